@@ -1,0 +1,49 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from tests.support import GITCONFIG, home_env, make_computer, write
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared_cache(tmp_path_factory):
+    """One cache for the run, since the secret scanner takes seconds to compile its rules."""
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch, shared_cache):
+    """A throwaway home, so that no test sees the real agent or git settings."""
+    for name in list(os.environ):
+        if name.startswith(("GIT_", "VAULTKIT_", "CLAUDE", "CODEX", "XDG_", "EDITOR", "VISUAL")):
+            monkeypatch.delenv(name)
+    folder = write(tmp_path / "home" / "user", {".gitconfig": GITCONFIG})
+    for name, value in home_env(folder).items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(shared_cache))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("VAULTKIT_MACHINE", "desk")
+    monkeypatch.chdir(folder)
+    return folder
+
+
+@pytest.fixture
+def desk(tmp_path):
+    """A small vault in the throwaway home, pushed to a bare remote."""
+    return make_computer(tmp_path, "desk", "user")
+
+
+@pytest.fixture
+def laptop(tmp_path, desk):
+    """A second computer, whose home folder's name begins with the first one's."""
+    return make_computer(tmp_path, "laptop", "user.long")

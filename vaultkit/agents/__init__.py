@@ -1,0 +1,1 @@
+"""What coding agents and editors plug into: hooks, the MCP server, client set-up."""

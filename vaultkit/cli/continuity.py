@@ -1,0 +1,5 @@
+"""Commands: Handoffs, briefs, decisions and archives."""
+
+import typer
+
+app = typer.Typer()

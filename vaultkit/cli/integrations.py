@@ -1,0 +1,5 @@
+"""Commands: Obsidian, Claude Code and Codex."""
+
+import typer
+
+app = typer.Typer()

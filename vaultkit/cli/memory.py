@@ -1,0 +1,5 @@
+"""Commands: Agent memory and its mirror."""
+
+import typer
+
+app = typer.Typer()

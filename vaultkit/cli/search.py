@@ -1,0 +1,5 @@
+"""Commands: Search."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands: Session notes and git sync."""
+
+import typer
+
+app = typer.Typer()

@@ -1,0 +1,1 @@
+"""Handoffs, decisions, slow drives and repository archives."""

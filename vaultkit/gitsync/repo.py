@@ -1,0 +1,117 @@
+"""The repository that holds a vault: where it is, its branch, and its remote."""
+
+import os
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from vaultkit.errors import VaultkitError
+from vaultkit.gitsync.runner import Git
+
+_IN_PROGRESS = {
+    "MERGE_HEAD": "merge",
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+}
+
+
+@dataclass(frozen=True)
+class Upstream:
+    remote: str
+    branch: str
+
+    @property
+    def tracking_ref(self) -> str:
+        return f"refs/remotes/{self.remote}/{self.branch}"
+
+    def __str__(self) -> str:
+        return f"{self.remote}/{self.branch}"
+
+
+@dataclass(frozen=True)
+class Repo:
+    top: Path
+    git_dir: Path
+    common_dir: Path
+    prefix: str  # from the top to the vault: empty, or ends in "/"
+
+    @classmethod
+    def find(cls, folder: Path) -> "Repo | None":
+        if not any(os.path.lexists(above / ".git") for above in (folder, *folder.parents)):
+            return None
+        queries = ("--show-toplevel", "--git-dir", "--git-common-dir", "--show-prefix")
+        output = Git(folder).run("rev-parse", "--path-format=absolute", *queries, check=False)
+        if output.code and "not a git repository (or any" in output.errors:
+            return None
+        if output.code:
+            raise VaultkitError(
+                "bad-repository",
+                f"git cannot open the repository at {folder}: {output.errors}",
+                "Mend it until `git status` works there.",
+            )
+        top, git_dir, common_dir, prefix = output.text.split("\n")
+        return cls(Path(top), Path(git_dir), Path(common_dir), prefix)
+
+    @property
+    def git(self) -> Git:
+        return Git(self.top)
+
+    @cached_property
+    def config(self) -> dict[str, str]:
+        entries = (field.partition("\n") for field in self.git.run("config", "-lz").fields)
+        return {key: value if has_value else "true" for key, has_value, value in entries}
+
+    @property
+    def remotes(self) -> dict[str, str]:
+        """Each remote's URL, without credentials."""
+        return {
+            key[len("remote.") : -len(".url")]: without_credentials(url)
+            for key, url in self.config.items()
+            if key.startswith("remote.") and key.endswith(".url")
+        }
+
+    def branch(self) -> str | None:
+        """None on a detached HEAD."""
+        ref = self.git.value("symbolic-ref", "-q", "HEAD")
+        return ref.removeprefix("refs/heads/") if ref else None
+
+    def commit_at(self, ref: str) -> str | None:
+        return self.git.value(
+            "rev-parse", "-q", "--verify", "--end-of-options", f"{ref}^{{commit}}"
+        )
+
+    def upstream(self, branch: str) -> Upstream | None:
+        """Where a branch is pushed: its upstream, else its own name on the obvious remote."""
+        remotes = self.remotes
+        remote = self.config.get(f"branch.{branch}.remote")
+        if remote in remotes:
+            merge = self.config.get(f"branch.{branch}.merge", branch)
+            return Upstream(remote, merge.removeprefix("refs/heads/"))
+        if "origin" in remotes:
+            return Upstream("origin", branch)
+        return Upstream(next(iter(remotes)), branch) if len(remotes) == 1 else None
+
+    def divergence(self, branch: str) -> tuple[int, int] | None:
+        """Commits not pushed and not pulled, as of the last fetch. None without a remote."""
+        upstream = self.upstream(branch)
+        if upstream is None:
+            return None
+        local = f"refs/heads/{branch}"
+        both = f"{local}...{upstream.tracking_ref}"
+        if counts := self.git.value("rev-list", "--left-right", "--count", both, "--"):
+            ahead, behind = counts.split()
+            return int(ahead), int(behind)
+        return int(self.git.value("rev-list", "--count", local, "--") or 0), 0
+
+    def operation(self) -> str | None:
+        """The merge, rebase or the like that somebody has left in progress."""
+        return next((what for f, what in _IN_PROGRESS.items() if (self.git_dir / f).exists()), None)
+
+
+def without_credentials(text: str) -> str:
+    """Drop the user and password from URLs; a token is often given as the user."""
+    text = re.sub(r"(?i)\b(https?://)[^/\s]*@", r"\1", text)
+    return re.sub(r"(?i)\b([a-z][a-z0-9+]{0,15}://[^/\s:@]*):[^/\s]*@", r"\1@", text)

@@ -1,0 +1,1 @@
+"""The link graph: resolve, cache, search, export."""

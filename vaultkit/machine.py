@@ -1,0 +1,82 @@
+"""This machine's own settings and folders. Nothing here travels with the vault."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+
+from vaultkit.errors import VaultkitError
+from vaultkit.files import locked, read_if_present, write_atomic
+from vaultkit.tomlfile import edit_toml, parse_toml
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Machine:
+    name: str
+    name_is_fixed: bool
+    default_vault: Path | None
+    continuity: Path | None
+    fallback: Path
+
+
+def settings_path() -> Path:
+    return platformdirs.user_config_path("vaultkit", appauthor=False) / "machine.toml"
+
+
+def cache_folder() -> Path:
+    """Holds only what can be deleted and rebuilt."""
+    return platformdirs.user_cache_path("vaultkit", appauthor=False)
+
+
+def state_folder() -> Path:
+    """Holds what must not be lost: parked handoffs, and the queue of a vault without git."""
+    return platformdirs.user_state_path("vaultkit", appauthor=False)
+
+
+def load_machine() -> Machine:
+    path = settings_path()
+    values = parse_toml(read_if_present(path) or b"", path, FORMAT)
+
+    def setting(key: str, variable: str = "") -> str:
+        value = os.environ.get(variable) or values.get(key, "")
+        if not isinstance(value, str):
+            raise VaultkitError(
+                "bad-config", f"`{key}` in {path} is not text.", "Put it in quotes."
+            )
+        return value
+
+    def folder(key: str, variable: str = "") -> Path | None:
+        value = setting(key, variable)
+        return Path(value).expanduser().absolute() if value else None
+
+    name = setting("name", "VAULTKIT_MACHINE")
+    return Machine(
+        name=_safe_name(name or _host_name()),
+        name_is_fixed=bool(name),
+        default_vault=folder("default_vault"),
+        continuity=folder("continuity", "VAULTKIT_CONTINUITY"),
+        fallback=folder("fallback", "VAULTKIT_FALLBACK") or state_folder() / "parked",
+    )
+
+
+def save_machine(**values: str) -> None:
+    path = settings_path()
+    with locked(state_folder() / "machine.lock", 10):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        data = edit_toml(read_if_present(path) or b"", {"format": FORMAT, **values})
+        write_atomic(path.resolve(), data)
+
+
+def _host_name() -> str:
+    import socket
+
+    return socket.gethostname().partition(".")[0].lower()
+
+
+def _safe_name(name: str) -> str:
+    """The name becomes part of file names and links."""
+    return re.sub(r"[^\w.-]+", "-", name).strip("-.")[:40] or "machine"

@@ -1,0 +1,1 @@
+"""Finding agent memory, the mirror's rules, and facts."""

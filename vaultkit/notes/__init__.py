@@ -1,0 +1,1 @@
+"""One Markdown file: text, properties, links, names and line merges."""

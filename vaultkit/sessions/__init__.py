@@ -1,0 +1,1 @@
+"""The dated session note, and where its line goes in the index."""

@@ -1,0 +1,7 @@
+"""Handoffs, briefs, decisions and archives."""
+
+from vaultkit.vault.base import VaultBase
+
+
+class ContinuityMethods(VaultBase):
+    pass

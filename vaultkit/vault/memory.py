@@ -1,0 +1,7 @@
+"""Agent memory and its mirror."""
+
+from vaultkit.vault.base import VaultBase
+
+
+class MemoryMethods(VaultBase):
+    pass

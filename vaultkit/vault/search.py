@@ -1,0 +1,7 @@
+"""Finding and reading notes."""
+
+from vaultkit.vault.base import VaultBase
+
+
+class SearchMethods(VaultBase):
+    pass

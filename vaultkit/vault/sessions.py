@@ -1,0 +1,7 @@
+"""Session notes and git sync."""
+
+from vaultkit.vault.base import VaultBase
+
+
+class SessionMethods(VaultBase):
+    pass

@@ -1,0 +1,1 @@
+"""One module per command; the only place that combines the parts below."""
