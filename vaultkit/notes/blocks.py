@@ -1,0 +1,85 @@
+"""Blanks out the blocks in which Obsidian sees no links: code, HTML, math and comments."""
+
+import re
+from collections.abc import Iterator
+
+# Stands where no link, code span or formula can cross.
+BARRIER = "\0"
+
+_PREFIX = r"(?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t])*+"
+# Most notes have no line that could open such a block or a table, and skip the parser.
+_MAY_NEED_PARSER = re.compile(
+    r"\n(?![A-Za-z#\n%!\[])(?:"
+    r"(?:[ >]|[-*+] |\d{1,9}[.)] )*?(?:\t|    |[-*+.)]\t|\d{1,9}[.)]\t)"
+    rf"|{_PREFIX}(?:```|~~~|<(?!(?:span|a|b|i|u|em|font|mark|sub|sup)\b[^<>\n]*+>[ \t]*+[^\s])"
+    r"|(?=[-: \t]*+\|)[-:| \t]++$))",
+    re.MULTILINE,
+)
+_FENCE = re.compile(rf"\n({_PREFIX})(?:(\$\$)\$*+[^$\n]*+|(%%)%*+[^%\n]*+)(?=\n)")
+_CLOSING = {"$$": re.compile(r"\$\$[ \t]*+$", re.MULTILINE), "%%": re.compile("%%")}
+_QUOTE_END = re.compile(r"\n(?![ \t]*+>)")
+_ITEM_END = re.compile(r"\n\n(?=\S)|\n(?=[-*+#] |\d{1,9}[.)] )")
+_CELL_WALL = re.compile(r"(?<!\\)\|")
+_NOT_NEWLINE = bytes(byte if byte == 10 else 0 for byte in range(256))
+# Inline syntax only makes the parser report more events.
+_PLAIN = bytes.maketrans(b"(&\0", b"xxx")
+
+
+def prose_of(body: str) -> str:
+    """`body`, which starts with a line feed and uses no other line end, with those blocks and
+    the walls between table cells turned into barriers. Offsets and lines stay as they were."""
+    if _MAY_NEED_PARSER.search(body):
+        body = _replace(body, _parsed_blocks(body))
+    if "$$" in body or "%%" in body:
+        body = _replace(body, _fenced_blocks(body))
+    return body
+
+
+def _replace(body: str, spans: Iterator[tuple[int, int, bool]]) -> str:
+    parts: list[str] = []
+    done = 0
+    for start, end, is_table in spans:
+        if start >= done:
+            block = body[start:end]
+            if is_table:
+                block = _CELL_WALL.sub(BARRIER, block)
+            else:
+                block = block.encode("ascii", "replace").translate(_NOT_NEWLINE).decode()
+            parts += (body[done:start], block)
+            done = end
+    return "".join(parts) + body[done:] if parts else body
+
+
+def _parsed_blocks(body: str) -> Iterator[tuple[int, int, bool]]:
+    import pyromark
+
+    # One byte for each character, so that the parser's byte offsets index `body`.
+    skeleton = body.encode("ascii", "replace").translate(_PLAIN).decode()
+    options = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_FOOTNOTES
+    for event, span in pyromark.events_with_range(skeleton, options=options, merge_text=True):
+        if isinstance(event, dict) and (tag := event.get("Start")):
+            if tag == "HtmlBlock" or "CodeBlock" in tag:  # type: ignore[operator]
+                yield span["start"], span["end"], False
+            elif isinstance(tag, dict) and "Table" in tag:
+                yield span["start"], span["end"], True
+
+
+def _fenced_blocks(body: str) -> Iterator[tuple[int, int, bool]]:
+    """`$$` and `%%` blocks. One that is never closed runs to the end of what holds it."""
+    position = 0
+    while opening := _FENCE.search(body, position):
+        prefix, start = opening[1], opening.end()
+        closing = _CLOSING[opening[2] or opening[3]]
+        holder = _QUOTE_END if ">" in prefix else _ITEM_END if prefix.strip(" ") else None
+        position = _end_of_block(body, start, closing, holder)
+        yield opening.end(1), position, False
+
+
+def _end_of_block(
+    body: str, start: int, closing: re.Pattern[str], holder: re.Pattern[str] | None
+) -> int:
+    either = re.compile(f"({closing.pattern})|{holder.pattern}", re.MULTILINE) if holder else None
+    found = (either or closing).search(body, start)
+    if found is None:
+        return len(body)
+    return found.start() if either and not found[1] else found.end()
