@@ -1,0 +1,40 @@
+"""A fact's frontmatter, in both of Claude Code's forms."""
+
+import re
+from typing import Any
+
+from vaultkit.notes.properties import BadFrontmatter, parse_properties, split_frontmatter
+from vaultkit.text import readable, split_lines
+
+_FIELD = re.compile(r"([ \t]*+)([\w-]++):[ \t]++(\S.*)")
+
+
+def fact_fields(text: str) -> dict[str, str]:
+    """Top-level fields, and those under `metadata:` that they lack. Lists are comma-joined."""
+    block, _ = split_frontmatter(text)
+    if not block:
+        return {}
+    try:
+        values = parse_properties(block)
+    except BadFrontmatter:
+        return _line_by_line(readable(block))
+    nested = values.get("metadata")
+    flat = {**nested, **values} if isinstance(nested, dict) else values
+    return {key: _as_text(value) for key, value in flat.items() if not isinstance(value, dict)}
+
+
+def _as_text(value: Any) -> str:
+    return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+
+
+def _line_by_line(block: str) -> dict[str, str]:
+    """Agents often leave a colon unquoted in `description`, and the other fields are fine."""
+    fields: dict[str, str] = {}
+    for line in split_lines(block):
+        if match := _FIELD.match(line.rstrip()):
+            indent, key, value = match.groups()
+            if len(value) > 1 and value[0] == value[-1] and value[0] in "\"'":
+                value = value[1:-1]
+            if not indent or key not in fields:
+                fields[key] = value
+    return fields
