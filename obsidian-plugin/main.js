@@ -1,0 +1,961 @@
+// @generated from obsidian-plugin/src by `make plugin`. Do not edit.
+"use strict";
+var __defProp = Object.defineProperty;
+var __getOwnPropDesc = Object.getOwnPropertyDescriptor;
+var __getOwnPropNames = Object.getOwnPropertyNames;
+var __hasOwnProp = Object.prototype.hasOwnProperty;
+var __defNormalProp = (obj, key, value) => key in obj ? __defProp(obj, key, { enumerable: true, configurable: true, writable: true, value }) : obj[key] = value;
+var __export = (target, all) => {
+  for (var name in all)
+    __defProp(target, name, { get: all[name], enumerable: true });
+};
+var __copyProps = (to, from, except, desc) => {
+  if (from && typeof from === "object" || typeof from === "function") {
+    for (let key of __getOwnPropNames(from))
+      if (!__hasOwnProp.call(to, key) && key !== except)
+        __defProp(to, key, { get: () => from[key], enumerable: !(desc = __getOwnPropDesc(from, key)) || desc.enumerable });
+  }
+  return to;
+};
+var __toCommonJS = (mod) => __copyProps(__defProp({}, "__esModule", { value: true }), mod);
+var __publicField = (obj, key, value) => __defNormalProp(obj, typeof key !== "symbol" ? key + "" : key, value);
+
+// src/main.ts
+var main_exports = {};
+__export(main_exports, {
+  default: () => VaultkitPlugin
+});
+module.exports = __toCommonJS(main_exports);
+var import_obsidian15 = require("obsidian");
+
+// src/backend/backend.ts
+var import_node_path3 = require("node:path");
+var import_obsidian = require("obsidian");
+
+// src/problem.ts
+var Problem = class extends Error {
+  constructor(cause, fix) {
+    super(`${cause}
+${fix}`);
+  }
+};
+function explain(error) {
+  return error instanceof Problem ? error.message : `Unexpected failure: ${String(error)}`;
+}
+
+// src/backend/locate.ts
+var import_node_fs = require("node:fs");
+var import_promises = require("node:fs/promises");
+var import_node_os = require("node:os");
+var import_node_path = require("node:path");
+var import_node_process = require("node:process");
+var WINDOWS = import_node_process.platform === "win32";
+var PROGRAM = WINDOWS ? "vaultkit.exe" : "vaultkit";
+var SET_PATH = "Set its full path under Settings > Vaultkit.";
+function searchFolders() {
+  const folders = [
+    ...(import_node_process.env.PATH ?? "").split(import_node_path.delimiter),
+    import_node_process.env.UV_TOOL_BIN_DIR,
+    import_node_process.env.PIPX_BIN_DIR,
+    import_node_process.env.XDG_BIN_HOME,
+    (0, import_node_path.join)((0, import_node_os.homedir)(), ".local", "bin"),
+    ...WINDOWS ? [] : ["/opt/homebrew/bin", "/usr/local/bin", "/home/linuxbrew/.linuxbrew/bin"]
+  ];
+  return [...new Set(folders.filter((folder) => (0, import_node_path.isAbsolute)(folder ?? "")))];
+}
+async function locate(configured) {
+  if (configured) {
+    const path = configured.replace(/^~(?=[\\/])/, () => (0, import_node_os.homedir)());
+    if ((0, import_node_path.isAbsolute)(path) && await isProgram(path)) return path;
+    throw new Problem(
+      `${configured} is not the full path of a program.`,
+      "Correct it under Settings > Vaultkit, or clear it to look in the usual places."
+    );
+  }
+  for (const folder of searchFolders()) {
+    if (await isProgram((0, import_node_path.join)(folder, PROGRAM))) return (0, import_node_path.join)(folder, PROGRAM);
+  }
+  throw new Problem(
+    "The vaultkit command was not found.",
+    `Install it as the project's README says. Already installed? ${SET_PATH}`
+  );
+}
+async function isProgram(path) {
+  try {
+    await (0, import_promises.access)(path, import_node_fs.constants.X_OK);
+    return (await (0, import_promises.stat)(path)).isFile();
+  } catch {
+    return false;
+  }
+}
+
+// src/backend/subprocess.ts
+var import_node_buffer = require("node:buffer");
+var import_node_child_process = require("node:child_process");
+var import_node_path2 = require("node:path");
+var import_node_process2 = require("node:process");
+var MAX_OUTPUT_MB = 256;
+function execute(program, args, { cwd, stdin, seconds }) {
+  return new Promise((resolve, reject) => {
+    const child = (0, import_node_child_process.spawn)(program, args, {
+      cwd,
+      windowsHide: true,
+      // The wider PATH also lets the backend find Homebrew's git, and git its helpers.
+      env: { ...import_node_process2.env, PATH: searchFolders().join(import_node_path2.delimiter), PYTHONUTF8: "1" }
+    });
+    const stop = (cause, fix) => {
+      window.clearTimeout(timer);
+      child.kill("SIGKILL");
+      reject(new Problem(cause, fix));
+    };
+    const timer = window.setTimeout(() => {
+      stop(
+        `Vaultkit was stopped after ${seconds} s without an answer.`,
+        "Sync finishes any work that it had accepted. The time limit is under Settings > Vaultkit."
+      );
+    }, seconds * 1e3);
+    let size = 0;
+    const collect = (stream) => {
+      const chunks = [];
+      stream.on("data", (chunk) => {
+        size += chunk.length;
+        if (size <= MAX_OUTPUT_MB * 1e6) chunks.push(chunk);
+        else stop(`The answer is over ${MAX_OUTPUT_MB} MB.`, "Run the command in a terminal.");
+      });
+      return () => import_node_buffer.Buffer.concat(chunks).toString("utf8");
+    };
+    const [stdout, stderr] = [collect(child.stdout), collect(child.stderr)];
+    child.on("error", (error) => stop(`${program} did not start: ${error.message}`, SET_PATH));
+    child.on("close", (code, signal) => {
+      window.clearTimeout(timer);
+      resolve({ code: code ?? String(signal), stdout: stdout(), stderr: stderr() });
+    });
+    child.stdin.on("error", () => void 0);
+    child.stdin.end(stdin, "utf8");
+  });
+}
+
+// src/backend/backend.ts
+var SCHEMA = 1;
+var REFUSED = 2;
+var CRASHED = 4;
+var Backend = class {
+  constructor(app, preferences) {
+    __publicField(this, "app", app);
+    __publicField(this, "preferences", preferences);
+  }
+  /** Exits 0, 1 (findings) and 3 (unfinished) give a reply. Anything else throws a Problem. */
+  async run(args, stdin = "") {
+    const flagsEnd = args.includes("--") ? args.indexOf("--") : args.length;
+    const common = [`--vault=${this.absolute("")}`, "--json"];
+    const all = [...args.slice(0, flagsEnd), ...common, ...args.slice(flagsEnd)];
+    const program = await locate(this.preferences.path);
+    return parse(program, await this.start(program, all, stdin));
+  }
+  async version() {
+    const program = await locate(this.preferences.path);
+    const ended = await this.start(program, ["--version"], "");
+    if (ended.code !== 0 || !/^vaultkit \d/.test(ended.stdout)) throw noReply(program, ended);
+    return `${ended.stdout.trim()} at ${program}`;
+  }
+  /** As an argument, an absolute path cannot be taken for a flag or for `~`. */
+  absolute(path) {
+    const adapter = this.app.vault.adapter;
+    if (adapter instanceof import_obsidian.FileSystemAdapter) return (0, import_node_path3.join)(adapter.getBasePath(), path);
+    throw new Problem("This vault is not a folder on disk.", "Open it in the desktop app.");
+  }
+  start(program, args, stdin) {
+    const { seconds } = this.preferences;
+    return execute(program, args, { cwd: this.absolute(""), stdin, seconds });
+  }
+};
+function parse(program, ended) {
+  let reply;
+  try {
+    reply = JSON.parse(ended.stdout);
+  } catch {
+    reply = null;
+  }
+  if (reply?.schema === void 0) throw noReply(program, ended);
+  if (reply.schema !== SCHEMA) {
+    throw new Problem(
+      `Vaultkit answered in schema ${JSON.stringify(reply.schema)}, and this plugin reads ${SCHEMA}.`,
+      "Run `vaultkit setup obsidian` to install the matching plugin, then restart Obsidian."
+    );
+  }
+  if (reply.error) {
+    const outcome = ended.code === REFUSED ? "Nothing was written." : "Vaultkit failed.";
+    throw new Problem(`${outcome} ${reply.error.message}`, reply.error.fix);
+  }
+  if (typeof ended.code !== "number" || ended.code === REFUSED || ended.code >= CRASHED) {
+    throw noReply(program, ended);
+  }
+  return reply;
+}
+function noReply(program, { code, stdout, stderr }) {
+  const lastWords = (stderr.trim() || stdout.trim()).slice(-300);
+  return new Problem(
+    `${program} did not answer as vaultkit does (exit ${code}). ${lastWords}`.trim(),
+    `Reinstall vaultkit. Is that another program? ${SET_PATH}`
+  );
+}
+
+// src/host.ts
+var import_obsidian3 = require("obsidian");
+
+// src/notes.ts
+var import_obsidian2 = require("obsidian");
+var WATCHER_DELAY_MS = 3e3;
+async function saveEditors(app) {
+  const saves = [];
+  app.workspace.iterateAllLeaves(({ view }) => {
+    if (view instanceof import_obsidian2.TextFileView) saves.push(view.save());
+  });
+  await Promise.all(saves);
+}
+async function openNote(app, path, line = null) {
+  const file = await whenKnown(app, (0, import_obsidian2.normalizePath)(path));
+  if (file) {
+    await app.workspace.getLeaf(false).openFile(file, line ? { eState: { line: line - 1 } } : {});
+  } else {
+    new import_obsidian2.Notice(`${path} is not a file in this vault.`);
+  }
+}
+async function whenKnown(app, path) {
+  if (!app.vault.getFileByPath(path) && await app.vault.adapter.exists(path)) {
+    const deadline = Date.now() + WATCHER_DELAY_MS;
+    while (!app.vault.getFileByPath(path) && Date.now() < deadline) await sleep(50);
+  }
+  return app.vault.getFileByPath(path);
+}
+
+// src/host.ts
+var UNTIL_DISMISSED = 0;
+var PROBLEM_MS = 2e4;
+var Host = class extends import_obsidian3.Events {
+  constructor(app, backend) {
+    super();
+    __publicField(this, "app", app);
+    __publicField(this, "backend", backend);
+    __publicField(this, "underWay", /* @__PURE__ */ new Set());
+  }
+  /** Run a command that the user asked for, on the text that they see. */
+  async read(args, stdin) {
+    await saveEditors(this.app);
+    return this.backend.run(args, stdin);
+  }
+  async write(args, describe, stdin) {
+    try {
+      const reply = await this.read(args, stdin);
+      announce(reply, describe(reply));
+      return reply;
+    } finally {
+      this.trigger("wrote");
+    }
+  }
+  /** Show `label` while the work runs, and a failure as a notice. A repeat meanwhile is dropped. */
+  async attempt(label, work) {
+    if (this.underWay.has(label)) return;
+    this.underWay.add(label);
+    const progress = new import_obsidian3.Notice(`${label}\u2026`, UNTIL_DISMISSED);
+    try {
+      await work();
+    } catch (error) {
+      complain(error);
+    } finally {
+      progress.hide();
+      this.underWay.delete(label);
+    }
+  }
+};
+function complain(error) {
+  const text = explain(error);
+  new import_obsidian3.Notice(text, PROBLEM_MS);
+  return text;
+}
+function announce({ finished = true, pushed, warnings = [] }, done) {
+  if (finished) {
+    const headline = pushed ? `${done} The remote is up to date.` : done;
+    new import_obsidian3.Notice([headline, ...warnings].join("\n"), warnings.length ? PROBLEM_MS : void 0);
+  } else {
+    new import_obsidian3.Notice(["Saved, but not finished.", ...warnings].join("\n"), UNTIL_DISMISSED);
+  }
+}
+
+// src/preferences.ts
+var PATH_KEY = "vaultkit-path";
+var SECONDS_KEY = "vaultkit-seconds";
+var DEFAULT_SECONDS = 180;
+var MAX_SECONDS = 86400;
+var Preferences = class {
+  constructor(app) {
+    __publicField(this, "app", app);
+  }
+  get path() {
+    return this.load(PATH_KEY);
+  }
+  set path(value) {
+    this.app.saveLocalStorage(PATH_KEY, value.trim().replace(/^(["'])(.*)\1$/, "$2"));
+  }
+  get seconds() {
+    const seconds = Number(this.load(SECONDS_KEY));
+    return seconds > 0 ? Math.min(seconds, MAX_SECONDS) : DEFAULT_SECONDS;
+  }
+  set seconds(value) {
+    this.app.saveLocalStorage(SECONDS_KEY, String(value));
+  }
+  load(key) {
+    const value = this.app.loadLocalStorage(key);
+    return typeof value === "string" ? value : "";
+  }
+};
+
+// src/ui/brief.ts
+var import_obsidian4 = require("obsidian");
+
+// src/wording.ts
+function plural(count, noun) {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+function place(path, line) {
+  return line ? `${path}:${line}` : path;
+}
+
+// src/ui/elements.ts
+var PAGE = 100;
+function button(parent, text, act) {
+  const element = parent.createEl("button", { text, attr: { type: "button" } });
+  element.addEventListener("click", act);
+  return element;
+}
+function noteLink(parent, app, path, line = null) {
+  const link2 = parent.createEl("a", { text: place(path, line), href: "#", cls: "vaultkit-path" });
+  link2.addEventListener("click", (event) => {
+    event.preventDefault();
+    void openNote(app, path, line);
+  });
+  return link2;
+}
+function pagedList(parent, items, draw) {
+  const list = parent.createEl("ul", { cls: "vaultkit-list" });
+  const extend = () => {
+    const shown = list.childElementCount;
+    for (const item of items.slice(shown, shown + PAGE)) draw(list.createEl("li"), item);
+    const left = items.length - list.childElementCount;
+    if (left) more.setText(`Show more (${left} left)`);
+    else more.remove();
+  };
+  const more = button(parent, "", extend);
+  extend();
+}
+function problemBox(parent, text = "") {
+  return parent.createDiv({ cls: "vaultkit-problem", text, attr: { role: "alert" } });
+}
+
+// src/ui/brief.ts
+function showBrief(host) {
+  const modal = new import_obsidian4.Modal(host.app).setTitle("Brief");
+  const form = modal.contentEl.createEl("form", "vaultkit-row");
+  const project = form.createEl("input", {
+    type: "text",
+    attr: { placeholder: "Project", "aria-label": "Project" }
+  });
+  form.createEl("button", { text: "Show", type: "submit" });
+  const result = modal.contentEl.createDiv();
+  const load = (then) => host.attempt("Reading the brief", async () => {
+    const name = project.value.trim();
+    result.empty();
+    const brief = await host.read(["brief", ...name ? [`--project=${name}`] : []]);
+    problemBox(result, brief.warnings.filter((line) => !brief.text.includes(line)).join("\n"));
+    result.createEl("pre", { text: brief.text, cls: "vaultkit-brief" });
+    then?.();
+  });
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    void load();
+  });
+  return load(() => modal.open());
+}
+
+// src/ui/compare.ts
+var import_obsidian6 = require("obsidian");
+
+// src/comparison.ts
+var import_obsidian5 = require("obsidian");
+function compare(graph, resolved) {
+  const links = graph.links.map((link2) => ({ ...link2, source: (0, import_obsidian5.normalizePath)(link2.source) }));
+  const ours = /* @__PURE__ */ new Set([...graph.notes.map(import_obsidian5.normalizePath), ...links.map((link2) => link2.source)]);
+  const theirs = new Set(Object.keys(resolved));
+  const pairs = /* @__PURE__ */ new Map();
+  const pair = (source, target, line) => {
+    const key = `${source}\0${target}`;
+    const found = pairs.get(key) ?? { source, target, line, ours: 0, theirs: 0 };
+    pairs.set(key, found);
+    return found;
+  };
+  for (const { source, target, line } of links) {
+    if (target !== null && theirs.has(source)) pair(source, (0, import_obsidian5.normalizePath)(target), line).ours++;
+  }
+  for (const [source, targets] of Object.entries(resolved)) {
+    if (!ours.has(source)) continue;
+    for (const [target, count] of Object.entries(targets))
+      pair(source, target, null).theirs = count;
+  }
+  const differences = [...pairs.values()].filter((found) => found.ours !== found.theirs);
+  const notesMissingFrom = (other, side) => [...side].filter((path) => !other.has(path) && /\.md$/i.test(path));
+  return {
+    agreed: pairs.size - differences.length,
+    differences,
+    onlyOurs: notesMissingFrom(theirs, ours),
+    onlyTheirs: notesMissingFrom(ours, theirs)
+  };
+}
+
+// src/ui/compare.ts
+function showComparison(host) {
+  return host.attempt("Comparing links", async () => {
+    const { app } = host;
+    const graph = await host.read(["graph", "--format=json"]);
+    const result = compare(graph, app.metadataCache.resolvedLinks);
+    const modal = new import_obsidian6.Modal(app).setTitle("Links compared with Obsidian's");
+    const content = modal.contentEl;
+    const count = result.differences.length + result.onlyOurs.length + result.onlyTheirs.length;
+    content.createEl("p", {
+      text: `Both agree on ${plural(result.agreed, "link")}. ${plural(count, "difference")}.`
+    });
+    pagedList(content, result.differences, (row, { source, target, line, ours, theirs }) => {
+      noteLink(row, app, source, line).addEventListener("click", () => modal.close());
+      row.createDiv({ text: `To ${target}: vaultkit counts ${ours}, Obsidian ${theirs}.` });
+    });
+    const oneSided = { vaultkit: result.onlyOurs, Obsidian: result.onlyTheirs };
+    for (const [reader, paths] of Object.entries(oneSided)) {
+      if (paths.length === 0) continue;
+      content.createEl("h4", { text: `Notes that only ${reader} read` });
+      pagedList(content, paths, (row, text) => row.createSpan({ text, cls: "vaultkit-path" }));
+    }
+    if (count) {
+      const text = "If Obsidian is still indexing, compare again when it has finished.";
+      content.createEl("p", { text, cls: "vaultkit-muted" });
+    }
+    modal.open();
+  });
+}
+
+// src/ui/decisions.ts
+var import_obsidian7 = require("obsidian");
+function reviewDecisions(host) {
+  return host.attempt("Reading proposed decisions", async () => {
+    const { proposals } = await host.read(["decisions"]);
+    if (proposals.length === 0) {
+      new import_obsidian7.Notice("No decision is waiting for you.");
+      return;
+    }
+    const modal = new import_obsidian7.Modal(host.app).setTitle("Proposed decisions");
+    modal.contentEl.createEl("p", {
+      text: "Agents treat a decision as a rule once you confirm it.",
+      cls: "vaultkit-muted"
+    });
+    pagedList(modal.contentEl, proposals, (row, proposal) => drawProposal(row, host, proposal));
+    modal.open();
+  });
+}
+function drawProposal(row, host, proposal) {
+  const { id, title, why, consequence, date } = proposal;
+  row.createEl("strong", { text: title });
+  row.createDiv({ text: `Why: ${why}` });
+  row.createDiv({ text: `Consequence: ${consequence}` });
+  row.createDiv({ text: date ? `Proposed on ${date}` : "Undated", cls: "vaultkit-muted" });
+  const confirm = button(
+    row,
+    "Confirm",
+    () => host.attempt(`Confirming ${id}`, async () => {
+      await host.write(["confirm", "--yes", "--", id], () => `Confirmed: ${title}.`);
+      confirm.setText("Confirmed");
+      confirm.disabled = true;
+    })
+  );
+}
+
+// src/ui/pane.ts
+var import_obsidian10 = require("obsidian");
+
+// src/writes.ts
+var import_obsidian9 = require("obsidian");
+
+// src/ui/question.ts
+var import_obsidian8 = require("obsidian");
+function ask(app, { title, lists, yes, onYes }) {
+  const modal = new import_obsidian8.Modal(app).setTitle(title);
+  for (const [heading, items] of Object.entries(lists)) {
+    if (items.length === 0) continue;
+    const section = modal.contentEl.createDiv("vaultkit-scroll");
+    section.createEl("h4", { text: heading });
+    pagedList(section, items, (row, text) => row.createSpan({ text, cls: "vaultkit-path" }));
+  }
+  const buttons = modal.contentEl.createDiv("modal-button-container");
+  button(buttons, yes, () => {
+    modal.close();
+    return onYes();
+  }).addClass("mod-cta");
+  button(buttons, "Cancel", () => modal.close());
+  modal.open();
+}
+
+// src/writes.ts
+var MAX_ARGUMENT_CHARS = 24e3;
+function sync(host) {
+  return host.attempt("Syncing", () => host.write(["sync"], () => "Synced."));
+}
+function link(host, path) {
+  return host.attempt(
+    `Linking ${path ?? "sessions"}`,
+    () => host.write(["link", ...path ? [host.backend.absolute(path)] : []], ({ linked }) => {
+      if (linked.length) return `Linked ${plural(linked.length, "session")} from the index.`;
+      return `The index already links ${path ?? "every session"}.`;
+    })
+  );
+}
+function commitMyNotes(host) {
+  return host.attempt("Looking for changed notes", async () => {
+    const { included, changed } = await host.read(["sync", "--all", "--dry-run"]);
+    if (included.length === 0) {
+      new import_obsidian9.Notice("None of your notes has changed since the last commit.");
+      return;
+    }
+    const mine = new Set(included);
+    const others = changed.filter((path) => !mine.has(path));
+    ask(host.app, {
+      title: `Commit and push ${plural(included.length, "file")}?`,
+      lists: { "Your changes": included, "Vaultkit also writes": others },
+      yes: "Commit and push",
+      onYes: () => host.attempt("Committing", () => commit(host, included))
+    });
+  });
+}
+async function commit(host, paths) {
+  for (const batch of batches(paths.map((path) => `--include=${host.backend.absolute(path)}`))) {
+    await host.write(["sync", ...batch], () => `Committed ${plural(batch.length, "file")}.`);
+  }
+}
+function* batches(args) {
+  let batch = [];
+  let size = 0;
+  for (const arg of args) {
+    size += arg.length;
+    batch.push(arg);
+    if (size > MAX_ARGUMENT_CHARS) {
+      yield batch;
+      [batch, size] = [[], 0];
+    }
+  }
+  if (batch.length) yield batch;
+}
+function applyFix(host, command) {
+  const shown = ["vaultkit", ...command.map(quoted)].join(" ");
+  const run = () => host.attempt(`Running ${shown}`, () => host.write(command, () => `Ran ${shown}.`));
+  if (command[0] === "link" || command[0] === "sync") void run();
+  else
+    ask(host.app, { title: "Run this fix?", lists: { Command: [shown] }, yes: "Run", onYes: run });
+}
+function quoted(arg) {
+  return /^[\w./=-]+$/.test(arg) ? arg : JSON.stringify(arg);
+}
+
+// src/ui/findings.ts
+var UNLINKED = "unlinked-session";
+var SEVERITIES = { error: "error", warning: "warning", info: "hint" };
+function summarize(findings) {
+  const counts = Object.entries(SEVERITIES).flatMap(([severity, noun]) => {
+    const count = findings.filter((finding) => finding.severity === severity).length;
+    return count ? [plural(count, noun)] : [];
+  });
+  return counts.length ? `Found ${counts.join(", ")}.` : "Nothing found.";
+}
+function drawFindings(parent, host, findings) {
+  for (const severity of Object.keys(SEVERITIES)) {
+    const ofSeverity = findings.filter((finding) => finding.severity === severity);
+    for (const code of new Set(ofSeverity.map((finding) => finding.code))) {
+      const members = ofSeverity.filter((finding) => finding.code === code);
+      const group = parent.createEl("details", `vaultkit-group vaultkit-${severity}`);
+      group.open = severity !== "info";
+      const heading = group.createEl("summary");
+      heading.createSpan({ text: code });
+      heading.createSpan({ text: String(members.length), cls: "vaultkit-count" });
+      if (code === UNLINKED && members.length > 1) button(group, "Link all", () => link(host));
+      pagedList(group, members, (row, finding) => drawFinding(row, host, finding));
+    }
+  }
+}
+function drawFinding(row, host, finding) {
+  const { path, line, message, fix, command } = finding;
+  if (path) noteLink(row, host.app, path, line);
+  row.createDiv({ text: message });
+  row.createDiv({ text: fix, cls: "vaultkit-muted" });
+  if (command?.[0]) {
+    const label = command[0].replace(/^./, (letter) => letter.toUpperCase());
+    button(row, label, () => applyFix(host, command));
+  }
+}
+
+// src/ui/pane.ts
+var PANE = "vaultkit-findings";
+var Pane = class extends import_obsidian10.ItemView {
+  constructor(leaf, host) {
+    super(leaf);
+    __publicField(this, "host", host);
+    __publicField(this, "summaryEl", createEl("p", {
+      text: "Not checked yet.",
+      attr: { role: "status" }
+    }));
+    __publicField(this, "findingsEl", createDiv());
+    __publicField(this, "pictureEl", createDiv("vaultkit-picture"));
+    __publicField(this, "subject", null);
+    __publicField(this, "latestRequest", 0);
+  }
+  getViewType() {
+    return PANE;
+  }
+  getDisplayText() {
+    return "Vault check";
+  }
+  getIcon() {
+    return "list-checks";
+  }
+  onOpen() {
+    this.contentEl.addClass("vaultkit-pane");
+    const toolbar = this.contentEl.createDiv("vaultkit-row");
+    button(toolbar, "Check vault", () => this.check("everything"));
+    button(toolbar, "Unlinked sessions", () => this.check("unlinked"));
+    this.contentEl.append(this.summaryEl, this.findingsEl, this.pictureEl);
+    this.registerEvent(this.host.on("wrote", () => this.subject && this.check(this.subject)));
+    this.registerDomEvent(this.pictureEl, "click", (event) => {
+      const path = event.target.closest("[data-path]")?.getAttribute("data-path");
+      event.preventDefault();
+      if (path) void openNote(this.app, path);
+    });
+    return Promise.resolve();
+  }
+  /** Returns the summary, or null if the check failed or a newer one has replaced it. */
+  async check(subject) {
+    const request = ++this.latestRequest;
+    this.subject = subject;
+    this.summaryEl.setText("Checking\u2026");
+    const only = subject === "unlinked" ? [`--only=${UNLINKED}`] : [];
+    try {
+      const { findings } = await this.host.read(["check", ...only]);
+      if (request !== this.latestRequest) return null;
+      const summary = subject === "unlinked" ? countUnlinked(findings) : summarize(findings);
+      this.summaryEl.setText(summary);
+      this.findingsEl.empty();
+      drawFindings(this.findingsEl, this.host, findings);
+      void this.drawPicture(request);
+      return summary;
+    } catch (error) {
+      if (request !== this.latestRequest) return null;
+      for (const part of [this.summaryEl, this.findingsEl, this.pictureEl]) part.empty();
+      problemBox(this.findingsEl, complain(error));
+      return null;
+    }
+  }
+  async drawPicture(request) {
+    const picture = await this.host.backend.run(["report", "--format=html"]).then(({ svg }) => (0, import_obsidian10.sanitizeHTMLToDom)(svg)).catch((error) => problemBox(createDiv(), explain(error)));
+    if (request === this.latestRequest) this.pictureEl.replaceChildren(picture);
+  }
+};
+function countUnlinked({ length }) {
+  return length ? `Found ${plural(length, "unlinked session")}.` : "The index links every session.";
+}
+async function showPane(host, subject) {
+  const { workspace } = host.app;
+  const leaf = await workspace.ensureSideLeaf(PANE, "right", { reveal: true });
+  await leaf.loadIfDeferred();
+  const summary = leaf.view instanceof Pane && await leaf.view.check(subject);
+  if (summary) new import_obsidian10.Notice(summary);
+}
+
+// src/ui/search.ts
+var import_obsidian11 = require("obsidian");
+var TYPING_MS = 250;
+var Search = class extends import_obsidian11.SuggestModal {
+  constructor(host) {
+    super(host.app);
+    __publicField(this, "host", host);
+    __publicField(this, "wanted", "");
+    __publicField(this, "searching", null);
+    this.setPlaceholder("Search notes, agent memory and handoffs");
+    this.emptyStateText = "Type a question or a few words.";
+  }
+  /** Keys typed during a search share its answer, which is always for the newest text. */
+  getSuggestions(query) {
+    this.wanted = query.trim();
+    this.searching ??= this.searchWhenSettled().finally(() => this.searching = null);
+    return this.searching;
+  }
+  renderSuggestion(hit, row) {
+    const labels = [
+      hit.date ?? "undated",
+      hit.superseded && "superseded",
+      hit.archived && "archived"
+    ];
+    row.createDiv({ text: hit.path, cls: "vaultkit-path" });
+    row.createDiv({ text: hit.snippet });
+    row.createDiv({ text: labels.filter(Boolean).join(" \xB7 "), cls: "vaultkit-muted" });
+  }
+  onChooseSuggestion(hit) {
+    void openNote(this.app, hit.path);
+  }
+  async searchWhenSettled() {
+    for (; ; ) {
+      const query = this.wanted;
+      await sleep(TYPING_MS);
+      if (query !== this.wanted) continue;
+      const hits = query ? await this.searchFor(query) : [];
+      if (query === this.wanted) return hits;
+    }
+  }
+  async searchFor(query) {
+    try {
+      const { hits } = await this.host.read(["search", "--limit=20", "--", query]);
+      this.emptyStateText = "Nothing matches.";
+      return hits;
+    } catch (error) {
+      this.emptyStateText = explain(error);
+      return [];
+    }
+  }
+};
+
+// src/ui/settings.ts
+var import_obsidian12 = require("obsidian");
+var SettingsTab = class extends import_obsidian12.PluginSettingTab {
+  constructor(plugin, preferences, backend, onTested) {
+    super(plugin.app, plugin);
+    __publicField(this, "preferences", preferences);
+    __publicField(this, "backend", backend);
+    __publicField(this, "onTested", onTested);
+  }
+  getSettingDefinitions() {
+    return [
+      {
+        name: "Path of the vaultkit command",
+        desc: "Kept on this computer only. If empty, PATH and the folders of uv, pipx and Homebrew are searched.",
+        render: (setting) => this.drawPath(setting)
+      },
+      {
+        name: "Time limit",
+        desc: "Seconds that a command may take before it is stopped.",
+        render: (setting) => this.drawLimit(setting)
+      }
+    ];
+  }
+  /** Obsidian before 1.13 does not read the definitions. */
+  display() {
+    this.containerEl.empty();
+    for (const { name, desc, render } of this.getSettingDefinitions()) {
+      render(new import_obsidian12.Setting(this.containerEl).setName(name).setDesc(desc));
+    }
+  }
+  drawPath(setting) {
+    const outcome = setting.infoEl.createDiv({ cls: "vaultkit-outcome", attr: { role: "status" } });
+    setting.addText(
+      (text) => text.setValue(this.preferences.path).onChange((path) => this.preferences.path = path)
+    );
+    setting.addButton(
+      (test) => test.setButtonText("Test").onClick(async () => {
+        outcome.setText("Testing\u2026");
+        outcome.setText(await this.backend.version().catch(explain));
+        this.onTested();
+      })
+    );
+  }
+  drawLimit(setting) {
+    setting.addText((text) => {
+      text.inputEl.type = "number";
+      text.inputEl.min = "1";
+      text.setPlaceholder(String(DEFAULT_SECONDS)).setValue(String(this.preferences.seconds));
+      text.onChange((seconds) => this.preferences.seconds = Number(seconds));
+    });
+  }
+};
+
+// src/ui/status-bar.ts
+var import_obsidian13 = require("obsidian");
+var QUIET_MS = 3e3;
+var POLL_MS = 5 * 6e4;
+var StatusBar = class extends import_obsidian13.Component {
+  constructor(host, item) {
+    super();
+    __publicField(this, "host", host);
+    __publicField(this, "item", item);
+    __publicField(this, "running", false);
+    __publicField(this, "outdated", false);
+    __publicField(this, "soon", (0, import_obsidian13.debounce)(() => void this.refresh(), QUIET_MS, true));
+  }
+  onload() {
+    const { vault } = this.host.app;
+    const changed = () => void this.soon();
+    this.registerEvent(vault.on("create", changed));
+    this.registerEvent(vault.on("modify", changed));
+    this.registerEvent(vault.on("delete", changed));
+    this.registerEvent(vault.on("rename", changed));
+    this.registerDomEvent(window, "focus", changed);
+    this.registerInterval(window.setInterval(changed, POLL_MS));
+    this.registerEvent(this.host.on("wrote", () => void this.refresh()));
+    void this.refresh();
+  }
+  onunload() {
+    this.soon.cancel();
+    this.outdated = false;
+  }
+  /** One process at a time: requests that arrive meanwhile share one more run. */
+  async refresh() {
+    this.outdated = true;
+    if (this.running) return;
+    this.running = true;
+    while (this.outdated) {
+      this.outdated = false;
+      try {
+        const status = await this.host.backend.run(["status"]);
+        const details = [...status.queued, ...status.warnings, "Click to check the vault."];
+        this.show(concerns(status), details.join("\n"));
+      } catch (error) {
+        this.show(["unavailable"], explain(error));
+      }
+    }
+    this.running = false;
+  }
+  show(states, details) {
+    this.item.setText(`Vaultkit: ${states.join(", ") || "in sync"}`);
+    this.item.toggleClass("vaultkit-attention", states.length > 0);
+    (0, import_obsidian13.setTooltip)(this.item, details, { placement: "top" });
+  }
+};
+function concerns(status) {
+  const counted = (count, state) => count > 0 && `${count} ${state}`;
+  return [
+    counted(status.uncommitted.length, "uncommitted"),
+    counted(status.queued.length, "queued"),
+    status.remote === null ? "no remote" : status.unpushed > 0 && "not pushed",
+    counted(status.behind, "behind"),
+    status.mirror_stale && "mirror stale",
+    counted(status.unlinked.length, "unlinked")
+  ].filter((state) => state !== false);
+}
+
+// src/ui/update-form.ts
+var import_obsidian14 = require("obsidian");
+var UpdateForm = class extends import_obsidian14.Modal {
+  constructor(host) {
+    super(host.app);
+    __publicField(this, "host", host);
+    __publicField(this, "form", createEl("form", "vaultkit-form"));
+    __publicField(this, "fieldset", this.form.createEl("fieldset"));
+    __publicField(this, "inputs", {
+      title: this.addField("Title", "input", "title", "What the session did"),
+      body: this.addField("Body", "textarea", "body", "What changed, why, and what comes next"),
+      project: this.addField("Project", "input", "project", "Optional"),
+      verified: this.addField("How it was verified", "input", "verified", "Empty means unchecked")
+    });
+    __publicField(this, "refusal", problemBox(this.fieldset));
+    __publicField(this, "onScreen", false);
+    this.setTitle("Update second brain");
+    this.inputs.title.required = true;
+    const buttons = this.fieldset.createDiv("modal-button-container");
+    buttons.createEl("button", { text: "Save and push", cls: "mod-cta", type: "submit" });
+    button(buttons, "Close", () => this.close());
+    this.form.addEventListener("submit", (event) => {
+      event.preventDefault();
+      void host.attempt("Updating the second brain", () => this.saveNote());
+    });
+    this.scope.register(["Mod"], "Enter", () => {
+      this.form.requestSubmit();
+      return false;
+    });
+  }
+  openWith(selected) {
+    const { body } = this.inputs;
+    if (!this.fieldset.disabled && !body.value.includes(selected)) {
+      body.value = body.value ? `${body.value}
+
+${selected}` : selected;
+    }
+    if (!this.onScreen) this.open();
+  }
+  onOpen() {
+    this.onScreen = true;
+    this.contentEl.append(this.form);
+    this.inputs.title.focus();
+  }
+  onClose() {
+    this.onScreen = false;
+  }
+  addField(text, tag, name, placeholder) {
+    const attr = { name, placeholder, ...tag === "input" && { type: "text" } };
+    return this.fieldset.createEl("label", { text }).createEl(tag, { attr });
+  }
+  async saveNote() {
+    const { title, body, project, verified } = this.inputs;
+    const flags = [project, verified].filter((input) => input.value.trim()).map((input) => `--${input.name}=${input.value.trim()}`);
+    const args = ["update", "--file=-", ...flags, "--", title.value];
+    this.refusal.empty();
+    this.fieldset.disabled = true;
+    let saved;
+    try {
+      saved = await this.host.write(args, ({ note }) => `Saved ${note}.`, body.value);
+    } catch (error) {
+      this.refusal.setText(complain(error));
+      return;
+    } finally {
+      this.fieldset.disabled = false;
+    }
+    this.form.reset();
+    if (this.onScreen) this.close();
+    if (saved.landed) await openNote(this.app, saved.note);
+  }
+};
+
+// src/main.ts
+var VaultkitPlugin = class extends import_obsidian15.Plugin {
+  onload() {
+    const preferences = new Preferences(this.app);
+    const host = new Host(this.app, new Backend(this.app, preferences));
+    this.addCommands(host);
+    this.registerView(PANE, (leaf) => new Pane(leaf, host));
+    const item = this.addStatusBarItem();
+    item.addClass("mod-clickable");
+    this.registerDomEvent(item, "click", () => showPane(host, "everything"));
+    const status = new StatusBar(host, item);
+    this.addSettingTab(
+      new SettingsTab(this, preferences, host.backend, () => void status.refresh())
+    );
+    this.app.workspace.onLayoutReady(() => this.addChild(status));
+  }
+  addCommands(host) {
+    const { workspace } = this.app;
+    const add = (id, name, callback) => this.addCommand({ id, name, callback });
+    let form;
+    add("update", "Update second brain", () => {
+      form ??= new UpdateForm(host);
+      form.openWith(workspace.activeEditor?.editor?.getSelection() ?? "");
+    });
+    add("sync", "Sync", () => sync(host));
+    add("commit-my-notes", "Commit and push my notes", () => commitMyNotes(host));
+    add("check", "Check vault", () => showPane(host, "everything"));
+    add("show-unlinked", "Show unlinked sessions", () => showPane(host, "unlinked"));
+    this.addCommand({
+      id: "link-this",
+      name: "Link this session from the index",
+      checkCallback: (checking) => {
+        const file = workspace.getActiveFile();
+        if (file?.extension !== "md") return false;
+        if (!checking) void link(host, file.path);
+        return true;
+      }
+    });
+    add("link-all", "Link all unlinked sessions", () => link(host));
+    add("compare-links", "Compare with Obsidian's links", () => showComparison(host));
+    add("brief", "Show brief", () => showBrief(host));
+    add("review-decisions", "Review proposed decisions", () => reviewDecisions(host));
+    add("search", "Search", () => new Search(host).open());
+  }
+};

@@ -1,0 +1,84 @@
+import { join } from "node:path";
+import { type App, FileSystemAdapter } from "obsidian";
+
+import type { Preferences } from "../preferences";
+import { Problem } from "../problem";
+import { SET_PATH, locate } from "./locate";
+import { type Ended, execute } from "./subprocess";
+
+const SCHEMA = 1;
+const REFUSED = 2;
+const CRASHED = 4;
+
+interface Envelope {
+  schema?: unknown;
+  error?: { message: string; fix: string };
+}
+
+/** The vaultkit command, pointed at the open vault. */
+export class Backend {
+  constructor(
+    private readonly app: App,
+    private readonly preferences: Preferences,
+  ) {}
+
+  /** Exits 0, 1 (findings) and 3 (unfinished) give a reply. Anything else throws a Problem. */
+  async run<Reply>(args: string[], stdin = ""): Promise<Reply> {
+    const flagsEnd = args.includes("--") ? args.indexOf("--") : args.length;
+    const common = [`--vault=${this.absolute("")}`, "--json"];
+    const all = [...args.slice(0, flagsEnd), ...common, ...args.slice(flagsEnd)];
+    const program = await locate(this.preferences.path);
+    return parse(program, await this.start(program, all, stdin)) as Reply;
+  }
+
+  async version(): Promise<string> {
+    const program = await locate(this.preferences.path);
+    const ended = await this.start(program, ["--version"], "");
+    if (ended.code !== 0 || !/^vaultkit \d/.test(ended.stdout)) throw noReply(program, ended);
+    return `${ended.stdout.trim()} at ${program}`;
+  }
+
+  /** As an argument, an absolute path cannot be taken for a flag or for `~`. */
+  absolute(path: string): string {
+    const adapter = this.app.vault.adapter;
+    if (adapter instanceof FileSystemAdapter) return join(adapter.getBasePath(), path);
+    throw new Problem("This vault is not a folder on disk.", "Open it in the desktop app.");
+  }
+
+  private start(program: string, args: string[], stdin: string): Promise<Ended> {
+    const { seconds } = this.preferences;
+    return execute(program, args, { cwd: this.absolute(""), stdin, seconds });
+  }
+}
+
+function parse(program: string, ended: Ended): Envelope {
+  let reply: Envelope | null;
+  try {
+    reply = JSON.parse(ended.stdout) as Envelope | null;
+  } catch {
+    reply = null;
+  }
+  if (reply?.schema === undefined) throw noReply(program, ended);
+  if (reply.schema !== SCHEMA) {
+    throw new Problem(
+      `Vaultkit answered in schema ${JSON.stringify(reply.schema)}, and this plugin reads ${SCHEMA}.`,
+      "Run `vaultkit setup obsidian` to install the matching plugin, then restart Obsidian.",
+    );
+  }
+  if (reply.error) {
+    const outcome = ended.code === REFUSED ? "Nothing was written." : "Vaultkit failed.";
+    throw new Problem(`${outcome} ${reply.error.message}`, reply.error.fix);
+  }
+  if (typeof ended.code !== "number" || ended.code === REFUSED || ended.code >= CRASHED) {
+    throw noReply(program, ended);
+  }
+  return reply;
+}
+
+function noReply(program: string, { code, stdout, stderr }: Ended): Problem {
+  const lastWords = (stderr.trim() || stdout.trim()).slice(-300);
+  return new Problem(
+    `${program} did not answer as vaultkit does (exit ${code}). ${lastWords}`.trim(),
+    `Reinstall vaultkit. Is that another program? ${SET_PATH}`,
+  );
+}

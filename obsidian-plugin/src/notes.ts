@@ -1,0 +1,31 @@
+import { type App, Notice, type TFile, TextFileView, normalizePath } from "obsidian";
+
+const WATCHER_DELAY_MS = 3000;
+
+/** An editor saves about two seconds after the last key, and the backend reads the disk. */
+export async function saveEditors(app: App): Promise<void> {
+  const saves: Promise<void>[] = [];
+  app.workspace.iterateAllLeaves(({ view }) => {
+    if (view instanceof TextFileView) saves.push(view.save());
+  });
+  await Promise.all(saves);
+}
+
+/** `line` counts from 1, as the backend does. */
+export async function openNote(app: App, path: string, line: number | null = null): Promise<void> {
+  const file = await whenKnown(app, normalizePath(path));
+  if (file) {
+    await app.workspace.getLeaf(false).openFile(file, line ? { eState: { line: line - 1 } } : {});
+  } else {
+    new Notice(`${path} is not a file in this vault.`);
+  }
+}
+
+/** Obsidian learns of a file that another program wrote a moment after it appears. */
+async function whenKnown(app: App, path: string): Promise<TFile | null> {
+  if (!app.vault.getFileByPath(path) && (await app.vault.adapter.exists(path))) {
+    const deadline = Date.now() + WATCHER_DELAY_MS;
+    while (!app.vault.getFileByPath(path) && Date.now() < deadline) await sleep(50);
+  }
+  return app.vault.getFileByPath(path);
+}

@@ -1,0 +1,10 @@
+/** A failure with a known cause, and what the user can do about it. */
+export class Problem extends Error {
+  constructor(cause: string, fix: string) {
+    super(`${cause}\n${fix}`);
+  }
+}
+
+export function explain(error: unknown): string {
+  return error instanceof Problem ? error.message : `Unexpected failure: ${String(error)}`;
+}

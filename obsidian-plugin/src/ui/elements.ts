@@ -1,0 +1,48 @@
+import type { App } from "obsidian";
+
+import { openNote } from "../notes";
+import { place } from "../wording";
+
+const PAGE = 100;
+
+export function button(parent: HTMLElement, text: string, act: () => unknown): HTMLButtonElement {
+  const element = parent.createEl("button", { text, attr: { type: "button" } });
+  element.addEventListener("click", act);
+  return element;
+}
+
+export function noteLink(
+  parent: HTMLElement,
+  app: App,
+  path: string,
+  line: number | null = null,
+): HTMLElement {
+  const link = parent.createEl("a", { text: place(path, line), href: "#", cls: "vaultkit-path" });
+  link.addEventListener("click", (event) => {
+    event.preventDefault();
+    void openNote(app, path, line);
+  });
+  return link;
+}
+
+/** A list that draws a page at a time, so that thousands of rows do not freeze the window. */
+export function pagedList<Item>(
+  parent: HTMLElement,
+  items: Item[],
+  draw: (row: HTMLElement, item: Item) => unknown,
+): void {
+  const list = parent.createEl("ul", { cls: "vaultkit-list" });
+  const extend = () => {
+    const shown = list.childElementCount;
+    for (const item of items.slice(shown, shown + PAGE)) draw(list.createEl("li"), item);
+    const left = items.length - list.childElementCount;
+    if (left) more.setText(`Show more (${left} left)`);
+    else more.remove();
+  };
+  const more = button(parent, "", extend);
+  extend();
+}
+
+export function problemBox(parent: HTMLElement, text = ""): HTMLElement {
+  return parent.createDiv({ cls: "vaultkit-problem", text, attr: { role: "alert" } });
+}

@@ -1,0 +1,102 @@
+import { ItemView, Notice, type WorkspaceLeaf, sanitizeHTMLToDom } from "obsidian";
+
+import type { Finding } from "../backend/replies";
+import { type Host, complain } from "../host";
+import { openNote } from "../notes";
+import { explain } from "../problem";
+import { plural } from "../wording";
+import { button, problemBox } from "./elements";
+import { UNLINKED, drawFindings, summarize } from "./findings";
+
+export const PANE = "vaultkit-findings";
+type Subject = "everything" | "unlinked";
+
+/** The side pane: findings, then the report's picture of the graph. */
+export class Pane extends ItemView {
+  private readonly summaryEl = createEl("p", {
+    text: "Not checked yet.",
+    attr: { role: "status" },
+  });
+  private readonly findingsEl = createDiv();
+  private readonly pictureEl = createDiv("vaultkit-picture");
+  private subject: Subject | null = null;
+  private latestRequest = 0;
+
+  constructor(
+    leaf: WorkspaceLeaf,
+    private readonly host: Host,
+  ) {
+    super(leaf);
+  }
+
+  override getViewType(): string {
+    return PANE;
+  }
+
+  override getDisplayText(): string {
+    return "Vault check";
+  }
+
+  override getIcon(): string {
+    return "list-checks";
+  }
+
+  override onOpen(): Promise<void> {
+    this.contentEl.addClass("vaultkit-pane");
+    const toolbar = this.contentEl.createDiv("vaultkit-row");
+    button(toolbar, "Check vault", () => this.check("everything"));
+    button(toolbar, "Unlinked sessions", () => this.check("unlinked"));
+    this.contentEl.append(this.summaryEl, this.findingsEl, this.pictureEl);
+    this.registerEvent(this.host.on("wrote", () => this.subject && this.check(this.subject)));
+    this.registerDomEvent(this.pictureEl, "click", (event) => {
+      const path = (event.target as Element).closest("[data-path]")?.getAttribute("data-path");
+      event.preventDefault();
+      if (path) void openNote(this.app, path);
+    });
+    return Promise.resolve();
+  }
+
+  /** Returns the summary, or null if the check failed or a newer one has replaced it. */
+  async check(subject: Subject): Promise<string | null> {
+    const request = ++this.latestRequest;
+    this.subject = subject;
+    this.summaryEl.setText("Checking…");
+    const only = subject === "unlinked" ? [`--only=${UNLINKED}`] : [];
+    try {
+      const { findings } = await this.host.read<{ findings: Finding[] }>(["check", ...only]);
+      if (request !== this.latestRequest) return null;
+      const summary = subject === "unlinked" ? countUnlinked(findings) : summarize(findings);
+      this.summaryEl.setText(summary);
+      this.findingsEl.empty();
+      drawFindings(this.findingsEl, this.host, findings);
+      void this.drawPicture(request);
+      return summary;
+    } catch (error) {
+      if (request !== this.latestRequest) return null;
+      for (const part of [this.summaryEl, this.findingsEl, this.pictureEl]) part.empty();
+      problemBox(this.findingsEl, complain(error));
+      return null;
+    }
+  }
+
+  private async drawPicture(request: number): Promise<void> {
+    const picture = await this.host.backend
+      .run<{ svg: string }>(["report", "--format=html"])
+      .then(({ svg }) => sanitizeHTMLToDom(svg))
+      .catch((error: unknown) => problemBox(createDiv(), explain(error)));
+    if (request === this.latestRequest) this.pictureEl.replaceChildren(picture);
+  }
+}
+
+function countUnlinked({ length }: Finding[]): string {
+  return length ? `Found ${plural(length, "unlinked session")}.` : "The index links every session.";
+}
+
+export async function showPane(host: Host, subject: Subject): Promise<void> {
+  const { workspace } = host.app;
+  const leaf = await workspace.ensureSideLeaf(PANE, "right", { reveal: true });
+  // Since Obsidian 1.7 a hidden tab holds a placeholder until it is loaded.
+  await leaf.loadIfDeferred();
+  const summary = leaf.view instanceof Pane && (await leaf.view.check(subject));
+  if (summary) new Notice(summary);
+}

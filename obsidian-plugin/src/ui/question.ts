@@ -1,0 +1,28 @@
+import { type App, Modal } from "obsidian";
+
+import { button, pagedList } from "./elements";
+
+interface Question {
+  title: string;
+  /** What the user is agreeing to, by heading. */
+  lists: Record<string, string[]>;
+  yes: string;
+  onYes: () => Promise<void>;
+}
+
+export function ask(app: App, { title, lists, yes, onYes }: Question): void {
+  const modal = new Modal(app).setTitle(title);
+  for (const [heading, items] of Object.entries(lists)) {
+    if (items.length === 0) continue;
+    const section = modal.contentEl.createDiv("vaultkit-scroll");
+    section.createEl("h4", { text: heading });
+    pagedList(section, items, (row, text) => row.createSpan({ text, cls: "vaultkit-path" }));
+  }
+  const buttons = modal.contentEl.createDiv("modal-button-container");
+  button(buttons, yes, () => {
+    modal.close();
+    return onYes();
+  }).addClass("mod-cta");
+  button(buttons, "Cancel", () => modal.close());
+  modal.open();
+}

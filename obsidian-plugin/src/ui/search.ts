@@ -1,0 +1,62 @@
+import { SuggestModal } from "obsidian";
+
+import type { Hit } from "../backend/replies";
+import type { Host } from "../host";
+import { openNote } from "../notes";
+import { explain } from "../problem";
+
+const TYPING_MS = 250;
+
+export class Search extends SuggestModal<Hit> {
+  private wanted = "";
+  private searching: Promise<Hit[]> | null = null;
+
+  constructor(private readonly host: Host) {
+    super(host.app);
+    this.setPlaceholder("Search notes, agent memory and handoffs");
+    this.emptyStateText = "Type a question or a few words.";
+  }
+
+  /** Keys typed during a search share its answer, which is always for the newest text. */
+  override getSuggestions(query: string): Promise<Hit[]> {
+    this.wanted = query.trim();
+    this.searching ??= this.searchWhenSettled().finally(() => (this.searching = null));
+    return this.searching;
+  }
+
+  override renderSuggestion(hit: Hit, row: HTMLElement): void {
+    const labels = [
+      hit.date ?? "undated",
+      hit.superseded && "superseded",
+      hit.archived && "archived",
+    ];
+    row.createDiv({ text: hit.path, cls: "vaultkit-path" });
+    row.createDiv({ text: hit.snippet });
+    row.createDiv({ text: labels.filter(Boolean).join(" · "), cls: "vaultkit-muted" });
+  }
+
+  override onChooseSuggestion(hit: Hit): void {
+    void openNote(this.app, hit.path);
+  }
+
+  private async searchWhenSettled(): Promise<Hit[]> {
+    for (;;) {
+      const query = this.wanted;
+      await sleep(TYPING_MS);
+      if (query !== this.wanted) continue;
+      const hits = query ? await this.searchFor(query) : [];
+      if (query === this.wanted) return hits;
+    }
+  }
+
+  private async searchFor(query: string): Promise<Hit[]> {
+    try {
+      const { hits } = await this.host.read<{ hits: Hit[] }>(["search", "--limit=20", "--", query]);
+      this.emptyStateText = "Nothing matches.";
+      return hits;
+    } catch (error) {
+      this.emptyStateText = explain(error);
+      return [];
+    }
+  }
+}

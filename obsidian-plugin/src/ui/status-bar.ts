@@ -1,0 +1,77 @@
+import { Component, debounce, setTooltip } from "obsidian";
+
+import type { Status } from "../backend/replies";
+import type { Host } from "../host";
+import { explain } from "../problem";
+
+const QUIET_MS = 3000;
+// A commit or push made elsewhere changes no note, so no event tells of it.
+const POLL_MS = 5 * 60_000;
+
+/** Shows `vaultkit status`, which only reads. It does not even save editors. */
+export class StatusBar extends Component {
+  private running = false;
+  private outdated = false;
+  private readonly soon = debounce(() => void this.refresh(), QUIET_MS, true);
+
+  constructor(
+    private readonly host: Host,
+    private readonly item: HTMLElement,
+  ) {
+    super();
+  }
+
+  override onload(): void {
+    const { vault } = this.host.app;
+    const changed = () => void this.soon();
+    this.registerEvent(vault.on("create", changed));
+    this.registerEvent(vault.on("modify", changed));
+    this.registerEvent(vault.on("delete", changed));
+    this.registerEvent(vault.on("rename", changed));
+    this.registerDomEvent(window, "focus", changed);
+    this.registerInterval(window.setInterval(changed, POLL_MS));
+    this.registerEvent(this.host.on("wrote", () => void this.refresh()));
+    void this.refresh();
+  }
+
+  override onunload(): void {
+    this.soon.cancel();
+    this.outdated = false;
+  }
+
+  /** One process at a time: requests that arrive meanwhile share one more run. */
+  async refresh(): Promise<void> {
+    this.outdated = true;
+    if (this.running) return;
+    this.running = true;
+    while (this.outdated) {
+      this.outdated = false;
+      try {
+        const status = await this.host.backend.run<Status>(["status"]);
+        const details = [...status.queued, ...status.warnings, "Click to check the vault."];
+        this.show(concerns(status), details.join("\n"));
+      } catch (error) {
+        this.show(["unavailable"], explain(error));
+      }
+    }
+    this.running = false;
+  }
+
+  private show(states: string[], details: string): void {
+    this.item.setText(`Vaultkit: ${states.join(", ") || "in sync"}`);
+    this.item.toggleClass("vaultkit-attention", states.length > 0);
+    setTooltip(this.item, details, { placement: "top" });
+  }
+}
+
+function concerns(status: Status): string[] {
+  const counted = (count: number, state: string) => count > 0 && `${count} ${state}`;
+  return [
+    counted(status.uncommitted.length, "uncommitted"),
+    counted(status.queued.length, "queued"),
+    status.remote === null ? "no remote" : status.unpushed > 0 && "not pushed",
+    counted(status.behind, "behind"),
+    status.mirror_stale && "mirror stale",
+    counted(status.unlinked.length, "unlinked"),
+  ].filter((state) => state !== false);
+}

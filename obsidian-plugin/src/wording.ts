@@ -1,0 +1,7 @@
+export function plural(count: number, noun: string): string {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function place(path: string, line: number | null): string {
+  return line ? `${path}:${line}` : path;
+}
