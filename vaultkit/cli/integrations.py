@@ -2,4 +2,7 @@
 
 import typer
 
+from vaultkit.cli import setup
+
 app = typer.Typer()
+app.add_typer(setup.app, name="setup")

@@ -1,0 +1,82 @@
+"""Install the Obsidian plugin in a vault, and remove it."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from vaultkit.errors import VaultkitError
+from vaultkit.files import bundled, inside, read_if_present, write_atomic
+
+# The manifest comes last: Obsidian lists a plugin as soon as that file exists.
+PLUGIN_FILES = ("main.js", "styles.css", "manifest.json")
+_USUAL_CONFIG = ".obsidian"
+
+
+@dataclass(frozen=True)
+class PluginSetup:
+    """`folder` and `changed` are vault paths. `was_installed` is the state before the command."""
+
+    folder: str
+    changed: tuple[str, ...]
+    was_installed: bool
+    removed: bool
+    dry_run: bool
+
+
+def setup_plugin(
+    root: Path, config_dir: str | None = None, *, remove: bool = False, dry_run: bool = False
+) -> PluginSetup:
+    """Write or delete the plugin's three files. Anything else in its folder stays."""
+    name = f"{_config_folder(root, config_dir)}/plugins/vaultkit"
+    folder = inside(root, name)
+    present = {file: read_if_present(folder / file) for file in PLUGIN_FILES}
+    wanted = {
+        file: None if remove else (bundled("obsidian-plugin") / file).read_bytes()
+        for file in PLUGIN_FILES
+    }
+    changes = {file: data for file, data in wanted.items() if data != present[file]}
+    if not dry_run:
+        _apply(folder, changes)
+    return PluginSetup(
+        folder=name,
+        changed=tuple(f"{name}/{file}" for file in changes),
+        was_installed=present["manifest.json"] is not None,
+        removed=remove,
+        dry_run=dry_run,
+    )
+
+
+def _apply(folder: Path, changes: dict[str, bytes | None]) -> None:
+    for file, data in changes.items():
+        if data is None:
+            (folder / file).unlink()
+        else:
+            folder.mkdir(parents=True, exist_ok=True)
+            write_atomic(folder / file, data)
+    with suppress(OSError):
+        folder.rmdir()  # only if it is now empty
+
+
+def _config_folder(root: Path, given: str | None) -> str:
+    """Obsidian can be told to use another dot folder, and records that outside the vault."""
+    if given is not None:
+        name = Path(given).as_posix()
+        if name != _USUAL_CONFIG and not (
+            name.startswith(".") and name in (entry.name for entry in root.glob(".*/"))
+        ):
+            raise VaultkitError(
+                "bad-config-dir",
+                f"There is no config folder named {given!r} at the top of {root}.",
+                "Give the name shown under Override config folder in Obsidian's settings.",
+            )
+        return name
+    found = sorted(path.parent.name for path in root.glob(".*/app.json"))
+    if (root / _USUAL_CONFIG).is_dir() or not found:
+        return _USUAL_CONFIG
+    if len(found) > 1:
+        raise VaultkitError(
+            "bad-config-dir",
+            f"This vault has several Obsidian config folders: {', '.join(found)}.",
+            "Choose one with --config-dir.",
+        )
+    return found[0]

@@ -1,0 +1,51 @@
+"""Commands: `setup`, which installs vaultkit in the programs that use it."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from vaultkit.cli.options import DryRunOption, JsonOption, VaultOption
+from vaultkit.cli.output import finish, say
+from vaultkit.vault import Vault
+
+if TYPE_CHECKING:
+    from vaultkit.agents.obsidian import PluginSetup
+
+app = typer.Typer(help="Install vaultkit in another program, or remove it.")
+
+RemoveOption = Annotated[bool, typer.Option("--remove", help="Undo the set-up.")]
+
+
+@app.command(epilog="Example: vaultkit setup obsidian --vault ~/vault")
+def obsidian(
+    config_dir: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Obsidian's config folder, if it is not .obsidian."),
+    ] = None,
+    remove: RemoveOption = False,
+    vault: VaultOption = None,
+    dry_run: DryRunOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Install or upgrade the Obsidian plugin in the vault."""
+    from vaultkit.agents.obsidian import setup_plugin
+
+    result = setup_plugin(Vault(vault).path, config_dir, remove=remove, dry_run=dry_run)
+    finish(result, as_json, _show_plugin)
+
+
+def _show_plugin(result: "PluginSetup") -> None:
+    enable = "In Obsidian, open Settings > Community plugins, turn them on, and enable Vaultkit."
+    if result.removed and not result.changed:
+        say(f"The plugin is not installed in {result.folder}.")
+    elif not result.changed:
+        say(f"The plugin in {result.folder} is up to date.\n{enable}")
+    elif result.dry_run:
+        for path in result.changed:
+            say(f"Would {'remove' if result.removed else 'write'} {path}")
+    elif result.removed:
+        say(f"Removed the plugin from {result.folder}. Restart Obsidian to unload it.")
+    elif result.was_installed:
+        say(f"Updated the plugin in {result.folder}. Restart Obsidian to load it.")
+    else:
+        say(f"Installed the plugin in {result.folder}.\n{enable}")
