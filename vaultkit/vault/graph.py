@@ -1,7 +1,49 @@
 """The link graph, the audit and the report."""
 
+import os
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING
+
 from vaultkit.vault.base import VaultBase
+
+if TYPE_CHECKING:
+    import networkx
+
+    from vaultkit.workflows.check import CheckResult
+    from vaultkit.workflows.graph import GraphExport
 
 
 class GraphMethods(VaultBase):
-    pass
+    def check(
+        self,
+        only: Iterable[str] | str | None = None,
+        *,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> "CheckResult":
+        """Audit links, sessions, memory and git, with no network and no write to the vault.
+
+        `only` limits it to some finding codes. `progress` is told the notes read and their total.
+        """
+        from vaultkit.workflows.check import check
+
+        return check(self._context(), only, progress)
+
+    def graph(
+        self, *, around: str | os.PathLike[str] | None = None, depth: int = 1
+    ) -> "networkx.MultiDiGraph[str]":
+        """Notes, canvases and linked attachments by path, with an edge for each resolved link.
+
+        Nodes have `kind`, `title` and, if dated, `date`. Edges have `kind`, `text` and `line`.
+        `around` keeps what is within `depth` links of one note, in either direction.
+        """
+        from vaultkit.workflows.graph import graph
+
+        return graph(self._context(), around, depth)
+
+    def export_graph(
+        self, format: str = "json", *, around: str | os.PathLike[str] | None = None, depth: int = 1
+    ) -> "GraphExport":
+        """Every link, unresolved ones too, and for `graphml` or `mermaid` the document."""
+        from vaultkit.workflows.graph import export_graph
+
+        return export_graph(self._context(), format, around, depth)

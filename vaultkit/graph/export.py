@@ -1,0 +1,84 @@
+"""The graph for other tools: plain records, networkx, GraphML and Mermaid."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from vaultkit.graph.index import LinkIndex
+from vaultkit.graph.walk import is_note
+from vaultkit.notes.names import stem_of
+from vaultkit.text import readable
+
+if TYPE_CHECKING:
+    import networkx
+
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_NOT_MERMAID = re.compile(r"[^\w ,.\-]|_")
+
+
+@dataclass(frozen=True, slots=True)
+class GraphLink:
+    """`text` is the link as written. `target` is None when no file has that name."""
+
+    source: str
+    target: str | None
+    text: str
+    line: int
+    kind: str
+    subpath: str | None
+
+
+def links_of(index: LinkIndex) -> list[GraphLink]:
+    return [
+        GraphLink(source, target, link.text, link.line, link.kind, link.subpath)
+        for source, link, target in index.links()
+    ]
+
+
+def to_networkx(
+    index: LinkIndex, sources: Collection[str], links: list[GraphLink]
+) -> "networkx.MultiDiGraph[str]":
+    """A node for each of `sources` and each file that they link to, and an edge for each link."""
+    import networkx
+
+    graph: networkx.MultiDiGraph[str] = networkx.MultiDiGraph()
+    for path in (*sources, *sorted({link.target for link in links if link.target} - {*sources})):
+        note = index.notes.get(path)
+        kind = "note" if is_note(path) else "canvas" if note else "attachment"
+        graph.add_node(path, kind=kind, title=note.title if note else stem_of(path))
+        if note and note.day:
+            graph.nodes[path]["date"] = note.day
+    for link in links:
+        if link.target:
+            graph.add_edge(link.source, link.target, kind=link.kind, text=link.text, line=link.line)
+    return graph
+
+
+def to_graphml(graph: "networkx.MultiDiGraph[str]") -> str:
+    import networkx
+
+    # GraphML wants an id for each edge that no other edge has; networkx counts per pair.
+    numbered: networkx.MultiDiGraph[str] = networkx.MultiDiGraph()
+    numbered.add_nodes_from(graph.nodes(data=True))
+    for number, (source, target, data) in enumerate(graph.edges(data=True)):
+        numbered.add_edge(source, target, f"e{number}", **data)
+    lines = networkx.generate_graphml(numbered, encoding="unicode")
+    return xml_safe("\n".join(('<?xml version="1.0" encoding="utf-8"?>', *lines, "")))
+
+
+def to_mermaid(graph: "networkx.MultiDiGraph[str]") -> str:
+    ids = {path: f"n{number}" for number, path in enumerate(graph)}
+    lines = [f'{ids[path]}["{mermaid_text(graph.nodes[path]["title"])}"]' for path in graph]
+    pairs = dict.fromkeys(edge for edge in graph.edges() if edge[0] != edge[1])
+    lines += (f"{ids[source]} --> {ids[target]}" for source, target in pairs)
+    return "flowchart LR\n" + "".join(f"    {line}\n" for line in lines)
+
+
+def mermaid_text(text: str) -> str:
+    """Mermaid reads labels as HTML and Markdown. Its `#code;` entities are always text."""
+    return _NOT_MERMAID.sub(lambda match: f"#{ord(match[0])};", readable(text)) or " "
+
+
+def xml_safe(text: str) -> str:
+    return _NOT_XML.sub("\ufffd", readable(text))

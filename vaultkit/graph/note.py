@@ -1,0 +1,39 @@
+"""What the graph keeps of one note or canvas."""
+
+import datetime
+import marshal
+from typing import NamedTuple
+
+from vaultkit.notes.links import Link
+
+
+class Note(NamedTuple):
+    """Plain values only, so that the cache can store them. They depend on the path and bytes."""
+
+    title: str
+    day: str = ""
+    aliases: tuple[str, ...] = ()
+    name: str = ""  # a memory fact's `name:`
+    supersedes: tuple[str, ...] = ()  # link targets
+    bad_frontmatter: tuple[int, str] | None = None  # line and reason
+    unreadable: str = ""  # the reason
+    # Packed, they take a fifth of the memory.
+    packed_anchors: str = ""
+    packed_links: bytes = b""
+
+    @property
+    def date(self) -> datetime.date | None:
+        return datetime.date.fromisoformat(self.day) if self.day else None
+
+    @property
+    def anchors(self) -> list[str]:
+        return self.packed_anchors.split("\n") if self.packed_anchors else []
+
+    @property
+    def links(self) -> list[Link]:
+        rows = marshal.loads(self.packed_links) if self.packed_links else ()
+        return [tuple.__new__(Link, row) for row in rows]
+
+
+def pack_links(links: list[Link]) -> bytes:
+    return marshal.dumps([tuple(link) for link in links]) if links else b""

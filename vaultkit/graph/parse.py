@@ -1,0 +1,70 @@
+"""From a file's bytes to what the graph keeps of it."""
+
+from typing import Any
+
+from vaultkit.graph.note import Note, pack_links
+from vaultkit.graph.walk import is_note
+from vaultkit.notes.anchors import anchors_of, heading_text
+from vaultkit.notes.blocks import prose_of
+from vaultkit.notes.canvas import canvas_links
+from vaultkit.notes.links import body_links, note_parts, property_links, scan_links
+from vaultkit.notes.names import date_in, stem_of
+from vaultkit.notes.properties import BadFrontmatter, parse_properties
+from vaultkit.text import decode, one_line, readable
+
+MAX_TITLE_CHARS = 500
+
+
+def parse_note(path: str, data: bytes) -> Note:
+    stem = readable(stem_of(path))
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        text = readable(decode(data))
+    if not is_note(path):
+        try:
+            return Note(stem, packed_links=pack_links(canvas_links(text)))
+        except ValueError as error:
+            return Note(stem, unreadable=f"it is not valid JSON ({error})")
+    block, body, line = note_parts(text)
+    properties, problem = {}, None
+    try:
+        properties = parse_properties(block) if block else {}
+    except BadFrontmatter as error:
+        problem = (error.line, str(error))
+    prose = prose_of(body)
+    anchors = anchors_of(prose)
+    links = property_links(block or "", properties) + body_links(body, prose, line)
+    title = _text(properties, "title") or next(
+        (heading_text(entry) for entry in anchors if entry.startswith("# ")), ""
+    )
+    day = date_in(stem) or date_in(_text(properties, "date") or _text(properties, "created"))
+    day = day or date_in(path)
+    return Note(
+        one_line(title[:MAX_TITLE_CHARS]) or stem,
+        day.isoformat() if day else "",
+        _texts(properties.get("aliases")),
+        _text(properties, "name") or _text(properties.get("metadata"), "name"),
+        tuple(_target(value) for value in _texts(properties.get("supersedes"))),
+        problem,
+        "",
+        "\n".join(anchors),
+        pack_links(links),
+    )
+
+
+def _text(properties: Any, key: str) -> str:
+    value = properties.get(key) if isinstance(properties, dict) else None
+    return value.strip() if isinstance(value, str) else ""
+
+
+def _texts(value: Any) -> tuple[str, ...]:
+    """An unquoted `[[x]]` is a list in a list, and is taken for `x`."""
+    if isinstance(value, list):
+        return tuple(text for item in value for text in _texts(item))
+    return (value.strip(),) if isinstance(value, str) and value.strip() else ()
+
+
+def _target(value: str) -> str:
+    links = scan_links(value)
+    return links[0].target if links else value

@@ -1,0 +1,98 @@
+"""The note that a broken link probably means."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import NamedTuple
+
+from vaultkit.graph.index import LinkIndex
+from vaultkit.graph.resolve import fold
+from vaultkit.notes.names import stem_of
+
+# A slip leaves the start or the end of a name intact, so only this many neighbours on each
+# side, in both sort orders, are scored. Scoring every name would take quadratic time.
+NEIGHBOURS = 24
+LEAST_SIMILARITY = 0.8
+_SEPARATORS = re.compile(r"[\W_]+")
+_DIGITS = re.compile(r"\d+")
+
+
+class Suggestion(NamedTuple):
+    path: str
+    reason: str
+
+
+class NearNames:
+    def __init__(self, names: Iterable[str]) -> None:
+        self._forwards = sorted(names)
+        self._backwards = sorted(self._forwards, key=_reversed)
+
+    def nearest(self, name: str) -> str | None:
+        from rapidfuzz.distance import OSA
+        from rapidfuzz.process import extractOne
+
+        ahead = bisect_left(self._forwards, name)
+        behind = bisect_left(self._backwards, name[::-1], key=_reversed)
+        near = self._forwards[max(ahead - NEIGHBOURS, 0) : ahead + NEIGHBOURS]
+        near += self._backwards[max(behind - NEIGHBOURS, 0) : behind + NEIGHBOURS]
+        best = extractOne(
+            name, near, scorer=OSA.normalized_similarity, score_cutoff=LEAST_SIMILARITY - 1e-6
+        )
+        # Another day's note or the next chapter is not a slip.
+        return best[0] if best and _DIGITS.sub("", best[0]) != _DIGITS.sub("", name) else None
+
+
+class Suggester:
+    def __init__(self, index: LinkIndex, renames: Callable[[], dict[str, str]]) -> None:
+        self._index = index
+        self._renames = renames
+        self._known: dict[str, Suggestion | None] = {}
+
+    def suggest(self, target: str) -> Suggestion | None:
+        if target not in self._known:
+            self._known[target] = self._find(target)
+        return self._known[target]
+
+    def _find(self, target: str) -> Suggestion | None:
+        name = fold(stem_of(target))
+        if path := self._renamed.get(name):
+            return Suggestion(path, "git shows that it was renamed")
+        if path := self._aliases.get(name):
+            return Suggestion(path, "it has that alias, and an alias is no link target")
+        key = _key(name)
+        if key not in self._names:
+            key = self._near.nearest(key) or ""
+        if path := self._names.get(key):
+            is_moved = fold(stem_of(path)) == name
+            return Suggestion(path, "it is in another folder" if is_moved else "its name is close")
+        return None
+
+    @cached_property
+    def _renamed(self) -> dict[str, str]:
+        renames = self._renames()
+        present = set(self._index.files) if renames else ()
+        return {fold(stem_of(old)): new for old, new in renames.items() if new in present}
+
+    @cached_property
+    def _aliases(self) -> dict[str, str]:
+        notes = reversed(self._index.notes.items())
+        return {fold(alias): path for path, note in notes for alias in note.aliases}
+
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        names = {_key(fold(stem_of(path))): path for path in reversed(self._index.files)}
+        names.pop("", None)
+        return names
+
+    @cached_property
+    def _near(self) -> NearNames:
+        return NearNames(self._names)
+
+
+def _key(name: str) -> str:
+    return name if name.isalnum() else _SEPARATORS.sub("", name)
+
+
+def _reversed(name: str) -> str:
+    return name[::-1]

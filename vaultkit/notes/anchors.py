@@ -1,0 +1,59 @@
+"""Headings and block ids, and whether a link's subpath names one."""
+
+import re
+import unicodedata
+
+_HEADING = re.compile(r"\n(?: {0,3}(#{1,6})[ \t]([^\n]*+)| {0,3}(=++|--++)[ \t]*+(?=\n|\Z))")
+_BLOCK = re.compile(r"\^(?:[A-Za-z0-9-]++(?=[ \t]*+(?:\n|\Z))|(?<=\[\^)[^\s\[\]]++\](?=:))")
+_PUNCTUATION = re.compile(r"""[!"#$%&()*+,.:;<=>?@^`{|}~/\[\]\\]""")
+
+
+def anchors_of(prose: str) -> list[str]:
+    """`## Heading`, `^block` and `[^footnote]` entries. Headings are in the note's order."""
+    found = []
+    for match in _HEADING.finditer(prose):
+        if match[1]:
+            found.append(f"{match[1]} {match[2].strip()}")
+        elif above := prose[prose.rfind("\n", 0, match.start()) + 1 : match.start()].strip("\0 \t"):
+            found.append(f"{'#' if match[3][0] == '=' else '##'} {above.lstrip('# ')}")
+    if "^" in prose:
+        found += (f"[{mark}" if mark[-1] == "]" else mark for mark in _BLOCK.findall(prose))
+    return found
+
+
+def heading_text(entry: str) -> str:
+    text = entry.partition(" ")[2]
+    bare = text.rstrip("#")
+    return bare.rstrip() if bare.endswith(" ") else text
+
+
+class Anchors:
+    def __init__(self, entries: list[str]) -> None:
+        self._marks = {entry.lower() for entry in entries if entry[0] != "#"}
+        self._headings: dict[str, list[tuple[int, int]]] = {}
+        for position, entry in enumerate(entries):
+            if entry[0] == "#":
+                level = entry.index(" ")
+                self._headings.setdefault(_plain(entry), []).append((position, level))
+        self._known: dict[str, bool] = {}
+
+    def has(self, subpath: str) -> bool:
+        if subpath not in self._known:
+            self._known[subpath] = self._find(subpath.strip())
+        return self._known[subpath]
+
+    def _find(self, subpath: str) -> bool:
+        if subpath.startswith(("^", "[^")):
+            return subpath.lower() in self._marks
+        after = (-1, 0)
+        for segment in filter(None, subpath.split("#")):
+            alike = self._headings.get(_plain(segment), ())
+            found = next((h for h in alike if h[0] > after[0] and h[1] > after[1]), None)
+            if found is None:
+                return False
+            after = found
+        return True
+
+
+def _plain(heading: str) -> str:
+    return " ".join(_PUNCTUATION.sub(" ", unicodedata.normalize("NFC", heading)).lower().split())
