@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from vaultkit.admission.values import is_password, is_placeholder, is_random
 
 _OPEN = r"""[*_]{0,2}(?P<quote>\\?["'`“‘]{0,2})"""
-_VALUE = r"""(?P<value>[^\s"'`“”‘’\u3000-\u9fff\uff00-\uffef]{4,400})"""
+_VALUE = r"""(?P<value>[^\s"'`“”‘’\u3000-\u9fff\uff00-\uffef]{4,100})"""
 _NOUN = r"(?P<noun>pass(?:word|wd|phrase)|pass\b|pwd|secret|token|key|credentials?)"
 _NAMED = re.compile(
     rf"""(?ix) {_NOUN} (?:_(?:base|prod|production|live|dev|test|staging|\d))?
@@ -35,6 +35,7 @@ _SHAPES = {
     "private-key": re.compile(
         r"PRIVATE KEY(?: BLOCK)?-----(?:\s|\\n|>){1,20}(?P<value>[A-Za-z0-9+/]{40})"
     ),
+    "vault-token": re.compile(r"hv[sb]\.(?P<value>[\w-]{24})"),
     "telegram-bot-token": re.compile(r":(?<=\d{8}:)(?P<value>AA[\w-]{33})(?![\w-])"),
     "discord-webhook": re.compile(r"/api/webhooks/\d{17,20}/(?P<value>[\w-]{60})"),
 }

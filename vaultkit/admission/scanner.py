@@ -1,58 +1,129 @@
 """Kingfisher's rules for vendors' tokens, loaded once a process. Nothing here validates a token."""
 
+import json
 import re
 import threading
+import zlib
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from vaultkit.admission.gate import Rule, gate_rule, may_match
 from vaultkit.errors import VaultkitError
+from vaultkit.files import locked, write_atomic
 from vaultkit.machine import cache_folder
 
 if TYPE_CHECKING:
     from kingfisher_sdk import Scanner
 
+_GATE_FORMAT = 1
+_COMPILE_SECONDS = 60
+_PIECE, _OVERLAP = 100_000, 10_000
+# By this much text, the gate has cost about half of what loading does.
+_GATE_BUDGET = 200_000
 # Many rules want a space or a quote after the token, which prose and Markdown do not give.
-_PUNCTUATION = re.compile(r"""\*|[^ -~\n]|(?<=[\w=+/-]{12})(?:[.:]+(?!\w)|[,!?()\[\]<>{}|&#~])""")
+_PUNCTUATION = re.compile(
+    r"[*\x80-\U0010ffff]|(?:[.:](?!\w)|[,!?()\[\]<>{}|&#~])(?<=[\w=+/-]{12}.)"
+)
 _loading = threading.Lock()
+_gated = 0
 
 
 def start_loading() -> None:
     def load() -> None:
-        with suppress(VaultkitError):  # the first scan tries again, and reports it
-            _scanner()
+        with suppress(VaultkitError), _loading:  # the first scan tries again, and reports it
+            _gate()
 
     threading.Thread(target=load, daemon=True).start()
 
 
 def vendor_tokens(text: str) -> Iterator[tuple[int, str, str]]:
     """The line, kind and value of each hit."""
-    spaced = _PUNCTUATION.sub(lambda match: " " * len(match[0]), text)
-    for view in dict.fromkeys((text, spaced)):
-        for hit in _scanner().scan(view.encode(errors="replace")):
+    for lines_before, data in _pieces(text):
+        scanner = _scanner_for(data)
+        for hit in scanner.scan(data) if scanner else ():
             if hit.visible:
-                yield hit.location["line"], _kind(hit.rule_id), hit.secret
+                kind = re.sub(r"^(?:betterleaks\.|veles\.secrets/)|\.\d+$", "", hit.rule_id)
+                yield lines_before + hit.location["line"], kind, hit.secret
 
 
-def _kind(rule_id: str) -> str:
-    return re.sub(r"^(?:betterleaks\.|veles\.secrets/)|\.\d+$", "", rule_id)
+def _pieces(text: str) -> Iterator[tuple[int, bytes]]:
+    """Overlapping pieces, since a few rules take more than linear time on one long input."""
+    lines_before = 0
+    for start in range(0, len(text), _PIECE):
+        piece = text[start : start + _PIECE + _OVERLAP]
+        for view in dict.fromkeys((piece, _PUNCTUATION.sub(" ", piece))):
+            yield lines_before, view.encode(errors="replace")
+        lines_before += piece.count("\n", 0, _PIECE)
 
 
-def _scanner() -> "Scanner":
+def _scanner_for(data: bytes) -> "Scanner | None":
+    global _gated
     with _loading:
-        return _load()
+        gate = _gate()
+        _gated += len(data) + 200
+        is_cheaper = _gated < _GATE_BUDGET and not _scanner.cache_info().currsize
+        return None if is_cheaper and not may_match(gate, data) else _scanner()
+
+
+def _folder() -> Path:
+    return cache_folder() / "secret-rules"
 
 
 @cache
-def _load() -> "Scanner":
+def _scanner() -> "Scanner":
     try:
         from kingfisher_sdk import Rules, Scanner
 
-        return Scanner(Rules(cache_dir=cache_folder() / "secret-rules"))
+        return Scanner(Rules(cache_dir=_folder() / "compiled"))
     except Exception as error:
-        raise VaultkitError(
-            "no-scanner",
-            f"The secret scanner did not load ({error}), so nothing was checked or written.",
-            "Reinstall vaultkit; it needs the kingfisher-secret-scanner package.",
-        ) from error
+        raise _unavailable(error) from error
+
+
+@cache
+def _gate() -> list[Rule]:
+    path = _folder() / f"gate-{_GATE_FORMAT}-{_installation():08x}.json"
+    if stored := _stored_gate(path):
+        return stored
+    with ExitStack() as stack:
+        # Compiling takes seconds, so of several first runs one does it and the rest wait.
+        with suppress(OSError):
+            stack.enter_context(locked(_folder() / "lock", _COMPILE_SECONDS))
+        if stored := _stored_gate(path):
+            return stored
+        rules = _scanner().rules
+        shown = (rule["id"] for rule in rules.metadata() if rule["visible"])
+        gate = [gate_rule(rules.detail(name)["detection_regex"]) for name in shown]
+        data = json.dumps(gate).encode()
+        with suppress(OSError):
+            write_atomic(path, b"%08x%b" % (zlib.crc32(data), data))
+        return gate
+
+
+def _stored_gate(path: Path) -> list[Rule]:
+    """Empty when missing or damaged: a changed pattern would let secrets pass."""
+    with suppress(OSError, ValueError):
+        data = path.read_bytes()
+        if int(data[:8], 16) == zlib.crc32(data[8:]):
+            return [(words, pattern) for words, pattern in json.loads(data[8:])]
+    return []
+
+
+def _installation() -> int:
+    """Changes when kingfisher does. Asking for its version would cost an import."""
+    spec = find_spec("kingfisher_sdk")
+    if spec is None or spec.origin is None:
+        raise _unavailable("it is not installed")
+    files = sorted(Path(spec.origin).parent.glob("_native*"))
+    return zlib.crc32(repr([(f, f.stat().st_size, f.stat().st_mtime) for f in files]).encode())
+
+
+def _unavailable(reason: object) -> VaultkitError:
+    return VaultkitError(
+        "no-scanner",
+        f"The secret scanner did not load ({reason}), so nothing was checked or written.",
+        "Reinstall vaultkit; it needs the kingfisher-secret-scanner package.",
+    )

@@ -9,7 +9,7 @@ from itertools import accumulate
 
 from vaultkit.admission.prose import prose_secrets
 from vaultkit.admission.scanner import start_loading, vendor_tokens
-from vaultkit.admission.values import is_placeholder
+from vaultkit.admission.values import is_sample
 from vaultkit.errors import VaultkitError
 from vaultkit.text import decode, readable
 
@@ -78,7 +78,7 @@ def _in_text(text: str) -> list[Secret]:
     ends = list(accumulate(len(line) + 1 for line in lines))
     kinds: dict[int, str] = {}
     for line, kind, value in vendor_tokens(text):
-        if not is_placeholder(value):
+        if not is_sample(kind, value):
             kinds.setdefault(line, kind)
     for offset, kind in prose_secrets(text):
         kinds.setdefault(bisect_right(ends, offset) + 1, kind)

@@ -6,10 +6,10 @@ _PLACEHOLDER = re.compile(
     r"""(?ix) ^(?:\$[{(]?[a-z_]+[a-z_0-9]*(?:[})].*|:.*)?$ | [<{\[(%]) | \$\{ | \{\{
     | \.\.\. | … | \*{3} | x{5} | 0{8} | •{3} | 12345678 | abcdefgh
     | example | placeholder | redacted | change[-_]?(?:me|this) | dummy
-    | (?<![a-z])(?:your|my|fake|sample|some|insert|replace)[-_] | [-_]here$"""
+    | (?<![a-z0-9])(?:your|my|fake|sample|some|insert|replace)[-_] | [-_]here$"""
 )
 _PLACE = re.compile(
-    r"""(?ix) ^(?:~|\.{1,2})?/[\w.-]+/ | ^~/ | ^\.env | ^[a-z]:\\ | ^[a-z][a-z0-9+]{1,15}://
+    r"""(?ix) ^(?:~|\.{1,2})?/(?-i:[A-Z]?[a-z_.-]+)/ | ^~/ | ^\.env | ^[a-z]:\\ | ^[a-z][a-z0-9+]{1,15}://
     | \.(?:md|txt|json|ya?ml|toml|env|pem|key|gpg|kdbx|py|[jt]sx?|sh|png|jpe?g|gif|pdf)$"""
 )
 _HEX = re.compile(r"(?:0x)?[0-9a-f-]+|[0-9A-F-]+")
@@ -30,11 +30,26 @@ def is_placeholder(value: str) -> bool:
     return bool(_PLACEHOLDER.search(value))
 
 
+def is_sample(kind: str, value: str) -> bool:
+    """Whether a scanner's hit only shows what a secret looks like."""
+    if login := re.search(r"://[^/:@]*:([^/@]+)@", value):
+        return not is_password(login[1], is_literal=True)
+    if kind == "generic-credential-uri":
+        return not is_password(value, is_literal=True)
+    if kind.startswith("curl-"):
+        return is_placeholder(value.rpartition(":")[2]) or bool(_VARIABLE.fullmatch(value))
+    return bool(re.search("EXAMPLE|[xX]{8}", value))
+
+
 def is_random(value: str, *, hex_counts: bool) -> bool:
     """Generated text breaks into short pieces where case or digits change; names do not."""
-    if len(value) < 16 or not re.fullmatch(r"[\w.~+/=:%|-]+", value, re.ASCII):
+    if (
+        len(value) < 16
+        or len(set(value)) < 8
+        or not re.fullmatch(r"[\w.~+/=:%|-]+", value, re.ASCII)
+    ):
         return False
-    if is_placeholder(value) or _PLACE.search(value) or len(set(value)) < 8:
+    if is_placeholder(value) or _PLACE.search(value):
         return False
     if _HEX.fullmatch(value):
         return hex_counts and len(value) >= 20 and not value.replace("-", "").isdigit()
@@ -59,4 +74,4 @@ def is_password(value: str, *, is_literal: bool) -> bool:
         return value.isdigit()
     is_mixed = re.search(r"\d|[!@#$%^&*+?].", value)
     is_phrase = re.fullmatch(r"[a-z]{3,}(?:-[a-z]{3,}){3,}", value)
-    return bool(is_mixed or is_phrase or (is_literal and value.isalpha()))
+    return bool(is_mixed or is_phrase or (is_literal and re.fullmatch(r"[\w-]+", value)))
