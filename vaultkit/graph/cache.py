@@ -22,7 +22,8 @@ _PRODUCERS = (
     "text.py",
     "gitsync/history.py",
     *(f"graph/{name}.py" for name in ("cache", "index", "note", "parse")),
-    *(f"notes/{name}.py" for name in ("anchors", "blocks", "canvas", "links", "names")),
+    *(f"notes/{name}.py" for name in ("anchors", "blocks", "canvas", "flat", "links")),
+    "notes/names.py",
     "notes/properties.py",
 )
 _SCHEMA = "CREATE TABLE IF NOT EXISTS entries (shelf TEXT, key BLOB, sum INT, value BLOB, "

@@ -12,7 +12,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from vaultkit.files import read_note
+from vaultkit.files import MAX_NOTE_BYTES, read_note
 from vaultkit.graph.cache import Shelf
 from vaultkit.graph.note import Note
 from vaultkit.graph.resolve import Resolver
@@ -93,7 +93,7 @@ def _current(file: str, path: str, known: Any, settled: int) -> Any:
         return known
     if not stat.S_ISREG(status.st_mode):
         raise OSError(errno.EINVAL, "it is not an ordinary file")
-    data = read_note(Path(file))
+    data = _read(file, status.st_size)
     digest = hashlib.sha256(data).digest()[:16]
     # Windows reports no change time, so there a rewrite that keeps the size and date would hide.
     if max(status.st_mtime_ns, status.st_ctime_ns) > settled or sys.platform == "win32":
@@ -103,6 +103,15 @@ def _current(file: str, path: str, known: Any, settled: int) -> Any:
     from vaultkit.graph.parse import parse_note
 
     return stamp, digest, tuple(parse_note(path, data))
+
+
+def _read(file: str, size: int) -> bytes:
+    """With the size in hand, one unbuffered read takes a third of the time."""
+    if size <= MAX_NOTE_BYTES:
+        with open(file, "rb", buffering=0) as stream:  # noqa: PTH123
+            if len(data := stream.read(size + 1)) == size:
+                return data
+    return read_note(Path(file))
 
 
 def _reason(error: OSError) -> str:

@@ -7,9 +7,10 @@ from vaultkit.graph.walk import is_note
 from vaultkit.notes.anchors import anchors_of, heading_text
 from vaultkit.notes.blocks import prose_of
 from vaultkit.notes.canvas import canvas_links
+from vaultkit.notes.flat import quick_properties
 from vaultkit.notes.links import body_links, note_parts, property_links, scan_links
 from vaultkit.notes.names import date_in, stem_of
-from vaultkit.notes.properties import BadFrontmatter, parse_properties
+from vaultkit.notes.properties import BadFrontmatter
 from vaultkit.text import decode, one_line, readable
 
 MAX_TITLE_CHARS = 500
@@ -18,7 +19,7 @@ MAX_TITLE_CHARS = 500
 def parse_note(path: str, data: bytes) -> Note:
     stem = readable(stem_of(path))
     try:
-        text = data.decode("utf-8-sig")
+        text = data.decode().removeprefix("\ufeff")  # spares a search for stray bytes
     except UnicodeDecodeError:
         text = readable(decode(data))
     if not is_note(path):
@@ -29,7 +30,7 @@ def parse_note(path: str, data: bytes) -> Note:
     block, body, line = note_parts(text)
     properties, problem = {}, None
     try:
-        properties = parse_properties(block) if block else {}
+        properties = quick_properties(block) if block else {}
     except BadFrontmatter as error:
         problem = (error.line, str(error))
     prose = prose_of(body)

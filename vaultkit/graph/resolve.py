@@ -23,12 +23,15 @@ class Resolver:
     """Resolves link targets among vault paths. A look-up stays quick when many share a name."""
 
     def __init__(self, paths: Iterable[str]) -> None:
-        self._named: dict[str, list[tuple[str, str]]] = {}
+        self._exactly: dict[str, Winners] = {}
         for path in paths:
             folded = fold(path)
-            self._named.setdefault(folded.rpartition("/")[2], []).append((folded, path))
-        self._backwards: dict[str, list[tuple[str, str]]] = {}
-        self._endings: dict[str, list[tuple[str, str]]] = {}
+            self._exactly[folded] = (*self._exactly.get(folded, ()), path)
+        self._named: dict[str, list[str]] = {}
+        for folded in self._exactly:
+            self._named.setdefault(folded.rpartition("/")[2], []).append(folded)
+        self._backwards: dict[str, list[str]] = {}
+        self._endings: dict[str, list[str]] = {}
         self._shortest: dict[tuple[str, str], Winners] = {}
         self._anywhere: dict[str, Winners] = {}
 
@@ -48,44 +51,40 @@ class Resolver:
         if "." not in name or name not in self._named:
             wanted, name = f"{wanted}.md", f"{name}.md"
         candidates = self._named.get(name, ())
-        if not candidates or (wanted == name and len(candidates) == 1):
-            known = self._anywhere[target] = tuple(path for _, path in candidates)
-            return known
-        folder = fold(source.rpartition("/")[0])
-        if wanted.startswith(("./", "../")):
-            return self._exactly(_joined(folder, wanted), name)
-        exact = self._exactly(wanted.removeprefix("/"), name)
-        if exact or wanted.startswith("/"):
+        if wanted == name and len(candidates) == 1:
+            wanted = candidates[0]
+        elif wanted.startswith(("./", "../")):
+            return self._exactly.get(_joined(fold(source.rpartition("/")[0]), wanted), ())
+        exact = self._exactly.get(wanted.removeprefix("/"), ())
+        if exact or not candidates or wanted.startswith("/"):
+            self._anywhere[target] = exact
             return exact
+        folder = fold(source.rpartition("/")[0])
         return self._best(wanted, name, folder) or self._best(wanted, name, "")
 
-    def _ending_in(self, wanted: str, name: str) -> list[tuple[str, str]]:
+    def _ending_in(self, wanted: str, name: str) -> list[str]:
         if wanted not in self._endings:
             if name not in self._backwards:
-                self._backwards[name] = sorted((f[::-1], path) for f, path in self._named[name])
+                self._backwards[name] = sorted(folded[::-1] for folded in self._named[name])
             found = _starting_with(self._backwards[name], wanted[::-1])
-            self._endings[wanted] = sorted((folded[::-1], path) for folded, path in found)
+            self._endings[wanted] = sorted(backwards[::-1] for backwards in found)
         return self._endings[wanted]
-
-    def _exactly(self, wanted: str, name: str) -> Winners:
-        found = self._ending_in(wanted, name)
-        alike = found[bisect_left(found, (wanted,)) : bisect_left(found, (wanted, _LAST))]
-        return tuple(path for _, path in alike)
 
     def _best(self, wanted: str, name: str, folder: str) -> Winners:
         if (wanted, folder) not in self._shortest:
             near = _starting_with(self._ending_in(wanted, name), folder)
+            if not near:
+                return ()
             # JavaScript counts UTF-16 units.
-            sizes = [len(folded.encode("utf-16-le")) for folded, _ in near]
-            least = min(sizes, default=0)
-            self._shortest[wanted, folder] = tuple(
-                path for (_, path), size in zip(near, sizes, strict=True) if size == least
-            )
+            sizes = [len(folded.encode("utf-16-le")) for folded in near]
+            least = min(sizes)
+            best = (folded for folded, size in zip(near, sizes, strict=True) if size == least)
+            self._shortest[wanted, folder] = tuple(p for f in best for p in self._exactly[f])
         return self._shortest[wanted, folder]
 
 
-def _starting_with(pairs: list[tuple[str, str]], prefix: str) -> list[tuple[str, str]]:
-    return pairs[bisect_left(pairs, (prefix,)) : bisect_left(pairs, (prefix + _LAST,))]
+def _starting_with(ordered: list[str], prefix: str) -> list[str]:
+    return ordered[bisect_left(ordered, prefix) : bisect_left(ordered, prefix + _LAST)]
 
 
 def _joined(folder: str, relative: str) -> str:

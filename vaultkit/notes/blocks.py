@@ -1,18 +1,22 @@
 """Blanks out the blocks in which Obsidian sees no links: code, HTML, math and comments."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 # Stands where no link, code span or formula can cross.
 BARRIER = "\0"
+# Start, end, and whether it is a table.
+Span = tuple[int, int, bool]
 
 _PREFIX = r"(?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t])*+"
-# Most notes have no line that could open such a block or a table, and skip the parser.
-_MAY_NEED_PARSER = re.compile(
+# A line that could open such a block or a table. Most notes have none and skip the parser, which
+# halves the scan. HTML comments at the margin are common, and plain enough to do without it.
+_OPENER = re.compile(
     r"\n(?![A-Za-z#\n%!\[])(?:"
-    r"(?:[ >]|[-*+] |\d{1,9}[.)] )*?(?:\t|    |[-*+.)]\t|\d{1,9}[.)]\t)"
-    rf"|{_PREFIX}(?:```|~~~|<(?!(?:span|a|b|i|u|em|font|mark|sub|sup)\b[^<>\n]*+>[ \t]*+[^\s])"
-    r"|(?=[-: \t]*+\|)[-:| \t]++$))",
+    r"(?P<comments>(?:\n*+<!(?=--)(?:[^-]++|-(?!->))*+[^\n]*+)++)"
+    r"|(?:[ >]|[-*+] |\d{1,9}[.)] )*?(?:\t|    |[-*+]\t|\d{1,9}[.)]\t)"
+    rf"|{_PREFIX}(?:```|~~~|<(?!(?:span|a|b|i|u|em|font|mark|sub|sup)(?=[ >])[^<>\n\"']*+"
+    r"""(?:"[^"\n]*+"[^<>\n"']*+)*+>[ \t]*+\S)|(?=[-: \t]*+\|)[-:| \t]++$))""",
     re.MULTILINE,
 )
 _FENCE = re.compile(rf"\n({_PREFIX})(?:(\$\$)\$*+[^$\n]*+|(%%)%*+[^%\n]*+)(?=\n)")
@@ -28,14 +32,22 @@ _PLAIN = bytes.maketrans(b"(&\0", b"xxx")
 def prose_of(body: str) -> str:
     """`body`, which starts with a line feed and uses no other line end, with those blocks and
     the walls between table cells turned into barriers. Offsets and lines stay as they were."""
-    if _MAY_NEED_PARSER.search(body):
-        body = _replace(body, _parsed_blocks(body))
+    body = _replace(body, _commonmark_blocks(body))
     if "$$" in body or "%%" in body:
         body = _replace(body, _fenced_blocks(body))
     return body
 
 
-def _replace(body: str, spans: Iterator[tuple[int, int, bool]]) -> str:
+def _commonmark_blocks(body: str) -> Iterable[Span]:
+    spans = []
+    for match in _OPENER.finditer(body):
+        if not match.lastgroup:
+            return _parsed_blocks(body)
+        spans.append((*match.span(), False))
+    return spans
+
+
+def _replace(body: str, spans: Iterable[Span]) -> str:
     parts: list[str] = []
     done = 0
     for start, end, is_table in spans:
@@ -50,7 +62,7 @@ def _replace(body: str, spans: Iterator[tuple[int, int, bool]]) -> str:
     return "".join(parts) + body[done:] if parts else body
 
 
-def _parsed_blocks(body: str) -> Iterator[tuple[int, int, bool]]:
+def _parsed_blocks(body: str) -> Iterator[Span]:
     import pyromark
 
     # One byte for each character, so that the parser's byte offsets index `body`.
@@ -64,7 +76,7 @@ def _parsed_blocks(body: str) -> Iterator[tuple[int, int, bool]]:
                 yield span["start"], span["end"], True
 
 
-def _fenced_blocks(body: str) -> Iterator[tuple[int, int, bool]]:
+def _fenced_blocks(body: str) -> Iterator[Span]:
     """`$$` and `%%` blocks. One that is never closed runs to the end of what holds it."""
     position = 0
     while opening := _FENCE.search(body, position):

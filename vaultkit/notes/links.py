@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import Any, Literal, NamedTuple
 from urllib.parse import unquote
 
@@ -52,8 +53,10 @@ _SKIPPED = "|".join(
 )
 # Each match skips to the next `[` that may open a link. A Markdown link is only looked at, not
 # consumed, because its label may hold an image or a wikilink.
-_NEXT = re.compile(rf"(?:{_SKIPPED})*+(?:(?P<wiki>{_WIKI})|(?=(?P<markdown>{_MARKDOWN}))\[|\[|\Z)")
-_WHOLE = re.compile(rf"(?P<wiki>{_WIKI})|{_MARKDOWN}")
+_NEXT = rf"(?:{_SKIPPED})*+(?:(?P<wiki>{_WIKI})|(?=(?P<markdown>{_MARKDOWN}))\[|\[|\Z)"
+_WHOLE = rf"(?P<wiki>{_WIKI})|{_MARKDOWN}"
+# Those two are slow to compile, and a run with a warm cache needs neither.
+_compiled = cache(re.compile)
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
 _BAD_PERCENT = re.compile(r"%(?![0-9A-Fa-f]{2})")
 # JavaScript's decodeURI leaves these encoded: # $ & + , / : ; = ? @
@@ -79,7 +82,7 @@ def body_links(body: str, prose: str, line: int) -> list[Link]:
     """The links in `prose_of(body)`, whose first line has the number `line`."""
     links = []
     counted = 0
-    for match in _NEXT.finditer(prose):
+    for match in _compiled(_NEXT).finditer(prose):
         group = match.lastgroup
         if group is None:
             continue
@@ -104,7 +107,7 @@ def property_links(block: str, properties: dict[str, Any]) -> list[Link]:
     position, line = 0, 2
     is_findable = True
     for value in _texts(properties):
-        if not (match := _WHOLE.fullmatch(value.strip())):
+        if not (match := _compiled(_WHOLE).fullmatch(value.strip())):
             continue
         # Quoting may respell a value. It then gets the line of the link before it.
         found = block.find(match[0], position, None if is_findable else position + 2000)
