@@ -1,6 +1,7 @@
 """Links that lead nowhere or to a guess, and notes that nothing links to."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from vaultkit.audit.finding import Finding, Severity, finding
 from vaultkit.audit.survey import Survey
@@ -23,7 +24,7 @@ class _LinkAudit:
         self._settings = survey.context.settings
         self._notes = survey.index.notes
         self._suggester = Suggester(survey.index, lambda: survey.renames)
-        self._advice: dict[str, tuple[str, str, str]] = {}
+        self._advice = lru_cache(2000)(self._advise)
 
     def findings(self) -> Iterator[Finding]:
         survey = self._survey
@@ -54,13 +55,14 @@ class _LinkAudit:
             return True
         return self._survey.in_mirror(source) and self._survey.fact_named(target) is not None
 
+    def _advise(self, target: str) -> str:
+        if likely := self._suggester.suggest(target):
+            return f"Link to {likely.path} instead: {likely.reason}."
+        return "Create the note, or correct or remove the link."
+
     def _broken(self, source: str, link: Link) -> Finding:
-        if link.target not in self._advice:
-            fix = "Create the note, or correct or remove the link."
-            if likely := self._suggester.suggest(link.target):
-                fix = f"Link to {likely.path} instead: {likely.reason}."
-            self._advice[link.target] = link.target, f"No file is named “{link.target}”.", fix
-        target, message, fix = self._advice[link.target]
+        target = link.target
+        message, fix = f'No file is named "{target}".', self._advice(target)
         severity: Severity = "warning" if source in self._settings.indexes else "info"
         return finding(
             "broken-link", source, message, fix, line=link.line, target=target, severity=severity
@@ -80,21 +82,20 @@ class _LinkAudit:
             if kind == "heading":
                 headings = headings or NearNames(heading_text(e) for e in entries if e[0] == "#")
                 if near := headings.nearest(subpath):
-                    fix = f"Link to the heading “{near}” instead."
-            message = f"{target} has no {kind} “{subpath}”."
+                    fix = f'Link to the heading "{near}" instead.'
+            message = f'{target} has no {kind} "{subpath}".'
             yield finding(
                 "broken-anchor", source, message, fix, line=line, target=f"{target}#{subpath}"
             )
 
     def _orphans(self, linked: set[str]) -> Iterator[Finding]:
         settings = self._settings
-        # Sessions have their own finding, and agents find the others by their place.
-        folders = tuple(f"{f}/" for f in (settings.sessions, settings.mirror, settings.continuity))
         fix = f"Link to it from a related note or {settings.index}, or archive it."
         for path in self._survey.audited:
-            if path in linked or path.startswith(folders) or not is_note(path):
+            if path in linked or not is_note(path) or path in (settings.index, *_INSTRUCTIONS):
                 continue
-            if path != settings.index and path not in _INSTRUCTIONS:
+            # A session has its own finding.
+            if not (settings.is_session(path) or self._survey.is_found_by_place(path)):
                 yield finding("orphan", path, "Nothing links to this note.", fix)
 
 
@@ -103,7 +104,7 @@ def _ambiguous(source: str, link: Link, winners: tuple[str, ...]) -> Finding:
     return finding(
         "ambiguous-link",
         source,
-        f"“{link.target}” may open {winners[0]} or {winners[1]}{more}.",
+        f'"{link.target}" may open {winners[0]} or {winners[1]}{more}.',
         f"Write the whole path, such as {winners[0].removesuffix('.md')}, or rename one.",
         line=link.line,
         target=link.target,

@@ -18,7 +18,7 @@ def find(survey: Survey) -> list[Finding]:
             f"No link from {where} leads to this session.",
             f"Run `{link_command(path)}`.",
             line=1,
-            command=("link", _argument(path)),
+            command=link_arguments(path),
         )
         for path in unlinked_sessions(survey)
     ]
@@ -51,8 +51,8 @@ def unlinked_sessions(survey: Survey) -> list[str]:
 
 
 def link_command(path: str) -> str:
-    return shlex.join(("vaultkit", "link", _argument(path)))
+    return shlex.join(("vaultkit", *link_arguments(path)))
 
 
-def _argument(path: str) -> str:
-    return f"./{path}" if path.startswith(("-", "~")) else path
+def link_arguments(path: str) -> tuple[str, ...]:
+    return "link", f"./{path}" if path.startswith(("-", "~")) else path

@@ -50,6 +50,10 @@ class Survey:
     def in_mirror(self, path: str) -> bool:
         return path.startswith(f"{self.context.settings.mirror}/")
 
+    def is_found_by_place(self, path: str) -> bool:
+        """Agents open mirrored facts and handoffs by their folder, so those need no link."""
+        return self.in_mirror(path) or path.startswith(f"{self.context.settings.continuity}/")
+
     def fact_named(self, name: str) -> str | None:
         """Agents link to a fact by its `name:` as well as by its file's name."""
         return self._facts.get(fold(name))

@@ -5,13 +5,15 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from vaultkit.cli.findings import show_findings
-from vaultkit.cli.options import JsonOption, VaultOption
+from vaultkit.cli.options import DryRunOption, JsonOption, VaultOption
 from vaultkit.cli.output import DONE, FOUND, finish, say
 from vaultkit.cli.progress import progress_bar
+from vaultkit.text import plural
 from vaultkit.vault import Vault
 
 if TYPE_CHECKING:
     from vaultkit.workflows.graph import GraphExport
+    from vaultkit.workflows.report import ReportResult
 
 app = typer.Typer()
 
@@ -46,6 +48,25 @@ def check(
     finish(result, as_json, lambda r: show_findings(r, in_full=everything or bool(only)), code)
 
 
+@app.command(epilog="Example: vaultkit report --output report.html")
+def report(
+    format: Annotated[
+        Literal["text", "markdown", "html"] | None,
+        typer.Option(help="Default: by the suffix of --output, or else text."),
+    ] = None,
+    output: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Save the report instead of printing it.")
+    ] = None,
+    dry_run: DryRunOption = False,
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show unlinked sessions, clusters cut off from the index, and mirror health."""
+    with progress_bar() as progress:
+        result = Vault(vault).report(format, output=output, dry_run=dry_run, progress=progress)
+    finish(result, as_json, _show_saved if result.output else _show_text)
+
+
 @app.command(epilog="Example: vaultkit graph --format mermaid --around Index")
 def graph(
     format: Annotated[
@@ -65,5 +86,10 @@ def graph(
     finish(result, as_json or format == "json", _show_text)
 
 
-def _show_text(result: "GraphExport") -> None:
+def _show_saved(result: "ReportResult") -> None:
+    counts = f"{len(result.unlinked):,} of {plural(result.sessions, 'session')} unlinked"
+    say(f"{'Would write' if result.dry_run else 'Wrote'} {result.output}: {counts}.")
+
+
+def _show_text(result: "GraphExport | ReportResult") -> None:
     say((result.text or "").removesuffix("\n"))

@@ -24,6 +24,8 @@ from vaultkit.notes.names import stem_of
 Progress = Callable[[int, int], None]
 # A file this young could change again within one tick of a coarse file-system clock.
 SETTLE_NANOSECONDS = 2_500_000_000
+# Saving as it goes bounds memory, and keeps the work of an interrupted run.
+BATCH = 10_000
 
 
 @dataclass(frozen=True)
@@ -65,11 +67,15 @@ def load_index(root: Path, progress: Progress | None = None) -> LinkIndex:
     paths = [path for path in files if is_note(path) or path[-7:].lower() == ".canvas"]
     shelf = Shelf(root, "notes")
     cached = shelf.read()
-    notes, changed = {}, {}
+    notes = {}
+    changed: dict[str, Any] = {}
     folder, settled = f"{root}/", time.time_ns() - SETTLE_NANOSECONDS
     for done, path in enumerate(paths):
         if progress and done % 100 == 0:
             progress(done, len(paths))
+        if len(changed) >= BATCH:
+            shelf.write(changed)
+            changed = {}
         known = cached.pop(path, None)
         try:
             entry = _current(folder + path, path, known, settled)

@@ -27,13 +27,20 @@ class Resolver:
         for path in paths:
             folded = fold(path)
             self._exactly[folded] = (*self._exactly.get(folded, ()), path)
-        self._named: dict[str, list[str]] = {}
-        for folded in self._exactly:
-            self._named.setdefault(folded.rpartition("/")[2], []).append(folded)
+        # A name that only one file has, and the folded paths of each name that several share.
+        self._unique: dict[str, Winners] = {}
+        self._shared: dict[str, list[str]] = {}
+        for folded, paths_alike in self._exactly.items():
+            name = folded.rpartition("/")[2]
+            if name in self._unique:
+                self._shared[name] = [fold(self._unique.pop(name)[0])]
+            if name in self._shared:
+                self._shared[name].append(folded)
+            else:
+                self._unique[name] = paths_alike
         self._backwards: dict[str, list[str]] = {}
         self._endings: dict[str, list[str]] = {}
         self._shortest: dict[tuple[str, str], Winners] = {}
-        self._anywhere: dict[str, Winners] = {}
 
     def resolve(self, target: str, source: str) -> str | None:
         """The file that `target` (without its subpath) means in the note `source`."""
@@ -42,30 +49,29 @@ class Resolver:
 
     def winners(self, target: str, source: str) -> Winners:
         """Several, when Obsidian would choose by the order in which it loaded them."""
-        if (known := self._anywhere.get(target)) is not None:
-            return known
         if not target:
             return (source,)
         wanted = fold(target)
         name = wanted.rpartition("/")[2]
-        if "." not in name or name not in self._named:
+        if "." not in name or (name not in self._unique and name not in self._shared):
             wanted, name = f"{wanted}.md", f"{name}.md"
-        candidates = self._named.get(name, ())
-        if wanted == name and len(candidates) == 1:
-            wanted = candidates[0]
-        elif wanted.startswith(("./", "../")):
+        only = self._unique.get(name, ())
+        if only and wanted == name:
+            return only
+        if wanted.startswith(("./", "../")):
             return self._exactly.get(_joined(fold(source.rpartition("/")[0]), wanted), ())
         exact = self._exactly.get(wanted.removeprefix("/"), ())
-        if exact or not candidates or wanted.startswith("/"):
-            self._anywhere[target] = exact
+        if exact or wanted.startswith("/"):
             return exact
+        if name not in self._shared:
+            return only if only and fold(only[0]).endswith(wanted) else ()
         folder = fold(source.rpartition("/")[0])
         return self._best(wanted, name, folder) or self._best(wanted, name, "")
 
     def _ending_in(self, wanted: str, name: str) -> list[str]:
         if wanted not in self._endings:
             if name not in self._backwards:
-                self._backwards[name] = sorted(folded[::-1] for folded in self._named[name])
+                self._backwards[name] = sorted(folded[::-1] for folded in self._shared[name])
             found = _starting_with(self._backwards[name], wanted[::-1])
             self._endings[wanted] = sorted(backwards[::-1] for backwards in found)
         return self._endings[wanted]

@@ -47,14 +47,8 @@ class Suggester:
     def __init__(self, index: LinkIndex, renames: Callable[[], dict[str, str]]) -> None:
         self._index = index
         self._renames = renames
-        self._known: dict[str, Suggestion | None] = {}
 
     def suggest(self, target: str) -> Suggestion | None:
-        if target not in self._known:
-            self._known[target] = self._find(target)
-        return self._known[target]
-
-    def _find(self, target: str) -> Suggestion | None:
         name = fold(stem_of(target))
         if path := self._renamed.get(name):
             return Suggestion(path, "git shows that it was renamed")

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from vaultkit.vault.base import VaultBase
 
@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
     from vaultkit.workflows.check import CheckResult
     from vaultkit.workflows.graph import GraphExport
+    from vaultkit.workflows.report import ReportResult
 
 
 class GraphMethods(VaultBase):
@@ -27,6 +28,22 @@ class GraphMethods(VaultBase):
         from vaultkit.workflows.check import check
 
         return check(self._context(), only, progress)
+
+    def report(
+        self,
+        format: str | None = None,
+        *,
+        output: str | os.PathLike[str] | None = None,
+        dry_run: bool = False,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> "ReportResult":
+        """Unlinked sessions, cut-off clusters and mirror health, as `text`, `markdown` or `html`.
+
+        `output` saves it, and its suffix then sets the default format.
+        """
+        from vaultkit.workflows.report import report
+
+        return report(self._context(), format, output, dry_run, progress)
 
     def graph(
         self, *, around: str | os.PathLike[str] | None = None, depth: int = 1
@@ -47,3 +64,10 @@ class GraphMethods(VaultBase):
         from vaultkit.workflows.graph import export_graph
 
         return export_graph(self._context(), format, around, depth)
+
+    def to_obsidiantools(self) -> Any:
+        """A connected `obsidiantools.api.Vault` with our links. Needs the `analysis` extra."""
+        from vaultkit.graph.bridge import to_obsidiantools
+        from vaultkit.graph.index import load_index
+
+        return to_obsidiantools(load_index(self.path))

@@ -13,6 +13,7 @@ from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
 from vaultkit.graph.index import Progress
 
+MIRROR_CODES = {code for code in SEVERITIES if code.startswith("mirror-")} | {"memory-behind"}
 _LEVELS = ("error", "warning", "info")
 _ORDER = {code: position for position, code in enumerate(SEVERITIES)}
 
@@ -83,7 +84,7 @@ def known_codes(given: Iterable[str] | str) -> set[str]:
         near = get_close_matches(unknown[0], SEVERITIES, n=1)
         raise VaultkitError(
             "unknown-code",
-            f"There is no finding code “{unknown[0]}”.",
+            f'There is no finding code "{unknown[0]}".',
             f"Use `{near[0]}`." if near else f"Use one of: {', '.join(SEVERITIES)}.",
         )
     return codes

@@ -35,7 +35,7 @@ def export_graph(context: Context, format: str, around: Around, depth: int) -> G
     writers = {"json": None, "graphml": to_graphml, "mermaid": to_mermaid}
     if format not in writers:
         raise VaultkitError(
-            "bad-format", f"There is no graph format “{format}”.", f"Use {', '.join(writers)}."
+            "bad-format", f'There is no graph format "{format}".', f"Use {', '.join(writers)}."
         )
     index, sources, links = _select(context, around, depth)
     write = writers[format]
@@ -58,7 +58,7 @@ def find_note(context: Context, index: LinkIndex, given: str | os.PathLike[str])
     likely = Suggester(index, dict).suggest(name)
     raise VaultkitError(
         "no-note",
-        f"The vault has no note “{typed}”.",
+        f'The vault has no note "{typed}".',
         f"Try {likely.path}: {likely.reason}." if likely else "Give its name or its path.",
     )
 

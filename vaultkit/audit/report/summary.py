@@ -1,0 +1,122 @@
+"""What the report says, in no format yet."""
+
+import datetime
+from dataclasses import dataclass
+
+import networkx
+
+from vaultkit.audit.finding import Finding
+from vaultkit.audit.sessions import link_arguments, link_command, unlinked_sessions
+from vaultkit.audit.survey import Survey
+from vaultkit.graph.walk import is_note
+
+
+@dataclass(frozen=True)
+class UnlinkedSession:
+    """`reachable`: a chain of links leads here from the index. `command` is `fix` as arguments."""
+
+    path: str
+    date: datetime.date | None
+    title: str
+    linked_from: tuple[str, ...]
+    reachable: bool
+    fix: str
+    command: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Session:
+    path: str
+    date: datetime.date | None
+    title: str
+    state: str  # linked, unlinked or dismissed; unchecked when the index cannot be read
+    touches: tuple[str, ...]  # the other notes that it links to, or that link to it
+
+
+@dataclass(frozen=True)
+class Summary:
+    vault: str
+    index: str
+    sessions: tuple[Session, ...]  # oldest first, the undated last
+    unlinked: tuple[UnlinkedSession, ...]
+    clusters: tuple[tuple[str, ...], ...]
+    mirror: tuple[Finding, ...]
+    is_mirroring: bool
+    warnings: tuple[str, ...]
+
+
+def summarize(survey: Survey, mirror: list[Finding]) -> Summary:
+    settings = survey.context.settings
+    graph: networkx.DiGraph[str] = networkx.DiGraph()
+    graph.add_nodes_from(survey.index.notes)
+    graph.add_edges_from(
+        (source, target)
+        for source, _, target in survey.index.links()
+        if target and target != source and target in graph
+    )
+    roots = {path for path in settings.indexes if path in graph}
+    reachable = roots.union(*(networkx.descendants(graph, root) for root in roots))
+    missing = set(unlinked_sessions(survey))
+    sessions = sorted(
+        (_session(survey, graph, path, path in missing) for path in survey.sessions),
+        key=lambda session: session.date or datetime.date.max,
+    )
+    unlinked = (
+        UnlinkedSession(
+            session.path,
+            session.date,
+            session.title,
+            tuple(graph.predecessors(session.path)),
+            session.path in reachable,
+            link_command(session.path),
+            link_arguments(session.path),
+        )
+        for session in sessions
+        if session.state == "unlinked"
+    )
+    return Summary(
+        survey.context.root.name,
+        settings.index,
+        tuple(sessions),
+        tuple(unlinked),
+        _clusters(survey, graph, reachable),
+        tuple(mirror),
+        bool(settings.sources),
+        tuple(dict.fromkeys(survey.warnings + _unread(survey))),
+    )
+
+
+def _session(survey: Survey, graph: "networkx.DiGraph[str]", path: str, missing: bool) -> Session:
+    settings, note = survey.context.settings, survey.index.notes[path]
+    state = "linked" if path in survey.indexed else "unchecked"
+    if missing:
+        state = "dismissed" if settings.is_dismissed("unlinked-session", path) else "unlinked"
+    touches = (
+        other
+        for other in dict.fromkeys(networkx.all_neighbors(graph, path))
+        if other in survey.audited and not (other in settings.indexes or settings.is_session(other))
+    )
+    return Session(path, note.date, note.title, state, tuple(touches))
+
+
+def _clusters(
+    survey: Survey, graph: "networkx.DiGraph[str]", reachable: set[str]
+) -> tuple[tuple[str, ...], ...]:
+    """Groups of notes that link to each other, and that no chain from the index reaches."""
+    cut_off = [
+        path
+        for path in survey.audited
+        if is_note(path) and path not in reachable and not survey.is_found_by_place(path)
+    ]
+    groups = networkx.weakly_connected_components(graph.subgraph(cut_off))
+    clusters = (tuple(sorted(group)) for group in groups if len(group) > 1)
+    return tuple(sorted(clusters, key=lambda cluster: (-len(cluster), cluster)))
+
+
+def _unread(survey: Survey) -> list[str]:
+    notes = survey.index.notes
+    paths = [*survey.index.closed_folders, *(p for p in survey.audited if notes[p].unreadable)]
+    if not paths:
+        return []
+    more = f" and {len(paths) - 1:,} more" if len(paths) > 1 else ""
+    return [f"{paths[0]}{more} cannot be read. See `vaultkit check --only unreadable-note`."]
