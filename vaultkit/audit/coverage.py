@@ -1,0 +1,127 @@
+"""Holds `MEMORY.md` against the facts beside it, reading it as loosely as an agent does."""
+
+import posixpath
+import re
+import unicodedata
+from collections.abc import Container, Mapping
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from vaultkit.audit.current import answers
+from vaultkit.memory.fact import fact_fields
+from vaultkit.memory.index import INDEX_NAME, Entry, entries
+from vaultkit.notes.names import stem_of
+from vaultkit.text import split_lines
+
+_NOT_A_FACT = re.compile(
+    r"(?i)(?:^|/)(?:(?:memory|readme|claude|agents|license|changelog)\.md$|_?archived?/|_?template)"
+)
+_INDEX_NAME = re.compile(r"(?i)(?:^|[_-])(?:index|readme|archive|hub|moc)(?:$|[_-])|(?-i:^MEMORY)")
+_FACT_NAME = re.compile(r"(?:user|feedback|project|reference)[_-]")
+_WORD = re.compile(r"[\w*./-]+")
+_BULLET = re.compile(r"[\s>|*_`+-]*(?:\d+[.)] )?(?:\[\[)?")
+
+
+def unindexed(notes: Mapping[str, str], among: Container[str] | None = None) -> list[str]:
+    """Without an index there are none: Claude Code writes a whole one as it starts."""
+    if not notes.get(INDEX_NAME):
+        return []
+    names = _names(notes)
+    told: set[str] = set()
+    patterns: set[str] = set()
+    lists = [INDEX_NAME]
+    for index in lists:
+        folder, text = posixpath.dirname(index), notes[index]
+        # A stem, a folder or a glob tells an agent of a fact as well as a link does.
+        words = {_key(word.strip("*.")) for word in _WORD.findall(text) if re.search("[_/-]", word)}
+        patterns |= {f"{word}*" for word in words if word.endswith("/") and word != "/"}
+        patterns |= {
+            _key(word) for word in _WORD.findall(text) if re.match(r"\w+[^*]*\*\.md", word)
+        }
+        for target in (*(entry.target for entry in entries(text)), *words):
+            for name in _resolve(names, folder, target) - told:
+                told.add(name)
+                if name != INDEX_NAME and _is_a_list(name, notes[name]):
+                    lists.append(name)
+    return [
+        name
+        for name in notes
+        if name not in told
+        and (among is None or name in among)
+        and not _NOT_A_FACT.search(name)
+        and not _has_own_index(name, notes)
+        and not any(fnmatchcase(_key(name), pattern) for pattern in patterns)
+    ]
+
+
+def dead_entries(notes: Mapping[str, str], project: Path, vault: Path) -> list[Entry]:
+    """An entry may also mean a file in the project, or a note in the vault."""
+    text = notes.get(INDEX_NAME, "")
+    names, lines = _names(notes), split_lines(text)
+    folders = {posixpath.dirname(name) for name in notes} | {""}
+    dead: dict[str, Entry] = {}
+    for entry in entries(text):
+        if (
+            posixpath.dirname(entry.target) in folders
+            and not _resolve(names, "", entry.target)
+            and _promises_a_fact(entry, lines[entry.line - 1])
+        ):
+            dead.setdefault(entry.target, entry)
+    outside = answers(Path.exists, (top / target for top in (project, vault) for target in dead))
+    found = {_key(path.name) for path, exists in outside.items() if exists}
+    if any(not target.lower().endswith(".md") for target in dead):
+        found |= answers(_note_names, [vault]).get(vault, set())
+    return [entry for target, entry in dead.items() if _key(target) not in found]
+
+
+def _note_names(vault: Path) -> set[str]:
+    return {_key(path.stem) for glob in ("*.md", "[!.]*/**/*.md") for path in vault.glob(glob)}
+
+
+def _promises_a_fact(entry: Entry, line: str) -> bool:
+    """Prose names files of all kinds, and may link to a note that is not written yet."""
+    if _NOT_A_FACT.search(entry.target) or "~~" in line:
+        return False
+    if entry.is_link and entry.target.lower().endswith(".md"):
+        return True
+    bullet = _BULLET.match(line)
+    leads = line.startswith(entry.target, bullet.end() if bullet else 0)
+    if entry.is_link:
+        return leads and "[[" in line
+    return bool(_FACT_NAME.match(entry.target)) or (leads and entry.target.islower())
+
+
+def _names(notes: Mapping[str, str]) -> dict[str, set[str]]:
+    """Each note by its path, its file name, its stem and its `name:`."""
+    names: dict[str, set[str]] = {}
+    for path, text in notes.items():
+        stem = stem_of(path)
+        for name in (path, path[:-3], stem, f"{stem}.md", fact_fields(text).get("name", stem)):
+            names.setdefault(_key(name), set()).add(path)
+    return names
+
+
+def _resolve(names: Mapping[str, set[str]], folder: str, target: str) -> set[str]:
+    # An index may give the path that the folder has in the project, or in the home folder.
+    spellings = (posixpath.join(folder, target), target, target.rpartition("memory/")[2])
+    return next((names[key] for key in map(_key, spellings) if key in names), set())
+
+
+def _is_a_list(name: str, text: str) -> bool:
+    """A second index, which the first one points to."""
+    if _INDEX_NAME.search(stem_of(name)):
+        return True
+    if text.count(".md") + text.count("[[") < 3:
+        return False
+    listing = {entry.line for entry in entries(text)}
+    return len(listing) >= max(3, sum(bool(line.strip()) for line in split_lines(text)) / 3)
+
+
+def _has_own_index(name: str, notes: Mapping[str, str]) -> bool:
+    """Such a subfolder is the mirror of a project that is no longer a source."""
+    top, slash, _ = name.partition("/")
+    return bool(slash) and f"{top}/{INDEX_NAME}" in notes
+
+
+def _key(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()

@@ -1,0 +1,149 @@
+"""Memory that an agent is not told of, is wrongly told of, or should no longer believe."""
+
+import datetime
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from vaultkit.admission.claims import relative_dates
+from vaultkit.audit.coverage import dead_entries, unindexed
+from vaultkit.audit.current import answers, instruction_files, label, mirrors, read_memory
+from vaultkit.audit.finding import Finding, finding
+from vaultkit.context import Context
+from vaultkit.memory.fact import fact_fields
+from vaultkit.memory.index import INDEX_NAME, MAX_BYTES, MAX_LINES, entries, past_budget
+from vaultkit.memory.locate import expand, memory_folder
+from vaultkit.notes.names import date_in
+from vaultkit.text import plural, split_lines
+
+CODES = frozenset(
+    {"memory-unindexed", "memory-dead-entry", "over-budget", "expired", "relative-date"}
+)
+_MAX_NAMED = 50
+_PRUNE = ("prune", "--expired", "--reason", "Past its expiry date")
+
+
+@dataclass(frozen=True)
+class _Memory:
+    """One source: what the mirror holds, and what this machine's agent loads."""
+
+    context: Context
+    project: Path
+    mirror: str
+    mirrored: dict[str, str]
+    folder: Path | None
+    loaded: dict[str, str]
+
+    def path(self, name: str) -> str:
+        """The mirror's copy, unless the agent's differs."""
+        if self.folder and self.loaded.get(name) not in (None, self.mirrored.get(name)):
+            return label(self.context, self.folder / name)
+        return f"{self.mirror}/{name}"
+
+
+def find(context: Context) -> list[Finding]:
+    found = list(_long_instructions(context))
+    folders = answers(lambda source: memory_folder(expand(source)), context.settings.sources)
+    for source, (mirror, mirrored) in mirrors(context).items():
+        folder = folders.get(source)
+        loaded = read_memory(folder) if folder else {}
+        memory = _Memory(context, expand(source), mirror, mirrored, folder, loaded)
+        found += (*_unindexed(memory), *_dead(memory), *_over_budget(memory), *_dated(memory))
+    return list(dict.fromkeys(found))
+
+
+def _unindexed(memory: _Memory) -> Iterator[Finding]:
+    only_mirrored = memory.mirrored.keys() - memory.loaded.keys()
+    for name in (*unindexed(memory.loaded), *unindexed(memory.mirrored, only_mirrored)):
+        fields = fact_fields(memory.loaded.get(name, memory.mirrored.get(name, "")))
+        yield finding(
+            "memory-unindexed",
+            memory.path(name),
+            f"{name} is not in {INDEX_NAME}, so no agent is told of it.",
+            f"Add `- [{fields.get('name') or name[:-3]}]({name.replace(' ', '%20')}) — …` to "
+            f"{memory.path(INDEX_NAME)}, or prune the fact.",
+        )
+
+
+def _dead(memory: _Memory) -> Iterator[Finding]:
+    elsewhere = (memory.project, memory.context.root)
+    seen = {entry.target for entry in entries(memory.loaded.get(INDEX_NAME, ""))}
+    in_mirror = dead_entries(memory.mirrored, *elsewhere)
+    dead = [(memory.path(INDEX_NAME), e) for e in dead_entries(memory.loaded, *elsewhere)]
+    dead += [(f"{memory.mirror}/{INDEX_NAME}", e) for e in in_mirror if e.target not in seen]
+    for path, entry in dead:
+        is_mirrored = entry.target in memory.mirrored
+        yield finding(
+            "memory-dead-entry",
+            path,
+            f"{INDEX_NAME} lists {entry.target}, which is not in the memory folder.",
+            "Run `vaultkit restore` to bring it here, or remove the entry."
+            if is_mirrored
+            else "Correct the file name, or remove the entry.",
+            line=entry.line,
+            target=entry.target,
+        )
+
+
+def _over_budget(memory: _Memory) -> Iterator[Finding]:
+    text = memory.loaded.get(INDEX_NAME, memory.mirrored.get(INDEX_NAME, ""))
+    line = past_budget(text)
+    if line is None:
+        return
+    listed = entries(text)
+    kept = {entry.target for entry in listed if entry.line < line}
+    lost = list(dict.fromkeys(entry.target for entry in listed if entry.target not in kept))
+    more = f" and {len(lost) - _MAX_NAMED:,} more" if len(lost) > _MAX_NAMED else ""
+    named = f" These entries fall off: {', '.join(lost[:_MAX_NAMED])}{more}." if lost else ""
+    yield finding(
+        "over-budget",
+        memory.path(INDEX_NAME),
+        f"An agent loads {MAX_LINES} lines or {MAX_BYTES // 1000} KB of {INDEX_NAME}, so nothing "
+        f"from line {line} on.{named}",
+        "Move detail from the index into facts, and prune the facts that no longer matter.",
+        line=line,
+    )
+
+
+def _long_instructions(context: Context) -> Iterator[Finding]:
+    for note in instruction_files(context):
+        if (count := len(split_lines(note.text.rstrip()))) > MAX_LINES:
+            yield finding(
+                "over-budget",
+                note.path,
+                f"It has {count:,} lines. Every session pays for them, and agents follow "
+                f"instructions less well past {MAX_LINES}.",
+                "Move what only some tasks need into linked files or skills.",
+                line=MAX_LINES + 1,
+            )
+
+
+def _dated(memory: _Memory) -> Iterator[Finding]:
+    today = datetime.date.today()
+    for name, text in {**memory.mirrored, **memory.loaded}.items():
+        fields = fact_fields(text)
+        expiry = date_in(fields.get("expires", ""))
+        if expiry and expiry < today:
+            yield finding(
+                "expired",
+                memory.path(name),
+                f"It expired on {expiry}, {plural((today - expiry).days, 'day')} ago.",
+                f"Run `vaultkit {shlex.join(_PRUNE)}`, or give it a later `expires`.",
+                command=_PRUNE,
+            )
+        if date_in(name):  # its name says which day "today" was
+            continue
+        written = date_in(fields.get("date") or fields.get("modified", ""))
+        hits = relative_dates(text, written or today)
+        for hit in {hit.phrase.lower(): hit for hit in reversed(hits)}.values():
+            yield finding(
+                "relative-date",
+                memory.path(name),
+                f"“{hit.phrase}” means another day each time that it is read.",
+                f"Write the date: {hit.suggestion}, if this was written on {written}."
+                if written
+                else "Write the date that was meant.",
+                line=hit.line,
+                target=hit.phrase,
+            )

@@ -1,0 +1,212 @@
+"""`dead-path` and `foreign-home`: paths in a note, held against this machine's disk."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import takewhile
+from pathlib import Path
+
+from vaultkit.audit.current import Note, answers
+from vaultkit.audit.finding import Finding, finding
+from vaultkit.audit.wording import Mention, Page, server_words
+from vaultkit.memory.fact import fact_fields
+from vaultkit.memory.locate import slug
+
+_PLACEHOLDER = re.compile(
+    r"[<>{}*$%?\[…]|\.\.\.|YYYY|NNN|(?i:xxx|path/to|/(?:your|my|some)[-_]?(?:\w*name|project|app"
+    r"|repo|file|folder|dir|path|thing|skill)|/(?:foo|bar|baz|example|x|y)\b(?![-_]))"
+    r"|/(?:[A-Z]+_)*(?:NAME|NOM\w*|PROJECT|SLUG|REPO|ID|USER|DIR|FILE|PATH)\b|[-_]$"
+)
+# Accounts that are stand-ins, or that belong to servers and services.
+_NOBODYS_HOME = re.compile(
+    r"(?i)user(?:name)?|you(?:r.*)?|me|name|foo|x+|example|someone|alice|bob|shared|public|default"
+    r"|all|ubuntu|debian|ec2-user|centos|admin|deploy\w*|runner\w*|app\w*|node|pi|git|www\S*|web"
+    r"|vagrant|jenkins|vscode|codespace|linuxbrew|docker|forge|bitnami|opc|azureuser|jovyan|site"
+    r"|coder|agent|claude|sandbox|container|build\w*|ci|circleci|postgres|service|\w*(?:bot|svc)"
+)
+# The path is about to be made, so it need not exist.
+_MADE = re.compile(
+    r"(?i)(?:\b(?:mkdir|touch|tee|clone|cp|mv|ln|create[sd]?|creating|generates?|writes?|saves?"
+    r"|outputs?|logs? to|exports? to|downloads? to|put|copy|add|set up)\b[^,;—\n]{0,80}"
+    r"|(?:\s>>?|\s-o|--out\w*)[ =]?[\"']?)\Z"
+)
+_DESKTOP = re.compile(r"/(?:\.ssh|\.claude|\.codex|Library|Documents|Desktop|Downloads)\b")
+_OTHER_COMPUTER = (
+    r"(?:other|another|second|old|work|both|each) (?:machine|computer|mac|pc|laptop)s?"
+)
+_REST = r"""(?:\\ |[^\s`"'|,;:()\]=&#，。、：；（）「」“”’—→·]){0,500}"""
+_WORDS = re.compile(r"""(?: [^\s`"'|,;]{1,100}){1,8}""")
+# East Asian text puts no space between a path and the next word.
+_TRAILING = re.compile(r"(?:(?<=[!-.0-\[\]-~])[^\0-\u2fff]+)?(?:\*\*|[.!?])*$")
+_QUOTES = ("``", '""', "''")
+_ARGUMENT = re.compile(r"-\S|[&<>$~/]|[a-z-]+$")
+
+
+@dataclass(frozen=True)
+class _Named:
+    """A path as a note gives it."""
+
+    home: str  # as written: `~`, `/Users/ada`
+    rests: tuple[str, ...]  # what may follow it, the likeliest reading first
+    mention: Mention
+
+    @property
+    def text(self) -> str:
+        return self.home + self.rests[0]
+
+
+class PathCheck:
+    def __init__(self, homes: Mapping[str, str]) -> None:
+        """`homes` has each other machine's name, with the name of its home folder."""
+        self._home = Path.home()
+        self._own = {str(self._home), self._home.as_posix(), os.path.realpath(self._home)}
+        self._known = set(homes.values())
+        places = [_OTHER_COMPUTER, *(f"on (?:the )?{re.escape(name)}" for name in homes)]
+        self._elsewhere = re.compile(rf"(?i)\b(?:{'|'.join(places)})\b")
+        parents = ["/Users/", "/home/", r"[A-Za-z]:[\\/]{1,2}Users[\\/]{1,2}"]
+        if self._home.parent.name:
+            parents.insert(0, re.escape(f"{self._home.parent}{os.sep}"))
+        own = "|".join(map(re.escape, self._own))
+        self._path = re.compile(
+            rf"(?<![\w/~.:>}}$\\-])(?P<home>(?:~|\$HOME|\$\{{HOME\}})(?=/[^\s\d])"
+            rf"|(?:{own})(?![\w-]|\.\w)|(?:{'|'.join(parents)})\w(?:[\w.-]{{0,40}}\w)?(?![\w<{{*$-]))"
+            rf"(?P<rest>[/\\]{_REST})?"
+        )
+        beside = re.escape(slug(self._home.parent / "x")[:-1]) if self._home.parent.name else "$."
+        self._slug = re.compile(
+            rf"(?<![\w-])(?P<parent>{beside}|(?:[A-Za-z]-)?-(?:Users|home)-)[A-Za-z0-9-]{{1,200}}+(?![<{{*…])"
+        )
+
+    def find(self, note: Note, page: Page) -> Iterator[Finding]:
+        named = [_read(match, page) for match in self._path.finditer(page.text)]
+        slugs = list(self._slug.finditer(page.text))
+        if not named and not slugs:
+            return
+        foreign_slugs = [match for match in slugs if not self._is_own_slug(match)]
+        names_own = len(slugs) > len(foreign_slugs) or any(n.home in self._own for n in named)
+        fields = fact_fields(page.text)
+        topic = f"{note.path.rpartition('/')[2][:-3]} {fields.get('description', '')}"
+        servers = server_words(page.text)
+        is_about_a_server = servers > 2 or bool(server_words(re.sub("[_-]", " ", topic)))
+        gone = {path.text for path in named if path.mention.is_gone}
+        claimed = [p for p in named if p.text not in gone and self._is_claim(p, is_about_a_server)]
+        local = [path for path in claimed if path.home[0] in "~$" or path.home in self._own]
+        exists = answers(self._exists, (path.rests for path in local))
+        for path in local:
+            is_foreign = any(match[0] in path.text for match in foreign_slugs[:50])
+            if not exists.get(path.rests, True) and not is_foreign:
+                yield finding(
+                    "dead-path",
+                    note.path,
+                    f"{path.text} does not exist on this machine.",
+                    "Correct the path, or say that it is gone.",
+                    line=path.mention.line,
+                    target=path.text,
+                )
+        if not names_own:  # a note that names both homes does so on purpose
+            yield from self._foreign(note, page, claimed, foreign_slugs, servers > 0)
+
+    def _foreign(
+        self,
+        note: Note,
+        page: Page,
+        claimed: list[_Named],
+        slugs: list[re.Match[str]],
+        has_server: bool,
+    ) -> Iterator[Finding]:
+        lines = set()
+        for path in claimed:
+            if path.home[0] not in "~$" and self._is_other_home(path.home, has_server):
+                here = "~" + path.rests[0].replace(slug(path.home), slug(self._home))
+                lines.add(path.mention.line)
+                yield _foreign(note, path.mention, path.text, here)
+        for match in slugs:
+            mention = page.mention(*match.span())
+            name = self._name_in_slug(match)
+            if mention.line in lines or mention.is_gone or mention.is_supposed:
+                continue
+            if self._is_other_home(f"/Users/{name}", False) or name in map(slug, self._known):
+                here = slug(self._home) + match[0][len(match["parent"]) + len(name) :]
+                yield _foreign(note, mention, match[0], here)
+
+    def _is_claim(self, path: _Named, is_about_a_server: bool) -> bool:
+        mention = path.mention
+        is_remote = mention.is_on_a_server or is_about_a_server
+        is_desktop = path.home.startswith("/Users") or _DESKTOP.match(path.rests[0])
+        return not (
+            _PLACEHOLDER.search(path.rests[0])
+            or mention.is_supposed
+            or (_MADE.search(mention.before) and path.home[0] in "~$")
+            or (is_remote and not is_desktop)
+            or self._elsewhere.search(f"{mention.heading} {mention.sentence}")
+        )
+
+    def _exists(self, rests: tuple[str, ...]) -> bool:
+        """Raises when the disk cannot tell, as with a folder that may not be opened."""
+        for rest in rests:
+            for ending in ("", ".md"):
+                try:
+                    Path(f"{self._home}{rest}{ending}".replace("\\ ", " ")).stat()
+                except (FileNotFoundError, NotADirectoryError):
+                    continue
+                return True
+        return False
+
+    def _is_other_home(self, home: str, has_server: bool) -> bool:
+        name = re.split(r"[\\/]", home)[-1]
+        if name in self._known or name.startswith(f"{self._home.name}."):
+            return True
+        if name == self._home.name or self._home.name.startswith(f"{name}."):
+            return True
+        if _NOBODYS_HOME.fullmatch(name) or name.isupper() or ("/home/" in home and has_server):
+            return False
+        # One that exists is another account on this machine.
+        return not answers(os.path.lexists, [home]).get(home, True)
+
+    def _name_in_slug(self, match: re.Match[str]) -> str:
+        """A slug does not say where the home's name ends, so the longest known name wins."""
+        tail = match[0][len(match["parent"]) :]
+        names = (slug(name) for name in (*self._known, self._home.name))
+        fitting = [name for name in names if f"{tail}-".startswith(f"{name}-")]
+        return max(fitting, key=len, default=tail.partition("-")[0])
+
+    def _is_own_slug(self, match: re.Match[str]) -> bool:
+        home = match["parent"] + self._name_in_slug(match)
+        return home.lower() in (slug(own).lower() for own in self._own)
+
+
+def _read(match: re.Match[str], page: Page) -> _Named:
+    """Where a path ends is a guess: it may hold spaces, and words or punctuation may follow."""
+    whole = match["rest"] or ""
+    start, text = match.end() - len(whole), page.text
+    bare = whole if whole.endswith(("..", "/*", "/**")) else _TRAILING.sub("", whole)
+    more = _WORDS.match(text, match.end()) if whole else None
+    words = more[0].split() if more else []
+    longer = [f"{whole} {' '.join(words[:n])}".rstrip(".:") for n in range(1, len(words) + 1)]
+    likeliest = bare
+    if more and not re.search(r"\.\w+$|/$", bare):
+        is_quoted = (
+            text[match.start() - 1 : match.start()] + text[more.end() : more.end() + 1] in _QUOTES
+        )
+        if is_quoted and not _ARGUMENT.match(words[0]):
+            likeliest = longer[-1]
+        else:
+            capitals = len(list(takewhile(lambda word: word[0].isupper() or word == "-", words)))
+            name = "".join(words[:capitals])
+            if "/" in name or (capitals == len(words) and words[0] != "-"):
+                likeliest = longer[capitals - 1]
+    readings = (likeliest, bare, whole, *longer, *(rest.rstrip(")") for rest in longer))
+    rests = tuple(re.sub(r"\\+(?! )", "/", rest) for rest in readings)
+    return _Named(match["home"], rests, page.mention(match.start(), start + len(likeliest)))
+
+
+def _foreign(note: Note, mention: Mention, target: str, here: str) -> Finding:
+    return finding(
+        "foreign-home",
+        note.path,
+        f"{target} is in another machine's home folder. Here it would be {here}.",
+        f"Write {here}, or name both homes if that is meant.",
+        line=mention.line,
+        target=target,
+    )

@@ -1,0 +1,113 @@
+"""`wrong-remote`: what a note says of the vault's remote, held against git."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+from vaultkit.audit.current import Note
+from vaultkit.audit.finding import Finding, finding
+from vaultkit.audit.wording import Mention, Page
+from vaultkit.errors import VaultkitError
+from vaultkit.gitsync.repo import Repo, without_credentials
+from vaultkit.gitsync.runner import GitError
+from vaultkit.memory.fact import fact_fields
+
+_ADDRESS = re.compile(
+    r"(?<![\w/@.~-])(?:(?:https?|ssh|git|file)://[^\s`\"'()\[\]|,]{3,300}"
+    r"|[\w.-]{1,40}@[\w.-]{1,100}:[\w.~/<>{}-]{1,200}"
+    r"|(?:github\.com|gitlab\.com|bitbucket\.org|codeberg\.org)[/:][\w./<>{}-]{1,200}"
+    r"|~?/[\w./-]{1,300}\.git\b"
+    r"|(?<=`)[\w-]{1,40}/[\w.-]{1,100}(?=`))"
+)
+_FORGE = re.compile(r"(?i)git|bitbucket|codeberg|sr\.ht|forgejo|dev\.azure|^ssh:|^file:|^[^:]*$")
+_NOT_A_REMOTE = re.compile(
+    r"(?i)[<>{}…]|\.\.\.|/(?:issues|pull|blob|tree|wiki|releases|actions|commit)\b|\.md$"
+    r"|^(?:origin|upstream|refs)/|(?:^|[/:])(?:owner|user|username|you|org)/(?:repo|name)\b"
+)
+_HOST = re.compile(r"([^/:]+(?=:)|[^/:.]+\.[^/:]+)(?::\d+(?=/))?[:/]+")
+_VAULT = re.compile(r"(?i)(?<![^\W_])(?:vault|second[ _-]brain|obsidian|(?-i:SoT))(?![^\W_])")
+_OTHER_VAULT = re.compile(
+    r"(?i)hashicorp|ansible|plugin|theme|template|(?:continuity|(?:an)?other|key|sample) vault"
+)
+_SAYS_REMOTE = (
+    r"(?:remote|origin|push(?:es|ed)? to|sync(?:s|ed)? (?:to|with)|backed up to|cloned? from"
+    r"|repo(?:sitory)?|hosted (?:at|on)|github|gitlab)\b"
+)
+# Only these stand between the word "remote" and the address, or it is another thing's.
+_FILLER = (
+    r"(?:[\s`*\"'(\[<:=|,→—-]|\b(?:is|now|url|at|on|to|the|a|an|its|git|private|lives|points|set"
+    r"|origin|remote|repo|repository|github|gitlab|ssh|https|called|named|still|main)\b)*+\Z"
+)
+_STATED = re.compile(rf"(?i)\b{_SAYS_REMOTE}{_FILLER}")
+_BARE_SUBJECT = re.compile(
+    r"(?i)(?:^|, |\band )(?:[\s*`>|-]|\b(?:the|its|it|is|git|and|private)\b)*+"
+    rf"{_SAYS_REMOTE}{_FILLER}"
+)
+
+
+class RemoteCheck:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+
+    @cached_property
+    def _remotes(self) -> dict[str, str] | None:
+        """None when git cannot say. It is asked only once a note names a remote."""
+        try:
+            repo = Repo.find(self._root)
+            return repo.remotes if repo else None
+        except (VaultkitError, GitError):
+            return None
+
+    def find(self, note: Note, page: Page) -> Iterator[Finding]:
+        if note.project != self._root and not _VAULT.search(f"{note.path} {page.text}"):
+            return
+        fields = fact_fields(page.text)
+        topic = f"{note.path.rpartition('/')[2]} {fields.get('name')} {fields.get('description')}"
+        stated = []
+        for match in _ADDRESS.finditer(page.text):
+            address = match[0].rstrip(".:;*_")
+            address = address.rstrip(">") if "<" not in address else address
+            mention = page.mention(match.start(), match.start() + len(address))
+            if _FORGE.search(address) and self._is_about_the_vault(note, topic, mention, address):
+                stated.append((without_credentials(address), mention))
+        stated = [(a, m) for a, m in stated if not (_NOT_A_REMOTE.search(a) or m.is_gone)]
+        if not stated or (remotes := self._remotes) is None:
+            return
+        truth = ", ".join(f"{name} is {url}" for name, url in remotes.items()) or "it has none"
+        for address, mention in stated:
+            if not mention.is_supposed and not any(_same(address, u) for u in remotes.values()):
+                yield finding(
+                    "wrong-remote",
+                    note.path,
+                    f"It gives the vault's remote as {address}, but git says that {truth}.",
+                    "Correct the note, or point to `git remote -v` and keep no copy.",
+                    line=mention.line,
+                    target=address,
+                )
+
+    def _is_about_the_vault(self, note: Note, topic: str, mention: Mention, address: str) -> bool:
+        before = mention.before
+        if _OTHER_VAULT.search(f"{topic} {before}"):
+            return False
+        if _VAULT.search(before):
+            is_git_address = address.startswith("git@") or address.endswith(".git")
+            return bool(_STATED.search(before) or (is_git_address and _VAULT.search(before[-50:])))
+        is_topic = note.project == self._root or _VAULT.search(f"{topic} {mention.heading}")
+        return bool(is_topic and _BARE_SUBJECT.search(before))
+
+
+def _same(stated: str, remote: str) -> bool:
+    """SSH and HTTPS spellings agree, and a host may be left out or be an SSH alias."""
+    (host, path), (real_host, real_path) = _parts(stated), _parts(remote)
+    is_same_host = host == real_host or "." not in host or "." not in real_host
+    if real_host.startswith((f"{host}-", f"ssh.{host}")):
+        is_same_host = True
+    return is_same_host and f"/{real_path}".endswith(f"/{path}")
+
+
+def _parts(address: str) -> tuple[str, str]:
+    address = re.sub(r"(?:\.git)?/*$", "", address.lower().replace("\\", "/"))
+    address = re.sub(r"^\w+://|^~", "", address).rpartition("@")[2]
+    host = _HOST.match(address)
+    return (host[1], address[host.end() :]) if host else ("", address.lstrip("/"))

@@ -1,0 +1,117 @@
+"""Reads the words around a mention: does the note say that the thing is here, now?"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from vaultkit.text import split_lines
+
+_NEAR = 200
+_SENTENCE_END = re.compile(r"[.!?;](?=[\s*])|[。；]|\n(?![ \t]*[a-z`(~])")
+_HEADING = re.compile(r"#{1,6} |\*\*[^*]+\*\*:?\s*$")
+_GONE_WORDS = (
+    r"no longer|not (?:\w+ )?(?:exist|there|installed|present|found|available|used|created)\w*"
+    r"|n['’]t (?:\w+ )?(?:exist|there|installed|present|found|available|used|created)\w*"
+    r"|gone|removed|deleted|uninstalled|retired|deprecated|obsolete|superseded|abandoned|dead"
+    r"|missing|absent|stale|defunct|wiped|lost|dropped|decommissioned|archived|wrong"
+    r"|removid[oa]s?|apagad[oa]s?|eliminad[oa]s?|supprimée?s?|gelöscht|entfernt|удал[её]н\w*"
+)
+_GONE = re.compile(
+    rf"(?i)\b(?:{_GONE_WORDS})\b|删除|刪除|不存在|废弃|削除|廃止|삭제|폐기|금지|없음|~~"
+)
+# These bear only on the mention that follows them: "moved from A to B" still claims B.
+_DENIED_BEFORE = re.compile(
+    r"(?i)(?:\b(?:old(?:er)?|former(?:ly)?|previous(?:ly)?|original(?:ly)?|legacy|used to|was|were"
+    r"|had|not|no|never|avoid|instead of|rather than|replac(?:es?|ed|ing)|remove|delete|rm"
+    r"|(?:moved?|renamed?|migrated?|changed|switched|relocated)(?!.*\b(?:to|into)\b)"
+    r"|antig[oa]|ancien(?:ne)?|구)\b|n['’]t\b|旧)"
+    r"(?:(?!\b(?:now|but|is|use)\b(?<!n't use)(?<!not use)(?<!never use))[^,:—→/\n]){0,50}"
+    r":?[\s`*\"'(]*\Z"
+)
+_MOVED_AFTER = re.compile(
+    r"(?i)[`*\"')]*\s*(?:→|->|=>|\(?(?:(?:was|is|has|been|now|got) )*"
+    r"(?:moved|renamed|replaced|migrated|merged|became|old|legacy)\b|was\b)"
+)
+_SUPPOSED = re.compile(
+    r"(?i)\b(?:e\.g|for example|example|such as|if|unless|would|will|could|might|may|optional\w*"
+    r"|todo|planned|propos\w+|defaults?|falls? back|fallback|either)\b|\[ \]"
+)
+_OLD_HEADING = re.compile(r"(?i)\b(?:old|former|previous|legacy|history|historical|examples?)\b")
+_SERVER = re.compile(
+    r"(?i)(?<![\w./-])(?:ssh|scp|rsync|vps|vm|ec2|droplet|container|docker\w*|pod|cluster|hpc|nas"
+    r"|raspberry|pi|jetson|runner|sandbox|robot|bastion|servidor|serveur|сервер\w*)(?![\w/-])"
+    r"|(?<!mcp )(?<!dev )(?<!local )(?<!language )(?<![\w./-])servers?(?![\w/.-]\w)"
+    r"|\bon (?:the )?(?:prod\w*|staging|remote|host|box|instance|ci)\b"
+    r"|\bremote (?:host|machine|box)"
+    r"|\b(?!git@)\w+@[\w.-]+:|@\d+\.\d+\.|服务器|伺服器|サーバ|서버"
+)
+
+
+@dataclass(frozen=True)
+class Mention:
+    line: int
+    before: str  # the rest of its sentence
+    after: str
+    heading: str
+    is_on_a_server: bool  # its paragraph or heading speaks of one
+
+    @property
+    def sentence(self) -> str:
+        return f"{self.before} {self.after}"
+
+    @property
+    def is_gone(self) -> bool:
+        return bool(
+            _GONE.search(re.sub(r"\S*/\S*", " ", self.sentence))
+            or _DENIED_BEFORE.search(self.before)
+            or _MOVED_AFTER.match(self.after)
+            or _GONE.search(self.heading)
+            or _OLD_HEADING.search(self.heading)
+        )
+
+    @property
+    def is_supposed(self) -> bool:
+        """An example, a condition or a plan."""
+        return bool(_SUPPOSED.search(self.before) or _SUPPOSED.search(self.after[:30]))
+
+
+class Page:
+    """A note's text, ready to give the surroundings of any span."""
+
+    def __init__(self, text: str) -> None:
+        self.lines = [line.rstrip("\r\n") for line in split_lines(text)]
+        self.text = "\n".join(self.lines)
+        self._starts: list[int] = []
+        self._places = list(self._read())
+
+    def mention(self, start: int, end: int) -> Mention:
+        line = bisect_right(self._starts, start)
+        heading, paragraph = self._places[line - 1]
+        before = _SENTENCE_END.split(self.text[max(0, start - _NEAR) : start + 1])[-1][:-1]
+        after = _SENTENCE_END.split(self.text[end : end + _NEAR])[0]
+        around = self.text[max(paragraph, start - 3 * _NEAR) : start]
+        rest = self.text[end : end + _NEAR].partition("\n")[0]
+        is_remote = server_words(f"{heading}\n{around} {rest}") > 0
+        return Mention(line, before, after, heading, is_remote)
+
+    def _read(self) -> Iterator[tuple[str, int]]:
+        """Each line's heading, and where its paragraph starts."""
+        heading, is_code, paragraph, offset, previous = "", False, 0, 0, ""
+        for number, line in enumerate(self.lines):
+            is_fence = line.lstrip().startswith(("```", "~~~"))
+            is_code ^= is_fence
+            if not is_code and _HEADING.match(line):
+                heading = line[:_NEAR]
+            # A code block, and a list after a colon, belong to the paragraph that leads to them.
+            is_after_blank = line.strip() and not self.lines[number - 1].strip()
+            if is_after_blank and not is_code and not previous.endswith(":"):
+                paragraph = offset
+            self._starts.append(offset)
+            yield heading, paragraph
+            offset += len(line) + 1
+            previous = line.rstrip(" *") or previous
+
+
+def server_words(text: str) -> int:
+    return len(_SERVER.findall(text))
