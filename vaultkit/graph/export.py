@@ -60,11 +60,13 @@ def to_graphml(graph: "networkx.MultiDiGraph[str]") -> str:
 
     # GraphML wants an id for each edge that no other edge has; networkx counts per pair.
     numbered: networkx.MultiDiGraph[str] = networkx.MultiDiGraph()
-    numbered.add_nodes_from(graph.nodes(data=True))
+    for path, data in graph.nodes(data=True):
+        numbered.add_node(xml_safe(path), **data | {"title": xml_safe(data["title"])})
     for number, (source, target, data) in enumerate(graph.edges(data=True)):
-        numbered.add_edge(source, target, f"e{number}", **data)
-    lines = networkx.generate_graphml(numbered, encoding="unicode")
-    return xml_safe("\n".join(('<?xml version="1.0" encoding="utf-8"?>', *lines, "")))
+        safe = data | {"text": xml_safe(data["text"])}
+        numbered.add_edge(xml_safe(source), xml_safe(target), f"e{number}", **safe)
+    lines = networkx.generate_graphml(numbered)
+    return "\n".join(('<?xml version="1.0" encoding="utf-8"?>', *lines, ""))
 
 
 def to_mermaid(graph: "networkx.MultiDiGraph[str]") -> str:
