@@ -1,0 +1,99 @@
+import os
+import subprocess
+from itertools import count
+
+import pytest
+
+from tests.continuity.scene import TODAY, hand_off, killed_at, make_project, names_in
+from tests.support import COMMAND, cli, snapshot, write
+from vaultkit import VaultkitError
+
+pytestmark = pytest.mark.usefixtures("shop", "drive")
+
+
+def propose(vault, title="Store prices in cents", **options):
+    return vault.decide(title, why="Floats drift", consequence="Amounts are integers", **options)
+
+
+def test_a_proposal_is_no_rule_until_it_is_confirmed(vault, drive, home):
+    proposal = propose(vault)
+    assert propose(vault) == proposal
+    assert "only a proposal" in hand_off(vault, decisions=proposal.id).warnings[0]
+    assert "Amounts are integers" not in vault.brief().text
+    assert "not rules: 1 proposal" in vault.brief().text
+    [listed] = cli("decisions", "--json").json["proposals"]
+    assert (listed["id"], listed["why"], listed["date"]) == (
+        proposal.id,
+        "Floats drift",
+        str(TODAY),
+    )
+
+    path = vault.confirm(proposal.id, yes=True).path
+    assert path == drive / f"04_decisions/{TODAY}-store-prices-in-cents.md"
+    assert "confirmed: with --yes" in path.read_text()
+    assert "Amounts are integers" in vault.brief().text
+    assert "Amounts" not in vault.brief(repo=make_project(home / "blog")).text
+    assert vault.decisions().proposals == ()
+    with pytest.raises(VaultkitError, match="No open proposal"):
+        vault.confirm(proposal.id, yes=True)
+
+
+def test_a_reason_and_a_consequence_are_required(vault):
+    with pytest.raises(VaultkitError, match="--why, --consequence"):
+        vault.decide("Do it")
+
+
+def test_with_a_repository_it_takes_the_next_number(vault, shop, drive, home, monkeypatch):
+    write(shop / "docs/decisions", {"0006-old.md": "x", "2026-01-05-notes.md": "", "README.md": ""})
+    id = propose(vault, repo=shop).id
+    monkeypatch.chdir(home)
+    before = snapshot(home)
+    expected = shop / "docs/decisions/0007-store-prices-in-cents.md"
+    assert vault.confirm(id, yes=True, dry_run=True).path == expected
+    assert snapshot(home) == before
+    assert vault.confirm(id, yes=True).path == expected
+    assert snapshot(drive) == {}
+    assert "Amounts are integers" in vault.brief(repo=shop).text
+
+
+@pytest.mark.parametrize("variable", ["CLAUDECODE", "CODEX_THREAD_ID"])
+def test_an_agent_cannot_confirm(vault, drive, variable):
+    id = propose(vault).id
+    for args in (["--yes"], []):
+        ran = cli("confirm", id, *args, "--json", env={variable: "1"}, stdin="y\n")
+        assert (ran.code, ran.json["error"]["code"]) == (2, "needs-human")
+    assert not (drive / "04_decisions").exists()
+
+
+@pytest.mark.parametrize(("reply", "code"), [(b"y\n", 0), (b"\n", 2)])
+def test_it_asks_at_a_terminal(vault, drive, reply, code):
+    pty = pytest.importorskip("pty")
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, reply)
+    command = [*COMMAND, "confirm", propose(vault).id]
+    done = subprocess.run(command, stdin=terminal, capture_output=True, timeout=60)
+    os.close(keyboard)
+    os.close(terminal)
+    assert done.returncode == code
+    assert b"Floats drift" in done.stderr
+    [text] = snapshot(drive).values()
+    assert (b"confirmed: at a terminal" if code == 0 else b"status: proposed") in text
+
+
+def test_what_the_human_added_to_a_proposal_survives(vault):
+    proposal = propose(vault)
+    text = proposal.path.read_text().replace("status:", "tags: [money]\nstatus:")
+    proposal.path.write_text(text + "\n## Status\n\nAna agrees.\n\n## Options\n\nDecimals.\n")
+    decided = vault.confirm(proposal.id, yes=True).path.read_text()
+    for kept in ("Ana agrees.", "Decimals.", "money"):
+        assert kept in decided
+
+
+def test_a_killed_confirm_is_finished_by_the_next(vault, shop, drive):
+    for step in count():
+        id = propose(vault, f"Rule {step}", repo=shop).id
+        if subprocess.run(killed_at(step, "confirm", id, "--yes")).returncode == 0:
+            break
+        vault.confirm(id, yes=True)
+    assert names_in(shop / "docs/decisions") == [f"{n + 1:04}-rule-{n}.md" for n in range(step + 1)]
+    assert step >= 3

@@ -1,0 +1,130 @@
+"""A scheduled agent's `NOTES.md` and `ASK.md`: their entries, and edits that only add lines."""
+
+import datetime
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from vaultkit.continuity.dates import written_date
+from vaultkit.continuity.fields import tidy, without_headings
+from vaultkit.text import decode, encode, newline_of, readable, split_lines
+
+NOTES = "NOTES.md"
+ASK = "ASK.md"
+ASK_TITLE = "# Questions"
+_WINDOW = 32_768
+_QUESTION = re.compile(r"#{2,3}[ \t]+(q\d{1,9})\b(.*)", re.IGNORECASE)
+_ANSWER = re.compile(r"[*_]*(?:answer|a)\b( ?\([^)]{0,60}\))?[*_]*:[*_]*(.*)", re.IGNORECASE)
+_HEADING = re.compile(r"#{1,2}[ \t]")
+
+
+@dataclass(frozen=True)
+class Question:
+    id: str
+    text: str
+    date: datetime.date | None
+    answer: str = ""
+    answered: datetime.date | None = None
+
+
+def log_entry(text: str) -> str:
+    return f"## {_now()}\n\n{without_headings(tidy(text))}\n"
+
+
+def question_entry(id: str, text: str) -> str:
+    return f"## {id} ({_now()})\n\n{_quoted(text)}\n"
+
+
+def append(path: Path, title: str, entry: str) -> None:
+    """One write in append mode, so that a plain `>>` by someone else is not lost either."""
+    with path.open("a+b", buffering=0) as file:
+        size = file.seek(0, os.SEEK_END)
+        ends = _ends(path)
+        data = _addition(ends, entry if decode(ends).strip() else f"{title}\n\n{entry}")
+        try:
+            while data:
+                data = data[file.write(data) :]
+            os.fsync(file.fileno())
+        except OSError:
+            file.truncate(size)
+            raise
+
+
+def tail(path: Path, entries: int = 5, lines: int = 60) -> str:
+    """The last entries, from a file of any size."""
+    text = tidy(decode(_ends(path)))
+    starts = [match.start() for match in re.finditer(r"(?m)^## ", text)]
+    start = starts[-entries:][0] if len(starts) > entries else 0
+    return "\n".join(text[start:].split("\n")[-lines:])
+
+
+def questions_in(data: bytes) -> list[Question]:
+    return [question for question, _ in _parse(split_lines(decode(data)))]
+
+
+def preface_of(data: bytes) -> str:
+    """What somebody wrote above the numbered questions."""
+    lines = tidy(decode(data)).split("\n")
+    end = next((n for n, line in enumerate(lines) if _QUESTION.match(line)), len(lines))
+    return "\n".join(line for line in lines[:end] if not line.startswith("# ")).strip()
+
+
+def with_answer(data: bytes, question: Question, text: str) -> bytes:
+    lines = split_lines(decode(data))
+    end = next(end for found, end in _parse(lines) if found == question)
+    before = encode("".join(lines[:end]), like=data)
+    answer = f"Answer ({_now()}):\n{_quoted(text)}\n"
+    return before + _addition(before, answer) + data[len(before) :]
+
+
+def _parse(lines: list[str]) -> list[tuple[Question, int]]:
+    """Each question, with the number of the line after its last."""
+    starts = [n for n, line in enumerate(lines) if _QUESTION.match(line) or _HEADING.match(line)]
+    found = []
+    for start, end in zip(starts, [*starts[1:], len(lines)], strict=False):
+        if heading := _QUESTION.match(lines[start].rstrip()):
+            while not lines[end - 1].strip():
+                end -= 1
+            found.append((_question(heading[1].upper(), heading[2], lines[start + 1 : end]), end))
+    return found
+
+
+def _question(id: str, heading: str, lines: list[str]) -> Question:
+    asked = [re.sub(r"^\s*\([^)]*\)", "", heading).strip(" :-—·")]
+    answer: list[str] = []
+    answered, target = None, asked
+    for line in lines:
+        if match := _ANSWER.match(line.strip()):
+            answered, target, line = written_date(match[1] or ""), answer, match[2].strip()
+        target.append(re.sub(r"^> ?", "", line.rstrip()))
+    text, reply = (readable("\n".join(part)).strip() for part in (asked, answer))
+    return Question(id, text, written_date(heading), reply, answered)
+
+
+def _ends(path: Path) -> bytes:
+    """The last part of a file, behind its first bytes, which tell the encoding."""
+    with path.open("rb") as file:
+        start = file.read(4)
+        size = file.seek(0, os.SEEK_END)
+        file.seek(max(len(start), (size - _WINDOW) // 2 * 2))
+        return start + file.read()
+
+
+def _addition(before: bytes, entry: str) -> bytes:
+    """The entry after a blank line, in the encoding and line ends of what comes before it."""
+    text = decode(before)
+    newline = newline_of(text)
+    ending = text[-4:].replace(newline, "\n")
+    gap = "" if not text or ending.endswith("\n\n") else "\n" if ending[-1] == "\n" else "\n\n"
+    data = encode((gap + entry).replace("\n", newline), like=before)
+    return data[len(encode("", like=before)) :]
+
+
+def _quoted(text: str) -> str:
+    """Quoted lines cannot be taken for a heading or an answer."""
+    return "\n".join(f"> {line}".rstrip() for line in tidy(text).split("\n"))
+
+
+def _now() -> str:
+    return datetime.datetime.now().astimezone().strftime("%Y-%m-%d %H:%M %z")

@@ -1,0 +1,121 @@
+"""The continuity folder: where it is, and what it holds."""
+
+import os
+import re
+from collections import Counter
+from pathlib import Path
+
+from vaultkit.config import EXTERNAL
+from vaultkit.context import Context
+from vaultkit.continuity.drive import READ_SECONDS, WRITE_SECONDS, Drive, DriveError
+from vaultkit.errors import VaultkitError
+from vaultkit.notes.names import stem_of
+
+START_HERE = "00_START_HERE/00_START_HERE.md"
+AGENTS = "AGENTS.md"
+PROTOCOL = "06_agents/Agent_Update_Protocol.md"
+PROJECTS = "03_projects"
+DECISIONS = "04_decisions"
+HANDOFFS = "05_handoffs"
+PROPOSALS = "06_agents/proposals"
+
+_NAME = re.compile(r"\d{4}-\d\d-\d\d-([^-]+)-([^-]+)-.+")
+# Tasks start with these words so often that their frequency proves nothing.
+_TASK_WORDS = re.compile(
+    r"add|build|code|debug|fix|implement|migrate|new|refactor|release|remove|review|test|the|update"
+)
+
+
+def is_external(context: Context) -> bool:
+    return context.settings.continuity == EXTERNAL or bool(os.environ.get("VAULTKIT_CONTINUITY"))
+
+
+def continuity_folder(context: Context) -> Path | None:
+    """None when the vault's settings say `external` and this machine has named no folder."""
+    if is_external(context):
+        return context.machine.continuity
+    return context.root / context.settings.continuity
+
+
+def open_continuity(context: Context, seconds: float = READ_SECONDS) -> Drive:
+    """Raises DriveError when an external folder cannot be reached.
+    One inside the vault that does not exist yet reads as empty."""
+    folder = continuity_folder(context)
+    if folder is None:
+        raise DriveError(
+            "drive-absent",
+            "This vault keeps its handoffs in an external continuity folder, "
+            "and this machine has not named it.",
+            "Run `vaultkit init --continuity DIR` here.",
+        )
+    drive = Drive(folder, seconds)
+    if is_external(context):
+        drive.require()
+    return drive
+
+
+def skeleton() -> dict[str, str]:
+    """Every brief quotes the first three, so they are short."""
+    return {
+        START_HERE: (
+            "# Start here\n\n"
+            "Git, then the live service, then the terminal outrank any note in this folder.\n"
+        ),
+        AGENTS: (
+            "# Agents\n\n"
+            "Write no secret values and no copies of live state. "
+            "A decision counts only once a human has confirmed it.\n"
+        ),
+        PROTOCOL: (
+            "# Agent update protocol\n\n"
+            "Start with `vaultkit brief`. Before you stop, run `vaultkit handoff`. "
+            "Propose decisions with `vaultkit decide`.\n"
+        ),
+        f"{PROJECTS}/README.md": (
+            "# Projects\n\n"
+            "One note a project, named like its repository, or with that name under `aliases`.\n"
+        ),
+        f"{DECISIONS}/README.md": "# Decisions\n\nWritten by `vaultkit confirm`, or by a human.\n",
+        f"{HANDOFFS}/README.md": "# Handoffs\n\nWritten by `vaultkit handoff`, or by hand.\n",
+    }
+
+
+def create_missing(folder: Path, dry_run: bool) -> list[str]:
+    """Add what an external folder lacks, and return those paths.
+    A folder that exists gets no README: that file is only there to make its folder."""
+    parent = Drive(folder.parent, WRITE_SECONDS)
+    try:
+        parent.require()
+    except DriveError as error:
+        if error.code != "drive-absent":
+            raise
+        raise VaultkitError(
+            error.code,
+            f"{folder} cannot be the continuity folder: {folder.parent} is not there.",
+            "Mount the drive or correct the path. vaultkit never creates a missing mount.",
+        ) from error
+    drive, files = Drive(folder, WRITE_SECONDS), skeleton()
+    needed = {path: drive.spelled(path.removesuffix("/README.md")) for path in files}
+    present = drive.stats(needed.values())
+    missing = [path for path in files if needed[path] not in present]
+    if not dry_run:
+        drive.attempt("create", "", lambda: folder.mkdir(exist_ok=True))
+        for path in missing:
+            drive.write_new(path, files[path].encode())
+    return missing
+
+
+def infer_tag(folder: Path) -> str:
+    """The word that follows `claude` in most of its handoffs' names, and in no other agent's."""
+    try:
+        paths = Drive(folder).notes(HANDOFFS)
+    except DriveError:
+        return ""
+    names = [match for path in paths if (match := _NAME.fullmatch(stem_of(path).lower()))]
+    words = Counter(name[2] for name in names if name[1] == "claude")
+    others = {name[2] for name in names if name[1] != "claude"}
+    for word, count in words.most_common(1):
+        is_usual = count >= 2 and count > words.total() / 2
+        if is_usual and word not in others and not _TASK_WORDS.fullmatch(word):
+            return word
+    return ""

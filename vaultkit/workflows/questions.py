@@ -1,0 +1,140 @@
+"""`log`, `ask` and `answer`. They need neither a vault nor, in a plain checkout, git."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from vaultkit.admission.secrets import refuse_secrets
+from vaultkit.context import Context
+from vaultkit.continuity import journal
+from vaultkit.continuity.drive import Drive
+from vaultkit.continuity.journal import ASK, ASK_TITLE, NOTES, Question
+from vaultkit.errors import VaultkitError
+from vaultkit.files import inside, locked, write_atomic
+from vaultkit.text import one_line
+from vaultkit.workflows.arguments import existing_folder, require_text
+
+_LOCK_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class EntryResult:
+    """`id` is the question's, and None for a log entry."""
+
+    path: Path
+    id: str | None = None
+    warnings: tuple[str, ...] = ()
+    dry_run: bool = False
+
+
+def log(text: str, repo: Path | None, dry_run: bool) -> EntryResult:
+    path = _admit({"the text": text}, repo, NOTES)
+    if not dry_run:
+        with _turn(path.parent):
+            journal.append(path, "# Notes", journal.log_entry(text))
+    return EntryResult(path, dry_run=dry_run)
+
+
+def ask(text: str, repo: Path | None, dry_run: bool) -> EntryResult:
+    path = _admit({"the question": text}, repo, ASK)
+    with _turn(path.parent, dry_run):
+        questions = journal.questions_in(_read(path))
+        for question in questions:
+            if not question.answer and one_line(question.text) == one_line(text):
+                repeat = f"That question is already open as {question.id}."
+                return EntryResult(path, question.id, (repeat,), dry_run)
+        id = f"Q{max((int(question.id[1:]) for question in questions), default=0) + 1}"
+        if not dry_run:
+            journal.append(path, ASK_TITLE, journal.question_entry(id, text))
+    return EntryResult(path, id, dry_run=dry_run)
+
+
+def answer(id: str, text: str, repo: Path | None, dry_run: bool) -> EntryResult:
+    path = _admit({"the answer": text}, repo, ASK)
+    with _turn(path.parent, dry_run):
+        data = _read(path)
+        question = _find(journal.questions_in(data), id, path)
+        warnings: tuple[str, ...] = ()
+        if one_line(question.answer) != one_line(text):
+            if question.answer:
+                warnings = (f"{question.id} had an answer already. Both are kept.",)
+            if not dry_run:
+                write_atomic(path.resolve(), journal.with_answer(data, question, text))
+    return EntryResult(path, question.id, warnings, dry_run)
+
+
+def open_questions(context: Context, repo: Path | None = None) -> list[Question]:
+    """Those of `repo`, or else of the working directory's repository and of the vault."""
+    folders = [agent_folder(repo)] if repo else [agent_folder(None), context.root]
+    found = []
+    for folder in dict.fromkeys(filter(None, folders)):
+        drive = Drive(folder)
+        for data in drive.read_many([drive.spelled(ASK)]).values():
+            found += [question for question in journal.questions_in(data) if not question.answer]
+    return found
+
+
+def agent_folder(repo: Path | None) -> Path | None:
+    """The top of the repository, unless the folder itself is an agent's or was asked for."""
+    start = existing_folder(repo)
+    if (start / "AGENT.md").is_file():
+        return start
+    top = next((f for f in (start, *start.parents) if os.path.lexists(f / ".git")), None)
+    is_meant = repo is not None or any((start / name).is_file() for name in (NOTES, ASK))
+    return top or (start if is_meant else None)
+
+
+def _admit(texts: dict[str, str], repo: Path | None, name: str) -> Path:
+    require_text(texts)
+    folder = agent_folder(repo)
+    if folder is None:
+        raise VaultkitError(
+            "no-repository",
+            f"{Path.cwd()} is not in a repository, so it is not clear which {name} is meant.",
+            "Pass --repo DIR. Cron starts in your home folder.",
+        )
+    path = inside(folder, Drive(folder).spelled(name))
+    if os.path.lexists(path) and not path.is_file():
+        raise VaultkitError("bad-file", f"{path} is not a plain file.", "Move it out of the way.")
+    refuse_secrets(texts)
+    return path
+
+
+def _read(path: Path) -> bytes:
+    return Drive(path.parent).read(path.name) or b""
+
+
+def _find(questions: list[Question], id: str, path: Path) -> Question:
+    wanted = f"Q{id.strip().upper().removeprefix('Q')}"
+    # Two clones can each ask a Q3.
+    alike = sorted((q for q in questions if q.id == wanted), key=lambda q: bool(q.answer))
+    if not alike:
+        waiting = ", ".join(question.id for question in questions if not question.answer)
+        raise VaultkitError(
+            "no-question",
+            f"There is no question {id} in {path}.",
+            f"Open questions: {waiting}." if waiting else "None is open there. Check --repo.",
+        )
+    return alike[0]
+
+
+@contextmanager
+def _turn(folder: Path, dry_run: bool = False) -> Iterator[None]:
+    """The lock lives with the repository: cron and a terminal may disagree on the home folder."""
+    git_dir = next((f / ".git" for f in (folder, *folder.parents) if (f / ".git").exists()), None)
+    if git_dir and git_dir.is_file():
+        git_dir = git_dir.parent / git_dir.read_text("utf-8").removeprefix("gitdir:").strip()
+    lock = git_dir / "vaultkit-notes.lock" if git_dir else folder / ".vaultkit-notes.lock"
+    with ExitStack() as stack:
+        try:
+            if not dry_run:
+                stack.enter_context(locked(lock, _LOCK_SECONDS))
+        except TimeoutError as error:
+            raise VaultkitError(
+                "locked",
+                f"Another vaultkit has held {lock} for {_LOCK_SECONDS} s.",
+                "Run the command again when that one has ended.",
+            ) from error
+        yield
