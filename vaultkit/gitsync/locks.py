@@ -1,0 +1,103 @@
+"""Taking git's own locks the way git does, and knowing ours from another program's."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from vaultkit.files import read_if_present
+from vaultkit.gitsync.repo import Repo
+from vaultkit.gitsync.runner import Git, GitError
+
+WAIT_SECONDS = 3.0
+_MARK = b"Held by vaultkit. If it was killed, the next `vaultkit sync` removes this.\n"
+
+
+class Blocked(Exception):
+    """The checkout cannot be changed now. The text says why, and what to do."""
+
+
+class Moved(Exception):
+    """Somebody else committed or switched branch first, so the work must be redone."""
+
+
+@contextmanager
+def index_lock(repo: Repo, scratch: Path) -> Iterator[None]:
+    lock, token = repo.git_dir / "index.lock", scratch / "token"
+    token.write_bytes(_MARK)
+    deadline = time.monotonic() + WAIT_SECONDS
+    while not _claim(token, lock):
+        if time.monotonic() > deadline:
+            raise Blocked(
+                f"Another program holds {lock}. If no git command is running, delete that file. "
+                "Then run `vaultkit sync`."
+            )
+        time.sleep(0.005)
+    try:
+        yield
+    finally:
+        release_own_index_lock(repo)
+
+
+def _claim(token: Path, lock: Path) -> bool:
+    """A hard link appears with its mark already in it, so after a crash it is provably ours."""
+    try:
+        try:
+            os.link(token, lock)
+        except FileExistsError:
+            raise
+        except OSError:
+            with lock.open("xb") as file:
+                file.write(_MARK)
+    except FileExistsError:
+        return False
+    return True
+
+
+def release_own_index_lock(repo: Repo) -> bool:
+    """Only for the holder of vaultkit's own lock: no other vaultkit can be using this one."""
+    lock = repo.git_dir / "index.lock"
+    with suppress(OSError):
+        if lock.stat().st_size == len(_MARK) and lock.read_bytes() == _MARK:
+            lock.unlink()
+            return True
+    return False
+
+
+def release_own_branch_lock(repo: Repo, branch: str, new: str) -> None:
+    """After a power cut. A lock that holds the id of our private commit is ours."""
+    lock = repo.common_dir / "refs" / "heads" / f"{branch}.lock"
+    if (read_if_present(lock) or b"").strip() == new.encode():
+        lock.unlink(missing_ok=True)
+        (repo.git_dir / "HEAD.lock").unlink(missing_ok=True)
+
+
+@contextmanager
+def branch_move(repo: Repo, branch: str, old: str | None, new: str) -> Iterator[Callable[[], None]]:
+    """Lock the branch at `old`; the caller moves it by calling what is yielded.
+
+    If vaultkit dies first, git sees its input end and unlocks by itself.
+    """
+    options = ("-c", f"core.filesRefLockTimeout={int(WAIT_SECONDS * 1000)}")
+    with Git(repo.top).started(*options, "update-ref", "-m", "vaultkit", "--stdin") as process:
+        assert process.stdin and process.stdout and process.stderr
+        update = f"update HEAD {new} {old or '0' * len(new)}"
+        process.stdin.write(f"start\n{update}\nprepare\n".encode())
+        process.stdin.flush()
+        if [process.stdout.readline() for _ in range(2)][1].strip() != b"prepare: ok":
+            said = process.stderr.read().decode(errors="replace").strip().splitlines()
+            if repo.commit_at("HEAD") != old or repo.branch() != branch:
+                raise Moved
+            raise Blocked(
+                f"git cannot move {branch}: {said[0]} Mend that, then run `vaultkit sync`."
+            )
+        if repo.branch() != branch:
+            raise Moved
+
+        def move() -> None:
+            _, errors = process.communicate(b"commit\n", timeout=60)
+            if process.returncode:
+                raise GitError(errors.decode(errors="replace").strip())
+
+        yield move

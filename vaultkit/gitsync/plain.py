@@ -1,0 +1,77 @@
+"""The write path of a vault with no git repository: the same queue, straight to the files."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from vaultkit.errors import VaultkitError
+from vaultkit.files import locked, write_new
+from vaultkit.gitsync.change import Change
+from vaultkit.gitsync.draft import Draft
+from vaultkit.gitsync.outcome import Job, Outcome
+from vaultkit.gitsync.queue import Queue
+from vaultkit.gitsync.replace import Replacer
+from vaultkit.gitsync.rules import Rules
+
+LOCK_SECONDS = 60.0
+
+
+def write_plainly(
+    root: Path, queue: Queue, rules: Rules, change: Change | None, jobs: Sequence[Job]
+) -> Outcome:
+    """Raises OSError only if the change could not be stored."""
+    own = queue.add(change) if change else None
+    outcome = Outcome()
+    replacer = Replacer(queue.state / "displaced", partial(rules.merge, ""))
+    try:
+        with locked(queue.state / "lock", LOCK_SECONDS):
+            requests, outcome.warnings = queue.read()
+            for request in requests:
+                draft = Draft(root)
+                try:
+                    receipt = rules.apply(request.change, draft)
+                except VaultkitError as error:
+                    outcome.warnings.append(f"“{request.change.message}” stays queued. {error}")
+                    continue
+                receipt.changed = _write(draft, rules, replacer)
+                queue.write_receipt(request.id, receipt)
+                queue.remove(request)
+                outcome.changed += receipt.changed
+            outcome.left_over = bool(outcome.warnings)
+            for job in jobs:
+                draft = Draft(root)
+                job(draft)
+                outcome.changed += _write(draft, rules, replacer)
+            outcome.landed = not (own and queue.holds(own))
+            outcome.warnings += replacer.catch_late_saves()
+            replacer.sweep()
+            queue.sweep()
+    except OSError as error:
+        outcome.warnings.append(
+            f"The vault could not be written: {error}. Anything new is queued. Check free space "
+            "and permissions, then run `vaultkit sync`."
+        )
+    if own:
+        outcome.receipt = queue.receipt(own.id) or outcome.receipt
+        queue.drop_receipt(own.id)
+    outcome.warnings.append(
+        "The vault is not a git repository, so nothing was committed or pushed. "
+        "Run `git init` there to keep a history."
+    )
+    return outcome
+
+
+def _write(draft: Draft, rules: Rules, replacer: Replacer) -> list[str]:
+    """New files come first and removals last, so that a crash between them loses nothing."""
+    before = {path: draft.disk.read(path) for path in draft.files}
+    changed = [path for path, data in draft.files.items() if data != before[path]]
+    for path in sorted(changed, key=lambda p: (draft.files[p] is None, before[p] is not None)):
+        target, old, new = draft.root / path, before[path], draft.files[path]
+        if new is None:
+            replacer.remove(target, old or b"")
+        elif old is None:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            write_new(target, new)
+        elif not replacer.replace(target, partial(rules.merge, path, old, theirs=new)):
+            raise OSError(f"{path} changed while it was being edited")
+    return changed

@@ -1,0 +1,110 @@
+"""Fetch and push, each with a time limit and with advice for each way of failing."""
+
+import os
+import re
+from dataclasses import dataclass
+
+from vaultkit.gitsync.repo import Repo, Upstream, without_credentials
+from vaultkit.gitsync.runner import GitTimeout, Output
+
+FETCH_SECONDS, PUSH_SECONDS = 30.0, 60.0
+_FETCHED = "refs/vaultkit/fetched"
+_CREDENTIALS = re.compile(
+    r"authentication failed|could not read (username|password)|terminal prompts disabled"
+    r"|permission denied \(|permission to .* denied|host key verification|error: 40[13]"
+    r"|unable to get password|access denied",
+    re.IGNORECASE,
+)
+_RACE = re.compile(
+    r"fetch first|non-fast-forward|failed to update ref|cannot lock ref|incorrect old value"
+    r"|reference already exists"
+)
+
+
+class RemoteError(Exception):
+    """The text names the cause and the next step."""
+
+
+class Overtaken(RemoteError):
+    """Somebody pushed first."""
+
+
+@dataclass(frozen=True)
+class Remote:
+    repo: Repo
+    upstream: Upstream
+
+    def last_seen(self) -> str | None:
+        return self.repo.commit_at(self.upstream.tracking_ref)
+
+    def fetch(self, seconds: float | None = None) -> str | None:
+        """The remote branch's commit; None if it has none yet."""
+        # A ref of our own cannot be locked by the person's fetch, and a lock on it is our leftover.
+        (self.repo.common_dir / f"{_FETCHED}.lock").unlink(missing_ok=True)
+        options = (
+            "-q",
+            "--no-tags",
+            "--no-write-fetch-head",
+            "--recurse-submodules=no",
+            "--refmap=",
+        )
+        refspec = f"+refs/heads/{self.upstream.branch}:{_FETCHED}"
+        output = self._run(seconds or _limit(FETCH_SECONDS), "fetch", *options, refspec=refspec)
+        if output.code and "couldn't find remote ref" in output.errors:
+            return None
+        if output.code:
+            raise self._failure(output)
+        commit = self.repo.git.run("rev-parse", _FETCHED).text
+        self.repo.git.run("update-ref", self.upstream.tracking_ref, commit, check=False)
+        return commit
+
+    def push(self, commit: str) -> None:
+        refspec = f"{commit}:refs/heads/{self.upstream.branch}"
+        output = self._run(_limit(PUSH_SECONDS), "push", "--porcelain", refspec=refspec)
+        if output.code == 0:
+            return
+        verdict = next((line for line in output.text.splitlines() if line.startswith("!")), "")
+        if _RACE.search(verdict):
+            raise Overtaken(
+                f"{self.upstream} kept changing, or stayed locked, during the push. "
+                "Run `vaultkit sync` again."
+            )
+        # A pre-push hook's refusal has no verdict, only git's closing line.
+        if verdict or "failed to push some refs" in output.errors:
+            raise RemoteError(
+                f"The push to {self.upstream} was rejected: {_said(output)} "
+                "Mend what the hook or branch rule asks for, then run `vaultkit sync`."
+            )
+        raise self._failure(output)
+
+    def _run(self, seconds: float, *command: str, refspec: str) -> Output:
+        try:
+            where = ("--", self.upstream.remote, refspec)
+            return self.repo.git.run(*command, *where, check=False, seconds=seconds)
+        except GitTimeout as error:
+            raise RemoteError(
+                f"The remote {self.upstream.remote} timed out after {seconds:g} s. Run "
+                "`vaultkit sync` later; on a slow line, set VAULTKIT_GIT_TIMEOUT in seconds."
+            ) from error
+
+    def _failure(self, output: Output) -> RemoteError:
+        name = self.upstream.remote
+        if _CREDENTIALS.search(output.errors):
+            return RemoteError(
+                f"The remote {name} wants credentials that git does not have: {_said(output)} "
+                "Run `git push` in the vault once to sign in, then `vaultkit sync`."
+            )
+        return RemoteError(
+            f"The remote {name} cannot be reached: {_said(output)} "
+            "If you are offline, run `vaultkit sync` later; otherwise check `git remote -v`."
+        )
+
+
+def _limit(default: float) -> float:
+    given = os.environ.get("VAULTKIT_GIT_TIMEOUT", "")
+    return float(given) if re.fullmatch(r"\d+(\.\d+)?", given) and float(given) else default
+
+
+def _said(output: Output) -> str:
+    lines = [line.strip() for line in output.errors.splitlines() if line.strip()]
+    return without_credentials(" ".join(lines[:2]))[:400].rstrip(".") + "."

@@ -1,0 +1,19 @@
+"""What differs from the last commit in the vault, and when a path was last committed."""
+
+import datetime
+
+from vaultkit.gitsync.repo import Repo
+from vaultkit.gitsync.runner import Git
+
+
+def uncommitted_paths(repo: Repo) -> list[str]:
+    """Changed, deleted and new files, as vault paths. Ignored files are left out."""
+    options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all")
+    fields = Git(repo.top / repo.prefix).run("status", *options, "--", ".").fields
+    return sorted({field[3:].removeprefix(repo.prefix) for field in fields})
+
+
+def last_commit_day(repo: Repo, path: str) -> datetime.date | None:
+    where = f":(literal){repo.prefix}{path}"
+    found = repo.git.value("log", "-1", "--no-show-signature", "--format=%at", "--", where)
+    return datetime.date.fromtimestamp(int(found)) if found else None

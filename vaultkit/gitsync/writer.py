@@ -1,0 +1,221 @@
+"""The write path of a vault under git: queue, lock, pull, commit, land, push."""
+
+import random
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
+from functools import cache, partial
+
+from vaultkit.files import locked
+from vaultkit.gitsync import branch as branches
+from vaultkit.gitsync.change import Change
+from vaultkit.gitsync.committer import Committer, refusal
+from vaultkit.gitsync.landing import Lander, Landing
+from vaultkit.gitsync.locks import Blocked, Moved
+from vaultkit.gitsync.merging import Conflict, combine
+from vaultkit.gitsync.objects import CommitTree, is_ancestor
+from vaultkit.gitsync.outcome import Job, Outcome
+from vaultkit.gitsync.queue import Request
+from vaultkit.gitsync.remote import Overtaken, Remote, RemoteError
+from vaultkit.gitsync.replace import Replacer
+from vaultkit.gitsync.repo import Repo
+from vaultkit.gitsync.rules import Rules, Settled
+from vaultkit.gitsync.runner import GitError
+from vaultkit.gitsync.workshop import Refused, Workshop
+
+LOCK_SECONDS = 180.0
+PREFETCH_SECONDS = 3.0
+ATTEMPTS = 12
+
+
+class GitWriter:
+    """Good for one run."""
+
+    def __init__(self, repo: Repo, rules: Rules, push: bool) -> None:
+        self.repo, self.rules, self.push = repo, rules, push
+        self.state = branches.state_of(repo)
+        self.queue = branches.queue_of(repo)
+        self.outcome = Outcome()
+        self.workshop = Workshop(repo, self.state)
+        self.replacer = Replacer(self.state / "displaced", partial(rules.merge, ""))
+        self.lander = Lander(
+            repo, self.state, self.workshop, rules, self.replacer, self.outcome.warnings
+        )
+        self.tree_at = cache(partial(CommitTree, repo))
+        self.committer = Committer(
+            repo, self.queue, rules, self.workshop, self.lander, self.outcome, self.tree_at
+        )
+        self._fetched: list[str | None] = []  # the remote's commit, once this run has asked
+
+    def prefetch(self) -> None:
+        """Fetch while the secret scanner loads. A slow remote must not delay the note."""
+        with suppress(Blocked, RemoteError, GitError, OSError), locked(self.state / "lock", 0):
+            if remote := self._remote(branches.writable_branch(self.repo)):
+                self._fetched = [remote.fetch(PREFETCH_SECONDS)]
+
+    def run(self, change: Change | None, jobs: Sequence[Job], after_pull: Job | None) -> Outcome:
+        """Raises OSError only if the change could not be stored."""
+        request = self.queue.add(change) if change else None
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(locked(self.state / "lock", LOCK_SECONDS))
+                stack.callback(self._tidy)
+                self._work(request, jobs, after_pull)
+            except Blocked as error:
+                self._leave(request, str(error))
+            except TimeoutError:
+                self._leave(
+                    request, "Another vaultkit is still busy here. Run `vaultkit sync` later."
+                )
+            except (OSError, GitError) as error:
+                fix = "Check free space and permissions, then run `vaultkit sync`."
+                self._leave(request, f"The vault could not be written: {error}. {fix}")
+            if request:
+                self.outcome.receipt = self.queue.receipt(request.id) or self.outcome.receipt
+                if self.queue.holds(request):
+                    self.outcome.receipt.commit = None
+                    stored = (r for r in self.queue.read()[0] if r.id == request.id)
+                    self.outcome.receipt.names |= next(stored, request).shown
+                else:
+                    self.queue.drop_receipt(request.id)
+        return self.outcome
+
+    def _work(self, request: Request | None, jobs: Sequence[Job], after_pull: Job | None) -> None:
+        self.lander.recover()
+        branch = branches.writable_branch(self.repo)
+        if branches.remembered_branch(self.repo) != branch:
+            branches.remember_branch(self.repo, branch)
+        remote = self._remote(branch)
+        self._fast_forward(branch)
+        try:
+            self._until_unmoved(self.committer.drain)
+        except Blocked:
+            if request and self.queue.holds(request):
+                self.committer.show(request)
+            raise
+        self.outcome.landed = not (request and self.queue.holds(request))
+        for job in jobs:
+            if self.outcome.landed:  # a job may rely on the one before it
+                self._run_job(job)
+        if remote is None:
+            if self.push:
+                self.outcome.warnings.append(
+                    "The vault has no remote, so nothing was pushed and this machine holds the "
+                    "only copy. Add one with `git remote add origin URL`."
+                )
+            return
+        if request and self._was_pushed_for_us(request, remote):
+            return
+        if self._exchange(remote) and after_pull and self._run_job(after_pull):
+            self._exchange(remote)
+
+    def _remote(self, branch: str) -> Remote | None:
+        upstream = self.repo.upstream(branch) if self.push else None
+        return Remote(self.repo, upstream) if upstream else None
+
+    def _fast_forward(self, branch: str) -> None:
+        """Start from the remote's commit where that is free, so that history stays a line."""
+        theirs = self._fetched[0] if self._fetched else None
+        head = self.repo.commit_at("HEAD") if theirs else None
+        if theirs and theirs != head and (head is None or is_ancestor(self.repo, head, theirs)):
+            with suppress(Blocked, Moved):
+                self.outcome.pulled += self.lander.land(
+                    Landing(branch, head, theirs, incoming=True)
+                )
+
+    def _until_unmoved(self, action: Callable[[str], None]) -> None:
+        for attempt in range(ATTEMPTS):
+            with suppress(Moved):
+                return action(branches.writable_branch(self.repo))
+            _back_off(attempt)
+        raise Blocked("Other programs kept committing in the vault. Run `vaultkit sync` again.")
+
+    def _run_job(self, job: Job) -> bool:
+        """Whether it made a commit."""
+        before = self.outcome.head
+        landed, self.outcome.landed = self.outcome.landed, False
+        try:
+            self._until_unmoved(lambda branch: self.committer.run_job(branch, job))
+            self.outcome.landed = landed
+        except Refused as error:
+            self.outcome.warnings.append(f"A change was not committed. {refusal(error)}")
+        return self.outcome.head != before
+
+    def _was_pushed_for_us(self, request: Request, remote: Remote) -> bool:
+        """In a burst, the lock's previous holder has often done everything."""
+        receipt = self.queue.receipt(request.id)
+        if self.outcome.head is None and receipt and receipt.commit:
+            self.outcome.pushed = is_ancestor(self.repo, receipt.commit, remote.last_seen())
+        return self.outcome.pushed
+
+    def _exchange(self, remote: Remote) -> bool:
+        """Pull and push. Returns whether new commits arrived in the checkout."""
+        outcome = self.outcome
+        problem: Exception | None = None
+        outcome.pushed = False
+        for attempt in range(ATTEMPTS):
+            try:
+                return self._exchange_once(remote)
+            except Overtaken as error:
+                self._fetched, problem = [], error
+            except Moved:
+                problem = None  # pushed; only the landing must be redone
+            except (RemoteError, Conflict, Refused) as error:
+                problem = error
+                break
+            _back_off(attempt)
+        if not outcome.pushed:
+            outcome.push_failed = True
+            reason = refusal(problem) if isinstance(problem, Refused) else problem
+            outcome.warnings.append(f"Not pushed. {reason}")
+        else:
+            outcome.left_over = True
+            outcome.warnings.append("The remote's changes are not here yet. Run `vaultkit sync`.")
+        return False
+
+    def _exchange_once(self, remote: Remote) -> bool:
+        self._fetched = self._fetched or [remote.fetch()]
+        branch = branches.writable_branch(self.repo)
+        head, theirs = self.repo.commit_at(f"refs/heads/{branch}"), self._fetched[0]
+        tip, settled = head or theirs, Settled()
+        if head and theirs:
+            tip, settled = combine(self.repo, self.workshop, self.rules, head, theirs)
+        if tip and tip != theirs:
+            remote.push(tip)
+            self._fetched = [tip]
+            self.outcome.head = tip
+        self.outcome.pushed = tip is not None
+        self._note_renames(settled)
+        if tip is None or tip == head:
+            return False
+        try:
+            self.outcome.pulled += self.lander.land(Landing(branch, head, tip, incoming=True))
+        except Blocked as error:
+            self.outcome.left_over = True
+            self.outcome.warnings.append(str(error))
+            return False
+        return True
+
+    def _note_renames(self, settled: Settled) -> None:
+        self.outcome.warnings += settled.warnings
+        if settled.renamed:
+            for request_id, receipt in self.queue.receipts():
+                receipt.names = {k: settled.renamed.get(v, v) for k, v in receipt.names.items()}
+                self.queue.write_receipt(request_id, receipt)
+
+    def _leave(self, request: Request | None, reason: str) -> None:
+        self.outcome.push_failed = not self.outcome.pushed
+        self.outcome.left_over = True
+        is_queued = request is not None and self.queue.holds(request)
+        self.outcome.warnings.append(f"Saved and queued. {reason}" if is_queued else reason)
+
+    def _tidy(self) -> None:
+        with suppress(OSError):
+            self.outcome.warnings += self.replacer.catch_late_saves()
+            self.replacer.sweep()
+            self.queue.sweep()
+        self.workshop.close()
+
+
+def _back_off(attempt: int) -> None:
+    time.sleep(random.uniform(0, min(0.05 * 2**attempt, 1.0)))
