@@ -63,12 +63,26 @@ def load_machine() -> Machine:
     )
 
 
-def save_machine(**values: str) -> None:
+def save_machine(values: dict[str, str], *, overwrite: bool = True) -> Machine:
     path = settings_path()
-    with locked(state_folder() / "machine.lock", 10):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        data = edit_toml(read_if_present(path) or b"", {"format": FORMAT, **values})
-        write_atomic(path.resolve(), data)
+    try:
+        with locked(state_folder() / "machine.lock", 10):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            data = read_if_present(path) or b""
+            kept = {} if overwrite else parse_toml(data, path, FORMAT)
+            write_atomic(path.resolve(), edit_toml(data, {"format": FORMAT, **values, **kept}))
+    except OSError as error:
+        raise VaultkitError(
+            "cannot-write",
+            f"This machine's settings cannot be saved in {path}: {error.strerror}.",
+            "Mend the permissions, or set VAULTKIT_MACHINE to a name for this machine.",
+        ) from error
+    return load_machine()
+
+
+def fix_machine_name() -> Machine:
+    """Two computers often share a host name, and sharing a record would confuse the mirror."""
+    return save_machine({"name": f"{_host_name()[:30]}-{os.urandom(2).hex()}"}, overwrite=False)
 
 
 def _host_name() -> str:

@@ -15,6 +15,7 @@ class WriteResult:
     pushed: bool = False
     finished: bool = True
     changed: tuple[str, ...] = ()
+    pulled: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     dry_run: bool = False
 

@@ -1,7 +1,9 @@
 """Reading and editing vaultkit's versioned TOML files."""
 
+import sys
 import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from vaultkit.errors import VaultkitError, future_format
@@ -26,14 +28,16 @@ def parse_toml(data: bytes, name: object, known_format: int) -> dict[str, Any]:
 
 
 def edit_toml(data: bytes, values: Mapping[str, object]) -> bytes:
-    """Set keys, keeping comments, order and line ends. A list of dicts gets a line for each."""
+    """Set keys, or remove them with None, keeping comments, order and line ends."""
     import tomlkit
 
     text = decode(data)
     newline = newline_of(text)
     document = tomlkit.parse(text.replace(newline, "\n"))
     for key, value in values.items():
-        if isinstance(value, list) and value and isinstance(value[0], dict):
+        if value is None:
+            document.pop(key, None)
+        elif isinstance(value, list) and value and isinstance(value[0], dict):
             rows = tomlkit.array().multiline(True)
             for row in value:
                 table = tomlkit.inline_table()
@@ -43,3 +47,34 @@ def edit_toml(data: bytes, values: Mapping[str, object]) -> bytes:
         elif document.get(key) != value:
             document[key] = value
     return encode(tomlkit.dumps(document).replace("\n", newline), like=data)
+
+
+def merge_toml(base: bytes, ours: bytes, theirs: bytes, by_line: bytes | None) -> bytes | None:
+    """Merge by key, and lists by item, since two machines often add to one list.
+
+    `by_line` has both sides' comments, so it is preferred where it holds the same values.
+    """
+    if theirs in (base, ours) or ours == base:
+        return theirs if ours == base else ours
+    try:
+        old, mine, other = (parse_toml(data, "", sys.maxsize) for data in (base, ours, theirs))
+    except VaultkitError:
+        return None
+    changes: dict[str, object] = {}
+    for key in [*other, *(key for key in old if key not in other)]:
+        was, here, there = old.get(key), mine.get(key), other.get(key)
+        if there in (was, here):
+            continue
+        if isinstance(here, list) and isinstance(there, list):
+            was = was if isinstance(was, list) else []
+            kept = [item for item in here if item in there or item not in was]
+            changes[key] = kept + [item for item in there if item not in (*here, *was)]
+        elif here == was:
+            changes[key] = there
+        else:
+            return None
+    merged = edit_toml(ours, changes)
+    with suppress(VaultkitError):
+        if by_line and parse_toml(by_line, "", sys.maxsize) == parse_toml(merged, "", sys.maxsize):
+            return by_line
+    return merged

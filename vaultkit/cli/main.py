@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 import typer
 
 import vaultkit
-from vaultkit.cli import continuity, graph, integrations, memory, search, sessions
+from vaultkit.cli import continuity, graph, integrations, memory, search, sessions, start
 from vaultkit.cli.output import CRASHED, REFUSED, print_json, say
 from vaultkit.errors import VaultkitError
 
@@ -19,7 +19,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for group in (sessions, graph, search, memory, continuity, integrations):
+for group in (start, sessions, graph, search, memory, continuity, integrations):
     app.add_typer(group.app)
 
 

@@ -1,0 +1,15 @@
+"""The closing line of every command that writes to the vault."""
+
+from vaultkit.cli.output import say
+from vaultkit.results import WriteResult
+
+
+def say_written(result: WriteResult) -> None:
+    if result.dry_run:
+        say(f"Dry run: {'these would change:' if result.changed else 'nothing would change.'}")
+        for path in result.changed:
+            say(f"  {path}")
+    elif result.commit:
+        say(f"Committed {result.commit[:8]}{' and pushed' if result.pushed else ', not pushed'}.")
+    elif result.pushed:
+        say("Nothing new to commit; the remote is up to date.")

@@ -1,0 +1,36 @@
+"""Nothing is deleted from a vault: it is moved to the archive, with one dated line in the log."""
+
+import datetime
+
+from vaultkit.config import Settings
+from vaultkit.gitsync.draft import Draft, digest
+from vaultkit.memory.index_merge import with_line
+from vaultkit.memory.layout import with_suffix
+from vaultkit.notes.names import numbered
+from vaultkit.text import one_line
+
+_LOG_START = b"# Prune log\n\nWhat was moved to the archive, and why.\n\n"
+
+
+def log_path(settings: Settings) -> str:
+    return f"{settings.archive}/Prune log.md"
+
+
+def archive(
+    draft: Draft, settings: Settings, path: str, data: bytes, why: str, *, replaced: bool = False
+) -> str:
+    """Keep `data`, from `path`. A replaced text is renamed, so links stay on the live one."""
+    today = datetime.date.today()
+    wanted = f"{settings.archive}/{with_suffix(path, f'.{today}') if replaced else path}"
+    place = next(
+        name
+        for name in numbered(wanted)
+        if draft.is_free(name) or digest(draft.working(name) or b"\0") == digest(data)
+    )
+    draft.write(place, data)
+    log = draft.read(log_path(settings))
+    untracked = draft.working(log_path(settings)) if log is None else None
+    log = log or untracked or _LOG_START
+    line = f"- {today}: `{path}` → `{place}`. {one_line(why)}"
+    draft.write(log_path(settings), with_line(log, line), replaces=untracked)
+    return place

@@ -1,0 +1,57 @@
+"""The whole mirror as one machine sees it: every source, with the records that they share."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from vaultkit.context import Context
+from vaultkit.gitsync.draft import Draft
+from vaultkit.memory.layout import mirror_folder
+from vaultkit.memory.record import Records, read_records
+from vaultkit.memory.source import read_source
+from vaultkit.memory.survey import Survey
+from vaultkit.memory.tombstones import Tombstone, read_tombstones
+
+
+@dataclass
+class Mirror:
+    context: Context
+    draft: Draft
+
+    @cached_property
+    def records(self) -> Records:
+        return read_records(self.draft)
+
+    @cached_property
+    def tombstones(self) -> list[Tombstone]:
+        return read_tombstones(self.draft)
+
+    @cached_property
+    def surveys(self) -> list[Survey]:
+        settings = self.context.settings
+        # Paths that differ only in punctuation share one folder, here as in Claude Code.
+        sources = {mirror_folder(settings, name): name for name in reversed(settings.sources)}
+        return [
+            Survey(
+                self.draft,
+                settings,
+                self.context.machine.name,
+                read_source(name),
+                self.records,
+                self.tombstones,
+            )
+            for name in reversed(sources.values())
+        ]
+
+    def holding(self, path: str) -> tuple[Survey, str] | None:
+        """The survey that a vault path belongs to, and the fact's name in it."""
+        for survey in self.surveys:
+            name = path.removeprefix(f"{survey.folder}/")
+            if name != path and survey.is_ours(name):
+                return survey, name
+        return None
+
+    def is_excused(self, survey: Survey) -> bool:
+        """A machine that rightly lacks a source dismisses it. That hides no other's loss."""
+        settings = self.context.settings
+        is_dismissed = settings.is_dismissed("mirror-source-missing", survey.machine)
+        return is_dismissed and (not survey.own.claims or len(settings.sources) == 1)

@@ -1,0 +1,170 @@
+"""Sets one source against its mirror and says where each fact stands. It changes nothing.
+
+`sync` acts on a survey and `check` reports it, so the two cannot disagree.
+"""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+
+from vaultkit.config import Settings
+from vaultkit.gitsync.draft import Draft, digest
+from vaultkit.memory.index import INDEX_NAME
+from vaultkit.memory.layout import conflict_copy, conflict_of, mirror_folder
+from vaultkit.memory.record import Records, SourceRecord
+from vaultkit.memory.source import Source
+from vaultkit.memory.tombstones import Tombstone
+
+
+class State(Enum):
+    SAME = auto()
+    NEW = auto()
+    CHANGED = auto()  # in the source
+    BEHIND = auto()  # only the copy changed
+    DIVERGED = auto()  # both changed, or two machines hold different facts under one name
+    IN_CONFLICT = auto()  # this machine's version is already a conflict copy
+    VANISHED = auto()  # a claimed copy went with no prune
+    INHERITED = auto()  # the copy is older than any record, and differs
+    PRUNED = auto()
+
+
+@dataclass
+class Survey:
+    draft: Draft
+    settings: Settings
+    machine: str
+    source: Source
+    records: Records
+    tombstones: list[Tombstone]
+
+    @cached_property
+    def folder(self) -> str:
+        return mirror_folder(self.settings, self.source.name)
+
+    def path(self, name: str) -> str:
+        return f"{self.folder}/{name}"
+
+    @cached_property
+    def own(self) -> SourceRecord:
+        return self.records.of_source(self.source.name).get(self.machine) or SourceRecord()
+
+    @cached_property
+    def others(self) -> dict[str, SourceRecord]:
+        everyone = self.records.of_source(self.source.name)
+        return {machine: own for machine, own in everyone.items() if machine != self.machine}
+
+    @cached_property
+    def hashes(self) -> dict[str, str]:
+        """The source's facts. MEMORY.md is merged, not copied, so it is not one of them."""
+        return {
+            name: digest(data)
+            for name, data in self.source.files.items()
+            if name != INDEX_NAME and self.is_ours(name)
+        }
+
+    @cached_property
+    def committed(self) -> dict[str, str]:
+        return self._names(self.draft.listing(self.folder))
+
+    @cached_property
+    def on_disk(self) -> dict[str, str]:
+        return self._names(self.draft.disk.listing(self.folder))
+
+    @cached_property
+    def copies(self) -> list[str]:
+        """Every mirrored fact, without conflict copies."""
+        names = self.committed.keys() | self.on_disk.keys()
+        return sorted(name for name in names if name != INDEX_NAME and not conflict_of(name))
+
+    @cached_property
+    def conflicts(self) -> dict[str, list[str]]:
+        """For each fact, the machines that have a conflict copy of it."""
+        found: dict[str, list[str]] = {}
+        for name, machine in filter(None, map(conflict_of, sorted(self.on_disk))):
+            found.setdefault(name, []).append(machine)
+        return found
+
+    @cached_property
+    def pruned(self) -> dict[str, set[str]]:
+        found: dict[str, set[str]] = {}
+        for tombstone in self.tombstones:
+            if tombstone.source == self.source.name:
+                found.setdefault(tombstone.name, set()).update(tombstone.hashes)
+        return found
+
+    def is_pruned(self, name: str, version: str | None) -> bool:
+        return version in self.pruned.get(name, ())
+
+    @cached_property
+    def gone(self) -> list[str]:
+        """Claimed facts that have left the source."""
+        missing = (name for name in self.own.claims if name not in self.hashes)
+        kept = (name for name in missing if not self.is_pruned(name, self.own.claims[name]))
+        return sorted(name for name in kept if not self.source.was_skipped(name))
+
+    @cached_property
+    def lost(self) -> list[str]:
+        """The facts that went in a wipe. They stay lost however many new ones the agent writes."""
+        is_most = len(self.gone) * 2 > len(self.own.claims)
+        if is_most and len(self.gone) > 1:  # one fact going is a deletion, however few there are
+            return self.gone
+        return [name for name in self.gone if name in self.own.lost]
+
+    def copy(self, name: str) -> bytes | None:
+        """The mirrored text as the person sees it."""
+        working = self.draft.working(self.path(name))
+        return self.draft.read(self.path(name)) if working is None else working
+
+    def copy_hash(self, name: str) -> str | None:
+        data = self.copy(name)
+        return None if data is None else digest(data)
+
+    def claimants(self, name: str, version: str | None = None) -> list[str]:
+        """The other machines that hold this fact, or this version of it."""
+        held = ((machine, record.claims.get(name)) for machine, record in self.others.items())
+        return [machine for machine, claim in held if claim and version in (None, claim)]
+
+    def state(self, name: str) -> State:
+        ours, claim = self.hashes[name], self.own.claims.get(name)
+        if self.is_pruned(name, ours):
+            return State.PRUNED
+        if self.committed.get(name) == ours and name in self.on_disk:
+            return State.SAME  # the usual case, settled without reading the copy
+        copy = self.copy_hash(name)
+        if self.machine in self.conflicts.get(name, ()) and copy != ours:
+            return State.IN_CONFLICT
+        if name not in self.on_disk:
+            return State.VANISHED if claim or copy else State.NEW
+        if copy == ours:
+            is_committed = digest(self.draft.read(self.path(name)) or b"\0") == ours
+            return State.SAME if is_committed else State.CHANGED
+        if ours == claim or (claim is None and self.claimants(name, ours)):
+            return State.BEHIND
+        if copy == claim:
+            # After a wipe, a fact under an old name is a new fact, not a correction.
+            return State.DIVERGED if self.lost else State.CHANGED
+        if claim is None and not self.claimants(name):
+            return State.INHERITED
+        return State.DIVERGED
+
+    def sides(self, name: str) -> list[str]:
+        """Who holds each version in a conflict. "mirror" is a copy that no machine holds."""
+        holders = self.claimants(name) + [self.machine] * (name in self.own.claims)
+        first = [machine for machine in holders if machine not in self.conflicts[name]]
+        return [*(first or ["mirror"]), *self.conflicts[name]]
+
+    def own_conflict_copy(self, name: str) -> str:
+        return self.path(conflict_copy(name, self.machine))
+
+    def is_ours(self, name: str) -> bool:
+        """The home source shares its folder with the other sources' subfolders."""
+        return "/" not in name or self.path(name.partition("/")[0]) not in self._other_folders
+
+    @cached_property
+    def _other_folders(self) -> set[str]:
+        known = [source for record in self.records.readable.values() for source in record.sources]
+        return {mirror_folder(self.settings, name) for name in (*self.settings.sources, *known)}
+
+    def _names(self, listing: dict[str, str]) -> dict[str, str]:
+        names = ((path[len(self.folder) + 1 :], blob) for path, blob in listing.items())
+        return {n: blob for n, blob in names if "/." not in f"/{n}" and self.is_ours(n)}

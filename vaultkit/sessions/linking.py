@@ -1,0 +1,48 @@
+"""Links sessions from the index or a sub-index, in a draft."""
+
+from vaultkit.config import Settings
+from vaultkit.errors import VaultkitError
+from vaultkit.gitsync.draft import Draft
+from vaultkit.graph.resolve import Resolver
+from vaultkit.sessions.entry import Session
+from vaultkit.sessions.index import Index
+
+
+def read_indexes(draft: Draft, settings: Settings) -> list[Index]:
+    """The index first, then the sub-indexes that exist."""
+    resolver = Resolver(path for path in draft.listing() if "/." not in f"/{path}")
+    found = ((path, draft.read(path)) for path in settings.indexes)
+    return [Index(path, data, resolver, settings) for path, data in found if data is not None]
+
+
+def linked_notes(indexes: list[Index]) -> set[str | None]:
+    return set().union(*(index.links for index in indexes))
+
+
+def link_sessions(draft: Draft, settings: Settings, sessions: list[Session]) -> list[str]:
+    """Returns a warning for each session that cannot be linked."""
+    if not sessions:
+        return []
+    indexes = read_indexes(draft, settings)
+    if not indexes:
+        raise no_index(settings)
+    linked = linked_notes(indexes)
+    index = indexes[0] if indexes[0].size else max(indexes, key=lambda index: index.size)
+    warnings = []
+    for session in (session for session in sessions if session.path not in linked):
+        try:
+            index = index.with_session(session)
+            draft.write(index.path, index.data)
+        except VaultkitError as error:
+            if error.code != "unlinkable":
+                raise
+            warnings.append(str(error))
+    return warnings
+
+
+def no_index(settings: Settings) -> VaultkitError:
+    return VaultkitError(
+        "no-index",
+        f"The vault has no index at {settings.index}.",
+        "Run `vaultkit init` to find or create one, or set `index` in vaultkit.toml.",
+    )

@@ -1,0 +1,93 @@
+"""Reads the person's own changed files, once, for `--include`, `--all` and `link`."""
+
+import os
+import shlex
+from collections.abc import Iterable, Sequence
+
+from vaultkit.context import Context
+from vaultkit.errors import VaultkitError
+from vaultkit.files import read_note
+from vaultkit.gitsync.change import Edit
+from vaultkit.gitsync.draft import writable
+from vaultkit.gitsync.objects import EXECUTABLE, CommitTree, ignored_paths
+from vaultkit.gitsync.repo import Repo
+from vaultkit.gitsync.uncommitted import uncommitted_paths
+from vaultkit.sessions.linking import no_index
+
+MAX_INCLUDED_BYTES = 100_000_000
+
+
+class Includes:
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.repo = Repo.find(context.root)
+        self.tree = self.repo and CommitTree(self.repo, self.repo.commit_at("HEAD"))
+        self.edits: dict[str, Edit] = {}
+        self.warnings: list[str] = []
+
+    def add_named(self, names: Sequence[str | os.PathLike[str]]) -> None:
+        """A folder means its changed files, deletions too."""
+        changed = uncommitted_paths(self.repo) if self.repo and names else []
+        for name in names:
+            path = self.context.locate(name)
+            writable(self.context.root, path)
+            found = [p for p in changed if path in (p, ".") or p.startswith(f"{path}/")]
+            if found:
+                self.add(found)
+            elif not (self.context.root / path).exists():
+                raise VaultkitError("bad-file", f"{name} does not exist.", "Check the path.")
+            elif self.repo and ignored_paths(self.repo, [path]):
+                raise VaultkitError(
+                    "ignored",
+                    f"git ignores {path}, so it cannot be included.",
+                    "Leave it out, or take its rule out of .gitignore.",
+                )
+            elif self.repo:
+                self.warnings.append(f"{path} has no uncommitted changes to include.")
+
+    def add_all(self) -> None:
+        """Notes and attachments: what Obsidian shows, so not its settings or its trash."""
+        changed = uncommitted_paths(self.repo) if self.repo else []
+        self.add(path for path in changed if "/." not in f"/{path}")
+
+    def add_untracked(self, paths: Iterable[str]) -> None:
+        self.add(path for path in paths if not self.is_tracked(path))
+
+    def add(self, paths: Iterable[str]) -> None:
+        for path in paths:
+            file = self.context.root / path
+            if file.is_symlink() or (file.exists() and not file.is_file()):
+                self.warnings.append(f"{path} is not a plain file; commit it with git itself.")
+            elif self.repo and self.tree:
+                self._read(self.repo, self.tree, path)
+
+    def is_tracked(self, path: str) -> bool:
+        return not (self.repo and self.tree) or self.repo.prefix + path in self.tree.entries
+
+    def require_index(self) -> None:
+        """Its link is added to the committed index, so there must be one."""
+        settings = self.context.settings
+        if not writable(self.context.root, settings.index).is_file():
+            raise no_index(settings)
+        if settings.index not in self.edits and not self.is_tracked(settings.index):
+            raise VaultkitError(
+                "untracked-index",
+                f"{settings.index} is not in git yet, and vaultkit commits only its own lines.",
+                f"Add `--include {shlex.quote(settings.index)}` to commit it as it stands.",
+            )
+
+    def _read(self, repo: Repo, tree: CommitTree, path: str) -> None:
+        file = self.context.root / path
+        try:
+            data = read_note(file, MAX_INCLUDED_BYTES) if file.exists() else None
+        except OSError as error:
+            raise VaultkitError(
+                "bad-file",
+                f"{path} cannot be included: {error.strerror}.",
+                "Leave it out, or commit it with git itself.",
+            ) from error
+        entry = tree.entries.get(repo.prefix + path)
+        executable = entry is not None and entry.mode == EXECUTABLE
+        if data is not None and repo.config.get("core.filemode") == "true":
+            executable = bool(file.stat().st_mode & 0o100)
+        self.edits[path] = Edit(path, tree.read(path), data, included=True, executable=executable)

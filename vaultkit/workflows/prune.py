@@ -1,0 +1,170 @@
+"""`prune`: move notes to the archive, take them out of their index, and log why."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from vaultkit.admission.secrets import refuse_secrets
+from vaultkit.config import CONFIG_NAME
+from vaultkit.context import Context
+from vaultkit.errors import VaultkitError
+from vaultkit.gitsync.draft import Draft
+from vaultkit.graph.index import load_index
+from vaultkit.memory.agent import writing_to
+from vaultkit.memory.archive import archive
+from vaultkit.memory.index import INDEX_NAME
+from vaultkit.memory.layout import is_conflict_copy
+from vaultkit.memory.mirror import Mirror
+from vaultkit.memory.pruning import expired_facts, prune_fact
+from vaultkit.notes.names import stem_of
+from vaultkit.results import WriteResult
+from vaultkit.sessions.linking import read_indexes
+from vaultkit.text import one_line, plural, readable
+from vaultkit.workflows.arguments import require_text
+from vaultkit.workflows.mirroring import MirrorJob
+from vaultkit.workflows.naming import find_note
+from vaultkit.workflows.save import save, with_fixed_name
+
+
+@dataclass(frozen=True, kw_only=True)
+class PruneResult(WriteResult):
+    pruned: tuple[str, ...] = ()
+    archived: tuple[str, ...] = ()
+
+
+def prune(
+    context: Context,
+    notes: Sequence[str | os.PathLike[str]],
+    *,
+    expired: bool,
+    reason: str,
+    push: bool,
+    dry_run: bool,
+) -> PruneResult:
+    require_text({"--reason": reason}, "Say why it goes; the log keeps that.")
+    if not notes and not expired:
+        raise VaultkitError("usage", "No note was named.", "Name the notes, or pass --expired.")
+    reason = one_line(readable(reason))
+    refuse_secrets({"--reason": reason})
+    context = with_fixed_name(context, dry_run)
+    mirror = Mirror(context, Draft(context.root))
+    reasons = {_find(mirror, note): reason for note in notes}
+    for survey in mirror.surveys if expired else ():
+        days = expired_facts(survey).items()
+        reasons |= {survey.path(name): f"{reason} (It expired on {day}.)" for name, day in days}
+    if not reasons:
+        return PruneResult(dry_run=dry_run, warnings=("No mirrored fact has expired.",))
+    pruning = _Pruning(context, reasons)
+    pruning(Draft(context.root))  # refuses while nothing has been written
+    warnings = _link_warnings(context, pruning)
+    agent = _Retirement(context, paths=list(reasons), dry_run=dry_run)
+    result = agent.added_to(save(context, jobs=[pruning, agent], push=push, dry_run=dry_run).result)
+    is_done = result.landed or dry_run
+    if not is_done:
+        warnings = ["Nothing was pruned. Run the same command again once that is mended."]
+    return PruneResult(
+        pruned=tuple(reasons) * is_done,
+        archived=tuple(pruning.archived) * is_done,
+        **vars(replace(result, warnings=(*result.warnings, *warnings))),
+    )
+
+
+def _find(mirror: Mirror, note: str | os.PathLike[str]) -> str:
+    context = mirror.context
+    settings, located = context.settings, context.locate(note, note=True)
+    try:
+        path = located if (context.root / located).is_file() else find_note(context, note)
+    except VaultkitError as error:
+        # It may be in agent memory alone: not mirrored yet, or pruned by a run that was killed.
+        stem = stem_of(os.fspath(note).replace("\\", "/"))
+        facts = [s.path(name) for s in mirror.surveys for name in s.hashes if stem_of(name) == stem]
+        if error.code != "no-note" or len(facts) != 1:
+            raise
+        path = facts[0]
+    is_needed = path in (*settings.indexes, CONFIG_NAME) or path.endswith(f"/{INDEX_NAME}")
+    if is_needed or path.startswith((f"{settings.archive}/", ".")) or is_conflict_copy(path):
+        raise VaultkitError(
+            "cannot-prune",
+            f"{path} cannot be pruned: it is an index, a setting, a conflict copy or archived.",
+            "Name a note or a fact. For a conflict, use `vaultkit resolve`.",
+        )
+    return path
+
+
+@dataclass
+class _Pruning:
+    context: Context
+    reasons: dict[str, str]
+    archived: list[str] = field(default_factory=list)
+    unlinked_from: set[tuple[str, str]] = field(default_factory=set)
+
+    def __call__(self, draft: Draft) -> str:
+        mirror, settings = Mirror(self.context, draft), self.context.settings
+        self.archived.clear()
+        for path, reason in self.reasons.items():
+            data = draft.working(path)
+            if data is not None and data != draft.tree.read(path):
+                refuse_secrets({path: data}, settings.allow_secrets)
+            reason += self._unlist(draft, path)
+            if held := mirror.holding(path):
+                self.archived += prune_fact(*held, reason)
+            elif data is not None:
+                self.archived.append(archive(draft, settings, path, data, reason))
+                draft.write(path, None, replaces=data)
+        what = (
+            next(iter(self.reasons))
+            if len(self.reasons) == 1
+            else plural(len(self.reasons), "note")
+        )
+        return f"vaultkit: prune {what}"
+
+    def _unlist(self, draft: Draft, path: str) -> str:
+        """The person wrote those lines, so the log keeps them."""
+        kept = ""
+        for index in read_indexes(draft, self.context.settings):
+            after, lines = index.without(path)
+            if lines:
+                draft.write(index.path, after.data)
+                kept += "".join(f" Its line in {index.path}: `` {x.strip()} ``" for x in lines)
+            if path not in after.links:
+                self.unlinked_from.add((path, index.path))
+        return kept
+
+
+@dataclass
+class _Retirement(MirrorJob):
+    """Runs once the archive is committed, so the vault holds what leaves agent memory."""
+
+    paths: list[str] = field(default_factory=list)
+    dry_run: bool = False
+
+    def __call__(self, draft: Draft) -> str:
+        mirror = Mirror(self.context, draft)
+        held = [] if self.dry_run else list(filter(None, map(mirror.holding, self.paths)))
+        for survey, name in (pair for pair in held if pair[1] in pair[0].hashes):
+            with writing_to(survey.source.folder) as memory:
+                is_held = survey.is_pruned(name, survey.hashes[name])
+                if not (is_held and memory.retire(name, survey.source.files[name])):
+                    self.complete = False
+                    self.warnings.append(
+                        f"{survey.source.folder / name} holds a secret or has just changed, so the "
+                        "agent still loads it. Edit or delete that file."
+                    )
+        return "vaultkit: retire pruned facts"
+
+
+def _link_warnings(context: Context, pruning: _Pruning) -> list[str]:
+    backlinks, warnings = load_index(context.root).backlinks, []
+    for path in pruning.reasons:
+        sources = [
+            source
+            for source in backlinks.get(path, ())
+            if (path, source) not in pruning.unlinked_from
+            and source not in pruning.reasons
+            and not source.endswith(f"/{INDEX_NAME}")
+            and not source.startswith(f"{context.settings.archive}/")
+        ]
+        if sources:
+            names = ", ".join(sources[:8]) + f" and {len(sources) - 8} more" * (len(sources) > 8)
+            warnings.append(f"Links to {path} will break or lead to the archive: {names}.")
+    return warnings

@@ -1,0 +1,104 @@
+"""`resolve`: close a mirror conflict. The versions that lose are archived."""
+
+import os
+from dataclasses import dataclass, field
+
+from vaultkit.admission.secrets import refuse_secrets
+from vaultkit.context import Context
+from vaultkit.errors import VaultkitError
+from vaultkit.gitsync.draft import Draft
+from vaultkit.gitsync.outcome import Job
+from vaultkit.memory.archive import archive
+from vaultkit.memory.index import INDEX_NAME
+from vaultkit.memory.index_merge import entry_line, with_line
+from vaultkit.memory.layout import conflict_copy, conflict_of, with_suffix
+from vaultkit.memory.mirror import Mirror
+from vaultkit.memory.survey import Survey
+from vaultkit.notes.names import numbered, stem_of
+from vaultkit.results import WriteResult
+from vaultkit.workflows.mirroring import MirrorJob
+from vaultkit.workflows.naming import find_note
+from vaultkit.workflows.restore import RestoreJob
+from vaultkit.workflows.save import save, with_fixed_name
+
+BOTH, MIRROR = "both", "mirror"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ResolveResult(WriteResult):
+    kept: tuple[str, ...] = ()
+    archived: tuple[str, ...] = ()
+
+
+def resolve(
+    context: Context, note: str | os.PathLike[str], keep: str, *, push: bool, dry_run: bool
+) -> ResolveResult:
+    context = with_fixed_name(context, dry_run)
+    path = context.locate(note, note=True)
+    path = path if (context.root / path).is_file() else find_note(context, note)
+    choice = _Choice(context, (conflict_of(path) or (path,))[0], keep)
+    choice(Draft(context.root))  # refuses while nothing has been written
+    agent = RestoreJob(context, only=choice.kept, dry_run=dry_run)
+    jobs: list[Job] = [MirrorJob(context), choice, agent]
+    result = agent.added_to(save(context, jobs=jobs, push=push, dry_run=dry_run).result)
+    return ResolveResult(kept=tuple(choice.kept), archived=tuple(choice.archived), **vars(result))
+
+
+@dataclass
+class _Choice:
+    context: Context
+    path: str
+    keep: str
+    kept: list[str] = field(default_factory=list)
+    archived: list[str] = field(default_factory=list)
+
+    def __call__(self, draft: Draft) -> str:
+        survey, name = Mirror(self.context, draft).holding(self.path) or (None, "")
+        if survey is None or name not in survey.conflicts:
+            raise VaultkitError(
+                "no-conflict",
+                f"{self.path} has no mirror conflict.",
+                "`vaultkit check --only mirror-conflict` lists them.",
+            )
+        copies = {m: survey.path(conflict_copy(name, m)) for m in survey.conflicts[name]}
+        self._check_choice(survey, name)
+        texts = {p: data for p in (self.path, *copies.values()) if (data := draft.working(p))}
+        unscanned = {path: data for path, data in texts.items() if data != draft.tree.read(path)}
+        refuse_secrets(unscanned, self.context.settings.allow_secrets)
+        self.kept[:], self.archived[:] = [self.path], []
+        winner = copies.get(self.keep, self.path)
+        for path, data in texts.items():
+            if path == winner:
+                draft.write(self.path, data, replaces=texts.get(self.path))
+            elif self.keep == BOTH:
+                self._keep_beside(survey, name, path, data)
+            else:
+                why = f"Lost to {self.keep}'s version in `resolve`."
+                self.archived.append(
+                    archive(draft, survey.settings, path, data, why, replaced=True)
+                )
+        for path in copies.values():
+            draft.write(path, None, replaces=texts.get(path))
+        return f"vaultkit: resolve {name}, keeping {self.keep}"
+
+    def _check_choice(self, survey: Survey, name: str) -> None:
+        choices = [*survey.sides(name), BOTH]
+        if self.keep not in (*choices, MIRROR):
+            raise VaultkitError(
+                "bad-choice",
+                f"{self.keep} holds no version of {self.path}.",
+                f"Use --keep with one of: {', '.join(choices)}.",
+            )
+
+    def _keep_beside(self, survey: Survey, name: str, copy: str, data: bytes) -> None:
+        """The conflict copy becomes a fact of its own, with an entry of its own."""
+        draft, machine = survey.draft, (conflict_of(copy) or ("", ""))[1]
+        path = next(filter(draft.is_free, numbered(survey.path(with_suffix(name, f"-{machine}")))))
+        draft.write(path, data)
+        self.kept.append(path)
+        if index := draft.read(survey.path(INDEX_NAME)):
+            own_name = path.removeprefix(f"{survey.folder}/")
+            line = entry_line(
+                stem_of(path), own_name, f"{machine}'s version; it differs from {stem_of(name)}"
+            )
+            draft.write(survey.path(INDEX_NAME), with_line(index, line))

@@ -1,0 +1,180 @@
+"""What gitsync needs to know about a vault: how a change is applied, and how two are merged."""
+
+import re
+from urllib.parse import quote
+
+from vaultkit.admission.secrets import refuse_secrets
+from vaultkit.config import CONFIG_NAME
+from vaultkit.context import Context
+from vaultkit.gitsync.change import Add, Change, Edit, Receipt
+from vaultkit.gitsync.draft import Draft, digest
+from vaultkit.gitsync.rules import Clash, Settled
+from vaultkit.memory import record
+from vaultkit.memory.archive import archive, log_path
+from vaultkit.memory.layout import conflict_copy, conflict_of
+from vaultkit.notes.merge import OnClash, merge_lines
+from vaultkit.notes.names import date_in, numbered, stem_of
+from vaultkit.sessions.entry import Session
+from vaultkit.sessions.linking import link_sessions
+from vaultkit.sessions.note import is_repeat, stamps_differ, title_of
+from vaultkit.text import decode, encode, split_lines
+from vaultkit.tomlfile import merge_toml
+
+
+class VaultRules:
+    def __init__(self, context: Context) -> None:
+        self.settings, self.machine = context.settings, context.machine.name
+
+    def apply(self, change: Change, draft: Draft) -> Receipt:
+        receipt = Receipt()
+        for edit in change.edits:
+            self._edit(edit, draft, receipt)
+        sessions = [Session(e.path, e.title, date_in(e.date)) for e in change.entries]
+        for add in change.adds:
+            path = receipt.names[add.path] = self._add(add, draft, receipt)
+            if add.title:
+                sessions.append(Session(path, add.title, date_in(stem_of(path))))
+        receipt.warnings += link_sessions(draft, self.settings, sessions)
+        return receipt
+
+    def admit(self, path: str, data: bytes) -> None:
+        refuse_secrets({path: data}, self.settings.allow_secrets)
+
+    def is_shared(self, path: str) -> bool:
+        lists = (*self.settings.indexes, log_path(self.settings), CONFIG_NAME)
+        return path in lists or self._is_memory_index(path)
+
+    def merge(
+        self, path: str, base: bytes, ours: bytes, theirs: bytes, on_clash: OnClash = "refuse"
+    ) -> bytes | None:
+        if path == CONFIG_NAME:
+            return merge_toml(base, ours, theirs, merge_lines(base, ours, theirs))
+        keeps_both = self._is_memory_index(path) or path == log_path(self.settings)
+        return merge_lines(base, ours, theirs, "keep-both" if keeps_both else on_clash)
+
+    def settle(self, clashes: list[Clash], draft: Draft) -> Settled:
+        settled = Settled()
+        for clash in clashes:
+            if not self.is_shared(clash.path) and self._settle_file(clash, draft, settled):
+                settled.paths.add(clash.path)
+        # A prune removes an index line, which must not stop a sync if it was edited meanwhile.
+        was_pruned = draft.read(log_path(self.settings)) is not None
+        for clash in (clash for clash in clashes if self.is_shared(clash.path)):
+            base, ours, theirs = clash.base or b"", clash.ours, clash.theirs
+            merged = ours or theirs if self._is_memory_index(clash.path) else None
+            if ours is not None and theirs is not None:
+                ours = _with_new_names(base, ours, settled.renamed)
+                merged = self.merge(
+                    clash.path, base, ours, theirs, "keep-edit" if was_pruned else "refuse"
+                )
+            if merged is not None:
+                draft.write(clash.path, merged)
+                settled.paths.add(clash.path)
+        moved = filter(self.settings.is_session, settled.renamed.values())
+        titles = {path: title_of(decode(draft.read(path) or b""), stem_of(path)) for path in moved}
+        sessions = [Session(path, title, date_in(stem_of(path))) for path, title in titles.items()]
+        settled.warnings += link_sessions(draft, self.settings, sessions)
+        return settled
+
+    def _add(self, add: Add, draft: Draft, receipt: Receipt) -> str:
+        for path in numbered(add.path):
+            committed, working = draft.read(path), draft.working(path)
+            if committed is not None and _is_same(add, committed):
+                if add.title and (keys := stamps_differ(committed, add.data)):
+                    receipt.warnings.append(
+                        f"{path} already holds this title and body, and keeps its own "
+                        f"{' and '.join(keys)}. Edit the note to change that."
+                    )
+                draft.write(path, committed)
+                return path
+            if committed is None and working is not None and _is_same(add, working):
+                draft.write(path, working)
+                return path
+            if draft.is_free(path):
+                draft.write(path, add.data)
+                return path
+        raise AssertionError("numbered names never run out")
+
+    def _edit(self, edit: Edit, draft: Draft, receipt: Receipt) -> None:
+        current, new = draft.read(edit.path), edit.after
+        if not (current is None or _alike(current, edit.before) or _alike(current, new)):
+            new = new and self.merge(edit.path, edit.before or b"", current, new)
+            if new is None:
+                receipt.warnings.append(
+                    f"{edit.path} was not committed: a later commit changed the same lines."
+                )
+                return
+        taken = edit.after if edit.included else edit.before if current is None else None
+        draft.write(edit.path, new, replaces=taken)
+        if edit.included:
+            draft.executable[edit.path] = edit.executable
+
+    def _settle_file(self, clash: Clash, draft: Draft, settled: Settled) -> bool:
+        path, ours, theirs = clash.path, clash.ours, clash.theirs
+        settings = self.settings
+        if path.startswith(f"{record.FOLDER}/"):
+            draft.write(path, ours if path == record.record_path(self.machine) else theirs or ours)
+        elif path.startswith(f"{settings.mirror}/"):
+            self._settle_fact(clash, draft, settled)
+        elif clash.base is not None or ours is None or theirs is None:
+            return False
+        elif _is_same(Add(path, ours, title="any" * settings.is_session(path)), theirs):
+            draft.write(path, theirs)
+        elif path.startswith(
+            (f"{settings.sessions}/", f"{settings.archive}/", f"{settings.continuity}/")
+        ):
+            # The pushed note keeps the name, since other machines may already link to it.
+            place = settled.renamed[path] = next(filter(draft.is_free, numbered(path)))
+            draft.write(path, theirs)
+            draft.write(place, ours)
+            settled.warnings.append(
+                f"Another machine also wrote {path}; this one's is now {place}."
+            )
+        else:
+            return False
+        return True
+
+    def _settle_fact(self, clash: Clash, draft: Draft, settled: Settled) -> None:
+        """Two versions of a fact are never merged by guess, and an edit outlives a removal."""
+        path, ours, theirs = clash.path, clash.ours, clash.theirs
+        draft.write(path, ours if theirs is None else theirs)
+        if ours is None or theirs is None or _alike(ours, theirs):
+            return
+        place = conflict_copy((conflict_of(path) or (path,))[0], self.machine)
+        if (earlier := draft.read(place)) is not None and not _alike(earlier, ours):
+            archive(draft, self.settings, place, earlier, "A newer conflict.", replaced=True)
+        draft.write(place, ours)
+        settled.warnings.append(
+            f"Two machines changed {path}; this one's version is {place}. Choose with "
+            "`vaultkit resolve NOTE --keep MACHINE`, or `--keep both`."
+        )
+
+    def _is_memory_index(self, path: str) -> bool:
+        return path.startswith(f"{self.settings.mirror}/") and path.endswith("/MEMORY.md")
+
+
+def _alike(data: bytes, other: bytes | None) -> bool:
+    return other is not None and digest(data) == digest(other)
+
+
+def _is_same(add: Add, existing: bytes) -> bool:
+    if _alike(add.data, existing):
+        return True
+    return bool(add.title) and is_repeat(existing, add.data, add.title, add.body)
+
+
+def _with_new_names(base: bytes, ours: bytes, renamed: dict[str, str]) -> bytes:
+    """Point the lines that this machine added at its renamed notes."""
+    old_lines = {line.rstrip("\r\n") for line in split_lines(decode(base))}
+    lines = split_lines(decode(ours))
+    stems = {stem_of(old): stem_of(new) for old, new in renamed.items()}
+    stems |= {
+        quote(old, errors="replace"): quote(new, errors="replace") for old, new in stems.items()
+    }
+    if not stems:
+        return ours
+    name = re.compile(f"({'|'.join(map(re.escape, stems))})" + r"(?=\.md|\\?\||\]\]|#|\))")
+    for number, line in enumerate(lines):
+        if line.rstrip("\r\n") not in old_lines:
+            lines[number] = name.sub(lambda match: stems[match[1]], line)
+    return encode("".join(lines), like=ours)
