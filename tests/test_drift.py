@@ -41,8 +41,7 @@ def claim(root, machine, home, *names):
 def test_the_vault_that_described_itself_wrongly(desk, laptop):
     for computer in (desk, laptop):
         shutil.copytree(PROJECT / "sample-vault", computer.root, dirs_exist_ok=True)
-        with computer.active():
-            items = found(computer.root)
+        items = computer.do("check", only=drift.CODES).findings
         assert {(f.code, f.severity, f.path.rpartition("/")[2], f.target) for f in items} == {
             ("dead-path", "warning", "reference_vault_location.md", "~/Documents/Quillwort-Notes"),
             (
@@ -63,6 +62,9 @@ def test_the_vault_that_described_itself_wrongly(desk, laptop):
         ("See `$HOME/code/shop/app.py:12`", "$HOME/code/shop/app.py"),
         ("It is at `~/Documents/Shop Notes`", "~/Documents/Shop Notes"),
         ("It is at ~/Library/Application Support/Shop today", "~/Library/Application Support/Shop"),
+        ("See `~/notes/shop set up.md`", "~/notes/shop set up.md"),
+        ("See ~/OneDrive - The firm/plan for more", "~/OneDrive - The firm/plan"),
+        ("Run `~/bin/tidy all`", "~/bin/tidy"),
         ("Run `~/bin/tidy --all`", "~/bin/tidy"),
         ("```sh\ncd ~/code/shop && make\n```", "~/code/shop"),
         ("It moved from ~/a/one to ~/a/two.", "~/a/two"),
@@ -82,7 +84,8 @@ def test_a_dead_path(root, text, path):
         "It is in ~/code/My Shop and ~/code/My\\ Shop/a.txt, or (~/code/My Shop).",
         "See ~/code/My Shop/a.txt.",
         "Use ~/code/<name>, ~/path/to/file, ~/code/*.md, ~/Downloads/... or ~/code/$NAME",
-        "For example, ~/code/blog.",
+        "For example, ~/code/blog. Make a copy (e.g. ~/code.bak).",
+        "---\ndescription: The build VM\n---\nThe VM pulls with ~/.ssh/id_ed25519",
         "If ~/.shoprc exists, it wins.",
         "The script writes ~/reports/out.csv",
         "mkdir -p ~/code/new",
@@ -142,6 +145,7 @@ def test_another_machines_fact_is_only_information(root):
         ("The vault's remote is {}.", "git@github.com:acme/old-vault.git"),
         ("The second brain pushes to <{}>", "https://github.com/acme/notes"),
         ("Obsidian vault (GitHub: `{}`)", "acme/notes"),
+        ("The vault is in ~/vault. It pushes to {}.", "https://github.com/acme/notes.git"),
         ("# The vault\n\n- **Remote:** {}", "gitlab.com/acme/vault"),
         ("The vault is at ~/vault and its remote is `{}`.", "/srv/git/notes.git"),
     ],
@@ -162,6 +166,7 @@ def test_a_wrong_remote(root, text, address):
         "The vault's remote was git@github.com:acme/old.git",
         "The vault's remote is git@github.com:<owner>/<repo>.git",
         "The vault pushes to `origin/main`.",
+        "Notes go in the vault.\nRepo: https://github.com/acme/shop",
         "The shop's remote is git@github.com:acme/shop.git",
         "# The vault\n\nThe shop's remote is git@github.com:acme/shop.git",
         "The Obsidian plugin's repo is https://github.com/acme/plugin",
@@ -184,6 +189,9 @@ def test_credentials_in_a_stated_remote_are_not_repeated(root):
         ("`zzsync` is on PATH", "zzsync"),
         ("Run `zz-sync --all` after each session.", "zz-sync"),
         ("Use the `/zz-sync` slash command.", "/zz-sync"),
+        ("Use `zz-sync` to push the vault.", "zz-sync"),
+        ("Run `zzsync push`. It is installed globally.", "zzsync"),
+        ("Use /zz-sync to save.", "/zz-sync"),
         ("Run `/zz-sync` at the end.", "/zz-sync"),
         ("The /zz-sync skill saves the vault.", "/zz-sync"),
     ],

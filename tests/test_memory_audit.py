@@ -58,6 +58,17 @@ def test_any_way_of_naming_a_fact_indexes_it(root, index):
     assert found(root, files) == []
 
 
+def test_a_fact_that_an_instruction_file_names_is_not_lost(root, home):
+    write(home, {".claude/CLAUDE.md": "Read ~/.claude/memory/a.md first."})
+    assert places(found(root, {"MEMORY.md": "", "a.md": "", "b.md": ""})) == [
+        ("memory-unindexed", "b.md", None)
+    ]
+
+
+def test_an_encrypted_index_accuses_no_fact(root):
+    assert found(root, {"MEMORY.md": b"\0GITCRYPT\0\x9c", "a.md": ""}) == []
+
+
 def test_files_outside_memory_are_no_dead_entries(root, home):
     write(home, {"PLAN.md": ""})
     write(root, {"03-Resources/Tea notes.md": ""})

@@ -9,12 +9,12 @@ from pathlib import Path
 
 from vaultkit.audit.current import Note, answers, read_texts
 from vaultkit.audit.finding import Finding, finding
-from vaultkit.audit.wording import Mention, Page
+from vaultkit.audit.wording import MAX_MENTIONS, VAULT, Mention, Page
 from vaultkit.memory.claude import config_folder, expand, known_projects
 
 _NAMED = re.compile(
     r"`(?P<name>/?[a-z][a-z0-9_:-]{1,60})(?P<arguments> [^`\n]{0,200})?`"
-    r"|(?<![^\s(])(?P<bare>/[a-z][a-z0-9:-]{1,60})(?= (?:slash[ -])?(?:command|skill)\b)"
+    r"|(?<![^\s(])(?P<bare>/[a-z][a-z0-9:-]{1,60})(?![\w/]|\.\w)"
 )
 _TOOL = r"(?:command|cli|(?:command-line |cli )?tool|binary|executable|script|shell alias)"
 _CALLED_TOOL_BEFORE = re.compile(rf"(?i)\b{_TOOL}(?: is| called| named)?[:*\s]*\Z")
@@ -22,8 +22,10 @@ _CALLED_TOOL_AFTER = re.compile(rf"(?i)\**\s{_TOOL}\b")
 _INSTALLED_BEFORE = re.compile(r"(?i)\b(?:installed (?:globally )?as|on (?:the )?path)[:*\s]*\Z")
 _INSTALLED_AFTER = re.compile(
     rf"(?i)[*\s]*(?:{_TOOL} (?:is )?|(?:v?[\d.]+ )?is )(?:(?:already|globally|now) )*"
-    r"(?:installed|(?:available )?(?:on|in) (?:the |my |your )?`?\$?path|available globally)\b"
+    r"(?:installed|(?:available )?(?:on|in) (?:the |my |your )?`?\$?path|available globally"
+    r"|available on (?:this|both|every) (?:machine|computer)s?)\b"
 )
+_IT_IS_INSTALLED = re.compile(r"(?i)^[^`]*\b(?:it is|it's|which is) installed")
 _RUN = re.compile(
     r"(?i)\b(?:installed|run|runs|running|use|invoke|type|call|with|via)(?: the)?[:*\s]*\Z"
 )
@@ -98,6 +100,7 @@ class CommandCheck:
 
     def find(self, note: Note, page: Page) -> Iterator[Finding]:
         named: dict[str, list[tuple[Mention, bool]]] = {}
+        count = 0
         for match in _NAMED.finditer(page.text):
             near = (
                 page.text[max(0, match.start() - 40) : match.start()],
@@ -105,17 +108,20 @@ class CommandCheck:
             )
             name = match["name"] or match["bare"]
             is_claim = _presents(name, bool(match["arguments"]), *near)
-            if is_claim or name in named:
+            if (is_claim or name in named) and (count := count + 1) <= MAX_MENTIONS:
                 named.setdefault(name, []).append((page.mention(*match.span()), is_claim))
+        has_other_slashes = bool(named and _OTHER_SLASHES.search(page.text))
         claims = {}
         for name, mentions in named.items():
             first = mentions[0][0]
             if any(mention.is_gone or mention.is_on_a_server for mention, _ in mentions):
                 continue
             if name[0] == "/":
-                is_other = _OTHER_SLASHES.search(page.text) or _BUILT_IN.fullmatch(name[1:])
+                is_other = has_other_slashes or bool(_BUILT_IN.fullmatch(name[1:]))
             else:
-                is_other = _NOT_A_PROGRAM.search(first.sentence) or _NEVER_ON_PATH.fullmatch(name)
+                is_other = page.is_about_a_server or bool(
+                    _NOT_A_PROGRAM.search(first.sentence) or _NEVER_ON_PATH.fullmatch(name)
+                )
             if not is_other and not first.is_supposed:
                 claims[name] = first
         present = answers(lambda name: self._has(name, note.project), claims) if claims else {}
@@ -161,20 +167,20 @@ class CommandCheck:
 
 def _presents(name: str, has_arguments: bool, before: str, after: str) -> bool:
     """Most code spans are not commands, and most `/words` are routes."""
+    is_used = "-" in name and _RUN.search(before)
     if name[0] == "/":
-        return bool(
-            _SLASH_BEFORE.search(before) or _SLASH_AFTER.match(after) or _ORDERED.search(before)
-        )
-    if ":" in name:
-        return False
-    if _LIBRARY.search(name):
+        is_called = _SLASH_BEFORE.search(before) or _SLASH_AFTER.match(after)
+        return bool(is_called or is_used or _ORDERED.search(before))
+    if ":" in name or _LIBRARY.search(name):
         return False
     if not has_arguments and (_INSTALLED_BEFORE.search(before) or _INSTALLED_AFTER.match(after)):
         return True
+    if _ORDERED.search(before) and (VAULT.search(before + after) or _IT_IS_INSTALLED.search(after)):
+        return "_" not in name
     is_called_tool = _CALLED_TOOL_BEFORE.search(before) or _CALLED_TOOL_AFTER.match(after)
     # A plain word after "run" is mostly a project's own tool; a personal script has a hyphen.
     if "-" in name:
-        return bool(is_called_tool or _ORDERED.search(before))
+        return bool(is_called_tool or _ORDERED.search(before) or (is_used and VAULT.search(after)))
     return bool(_CALLED_TOOL_AFTER.match(after) and _RUN.search(before) and "_" not in name)
 
 

@@ -3,7 +3,7 @@
 import posixpath
 import re
 import unicodedata
-from collections.abc import Container, Mapping
+from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -22,9 +22,10 @@ _WORD = re.compile(r"[\w*./-]+")
 _BULLET = re.compile(r"[\s>|*_`+-]*(?:\d+[.)] )?(?:\[\[)?")
 
 
-def unindexed(notes: Mapping[str, str], among: Container[str] | None = None) -> list[str]:
-    """Without an index there are none: Claude Code writes a whole one as it starts."""
-    if not notes.get(INDEX_NAME):
+def unindexed(notes: Mapping[str, str], instructions: str) -> list[str]:
+    """The facts that neither the index nor the agent's instruction files name."""
+    # Claude Code writes an index when there is none. One with NULs is encrypted or unread.
+    if INDEX_NAME not in notes or "\0" in notes[INDEX_NAME]:
         return []
     names = _names(notes)
     told: set[str] = set()
@@ -35,9 +36,7 @@ def unindexed(notes: Mapping[str, str], among: Container[str] | None = None) -> 
         # A stem, a folder or a glob tells an agent of a fact as well as a link does.
         words = {_key(word.strip("*.")) for word in _WORD.findall(text) if re.search("[_/-]", word)}
         patterns |= {f"{word}*" for word in words if word.endswith("/") and word != "/"}
-        patterns |= {
-            _key(word) for word in _WORD.findall(text) if re.match(r"\w+[^*]*\*\.md", word)
-        }
+        patterns |= {word for word in words if word.endswith("*.md") and word.count("*") == 1}
         for target in (*(entry.target for entry in entries(text)), *words):
             for name in _resolve(names, folder, target) - told:
                 told.add(name)
@@ -47,8 +46,8 @@ def unindexed(notes: Mapping[str, str], among: Container[str] | None = None) -> 
         name
         for name in notes
         if name not in told
-        and (among is None or name in among)
         and not _NOT_A_FACT.search(name)
+        and name.rpartition("/")[2] not in instructions
         and not _has_own_index(name, notes)
         and not any(fnmatchcase(_key(name), pattern) for pattern in patterns)
     ]

@@ -59,7 +59,7 @@ def read_texts(paths: Iterable[Path]) -> dict[Path, str]:
 
 
 def read_memory(folder: Path, skipped: Iterable[Path] = ()) -> dict[str, str]:
-    """Each note of a memory folder by its path there. An unreadable one has no text."""
+    """Each note of a memory folder by its path there. An unreadable one reads as binary."""
     others = set(skipped)
 
     def notes_in(top: Path) -> list[Path]:
@@ -72,7 +72,7 @@ def read_memory(folder: Path, skipped: Iterable[Path] = ()) -> dict[str, str]:
 
     paths = answers(notes_in, [folder]).get(folder, [])
     texts = read_texts(paths)
-    return {path.relative_to(folder).as_posix(): texts.get(path, "") for path in paths}
+    return {path.relative_to(folder).as_posix(): texts.get(path, "\0") for path in paths}
 
 
 def mirrors(context: Context) -> dict[str, tuple[str, dict[str, str]]]:

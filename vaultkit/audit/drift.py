@@ -29,7 +29,7 @@ def find(context: Context) -> list[Finding]:
     checks = (PathCheck(homes), RemoteCheck(context.root), CommandCheck(context.root))
     found: dict[tuple[str, str, str | None], Finding] = {}
     for note, owners in _notes(context, records):
-        page = Page(note.text)
+        page = Page(note.path, note.text)
         for item in (item for check in checks for item in check.find(note, page)):
             # The vault has the same remote on every machine; paths and tools differ.
             if item.code != "wrong-remote" and (

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from vaultkit.admission.claims import relative_dates
 from vaultkit.audit.coverage import dead_entries, unindexed
-from vaultkit.audit.current import answers, instruction_files, label, mirrors, read_memory
+from vaultkit.audit.current import Note, answers, instruction_files, label, mirrors, read_memory
 from vaultkit.audit.finding import Finding, finding
 from vaultkit.context import Context
 from vaultkit.memory.fact import fact_fields
@@ -43,19 +43,22 @@ class _Memory:
 
 
 def find(context: Context) -> list[Finding]:
-    found = list(_long_instructions(context))
+    instructions = instruction_files(context)
+    told = "\n".join(note.text for note in instructions)
+    found = list(_long_instructions(instructions))
     folders = answers(lambda source: memory_folder(expand(source)), context.settings.sources)
     for source, (mirror, mirrored) in mirrors(context).items():
         folder = folders.get(source)
         loaded = read_memory(folder) if folder else {}
         memory = _Memory(context, expand(source), mirror, mirrored, folder, loaded)
-        found += (*_unindexed(memory), *_dead(memory), *_over_budget(memory), *_dated(memory))
+        found += (*_unindexed(memory, told), *_dead(memory))
+        found += (*_over_budget(memory), *_dated(memory))
     return list(dict.fromkeys(found))
 
 
-def _unindexed(memory: _Memory) -> Iterator[Finding]:
-    only_mirrored = memory.mirrored.keys() - memory.loaded.keys()
-    for name in (*unindexed(memory.loaded), *unindexed(memory.mirrored, only_mirrored)):
+def _unindexed(memory: _Memory, told: str) -> Iterator[Finding]:
+    only_mirrored = (n for n in unindexed(memory.mirrored, told) if n not in memory.loaded)
+    for name in (*unindexed(memory.loaded, told), *only_mirrored):
         fields = fact_fields(memory.loaded.get(name, memory.mirrored.get(name, "")))
         yield finding(
             "memory-unindexed",
@@ -106,8 +109,8 @@ def _over_budget(memory: _Memory) -> Iterator[Finding]:
     )
 
 
-def _long_instructions(context: Context) -> Iterator[Finding]:
-    for note in instruction_files(context):
+def _long_instructions(instructions: list[Note]) -> Iterator[Finding]:
+    for note in instructions:
         if (count := len(split_lines(note.text.rstrip()))) > MAX_LINES:
             yield finding(
                 "over-budget",

@@ -9,8 +9,7 @@ from pathlib import Path
 
 from vaultkit.audit.current import Note, answers
 from vaultkit.audit.finding import Finding, finding
-from vaultkit.audit.wording import Mention, Page, server_words
-from vaultkit.memory.fact import fact_fields
+from vaultkit.audit.wording import Mention, Page
 from vaultkit.memory.locate import slug
 
 _PLACEHOLDER = re.compile(
@@ -40,7 +39,7 @@ _WORDS = re.compile(r"""(?: [^\s`"'|,;]{1,100}){1,8}""")
 # East Asian text puts no space between a path and the next word.
 _TRAILING = re.compile(r"(?:(?<=[!-.0-\[\]-~])[^\0-\u2fff]+)?(?:\*\*|[.!?])*$")
 _QUOTES = ("``", '""', "''")
-_ARGUMENT = re.compile(r"-\S|[&<>$~/]|[a-z-]+$")
+_ARGUMENT = re.compile(r"-\S|[&<>$~/]|[a-z-]+(?: [^.]*)?$")
 
 
 @dataclass(frozen=True)
@@ -79,18 +78,14 @@ class PathCheck:
         )
 
     def find(self, note: Note, page: Page) -> Iterator[Finding]:
-        named = [_read(match, page) for match in self._path.finditer(page.text)]
-        slugs = list(self._slug.finditer(page.text))
+        named = [_read(match, page) for match in page.matches(self._path)]
+        slugs = list(page.matches(self._slug))
         if not named and not slugs:
             return
         foreign_slugs = [match for match in slugs if not self._is_own_slug(match)]
         names_own = len(slugs) > len(foreign_slugs) or any(n.home in self._own for n in named)
-        fields = fact_fields(page.text)
-        topic = f"{note.path.rpartition('/')[2][:-3]} {fields.get('description', '')}"
-        servers = server_words(page.text)
-        is_about_a_server = servers > 2 or bool(server_words(re.sub("[_-]", " ", topic)))
         gone = {path.text for path in named if path.mention.is_gone}
-        claimed = [p for p in named if p.text not in gone and self._is_claim(p, is_about_a_server)]
+        claimed = [p for p in named if p.text not in gone and self._is_claim(p, page)]
         local = [path for path in claimed if path.home[0] in "~$" or path.home in self._own]
         exists = answers(self._exists, (path.rests for path in local))
         for path in local:
@@ -105,19 +100,14 @@ class PathCheck:
                     target=path.text,
                 )
         if not names_own:  # a note that names both homes does so on purpose
-            yield from self._foreign(note, page, claimed, foreign_slugs, servers > 0)
+            yield from self._foreign(note, page, claimed, foreign_slugs)
 
     def _foreign(
-        self,
-        note: Note,
-        page: Page,
-        claimed: list[_Named],
-        slugs: list[re.Match[str]],
-        has_server: bool,
+        self, note: Note, page: Page, claimed: list[_Named], slugs: list[re.Match[str]]
     ) -> Iterator[Finding]:
         lines = set()
         for path in claimed:
-            if path.home[0] not in "~$" and self._is_other_home(path.home, has_server):
+            if path.home[0] not in "~$" and self._is_other_home(path.home, page.server_words > 0):
                 here = "~" + path.rests[0].replace(slug(path.home), slug(self._home))
                 lines.add(path.mention.line)
                 yield _foreign(note, path.mention, path.text, here)
@@ -130,15 +120,15 @@ class PathCheck:
                 here = slug(self._home) + match[0][len(match["parent"]) + len(name) :]
                 yield _foreign(note, mention, match[0], here)
 
-    def _is_claim(self, path: _Named, is_about_a_server: bool) -> bool:
+    def _is_claim(self, path: _Named, page: Page) -> bool:
         mention = path.mention
-        is_remote = mention.is_on_a_server or is_about_a_server
+        doubts = mention.is_on_a_server + page.is_about_a_server
         is_desktop = path.home.startswith("/Users") or _DESKTOP.match(path.rests[0])
         return not (
             _PLACEHOLDER.search(path.rests[0])
             or mention.is_supposed
             or (_MADE.search(mention.before) and path.home[0] in "~$")
-            or (is_remote and not is_desktop)
+            or doubts > bool(is_desktop)
             or self._elsewhere.search(f"{mention.heading} {mention.sentence}")
         )
 
@@ -189,13 +179,15 @@ def _read(match: re.Match[str], page: Page) -> _Named:
         is_quoted = (
             text[match.start() - 1 : match.start()] + text[more.end() : more.end() + 1] in _QUOTES
         )
-        if is_quoted and not _ARGUMENT.match(words[0]):
+        if is_quoted and not _ARGUMENT.match(more[0][1:]):
             likeliest = longer[-1]
         else:
             capitals = len(list(takewhile(lambda word: word[0].isupper() or word == "-", words)))
             name = "".join(words[:capitals])
             if "/" in name or (capitals == len(words) and words[0] != "-"):
                 likeliest = longer[capitals - 1]
+            elif words[0] == "-" and re.search(r"\w[/\\]\w", more[0]):  # `OneDrive - Acme Ltd/x`
+                likeliest = next(rest for rest in longer if re.search(r"[/\\]", rest[len(whole) :]))
     readings = (likeliest, bare, whole, *longer, *(rest.rstrip(")") for rest in longer))
     rests = tuple(re.sub(r"\\+(?! )", "/", rest) for rest in readings)
     return _Named(match["home"], rests, page.mention(match.start(), start + len(likeliest)))

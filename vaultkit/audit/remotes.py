@@ -7,11 +7,10 @@ from pathlib import Path
 
 from vaultkit.audit.current import Note
 from vaultkit.audit.finding import Finding, finding
-from vaultkit.audit.wording import Mention, Page
+from vaultkit.audit.wording import VAULT, Mention, Page
 from vaultkit.errors import VaultkitError
 from vaultkit.gitsync.repo import Repo, without_credentials
 from vaultkit.gitsync.runner import GitError
-from vaultkit.memory.fact import fact_fields
 
 _ADDRESS = re.compile(
     r"(?<![\w/@.~-])(?:(?:https?|ssh|git|file)://[^\s`\"'()\[\]|,]{3,300}"
@@ -26,7 +25,7 @@ _NOT_A_REMOTE = re.compile(
     r"|^(?:origin|upstream|refs)/|(?:^|[/:])(?:owner|user|username|you|org)/(?:repo|name)\b"
 )
 _HOST = re.compile(r"([^/:]+(?=:)|[^/:.]+\.[^/:]+)(?::\d+(?=/))?[:/]+")
-_VAULT = re.compile(r"(?i)(?<![^\W_])(?:vault|second[ _-]brain|obsidian|(?-i:SoT))(?![^\W_])")
+_VAULT_LEADS = re.compile(r"(?i)\W*(?:(?:the|my|our) )?(?:\w+[ -])?(?:vault|second brain)\b")
 _OTHER_VAULT = re.compile(
     r"(?i)hashicorp|ansible|plugin|theme|template|(?:continuity|(?:an)?other|key|sample) vault"
 )
@@ -60,16 +59,14 @@ class RemoteCheck:
             return None
 
     def find(self, note: Note, page: Page) -> Iterator[Finding]:
-        if note.project != self._root and not _VAULT.search(f"{note.path} {page.text}"):
+        if note.project != self._root and not VAULT.search(f"{page.topic} {page.text}"):
             return
-        fields = fact_fields(page.text)
-        topic = f"{note.path.rpartition('/')[2]} {fields.get('name')} {fields.get('description')}"
         stated = []
-        for match in _ADDRESS.finditer(page.text):
+        for match in page.matches(_ADDRESS):
             address = match[0].rstrip(".:;*_")
             address = address.rstrip(">") if "<" not in address else address
             mention = page.mention(match.start(), match.start() + len(address))
-            if _FORGE.search(address) and self._is_about_the_vault(note, topic, mention, address):
+            if _FORGE.search(address) and self._is_about_the_vault(note, page, mention, address):
                 stated.append((without_credentials(address), mention))
         stated = [(a, m) for a, m in stated if not (_NOT_A_REMOTE.search(a) or m.is_gone)]
         if not stated or (remotes := self._remotes) is None:
@@ -86,15 +83,16 @@ class RemoteCheck:
                     target=address,
                 )
 
-    def _is_about_the_vault(self, note: Note, topic: str, mention: Mention, address: str) -> bool:
+    def _is_about_the_vault(self, note: Note, page: Page, mention: Mention, address: str) -> bool:
         before = mention.before
-        if _OTHER_VAULT.search(f"{topic} {before}"):
+        if _OTHER_VAULT.search(f"{page.topic} {before}"):
             return False
-        if _VAULT.search(before):
+        if VAULT.search(before):
             is_git_address = address.startswith("git@") or address.endswith(".git")
-            return bool(_STATED.search(before) or (is_git_address and _VAULT.search(before[-50:])))
-        is_topic = note.project == self._root or _VAULT.search(f"{topic} {mention.heading}")
-        return bool(is_topic and _BARE_SUBJECT.search(before))
+            return bool(_STATED.search(before) or (is_git_address and VAULT.search(before[-50:])))
+        is_topic = note.project == self._root or VAULT.search(f"{page.topic} {mention.heading}")
+        follows = any(map(_VAULT_LEADS.match, page.lines[max(0, mention.line - 3) : mention.line]))
+        return bool((is_topic or follows) and _BARE_SUBJECT.search(before))
 
 
 def _same(stated: str, remote: str) -> bool:

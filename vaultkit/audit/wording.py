@@ -4,11 +4,16 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
 
+from vaultkit.memory.fact import fact_fields
 from vaultkit.text import split_lines
 
+MAX_MENTIONS = 500  # of each kind in one note; past that it is a listing, not a claim
+VAULT = re.compile(r"(?i)(?<![^\W_])(?:vault|second[ _-]brain|obsidian|(?-i:SoT))(?![^\W_])")
 _NEAR = 200
-_SENTENCE_END = re.compile(r"[.!?;](?=[\s*])|[。；]|\n(?![ \t]*[a-z`(~])")
+_SENTENCE_END = re.compile(r"[.!?;](?=[\s*])(?<!e\.g\.)(?<!i\.e\.)|[。；]|\n(?![ \t]*[a-z`(~])")
 _HEADING = re.compile(r"#{1,6} |\*\*[^*]+\*\*:?\s*$")
 _GONE_WORDS = (
     r"no longer|not (?:\w+ )?(?:exist|there|installed|present|found|available|used|created)\w*"
@@ -35,15 +40,15 @@ _MOVED_AFTER = re.compile(
 )
 _SUPPOSED = re.compile(
     r"(?i)\b(?:e\.g|for example|example|such as|if|unless|would|will|could|might|may|optional\w*"
-    r"|todo|planned|propos\w+|defaults?|falls? back|fallback|either)\b|\[ \]"
+    r"|todo|planned|propos\w+|defaults?|falls? back|fallback|either|likely|probably)\b|\[ \]"
 )
 _OLD_HEADING = re.compile(r"(?i)\b(?:old|former|previous|legacy|history|historical|examples?)\b")
 _SERVER = re.compile(
     r"(?i)(?<![\w./-])(?:ssh|scp|rsync|vps|vm|ec2|droplet|container|docker\w*|pod|cluster|hpc|nas"
-    r"|raspberry|pi|jetson|runner|sandbox|robot|bastion|servidor|serveur|сервер\w*)(?![\w/-])"
+    r"|raspberry|pi|jetson|runner|sandbox|robot|bastion|lxc|proxmox|servidor|serveur|сервер\w*)(?![\w/-])"
     r"|(?<!mcp )(?<!dev )(?<!local )(?<!language )(?<![\w./-])servers?(?![\w/.-]\w)"
     r"|\bon (?:the )?(?:prod\w*|staging|remote|host|box|instance|ci)\b"
-    r"|\bremote (?:host|machine|box)"
+    r"|\bself-hosted\b|\bremote (?:host|machine|box)"
     r"|\b(?!git@)\w+@[\w.-]+:|@\d+\.\d+\.|服务器|伺服器|サーバ|서버"
 )
 
@@ -79,24 +84,43 @@ class Mention:
 class Page:
     """A note's text, ready to give the surroundings of any span."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, name: str, text: str) -> None:
+        self._name = name.rpartition("/")[2]
         self.lines = [line.rstrip("\r\n") for line in split_lines(text)]
         self.text = "\n".join(self.lines)
-        self._starts: list[int] = []
-        self._places = list(self._read())
+
+    def matches(self, pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:
+        return islice(pattern.finditer(self.text), MAX_MENTIONS)
+
+    @cached_property
+    def topic(self) -> str:
+        fields = fact_fields(self.text)
+        words = f"{self._name[:-3]} {fields.get('name', '')} {fields.get('description', '')}"
+        return re.sub("[_-]", " ", words[: 3 * _NEAR])
+
+    @cached_property
+    def server_words(self) -> int:
+        return len(_SERVER.findall(self.text))
+
+    @cached_property
+    def is_about_a_server(self) -> bool:
+        """Its paths and tools may then be the server's, without each sentence saying so."""
+        return self.server_words > 2 or bool(_SERVER.search(self.topic))
 
     def mention(self, start: int, end: int) -> Mention:
-        line = bisect_right(self._starts, start)
-        heading, paragraph = self._places[line - 1]
+        line = bisect_right(self._places, start, key=lambda place: place[0])
+        _, heading, paragraph = self._places[line - 1]
         before = _SENTENCE_END.split(self.text[max(0, start - _NEAR) : start + 1])[-1][:-1]
         after = _SENTENCE_END.split(self.text[end : end + _NEAR])[0]
         around = self.text[max(paragraph, start - 3 * _NEAR) : start]
         rest = self.text[end : end + _NEAR].partition("\n")[0]
-        is_remote = server_words(f"{heading}\n{around} {rest}") > 0
+        is_remote = bool(_SERVER.search(f"{heading}\n{around} {rest}"))
         return Mention(line, before, after, heading, is_remote)
 
-    def _read(self) -> Iterator[tuple[str, int]]:
-        """Each line's heading, and where its paragraph starts."""
+    @cached_property
+    def _places(self) -> list[tuple[int, str, int]]:
+        """Each line's offset, its heading, and where its paragraph starts."""
+        places = []
         heading, is_code, paragraph, offset, previous = "", False, 0, 0, ""
         for number, line in enumerate(self.lines):
             is_fence = line.lstrip().startswith(("```", "~~~"))
@@ -107,11 +131,7 @@ class Page:
             is_after_blank = line.strip() and not self.lines[number - 1].strip()
             if is_after_blank and not is_code and not previous.endswith(":"):
                 paragraph = offset
-            self._starts.append(offset)
-            yield heading, paragraph
+            places.append((offset, heading, paragraph))
             offset += len(line) + 1
             previous = line.rstrip(" *") or previous
-
-
-def server_words(text: str) -> int:
-    return len(_SERVER.findall(text))
+        return places
