@@ -5,10 +5,10 @@ import threading
 
 import pytest
 
-from tests.support import PROJECT, SHARED_DATA, git, needs_shared_data, write
-from vaultkit.audit import current, drift, memory
+from tests.support import PROJECT, SHARED_DATA, git, needs_shared_data, snapshot, write
+from vaultkit.audit import current, drift
 from vaultkit.context import Context
-from vaultkit.memory.locate import slug
+from vaultkit.memory.locate import memory_folder, slug
 from vaultkit.memory.record import Record, SourceRecord, record_path
 
 MIRROR = "04-Memory/claude-memory"
@@ -274,13 +274,16 @@ def test_a_hanging_disk_costs_only_its_own_answer(monkeypatch):
 @pytest.mark.parametrize(
     ("name", "paths"), [("opensa", set()), ("ggoceanmaps", {"Documents/ggOceanMapsLargeData"})]
 )
-def test_real_memory_gets_only_true_warnings(root, home, name, paths):
-    shutil.copytree(SHARED_DATA / "memory" / name / "memory", root / MIRROR, dirs_exist_ok=True)
+def test_real_memory_mirrors_byte_for_byte_and_gets_only_true_warnings(desk, name, paths):
+    source = SHARED_DATA / "memory" / name / "memory"
+    shutil.copytree(source, memory_folder(desk.home))
+    desk.commit({"vaultkit.toml": 'sources = ["~"]\n'}, push=True)
+    desk.do("sync")
+    assert snapshot(desk.root / MIRROR) == snapshot(source)
 
     def warnings():
-        items = found(root) + memory.find(Context.load(root))
-        return [item for item in items if item.severity != "info"]
+        return [item for item in desk.do("check") if item.severity != "info"]
 
     assert {item.target.partition("/")[2] for item in warnings()} == paths
-    write(home, {f"{path}/data": "" for path in paths})
+    write(desk.home, {f"{path}/data": "" for path in paths})
     assert warnings() == []
