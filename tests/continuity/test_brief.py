@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -42,7 +43,7 @@ def test_it_reads_in_order_and_dates_every_source(vault, drive, shop, home):
     order += ["A dead end.", "Times are UTC.", "in cents.", "watch feeds", "Saw nothing."]
     order += ["Open question?", "Old answer.", "Feeds lag."]
     assert sorted(order, key=brief.text.index) == order
-    assert [source.path for source in brief.sources][:5] == [
+    assert [Path(source.path) for source in brief.sources][:5] == [
         *(drive / p for p in STANDING),
         handoff,
     ]

@@ -6,6 +6,7 @@ import pytest
 
 from tests.continuity.scene import TODAY, commit, days_ago, hand_off
 from tests.support import write
+from vaultkit.continuity.contradictions import branch_of
 from vaultkit.continuity.dates import written_date
 from vaultkit.continuity.fields import parse_note
 
@@ -149,3 +150,18 @@ def test_no_line_of_the_next_step_is_taken_for_another_field():
     steps = "- Branch: make a new one\n### Then\n```\n# Status\n```\n- Status: tell Ana"
     note = parse_note(f"Branch: main\n## Next\n{steps}\n## Other\nx".encode())
     assert (note.get("next"), note.get("branch"), note.rest) == (steps, "main", "## Other\nx")
+
+
+@pytest.mark.parametrize(
+    ("text", "branch"),
+    [
+        ("Branch: `fix/tax`, pushed to `origin`", "fix/tax"),
+        ("## Branch\nWe are on fix/tax.", "fix/tax"),
+        ("Branch: main on origin", "main"),
+        ("Worked on the release-2 branch.", "release-2"),
+        ("Worked on a branch of mine.", ""),
+        ("Branch: n/a", ""),
+    ],
+)
+def test_the_branch_is_picked_out_of_its_sentence(text, branch):
+    assert branch_of(parse_note(text.encode())) == branch

@@ -1,6 +1,7 @@
 import os
 import subprocess
 from itertools import count
+from pathlib import Path
 
 import pytest
 
@@ -28,7 +29,7 @@ def test_a_proposal_is_no_rule_until_it_is_confirmed(vault, drive, home):
         str(TODAY),
     )
 
-    path = vault.confirm(proposal.id, yes=True).path
+    path = Path(vault.confirm(proposal.id, yes=True).path)
     assert path == drive / f"04_decisions/{TODAY}-store-prices-in-cents.md"
     assert "confirmed: with --yes" in path.read_text()
     assert "Amounts are integers" in vault.brief().text
@@ -48,7 +49,7 @@ def test_with_a_repository_it_takes_the_next_number(vault, shop, drive, home, mo
     id = propose(vault, repo=shop).id
     monkeypatch.chdir(home)
     before = snapshot(home)
-    expected = shop / "docs/decisions/0007-store-prices-in-cents.md"
+    expected = str(shop / "docs/decisions/0007-store-prices-in-cents.md")
     assert vault.confirm(id, yes=True, dry_run=True).path == expected
     assert snapshot(home) == before
     assert vault.confirm(id, yes=True).path == expected
@@ -82,9 +83,9 @@ def test_it_asks_at_a_terminal(vault, drive, reply, code):
 
 def test_what_the_human_added_to_a_proposal_survives(vault):
     proposal = propose(vault)
-    text = proposal.path.read_text().replace("status:", "tags: [money]\nstatus:")
-    proposal.path.write_text(text + "\n## Status\n\nAna agrees.\n\n## Options\n\nDecimals.\n")
-    decided = vault.confirm(proposal.id, yes=True).path.read_text()
+    text = Path(proposal.path).read_text().replace("status:", "tags: [money]\nstatus:")
+    Path(proposal.path).write_text(text + "\n## Status\n\nAna agrees.\n\n## Options\n\nDecimals.\n")
+    decided = Path(vault.confirm(proposal.id, yes=True).path).read_text()
     for kept in ("Ana agrees.", "Decimals.", "money"):
         assert kept in decided
 

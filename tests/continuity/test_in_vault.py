@@ -32,6 +32,7 @@ def test_a_handoff_reaches_the_other_machine(desk, laptop, shop):
     brief = laptop.do("brief", repo=laptop.home / "code/shop")
     assert FIELDS["next"] in brief.text
     assert brief.warnings == ()
+    assert [source.path for source in brief.sources] == [PATH]
 
 
 def test_a_failed_push_is_unfinished_but_not_parked(desk):
@@ -56,10 +57,9 @@ def test_a_handoff_that_must_wait_in_the_queue_is_seen_meanwhile(desk):
 def test_a_decision_moves_in_one_commit(desk):
     vault = Vault(desk.root)
     id = vault.decide("Use UTC", why="Two zones", consequence="Convert at the edge").id
-    assert vault.confirm(id, yes=True).pushed
-    assert [path for path in desk.pushed_files() if path.startswith("Continuity")] == [
-        f"Continuity/04_decisions/{TODAY}-use-utc.md"
-    ]
+    result = vault.confirm(id, yes=True)
+    assert (result.path, result.pushed) == (f"Continuity/04_decisions/{TODAY}-use-utc.md", True)
+    assert [path for path in desk.pushed_files() if path.startswith("Continuity")] == [result.path]
     assert desk.git("status", "--porcelain") == ""
     assert vault.decisions().proposals == ()
 

@@ -1,13 +1,15 @@
 import re
+import shlex
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from tests.continuity.scene import TODAY, days_ago
-from tests.support import COMMAND, git, snapshot, write
+from tests.support import COMMAND, PROJECT, git, snapshot, write
 from vaultkit import Vault, VaultkitError
 from vaultkit.context import Context
+from vaultkit.machine import save_machine
 from vaultkit.workflows.questions import open_questions
 
 
@@ -110,3 +112,25 @@ def test_refusals_write_nothing(shop, home, monkeypatch):
         assert refusal.value.code == code
     Vault.log("x", repo=shop, dry_run=True)
     assert snapshot(home) == before
+
+
+def test_the_wake_script_in_the_manual(shop, vault, home, shared_cache):
+    script = re.search(
+        r"```sh\n(#!/bin/sh.*?)```", (PROJECT / "docs/continuity.md").read_text(), re.S
+    )
+    stand_in = '#!/bin/sh\ngrep -q "Watch the feeds" && echo "Feeds are quiet."\n'
+    write(home / ".local/bin", {"claude": stand_in, "wake": script[1]})
+    write(home / ".local/bin", {"vaultkit": f'#!/bin/sh\nexec {shlex.join(COMMAND)} "$@"\n'})
+    for program in (home / ".local/bin").iterdir():
+        program.chmod(0o755)
+    save_machine({"default_vault": str(vault.path)})
+
+    def wake():
+        env = {"HOME": str(home), "XDG_CACHE_HOME": str(shared_cache)}
+        return subprocess.run([home / ".local/bin/wake", shop], env=env, cwd="/").returncode
+
+    assert wake() == 1
+    assert "The run failed" in (shop / "NOTES.md").read_text()
+    write(shop, {"AGENT.md": "Watch the feeds."})
+    assert wake() == 0
+    assert (shop / "NOTES.md").read_text().endswith("\nFeeds are quiet.\n")

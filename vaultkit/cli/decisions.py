@@ -100,6 +100,6 @@ def _show_proposals(result: "Proposals") -> None:
 
 
 def _show(proposal: "Proposal", stream: TextIO) -> None:
-    details = ", ".join(filter(None, (str(proposal.date or ""), proposal.project)))
+    details = ", ".join(filter(None, (str(proposal.date or ""), proposal.project, proposal.repo)))
     say(f"{proposal.id}  {proposal.title}" + (f" ({details})" if details else ""), stream=stream)
     say(f"  Why: {proposal.why}\n  Consequence: {proposal.consequence}\n", stream=stream)

@@ -2,7 +2,6 @@
 
 import datetime
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from vaultkit.continuity.budget import NEVER_CUT, Part
 from vaultkit.continuity.catalog import stated_day
@@ -22,9 +21,9 @@ _UNRECORDED = "not recorded"
 
 @dataclass(frozen=True)
 class Source:
-    """`path` is absolute: a source may be in the continuity folder, the fallback or the project."""
+    """In a result, `path` is relative if it is in the vault, and otherwise absolute."""
 
-    path: Path
+    path: str
     date: datetime.date
 
 
@@ -103,7 +102,7 @@ def source_of(drive: Drive, path: str, note: Note | None, repo: ProjectRepo | No
     if not day:
         stat = drive.stats([path]).get(path)
         day = day_of(stat[1]) if stat else datetime.date.today()
-    return Source(drive.root / path, day)
+    return Source(str(drive.root / path), day)
 
 
 def _demoted(text: str) -> str:

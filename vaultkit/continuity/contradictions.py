@@ -9,6 +9,7 @@ from vaultkit.text import plural
 
 DETACHED = "(detached)"
 _BRANCH = r"[\w][\w./+@#-]{0,200}"
+_NO_BRANCH = re.compile(r"\W*(none|n/?a|unknown|tbd)\W*", re.IGNORECASE)
 # All digits could be a date or a ticket.
 _COMMIT = r"\b(?=\d*[a-f])[0-9a-f]{7,64}\b"
 
@@ -17,12 +18,19 @@ def branch_of(note: Note) -> str:
     given = note.get("branch")
     if note.kind:
         return given
+    if _NO_BRANCH.fullmatch(given):
+        return ""
     match = (
-        re.search(rf"^[^`\s]*`({_BRANCH})`", given)
+        re.search(
+            rf"(?i)^(?:(?:we|i|still|currently|working)\b.{{0,20}} )?on (?:branch )?`?({_BRANCH})",
+            given,
+        )
         or re.search(rf"({_BRANCH})", given)
         or re.search(rf"(?i)\bbranch\W{{0,3}}`({_BRANCH})`", note.text)
-        or re.search(rf"(?i)\bon (?:the )?`?({_BRANCH})`? branch\b", note.text)
         or re.search(rf"(?i)\bon branch ({_BRANCH})", note.text)
+        or re.search(
+            rf"(?i)\bon (?:the )?`?(?!(?:a|my|this|that|the) )({_BRANCH})`? branch", note.text
+        )
     )
     return match[1].rstrip(".") if match else ""
 

@@ -28,7 +28,7 @@ class Proposal:
     why: str
     consequence: str
     date: datetime.date | None
-    path: Path
+    path: str
     project: str = ""
     repo: str = ""
 
@@ -70,10 +70,10 @@ def decision_text(proposal: Proposal, note: Note, how: str, machine: str) -> str
     return f"---\n{dump_properties(properties)}---\n{body}\n"
 
 
-def proposal_from(note: Note, path: Path) -> Proposal:
+def proposal_from(note: Note, path: str) -> Proposal:
     return Proposal(
-        id=id_of(note) or stem_of(path.name),
-        title=note.title or stem_of(path.name),
+        id=id_of(note) or stem_of(Path(path).name),
+        title=note.title or stem_of(Path(path).name),
         why=note.get("why"),
         consequence=note.get("consequence"),
         date=note.date("date"),

@@ -222,8 +222,9 @@ class _Reader:
             if not is_blank and not _FENCE.match(line):
                 self.lines.append(line.strip())
                 self._open(None, 0)
-        elif is_blank and self.level == self._INLINE and any(self.lines):
-            self._open(None, 0)
-            self.rest.append("")
+        elif is_blank and self.level == self._INLINE:
+            if self.lines:
+                self._open(None, 0)
+                self.rest.append("")
         else:
             self.lines.append(line)

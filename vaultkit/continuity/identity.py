@@ -15,7 +15,7 @@ _MAX_SCANNED = 100_000
 _MAX_MENTIONS = 40
 _END = r"""[^\s`'"<>()\[\]|,;*]"""
 _URL = rf"\b(?:https?|ssh|git|file)://{_END}+|\bgit@[\w.-]+:{_END}+"
-_FORGE = r"(?:github\.com|gitlab\.[\w.]+|bitbucket\.org|codeberg\.org|git\.[\w.-]+)"
+_FORGE = r"(?:github\.com|bitbucket\.org|codeberg\.org|git(?:lab)?\.[\w.-]{1,60})"
 _ADDRESS = re.compile(
     rf"`((?:~|[a-z]:)?[\\/][^`\n]{{1,300}})`|({_URL}|\b{_FORGE}/{_END}+"
     rf"|(?<![\w/.:~])(?:~|\$home|[a-z]:)?[\\/]{_END}+)"
@@ -108,7 +108,7 @@ def address(place: str) -> str:
 
 
 def subject_of(note: Note) -> Subject:
-    stated = _folded(f"{note.get('repo')}\n{note.get('remote')}")
+    stated = _folded(f"{note.get('repo')[:1000]}\n{note.get('remote')[:1000]}")
     project = name_key(re.split(r"[|(,]", note.get("project").strip("[`* "))[0].rstrip("]`* "))
     if note.kind:  # whole values, which may hold spaces
         folders, remotes = [note.get("repo")], [note.get("remote")]

@@ -54,6 +54,13 @@ def open_continuity(context: Context, seconds: float = READ_SECONDS) -> Drive:
     return drive
 
 
+def reported(context: Context, path: Path | str) -> str:
+    """A path for a result: relative if it is in the vault, and absolute anywhere else."""
+    whole = Path(path)
+    is_inside = whole.is_relative_to(context.root)
+    return whole.relative_to(context.root).as_posix() if is_inside else str(whole)
+
+
 def skeleton() -> dict[str, str]:
     """Every brief quotes the first three, so they are short."""
     return {

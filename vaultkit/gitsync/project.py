@@ -2,13 +2,16 @@
 
 import datetime
 import re
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from vaultkit.errors import VaultkitError
 from vaultkit.gitsync.repo import Repo
-from vaultkit.gitsync.runner import Git
+from vaultkit.gitsync.runner import Git, GitError
 
+_DATE_SECONDS = 2.0
 _COMMIT = re.compile(r"[0-9a-f]{7,64}")
 
 
@@ -37,9 +40,9 @@ class ProjectRepo(Repo):
         upstream = self.upstream(branch or "HEAD")
         return self.urls[upstream.remote] if upstream else ""
 
-    def uncommitted(self, *paths: str) -> list[str]:
+    def uncommitted(self) -> list[str]:
         options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all")
-        status = self.git.run("--literal-pathspecs", "status", *options, "--", *paths)
+        status = self.git.run("status", *options)
         return [entry[3:] for entry in status.fields]
 
     def changed(self, since: str | None) -> tuple[list[str], str]:
@@ -64,12 +67,12 @@ class ProjectRepo(Repo):
 
     def last_commit_day(self, path: str) -> datetime.date | None:
         """None for a file with uncommitted changes, whose own modification time says more."""
-        if self.uncommitted(path):
-            return None
-        day = self.git.value(
-            "--literal-pathspecs", "rev-list", "-1", "--timestamp", "HEAD", "--", path
-        )
-        return datetime.date.fromtimestamp(int(day.split()[0])) if day else None
+        run = partial(self.git.run, "--literal-pathspecs", seconds=_DATE_SECONDS)
+        with suppress(GitError):
+            if not run("status", "--porcelain", "--untracked-files=all", "--", path).data:
+                last = run("rev-list", "-1", "--timestamp", "HEAD", "--", path).text
+                return datetime.date.fromtimestamp(int(last.split()[0])) if last else None
+        return None
 
     def since(self, commit: str, day: datetime.date) -> "Since":
         """What happened after a commit that a note names, or after its day if it names none."""

@@ -1,5 +1,6 @@
 """Checks on the folders and texts that the continuity commands are given."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -10,10 +11,12 @@ MAX_TEXT_CHARS = 1_000_000
 
 
 def existing_folder(given: Path | None) -> Path:
-    folder = given.expanduser() if given else Path.cwd()
+    folder = Path(os.path.expanduser(given)) if given else Path.cwd()  # noqa: PTH111 (`~x` would raise)
     if not folder.is_dir():
         raise VaultkitError(
-            "no-repository", f"There is no folder at {folder}.", "Check the repository's path."
+            "no-repository",
+            f"There is no folder at {folder}.",
+            "Give the repository's path here, with --repo DIR.",
         )
     return folder.resolve()
 

@@ -1,7 +1,7 @@
 """`brief`: what an agent with no context needs, within a budget. Writes only its cache."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from vaultkit.context import Context
@@ -12,7 +12,7 @@ from vaultkit.continuity.drive import READ_SECONDS, Drive, DriveError
 from vaultkit.continuity.handoff import UNCHECKED
 from vaultkit.continuity.in_folder import add_decisions, add_standing_notes
 from vaultkit.continuity.in_repo import add_repository
-from vaultkit.continuity.layout import is_external
+from vaultkit.continuity.layout import is_external, reported
 from vaultkit.continuity.projects import Identified
 from vaultkit.errors import VaultkitError
 from vaultkit.files import home_relative, within
@@ -72,6 +72,8 @@ def brief(context: Context, project: str | None, repo: Path | None, budget: int)
         found |= _add_own_files(notes, folder, checkout)
     notes.warnings[:0] = _against_git(who, latest, checkout)
     add_stale_memory(context, folder, notes)
+    for part, source in notes.sources.items():
+        notes.sources[part] = replace(source, path=reported(context, source.path))
     return _fitted(notes, who.project.title, checkout, latest, found, budget)
 
 

@@ -4,6 +4,7 @@ import datetime
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from vaultkit.admission.secrets import refuse_secrets, warm_up
 from vaultkit.caller import current_agent
@@ -12,21 +13,24 @@ from vaultkit.continuity import decision
 from vaultkit.continuity.decision import REPO_DECISIONS, Proposal
 from vaultkit.continuity.drive import WRITE_SECONDS, Drive
 from vaultkit.continuity.fields import FORMAT, Note, parse_note, tidy
-from vaultkit.continuity.layout import DECISIONS, PROPOSALS, open_continuity
+from vaultkit.continuity.layout import DECISIONS, PROPOSALS, open_continuity, reported
 from vaultkit.errors import VaultkitError, future_format
 from vaultkit.files import home_relative
 from vaultkit.gitsync.project import ProjectRepo
 from vaultkit.notes.names import slugify, stem_of
+from vaultkit.results import WriteResult
 from vaultkit.workflows.arguments import existing_folder, require_text
 from vaultkit.workflows.store import Stored, free_name, store
 from vaultkit.workflows.whereabouts import whereabouts
 
 
 @dataclass(frozen=True, kw_only=True)
-class DecisionResult(Stored):
-    """`path` is the proposal after `decide`, and the decision after `confirm`."""
+class DecisionResult(WriteResult):
+    """`path` is the proposal after `decide`, and the decision after `confirm`.
+    It is relative if it is in the vault, and otherwise absolute."""
 
     id: str
+    path: str
 
 
 @dataclass(frozen=True)
@@ -49,8 +53,8 @@ def decide(
     texts = {"title": title, "--why": why, "--consequence": consequence}
     require_text(texts, "A proposal needs its reason and its consequence.")
     folder = existing_folder(repo)
-    checkout = ProjectRepo.at(folder)
-    target = home_relative(checkout.main_checkout if checkout else folder) if repo else ""
+    checkout = _checkout(folder) if repo else ProjectRepo.at(folder)
+    target = home_relative(checkout.main_checkout) if repo and checkout else ""
     if project or repo or (checkout and checkout.top != context.root):
         project = whereabouts(context, folder, checkout, project).identified.project.title
     project = tidy(project or "")
@@ -58,19 +62,21 @@ def decide(
     drive, today = open_continuity(context, WRITE_SECONDS), datetime.date.today()
     id = decision.proposal_id(title, why, consequence, project, target)
     path = f"{PROPOSALS}/{today}-{slugify(title, 'decision')}.md"
-    proposal = Proposal(id, tidy(title), why, consequence, today, Path(path), project, target)
+    proposal = Proposal(id, tidy(title), why, consequence, today, path, project, target)
     data = decision.proposal_text(proposal).encode()
     for known, (note, held) in _proposals(drive).items():
         if decision.id_of(note) == id:
             path, data = known, held
     stored = store(context, drive, f"Propose {id}", (path, data), push=push, dry_run=dry_run)
-    return DecisionResult(**vars(stored), id=id)
+    return _result(context, stored, id)
 
 
 def decisions(context: Context) -> Proposals:
     drive = open_continuity(context)
-    notes = _proposals(drive).items()
-    found = tuple(decision.proposal_from(note, drive.root / path) for path, (note, _) in notes)
+    found = tuple(
+        decision.proposal_from(note, reported(context, drive.root / path))
+        for path, (note, _) in _proposals(drive).items()
+    )
     return Proposals(found, tuple(drive.warnings()))
 
 
@@ -100,7 +106,7 @@ def confirm(
         )
     drive = open_continuity(context, WRITE_SECONDS)
     path, note, proposal = _find(drive, id.strip())
-    target = existing_folder(repo or Path(proposal.repo)) if repo or proposal.repo else None
+    target = _checkout(repo or Path(proposal.repo)).top if repo or proposal.repo else None
     if approve and not dry_run and not approve(proposal):
         raise VaultkitError("cancelled", "Not confirmed.", f"Proposal {proposal.id} stays open.")
     how = "at a terminal" if approve else "with --yes"
@@ -115,7 +121,22 @@ def confirm(
         written = _into_repository(Drive(target, WRITE_SECONDS), slug, proposal.id, data, dry_run)
         stored = store(context, drive, message, None, remove=path, push=push, dry_run=dry_run)
         stored = replace(stored, path=written)
-    return DecisionResult(**vars(stored), id=proposal.id)
+    return _result(context, stored, proposal.id)
+
+
+def _result(context: Context, stored: Stored, id: str) -> DecisionResult:
+    values: dict[str, Any] = {**vars(stored), "path": reported(context, stored.path)}
+    return DecisionResult(**values, id=id)
+
+
+def _checkout(given: Path) -> ProjectRepo:
+    if repo := ProjectRepo.at(existing_folder(given)):
+        return repo
+    raise VaultkitError(
+        "no-repository",
+        f"{given} is not a git repository, so it cannot hold the decision.",
+        "Pass --repo DIR with the repository's folder on this machine.",
+    )
 
 
 def _into_repository(repo: Drive, slug: str, id: str, data: bytes, dry_run: bool) -> Path:
@@ -139,7 +160,7 @@ def _proposals(drive: Drive) -> dict[str, tuple[Note, bytes]]:
 
 def _find(drive: Drive, id: str) -> tuple[str, Note, Proposal]:
     for path, (note, _) in _proposals(drive).items():
-        proposal = decision.proposal_from(note, drive.root / path)
+        proposal = decision.proposal_from(note, str(drive.root / path))
         if id.lower() in (proposal.id.lower(), stem_of(path).lower()):
             if note.is_from_the_future:
                 raise future_format(path, note.properties["format"], FORMAT)

@@ -21,6 +21,7 @@ from vaultkit.continuity.layout import DECISIONS, HANDOFFS, PROPOSALS, open_cont
 from vaultkit.errors import VaultkitError
 from vaultkit.files import home_relative, write_atomic
 from vaultkit.gitsync.project import ProjectRepo
+from vaultkit.gitsync.runner import GitError
 from vaultkit.machine import state_folder
 from vaultkit.notes.names import stem_of
 from vaultkit.text import one_line
@@ -123,10 +124,17 @@ def _refuse_secrets(context: Context, given: Handoff) -> None:
 
 def _with_git(given: Handoff, folder: Path, repo: ProjectRepo | None, since: str | None) -> Handoff:
     top = repo.top if repo else folder
-    paths, scope = repo.changed(since) if repo else ([], "")
-    if given.changed:
-        paths = list(dict.fromkeys(_from_top(path, top) for path in given.changed))
-        scope = "As named by the agent"
+    paths = list(dict.fromkeys(_from_top(path, top) for path in given.changed))
+    scope = "As named by the agent"
+    try:
+        if repo and not paths:
+            paths, scope = repo.changed(since)
+    except GitError as error:
+        raise VaultkitError(
+            "bad-repository",
+            f"git cannot say what changed in {top}: {error}",
+            "Name the files with --changed PATH.",
+        ) from error
     given = replace(given, repo=home_relative(top), changed=paths, changed_scope=scope)
     if repo is None:
         return given

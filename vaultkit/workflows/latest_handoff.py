@@ -75,7 +75,7 @@ def latest_handoff(
         )
     is_parked = catalog is None or drive is not catalog.drive
     name = f"Handoff {home_relative(path)}, parked" if is_parked else f"Handoff {entry.path}"
-    return Latest(name, Source(path, entry.day), note, entry.subject)
+    return Latest(name, Source(str(path), entry.day), note, entry.subject)
 
 
 def _handoffs(drive: Drive) -> list[str]:
