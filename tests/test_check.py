@@ -140,6 +140,14 @@ def test_a_broken_link_suggests_the_likely_note(desk):
             assert fixes[target].startswith(f"Link to {path} " if path else "Create the note")
 
 
+def test_a_slip_at_either_end_is_found_among_many_names(make):
+    files = {f"{letter}{n} note.md": "" for letter in "bmz" for n in range(100)}
+    vault = make({**files, "Harvest plan.md": "", "Topic.md": "[[Zarvest plan]] [[Harvest plna]]"})
+    assert [x.fix.split(" instead")[0] for x in vault.check("broken-link")] == [
+        "Link to Harvest plan.md"
+    ] * 2
+
+
 def test_templates_the_archive_and_excluded_files_raise_no_noise(make):
     folders = ["_archive", "90 Templates", "Forms", "Private", "Log 2024", "drafts", "x/tmp1"]
     vault = make(
@@ -245,7 +253,11 @@ def test_superseded_without_git_goes_by_the_clock(make):
 def test_the_default_output_fits_one_screen_and_hides_no_kind(make):
     files = {f"05-Sessions/2026-03-01-{n}.md": "[[Idea]]" for n in range(40)}
     vault = make({**files, "Index.md": STARTER["Index.md"] + "[[Gone]]"})
-    lines = cli("check", "--vault", vault.path).out.splitlines()
+    narrow, lines = (
+        cli("check", "--vault", vault.path, env={"COLUMNS": width, "LINES": "24"}).out.splitlines()
+        for width in ("60", "200")
+    )
+    assert sum(1 + len(line) // 60 for line in narrow) < 24
     assert len(lines) < 24
     assert lines[0].startswith("05-Sessions/2026-03-01-0.md:1: error unlinked-session")
     assert any(line.startswith("Index.md:10: warning broken-link") for line in lines)

@@ -70,6 +70,14 @@ def test_what_the_report_says(vault):
     assert {LOST, NEAR, "Index.md", "Topic.md", "Island.md"} < {n.get("data-path") for n in nodes}
 
 
+@pytest.mark.parametrize("format", ["text", "markdown", "html"])
+def test_mirror_health(vault, format):
+    write(vault.path, {"vaultkit.toml": 'sources = ["~"]'})
+    result = vault.report(format)
+    assert [item.code for item in result.mirror] == ["mirror-source-missing"]
+    assert "mirror-source-missing" in result.text
+
+
 def test_a_dismissed_session_is_counted_but_not_listed(vault):
     row = f'{{code = "unlinked-session", subject = "{NEAR}"}}'
     write(vault.path, {"vaultkit.toml": f"dismissed = [{row}]"})

@@ -1,5 +1,7 @@
 """Findings at a terminal: what needs action first, the rest counted, on one screen."""
 
+import shutil
+import sys
 from typing import TYPE_CHECKING
 
 from vaultkit.cli.output import say
@@ -9,18 +11,17 @@ if TYPE_CHECKING:
     from vaultkit.audit.finding import Finding
     from vaultkit.workflows.check import CheckResult
 
-# Each takes two lines.
-SCREEN_FINDINGS = 8
+# Kept free for the counts and the next prompt.
+SUMMARY_ROWS = 8
 _COLORS = {"error": "red", "warning": "yellow"}
 
 
 def show_findings(result: "CheckResult", *, in_full: bool) -> None:
     shown = result.findings if in_full else _screenful(result.findings)
     for item in shown:
-        place = ":".join(str(part) for part in (item.path, item.line) if part)
-        words = f"{item.severity} {item.code}: {item.message}"
-        say(one_line(f"{place}: {words}" if place else words), color=_COLORS.get(item.severity))
-        say(f"  fix: {item.fix}")
+        problem, fix = _lines(item)
+        say(problem, color=_COLORS.get(item.severity))
+        say(fix)
     if shown:
         say()
     if len(shown) < len(result.findings):
@@ -31,6 +32,12 @@ def show_findings(result: "CheckResult", *, in_full: bool) -> None:
     say(f"Nothing needs action: {totals}" if result.ok else totals)
 
 
+def _lines(item: "Finding") -> tuple[str, str]:
+    place = ":".join(str(part) for part in (item.path, item.line) if part)
+    words = f"{item.severity} {item.code}: {item.message}"
+    return one_line(f"{place}: {words}" if place else words), f"  fix: {item.fix}"
+
+
 def _screenful(findings: "tuple[Finding, ...]") -> "list[Finding]":
     """Take from each code in turn, so that forty of one kind do not hide the one of another."""
     turns: dict[str, int] = {}
@@ -39,9 +46,15 @@ def _screenful(findings: "tuple[Finding, ...]") -> "list[Finding]":
         if item.severity != "info":
             turns[item.code] = turns.get(item.code, 0) + 1
             queue.append((turns[item.code], position))
-    return [
-        findings[p] for p in sorted(position for _, position in sorted(queue)[:SCREEN_FINDINGS])
-    ]
+    columns, rows = shutil.get_terminal_size((sys.maxsize, 24))
+    rows -= SUMMARY_ROWS
+    chosen: list[int] = []
+    for _, position in sorted(queue):
+        rows -= sum(1 + (len(line) - 1) // columns for line in _lines(findings[position]))
+        if rows < 0 and chosen:
+            break
+        chosen.append(position)
+    return [findings[position] for position in sorted(chosen)]
 
 
 def _count_the_rest(findings: "tuple[Finding, ...]", shown: set[int]) -> None:

@@ -1,17 +1,20 @@
 """Commands: The link graph, the audit and the report."""
 
+import gc
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from vaultkit.cli.findings import show_findings
-from vaultkit.cli.options import DryRunOption, JsonOption, VaultOption
+from vaultkit.cli.options import DryRunOption, JsonOption, NoPushOption, VaultOption
 from vaultkit.cli.output import DONE, FOUND, finish, say
 from vaultkit.cli.progress import progress_bar
+from vaultkit.cli.written import say_written
 from vaultkit.text import plural
 from vaultkit.vault import Vault
 
 if TYPE_CHECKING:
+    from vaultkit.workflows.dismiss import DismissResult
     from vaultkit.workflows.graph import GraphExport
     from vaultkit.workflows.report import ReportResult
 
@@ -42,10 +45,31 @@ def check(
     as_json: JsonOption = False,
 ) -> None:
     """Audit the index, links, memory and git. Writes nothing, and uses no network."""
+    gc.set_threshold(200_000)  # a scan makes many objects and no cycles
     with progress_bar() as progress:
         result = Vault(vault).check(only, progress=progress)
     code = FOUND if any(result.counts[level] for level in _FAILING[fail_on]) else DONE
     finish(result, as_json, lambda r: show_findings(r, in_full=everything or bool(only)), code)
+
+
+@app.command(epilog="Example: vaultkit dismiss orphan Inbox.md --until 2030-01-31")
+def dismiss(
+    code: Annotated[str, typer.Argument(metavar="CODE", help="The finding's code.")],
+    subject: Annotated[
+        str,
+        typer.Argument(metavar="PATH|MACHINE", help="Its path, its target, or a machine's name."),
+    ],
+    until: Annotated[
+        str | None, typer.Option(metavar="DATE", help="The last day of silence. Default: no end.")
+    ] = None,
+    no_push: NoPushOption = False,
+    dry_run: DryRunOption = False,
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Silence one finding. It is noted in vaultkit.toml, committed and pushed."""
+    result = Vault(vault).dismiss(code, subject, until=until, push=not no_push, dry_run=dry_run)
+    finish(result, as_json, _show_dismissed)
 
 
 @app.command(epilog="Example: vaultkit report --output report.html")
@@ -84,6 +108,13 @@ def graph(
     """Export the link graph, resolved as Obsidian resolves it."""
     result = Vault(vault).export_graph(format, around=around, depth=depth)
     finish(result, as_json or format == "json", _show_text)
+
+
+def _show_dismissed(result: "DismissResult") -> None:
+    verb = "Would dismiss" if result.dry_run else "Dismissed"
+    ending = f" until {result.until}" if result.until else ""
+    say(f"{verb} {result.code} for {result.subject}{ending}.")
+    say_written(result)
 
 
 def _show_saved(result: "ReportResult") -> None:

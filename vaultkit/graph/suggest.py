@@ -13,7 +13,7 @@ from vaultkit.notes.names import stem_of
 # A slip leaves the start or the end of a name intact, so only this many neighbours on each
 # side, in both sort orders, are scored. Scoring every name would take quadratic time.
 NEIGHBOURS = 24
-LEAST_SIMILARITY = 0.8
+LEAST_SIMILARITY = 0.799  # one slip in five letters
 _SEPARATORS = re.compile(r"[\W_]+")
 _DIGITS = re.compile(r"\d+")
 
@@ -26,18 +26,23 @@ class Suggestion(NamedTuple):
 class NearNames:
     def __init__(self, names: Iterable[str]) -> None:
         self._forwards = sorted(names)
-        self._backwards = sorted(self._forwards, key=_reversed)
+
+    @cached_property
+    def _backwards(self) -> list[str]:
+        return sorted(self._forwards, key=_reversed)
 
     def nearest(self, name: str) -> str | None:
-        from rapidfuzz.distance import OSA
-        from rapidfuzz.process import extractOne
+        import rapidfuzz
 
-        ahead = bisect_left(self._forwards, name)
-        behind = bisect_left(self._backwards, name[::-1], key=_reversed)
-        near = self._forwards[max(ahead - NEIGHBOURS, 0) : ahead + NEIGHBOURS]
-        near += self._backwards[max(behind - NEIGHBOURS, 0) : behind + NEIGHBOURS]
-        best = extractOne(
-            name, near, scorer=OSA.normalized_similarity, score_cutoff=LEAST_SIMILARITY - 1e-6
+        near = self._forwards
+        if len(near) > 4 * NEIGHBOURS:
+            ahead = bisect_left(near, name)
+            behind = bisect_left(self._backwards, name[::-1], key=_reversed)
+            near = near[max(ahead - NEIGHBOURS, 0) : ahead + NEIGHBOURS]
+            near += self._backwards[max(behind - NEIGHBOURS, 0) : behind + NEIGHBOURS]
+        scorer = rapidfuzz.distance.OSA.normalized_similarity
+        best = rapidfuzz.process.extractOne(
+            name, near, scorer=scorer, score_cutoff=LEAST_SIMILARITY
         )
         # Another day's note or the next chapter is not a slip.
         return best[0] if best and _DIGITS.sub("", best[0]) != _DIGITS.sub("", name) else None

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 _HEADING = re.compile(r"\n(?: {0,3}(#{1,6})[ \t]([^\n]*+)| {0,3}(=++|--++)[ \t]*+(?=\n|\Z))")
 _BLOCK = re.compile(r"\^(?:[A-Za-z0-9-]++(?=[ \t]*+(?:\n|\Z))|(?<=\[\^)[^\s\[\]]++\](?=:))")
@@ -55,5 +56,6 @@ class Anchors:
         return True
 
 
+@lru_cache(4096)  # notes from one template share their headings
 def _plain(heading: str) -> str:
     return " ".join(_PUNCTUATION.sub(" ", unicodedata.normalize("NFC", heading)).lower().split())

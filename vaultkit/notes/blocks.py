@@ -8,13 +8,15 @@ BARRIER = "\0"
 # Start, end, and whether it is a table.
 Span = tuple[int, int, bool]
 
-_PREFIX = r"(?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t])*+"
+_FOOTNOTE = r"\[\^[^\]\n]{1,200}+\]:"
+# What quotes, list items and footnotes put before a line's own text.
+_PREFIX = rf"(?:[ \t>]|[-*+][ \t]|\d{{1,9}}[.)][ \t]|{_FOOTNOTE})*+"
 # A line that could open such a block or a table. Most notes have none and skip the parser, which
 # halves the scan. HTML comments at the margin are common, and plain enough to do without it.
 _OPENER = re.compile(
-    r"\n(?![A-Za-z#\n%!\[])(?:"
+    r"\n(?![A-Za-z#\n%!]|\[[^^])(?:"
     r"(?P<comments>(?:\n*+<!(?=--)(?:[^-]++|-(?!->))*+[^\n]*+)++)"
-    r"|(?:[ >]|[-*+] |\d{1,9}[.)] )*?(?:\t|    |[-*+]\t|\d{1,9}[.)]\t)"
+    rf"|(?:[ >]|[-*+] |\d{{1,9}}[.)] |{_FOOTNOTE})*?(?:\t|    |[-*+]\t|\d{{1,9}}[.)]\t)"
     rf"|{_PREFIX}(?:```|~~~|<(?!(?:span|a|b|i|u|em|font|mark|sub|sup)(?=[ >])[^<>\n\"']*+"
     r"""(?:"[^"\n]*+"[^<>\n"']*+)*+>[ \t]*+\S)|(?=[-: \t]*+\|)[-:| \t]++$))""",
     re.MULTILINE,
@@ -26,7 +28,7 @@ _ITEM_END = re.compile(r"\n\n(?=\S)|\n(?=[-*+#] |\d{1,9}[.)] )")
 _CELL_WALL = re.compile(r"(?<!\\)\|")
 _NOT_NEWLINE = bytes(byte if byte == 10 else 0 for byte in range(256))
 # Inline syntax only makes the parser report more events.
-_PLAIN = bytes.maketrans(b"(&\0", b"xxx")
+_PLAIN = bytes.maketrans(b"(&\0\f\v", b"xxxxx")
 
 
 def prose_of(body: str) -> str:

@@ -1,5 +1,6 @@
 """The link graph, the audit and the report."""
 
+import datetime
 import os
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
@@ -10,6 +11,7 @@ if TYPE_CHECKING:
     import networkx
 
     from vaultkit.workflows.check import CheckResult
+    from vaultkit.workflows.dismiss import DismissResult
     from vaultkit.workflows.graph import GraphExport
     from vaultkit.workflows.report import ReportResult
 
@@ -28,6 +30,23 @@ class GraphMethods(VaultBase):
         from vaultkit.workflows.check import check
 
         return check(self._context(), only, progress)
+
+    def dismiss(
+        self,
+        code: str,
+        subject: str | os.PathLike[str],
+        *,
+        until: datetime.date | str | None = None,
+        push: bool = True,
+        dry_run: bool = False,
+    ) -> "DismissResult":
+        """Silence the `code` findings whose path or target is `subject`, through `until`.
+
+        It is kept in `vaultkit.toml`, committed and pushed.
+        """
+        from vaultkit.workflows.dismiss import dismiss
+
+        return dismiss(self._context(), code, subject, until, push=push, dry_run=dry_run)
 
     def report(
         self,

@@ -1,11 +1,11 @@
 """`vaultkit check`: every family of findings, less what the user dismissed."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from vaultkit.audit import git, links, notes, sessions, superseded
+from vaultkit.audit import drift, git, links, memory, notes, sessions, superseded
 from vaultkit.audit.finding import SEVERITIES, Finding
 from vaultkit.audit.survey import Survey
 from vaultkit.config import Settings
@@ -13,7 +13,6 @@ from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
 from vaultkit.graph.index import Progress
 
-MIRROR_CODES = {code for code in SEVERITIES if code.startswith("mirror-")} | {"memory-behind"}
 _LEVELS = ("error", "warning", "info")
 _ORDER = {code: position for position, code in enumerate(SEVERITIES)}
 
@@ -54,19 +53,33 @@ def check(
 def find_all(survey: Survey, codes: set[str]) -> list[Finding]:
     """The findings with these codes, dismissed or not, in order."""
     groups: dict[tuple[int, int], list[Finding]] = {}
-    for family in (sessions, notes, links, superseded, git):
-        if wanted := family.CODES & codes:
-            for item in (
-                survey.attempt(", ".join(sorted(wanted)), partial(family.find, survey)) or ()
-            ):
-                if item.code in codes:
-                    rank = _LEVELS.index(item.severity), _ORDER[item.code]
-                    groups.setdefault(rank, []).append(item)
+    for wanted, find in _families(survey, codes):
+        for item in survey.attempt(", ".join(sorted(wanted)), find) or ():
+            if item.code in codes:
+                groups.setdefault((_LEVELS.index(item.severity), _ORDER[item.code]), []).append(
+                    item
+                )
     return [
         item
         for rank in sorted(groups)
         for item in sorted(groups[rank], key=lambda item: item.path or "")
     ]
+
+
+def _families(
+    survey: Survey, codes: set[str]
+) -> Iterator[tuple[frozenset[str], Callable[[], list[Finding]]]]:
+    for family in (sessions, notes, links, superseded, git):
+        if wanted := family.CODES & codes:
+            yield wanted, partial(family.find, survey)
+    for outside in (memory, drift):
+        if wanted := outside.CODES & codes:
+            yield wanted, partial(outside.find, survey.context)
+    if survey.context.settings.sources:
+        from vaultkit.audit import mirror  # slow to import, and idle without a source
+
+        if wanted := mirror.CODES & codes:
+            yield wanted, partial(mirror.find, survey.context)
 
 
 def is_dismissed(settings: Settings, item: Finding) -> bool:

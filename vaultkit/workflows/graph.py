@@ -8,8 +8,8 @@ from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
 from vaultkit.graph.export import GraphLink, links_of, to_graphml, to_mermaid, to_networkx
 from vaultkit.graph.index import LinkIndex, load_index
-from vaultkit.graph.suggest import Suggester
 from vaultkit.graph.walk import is_note
+from vaultkit.workflows.naming import find_note
 
 if TYPE_CHECKING:
     import networkx
@@ -48,21 +48,6 @@ def export_graph(context: Context, format: str, around: Around, depth: int) -> G
     )
 
 
-def find_note(context: Context, index: LinkIndex, given: str | os.PathLike[str]) -> str:
-    """The file that the user means, by its path or by its name as in a link."""
-    typed = os.fspath(given)
-    name = typed.removeprefix("[[").removesuffix("]]")
-    path = context.locate(typed, note=True)
-    if found := path if path in index.files else index.resolver.resolve(name, ""):
-        return found
-    likely = Suggester(index, dict).suggest(name)
-    raise VaultkitError(
-        "no-note",
-        f'The vault has no note "{typed}".',
-        f"Try {likely.path}: {likely.reason}." if likely else "Give its name or its path.",
-    )
-
-
 def _select(
     context: Context, around: Around, depth: int
 ) -> tuple[LinkIndex, list[str], list[GraphLink]]:
@@ -70,7 +55,7 @@ def _select(
     links = links_of(index)
     if around is None:
         return index, list(index.notes), links
-    near = {find_note(context, index, around)}
+    near = {find_note(context, around)}
     for _ in range(depth):
         reached = {link.source for link in links if link.target in near}
         reached |= {link.target for link in links if link.target and link.source in near}

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from vaultkit.audit.finding import Finding
+from vaultkit.audit.finding import SEVERITIES, Finding
 from vaultkit.audit.report.render import SIGNATURE, TEMPLATES, render
 from vaultkit.audit.report.summary import UnlinkedSession, summarize
 from vaultkit.audit.survey import Survey
@@ -12,8 +12,9 @@ from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
 from vaultkit.files import write_atomic
 from vaultkit.graph.index import Progress
-from vaultkit.workflows.check import MIRROR_CODES, find_all, is_dismissed
+from vaultkit.workflows.check import find_all, is_dismissed
 
+_MIRROR_CODES = {code for code in SEVERITIES if code.startswith("mirror-")} | {"memory-behind"}
 _FORMAT_OF_SUFFIX = {".html": "html", ".htm": "html", ".md": "markdown"}
 
 
@@ -47,8 +48,8 @@ def report(
             "bad-format", f'There is no report format "{format}".', f"Use {', '.join(TEMPLATES)}."
         )
     survey = Survey(context, progress)
-    mirror = [x for x in find_all(survey, MIRROR_CODES) if not is_dismissed(context.settings, x)]
-    summary = summarize(survey, mirror)
+    mirror = [x for x in find_all(survey, _MIRROR_CODES) if not is_dismissed(context.settings, x)]
+    summary = summarize(survey, mirror, is_mirror_checked=not survey.warnings)
     text, svg = render(summary, format)
     if file and not dry_run:
         try:

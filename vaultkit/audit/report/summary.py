@@ -41,11 +41,11 @@ class Summary:
     unlinked: tuple[UnlinkedSession, ...]
     clusters: tuple[tuple[str, ...], ...]
     mirror: tuple[Finding, ...]
-    is_mirroring: bool
+    mirror_verdict: str  # for when there is no finding
     warnings: tuple[str, ...]
 
 
-def summarize(survey: Survey, mirror: list[Finding]) -> Summary:
+def summarize(survey: Survey, mirror: list[Finding], *, is_mirror_checked: bool) -> Summary:
     settings = survey.context.settings
     graph: networkx.DiGraph[str] = networkx.DiGraph()
     graph.add_nodes_from(survey.index.notes)
@@ -74,6 +74,7 @@ def summarize(survey: Survey, mirror: list[Finding]) -> Summary:
         for session in sessions
         if session.state == "unlinked"
     )
+    verdict = "The mirror is up to date." if is_mirror_checked else "The mirror was not checked."
     return Summary(
         survey.context.root.name,
         settings.index,
@@ -81,7 +82,7 @@ def summarize(survey: Survey, mirror: list[Finding]) -> Summary:
         tuple(unlinked),
         _clusters(survey, graph, reachable),
         tuple(mirror),
-        bool(settings.sources),
+        verdict if settings.sources else "No agent memory is mirrored.",
         tuple(dict.fromkeys(survey.warnings + _unread(survey))),
     )
 
