@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PLUGIN := obsidian-plugin
 
-.PHONY: demo test test-python lint
+.PHONY: demo test test-python test-plugin test-clients soak lint
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv
@@ -13,16 +13,22 @@ $(BIN)/uv:
 		--editable '.[analysis,mcp]' --group dev
 	touch $@
 
+$(PLUGIN)/node_modules/.package-lock.json: $(PLUGIN)/package-lock.json
+	cd $(PLUGIN) && npm ci --silent
+
 demo: .venv/ready
 	$(BIN)/vaultkit demo
 
-test: test-python
+test: test-python test-plugin
 
 test-python: .venv/ready
 	$(BIN)/pytest -q -n auto
+
+test-plugin: .venv/ready $(PLUGIN)/node_modules/.package-lock.json
+	cd $(PLUGIN) && npm run --silent check && npm test --silent
 
 lint: .venv/ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/lint-imports
+	$(BIN)/lint-imports --no-logo
