@@ -6,7 +6,7 @@ const checking = process.argv.includes("--check");
 const { outputFiles } = await build({
   entryPoints: ["src/main.ts"],
   outfile: "main.js",
-  banner: { js: "// @generated from obsidian-plugin/src by `make plugin`. Do not edit." },
+  banner: { js: "// @generated from obsidian-plugin/src by `npm run build`. Do not edit." },
   bundle: true,
   external: ["obsidian"],
   platform: "node",
@@ -15,6 +15,6 @@ const { outputFiles } = await build({
   write: !checking,
 });
 if (checking && outputFiles[0].text !== readFileSync("main.js", "utf8")) {
-  console.error("main.js is out of date. Run `make plugin` and commit the result.");
+  console.error("main.js is out of date. Run `npm run build` in obsidian-plugin and commit it.");
   process.exit(1);
 }

@@ -1,4 +1,4 @@
-// @generated from obsidian-plugin/src by `make plugin`. Do not edit.
+// @generated from obsidian-plugin/src by `npm run build`. Do not edit.
 "use strict";
 var __defProp = Object.defineProperty;
 var __getOwnPropDesc = Object.getOwnPropertyDescriptor;
@@ -29,6 +29,7 @@ module.exports = __toCommonJS(main_exports);
 var import_obsidian15 = require("obsidian");
 
 // src/backend/backend.ts
+var import_promises2 = require("node:fs/promises");
 var import_node_path3 = require("node:path");
 var import_obsidian = require("obsidian");
 
@@ -164,9 +165,15 @@ var Backend = class {
     if (adapter instanceof import_obsidian.FileSystemAdapter) return (0, import_node_path3.join)(adapter.getBasePath(), path);
     throw new Problem("This vault is not a folder on disk.", "Open it in the desktop app.");
   }
-  start(program, args, stdin) {
-    const { seconds } = this.preferences;
-    return execute(program, args, { cwd: this.absolute(""), stdin, seconds });
+  async start(program, args, stdin) {
+    const cwd = this.absolute("");
+    await (0, import_promises2.access)(cwd).catch(() => {
+      throw new Problem(
+        `There is no vault folder at ${cwd}.`,
+        "Reconnect its drive, or reopen it."
+      );
+    });
+    return execute(program, args, { cwd, stdin, seconds: this.preferences.seconds });
   }
 };
 function parse(program, ended) {
@@ -318,7 +325,7 @@ function plural(count, noun) {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
 function place(path, line) {
-  return line ? `${path}:${line}` : path;
+  return line && line > 1 ? `${path}:${line}` : path;
 }
 
 // src/ui/elements.ts
@@ -378,14 +385,13 @@ function showBrief(host) {
 }
 
 // src/ui/compare.ts
-var import_obsidian6 = require("obsidian");
+var import_obsidian5 = require("obsidian");
 
 // src/comparison.ts
-var import_obsidian5 = require("obsidian");
 function compare(graph, resolved) {
-  const links = graph.links.map((link2) => ({ ...link2, source: (0, import_obsidian5.normalizePath)(link2.source) }));
-  const ours = /* @__PURE__ */ new Set([...graph.notes.map(import_obsidian5.normalizePath), ...links.map((link2) => link2.source)]);
-  const theirs = new Set(Object.keys(resolved));
+  const links = graph.links.map((link2) => ({ ...link2, source: canonical(link2.source) }));
+  const ours = /* @__PURE__ */ new Set([...graph.notes.map(canonical), ...links.map((link2) => link2.source)]);
+  const theirs = new Set(Object.keys(resolved).map(canonical));
   const pairs = /* @__PURE__ */ new Map();
   const pair = (source, target, line) => {
     const key = `${source}\0${target}`;
@@ -394,12 +400,13 @@ function compare(graph, resolved) {
     return found;
   };
   for (const { source, target, line } of links) {
-    if (target !== null && theirs.has(source)) pair(source, (0, import_obsidian5.normalizePath)(target), line).ours++;
+    if (target !== null && theirs.has(source)) pair(source, canonical(target), line).ours++;
   }
   for (const [source, targets] of Object.entries(resolved)) {
-    if (!ours.has(source)) continue;
-    for (const [target, count] of Object.entries(targets))
-      pair(source, target, null).theirs = count;
+    if (!ours.has(canonical(source))) continue;
+    for (const [target, count] of Object.entries(targets)) {
+      pair(canonical(source), canonical(target), null).theirs = count;
+    }
   }
   const differences = [...pairs.values()].filter((found) => found.ours !== found.theirs);
   const notesMissingFrom = (other, side) => [...side].filter((path) => !other.has(path) && /\.md$/i.test(path));
@@ -410,6 +417,9 @@ function compare(graph, resolved) {
     onlyTheirs: notesMissingFrom(ours, theirs)
   };
 }
+function canonical(path) {
+  return path.normalize("NFC").replace(/[\u00a0\u202f]/g, " ");
+}
 
 // src/ui/compare.ts
 function showComparison(host) {
@@ -417,7 +427,7 @@ function showComparison(host) {
     const { app } = host;
     const graph = await host.read(["graph", "--format=json"]);
     const result = compare(graph, app.metadataCache.resolvedLinks);
-    const modal = new import_obsidian6.Modal(app).setTitle("Links compared with Obsidian's");
+    const modal = new import_obsidian5.Modal(app).setTitle("Links compared with Obsidian's");
     const content = modal.contentEl;
     const count = result.differences.length + result.onlyOurs.length + result.onlyTheirs.length;
     content.createEl("p", {
@@ -442,34 +452,41 @@ function showComparison(host) {
 }
 
 // src/ui/decisions.ts
-var import_obsidian7 = require("obsidian");
+var import_obsidian6 = require("obsidian");
 function reviewDecisions(host) {
   return host.attempt("Reading proposed decisions", async () => {
-    const { proposals } = await host.read(["decisions"]);
+    const { proposals, warnings } = await host.read(["decisions"]);
     if (proposals.length === 0) {
-      new import_obsidian7.Notice("No decision is waiting for you.");
+      new import_obsidian6.Notice(["Found no proposed decision.", ...warnings].join("\n"));
       return;
     }
-    const modal = new import_obsidian7.Modal(host.app).setTitle("Proposed decisions");
+    const modal = new import_obsidian6.Modal(host.app).setTitle("Proposed decisions");
     modal.contentEl.createEl("p", {
       text: "Agents treat a decision as a rule once you confirm it.",
       cls: "vaultkit-muted"
     });
+    problemBox(modal.contentEl, warnings.join("\n"));
     pagedList(modal.contentEl, proposals, (row, proposal) => drawProposal(row, host, proposal));
     modal.open();
   });
 }
 function drawProposal(row, host, proposal) {
-  const { id, title, why, consequence, date } = proposal;
+  const { id, title, why, consequence, date, project } = proposal;
   row.createEl("strong", { text: title });
   row.createDiv({ text: `Why: ${why}` });
   row.createDiv({ text: `Consequence: ${consequence}` });
-  row.createDiv({ text: date ? `Proposed on ${date}` : "Undated", cls: "vaultkit-muted" });
+  row.createDiv({
+    text: [date ?? "undated", project].filter(Boolean).join(" \xB7 "),
+    cls: "vaultkit-muted"
+  });
   const confirm = button(
     row,
     "Confirm",
     () => host.attempt(`Confirming ${id}`, async () => {
-      await host.write(["confirm", "--yes", "--", id], () => `Confirmed: ${title}.`);
+      await host.write(
+        ["confirm", "--yes", "--", id],
+        ({ path }) => `Recorded in ${path}.`
+      );
       confirm.setText("Confirmed");
       confirm.disabled = true;
     })
@@ -480,12 +497,12 @@ function drawProposal(row, host, proposal) {
 var import_obsidian10 = require("obsidian");
 
 // src/writes.ts
-var import_obsidian9 = require("obsidian");
+var import_obsidian8 = require("obsidian");
 
 // src/ui/question.ts
-var import_obsidian8 = require("obsidian");
+var import_obsidian7 = require("obsidian");
 function ask(app, { title, lists, yes, onYes }) {
-  const modal = new import_obsidian8.Modal(app).setTitle(title);
+  const modal = new import_obsidian7.Modal(app).setTitle(title);
   for (const [heading, items] of Object.entries(lists)) {
     if (items.length === 0) continue;
     const section = modal.contentEl.createDiv("vaultkit-scroll");
@@ -517,16 +534,20 @@ function link(host, path) {
 }
 function commitMyNotes(host) {
   return host.attempt("Looking for changed notes", async () => {
-    const { included, changed } = await host.read(["sync", "--all", "--dry-run"]);
+    const { included, changed, warnings } = await host.read([
+      "sync",
+      "--all",
+      "--dry-run"
+    ]);
     if (included.length === 0) {
-      new import_obsidian9.Notice("None of your notes has changed since the last commit.");
+      new import_obsidian8.Notice(["Found no changed note to commit.", ...warnings].join("\n"));
       return;
     }
     const mine = new Set(included);
     const others = changed.filter((path) => !mine.has(path));
     ask(host.app, {
       title: `Commit and push ${plural(included.length, "file")}?`,
-      lists: { "Your changes": included, "Vaultkit also writes": others },
+      lists: { "Your changes": included, "Vaultkit also writes": others, Warnings: warnings },
       yes: "Commit and push",
       onYes: () => host.attempt("Committing", () => commit(host, included))
     });
@@ -590,11 +611,35 @@ function drawFinding(row, host, finding) {
   const { path, line, message, fix, command } = finding;
   if (path) noteLink(row, host.app, path, line);
   row.createDiv({ text: message });
-  row.createDiv({ text: fix, cls: "vaultkit-muted" });
+  if (finding.code !== UNLINKED) row.createDiv({ text: fix, cls: "vaultkit-muted" });
   if (command?.[0]) {
     const label = command[0].replace(/^./, (letter) => letter.toUpperCase());
     button(row, label, () => applyFix(host, command));
   }
+}
+
+// src/ui/picture.ts
+var import_obsidian9 = require("obsidian");
+function drawPicture(parent, app, svg) {
+  drawSvg(parent, svg, (path) => openNote(app, path));
+  button(parent, "Enlarge", () => {
+    const modal = new import_obsidian9.Modal(app).setTitle("Sessions and the index");
+    modal.modalEl.addClass("vaultkit-wide");
+    drawSvg(modal.contentEl, svg, (path) => {
+      modal.close();
+      return openNote(app, path);
+    });
+    modal.open();
+  });
+}
+function drawSvg(parent, svg, open) {
+  const frame = parent.createDiv("vaultkit-picture");
+  frame.append((0, import_obsidian9.sanitizeHTMLToDom)(svg));
+  frame.addEventListener("click", (event) => {
+    event.preventDefault();
+    const path = event.target.closest("[data-path]")?.getAttribute("data-path");
+    if (path) void open(path);
+  });
 }
 
 // src/ui/pane.ts
@@ -608,7 +653,7 @@ var Pane = class extends import_obsidian10.ItemView {
       attr: { role: "status" }
     }));
     __publicField(this, "findingsEl", createDiv());
-    __publicField(this, "pictureEl", createDiv("vaultkit-picture"));
+    __publicField(this, "pictureEl", createDiv());
     __publicField(this, "subject", null);
     __publicField(this, "latestRequest", 0);
   }
@@ -628,11 +673,6 @@ var Pane = class extends import_obsidian10.ItemView {
     button(toolbar, "Unlinked sessions", () => this.check("unlinked"));
     this.contentEl.append(this.summaryEl, this.findingsEl, this.pictureEl);
     this.registerEvent(this.host.on("wrote", () => this.subject && this.check(this.subject)));
-    this.registerDomEvent(this.pictureEl, "click", (event) => {
-      const path = event.target.closest("[data-path]")?.getAttribute("data-path");
-      event.preventDefault();
-      if (path) void openNote(this.app, path);
-    });
     return Promise.resolve();
   }
   /** Returns the summary, or null if the check failed or a newer one has replaced it. */
@@ -642,14 +682,15 @@ var Pane = class extends import_obsidian10.ItemView {
     this.summaryEl.setText("Checking\u2026");
     const only = subject === "unlinked" ? [`--only=${UNLINKED}`] : [];
     try {
-      const { findings } = await this.host.read(["check", ...only]);
+      const { findings, warnings } = await this.host.read(["check", ...only]);
       if (request !== this.latestRequest) return null;
       const summary = subject === "unlinked" ? countUnlinked(findings) : summarize(findings);
       this.summaryEl.setText(summary);
       this.findingsEl.empty();
+      problemBox(this.findingsEl, warnings.join("\n"));
       drawFindings(this.findingsEl, this.host, findings);
-      void this.drawPicture(request);
-      return summary;
+      void this.loadPicture(request);
+      return [summary, ...warnings].join("\n");
     } catch (error) {
       if (request !== this.latestRequest) return null;
       for (const part of [this.summaryEl, this.findingsEl, this.pictureEl]) part.empty();
@@ -657,13 +698,19 @@ var Pane = class extends import_obsidian10.ItemView {
       return null;
     }
   }
-  async drawPicture(request) {
-    const picture = await this.host.backend.run(["report", "--format=html"]).then(({ svg }) => (0, import_obsidian10.sanitizeHTMLToDom)(svg)).catch((error) => problemBox(createDiv(), explain(error)));
+  async loadPicture(request) {
+    const picture = createDiv();
+    try {
+      const { svg } = await this.host.backend.run(["report", "--format=html"]);
+      drawPicture(picture, this.app, svg);
+    } catch (error) {
+      problemBox(picture, explain(error));
+    }
     if (request === this.latestRequest) this.pictureEl.replaceChildren(picture);
   }
 };
 function countUnlinked({ length }) {
-  return length ? `Found ${plural(length, "unlinked session")}.` : "The index links every session.";
+  return length ? `Found ${plural(length, "unlinked session")}.` : "Found no unlinked session.";
 }
 async function showPane(host, subject) {
   const { workspace } = host.app;
@@ -787,11 +834,13 @@ var StatusBar = class extends import_obsidian13.Component {
     super();
     __publicField(this, "host", host);
     __publicField(this, "item", item);
+    __publicField(this, "active", false);
     __publicField(this, "running", false);
     __publicField(this, "outdated", false);
     __publicField(this, "soon", (0, import_obsidian13.debounce)(() => void this.refresh(), QUIET_MS, true));
   }
   onload() {
+    this.active = true;
     const { vault } = this.host.app;
     const changed = () => void this.soon();
     this.registerEvent(vault.on("create", changed));
@@ -804,15 +853,15 @@ var StatusBar = class extends import_obsidian13.Component {
     void this.refresh();
   }
   onunload() {
+    this.active = false;
     this.soon.cancel();
-    this.outdated = false;
   }
   /** One process at a time: requests that arrive meanwhile share one more run. */
   async refresh() {
     this.outdated = true;
     if (this.running) return;
     this.running = true;
-    while (this.outdated) {
+    while (this.outdated && this.active) {
       this.outdated = false;
       try {
         const status = await this.host.backend.run(["status"]);
@@ -832,14 +881,21 @@ var StatusBar = class extends import_obsidian13.Component {
 };
 function concerns(status) {
   const counted = (count, state) => count > 0 && `${count} ${state}`;
+  const visible = status.uncommitted.filter((path) => !/(^|\/)\./.test(path));
   return [
-    counted(status.uncommitted.length, "uncommitted"),
-    counted(status.queued.length, "queued"),
-    status.remote === null ? "no remote" : status.unpushed > 0 && "not pushed",
+    counted(visible.length, "uncommitted"),
+    counted(status.queued.length + status.parked.length, "queued"),
+    notSent(status),
     counted(status.behind, "behind"),
     status.mirror_stale && "mirror stale",
-    counted(status.unlinked.length, "unlinked")
+    counted(status.unlinked.length, "unlinked"),
+    status.warnings.length > 0 && plural(status.warnings.length, "warning")
   ].filter((state) => state !== false);
+}
+function notSent({ is_git, branch, remote, unpushed }) {
+  if (!is_git) return "not in git";
+  if (branch === null) return "no branch";
+  return remote === null ? "no remote" : unpushed > 0 && "not pushed";
 }
 
 // src/ui/update-form.ts

@@ -1,5 +1,3 @@
-import { normalizePath } from "obsidian";
-
 import type { Graph } from "./backend/replies";
 
 export interface Difference {
@@ -24,10 +22,9 @@ export function compare(
   graph: Graph,
   resolved: Record<string, Record<string, number>>,
 ): Comparison {
-  // Obsidian gives paths in NFC and without no-break spaces, whatever the disk holds.
-  const links = graph.links.map((link) => ({ ...link, source: normalizePath(link.source) }));
-  const ours = new Set([...graph.notes.map(normalizePath), ...links.map((link) => link.source)]);
-  const theirs = new Set(Object.keys(resolved));
+  const links = graph.links.map((link) => ({ ...link, source: canonical(link.source) }));
+  const ours = new Set([...graph.notes.map(canonical), ...links.map((link) => link.source)]);
+  const theirs = new Set(Object.keys(resolved).map(canonical));
 
   const pairs = new Map<string, Difference>();
   const pair = (source: string, target: string, line: number | null) => {
@@ -37,12 +34,13 @@ export function compare(
     return found;
   };
   for (const { source, target, line } of links) {
-    if (target !== null && theirs.has(source)) pair(source, normalizePath(target), line).ours++;
+    if (target !== null && theirs.has(source)) pair(source, canonical(target), line).ours++;
   }
   for (const [source, targets] of Object.entries(resolved)) {
-    if (!ours.has(source)) continue;
-    for (const [target, count] of Object.entries(targets))
-      pair(source, target, null).theirs = count;
+    if (!ours.has(canonical(source))) continue;
+    for (const [target, count] of Object.entries(targets)) {
+      pair(canonical(source), canonical(target), null).theirs = count;
+    }
   }
 
   const differences = [...pairs.values()].filter((found) => found.ours !== found.theirs);
@@ -55,4 +53,9 @@ export function compare(
     onlyOurs: notesMissingFrom(theirs, ours),
     onlyTheirs: notesMissingFrom(ours, theirs),
   };
+}
+
+/** Obsidian may spell a path differently from the disk. */
+function canonical(path: string): string {
+  return path.normalize("NFC").replace(/[\u00a0\u202f]/g, " ");
 }

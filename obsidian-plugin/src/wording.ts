@@ -3,5 +3,5 @@ export function plural(count: number, noun: string): string {
 }
 
 export function place(path: string, line: number | null): string {
-  return line ? `${path}:${line}` : path;
+  return line && line > 1 ? `${path}:${line}` : path;
 }

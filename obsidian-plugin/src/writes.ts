@@ -26,16 +26,20 @@ export function link(host: Host, path?: string): Promise<void> {
 
 export function commitMyNotes(host: Host): Promise<void> {
   return host.attempt("Looking for changed notes", async () => {
-    const { included, changed } = await host.read<Planned>(["sync", "--all", "--dry-run"]);
+    const { included, changed, warnings } = await host.read<Planned>([
+      "sync",
+      "--all",
+      "--dry-run",
+    ]);
     if (included.length === 0) {
-      new Notice("None of your notes has changed since the last commit.");
+      new Notice(["Found no changed note to commit.", ...warnings].join("\n"));
       return;
     }
     const mine = new Set(included);
     const others = changed.filter((path) => !mine.has(path));
     ask(host.app, {
       title: `Commit and push ${plural(included.length, "file")}?`,
-      lists: { "Your changes": included, "Vaultkit also writes": others },
+      lists: { "Your changes": included, "Vaultkit also writes": others, Warnings: warnings },
       yes: "Commit and push",
       onYes: () => host.attempt("Committing", () => commit(host, included)),
     });

@@ -1,3 +1,4 @@
+import { access } from "node:fs/promises";
 import { join } from "node:path";
 import { type App, FileSystemAdapter } from "obsidian";
 
@@ -45,9 +46,16 @@ export class Backend {
     throw new Problem("This vault is not a folder on disk.", "Open it in the desktop app.");
   }
 
-  private start(program: string, args: string[], stdin: string): Promise<Ended> {
-    const { seconds } = this.preferences;
-    return execute(program, args, { cwd: this.absolute(""), stdin, seconds });
+  private async start(program: string, args: string[], stdin: string): Promise<Ended> {
+    const cwd = this.absolute("");
+    // Node would report a missing folder as a missing program.
+    await access(cwd).catch(() => {
+      throw new Problem(
+        `There is no vault folder at ${cwd}.`,
+        "Reconnect its drive, or reopen it.",
+      );
+    });
+    return execute(program, args, { cwd, stdin, seconds: this.preferences.seconds });
   }
 }
 

@@ -19,15 +19,18 @@ export interface Linked extends Written {
 export interface Planned {
   changed: string[];
   included: string[];
+  warnings: string[];
 }
 
 export interface Status {
+  is_git: boolean;
   branch: string | null;
   remote: string | null;
   uncommitted: string[];
   unpushed: number;
   behind: number;
   queued: string[];
+  parked: string[];
   unlinked: string[];
   mirror_stale: boolean;
   warnings: string[];
@@ -41,6 +44,11 @@ export interface Finding {
   message: string;
   fix: string;
   command: string[] | null;
+}
+
+export interface Checked {
+  findings: Finding[];
+  warnings: string[];
 }
 
 export interface Graph {
@@ -67,5 +75,14 @@ export interface Proposal {
   why: string;
   consequence: string;
   date: string | null;
+  project: string;
+}
+
+export interface Proposals {
+  proposals: Proposal[];
+  warnings: string[];
+}
+
+export interface Confirmed extends Written {
   path: string;
 }

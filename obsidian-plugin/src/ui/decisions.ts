@@ -1,14 +1,14 @@
 import { Modal, Notice } from "obsidian";
 
-import type { Proposal } from "../backend/replies";
+import type { Confirmed, Proposal, Proposals } from "../backend/replies";
 import type { Host } from "../host";
-import { button, pagedList } from "./elements";
+import { button, pagedList, problemBox } from "./elements";
 
 export function reviewDecisions(host: Host): Promise<void> {
   return host.attempt("Reading proposed decisions", async () => {
-    const { proposals } = await host.read<{ proposals: Proposal[] }>(["decisions"]);
+    const { proposals, warnings } = await host.read<Proposals>(["decisions"]);
     if (proposals.length === 0) {
-      new Notice("No decision is waiting for you.");
+      new Notice(["Found no proposed decision.", ...warnings].join("\n"));
       return;
     }
     const modal = new Modal(host.app).setTitle("Proposed decisions");
@@ -16,20 +16,27 @@ export function reviewDecisions(host: Host): Promise<void> {
       text: "Agents treat a decision as a rule once you confirm it.",
       cls: "vaultkit-muted",
     });
+    problemBox(modal.contentEl, warnings.join("\n"));
     pagedList(modal.contentEl, proposals, (row, proposal) => drawProposal(row, host, proposal));
     modal.open();
   });
 }
 
 function drawProposal(row: HTMLElement, host: Host, proposal: Proposal): void {
-  const { id, title, why, consequence, date } = proposal;
+  const { id, title, why, consequence, date, project } = proposal;
   row.createEl("strong", { text: title });
   row.createDiv({ text: `Why: ${why}` });
   row.createDiv({ text: `Consequence: ${consequence}` });
-  row.createDiv({ text: date ? `Proposed on ${date}` : "Undated", cls: "vaultkit-muted" });
+  row.createDiv({
+    text: [date ?? "undated", project].filter(Boolean).join(" · "),
+    cls: "vaultkit-muted",
+  });
   const confirm = button(row, "Confirm", () =>
     host.attempt(`Confirming ${id}`, async () => {
-      await host.write(["confirm", "--yes", "--", id], () => `Confirmed: ${title}.`);
+      await host.write<Confirmed>(
+        ["confirm", "--yes", "--", id],
+        ({ path }) => `Recorded in ${path}.`,
+      );
       confirm.setText("Confirmed");
       confirm.disabled = true;
     }),

@@ -36,7 +36,8 @@ function drawFinding(row: HTMLElement, host: Host, finding: Finding): void {
   const { path, line, message, fix, command } = finding;
   if (path) noteLink(row, host.app, path, line);
   row.createDiv({ text: message });
-  row.createDiv({ text: fix, cls: "vaultkit-muted" });
+  // That advice is only the command that the button runs.
+  if (finding.code !== UNLINKED) row.createDiv({ text: fix, cls: "vaultkit-muted" });
   if (command?.[0]) {
     const label = command[0].replace(/^./, (letter) => letter.toUpperCase());
     button(row, label, () => applyFix(host, command));

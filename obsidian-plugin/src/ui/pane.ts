@@ -1,12 +1,12 @@
-import { ItemView, Notice, type WorkspaceLeaf, sanitizeHTMLToDom } from "obsidian";
+import { ItemView, Notice, type WorkspaceLeaf } from "obsidian";
 
-import type { Finding } from "../backend/replies";
+import type { Checked, Finding } from "../backend/replies";
 import { type Host, complain } from "../host";
-import { openNote } from "../notes";
 import { explain } from "../problem";
 import { plural } from "../wording";
 import { button, problemBox } from "./elements";
 import { UNLINKED, drawFindings, summarize } from "./findings";
+import { drawPicture } from "./picture";
 
 export const PANE = "vaultkit-findings";
 type Subject = "everything" | "unlinked";
@@ -18,7 +18,7 @@ export class Pane extends ItemView {
     attr: { role: "status" },
   });
   private readonly findingsEl = createDiv();
-  private readonly pictureEl = createDiv("vaultkit-picture");
+  private readonly pictureEl = createDiv();
   private subject: Subject | null = null;
   private latestRequest = 0;
 
@@ -48,11 +48,6 @@ export class Pane extends ItemView {
     button(toolbar, "Unlinked sessions", () => this.check("unlinked"));
     this.contentEl.append(this.summaryEl, this.findingsEl, this.pictureEl);
     this.registerEvent(this.host.on("wrote", () => this.subject && this.check(this.subject)));
-    this.registerDomEvent(this.pictureEl, "click", (event) => {
-      const path = (event.target as Element).closest("[data-path]")?.getAttribute("data-path");
-      event.preventDefault();
-      if (path) void openNote(this.app, path);
-    });
     return Promise.resolve();
   }
 
@@ -63,14 +58,15 @@ export class Pane extends ItemView {
     this.summaryEl.setText("Checking…");
     const only = subject === "unlinked" ? [`--only=${UNLINKED}`] : [];
     try {
-      const { findings } = await this.host.read<{ findings: Finding[] }>(["check", ...only]);
+      const { findings, warnings } = await this.host.read<Checked>(["check", ...only]);
       if (request !== this.latestRequest) return null;
       const summary = subject === "unlinked" ? countUnlinked(findings) : summarize(findings);
       this.summaryEl.setText(summary);
       this.findingsEl.empty();
+      problemBox(this.findingsEl, warnings.join("\n"));
       drawFindings(this.findingsEl, this.host, findings);
-      void this.drawPicture(request);
-      return summary;
+      void this.loadPicture(request);
+      return [summary, ...warnings].join("\n");
     } catch (error) {
       if (request !== this.latestRequest) return null;
       for (const part of [this.summaryEl, this.findingsEl, this.pictureEl]) part.empty();
@@ -79,17 +75,20 @@ export class Pane extends ItemView {
     }
   }
 
-  private async drawPicture(request: number): Promise<void> {
-    const picture = await this.host.backend
-      .run<{ svg: string }>(["report", "--format=html"])
-      .then(({ svg }) => sanitizeHTMLToDom(svg))
-      .catch((error: unknown) => problemBox(createDiv(), explain(error)));
+  private async loadPicture(request: number): Promise<void> {
+    const picture = createDiv();
+    try {
+      const { svg } = await this.host.backend.run<{ svg: string }>(["report", "--format=html"]);
+      drawPicture(picture, this.app, svg);
+    } catch (error) {
+      problemBox(picture, explain(error));
+    }
     if (request === this.latestRequest) this.pictureEl.replaceChildren(picture);
   }
 }
 
 function countUnlinked({ length }: Finding[]): string {
-  return length ? `Found ${plural(length, "unlinked session")}.` : "The index links every session.";
+  return length ? `Found ${plural(length, "unlinked session")}.` : "Found no unlinked session.";
 }
 
 export async function showPane(host: Host, subject: Subject): Promise<void> {

@@ -3,6 +3,7 @@ import { Component, debounce, setTooltip } from "obsidian";
 import type { Status } from "../backend/replies";
 import type { Host } from "../host";
 import { explain } from "../problem";
+import { plural } from "../wording";
 
 const QUIET_MS = 3000;
 // A commit or push made elsewhere changes no note, so no event tells of it.
@@ -10,6 +11,7 @@ const POLL_MS = 5 * 60_000;
 
 /** Shows `vaultkit status`, which only reads. It does not even save editors. */
 export class StatusBar extends Component {
+  private active = false;
   private running = false;
   private outdated = false;
   private readonly soon = debounce(() => void this.refresh(), QUIET_MS, true);
@@ -22,6 +24,7 @@ export class StatusBar extends Component {
   }
 
   override onload(): void {
+    this.active = true;
     const { vault } = this.host.app;
     const changed = () => void this.soon();
     this.registerEvent(vault.on("create", changed));
@@ -35,8 +38,8 @@ export class StatusBar extends Component {
   }
 
   override onunload(): void {
+    this.active = false;
     this.soon.cancel();
-    this.outdated = false;
   }
 
   /** One process at a time: requests that arrive meanwhile share one more run. */
@@ -44,7 +47,7 @@ export class StatusBar extends Component {
     this.outdated = true;
     if (this.running) return;
     this.running = true;
-    while (this.outdated) {
+    while (this.outdated && this.active) {
       this.outdated = false;
       try {
         const status = await this.host.backend.run<Status>(["status"]);
@@ -66,12 +69,21 @@ export class StatusBar extends Component {
 
 function concerns(status: Status): string[] {
   const counted = (count: number, state: string) => count > 0 && `${count} ${state}`;
+  // Obsidian keeps rewriting its own hidden files, and the user cannot commit them from here.
+  const visible = status.uncommitted.filter((path) => !/(^|\/)\./.test(path));
   return [
-    counted(status.uncommitted.length, "uncommitted"),
-    counted(status.queued.length, "queued"),
-    status.remote === null ? "no remote" : status.unpushed > 0 && "not pushed",
+    counted(visible.length, "uncommitted"),
+    counted(status.queued.length + status.parked.length, "queued"),
+    notSent(status),
     counted(status.behind, "behind"),
     status.mirror_stale && "mirror stale",
     counted(status.unlinked.length, "unlinked"),
+    status.warnings.length > 0 && plural(status.warnings.length, "warning"),
   ].filter((state) => state !== false);
+}
+
+function notSent({ is_git, branch, remote, unpushed }: Status): string | false {
+  if (!is_git) return "not in git";
+  if (branch === null) return "no branch";
+  return remote === null ? "no remote" : unpushed > 0 && "not pushed";
 }

@@ -1,0 +1,50 @@
+import { expect, test } from "vitest";
+
+import { makeComputer, makeSampleComputer } from "./support/computer.js";
+import { startObsidian } from "./support/obsidian.js";
+
+function rowOf(search, hit) {
+  const row = createDiv();
+  search.renderSuggestion(hit, row);
+  return [...row.children].map((part) => part.textContent);
+}
+
+test("typing runs one search, whose hits are labelled and open", async () => {
+  const obsidian = await startObsidian(makeSampleComputer());
+  obsidian.run("Search");
+  const [search] = obsidian.modals;
+
+  const typed = ["-", "--why", '--why was the "barcode" check digit wrong?'];
+  const answers = await Promise.all(typed.map((query) => search.getSuggestions(query)));
+
+  expect(obsidian.processes).toHaveLength(1);
+  expect(answers[0]).toEqual(answers[2]);
+  const path = "05-Sessions/2026-10-06-barcode-check-digit.md";
+  const [best] = answers[2];
+  expect(rowOf(search, best)).toEqual([path, expect.stringMatching(/check digit/i), "2026-10-06"]);
+  search.selectSuggestion(best, new MouseEvent("click"));
+  await expect.poll(() => obsidian.opened).toEqual([{ path }]);
+
+  const hits = await search.getSuggestions("qw-notes-push germination spreadsheet");
+  const labels = (name) =>
+    rowOf(
+      search,
+      hits.find((hit) => hit.path.endsWith(name)),
+    )[2];
+  expect(labels("reference_vault_sync.md")).toContain("superseded");
+  expect(labels("Germination spreadsheet.md")).toContain("archived");
+});
+
+test("no match and a failure read differently", async () => {
+  const computer = makeComputer();
+  const obsidian = await startObsidian(computer);
+  obsidian.run("Search");
+  const [search] = obsidian.modals;
+
+  expect(await search.getSuggestions("zeppelin")).toEqual([]);
+  expect(search.emptyStateText).toBe("Nothing matches.");
+
+  computer.write({ "vaultkit.toml": "index = [" });
+  expect(await search.getSuggestions("topic")).toEqual([]);
+  expect(search.emptyStateText).toContain("vaultkit.toml");
+});

@@ -1,0 +1,17 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    environment: "jsdom",
+    globalSetup: "tests/support/scratch.js",
+    setupFiles: "obsidian-test-mocks/vitest-setup",
+    // The obsidian package holds only types, so there is nothing for Vite to resolve.
+    alias: { obsidian: "obsidian-test-mocks/obsidian" },
+    restoreMocks: true,
+    unstubEnvs: true,
+    maxWorkers: 2,
+    minWorkers: 2,
+    testTimeout: 120_000,
+    expect: { poll: { timeout: 20_000, interval: 25 } },
+  },
+});
