@@ -2,7 +2,7 @@
 
 import datetime
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from vaultkit.audit.finding import Finding, finding
 from vaultkit.audit.survey import Survey
@@ -19,19 +19,34 @@ HasChanged = Callable[[str, str], bool]
 
 
 def find(survey: Survey) -> list[Finding]:
-    pairs = list(dict.fromkeys(_pairs(survey)))
+    is_session = survey.context.settings.is_session
+    pairs = [(old, new) for old, new in _pairs(survey) if is_session(new) and old in survey.audited]
+    return [_finding(survey, *pair) for pair in _uncorrected(survey, pairs)]
+
+
+def replaced_notes(survey: Survey) -> dict[str, str]:
+    """Each note that is out of date, with what replaced it. A corrected note is current again."""
+    pairs = _pairs(survey)
+    past = [pair for pair in pairs if not _claims_the_present(survey, pair[0])]
+    return dict(past + (survey.attempt("git", lambda: _uncorrected(survey, pairs)) or []))
+
+
+def _uncorrected(survey: Survey, pairs: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    pairs = [pair for pair in pairs if _claims_the_present(survey, pair[0])]
     if not pairs:
         return []
     has_changed = _by_git(survey, survey.repo, pairs) if survey.repo else _by_clock(survey)
-    return [_finding(survey, *pair) for pair in pairs if not has_changed(*pair)]
+    return [pair for pair in pairs if not has_changed(*pair)]
 
 
-def _pairs(survey: Survey) -> Iterator[tuple[str, str]]:
-    for session in survey.sessions:
-        for target in survey.index.notes[session].supersedes:
-            path = survey.index.resolver.resolve(target, session) or survey.fact_named(target)
-            if path and path in survey.audited and _claims_the_present(survey, path):
-                yield path, session
+def _pairs(survey: Survey) -> list[tuple[str, str]]:
+    index, found = survey.index, []
+    for source, note in index.notes.items():
+        for target in note.supersedes:
+            path = index.resolver.resolve(target, source) or survey.fact_named(target)
+            if path in index.notes and path != source and not survey.scope.is_quiet(source):
+                found.append((path, source))
+    return list(dict.fromkeys(found))
 
 
 def _claims_the_present(survey: Survey, path: str) -> bool:

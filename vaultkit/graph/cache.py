@@ -35,10 +35,10 @@ def cache_path(root: Path) -> Path:
 
 
 @cache
-def code_version() -> int:
+def code_version(*more: str) -> int:
     """Changes with the code that makes the values, so that an upgrade never reads old ones."""
     total = zlib.crc32(f"{FORMAT} {sys.version_info[:2]}".encode())
-    for name in _PRODUCERS:
+    for name in (*_PRODUCERS, *more):
         with suppress(OSError):
             total = zlib.crc32((Path(__file__).parent.parent / name).read_bytes(), total)
     return total

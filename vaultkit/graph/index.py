@@ -34,6 +34,7 @@ class LinkIndex:
     files: list[str]
     notes: dict[str, Note]  # Markdown notes and canvases, sorted by path
     closed_folders: dict[str, str]  # those that cannot be listed, with the reason
+    digests: dict[str, bytes]  # of each note that could be read
 
     @cached_property
     def resolver(self) -> Resolver:
@@ -67,7 +68,7 @@ def load_index(root: Path, progress: Progress | None = None) -> LinkIndex:
     paths = [path for path in files if is_note(path) or path[-7:].lower() == ".canvas"]
     shelf = Shelf(root, "notes")
     cached = shelf.read()
-    notes = {}
+    notes, digests = {}, {}
     changed: dict[str, Any] = {}
     folder, settled = f"{root}/", time.time_ns() - SETTLE_NANOSECONDS
     for done, path in enumerate(paths):
@@ -84,11 +85,15 @@ def load_index(root: Path, progress: Progress | None = None) -> LinkIndex:
             continue
         if entry != known:
             changed[path] = entry
-        notes[path] = tuple.__new__(Note, entry[2])
+        digests[path], notes[path] = entry[1], tuple.__new__(Note, entry[2])
     shelf.write(changed, remove=cached)
     if progress:
         progress(len(paths), len(paths))
-    return LinkIndex(root, files, notes, closed)
+    return LinkIndex(root, files, notes, closed, digests)
+
+
+def digest_of(data: bytes) -> bytes:
+    return hashlib.sha256(data).digest()[:16]
 
 
 def _current(file: str, path: str, known: Any, settled: int) -> Any:
@@ -100,7 +105,7 @@ def _current(file: str, path: str, known: Any, settled: int) -> Any:
     if not stat.S_ISREG(status.st_mode):
         raise OSError(errno.EINVAL, "it is not an ordinary file")
     data = _read(file, status.st_size)
-    digest = hashlib.sha256(data).digest()[:16]
+    digest = digest_of(data)
     # Windows reports no change time, so there a rewrite that keeps the size and date would hide.
     if max(status.st_mtime_ns, status.st_ctime_ns) > settled or sys.platform == "win32":
         stamp = ""

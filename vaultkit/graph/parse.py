@@ -40,12 +40,13 @@ def parse_note(path: str, data: bytes) -> Note:
         (heading_text(entry) for entry in anchors if entry.startswith("# ")), ""
     )
     day = date_in(stem) or date_in(_text(properties, "date") or _text(properties, "created"))
-    day = day or date_in(path)
+    fact = properties.get("metadata")
+    day = day or date_in(path) or date_in(_text(fact, "modified") or _text(fact, "date"))
     return Note(
         one_line(title[:MAX_TITLE_CHARS]) or stem,
         day.isoformat() if day else "",
         _texts(properties.get("aliases")),
-        _text(properties, "name") or _text(properties.get("metadata"), "name"),
+        _text(properties, "name") or _text(fact, "name"),
         tuple(_target(value) for value in _texts(properties.get("supersedes"))),
         problem,
         "",

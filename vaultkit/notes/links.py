@@ -106,7 +106,7 @@ def property_links(block: str, properties: dict[str, Any]) -> list[Link]:
         return links
     position, line = 0, 2
     is_findable = True
-    for value in _texts(properties):
+    for value in texts_in(properties):
         if not (match := _compiled(_WHOLE).fullmatch(value.strip())):
             continue
         # Quoting may respell a value. It then gets the line of the link before it.
@@ -122,12 +122,12 @@ def property_links(block: str, properties: dict[str, Any]) -> list[Link]:
     return links
 
 
-def _texts(value: Any) -> Iterator[str]:
+def texts_in(value: Any) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     else:
         for item in value.values() if isinstance(value, dict) else value:
-            yield from _texts(item)
+            yield from texts_in(item)
 
 
 def _wikilink(text: str, line: int, kind: Kind) -> Link:

@@ -1,0 +1,162 @@
+"""Orders notes for a question: BM25, the best passage, titles and dates."""
+
+import datetime
+import math
+import re
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from vaultkit.graph.fulltext import GAP, FullText
+from vaultkit.graph.question import Period, Question, Term
+from vaultkit.text import one_line
+
+# FTS5's own BM25 picks this many notes, and the slower scoring here orders them.
+SHORTLIST = 60
+MOST_TERMS = 32
+SATURATION = 1.2
+LENGTH_PENALTY = 0.75
+TITLE = 1.5
+# Passage lengths in characters, each with its weight.
+PASSAGES = ((60, 0.3), (400, 1.0))
+DATE = 2.0
+# What happened is written down on the day or soon after, and seldom before.
+DAYS_AFTER, DAYS_BEFORE = 7.0, 1.0
+SNIPPET_CHARS = 200
+
+# Where in a body a term stands, and which term it is.
+Place = tuple[int, int]
+
+
+class Ranked(NamedTuple):
+    path: str
+    score: float
+    snippet: str
+
+
+class Evidence(NamedTuple):
+    size: float  # against the mean
+    named: list[int]
+    places: list[Place]
+
+
+def rank(
+    store: FullText,
+    question: Question,
+    days: Mapping[str, datetime.date],
+    standing: Callable[[str], float],
+    limit: int,
+) -> list[Ranked]:
+    """`standing` scales a note's score, and 0 leaves it out."""
+    total, mean_size = store.totals()
+    terms, weights = _weighed(store, question.terms, total)
+    timely = _timeliness(question.periods, days, total)
+    keys = _shortlist(store, terms, timely, standing, max(limit, SHORTLIST))
+    bodies = {key: store.texts(key)[1] for key in keys}
+    found = {key: Evidence(len(bodies[key]) / mean_size, [], []) for key in keys}
+    for number, term in enumerate(terms):
+        for key, (is_named, offsets) in store.places(term.match, keys).items():
+            found[key].named.extend([number] * is_named)
+            found[key].places.extend((offset, number) for offset in offsets)
+    scores = {}
+    for key, path in keys.items():
+        found[key].places.sort()
+        scores[key] = (_score(found[key], weights) + timely.get(path, 0)) * standing(path)
+    best = sorted(keys, key=lambda key: (-round(scores[key], 9), keys[key]))[:limit]
+    return [
+        Ranked(keys[key], scores[key], _snippet(bodies[key], found[key].places, weights))
+        for key in best
+    ]
+
+
+def _weighed(store: FullText, asked: list[Term], total: int) -> tuple[list[Term], list[float]]:
+    """The rarest terms that some note has. A word that none has may be half typed."""
+    weights = {}
+    for term in asked:
+        count = store.count(term.match)
+        if not count and len(term.word) > 2:
+            term = term._replace(match=f'"{term.word}"*')
+            count = store.count(term.match)
+        if count:
+            weights[term] = term.weight * _rarity(count, total)
+    terms = sorted(weights, key=weights.__getitem__, reverse=True)[:MOST_TERMS]
+    return terms, [weights[term] for term in terms]
+
+
+def _rarity(count: float, total: int) -> float:
+    return math.log(1 + (total - count + 0.5) / (count + 0.5))
+
+
+def _timeliness(
+    periods: list[Period], days: Mapping[str, datetime.date], total: int
+) -> dict[str, float]:
+    """A period counts like a word, which the notes of that time have."""
+    near = {}
+    for path, day in days.items() if periods else ():
+        gap = min((period.days_to(day) for period in periods), key=abs)
+        closeness = math.exp(-gap / DAYS_AFTER if gap > 0 else gap / DAYS_BEFORE)
+        if closeness > 0.05:
+            near[path] = closeness
+    weight = DATE * _rarity(sum(near.values()), total)
+    return {path: weight * closeness for path, closeness in near.items()}
+
+
+def _shortlist(
+    store: FullText,
+    terms: list[Term],
+    timely: dict[str, float],
+    standing: Callable[[str], float],
+    size: int,
+) -> dict[int, str]:
+    matching = store.best(" OR ".join(term.match for term in terms), 10) if terms else []
+    keys: dict[int, str] = {}
+    for key, path in matching:
+        if (len(keys) < size or (path in timely and len(keys) < 2 * size)) and standing(path):
+            keys[key] = path
+    closest = sorted(filter(standing, timely), key=lambda path: (-timely[path], path))[:size]
+    return keys | {key: path for path in closest if (key := store.key(path))}
+
+
+def _score(found: Evidence, weights: list[float]) -> float:
+    counts = [0] * len(weights)
+    for _, term in found.places:
+        counts[term] += 1
+    damping = SATURATION * (1 - LENGTH_PENALTY + LENGTH_PENALTY * found.size)
+    score = sum(
+        weight * count * (SATURATION + 1) / (count + damping)
+        for weight, count in zip(weights, counts, strict=True)
+    )
+    score += TITLE * sum(weights[term] for term in found.named)
+    return score + sum(
+        share * _best_passage(found.places, weights, length)[0] for length, share in PASSAGES
+    )
+
+
+def _best_passage(places: list[Place], weights: list[float], length: int) -> tuple[float, int]:
+    """The most weight of different terms within `length` characters, and where they start."""
+    counts = [0] * len(weights)
+    best, start, held, first = 0.0, 0, 0.0, 0
+    for offset, term in places:
+        held += 0 if counts[term] else weights[term]
+        counts[term] += 1
+        while places[first][0] < offset - length:
+            gone = places[first][1]
+            counts[gone] -= 1
+            held -= 0 if counts[gone] else weights[gone]
+            first += 1
+        if held > best + 1e-9:
+            best, start = held, places[first][0]
+    return best, start
+
+
+def _snippet(body: str, places: list[Place], weights: list[float]) -> str:
+    lead = SNIPPET_CHARS // 4
+    first = _best_passage(places, weights, SNIPPET_CHARS - 2 * lead)[1]
+    start = max(first - lead, body.rfind("\n", 0, first) + 1)
+    is_cut = start > 0 and body[start - 1] != "\n"
+    if is_cut and (space := re.search(rf"[ {GAP}]", body[start:first])):
+        start += space.end()
+    text = one_line(body[start : start + 4 * SNIPPET_CHARS].replace(GAP, ""))
+    if len(text) > SNIPPET_CHARS:
+        space_at = text.rfind(" ", SNIPPET_CHARS - 30, SNIPPET_CHARS)
+        text = text[: space_at if space_at > 0 else SNIPPET_CHARS] + "…"
+    return f"…{text}" if is_cut else text
