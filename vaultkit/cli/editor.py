@@ -28,6 +28,7 @@ def with_edited_body(use: Callable[[str], T]) -> T:
             _edit(draft)
             body = read_text(name)
             if not body.strip():
+                keep = False
                 raise VaultkitError(
                     "cancelled", "The body is empty.", "Save some text in the editor."
                 )

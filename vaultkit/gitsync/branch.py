@@ -56,6 +56,15 @@ def writable_branch(repo: Repo) -> str:
     return current
 
 
+def obstacle(repo: Repo) -> str | None:
+    """Why the checkout may not be written now."""
+    try:
+        writable_branch(repo)
+    except Blocked as error:
+        return str(error)
+    return None
+
+
 def queue_of(repo: Repo) -> Queue:
     """One repository may hold several vaults, each with rules of its own."""
     state = state_of(repo)

@@ -105,7 +105,7 @@ class _Merge:
         return merged.code == 0
 
     def _renamed_to(self, path: str, side: str) -> str:
-        options = ("-rz", "-M", "--diff-filter=R", "--name-status")
+        options = ("-r", "-z", "-M", "--diff-filter=R", "--name-status")
         fields = self.repo.git.run("diff-tree", *options, self.base, side).fields
         return dict(zip(fields[1::3], fields[2::3], strict=True)).get(path, "")
 

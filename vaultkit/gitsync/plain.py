@@ -43,6 +43,7 @@ def write_plainly(
                 job(draft)
                 outcome.changed += _write(draft, rules, replacer)
             outcome.landed = not (own and queue.holds(own))
+            replacer.mend_stale_saves(lambda: True)
             outcome.warnings += replacer.catch_late_saves()
             replacer.sweep()
             queue.sweep()

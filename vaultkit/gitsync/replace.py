@@ -15,6 +15,8 @@ from vaultkit.files import move_new, read_if_present, write_atomic, write_temp
 
 KEEP_SECONDS = 14 * 86_400
 KEEP_COPIES = 200
+# A file saved this recently may be open in an editor, whose next save gets this long to arrive.
+_IN_USE_SECONDS, _SAVE_SECONDS = 5.0, 0.15
 
 # Given the bytes now in the file, the bytes that should be there. None leaves the file alone.
 Rewrite = Callable[[bytes], bytes | None]
@@ -28,6 +30,7 @@ class _Swap:
     seen: bytes
     written: bytes | None
     rewrite: Rewrite
+    at: float = field(default_factory=time.time)
 
 
 @dataclass
@@ -100,6 +103,19 @@ class Replacer:
                     f"as {swap.kept}; compare the two."
                 )
         return warnings
+
+    def mend_stale_saves(self, may_write: Callable[[], bool]) -> None:
+        """Put back our lines where an editor has just saved the text that it read before them."""
+        swaps = [swap for swap in self._swaps if swap.written is not None]
+        in_use = (s.at for s in swaps if s.at - s.kept.stat().st_mtime < _IN_USE_SECONDS)
+        time.sleep(max(0, max(in_use, default=0) + _SAVE_SECONDS - time.time()))
+        latest = {swap.target: swap.written or b"" for swap in swaps}
+        for swap in swaps:
+            added = set((swap.written or b"").splitlines()) - set(swap.seen.splitlines())
+            added &= set(latest[swap.target].splitlines()) - {b""}
+            now = read_settled(swap.target)
+            if added and now and not any(line in now for line in added) and may_write():
+                self.replace(swap.target, swap.rewrite)
 
     def _with_late_save(self, swap: _Swap, seen: bytes, late: bytes, now: bytes) -> bytes | None:
         return swap.rewrite(late) if now == swap.written else self.merge(seen, now, late)

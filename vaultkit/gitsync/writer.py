@@ -22,6 +22,7 @@ from vaultkit.gitsync.repo import Repo
 from vaultkit.gitsync.rules import Rules, Settled
 from vaultkit.gitsync.runner import GitError
 from vaultkit.gitsync.workshop import Refused, Workshop
+from vaultkit.text import one_line, shortened
 
 LOCK_SECONDS = 180.0
 PREFETCH_SECONDS = 3.0
@@ -68,8 +69,9 @@ class GitWriter:
                     request, "Another vaultkit is still busy here. Run `vaultkit sync` later."
                 )
             except (OSError, GitError) as error:
+                said = shortened(one_line(str(error)), 300).rstrip(".")
                 fix = "Check free space and permissions, then run `vaultkit sync`."
-                self._leave(request, f"The vault could not be written: {error}. {fix}")
+                self._leave(request, f"The vault could not be written: {said}. {fix}")
             if request:
                 self.outcome.receipt = self.queue.receipt(request.id) or self.outcome.receipt
                 if self.queue.holds(request):
@@ -210,7 +212,9 @@ class GitWriter:
         self.outcome.warnings.append(f"Saved and queued. {reason}" if is_queued else reason)
 
     def _tidy(self) -> None:
-        with suppress(OSError):
+        with suppress(OSError, GitError):
+            self.replacer.mend_stale_saves(lambda: branches.obstacle(self.repo) is None)
+        with suppress(OSError, GitError):
             self.outcome.warnings += self.replacer.catch_late_saves()
             self.replacer.sweep()
             self.queue.sweep()

@@ -4,6 +4,7 @@ Git's own merge stops when an edit merely touches an insertion, and `merge=union
 the edited line. Here only two different changes to one existing line conflict.
 """
 
+import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
@@ -16,6 +17,7 @@ from vaultkit.text import decode, encode, newline_of, split_lines
 # What to do when both sides changed one line. "keep-edit" settles only edit against deletion.
 OnClash = Literal["refuse", "keep-edit", "keep-both"]
 _MOST_PAIRS_COMPARED = 2_500
+_LINK = re.compile(r"\[\[[^\]|#]*|\]\([^)]*")
 
 
 class _Line(str):
@@ -51,7 +53,7 @@ def merge_lines(
         if number in mine.inserted or number in other.inserted:
             merged += _both(mine.inserted[number], other.inserted[number], newest_first)
         if number < len(old):
-            versions = _versions(number, mine, other, on_clash)
+            versions = _versions(old[number], number, mine, other, on_clash)
             if versions is None:
                 return None
             merged += versions
@@ -124,29 +126,48 @@ def _pair(changes: _Changes, start: int, old: list[str], new: list[str]) -> None
         changes.inserted[start + len(old)] += new[len(old) :]
 
 
-def _versions(number: int, mine: _Changes, other: _Changes, on_clash: OnClash) -> list[str] | None:
+def _versions(
+    line: str, number: int, mine: _Changes, other: _Changes, on_clash: OnClash
+) -> list[str] | None:
     edits = [side.edited[number] for side in (mine, other) if number in side.edited]
     if not edits:
         return [mine.kept[number]]
-    survivors = list(dict.fromkeys(line for line in edits if line is not None))
+    survivors = list(dict.fromkeys(edit for edit in edits if edit is not None))
     if len(set(edits)) == 1 or on_clash == "keep-both":
         return survivors
-    return survivors if on_clash == "keep-edit" and len(survivors) == 1 else None
+    # Both removed an entry, and one added another entry in its place.
+    links = [_LINK.search(text) for text in (line, survivors[0])]
+    is_other_entry = links[0] and links[1] and links[0][0] != links[1][0]
+    return (
+        survivors if len(survivors) == 1 and (is_other_entry or on_clash == "keep-edit") else None
+    )
 
 
 def _drop_repeats(mine: _Changes, other: _Changes) -> None:
     """An entry that both sides added, in different places, is one entry."""
     ours = Counter(line for lines in mine.inserted.values() for line in lines)
     ours.update(line for n, line in mine.edited.items() if line and other.edited.get(n) != line)
+    stretches = _new_lines_by_stretch(mine)
     for number, lines in other.inserted.items():
-        here = set(mine.inserted.get(number, ()))
-        lines[:] = [x for x in lines if x in here or not (ours[x] and ("[[" in x or "](" in x))]
+        here, near = set(mine.inserted.get(number, ())), stretches.get(number, ())
+        repeats = {x for x in lines if ours[x] and (x in near or _LINK.search(x))} - here
+        lines[:] = [line for line in lines if line not in repeats]
+
+
+def _new_lines_by_stretch(changes: _Changes) -> dict[int, set[str | None]]:
+    """Within a run of replaced lines, a diff cannot tell just where a new one went."""
+    stretches: dict[int, set[str | None]] = {}
+    for number in sorted(changes.edited):
+        lines = stretches[number + 1] = stretches.setdefault(number, set())
+        lines.add(changes.edited[number])
+        lines.update(*(changes.inserted.get(n, ()) for n in (number, number + 1)))
+    return stretches
 
 
 def _both(mine: list[str], other: list[str], newest_first: bool) -> list[str]:
     """Both sides' insertions at one place, with the lines that they share only once."""
     merged: list[str] = []
-    ours = {line for line in mine if "[[" in line or "](" in line}
+    ours = set(filter(_LINK.search, mine))
     for tag, start, end, other_start, other_end in _opcodes(mine, other):
         extra = [] if tag == "equal" else [x for x in other[other_start:other_end] if x not in ours]
         merged += _in_date_order(mine[start:end], extra, newest_first)

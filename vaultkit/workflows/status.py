@@ -9,9 +9,8 @@ from vaultkit.audit.sessions import unlinked_sessions
 from vaultkit.audit.survey import Survey
 from vaultkit.context import Context
 from vaultkit.continuity.journal import Question
-from vaultkit.gitsync.branch import writable_branch
+from vaultkit.gitsync.branch import obstacle
 from vaultkit.gitsync.draft import Draft
-from vaultkit.gitsync.locks import Blocked
 from vaultkit.gitsync.repo import Repo
 from vaultkit.gitsync.uncommitted import uncommitted_paths
 from vaultkit.memory.record import read_records
@@ -60,7 +59,7 @@ def status(context: Context) -> Status:
     upstream = repo.upstream(branch) if repo and branch else None
     unpushed, behind = (repo and branch and repo.divergence(branch)) or (0, 0)
     requests, warnings = queue_for(context, repo).read()
-    warnings += filter(None, (last_failure(context), _obstacle(repo) if repo else None))
+    warnings += filter(None, (last_failure(context), obstacle(repo) if repo else None))
     unlinked = unlinked_sessions(Survey(context, warnings=warnings))
     problems = [f for f in mirror.find(context) if not is_dismissed(settings, f)]
     warnings += (f"{f.message} {f.fix}" for f in problems if f.code == "mirror-source-missing")
@@ -92,11 +91,3 @@ def status(context: Context) -> Status:
         questions=tuple(open_questions(context)),
         warnings=tuple(warnings),
     )
-
-
-def _obstacle(repo: Repo) -> str | None:
-    try:
-        writable_branch(repo)
-    except Blocked as error:
-        return str(error)
-    return None

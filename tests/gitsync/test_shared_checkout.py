@@ -1,0 +1,206 @@
+"""Only vaultkit's own changes are committed, and everyone else's work stays as it was."""
+
+import pytest
+
+from tests.gitsync.scene import (
+    DAY,
+    INDEX,
+    assert_delivered,
+    assert_sync_delivers,
+    path_of,
+    script,
+    update,
+)
+from tests.support import git
+from tests.tokens import fake_token
+from vaultkit import VaultkitError
+
+LINE = f"- [[{DAY}-note]]\n"
+
+
+def with_line(index):
+    return index.replace("first]]\n", f"first]]\n{LINE}")
+
+
+def test_staged_and_unstaged_work_stays_as_it_was(desk):
+    staged, working = f"{INDEX}- staged\n", f"{INDEX}- staged\n- unstaged\n"
+    desk.write({"Index.md": staged, "Topic.md": "staged\n", "Added.md": "x\n"})
+    desk.git("add", "-A")
+    desk.write({"Index.md": working, "Topic.md": "unstaged\n", "New.md": "x\n"})
+    status = desk.git("status", "--porcelain")
+
+    assert update(desk).finished
+    assert desk.git("status", "--porcelain") == status
+    assert desk.pushed("Index.md") + "\n" == with_line(INDEX)
+    assert desk.git("show", ":Index.md") + "\n" == with_line(staged)
+    assert desk.read("Index.md") == with_line(working)
+    assert (desk.git("show", ":Topic.md"), desk.read("Topic.md")) == ("staged", "unstaged\n")
+    assert (desk.git("stash", "list"), desk.git("worktree", "list").count("\n")) == ("", 0)
+
+
+@pytest.mark.parametrize(
+    "mine", ["- [[2026-01-05-first]] edited\n", "", "- [[2026-01-05-first]]\n- [[Mine]]\n"]
+)
+def test_an_unfinished_edit_beside_the_new_line(desk, mine):
+    edited = INDEX.replace("- [[2026-01-05-first]]\n", mine)
+    desk.write({"Index.md": edited})
+    update(desk)
+    assert desk.read("Index.md").replace(LINE, "", 1) == edited
+    assert desk.pushed("Index.md") + "\n" == with_line(INDEX)
+    assert_delivered(desk)
+
+
+def test_a_link_that_the_person_typed_ahead_is_not_doubled(desk):
+    desk.write({"Index.md": with_line(INDEX)})
+    update(desk)
+    assert_delivered(desk)
+    assert desk.git("status", "--porcelain") == ""
+
+
+def test_an_included_folder_means_its_changes_and_deletions(desk):
+    desk.commit({"P/gone.md": "x\n", "P/old.md": "x\n", ".gitignore": "*.log\n"})
+    (desk.root / "P/gone.md").unlink()
+    desk.write({"P/old.md": "y\n", "P/[new] *.md": "x\n", "P/a.log": "x\n", "Plain.md": "x\n"})
+    update(desk, include=["P"])
+    assert [p for p in desk.pushed_files() if p[0] == "P"] == ["P/[new] *.md", "P/old.md"]
+    assert desk.git("status", "--porcelain") == "?? Plain.md"
+    with pytest.raises(VaultkitError, match="git ignores"):
+        update(desk, "other", include=["P/a.log"])
+
+
+def test_the_bytes_that_were_scanned_are_the_bytes_committed(desk):
+    desk.write({"Topic.md": "as scanned\n"})
+    desk.git("switch", "--detach")
+    assert not update(desk, include=["Topic.md"]).landed
+    later = f"as scanned\n{fake_token()}\n"
+    desk.write({"Topic.md": later})
+    desk.git("switch", "main")
+    assert_sync_delivers(desk)
+    assert (desk.pushed("Topic.md"), desk.read("Topic.md")) == ("as scanned", later)
+
+
+def test_sync_all_takes_notes_and_attachments_and_not_obsidians_settings(desk):
+    desk.write({"Topic.md": "x\n", "a.png": b"\x89PNG\0\xff", ".obsidian/app.json": "{}"})
+    assert desk.do("sync").commit is None
+    assert desk.do("sync", all=True).included == ("Topic.md", "a.png")
+    assert desk.git("status", "--porcelain") == "?? .obsidian/"
+    assert "a.png" in desk.pushed_files()
+
+
+def test_an_untracked_index_is_refused_with_the_way_out(desk):
+    desk.git("rm", "--cached", "Index.md")
+    desk.git("commit", "-m", "Untrack")
+    with pytest.raises(VaultkitError, match=r"--include Index\.md"):
+        update(desk)
+    update(desk, include=["Index.md"])
+    assert_delivered(desk)
+
+
+def test_another_programs_lock_is_named_and_never_removed(desk):
+    lock = desk.root / ".git/index.lock"
+    lock.write_text("theirs")
+    ran = desk.cli("update", "note", "--body", "Text", "--date", DAY)
+    assert ran.code == 3 and str(lock) in ran.err
+    assert lock.read_text() == "theirs"
+    assert desk.read(path_of("note")).endswith("Text\n")
+    lock.unlink()
+    assert_sync_delivers(desk)
+    assert desk.git("status", "--porcelain") == ""
+
+
+def test_another_programs_lock_on_the_branch(desk):
+    lock = desk.root / ".git/refs/heads/main.lock"
+    if not lock.parent.is_dir():
+        pytest.skip("this repository keeps its refs in a table")
+    lock.write_text("")
+    result = update(desk)
+    assert not result.finished and "main.lock" in result.warnings[0]
+    lock.unlink()
+    assert_sync_delivers(desk)
+
+
+@pytest.mark.parametrize("operation", ["merge", "rebase", "cherry-pick"])
+def test_an_operation_in_progress_is_left_alone(desk, operation):
+    desk.git("switch", "-c", "side")
+    desk.commit({"Topic.md": "side\n"})
+    desk.git("switch", "main")
+    desk.commit({"Topic.md": "main\n"})
+    desk.git(operation, "side", check=False)
+    before = desk.git("status"), desk.read("Topic.md")
+    result = update(desk)
+    assert not result.finished and f"A {operation} is in progress" in result.warnings[0]
+    assert (desk.git("status"), desk.read("Topic.md")) == before
+    desk.git(operation, "--abort")
+    assert_sync_delivers(desk)
+
+
+@pytest.mark.parametrize(
+    ("switch", "said"), [(["--detach"], "git switch main"), (["-c", "side"], "branch side")]
+)
+def test_off_the_vaults_branch_the_note_waits(desk, switch, said):
+    desk.do("sync")
+    desk.git("switch", *switch)
+    result = update(desk)
+    assert not result.landed and said in result.warnings[0]
+    assert desk.git("rev-parse", "HEAD") == desk.git("rev-parse", "origin/main")
+    desk.git("switch", "main")
+    assert_sync_delivers(desk)
+
+
+def in_the_vault_once(desk, command):
+    """Run a git command in the shared checkout while vaultkit is making its commit."""
+    unset = "unset GIT_DIR GIT_INDEX_FILE GIT_WORK_TREE"
+    script(desk.root / ".git/hooks/pre-commit", f'rm "$0"; {unset}; cd "{desk.root}"; {command}')
+
+
+def test_a_branch_switched_in_the_middle_of_a_run(desk):
+    desk.write({"Topic.md": "another agent's work\n"})
+    in_the_vault_once(desk, "git switch -c side")
+    assert not update(desk).landed
+    assert desk.git("branch", "--show-current") == "side"
+    assert desk.git("status", "--porcelain") == f" M Topic.md\n?? {path_of('note')}"
+    assert desk.git("rev-parse", "side") == desk.git("rev-parse", "origin/main")
+    desk.git("switch", "main")
+    assert_sync_delivers(desk)
+    assert desk.read("Topic.md") == "another agent's work\n"
+
+
+def test_a_commit_made_in_the_middle_of_a_run_is_not_reverted(desk):
+    in_the_vault_once(desk, "echo theirs >> Index.md; git commit -am Theirs")
+    assert update(desk).finished
+    assert desk.pushed("Index.md") == with_line(INDEX) + "theirs"
+    assert desk.git("status", "--porcelain") == ""
+
+
+def test_a_save_to_the_displaced_index_is_brought_back(desk):
+    """An editor that opened the file before it was replaced writes to the old copy."""
+    go, done = desk.home / "go", desk.home / "done"
+    wait = 'until [ -e "{}" ]; do sleep 0.02; done'.format
+    editor = f'({wait(go)}; echo late; touch "{done}") >> "{desk.root}/Index.md" 2>/dev/null &'
+    script(desk.root / ".git/hooks/pre-commit", editor)
+    script(desk.root / ".git/hooks/pre-push", f'touch "{go}"; {wait(done)}')
+    update(desk)
+    assert desk.read("Index.md") == with_line(INDEX) + "late\n"
+
+
+def test_an_editor_that_saves_its_stale_copy_loses_neither_line(desk):
+    stale = desk.home / "buffer"
+    stale.write_text(INDEX + "typed\n")
+    script(desk.root / ".git/hooks/pre-push", f'cat "{stale}" > "{desk.root}/Index.md"')
+    update(desk)
+    assert desk.read("Index.md") == with_line(INDEX) + "typed\n"
+
+
+def test_a_branch_checked_out_during_the_push_is_not_taken_for_a_stale_save(desk):
+    desk.git("branch", "side")
+    script(desk.root / ".git/hooks/pre-push", "git switch side")
+    update(desk)
+    assert (desk.read("Index.md"), desk.git("status", "--porcelain")) == (INDEX, "")
+
+
+def test_a_hook_of_another_repository_can_call_vaultkit(desk, home):
+    git(home, "init", "shop")
+    env = {"GIT_DIR": str(home / "shop/.git"), "GIT_INDEX_FILE": str(home / "shop/.git/index")}
+    assert desk.cli("update", "note", "--body", "Text", "--date", DAY, env=env).code == 0
+    assert_delivered(desk)
+    assert git(home / "shop", "count-objects").startswith("0 objects")

@@ -1,0 +1,57 @@
+import pytest
+
+from tests.tokens import fake_token
+from vaultkit import VaultkitError
+
+OLD, NEW = "05-Sessions/2026-01-02-old.md", "05-Sessions/2026-02-01 new one.md"
+
+
+def test_unlinked_sessions_are_added_in_date_order(desk):
+    desk.commit({OLD: "# Old\n"})
+    desk.write({NEW: "# New\n", "Draft.md": "unfinished\n"})
+    ran = desk.cli("link", "--json")
+    assert (ran.code, ran.json["linked"]) == (0, [OLD, NEW])
+    expected = "- [[2026-01-02-old]]\n- [[2026-01-05-first]]\n- [[2026-02-01 new one]]\n"
+    assert expected in desk.pushed("Index.md")
+    assert NEW in desk.pushed_files()
+    assert desk.git("status", "--porcelain") == "?? Draft.md"
+
+    head = desk.git("rev-parse", "HEAD")
+    assert desk.do("link").linked == ()
+    assert desk.git("rev-parse", "HEAD") == head
+
+
+def test_only_the_named_note(desk):
+    desk.commit({OLD: "# Old\n", NEW: "# New\n"})
+    assert desk.do("link", "2026-01-02-old").linked == (OLD,)
+    assert desk.do("status").unlinked == (NEW,)
+    assert desk.do("link", [OLD]).warnings == (f"{OLD} is already linked.",)
+    with pytest.raises(VaultkitError, match="not a session note"):
+        desk.do("link", ["Topic"])
+
+
+def test_a_tracked_notes_unfinished_edit_is_not_committed(desk):
+    desk.commit({OLD: "# Old\n"})
+    desk.write({OLD: "# Old\n\nunfinished\n"})
+    desk.do("link")
+    assert desk.pushed(OLD) == "# Old"
+
+
+def test_a_sub_index_that_holds_the_list_gets_the_line(desk):
+    files = {"Index.md": "[[Log]]\n", "Log.md": "- [[2026-01-05-first]]\n", NEW: "# New\n"}
+    desk.commit({**files, "vaultkit.toml": 'sub_indexes = ["Log"]\n'})
+    assert desk.do("link").changed == ("Log.md",)
+
+
+def test_a_name_that_obsidian_cannot_link_is_not_called_done(desk):
+    desk.commit({"05-Sessions/2026-01-09 a#b.md": "x\n", OLD: "x\n"})
+    result = desk.do("link")
+    assert (result.linked, result.finished) == ((OLD,), False)
+    assert "Rename the note" in result.warnings[0]
+
+
+def test_an_untracked_note_with_a_secret_is_refused(desk):
+    desk.write({NEW: fake_token()})
+    with pytest.raises(VaultkitError, match="looks like a secret"):
+        desk.do("link")
+    assert NEW not in desk.pushed_files()
