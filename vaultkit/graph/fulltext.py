@@ -21,6 +21,7 @@ _SCHEMA = (
     "CREATE TABLE search_texts (id INTEGER PRIMARY KEY, names TEXT, body TEXT)",
     "CREATE VIRTUAL TABLE search_words USING fts5(names, body, content=search_texts, "
     f'content_rowid=id, tokenize="{_TOKENIZER}")',
+    "CREATE VIRTUAL TABLE search_stems USING fts5vocab(search_words, row)",
 )
 # SQLite takes accents off Latin letters alone. Each of these stays within its token.
 _PLAINER = str.maketrans(
@@ -68,7 +69,7 @@ class FullText:
         with self._database:
             self._database.execute("BEGIN IMMEDIATE")
             if self._one("PRAGMA user_version") != self._version:
-                for table in ("words", "texts", "notes"):
+                for table in ("stems", "words", "texts", "notes"):
                     self._database.execute(f"DROP TABLE IF EXISTS search_{table}")
                 for statement in (*_SCHEMA, f"PRAGMA user_version = {self._version}"):
                     self._database.execute(statement)
@@ -114,6 +115,11 @@ class FullText:
 
     def count(self, match: str) -> int:
         return self._one("SELECT count(*) FROM search_words(?)", match)
+
+    def stems(self, start: str) -> list[str]:
+        """The indexed stems that begin like this."""
+        query = "SELECT term FROM search_stems WHERE term >= ? AND term <= ?"
+        return [stem for (stem,) in self._database.execute(query, (start, f"{start}\U0010ffff"))]
 
     def best(self, match: str, title_weight: float) -> list[tuple[int, str]]:
         """The key and path of each note that matches, by BM25."""

@@ -37,7 +37,7 @@ _DAYS_AGO = {"today": (0, 0), "yesterday": (1, 1), "this week": (6, 0), "last we
 class Term(NamedTuple):
     """`match` is an FTS5 expression of quoted letters and digits: nothing typed is an operator."""
 
-    word: str
+    word: str  # empty for a pair of words
     match: str
     weight: float = 1.0
 
@@ -60,8 +60,10 @@ class Question(NamedTuple):
     periods: list[Period]
 
 
-DATE_WORD = 0.3
-LONE_CHARACTER = 0.2
+# The weight of a word that is part of a date, which also counts as a period.
+DATE_WORD = 0.6
+# Of two words that stand side by side in the question and in the note.
+PAIR = 0.4
 
 
 def parse_question(text: str, today: datetime.date) -> Question:
@@ -78,6 +80,9 @@ def parse_question(text: str, today: datetime.date) -> Question:
             terms.append(Term(word, f'"{word}"', weight))
         else:
             terms += (Term(a + b, f'"{a} {b}"', weight) for a, b in pairwise(word))
+    for first, second in pairwise(_words(rest)):
+        if not any(word in STOP_WORDS or _is_unspaced(word) for word in (first, second)):
+            terms += (Term("", f'"{first} {second}"', PAIR), Term("", f'"{first}{second}"'))
     return Question(list({term.match: term for term in terms}.values()), periods)
 
 
@@ -105,9 +110,9 @@ def _periods(text: str, today: datetime.date) -> tuple[list[Period], str]:
         for spelling in _SPELLINGS:
             text = re.sub(rf"(?<![a-z\d]){spelling}(?!\d)", take, text)
     for words, days in _DAYS_AGO.items():
-        text, count = re.subn(rf"\b{words}\b", " ", text) if words in text else (text, 0)
-        if count:
-            found.append(Period(*(today - datetime.timedelta(back) for back in days)))  # type: ignore[arg-type]
+        if words in text:
+            first, last = (today - datetime.timedelta(back) for back in days)
+            found.append(Period(first, last))
     return found, text
 
 

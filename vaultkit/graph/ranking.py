@@ -3,7 +3,7 @@
 import datetime
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from vaultkit.graph.fulltext import GAP, FullText
@@ -13,12 +13,12 @@ from vaultkit.text import one_line
 # FTS5's own BM25 picks this many notes, and the slower scoring here orders them.
 SHORTLIST = 60
 MOST_TERMS = 32
-SATURATION = 1.2
-LENGTH_PENALTY = 0.75
+SATURATION, LENGTH_PENALTY = 1.2, 0.75  # BM25's usual k1 and b
 TITLE = 1.5
 # Passage lengths in characters, each with its weight.
-PASSAGES = ((60, 0.3), (400, 1.0))
-DATE = 2.0
+PASSAGES = ((200, 0.6), (600, 0.6))
+GUESS = 0.6
+DATE = 3.0
 # What happened is written down on the day or soon after, and seldom before.
 DAYS_AFTER, DAYS_BEFORE = 7.0, 1.0
 SNIPPET_CHARS = 200
@@ -69,17 +69,33 @@ def rank(
 
 
 def _weighed(store: FullText, asked: list[Term], total: int) -> tuple[list[Term], list[float]]:
-    """The rarest terms that some note has. A word that none has may be half typed."""
+    """The rarest terms that some note has."""
     weights = {}
     for term in asked:
         count = store.count(term.match)
-        if not count and len(term.word) > 2:
-            term = term._replace(match=f'"{term.word}"*')
-            count = store.count(term.match)
+        for guess in () if count else _guesses(store, term.word):
+            if count := store.count(guess):
+                term = Term(term.word, guess, term.weight * GUESS)
+                break
         if count:
             weights[term] = term.weight * _rarity(count, total)
     terms = sorted(weights, key=weights.__getitem__, reverse=True)[:MOST_TERMS]
     return terms, [weights[term] for term in terms]
+
+
+def _guesses(store: FullText, word: str) -> Iterator[str]:
+    """A word that no note has may be half typed, or mistyped."""
+    if len(word) >= 3:
+        yield f'"{word}"*'
+    if len(word) >= 5 and word.isalpha():
+        from rapidfuzz.distance import OSA
+
+        # A stem may lack the word's last letters.
+        starts = [word[:end] for end in range(len(word), max(len(word) - 5, 4), -1)]
+        stems = [stem for stem in store.stems(word[:2]) if len(stem) >= 5]
+        for start in starts:
+            if near := [stem for stem in stems if OSA.distance(start, stem, score_cutoff=1) <= 1]:
+                yield " OR ".join(f'"{stem}"*' for stem in near[:5])
 
 
 def _rarity(count: float, total: int) -> float:
