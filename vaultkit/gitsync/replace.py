@@ -90,7 +90,7 @@ class Replacer:
         """Merge what was written to a displaced file. Returns a warning for each that would not."""
         warnings = []
         for swap in self._swaps:  # grows when a late save is merged, so that is checked too
-            late = read_if_present(swap.kept)
+            late = read_settled(swap.kept)
             if late is None or late == swap.seen:
                 continue
 
