@@ -27,6 +27,11 @@ test-python: .venv/ready
 test-plugin: .venv/ready $(PLUGIN)/node_modules/.package-lock.json
 	cd $(PLUGIN) && npm run --silent check && npm test --silent
 
+test-clients: .venv/ready
+	npm install --silent --prefix .clients --no-save \
+		@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3
+	$(BIN)/pytest -q -m clients tests/agents
+
 lint: .venv/ready
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .

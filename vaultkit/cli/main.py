@@ -1,46 +1,35 @@
-"""The entry point, and the one place where an error becomes a message and an exit code."""
+"""The entry point, and the one place where an error becomes a message and an exit code.
+
+Typer and the commands are imported late, because a hook must start without them.
+"""
 
 import io
 import os
 import sys
-from typing import Annotated, NoReturn
+from typing import NoReturn
 
-import typer
-
-import vaultkit
-from vaultkit.cli import continuity, graph, integrations, memory, search, sessions, start
-from vaultkit.cli.output import CRASHED, REFUSED, print_json, say
+from vaultkit.cli.hook import run_hook
 from vaultkit.errors import VaultkitError
-
-app = typer.Typer(
-    help="Keep your coding agents' memory in an Obsidian vault under git.",
-    epilog="Start with `vaultkit demo`, then `vaultkit init PATH`. Add --debug for a traceback.",
-    context_settings={"help_option_names": ["-h", "--help"]},
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-)
-for group in (start, sessions, graph, search, memory, continuity, integrations):
-    app.add_typer(group.app)
-
-
-@app.callback(invoke_without_command=True)
-def _top(
-    context: typer.Context,
-    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
-) -> None:
-    if version or context.invoked_subcommand is None:
-        say(f"vaultkit {vaultkit.__version__}" if version else context.get_help())
-        raise typer.Exit
 
 
 def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
+    match sys.argv[1:]:
+        case ["hook", "session-start" | "session-end" as event]:
+            run_hook(event, None)
+        case ["hook", "session-start" | "session-end" as event, "--vault", vault]:
+            run_hook(event, vault)
     sys.exit(run(sys.argv[1:]))
 
 
 def run(args: list[str]) -> int:
+    import typer
+
+    from vaultkit.cli.app import app
+    from vaultkit.cli.output import print_json, say
+
     # After `--` everything is the user's text.
     flags = args[: args.index("--")] if "--" in args else args
     args = [arg for arg in flags if arg != "--debug"] + args[len(flags) :]
@@ -67,6 +56,10 @@ def run(args: list[str]) -> int:
 
 
 def _explain(error: Exception) -> tuple[VaultkitError, int]:
+    import typer
+
+    from vaultkit.cli.output import CRASHED, REFUSED
+
     if isinstance(error, VaultkitError):
         return error, REFUSED
     if isinstance(error, typer.Abort):

@@ -9,6 +9,7 @@ from vaultkit.cli.output import finish, say
 from vaultkit.vault import Vault
 
 if TYPE_CHECKING:
+    from vaultkit.agents.clients import ClientSetup
     from vaultkit.agents.obsidian import PluginSetup
 
 app = typer.Typer(help="Install vaultkit in another program, or remove it.")
@@ -32,6 +33,52 @@ def obsidian(
 
     result = setup_plugin(Vault(vault).path, config_dir, remove=remove, dry_run=dry_run)
     finish(result, as_json, _show_plugin)
+
+
+@app.command(epilog="Example: vaultkit setup claude --dry-run")
+def claude(
+    remove: RemoveOption = False,
+    vault: VaultOption = None,
+    dry_run: DryRunOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Give Claude Code the skill, the hooks, the MCP server, and a rule to ask before `confirm`."""
+    _setup_client("claude", vault, remove, dry_run, as_json)
+
+
+@app.command(epilog="Example: vaultkit setup codex --dry-run")
+def codex(
+    remove: RemoveOption = False,
+    vault: VaultOption = None,
+    dry_run: DryRunOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Give Codex the skill, the hooks and the MCP server."""
+    _setup_client("codex", vault, remove, dry_run, as_json)
+
+
+def _setup_client(
+    client: str, vault: str | None, remove: bool, dry_run: bool, as_json: bool
+) -> None:
+    from vaultkit.agents.clients import setup_client
+
+    finish(setup_client(client, vault, remove=remove, dry_run=dry_run), as_json, _show_client)
+
+
+def _show_client(result: "ClientSetup") -> None:
+    name = "Claude Code" if result.client == "claude" else "Codex"
+    for path in result.changed:
+        say(f"{'Would change' if result.dry_run else 'Changed'} {path}")
+    if result.vault:
+        say(f"The hooks and the server use the vault at {result.vault}.")
+    if not result.changed:
+        say(f"Nothing to remove from {name}." if result.removed else f"{name} is already set up.")
+    elif result.removed and not result.dry_run:
+        say(f"Removed vaultkit from {name}.")
+    elif not result.dry_run:
+        say(f'Start a new {name} session, and say "update my second brain".')
+        if result.client == "codex":
+            say("Codex skips new and changed hooks until you trust them: type /hooks there.")
 
 
 def _show_plugin(result: "PluginSetup") -> None:

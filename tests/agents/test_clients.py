@@ -1,0 +1,128 @@
+"""The real Claude Code and Codex, in a throwaway home, with no login and no model call."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.agents.waiting import after_sync
+from tests.continuity.scene import hand_off, make_project
+from tests.support import PROJECT, cli, git, home_env, write
+from vaultkit.context import Context
+from vaultkit.memory.locate import memory_folder
+from vaultkit.workflows.background import last_failure
+
+pytestmark = pytest.mark.clients
+PROGRAMS = PROJECT / ".clients" / "node_modules" / ".bin"
+
+
+@pytest.fixture
+def run(home, monkeypatch):
+    assert (PROGRAMS / "claude").exists(), "`make test-clients` installs the programs"
+    folders = {"CLAUDE_CONFIG_DIR": home / "claude config", "CODEX_HOME": home / "codex home"}
+    for name, folder in folders.items():
+        folder.mkdir()
+        monkeypatch.setenv(name, str(folder))
+    passed = (*home_env(home), *folders, "XDG_CACHE_HOME", "VAULTKIT_MACHINE")
+    env = {name: os.environ[name] for name in passed} | {
+        "PATH": os.pathsep.join([str(Path(shutil.which("node")).parent), os.defpath]),
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL": "1",
+        "DISABLE_AUTOUPDATER": "1",
+    }
+
+    def run(program, *args, cwd=None):
+        options = {"stdin": subprocess.DEVNULL, "capture_output": True, "text": True}
+        done = subprocess.run([PROGRAMS / program, *args], cwd=cwd, env=env, timeout=90, **options)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return run
+
+
+@pytest.fixture
+def session(run, tmp_path):
+    """Start and end a Claude Code session, and return its debug log."""
+
+    def session(folder):
+        log = tmp_path / "debug.log"
+        log.unlink(missing_ok=True)
+        run("claude", "--debug-file", log, "--init-only", cwd=folder)
+        return log.read_text()
+
+    return session
+
+
+def test_claude_code_fires_both_hooks_and_loads_the_skill_and_rule(desk, vault, shop, session):
+    hand_off(vault, push=False)
+    assert cli("setup", "claude").code == 0
+
+    log = session(shop)
+
+    assert re.search(r"SessionStart\) success:.*# Brief: shop.*Next: Add a refund test", log)
+    assert re.search(r"Loaded 1 unique skills .*user: 1", log)
+    assert re.search(r"Adding 2 ask rule.*Bash\(\*vaultkit confirm\*\)", log)
+    after_sync(lambda: any("05_handoffs/20" in path for path in desk.pushed_files()))
+
+    assert cli("setup", "claude", "--remove").code == 0
+    log = session(shop)
+    assert "Loaded 0 unique skills" in log and "vaultkit hook" not in log and "ask rule" not in log
+
+
+def test_a_failed_sync_reaches_the_next_claude_code_session(desk, vault, shop, session):
+    cli("setup", "claude")
+    away = desk.remote.rename(desk.remote.with_name("away.git"))
+    context = Context.load(vault.path)
+
+    assert "background sync" not in session(shop)
+    after_sync(lambda: last_failure(context))
+    away.rename(desk.remote)
+
+    assert re.search(r"SessionStart\) success:.*background sync", session(shop))
+    after_sync(lambda: not last_failure(context))
+
+
+def test_claude_code_names_the_memory_folder_that_we_compute(home, shop, session):
+    git(shop, "worktree", "add", home / "linked")
+    write(shop, {"src/deep/x": ""})
+    (home / "alias").symlink_to(shop)
+    long = make_project(home / ("L" * 120) / ("M" * 120))
+    plain = write(home / "café_🌱 v1.2", {"x": ""})
+
+    for folder in (home, shop, shop / "src/deep", home / "linked", home / "alias", long, plain):
+        assert f"'{memory_folder(folder)}/'" in session(folder), folder
+
+
+def test_claude_code_lists_our_server_beside_its_own(vault, shop, run):
+    run("claude", "mcp", "add", "--scope", "user", "other", "--", "true")
+    cli("setup", "claude")
+
+    listed = run("claude", "mcp", "list")
+    assert f"vaultkit: {sys.executable} -P -m vaultkit mcp" in listed and "other:" in listed
+    cli("setup", "claude", "--remove")
+    listed = run("claude", "mcp", "list")
+    assert "vaultkit" not in listed and "other:" in listed
+
+
+def test_codex_lists_our_server_beside_its_own(vault, shop, run):
+    def servers():
+        return {entry["name"]: entry for entry in json.loads(run("codex", "mcp", "list", "--json"))}
+
+    run("codex", "mcp", "add", "before", "--", "true")
+    assert cli("setup", "codex").code == 0
+    run("codex", "mcp", "add", "after", "--", "true")
+
+    ours = servers()["vaultkit"]
+    assert ours["enabled"] and ours["transport"]["command"] == sys.executable
+    assert (
+        ours["transport"]["args"][-1] == "mcp" and "SSH_AUTH_SOCK" in ours["transport"]["env_vars"]
+    )
+    assert re.search(r"(?m)^hooks\s.*true$", run("codex", "features", "list"))
+    assert cli("setup", "codex", "--json").json["changed"] == []
+    cli("setup", "codex", "--remove")
+    assert servers().keys() == {"before", "after"}
