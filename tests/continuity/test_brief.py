@@ -242,3 +242,21 @@ def test_it_works_without_git_installed(vault, drive):
     assert done.returncode == 0
     assert b"git was not found" in done.stdout
     assert FIELDS["next"].encode() in done.stdout
+
+
+def test_a_large_memory_gets_the_quick_checks_and_the_brief_says_so(vault):
+    mirror = vault.path / "04-Memory/claude-memory"
+    write(mirror, {"project_old.md": "---\nexpires: 2020-01-31\n---\nA freeze.\n"})
+    assert "Stale memory, expired" in vault.brief().text
+    write(mirror, {"project_long.md": "word " * 250_000})
+    text = vault.brief().text
+    assert "too large to audit" in text
+    assert "Stale memory, expired" not in text
+    assert "Stale memory, mirror-source-missing" in text
+
+
+def test_what_a_move_to_an_external_folder_left_behind_is_named(vault, drive):
+    name = f"{TODAY}-claude-tax.md"
+    write(vault.path / "Continuity/05_handoffs", {name: "Repo: shop", "README.md": ""})
+    [warning] = vault.brief().warnings
+    assert f"05_handoffs/{name} in the vault's Continuity/" in warning

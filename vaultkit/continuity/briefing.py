@@ -44,12 +44,11 @@ class Briefing:
             self.sources[part] = source
 
     def mention(self, line: str) -> None:
-        self.parts.append(Part("a remark on decisions", "", line, LISTS))
+        self.parts.append(Part("a remark", "", line, LISTS))
 
     def quote_note(self, name: str, source: Source, note: Note, rank: int) -> None:
         """An expired note is named, and costs no budget beyond that."""
-        if expiry := expired_on(note.properties.get("expires", "")):
-            self.expired.append(f"{name} expired on {expiry}")
+        if expiry := self._expiry(name, note):
             self.quote(name, source, f"Expired on {expiry}, so not quoted.", rank)
         else:
             self.quote(name, source, _demoted(note.body), rank)
@@ -80,9 +79,19 @@ class Briefing:
         ):
             if text:
                 self.parts.append(Part(handoff_part(what), "", without_credentials(text), rank))
-        if expiry := expired_on(note.properties.get("expires", "")):
-            self.expired.append(f"{name} expired on {expiry}")
+        if expiry := self._expiry(name, note):
             self.warnings.append(f"The handoff expired on {expiry}.")
+
+    def _expiry(self, name: str, note: Note) -> datetime.date | None:
+        given = one_line(flat(note.properties.get("expires", "")))[:80]
+        if expiry := expired_on(given):
+            self.expired.append(f"{name} expired on {expiry}")
+        elif any(map(str.isdigit, given)) and not written_date(given):
+            self.warnings.append(
+                f"{name} may have expired: `expires: {given}` is not one clear date. "
+                "Write it as YYYY-MM-DD."
+            )
+        return expiry
 
 
 def handoff_part(what: str) -> str:

@@ -83,6 +83,6 @@ def _assemble(parts: Sequence[Part], shown: dict[Part, str]) -> Fitted:
     lost = sorted((part for part in parts if shown.get(part) != part.text), key=lambda p: p.rank)
     names = tuple(f"part of {part.name}" if part in shown else part.name for part in lost)
     if names:
-        more = f", and {len(names) - _MAX_NAMED} more" if len(names) > _MAX_NAMED else ""
-        blocks.append(f"Left out to fit the budget: {', '.join(names[:_MAX_NAMED])}{more}.")
+        more = f"; and {len(names) - _MAX_NAMED} more" if len(names) > _MAX_NAMED else ""
+        blocks.append(f"Left out to fit the budget: {'; '.join(names[:_MAX_NAMED])}{more}.")
     return Fitted("\n\n".join(blocks), shown, names)

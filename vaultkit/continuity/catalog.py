@@ -17,23 +17,26 @@ from vaultkit.machine import cache_folder
 from vaultkit.notes.names import stem_of
 
 # Raise it whenever `_summary` would give another answer for the same file.
-_FORMAT = 1
+_FORMAT = 2
 _MAX_BATCH = 256
+# Two clocks can be 26 hours apart.
+_ZONES = datetime.timedelta(2)
 
 
 class Entry(NamedTuple):
     path: str
     day: datetime.date
     moment: float  # orders the notes of one day
+    is_timed: bool  # `moment` is the note's own word, and not its file's time
     is_own: bool
     aliases: list[str]
     subject: Subject
 
     @property
     def order(self) -> tuple[datetime.date, float, int, str]:
-        """A slip such as 2062 must not hide every later handoff."""
+        """Neither a slip such as 2062 nor another time zone may hide a later handoff."""
         is_future = (self.day - datetime.date.today()).days > 1
-        day = day_of(int(self.moment * 1e9)) if is_future else self.day
+        day = day_of(int(self.moment * 1e9)) if is_future or self.is_timed else self.day
         return day, self.moment, len(self.path), self.path
 
 
@@ -76,7 +79,7 @@ class Catalog:
         others: list[Entry] = []
         done, size = 0, 4
         while batch := [
-            p for p in queue[done : done + size] if not best or days[p] >= best.order[0]
+            p for p in queue[done : done + size] if not best or best.order[0] - days[p] <= _ZONES
         ]:
             if done and self._waited > 2 * self.drive.seconds:
                 return Search(best, others, len(queue) - done)
@@ -99,11 +102,11 @@ class Catalog:
 
     def _known(self, path: str, stat: tuple[int, int]) -> Entry | None:
         try:
-            size, modified, day, moment, is_own, aliases, subject = self._rows[path]
+            size, modified, day, moment, is_timed, is_own, aliases, subject = self._rows[path]
             if (size, modified) != stat:
                 return None
             day = datetime.date.fromordinal(day)
-            return Entry(path, day, moment, is_own, aliases, Subject(*subject))
+            return Entry(path, day, moment, is_timed, is_own, aliases, Subject(*subject))
         except (KeyError, TypeError, ValueError):
             return None
 
@@ -113,10 +116,11 @@ def stated_day(path: str, note: Note) -> datetime.date | None:
 
 
 def _summary(path: str, note: Note, modified: int) -> list[object]:
+    day = stated_day(path, note) or note.date("updated") or day_of(modified)
     try:
-        moment = datetime.datetime.fromisoformat(flat(note.properties["written"])).timestamp()
+        written = datetime.datetime.fromisoformat(flat(note.properties["written"]))
+        moment, is_timed = written.timestamp(), written.date() == day
         day_of(int(moment * 1e9))
     except (KeyError, ValueError, OverflowError, OSError):
-        moment = modified / 1e9
-    day = stated_day(path, note) or note.date("updated") or day_of(modified)
-    return [day.toordinal(), moment, bool(note.kind), aliases_of(note), subject_of(note)]
+        moment, is_timed = modified / 1e9, False
+    return [day.toordinal(), moment, is_timed, bool(note.kind), aliases_of(note), subject_of(note)]

@@ -182,7 +182,7 @@ class Drive:
         Whoever has the turn may clear away the temporary files of a killed one."""
 
         def sweep() -> None:
-            for leftover in (self.root / folder).glob(f"{TEMP_PREFIX}*"):
+            for leftover in inside(self.root, folder).glob(f"{TEMP_PREFIX}*"):
                 shutil.rmtree(leftover, ignore_errors=True)
                 with suppress(OSError):
                     leftover.unlink()

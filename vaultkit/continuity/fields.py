@@ -40,6 +40,7 @@ _LABEL = re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in _LABE
 # A section under such a heading runs on into text that is not the value.
 _ONE_LINE = {"repo", "remote", "branch", "commit", "project", "date", "updated"}
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.*)")
+_PASTED_HEADING = re.compile("(?m)^(#{1,6})\xa0")
 _UNDERLINE = re.compile(r"(={3,}|-{3,})\s*")
 _BOLD_LINE = re.compile(r"(\*\*|__)([^*_]{1,60})\1:?\s*")
 _LABELLED = re.compile(r"\s{0,8}(?:[-*+>] |\d+[.)] )?([^:：|]{1,44})[:：](?!//)(?:\*\*|__)?(.*)")
@@ -74,7 +75,7 @@ class Note:
 
 
 def plain_text(data: bytes) -> str:
-    return readable(decode(data)).replace("\r\n", "\n").replace("\r", "\n")
+    return _PASTED_HEADING.sub(r"\1 ", _with_plain_lines(decode(data)))
 
 
 def parse_note(data: bytes) -> Note:
@@ -107,12 +108,12 @@ def render_note(
 
 
 def tidy(text: str) -> str:
-    return readable(text).replace("\r\n", "\n").replace("\r", "\n").strip()
+    return _with_plain_lines(text).strip()
 
 
 def without_headings(text: str) -> str:
     """Escape the lines that would start a new section or entry."""
-    return re.sub(r"(?m)^(?=\\*## )", r"\\", text)
+    return re.sub(r"(?m)^(?=\\*##[ \xa0])", r"\\", text)
 
 
 def flat(value: object) -> str:
@@ -123,6 +124,10 @@ def flat(value: object) -> str:
     return str(value).strip()
 
 
+def _with_plain_lines(text: str) -> str:
+    return readable(text).replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
+
+
 def _field_name(label: str) -> str | None:
     words = re.sub(r"\(.*\)|[\d_]|[^\w']", " ", label[:80].lower().replace("’", "'"))
     match = _LABEL.fullmatch(one_line(words))
@@ -130,7 +135,7 @@ def _field_name(label: str) -> str | None:
 
 
 def _own_sections(body: str) -> tuple[str, dict[str, str], str]:
-    body, _, notes = f"\n{body}\n".partition(f"\n## {_LAST_SECTION.title()}\n")
+    body, *notes = re.split(rf"(?im)^## {_LAST_SECTION}[ \t]*$", f"\n{body}", maxsplit=1)
     opening, *sections = body.split("\n## ")
     title, _, preface = opening.strip().partition("\n")
     fields: dict[str, str] = {}
@@ -139,10 +144,14 @@ def _own_sections(body: str) -> tuple[str, dict[str, str], str]:
         heading, _, text = section.partition("\n")
         name = _field_name(heading) or heading.strip().lower()
         if name in (*_LABELS, "decisions") and name not in fields:
-            fields[name] = re.sub(r"(?m)^\\(?=\\*## )", "", text.strip())
+            fields[name] = re.sub(r"(?m)^\\(?=\\*##[ \xa0])", "", text.strip())
         else:
             rest.append(f"## {section}")
-    return title.removeprefix("# "), fields, "\n".join([*rest, notes]).strip()
+    return (
+        title.removeprefix("# ").strip(),
+        fields,
+        "\n".join([*rest, *(text.strip() for text in notes)]).strip(),
+    )
 
 
 class _Reader:

@@ -55,7 +55,7 @@ def _add_log(
     source = source_of(drive, path, None, repo)
     days = [day for line in re.findall(r"(?m)^## .*", text) if (day := written_date(line))]
     source = replace(source, date=max(days, default=source.date))
-    text = re.sub(r"(?m)^#{1,2} ", "### ", text.removeprefix("# Notes\n").strip())
+    text = re.sub(r"(?m)^#{1,2} ", "### ", re.sub(r"(?i)^# notes\s*\n", "", text))
     brief.quote(f"{path}, the end", source, text, rank.LOG, keep_end=True)
     return source.date
 

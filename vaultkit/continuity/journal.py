@@ -7,16 +7,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vaultkit.continuity.dates import written_date
-from vaultkit.continuity.fields import tidy, without_headings
+from vaultkit.continuity.fields import plain_text, tidy, without_headings
 from vaultkit.text import decode, encode, newline_of, readable, split_lines
 
 NOTES = "NOTES.md"
 ASK = "ASK.md"
 ASK_TITLE = "# Questions"
 _WINDOW = 32_768
-_QUESTION = re.compile(r"#{2,3}[ \t]+(q\d{1,9})\b(.*)", re.IGNORECASE)
+_QUESTION = re.compile(r"#{2,3}[ \t\xa0]+(q\d{1,9})\b(.*)", re.IGNORECASE)
 _ANSWER = re.compile(r"[*_]*(?:answer|a)\b( ?\([^)]{0,60}\))?[*_]*:[*_]*(.*)", re.IGNORECASE)
-_HEADING = re.compile(r"#{1,2}[ \t]")
+_HEADING = re.compile(r"#{1,2}[ \t\xa0]")
 
 
 @dataclass(frozen=True)
@@ -36,24 +36,15 @@ def question_entry(id: str, text: str) -> str:
     return f"## {id} ({_now()})\n\n{_quoted(text)}\n"
 
 
-def append(path: Path, title: str, entry: str) -> None:
-    """One write in append mode, so that a plain `>>` by someone else is not lost either."""
-    with path.open("a+b", buffering=0) as file:
-        size = file.seek(0, os.SEEK_END)
-        ends = _ends(path)
-        data = _addition(ends, entry if decode(ends).strip() else f"{title}\n\n{entry}")
-        try:
-            while data:
-                data = data[file.write(data) :]
-            os.fsync(file.fileno())
-        except OSError:
-            file.truncate(size)
-            raise
+def addition(path: Path, title: str, entry: str) -> bytes:
+    """What to append to the file for an entry. An empty file gets the title first."""
+    ends = _ends(path) if path.exists() else b""
+    return _addition(ends, entry if decode(ends).strip() else f"{title}\n\n{entry}")
 
 
 def tail(path: Path, entries: int = 5, lines: int = 60) -> str:
     """The last entries, from a file of any size."""
-    text = tidy(decode(_ends(path)))
+    text = plain_text(_ends(path)).strip()
     starts = [match.start() for match in re.finditer(r"(?m)^## ", text)]
     start = starts[-entries:][0] if len(starts) > entries else 0
     return "\n".join(text[start:].split("\n")[-lines:])
@@ -65,7 +56,7 @@ def questions_in(data: bytes) -> list[Question]:
 
 def preface_of(data: bytes) -> str:
     """What somebody wrote above the numbered questions."""
-    lines = tidy(decode(data)).split("\n")
+    lines = plain_text(data).strip().split("\n")
     end = next((n for n, line in enumerate(lines) if _QUESTION.match(line)), len(lines))
     return "\n".join(line for line in lines[:end] if not line.startswith("# ")).strip()
 

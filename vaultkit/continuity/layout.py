@@ -3,12 +3,14 @@
 import os
 import re
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
-from vaultkit.config import EXTERNAL
+from vaultkit.config import EXTERNAL, Settings
 from vaultkit.context import Context
-from vaultkit.continuity.drive import READ_SECONDS, WRITE_SECONDS, Drive, DriveError
+from vaultkit.continuity.drive import READ_SECONDS, WRITE_SECONDS, Drive, DriveError, some
 from vaultkit.errors import VaultkitError
+from vaultkit.files import inside
 from vaultkit.notes.names import stem_of
 
 START_HERE = "00_START_HERE/00_START_HERE.md"
@@ -28,6 +30,21 @@ _TASK_WORDS = re.compile(
 
 def is_external(context: Context) -> bool:
     return context.settings.continuity == EXTERNAL or bool(os.environ.get("VAULTKIT_CONTINUITY"))
+
+
+def left_in_vault(context: Context) -> list[str]:
+    """A move to an external folder must not silently hide what was written before it."""
+    drive = Drive(context.root / Settings.continuity)
+    if not is_external(context) or context.machine.continuity == drive.root:
+        return []
+    with suppress(DriveError):
+        paths = [path for folder in (DECISIONS, HANDOFFS) for path in drive.notes(folder)]
+        if left := [path for path in paths if not path.endswith("/README.md")]:
+            return [
+                f"Not read, since the continuity folder is external: {some(left)} in the "
+                f"vault's {Settings.continuity}/. Move them to the external folder."
+            ]
+    return []
 
 
 def continuity_folder(context: Context) -> Path | None:
@@ -51,6 +68,12 @@ def open_continuity(context: Context, seconds: float = READ_SECONDS) -> Drive:
     drive = Drive(folder, seconds)
     if is_external(context):
         drive.require()
+        return drive
+    try:
+        inside(context.root, context.settings.continuity)
+    except VaultkitError as error:
+        fix = "To use a folder outside the vault, run `vaultkit init --continuity DIR`."
+        raise DriveError("drive-failed", error.message, fix) from error
     return drive
 
 

@@ -6,6 +6,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from vaultkit.admission.secrets import refuse_secrets
 from vaultkit.context import Context
 from vaultkit.continuity.archive import copy_in, folder_name, free_folder, problems_in, write_sums
 from vaultkit.continuity.drive import WRITE_SECONDS, Drive
@@ -14,7 +15,7 @@ from vaultkit.errors import VaultkitError
 from vaultkit.gitsync.bundle import not_held, pack
 from vaultkit.gitsync.project import ProjectRepo
 from vaultkit.notes.names import slugify
-from vaultkit.workflows.arguments import existing_folder, require_text
+from vaultkit.workflows.arguments import existing_folder, require_text, typed_path
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ def archive(
     context: Context, source: Path, project: str, to: Path | None, dry_run: bool
 ) -> ArchiveResult:
     require_text({"--project": project}, "Name the project that the archive is filed under.")
+    refuse_secrets({"--project": project}, context.settings.allow_secrets)
     repo = ProjectRepo.at(existing_folder(source))
     commit = repo and repo.commit_at("HEAD")
     if not repo or not commit:
@@ -64,7 +66,7 @@ def verify_archive(folder: Path) -> ArchiveResult:
 
 
 def _reachable(folder: Path) -> Drive:
-    drive = Drive(folder.expanduser().absolute(), WRITE_SECONDS)
+    drive = Drive(typed_path(folder).absolute(), WRITE_SECONDS)
     drive.require()
     return drive
 

@@ -10,8 +10,13 @@ from vaultkit.errors import VaultkitError
 MAX_TEXT_CHARS = 1_000_000
 
 
+def typed_path(given: Path | str) -> Path:
+    """`Path.expanduser` would raise for a name such as `~draft.md`."""
+    return Path(os.path.expanduser(given))  # noqa: PTH111
+
+
 def existing_folder(given: Path | None) -> Path:
-    folder = Path(os.path.expanduser(given)) if given else Path.cwd()  # noqa: PTH111 (`~x` would raise)
+    folder = typed_path(given) if given else Path.cwd()
     if not folder.is_dir():
         raise VaultkitError(
             "no-repository",

@@ -12,14 +12,14 @@ from vaultkit.continuity.drive import READ_SECONDS, Drive, DriveError
 from vaultkit.continuity.handoff import UNCHECKED
 from vaultkit.continuity.in_folder import add_decisions, add_standing_notes
 from vaultkit.continuity.in_repo import add_repository
-from vaultkit.continuity.layout import is_external, reported
+from vaultkit.continuity.layout import is_external, left_in_vault, reported
 from vaultkit.continuity.projects import Identified
 from vaultkit.errors import VaultkitError
 from vaultkit.files import home_relative, within
 from vaultkit.gitsync.project import ProjectRepo
 from vaultkit.gitsync.repo import without_credentials
 from vaultkit.gitsync.runner import GitError
-from vaultkit.workflows.arguments import existing_folder
+from vaultkit.workflows.arguments import existing_folder, typed_path
 from vaultkit.workflows.latest_handoff import Latest, latest_handoff
 from vaultkit.workflows.questions import agent_folder
 from vaultkit.workflows.stale_memory import add_stale_memory
@@ -52,6 +52,7 @@ def brief(context: Context, project: str | None, repo: Path | None, budget: int)
     who, catalog = place.identified, place.catalog
     if place.trouble:
         notes.warnings.append(str(place.trouble))
+    notes.warnings += left_in_vault(context)
     latest = latest_handoff(context, catalog, who, notes.warnings)
     folder: Path | None = agent_folder(here) or here
     if project and repo is None and not _is_here(who, latest):
@@ -95,8 +96,8 @@ def _is_here(who: Identified, latest: Latest | None) -> bool:
 
 def _checkout_of(latest: Latest | None) -> ProjectRepo | None:
     """The repository that a handoff gives, if this machine has it there."""
-    with suppress(OSError, RuntimeError, ValueError):
-        path = Path(latest.note.get("repo").strip("` ") if latest else "").expanduser()
+    with suppress(OSError, ValueError):
+        path = typed_path(latest.note.get("repo").strip("` ") if latest else "")
         if path.is_absolute() and within(READ_SECONDS, (path / ".git").exists):
             return _repository(path, [])
     return None

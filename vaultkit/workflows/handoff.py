@@ -25,7 +25,7 @@ from vaultkit.gitsync.runner import GitError
 from vaultkit.machine import state_folder
 from vaultkit.notes.names import stem_of
 from vaultkit.text import one_line
-from vaultkit.workflows.arguments import existing_folder, require_text
+from vaultkit.workflows.arguments import existing_folder, require_text, typed_path
 from vaultkit.workflows.parked import deliver_parked, park, takes_parked
 from vaultkit.workflows.store import Stored, store
 from vaultkit.workflows.whereabouts import Whereabouts, whereabouts
@@ -151,7 +151,7 @@ def _with_git(given: Handoff, folder: Path, repo: ProjectRepo | None, since: str
 
 
 def _from_top(given: str, top: Path) -> str:
-    typed = Path(given).expanduser()
+    typed = typed_path(given)
     from_here = Path(os.path.realpath(typed))
     if from_here.is_relative_to(top) and (typed.is_absolute() or from_here.exists()):
         return from_here.relative_to(top).as_posix()

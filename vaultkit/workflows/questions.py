@@ -1,8 +1,6 @@
 """`log`, `ask` and `answer`. They need neither a vault nor, in a plain checkout, git."""
 
 import os
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,12 +9,11 @@ from vaultkit.context import Context
 from vaultkit.continuity import journal
 from vaultkit.continuity.drive import Drive
 from vaultkit.continuity.journal import ASK, ASK_TITLE, NOTES, Question
+from vaultkit.continuity.shared_file import turn_at
 from vaultkit.errors import VaultkitError
-from vaultkit.files import inside, locked, write_atomic
+from vaultkit.files import inside
 from vaultkit.text import one_line
 from vaultkit.workflows.arguments import existing_folder, require_text
-
-_LOCK_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -32,14 +29,14 @@ class EntryResult:
 def log(text: str, repo: Path | None, dry_run: bool) -> EntryResult:
     path = _admit({"the text": text}, repo, NOTES)
     if not dry_run:
-        with _turn(path.parent):
-            journal.append(path, "# Notes", journal.log_entry(text))
+        with turn_at(path) as file:
+            file.append(journal.addition(path, "# Notes", journal.log_entry(text)))
     return EntryResult(path, dry_run=dry_run)
 
 
 def ask(text: str, repo: Path | None, dry_run: bool) -> EntryResult:
     path = _admit({"the question": text}, repo, ASK)
-    with _turn(path.parent, dry_run):
+    with turn_at(path, dry_run) as file:
         questions = journal.questions_in(_read(path))
         for question in questions:
             if not question.answer and one_line(question.text) == one_line(text):
@@ -47,13 +44,13 @@ def ask(text: str, repo: Path | None, dry_run: bool) -> EntryResult:
                 return EntryResult(path, question.id, (repeat,), dry_run)
         id = f"Q{max((int(question.id[1:]) for question in questions), default=0) + 1}"
         if not dry_run:
-            journal.append(path, ASK_TITLE, journal.question_entry(id, text))
+            file.append(journal.addition(path, ASK_TITLE, journal.question_entry(id, text)))
     return EntryResult(path, id, dry_run=dry_run)
 
 
 def answer(id: str, text: str, repo: Path | None, dry_run: bool) -> EntryResult:
     path = _admit({"the answer": text}, repo, ASK)
-    with _turn(path.parent, dry_run):
+    with turn_at(path, dry_run) as file:
         data = _read(path)
         question = _find(journal.questions_in(data), id, path)
         warnings: tuple[str, ...] = ()
@@ -61,7 +58,7 @@ def answer(id: str, text: str, repo: Path | None, dry_run: bool) -> EntryResult:
             if question.answer:
                 warnings = (f"{question.id} had an answer already. Both are kept.",)
             if not dry_run:
-                write_atomic(path.resolve(), journal.with_answer(data, question, text))
+                file.replace(journal.with_answer(data, question, text))
     return EntryResult(path, question.id, warnings, dry_run)
 
 
@@ -118,23 +115,3 @@ def _find(questions: list[Question], id: str, path: Path) -> Question:
             f"Open questions: {waiting}." if waiting else "None is open there. Check --repo.",
         )
     return alike[0]
-
-
-@contextmanager
-def _turn(folder: Path, dry_run: bool = False) -> Iterator[None]:
-    """The lock lives with the repository: cron and a terminal may disagree on the home folder."""
-    git_dir = next((f / ".git" for f in (folder, *folder.parents) if (f / ".git").exists()), None)
-    if git_dir and git_dir.is_file():
-        git_dir = git_dir.parent / git_dir.read_text("utf-8").removeprefix("gitdir:").strip()
-    lock = git_dir / "vaultkit-notes.lock" if git_dir else folder / ".vaultkit-notes.lock"
-    with ExitStack() as stack:
-        try:
-            if not dry_run:
-                stack.enter_context(locked(lock, _LOCK_SECONDS))
-        except TimeoutError as error:
-            raise VaultkitError(
-                "locked",
-                f"Another vaultkit has held {lock} for {_LOCK_SECONDS} s.",
-                "Run the command again when that one has ended.",
-            ) from error
-        yield

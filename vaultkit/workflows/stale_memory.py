@@ -1,10 +1,12 @@
 """What a brief says about memory that should not be trusted, in a bounded number of lines."""
 
+import os
 import time
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from vaultkit.audit import drift, memory
 from vaultkit.audit.finding import SEVERITIES, Finding
 from vaultkit.context import Context
 from vaultkit.continuity.briefing import Briefing, expired_on
@@ -16,7 +18,7 @@ from vaultkit.files import home_relative, within
 from vaultkit.memory.fact import fact_fields
 from vaultkit.memory.index import entries
 from vaultkit.memory.locate import memory_folder
-from vaultkit.text import one_line
+from vaultkit.text import one_line, shortened
 from vaultkit.workflows.background import last_failure
 from vaultkit.workflows.check import check
 
@@ -24,20 +26,29 @@ _SECONDS = 4.0
 _MAX_LINES = 6
 _MAX_LINE = 300
 _MAX_FACTS = 400
+# Reading the facts' words takes about a second for this much, and every session would wait for it.
+_MAX_AUDITED_BYTES = 1_000_000
+_BYTES_A_FILE = 500
 # The cheap checks come first, so that a slow one cannot hide them.
-_STAGES = {
-    "the mirror": [code for code in SEVERITIES if code.startswith(("mirror-", "memory-"))]
-    + ["over-budget", "expired"],
-    "drift": ["superseded", "dead-path", "foreign-home", "wrong-remote", "missing-command"],
+_QUICK = {
+    "the mirror": [code for code in SEVERITIES if code.startswith("mirror-")] + ["memory-behind"],
+    "superseded notes": ["superseded"],
 }
+_THOROUGH = {"what the facts say": sorted(memory.CODES | drift.CODES)}
 
 
 def add_stale_memory(context: Context, project: Path | None, brief: Briefing) -> None:
     deadline = time.monotonic() + _SECONDS
     found: list[Finding] = []
-    for stage, codes in _STAGES.items():
+    is_large = _is_large(context.root / context.settings.mirror)
+    if is_large:
+        brief.mention(
+            "Memory is too large to audit at each start: `vaultkit check` finds unindexed facts, "
+            "and dead paths, remotes and commands."
+        )
+    for stage, codes in (_QUICK if is_large else _QUICK | _THOROUGH).items():
         try:
-            seconds = max(deadline - time.monotonic(), 0.5)
+            seconds = max(round(deadline - time.monotonic(), 1), 0.5)
             result = within(seconds, partial(check, context, codes))
         except (OSError, VaultkitError) as error:
             reason = error.message if isinstance(error, VaultkitError) else error.strerror
@@ -45,13 +56,24 @@ def add_stale_memory(context: Context, project: Path | None, brief: Briefing) ->
             break
         found += [item for item in result.findings if item.severity != "info"]
     if failure := last_failure(context):
-        brief.warnings.append(_shortened(failure))
+        brief.warnings.append(shortened(one_line(failure), _MAX_LINE))
     brief.warnings += _summary(found)
     expired = {Path(item.path or "").name: item for item in found if item.code == "expired"}
     brief.expired += [f"{item.path}: {item.message}" for item in expired.values()]
     with suppress(OSError, VaultkitError):
         for folder in (project, within(1, partial(memory_folder, project))) if project else ():
             _add_expired_facts(Drive(folder), set(expired), brief)
+
+
+def _is_large(mirror: Path) -> bool:
+    size = 0
+    for folder, _, names in os.walk(mirror):
+        for name in names:
+            with suppress(OSError):
+                size += _BYTES_A_FILE + Path(folder, name).lstat().st_size
+            if size > _MAX_AUDITED_BYTES:
+                return True
+    return False
 
 
 def _summary(found: list[Finding]) -> list[str]:
@@ -61,18 +83,13 @@ def _summary(found: list[Finding]) -> list[str]:
     lines = []
     for code, (first, *others) in list(by_code.items())[:_MAX_LINES]:
         where = f"{first.path}: " if first.path and first.path not in first.message else ""
-        text = _shortened(where + first.message)
+        text = shortened(one_line(where + first.message), _MAX_LINE)
         lines.append(f"Stale memory, {code}: {text}" + (f" (+{len(others):,})" if others else ""))
     if lines:
         rest = list(by_code)[_MAX_LINES:]
         also = f" Also: {', '.join(rest)}." if rest else ""
         lines[-1] += f"{also} `vaultkit check` gives the fixes."
     return lines
-
-
-def _shortened(text: str) -> str:
-    text = one_line(text)
-    return text if len(text) <= _MAX_LINE else f"{text[:_MAX_LINE]}…"
 
 
 def _add_expired_facts(drive: Drive, reported: set[str], brief: Briefing) -> None:
@@ -84,7 +101,8 @@ def _add_expired_facts(drive: Drive, reported: set[str], brief: Briefing) -> Non
         f"{home_relative(drive.root / path)} expired on {day}"
         for path, data in drive.read_many(paths).items()
         if Path(path).name not in reported
-        and (day := expired_on(fact_fields(plain_text(data)).get("expires", "")))
+        and "expires" in (text := plain_text(data)).lower()
+        and (day := expired_on(fact_fields(text).get("expires", "")))
     ]
     brief.expired += stale
     if stale:
