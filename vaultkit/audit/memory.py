@@ -11,11 +11,11 @@ from vaultkit.audit.coverage import dead_entries, unindexed
 from vaultkit.audit.current import Note, answers, instruction_files, label, mirrors, read_memory
 from vaultkit.audit.finding import Finding, finding
 from vaultkit.context import Context
-from vaultkit.memory.fact import fact_fields
+from vaultkit.memory.fact import expiry_of, fact_fields
 from vaultkit.memory.index import INDEX_NAME, MAX_BYTES, MAX_LINES, entries, past_budget
 from vaultkit.memory.locate import expand, memory_folder
 from vaultkit.notes.names import date_in
-from vaultkit.text import plural, split_lines
+from vaultkit.text import plural, shortened, split_lines
 
 CODES = frozenset(
     {"memory-unindexed", "memory-dead-entry", "over-budget", "expired", "relative-date"}
@@ -126,8 +126,15 @@ def _dated(memory: _Memory) -> Iterator[Finding]:
     today = datetime.date.today()
     for name, text in {**memory.mirrored, **memory.loaded}.items():
         fields = fact_fields(text)
-        expiry = date_in(fields.get("expires", ""))
-        if expiry and expiry < today:
+        spelling, expiry = expiry_of(fields)
+        if expiry is None and any(map(str.isdigit, spelling)):
+            yield finding(
+                "expired",
+                memory.path(name),
+                f"It may have expired: “{shortened(spelling, 40)}” is not a year, month and day.",
+                "Write `expires` as YYYY-MM-DD.",
+            )
+        elif expiry and expiry < today:
             yield finding(
                 "expired",
                 memory.path(name),

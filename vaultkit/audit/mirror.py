@@ -2,7 +2,6 @@
 
 import datetime
 import shlex
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -18,10 +17,10 @@ from vaultkit.gitsync.uncommitted import last_commit_day
 from vaultkit.memory.index import INDEX_NAME
 from vaultkit.memory.layout import conflict_copy
 from vaultkit.memory.mirror import Mirror
+from vaultkit.memory.publishing import merged_index, secret_in, secret_name_message, wipe_message
 from vaultkit.memory.record import as_day, record_path
-from vaultkit.memory.refresh import merged_index, secret_in, wipe_message
-from vaultkit.memory.survey import State, Survey
-from vaultkit.memory.tombstones import topic_of
+from vaultkit.memory.survey import SourceSurvey, State
+from vaultkit.memory.tombstones import times_pruned, topic_of
 from vaultkit.text import plural
 
 CODES = frozenset(
@@ -76,7 +75,7 @@ def _machines(mirror: Mirror) -> Iterator[Finding]:
 @dataclass
 class _Audit:
     mirror: Mirror
-    survey: Survey
+    survey: SourceSurvey
 
     def findings(self) -> Iterator[Finding]:
         survey, source = self.survey, self.survey.source
@@ -90,23 +89,34 @@ class _Audit:
             return
         if survey.lost:
             yield self._source_missing(*wipe_message(survey), command=_RESTORE)
-        for name, why in source.skipped.items():
+        for name, why in survey.left_out.items():
             message = f"{source.folder / name} is not mirrored: {why}."
-            yield self._withheld(name, message, "Make it a plain, readable file, or remove it.")
+            yield self._withheld(name, message, "Mend, rename or remove it.")
         for name in survey.hashes:
             try:
                 yield from self._fact(name)
             except OSError as error:
                 message = f"This copy cannot be read ({error.strerror}), so it was not compared."
                 yield self._about(name, "mirror-stale", message, "Mend its permissions.")
-        yield from self._index()
+        try:
+            yield from self._index()
+        except (OSError, VaultkitError) as error:
+            yield self._withheld(
+                INDEX_NAME, f"It is not mirrored. {error}", "Mend that, then sync."
+            )
         yield from self._orphans()
         yield from self._graduates()
 
     def _fact(self, name: str) -> Iterator[Finding]:
         survey, state = self.survey, self.survey.state(name)
-        if state is State.BEHIND:
-            message = "The mirror has a newer version, and this machine's agent loads the old one."
+        if state not in (State.SAME, State.PRUNED) and (why := survey.obstacle(name)):
+            yield self._withheld(
+                name, f"This fact is not mirrored: {why}.", "Mend that, then sync."
+            )
+        elif state is State.BEHIND:
+            is_claimed = survey.claimants(name, survey.copy_hash(name))
+            by = " and ".join(is_claimed) if is_claimed else "a hand or a script"
+            message = f"The copy was changed by {by}, and this machine's agent loads the old text."
             yield self._about(name, "memory-behind", message, command=_RESTORE)
         elif state is State.PRUNED:
             message = "This fact was pruned, and this machine's agent still loads it."
@@ -128,6 +138,8 @@ class _Audit:
 
     def _not_copied(self, name: str, stale_because: str | None) -> Finding:
         survey = self.survey
+        if message := secret_name_message(survey, name):
+            return finding("mirror-withheld", survey.folder, message, "Rename that file.")
         if secret := secret_in(survey, name, survey.source.files[name]):
             where = f"Line {secret.line} of {survey.source.folder / name}"
             message = f"{where} holds a secret ({secret.kind}), so the file is not mirrored."
@@ -187,11 +199,12 @@ class _Audit:
 
     def _graduates(self) -> Iterator[Finding]:
         survey = self.survey
-        own = (t for t in survey.tombstones if t.source == survey.source.name and not t.replaced)
-        times = Counter(topic_of(tombstone.name) for tombstone in own)
+        times = times_pruned(survey.tombstones)
         for name in dict.fromkeys([*survey.hashes, *survey.copies]) if times else ():
-            count = times[topic_of(name)]
-            if count >= 2 and not survey.is_pruned(name, survey.hashes.get(name)):
+            count = times.get(topic_of(name), 0)
+            if count < 2:
+                continue
+            if not survey.is_pruned(name, survey.hashes.get(name) or survey.copy_hash(name)):
                 yield self._about(
                     name,
                     "graduate",

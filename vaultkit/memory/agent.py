@@ -9,8 +9,9 @@ from vaultkit.context import folder_key
 from vaultkit.errors import VaultkitError
 from vaultkit.files import TEMP_PREFIX, inside, locked, read_if_present, write_atomic
 from vaultkit.machine import state_folder
+from vaultkit.memory.entry_lines import without_entries
+from vaultkit.memory.fact import names_of
 from vaultkit.memory.index import INDEX_NAME
-from vaultkit.memory.index_merge import without_entries
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class AgentMemory:
         if self.read(name) != old:
             return False
         if index := self.read(INDEX_NAME):
-            self.replace(INDEX_NAME, index, without_entries(index, name.__eq__))
+            self.replace(INDEX_NAME, index, without_entries(index, names_of(name, old)))
         return self.replace(name, old, None)
 
 

@@ -3,8 +3,8 @@
 import datetime
 
 from vaultkit.config import Settings
-from vaultkit.gitsync.draft import Draft, digest
-from vaultkit.memory.index_merge import with_line
+from vaultkit.gitsync.draft import Draft, digest, writable
+from vaultkit.memory.entry_lines import with_line
 from vaultkit.memory.layout import with_suffix
 from vaultkit.notes.names import numbered
 from vaultkit.text import one_line
@@ -22,11 +22,13 @@ def archive(
     """Keep `data`, from `path`. A replaced text is renamed, so links stay on the live one."""
     today = datetime.date.today()
     wanted = f"{settings.archive}/{with_suffix(path, f'.{today}') if replaced else path}"
+    writable(draft.root, wanted)
     place = next(
         name
         for name in numbered(wanted)
         if draft.is_free(name) or digest(draft.working(name) or b"\0") == digest(data)
     )
+    writable(draft.root, log_path(settings))  # refuse before the draft holds half of this
     draft.write(place, data)
     log = draft.read(log_path(settings))
     untracked = draft.working(log_path(settings)) if log is None else None

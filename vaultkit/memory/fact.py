@@ -1,10 +1,14 @@
 """A fact's frontmatter, in both of Claude Code's forms."""
 
+import datetime
 import re
+from contextlib import suppress
 from typing import Any
 
+from vaultkit.errors import VaultkitError
+from vaultkit.notes.names import date_in, parse_date
 from vaultkit.notes.properties import BadFrontmatter, parse_properties, split_frontmatter
-from vaultkit.text import readable, split_lines
+from vaultkit.text import decode, readable, split_lines
 
 _FIELD = re.compile(r"([ \t]*+)([\w-]++):[ \t]++(\S.*)")
 
@@ -21,6 +25,20 @@ def fact_fields(text: str) -> dict[str, str]:
     nested = values.get("metadata")
     flat = {**nested, **values} if isinstance(nested, dict) else values
     return {key: _as_text(value) for key, value in flat.items() if not isinstance(value, dict)}
+
+
+def names_of(name: str, data: bytes) -> list[str]:
+    """An entry may link to a fact by its `name:` as well as by its file."""
+    alias = fact_fields(decode(data)).get("name")
+    return [name, f"{alias}.md"] if alias else [name]
+
+
+def expiry_of(fields: dict[str, str]) -> tuple[str, datetime.date | None]:
+    """`expires` as written, and its day. Day-first and month-first dates have none."""
+    written = next((value for key, value in fields.items() if key.lower() == "expires"), "")
+    with suppress(VaultkitError):
+        return written, date_in(written) or parse_date(written, "expires")
+    return written, None
 
 
 def _as_text(value: Any) -> str:

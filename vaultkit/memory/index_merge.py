@@ -1,81 +1,65 @@
 """MEMORY.md is merged by line and never regenerated, so every machine's entries and prose stay."""
 
-import re
 from collections import defaultdict
-from collections.abc import Callable
-from urllib.parse import quote
+from collections.abc import Collection
 
-from vaultkit.memory.index import entries
+from vaultkit.graph.resolve import fold
+from vaultkit.memory.entry_lines import entry_lines, lines_of, listed
 from vaultkit.notes.merge import merge_lines
-from vaultkit.text import decode, encode, newline_of, one_line, readable, split_lines
+from vaultkit.text import decode, encode, newline_of, readable, split_lines
 
 
 def merge_index(
-    base: bytes | None, mirror: bytes, source: bytes, is_mirrored: Callable[[str], bool]
-) -> bytes:
-    """Apply the source's changes since `base`. No entry goes while its fact is mirrored."""
-    if _lines(mirror) == _lines(source):
+    base: bytes | None,
+    mirror: bytes,
+    source: bytes,
+    mirrored: Collection[str],
+    pruned: Collection[str] = (),
+) -> bytes | None:
+    """Apply the source's changes since `base`. No entry goes while its fact is `mirrored`.
+
+    None when either file is not text.
+    """
+    ours, theirs = lines_of(mirror), lines_of(source)
+    if ours == theirs or (base == source and set(theirs) <= set(ours)):
         return mirror
-    merged = source
-    if base is not None or not set(_lines(mirror)) <= set(_lines(source)):
-        merged = merge_lines(base or b"", mirror, source, "keep-both") or mirror
+    if b"\0" in mirror + source and "\0" in decode(mirror) + decode(source):
+        return mirror if base == source else source if base == mirror else None
+    facts = set(map(fold, mirrored))
+    if base is not None and _was_overwritten(base, mirror, facts - set(map(fold, pruned))):
+        base = None
+    if base is None and set(ours) <= set(theirs):
+        return source
+    merged = merge_lines(base or b"", mirror, source, "keep-both")
     for donor in (mirror, source):
-        if not set(_lines(donor)) <= set(_lines(merged)):
-            merged = _with_entries_of(donor, merged, is_mirrored)
+        if merged is not None and not set(lines_of(donor)) <= set(lines_of(merged)):
+            merged = _with_entries_of(donor, merged, facts)
     return merged
 
 
-def without_entries(index: bytes, is_gone: Callable[[str], bool]) -> bytes:
-    """Drop the list items and rows that name only facts that are gone. Prose stays."""
-    lines = split_lines(decode(index))
-    gone = {number for number, names in _entry_lines(index).items() if all(map(is_gone, names))}
-    kept = (
-        x for n, x in enumerate(lines) if n not in gone or x.lstrip()[:1] not in "-*+|[123456789"
-    )
-    return encode("".join(kept), like=index)
+def _was_overwritten(base: bytes, mirror: bytes, facts: set[str]) -> bool:
+    """No merge drops a mirrored fact's entry. An old script that copies its own index over the
+    mirror's does, and the prose that went with the entry was not deleted by anyone."""
+    if set(lines_of(base)) <= set(lines_of(mirror)):
+        return False
+    return bool((listed(base) - listed(mirror)) & facts)
 
 
-def entry_line(title: str, name: str, hook: str) -> str:
-    """Claude Code's own form. The text is escaped, so that it adds no link."""
-    label, hook = (re.sub(r"[\\\[\]<`]", r"\\\g<0>", one_line(text)) for text in (title, hook))
-    return f"- [{label}]({re.sub(r'[ ()%]', lambda m: quote(m[0]), name)}) — {hook}"
-
-
-def with_line(index: bytes, line: str) -> bytes:
-    text = decode(index)
-    newline = newline_of(text)
-    return encode(text + newline * (text[-1:] not in "\r\n") + line + newline, like=index)
-
-
-def _lines(data: bytes) -> list[str]:
-    return [line.rstrip("\r\n") for line in split_lines(decode(data))]
-
-
-def _entry_lines(index: bytes) -> dict[int, set[str]]:
-    found = defaultdict(set)
-    for entry in entries(decode(index)):
-        is_file = entry.target.lower().endswith(".md")
-        found[entry.line - 1].add(entry.target if is_file else f"{entry.target}.md")
-    return found
-
-
-def _with_entries_of(donor: bytes, merged: bytes, is_mirrored: Callable[[str], bool]) -> bytes:
+def _with_entries_of(donor: bytes, merged: bytes, facts: set[str]) -> bytes:
     """Put back the donor's lines for facts with no entry left, each after its old neighbour."""
-    listed = set().union(*_entry_lines(merged).values())
-    wanted = {
-        n for n, names in _entry_lines(donor).items() if any(map(is_mirrored, names - listed))
-    }
-    if not wanted:
-        return merged
+    unlisted = facts - listed(merged)
+    wanted = {number for number, names in entry_lines(donor).items() if unlisted & set(names)}
     text = decode(merged)
     newline = newline_of(text)
     lines = split_lines(text + newline * (text[-1:] not in "\r\n"))
     places = {line.rstrip("\r\n"): number for number, line in enumerate(lines) if line.strip()}
     place, added = len(lines), defaultdict(list)
-    for number, line in enumerate(_lines(donor)):
-        if number in wanted:
+    for number, line in enumerate(lines_of(donor)):
+        if (found := places.get(line, places.get(readable(line)))) is not None:
+            place = found + 1
+        elif number in wanted:
             added[place].append(readable(line) + newline)
-        elif line in places:
-            place = places[line] + 1
+    if not added:
+        return merged
     rebuilt = (x for number, line in enumerate([*lines, ""]) for x in (*added[number], line))
     return encode("".join(rebuilt), like=merged)

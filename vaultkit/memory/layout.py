@@ -22,6 +22,12 @@ def mirror_folder(settings: Settings, source: str) -> str:
     return f"{settings.mirror}/{name}"
 
 
+def is_fact_name(name: object) -> bool:
+    """Whether it could be a path in a memory folder. Stored names are checked before use."""
+    parts = name.split("/") if isinstance(name, str) and "\0" not in name else [""]
+    return all(part and part[0] != "." and "..\\" not in part for part in parts)
+
+
 def with_suffix(name: str, suffix: str) -> str:
     """`a.md` and `-x` give `a-x.md`."""
     stem, dot, extension = name.rpartition(".")

@@ -83,7 +83,7 @@ class NewFact:
             "date": str(datetime.date.today()),
             "verified": "unchecked",
             "modified": now.replace("+00:00", "Z"),
-            **{key: value for key, value in own.items() if key not in top},
+            **{key: value for key, value in own.items() if key not in (*top, "type")},
             **self.stamps,
         }
         top |= {key: own[key] for key in top if key in own}

@@ -2,24 +2,31 @@
 
 import datetime
 
-from vaultkit.gitsync.draft import digest
+from vaultkit.gitsync.draft import digest, writable
 from vaultkit.memory.archive import archive
-from vaultkit.memory.fact import fact_fields
+from vaultkit.memory.entry_lines import lines_of, without_entries
+from vaultkit.memory.fact import expiry_of, fact_fields, names_of
 from vaultkit.memory.index import INDEX_NAME
-from vaultkit.memory.index_merge import without_entries
 from vaultkit.memory.layout import conflict_copy
-from vaultkit.memory.refresh import secret_in
-from vaultkit.memory.survey import Survey
+from vaultkit.memory.publishing import secret_in
+from vaultkit.memory.survey import SourceSurvey
 from vaultkit.memory.tombstones import Tombstone, write_tombstone
-from vaultkit.notes.names import date_in
-from vaultkit.text import decode
+from vaultkit.text import decode, readable
 
 
-def prune_fact(survey: Survey, name: str, reason: str, *, replaced: bool = False) -> list[str]:
+def prune_fact(
+    survey: SourceSurvey, name: str, reason: str, *, replaced: bool = False
+) -> list[str]:
     """Returns where its versions were archived. One with a secret is left where it is."""
     draft, path = survey.draft, survey.path(name)
     copies = [path, *(survey.path(conflict_copy(name, m)) for m in survey.conflicts.get(name, ()))]
-    versions = [(copy, draft.working(copy) or draft.read(copy)) for copy in copies]
+    for copy in copies:
+        writable(draft.root, copy)
+    versions = [(copy, survey.copy(copy.removeprefix(f"{survey.folder}/"))) for copy in copies]
+    index = draft.read(survey.path(INDEX_NAME)) or b""
+    shorter = without_entries(index, names_of(name, versions[0][1] or b""))
+    kept = set(lines_of(shorter))
+    reason += "".join(logged_line(INDEX_NAME, x) for x in lines_of(index) if x not in kept)
     archived: dict[str, str] = {}
     for place, data in (*versions, (path, survey.source.files.get(name))):
         if data is None or digest(data) in archived:
@@ -39,17 +46,22 @@ def prune_fact(survey: Survey, name: str, reason: str, *, replaced: bool = False
     hashes = sorted({*archived, *filter(None, claims)})
     today, first = str(datetime.date.today()), next(iter(archived.values()))
     write_tombstone(draft, Tombstone(survey.source.name, name, hashes, today, first, replaced))
-    if index := draft.read(survey.path(INDEX_NAME)):
-        draft.write(survey.path(INDEX_NAME), without_entries(index, name.__eq__))
+    if shorter != index:
+        draft.write(survey.path(INDEX_NAME), shorter)
     return list(archived.values())
 
 
-def expired_facts(survey: Survey) -> dict[str, datetime.date]:
+def logged_line(index: str, line: str) -> str:
+    """An entry may say more than its note does, so the log keeps it."""
+    return f" Its line in {index}: `` {readable(line.strip())} ``"
+
+
+def expired_facts(survey: SourceSurvey) -> dict[str, datetime.date]:
     """Those whose every version has passed its day: one machine may have renewed it."""
     found = {}
     for name in dict.fromkeys([*survey.copies, *survey.hashes]):
         texts = filter(None, (survey.copy(name), survey.source.files.get(name)))
-        days = [date_in(fact_fields(decode(text)).get("expires", "")) for text in texts]
+        days = [expiry_of(fact_fields(decode(text)))[1] for text in texts]
         if days and all(day and day < datetime.date.today() for day in days):
             found[name] = max(filter(None, days))
     return found

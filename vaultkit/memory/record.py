@@ -2,12 +2,13 @@
 
 import datetime
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 from vaultkit.errors import future_format
 from vaultkit.gitsync.draft import Draft
-from vaultkit.text import decode
+from vaultkit.memory.layout import is_fact_name
+from vaultkit.text import decode, encode
 
 FORMAT = 1
 FOLDER = ".vaultkit/machines"
@@ -20,7 +21,7 @@ class SourceRecord:
     claims: dict[str, str] = field(default_factory=dict)  # name -> hash when last mirrored
     released: dict[str, str] = field(default_factory=dict)  # name -> the day it left the source
     lost: list[str] = field(default_factory=list)  # claims that went missing in a wipe
-    withheld: dict[str, str] = field(default_factory=dict)  # name -> hash of the refused file
+    withheld: dict[str, str] = field(default_factory=dict)  # name -> the kind of its secret
     index: str | None = None  # MEMORY.md as last mirrored: the base of the next merge
 
 
@@ -40,7 +41,7 @@ class Record:
 
     def to_bytes(self) -> bytes:
         sources = {name: vars(source) for name, source in self.sources.items()}
-        stored = {"format": FORMAT, **asdict(Record(self.machine, self.home)), "sources": sources}
+        stored = {"format": FORMAT, "machine": self.machine, "home": self.home, "sources": sources}
         return json.dumps(stored, indent=1, sort_keys=True).encode() + b"\n"
 
 
@@ -91,6 +92,11 @@ def _source(stored: dict[str, Any]) -> SourceRecord:
     for key, default in blank.items():
         if not isinstance(getattr(source, key), str | None if default is None else type(default)):
             raise TypeError(key)
+    names = (*source.claims, *source.released, *source.lost, *source.withheld)
+    values = (*source.claims.values(), *source.withheld.values())
+    if not all(map(is_fact_name, names)) or not all(isinstance(v, str) for v in values):
+        raise ValueError("not a fact's name or hash")
+    encode("".join((*names, source.index or "")))
     for day in (source.checked, source.changed, *source.released.values()):
         as_day(day)
     return source

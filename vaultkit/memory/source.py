@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from vaultkit.files import MAX_NOTE_BYTES, home_relative, within
+from vaultkit.memory.layout import is_conflict_copy, is_fact_name
 from vaultkit.memory.locate import candidates, expand, memory_folder
 
 SECONDS = 10.0
@@ -43,6 +44,8 @@ def read_source(name: str) -> Source:
         source.files, source.skipped = within(SECONDS, lambda: _read(source.folder))
     except (FileNotFoundError, NotADirectoryError):
         source.problem = "is missing"
+    except ValueError:  # a NUL in the path
+        source.problem, source.is_readable = "cannot be read (it is not a path)", False
     except OSError as error:
         source.problem, source.is_readable = f"cannot be read ({error.strerror})", False
     else:
@@ -70,6 +73,10 @@ def _read(folder: Path) -> tuple[dict[str, bytes], dict[str, str]]:
                     skipped[name] = "it is a symlink that leaves the memory folder"
                 elif entry.is_dir(follow_symlinks=False):
                     waiting.append(f"{name}/")
+                elif is_conflict_copy(name):
+                    skipped[name] = "the mirror keeps such names for its conflict copies"
+                elif not is_fact_name(name):
+                    skipped[name] = "its name would lead to another folder on Windows"
                 elif not entry.is_file():
                     skipped[name] = "it is not a plain file, and reading it could hang"
                 elif entry.stat().st_size > MAX_NOTE_BYTES:

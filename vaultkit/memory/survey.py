@@ -8,12 +8,15 @@ from enum import Enum, auto
 from functools import cached_property
 
 from vaultkit.config import Settings
-from vaultkit.gitsync.draft import Draft, digest
+from vaultkit.errors import VaultkitError
+from vaultkit.gitsync.draft import Draft, blob_id, digest, writable
+from vaultkit.graph.resolve import fold
 from vaultkit.memory.index import INDEX_NAME
 from vaultkit.memory.layout import conflict_copy, conflict_of, mirror_folder
 from vaultkit.memory.record import Records, SourceRecord
 from vaultkit.memory.source import Source
 from vaultkit.memory.tombstones import Tombstone
+from vaultkit.text import decode
 
 
 class State(Enum):
@@ -29,13 +32,13 @@ class State(Enum):
 
 
 @dataclass
-class Survey:
+class SourceSurvey:
     draft: Draft
     settings: Settings
     machine: str
     source: Source
     records: Records
-    tombstones: list[Tombstone]
+    tombstones: list[Tombstone]  # this source's
 
     @cached_property
     def folder(self) -> str:
@@ -63,12 +66,25 @@ class Survey:
         }
 
     @cached_property
+    def left_out(self) -> dict[str, str]:
+        """The source's files and folders that cannot be mirrored, each with why."""
+        strays = self.source.files.keys() - self.hashes.keys() - {INDEX_NAME}
+        why = "its folder has the name of another source's mirror"
+        return self.source.skipped | dict.fromkeys(sorted(strays), why)
+
+    @cached_property
     def committed(self) -> dict[str, str]:
         return self._names(self.draft.listing(self.folder))
 
     @cached_property
     def on_disk(self) -> dict[str, str]:
-        return self._names(self.draft.disk.listing(self.folder))
+        """With the draft's edits, since a dry run hands one draft from job to job."""
+        listing = self.draft.disk.listing(self.folder)
+        for path, data in self.draft.files.items():
+            listing.pop(path, None)
+            if data is not None and path.startswith(f"{self.folder}/"):
+                listing[path] = ""
+        return self._names(listing)
 
     @cached_property
     def copies(self) -> list[str]:
@@ -88,8 +104,7 @@ class Survey:
     def pruned(self) -> dict[str, set[str]]:
         found: dict[str, set[str]] = {}
         for tombstone in self.tombstones:
-            if tombstone.source == self.source.name:
-                found.setdefault(tombstone.name, set()).update(tombstone.hashes)
+            found.setdefault(tombstone.name, set()).update(tombstone.hashes)
         return found
 
     def is_pruned(self, name: str, version: str | None) -> bool:
@@ -105,13 +120,56 @@ class Survey:
     @cached_property
     def lost(self) -> list[str]:
         """The facts that went in a wipe. They stay lost however many new ones the agent writes."""
-        is_most = len(self.gone) * 2 > len(self.own.claims)
-        if is_most and len(self.gone) > 1:  # one fact going is a deletion, however few there are
+        # One fact going is a deletion, however few there are.
+        is_most = len(self.gone) > max(1, len(self.own.claims) / 2)
+        if is_most or (self.gone and self._shares_nothing_with_record()):
             return self.gone
-        return [name for name in self.gone if name in self.own.lost]
+        return sorted(set(self.gone).intersection(self.own.lost))
+
+    @cached_property
+    def is_newly_wiped(self) -> bool:
+        return not set(self.lost).issubset(self.own.lost)
+
+    def is_unrelated(self, name: str) -> bool:
+        """After a wipe, a fact under an old name is a new fact, not a correction."""
+        return self.is_newly_wiped or name in self.own.lost
+
+    def _shares_nothing_with_record(self) -> bool:
+        """A small memory, or one whose names the agent used again, shows its wipe only so."""
+        if any(self.hashes.get(name) == claim for name, claim in self.own.claims.items()):
+            return False
+        old = {x for x in (self.own.index or "").splitlines() if x.strip() and x[0] != "#"}
+        new = decode(self.source.files.get(INDEX_NAME, b"")).splitlines()
+        return len(old) > 1 and old.isdisjoint(new)
+
+    def obstacle(self, name: str) -> str | None:
+        """Why no copy can have this name."""
+        try:
+            if writable(self.draft.root, self.path(name)).is_dir():
+                return f"{self.path(name)} is a folder. Move that away, or rename the fact"
+        except VaultkitError as error:
+            return str(error).rstrip(".")
+        if (twin := self._spellings.setdefault(fold(name), name)) != name and (
+            name not in self.committed and name not in self.on_disk
+        ):
+            return (
+                f"it differs from {twin} only in letter case, and macOS and Windows cannot hold "
+                "both. Rename it, or prune the other"
+            )
+        return None
+
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        return {
+            fold(name): name for name in (*self.source.files.keys() & {INDEX_NAME}, *self.copies)
+        }
 
     def copy(self, name: str) -> bytes | None:
-        """The mirrored text as the person sees it."""
+        """The mirrored text as the person sees it. A symlink is no copy: it may lead anywhere."""
+        try:
+            writable(self.draft.root, self.path(name))
+        except VaultkitError:
+            return None
         working = self.draft.working(self.path(name))
         return self.draft.read(self.path(name)) if working is None else working
 
@@ -124,25 +182,40 @@ class Survey:
         held = ((machine, record.claims.get(name)) for machine, record in self.others.items())
         return [machine for machine, claim in held if claim and version in (None, claim)]
 
+    def is_settled(self, name: str) -> bool:
+        """The usual case, known without reading the copy: claimed, committed and unchanged."""
+        ours, blob = self.hashes[name], self.committed.get(name)
+        if self.own.claims.get(name) != ours or not blob or name not in self.on_disk:
+            return False
+        if name in self.pruned or name in self.conflicts:
+            return False
+        if name in self.own.withheld or name in self.own.lost:
+            return False
+        algorithm = "sha1" if len(blob) == len(ours) else "sha256"
+        return blob == ours or blob == blob_id(self.source.files[name], algorithm)
+
     def state(self, name: str) -> State:
         ours, claim = self.hashes[name], self.own.claims.get(name)
         if self.is_pruned(name, ours):
             return State.PRUNED
         if self.committed.get(name) == ours and name in self.on_disk:
-            return State.SAME  # the usual case, settled without reading the copy
+            return State.SAME
         copy = self.copy_hash(name)
         if self.machine in self.conflicts.get(name, ()) and copy != ours:
             return State.IN_CONFLICT
         if name not in self.on_disk:
-            return State.VANISHED if claim or copy else State.NEW
+            was_here = copy or (claim and not self.is_pruned(name, claim))
+            return State.VANISHED if was_here else State.NEW
         if copy == ours:
-            is_committed = digest(self.draft.read(self.path(name)) or b"\0") == ours
+            # Filters change a blob's id, and asking git would cost a process a fact.
+            is_committed = (claim == ours and name in self.committed) or ours == digest(
+                self.draft.read(self.path(name)) or b"\0"
+            )
             return State.SAME if is_committed else State.CHANGED
         if ours == claim or (claim is None and self.claimants(name, ours)):
             return State.BEHIND
         if copy == claim:
-            # After a wipe, a fact under an old name is a new fact, not a correction.
-            return State.DIVERGED if self.lost else State.CHANGED
+            return State.DIVERGED if self.is_unrelated(name) else State.CHANGED
         if claim is None and not self.claimants(name):
             return State.INHERITED
         return State.DIVERGED

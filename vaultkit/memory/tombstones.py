@@ -2,10 +2,11 @@
 
 import json
 import re
-from contextlib import suppress
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
 
 from vaultkit.gitsync.draft import Draft, digest
+from vaultkit.memory.layout import is_fact_name
 from vaultkit.notes.names import slugify, stem_of
 from vaultkit.text import decode
 
@@ -23,19 +24,47 @@ class Tombstone:
     replaced: bool = False  # a newer fact took over, which says nothing about the topic's worth
 
 
-def read_tombstones(draft: Draft) -> list[Tombstone]:
-    found = []
-    for path in sorted(draft.listing(FOLDER)):
-        # An unreadable tombstone only lets a pruned fact be mirrored again.
-        with suppress(OSError, ValueError, TypeError, KeyError):
-            stored = json.loads(decode(draft.working(path) or draft.read(path) or b""))
-            found.append(Tombstone(**{key: stored[key] for key in Tombstone.__annotations__}))
+@dataclass
+class Tombstones:
+    readable: list[Tombstone] = field(default_factory=list)
+    unreadable: list[str] = field(default_factory=list)  # paths
+
+
+def read_tombstones(draft: Draft) -> Tombstones:
+    found = Tombstones()
+    for path in sorted(path for path in draft.listing(FOLDER) if path.endswith(".json")):
+        try:
+            found.readable.append(_parse(draft.working(path) or draft.read(path) or b""))
+        except (OSError, ValueError, TypeError, KeyError, RecursionError):
+            found.unreadable.append(path)
     return found
+
+
+def _parse(data: bytes) -> Tombstone:
+    stored = json.loads(decode(data))
+    tombstone = Tombstone(**{key: stored[key] for key in Tombstone.__annotations__})
+    if stored["format"] > FORMAT or not isinstance(tombstone.hashes, list):
+        raise ValueError("another format")
+    texts = (tombstone.source, *tombstone.hashes)
+    if not is_fact_name(tombstone.name) or not all(isinstance(text, str) for text in texts):
+        raise ValueError("not a fact's name or hash")
+    return tombstone
 
 
 def write_tombstone(draft: Draft, tombstone: Tombstone) -> None:
     data = json.dumps({"format": FORMAT, **asdict(tombstone)}, indent=1).encode() + b"\n"
     draft.write(f"{FOLDER}/{tombstone.date}-{digest(data)[:12]}.json", data)
+
+
+def times_pruned(tombstones: Iterable[Tombstone]) -> dict[str, int]:
+    """By topic. Two machines that prune the same text have pruned it once."""
+    times: dict[str, int] = {}
+    seen: set[str] = set()
+    for tombstone in (tombstone for tombstone in tombstones if not tombstone.replaced):
+        topic = topic_of(tombstone.name)
+        times[topic] = times.get(topic, 0) + (not seen.issuperset(tombstone.hashes))
+        seen.update(tombstone.hashes)
+    return times
 
 
 def topic_of(name: str) -> str:

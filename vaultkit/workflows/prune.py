@@ -8,18 +8,22 @@ from vaultkit.admission.secrets import refuse_secrets
 from vaultkit.config import CONFIG_NAME
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
-from vaultkit.gitsync.draft import Draft
+from vaultkit.gitsync.draft import Draft, writable
 from vaultkit.graph.index import load_index
+from vaultkit.graph.resolve import fold
 from vaultkit.memory.agent import writing_to
 from vaultkit.memory.archive import archive
-from vaultkit.memory.index import INDEX_NAME
+from vaultkit.memory.index import INDEX_NAME, entries
 from vaultkit.memory.layout import is_conflict_copy
+from vaultkit.memory.locate import expand
 from vaultkit.memory.mirror import Mirror
-from vaultkit.memory.pruning import expired_facts, prune_fact
+from vaultkit.memory.pruning import expired_facts, logged_line, prune_fact
+from vaultkit.memory.refresh import Refreshed
+from vaultkit.memory.survey import SourceSurvey
 from vaultkit.notes.names import stem_of
 from vaultkit.results import WriteResult
 from vaultkit.sessions.linking import read_indexes
-from vaultkit.text import one_line, plural, readable
+from vaultkit.text import decode, one_line, plural, readable
 from vaultkit.workflows.arguments import require_text
 from vaultkit.workflows.mirroring import MirrorJob
 from vaultkit.workflows.naming import find_note
@@ -70,15 +74,14 @@ def prune(
 
 
 def _find(mirror: Mirror, note: str | os.PathLike[str]) -> str:
-    context = mirror.context
-    settings, located = context.settings, context.locate(note, note=True)
+    context, settings = mirror.context, mirror.context.settings
     try:
+        located = context.locate(note, note=True)
         path = located if (context.root / located).is_file() else find_note(context, note)
     except VaultkitError as error:
         # It may be in agent memory alone: not mirrored yet, or pruned by a run that was killed.
-        stem = stem_of(os.fspath(note).replace("\\", "/"))
-        facts = [s.path(name) for s in mirror.surveys for name in s.hashes if stem_of(name) == stem]
-        if error.code != "no-note" or len(facts) != 1:
+        facts = _in_agent_memory(mirror, os.fspath(note))
+        if error.code == "ambiguous-note" or len(facts) != 1:
             raise
         path = facts[0]
     is_needed = path in (*settings.indexes, CONFIG_NAME) or path.endswith(f"/{INDEX_NAME}")
@@ -89,6 +92,19 @@ def _find(mirror: Mirror, note: str | os.PathLike[str]) -> str:
             "Name a note or a fact. For a conflict, use `vaultkit resolve`.",
         )
     return path
+
+
+def _in_agent_memory(mirror: Mirror, given: str) -> list[str]:
+    """By name, by mirror path, or by the agent's own path, which is how findings name it."""
+    wanted = given.replace("\\", "/").removesuffix(".md")
+    own_path = expand(given)
+    return [
+        survey.path(name)
+        for survey in mirror.surveys
+        for name in survey.hashes
+        if wanted in (stem_of(name), survey.path(name).removesuffix(".md"))
+        or own_path == survey.source.folder / name
+    ]
 
 
 @dataclass
@@ -102,12 +118,13 @@ class _Pruning:
         mirror, settings = Mirror(self.context, draft), self.context.settings
         self.archived.clear()
         for path, reason in self.reasons.items():
+            writable(draft.root, path)
             data = draft.working(path)
             if data is not None and data != draft.tree.read(path):
                 refuse_secrets({path: data}, settings.allow_secrets)
             reason += self._unlist(draft, path)
             if held := mirror.holding(path):
-                self.archived += prune_fact(*held, reason)
+                self._prune_fact(*held, reason)
             elif data is not None:
                 self.archived.append(archive(draft, settings, path, data, reason))
                 draft.write(path, None, replaces=data)
@@ -118,14 +135,25 @@ class _Pruning:
         )
         return f"vaultkit: prune {what}"
 
+    def _prune_fact(self, survey: SourceSurvey, name: str, reason: str) -> None:
+        archived = prune_fact(survey, name, reason)
+        if not archived and name in survey.hashes and name not in survey.pruned:
+            # Its only text may not enter the vault, and nothing is deleted unarchived.
+            refuse_secrets({name: survey.source.files[name]})
+        self.archived += archived
+        index = survey.path(INDEX_NAME)
+        named = (entry.target for entry in entries(decode(survey.draft.read(index) or b"")))
+        if fold(stem_of(name)) not in (fold(stem_of(target)) for target in named):
+            self.unlinked_from.add((survey.path(name), index))
+
     def _unlist(self, draft: Draft, path: str) -> str:
-        """The person wrote those lines, so the log keeps them."""
+        """Returns the removed lines, as the log keeps them."""
         kept = ""
         for index in read_indexes(draft, self.context.settings):
             after, lines = index.without(path)
             if lines:
                 draft.write(index.path, after.data)
-                kept += "".join(f" Its line in {index.path}: `` {x.strip()} ``" for x in lines)
+                kept += "".join(logged_line(index.path, line) for line in lines)
             if path not in after.links:
                 self.unlinked_from.add((path, index.path))
         return kept
@@ -142,14 +170,13 @@ class _Retirement(MirrorJob):
         mirror = Mirror(self.context, draft)
         held = [] if self.dry_run else list(filter(None, map(mirror.holding, self.paths)))
         for survey, name in (pair for pair in held if pair[1] in pair[0].hashes):
-            with writing_to(survey.source.folder) as memory:
+            outcome = Refreshed()
+            failure = f"The agent still loads {survey.source.folder / name}."
+            with outcome.attempt(failure), writing_to(survey.source.folder) as memory:
                 is_held = survey.is_pruned(name, survey.hashes[name])
                 if not (is_held and memory.retire(name, survey.source.files[name])):
-                    self.complete = False
-                    self.warnings.append(
-                        f"{survey.source.folder / name} holds a secret or has just changed, so the "
-                        "agent still loads it. Edit or delete that file."
-                    )
+                    outcome.fail(f"{failure} It holds a secret or has just changed; delete it.")
+            self.note(outcome)
         return "vaultkit: retire pruned facts"
 
 
@@ -161,7 +188,6 @@ def _link_warnings(context: Context, pruning: _Pruning) -> list[str]:
             for source in backlinks.get(path, ())
             if (path, source) not in pruning.unlinked_from
             and source not in pruning.reasons
-            and not source.endswith(f"/{INDEX_NAME}")
             and not source.startswith(f"{context.settings.archive}/")
         ]
         if sources:

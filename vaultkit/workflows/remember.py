@@ -11,17 +11,17 @@ from vaultkit.admission.secrets import refuse_secrets
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
 from vaultkit.gitsync.draft import Draft
+from vaultkit.graph.resolve import fold
 from vaultkit.memory.agent import AgentMemory, writing_to
+from vaultkit.memory.entry_lines import entry_line, listed, with_line, without_entries
 from vaultkit.memory.fact import fact_fields
-from vaultkit.memory.index import INDEX_NAME, entries, past_budget
-from vaultkit.memory.index_merge import entry_line, with_line, without_entries
+from vaultkit.memory.index import INDEX_NAME, past_budget
 from vaultkit.memory.locate import memory_folder
 from vaultkit.memory.mirror import Mirror
 from vaultkit.memory.new_fact import NewFact, cross_link
 from vaultkit.memory.pruning import prune_fact
 from vaultkit.memory.source import Source, read_source
 from vaultkit.memory.sources import mirror_command, mirrored_folders, source_for
-from vaultkit.memory.survey import Survey
 from vaultkit.notes.names import stem_of
 from vaultkit.results import WriteResult
 from vaultkit.text import decode
@@ -57,6 +57,10 @@ def remember(
     source = read_source(mirrored or source_for(project))
     if not source.is_readable:
         raise VaultkitError("cannot-write", *source.diagnosis())
+    for name in (INDEX_NAME, f"{fact.stem}.md"):
+        if why := source.skipped.get(name):
+            problem = f"{source.folder / name} cannot be changed: {why}."
+            raise VaultkitError("cannot-write", problem, "Make it a plain, readable file.")
     old = _to_replace(source, fact, replaces) if replaces else None
     archived = _archive(context, source, old, fact, push, dry_run) if old else WriteResult()
     if dry_run:
@@ -77,6 +81,8 @@ def remember(
             f"{INDEX_NAME} is over budget: from line {line} on, the agent does not load it. "
             "Shorten it, or `vaultkit prune` old facts."
         )
+    if old and not mirrored:
+        warnings.append(f"The replaced {old} is in the vault's archive, which is pushed.")
     if not mirrored:
         warnings.append(
             f"This project's memory is not mirrored, so a wipe would lose it. Run "
@@ -94,7 +100,9 @@ def remember(
 
 def _admit(fact: NewFact, force: bool) -> None:
     texts = {"the title": fact.title, "--body": fact.body}
-    require_text(texts, more=fact.verified + fact.check)
+    require_text(texts | {"--body": fact.text}, more=fact.own_block + fact.verified + fact.check)
+    if "\0" in fact.title + fact.body:
+        raise VaultkitError("bad-body", "The fact holds NUL bytes.", "Give it as UTF-8 text.")
     refuse_secrets(texts | {"--verified": fact.verified, "--check": fact.check})
     override = "If that is a misreading, pass --force."
     for label, text in () if force else texts.items():
@@ -137,9 +145,7 @@ def _archive(
     context = with_fixed_name(context, dry_run)
 
     def job(draft: Draft) -> str:
-        mirror = Mirror(context, draft)
-        shared = (source, mirror.records, mirror.tombstones)
-        survey = Survey(draft, context.settings, context.machine.name, *shared)
+        survey = Mirror(context, draft).survey(source)
         prune_fact(survey, old, f"Replaced by the fact `{fact.stem}`.", replaced=True)
         return f"vaultkit: archive the replaced fact {old}"
 
@@ -167,16 +173,20 @@ def _write(
 ) -> bytes:
     """Each step can be repeated, so a rerun finishes what a killed run began. Returns the index."""
     current = memory.read(name)
-    if not fact.is_in(current):
-        memory.replace(name, current, fact.to_bytes(name, rival))
+    # What the agent has written since `old` was archived is held nowhere else.
+    if not fact.is_in(current) and not memory.replace(
+        name, old.get(name), fact.to_bytes(name, rival)
+    ):
+        problem = f"The agent has just changed {memory.folder / name}."
+        raise VaultkitError("cannot-write", problem, "Run the command again.")
     if rival and (other := memory.read(rival)) and name.encode() not in other:
         memory.replace(rival, other, with_line(with_line(other, ""), cross_link(name)))
     for other_name in old.keys() - {name}:
         memory.retire(other_name, old[other_name])
     while True:
         index = memory.read(INDEX_NAME)
-        kept = without_entries(index or b"", name.__eq__) if name in old else index or b""
-        if name not in (entry.target for entry in entries(decode(kept))):
+        kept = without_entries(index or b"", [name]) if name in old else index or b""
+        if fold(name) not in listed(kept):
             kept = with_line(kept, entry_line(fact.label, name, fact.hook))
         if memory.replace(INDEX_NAME, index, kept):
             return kept

@@ -6,17 +6,16 @@ from dataclasses import dataclass, field
 from vaultkit.admission.secrets import refuse_secrets
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
-from vaultkit.gitsync.draft import Draft
+from vaultkit.gitsync.draft import Draft, writable
 from vaultkit.gitsync.outcome import Job
 from vaultkit.memory.archive import archive
+from vaultkit.memory.entry_lines import entry_line, with_line
 from vaultkit.memory.index import INDEX_NAME
-from vaultkit.memory.index_merge import entry_line, with_line
 from vaultkit.memory.layout import conflict_copy, conflict_of, with_suffix
 from vaultkit.memory.mirror import Mirror
-from vaultkit.memory.survey import Survey
+from vaultkit.memory.survey import SourceSurvey
 from vaultkit.notes.names import numbered, stem_of
 from vaultkit.results import WriteResult
-from vaultkit.workflows.mirroring import MirrorJob
 from vaultkit.workflows.naming import find_note
 from vaultkit.workflows.restore import RestoreJob
 from vaultkit.workflows.save import save, with_fixed_name
@@ -39,9 +38,11 @@ def resolve(
     choice = _Choice(context, (conflict_of(path) or (path,))[0], keep)
     choice(Draft(context.root))  # refuses while nothing has been written
     agent = RestoreJob(context, only=choice.kept, dry_run=dry_run)
-    jobs: list[Job] = [MirrorJob(context), choice, agent]
+    jobs: list[Job] = [agent.mirror_first, choice, agent]
     result = agent.added_to(save(context, jobs=jobs, push=push, dry_run=dry_run).result)
-    return ResolveResult(kept=tuple(choice.kept), archived=tuple(choice.archived), **vars(result))
+    is_done = result.landed or dry_run
+    kept, archived = tuple(choice.kept) * is_done, tuple(choice.archived) * is_done
+    return ResolveResult(kept=kept, archived=archived, **vars(result))
 
 
 @dataclass
@@ -62,11 +63,17 @@ class _Choice:
             )
         copies = {m: survey.path(conflict_copy(name, m)) for m in survey.conflicts[name]}
         self._check_choice(survey, name)
-        texts = {p: data for p in (self.path, *copies.values()) if (data := draft.working(p))}
+        found = {
+            p: draft.working(p) for p in (self.path, *copies.values()) if writable(draft.root, p)
+        }
+        texts = {path: data for path, data in found.items() if data is not None}
         unscanned = {path: data for path, data in texts.items() if data != draft.tree.read(path)}
         refuse_secrets(unscanned, self.context.settings.allow_secrets)
         self.kept[:], self.archived[:] = [self.path], []
         winner = copies.get(self.keep, self.path)
+        if winner not in texts:
+            problem = f"{winner} is missing, so that version cannot be kept."
+            raise VaultkitError("no-note", problem, "Run `vaultkit sync` to put it back.")
         for path, data in texts.items():
             if path == winner:
                 draft.write(self.path, data, replaces=texts.get(self.path))
@@ -81,7 +88,7 @@ class _Choice:
             draft.write(path, None, replaces=texts.get(path))
         return f"vaultkit: resolve {name}, keeping {self.keep}"
 
-    def _check_choice(self, survey: Survey, name: str) -> None:
+    def _check_choice(self, survey: SourceSurvey, name: str) -> None:
         choices = [*survey.sides(name), BOTH]
         if self.keep not in (*choices, MIRROR):
             raise VaultkitError(
@@ -90,7 +97,7 @@ class _Choice:
                 f"Use --keep with one of: {', '.join(choices)}.",
             )
 
-    def _keep_beside(self, survey: Survey, name: str, copy: str, data: bytes) -> None:
+    def _keep_beside(self, survey: SourceSurvey, name: str, copy: str, data: bytes) -> None:
         """The conflict copy becomes a fact of its own, with an entry of its own."""
         draft, machine = survey.draft, (conflict_of(copy) or ("", ""))[1]
         path = next(filter(draft.is_free, numbered(survey.path(with_suffix(name, f"-{machine}")))))

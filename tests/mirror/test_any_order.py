@@ -1,0 +1,163 @@
+"""Two machines change memory and sync in any order. VAULTKIT_SOAK=1 runs the long form."""
+
+import os
+import random
+from itertools import count
+
+import pytest
+
+from tests.mirror.story import INDEX, MIRROR, assert_settled
+from tests.support import snapshot
+
+IS_SOAK = bool(os.environ.get("VAULTKIT_SOAK"))  # read now: each test starts without VAULTKIT_*
+SEEDS, STEPS = (range(40), 40) if IS_SOAK else (range(2), 24)
+NAMES = ("tea", "port", "host", "key", "shed")
+
+
+def facts_of(agent):
+    files = snapshot(agent.memory)
+    return {name[:-3]: data.decode() for name, data in files.items() if name != "MEMORY.md"}
+
+
+def prose_of(index):
+    return {line for line in (index or "").splitlines() if line.startswith("Prose")}
+
+
+class Week:
+    """Each text is unique. One is owed once vaultkit has seen it, until someone corrects it."""
+
+    def __init__(self, seed, agents):
+        self.chance, self.agents, self.numbers = random.Random(seed), agents, count()
+        self.seen, self.corrected = set(), set()
+
+    def step(self):
+        moves = {self.learn: 8, self.edit_index: 5, self.sync: 5, self.sync_offline: 4}
+        moves |= {self.restore: 2, self.resolve: 2, self.prune: 1, self.forget: 1}
+        moves |= {self.correct_in_obsidian: 1, self.wipe: 0.5}
+        (move,) = self.chance.choices(list(moves), list(moves.values()))
+        agent = self.chance.choice(self.agents)
+        print(agent.name, move.__name__, move(agent) or "")  # noqa: T201 (shown on a failure)
+
+    def pick(self, names):
+        return self.chance.choice(sorted(names)) if names else None
+
+    def learn(self, agent):
+        name = self.pick(NAMES)
+        self.corrected.add(agent.loads(name))
+        agent.learn(**{name: f"Text {next(self.numbers)}\n"})
+        return name
+
+    def edit_index(self, agent):
+        lines = (agent.loads("MEMORY") or "").splitlines(keepends=True)
+        if line := self.pick([x for x in lines if x.strip()]):
+            new = f"Prose {next(self.numbers)}\n"
+            if self.chance.random() < 0.5 or line.startswith("#"):
+                new = line + new
+            elif line.startswith("- "):
+                new = f"{line.partition(' — ')[0]} — hook {next(self.numbers)}\n"
+            else:
+                self.corrected.add(line.strip())
+            agent.edit_index(line, new)
+            return repr(new)
+        return None
+
+    def forget(self, agent):
+        if name := self.pick(facts_of(agent)):
+            self.sync_offline(agent)
+            agent.forget(name)
+            self.sync_offline(agent)
+        return name
+
+    def wipe(self, agent):
+        self.sync_offline(agent)
+        if agent.memory.exists():
+            agent.wipe()
+        agent.learn(**{f"fresh{next(self.numbers)}": f"Text {next(self.numbers)}\n"})
+        self.sync_offline(agent)
+
+    def correct_in_obsidian(self, agent):
+        if name := self.pick([name for name in NAMES if agent.copy(name)]):
+            self.corrected.add(agent.copy(name))
+            text = f"Text {next(self.numbers)}\n"
+            agent.commit({f"{MIRROR}/{name}.md": text})
+            self.seen.add(text)
+        return name
+
+    def mirroring(self, agent, command, *arguments, **options):
+        self.seen |= {*facts_of(agent).values(), *prose_of(agent.loads("MEMORY"))}
+        result = agent.do(command, *arguments, **options)
+        assert result.landed and result.pushed == options.get("push", True), result.warnings
+        assert agent.git("status", "--porcelain") == ""
+
+    def sync(self, agent):
+        self.mirroring(agent, "sync")
+
+    def sync_offline(self, agent):
+        self.mirroring(agent, "sync", push=False)
+
+    def restore(self, agent):
+        self.mirroring(agent, "restore", push=self.chance.random() < 0.7)
+
+    def resolve(self, agent):
+        self.sync_offline(agent)
+        if copy := self.pick([p.name for p in (agent.root / MIRROR).glob("*.conflict-*")]):
+            keep = self.pick(["mirror", "both", copy.split(".")[1].removeprefix("conflict-")])
+            self.mirroring(agent, "resolve", f"{MIRROR}/{copy}", keep, push=False)
+            return copy, keep
+        return None
+
+    def prune(self, agent):
+        if name := self.pick([name for name in NAMES if agent.copy(name)]):
+            self.seen.add(agent.loads(name))
+            agent.do("prune", f"{MIRROR}/{name}.md", reason="Old", push=False)
+        return name
+
+    def check(self):
+        agents = self.chance.sample(self.agents, 2)
+        for agent in agents:
+            self.sync(agent)
+        assert_settled(*agents)
+        first = agents[0]
+        mirror = {name: data.decode() for name, data in snapshot(first.root / MIRROR).items()}
+        index = mirror.pop("MEMORY.md")
+        kept = {*mirror.values(), *first.archived(), *prose_of(index)}
+        assert self.seen - self.corrected - {None} - kept == set()
+        assert "<<<<" not in index
+        assert all(f"({name})" in index for name in mirror if ".conflict-" not in name)
+        for agent in agents:
+            told = agent.told("mirror-conflict", "memory-behind")
+            differing = {f"{n}.md" for n, x in facts_of(agent).items() if x != agent.copy(n)}
+            assert differing <= {name for _, name in told}
+
+        while copies := sorted((first.root / MIRROR).glob("*.conflict-*")):
+            first.do("resolve", copies[0], "both")
+        for agent in agents:
+            agent.do("restore")
+            assert all(text == agent.copy(name) for name, text in facts_of(agent).items())
+            assert {code for code, _ in agent.told()} <= {"mirror-orphan", "graduate"}
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_nothing_is_lost_and_syncs_settle(desk, laptop, shared, seed):
+    week = Week(seed, [desk, laptop])
+    week.seen |= set(facts_of(desk).values())
+    for _ in range(STEPS):
+        week.step()
+    week.check()
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_both_add_and_edit_offline_then_sync(desk, laptop, shared, order):
+    first, second = [desk, laptop][::order]
+    for agent in (first, second):
+        agent.learn(tea=f"{agent.name}'s tea\n", **{agent.name: "new\n"})
+        agent.edit_index("about tea", f"tea, says {agent.name}")
+        agent.edit_index("# Memory\n", f"# Memory\nProse by {agent.name}.\n")
+        agent.sync(push=False)
+    assert first.sync().finished and second.sync().finished
+    assert_settled(first, second)
+    assert first.copy("tea") == first.loads("tea")
+    assert first.copy(f"tea.conflict-{second.name}") == second.loads("tea")
+    assert first.told() == second.told() == [("mirror-conflict", "tea.md")]
+    both = first.loads("MEMORY").splitlines() + second.loads("MEMORY").splitlines()
+    assert sorted(first.pushed(INDEX).splitlines()) == sorted(set(both))
