@@ -26,7 +26,7 @@ __export(main_exports, {
   default: () => VaultkitPlugin
 });
 module.exports = __toCommonJS(main_exports);
-var import_obsidian15 = require("obsidian");
+var import_obsidian16 = require("obsidian");
 
 // src/backend/backend.ts
 var import_promises2 = require("node:fs/promises");
@@ -39,6 +39,8 @@ var Problem = class extends Error {
     super(`${cause}
 ${fix}`);
   }
+};
+var Refusal = class extends Problem {
 };
 function explain(error) {
   return error instanceof Problem ? error.message : `Unexpected failure: ${String(error)}`;
@@ -191,8 +193,9 @@ function parse(program, ended) {
     );
   }
   if (reply.error) {
-    const outcome = ended.code === REFUSED ? "Nothing was written." : "Vaultkit failed.";
-    throw new Problem(`${outcome} ${reply.error.message}`, reply.error.fix);
+    const { message, fix } = reply.error;
+    if (ended.code === REFUSED) throw new Refusal(message, fix);
+    throw new Problem(`Vaultkit failed. ${message}`, fix);
   }
   if (typeof ended.code !== "number" || ended.code === REFUSED || ended.code >= CRASHED) {
     throw noReply(program, ended);
@@ -256,6 +259,9 @@ var Host = class extends import_obsidian3.Events {
       const reply = await this.read(args, stdin);
       announce(reply, describe(reply));
       return reply;
+    } catch (error) {
+      if (error instanceof Refusal) error.message = `Nothing was written. ${error.message}`;
+      throw error;
     } finally {
       this.trigger("wrote");
     }
@@ -335,6 +341,13 @@ function button(parent, text, act) {
   element.addEventListener("click", act);
   return element;
 }
+function sentence(parent, text, cls) {
+  const line = parent.createDiv({ cls });
+  text.split(/`([^`]+)`/).forEach((part, position) => {
+    if (position % 2) line.createEl("code", { text: part });
+    else line.appendText(part);
+  });
+}
 function noteLink(parent, app, path, line = null) {
   const link2 = parent.createEl("a", { text: place(path, line), href: "#", cls: "vaultkit-path" });
   link2.addEventListener("click", (event) => {
@@ -365,6 +378,7 @@ function showBrief(host) {
   const form = modal.contentEl.createEl("form", "vaultkit-row");
   const project = form.createEl("input", {
     type: "text",
+    value: projectOfOpenNote(host.app),
     attr: { placeholder: "Project", "aria-label": "Project" }
   });
   form.createEl("button", { text: "Show", type: "submit" });
@@ -382,6 +396,11 @@ function showBrief(host) {
     void load();
   });
   return load(() => modal.open());
+}
+function projectOfOpenNote({ workspace, metadataCache }) {
+  const file = workspace.getActiveFile();
+  const project = file && metadataCache.getFileCache(file)?.frontmatter?.project;
+  return typeof project === "string" ? project.replace(/^\[\[([^|\]]+).*/, "$1") : "";
 }
 
 // src/ui/compare.ts
@@ -471,12 +490,12 @@ function reviewDecisions(host) {
   });
 }
 function drawProposal(row, host, proposal) {
-  const { id, title, why, consequence, date, project } = proposal;
+  const { id, title, why, consequence, date, project, repo } = proposal;
   row.createEl("strong", { text: title });
   row.createDiv({ text: `Why: ${why}` });
   row.createDiv({ text: `Consequence: ${consequence}` });
   row.createDiv({
-    text: [date ?? "undated", project].filter(Boolean).join(" \xB7 "),
+    text: [date ?? "undated", project, repo && `goes into ${repo}`].filter(Boolean).join(" \xB7 "),
     cls: "vaultkit-muted"
   });
   const confirm = button(
@@ -494,7 +513,10 @@ function drawProposal(row, host, proposal) {
 }
 
 // src/ui/pane.ts
-var import_obsidian10 = require("obsidian");
+var import_obsidian11 = require("obsidian");
+
+// src/ui/findings.ts
+var import_obsidian9 = require("obsidian");
 
 // src/writes.ts
 var import_obsidian8 = require("obsidian");
@@ -603,15 +625,23 @@ function drawFindings(parent, host, findings) {
       heading.createSpan({ text: code });
       heading.createSpan({ text: String(members.length), cls: "vaultkit-count" });
       if (code === UNLINKED && members.length > 1) button(group, "Link all", () => link(host));
-      pagedList(group, members, (row, finding) => drawFinding(row, host, finding));
+      const fixes = new Set(members.map(({ fix, command }) => JSON.stringify([fix, command])));
+      const shared = members.length > 1 && fixes.size === 1 ? members[0] : void 0;
+      if (shared) drawFix(group, host, shared);
+      pagedList(group, members, (row, finding) => {
+        drawFinding(row, host, finding);
+        if (!shared) drawFix(row, host, finding);
+      });
     }
   }
 }
-function drawFinding(row, host, finding) {
-  const { path, line, message, fix, command } = finding;
-  if (path) noteLink(row, host.app, path, line);
-  row.createDiv({ text: message });
-  if (finding.code !== UNLINKED) row.createDiv({ text: fix, cls: "vaultkit-muted" });
+function drawFinding(row, { app }, { path, line, message }) {
+  if (path && app.vault.getFileByPath((0, import_obsidian9.normalizePath)(path))) noteLink(row, app, path, line);
+  else if (path) row.createSpan({ text: place(path, line), cls: "vaultkit-path" });
+  sentence(row, message);
+}
+function drawFix(row, host, { code, fix, command }) {
+  if (code !== UNLINKED) sentence(row, fix, "vaultkit-muted");
   if (command?.[0]) {
     const label = command[0].replace(/^./, (letter) => letter.toUpperCase());
     button(row, label, () => applyFix(host, command));
@@ -619,11 +649,11 @@ function drawFinding(row, host, finding) {
 }
 
 // src/ui/picture.ts
-var import_obsidian9 = require("obsidian");
+var import_obsidian10 = require("obsidian");
 function drawPicture(parent, app, svg) {
   drawSvg(parent, svg, (path) => openNote(app, path));
   button(parent, "Enlarge", () => {
-    const modal = new import_obsidian9.Modal(app).setTitle("Sessions and the index");
+    const modal = new import_obsidian10.Modal(app).setTitle("Sessions and the index");
     modal.modalEl.addClass("vaultkit-wide");
     drawSvg(modal.contentEl, svg, (path) => {
       modal.close();
@@ -634,7 +664,7 @@ function drawPicture(parent, app, svg) {
 }
 function drawSvg(parent, svg, open) {
   const frame = parent.createDiv("vaultkit-picture");
-  frame.append((0, import_obsidian9.sanitizeHTMLToDom)(svg));
+  frame.append((0, import_obsidian10.sanitizeHTMLToDom)(svg));
   frame.addEventListener("click", (event) => {
     event.preventDefault();
     const path = event.target.closest("[data-path]")?.getAttribute("data-path");
@@ -644,7 +674,7 @@ function drawSvg(parent, svg, open) {
 
 // src/ui/pane.ts
 var PANE = "vaultkit-findings";
-var Pane = class extends import_obsidian10.ItemView {
+var Pane = class extends import_obsidian11.ItemView {
   constructor(leaf, host) {
     super(leaf);
     __publicField(this, "host", host);
@@ -717,13 +747,13 @@ async function showPane(host, subject) {
   const leaf = await workspace.ensureSideLeaf(PANE, "right", { reveal: true });
   await leaf.loadIfDeferred();
   const summary = leaf.view instanceof Pane && await leaf.view.check(subject);
-  if (summary) new import_obsidian10.Notice(summary);
+  if (summary) new import_obsidian11.Notice(summary);
 }
 
 // src/ui/search.ts
-var import_obsidian11 = require("obsidian");
+var import_obsidian12 = require("obsidian");
 var TYPING_MS = 250;
-var Search = class extends import_obsidian11.SuggestModal {
+var Search = class extends import_obsidian12.SuggestModal {
   constructor(host) {
     super(host.app);
     __publicField(this, "host", host);
@@ -773,8 +803,8 @@ var Search = class extends import_obsidian11.SuggestModal {
 };
 
 // src/ui/settings.ts
-var import_obsidian12 = require("obsidian");
-var SettingsTab = class extends import_obsidian12.PluginSettingTab {
+var import_obsidian13 = require("obsidian");
+var SettingsTab = class extends import_obsidian13.PluginSettingTab {
   constructor(plugin, preferences, backend, onTested) {
     super(plugin.app, plugin);
     __publicField(this, "preferences", preferences);
@@ -799,7 +829,7 @@ var SettingsTab = class extends import_obsidian12.PluginSettingTab {
   display() {
     this.containerEl.empty();
     for (const { name, desc, render } of this.getSettingDefinitions()) {
-      render(new import_obsidian12.Setting(this.containerEl).setName(name).setDesc(desc));
+      render(new import_obsidian13.Setting(this.containerEl).setName(name).setDesc(desc));
     }
   }
   drawPath(setting) {
@@ -826,10 +856,10 @@ var SettingsTab = class extends import_obsidian12.PluginSettingTab {
 };
 
 // src/ui/status-bar.ts
-var import_obsidian13 = require("obsidian");
+var import_obsidian14 = require("obsidian");
 var QUIET_MS = 3e3;
 var POLL_MS = 5 * 6e4;
-var StatusBar = class extends import_obsidian13.Component {
+var StatusBar = class extends import_obsidian14.Component {
   constructor(host, item) {
     super();
     __publicField(this, "host", host);
@@ -837,7 +867,7 @@ var StatusBar = class extends import_obsidian13.Component {
     __publicField(this, "active", false);
     __publicField(this, "running", false);
     __publicField(this, "outdated", false);
-    __publicField(this, "soon", (0, import_obsidian13.debounce)(() => void this.refresh(), QUIET_MS, true));
+    __publicField(this, "soon", (0, import_obsidian14.debounce)(() => void this.refresh(), QUIET_MS, true));
   }
   onload() {
     this.active = true;
@@ -876,7 +906,7 @@ var StatusBar = class extends import_obsidian13.Component {
   show(states, details) {
     this.item.setText(`Vaultkit: ${states.join(", ") || "in sync"}`);
     this.item.toggleClass("vaultkit-attention", states.length > 0);
-    (0, import_obsidian13.setTooltip)(this.item, details, { placement: "top" });
+    (0, import_obsidian14.setTooltip)(this.item, details, { placement: "top" });
   }
 };
 function concerns(status) {
@@ -899,8 +929,8 @@ function notSent({ is_git, branch, remote, unpushed }) {
 }
 
 // src/ui/update-form.ts
-var import_obsidian14 = require("obsidian");
-var UpdateForm = class extends import_obsidian14.Modal {
+var import_obsidian15 = require("obsidian");
+var UpdateForm = class extends import_obsidian15.Modal {
   constructor(host) {
     super(host.app);
     __publicField(this, "host", host);
@@ -971,7 +1001,7 @@ ${selected}` : selected;
 };
 
 // src/main.ts
-var VaultkitPlugin = class extends import_obsidian15.Plugin {
+var VaultkitPlugin = class extends import_obsidian16.Plugin {
   onload() {
     const preferences = new Preferences(this.app);
     const host = new Host(this.app, new Backend(this.app, preferences));

@@ -3,7 +3,7 @@ import { type App, Events, Notice } from "obsidian";
 import type { Backend } from "./backend/backend";
 import type { Written } from "./backend/replies";
 import { saveEditors } from "./notes";
-import { explain } from "./problem";
+import { Refusal, explain } from "./problem";
 
 const UNTIL_DISMISSED = 0;
 const PROBLEM_MS = 20_000;
@@ -34,6 +34,9 @@ export class Host extends Events {
       const reply = await this.read<Reply>(args, stdin);
       announce(reply, describe(reply));
       return reply;
+    } catch (error) {
+      if (error instanceof Refusal) error.message = `Nothing was written. ${error.message}`;
+      throw error;
     } finally {
       this.trigger("wrote");
     }

@@ -5,6 +5,9 @@ export class Problem extends Error {
   }
 }
 
+/** Exit 2: the backend changed nothing. */
+export class Refusal extends Problem {}
+
 export function explain(error: unknown): string {
   return error instanceof Problem ? error.message : `Unexpected failure: ${String(error)}`;
 }

@@ -4,10 +4,11 @@ import { makeComputer } from "./support/computer.js";
 import { startObsidian } from "./support/obsidian.js";
 import { find, press, texts } from "./support/page.js";
 
-test("the brief shows as plain text, for the vault or a named project", async () => {
+test("the brief shows as plain text, for the vault, a named project or the open note's", async () => {
   const computer = makeComputer({
     "Continuity/00_START_HERE/00_START_HERE.md": "# Start\n\nAsk <b>before</b> releasing.\n",
     "Continuity/03_projects/shop.md": "# Shop\n\nPostage is charged by weight.\n",
+    "Topic.md": '---\nproject: "[[shop|The shop]]"\n---\n',
   });
   const obsidian = await startObsidian(computer);
 
@@ -18,6 +19,11 @@ test("the brief shows as plain text, for the vault or a named project", async ()
   find(".modal input").value = "shop";
   press("Show");
   await expect.poll(() => find(".modal pre")?.textContent).toContain("charged by weight");
+
+  obsidian.modals[0].close();
+  await obsidian.edit("Topic.md", async () => {});
+  await obsidian.run("Show brief");
+  expect(find(".modal pre").textContent).toContain("charged by weight");
 });
 
 test("only the proposal that is confirmed becomes a decision", async () => {

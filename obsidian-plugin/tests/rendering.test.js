@@ -4,7 +4,7 @@ import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { chromium } from "playwright-core";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 
 import { PLUGIN, makeComputer, makeSampleComputer } from "./support/computer.js";
 import { startObsidian } from "./support/obsidian.js";
@@ -15,35 +15,46 @@ const executablePath =
   ["chromium", "chromium-browser", "google-chrome"]
     .flatMap((name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name)))
     .find(existsSync);
-const needsBrowser = test.skipIf(!executablePath);
+const NO_BROWSER = "Rendering is skipped: put chromium on PATH, or name it in CHROMIUM.";
 let browser;
 
 beforeAll(async () => {
   if (executablePath) browser = await chromium.launch({ executablePath });
-  else console.warn("Rendering is skipped: put chromium on PATH, or name it in CHROMIUM.");
+  else console.warn(NO_BROWSER);
 }, 60_000);
+beforeEach(({ skip }) => skip(!browser, NO_BROWSER));
 afterAll(() => browser?.close());
 
-async function render(name, element, width, theme = "light") {
+async function render(name, element, width) {
   // Typed values are not part of an element's HTML.
   for (const input of element.querySelectorAll("input, textarea")) input.defaultValue = input.value;
   const page = await browser.newPage({ viewport: { width, height: 200 } });
   const label = `<div class="label">Test rendering in Chromium, not the Obsidian app</div>`;
-  await page.setContent(`<!doctype html><body class="theme-${theme}">${label}${element.outerHTML}`);
+  await page.setContent(`<!doctype html><body>${label}${element.outerHTML}`);
   await page.addStyleTag({ path: join(PLUGIN, "tests/support/theme.css") });
   await page.addStyleTag({ path: join(PLUGIN, "styles.css") });
-  if (process.env.SCREENSHOTS) {
-    await page.screenshot({ path: join(process.env.SCREENSHOTS, `${name}.png`), fullPage: true });
+  for (const theme of process.env.SCREENSHOTS ? ["dark", "light"] : []) {
+    await page.evaluate(`document.body.className = "theme-${theme}"`);
+    const path = join(process.env.SCREENSHOTS, `${name}${theme === "dark" ? "-dark" : ""}.png`);
+    await page.screenshot({ path, fullPage: true });
   }
   expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(width);
   return page;
 }
 
-needsBrowser("the pane fits a sidebar, and its picture is legible when enlarged", async () => {
+test("the pane fits a sidebar, and its picture is legible when enlarged", async () => {
   const obsidian = await startObsidian(makeSampleComputer());
   await obsidian.run("Check vault");
   await expect.poll(() => find(".vaultkit-picture svg")).not.toBeNull();
-  await render("plugin-findings", find(".vaultkit-pane"), 300, "dark");
+  await render("plugin-findings", find(".vaultkit-pane"), 300);
+  const missing = [...document.querySelectorAll("details")].find((group) =>
+    group.textContent.startsWith("mirror-missing2"),
+  );
+  const parts = [...missing.querySelectorAll("a, button, code")].map((el) => el.textContent);
+  expect(parts, "one fix for both, and no link to a missing copy").toEqual([
+    "vaultkit sync",
+    "Sync",
+  ]);
 
   find(".vaultkit-picture").remove();
   await obsidian.run("Show unlinked sessions");
@@ -59,7 +70,7 @@ needsBrowser("the pane fits a sidebar, and its picture is legible when enlarged"
   expect((await label.boundingBox()).height).toBeGreaterThan(12);
 });
 
-needsBrowser("the form shows a refusal below the text that it kept", async () => {
+test("the form shows a refusal below the text that it kept", async () => {
   const obsidian = await startObsidian(makeComputer());
   const body = `The carrier's API now wants a header.\n\nAuthorization: Bearer ${randomBytes(16).toString("hex")}`;
   submitUpdate(obsidian, { title: "New postage rates", body, project: "shop" });

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { type App, FileSystemAdapter } from "obsidian";
 
 import type { Preferences } from "../preferences";
-import { Problem } from "../problem";
+import { Problem, Refusal } from "../problem";
 import { SET_PATH, locate } from "./locate";
 import { type Ended, execute } from "./subprocess";
 
@@ -74,8 +74,9 @@ function parse(program: string, ended: Ended): Envelope {
     );
   }
   if (reply.error) {
-    const outcome = ended.code === REFUSED ? "Nothing was written." : "Vaultkit failed.";
-    throw new Problem(`${outcome} ${reply.error.message}`, reply.error.fix);
+    const { message, fix } = reply.error;
+    if (ended.code === REFUSED) throw new Refusal(message, fix);
+    throw new Problem(`Vaultkit failed. ${message}`, fix);
   }
   if (typeof ended.code !== "number" || ended.code === REFUSED || ended.code >= CRASHED) {
     throw noReply(program, ended);

@@ -60,8 +60,8 @@ export interface Hit {
   path: string;
   date: string | null;
   snippet: string;
-  superseded?: boolean;
-  archived?: boolean;
+  superseded: boolean;
+  archived: boolean;
 }
 
 export interface Brief {
@@ -76,6 +76,7 @@ export interface Proposal {
   consequence: string;
   date: string | null;
   project: string;
+  repo: string;
 }
 
 export interface Proposals {

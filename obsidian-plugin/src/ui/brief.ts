@@ -1,4 +1,4 @@
-import { Modal } from "obsidian";
+import { type App, Modal } from "obsidian";
 
 import type { Brief } from "../backend/replies";
 import type { Host } from "../host";
@@ -9,6 +9,7 @@ export function showBrief(host: Host): Promise<void> {
   const form = modal.contentEl.createEl("form", "vaultkit-row");
   const project = form.createEl("input", {
     type: "text",
+    value: projectOfOpenNote(host.app),
     attr: { placeholder: "Project", "aria-label": "Project" },
   });
   form.createEl("button", { text: "Show", type: "submit" });
@@ -29,4 +30,10 @@ export function showBrief(host: Host): Promise<void> {
     void load();
   });
   return load(() => modal.open());
+}
+
+function projectOfOpenNote({ workspace, metadataCache }: App): string {
+  const file = workspace.getActiveFile();
+  const project: unknown = file && metadataCache.getFileCache(file)?.frontmatter?.project;
+  return typeof project === "string" ? project.replace(/^\[\[([^|\]]+).*/, "$1") : "";
 }

@@ -23,12 +23,12 @@ export function reviewDecisions(host: Host): Promise<void> {
 }
 
 function drawProposal(row: HTMLElement, host: Host, proposal: Proposal): void {
-  const { id, title, why, consequence, date, project } = proposal;
+  const { id, title, why, consequence, date, project, repo } = proposal;
   row.createEl("strong", { text: title });
   row.createDiv({ text: `Why: ${why}` });
   row.createDiv({ text: `Consequence: ${consequence}` });
   row.createDiv({
-    text: [date ?? "undated", project].filter(Boolean).join(" · "),
+    text: [date ?? "undated", project, repo && `goes into ${repo}`].filter(Boolean).join(" · "),
     cls: "vaultkit-muted",
   });
   const confirm = button(row, "Confirm", () =>

@@ -11,6 +11,15 @@ export function button(parent: HTMLElement, text: string, act: () => unknown): H
   return element;
 }
 
+/** The backend's sentences mark commands with backticks. */
+export function sentence(parent: HTMLElement, text: string, cls?: string): void {
+  const line = parent.createDiv({ cls });
+  text.split(/`([^`]+)`/).forEach((part, position) => {
+    if (position % 2) line.createEl("code", { text: part });
+    else line.appendText(part);
+  });
+}
+
 export function noteLink(
   parent: HTMLElement,
   app: App,

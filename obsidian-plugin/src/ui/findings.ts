@@ -1,8 +1,10 @@
+import { normalizePath } from "obsidian";
+
 import type { Finding } from "../backend/replies";
 import type { Host } from "../host";
-import { plural } from "../wording";
+import { place, plural } from "../wording";
 import { applyFix, link } from "../writes";
-import { button, noteLink, pagedList } from "./elements";
+import { button, noteLink, pagedList, sentence } from "./elements";
 
 export const UNLINKED = "unlinked-session";
 const SEVERITIES = { error: "error", warning: "warning", info: "hint" };
@@ -27,17 +29,27 @@ export function drawFindings(parent: HTMLElement, host: Host, findings: Finding[
       heading.createSpan({ text: code });
       heading.createSpan({ text: String(members.length), cls: "vaultkit-count" });
       if (code === UNLINKED && members.length > 1) button(group, "Link all", () => link(host));
-      pagedList(group, members, (row, finding) => drawFinding(row, host, finding));
+      const fixes = new Set(members.map(({ fix, command }) => JSON.stringify([fix, command])));
+      const shared = members.length > 1 && fixes.size === 1 ? members[0] : undefined;
+      if (shared) drawFix(group, host, shared);
+      pagedList(group, members, (row, finding) => {
+        drawFinding(row, host, finding);
+        if (!shared) drawFix(row, host, finding);
+      });
     }
   }
 }
 
-function drawFinding(row: HTMLElement, host: Host, finding: Finding): void {
-  const { path, line, message, fix, command } = finding;
-  if (path) noteLink(row, host.app, path, line);
-  row.createDiv({ text: message });
+function drawFinding(row: HTMLElement, { app }: Host, { path, line, message }: Finding): void {
+  // A finding can be about a folder, a missing copy, or a file outside the vault.
+  if (path && app.vault.getFileByPath(normalizePath(path))) noteLink(row, app, path, line);
+  else if (path) row.createSpan({ text: place(path, line), cls: "vaultkit-path" });
+  sentence(row, message);
+}
+
+function drawFix(row: HTMLElement, host: Host, { code, fix, command }: Finding): void {
   // That advice is only the command that the button runs.
-  if (finding.code !== UNLINKED) row.createDiv({ text: fix, cls: "vaultkit-muted" });
+  if (code !== UNLINKED) sentence(row, fix, "vaultkit-muted");
   if (command?.[0]) {
     const label = command[0].replace(/^./, (letter) => letter.toUpperCase());
     button(row, label, () => applyFix(host, command));
