@@ -1,13 +1,13 @@
 import pytest
 
+from tests.continuity.conftest import drive  # noqa: F401
 from tests.continuity.scene import make_project
 
 
 @pytest.fixture
 def shop(home, monkeypatch):
-    """The repository that the agent is working in."""
-    folder = make_project(home / "my code" / "shop")
-    monkeypatch.chdir(folder)
+    """The agent's repository, with a space in its path."""
+    monkeypatch.chdir(folder := make_project(home / "my code" / "shop"))
     return folder
 
 
@@ -17,12 +17,3 @@ def vault(desk):
     with desk.active() as vault:
         vault.init(desk.root)
         return vault
-
-
-@pytest.fixture
-def drive(home, monkeypatch):
-    """An external continuity folder."""
-    folder = home / "My Drive" / "continuity"
-    (folder / "05_handoffs").mkdir(parents=True)
-    monkeypatch.setenv("VAULTKIT_CONTINUITY", str(folder))
-    return folder

@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import pytest
@@ -181,3 +182,11 @@ def test_without_the_extra_the_command_says_how_to_get_it():
     ran = subprocess.run([sys.executable, "-c", script, "mcp"], capture_output=True, text=True)
 
     assert (ran.returncode, ran.stdout) == (2, "") and "`mcp` extra" in ran.stderr
+
+
+def test_calls_made_at_once_all_land(desk, call):
+    with ThreadPoolExecutor() as pool:
+        saved = list(pool.map(lambda n: call("update", title=f"Part {n}", body="Text."), range(3)))
+
+    index = desk.pushed("Index.md")
+    assert all(reply["pushed"] for reply in saved) and index.count("-part-") == 3
