@@ -1,4 +1,5 @@
 """`brief` with 5,000 handoffs beside `brief` with 50, both with a warm cache.
+Then `brief` with 2,000 mirrored facts beside `check`, which audits them all.
 
 Run: python -m benchmarks.brief
 """
@@ -11,9 +12,11 @@ from pathlib import Path
 
 from benchmarks.measure import VAULTKIT, commit_all, private_home, run, side_by_side, target
 from vaultkit.continuity.handoff import Handoff
+from vaultkit.memory.locate import slug
 
 SIZES = (50, 5_000)
 PROJECTS = 49
+FACTS = 2_000
 
 
 def fill(folder: Path, count: int) -> None:
@@ -39,6 +42,26 @@ def fill(folder: Path, count: int) -> None:
         )
         path = folder / "05_handoffs" / handoff.file_name(written.date(), "")
         path.write_text(handoff.render(written), "utf-8")
+
+
+def with_large_memory(home: Path, env: dict[str, str]) -> bool:
+    memory = home / ".claude" / "projects" / slug(home) / "memory"
+    memory.mkdir(parents=True)
+    names = [f"project_{number}.md" for number in range(FACTS)]
+    for name in names:
+        words = f"The importer in `src/{name}` reads each row once, and then sorts them.\n" * 40
+        (memory / name).write_text(f"---\nname: {name[:-3]}\ntype: project\n---\n{words}")
+    (memory / "MEMORY.md").write_text("".join(f"- [{name}]({name})\n" for name in names))
+    (home / ".gitconfig").write_text("[user]\nname = Bench\nemail = bench@example.invalid\n")
+    run([*VAULTKIT, "init", home / "vault", "--memory", home], env=env)
+    run([*VAULTKIT, "sync"], env=env)
+    print(f"{FACTS:,} facts are mirrored")
+    cases = {
+        name: partial(run, [*VAULTKIT, name], env=env, cwd=home / "project-7", codes=codes)
+        for name, codes in (("brief", (0,)), ("check", (0, 1)))
+    }
+    brief, check = side_by_side(cases, rounds=3).values()
+    return target("time of brief over time of check", brief.wall / check.wall, 0.5)
 
 
 def main() -> int:
@@ -68,6 +91,7 @@ def main() -> int:
                 print(f"  {f'{name}, first run':<34}{case()}")
             few, many = side_by_side(cases, rounds=9).values()
             met.append(target("time with 5,000 over time with 50", many.wall / few.wall, 2))
+        met.append(with_large_memory(home, env))
     return 0 if all(met) else 1
 
 

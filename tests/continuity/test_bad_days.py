@@ -121,21 +121,30 @@ def test_a_kill_at_any_step_leaves_the_old_file_or_the_new(shop, name, command):
     assert git(shop, "status", "--porcelain") == f"?? {name}"
 
 
-def test_an_entry_that_a_kill_cut_in_two_is_completed(shop):
-    """The kernel ends the writer at the size limit, which falls inside the entry."""
-    old = "old\n" * 5_000
+def log_past_a_size_limit(shop, old, on_signal):
+    """The limit falls inside the entry. There the kernel ends the writer, or fails its write."""
     write(shop, {"NOTES.md": old})
-    Vault.log("word " * 100, dry_run=True)
     script = f"""
 import resource, signal
 from vaultkit import Vault
 Vault.log("word " * 100, dry_run=True)
-signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+signal.signal(signal.SIGXFSZ, signal.{on_signal})
 resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 resource.setrlimit(resource.RLIMIT_FSIZE, ({len(old) + 100},) * 2)
 Vault.log("word " * 100)
 """
-    assert subprocess.run([sys.executable, "-c", script]).returncode == -signal.SIGXFSZ
+    return subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+
+
+def test_a_full_disk_leaves_no_part_of_an_entry(shop):
+    old = "old\n" * 5_000
+    assert "VaultkitError: Could not write" in log_past_a_size_limit(shop, old, "SIG_IGN").stderr
+    assert (shop / "NOTES.md").read_text() == old
+
+
+def test_an_entry_that_a_kill_cut_in_two_is_completed(shop):
+    old = "old\n" * 5_000
+    assert log_past_a_size_limit(shop, old, "SIG_DFL").returncode == -signal.SIGXFSZ
     assert (shop / "NOTES.md").stat().st_size == len(old) + 100
     Vault.log("Next")
     entries = re.split(r"\n## .*\n\n", (shop / "NOTES.md").read_text())

@@ -123,7 +123,7 @@ def archive(
     vault: VaultOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Keep a verified copy of a repository: a bundle, a ZIP and their checksums."""
+    """Keep a verified copy of a repository. It holds a bundle, a ZIP and their checksums."""
     if verify and not repo:
         result = Vault.verify_archive(verify)
     elif repo and not verify:

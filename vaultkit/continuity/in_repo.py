@@ -11,13 +11,12 @@ from vaultkit.continuity.dates import written_date
 from vaultkit.continuity.decision import REPO_DECISIONS, is_in_force
 from vaultkit.continuity.drive import Drive
 from vaultkit.continuity.fields import parse_note
-from vaultkit.continuity.journal import ASK, NOTES, Question
+from vaultkit.continuity.journal import AGENT, ASK, NOTES, Question
 from vaultkit.errors import VaultkitError
 from vaultkit.files import inside
 from vaultkit.gitsync.project import ProjectRepo
 from vaultkit.text import one_line
 
-AGENT = "AGENT.md"
 MEMORY = "MEMORY.md"
 NEW_ANSWER_DAYS = 7
 _MAX_DECISIONS = 10

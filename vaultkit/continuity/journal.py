@@ -10,6 +10,7 @@ from vaultkit.continuity.dates import written_date
 from vaultkit.continuity.fields import plain_text, tidy, without_headings
 from vaultkit.text import decode, encode, newline_of, readable, split_lines
 
+AGENT = "AGENT.md"
 NOTES = "NOTES.md"
 ASK = "ASK.md"
 ASK_TITLE = "# Questions"

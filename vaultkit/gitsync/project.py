@@ -10,6 +10,7 @@ from pathlib import Path
 from vaultkit.errors import VaultkitError
 from vaultkit.gitsync.repo import Repo
 from vaultkit.gitsync.runner import Git, GitError
+from vaultkit.gitsync.uncommitted import uncommitted_paths
 
 _DATE_SECONDS = 2.0
 _COMMIT = re.compile(r"[0-9a-f]{7,64}")
@@ -41,9 +42,8 @@ class ProjectRepo(Repo):
         return self.urls[upstream.remote] if upstream else ""
 
     def uncommitted(self) -> list[str]:
-        options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all")
-        status = self.git.run("status", *options)
-        return [entry[3:] for entry in status.fields]
+        """In the whole repository, whichever of its folders the agent works in."""
+        return uncommitted_paths(Repo(self.top, self.git_dir, self.common_dir, ""))
 
     def changed(self, since: str | None) -> tuple[list[str], str]:
         """The changed paths, and in words what they were compared with."""
@@ -61,7 +61,7 @@ class ProjectRepo(Repo):
             if paths or since is not None:
                 return paths, f"Since {base[:10]}, committed or not"
         if uncommitted or not self.commit_at("HEAD"):
-            return sorted(uncommitted), "Uncommitted"
+            return uncommitted, "Uncommitted"
         last = self.git.run("diff-tree", "-r", "--root", "--no-commit-id", "--name-only", "-z", "@")
         return last.fields, "In the last commit"
 

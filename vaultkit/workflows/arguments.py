@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
+from vaultkit.continuity.journal import AGENT, ASK, NOTES
 from vaultkit.errors import VaultkitError
 
 # Leaves a whole handoff far below the size at which a note is no longer read.
@@ -24,6 +25,16 @@ def existing_folder(given: Path | None) -> Path:
             "Give the repository's path here, with --repo DIR.",
         )
     return folder.resolve()
+
+
+def agent_folder(repo: Path | None) -> Path | None:
+    """The top of the repository, unless the folder itself is an agent's or was asked for."""
+    start = existing_folder(repo)
+    if (start / AGENT).is_file():
+        return start
+    top = next((f for f in (start, *start.parents) if os.path.lexists(f / ".git")), None)
+    is_meant = repo is not None or any((start / name).is_file() for name in (NOTES, ASK))
+    return top or (start if is_meant else None)
 
 
 def require_text(texts: Mapping[str, str], fix: str = "Give it some text.", more: str = "") -> None:

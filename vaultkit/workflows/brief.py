@@ -19,9 +19,8 @@ from vaultkit.files import home_relative, within
 from vaultkit.gitsync.project import ProjectRepo
 from vaultkit.gitsync.repo import without_credentials
 from vaultkit.gitsync.runner import GitError
-from vaultkit.workflows.arguments import existing_folder, typed_path
+from vaultkit.workflows.arguments import agent_folder, existing_folder, typed_path
 from vaultkit.workflows.latest_handoff import Latest, latest_handoff
-from vaultkit.workflows.questions import agent_folder
 from vaultkit.workflows.stale_memory import add_stale_memory
 from vaultkit.workflows.whereabouts import whereabouts
 

@@ -13,7 +13,7 @@ from vaultkit.continuity.shared_file import turn_at
 from vaultkit.errors import VaultkitError
 from vaultkit.files import inside
 from vaultkit.text import one_line
-from vaultkit.workflows.arguments import existing_folder, require_text
+from vaultkit.workflows.arguments import agent_folder, require_text
 
 
 @dataclass(frozen=True)
@@ -71,16 +71,6 @@ def open_questions(context: Context, repo: Path | None = None) -> list[Question]
         for data in drive.read_many([drive.spelled(ASK)]).values():
             found += [question for question in journal.questions_in(data) if not question.answer]
     return found
-
-
-def agent_folder(repo: Path | None) -> Path | None:
-    """The top of the repository, unless the folder itself is an agent's or was asked for."""
-    start = existing_folder(repo)
-    if (start / "AGENT.md").is_file():
-        return start
-    top = next((f for f in (start, *start.parents) if os.path.lexists(f / ".git")), None)
-    is_meant = repo is not None or any((start / name).is_file() for name in (NOTES, ASK))
-    return top or (start if is_meant else None)
 
 
 def _admit(texts: dict[str, str], repo: Path | None, name: str) -> Path:
