@@ -32,6 +32,20 @@ def test_the_rules(base, ours, theirs, expected):
     assert merged(base, ours, theirs) == expected
 
 
+def test_a_paragraph_that_both_added_is_there_once():
+    base, theirs = b"a\n\nb\n\nc\n", b"a\n\nb\n\nnew\n\nc\n"
+    for ours in (b"mine\n" + theirs, theirs + b"mine\n", b"mine\n" + theirs + b"mine\n"):
+        assert merge_lines(base, ours, theirs) == merge_lines(base, theirs, ours) == ours
+
+
+def test_a_new_month_from_both_sides_is_one_heading():
+    base, month = "## April\n- [[a]]\n{}\n## Topics\n", "\n## May\n"
+    early, late = "- [[2026-05-01]]\n", "- [[2026-05-02]]\n"
+    ours, theirs = "mine\n" + base.format(month + early), base.format(month + late)
+    result = merge_lines(*(text.encode() for text in (base.format(""), ours, theirs)))
+    assert result.decode() == "mine\n" + base.format(month + early + late)
+
+
 def test_both_versions_of_a_line_can_be_kept():
     assert merged("a line", "a line-1", "a line-2", "keep-both") == "a line-1 line-2"
 

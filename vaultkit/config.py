@@ -51,6 +51,9 @@ class Settings:
             and path != self.template
         )
 
+    def is_mirrored(self, path: str) -> bool:
+        return path.startswith(f"{self.mirror}/")
+
     def is_dismissed(self, code: str, subject: str | None) -> bool:
         today = datetime.date.today()
         return any(

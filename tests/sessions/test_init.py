@@ -146,7 +146,7 @@ def test_a_real_vault_and_real_memory(tmp_path, home):
     desk.write({"Draft.md": "unfinished\n"})
     settings = Vault.init(desk.root, memory=["~"])
     result = Vault().update("Adopt the vault", "b")
-    assert result.finished and result.pushed
+    assert result.finished and result.pushed and len(result.mirrored) == len(snapshot(memory))
 
     git(tmp_path, "clone", desk.remote, "fresh")
     assert result.note in Vault(tmp_path / "fresh").graph()[settings.index]

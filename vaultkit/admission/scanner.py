@@ -34,10 +34,20 @@ _gated = 0
 
 def start_loading() -> None:
     def load() -> None:
-        with suppress(VaultkitError), _loading:  # the first scan tries again, and reports it
-            _gate()
+        with suppress(VaultkitError):  # the first scan tries again, and reports it
+            prepare()
 
     threading.Thread(target=load, daemon=True).start()
+
+
+def is_prepared() -> bool:
+    """Whether this machine has compiled the rules, which takes several seconds."""
+    return _gate_path().exists()
+
+
+def prepare() -> None:
+    with _loading:
+        _gate()
 
 
 def vendor_tokens(text: str) -> Iterator[tuple[int, str, str]]:
@@ -83,9 +93,13 @@ def _scanner() -> "Scanner":
         raise _unavailable(error) from error
 
 
+def _gate_path() -> Path:
+    return _folder() / f"gate-{_GATE_FORMAT}-{_installation():08x}.json"
+
+
 @cache
 def _gate() -> list[Rule]:
-    path = _folder() / f"gate-{_GATE_FORMAT}-{_installation():08x}.json"
+    path = _gate_path()
     if stored := _stored_gate(path):
         return stored
     with ExitStack() as stack:

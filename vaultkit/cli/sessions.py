@@ -91,12 +91,20 @@ def update(
     finish(result, as_json, _show_update)
 
 
+def _show_traffic(result: "UpdateResult | SyncResult") -> None:
+    if result.pulled:
+        say(f"Pulled {plural(len(result.pulled), 'changed file')}.")
+    if result.mirrored and not result.dry_run:
+        say(f"Mirrored {plural(len(result.mirrored), 'memory file')}.")
+
+
 def _show_update(result: "UpdateResult") -> None:
     if result.landed:
         is_new = result.note in result.changed
         say(f"{'Wrote and linked' if is_new else 'Already written:'} {result.note}")
     elif not result.dry_run:
         say(f"Queued {result.note}")
+    _show_traffic(result)
     say_written(result)
 
 
@@ -125,11 +133,11 @@ def sync(
 def _show_sync(result: "SyncResult") -> None:
     for name in result.delivered:
         say(f"{'Would deliver' if result.dry_run else 'Delivered'} the parked handoff {name}")
-    if result.pulled:
-        say(f"Pulled {plural(len(result.pulled), 'changed file')}.")
-    if result.changed and not result.dry_run:
-        say(f"Saved {plural(len(result.changed), 'file')}.")
-    elif result.finished and not (result.dry_run or result.pushed or result.commit):
+    _show_traffic(result)
+    others = [path for path in result.changed if path not in result.mirrored and path[0] != "."]
+    if others and not result.dry_run:
+        say(f"Saved {others[0] if len(others) == 1 else plural(len(others), 'file')}.")
+    elif result.finished and not (result.dry_run or result.pushed or result.changed):
         say("Nothing to commit.")
     say_written(result)
 

@@ -2,6 +2,7 @@
 
 import datetime
 import shlex
+import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -56,6 +57,8 @@ def init(
     \b
     vaultkit init ~/vault --memory '~' --name laptop
     """
+    if not dry_run:
+        _say_if_first_run()
     result = Vault.init(
         Vault(vault).path if path is None and vault is not None else path,
         memory=memory or (),
@@ -69,6 +72,13 @@ def init(
         dry_run=dry_run,
     )
     finish(result, as_json, _show_init)
+
+
+def _say_if_first_run() -> None:
+    from vaultkit.admission.scanner import is_prepared
+
+    if sys.stderr.isatty() and not is_prepared():
+        say("Preparing the secret scanner, once for this machine…", stream=sys.stderr)
 
 
 def _show_init(result: "InitResult") -> None:
@@ -85,9 +95,8 @@ def _show_init(result: "InitResult") -> None:
     if result.changed:
         say_written(result)
     if not result.dry_run:
-        say(
-            'Next: `vaultkit update "Title" --body "…"`, `vaultkit check`, `vaultkit setup claude`.'
-        )
+        first = "sync` to fill the mirror" if result.sources else 'update "Title" --body "…"`'
+        say(f"Next: `vaultkit {first}, `vaultkit check`, `vaultkit setup claude`.")
 
 
 @app.command()
@@ -126,7 +135,7 @@ def _show_demo(result: "DemoResult") -> None:
 
 @app.command()
 def status(vault: VaultOption = None, as_json: JsonOption = False) -> None:
-    """Show unsaved and queued work, and the mirror's age on each machine.
+    """Show unsaved and queued work, and the mirror's age.
 
     \b
     vaultkit status

@@ -5,9 +5,10 @@ The order is files, index, branch. A journal lets the next run finish a landing 
 
 import os
 import shutil
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -61,6 +62,7 @@ class Lander:
     rules: Rules
     replacer: Replacer
     warnings: list[str]
+    is_resuming: bool = False
 
     def recover(self) -> None:
         locks.release_own_index_lock(self.repo)
@@ -74,7 +76,7 @@ class Lander:
                 landing = Landing(**stored)
                 locks.release_own_branch_lock(self.repo, landing.branch, landing.new)
                 if self.repo.commit_at(landing.new):
-                    self.land(landing)
+                    replace(self, is_resuming=True).land(landing)
         journal.unlink(missing_ok=True)
 
     def land(self, landing: Landing) -> list[str]:
@@ -261,4 +263,13 @@ class Lander:
         return shared or not landing.incoming
 
     def _merge(self, path: str, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
+        if self.is_resuming and _is_merged(base, ours, theirs):
+            return ours
         return self.rules.merge(path.removeprefix(self.repo.prefix), base, ours, theirs)
+
+
+def _is_merged(base: bytes, ours: bytes, theirs: bytes) -> bool:
+    """A second merge may place the same new lines elsewhere, and so repeat them."""
+    old, now, new = (Counter(filter(None, data.splitlines())) for data in (base, ours, theirs))
+    has_added = all(now[line] >= new[line] for line in new - old)
+    return old != new and has_added and all(now[line] <= new[line] for line in old - new)

@@ -101,7 +101,20 @@ def _changes(old: list[str], new: list[str]) -> _Changes:
             changes.kept.update(zip(range(start, end), new[new_start:new_end], strict=True))
         else:
             _pair(changes, start, old[start:end], new[new_start:new_end])
+    _slide_down(changes)
     return changes
+
+
+def _slide_down(changes: _Changes) -> None:
+    """A paragraph can be said to come before or after a blank line. Both sides must say alike."""
+    for number in sorted(changes.inserted):
+        lines = changes.inserted.pop(number, [])
+        while lines and lines[0] == "" and changes.kept.get(number) == "":
+            lines.append(changes.kept[number])
+            changes.kept[number] = lines.pop(0)
+            number += 1
+            lines += changes.inserted.pop(number, [])
+        changes.inserted[number] = lines
 
 
 def _pair(changes: _Changes, start: int, old: list[str], new: list[str]) -> None:

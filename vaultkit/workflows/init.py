@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from vaultkit.admission import scanner
 from vaultkit.config import CONFIG_NAME, EXTERNAL, FORMAT, Settings, load_settings, parse_settings
 from vaultkit.context import Context, find_vault
 from vaultkit.continuity.layout import create_missing, infer_tag, skeleton
@@ -73,6 +74,7 @@ def init(path: PathLike | None, choices: Choices, *, push: bool, dry_run: bool) 
         create_missing(drive, dry_run)  # the last step that can refuse, and the first to write
     context = Context(root, settings, load_machine())
     if not dry_run:
+        scanner.prepare()  # now, and not in the middle of an agent's first update
         repo = _prepare(root, settings, choices.branch, is_new)
         edits += [Edit(".gitignore", None, _GITIGNORE)] * (is_new and repo is not None)
         context = with_fixed_name(_with_machine_settings(context, choices, drive), dry_run)

@@ -19,6 +19,7 @@ from vaultkit.workflows.save import save, with_fixed_name
 class SyncResult(WriteResult):
     included: tuple[str, ...] = ()
     delivered: tuple[str, ...] = ()
+    mirrored: tuple[str, ...] = ()
 
 
 def sync(
@@ -56,4 +57,9 @@ def sync(
     )
     if result.finished and push and not dry_run:
         clear_failure(context)
-    return SyncResult(included=tuple(includes.edits), delivered=delivery.delivered, **vars(result))
+    return SyncResult(
+        included=tuple(includes.edits),
+        delivered=delivery.delivered,
+        mirrored=tuple(filter(context.settings.is_mirrored, result.changed)),
+        **vars(result),
+    )

@@ -29,6 +29,7 @@ MAX_TITLE_CHARS = 2_000
 @dataclass(frozen=True, kw_only=True)
 class UpdateResult(WriteResult):
     note: str
+    mirrored: tuple[str, ...] = ()
 
 
 def update(
@@ -84,7 +85,8 @@ def update(
     )
     result = mirror.added_to(saved.result)
     result = replace(result, warnings=(*includes.warnings, *result.warnings))
-    return UpdateResult(note=saved.names[path], **vars(result))
+    mirrored = tuple(filter(context.settings.is_mirrored, result.changed))
+    return UpdateResult(note=saved.names[path], mirrored=mirrored, **vars(result))
 
 
 def _check_sizes(title: str, body: str) -> None:
