@@ -1,9 +1,12 @@
 """What counts as a link in one note."""
 
+import json
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from vaultkit.graph.parse import parse_note
 from vaultkit.notes import blocks
 from vaultkit.notes.anchors import Anchors, anchors_of
 from vaultkit.notes.flat import quick_properties
@@ -45,6 +48,7 @@ def targets(text):
         ("> ```\n> [[A]]\n\n[[B]]\n- ```\n  [[C]]\n  ```", ["B"]),
         ("text\n\n    [[Code]]\n\n- a\n\t- [[Nested]]\n\n\t\t[[Deep]]", ["Nested", "Deep"]),
         ("a ` b\n\n[[A]] ` c\n- d ` e\n- [[B]] `", ["A", "B"]),
+        ("\\``[[A]]` \\`` [[B]]", ["B"]),
         ("`wrapped\n[[A]]` [[B]]", ["B"]),
         ("$[[A]]$ $$ [[B]] $$\n$$\n[[C]]\n$$\n[[D]]", ["D"]),
         ("$5 [[A]] and $6, or $5 [[B]] and 6$", ["A", "B"]),
@@ -114,6 +118,40 @@ def test_a_link_stands_where_it_is_said_to(text):
     assert scan_links(text.replace("\n", "\r\n")) == scan_links(text)
 
 
+NAME = st.text(
+    st.characters(categories=["L", "N", "So"], include_characters="_-.&'() "),
+    min_size=1,
+    max_size=12,
+).filter(lambda name: name == name.strip())
+FORMS = ("[[{}]]", "![[{}]]", "[[{}|x]]", "[[{}#H]]", "[x](<{}>)", "![x](<{}#^b>)")
+SHOWN = (
+    "{}",
+    "# {}",
+    "- [ ] {}",
+    "> [!tip] {}",
+    "**{}**",
+    "1. a\n\t- {}",
+    "x %% {} %%",
+    "`a` {} `b`",
+)
+HIDDEN = ("`{}`", "```\n{}\n```", "<!-- {} -->", "$${}$$", "<div>\n{}\n</div>", "%%\n{}\n%%")
+
+
+@settings(max_examples=300)
+@given(st.lists(st.tuples(NAME, st.sampled_from(FORMS), st.sampled_from(SHOWN + HIDDEN))))
+def test_links_are_found_in_prose_and_nowhere_else(parts):
+    text = "\n\n".join(place.format(form.format(name)) for name, form, place in parts)
+    assert targets(text) == [name for name, _, place in parts if place in SHOWN]
+
+
+@settings(max_examples=300)
+@given(st.binary(max_size=60), MARKDOWN, st.sampled_from(["a.md", "a.canvas"]))
+def test_any_bytes_give_a_note_that_can_be_stored(noise, text, path):
+    for data in (noise + text.encode(), b"---\n" + text.encode() + noise + b"\n---\n"):
+        note = parse_note(path, data)
+        assert json.dumps([note.title, note.links, note.anchors], ensure_ascii=False).encode()
+
+
 @given(MARKDOWN)
 def test_a_fence_hides_anything_and_no_more(text):
     fence = "~" * 100
@@ -155,7 +193,10 @@ def test_skipping_yaml_changes_nothing(block):
 
 @pytest.mark.parametrize(
     "piece",
-    ["[", "[[a", "[a](", "[a](b '", "](", "$a ", "` `` ", "x<!--", "<a b='", "> ", "\n$$\n", "^a"],
+    [
+        *("[", "[[a", "[a](", "[a](b '", "](", "$a ", "` `` ", "x<!--", "<a b='", "> ", "\n$$\n"),
+        *("^a", "\\``a", "\\```a"),
+    ],
 )
 def test_a_long_run_of_openers_ends(piece):
     """Quadratic time would take minutes here."""

@@ -63,6 +63,9 @@ class _LinkAudit:
     def _broken(self, source: str, link: Link) -> Finding:
         target = link.target
         message, fix = f'No file is named "{target}".', self._advice(target)
+        if self._notes[source].has_stray_bytes and not target.isascii():
+            message += " This note is not UTF-8, and was read as Windows-1252."
+            fix = "Save the note as UTF-8."
         severity: Severity = "warning" if source in self._settings.indexes else "info"
         return finding(
             "broken-link", source, message, fix, line=link.line, target=target, severity=severity

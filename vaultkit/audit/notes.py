@@ -4,6 +4,7 @@ from vaultkit.audit.finding import Finding, finding
 from vaultkit.audit.survey import Survey
 
 CODES = frozenset({"unreadable-note", "bad-frontmatter"})
+_BAD_LINE = "Correct that line. A value that holds `: ` or starts with a symbol needs quotes."
 _OR_IGNORE = "or add it to `ignore` in vaultkit.toml."
 
 
@@ -26,7 +27,7 @@ def find(survey: Survey) -> list[Finding]:
             found.append(finding("unreadable-note", path, message, fix))
         elif note.bad_frontmatter:
             line, reason = note.bad_frontmatter
-            message = f"The properties are not valid YAML: {reason}."
-            fix = "Correct that line. A value that holds `: ` or starts with a symbol needs quotes."
+            message = f"The frontmatter cannot be read, so its links do not count: {reason}."
+            fix = _BAD_LINE if line > 1 else "Make it a short, plain list of `key: value` lines."
             found.append(finding("bad-frontmatter", path, message, fix, line=line))
     return found

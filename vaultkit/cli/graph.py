@@ -85,7 +85,7 @@ def report(
     vault: VaultOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Show unlinked sessions, clusters cut off from the index, and mirror health."""
+    """Show unlinked sessions, cut-off notes and mirror health."""
     with progress_bar() as progress:
         result = Vault(vault).report(format, output=output, dry_run=dry_run, progress=progress)
     finish(result, as_json, _show_saved if result.output else _show_text)

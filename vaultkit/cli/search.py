@@ -24,7 +24,7 @@ def search(
     vault: VaultOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Search notes, mirrored facts and handoffs, the best match first."""
+    """Search notes, mirrored facts and handoffs."""
     gc.set_threshold(200_000)  # a scan makes many objects and no cycles
     with progress_bar() as progress:
         result = Vault(vault).search(" ".join(query), limit, progress=progress)

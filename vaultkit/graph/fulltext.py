@@ -4,7 +4,8 @@ import os
 import re
 import sqlite3
 import unicodedata
-from collections.abc import Iterable
+import zlib
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 # Scripts that put no space between words: Thai, Lao, Burmese, Khmer, Japanese, Chinese. Korean
@@ -14,10 +15,15 @@ UNSPACED = (
     "\uac00-\ud7af\U00020000-\U0003ffff"
 )
 GAP = "\x1f"  # divides tokens, and is never shown
+# A longer note is stored in parts: FTS5 takes quadratic time to mark the matches in one text.
+PART_CHARS = 16_000
+PROPERTIES = "\x1e"  # ends the body; the values of properties follow
 _MARK = "\x01"
 _TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* Mn Mc'"
 _SCHEMA = (
-    "CREATE TABLE search_notes (id INTEGER PRIMARY KEY, path BLOB UNIQUE, version BLOB, size INT)",
+    "CREATE TABLE search_parts (id INTEGER PRIMARY KEY, path BLOB, version BLOB, size INT)",
+    "CREATE TABLE search_seal (sum INT)",
+    "CREATE INDEX search_paths ON search_parts (path)",
     "CREATE TABLE search_texts (id INTEGER PRIMARY KEY, names TEXT, body TEXT)",
     "CREATE VIRTUAL TABLE search_words USING fts5(names, body, content=search_texts, "
     f'content_rowid=id, tokenize="{_TOKENIZER}")',
@@ -55,8 +61,23 @@ def _spaced(text: str) -> str:
     return re.sub(f"[{UNSPACED}]+", lambda run: f"{GAP}{GAP.join(run[0])}{GAP}", text)
 
 
+def _parts(body: str) -> Iterator[str]:
+    start = 0
+    while len(body) - start > PART_CHARS:
+        last = start + PART_CHARS
+        gaps = (body.rfind(gap, last - PART_CHARS // 4, last) for gap in ("\n\n", "\n", " ", "。"))
+        end = next((gap + 1 for gap in gaps if gap > 0), last)
+        yield body[start:end]
+        start = end
+    yield body[start:]
+
+
+def _offsets(marked: str) -> list[int]:
+    return [mark.start() - before for before, mark in enumerate(re.finditer(_MARK, marked))]
+
+
 class FullText:
-    """`match` arguments are FTS5 expressions, which `question.py` builds."""
+    """A key names a note, or one part of a long one. `match` is an FTS5 expression."""
 
     def __init__(self, database: sqlite3.Connection, version: int) -> None:
         self._database = database
@@ -69,26 +90,51 @@ class FullText:
         with self._database:
             self._database.execute("BEGIN IMMEDIATE")
             if self._one("PRAGMA user_version") != self._version:
-                for table in ("stems", "words", "texts", "notes"):
+                for table in ("stems", "words", "texts", "parts", "seal"):
                     self._database.execute(f"DROP TABLE IF EXISTS search_{table}")
                 for statement in (*_SCHEMA, f"PRAGMA user_version = {self._version}"):
                     self._database.execute(statement)
 
+    def verify(self) -> None:
+        """SQLite misses damage inside a block of the index, and would answer from it."""
+        with self._database:
+            self._database.execute("BEGIN")
+            for (total,) in self._database.execute("SELECT sum FROM search_seal").fetchall():
+                if total != self._checksum():
+                    raise sqlite3.DatabaseError("the search index is damaged")
+
+    def seal(self) -> None:
+        if not self._one("SELECT count(*) FROM search_seal"):
+            with self._database:
+                self._database.execute("BEGIN IMMEDIATE")
+                self._database.execute("INSERT INTO search_seal VALUES (?)", (self._checksum(),))
+
+    def _checksum(self) -> int:
+        total = 0
+        for (block,) in self._database.execute("SELECT CAST(block AS BLOB) FROM search_words_data"):
+            total = zlib.crc32(block or b"", total)
+        return total
+
     def versions(self) -> dict[str, bytes]:
-        rows = self._database.execute("SELECT path, version FROM search_notes")
+        rows = self._database.execute("SELECT path, version FROM search_parts")
         return {os.fsdecode(path): version for path, version in rows}
 
     def update(self, documents: list[Document], remove: Iterable[str] = ()) -> None:
         """One short transaction, so that a `check` beside it hardly waits."""
-        rows = [(d.path, d.version, _spaced(d.names), _spaced(d.body)) for d in documents]
+        rows = [
+            (document.path, document.version, _spaced(document.names), _spaced(part))
+            for document in documents
+            for part in _parts(document.body)
+        ]
         run = self._database.execute
         with self._database:
             run("BEGIN IMMEDIATE")
-            for path in (*remove, *(row[0] for row in rows)):
+            run("DELETE FROM search_seal")
+            for path in (*remove, *(document.path for document in documents)):
                 self._remove(path)
             for path, version, names, body in rows:
                 note = (os.fsencode(path), version, len(body))
-                key = run("INSERT INTO search_notes VALUES (NULL, ?, ?, ?)", note).lastrowid
+                key = run("INSERT INTO search_parts VALUES (NULL, ?, ?, ?)", note).lastrowid
                 run("INSERT INTO search_texts VALUES (?, ?, ?)", (key, names, body))
                 run(
                     "INSERT INTO search_words (rowid, names, body) VALUES (?, ?, ?)",
@@ -97,7 +143,7 @@ class FullText:
 
     def _remove(self, path: str) -> None:
         run = self._database.execute
-        query = "SELECT id, names, body FROM search_notes JOIN search_texts USING (id) WHERE path=?"
+        query = "SELECT id, names, body FROM search_parts JOIN search_texts USING (id) WHERE path=?"
         for key, names, body in run(query, (os.fsencode(path),)).fetchall():
             run(
                 "INSERT INTO search_words (search_words, rowid, names, body) "
@@ -105,11 +151,11 @@ class FullText:
                 (key, plainer(names), plainer(body)),
             )
             run("DELETE FROM search_texts WHERE id = ?", (key,))
-            run("DELETE FROM search_notes WHERE id = ?", (key,))
+            run("DELETE FROM search_parts WHERE id = ?", (key,))
 
     def totals(self) -> tuple[int, float]:
-        """The number of notes, and their mean length."""
-        query = "SELECT count(*), avg(size) FROM search_notes"
+        """The number of parts, and their mean length."""
+        query = "SELECT count(*), avg(size) FROM search_parts"
         count, mean = self._database.execute(query).fetchone()
         return count, mean or 1.0
 
@@ -122,34 +168,30 @@ class FullText:
         return [stem for (stem,) in self._database.execute(query, (start, f"{start}\U0010ffff"))]
 
     def best(self, match: str, title_weight: float) -> list[tuple[int, str]]:
-        """The key and path of each note that matches, by BM25."""
+        """The key and path of each part that matches, by BM25."""
         query = (
-            "SELECT id, path FROM search_words(?) AS words CROSS JOIN search_notes "
-            "ON id = words.rowid ORDER BY bm25(search_words, ?, 1), path"
+            "SELECT id, path FROM search_words(?) AS words CROSS JOIN search_parts "
+            "ON id = words.rowid ORDER BY bm25(search_words, ?, 1), path, id"
         )
         rows = self._database.execute(query, (match, title_weight))
         return [(key, os.fsdecode(path)) for key, path in rows]
 
     def key(self, path: str) -> int:
-        return self._one("SELECT max(id) FROM search_notes WHERE path = ?", os.fsencode(path))
+        return self._one("SELECT min(id) FROM search_parts WHERE path = ?", os.fsencode(path))
 
     def texts(self, key: int) -> tuple[str, str]:
         query = "SELECT names, body FROM search_texts WHERE id = ?"
-        names, body = self._database.execute(query, (key,)).fetchone()
-        return names, body
+        for names, body in self._database.execute(query, (key,)).fetchall():
+            return names, body
+        raise sqlite3.DatabaseError("the search index is damaged")
 
-    def places(self, match: str, keys: Iterable[int]) -> dict[int, tuple[bool, list[int]]]:
-        """For each of these notes that matches: whether its names do, and where its body does."""
+    def places(self, match: str, keys: Iterable[int]) -> dict[int, tuple[list[int], list[int]]]:
+        """For each of these parts that matches: where in its names, and where in its body."""
         marked = ", ".join(f"highlight(search_words, {column}, ?2, '')" for column in (0, 1))
         listed = ",".join(map(str, keys))
         query = f"SELECT rowid, {marked} FROM search_words(?1) WHERE +rowid IN ({listed})"
-        return {
-            key: (
-                _MARK in names,
-                [mark.start() - before for before, mark in enumerate(re.finditer(_MARK, body))],
-            )
-            for key, names, body in self._database.execute(query, (match, _MARK))
-        }
+        rows = self._database.execute(query, (match, _MARK))
+        return {key: (_offsets(names), _offsets(body)) for key, names, body in rows}
 
     def _one(self, query: str, *values: object) -> int:
         value: int = self._database.execute(query, values).fetchone()[0]

@@ -17,6 +17,7 @@ class Note(NamedTuple):
     supersedes: tuple[str, ...] = ()  # link targets
     bad_frontmatter: tuple[int, str] | None = None  # line and reason
     unreadable: str = ""  # the reason
+    has_stray_bytes: bool = False  # not UTF-8, and read as Windows-1252
     # Packed, they take a fifth of the memory.
     packed_anchors: str = ""
     packed_links: bytes = b""

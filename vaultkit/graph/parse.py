@@ -18,10 +18,15 @@ MAX_TITLE_CHARS = 500
 
 def parse_note(path: str, data: bytes) -> Note:
     stem = readable(stem_of(path))
+    has_stray_bytes = False
     try:
         text = data.decode().removeprefix("\ufeff")  # spares a search for stray bytes
     except UnicodeDecodeError:
-        text = readable(decode(data))
+        text = readable(raw := decode(data))
+        has_stray_bytes = text != raw
+    if "\0" in text and text.count("\0", 0, 200) * 4 > min(len(text), 200):
+        reason = "it is binary, UTF-32, or UTF-16 with no byte-order mark; save it as UTF-8"
+        return Note(stem, unreadable=reason)
     if not is_note(path):
         try:
             return Note(stem, packed_links=pack_links(canvas_links(text)))
@@ -50,6 +55,7 @@ def parse_note(path: str, data: bytes) -> Note:
         tuple(_target(value) for value in _texts(properties.get("supersedes"))),
         problem,
         "",
+        has_stray_bytes,
         "\n".join(anchors),
         pack_links(links),
     )

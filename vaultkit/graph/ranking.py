@@ -3,18 +3,22 @@
 import datetime
 import math
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
-from vaultkit.graph.fulltext import GAP, FullText
+from vaultkit.graph.english import STOP_WORDS
+from vaultkit.graph.fulltext import GAP, PROPERTIES, FullText
 from vaultkit.graph.question import Period, Question, Term
 from vaultkit.text import one_line
 
 # FTS5's own BM25 picks this many notes, and the slower scoring here orders them.
 SHORTLIST = 60
+MOST_PARTS = 3  # of one long note
 MOST_TERMS = 32
 SATURATION, LENGTH_PENALTY = 1.2, 0.75  # BM25's usual k1 and b
-TITLE = 1.5
+# For a word in a title or alias, and again as much when the question has all of that name.
+TITLE = 2.0
 # Passage lengths in characters, each with its weight.
 PASSAGES = ((200, 0.6), (600, 0.6))
 GUESS = 0.6
@@ -34,8 +38,9 @@ class Ranked(NamedTuple):
 
 
 class Evidence(NamedTuple):
-    size: float  # against the mean
-    named: list[int]
+    names: str
+    body: str
+    named: list[Place]
     places: list[Place]
 
 
@@ -51,20 +56,23 @@ def rank(
     terms, weights = _weighed(store, question.terms, total)
     timely = _timeliness(question.periods, days, total)
     keys = _shortlist(store, terms, timely, standing, max(limit, SHORTLIST))
-    bodies = {key: store.texts(key)[1] for key in keys}
-    found = {key: Evidence(len(bodies[key]) / mean_size, [], []) for key in keys}
+    found = {key: Evidence(*store.texts(key), [], []) for key in keys}
     for number, term in enumerate(terms):
-        for key, (is_named, offsets) in store.places(term.match, keys).items():
-            found[key].named.extend([number] * is_named)
+        for key, (in_names, offsets) in store.places(term.match, keys).items():
+            found[key].named.extend((offset, number) for offset in in_names)
             found[key].places.extend((offset, number) for offset in offsets)
     scores = {}
     for key, path in keys.items():
         found[key].places.sort()
-        scores[key] = (_score(found[key], weights) + timely.get(path, 0)) * standing(path)
-    best = sorted(keys, key=lambda key: (-round(scores[key], 9), keys[key]))[:limit]
+        scores[key] = (_score(found[key], weights, mean_size) + timely.get(path, 0)) * standing(
+            path
+        )
+    best: dict[str, int] = {}
+    for key in sorted(keys, key=lambda key: (-round(scores[key], 9), keys[key], key)):
+        best.setdefault(keys[key], key)
     return [
-        Ranked(keys[key], scores[key], _snippet(bodies[key], found[key].places, weights))
-        for key in best
+        Ranked(path, scores[key], _snippet(found[key], weights))
+        for path, key in list(best.items())[:limit]
     ]
 
 
@@ -125,26 +133,39 @@ def _shortlist(
 ) -> dict[int, str]:
     matching = store.best(" OR ".join(term.match for term in terms), 10) if terms else []
     keys: dict[int, str] = {}
+    parts: Counter[str] = Counter()
     for key, path in matching:
-        if (len(keys) < size or (path in timely and len(keys) < 2 * size)) and standing(path):
+        has_room = len(parts) < (2 * size if path in timely else size)
+        if has_room and parts[path] < MOST_PARTS and standing(path):
             keys[key] = path
+            parts[path] += 1
     closest = sorted(filter(standing, timely), key=lambda path: (-timely[path], path))[:size]
-    return keys | {key: path for path in closest if (key := store.key(path))}
+    return keys | {key: path for path in closest if path not in parts and (key := store.key(path))}
 
 
-def _score(found: Evidence, weights: list[float]) -> float:
+def _score(found: Evidence, weights: list[float], mean_size: float) -> float:
     counts = [0] * len(weights)
     for _, term in found.places:
         counts[term] += 1
-    damping = SATURATION * (1 - LENGTH_PENALTY + LENGTH_PENALTY * found.size)
+    damping = SATURATION * (1 - LENGTH_PENALTY + LENGTH_PENALTY * len(found.body) / mean_size)
     score = sum(
         weight * count * (SATURATION + 1) / (count + damping)
         for weight, count in zip(weights, counts, strict=True)
     )
-    score += TITLE * sum(weights[term] for term in found.named)
+    score += TITLE * _best_name(found, weights)
     return score + sum(
         share * _best_passage(found.places, weights, length)[0] for length, share in PASSAGES
     )
+
+
+def _best_name(found: Evidence, weights: list[float]) -> float:
+    best = 0.0
+    for name in re.finditer(".+", found.names) if found.named else ():
+        inside = [place for place in found.named if name.start() <= place[0] < name.end()]
+        words = [w for w in re.findall(r"[^\W_]+", name[0].lower()) if w not in STOP_WORDS]
+        share = min(len(dict(inside)) / max(len(words), 1), 1)
+        best = max(best, (1 + share) * sum(weights[term] for term in {t for _, t in inside}))
+    return best
 
 
 def _best_passage(places: list[Place], weights: list[float], length: int) -> tuple[float, int]:
@@ -164,9 +185,17 @@ def _best_passage(places: list[Place], weights: list[float], length: int) -> tup
     return best, start
 
 
-def _snippet(body: str, places: list[Place], weights: list[float]) -> str:
-    lead = SNIPPET_CHARS // 4
-    first = _best_passage(places, weights, SNIPPET_CHARS - 2 * lead)[1]
+def _snippet(found: Evidence, weights: list[float]) -> str:
+    """From the body, unless only the properties match."""
+    body, _, properties = found.body.partition(PROPERTIES)
+    places = [place for place in found.places if place[0] < len(body)]
+    if not places and (not body or (found.places and not found.named)):
+        places = [(offset - len(body) - 1, term) for offset, term in found.places]
+        body = properties
+    lead = SNIPPET_CHARS // 3
+    begin = _best_passage(places, weights, 2 * lead)[1]
+    passage = [place for place in places if begin <= place[0] <= begin + 2 * lead]
+    first = max(passage, key=lambda place: weights[place[1]])[0] if passage else 0
     start = max(first - lead, body.rfind("\n", 0, first) + 1)
     is_cut = start > 0 and body[start - 1] != "\n"
     if is_cut and (space := re.search(rf"[ {GAP}]", body[start:first])):

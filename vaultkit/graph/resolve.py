@@ -3,6 +3,7 @@
 import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterable
+from contextlib import suppress
 
 from vaultkit.text import readable
 
@@ -15,6 +16,9 @@ def fold(name: str) -> str:
     """A name as Obsidian compares it."""
     if name.isascii():
         return name.lower()
+    if not name.isprintable():  # in an ASCII locale, a UTF-8 file name arrives as escaped bytes
+        with suppress(UnicodeError):
+            name = name.encode(errors="surrogateescape").decode()
     spaced = readable(name).replace("\u00a0", " ").replace("\u202f", " ")
     return unicodedata.normalize("NFC", spaced).lower()
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from bisect import bisect
 from functools import lru_cache
 
 _HEADING = re.compile(r"\n(?: {0,3}(#{1,6})[ \t]([^\n]*+)| {0,3}(=++|--++)[ \t]*+(?=\n|\Z))")
@@ -31,11 +32,10 @@ def heading_text(entry: str) -> str:
 class Anchors:
     def __init__(self, entries: list[str]) -> None:
         self._marks = {entry.lower() for entry in entries if entry[0] != "#"}
-        self._headings: dict[str, list[tuple[int, int]]] = {}
+        self._headings: dict[tuple[str, int], list[int]] = {}
         for position, entry in enumerate(entries):
             if entry[0] == "#":
-                level = entry.index(" ")
-                self._headings.setdefault(_plain(entry), []).append((position, level))
+                self._headings.setdefault((_plain(entry), entry.index(" ")), []).append(position)
         self._known: dict[str, bool] = {}
 
     def has(self, subpath: str) -> bool:
@@ -46,13 +46,17 @@ class Anchors:
     def _find(self, subpath: str) -> bool:
         if subpath.startswith(("^", "[^")):
             return subpath.lower() in self._marks
-        after = (-1, 0)
+        position, depth = -1, 0
         for segment in filter(None, subpath.split("#")):
-            alike = self._headings.get(_plain(segment), ())
-            found = next((h for h in alike if h[0] > after[0] and h[1] > after[1]), None)
-            if found is None:
+            words = _plain(segment)
+            found = [
+                (alike[bisect(alike, position)], level)
+                for level in range(depth + 1, 7)
+                if (alike := self._headings.get((words, level))) and alike[-1] > position
+            ]
+            if not found:
                 return False
-            after = found
+            position, depth = min(found)
         return True
 
 

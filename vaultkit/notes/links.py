@@ -35,6 +35,8 @@ _MARKDOWN = rf"\[(?P<label>{_LABEL})\]\([ \t]*+(?!https?:)(?P<place>{_PLACE}){_T
 _SKIPPED = "|".join(
     (
         r"[^\[`$<\\]++",
+        # The rest of an escaped run gets no long search for its end: each repeat would fail anew.
+        r"\\`(?:`[^`\n\0]++`(?!`)|`*+)",
         r"\\[!-/:-@\[-`{-~]?",
         *(
             rf"{ticks}(?!`)(?:[^`\n\0]++|{_WRAP}|(?!{ticks}(?!`))`++)++{ticks}"

@@ -9,6 +9,7 @@ from vaultkit.text import readable
 MAX_FRONTMATTER_CHARS = 200_000
 MAX_DEPTH = 32
 MAX_VALUES = 50_000
+MAX_EXPANDED_CHARS = 5 * MAX_FRONTMATTER_CHARS
 
 _OPENING = re.compile(r"---[ \t]*(?:\r\n|\n|\r)")
 _CLOSING = re.compile(r"(?<=[\r\n])---[ \t]*(?:\r\n|\n|\r|\Z)")
@@ -68,35 +69,49 @@ def dump_properties(values: Mapping[str, object]) -> str:
 def _build(events: Any) -> Any:
     """Build from events: YAML's own composer recurses, and expands aliases without bound."""
     top: list[Any] = []
-    stack: list[tuple[list[Any], Any, int]] = []
-    anchors: dict[str, tuple[Any, int]] = {}
-    count = 0
+    stack: list[tuple[list[Any], Any, int, int, int]] = []
+    anchors: dict[str, tuple[Any, int, int, int]] = {}
+    count = chars = 0
+    tallest = 0  # how many levels the deepest value in `top` has
     for event in events:
         kind = type(event).__name__
-        before = count
+        counted, written, height = count, chars, 0
         if kind == "ScalarEvent":
-            value, count = event.value, count + 1
+            value, count, chars = event.value, count + 1, chars + len(event.value)
         elif kind == "AliasEvent":
             if event.anchor not in anchors:
                 raise BadFrontmatter("a value starts with `*`", event.start_mark.line + 2)
-            value, size = anchors[event.anchor]
-            count += size
+            value, size, length, height = anchors[event.anchor]
+            count, chars = count + size, chars + length
         elif kind in ("MappingStartEvent", "SequenceStartEvent"):
-            stack.append((top, event, count))
-            top, count = [], count + 1
-            if len(stack) > MAX_DEPTH:
-                raise BadFrontmatter(f"it nests more than {MAX_DEPTH} levels deep")
+            stack.append((top, event, count, chars, tallest))
+            top, count, tallest = [], count + 1, 0
+            _within_limits(count, chars, len(stack))
             continue
         elif kind in ("MappingEndEvent", "SequenceEndEvent"):
-            value = top
+            value, height = top, tallest + 1
             if kind == "MappingEndEvent":
-                value = {str(key): item for key, item in zip(top[::2], top[1::2], strict=True)}
-            top, event, before = stack.pop()
+                value = {_key(key): item for key, item in zip(top[::2], top[1::2], strict=True)}
+            top, event, counted, written, tallest = stack.pop()
         else:
             continue
-        if count > MAX_VALUES:
-            raise BadFrontmatter(f"it expands to more than {MAX_VALUES:,} values")
+        _within_limits(count, chars, len(stack) + height)
         if event.anchor and kind != "AliasEvent":
-            anchors[event.anchor] = (value, count - before)
+            anchors[event.anchor] = (value, count - counted, chars - written, height)
         top.append(value)
+        tallest = max(tallest, height)
     return top[0] if top else None
+
+
+def _key(key: Any) -> str:
+    """`{{date}}` is a map as a key. Cut short: its quotes would double at each level."""
+    return key if isinstance(key, str) else str(key)[:200]
+
+
+def _within_limits(count: int, chars: int, depth: int) -> None:
+    if depth > MAX_DEPTH:
+        raise BadFrontmatter(f"it nests more than {MAX_DEPTH} levels deep")
+    if count > MAX_VALUES:
+        raise BadFrontmatter(f"it expands to more than {MAX_VALUES:,} values")
+    if chars > MAX_EXPANDED_CHARS:
+        raise BadFrontmatter(f"it expands to more than {MAX_EXPANDED_CHARS:,} characters")

@@ -23,6 +23,8 @@ Kind = Literal["note", "session", "fact", "handoff", "decision"]
 MAX_QUERY_CHARS = 2000
 # Scales the score of what is archived, superseded, a template or ignored.
 SET_ASIDE = 0.6
+# A change to either starts the tables afresh.
+_PRODUCERS = ("graph/fulltext.py", "workflows/searchable.py")
 
 
 @dataclass(frozen=True)
@@ -78,7 +80,9 @@ def search(context: Context, query: str, limit: int, progress: Progress | None) 
     def answer(database: sqlite3.Connection) -> list[Ranked]:
         store = FullText(database, code_version(*_PRODUCERS))
         store.prepare()
+        store.verify()
         notes.bring_up_to_date(store)
+        store.seal()
         database.execute("BEGIN")  # one view of the tables, whatever another search writes
         return rank(store, question, notes.days() if question.periods else {}, standing, limit)
 
@@ -100,9 +104,6 @@ def search(context: Context, query: str, limit: int, progress: Progress | None) 
         for path, score, snippet in ranked
     )
     return SearchResult(hits, len(notes.versions), tuple(dict.fromkeys(survey.warnings)))
-
-
-_PRODUCERS = ("graph/fulltext.py", "workflows/searchable.py")
 
 
 def _checked(query: str, limit: int) -> Question:

@@ -11,7 +11,7 @@ from vaultkit.continuity.drive import Drive, DriveError, some
 from vaultkit.continuity.layout import DECISIONS, HANDOFFS, is_external, open_continuity
 from vaultkit.files import read_note
 from vaultkit.graph.cache import Shelf
-from vaultkit.graph.fulltext import Document, FullText
+from vaultkit.graph.fulltext import PROPERTIES, Document, FullText
 from vaultkit.graph.index import digest_of
 from vaultkit.graph.note import Note
 from vaultkit.graph.walk import is_note
@@ -21,6 +21,7 @@ from vaultkit.notes.properties import BadFrontmatter
 from vaultkit.text import decode, plural, readable
 
 BATCH_CHARS = 2_000_000
+MAX_NAMES_CHARS = 2000
 _DRIVE_BATCH = 64
 
 
@@ -32,7 +33,7 @@ class Searchable:
         self._continuity = f"{survey.context.settings.continuity}/"
         index = survey.index
         paths = [path for path in index.notes if is_note(path) and not self._is_hidden(path)]
-        self.versions = {path: index.digests[path] for path in paths if path in index.digests}
+        self.versions = {p: index.digests[p] for p in paths if not index.notes[p].unreadable}
         unread = [path for path in paths if index.notes[path].unreadable]
         if unread := [p for p in (*index.closed_folders, *unread) if not survey.scope.is_quiet(p)]:
             survey.warnings.append(
@@ -138,12 +139,12 @@ class Searchable:
 
 
 def _document(path: str, note: Note, data: bytes) -> Document:
-    """The values of properties follow the body, so that a snippet prefers the body."""
     from vaultkit.notes.flat import quick_properties
 
     block, body, _ = note_parts(readable(decode(data)))
     if block:
         with suppress(BadFrontmatter):
-            block = "\n".join(texts_in(quick_properties(block)))
+            block = " · ".join(filter(None, texts_in(quick_properties(block))))
+    text = f"{body.replace(PROPERTIES, ' ').strip()}{PROPERTIES}{block or ''}"
     names = dict.fromkeys((note.title, readable(stem_of(path)), note.name, *note.aliases))
-    return Document(path, digest_of(data), "\n".join(names), f"{body.strip()}\n{block or ''}")
+    return Document(path, digest_of(data), "\n".join(names)[:MAX_NAMES_CHARS], text)
