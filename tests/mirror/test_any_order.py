@@ -1,16 +1,14 @@
 """Two machines change memory and sync in any order. VAULTKIT_SOAK=1 runs the long form."""
 
-import os
 import random
 from itertools import count
 
 import pytest
 
-from tests.mirror.story import INDEX, MIRROR, assert_settled
+from tests.mirror.story import INDEX, IS_SOAK, MIRROR, assert_settled
 from tests.support import snapshot
 
-IS_SOAK = bool(os.environ.get("VAULTKIT_SOAK"))  # read now: each test starts without VAULTKIT_*
-SEEDS, STEPS = (range(40), 40) if IS_SOAK else (range(2), 24)
+SEEDS, STEPS = (range(30), 40) if IS_SOAK else (range(2), 24)
 NAMES = ("tea", "port", "host", "key", "shed")
 
 

@@ -13,6 +13,7 @@ SAVINGS = {
     "cr": lambda text: text.replace("\n", "\r").encode(),
     "bom, no last line end": lambda text: text.rstrip().encode("utf-8-sig"),
     "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+    "trailing spaces": lambda text: text.replace("\n", "  \n").encode(),
     "cp1252": lambda text: text.encode("cp1252"),
     "case, blank lines": lambda text: (
         text.replace("(cafe", "(Cafe").replace("\n- ", "\n\n- ").encode()
@@ -31,7 +32,7 @@ def test_it_merges_expires_and_is_pruned_like_a_clean_file(desk, saving):
     assert desk.do("prune", expired=True, reason="Old").pruned == (f"{MIRROR}/cafe.md",)
 
     def lines(folder):
-        return [readable(x) for x in lines_of((folder / "MEMORY.md").read_bytes()) if x]
+        return [readable(x).rstrip() for x in lines_of((folder / "MEMORY.md").read_bytes()) if x]
 
     assert lines(desk.memory) == kept.splitlines()
     assert lines(desk.root / MIRROR) == [*kept.splitlines(), "Theirs, déjà."]

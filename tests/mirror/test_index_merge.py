@@ -1,12 +1,13 @@
 import codecs
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.mirror.story import entry
+from tests.mirror.story import IS_SOAK, entry
 from vaultkit.memory.entry_lines import lines_of, listed, without_entries
 from vaultkit.memory.index_merge import merge_index
+from vaultkit.text import readable
 
 FACTS = [f"fact{number}" for number in range(6)]
 FILES = [f"{name}.md" for name in FACTS]
@@ -16,6 +17,7 @@ SAVINGS = [
     lambda text: text.replace("\n", "\r\n").encode(),
     lambda text: text.rstrip("\n").encode(),
     lambda text: text.encode("utf-8-sig"),
+    lambda text: text.encode("cp1252"),
     lambda text: codecs.BOM_UTF16_LE + text.encode("utf-16-le"),
 ]
 
@@ -47,11 +49,14 @@ def three_indexes(draw):
     return draw(st.sampled_from([save(base), None])), save_copy(mirror), save(source)
 
 
+@settings(max_examples=20_000 if IS_SOAK else 200)
 @given(three_indexes())
 def test_a_merge_loses_nothing_invents_nothing_and_settles(indexes):
     base, mirror, source = indexes
     merged = merge_index(base, mirror, source, FILES)
-    old, ours, theirs, result = (set(lines_of(x or b"")) - {""} for x in (*indexes, merged))
+    old, ours, theirs, result = (
+        set(map(readable, lines_of(index or b""))) - {""} for index in (*indexes, merged)
+    )
     assert (ours | theirs) - old <= result <= ours | theirs
     assert listed(mirror) | listed(source) <= listed(merged)
     assert merge_index(source, merged, source, FILES) == merged

@@ -87,6 +87,16 @@ def test_an_ordinary_note_is_archived_and_unlisted_with_a_warning(desk):
     assert desk.git("status", "--porcelain") == " M Plan.md"
 
 
+def test_a_repeat_finishes_what_a_killed_prune_began(desk, mirrored):
+    before = snapshot(desk.memory)
+    desk.do("prune", ["tea", "Topic"], reason="Old", push=False)
+    write(desk.memory, before)
+    result = desk.do("prune", ["tea", "Topic"], reason="Old")
+    assert result.pushed and result.warnings == ("Topic was already pruned.",)
+    assert desk.loads("tea") is None and len(log_lines(desk)) == 2
+    assert desk.do("prune", desk.root / MIRROR / "tea.md", reason="Old").pruned == ()
+
+
 def test_both_machines_prune_offline(desk, laptop, shared):
     desk.do("prune", ["tea", "Topic"], reason="Old", push=False)
     laptop.do("prune", ["tea", "port"], reason="Stale", push=False)

@@ -36,6 +36,8 @@ def names_of(name: str, data: bytes) -> list[str]:
 def expiry_of(fields: dict[str, str]) -> tuple[str, datetime.date | None]:
     """`expires` as written, and its day. Day-first and month-first dates have none."""
     written = next((value for key, value in fields.items() if key.lower() == "expires"), "")
+    with suppress(ValueError):
+        return written, datetime.date.fromisoformat(written[:10])  # also 9999-12-31
     with suppress(VaultkitError):
         return written, date_in(written) or parse_date(written, "expires")
     return written, None

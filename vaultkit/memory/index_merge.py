@@ -25,6 +25,9 @@ def merge_index(
         return mirror
     if b"\0" in mirror + source and "\0" in decode(mirror) + decode(source):
         return mirror if base == source else source if base == mirror else None
+    if base != mirror:
+        base, source = base and _spelled_like(mirror, base), _spelled_like(mirror, source)
+        theirs = lines_of(source)
     facts = set(map(fold, mirrored))
     if base is not None and _was_overwritten(base, mirror, facts - set(map(fold, pruned))):
         base = None
@@ -35,6 +38,15 @@ def merge_index(
         if merged is not None and not set(lines_of(donor)) <= set(lines_of(merged)):
             merged = _with_entries_of(donor, merged, facts)
     return merged
+
+
+def _spelled_like(mirror: bytes, index: bytes) -> bytes:
+    """A line in Windows-1252, or with spaces at its end, is still the mirror's line."""
+    spellings = {readable(line).rstrip(): line for line in lines_of(mirror)}
+    old = lines_of(index)
+    new = [spellings.get(line.rstrip(), line) for line in map(readable, old)]
+    newline = newline_of(decode(index))
+    return index if new == old else encode("".join(line + newline for line in new), like=mirror)
 
 
 def _was_overwritten(base: bytes, mirror: bytes, facts: set[str]) -> bool:
@@ -55,10 +67,10 @@ def _with_entries_of(donor: bytes, merged: bytes, facts: set[str]) -> bytes:
     places = {line.rstrip("\r\n"): number for number, line in enumerate(lines) if line.strip()}
     place, added = len(lines), defaultdict(list)
     for number, line in enumerate(lines_of(donor)):
-        if (found := places.get(line, places.get(readable(line)))) is not None:
-            place = found + 1
+        if line in places:
+            place = places[line] + 1
         elif number in wanted:
-            added[place].append(readable(line) + newline)
+            added[place].append(line + newline)
     if not added:
         return merged
     rebuilt = (x for number, line in enumerate([*lines, ""]) for x in (*added[number], line))

@@ -27,3 +27,11 @@ def find_note(context: Context, name: str | os.PathLike[str]) -> str:
             "ambiguous-note", f"{name} could be {found} or {other}.", "Give its whole path."
         )
     return found
+
+
+def is_archived(context: Context, name: str | os.PathLike[str]) -> bool:
+    """Whether the name fits a note in the archive, which keeps each at its former path."""
+    archive = f"{context.settings.archive}/"
+    former = [p.removeprefix(archive) for p in list_files(context.root) if p.startswith(archive)]
+    spellings = (os.fspath(name).removeprefix("[[").removesuffix("]]"), context.locate(name))
+    return any(Resolver(former).resolve(target, "") for target in spellings if target)

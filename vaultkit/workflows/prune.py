@@ -26,7 +26,7 @@ from vaultkit.sessions.linking import read_indexes
 from vaultkit.text import decode, one_line, plural, readable
 from vaultkit.workflows.arguments import require_text
 from vaultkit.workflows.mirroring import MirrorJob
-from vaultkit.workflows.naming import find_note
+from vaultkit.workflows.naming import find_note, is_archived
 from vaultkit.workflows.save import save, with_fixed_name
 
 
@@ -52,15 +52,17 @@ def prune(
     refuse_secrets({"--reason": reason})
     context = with_fixed_name(context, dry_run)
     mirror = Mirror(context, Draft(context.root))
-    reasons = {_find(mirror, note): reason for note in notes}
+    found = {os.fspath(note): _find(mirror, note) for note in notes}
+    reasons = {path: reason for path in found.values() if path}
+    repeats = [f"{note} was already pruned." for note, path in found.items() if not path]
     for survey in mirror.surveys if expired else ():
         days = expired_facts(survey).items()
         reasons |= {survey.path(name): f"{reason} (It expired on {day}.)" for name, day in days}
-    if not reasons:
+    if not reasons and not repeats:
         return PruneResult(dry_run=dry_run, warnings=("No mirrored fact has expired.",))
     pruning = _Pruning(context, reasons)
     pruning(Draft(context.root))  # refuses while nothing has been written
-    warnings = _link_warnings(context, pruning)
+    warnings = repeats + _link_warnings(context, pruning)
     agent = _Retirement(context, paths=list(reasons), dry_run=dry_run)
     result = agent.added_to(save(context, jobs=[pruning, agent], push=push, dry_run=dry_run).result)
     is_done = result.landed or dry_run
@@ -73,7 +75,8 @@ def prune(
     )
 
 
-def _find(mirror: Mirror, note: str | os.PathLike[str]) -> str:
+def _find(mirror: Mirror, note: str | os.PathLike[str]) -> str | None:
+    """None when it is already in the archive, so that a rerun finishes what a killed run began."""
     context, settings = mirror.context, mirror.context.settings
     try:
         located = context.locate(note, note=True)
@@ -81,6 +84,8 @@ def _find(mirror: Mirror, note: str | os.PathLike[str]) -> str:
     except VaultkitError as error:
         # It may be in agent memory alone: not mirrored yet, or pruned by a run that was killed.
         facts = _in_agent_memory(mirror, os.fspath(note))
+        if error.code == "no-note" and not facts and is_archived(context, note):
+            return None
         if error.code == "ambiguous-note" or len(facts) != 1:
             raise
         path = facts[0]

@@ -1,0 +1,78 @@
+"""`sync` with 2,000 unchanged facts beside `sync` with 20, each against a local remote.
+
+Run: python -m benchmarks.sync
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+from benchmarks.measure import VAULTKIT, commit_all, private_home, run, side_by_side, target
+from vaultkit.memory.locate import slug
+
+SIZES = (20, 2_000)
+FACT = "---\nname: fact-{0}\nmetadata:\n  type: project\n---\n\n" + "Detail of fact {0}. " * 60
+# Syncs, and prints how many texts went to the secret scanner.
+COUNT_SCANS = """
+import vaultkit
+from vaultkit.memory import publishing
+texts, scan = [], publishing.find_secrets
+publishing.find_secrets = lambda data: texts.append(data) or scan(data)
+assert vaultkit.Vault().sync().finished
+print(len(texts))
+"""
+
+
+def memory_in(home: Path) -> Path:
+    return home / ".claude" / "projects" / slug(home) / "memory"
+
+
+def prepare(home: Path, count: int) -> dict[str, str]:
+    """A mirror in use: one fact was pruned, and its index has a line that the agent's lacks."""
+    env = private_home(home) | {"VAULTKIT_VAULT": str(home / "vault")}
+    (home / ".gitconfig").write_text("[user]\nname = Bench\nemail = bench@example.invalid\n")
+    vault, memory = home / "vault", memory_in(home)
+    for folder in (vault / "04-Memory/claude-memory", memory):
+        folder.mkdir(parents=True)
+    (vault / "Index.md").write_text("# Index\n")
+    (vault / "04-Memory/claude-memory/MEMORY.md").write_text("A line from another machine.\n")
+    names = [f"project_fact_{number:04}" for number in range(count + 1)]
+    for name in names:
+        (memory / f"{name}.md").write_text(FACT.format(name))
+    entries = (f"- [{name}]({name}.md) — when it matters, in a few words\n" for name in names)
+    (memory / "MEMORY.md").write_text("".join(entries), "utf-8")
+    commit_all(vault)
+    run(["git", "init", "--bare", "-b", "main", home / "remote.git"], env=env)
+    run(["git", "remote", "add", "origin", home / "remote.git"], env=env, cwd=vault)
+    for command in (["sync"], ["prune", names[-1], "--reason", "Old"], ["sync"]):
+        run([*VAULTKIT, *command], env=env)
+    assert len(list(vault.glob("04-Memory/claude-memory/project_*"))) == count
+    return env
+
+
+def scans(env: dict[str, str]) -> int:
+    return int(subprocess.check_output([sys.executable, "-c", COUNT_SCANS], env=os.environ | env))
+
+
+def main() -> int:
+    with tempfile.TemporaryDirectory() as scratch:
+        homes = {size: Path(scratch).resolve() / str(size) for size in SIZES}
+        envs = {size: prepare(home, size) for size, home in homes.items()}
+        print("Nothing has changed")
+        cases = {f"{n:,} facts": partial(run, [*VAULTKIT, "sync"], env=envs[n]) for n in SIZES}
+        few, many = side_by_side(cases, rounds=15).values()
+        met = [target("time with 2,000 over time with 20", many.wall / few.wall, 1.5)]
+        met.append(target("texts scanned for secrets", scans(envs[SIZES[-1]]), 0))
+        print("Three of 2,000 facts have changed")
+        for path in sorted(memory_in(homes[SIZES[-1]]).glob("project_*"))[:3]:
+            path.write_text("Corrected.\n")
+        scanned = scans(envs[SIZES[-1]])
+        met.append(target("texts scanned for secrets", scanned, 3) and scanned == 3)
+    return 0 if all(met) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
