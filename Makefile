@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PLUGIN := obsidian-plugin
 
-.PHONY: demo test test-python test-plugin test-clients soak lint
+.PHONY: demo test test-python test-plugin test-clients test-old-git soak bench lint
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv
@@ -31,6 +31,14 @@ test-clients: .venv/ready
 	npm install --silent --prefix .clients --no-save \
 		@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3
 	$(BIN)/pytest -q -m clients tests/agents
+
+# The oldest git that vaultkit supports.
+test-old-git: .venv/ready
+	test -d .old-git || micromamba create --yes --quiet --prefix $(CURDIR)/.old-git -c conda-forge git=2.34
+	PATH=$(CURDIR)/.old-git/bin:$$PATH $(BIN)/pytest -q -n auto tests/gitsync
+
+soak: .venv/ready
+	VAULTKIT_SOAK=1 $(BIN)/pytest -q -n auto -rP tests/soak tests/mirror
 
 lint: .venv/ready
 	$(BIN)/ruff check .

@@ -172,7 +172,7 @@ def _branch(status: "Status") -> str:
         return f"{status.branch}, with no remote"
     gaps = [f"{status.unpushed} unpushed"] * bool(status.unpushed)
     gaps += [f"{status.behind} behind"] * bool(status.behind)
-    return f"{status.branch}, {' and '.join(gaps) or 'in sync'} with {status.remote}"
+    return f"{status.branch} → {status.remote}, {' and '.join(gaps) or 'in sync'}"
 
 
 def _ago(day: datetime.date | None) -> str:
