@@ -99,7 +99,8 @@ class Week:
     def resolve(self, agent):
         self.sync_offline(agent)
         if copy := self.pick([p.name for p in (agent.root / MIRROR).glob("*.conflict-*")]):
-            keep = self.pick(["mirror", "both", copy.split(".")[1].removeprefix("conflict-")])
+            name, machine = copy.removesuffix(".md").split(".conflict-")
+            keep = self.pick(["both", machine, *["mirror"] * bool(agent.copy(name))])
             self.mirroring(agent, "resolve", f"{MIRROR}/{copy}", keep, push=False)
             return copy, keep
         return None

@@ -97,6 +97,30 @@ def test_a_repeat_finishes_what_a_killed_prune_began(desk, mirrored):
     assert desk.do("prune", desk.root / MIRROR / "tea.md", reason="Old").pruned == ()
 
 
+def test_a_correction_outlives_a_prune_and_keeps_its_entry(desk, laptop, shared):
+    desk.learn(tea="black\n")
+    desk.sync()
+    laptop.do("prune", "tea", reason="Old", push=False)
+    laptop.sync()
+    assert laptop.copy("tea") == "black\n" and "(tea.md)" in laptop.copy("MEMORY")
+
+
+def test_two_archived_texts_of_one_name_leave_links_to_the_live_fact_alone(desk, laptop, shared):
+    for agent in (desk, laptop):
+        agent.learn(tea=f"{agent.name}'s\n")
+        agent.do("prune", "tea", reason=agent.name, push=False)
+        agent.learn(**{agent.name: "new\n"})
+    laptop.learn(tea="back again\n")
+    laptop.edit_index("about tea", "once more")
+    laptop.sync(push=False)
+    desk.sync()
+    laptop.sync()
+    assert "- [Tea](tea.md) — once more" in laptop.copy("MEMORY")
+    logged = [line.split("`")[1:4:2] for line in log_lines(laptop) if ". laptop " in line]
+    assert {old for old, _ in logged} == {f"{MIRROR}/tea.md"}
+    assert sorted(laptop.read(new) for _, new in logged) == ["green\n", "laptop's\n"]
+
+
 def test_both_machines_prune_offline(desk, laptop, shared):
     desk.do("prune", ["tea", "Topic"], reason="Old", push=False)
     laptop.do("prune", ["tea", "port"], reason="Stale", push=False)

@@ -38,6 +38,17 @@ def test_a_version_written_since_the_choice_is_not_lost(desk, laptop, conflict):
     assert desk.copy("tea.conflict-laptop") == "white, loose\n"
 
 
+def test_a_version_that_outlived_a_prune_can_be_kept(desk, laptop, conflict):
+    laptop.learn(tea="white, loose\n")
+    laptop.sync()
+    desk.do("prune", "tea", reason="Old", push=False)
+    desk.sync()
+    assert "one of: laptop, both" in desk.findings("mirror-conflict")[0].fix
+    desk.do("resolve", "tea.conflict-laptop", "both")
+    assert desk.loads("tea") == "white, loose\n" and "(tea.md)" in desk.loads("MEMORY")
+    assert desk.told() == []
+
+
 def test_refusals_write_nothing(desk, conflict):
     before = snapshot(desk.home)
     for note, keep, message in (

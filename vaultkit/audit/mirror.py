@@ -193,7 +193,9 @@ class _Audit:
             yield self._about(
                 name,
                 "mirror-conflict",
-                f"This fact has more than one version; see {copies}.",
+                f"This fact has more than one version; see {copies}."
+                if name in self.survey.copies
+                else f"This fact was removed, and a machine holds another version: {copies}.",
                 f"Run {resolve} CHOICE`, with one of: {', '.join(self.survey.sides(name))}, both.",
             )
 

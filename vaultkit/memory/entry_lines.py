@@ -8,7 +8,8 @@ from urllib.parse import quote, unquote
 
 from vaultkit.graph.resolve import fold
 from vaultkit.memory.index import Entry, entries
-from vaultkit.text import decode, encode, newline_of, one_line, split_lines
+from vaultkit.notes.names import stem_of
+from vaultkit.text import decode, encode, newline_of, one_line, readable, split_lines
 
 _MAX_LINE = 2_000  # how a line begins settles what it is
 _ITEM = re.compile(r"[\s>]*+(?:[-*+]\s|\d++[.)]\s|(?=\|))(?:\[[ xX]\]\s)?")
@@ -49,6 +50,20 @@ def entry_line(title: str, name: str, hook: str) -> str:
     """Claude Code's own form. The text is escaped, so that it adds no link."""
     label, hook = (re.sub(r"[\\\[\]<`]", r"\\\g<0>", one_line(text)) for text in (title, hook))
     return f"- [{label}]({re.sub(r'[ ()%#]', lambda m: quote(m[0]), name)}) — {hook}"
+
+
+def with_entry(index: bytes, name: str, earlier: Iterable[bytes] = ()) -> bytes:
+    """List a fact that is back from a prune, with its line from an earlier index if one has it."""
+    if fold(name) in listed(index):
+        return index
+    lines = (
+        lines_of(old)[number]
+        for old in earlier
+        for number, names in entry_lines(old).items()
+        if names[0] == fold(name)
+    )
+    made = entry_line(stem_of(name), name, "changed on one machine while another pruned it")
+    return with_line(index, readable(next(lines, made)))
 
 
 def with_line(index: bytes, line: str) -> bytes:

@@ -222,6 +222,8 @@ class SourceSurvey:
 
     def sides(self, name: str) -> list[str]:
         """Who holds each version in a conflict. "mirror" is a copy that no machine holds."""
+        if name not in self.copies:  # one machine pruned it while another changed it
+            return self.conflicts[name]
         holders = self.claimants(name) + [self.machine] * (name in self.own.claims)
         first = [machine for machine in holders if machine not in self.conflicts[name]]
         return [*(first or ["mirror"]), *self.conflicts[name]]

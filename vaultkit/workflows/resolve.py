@@ -9,7 +9,7 @@ from vaultkit.errors import VaultkitError
 from vaultkit.gitsync.draft import Draft, writable
 from vaultkit.gitsync.outcome import Job
 from vaultkit.memory.archive import archive
-from vaultkit.memory.entry_lines import entry_line, with_line
+from vaultkit.memory.entry_lines import entry_line, with_entry, with_line
 from vaultkit.memory.index import INDEX_NAME
 from vaultkit.memory.layout import conflict_copy, conflict_of, with_suffix
 from vaultkit.memory.mirror import Mirror
@@ -71,9 +71,11 @@ class _Choice:
         refuse_secrets(unscanned, self.context.settings.allow_secrets)
         self.kept[:], self.archived[:] = [self.path], []
         winner = copies.get(self.keep, self.path)
+        if self.keep == BOTH and self.path not in texts:
+            winner = next(iter(texts), self.path)
         if winner not in texts:
             problem = f"{winner} is missing, so that version cannot be kept."
-            raise VaultkitError("no-note", problem, "Run `vaultkit sync` to put it back.")
+            raise VaultkitError("no-note", problem, f"Use --keep with one of: {', '.join(copies)}.")
         for path, data in texts.items():
             if path == winner:
                 draft.write(self.path, data, replaces=texts.get(self.path))
@@ -84,6 +86,8 @@ class _Choice:
                 self.archived.append(
                     archive(draft, survey.settings, path, data, why, replaced=True)
                 )
+        if self.path not in texts and (index := draft.read(survey.path(INDEX_NAME))):
+            draft.write(survey.path(INDEX_NAME), with_entry(index, name))
         for path in copies.values():
             draft.write(path, None, replaces=texts.get(path))
         return f"vaultkit: resolve {name}, keeping {self.keep}"

@@ -11,6 +11,8 @@ from vaultkit.gitsync.draft import Draft, digest
 from vaultkit.gitsync.rules import Clash, Settled
 from vaultkit.memory import record
 from vaultkit.memory.archive import archive, log_path
+from vaultkit.memory.entry_lines import with_entry
+from vaultkit.memory.index import INDEX_NAME
 from vaultkit.memory.layout import conflict_copy, conflict_of
 from vaultkit.notes.merge import OnClash, merge_lines
 from vaultkit.notes.names import date_in, numbered, stem_of
@@ -63,13 +65,14 @@ class VaultRules:
             base, ours, theirs = clash.base or b"", clash.ours, clash.theirs
             merged = ours or theirs if self._is_memory_index(clash.path) else None
             if ours is not None and theirs is not None:
-                ours = _with_new_names(base, ours, settled.renamed)
+                ours = self._following_renames(clash.path, base, ours, settled.renamed)
                 merged = self.merge(
                     clash.path, base, ours, theirs, "keep-edit" if was_pruned else "refuse"
                 )
             if merged is not None:
                 draft.write(clash.path, merged)
                 settled.paths.add(clash.path)
+        self._list_survivors(clashes, draft)
         moved = filter(self.settings.is_session, settled.renamed.values())
         titles = {path: title_of(decode(draft.read(path) or b""), stem_of(path)) for path in moved}
         sessions = [Session(path, title, date_in(stem_of(path))) for path, title in titles.items()]
@@ -149,8 +152,34 @@ class VaultRules:
             "`vaultkit resolve NOTE --keep MACHINE`, or `--keep both`."
         )
 
+    def _list_survivors(self, clashes: list[Clash], draft: Draft) -> None:
+        """The prune that an edit outlived had also taken the fact's entry."""
+        versions = {clash.path: (clash.ours, clash.theirs) for clash in clashes}
+        for path in (path for path, sides in versions.items() if None in sides):
+            folder, _, name = path.rpartition("/")
+            place = f"{folder}/{INDEX_NAME}"
+            if self._is_memory_index(place) and path != place and not conflict_of(name):
+                index = draft.read(place)
+                if index is not None and name.lower().endswith(".md"):
+                    earlier = filter(None, versions.get(place, ()))
+                    draft.write(place, with_entry(index, name, earlier))
+
+    def _following_renames(
+        self, path: str, base: bytes, ours: bytes, renamed: dict[str, str]
+    ) -> bytes:
+        """Only the log points at archived files. A live note may have the same name as one."""
+        archived = {k: v for k, v in renamed.items() if k.startswith(f"{self.settings.archive}/")}
+        if path == log_path(self.settings):
+            text = decode(ours)
+            for old, new in archived.items():
+                text = text.replace(f"→ `{old}`", f"→ `{new}`")
+            return encode(text, like=ours)
+        if path not in self.settings.indexes:
+            return ours
+        return _with_new_names(base, ours, {k: renamed[k] for k in renamed.keys() - archived})
+
     def _is_memory_index(self, path: str) -> bool:
-        return path.startswith(f"{self.settings.mirror}/") and path.endswith("/MEMORY.md")
+        return path.startswith(f"{self.settings.mirror}/") and path.endswith(f"/{INDEX_NAME}")
 
 
 def _alike(data: bytes, other: bytes | None) -> bool:
