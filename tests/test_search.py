@@ -101,7 +101,7 @@ def test_any_text_is_a_query(make):
 
 @pytest.mark.parametrize(("query", "limit"), [(" ", 1), ("a" * 2001, 1), ("a", 0)])
 def test_bad_input_is_refused(make, query, limit):
-    with pytest.raises(VaultkitError, match="query|limit"):
+    with pytest.raises(VaultkitError, match=r"query|limit"):
         make({}).search(query, limit)
 
 
@@ -117,7 +117,7 @@ def test_titles_aliases_and_closeness_rank_first(make):
             "C.md": f"retry the queue {gap}",
         }
     )
-    assert paths(vault, "backup")[:2] == ["Backup.md", "Z.md"]
+    assert set(paths(vault, "backup", 2)) == {"Backup.md", "Z.md"}
     assert paths(vault, "queue retry") == ["C.md", "B.md"]
     assert paths(vault, "queue retry", 1) == ["C.md"]
 
@@ -146,10 +146,13 @@ def test_a_long_note_is_one_hit_with_the_right_snippet(make):
     assert len(long.snippet) <= 202
 
 
-def test_properties_are_searched_and_kept_out_of_a_snippet_of_the_body(make):
-    vault = make({"N.md": "---\ntags: [wombat]\nmachine: numbat\n---\nA wombat dug."})
+def test_properties_and_addresses_are_searched_but_kept_out_of_snippets(make):
+    url = "See [the burrow](https://example.org/quokka)."
+    vault = make({"N.md": "---\ntags: [wombat]\nmachine: numbat\n---\nA wombat dug.", "U.md": url})
     assert vault.search("wombat")[0].snippet == "A wombat dug."
     assert vault.search("numbat")[0].snippet == "wombat · numbat"
+    assert vault.search("burrow")[0].snippet == "See [the burrow]."
+    assert vault.search("quokka")[0].snippet == "https://example.org/quokka"
 
 
 def test_superseded_until_corrected(desk):

@@ -23,10 +23,11 @@ class Survey:
     context: Context
     progress: Progress | None = None
     warnings: list[str] = field(default_factory=list)
+    with_digests: bool = False
 
     @cached_property
     def index(self) -> LinkIndex:
-        return load_index(self.context.root, self.progress)
+        return load_index(self.context.root, self.progress, with_digests=self.with_digests)
 
     @cached_property
     def scope(self) -> Scope:

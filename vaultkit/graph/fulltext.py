@@ -17,7 +17,7 @@ UNSPACED = (
 GAP = "\x1f"  # divides tokens, and is never shown
 # A longer note is stored in parts: FTS5 takes quadratic time to mark the matches in one text.
 PART_CHARS = 16_000
-PROPERTIES = "\x1e"  # ends the body; the values of properties follow
+ASIDE = "\x1e"  # ends the body; the values of properties and the addresses of links follow
 _MARK = "\x01"
 _TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* Mn Mc'"
 _SCHEMA = (

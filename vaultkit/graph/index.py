@@ -25,7 +25,7 @@ Progress = Callable[[int, int], None]
 # A file this young could change again within one tick of a coarse file-system clock.
 SETTLE_NANOSECONDS = 2_500_000_000
 # Saving as it goes bounds memory, and keeps the work of an interrupted run.
-BATCH = 10_000
+BATCH = 4000
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class LinkIndex:
     files: list[str]
     notes: dict[str, Note]  # Markdown notes and canvases, sorted by path
     closed_folders: dict[str, str]  # those that cannot be listed, with the reason
-    digests: dict[str, bytes]  # of each note that could be read
+    digests: dict[str, bytes]  # of each note that could be read, when they were asked for
 
     @cached_property
     def resolver(self) -> Resolver:
@@ -62,7 +62,9 @@ class LinkIndex:
         return found
 
 
-def load_index(root: Path, progress: Progress | None = None) -> LinkIndex:
+def load_index(
+    root: Path, progress: Progress | None = None, *, with_digests: bool = False
+) -> LinkIndex:
     closed: dict[str, str] = {}
     files = list_files(root, lambda folder, error: closed.update({folder: _reason(error)}))
     paths = [path for path in files if is_note(path) or path[-7:].lower() == ".canvas"]
@@ -85,7 +87,9 @@ def load_index(root: Path, progress: Progress | None = None) -> LinkIndex:
             continue
         if entry != known:
             changed[path] = entry
-        digests[path], notes[path] = entry[1], tuple.__new__(Note, entry[2])
+        notes[path] = tuple.__new__(Note, entry[2])
+        if with_digests:
+            digests[path] = entry[1]
     shelf.write(changed, remove=cached)
     if progress:
         progress(len(paths), len(paths))

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from vaultkit.graph.english import STOP_WORDS
-from vaultkit.graph.fulltext import GAP, PROPERTIES, FullText
+from vaultkit.graph.fulltext import ASIDE, GAP, FullText
 from vaultkit.graph.question import Period, Question, Term
 from vaultkit.text import one_line
 
@@ -186,12 +186,12 @@ def _best_passage(places: list[Place], weights: list[float], length: int) -> tup
 
 
 def _snippet(found: Evidence, weights: list[float]) -> str:
-    """From the body, unless only the properties match."""
-    body, _, properties = found.body.partition(PROPERTIES)
+    """From the body, unless only what was set aside from it matches."""
+    body, _, aside = found.body.partition(ASIDE)
     places = [place for place in found.places if place[0] < len(body)]
     if not places and (not body or (found.places and not found.named)):
         places = [(offset - len(body) - 1, term) for offset, term in found.places]
-        body = properties
+        body = aside
     lead = SNIPPET_CHARS // 3
     begin = _best_passage(places, weights, 2 * lead)[1]
     passage = [place for place in places if begin <= place[0] <= begin + 2 * lead]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from vaultkit.audit import drift, git, links, memory, notes, sessions, superseded
+from vaultkit.audit import git, links, notes, sessions, superseded
 from vaultkit.audit.finding import SEVERITIES, Finding
 from vaultkit.audit.survey import Survey
 from vaultkit.config import Settings
@@ -72,6 +72,8 @@ def _families(
     for family in (sessions, notes, links, superseded, git):
         if wanted := family.CODES & codes:
             yield wanted, partial(family.find, survey)
+    from vaultkit.audit import drift, memory  # late, to fit in what the link audit has freed
+
     for outside in (memory, drift):
         if wanted := outside.CODES & codes:
             yield wanted, partial(outside.find, survey.context)

@@ -66,7 +66,7 @@ class SearchResult(Sequence[Hit]):
 
 def search(context: Context, query: str, limit: int, progress: Progress | None) -> SearchResult:
     question = _checked(query, limit)
-    survey = Survey(context, progress)
+    survey = Survey(context, progress, with_digests=True)
     notes = Searchable(survey)
     replaced = replaced_notes(survey)
     archive = f"{context.settings.archive}/"

@@ -1,6 +1,7 @@
 """The notes that search covers: the vault's, and those of an external continuity folder."""
 
 import datetime
+import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,7 +12,7 @@ from vaultkit.continuity.drive import Drive, DriveError, some
 from vaultkit.continuity.layout import DECISIONS, HANDOFFS, is_external, open_continuity
 from vaultkit.files import read_note
 from vaultkit.graph.cache import Shelf
-from vaultkit.graph.fulltext import PROPERTIES, Document, FullText
+from vaultkit.graph.fulltext import ASIDE, Document, FullText
 from vaultkit.graph.index import digest_of
 from vaultkit.graph.note import Note
 from vaultkit.graph.walk import is_note
@@ -23,6 +24,7 @@ from vaultkit.text import decode, plural, readable
 BATCH_CHARS = 2_000_000
 MAX_NAMES_CHARS = 2000
 _DRIVE_BATCH = 64
+_ADDRESS = re.compile(r"""\((?<=\]\()(https?://[^\s()]*+)(?: "[^"\n()]*+")?\)""")
 
 
 class Searchable:
@@ -145,6 +147,8 @@ def _document(path: str, note: Note, data: bytes) -> Document:
     if block:
         with suppress(BadFrontmatter):
             block = " · ".join(filter(None, texts_in(quick_properties(block))))
-    text = f"{body.replace(PROPERTIES, ' ').strip()}{PROPERTIES}{block or ''}"
+    # Addresses can be searched, but would crowd the words out of a snippet.
+    aside = " · ".join(filter(None, (block, *_ADDRESS.findall(body))))
+    text = _ADDRESS.sub("", body).replace(ASIDE, " ").strip() + ASIDE + aside
     names = dict.fromkeys((note.title, readable(stem_of(path)), note.name, *note.aliases))
     return Document(path, digest_of(data), "\n".join(names)[:MAX_NAMES_CHARS], text)
