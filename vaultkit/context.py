@@ -7,6 +7,7 @@ from pathlib import Path
 
 from vaultkit.config import CONFIG_NAME, Settings, load_settings
 from vaultkit.errors import VaultkitError
+from vaultkit.files import typed_path
 from vaultkit.machine import Machine, load_machine
 
 _DEFAULT_NAMES = {"second brain", "second-brain", "obsidian", "sot"}
@@ -29,7 +30,7 @@ class Context:
 
     def locate(self, given: str | os.PathLike[str], *, note: bool = False) -> str:
         """A vault path for what the user typed: absolute, from here, or from the vault's top."""
-        typed = Path(given).expanduser()
+        typed = typed_path(given)
         spellings = [typed, Path(f"{typed}.md")] if note else [typed]
         bases = [self.root, self.root / self.settings.sessions] if note else [self.root]
         found = []
@@ -64,7 +65,7 @@ def find_vault(given: str | os.PathLike[str] | None = None) -> Path:
     elif chosen == "":
         raise VaultkitError("no-vault", "The vault's path is empty.", "Give its folder.")
     elif not (isinstance(chosen, str) and chosen.lower() in _DEFAULT_NAMES):
-        return _existing(Path(chosen).expanduser())
+        return _existing(typed_path(chosen))
     default = load_machine().default_vault
     if default is None:
         raise VaultkitError(

@@ -143,6 +143,11 @@ def inside(folder: Path, relative: str) -> Path:
     return path
 
 
+def typed_path(given: str | os.PathLike[str]) -> Path:
+    """Expand `~`. `Path.expanduser` would raise for a name such as `~draft.md`."""
+    return Path(os.path.expanduser(given))  # noqa: PTH111
+
+
 def home_relative(path: Path | str) -> str:
     """Write a path as `~/…`, which means the same on a machine with another home folder."""
     for home in (Path.home(), Path.home().resolve()):

@@ -8,7 +8,7 @@ from pathlib import Path
 import platformdirs
 
 from vaultkit.errors import VaultkitError
-from vaultkit.files import locked, read_if_present, write_atomic
+from vaultkit.files import locked, read_if_present, typed_path, write_atomic
 from vaultkit.tomlfile import edit_toml, parse_toml
 
 FORMAT = 1
@@ -51,7 +51,7 @@ def load_machine() -> Machine:
 
     def folder(key: str, variable: str = "") -> Path | None:
         value = setting(key, variable)
-        return Path(value).expanduser().absolute() if value else None
+        return typed_path(value).absolute() if value else None
 
     name = setting("name", "VAULTKIT_MACHINE")
     return Machine(

@@ -160,6 +160,15 @@ def test_a_note_that_a_hook_rejects_is_visible_and_blocks_no_other(desk):
     assert desk.pushed(path_of("note")) == "Done now"
 
 
+def test_a_hooks_background_job_is_not_waited_for(desk, home):
+    job = f'until [ -e "{home}/stop" ]; do sleep 0.1; done &'
+    script(desk.root / ".git/hooks/post-commit", job)
+    try:
+        assert update(desk).finished
+    finally:
+        (home / "stop").touch()
+
+
 def test_a_hook_that_reformats_the_note(desk):
     reformat = 'for f in 05-Sessions/*note.md; do echo Formatted >> "$f"; git add "$f"; done'
     script(desk.root / ".git/hooks/pre-commit", reformat)

@@ -79,6 +79,17 @@ def test_the_bytes_that_were_scanned_are_the_bytes_committed(desk):
     assert (desk.pushed("Topic.md"), desk.read("Topic.md")) == ("as scanned", later)
 
 
+def test_an_included_edit_that_a_later_commit_overtook_is_not_called_done(desk):
+    desk.write({"Topic.md": "first\n"})
+    desk.git("switch", "--detach")
+    update(desk, include=["Topic.md"])
+    desk.git("switch", "main")
+    desk.commit({"Topic.md": "second\n"})
+    result = desk.do("sync")
+    assert not result.finished and "Topic.md was not committed" in result.warnings[0]
+    assert_delivered(desk)
+
+
 def test_sync_all_takes_notes_and_attachments_and_not_obsidians_settings(desk):
     desk.write({"Topic.md": "x\n", "a.png": b"\x89PNG\0\xff", ".obsidian/app.json": "{}"})
     assert desk.do("sync").commit is None

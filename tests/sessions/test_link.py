@@ -37,6 +37,15 @@ def test_a_tracked_notes_unfinished_edit_is_not_committed(desk):
     assert desk.pushed(OLD) == "# Old"
 
 
+@pytest.mark.parametrize("command", [("link",), ("update", "T", "b")])
+def test_a_line_that_an_editor_dropped_is_put_back(desk, command):
+    stale = desk.read("Index.md") + "typed\n"
+    desk.do("update", "T", "b")
+    desk.write({"Index.md": stale})
+    assert desk.do(*command).changed == ("Index.md",)
+    assert desk.read("Index.md") == desk.pushed("Index.md") + "\ntyped\n"
+
+
 def test_a_sub_index_that_holds_the_list_gets_the_line(desk):
     files = {"Index.md": "[[Log]]\n", "Log.md": "- [[2026-01-05-first]]\n", NEW: "# New\n"}
     desk.commit({**files, "vaultkit.toml": 'sub_indexes = ["Log"]\n'})

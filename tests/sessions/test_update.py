@@ -172,6 +172,7 @@ BAD = {
     "alias bomb": ({}, {"body": f"---\nk0: &k0 x\n{LAUGHS}---\nb"}, "bad-frontmatter"),
     "deep yaml": ({}, {"body": f"---\nk: {'[' * 5000}\n---\nb"}, "bad-frontmatter"),
     "missing include": ({}, {"include": ["Gone.md"]}, "bad-file"),
+    "no such home": ({}, {"include": ["~draft.md"]}, "bad-file"),
     "outside include": ({}, {"include": ["../.gitconfig"]}, "outside-vault"),
     "git include": ({}, {"include": [".git/config"]}, "outside-vault"),
     "missing superseded": ({}, {"supersedes": ["Gone"]}, "no-note"),

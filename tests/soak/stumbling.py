@@ -5,8 +5,10 @@ A step is the start of a program, or a file opened for writing, renamed, linked 
 
 import atexit
 import errno
+import gc
 import os
 import signal
+import subprocess
 import sys
 
 from vaultkit.cli.main import main
@@ -26,6 +28,10 @@ def watch(event, args):
             return
         steps += 1
         if steps == chosen and way == "kill":
+            # Half of the time a running git dies too, as in a power cut.
+            for child in gc.get_objects() if steps % 2 else ():
+                if isinstance(child, subprocess.Popen) and child.pid:
+                    child.kill()
             os.kill(os.getpid(), signal.SIGKILL)
         if steps >= chosen > 0 and writes and way == "full":
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), args[0])

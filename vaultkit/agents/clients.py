@@ -12,6 +12,7 @@ from vaultkit.agents.settings import Change, FileEdit, json_edit, toml_edit
 from vaultkit.agents.skill import is_unedited, skill_text
 from vaultkit.context import find_vault
 from vaultkit.errors import VaultkitError
+from vaultkit.files import typed_path
 from vaultkit.machine import load_machine
 from vaultkit.memory.claude import config_folder, expand
 
@@ -100,7 +101,7 @@ def _claude(vault: Path | None, remove: bool, with_mcp: bool) -> list[FileEdit]:
 
 
 def _codex(vault: Path | None, remove: bool, with_mcp: bool) -> list[FileEdit]:
-    folder = Path(os.environ.get("CODEX_HOME") or "~/.codex").expanduser().absolute()
+    folder = typed_path(os.environ.get("CODEX_HOME") or "~/.codex").absolute()
     server = _server("mcp_servers", vault, with_mcp, {"env_vars": _CODEX_PASSES})
     return [
         json_edit(folder / "hooks.json", _hooks(vault, remove)),

@@ -1,13 +1,12 @@
 """Options that many commands take."""
 
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from vaultkit.errors import VaultkitError
-from vaultkit.files import MAX_NOTE_BYTES, read_note
+from vaultkit.files import MAX_NOTE_BYTES, read_note, typed_path
 from vaultkit.text import decode, readable
 
 VaultOption = Annotated[
@@ -34,7 +33,7 @@ def read_text(file: str) -> str:
     try:
         if file == "-":
             return readable(decode(sys.stdin.buffer.read(MAX_NOTE_BYTES + 1)))
-        return readable(decode(read_note(Path(file).expanduser())))
+        return readable(decode(read_note(typed_path(file))))
     except OSError as error:
         raise VaultkitError(
             "bad-file", f"{file} cannot be read: {error.strerror}.", "Check the path and its size."

@@ -49,3 +49,4 @@ class Receipt:
     names: dict[str, str] = field(default_factory=dict)  # the path asked for -> the path given
     changed: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    is_whole: bool = True  # False if one of its edits had to be left out

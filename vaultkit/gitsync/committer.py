@@ -7,11 +7,12 @@ from pathlib import Path
 
 from vaultkit.errors import VaultkitError
 from vaultkit.files import read_if_present
-from vaultkit.gitsync.change import Change, Receipt
+from vaultkit.gitsync.change import Change, IndexEntry, Receipt
 from vaultkit.gitsync.draft import Draft, digest, writable
 from vaultkit.gitsync.landing import Lander, Landing
 from vaultkit.gitsync.objects import EXECUTABLE, REGULAR, CommitTree, is_ancestor
 from vaultkit.gitsync.outcome import Job, Outcome
+from vaultkit.gitsync.plain import write_draft
 from vaultkit.gitsync.queue import Queue, Request
 from vaultkit.gitsync.repo import Repo, without_credentials
 from vaultkit.gitsync.rules import Rules
@@ -64,8 +65,11 @@ class Committer:
             self.outcome.head = tip
         for request, receipt, draft in done:
             self._put_back(draft)
+            self._relink(request.change, receipt)
             self.queue.remove(request)
             self.outcome.changed += receipt.changed
+            self.outcome.warnings += receipt.warnings
+            self.outcome.left_over |= not receipt.is_whole
 
     def run_job(self, branch: str, job: Job) -> None:
         head = self.repo.commit_at("HEAD")
@@ -150,6 +154,16 @@ class Committer:
                 self._create(path, data)
             elif (taken := draft.replaces.get(path)) is not None:
                 self.lander.replacer.remove(self.root / path, taken)
+
+    def _relink(self, change: Change, receipt: Receipt) -> None:
+        """A link that is committed already may have been dropped from the working index."""
+        repeats = (a for a in change.adds if a.title and not receipt.changed)
+        entries = (*change.entries, *(IndexEntry(receipt.names[a.path], a.title) for a in repeats))
+        if entries:
+            draft = Draft(self.root)
+            with suppress(VaultkitError):
+                self.rules.apply(Change("", entries=entries), draft)
+            self.outcome.changed += write_draft(draft, self.rules, self.lander.replacer)
 
     def _create(self, path: str, data: bytes) -> None:
         target = writable(self.root, path)

@@ -33,7 +33,7 @@ def write_plainly(
                 except VaultkitError as error:
                     outcome.warnings.append(f"“{request.change.message}” stays queued. {error}")
                     continue
-                receipt.changed = _write(draft, rules, replacer)
+                receipt.changed = write_draft(draft, rules, replacer)
                 queue.write_receipt(request.id, receipt)
                 queue.remove(request)
                 outcome.changed += receipt.changed
@@ -41,7 +41,7 @@ def write_plainly(
             for job in jobs:
                 draft = Draft(root)
                 job(draft)
-                outcome.changed += _write(draft, rules, replacer)
+                outcome.changed += write_draft(draft, rules, replacer)
             outcome.landed = not (own and queue.holds(own))
             replacer.mend_stale_saves(lambda: True)
             outcome.warnings += replacer.catch_late_saves()
@@ -62,7 +62,7 @@ def write_plainly(
     return outcome
 
 
-def _write(draft: Draft, rules: Rules, replacer: Replacer) -> list[str]:
+def write_draft(draft: Draft, rules: Rules, replacer: Replacer) -> list[str]:
     """New files come first and removals last, so that a crash between them loses nothing."""
     before = {path: draft.disk.read(path) for path in draft.files}
     changed = [path for path, data in draft.files.items() if data != before[path]]

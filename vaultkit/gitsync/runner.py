@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -13,6 +14,7 @@ from pathlib import Path
 from vaultkit.errors import VaultkitError
 
 LOCAL_SECONDS = 120.0
+_PIPE_BYTES = 512  # this much is always sent in one write
 
 # Git sets these for its hooks. Obeying them would aim vaultkit at the caller's repository.
 _INHERITED = (
@@ -70,7 +72,7 @@ class Git:
     ) -> Output:
         with self.started(*args) as process:
             try:
-                data, errors = process.communicate(stdin, timeout=seconds)
+                data, errors = _communicate(process, stdin, seconds)
             except subprocess.TimeoutExpired:
                 raise GitTimeout(f"git gave no answer in {seconds:g} s") from None
         output = Output(process.returncode, data, errors.decode(errors="replace").strip())
@@ -109,6 +111,25 @@ class Git:
             yield process
         finally:
             _stop(process)
+
+
+def _communicate(
+    process: "subprocess.Popen[bytes]", stdin: bytes, seconds: float
+) -> tuple[bytes, bytes]:
+    """Wait for git, but not for a hook's background job that has inherited its pipes."""
+    if len(stdin) > _PIPE_BYTES:  # Python cannot resume sending it
+        return process.communicate(stdin, timeout=seconds)
+    deadline = time.monotonic() + seconds
+    while True:
+        had_ended = process.poll() is not None
+        try:
+            return process.communicate(stdin or None, timeout=0.25)
+        except subprocess.TimeoutExpired as expired:
+            if had_ended:
+                return expired.stdout or b"", expired.stderr or b""
+            if time.monotonic() > deadline:
+                raise
+            stdin = b""
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from vaultkit.files import inside
+from vaultkit.files import inside, typed_path
 from vaultkit.gitsync.objects import EXECUTABLE, Entry, set_entries, tree_of
 from vaultkit.gitsync.repo import Repo
 from vaultkit.gitsync.runner import Git, GitError
@@ -150,9 +150,7 @@ class Workshop:
 
     def _hooks_folder(self) -> Path:
         chosen = self.repo.config.get("core.hookspath")
-        return (
-            self.repo.top / Path(chosen).expanduser() if chosen else self.repo.common_dir / "hooks"
-        )
+        return self.repo.top / typed_path(chosen) if chosen else self.repo.common_dir / "hooks"
 
     def _has_hooks(self, folder: Path) -> bool:
         configured = any(key.startswith("hook.") for key in self.repo.config)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from vaultkit.config import Settings
 from vaultkit.errors import VaultkitError
+from vaultkit.files import typed_path
 from vaultkit.memory.locate import discover, expand, memory_folder, portable, project_root
 
 
@@ -48,7 +49,7 @@ def new_sources(
     """The sources to add, and warnings."""
     added, warnings = [], []
     for project in projects:
-        folder = Path(project).expanduser().absolute()
+        folder = typed_path(project).absolute()
         source = source_for(folder)
         if not memory_folder(folder).is_dir() and source not in settings.sources:
             if not folder.is_dir():

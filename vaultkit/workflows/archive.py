@@ -12,10 +12,11 @@ from vaultkit.continuity.archive import copy_in, folder_name, free_folder, probl
 from vaultkit.continuity.drive import WRITE_SECONDS, Drive
 from vaultkit.continuity.layout import PROJECTS, open_continuity
 from vaultkit.errors import VaultkitError
+from vaultkit.files import typed_path
 from vaultkit.gitsync.bundle import not_held, pack
 from vaultkit.gitsync.project import ProjectRepo
 from vaultkit.notes.names import slugify
-from vaultkit.workflows.arguments import existing_folder, require_text, typed_path
+from vaultkit.workflows.arguments import existing_folder, require_text
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,10 @@ from pathlib import Path
 
 from vaultkit.continuity.journal import AGENT, ASK, NOTES
 from vaultkit.errors import VaultkitError
+from vaultkit.files import typed_path
 
 # Leaves a whole handoff far below the size at which a note is no longer read.
 MAX_TEXT_CHARS = 1_000_000
-
-
-def typed_path(given: Path | str) -> Path:
-    """`Path.expanduser` would raise for a name such as `~draft.md`."""
-    return Path(os.path.expanduser(given))  # noqa: PTH111
 
 
 def existing_folder(given: Path | None) -> Path:

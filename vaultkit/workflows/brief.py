@@ -15,11 +15,11 @@ from vaultkit.continuity.in_repo import add_repository
 from vaultkit.continuity.layout import is_external, left_in_vault, reported
 from vaultkit.continuity.projects import Identified
 from vaultkit.errors import VaultkitError
-from vaultkit.files import home_relative, within
+from vaultkit.files import home_relative, typed_path, within
 from vaultkit.gitsync.project import ProjectRepo
 from vaultkit.gitsync.repo import without_credentials
 from vaultkit.gitsync.runner import GitError
-from vaultkit.workflows.arguments import agent_folder, existing_folder, typed_path
+from vaultkit.workflows.arguments import agent_folder, existing_folder
 from vaultkit.workflows.latest_handoff import Latest, latest_handoff
 from vaultkit.workflows.stale_memory import add_stale_memory
 from vaultkit.workflows.whereabouts import whereabouts

@@ -19,13 +19,13 @@ from vaultkit.continuity.fields import parse_note
 from vaultkit.continuity.handoff import Handoff
 from vaultkit.continuity.layout import DECISIONS, HANDOFFS, PROPOSALS, open_continuity
 from vaultkit.errors import VaultkitError
-from vaultkit.files import home_relative, write_atomic
+from vaultkit.files import home_relative, typed_path, write_atomic
 from vaultkit.gitsync.project import ProjectRepo
 from vaultkit.gitsync.runner import GitError
 from vaultkit.machine import state_folder
 from vaultkit.notes.names import stem_of
 from vaultkit.text import one_line
-from vaultkit.workflows.arguments import existing_folder, require_text, typed_path
+from vaultkit.workflows.arguments import existing_folder, require_text
 from vaultkit.workflows.parked import deliver_parked, park, takes_parked
 from vaultkit.workflows.store import Stored, store
 from vaultkit.workflows.whereabouts import Whereabouts, whereabouts

@@ -11,7 +11,7 @@ from vaultkit.config import CONFIG_NAME, EXTERNAL, FORMAT, Settings, load_settin
 from vaultkit.context import Context, find_vault
 from vaultkit.continuity.layout import create_missing, infer_tag, skeleton
 from vaultkit.errors import VaultkitError
-from vaultkit.files import read_if_present
+from vaultkit.files import read_if_present, typed_path
 from vaultkit.gitsync.branch import remember_branch
 from vaultkit.gitsync.change import Change, Edit
 from vaultkit.gitsync.create import create_repository
@@ -97,7 +97,7 @@ def init(path: PathLike | None, choices: Choices, *, push: bool, dry_run: bool) 
 
 
 def _absolute(path: PathLike | None) -> Path | None:
-    return None if path is None else Path(os.path.abspath(Path(path).expanduser()))  # noqa: PTH100
+    return None if path is None else Path(os.path.abspath(typed_path(path)))  # noqa: PTH100
 
 
 def _folder(path: PathLike | None) -> Path:
@@ -112,7 +112,7 @@ def _folder(path: PathLike | None) -> Path:
             if os.getenv("VAULTKIT_VAULT") or load_machine().default_vault:
                 raise
             path = here
-    root = Path(path).expanduser().resolve()
+    root = typed_path(path).resolve()
     if root == Path.home().resolve() or root.is_file():
         what = "a file" if root.is_file() else "the home folder"
         raise VaultkitError(

@@ -10,7 +10,7 @@ from vaultkit.audit.report.summary import UnlinkedSession, summarize
 from vaultkit.audit.survey import Survey
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
-from vaultkit.files import write_atomic
+from vaultkit.files import typed_path, write_atomic
 from vaultkit.graph.index import Progress
 from vaultkit.workflows.check import find_all, is_dismissed
 
@@ -41,7 +41,7 @@ def report(
     dry_run: bool,
     progress: Progress | None,
 ) -> ReportResult:
-    file = None if output is None else _writable(context, Path(output).expanduser())
+    file = None if output is None else _writable(context, typed_path(output))
     format = format or _FORMAT_OF_SUFFIX.get(file.suffix.lower() if file else "", "text")
     if format not in TEMPLATES:
         raise VaultkitError(

@@ -106,6 +106,7 @@ class VaultRules:
                 receipt.warnings.append(
                     f"{edit.path} was not committed: a later commit changed the same lines."
                 )
+                receipt.is_whole = False
                 return
         taken = edit.after if edit.included else edit.before if current is None else None
         draft.write(edit.path, new, replaces=taken)

@@ -135,7 +135,7 @@ def _saved(outcome: Outcome, change: Change | None) -> Saved:
         commit=receipt.commit or (outcome.head if outcome.landed else None),
         landed=outcome.landed,
         pushed=outcome.pushed and outcome.landed,
-        finished=outcome.landed and not outcome.push_failed,
+        finished=outcome.landed and receipt.is_whole and not outcome.push_failed,
         changed=tuple(dict.fromkeys(receipt.changed + outcome.changed)),
         pulled=tuple(dict.fromkeys(outcome.pulled)),
         warnings=tuple(dict.fromkeys(receipt.warnings + outcome.warnings)),
