@@ -121,6 +121,16 @@ def test_two_archived_texts_of_one_name_leave_links_to_the_live_fact_alone(desk,
     assert sorted(laptop.read(new) for _, new in logged) == ["green\n", "laptop's\n"]
 
 
+def test_a_prune_can_be_undone(desk, mirrored):
+    before = snapshot(desk.memory)
+    commit = desk.do("prune", "tea", reason="A slip").commit
+    desk.git("checkout", f"{commit}^", "--", MIRROR)
+    desk.git("rm", "-r", ".vaultkit/pruned")
+    desk.commit({})
+    desk.do("restore")
+    assert snapshot(desk.memory) == before and desk.told() == []
+
+
 def test_both_machines_prune_offline(desk, laptop, shared):
     desk.do("prune", ["tea", "Topic"], reason="Old", push=False)
     laptop.do("prune", ["tea", "port"], reason="Stale", push=False)

@@ -69,6 +69,8 @@ def _with_entries_of(donor: bytes, merged: bytes, facts: set[str]) -> bytes:
     for number, line in enumerate(lines_of(donor)):
         if line in places:
             place = places[line] + 1
+        elif not line.strip() and place < len(lines) and not lines[place].strip():
+            place += 1
         elif number in wanted:
             added[place].append(line + newline)
     if not added:

@@ -9,6 +9,7 @@ from vaultkit.memory.fact import expiry_of, fact_fields, names_of
 from vaultkit.memory.index import INDEX_NAME
 from vaultkit.memory.layout import conflict_copy
 from vaultkit.memory.publishing import secret_in
+from vaultkit.memory.record import record_path
 from vaultkit.memory.survey import SourceSurvey
 from vaultkit.memory.tombstones import Tombstone, write_tombstone
 from vaultkit.text import decode, readable
@@ -46,6 +47,9 @@ def prune_fact(
     hashes = sorted({*archived, *filter(None, claims)})
     today, first = str(datetime.date.today()), next(iter(archived.values()))
     write_tombstone(draft, Tombstone(survey.source.name, name, hashes, today, first, replaced))
+    if survey.own.claims.pop(name, None):  # or an undone prune would pass for a deletion
+        record, place = survey.records.own(survey.machine), record_path(survey.machine)
+        draft.write(place, record.to_bytes(), replaces=draft.working(place))
     if shorter != index:
         draft.write(survey.path(INDEX_NAME), shorter)
     return list(archived.values())
