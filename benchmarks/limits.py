@@ -31,7 +31,7 @@ PIECES = {
 }
 _ALIASES = "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(30))
 PAST_A_LIMIT = {
-    "a 50 MB note": lambda: "[[a]] " * 8_400_000,
+    "an 11 MB note": lambda: "[[a]] " * 1_840_000,
     "5 MB of frontmatter": lambda: "---\n" + "a: b\n" * 1_000_000 + "---\n",
     "100,000 levels": lambda: "---\na: " + "[" * 100_000 + "\n---\n",
     "aliases of aliases": lambda: f"---\na0: &a0 x\n{_ALIASES}---\n",
