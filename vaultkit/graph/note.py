@@ -37,4 +37,4 @@ class Note(NamedTuple):
 
 
 def pack_links(links: list[Link]) -> bytes:
-    return marshal.dumps([tuple(link) for link in links]) if links else b""
+    return marshal.dumps([link[:] for link in links]) if links else b""

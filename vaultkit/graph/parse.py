@@ -44,14 +44,11 @@ def parse_note(path: str, data: bytes) -> Note:
     title = _text(properties, "title") or next(
         (heading_text(entry) for entry in anchors if entry.startswith("# ")), ""
     )
-    day = date_in(stem) or date_in(_text(properties, "date") or _text(properties, "created"))
-    fact = properties.get("metadata")
-    day = day or date_in(path) or date_in(_text(fact, "modified") or _text(fact, "date"))
     return Note(
         one_line(title[:MAX_TITLE_CHARS]) or stem,
-        day.isoformat() if day else "",
+        _day(stem, path, properties),
         _texts(properties.get("aliases")),
-        _text(properties, "name") or _text(fact, "name"),
+        _text(properties, "name") or _text(properties.get("metadata"), "name"),
         tuple(_target(value) for value in _texts(properties.get("supersedes"))),
         problem,
         "",
@@ -59,6 +56,16 @@ def parse_note(path: str, data: bytes) -> Note:
         "\n".join(anchors),
         pack_links(links),
     )
+
+
+def _day(stem: str, path: str, properties: dict[str, Any]) -> str:
+    places = [stem, _text(properties, "date") or _text(properties, "created"), path]
+    if fact := properties.get("metadata"):
+        places.append(_text(fact, "modified") or _text(fact, "date"))
+    for place in places:
+        if ("20" in place or "19" in place) and (day := date_in(place)):
+            return day.isoformat()
+    return ""
 
 
 def _text(properties: Any, key: str) -> str:

@@ -5,7 +5,7 @@ import unicodedata
 from bisect import bisect
 from functools import lru_cache
 
-_HEADING = re.compile(r"\n(?: {0,3}(#{1,6})[ \t]([^\n]*+)| {0,3}(=++|--++)[ \t]*+(?=\n|\Z))")
+_HEADING = re.compile(r"\n {0,3}+(?:#(#{0,5}+)[ \t]([^\n]*+)|(=++|--++)[ \t]*+(?=\n|\Z))")
 _BLOCK = re.compile(r"\^(?:[A-Za-z0-9-]++(?=[ \t]*+(?:\n|\Z))|(?<=\[\^)[^\s\[\]]++\](?=:))")
 _PUNCTUATION = re.compile(r"""[!"#$%&()*+,.:;<=>?@^`{|}~/\[\]\\]""")
 
@@ -14,8 +14,8 @@ def anchors_of(prose: str) -> list[str]:
     """`## Heading`, `^block` and `[^footnote]` entries. Headings are in the note's order."""
     found = []
     for match in _HEADING.finditer(prose):
-        if match[1]:
-            found.append(f"{match[1]} {match[2].strip()}")
+        if not match[3]:
+            found.append(f"#{match[1]} {match[2].strip()}")
         elif above := prose[prose.rfind("\n", 0, match.start()) + 1 : match.start()].strip("\0 \t"):
             found.append(f"{'#' if match[3][0] == '=' else '##'} {above.lstrip('# ')}")
     if "^" in prose:

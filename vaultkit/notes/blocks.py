@@ -14,14 +14,16 @@ _PREFIX = rf"(?:[ \t>]|[-*+][ \t]|\d{{1,9}}[.)][ \t]|{_FOOTNOTE})*+"
 # A line that could open such a block or a table. Most notes have none and skip the parser, which
 # halves the scan. HTML comments at the margin are common, and plain enough to do without it.
 _OPENER = re.compile(
-    r"\n(?![A-Za-z#\n%!]|\[[^^])(?:"
+    r"\n(?=[^A-Za-z#\n%!])(?!\[[^^]|- [A-Za-z]|- \[\[)(?:"
     r"(?P<comments>(?:\n*+<!(?=--)(?:[^-]++|-(?!->))*+[^\n]*+)++)"
     rf"|(?:[ >]|[-*+] |\d{{1,9}}[.)] |{_FOOTNOTE})*?(?:\t|    |[-*+]\t|\d{{1,9}}[.)]\t)"
     rf"|{_PREFIX}(?:```|~~~|<(?!(?:span|a|b|i|u|em|font|mark|sub|sup)(?=[ >])[^<>\n\"']*+"
     r"""(?:"[^"\n]*+"[^<>\n"']*+)*+>[ \t]*+\S)|(?=[-: \t]*+\|)[-:| \t]++$))""",
     re.MULTILINE,
 )
-_FENCE = re.compile(rf"\n({_PREFIX})(?:(\$\$)\$*+[^$\n]*+|(%%)%*+[^%\n]*+)(?=\n)")
+_FENCE = re.compile(
+    rf"\n(?=[-$%*+>\[ \t\d])({_PREFIX})(?:(\$\$)\$*+[^$\n]*+|(%%)%*+[^%\n]*+)(?=\n)"
+)
 _CLOSING = {"$$": re.compile(r"\$\$[ \t]*+$", re.MULTILINE), "%%": re.compile("%%")}
 _QUOTE_END = re.compile(r"\n(?![ \t]*+>)")
 _ITEM_END = re.compile(r"\n\n(?=\S)|\n(?=[-*+#] |\d{1,9}[.)] )")

@@ -50,7 +50,7 @@ _SKIPPED = "|".join(
         r"""<[A-Za-z][A-Za-z0-9-]*+(?:[ \t]++[A-Za-z_:][\w:.-]*+"""
         r"""(?:=(?:"[^"<\n\0]*+"|'[^'<\n\0]*+'|[^\s"'=<>`]++))?)*+[ \t]*+/?>""",
         r"[$<]",
-        r"\[[^\[\]`$<\\\n]*+\]\(https?:[^\s()]*+",
+        r"\[[^\[\]`$<\\\n]*+\]\(https?:[^ \t\n()]*+",
     )
 )
 # Each match skips to the next `[` that may open a link. A Markdown link is only looked at, not
@@ -138,7 +138,8 @@ def _wikilink(text: str, line: int, kind: Kind) -> Link:
     if (pipe := inner.find("|")) > 0:
         inner, label = inner[:pipe].rstrip(), inner[pipe + 1 :].strip()
     target, mark, subpath = inner.removesuffix("\\").partition("#")
-    return Link(target.strip(), subpath if mark else None, label, text, line, kind, False)
+    fields = (target.strip(), subpath if mark else None, label, text, line, kind, False)
+    return tuple.__new__(Link, fields)  # twice as quick as `Link(...)`
 
 
 def _markdown_link(match: re.Match[str], text: str, line: int, kind: Kind) -> Link | None:

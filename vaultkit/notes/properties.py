@@ -12,7 +12,7 @@ MAX_VALUES = 50_000
 MAX_EXPANDED_CHARS = 5 * MAX_FRONTMATTER_CHARS
 
 _OPENING = re.compile(r"---[ \t]*(?:\r\n|\n|\r)")
-_CLOSING = re.compile(r"(?<=[\r\n])---[ \t]*(?:\r\n|\n|\r|\Z)")
+_CLOSING = re.compile(r"---(?<=[\r\n]---)[ \t]*(?:\r\n|\n|\r|\Z)")
 
 
 class BadFrontmatter(ValueError):
