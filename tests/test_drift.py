@@ -287,3 +287,18 @@ def test_real_memory_mirrors_byte_for_byte_and_gets_only_true_warnings(desk, nam
     assert {item.target.partition("/")[2] for item in warnings()} == paths
     write(desk.home, {f"{path}/data": "" for path in paths})
     assert warnings() == []
+
+
+def test_a_repeated_check_sees_a_changed_machine_and_a_changed_note(desk):
+    note, shop = "04-Memory/claude-memory/project_shop.md", desk.home / "code/shop"
+    shop.mkdir(parents=True)
+
+    def told():
+        return sorted(f.code for f in desk.do("check", only="dead-path,relative-date"))
+
+    desk.write({note: "The shop sells seeds.\n"})
+    assert told() == []
+    desk.write({note: "The shop is in `~/code/shop`. It opened yesterday.\n"})
+    assert told() == told() == ["relative-date"]
+    shop.rmdir()
+    assert told() == told() == ["dead-path", "relative-date"]

@@ -124,6 +124,7 @@ class CommandCheck:
                 )
             if not is_other and not first.is_supposed:
                 claims[name] = first
+        page.makes_a_claim |= bool(claims)
         present = answers(lambda name: self._has(name, note.project), claims) if claims else {}
         for name, mention in claims.items():
             if not present.get(name, True):

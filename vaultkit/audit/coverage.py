@@ -30,8 +30,12 @@ def unindexed(notes: Mapping[str, str], instructions: str) -> list[str]:
     names = _names(notes)
     told: set[str] = set()
     patterns: set[str] = set()
-    lists = [INDEX_NAME]
+    lists = [INDEX_NAME]  # and each note that is told of, which may be a second index
     for index in lists:
+        if len(told) + (INDEX_NAME not in told) == len(notes):
+            break
+        if index != INDEX_NAME and not _is_a_list(index, notes[index]):
+            continue
         folder, text = posixpath.dirname(index), notes[index]
         # A stem, a folder or a glob tells an agent of a fact as well as a link does.
         words = {_key(word.strip("*.")) for word in _WORD.findall(text) if re.search("[_/-]", word)}
@@ -40,7 +44,7 @@ def unindexed(notes: Mapping[str, str], instructions: str) -> list[str]:
         for target in (*(entry.target for entry in entries(text)), *words):
             for name in _resolve(names, folder, target) - told:
                 told.add(name)
-                if name != INDEX_NAME and _is_a_list(name, notes[name]):
+                if name != INDEX_NAME:
                     lists.append(name)
     return [
         name

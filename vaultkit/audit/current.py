@@ -62,17 +62,19 @@ def read_memory(folder: Path, skipped: Iterable[Path] = ()) -> dict[str, str]:
     """Each note of a memory folder by its path there. An unreadable one reads as binary."""
     others = set(skipped)
 
-    def notes_in(top: Path) -> list[Path]:
-        paths = []
+    def notes_in(top: Path) -> dict[str, Path]:
+        paths: dict[str, Path] = {}
         for parent, folders, names in os.walk(top):
             here = Path(parent)
             folders[:] = (f for f in folders if f[0] != "." and here / f not in others)
-            paths += [here / n for n in names if n[0] != "." and n.lower().endswith(".md")]
-        return sorted(path for path in paths if not is_conflict_copy(path.name))
+            prefix = f"{here.relative_to(top).as_posix()}/".removeprefix("./")
+            notes = (n for n in names if n[0] != "." and n.lower().endswith(".md"))
+            paths |= {prefix + n: here / n for n in notes if not is_conflict_copy(n)}
+        return dict(sorted(paths.items()))
 
-    paths = answers(notes_in, [folder]).get(folder, [])
-    texts = read_texts(paths)
-    return {path.relative_to(folder).as_posix(): texts.get(path, "\0") for path in paths}
+    paths = answers(notes_in, [folder]).get(folder, {})
+    texts = read_texts(paths.values())
+    return {name: texts.get(path, "\0") for name, path in paths.items()}
 
 
 def mirrors(context: Context) -> dict[str, tuple[str, dict[str, str]]]:

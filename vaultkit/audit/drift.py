@@ -1,9 +1,12 @@
 """Notes that claim to be true now, held against this machine and against git."""
 
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 
+from vaultkit.audit.cleared import Cleared, cleared_texts
 from vaultkit.audit.commands import CommandCheck
 from vaultkit.audit.current import Note, answers, instruction_files, mirrors, read_texts
 from vaultkit.audit.finding import Finding
@@ -19,6 +22,7 @@ from vaultkit.notes.names import date_in
 from vaultkit.text import split_lines
 
 CODES = frozenset({"dead-path", "foreign-home", "wrong-remote", "missing-command"})
+_Checks = Sequence[PathCheck | RemoteCheck | CommandCheck]
 _SESSION_LINE = re.compile(r"(?:\[|\]\()[^\[\]]{0,100}?20\d\d-?\d\d-?\d\d|^\W{0,9}20\d\d-\d\d-\d\d")
 
 
@@ -26,19 +30,32 @@ def find(context: Context) -> list[Finding]:
     draft = Draft(context.root)
     records = answers(read_records, [draft]).get(draft, Records())
     homes = {m: r.home for m, r in records.readable.items() if m != context.machine.name and r.home}
-    checks = (PathCheck(homes), RemoteCheck(context.root), CommandCheck(context.root))
+    checks: _Checks = (PathCheck(homes), RemoteCheck(context.root), CommandCheck(context.root))
     found: dict[tuple[str, str, str | None], Finding] = {}
-    for note, owners in _notes(context, records):
-        page = Page(note.path, note.text)
-        for item in (item for check in checks for item in check.find(note, page)):
-            # The vault has the same remote on every machine; paths and tools differ.
-            if item.code != "wrong-remote" and (
-                machines := owners.get(item.line or 0, owners.get(0))
-            ):
-                message = f"{item.message} The fact belongs to {' and '.join(machines)}."
-                item = replace(item, severity="info", message=message)
-            found.setdefault((item.code, note.path, item.target), item)
+    scene = (Path.home(), os.path.realpath(Path.home()), sorted(homes.items()))
+    with cleared_texts(context.root, "drift") as cleared:
+        for note, owners in _notes(context, records):
+            key = cleared.key(*scene, note.path, note.project, note.text)
+            for item in _in_note(note, checks, cleared, key):
+                # The vault has the same remote on every machine; paths and tools differ.
+                if item.code != "wrong-remote" and (
+                    machines := owners.get(item.line or 0, owners.get(0))
+                ):
+                    message = f"{item.message} The fact belongs to {' and '.join(machines)}."
+                    item = replace(item, severity="info", message=message)
+                found.setdefault((item.code, note.path, item.target), item)
     return list(found.values())
+
+
+def _in_note(note: Note, checks: _Checks, cleared: Cleared, key: bytes) -> Iterator[Finding]:
+    """A claim is tested on every run, since the machine changes while the note does not."""
+    page = Page(note.path, note.text)
+    for number, check in enumerate(checks):
+        if not cleared.has(own_key := key + bytes([number])):
+            page.makes_a_claim = False
+            yield from check.find(note, page)
+            if not page.makes_a_claim:
+                cleared.add(own_key)
 
 
 def _notes(context: Context, records: Records) -> Iterator[tuple[Note, dict[int, list[str]]]]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vaultkit.admission.claims import relative_dates
+from vaultkit.audit.cleared import Cleared, cleared_texts
 from vaultkit.audit.coverage import dead_entries, unindexed
 from vaultkit.audit.current import Note, answers, instruction_files, label, mirrors, read_memory
 from vaultkit.audit.finding import Finding, finding
@@ -47,17 +48,20 @@ def find(context: Context) -> list[Finding]:
     told = "\n".join(note.text for note in instructions)
     found = list(_long_instructions(instructions))
     folders = answers(lambda source: memory_folder(expand(source)), context.settings.sources)
-    for source, (mirror, mirrored) in mirrors(context).items():
-        folder = folders.get(source)
-        loaded = read_memory(folder) if folder else {}
-        memory = _Memory(context, expand(source), mirror, mirrored, folder, loaded)
-        found += (*_unindexed(memory, told), *_dead(memory))
-        found += (*_over_budget(memory), *_dated(memory))
+    with cleared_texts(context.root, "relative dates") as cleared:
+        for source, (mirror, mirrored) in mirrors(context).items():
+            folder = folders.get(source)
+            loaded = read_memory(folder) if folder else {}
+            memory = _Memory(context, expand(source), mirror, mirrored, folder, loaded)
+            found += (*_unindexed(memory, told), *_dead(memory))
+            found += (*_over_budget(memory), *_dated(memory, cleared))
     return list(dict.fromkeys(found))
 
 
 def _unindexed(memory: _Memory, told: str) -> Iterator[Finding]:
-    only_mirrored = (n for n in unindexed(memory.mirrored, told) if n not in memory.loaded)
+    has_more = not memory.mirrored.keys() <= memory.loaded.keys()
+    in_mirror = unindexed(memory.mirrored, told) if has_more else []
+    only_mirrored = (name for name in in_mirror if name not in memory.loaded)
     for name in (*unindexed(memory.loaded, told), *only_mirrored):
         fields = fact_fields(memory.loaded.get(name, memory.mirrored.get(name, "")))
         yield finding(
@@ -72,7 +76,8 @@ def _unindexed(memory: _Memory, told: str) -> Iterator[Finding]:
 def _dead(memory: _Memory) -> Iterator[Finding]:
     elsewhere = (memory.project, memory.context.root)
     seen = {entry.target for entry in entries(memory.loaded.get(INDEX_NAME, ""))}
-    in_mirror = dead_entries(memory.mirrored, *elsewhere)
+    differs = memory.mirrored.get(INDEX_NAME) != memory.loaded.get(INDEX_NAME)
+    in_mirror = dead_entries(memory.mirrored, *elsewhere) if differs else []
     dead = [(memory.path(INDEX_NAME), e) for e in dead_entries(memory.loaded, *elsewhere)]
     dead += [(f"{memory.mirror}/{INDEX_NAME}", e) for e in in_mirror if e.target not in seen]
     for path, entry in dead:
@@ -122,7 +127,7 @@ def _long_instructions(instructions: list[Note]) -> Iterator[Finding]:
             )
 
 
-def _dated(memory: _Memory) -> Iterator[Finding]:
+def _dated(memory: _Memory, cleared: Cleared) -> Iterator[Finding]:
     today = datetime.date.today()
     for name, text in {**memory.mirrored, **memory.loaded}.items():
         fields = fact_fields(text)
@@ -142,10 +147,13 @@ def _dated(memory: _Memory) -> Iterator[Finding]:
                 f"Run `vaultkit {shlex.join(_PRUNE)}`, or give it a later `expires`.",
                 command=_PRUNE,
             )
-        if date_in(name):  # its name says which day "today" was
+        key = cleared.key(text)
+        if date_in(name) or cleared.has(key):  # a dated name says which day "today" was
             continue
         written = date_in(fields.get("date") or fields.get("modified", ""))
         hits = relative_dates(text, written or today)
+        if not hits:
+            cleared.add(key)
         for hit in {hit.phrase.lower(): hit for hit in reversed(hits)}.values():
             yield finding(
                 "relative-date",

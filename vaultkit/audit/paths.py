@@ -86,6 +86,7 @@ class PathCheck:
         names_own = len(slugs) > len(foreign_slugs) or any(n.home in self._own for n in named)
         gone = {path.text for path in named if path.mention.is_gone}
         claimed = [p for p in named if p.text not in gone and self._is_claim(p, page)]
+        page.makes_a_claim |= bool(claimed or foreign_slugs)
         local = [path for path in claimed if path.home[0] in "~$" or path.home in self._own]
         exists = answers(self._exists, (path.rests for path in local))
         for path in local:

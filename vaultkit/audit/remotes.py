@@ -69,6 +69,7 @@ class RemoteCheck:
             if _FORGE.search(address) and self._is_about_the_vault(note, page, mention, address):
                 stated.append((without_credentials(address), mention))
         stated = [(a, m) for a, m in stated if not (_NOT_A_REMOTE.search(a) or m.is_gone)]
+        page.makes_a_claim |= bool(stated)
         if not stated or (remotes := self._remotes) is None:
             return
         truth = ", ".join(f"{name} is {url}" for name, url in remotes.items()) or "it has none"

@@ -8,7 +8,6 @@ from functools import cached_property
 from itertools import islice
 
 from vaultkit.memory.fact import fact_fields
-from vaultkit.text import split_lines
 
 MAX_MENTIONS = 500  # of each kind in one note; past that it is a listing, not a claim
 VAULT = re.compile(r"(?i)(?<![^\W_])(?:vault|second[ _-]brain|obsidian|(?-i:SoT))(?![^\W_])")
@@ -86,8 +85,13 @@ class Page:
 
     def __init__(self, name: str, text: str) -> None:
         self._name = name.rpartition("/")[2]
-        self.lines = [line.rstrip("\r\n") for line in split_lines(text)]
-        self.text = "\n".join(self.lines)
+        self.text = text.replace("\r\n", "\n").replace("\r", "\n").removesuffix("\n")
+        # Set by a check that found something to hold against this machine, true or not.
+        self.makes_a_claim = False
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
 
     def matches(self, pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:
         return islice(pattern.finditer(self.text), MAX_MENTIONS)

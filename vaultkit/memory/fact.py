@@ -3,6 +3,7 @@
 import datetime
 import re
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from vaultkit.errors import VaultkitError
@@ -16,8 +17,11 @@ _FIELD = re.compile(r"([ \t]*+)([\w-]++):[ \t]++(\S.*)")
 def fact_fields(text: str) -> dict[str, str]:
     """Top-level fields, and those under `metadata:` that they lack. Lists are comma-joined."""
     block, _ = split_frontmatter(text)
-    if not block:
-        return {}
+    return dict(_fields(block)) if block else {}
+
+
+@lru_cache(maxsize=8192)  # one `check` asks for each fact's fields several times
+def _fields(block: str) -> dict[str, str]:
     try:
         values = parse_properties(block)
     except BadFrontmatter:
