@@ -1,6 +1,5 @@
 """Commands: The link graph, the audit and the report."""
 
-import gc
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -45,7 +44,6 @@ def check(
     as_json: JsonOption = False,
 ) -> None:
     """Audit the index, links, memory and git. Writes nothing, and uses no network."""
-    gc.set_threshold(200_000)  # a scan makes many objects and no cycles
     with progress_bar() as progress:
         result = Vault(vault).check(only, progress=progress)
     code = FOUND if any(result.counts[level] for level in _FAILING[fail_on]) else DONE

@@ -3,6 +3,7 @@
 Typer and the commands are imported late, because a hook must start without them.
 """
 
+import gc
 import io
 import os
 import sys
@@ -13,6 +14,7 @@ from vaultkit.errors import VaultkitError
 
 
 def main() -> NoReturn:
+    gc.set_threshold(200_000)  # imports and scans make many objects, and few cycles
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
@@ -21,7 +23,9 @@ def main() -> NoReturn:
             run_hook(event, None)
         case ["hook", "session-start" | "session-end" as event, "--vault", vault]:
             run_hook(event, vault)
-    sys.exit(run(sys.argv[1:]))
+    code = run(sys.argv[1:])
+    gc.freeze()  # or Python walks every object once more on its way out
+    sys.exit(code)
 
 
 def run(args: list[str]) -> int:

@@ -1,6 +1,5 @@
 """Commands: Search."""
 
-import gc
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -25,7 +24,6 @@ def search(
     as_json: JsonOption = False,
 ) -> None:
     """Search notes, mirrored facts and handoffs."""
-    gc.set_threshold(200_000)  # a scan makes many objects and no cycles
     with progress_bar() as progress:
         result = Vault(vault).search(" ".join(query), limit, progress=progress)
     finish(result, as_json, _show)

@@ -83,6 +83,10 @@ class Repo:
             "rev-parse", "-q", "--verify", "--end-of-options", f"{ref}^{{commit}}"
         )
 
+    def holds(self, path: str) -> bool:
+        """Whether the last commit has this vault path."""
+        return bool(self.git.value("rev-parse", "-q", "--verify", f"HEAD:{self.prefix}{path}"))
+
     def upstream(self, branch: str) -> Upstream | None:
         """Where a branch is pushed: its upstream, else its own name on the obvious remote."""
         remotes = self.remotes

@@ -3,6 +3,7 @@
 import os
 import shlex
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
@@ -21,9 +22,13 @@ class Includes:
     def __init__(self, context: Context) -> None:
         self.context = context
         self.repo = Repo.find(context.root)
-        self.tree = self.repo and CommitTree(self.repo, self.repo.commit_at("HEAD"))
         self.edits: dict[str, Edit] = {}
         self.warnings: list[str] = []
+
+    @cached_property
+    def _tree(self) -> CommitTree:
+        assert self.repo
+        return CommitTree(self.repo, self.repo.commit_at("HEAD"))
 
     def add_named(self, names: Sequence[str | os.PathLike[str]]) -> None:
         """A folder means its changed files, deletions too."""
@@ -51,25 +56,23 @@ class Includes:
         self.add(path for path in changed if "/." not in f"/{path}")
 
     def add_untracked(self, paths: Iterable[str]) -> None:
-        self.add(path for path in paths if not self.is_tracked(path))
+        if repo := self.repo:
+            self.add(path for path in paths if repo.prefix + path not in self._tree.entries)
 
     def add(self, paths: Iterable[str]) -> None:
         for path in paths:
             file = self.context.root / path
             if file.is_symlink() or (file.exists() and not file.is_file()):
                 self.warnings.append(f"{path} is not a plain file; commit it with git itself.")
-            elif self.repo and self.tree:
-                self._read(self.repo, self.tree, path)
-
-    def is_tracked(self, path: str) -> bool:
-        return not (self.repo and self.tree) or self.repo.prefix + path in self.tree.entries
+            elif self.repo:
+                self._read(self.repo, self._tree, path)
 
     def require_index(self) -> None:
         """Its link is added to the committed index, so there must be one."""
         settings = self.context.settings
         if not writable(self.context.root, settings.index).is_file():
             raise no_index(settings)
-        if settings.index not in self.edits and not self.is_tracked(settings.index):
+        if self.repo and settings.index not in self.edits and not self.repo.holds(settings.index):
             raise VaultkitError(
                 "untracked-index",
                 f"{settings.index} is not in git yet, and vaultkit commits only its own lines.",

@@ -23,7 +23,6 @@ from vaultkit.machine import load_machine, save_machine
 from vaultkit.memory.sources import Unmirrored, new_sources, unmirrored
 from vaultkit.results import WriteResult
 from vaultkit.tomlfile import edit_toml
-from vaultkit.workflows.include import Includes
 from vaultkit.workflows.save import save, with_fixed_name
 
 _CONFIG_START = b"# vaultkit's settings for this vault, shared by every machine.\n"
@@ -190,8 +189,8 @@ def _with_machine_settings(context: Context, choices: Choices, drive: Path | Non
 
 
 def _index_warnings(context: Context) -> list[str]:
-    index = context.settings.index
-    if Includes(context).is_tracked(index):
+    index, repo = context.settings.index, Repo.find(context.root)
+    if repo is None or repo.holds(index):
         return []
     return [
         f"{index} is not in git yet. Commit it: `vaultkit sync --include {shlex.quote(index)}`."
