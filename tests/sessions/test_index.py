@@ -6,12 +6,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.support import write
 from vaultkit.config import Settings
+from vaultkit.gitsync.draft import Draft
 from vaultkit.graph.resolve import Resolver
 from vaultkit.notes.links import scan_links
 from vaultkit.notes.names import slugify
 from vaultkit.sessions.entry import Session
 from vaultkit.sessions.index import Index
+from vaultkit.sessions.linking import link_sessions
 from vaultkit.text import decode, split_lines
 
 A, B, NEW = "2026-04-01-a", "2026-04-09-b", "2026-04-20-new"
@@ -112,6 +115,22 @@ def test_the_way_that_the_file_is_saved_is_kept(save):
         before, after = before_and_after(CASES[name])
         if before.count("\n") > 1:
             assert added(save(before)) == save(after), name
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_a_backfill_gives_the_same_lines_as_one_session_at_a_time(tmp_path, name):
+    days = ["2026-01-03", "2026-04-02", "2026-04-05", "2026-04-20", "2026-05-07", "2026-05-08"]
+    days = [datetime.date.fromisoformat(day) for day in (*days, "2026-05-09", "2027-01-01")]
+    sessions = [Session(f"05-Sessions/{day}-new.md", "New", day) for day in days]
+    notes = [f"05-Sessions/{A}.md", f"05-Sessions/{B}.md", *(s.path for s in sessions)]
+    write(
+        tmp_path / "v", {"Index.md": before_and_after(CASES[name])[0], **dict.fromkeys(notes, "")}
+    )
+    together, singly = Draft(tmp_path / "v"), Draft(tmp_path / "v")
+    assert link_sessions(together, Settings(), sessions) == []
+    for session in sessions:
+        link_sessions(singly, Settings(), [session])
+    assert together.files["Index.md"].decode() == singly.files["Index.md"].decode()
 
 
 def test_a_windows_1252_byte_survives():

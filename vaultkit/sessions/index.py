@@ -60,8 +60,7 @@ class Index:
         for (number, lines), model, write in self._candidates(session):
             for target, markdown in targets(session, self.path, model.link if model else None):
                 entry = write(session, target, markdown)
-                text = self._inserted(number, [entry if x is None else x for x in lines])
-                after = Index(self.path, encode(text, self.data), self._resolver, self._settings)
+                after = self._with_lines({number: [entry if x is None else x for x in lines]})
                 if after.links >= self.links | {session.path}:
                     return after
         raise VaultkitError(
@@ -69,6 +68,35 @@ class Index:
             f"Obsidian cannot link to {session.path}.",
             "Rename the note without any of # ^ | : [ ] in its path.",
         )
+
+    def with_those_that_fit(self, sessions: list[Session]) -> tuple["Index", int]:
+        """Add, in one pass, the first sessions that need no new heading. Returns how many.
+
+        Scanning the index again for each would make a large backfill take minutes.
+        """
+        groups: dict[int, list[tuple[Session, Place, Item, tuple[str, bool]]]] = {}
+        newest_first, paths = {}, set()
+        for session in sessions:
+            run = session.day and self._run_for(session.day)
+            if not run or not session.day:
+                break
+            place, model = self._in_run(run, session.day)
+            form = next(targets(session, self.path, model.link))
+            if self._resolver.resolve(form[0], self.path) != session.path:
+                break
+            groups.setdefault(place[0], []).append((session, place, model, form))
+            if place[0] not in newest_first:
+                newest_first[place[0]] = is_newest_first(self._page, self._runs, run.items)
+            paths.add(session.path)
+        blocks: dict[int, list[str]] = {}
+        for number, group in groups.items():
+            group.sort(key=lambda found: str(found[0].day))
+            ordered = reversed(group) if newest_first[number] else group
+            for step, (session, (_, lines), model, form) in enumerate(ordered, 1):
+                entry = self._styled(model, step * (number > model.start), session, *form)
+                blocks.setdefault(number, []).extend(entry if x is None else x for x in lines)
+        after = self._with_lines(blocks) if blocks else self
+        return (after, len(paths)) if after.links >= self.links | paths else (self, 0)
 
     def without(self, path: str) -> tuple["Index", list[str]]:
         """Drop the one-line entries that link to this note and nothing else, and return them."""
@@ -78,8 +106,7 @@ class Index:
         own = [link for link in self._links if by_line[link.line] == {path}]
         gone = {item.start for item in items_of(self._page, own) if item.end == item.start + 1}
         text = "".join(line for number, line in enumerate(self._whole) if number not in gone)
-        index = Index(self.path, encode(text, self.data), self._resolver, self._settings)
-        return index, [self._page.lines[number] for number in sorted(gone)]
+        return self._holding(text), [self._page.lines[number] for number in sorted(gone)]
 
     def _is_session(self, link: Link, found: str | None) -> bool:
         if found:
@@ -88,12 +115,18 @@ class Index:
         in_folder = f"{self._settings.sessions}/" in link.target
         return in_folder or ("/" not in link.target and bool(date_in(stem_of(link.target)[:10])))
 
-    def _inserted(self, number: int, lines: list[str]) -> str:
-        newline = newline_of(self._text)
-        head, tail = "".join(self._whole[:number]), "".join(self._whole[number:])
-        if head and head[-1] not in "\r\n":  # no final newline, and it stays that way
-            return head + newline + newline.join(lines).rstrip("\r\n")
-        return head + "".join(line + newline for line in lines) + tail
+    def _holding(self, text: str) -> "Index":
+        return Index(self.path, encode(text, self.data), self._resolver, self._settings)
+
+    def _with_lines(self, blocks: dict[int, list[str]]) -> "Index":
+        """Each block goes before the line of that number."""
+        newline, whole = newline_of(self._text), list(self._whole)
+        for number, lines in sorted(blocks.items(), reverse=True):
+            text = "".join(line + newline for line in lines)
+            if number and whole[number - 1][-1] not in "\r\n":  # no final newline, and it stays so
+                text = newline + text.rstrip("\r\n")
+            whole.insert(number, text)
+        return self._holding("".join(whole))
 
     def _candidates(
         self, session: Session
@@ -107,30 +140,30 @@ class Index:
         # An unclosed fence or comment swallows everything after it.
         yield (page.first, ["## Sessions", "", None, ""]), None, plain_line
 
-    def _styled(
-        self, model: Item, is_after: bool, session: Session, target: str, markdown: bool
-    ) -> str:
+    def _styled(self, model: Item, step: int, session: Session, target: str, markdown: bool) -> str:
+        """`step` is how many places after the model the entry stands."""
         line = line_like(self._page, model, session, target, markdown)
         marker = ITEM.match(line)
         if not marker or not marker[2][0].isdigit():
             return line
         # A list that is all `1.` stays so. Later lines are never renumbered.
         numbers = {self._page.lines[i.start].split()[0] for run in self._runs for i in run.items}
-        counts = is_after and (len(numbers) > 1 or self.size == 1)
-        return f"{marker[1]}{int(marker[2][:-1]) + counts}{line[marker.end(2) - 1 :]}"
+        step *= len(numbers) > 1 or self.size == 1
+        return f"{marker[1]}{int(marker[2][:-1]) + step}{line[marker.end(2) - 1 :]}"
+
+    def _run_for(self, day: datetime.date) -> Run | None:
+        if day == datetime.date.max:  # undated
+            return max(self._runs, key=lambda run: run.day or day)
+        for run in self._runs:
+            spelling = run.spelling
+            if not spelling or not run.day or spelling.key(run.day) == spelling.key(day):
+                return run
+        return None
 
     def _in_list(self, day: datetime.date) -> tuple[Place, Item]:
         runs, page = self._runs, self._page
-        is_undated = day == datetime.date.max
-        for run in runs if not is_undated else [max(runs, key=lambda run: run.day or day)]:
-            spelling = run.spelling
-            if (
-                is_undated
-                or not spelling
-                or not run.day
-                or spelling.key(run.day) == spelling.key(day)
-            ):
-                return self._in_run(run, day)
+        if run := self._run_for(day):
+            return self._in_run(run, day)
         firsts = [run.items[0] for run in runs]
         run_index, is_after = _neighbour(firsts, day, is_newest_first(page, runs, firsts))
         run = runs[run_index]

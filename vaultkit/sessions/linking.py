@@ -28,15 +28,17 @@ def link_sessions(draft: Draft, settings: Settings, sessions: list[Session]) -> 
         raise no_index(settings)
     linked = linked_notes(indexes)
     index = indexes[0] if indexes[0].size else max(indexes, key=lambda index: index.size)
-    warnings = []
-    for session in (session for session in sessions if session.path not in linked):
+    before, warnings = index.data, []
+    pending = list({s.path: s for s in sessions if s.path not in linked}.values())
+    while pending:
         try:
-            index = index.with_session(session)
-            draft.write(index.path, index.data)
+            index = index.with_session(pending.pop(0))
         except VaultkitError as error:
-            if error.code != "unlinkable":
-                raise
             warnings.append(str(error))
+        index, count = index.with_those_that_fit(pending)
+        del pending[:count]
+    if index.data != before:
+        draft.write(index.path, index.data)
     return warnings
 
 
