@@ -37,6 +37,7 @@ SEVERITIES: dict[str, Severity] = {
     "relative-date": "info",
     "graduate": "info",
 }
+MIRROR_HEALTH = {"memory-behind", *(code for code in SEVERITIES if code.startswith("mirror-"))}
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,24 +4,19 @@ import datetime
 import re
 from collections.abc import Iterator
 
+from vaultkit.notes.months import MONTH, YEAR, month_number
 from vaultkit.notes.names import date_in
 from vaultkit.text import plural
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_YEAR = r"(?P<year>(?:19|20)\d\d)"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
-_MONTH = (
-    r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
-)
 _GAP = r"[-_.,/ ]{1,3}"
 _SPELLINGS = (
-    rf"{_YEAR}[-_./年](?P<month>\d\d?)[-_./月](?P<day>\d\d?)",
-    rf"{_DAY}{_GAP}(?:of )?{_MONTH}{_GAP}{_YEAR}",
-    rf"{_MONTH}{_GAP}{_DAY}{_GAP}{_YEAR}",
-    rf"{_YEAR}{_GAP}{_MONTH}{_GAP}{_DAY}",
+    rf"{YEAR}[-_./年](?P<month>\d\d?)[-_./月](?P<day>\d\d?)",
+    rf"{_DAY}{_GAP}(?:of )?{MONTH}{_GAP}{YEAR}",
+    rf"{MONTH}{_GAP}{_DAY}{_GAP}{YEAR}",
+    rf"{YEAR}{_GAP}{MONTH}{_GAP}{_DAY}",
 )
-_YEAR_LAST = rf"(?<!\d)(\d\d?)[-_./](\d\d?)[-_./]{_YEAR}(?!\d)"
+_YEAR_LAST = rf"(?<!\d)(\d\d?)[-_./](\d\d?)[-_./]{YEAR}(?!\d)"
 
 
 def written_date(text: str) -> datetime.date | None:
@@ -43,9 +38,7 @@ def with_age(day: datetime.date) -> str:
 def _other_spellings(text: str) -> Iterator[datetime.date]:
     for spelling in _SPELLINGS:
         for match in re.finditer(rf"(?<![^\W_]){spelling}(?!\d)", text):
-            month = match["month"]
-            number = int(month) if month.isdigit() else _MONTHS.index(month[:3]) + 1
-            yield from _real(int(match["year"]), number, int(match["day"]))
+            yield from _real(int(match["year"]), month_number(match["month"]), int(match["day"]))
     for match in re.finditer(_YEAR_LAST, text):
         first, second, year = map(int, match.groups())
         readings = {*_real(year, first, second), *_real(year, second, first)}

@@ -11,25 +11,21 @@ from typing import NamedTuple
 
 from vaultkit.graph.english import STOP_WORDS, forms_of
 from vaultkit.graph.fulltext import UNSPACED, normal, plainer
+from vaultkit.notes.months import MONTH, MONTHS, YEAR, month_number
 from vaultkit.text import readable
 
-_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
-_MONTH = (
-    r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b\.?"
-)
-_YEAR = r"(?P<year>(?:19|20)\d\d)"
+_MONTH = rf"{MONTH}\b\.?"
 _DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?\b"
 # The fullest spellings come first. A month alone needs a word before it: "may" is also a verb.
 _SPELLINGS = (
-    rf"{_YEAR}[-/.年](?P<month>[01]?\d)(?:[-/.月](?P<day>[0-3]?\d)日?|月)?",
-    rf"{_DAY} ?(?:of )?{_MONTH},? ?{_YEAR}",
-    rf"{_MONTH} {_DAY},? ?{_YEAR}",
-    rf"{_MONTH},? (?:of )?{_YEAR}",
+    rf"{YEAR}[-/.年](?P<month>[01]?\d)(?:[-/.月](?P<day>[0-3]?\d)日?|月)?",
+    rf"{_DAY} ?(?:of )?{_MONTH},? ?{YEAR}",
+    rf"{_MONTH} {_DAY},? ?{YEAR}",
+    rf"{_MONTH},? (?:of )?{YEAR}",
     rf"{_DAY} (?:of )?{_MONTH}",
     rf"{_MONTH} {_DAY}",
     rf"(?:in|of|during|last|this|since|early|late|mid)[ -]{_MONTH}",
-    rf"(?:in|of|during) {_YEAR}",
+    rf"(?:in|of|during) {YEAR}",
 )
 _DAYS_AGO = {"today": (0, 0), "yesterday": (1, 1), "this week": (6, 0), "last week": (13, 1)}
 
@@ -106,7 +102,7 @@ def _periods(text: str, today: datetime.date) -> tuple[list[Period], str]:
             return " "
         return match[0]
 
-    if re.search(rf"\d|{'|'.join(_MONTHS)}", text):  # the patterns are slow to compile
+    if re.search(rf"\d|{'|'.join(MONTHS)}", text):  # the patterns are slow to compile
         for spelling in _SPELLINGS:
             text = re.sub(rf"(?<![a-z\d]){spelling}(?!\d)", take, text)
     for words, days in _DAYS_AGO.items():
@@ -120,7 +116,7 @@ def _period(year: str | None = None, month: str | None = None, day: str | None =
     number = int(year or 2000)
     if month is None:
         return Period(datetime.date(number, 1, 1), datetime.date(number, 12, 31))
-    index = int(month) if month.isdigit() else _MONTHS.index(month[:3]) + 1
+    index = month_number(month)
     first = datetime.date(number, index, int(day or 1))
     last = first if day else first.replace(day=calendar.monthrange(number, index)[1])
     return Period(first, last, any_year=not year)

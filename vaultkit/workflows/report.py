@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from vaultkit.audit.finding import SEVERITIES, Finding
+from vaultkit.audit.finding import MIRROR_HEALTH, Finding
 from vaultkit.audit.report.render import SIGNATURE, TEMPLATES, render
 from vaultkit.audit.report.summary import UnlinkedSession, summarize
 from vaultkit.audit.survey import Survey
@@ -14,7 +14,6 @@ from vaultkit.files import typed_path, write_atomic
 from vaultkit.graph.index import Progress
 from vaultkit.workflows.check import find_all, is_dismissed
 
-_MIRROR_CODES = {code for code in SEVERITIES if code.startswith("mirror-")} | {"memory-behind"}
 _FORMAT_OF_SUFFIX = {".html": "html", ".htm": "html", ".md": "markdown"}
 
 
@@ -48,7 +47,7 @@ def report(
             "bad-format", f'There is no report format "{format}".', f"Use {', '.join(TEMPLATES)}."
         )
     survey = Survey(context, progress)
-    mirror = [x for x in find_all(survey, _MIRROR_CODES) if not is_dismissed(context.settings, x)]
+    mirror = [x for x in find_all(survey, MIRROR_HEALTH) if not is_dismissed(context.settings, x)]
     summary = summarize(survey, mirror, is_mirror_checked=not survey.warnings)
     text, svg = render(summary, format)
     if file and not dry_run:

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from vaultkit.audit import drift, memory
-from vaultkit.audit.finding import SEVERITIES, Finding
+from vaultkit.audit.finding import MIRROR_HEALTH, Finding
 from vaultkit.context import Context
 from vaultkit.continuity.briefing import Briefing, expired_on
 from vaultkit.continuity.drive import Drive
@@ -30,10 +30,7 @@ _MAX_FACTS = 400
 _MAX_AUDITED_BYTES = 1_000_000
 _BYTES_A_FILE = 500
 # The cheap checks come first, so that a slow one cannot hide them.
-_QUICK = {
-    "the mirror": [code for code in SEVERITIES if code.startswith("mirror-")] + ["memory-behind"],
-    "superseded notes": ["superseded"],
-}
+_QUICK = {"the mirror": sorted(MIRROR_HEALTH), "superseded notes": ["superseded"]}
 _THOROUGH = {"what the facts say": sorted(memory.CODES | drift.CODES)}
 
 
@@ -56,7 +53,9 @@ def add_stale_memory(context: Context, project: Path | None, brief: Briefing) ->
             break
         found += [item for item in result.findings if item.severity != "info"]
     if failure := last_failure(context):
-        brief.warnings.append(shortened(one_line(failure), _MAX_LINE))
+        line = shortened(one_line(failure), _MAX_LINE)
+        is_cut = len(line) < len(one_line(failure))  # the fix is at the end
+        brief.warnings.append(f"{line} `vaultkit status` has the rest." if is_cut else line)
     brief.warnings += _summary(found)
     expired = {Path(item.path or "").name: item for item in found if item.code == "expired"}
     brief.expired += [f"{item.path}: {item.message}" for item in expired.values()]
