@@ -165,3 +165,46 @@ def test_no_line_of_the_next_step_is_taken_for_another_field():
 )
 def test_the_branch_is_picked_out_of_its_sentence(text, branch):
     assert branch_of(parse_note(text.encode())) == branch
+
+
+@pytest.mark.parametrize(
+    ("blockers", "next"),
+    [
+        ("- Blockers or caveats:", "- Next recommended action:"),
+        ("## Risks / blockers\n", "## For the next agent\n"),
+        ("## Blockers / Open Questions\n", "## Status & next steps\n"),
+        ("**Known issues and blockers**\n", "## Next steps for Codex\n"),
+    ],
+)
+def test_a_label_of_several_parts_is_understood_and_never_cut(vault, drive, blockers, next):
+    text = f"# Tax and next steps\nRepo: shop\n\n{blockers} No account\n\n{next} Ship it\n"
+    write(drive, {NAME: text})
+    assert "Next: Ship it\nBlockers: No account" in vault.brief(budget=1).text
+    assert "Task: Tax and next steps" in vault.brief().text
+
+
+def test_an_empty_list_of_blockers_is_none(vault, drive):
+    write(drive, {NAME: "---\nrepo: shop\nblockers: []\n---\n"})
+    assert "Blockers: none" in vault.brief().text
+
+
+def test_what_is_not_understood_is_not_called_absent(vault, drive):
+    write(drive, {NAME: "Repo: shop\n## Hindernisse\nKein Konto"})
+    assert "Blockers: not found under a usual heading" in vault.brief().text
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        ("Modified: tax.py and cart.py", "Modified: tax.py and cart.py"),
+        ("## Created\n\n- the migration\n- its test", "Created\n- the migration\n- its test"),
+        ("Reason: the API rounds down", "Why: the API rounds down"),
+        ("## Consequences\nOld orders differ", "Consequence: Old orders differ"),
+        ("Branch: main (not pushed)", "Branch: main (not pushed)"),
+        ("Commit: none, all in the stash", "Commit: none, all in the stash"),
+        ("```\n# a log", "```\n# a log\n```"),
+    ],
+)
+def test_no_words_drop_out_of_the_brief_unnamed(vault, drive, text, shown):
+    write(drive, {NAME: f"Repo: shop\n\n{text}\n"})
+    assert shown in vault.brief().text

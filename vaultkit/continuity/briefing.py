@@ -16,7 +16,8 @@ from vaultkit.text import one_line
 
 # What is kept when not everything fits, first to last.
 FIRST, STATE, QUESTIONS, DECISION, AGENT, PROJECT, DETAIL, RULES, LOG, MEMORY, LISTS = range(1, 12)
-_UNRECORDED = "not recorded"
+# A decision's fields, which in a handoff are notes like any other.
+_REASONS = ("Why", "Consequence")
 
 
 @dataclass(frozen=True)
@@ -59,21 +60,24 @@ class Briefing:
             "Agent": flat(note.properties.get("agent", "")),
             "Repository": note.get("repo"),
             "Remote": note.get("remote"),
-            "Branch": branch_of(note),
-            "Commit": commit_of(note)[:10],
+            "Branch": note.get("branch") or branch_of(note),
+            "Commit": (not note.kind and note.get("commit")) or commit_of(note)[:10],
         }
         line = ". ".join(f"{key}: {one_line(value)[:160]}" for key, value in facts.items() if value)
+        unknown = "not found under a usual heading" if note.rest else "not recorded"
         must_know = (
-            f"Next: {note.get('next') or _UNRECORDED}",
-            f"Blockers: {note.get('blockers') or _UNRECORDED}",
+            f"Next: {note.get('next') or unknown}",
+            f"Blockers: {note.get('blockers') or unknown}",
         )
+        reasons = (f"{key}: {text}" for key in _REASONS if (text := note.get(key.lower())))
+        rest = _demoted("\n".join([*reasons, note.rest]).strip())
         self.quote(name, source, "\n".join(must_know), NEVER_CUT)
         # Where no heading was understood, the next step is somewhere in the rest.
         for what, text, rank in (
             ("where", line, FIRST),
             ("status", note.get("status") and f"Status: {note.get('status')}", STATE),
             ("verification", f"Verified: {note.get('verified') or UNCHECKED}", STATE),
-            ("notes", _demoted(note.rest), DETAIL if note.get("next") else FIRST),
+            ("notes", rest, DETAIL if note.get("next") else FIRST),
             ("commands", note.get("ran") and f"Ran:\n{note.get('ran')}", LISTS),
             ("changed files", note.get("changed") and f"Changed: {note.get('changed')}", LISTS),
         ):
@@ -115,11 +119,12 @@ def source_of(drive: Drive, path: str, note: Note | None, repo: ProjectRepo | No
 
 
 def _demoted(text: str) -> str:
-    """A note's own headings must not read as the brief's."""
-    lines, is_code = [], False
+    """A note's own headings must not read as the brief's, nor its open fence swallow the rest."""
+    lines, is_code, fence = [], False, ""
     for line in text.split("\n"):
         is_code ^= line.startswith(("```", "~~~"))
         if not is_code and line.startswith(("# ", "## ")):
             line = f"### {line.lstrip('# ')}"
         lines.append(line)
-    return "\n".join(lines)
+        fence = line[:3] if line.startswith(("```", "~~~")) else fence
+    return "\n".join([*lines, fence] if is_code else lines)

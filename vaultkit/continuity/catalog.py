@@ -17,7 +17,7 @@ from vaultkit.machine import cache_folder
 from vaultkit.notes.names import stem_of
 
 # Raise it whenever `_summary` would give another answer for the same file.
-_FORMAT = 2
+_FORMAT = 3
 _MAX_BATCH = 256
 # Two clocks can be 26 hours apart.
 _ZONES = datetime.timedelta(2)

@@ -16,12 +16,13 @@ _OWN_TYPES = ("handoff", "decision")
 _LAST_SECTION = "notes"
 _LABELS = {
     "next": r"(immediate |recommended |suggested |exact |what'?s |what is |up )?next"
-    r"( (steps?|actions?|up|session|time))?|to ?dos?|what to do next|remaining( work)?"
+    r"( (\w+ )?(steps?|actions?)( for .+)?| (up|time))?|(for )?(the )?next (agent|session)"
+    r"|to ?dos?|what to do next|remaining( work)?"
     r"|what remains|what'?s left|(pick up|resume|start) (from )?here|follow ?ups?",
-    "blockers": r"(known |open |current )?blockers?( (and )?\w+)?|blocked( (by|on))?|blocking"
+    "blockers": r"(known |open |current |remaining )?blockers?( \w+)?|blocked( (by|on))?|blocking"
     r"|waiting (on|for)|stuck on|what blocks|what'?s blocking|open (issues|problems)",
     "verified": r"(what was |how it was |how )?(verified|checked|tested)|verification( \w+)?"
-    r"|validation|test results|evidence",
+    r"|validation|test results|tests run|evidence",
     "status": r"(current )?(status|state)|where (things stand|we are|i left off)",
     "ran": r"ran|commands?( (run|ran|used))?|what i ran",
     "changed": r"(files |what )?changed( files)?|changes|files touched",
@@ -39,6 +40,8 @@ _LABELS = {
 _LABEL = re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in _LABELS.items()))
 # A section under such a heading runs on into text that is not the value.
 _ONE_LINE = {"repo", "remote", "branch", "commit", "project", "date", "updated"}
+_DATES = {"date", "updated"}
+_JOINER = re.compile(r"[/&+]|\b(?:and|or)\b", re.IGNORECASE)
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(.*)")
 _PASTED_HEADING = re.compile("(?m)^(#{1,6})\xa0")
 _UNDERLINE = re.compile(r"(={3,}|-{3,})\s*")
@@ -87,9 +90,10 @@ def parse_note(data: bytes) -> Note:
         body = f"{block}\n{body}"
     title, fields, rest = _own_sections(body) if is_own else _Reader(body).result()
     for key, value in properties.items():
-        if (name := _field_name(key)) and flat(value):
+        name = _field_name(key)
+        if name and (given := "none" if (name, value) == ("blockers", []) else flat(value)):
             # `status: active` in the properties is a tag; a section says more.
-            fields[name] = flat(value) if name in _ONE_LINE else fields.get(name) or flat(value)
+            fields[name] = given if name in _ONE_LINE else fields.get(name) or given
     return Note(text, properties, title, fields, rest, properties["type"] if is_own else "")
 
 
@@ -129,6 +133,14 @@ def _with_plain_lines(text: str) -> str:
 
 
 def _field_name(label: str) -> str | None:
+    """Of "Status and next steps", the part that a brief can least do without."""
+    if name := _whole_name(label):
+        return name
+    parts = set(map(_whole_name, _JOINER.split(label[:80]))) - _ONE_LINE
+    return next((name for name in _LABELS if name in parts), None)
+
+
+def _whole_name(label: str) -> str | None:
     words = re.sub(r"\(.*\)|[\d_]|[^\w']", " ", label[:80].lower().replace("’", "'"))
     match = _LABEL.fullmatch(one_line(words))
     return match.lastgroup if match else None
@@ -165,6 +177,7 @@ class _Reader:
         self.rest: list[str] = []
         self.name: str | None = None
         self.level = 0
+        self.label = ""  # the line that opened the field
         self.lines = self.rest
         lines, is_code = body.split("\n"), False
         for number, line in enumerate(lines):
@@ -190,11 +203,12 @@ class _Reader:
         return self._labelled(line, self._INLINE)
 
     def _heading(self, level: int, label: str, line: str) -> bool:
-        if name := _field_name(label):
-            self._open(name, level)
+        is_title = level == 1 and not self.title
+        if name := _whole_name(label) if is_title else _field_name(label):
+            self._open(name, level, line)
         elif self.name and level > self.level:
             return False
-        elif level == 1 and not self.title:
+        elif is_title:
             self.title = label.strip()
             self._open(None, 0)
         elif not self._labelled(label, level):
@@ -208,17 +222,20 @@ class _Reader:
         if not match or not name:
             return False
         value = match[2].strip()
+        if name in _DATES and value and not written_date(value[:80]):
+            return False  # as in "Updated: the README"
         is_in_section = self.name and self.name not in _ONE_LINE and self.level < self._INLINE
         if is_in_section and level == self._INLINE and self.name in ("next", "blockers"):
             # The line stays where it is: no part of these two may go missing.
             self.fields.setdefault(name, [value])
             return False
-        self._open(name, level)
+        self._open(name, level, line)
         if value:
             self._continue(value)
         return True
 
-    def _open(self, name: str | None, level: int) -> None:
+    def _open(self, name: str | None, level: int, label: str = "") -> None:
+        self.label = label
         if name in _ONE_LINE and self.fields.get(name):
             self.name, self.level, self.lines = None, 0, self.rest
         else:
@@ -227,7 +244,10 @@ class _Reader:
 
     def _continue(self, line: str) -> None:
         is_blank = not line.strip()
-        if self.name in _ONE_LINE:
+        if self.name in _DATES and not is_blank and not written_date(line[:80]):
+            self.rest += (self.label, line)
+            self._open(None, 0)
+        elif self.name in _ONE_LINE:
             if not is_blank and not _FENCE.match(line):
                 self.lines.append(line.strip())
                 self._open(None, 0)
