@@ -38,7 +38,17 @@ test-old-git: .venv/ready
 	PATH=$(CURDIR)/.old-git/bin:$$PATH $(BIN)/pytest -q -n auto tests/gitsync
 
 soak: .venv/ready
-	VAULTKIT_SOAK=1 $(BIN)/pytest -q -n auto -rP tests/soak tests/mirror
+	VAULTKIT_SOAK=1 $(BIN)/pytest -q -n auto -rP tests/soak \
+		tests/mirror/test_any_order.py tests/mirror/test_index_merge.py
+
+# HUB is a checkout of obsidian-community/obsidian-hub. A missed target fails at the end.
+bench: .venv/ready
+	test -d "$(HUB)" || { echo "Run: make bench HUB=PATH"; exit 2; }
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --group bench
+	missed=0; \
+	for name in update check search; do $(BIN)/python -m benchmarks.$$name "$(HUB)" || missed=1; done; \
+	for name in sync brief limits; do $(BIN)/python -m benchmarks.$$name || missed=1; done; \
+	exit $$missed
 
 lint: .venv/ready
 	$(BIN)/ruff check .

@@ -136,7 +136,7 @@ def _show_sync(result: "SyncResult") -> None:
     _show_traffic(result)
     others = [path for path in result.changed if path not in result.mirrored and path[0] != "."]
     if others and not result.dry_run:
-        say(f"Saved {others[0] if len(others) == 1 else plural(len(others), 'file')}.")
+        say(f"Saved changes to {others[0] if len(others) == 1 else plural(len(others), 'file')}.")
     elif result.finished and not (result.dry_run or result.pushed or result.changed):
         say("Nothing to commit.")
     say_written(result)

@@ -11,5 +11,5 @@ def say_written(result: WriteResult) -> None:
             say(f"  {path}")
     elif result.commit:
         say(f"Committed {result.commit[:8]}{' and pushed' if result.pushed else ', not pushed'}.")
-    elif result.pushed:
+    elif result.pushed and result.finished:
         say("Nothing new to commit; the remote is up to date.")
