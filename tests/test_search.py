@@ -171,6 +171,18 @@ def test_superseded_until_corrected(desk):
     assert state() == {new: (False, None), old: (True, new), "Topic.md": (False, None)}
 
 
+def test_a_note_that_calls_itself_superseded_is_marked_and_ranks_lower(make):
+    vault = make(
+        {
+            "A.md": "---\nstatus: Superseded\n---\nwombat",
+            "B.md": '---\nsuperseded_by: "[[C]]"\n---\nwombat',
+            "C.md": "---\nstatus: accepted\nsuperseded_by:\n---\nwombat",
+        }
+    )
+    assert [hit.superseded for hit in vault.search("wombat")] == [False, True, True]
+    assert "A.md (undated, superseded)" in cli("search", "-wombat", "--vault", vault.path).out
+
+
 def test_excluded_files_are_left_out_but_not_the_mirror(make):
     fact = "04-Memory/claude-memory/a.md"
     vault = make({"Private/N.md": "wombat", fact: "wombat"})

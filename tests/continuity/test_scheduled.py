@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.continuity.scene import TODAY, days_ago
-from tests.support import COMMAND, PROJECT, git, snapshot, write
+from tests.support import COMMAND, PROJECT, cli, git, snapshot, write
 from vaultkit import Vault, VaultkitError
 from vaultkit.context import Context
 from vaultkit.machine import save_machine
@@ -134,3 +134,11 @@ def test_the_wake_script_in_the_manual(shop, vault, home, shared_cache):
     write(shop, {"AGENT.md": "Watch the feeds."})
     assert wake() == 0
     assert (shop / "NOTES.md").read_text().endswith("\nFeeds are quiet.\n")
+
+
+def test_a_text_may_start_with_a_dash_and_a_mistyped_option_is_no_text(shop):
+    assert cli("log", "- feeds read\n- none new", "--json").code == 0
+    assert cli("ask", "--force is needed: may I?").code == 0
+    assert cli("log", "--dryrun").code == 2
+    assert (shop / "NOTES.md").read_text().endswith("\n\n- feeds read\n- none new\n")
+    assert "> --force is needed: may I?" in (shop / "ASK.md").read_text()

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from vaultkit.cli.dashes import TextCommand
 from vaultkit.cli.options import DryRunOption, JsonOption, read_text
 from vaultkit.cli.output import finish, say
 from vaultkit.vault import Vault
@@ -21,7 +22,9 @@ UnusedVault = Annotated[
 ]
 
 
-@app.command(epilog='Example: vaultkit log "Checked the feeds; nothing new" --repo .')
+@app.command(
+    cls=TextCommand, epilog='Example: vaultkit log "Checked the feeds; nothing new" --repo .'
+)
 def log(
     text: Annotated[str, typer.Argument(help="What happened. `-` reads stdin.")],
     repo: RepoOption = None,
@@ -34,7 +37,7 @@ def log(
     finish(result, as_json, lambda result: _show(result, "an entry"))
 
 
-@app.command(epilog='Example: vaultkit ask "May I drop the old table?" --repo .')
+@app.command(cls=TextCommand, epilog='Example: vaultkit ask "May I drop the old table?" --repo .')
 def ask(
     question: Annotated[str, typer.Argument(help="What you need from the human.")],
     repo: RepoOption = None,
@@ -47,7 +50,7 @@ def ask(
     finish(result, as_json, lambda result: _show(result, f"question {result.id}"))
 
 
-@app.command(epilog='Example: vaultkit answer Q1 "Yes, after a backup" --repo .')
+@app.command(cls=TextCommand, epilog='Example: vaultkit answer Q1 "Yes, after a backup" --repo .')
 def answer(
     id: Annotated[str, typer.Argument(help="The question's id.")],
     text: Annotated[str, typer.Argument(help="Your answer.")],

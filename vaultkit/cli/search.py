@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from vaultkit.cli.dashes import TextCommand
 from vaultkit.cli.options import JsonOption, VaultOption
 from vaultkit.cli.output import finish, say
 from vaultkit.cli.progress import progress_bar
@@ -16,7 +17,9 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 
-@app.command(epilog='Example: vaultkit search "why did we drop the queue in March?"')
+@app.command(
+    cls=TextCommand, epilog='Example: vaultkit search "why did we drop the queue in March?"'
+)
 def search(
     query: Annotated[list[str], typer.Argument(metavar="QUERY", help="A question, or some words.")],
     limit: Annotated[int, typer.Option(min=1, metavar="N", help="The most hits to show.")] = 10,
@@ -34,7 +37,7 @@ def _show(result: "SearchResult") -> None:
         labels = (
             str(hit.date or "undated"),
             hit.kind != "note" and hit.kind,
-            hit.superseded and f"superseded by {hit.superseded_by}",
+            hit.superseded and " by ".join(filter(None, ("superseded", hit.superseded_by))),
             hit.archived and "archived",
         )
         say(one_line(f"{hit.path} ({', '.join(label for label in labels if label)})"), color="cyan")

@@ -15,6 +15,7 @@ class Note(NamedTuple):
     aliases: tuple[str, ...] = ()
     name: str = ""  # a memory fact's `name:`
     supersedes: tuple[str, ...] = ()  # link targets
+    says_superseded: bool = False  # of itself, in its properties
     bad_frontmatter: tuple[int, str] | None = None  # line and reason
     unreadable: str = ""  # the reason
     has_stray_bytes: bool = False  # not UTF-8, and read as Windows-1252

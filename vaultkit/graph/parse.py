@@ -50,6 +50,7 @@ def parse_note(path: str, data: bytes) -> Note:
         _texts(properties.get("aliases")),
         _text(properties, "name") or _text(properties.get("metadata"), "name"),
         tuple(_target(value) for value in _texts(properties.get("supersedes"))),
+        _says_superseded(properties),
         problem,
         "",
         has_stray_bytes,
@@ -66,6 +67,12 @@ def _day(stem: str, path: str, properties: dict[str, Any]) -> str:
         if ("20" in place or "19" in place) and (day := date_in(place)):
             return day.isoformat()
     return ""
+
+
+def _says_superseded(properties: dict[str, Any]) -> bool:
+    if properties.get("superseded_by") or properties.get("superseded-by"):
+        return True
+    return "status" in properties and _text(properties, "status").lower().startswith("superseded")
 
 
 def _text(properties: Any, key: str) -> str:

@@ -71,11 +71,14 @@ def search(context: Context, query: str, limit: int, progress: Progress | None) 
     replaced = replaced_notes(survey)
     archive = f"{context.settings.archive}/"
 
+    def is_superseded(path: str) -> bool:
+        return path in replaced or notes.note(path).says_superseded
+
     def standing(path: str) -> float:
         if path not in notes.versions:
             return 0
         is_quiet = path in survey.index.notes and survey.scope.is_quiet(path)
-        return SET_ASIDE if is_quiet or path in replaced else 1
+        return SET_ASIDE if is_quiet or is_superseded(path) else 1
 
     def answer(database: sqlite3.Connection) -> list[Ranked]:
         store = FullText(database, code_version(*_PRODUCERS))
@@ -97,7 +100,7 @@ def search(context: Context, query: str, limit: int, progress: Progress | None) 
             notes.note(path).date,
             round(score, 4),
             snippet,
-            path in replaced,
+            is_superseded(path),
             replaced.get(path),
             path.startswith(archive),
         )
