@@ -119,11 +119,19 @@ def test_it_refuses_what_the_commands_refuse(home, call):
         ("outside-vault", call("update", title="T", body="B", supersedes=["~/Private.md"])),
         ("usage", call("update", title="T", body="B", include=["~/Private.md"])),
         ("usage", call("brief", repo=str(home))),
+        ("usage", call("search", query="pump", limit=TOKEN)),
+        ("missing-field", call("handoff", task="Fix", agent="claude")),
     ]
 
     assert [reply["error"]["code"] for _, reply in refusals] == [code for code, _ in refusals]
     assert TOKEN not in str(refusals)
     assert snapshot(home / "vault") == before
+
+
+def test_one_string_stands_for_a_list_of_one(call):
+    path = call("handoff", task="Fix", **FIELDS | {"ran": "make test"})["path"]
+
+    assert "- `make test`" in call("read", note=path)["text"]
 
 
 def test_a_failed_push_is_no_error_and_no_success(desk, call):

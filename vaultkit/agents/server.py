@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from mcp.server import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
+from pydantic import ValidationError
 
 import vaultkit
 from vaultkit.agents.launch import widen_path
@@ -29,13 +31,24 @@ _INSTRUCTIONS = (
 
 class _Server(MCPServer[None]):
     async def call_tool(self, name: str, arguments: dict[str, Any], *rest: Any, **more: Any) -> Any:
-        """The SDK drops an unknown argument, and the caller would believe that it was obeyed."""
-        if name in _READS + _WRITES:
-            known = list(inspect.signature(getattr(Tools, name)).parameters)[1:]
-            if unknown := sorted(arguments.keys() - known):
-                problem = f"`{name}` has no argument {', '.join(unknown)}."
-                return _refusal(VaultkitError("usage", problem, f"It takes {', '.join(known)}."))
-        return await super().call_tool(name, arguments, *rest, **more)
+        """Wrong arguments are refused like anything else, with a code and a fix."""
+        if name not in _READS + _WRITES:
+            return await super().call_tool(name, arguments, *rest, **more)
+        known = list(inspect.signature(getattr(Tools, name)).parameters)[1:]
+        fix = f"`{name}` takes {', '.join(known)}."
+        # The SDK would drop it, and the caller would believe that it was obeyed.
+        if unknown := sorted(arguments.keys() - known):
+            problem = f"`{name}` has no argument {', '.join(unknown)}."
+            return _refusal(VaultkitError("usage", problem, fix))
+        try:
+            return await super().call_tool(name, arguments, *rest, **more)
+        except ToolError as error:
+            if not isinstance(error.__cause__, ValidationError):
+                raise
+            faults = error.__cause__.errors()
+            code = "missing-field" if all(f["type"] == "missing" for f in faults) else "usage"
+            problem = " ".join(f"`{fault['loc'][0]}`: {fault['msg']}." for fault in faults)
+            return _refusal(VaultkitError(code, problem, fix))
 
 
 def make_server(vault: Path | None) -> MCPServer[None]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from vaultkit.agents.replies import page
 from vaultkit.context import Context
@@ -22,7 +22,8 @@ Verified = Annotated[
 Project = Annotated[
     str | None, Field(description="The project's name. Default: the working repository's.")
 ]
-Names = tuple[str, ...]
+# A model often sends a list of one as a plain string.
+Names = Annotated[tuple[str, ...], BeforeValidator(lambda v: (v,) if isinstance(v, str) else v)]
 
 
 class Tools:
