@@ -90,3 +90,9 @@ def test_a_shallow_clone_and_an_absent_drive_are_refused(vault, shop, drive, hom
     with pytest.raises(VaultkitError, match="is not there"):
         vault.archive(shop, project="shop")
     assert not drive.exists()
+
+
+def test_a_missing_folder_is_not_taken_for_the_continuity_folder(vault, home):
+    with pytest.raises(VaultkitError) as refusal:
+        vault.verify_archive(home / "typo")
+    assert refusal.value.fix == "Give a folder that exists, or mount its drive."

@@ -39,6 +39,18 @@ def test_a_proposal_is_no_rule_until_it_is_confirmed(vault, drive, home):
         vault.confirm(proposal.id, yes=True)
 
 
+@pytest.mark.parametrize("kept_in", [None, "."])
+def test_a_decision_in_force_is_not_proposed_again(vault, kept_in):
+    path = Path(vault.confirm(propose(vault).id, yes=True, repo=kept_in).path)
+    with pytest.raises(VaultkitError, match=f"already: .*{path.name}"):
+        propose(vault)
+    assert vault.decisions().proposals == ()
+
+    path.write_text(path.read_text().replace("status: confirmed", "status: superseded"))
+    again = Path(vault.confirm(propose(vault).id, yes=True, repo=kept_in).path)
+    assert again != path and "Amounts are integers" in vault.brief().text
+
+
 def test_a_reason_and_a_consequence_are_required(vault):
     with pytest.raises(VaultkitError, match="--why, --consequence"):
         vault.decide("Do it")

@@ -224,3 +224,8 @@ def test_create_missing_adds_only_what_is_missing(drive, home):
 def test_the_tag_is_inferred(drive, names, tag):
     write(drive, {f"05_handoffs/2026-01-05-{name}.md": "" for name in names})
     assert infer_tag(drive) == tag
+
+
+def test_a_since_that_has_no_effect_is_named(vault):
+    result = hand_off(vault, since="HEAD", changed=["README.md"])
+    assert result.warnings == ("--since was not used: --changed gives the whole list.",)

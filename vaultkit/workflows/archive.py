@@ -9,7 +9,7 @@ from pathlib import Path
 from vaultkit.admission.secrets import refuse_secrets
 from vaultkit.context import Context
 from vaultkit.continuity.archive import copy_in, folder_name, free_folder, problems_in, write_sums
-from vaultkit.continuity.drive import WRITE_SECONDS, Drive
+from vaultkit.continuity.drive import WRITE_SECONDS, Drive, DriveError
 from vaultkit.continuity.layout import PROJECTS, open_continuity
 from vaultkit.errors import VaultkitError
 from vaultkit.files import typed_path
@@ -68,7 +68,13 @@ def verify_archive(folder: Path) -> ArchiveResult:
 
 def _reachable(folder: Path) -> Drive:
     drive = Drive(typed_path(folder).absolute(), WRITE_SECONDS)
-    drive.require()
+    try:
+        drive.require()
+    except DriveError as error:
+        if error.code != "drive-absent":
+            raise
+        fix = "Give a folder that exists, or mount its drive."
+        raise DriveError(error.code, error.message, fix) from error
     return drive
 
 

@@ -61,7 +61,11 @@ def decide(
     refuse_secrets(texts | {"--project": project}, context.settings.allow_secrets)
     drive, today = open_continuity(context, WRITE_SECONDS), datetime.date.today()
     id = decision.proposal_id(title, why, consequence, project, target)
-    path = f"{PROPOSALS}/{today}-{slugify(title, 'decision')}.md"
+    slug = slugify(title, "decision")
+    _refuse_if_decided(drive, DECISIONS, slug, id)
+    if checkout:
+        _refuse_if_decided(Drive(checkout.top), REPO_DECISIONS, slug, id)
+    path = f"{PROPOSALS}/{today}-{slug}.md"
     proposal = Proposal(id, tidy(title), why, consequence, today, path, project, target)
     data = decision.proposal_text(proposal).encode()
     for known, (note, held) in _proposals(drive).items():
@@ -148,9 +152,21 @@ def _into_repository(repo: Drive, slug: str, id: str, data: bytes, dry_run: bool
 
 
 def _earlier(drive: Drive, folder: str, name: str, id: str) -> tuple[str, bytes] | None:
-    """The decision that an interrupted run wrote before it could remove the proposal."""
-    files = drive.read_many(path for path in drive.notes(folder) if name in path).items()
-    return next((file for file in files if decision.id_of(parse_note(file[1])) == id), None)
+    """The same decision in force. A killed `confirm` may have left its proposal behind."""
+    for path, data in drive.read_many(p for p in drive.notes(folder) if name in p).items():
+        if decision.id_of(note := parse_note(data)) == id and decision.is_in_force(note):
+            return path, data
+    return None
+
+
+def _refuse_if_decided(drive: Drive, folder: str, name: str, id: str) -> None:
+    """Or the human would be asked again, and the brief would quote it twice."""
+    if earlier := _earlier(drive, folder, name, id):
+        raise VaultkitError(
+            "already-decided",
+            f"That is a confirmed decision already: {home_relative(drive.root / earlier[0])}.",
+            "There is nothing to confirm. To change it, propose the new decision.",
+        )
 
 
 def _proposals(drive: Drive) -> dict[str, tuple[Note, bytes]]:

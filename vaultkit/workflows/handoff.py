@@ -65,6 +65,9 @@ def handoff(
     whole = replace(whole, project=place.identified.project.title, decisions=decisions)
     if len(given.next) + len(given.blockers) > _LONG_NEXT_STEP:
         warnings.append("A brief never cuts --next or --blockers, and these are long. Use --body.")
+    if since is not None and (given.changed or checkout is None):
+        reason = "--changed gives the whole list" if given.changed else "there is no repository"
+        warnings.append(f"--since was not used: {reason}.")
     _refuse_secrets(context, given)
     now = datetime.datetime.now().astimezone()
     refuse_secrets({"the handoff": whole.render(now)}, context.settings.allow_secrets)
@@ -117,8 +120,9 @@ def _check(given: Handoff) -> None:
 
 def _refuse_secrets(context: Context, given: Handoff) -> None:
     """Field by field, so that the refusal names the option."""
-    names = ("task", "status", "next", "blockers", "verified", "body")
-    texts = {name: getattr(given, name) for name in names} | {"ran": "\n".join(given.ran)}
+    names = ("task", "agent", "status", "next", "blockers", "verified", "body", "project")
+    texts = {name: getattr(given, name) for name in names}
+    texts |= {name: "\n".join(getattr(given, name)) for name in ("ran", "changed", "decisions")}
     refuse_secrets(texts, context.settings.allow_secrets)
 
 
