@@ -1,6 +1,7 @@
 """Where things are in the mirror folder."""
 
 import re
+import shlex
 
 from vaultkit.config import Settings
 from vaultkit.notes.names import slugify
@@ -36,6 +37,13 @@ def with_suffix(name: str, suffix: str) -> str:
 
 def conflict_copy(name: str, machine: str) -> str:
     return with_suffix(name, f".conflict-{machine}")
+
+
+def conflict_warning(path: str, machine: str) -> str:
+    return (
+        f"{path} has two versions; this machine's is {conflict_copy(path, machine)}. Choose with "
+        f"`vaultkit resolve {shlex.quote(path)} --keep MACHINE`, or `--keep both`."
+    )
 
 
 def conflict_of(name: str) -> tuple[str, str] | None:

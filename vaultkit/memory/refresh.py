@@ -10,6 +10,7 @@ from vaultkit.errors import VaultkitError
 from vaultkit.gitsync.draft import digest, writable
 from vaultkit.memory.archive import archive
 from vaultkit.memory.index import INDEX_NAME
+from vaultkit.memory.layout import conflict_warning
 from vaultkit.memory.mirror import Mirror
 from vaultkit.memory.publishing import merged_index, secret_in, secret_name_message, wipe_message
 from vaultkit.memory.record import Record, record_path
@@ -144,10 +145,7 @@ class _Refresh:
         writable(survey.draft.root, path)  # the text behind a symlink is not ours to archive
         old = survey.draft.working(path)
         if state is State.DIVERGED:
-            self.result.warnings.append(
-                f"{survey.path(name)} has two versions; this machine's is {path}. Choose with "
-                "`vaultkit resolve NOTE --keep MACHINE`, or `--keep both`."
-            )
+            self.result.warnings.append(conflict_warning(survey.path(name), survey.machine))
         # Only a text that the agent itself corrected may go. Any other may exist nowhere else.
         corrected = None if survey.is_unrelated(name) else survey.own.claims.get(name)
         if old is not None and digest(old) not in (corrected, survey.hashes[name]):

@@ -9,11 +9,13 @@ from vaultkit.context import Context
 from vaultkit.gitsync.change import Add, Change, Edit, Receipt
 from vaultkit.gitsync.draft import Draft, digest
 from vaultkit.gitsync.rules import Clash, Settled
-from vaultkit.memory import record
-from vaultkit.memory.archive import archive, log_path
-from vaultkit.memory.entry_lines import with_entry
-from vaultkit.memory.index import INDEX_NAME
-from vaultkit.memory.layout import conflict_copy, conflict_of
+from vaultkit.memory.archive import log_path
+from vaultkit.memory.settling import (
+    is_memory_index,
+    is_mirror_file,
+    list_survivors,
+    settle_mirror_file,
+)
 from vaultkit.notes.merge import OnClash, merge_lines
 from vaultkit.notes.names import date_in, numbered, stem_of
 from vaultkit.sessions.entry import Session
@@ -44,14 +46,14 @@ class VaultRules:
 
     def is_shared(self, path: str) -> bool:
         lists = (*self.settings.indexes, log_path(self.settings), CONFIG_NAME)
-        return path in lists or self._is_memory_index(path)
+        return path in lists or is_memory_index(self.settings, path)
 
     def merge(
         self, path: str, base: bytes, ours: bytes, theirs: bytes, on_clash: OnClash = "refuse"
     ) -> bytes | None:
         if path == CONFIG_NAME:
             return merge_toml(base, ours, theirs, merge_lines(base, ours, theirs))
-        keeps_both = self._is_memory_index(path) or path == log_path(self.settings)
+        keeps_both = is_memory_index(self.settings, path) or path == log_path(self.settings)
         return merge_lines(base, ours, theirs, "keep-both" if keeps_both else on_clash)
 
     def settle(self, clashes: list[Clash], draft: Draft) -> Settled:
@@ -63,7 +65,7 @@ class VaultRules:
         was_pruned = draft.read(log_path(self.settings)) is not None
         for clash in (clash for clash in clashes if self.is_shared(clash.path)):
             base, ours, theirs = clash.base or b"", clash.ours, clash.theirs
-            merged = ours or theirs if self._is_memory_index(clash.path) else None
+            merged = ours or theirs if is_memory_index(self.settings, clash.path) else None
             if ours is not None and theirs is not None:
                 ours = self._following_renames(clash.path, base, ours, settled.renamed)
                 merged = self.merge(
@@ -72,7 +74,7 @@ class VaultRules:
             if merged is not None:
                 draft.write(clash.path, merged)
                 settled.paths.add(clash.path)
-        self._list_survivors(clashes, draft)
+        list_survivors(clashes, draft, self.settings)
         moved = filter(self.settings.is_session, settled.renamed.values())
         titles = {path: title_of(decode(draft.read(path) or b""), stem_of(path)) for path in moved}
         sessions = [Session(path, title, date_in(stem_of(path))) for path, title in titles.items()]
@@ -116,10 +118,8 @@ class VaultRules:
     def _settle_file(self, clash: Clash, draft: Draft, settled: Settled) -> bool:
         path, ours, theirs = clash.path, clash.ours, clash.theirs
         settings = self.settings
-        if path.startswith(f"{record.FOLDER}/"):
-            draft.write(path, ours if path == record.record_path(self.machine) else theirs or ours)
-        elif path.startswith(f"{settings.mirror}/"):
-            self._settle_fact(clash, draft, settled)
+        if is_mirror_file(settings, path):
+            settled.warnings += settle_mirror_file(clash, draft, settings, self.machine)
         elif clash.base is not None or ours is None or theirs is None:
             return False
         elif _is_same(Add(path, ours, title="any" * settings.is_session(path)), theirs):
@@ -138,33 +138,6 @@ class VaultRules:
             return False
         return True
 
-    def _settle_fact(self, clash: Clash, draft: Draft, settled: Settled) -> None:
-        """Two versions of a fact are never merged by guess, and an edit outlives a removal."""
-        path, ours, theirs = clash.path, clash.ours, clash.theirs
-        draft.write(path, ours if theirs is None else theirs)
-        if ours is None or theirs is None or _alike(ours, theirs):
-            return
-        place = conflict_copy((conflict_of(path) or (path,))[0], self.machine)
-        if (earlier := draft.read(place)) is not None and not _alike(earlier, ours):
-            archive(draft, self.settings, place, earlier, "A newer conflict.", replaced=True)
-        draft.write(place, ours)
-        settled.warnings.append(
-            f"Two machines changed {path}; this one's version is {place}. Choose with "
-            "`vaultkit resolve NOTE --keep MACHINE`, or `--keep both`."
-        )
-
-    def _list_survivors(self, clashes: list[Clash], draft: Draft) -> None:
-        """The prune that an edit outlived had also taken the fact's entry."""
-        versions = {clash.path: (clash.ours, clash.theirs) for clash in clashes}
-        for path in (path for path, sides in versions.items() if None in sides):
-            folder, _, name = path.rpartition("/")
-            place = f"{folder}/{INDEX_NAME}"
-            if self._is_memory_index(place) and path != place and not conflict_of(name):
-                index = draft.read(place)
-                if index is not None and name.lower().endswith(".md"):
-                    earlier = filter(None, versions.get(place, ()))
-                    draft.write(place, with_entry(index, name, earlier))
-
     def _following_renames(
         self, path: str, base: bytes, ours: bytes, renamed: dict[str, str]
     ) -> bytes:
@@ -178,9 +151,6 @@ class VaultRules:
         if path not in self.settings.indexes:
             return ours
         return _with_new_names(base, ours, {k: renamed[k] for k in renamed.keys() - archived})
-
-    def _is_memory_index(self, path: str) -> bool:
-        return path.startswith(f"{self.settings.mirror}/") and path.endswith(f"/{INDEX_NAME}")
 
 
 def _alike(data: bytes, other: bytes | None) -> bool:
