@@ -260,3 +260,16 @@ def test_what_a_move_to_an_external_folder_left_behind_is_named(vault, drive):
     write(vault.path / "Continuity/05_handoffs", {name: "Repo: shop", "README.md": ""})
     [warning] = vault.brief().warnings
     assert f"05_handoffs/{name} in the vault's Continuity/" in warning
+
+
+def test_a_worktree_is_told_of_its_own_handoff_behind_a_newer_one(vault, shop, drive, home):
+    git(shop, "worktree", "add", "-b", "refunds", str(home / "refunds"))
+    own = hand_off(vault, "Refunds", repo=home / "refunds").path
+    assert vault.brief(repo=home / "refunds").warnings == ()
+    hand_off(vault, "Tax", next="Round the tax")
+
+    brief = vault.brief(repo=home / "refunds")
+
+    assert "Next: Round the tax" in brief.text
+    assert f"handoff of its own: ~/My Drive/continuity/05_handoffs/{own.name}." in brief.text
+    assert vault.brief().warnings == ()

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from vaultkit.context import folder_key
+from vaultkit.continuity.contradictions import branch_of
 from vaultkit.continuity.dates import day_of, written_date
 from vaultkit.continuity.drive import Drive
 from vaultkit.continuity.fields import Note, flat, parse_note
@@ -17,8 +18,9 @@ from vaultkit.machine import cache_folder
 from vaultkit.notes.names import stem_of
 
 # Raise it whenever `_summary` would give another answer for the same file.
-_FORMAT = 3
+_FORMAT = 4
 _MAX_BATCH = 256
+_RECENT = 50
 # Two clocks can be 26 hours apart.
 _ZONES = datetime.timedelta(2)
 
@@ -29,6 +31,7 @@ class Entry(NamedTuple):
     moment: float  # orders the notes of one day
     is_timed: bool  # `moment` is the note's own word, and not its file's time
     is_own: bool
+    branch: str
     aliases: list[str]
     subject: Subject
 
@@ -91,6 +94,12 @@ class Catalog:
             done, size = done + size, min(2 * size, _MAX_BATCH)
         return Search(best, others, 0)
 
+    def newest_on(self, branch: str, paths: Sequence[str], project: Project) -> Entry | None:
+        """Among the latest names only: most branches have none, and all would be read."""
+        recent = self.entries(sorted(paths, key=stem_of)[-_RECENT:])
+        found = (e for e in recent if e.branch == branch and project.owns(e.subject))
+        return max(found, key=lambda entry: entry.order, default=None)
+
     def save(self) -> None:
         """Losing the cache costs only time."""
         if self._is_changed:
@@ -102,11 +111,11 @@ class Catalog:
 
     def _known(self, path: str, stat: tuple[int, int]) -> Entry | None:
         try:
-            size, modified, day, moment, is_timed, is_own, aliases, subject = self._rows[path]
+            size, modified, day, *plain, subject = self._rows[path]
             if (size, modified) != stat:
                 return None
             day = datetime.date.fromordinal(day)
-            return Entry(path, day, moment, is_timed, is_own, aliases, Subject(*subject))
+            return Entry._make((path, day, *plain, Subject(*subject)))
         except (KeyError, TypeError, ValueError):
             return None
 
@@ -123,4 +132,5 @@ def _summary(path: str, note: Note, modified: int) -> list[object]:
         day_of(int(moment * 1e9))
     except (KeyError, ValueError, OverflowError, OSError):
         moment, is_timed = modified / 1e9, False
-    return [day.toordinal(), moment, is_timed, bool(note.kind), aliases_of(note), subject_of(note)]
+    about = (note.get("branch") and branch_of(note), aliases_of(note), subject_of(note))
+    return [day.toordinal(), moment, is_timed, bool(note.kind), *about]

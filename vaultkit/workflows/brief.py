@@ -20,7 +20,7 @@ from vaultkit.gitsync.project import ProjectRepo
 from vaultkit.gitsync.repo import without_credentials
 from vaultkit.gitsync.runner import GitError
 from vaultkit.workflows.arguments import agent_folder, existing_folder
-from vaultkit.workflows.latest_handoff import Latest, latest_handoff
+from vaultkit.workflows.latest_handoff import Latest, branch_handoff, latest_handoff
 from vaultkit.workflows.stale_memory import add_stale_memory
 from vaultkit.workflows.whereabouts import whereabouts
 
@@ -63,6 +63,8 @@ def brief(context: Context, project: str | None, repo: Path | None, budget: int)
     if latest:
         notes.quote_handoff(latest.name, latest.source, latest.note)
         texts.insert(0, latest.note.text)
+        if catalog and checkout:
+            notes.warnings += branch_handoff(catalog, who, latest, checkout.branch())
     found = bool(latest or who.note)
     if catalog:
         found |= add_decisions(notes, catalog, who.project, texts, vault_repo)

@@ -1,11 +1,13 @@
 """A project's newest handoff, whether it is in the continuity folder or still parked."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 
 from vaultkit.context import Context
 from vaultkit.continuity.briefing import Source
 from vaultkit.continuity.catalog import Catalog, Entry, stated_day
+from vaultkit.continuity.contradictions import branch_of
 from vaultkit.continuity.drive import Drive, DriveError, some
 from vaultkit.continuity.fields import Note, parse_note
 from vaultkit.continuity.identity import Subject
@@ -76,6 +78,18 @@ def latest_handoff(
     is_parked = catalog is None or drive is not catalog.drive
     name = f"Handoff {home_relative(path)}, parked" if is_parked else f"Handoff {entry.path}"
     return Latest(name, Source(str(path), entry.day), note, entry.subject)
+
+
+def branch_handoff(
+    catalog: Catalog, who: Identified, latest: Latest, branch: str | None
+) -> list[str]:
+    """With an agent in each worktree, the project's newest handoff is often another's."""
+    if branch and branch_of(latest.note) not in ("", branch):
+        with suppress(DriveError):
+            if own := catalog.newest_on(branch, _handoffs(catalog.drive), who.project):
+                where = home_relative(catalog.drive.root / own.path)
+                return [f"This branch has an earlier handoff of its own: {where}."]
+    return []
 
 
 def _handoffs(drive: Drive) -> list[str]:
