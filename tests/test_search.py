@@ -15,6 +15,7 @@ from tests.support import cli, snapshot, write
 from vaultkit import Vault, VaultkitError
 from vaultkit.graph import cache
 from vaultkit.graph.cache import cache_path
+from vaultkit.graph.question import parse_question
 from vaultkit.workflows import searchable
 
 FILLER = {f"Other {n}.md": f"Plain filler number {n}." for n in range(8)}
@@ -181,6 +182,15 @@ def test_a_note_that_calls_itself_superseded_is_marked_and_ranks_lower(make):
     )
     assert [hit.superseded for hit in vault.search("wombat")] == [False, True, True]
     assert "A.md (undated, superseded)" in cli("search", "-wombat", "--vault", vault.path).out
+
+
+@pytest.mark.parametrize(
+    ("words", "days"),
+    [("last month", ["2026-02-01", "2026-02-28"]), ("this month", ["2026-03-01", "2026-03-15"])],
+)
+def test_a_month_is_counted_from_today(words, days):
+    [period] = parse_question(f"what broke {words}?", datetime.date(2026, 3, 15)).periods
+    assert [str(period.first), str(period.last)] == days
 
 
 def test_excluded_files_are_left_out_but_not_the_mirror(make):

@@ -27,7 +27,6 @@ _SPELLINGS = (
     rf"(?:in|of|during|last|this|since|early|late|mid)[ -]{_MONTH}",
     rf"(?:in|of|during) {YEAR}",
 )
-_DAYS_AGO = {"today": (0, 0), "yesterday": (1, 1), "this week": (6, 0), "last week": (13, 1)}
 
 
 class Term(NamedTuple):
@@ -105,11 +104,23 @@ def _periods(text: str, today: datetime.date) -> tuple[list[Period], str]:
     if re.search(rf"\d|{'|'.join(MONTHS)}", text):  # the patterns are slow to compile
         for spelling in _SPELLINGS:
             text = re.sub(rf"(?<![a-z\d]){spelling}(?!\d)", take, text)
-    for words, days in _DAYS_AGO.items():
+    for words, days in _days_ago(today).items():
         if words in text:
             first, last = (today - datetime.timedelta(back) for back in days)
             found.append(Period(first, last))
     return found, text
+
+
+def _days_ago(today: datetime.date) -> dict[str, tuple[int, int]]:
+    last_month = (today - datetime.timedelta(today.day)).day
+    return {
+        "today": (0, 0),
+        "yesterday": (1, 1),
+        "this week": (6, 0),
+        "last week": (13, 1),
+        "this month": (today.day - 1, 0),
+        "last month": (today.day + last_month - 1, today.day),
+    }
 
 
 def _period(year: str | None = None, month: str | None = None, day: str | None = None) -> Period:
