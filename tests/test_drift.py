@@ -64,6 +64,8 @@ def test_the_vault_that_described_itself_wrongly(desk, laptop):
         ("It is at ~/Library/Application Support/Shop today", "~/Library/Application Support/Shop"),
         ("See `~/notes/shop set up.md`", "~/notes/shop set up.md"),
         ("See ~/OneDrive - The firm/plan for more", "~/OneDrive - The firm/plan"),
+        ("See the sheet (~/Q3 Sales Report.pdf) first", "~/Q3 Sales Report.pdf"),
+        ("It is in ~/code/shop. Work in ~/code/shop/ only.", "~/code/shop"),
         ("Run `~/bin/tidy all`", "~/bin/tidy"),
         ("Run `~/bin/tidy --all`", "~/bin/tidy"),
         ("```sh\ncd ~/code/shop && make\n```", "~/code/shop"),
@@ -86,6 +88,7 @@ def test_a_dead_path(root, text, path):
         "Use ~/code/<name>, ~/path/to/file, ~/code/*.md, ~/Downloads/... or ~/code/$NAME",
         "For example, ~/code/blog. Make a copy (e.g. ~/code.bak).",
         "---\ndescription: The build VM\n---\nThe VM pulls with ~/.ssh/id_ed25519",
+        "It reads ~/tmp/filename",
         "If ~/.shoprc exists, it wins.",
         "The script writes ~/reports/out.csv",
         "mkdir -p ~/code/new",
@@ -98,6 +101,8 @@ def test_a_dead_path(root, text, path):
         "It is in /home/ubuntu/app, /Users/you/code, /Users/<name>/code and /Users/Shared/x",
         "It takes ~5/10 minutes, and /etc/shop.conf or /srv/shop holds the rest.",
         "On the other machine it is ~/work/shop.",
+        r"It is in `~/code/` (Windows: `C:\Users\ada\code`).",
+        "`~/workspace/` 같은 폴더",
     ],
 )
 def test_what_claims_no_path(root, home, text):
@@ -120,10 +125,12 @@ def test_a_home_whose_name_begins_with_the_others(desk, laptop, swap):
     assert f"Write {slug(here.home)}-shop," in by_slug.fix
 
 
-@pytest.mark.parametrize("path", ["/Users/ada/shop", "/home/ada/shop", "C:\\Users\\ada\\shop"])
+@pytest.mark.parametrize(
+    "path", ["/Users/ada/shop", "/home/ada/shop", r"C:\Users\ada\shop", r"C:\Users\Ada King\shop"]
+)
 def test_a_home_that_no_record_names(root, path):
     (item,) = found(root, f"The shop is in `{path}`.")
-    assert item.code == "foreign-home" and "~/shop" in item.message
+    assert (item.code, item.target) == ("foreign-home", path) and "~/shop" in item.message
 
 
 def test_another_machines_fact_is_only_information(root):
@@ -213,6 +220,7 @@ def test_a_missing_command(root, text, name):
         "Run `zzlint src` and `npm run zz-build`.",
         "On the server, run `zz-sync`.",
         "The bot has a `/respond` command. The `/login` route and `/admin` are static.",
+        "Some pages use /window-washing-leeds/ instead.",
     ],
 )
 def test_what_is_no_missing_command(root, home, text):

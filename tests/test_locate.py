@@ -187,3 +187,11 @@ def test_the_other_machines_slug_is_the_candidate(tmp_path, monkeypatch, here, t
     assert candidates("~") == [theirs]
     assert candidates("~/code/shop") == [their_shop]
     assert candidates("~/code/other") == []
+
+
+def test_a_home_beside_this_one_is_a_candidate_wherever_homes_are_kept(tmp_path, monkeypatch):
+    here, there = (write(tmp_path / name, {"x": ""}) for name in ("user", "user.long"))
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(here))
+    theirs = write(here / ".claude/projects" / slug(there) / "memory", {"tea.md": ""})
+    assert candidates("~") == [theirs]

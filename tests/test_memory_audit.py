@@ -58,6 +58,14 @@ def test_any_way_of_naming_a_fact_indexes_it(root, index):
     assert found(root, files) == []
 
 
+def test_a_glob_or_a_range_of_stems_indexes_its_facts(root):
+    files = dict.fromkeys(["old-a.md", "p2-a.md", "p9b-a.md", "p11-a.md", "p20-a.md"], "")
+    index = "See `old-*`, and the `p2-*`…`p11-*` plans."
+    assert places(found(root, files | {"MEMORY.md": index})) == [
+        ("memory-unindexed", "p20-a.md", None)
+    ]
+
+
 def test_a_fact_that_an_instruction_file_names_is_not_lost(root, home):
     write(home, {".claude/CLAUDE.md": "Read ~/.claude/memory/a.md first."})
     assert places(found(root, {"MEMORY.md": "", "a.md": "", "b.md": ""})) == [
@@ -75,6 +83,7 @@ def test_files_outside_memory_are_no_dead_entries(root, home):
     index = (
         "Read CLAUDE.md and notes.md, and [[later]].\n- [Plan](PLAN.md)\n- [Guide](docs/guide.md)\n"
         "- [Up](../x.md)\n- [Code](run.py)\n- ~~[Old](old.md)~~\n- [[Tea notes]]\n"
+        "- The recipe is in\n  `stack.md`, part 6.\n"
     )
     assert found(root, {"MEMORY.md": index}) == []
 

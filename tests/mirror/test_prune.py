@@ -187,3 +187,12 @@ def test_a_topic_that_comes_back_twice_should_graduate(desk, mirrored):
     desk.learn(feedback_pnpm="Really, pnpm.\n")
     (found,) = desk.findings("graduate")
     assert found.severity == "info" and "CLAUDE.md" in found.fix
+
+
+def test_the_entry_of_a_fact_that_the_agent_deleted_goes_too_and_is_logged(desk):
+    desk.learn(tea="Green.", port="8080")
+    desk.sync()
+    (desk.memory / "port.md").unlink()
+    desk.edit_index("about port", "now 9090")
+    desk.do("prune", ["port"], reason="Gone")
+    assert "port" not in desk.loads("MEMORY") and "now 9090" in desk.read(LOG)

@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -136,3 +137,27 @@ def test_agents_that_remember_at_once_all_get_their_entry(desk):
     with desk.active() as vault, ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda n: vault.remember("Same", type="user", body=f"No. {n}"), range(8)))
     assert len(entries(desk.loads("MEMORY"))) == len(snapshot(desk.memory)) - 1 == 8
+
+
+def test_following_the_advice_to_replace_leaves_one_fact_with_no_cross_link(desk):
+    remember(desk)
+    second = remember(desk, body="Except in the docs site.").path
+    for replaces in ("feedback_use_pnpm", None):
+        result = remember(desk, body="Except in the docs site.", replaces=replaces)
+        assert (result.path, result.is_new, result.conflicts_with) == (second, False, None)
+    assert sorted(snapshot(desk.memory)) == ["MEMORY.md", second.name]
+    assert second.read_text().endswith("docs site.\n") and len(entries(desk.loads("MEMORY"))) == 1
+    assert "— npm breaks the lock file." in desk.read(LOG)  # the entry was never mirrored
+
+
+def test_a_replaced_fact_that_is_not_mirrored_stays_on_this_machine(desk):
+    shop = write(desk.home / "shop", {"main.py": ""})
+    old, head = remember(desk, repo=shop).path.read_text(), desk.head
+    for dry_run in (True, False):
+        options = {"repo": shop, "replaces": "feedback_use_pnpm", "dry_run": dry_run}
+        result = remember(desk, body="Too slow.", **options)
+        kept = Path(result.warnings[0].partition("only: ")[2])
+        assert kept.exists() != dry_run
+    assert kept.read_text().startswith(old) and "](feedback_use_pnpm.md)" in kept.read_text()
+    assert (desk.head, desk.git("status", "--porcelain")) == (head, "")
+    assert result.path.read_text().endswith("Too slow.\n")

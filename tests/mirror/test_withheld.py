@@ -34,7 +34,7 @@ def test_a_fact_with_a_secret_is_withheld_and_the_rest_is_copied(desk, laptop, m
     assert (desk.copy("key"), desk.copy("tea"), desk.copy("fine")) == (None, "green\n", "text\n")
     assert desk.told() == [("mirror-withheld", "key.md"), ("mirror-withheld", "tea.md")]
     laptop.do("restore")
-    assert "key.md" not in laptop.loads("MEMORY")
+    assert "key.md" not in laptop.loads("MEMORY") and laptop.told("memory-dead-entry") == []
 
     desk.do("restore")
     assert "still loads" in said(desk.do("prune", "tea", reason="Old"))

@@ -14,7 +14,7 @@ from vaultkit.memory.claude import config_folder, expand, known_projects
 
 _NAMED = re.compile(
     r"`(?P<name>/?[a-z][a-z0-9_:-]{1,60})(?P<arguments> [^`\n]{0,200})?`"
-    r"|(?<![^\s(])(?P<bare>/[a-z][a-z0-9:-]{1,60})(?![\w/]|\.\w)"
+    r"|(?<![^\s(])(?P<bare>/[a-z][a-z0-9:-]{1,60}+)(?![\w/]|\.\w)"
 )
 _TOOL = r"(?:command|cli|(?:command-line |cli )?tool|binary|executable|script|shell alias)"
 _CALLED_TOOL_BEFORE = re.compile(rf"(?i)\b{_TOOL}(?: is| called| named)?[:*\s]*\Z")

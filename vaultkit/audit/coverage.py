@@ -19,6 +19,9 @@ _NOT_A_FACT = re.compile(
 _INDEX_NAME = re.compile(r"(?i)(?:^|[_-])(?:index|readme|archive|hub|moc)(?:$|[_-])|(?-i:^MEMORY)")
 _FACT_NAME = re.compile(r"(?:user|feedback|project|reference)[_-]")
 _WORD = re.compile(r"[\w*./-]+")
+_STEM_GLOB = re.compile(r"`(\w[\w-]{0,80}[-_]\*)`")
+_RANGE = re.compile(r"`([a-z]{1,20})(\d{1,3})[\w*-]{0,40}` ?(?:…|\.{2,3}|–|to) ?`\1(\d{1,3})")
+_WRAPPED = re.compile(r"\s++(?![-*+|>]|\d+[.)])")
 _BULLET = re.compile(r"[\s>|*_`+-]*(?:\d+[.)] )?(?:\[\[)?")
 
 
@@ -41,6 +44,9 @@ def unindexed(notes: Mapping[str, str], instructions: str) -> list[str]:
         words = {_key(word.strip("*.")) for word in _WORD.findall(text) if re.search("[_/-]", word)}
         patterns |= {f"{word}*" for word in words if word.endswith("/") and word != "/"}
         patterns |= {word for word in words if word.endswith("*.md") and word.count("*") == 1}
+        patterns.update(map(_key, _STEM_GLOB.findall(text)))
+        for stem, low, high in _RANGE.findall(text):  # `p6-*`…`p16-*`
+            patterns |= {f"{stem}{n}[!0-9]*" for n in range(int(low), int(high) + 1)}
         for target in (*(entry.target for entry in entries(text)), *words):
             for name in _resolve(names, folder, target) - told:
                 told.add(name)
@@ -91,7 +97,8 @@ def _promises_a_fact(entry: Entry, line: str) -> bool:
     leads = line.startswith(entry.target, bullet.end() if bullet else 0)
     if entry.is_link:
         return leads and "[[" in line
-    return bool(_FACT_NAME.match(entry.target)) or (leads and entry.target.islower())
+    is_listed = leads and entry.target.islower() and not _WRAPPED.match(line)
+    return is_listed or bool(_FACT_NAME.match(entry.target))
 
 
 def _names(notes: Mapping[str, str]) -> dict[str, set[str]]:

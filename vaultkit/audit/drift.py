@@ -31,7 +31,7 @@ def find(context: Context) -> list[Finding]:
     records = answers(read_records, [draft]).get(draft, Records())
     homes = {m: r.home for m, r in records.readable.items() if m != context.machine.name and r.home}
     checks: _Checks = (PathCheck(homes), RemoteCheck(context.root), CommandCheck(context.root))
-    found: dict[tuple[str, str, str | None], Finding] = {}
+    found: dict[tuple[str, str, str], Finding] = {}
     scene = (Path.home(), os.path.realpath(Path.home()), sorted(homes.items()))
     with cleared_texts(context.root, "drift") as cleared:
         for note, owners in _notes(context, records):
@@ -43,7 +43,7 @@ def find(context: Context) -> list[Finding]:
                 ):
                     message = f"{item.message} The fact belongs to {' and '.join(machines)}."
                     item = replace(item, severity="info", message=message)
-                found.setdefault((item.code, note.path, item.target), item)
+                found.setdefault((item.code, note.path, (item.target or "").rstrip("/\\")), item)
     return list(found.values())
 
 

@@ -4,6 +4,7 @@ import datetime
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from vaultkit.admission.claims import relative_dates
@@ -12,9 +13,11 @@ from vaultkit.audit.coverage import dead_entries, unindexed
 from vaultkit.audit.current import Note, answers, instruction_files, label, mirrors, read_memory
 from vaultkit.audit.finding import Finding, finding
 from vaultkit.context import Context
+from vaultkit.gitsync.draft import Draft
 from vaultkit.memory.fact import expiry_of, fact_fields
 from vaultkit.memory.index import INDEX_NAME, MAX_BYTES, MAX_LINES, entries, past_budget
 from vaultkit.memory.locate import expand, memory_folder
+from vaultkit.memory.record import SourceRecord, read_records
 from vaultkit.notes.names import date_in
 from vaultkit.text import plural, shortened, split_lines
 
@@ -30,11 +33,15 @@ class _Memory:
     """One source: what the mirror holds, and what this machine's agent loads."""
 
     context: Context
-    project: Path
+    source: str
     mirror: str
     mirrored: dict[str, str]
     folder: Path | None
     loaded: dict[str, str]
+
+    @cached_property
+    def records(self) -> dict[str, SourceRecord]:
+        return read_records(Draft(self.context.root)).of_source(self.source)
 
     def path(self, name: str) -> str:
         """The mirror's copy, unless the agent's differs."""
@@ -52,7 +59,7 @@ def find(context: Context) -> list[Finding]:
         for source, (mirror, mirrored) in mirrors(context).items():
             folder = folders.get(source)
             loaded = read_memory(folder) if folder else {}
-            memory = _Memory(context, expand(source), mirror, mirrored, folder, loaded)
+            memory = _Memory(context, source, mirror, mirrored, folder, loaded)
             found += (*_unindexed(memory, told), *_dead(memory))
             found += (*_over_budget(memory), *_dated(memory, cleared))
     return list(dict.fromkeys(found))
@@ -74,24 +81,32 @@ def _unindexed(memory: _Memory, told: str) -> Iterator[Finding]:
 
 
 def _dead(memory: _Memory) -> Iterator[Finding]:
-    elsewhere = (memory.project, memory.context.root)
+    elsewhere = (expand(memory.source), memory.context.root)
     seen = {entry.target for entry in entries(memory.loaded.get(INDEX_NAME, ""))}
     differs = memory.mirrored.get(INDEX_NAME) != memory.loaded.get(INDEX_NAME)
     in_mirror = dead_entries(memory.mirrored, *elsewhere) if differs else []
+    if in_mirror:  # a fact that another machine withholds is there, and its entry is right
+        seen.update(*(record.withheld for record in memory.records.values()))
     dead = [(memory.path(INDEX_NAME), e) for e in dead_entries(memory.loaded, *elsewhere)]
     dead += [(f"{memory.mirror}/{INDEX_NAME}", e) for e in in_mirror if e.target not in seen]
     for path, entry in dead:
-        is_mirrored = entry.target in memory.mirrored
         yield finding(
             "memory-dead-entry",
             path,
             f"{INDEX_NAME} lists {entry.target}, which is not in the memory folder.",
-            "Run `vaultkit restore` to bring it here, or remove the entry."
-            if is_mirrored
-            else "Correct the file name, or remove the entry.",
+            _dead_entry_fix(memory, entry.target),
             line=entry.line,
             target=entry.target,
         )
+
+
+def _dead_entry_fix(memory: _Memory, name: str) -> str:
+    if name not in memory.mirrored:
+        return "Correct the file name, or remove the entry."
+    own = memory.records.get(memory.context.machine.name)
+    if own and name in own.released:  # `restore` skips what was deleted on purpose
+        return f"Remove the entry, or copy the fact back from {memory.mirror}/{name}."
+    return "Run `vaultkit restore`, or remove the entry."
 
 
 def _over_budget(memory: _Memory) -> Iterator[Finding]:

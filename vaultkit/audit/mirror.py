@@ -82,7 +82,7 @@ class _Audit:
         yield from self._conflicts()
         if source.problem:
             if not self.mirror.is_excused(survey):
-                message, fix = source.diagnosis()
+                message, fix = source.diagnosis(bool(survey.on_disk))
                 dismiss = _run("dismiss", "mirror-source-missing", survey.machine)
                 fix += f" If this machine rightly has none, run {dismiss}."
                 yield self._source_missing(message, fix)
@@ -134,7 +134,7 @@ class _Audit:
             if copy is None:
                 yield self._not_copied(INDEX_NAME, None)
             elif digest(merged_index(survey, copy, drops_pruned=False)) != digest(copy):
-                yield self._not_copied(INDEX_NAME, "Its source has lines that it lacks")
+                yield self._not_copied(INDEX_NAME, "Its source has lines that this copy lacks")
 
     def _not_copied(self, name: str, stale_because: str | None) -> Finding:
         survey = self.survey

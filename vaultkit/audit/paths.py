@@ -14,7 +14,7 @@ from vaultkit.memory.locate import slug
 
 _PLACEHOLDER = re.compile(
     r"[<>{}*$%?\[…]|\.\.\.|YYYY|NNN|(?i:xxx|path/to|/(?:your|my|some)[-_]?(?:\w*name|project|app"
-    r"|repo|file|folder|dir|path|thing|skill)|/(?:foo|bar|baz|example|x|y)\b(?![-_]))"
+    r"|repo|file|folder|dir|path|thing|skill)|/(?:foo|bar|baz|example|filename|x|y)\b(?![-_]))"
     r"|/(?:[A-Z]+_)*(?:NAME|NOM\w*|PROJECT|SLUG|REPO|ID|USER|DIR|FILE|PATH)\b|[-_]$"
 )
 # Accounts that are stand-ins, or that belong to servers and services.
@@ -34,6 +34,8 @@ _DESKTOP = re.compile(r"/(?:\.ssh|\.claude|\.codex|Library|Documents|Desktop|Dow
 _OTHER_COMPUTER = (
     r"(?:other|another|second|old|work|both|each) (?:machine|computer|mac|pc|laptop)s?"
 )
+_WINDOWS_USERS = r"[A-Za-z]:[\\/]{1,2}Users[\\/]{1,2}"
+_SPACED_HOME = rf"{_WINDOWS_USERS}\w{{1,40}}(?: [A-Z]\w{{0,40}}){{1,2}}(?=[\\/])"
 _REST = r"""(?:\\ |[^\s`"'|,;:()\]=&#，。、：；（）「」“”’—→·]){0,500}"""
 _WORDS = re.compile(r"""(?: [^\s`"'|,;]{1,100}){1,8}""")
 # East Asian text puts no space between a path and the next word.
@@ -49,10 +51,7 @@ class _Named:
     home: str  # as written: `~`, `/Users/ada`
     rests: tuple[str, ...]  # what may follow it, the likeliest reading first
     mention: Mention
-
-    @property
-    def text(self) -> str:
-        return self.home + self.rests[0]
+    text: str  # the likeliest reading, as written
 
 
 class PathCheck:
@@ -63,13 +62,14 @@ class PathCheck:
         self._known = set(homes.values())
         places = [_OTHER_COMPUTER, *(f"on (?:the )?{re.escape(name)}" for name in homes)]
         self._elsewhere = re.compile(rf"(?i)\b(?:{'|'.join(places)})\b")
-        parents = ["/Users/", "/home/", r"[A-Za-z]:[\\/]{1,2}Users[\\/]{1,2}"]
+        parents = ["/Users/", "/home/", _WINDOWS_USERS]
         if self._home.parent.name:
             parents.insert(0, re.escape(f"{self._home.parent}{os.sep}"))
         own = "|".join(map(re.escape, self._own))
         self._path = re.compile(
             rf"(?<![\w/~.:>}}$\\-])(?P<home>(?:~|\$HOME|\$\{{HOME\}})(?=/[^\s\d])"
-            rf"|(?:{own})(?![\w-]|\.\w)|(?:{'|'.join(parents)})\w(?:[\w.-]{{0,40}}\w)?(?![\w<{{*$-]))"
+            rf"|(?:{own})(?![\w-]|\.\w)|{_SPACED_HOME}"
+            rf"|(?:{'|'.join(parents)})\w(?:[\w.-]{{0,40}}\w)?(?![\w<{{*$-]))"
             rf"(?P<rest>[/\\]{_REST})?"
         )
         beside = re.escape(slug(self._home.parent / "x")[:-1]) if self._home.parent.name else "$."
@@ -107,7 +107,11 @@ class PathCheck:
         self, note: Note, page: Page, claimed: list[_Named], slugs: list[re.Match[str]]
     ) -> Iterator[Finding]:
         lines = set()
+        # "`~/x` (on Windows, `C:\Users\ada\x`)" gives both spellings on purpose.
+        portable = {(p.mention.line, p.rests[0].rstrip("/")) for p in claimed if p.home[0] in "~$"}
         for path in claimed:
+            if (path.mention.line, path.rests[0].rstrip("/")) in portable:
+                continue
             if path.home[0] not in "~$" and self._is_other_home(path.home, page.server_words > 0):
                 here = "~" + path.rests[0].replace(slug(path.home), slug(self._home))
                 lines.add(path.mention.line)
@@ -187,11 +191,14 @@ def _read(match: re.Match[str], page: Page) -> _Named:
             name = "".join(words[:capitals])
             if "/" in name or (capitals == len(words) and words[0] != "-"):
                 likeliest = longer[capitals - 1]
+            elif re.search(r"\w\.[a-z]{2,4}\)?\.?$", name):  # `Q3 Sales Report.pdf`
+                likeliest = longer[capitals - 1].rstrip(")")
             elif words[0] == "-" and re.search(r"\w[/\\]\w", more[0]):  # `OneDrive - Acme Ltd/x`
                 likeliest = next(rest for rest in longer if re.search(r"[/\\]", rest[len(whole) :]))
     readings = (likeliest, bare, whole, *longer, *(rest.rstrip(")") for rest in longer))
     rests = tuple(re.sub(r"\\+(?! )", "/", rest) for rest in readings)
-    return _Named(match["home"], rests, page.mention(match.start(), start + len(likeliest)))
+    mention = page.mention(match.start(), start + len(likeliest))
+    return _Named(match["home"], rests, mention, match["home"] + likeliest)
 
 
 def _foreign(note: Note, mention: Mention, target: str, here: str) -> Finding:

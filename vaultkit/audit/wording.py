@@ -39,7 +39,7 @@ _MOVED_AFTER = re.compile(
 )
 _SUPPOSED = re.compile(
     r"(?i)\b(?:e\.g|for example|example|such as|if|unless|would|will|could|might|may|optional\w*"
-    r"|todo|planned|propos\w+|defaults?|falls? back|fallback|either|likely|probably)\b|\[ \]"
+    r"|todo|planned|propos\w+|defaults?|falls? back|fallback|either|likely|probably|같은)\b|\[ \]"
 )
 _OLD_HEADING = re.compile(r"(?i)\b(?:old|former|previous|legacy|history|historical|examples?)\b")
 _SERVER = re.compile(

@@ -68,7 +68,8 @@ def remember(
 
 
 def _show_remembered(result: "RememberResult") -> None:
-    say(f"{'Would write' if result.dry_run else 'Wrote'} {result.path}")
+    wrote = "Would write" if result.dry_run else "Wrote"
+    say(f"{wrote if result.is_new else 'Already in'} {result.path}")
     if result.replaced:
         say(f"{'Would archive' if result.dry_run else 'Archived'} {result.replaced}")
 
@@ -141,4 +142,7 @@ def _show(result: "WriteResult", done: dict[str, tuple[str, ...]], otherwise: st
             say(f"{f'Would be {what}' if result.dry_run else what.capitalize()}: {path}")
     if otherwise and result.finished and not any(done.values()):
         say(otherwise)
-    say_written(result)
+    if result.dry_run and not result.changed and any(done.values()):
+        say("Dry run: only agent memory would change.")
+    else:
+        say_written(result)

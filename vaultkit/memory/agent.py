@@ -33,12 +33,12 @@ class AgentMemory:
             write_atomic(path, new)
         return True
 
-    def retire(self, name: str, old: bytes) -> bool:
+    def retire(self, name: str, old: bytes | None) -> bool:
         """The entry goes first: a kill between the two then leaves a fact that a rerun retires."""
         if self.read(name) != old:
             return False
         if index := self.read(INDEX_NAME):
-            self.replace(INDEX_NAME, index, without_entries(index, names_of(name, old)))
+            self.replace(INDEX_NAME, index, without_entries(index, names_of(name, old or b"")))
         return self.replace(name, old, None)
 
 

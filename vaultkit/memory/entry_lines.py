@@ -46,6 +46,12 @@ def without_entries(index: bytes, gone: Iterable[str]) -> bytes:
     return encode("".join(x for n, x in enumerate(lines) if n not in doomed), like=index)
 
 
+def removed_lines(index: bytes, gone: Iterable[str]) -> list[str]:
+    """The lines that `without_entries` takes out."""
+    kept = set(lines_of(without_entries(index, gone)))
+    return [readable(line) for line in lines_of(index) if line not in kept]
+
+
 def entry_line(title: str, name: str, hook: str) -> str:
     """Claude Code's own form. The text is escaped, so that it adds no link."""
     label, hook = (re.sub(r"[\\\[\]<`]", r"\\\g<0>", one_line(text)) for text in (title, hook))

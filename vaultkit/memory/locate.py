@@ -98,7 +98,13 @@ def candidates(source: str) -> list[Path]:
     own = memory_folder(project)
     others = [entry for entry in discover() if entry.folder != own]
     if project == home:
-        unowned = [entry.folder for entry in others if entry.project is None]
+        # A folder beside this home is another home, not a project, even where it exists.
+        unowned = [
+            entry.folder
+            for entry in others
+            if not entry.project
+            or (home.parent.name and expand(entry.project).parent == home.parent)
+        ]
         beside = slug(home.parent / "x")[:-1]
         homes = [f for f in unowned if _HOME_SLUG.match(n := f.parent.name) or n.startswith(beside)]
         # A slug that extends another home's slug is a project in that home.

@@ -1,6 +1,7 @@
 """A fact as `remember` writes it, in Claude Code's own format."""
 
 import datetime
+import re
 from dataclasses import dataclass
 
 from vaultkit.caller import current_session
@@ -94,3 +95,7 @@ class NewFact:
 
 def cross_link(name: str) -> str:
     return f"{_CROSS_LINK}[{stem_of(name)}]({name})."
+
+
+def without_cross_link(data: bytes, name: str) -> bytes:
+    return re.sub(rb"(?:\r?\n)?" + re.escape(cross_link(name).encode()) + rb"\r?\n", b"", data)

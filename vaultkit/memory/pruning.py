@@ -4,7 +4,7 @@ import datetime
 
 from vaultkit.gitsync.draft import digest, writable
 from vaultkit.memory.archive import archive
-from vaultkit.memory.entry_lines import lines_of, without_entries
+from vaultkit.memory.entry_lines import removed_lines, without_entries
 from vaultkit.memory.fact import expiry_of, fact_fields, names_of
 from vaultkit.memory.index import INDEX_NAME
 from vaultkit.memory.layout import conflict_copy
@@ -25,9 +25,15 @@ def prune_fact(
         writable(draft.root, copy)
     versions = [(copy, survey.copy(copy.removeprefix(f"{survey.folder}/"))) for copy in copies]
     index = draft.read(survey.path(INDEX_NAME)) or b""
-    shorter = without_entries(index, names_of(name, versions[0][1] or b""))
-    kept = set(lines_of(shorter))
-    reason += "".join(logged_line(INDEX_NAME, x) for x in lines_of(index) if x not in kept)
+    names = names_of(name, versions[0][1] or survey.source.files.get(name, b""))
+    shorter = without_entries(index, names)
+    # The agent's own entry goes too, and may have changed since it was mirrored.
+    own_lines = removed_lines(survey.source.files.get(INDEX_NAME, b""), names)
+    lines = removed_lines(index, names)
+    lines += [
+        x for x in own_lines if x not in lines and not secret_in(survey, INDEX_NAME, x.encode())
+    ]
+    reason += "".join(logged_line(INDEX_NAME, line) for line in lines)
     archived: dict[str, str] = {}
     for place, data in (*versions, (path, survey.source.files.get(name))):
         if data is None or digest(data) in archived:
@@ -57,7 +63,7 @@ def prune_fact(
 
 def logged_line(index: str, line: str) -> str:
     """An entry may say more than its note does, so the log keeps it."""
-    return f" Its line in {index}: `` {readable(line.strip())} ``"
+    return f" (Its line in {index}: `` {readable(line.strip())} ``)"
 
 
 def expired_facts(survey: SourceSurvey) -> dict[str, datetime.date]:

@@ -50,7 +50,7 @@ def refresh(mirror: Mirror, *, before_restore: bool = False) -> Refreshed:
                 if survey.lost and not before_restore:
                     result.fail(" ".join(wipe_message(survey)))
             elif not (before_restore or mirror.is_excused(survey)):
-                result.fail(" ".join(survey.source.diagnosis()))
+                result.fail(" ".join(survey.source.diagnosis(bool(survey.on_disk))))
         result.warnings += (
             f"{path} is damaged or from a newer vaultkit, so its pruned fact may come back. "
             "Restore it from git, upgrade, or delete it."

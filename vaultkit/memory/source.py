@@ -23,7 +23,7 @@ class Source:
     def was_skipped(self, name: str) -> bool:
         return any(f"{name}/".startswith(f"{skipped}/") for skipped in self.skipped)
 
-    def diagnosis(self) -> tuple[str, str]:
+    def diagnosis(self, has_copies: bool = False) -> tuple[str, str]:
         """What is wrong with the folder, with the folders that were probably meant, and the fix."""
         message = f"The agent memory for {self.name} {self.problem}: tried {self.folder}."
         if not self.is_readable:
@@ -34,7 +34,8 @@ class Source:
                 f"If that is this project's memory, move it to {home_relative(self.folder)}, where "
                 "the agent looks here. Otherwise correct `sources` in vaultkit.toml."
             )
-        return message, "Run `vaultkit restore` to fill it, or correct `sources` in vaultkit.toml."
+        fill = "Run `vaultkit restore` to fill it" if has_copies else "Let the agent save a fact"
+        return message, f"{fill}, or correct `sources` in vaultkit.toml."
 
 
 def read_source(name: str) -> Source:

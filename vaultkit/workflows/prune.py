@@ -174,12 +174,15 @@ class _Retirement(MirrorJob):
     def __call__(self, draft: Draft) -> str:
         mirror = Mirror(self.context, draft)
         held = [] if self.dry_run else list(filter(None, map(mirror.holding, self.paths)))
-        for survey, name in (pair for pair in held if pair[1] in pair[0].hashes):
+        for survey, name in (pair for pair in held if pair[0].source.problem is None):
+            if survey.source.was_skipped(name):
+                continue
             outcome = Refreshed()
             failure = f"The agent still loads {survey.source.folder / name}."
             with outcome.attempt(failure), writing_to(survey.source.folder) as memory:
-                is_held = survey.is_pruned(name, survey.hashes[name])
-                if not (is_held and memory.retire(name, survey.source.files[name])):
+                old = survey.source.files.get(name)  # one that has gone may have left its entry
+                is_held = old is None or survey.is_pruned(name, survey.hashes[name])
+                if not (is_held and memory.retire(name, old)):
                     outcome.fail(f"{failure} It holds a secret or has just changed; delete it.")
             self.note(outcome)
         return "vaultkit: retire pruned facts"

@@ -2,8 +2,9 @@
 
 import datetime
 import os
+import re
 from dataclasses import dataclass
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 from vaultkit.admission.claims import live_state, relative_dates
@@ -18,8 +19,9 @@ from vaultkit.memory.fact import fact_fields
 from vaultkit.memory.index import INDEX_NAME, past_budget
 from vaultkit.memory.locate import memory_folder
 from vaultkit.memory.mirror import Mirror
-from vaultkit.memory.new_fact import NewFact, cross_link
+from vaultkit.memory.new_fact import NewFact, cross_link, without_cross_link
 from vaultkit.memory.pruning import prune_fact
+from vaultkit.memory.replaced import keep_locally
 from vaultkit.memory.source import Source, read_source
 from vaultkit.memory.sources import mirror_command, mirrored_folders, source_for
 from vaultkit.notes.names import stem_of
@@ -34,6 +36,7 @@ class RememberResult:
     """`path` is absolute. `conflicts_with` names the fact that had the name, and still stands."""
 
     path: Path
+    is_new: bool = True
     conflicts_with: str | None = None
     replaced: str | None = None
     finished: bool = True
@@ -62,7 +65,14 @@ def remember(
             problem = f"{source.folder / name} cannot be changed: {why}."
             raise VaultkitError("cannot-write", problem, "Make it a plain, readable file.")
     old = _to_replace(source, fact, replaces) if replaces else None
-    archived = _archive(context, source, old, fact, push, dry_run) if old else WriteResult()
+    archived = WriteResult()
+    if old:
+        refuse_secrets({old: source.files[old]}, context.settings.allow_secrets)
+        if mirrored:
+            archived = _archive(context, source, old, fact, push, dry_run)
+        else:
+            place = keep_locally(source, old, dry_run)
+            archived = WriteResult(warnings=(f"{old} is archived on this machine only: {place}",))
     if dry_run:
         name, rival = _place(AgentMemory(source.folder), fact, old)
         index = source.files.get(INDEX_NAME, b"")
@@ -81,8 +91,6 @@ def remember(
             f"{INDEX_NAME} is over budget: from line {line} on, the agent does not load it. "
             "Shorten it, or `vaultkit prune` old facts."
         )
-    if old and not mirrored:
-        warnings.append(f"The replaced {old} is in the vault's archive, which is pushed.")
     if not mirrored:
         warnings.append(
             f"This project's memory is not mirrored, so a wipe would lose it. Run "
@@ -90,6 +98,7 @@ def remember(
         )
     return RememberResult(
         path=source.folder / name,
+        is_new=not fact.is_in(source.files.get(name)),
         conflicts_with=rival,
         replaced=old,
         finished=archived.finished,
@@ -141,7 +150,6 @@ def _to_replace(source: Source, fact: NewFact, wanted: str) -> str | None:
 def _archive(
     context: Context, source: Source, old: str, fact: NewFact, push: bool, dry_run: bool
 ) -> WriteResult:
-    refuse_secrets({old: source.files[old]}, context.settings.allow_secrets)
     context = with_fixed_name(context, dry_run)
 
     def job(draft: Draft) -> str:
@@ -160,12 +168,15 @@ def _place(memory: AgentMemory, fact: NewFact, old: str | None) -> tuple[str, st
     """The fact's file name, and the different fact that already has its first choice."""
     first = f"{fact.stem}.md"
     names = (f"{fact.stem}_{number}.md" if number > 1 else first for number in count(1))
-    name = next(
-        name
-        for name in names
-        if name == old or not os.path.lexists(memory.folder / name) or fact.is_in(memory.read(name))
-    )
-    return name, None if name == first or first == old else first
+    holders = (name for name in _namesakes(memory, fact) if fact.is_in(memory.read(name)))
+    free = (name for name in names if name == old or not os.path.lexists(memory.folder / name))
+    name = next(chain(holders, free))
+    return name, None if first in (name, old) or not memory.read(first) else first
+
+
+def _namesakes(memory: AgentMemory, fact: NewFact) -> list[str]:
+    pattern = re.compile(rf"{re.escape(fact.stem)}(?:_\d+)?\.md")
+    return sorted(filter(pattern.fullmatch, (path.name for path in memory.folder.glob("*.md"))))
 
 
 def _write(
@@ -182,6 +193,9 @@ def _write(
     if rival and (other := memory.read(rival)) and name.encode() not in other:
         memory.replace(rival, other, with_line(with_line(other, ""), cross_link(name)))
     for other_name in old.keys() - {name}:
+        for namesake in set(_namesakes(memory, fact)) - {other_name}:
+            if data := memory.read(namesake):
+                memory.replace(namesake, data, without_cross_link(data, other_name))
         memory.retire(other_name, old[other_name])
     while True:
         index = memory.read(INDEX_NAME)
