@@ -9,17 +9,10 @@ from pathlib import Path
 import pytest
 
 from tests.support import git, write
-from vaultkit.memory import locate
-from vaultkit.memory.locate import (
-    Found,
-    candidates,
-    discover,
-    expand,
-    memory_folder,
-    portable,
-    project_root,
-    slug,
-)
+from vaultkit.memory import discovery
+from vaultkit.memory.claude import expand
+from vaultkit.memory.discovery import Found, candidates, discover
+from vaultkit.memory.locate import memory_folder, portable, project_root, slug
 
 
 def memory_at(home, name, files=None):
@@ -169,7 +162,7 @@ def test_a_dead_mount_hides_no_folder(home, monkeypatch):
         return listing(path)
 
     monkeypatch.setattr(Path, "iterdir", hanging)
-    monkeypatch.setattr(locate, "DISCOVER_SECONDS", 0.5)
+    monkeypatch.setattr(discovery, "DISCOVER_SECONDS", 0.5)
     try:
         assert discover() == [Found(folder, None, 1)]
     finally:

@@ -161,3 +161,5 @@ def test_a_replaced_fact_that_is_not_mirrored_stays_on_this_machine(desk):
     assert kept.read_text().startswith(old) and "](feedback_use_pnpm.md)" in kept.read_text()
     assert (desk.head, desk.git("status", "--porcelain")) == (head, "")
     assert result.path.read_text().endswith("Too slow.\n")
+    renamed = remember(desk, "Use bun", "Too slow.", repo=shop, replaces="feedback_use_pnpm")
+    assert sorted(snapshot(desk.memory_of(shop))) == ["MEMORY.md", renamed.path.name]

@@ -14,9 +14,10 @@ from vaultkit.audit.current import Note, answers, instruction_files, label, mirr
 from vaultkit.audit.finding import Finding, finding
 from vaultkit.context import Context
 from vaultkit.gitsync.draft import Draft
+from vaultkit.memory.claude import expand
 from vaultkit.memory.fact import expiry_of, fact_fields
 from vaultkit.memory.index import INDEX_NAME, MAX_BYTES, MAX_LINES, entries, past_budget
-from vaultkit.memory.locate import expand, memory_folder
+from vaultkit.memory.locate import memory_folder
 from vaultkit.memory.record import SourceRecord, read_records
 from vaultkit.notes.names import date_in
 from vaultkit.text import plural, shortened, split_lines

@@ -35,7 +35,7 @@ class Mirror:
     def survey(self, source: Source) -> SourceSurvey:
         settings, machine = self.context.settings, self.context.machine.name
         tombstones = [t for t in self.tombstones.readable if t.source == source.name]
-        return SourceSurvey(self.draft, settings, machine, source, self.records, tombstones)
+        return SourceSurvey(self.draft, settings, source, self.records, machine, tombstones)
 
     def holding(self, path: str) -> tuple[SourceSurvey, str] | None:
         """The survey that a vault path belongs to, and the fact's name in it."""

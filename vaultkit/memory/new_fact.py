@@ -67,6 +67,9 @@ class NewFact:
         given = {"verified": self.verified, "check": self.check, "expires": self.expires}
         return {key: str(value) for key, value in given.items() if value}
 
+    def may_be_named(self, name: str) -> bool:
+        return bool(re.fullmatch(rf"{re.escape(self.stem)}(?:_\d+)?\.md", name))
+
     def is_in(self, data: bytes | None) -> bool:
         """Whether a file already says all of this."""
         text = decode(data or b"").replace("\r\n", "\n")

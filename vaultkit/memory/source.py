@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from vaultkit.files import MAX_NOTE_BYTES, home_relative, within
+from vaultkit.memory.claude import expand
+from vaultkit.memory.discovery import candidates
 from vaultkit.memory.layout import is_conflict_copy, is_fact_name
-from vaultkit.memory.locate import candidates, expand, memory_folder
+from vaultkit.memory.locate import memory_folder
 
 SECONDS = 10.0
 

@@ -9,7 +9,9 @@ from pathlib import Path
 from vaultkit.config import Settings
 from vaultkit.errors import VaultkitError
 from vaultkit.files import typed_path
-from vaultkit.memory.locate import discover, expand, memory_folder, portable, project_root
+from vaultkit.memory.claude import expand
+from vaultkit.memory.discovery import discover
+from vaultkit.memory.locate import memory_folder, portable, project_root
 
 
 @dataclass(frozen=True)

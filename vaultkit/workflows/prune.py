@@ -13,9 +13,9 @@ from vaultkit.graph.index import load_index
 from vaultkit.graph.resolve import fold
 from vaultkit.memory.agent import writing_to
 from vaultkit.memory.archive import archive
+from vaultkit.memory.claude import expand
 from vaultkit.memory.index import INDEX_NAME, entries
 from vaultkit.memory.layout import is_conflict_copy
-from vaultkit.memory.locate import expand
 from vaultkit.memory.mirror import Mirror
 from vaultkit.memory.pruning import expired_facts, logged_line, prune_fact
 from vaultkit.memory.refresh import Refreshed

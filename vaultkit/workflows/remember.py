@@ -2,7 +2,6 @@
 
 import datetime
 import os
-import re
 from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import Path
@@ -140,7 +139,8 @@ def _to_replace(source: Source, fact: NewFact, wanted: str) -> str | None:
         in (fact_fields(decode(data)).get("name", "").lower(), stem_of(name).partition("_")[2])
     ]
     if len(found) == 1:
-        return None if fact.is_in(facts[found[0]]) else found[0]
+        # The same words under another title or type still replace the old fact.
+        return None if fact.may_be_named(found[0]) and fact.is_in(facts[found[0]]) else found[0]
     if not found and any(map(fact.is_in, facts.values())):
         return None
     problem = f"could be {' or '.join(found)}" if found else f"names no fact in {source.folder}"
@@ -175,8 +175,7 @@ def _place(memory: AgentMemory, fact: NewFact, old: str | None) -> tuple[str, st
 
 
 def _namesakes(memory: AgentMemory, fact: NewFact) -> list[str]:
-    pattern = re.compile(rf"{re.escape(fact.stem)}(?:_\d+)?\.md")
-    return sorted(filter(pattern.fullmatch, (path.name for path in memory.folder.glob("*.md"))))
+    return sorted(filter(fact.may_be_named, (path.name for path in memory.folder.glob("*.md"))))
 
 
 def _write(
