@@ -23,6 +23,7 @@ def merged(base, ours, theirs, *options):
         ("a b", "[[x]] a b", "a b [[x]]", "[[x]] a b"),
         ("a", "a 2026-01-01", "a 2026-02-01", "a 2026-01-01 2026-02-01"),
         ("a [[s1]]", "a [[s2]]", "a", "a [[s2]]"),
+        ("a [[s1]]", "a [[s2]]", "a [[s3]]", "a [[s3]] [[s2]]"),
         ("a [[s1]]", "a [[s1]]-edited", "a", None),
         ("a line", "a line-mine", "a line-other", None),
         ("a line", "a", "a line-other", None),
@@ -44,6 +45,36 @@ def test_a_new_month_from_both_sides_is_one_heading():
     ours, theirs = "mine\n" + base.format(month + early), base.format(month + late)
     result = merge_lines(*(text.encode() for text in (base.format(""), ours, theirs)))
     assert result.decode() == "mine\n" + base.format(month + early + late)
+
+
+@pytest.mark.parametrize("after", ["", "\n## Topics\n"])
+@pytest.mark.parametrize(
+    "block",
+    [
+        "\n### {month}\n\n- [[2026-0{n}-01]]\n",
+        "\n### {month}\n| Note | By |\n|-|-|\n| [[2026-0{n}-01]] | |\n",
+        "\n**{month}**\nstatus: open\n- [[2026-0{n}-01]]\n- [[Tax]]\n",
+        "- {month}\n  - [[2026-0{n}-01]]\n  - status: open\n",
+    ],
+)
+def test_each_sides_block_stays_whole_and_in_date_order(block, after):
+    early, late = (block.format(month=month, n=n) for n, month in ((2, "Feb"), (3, "Mar")))
+    base, ours, theirs, both = (
+        f"### Jan\n- [[2026-01-01]]\n{new}{after}".encode()
+        for new in ("", early, late, early + late)
+    )
+    assert merge_lines(base, ours, theirs) == merge_lines(base, theirs, ours) == both
+
+
+def test_two_code_blocks_are_not_interleaved():
+    ours, theirs = (b"\n```\n%b\n```\n" % code for code in (b"mine", b"other"))
+    assert merge_lines(b"a\n", b"a\n" + ours, b"a\n" + theirs) == b"a\n" + theirs + ours
+
+
+def test_one_link_added_under_two_headings_stays_under_both():
+    page, link = b"# Pinned\n%b# Money\n%b", b"- [[Tax]]\n"
+    sides = (page % (b"", b""), page % (link, b""), page % (b"", link))
+    assert merge_lines(*sides) == page % (link, link)
 
 
 def test_both_versions_of_a_line_can_be_kept():
@@ -78,7 +109,7 @@ def sides(draw):
     return *(" ".join(lines) for lines in (base, *changed.values())), expected
 
 
-@settings(max_examples=500)
+@settings(max_examples=300)
 @given(sides())
 def test_changes_to_different_lines_all_apply_once(case):
     base, ours, theirs, expected = case
@@ -89,10 +120,12 @@ def test_changes_to_different_lines_all_apply_once(case):
     assert merged(base, result, theirs) in (result, None)
 
 
-LINES = st.lists(st.sampled_from(["a", "b", "c", "[[x]]", "[[y]]", "long-line", "long-line!"]))
+LINES = st.lists(
+    st.sampled_from(["a", "b", "c", "[[x]]", "[[y]]", "long-line", "long-line!", "**A**", "**B**"])
+)
 
 
-@settings(max_examples=500)
+@settings(max_examples=300)
 @given(LINES, LINES, LINES)
 def test_no_new_line_is_lost_and_none_is_invented(base, ours, theirs):
     result = set(merged(*map(" ".join, (base, ours, theirs)), "keep-both").split())

@@ -49,6 +49,7 @@ class Settings:
             and path.lower().endswith(".md")
             and path not in self.indexes
             and path != self.template
+            and not path.lower().endswith("/readme.md")
         )
 
     def is_mirrored(self, path: str) -> bool:

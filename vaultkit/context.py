@@ -9,6 +9,7 @@ from vaultkit.config import CONFIG_NAME, Settings, load_settings
 from vaultkit.errors import VaultkitError
 from vaultkit.files import typed_path
 from vaultkit.machine import Machine, load_machine
+from vaultkit.text import shortened
 
 _DEFAULT_NAMES = {"second brain", "second-brain", "obsidian", "sot"}
 
@@ -31,6 +32,9 @@ class Context:
     def locate(self, given: str | os.PathLike[str], *, note: bool = False) -> str:
         """A vault path for what the user typed: absolute, from here, or from the vault's top."""
         typed = typed_path(given)
+        if any(len(os.fsencode(part)) > 250 for part in typed.parts):
+            problem = f"{shortened(str(given), 60)} is too long for a file's name."
+            raise VaultkitError("bad-file", problem, "Check the path.")
         spellings = [typed, Path(f"{typed}.md")] if note else [typed]
         bases = [self.root, self.root / self.settings.sessions] if note else [self.root]
         found = []
@@ -55,13 +59,15 @@ def folder_key(folder: Path) -> str:
     return f"{zlib.crc32(name):08x}{zlib.crc32(name[::-1]):08x}"
 
 
+def enclosing_vault(here: Path) -> Path | None:
+    return next((f.resolve() for f in (here, *here.parents) if (f / CONFIG_NAME).is_file()), None)
+
+
 def find_vault(given: str | os.PathLike[str] | None = None) -> Path:
     chosen = given if given is not None else os.environ.get("VAULTKIT_VAULT") or None
     if chosen is None:
-        here = Path.cwd()
-        for folder in (here, *here.parents):
-            if (folder / CONFIG_NAME).is_file():
-                return folder.resolve()
+        if found := enclosing_vault(Path.cwd()):
+            return found
     elif chosen == "":
         raise VaultkitError("no-vault", "The vault's path is empty.", "Give its folder.")
     elif not (isinstance(chosen, str) and chosen.lower() in _DEFAULT_NAMES):

@@ -147,6 +147,23 @@ def test_hooks_run_and_can_call_tracked_scripts(desk):
     assert desk.git("log", "-1", "--format=%B").split()[-2:] == ["Checked:", "2"]
 
 
+def test_hooks_can_call_ignored_tools_and_cannot_commit_them(desk):
+    desk.commit({".gitignore": ".venv/\n"})
+    script(desk.root / ".venv/bin/lint", "git add -A")
+    script(desk.root / ".git/hooks/pre-commit", ".venv/bin/lint")
+    assert update(desk).finished
+    assert ".venv" not in desk.pushed_files() and (desk.root / ".venv/bin/lint").exists()
+
+
+def test_notes_go_where_git_push_would_send_them(desk, home):
+    git(home, "init", "--bare", "private.git")
+    desk.git("remote", "add", "private", home / "private.git")
+    desk.git("config", "remote.pushDefault", "private")
+    update(desk)
+    assert path_of("note") not in desk.pushed_files()
+    assert_delivered(replace(desk, remote=home / "private.git"))
+
+
 def test_a_note_that_a_hook_rejects_is_visible_and_blocks_no_other(desk):
     script(desk.root / ".git/hooks/pre-commit", "! git diff --cached | grep TODO")
     result = update(desk, body="TODO later")

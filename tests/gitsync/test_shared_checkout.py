@@ -85,9 +85,53 @@ def test_an_included_edit_that_a_later_commit_overtook_is_not_called_done(desk):
     update(desk, include=["Topic.md"])
     desk.git("switch", "main")
     desk.commit({"Topic.md": "second\n"})
+    desk.write({"Topic.md": "third\n"})
     result = desk.do("sync")
     assert not result.finished and "Topic.md was not committed" in result.warnings[0]
     assert_delivered(desk)
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_a_later_version_of_a_refused_include_replaces_it(desk, by_hand):
+    script(desk.root / ".git/hooks/pre-commit", "! git diff --cached | grep 'is 100'")
+    desk.write({"Topic.md": desk.read("Topic.md") + "The budget is 100\n"})
+    assert "To give it up, delete" in update(desk, include=["Topic.md"]).warnings[0]
+    corrected = desk.read("Topic.md").replace("100", "250")
+    (desk.commit if by_hand else desk.write)({"Topic.md": corrected})
+    assert desk.do("sync", all=True).finished
+    assert desk.pushed("Topic.md") + "\n" == desk.read("Topic.md") == corrected
+    assert_delivered(desk)
+
+
+def test_conflict_markers_are_never_included(desk):
+    desk.write({"Topic.md": "stashed\n"})
+    desk.git("stash")
+    desk.commit({"Topic.md": "committed\n"})
+    desk.git("stash", "pop", check=False)
+    for options in ({"all": True}, {"include": ["Topic.md"]}):
+        with pytest.raises(VaultkitError, match="in a merge conflict"):
+            desk.do("sync", **options)
+
+
+def test_sync_all_is_refused_off_the_vaults_branch(desk):
+    desk.git("switch", "--detach")
+    with pytest.raises(VaultkitError, match="HEAD is detached"):
+        desk.do("sync", all=True)
+
+
+@pytest.mark.parametrize("name", ["note", "renamed"])
+def test_a_queued_note_that_the_person_committed_or_renamed_is_one_note(desk, name):
+    (lock := desk.root / ".git/index.lock").touch()
+    update(desk)
+    lock.unlink()
+    assert "Index.md" in desk.do("sync", dry_run=True).changed
+    (desk.root / path_of("note")).rename(desk.root / path_of(name))
+    if name == "note":
+        desk.commit({})
+        desk.write({path_of(name): "half typed"})
+    assert_sync_delivers(desk, name)
+    assert [path for path in desk.pushed_files() if DAY in path] == [path_of(name)]
+    assert desk.pushed(path_of(name)).endswith("Text")
 
 
 def test_sync_all_takes_notes_and_attachments_and_not_obsidians_settings(desk):

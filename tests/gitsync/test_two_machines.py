@@ -1,3 +1,5 @@
+import pytest
+
 from tests.gitsync.scene import (
     DAY,
     INDEX,
@@ -48,6 +50,49 @@ def test_the_result_names_the_note_as_it_was_renamed(desk, laptop):
     laptop.commit({"Mine.md": "x\n"})
     update(desk, "same", "From the desk")
     assert update(laptop, "same", "From the laptop").note == path_of("same-2")
+
+
+@pytest.mark.parametrize("is_online", [False, True])
+def test_a_name_clash_while_incoming_changes_must_wait(desk, laptop, is_online):
+    update(desk, "same", "From the desk")
+    desk.commit({"Topic.md": "desk\n"}, push=True)
+    laptop.write({"Topic.md": "unfinished\n"})
+    note = update(laptop, "same", "From the laptop", push=is_online).note
+    assert note == path_of("same-2" if is_online else "same")
+    laptop.do("sync")
+    laptop.write({note: laptop.read(note) + "More\n"})
+    laptop.git("restore", "Topic.md")
+    laptop.do("sync", all=True)
+    settle(laptop, desk)
+    assert desk.read(path_of("same")).endswith("From the desk\n")
+    assert desk.read(path_of("same-2")).endswith("From the laptop\nMore\n")
+    assert desk.read("Index.md").count("same") == 2
+
+
+def test_what_was_purged_from_the_remote_is_not_pushed_back(desk, laptop):
+    desk.commit({"Private.md": "x\n"}, push=True)
+    laptop.do("sync")
+    desk.git("push", "--force", "origin", "HEAD^:main")
+    result = update(laptop)
+    assert not result.finished and "git pull --rebase" in result.warnings[0]
+    laptop.git("pull", "--rebase")
+    assert_sync_delivers(laptop)
+    assert "Private.md" not in laptop.pushed_files()
+
+
+def test_a_branch_renamed_on_the_remote_is_not_made_again(desk):
+    git(desk.remote, "branch", "-m", "main", "trunk")
+    assert "is gone from the remote" in update(desk).warnings[0]
+    desk.git("fetch")
+    desk.git("branch", "--set-upstream-to", "origin/trunk")
+    assert_sync_delivers(desk)
+    assert git(desk.remote, "branch") == "* trunk"
+
+
+def test_the_advice_for_a_hidden_file_in_the_way_names_it(desk, laptop):
+    desk.commit({".obsidian/app.json": "same"}, push=True)
+    laptop.write({".obsidian/app.json": "other"})
+    assert "sync --include .obsidian/app.json" in laptop.do("sync").warnings[0]
 
 
 def test_the_same_note_from_both_machines_is_one_note(desk, laptop):

@@ -1,6 +1,8 @@
 """Where a session's line goes in the index, and how it is written."""
 
 import datetime
+import random
+from functools import reduce
 
 import pytest
 from hypothesis import given, settings
@@ -11,6 +13,7 @@ from vaultkit.config import Settings
 from vaultkit.gitsync.draft import Draft
 from vaultkit.graph.resolve import Resolver
 from vaultkit.notes.links import scan_links
+from vaultkit.notes.merge import merge_lines
 from vaultkit.notes.names import slugify
 from vaultkit.sessions.entry import Session
 from vaultkit.sessions.index import Index
@@ -71,6 +74,21 @@ CASES = {
     "a new month in German": (
         f"## März 2026\n- [[2026-03-01-y]]\n>>\n>>## April 2026\n>>- [[{NEW}]]\n"
     ),
+    "a day's heading, without its own words": (
+        f"### 2026-04-01 Outage\n- [[{A}]]\n>>\n>>### 2026-04-20\n>>- [[{NEW}]]\n"
+    ),
+    "weekdays and ordinals": (
+        f"## Wednesday, April 1st\n- [[{A}]]\n>>\n>>## Monday, April 20th\n>>- [[{NEW}]]\n"
+    ),
+    "a count in the heading": (
+        f"**March 2026 (7 notes)**\n- [[2026-03-01-y]]\n>>\n>>**April 2026**\n>>- [[{NEW}]]\n"
+    ),
+    "a title with a date": f"# Index (updated 2026-04-01)\n- [[{A}]]\n>>- [[{NEW}]]\n",
+    "of two lists, the newer": f"## Week 14\n- [[{A}]]\n## Week 15\n- [[{B}]]\n>>- [[{NEW}]]\n",
+    "another kind of session": f"## Session cookies\n## Sessions\n>>\n>>- [[{NEW}]] — New\n",
+    "the file's name as label": f"- [{A}.md]({A}.md)\n>>- [{NEW}.md]({NEW}.md)\n",
+    "struck through": f"- ~~[[{A}]]~~\n>>- [[{NEW}]]\n",
+    "in brackets": f"- ([[{A}]])\n>>- ([[{NEW}]])\n",
     "prose above the list": f"Start at [[{B}]] if new.\n\n- [[{A}]]\n>>- [[{NEW}]]\n",
     "the list with most": (
         f"## Pinned\n- [[{B}]]\n\n## All\n- [[{A}]]\n- [[{B}]]\n>>- [[{NEW}]]\n\n## End\n"
@@ -131,6 +149,15 @@ def test_a_backfill_gives_the_same_lines_as_one_session_at_a_time(tmp_path, name
     for session in sessions:
         link_sessions(singly, Settings(), [session])
     assert together.files["Index.md"].decode() == singly.files["Index.md"].decode()
+
+
+@pytest.mark.parametrize("name", sorted(CASES.keys() - {"numbered"}))
+def test_two_machines_lines_merge_into_what_one_would_have_written(name):
+    base, chance = before_and_after(CASES[name])[0], random.Random(name)
+    for _ in range(10):
+        days = chance.sample([f"2026-0{m}-{d}" for m in "12456" for d in ("03", "14", "25")], 4)
+        ours, theirs, both = (reduce(added, some, base) for some in (days[:2], days[2:], days))
+        assert merge_lines(base.encode(), ours.encode(), theirs.encode()).decode() == both
 
 
 def test_a_windows_1252_byte_survives():

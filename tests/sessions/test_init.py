@@ -4,6 +4,7 @@ import tomllib
 import pytest
 
 from tests.support import (
+    GITCONFIG,
     PROJECT,
     SHARED_DATA,
     cli,
@@ -83,6 +84,44 @@ def test_a_dry_run_creates_nothing(home):
     before = snapshot(home)
     assert set(Vault.init(home / "new", dry_run=True).changed) == {"Index.md", "vaultkit.toml"}
     assert snapshot(home) == before and not (home / "new").exists()
+
+
+def test_with_no_path_a_project_is_not_taken_for_the_vault(desk, home, monkeypatch):
+    Vault.init(desk.root)
+    monkeypatch.chdir(write(home / "shop", {"Index.md": "# Docs\n"}))
+    assert Vault.init(memory=["~"]).vault == desk.root
+    write(home / "shop", {".obsidian/app.json": "{}"})
+    with pytest.raises(VaultkitError, match="Name the vault"):
+        Vault.init(memory=["~"])
+    assert Vault.init().vault == home / "shop"
+    (desk.root / "Empty").mkdir()
+    monkeypatch.chdir(desk.root / "Empty")
+    assert Vault.init().vault == desk.root
+
+
+@pytest.mark.parametrize("command", [["init"], ["update", "T", "--body", "b"]])
+def test_a_first_run_without_a_git_identity_is_finished_by_the_next(home, command):
+    write(home, {".gitconfig": "[user]\nuseConfigOnly = true\n"})
+    assert cli("init", "vault").code == 3
+    write(home, {".gitconfig": GITCONFIG})
+    assert cli(*command).code == 0
+    assert git(home / "vault", "status", "--porcelain") == ""
+
+
+def test_inside_a_repository_of_dotfiles(home):
+    git(write(home, {".gitignore": "*\n", "old/Index.md": ""}), "init")
+    with pytest.raises(VaultkitError, match="git init"):
+        Vault.init(home / "old")
+    result = Vault.init(home / "new")
+    assert result.is_default and result.commit == git(home / "new", "rev-parse", "HEAD")
+
+
+def test_the_sessions_folders_own_list_gets_the_line(home):
+    listed = "".join(f"- [{n}](2026-01-0{n}.md)\n" for n in (1, 2))
+    notes = dict.fromkeys(("sessions/2026-01-01.md", "sessions/2026-01-02.md"), "x\n")
+    root = write(home / "docs", {"INDEX.md": "# Docs\n", "sessions/INDEX.md": listed, **notes})
+    assert Vault.init(root).sub_indexes == ("sessions/INDEX.md",)
+    assert Vault().update("T", "b").changed[1:] == ("sessions/INDEX.md",)
 
 
 def test_the_home_folder_is_not_made_a_vault():

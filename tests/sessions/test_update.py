@@ -9,7 +9,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support import cli, snapshot
+from tests.support import COMMAND, cli, snapshot
 from tests.tokens import fake_token
 from vaultkit import VaultkitError
 from vaultkit.notes.names import slugify
@@ -173,6 +173,9 @@ BAD = {
     "deep yaml": ({}, {"body": f"---\nk: {'[' * 5000}\n---\nb"}, "bad-frontmatter"),
     "missing include": ({}, {"include": ["Gone.md"]}, "bad-file"),
     "no such home": ({}, {"include": ["~draft.md"]}, "bad-file"),
+    "empty include": ({}, {"include": [""]}, "bad-file"),
+    "long include": ({}, {"include": ["x" * 300]}, "bad-file"),
+    "another folder's dot": ({}, {"include": ["."]}, "outside-vault"),
     "outside include": ({}, {"include": ["../.gitconfig"]}, "outside-vault"),
     "git include": ({}, {"include": [".git/config"]}, "outside-vault"),
     "missing superseded": ({}, {"supersedes": ["Gone"]}, "no-note"),
@@ -244,6 +247,22 @@ def test_a_refused_secret_is_kept_nowhere(desk, tmp_path, shared_cache, place):
     objects = desk.git("cat-file", "--batch-all-objects", "--batch")
     everything = b"".join([*stored, (objects + ran.out + ran.err).encode()]).lower()
     assert token[4:].lower().encode() not in everything
+
+
+def test_from_a_folder_that_was_deleted(desk, home):
+    (home / "worktree").mkdir()
+    command = [*COMMAND, "update", "T", "--body=b", "--vault", desk.root]
+    shell = ["sh", "-c", 'rmdir "$PWD" && exec "$@"', "sh", *command]
+    assert subprocess.run(shell, cwd=home / "worktree", capture_output=True).returncode == 0
+
+
+def test_a_closed_pipe_does_not_hide_the_exit_code(desk):
+    desk.write({"05-Sessions/2026-02-01-loose.md": "x\n"})
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = subprocess.run([*COMMAND, "check", "--vault", desk.root], stdout=writer, stderr=-1)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (1, b"")
 
 
 def test_help_loads_nothing_heavy():

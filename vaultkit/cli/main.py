@@ -7,6 +7,7 @@ import gc
 import io
 import os
 import sys
+from pathlib import Path
 from typing import NoReturn
 
 from vaultkit.cli.hook import run_hook
@@ -18,6 +19,7 @@ def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
+    _leave_deleted_folder()
     match sys.argv[1:]:
         case ["hook", "session-start" | "session-end" as event]:
             run_hook(event, None)
@@ -26,6 +28,15 @@ def main() -> NoReturn:
     code = run(sys.argv[1:])
     gc.freeze()  # or Python walks every object once more on its way out
     sys.exit(code)
+
+
+def _leave_deleted_folder() -> None:
+    """An agent may remove its worktree, and then write about it."""
+    try:
+        Path.cwd()
+    except FileNotFoundError:
+        above = Path(os.environ.get("PWD", "")).parents
+        os.chdir(next((f for f in above if f.is_absolute() and f.is_dir()), os.sep))
 
 
 def run(args: list[str]) -> int:
@@ -40,11 +51,7 @@ def run(args: list[str]) -> int:
     try:
         command = typer.main.get_command(app)
         code = command.main(args, standalone_mode=False, windows_expand_args=False)
-        sys.stdout.flush()
         return code if isinstance(code, int) else 0
-    except BrokenPipeError:  # `vaultkit check | head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
     except Exception as error:
         if "--debug" in flags:
             import traceback

@@ -24,15 +24,22 @@ def say(text: str = "", *, color: str | None = None, stream: TextIO | None = Non
     text = _CONTROL.sub("\ufffd", text.replace("\r\n", "\n"))
     if color and stream.isatty() and not os.environ.get("NO_COLOR"):
         text = typer.style(text, fg=color)
-    stream.write(text + "\n")
+    _write(stream, text)
 
 
 def print_json(values: dict[str, Any]) -> None:
-    sys.stdout.write(json.dumps({"schema": SCHEMA, **values}, default=to_plain) + "\n")
+    _write(sys.stdout, json.dumps({"schema": SCHEMA, **values}, default=to_plain))
+
+
+def _write(stream: TextIO, line: str) -> None:
+    try:
+        stream.write(line + "\n")
+        stream.flush()
+    except BrokenPipeError:  # `vaultkit check | head` must keep its exit code
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def warn(warnings: Iterable[str]) -> None:
-    sys.stdout.flush()
     for warning in warnings:
         say(f"warning: {warning}", color="yellow", stream=sys.stderr)
 

@@ -139,7 +139,8 @@ def _show_sync(result: "SyncResult") -> None:
         say(f"Saved changes to {others[0] if len(others) == 1 else plural(len(others), 'file')}.")
     elif result.finished and not (result.dry_run or result.pushed or result.changed):
         say("Nothing to commit.")
-    say_written(result)
+    if not (result.dry_run and result.delivered and not result.changed):
+        say_written(result)
 
 
 @app.command()

@@ -9,7 +9,9 @@ def say_written(result: WriteResult) -> None:
         say(f"Dry run: {'these would change:' if result.changed else 'nothing would change.'}")
         for path in result.changed:
             say(f"  {path}")
+    elif result.commit and result.pushed and not result.changed:
+        say(f"Pushed {result.commit[:8]}.")
     elif result.commit:
         say(f"Committed {result.commit[:8]}{' and pushed' if result.pushed else ', not pushed'}.")
-    elif result.pushed and result.finished:
+    elif result.pushed and result.finished:  # unfinished, the warning is what matters
         say("Nothing new to commit; the remote is up to date.")

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from vaultkit.errors import VaultkitError
-from vaultkit.files import read_if_present
 from vaultkit.gitsync.change import Change, IndexEntry, Receipt
 from vaultkit.gitsync.draft import Draft, digest, writable
 from vaultkit.gitsync.landing import Lander, Landing
@@ -28,6 +27,7 @@ class Committer:
     lander: Lander
     outcome: Outcome
     tree_at: Callable[[str | None], CommitTree]
+    incoming: CommitTree | None = None
 
     @property
     def root(self) -> Path:
@@ -40,6 +40,7 @@ class Committer:
         self.outcome.left_over |= bool(unreadable)
         if not requests:
             return
+        self._drop_superseded(requests)
         head = tip = self.repo.commit_at("HEAD")
         replaces: dict[str, bytes | None] = {}
         done = []
@@ -49,7 +50,7 @@ class Committer:
                 self.queue.remove(request)  # it landed, and its run was killed
                 continue
             try:
-                draft = Draft(self.root, self.tree_at(tip))
+                draft = Draft(self.root, self.tree_at(tip), self.incoming)
                 receipt = self._apply(request, draft)
                 receipt.changed = self._changed(draft)
                 if receipt.changed:
@@ -86,32 +87,47 @@ class Committer:
         """Put a change's new files in the vault, uncommitted, where the person can see them."""
         with suppress(OSError, VaultkitError):
             draft = Draft(self.root)
-            names = self.rules.apply(Change("", self._as_shown(request).adds), draft).names
-            for add in request.change.adds:
-                path = request.shown.get(add.path, add.path)
-                request.shown[add.path] = path = names.get(path, path)
+            adds = self._as_shown(request, draft).adds
+            names = self.rules.apply(Change("", adds), draft).names
+            for add, shown in zip(request.change.adds, adds, strict=True):
+                request.shown[add.path] = path = names[shown.path]
                 self.queue.store(request)
                 self._create(path, add.data)
             for edit in request.change.edits:
                 if edit.before is None and edit.after is not None and not edit.included:
                     self._create(edit.path, edit.after)
 
+    def _drop_superseded(self, requests: list[Request]) -> None:
+        """Of two queued versions of an included file, the later one counts."""
+        later: set[str] = set()
+        for request in reversed(requests):
+            edits = request.change.edits
+            kept = tuple(edit for edit in edits if not (edit.included and edit.path in later))
+            later.update(edit.path for edit in edits if edit.included)
+            if kept != edits:
+                request.change = replace(request.change, edits=kept)
+                self.queue.store(request)
+
     def _apply(self, request: Request, draft: Draft) -> Receipt:
-        change = self._as_shown(request)
+        change = self._as_shown(request, draft)
         for add, accepted in zip(change.adds, request.change.adds, strict=True):
-            if add.data != accepted.data:
+            if add.data not in (accepted.data, draft.read(add.path)):
                 self.rules.admit(add.path, add.data)
         receipt = self.rules.apply(change, draft)
-        for asked, shown in request.shown.items():
-            receipt.names[asked] = receipt.names.get(shown, shown)
+        pairs = zip(request.change.adds, change.adds, strict=True)
+        receipt.names = {accepted.path: receipt.names[add.path] for accepted, add in pairs}
         return receipt
 
-    def _as_shown(self, request: Request) -> Change:
-        """The person may have corrected a refused note in the vault. That version counts."""
+    def _as_shown(self, request: Request, draft: Draft) -> Change:
+        """The person may have corrected, renamed or committed a refused note. That counts."""
         adds = []
         for add in request.change.adds:
             if path := request.shown.get(add.path):
-                add = replace(add, path=path, data=read_if_present(self.root / path) or add.data)
+                if draft.working(path) is None:
+                    nearby = draft.disk.listing(path.rpartition("/")[0])
+                    path = next((p for p in nearby if draft.working(p) == add.data), path)
+                data = draft.read(path) or draft.working(path) or add.data
+                add = replace(add, path=path, data=data)
             adds.append(add)
         return replace(request.change, adds=tuple(adds))
 
@@ -120,7 +136,10 @@ class Committer:
         self.outcome.left_over = True
         where = f" It is in the vault as {', '.join(request.shown.values())}." * bool(request.shown)
         what = f"“{request.change.message.removeprefix('vaultkit: ')}”"
-        self.outcome.warnings.append(f"{what} is saved and stays queued.{where} {refusal(error)}")
+        self.outcome.warnings.append(
+            f"{what} is saved and stays queued.{where} {refusal(error)} To give it up, delete "
+            f"{self.queue.path_of(request)}."
+        )
 
     def _changed(self, draft: Draft) -> list[str]:
         assert isinstance(draft.tree, CommitTree)

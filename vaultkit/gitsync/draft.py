@@ -62,10 +62,11 @@ class FolderTree:
 
 
 class Draft:
-    def __init__(self, root: Path, tree: Tree | None = None) -> None:
+    def __init__(self, root: Path, tree: Tree | None = None, incoming: Tree | None = None) -> None:
         self.root = root
         self.disk = FolderTree(root)
         self.tree = tree or self.disk
+        self.incoming = incoming  # the remote's commit, if it could not be taken in first
         self.files: dict[str, bytes | None] = {}
         self.executable: dict[str, bool] = {}
         # Uncommitted bytes that an edit has taken into account, so the checkout may lose them.

@@ -4,6 +4,7 @@ The order is files, index, branch. A journal lets the next run finish a landing 
 """
 
 import os
+import shlex
 import shutil
 from collections import Counter
 from collections.abc import Callable
@@ -38,9 +39,11 @@ FORMAT = 1
 
 class InTheWay(Blocked):
     def __init__(self, paths: list[str]) -> None:
+        hidden = next((path for path in paths if "/." in f"/{path}"), None)  # --all skips those
+        option = f"--include {shlex.quote(hidden)}" if hidden else "--all"
         super().__init__(
             f"Changes from the remote are not in the checkout yet, because of uncommitted work in "
-            f"{', '.join(paths[:5])}. Commit it (`vaultkit sync --all`) or undo it, then sync."
+            f"{', '.join(paths[:5])}. Commit it (`vaultkit sync {option}`) or undo it, then sync."
         )
 
 
@@ -96,7 +99,7 @@ class Lander:
                     staged = self._plan_index(landing, changes, old_tree, in_the_way)
                     steps = self._plan_files(landing, changes, fresh, in_the_way)
                     if in_the_way and landing.incoming:
-                        raise InTheWay(sorted(set(in_the_way)))
+                        raise InTheWay(sorted({p.removeprefix(repo.prefix) for p in in_the_way}))
                     index = self._new_index(staged, scratch)
                     for step in steps:
                         step()

@@ -1,5 +1,6 @@
 """Merges the remote's commits with ours, privately, so that no merge is ever left in progress."""
 
+import re
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
@@ -54,10 +55,18 @@ class _Merge:
         mine = differences(repo.git, "diff-tree", self.base, self.ours)
         other = differences(repo.git, "diff-tree", self.base, self.theirs)
         self.entries = {path: change.new for path, change in other.items() if path not in mine}
-        tree = CommitTree(repo, self.ours)
-        tree.entries = {p: e for p, e in {**tree.entries, **self.entries}.items() if e}
         both = [path for path in other if path in mine and mine[path].new != other[path].new]
         clashes = {path: self._clash(path, mine[path], other[path]) for path in both}
+        added = {change.new: path for path, change in other.items() if change.old is None}
+        for path in [path for path in both if mine[path].old and mine[path].old in added]:
+            # It lost its name to another machine's note, and the edit must go where it went.
+            place = added[mine[path].old]
+            if other[path].new and place not in mine and _is_numbered(place, path):
+                self.entries |= {path: other[path].new, place: mine[path].new}
+                both.remove(path)
+                del clashes[path]
+        tree = CommitTree(repo, self.ours)
+        tree.entries = {p: e for p, e in {**tree.entries, **self.entries}.items() if e}
 
         draft = Draft(repo.top / prefix, tree)
         settled = self.rules.settle([c for p, c in clashes.items() if p.startswith(prefix)], draft)
@@ -70,10 +79,12 @@ class _Merge:
         ]
         conflicts += _both_file_and_folder(tree, [*mine, *other])
         if conflicts:
+            lists = sorted(c.path for c in clashes.values() if self.rules.is_shared(c.path))
+            also = f" If git also stops at {', '.join(lists[:3])}, keep both sides' lines there."
             raise Conflict(
                 f"Your own commits on two machines conflict in {', '.join(conflicts[:5])}, so "
                 "nothing was pushed. Run `git pull --no-rebase` in the vault, settle that file "
-                "and commit, then run `vaultkit sync`."
+                "and commit, then run `vaultkit sync`." + also * bool(set(lists) & settled.paths)
             )
         modes = {path: entry.mode for path in self.files if (entry := tree.entries.get(path))}
         parents, message = [self.ours, self.theirs], "vaultkit: merge the remote's changes"
@@ -108,6 +119,10 @@ class _Merge:
         options = ("-r", "-z", "-M", "--diff-filter=R", "--name-status")
         fields = self.repo.git.run("diff-tree", *options, self.base, side).fields
         return dict(zip(fields[1::3], fields[2::3], strict=True)).get(path, "")
+
+
+def _is_numbered(place: str, path: str) -> bool:
+    return re.sub(r"(-\d+)+(?=\.\w+$)", "", place) == re.sub(r"(-\d+)+(?=\.\w+$)", "", path)
 
 
 def _both_file_and_folder(tree: CommitTree, paths: list[str]) -> list[str]:

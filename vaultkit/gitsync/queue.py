@@ -32,6 +32,9 @@ class Queue:
     def folder(self) -> Path:
         return self.state / "queue"
 
+    def path_of(self, request: Request) -> Path:
+        return self.folder / f"{request.id}.json"
+
     def add(self, change: Change) -> Request:
         request = Request(f"{time.time_ns():020d}-{os.urandom(4).hex()}", change)
         self.store(request)
@@ -40,7 +43,7 @@ class Queue:
     def store(self, request: Request) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
         stored = {"format": FORMAT, "shown": request.shown, **asdict(request.change)}
-        write_atomic(self.folder / f"{request.id}.json", to_json(stored))
+        write_atomic(self.path_of(request), to_json(stored))
 
     def read(self) -> tuple[list[Request], list[str]]:
         """The requests, oldest first, and a warning for each file that is not understood."""
@@ -58,10 +61,10 @@ class Queue:
         return requests, warnings
 
     def remove(self, request: Request) -> None:
-        (self.folder / f"{request.id}.json").unlink(missing_ok=True)
+        self.path_of(request).unlink(missing_ok=True)
 
     def holds(self, request: Request) -> bool:
-        return (self.folder / f"{request.id}.json").exists()
+        return self.path_of(request).exists()
 
     # A receipt tells a waiting writer what the lock's holder did with its change.
 

@@ -49,14 +49,33 @@ class Remote:
             "--refmap=",
         )
         refspec = f"+refs/heads/{self.upstream.branch}:{_FETCHED}"
-        output = self._run(seconds or _limit(FETCH_SECONDS), "fetch", *options, refspec=refspec)
+        seen, seconds = self.last_seen(), seconds or _limit(FETCH_SECONDS)
+        output = self._run(seconds, "fetch", *options, refspec=refspec)
         if output.code and "couldn't find remote ref" in output.errors:
+            if seen and self._run(seconds, "ls-remote", "--heads", refspec="*").data:
+                raise RemoteError(
+                    f"The branch {self.upstream} is gone from the remote. If it was renamed, run "
+                    "`git fetch` and `git branch --set-upstream-to` its new name; if not, "
+                    "`git push`. Then run `vaultkit sync`."
+                )
             return None
         if output.code:
             raise self._failure(output)
         commit = self.repo.git.run("rev-parse", _FETCHED).text
-        self.repo.git.run("update-ref", self.upstream.tracking_ref, commit, check=False)
+        if commit != seen:
+            self._refuse_rewritten(seen, commit)
+            self.repo.git.run("update-ref", self.upstream.tracking_ref, commit, check=False)
         return commit
+
+    def _refuse_rewritten(self, seen: str | None, commit: str) -> None:
+        """A merge would publish again what somebody has purged, such as a secret."""
+        pulled = seen and self.repo.git.value("merge-base", seen, "HEAD")
+        if pulled and self.repo.git.value("merge-base", pulled, commit) not in (pulled, None):
+            raise RemoteError(
+                f"{self.upstream} no longer has commits that this machine has from it. If its "
+                "history was rewritten on purpose, run `git pull --rebase` in the vault; to put "
+                "them back, `git fetch`. Then run `vaultkit sync`."
+            )
 
     def push(self, commit: str) -> None:
         refspec = f"{commit}:refs/heads/{self.upstream.branch}"

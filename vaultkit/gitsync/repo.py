@@ -47,11 +47,7 @@ class Repo:
         if output.code and "not a git repository (or any" in output.errors:
             return None
         if output.code:
-            raise VaultkitError(
-                "bad-repository",
-                f"git cannot open the repository at {folder}: {output.errors}",
-                "Mend it until `git status` works there.",
-            )
+            raise bad_repository(folder, output.errors)
         top, git_dir, common_dir, prefix = output.text.split("\n")
         return cls(Path(top), Path(git_dir), Path(common_dir), prefix)
 
@@ -88,9 +84,13 @@ class Repo:
         return bool(self.git.value("rev-parse", "-q", "--verify", f"HEAD:{self.prefix}{path}"))
 
     def upstream(self, branch: str) -> Upstream | None:
-        """Where a branch is pushed: its upstream, else its own name on the obvious remote."""
+        """Where `git push` sends a branch, else its own name on the obvious remote."""
         remotes = self.remotes
         remote = self.config.get(f"branch.{branch}.remote")
+        default = self.config.get("remote.pushdefault")
+        pushed_to = self.config.get(f"branch.{branch}.pushremote", default)
+        if pushed_to in remotes and pushed_to != remote:
+            return Upstream(pushed_to, branch)
         if remote in remotes:
             merge = self.config.get(f"branch.{branch}.merge", branch)
             return Upstream(remote, merge.removeprefix("refs/heads/"))
@@ -113,6 +113,14 @@ class Repo:
     def operation(self) -> str | None:
         """The merge, rebase or the like that somebody has left in progress."""
         return next((what for f, what in _IN_PROGRESS.items() if (self.git_dir / f).exists()), None)
+
+
+def bad_repository(folder: Path, said: str) -> VaultkitError:
+    return VaultkitError(
+        "bad-repository",
+        f"git cannot open the repository at {folder}: {said}",
+        "Mend it until `git status` works there.",
+    )
 
 
 def without_credentials(text: str) -> str:

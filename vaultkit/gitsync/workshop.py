@@ -5,6 +5,7 @@ still belongs to its own repository after the vault is moved or copied.
 """
 
 import os
+import re
 import shutil
 from collections.abc import Mapping
 from contextlib import suppress
@@ -97,14 +98,30 @@ class Workshop:
             merge_head.write_bytes(f"{parents[1]}\n".encode())
         # As with `git pull`, a merge does not face the commit hooks.
         options = ("--allow-empty", "--cleanup=whitespace", *(["--no-verify"] * is_merge))
+        lent = self._lend_ignored() if has_hooks else []
         try:
             git.run("commit", "-q", *options, "-F", "-", stdin=message.encode(errors="replace"))
         except GitError as error:
             raise Refused(str(error)) from error
         finally:
+            for link in lent:
+                link.unlink(missing_ok=True)
             if not has_hooks:
                 self._empty_tree()
         return git.run("rev-parse", "HEAD").text
+
+    def _lend_ignored(self) -> list[Path]:
+        """Hooks also call tools that git ignores, in `.venv` or `node_modules`."""
+        options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
+        lent = {}
+        for path in (field.rstrip("/") for field in self.repo.git.run("ls-files", *options).fields):
+            with suppress(OSError):
+                (self._tree / path).symlink_to(self.repo.top / path)
+                lent[self._tree / path] = re.sub(r"[\\*?[ ]", r"\\\g<0>", path)
+        # A rule such as `.venv/` matches no symlink, and a hook may run `git add -A`.
+        rules = "".join(f"/{pattern}\n" for pattern in lent.values())
+        (self._git_dir / "lent").write_bytes(os.fsencode(rules))
+        return list(lent)
 
     def _add(self, files: Mapping[str, bytes], modes: Mapping[str, str]) -> None:
         """Stage as `git add` would. Filters such as git-crypt need the real git directory."""
@@ -160,7 +177,8 @@ class Workshop:
         carried = {
             key: value for key, value in self.repo.config.items() if key.startswith(_CARRIED)
         }
-        return _as_environment({**carried, **_PRIVATE, "core.hookspath": str(hooks)})
+        places = {"core.hookspath": str(hooks), "core.excludesfile": str(self._git_dir / "lent")}
+        return _as_environment({**carried, **_PRIVATE, **places})
 
 
 def _as_environment(settings: Mapping[str, str]) -> dict[str, str]:

@@ -119,11 +119,14 @@ class GitWriter:
         """Start from the remote's commit where that is free, so that history stays a line."""
         theirs = self._fetched[0] if self._fetched else None
         head = self.repo.commit_at("HEAD") if theirs else None
-        if theirs and theirs != head and (head is None or is_ancestor(self.repo, head, theirs)):
+        if theirs is None or theirs == head:
+            return
+        if head is None or is_ancestor(self.repo, head, theirs):
             with suppress(Blocked, Moved):
-                self.outcome.pulled += self.lander.land(
-                    Landing(branch, head, theirs, incoming=True)
-                )
+                landing = Landing(branch, head, theirs, incoming=True)
+                self.outcome.pulled += self.lander.land(landing)
+                return
+        self.committer.incoming = self.tree_at(theirs)
 
     def _until_unmoved(self, action: Callable[[str], None]) -> None:
         for attempt in range(ATTEMPTS):
@@ -187,7 +190,7 @@ class GitWriter:
             self._fetched = [tip]
             self.outcome.head = tip
         self.outcome.pushed = tip is not None
-        self._note_renames(settled)
+        self.outcome.warnings += settled.warnings
         if tip is None or tip == head:
             return False
         try:
@@ -196,10 +199,10 @@ class GitWriter:
             self.outcome.left_over = True
             self.outcome.warnings.append(str(error))
             return False
+        self._note_renames(settled)
         return True
 
     def _note_renames(self, settled: Settled) -> None:
-        self.outcome.warnings += settled.warnings
         if settled.renamed:
             for request_id, receipt in self.queue.receipts():
                 receipt.names = {k: settled.renamed.get(v, v) for k, v in receipt.names.items()}

@@ -24,10 +24,11 @@ def detect_layout(index: LinkIndex) -> dict[str, object]:
         for path in notes
         if sessions and path.startswith(f"{sessions}/") and index.notes[path].day
         for source in index.backlinks.get(path, ())
-        if not index.notes[source].day or "/" not in source
+        if not date_in(stem_of(source)) or "/" not in source
     )
     main = _index_note(index, notes, counts)
     linked = {target for _, target in index.links_from(main or "")}
+    linked |= {path for path in counts if path.startswith(f"{sessions}/")}  # the folder's own list
     most = max(counts.values(), default=0)
     found = {
         "index": main,

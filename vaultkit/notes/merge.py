@@ -4,20 +4,20 @@ Git's own merge stops when an edit merely touches an insertion, and `merge=union
 the edited line. Here only two different changes to one existing line conflict.
 """
 
-import re
-from collections import Counter, defaultdict
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
-from itertools import pairwise
+from itertools import chain, pairwise, repeat
 from typing import Literal
 
+from vaultkit.notes.insertions import HEADING, LINK, join_insertions
 from vaultkit.notes.names import date_in
 from vaultkit.text import decode, encode, newline_of, split_lines
 
 # What to do when both sides changed one line. "keep-edit" settles only edit against deletion.
 OnClash = Literal["refuse", "keep-edit", "keep-both"]
 _MOST_PAIRS_COMPARED = 2_500
-_LINK = re.compile(r"\[\[[^\]|#]*|\]\([^)]*")
 
 
 class _Line(str):
@@ -46,14 +46,16 @@ def merge_lines(
         return None
     old = _lines(texts[0])
     mine, other = _changes(old, _lines(texts[1], ends=True)), _changes(old, _lines(texts[2]))
-    _drop_repeats(mine, other)
-    newest_first = _is_newest_first(old)
+    _drop_repeats(old, mine, other, anywhere=on_clash == "keep-both")
+    newest_first = _date_balance(texts[1]) + _date_balance(texts[2]) > 0
     merged: list[str] = []
     for number in range(len(old) + 1):
         if number in mine.inserted or number in other.inserted:
-            merged += _both(mine.inserted[number], other.inserted[number], newest_first)
+            above = next(filter(None, reversed(old[max(number - 3, 0) : number])), "")
+            sides = mine.inserted[number], other.inserted[number]
+            merged += join_insertions(*sides, above, newest_first)
         if number < len(old):
-            versions = _versions(old[number], number, mine, other, on_clash)
+            versions = _versions(number, mine, other, on_clash)
             if versions is None:
                 return None
             merged += versions
@@ -130,41 +132,58 @@ def _pair(changes: _Changes, start: int, old: list[str], new: list[str]) -> None
             _pair(changes, start + i, old[i : i + 1], new[j : j + 1])
             _pair(changes, start + i + 1, old[i + 1 :], new[j + 1 :])
             return
-    for offset, line in enumerate(old):
-        if offset < len(new) and new[offset] == line:
-            changes.kept[start + offset] = new[offset]
+    for number, (line, edit) in enumerate(zip(old, chain(new, repeat(None)), strict=False), start):
+        if edit is not None and _is_other_entry(line, edit):
+            changes.edited[number] = None
+            changes.inserted[number + 1].append(edit)
+        elif edit is not None and edit == line:
+            changes.kept[number] = edit
         else:
-            changes.edited[start + offset] = new[offset] if offset < len(new) else None
+            changes.edited[number] = edit
     if len(new) > len(old):
         changes.inserted[start + len(old)] += new[len(old) :]
 
 
-def _versions(
-    line: str, number: int, mine: _Changes, other: _Changes, on_clash: OnClash
-) -> list[str] | None:
+def _is_other_entry(line: str, edit: str) -> bool:
+    """However alike they look, a link to another note is a new entry in place of the old one."""
+    old, new = LINK.search(line), LINK.search(edit)
+    return bool(old and new and old[0] not in LINK.findall(edit))
+
+
+def _versions(number: int, mine: _Changes, other: _Changes, on_clash: OnClash) -> list[str] | None:
     edits = [side.edited[number] for side in (mine, other) if number in side.edited]
     if not edits:
         return [mine.kept[number]]
     survivors = list(dict.fromkeys(edit for edit in edits if edit is not None))
     if len(set(edits)) == 1 or on_clash == "keep-both":
         return survivors
-    # Both removed an entry, and one added another entry in its place.
-    links = [_LINK.search(text) for text in (line, survivors[0])]
-    is_other_entry = links[0] and links[1] and links[0][0] != links[1][0]
-    return (
-        survivors if len(survivors) == 1 and (is_other_entry or on_clash == "keep-edit") else None
-    )
+    return survivors if on_clash == "keep-edit" and len(survivors) == 1 else None
 
 
-def _drop_repeats(mine: _Changes, other: _Changes) -> None:
-    """An entry that both sides added, in different places, is one entry."""
-    ours = Counter(line for lines in mine.inserted.values() for line in lines)
-    ours.update(line for n, line in mine.edited.items() if line and other.edited.get(n) != line)
+def _drop_repeats(old: list[str], mine: _Changes, other: _Changes, anywhere: bool) -> None:
+    """An entry that both sides added to one section, in different places, is one entry."""
+    ours = {("" if anywhere else section, line) for _, section, line in _placed(old, mine)}
     stretches = _new_lines_by_stretch(mine)
-    for number, lines in other.inserted.items():
-        here, near = set(mine.inserted.get(number, ())), stretches.get(number, ())
-        repeats = {x for x in lines if ours[x] and (x in near or _LINK.search(x))} - here
-        lines[:] = [line for line in lines if line not in repeats]
+    here = {number: set(lines) for number, lines in mine.inserted.items()}
+    kept: dict[int, list[str]] = defaultdict(list)
+    for number, section, line in _placed(old, other, with_edits=False):
+        is_entry = LINK.search(line) and ("" if anywhere else section, line) in ours
+        if line in here.get(number, ()) or not (is_entry or line in stretches.get(number, ())):
+            kept[number].append(line)
+    other.inserted = kept
+
+
+def _placed(
+    old: list[str], changes: _Changes, with_edits: bool = True
+) -> Iterator[tuple[int, str, str]]:
+    """Each new line, with where it goes and the heading that it then stands under."""
+    section = ""
+    for number, line in enumerate([*old, ""]):
+        edit = changes.edited.get(number) if with_edits else None
+        for new in (*changes.inserted.get(number, ()), *filter(None, [edit])):
+            section = new if HEADING.match(new) else section
+            yield number, section, new
+        section = line if HEADING.match(line) else section
 
 
 def _new_lines_by_stretch(changes: _Changes) -> dict[int, set[str | None]]:
@@ -177,23 +196,7 @@ def _new_lines_by_stretch(changes: _Changes) -> dict[int, set[str | None]]:
     return stretches
 
 
-def _both(mine: list[str], other: list[str], newest_first: bool) -> list[str]:
-    """Both sides' insertions at one place, with the lines that they share only once."""
-    merged: list[str] = []
-    ours = set(filter(_LINK.search, mine))
-    for tag, start, end, other_start, other_end in _opcodes(mine, other):
-        extra = [] if tag == "equal" else [x for x in other[other_start:other_end] if x not in ours]
-        merged += _in_date_order(mine[start:end], extra, newest_first)
-    return merged
-
-
-def _in_date_order(mine: list[str], other: list[str], newest_first: bool) -> list[str]:
-    both = other + mine
-    if mine and other and all(map(date_in, both)):
-        return sorted(both, key=lambda line: str(date_in(line)), reverse=newest_first)
-    return both
-
-
-def _is_newest_first(lines: list[str]) -> bool:
-    days = [day for day in map(date_in, lines[:2000]) if day]
-    return sum((a > b) - (a < b) for a, b in pairwise(days)) > 0
+def _date_balance(text: str) -> int:
+    """Above zero when the dates mostly fall."""
+    days = [day for day in map(date_in, text.split("\n", 2000)[:2000]) if day]
+    return sum((a > b) - (a < b) for a, b in pairwise(days))

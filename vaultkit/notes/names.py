@@ -32,8 +32,9 @@ def numbered(path: str) -> Iterator[str]:
     stem, dot, extension = path.rpartition(".")
     if not dot or "/" in extension:
         stem, dot, extension = path, "", ""
+    ending = "-handoff" if stem.endswith("-handoff") and "-codex-" in stem else ""  # Codex's mark
     for number in count(2):
-        yield f"{stem}-{number}{dot}{extension}"
+        yield f"{stem.removesuffix(ending)}-{number}{ending}{dot}{extension}"
 
 
 def stem_of(path: str) -> str:

@@ -4,6 +4,7 @@ import datetime
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache, partial
 
 _MONTH_NAMES = [
     names.split()
@@ -20,6 +21,9 @@ _MONTH_NAMES = [
         "январь февраль март апрель май июнь июль август сентябрь октябрь ноябрь декабрь",
     )
 ]
+_WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
+_WEEKDAYS += [name[:3] for name in _WEEKDAYS]
+_ORDINAL = re.compile(r"(?:st|nd|rd|th)\b")
 _TOKEN = re.compile(r"\d+|[^\W\d_]+")
 
 
@@ -59,6 +63,9 @@ def spelling_of(text: str, day: datetime.date, context: str = "") -> Spelling | 
             parts["year"] = (*token.span(), lambda d: str(d.year))
         elif token[0].isdecimal():
             numbers += [token] * (len(token[0]) <= 2)
+        elif token[0].lower() in _WEEKDAYS[day.weekday() :: 7]:
+            length = None if token[0].lower().endswith("day") else 3
+            parts["weekday"] = (*token.span(), partial(_weekday, length))
         elif "month" not in parts and (spell := _month_name(token[0], day.month, context)):
             parts["month"] = (*token.span(), spell)
     if not parts and not re.search(r"\d[-/.]\d|\d月", text):
@@ -74,6 +81,10 @@ def spelling_of(text: str, day: datetime.date, context: str = "") -> Spelling | 
                 break
     if "month" not in parts:
         parts.pop("day", None)
+    if "day" not in parts:
+        parts.pop("weekday", None)
+    elif ordinal := _ORDINAL.match(text, parts["day"][1]):
+        parts["ordinal"] = (*ordinal.span(), _ordinal)
     return Spelling(text, parts) if parts else None
 
 
@@ -87,11 +98,24 @@ def _number(name: str, width: int) -> Callable[[datetime.date], str]:
     return lambda day: f"{getattr(day, name):0{width}d}"
 
 
+def _weekday(length: int | None, day: datetime.date) -> str:
+    return _WEEKDAYS[day.weekday()][:length].capitalize()
+
+
+def _ordinal(day: datetime.date) -> str:
+    return "th" if day.day // 10 == 1 else {1: "st", 2: "nd", 3: "rd"}.get(day.day % 10, "th")
+
+
+@lru_cache(maxsize=1)
+def _words(text: str) -> set[str]:
+    return set(_TOKEN.findall(text.lower()))
+
+
 def _month_name(word: str, month: int, context: str) -> Callable[[datetime.date], str] | None:
     languages = [names for names in _MONTH_NAMES if names[month - 1] == word.lower()]
     if not languages:
         return None
-    seen = set(_TOKEN.findall(context.lower()))
+    seen = _words(context)
     names = max(languages, key=lambda names: len(seen.intersection(names)))
     case = str.upper if word.isupper() else str.capitalize if word.istitle() else str.lower
     return lambda day: case(names[day.month - 1])

@@ -65,10 +65,11 @@ def line_like(page: Page, model: Item, session: Session, target: str, markdown: 
         return _row(page, model, session, link.replace("|", "\\|"), shows_title)
     start = (ITEM.match(line) or HEADING.match(line) or re.match(QUOTE, line) or [""])[0]
     lead, _, tail = line[len(start) :].partition(model.link.text)
-    lead = _dated(lead.removesuffix("!"), model, session)
+    lead = _dated(lead.removesuffix("!").replace("~~", ""), model, session)
     separator = _SEPARATOR.match(tail)
-    closing = re.search(r"[*_]*$", lead)
-    ending = closing[0][::-1] if closing and lead.count(closing[0]) % 2 else ""
+    closing = re.search(r"[*_=(]*$", lead)
+    is_open = closing and (lead.count(closing[0]) % 2 or "(" in closing[0])
+    ending = closing[0][::-1].replace("(", ")") if closing and is_open else ""
     dated_tail = _dated(tail, model, session)
     if any(map(str.isdigit, dated_tail)):
         ending = dated_tail
@@ -94,8 +95,9 @@ def _label(model: Item, session: Session) -> str | None:
     label = model.link.label
     if not label:
         return None
-    if label == stem_of(model.link.target):
-        return stem_of(session.path)
+    if stem_of(label) == stem_of(model.link.target):  # its name or path, as the model gives it
+        name = "/".join(session.path.split("/")[-1 - label.count("/") :])
+        return name if label.endswith(".md") else name[:-3]
     spelling = model.day and spelling_of(label[:24], model.day)
     if not spelling or not session.day or "day" not in spelling.parts or spelling.start > 1:
         return session.short_title

@@ -20,10 +20,12 @@ from vaultkit.sessions.lists import (
     Run,
     is_newest_first,
     items_of,
+    newest_day,
     session_list,
 )
 from vaultkit.text import decode, encode, newline_of, split_lines
 
+_SESSIONS_HEADING = re.compile(r"(?i)\bsessions\b|\bsession( (logs?|notes|history|index))?\W*$")
 # Where the new lines go, and those lines. None stands for the entry itself.
 Place = tuple[int, list[str | None]]
 
@@ -54,6 +56,10 @@ class Index:
     def size(self) -> int:
         """How many sessions its list holds."""
         return sum(len(run.items) for run in self._runs)
+
+    @property
+    def newest(self) -> datetime.date:
+        return newest_day(self._runs)
 
     def with_session(self, session: Session) -> "Index":
         """Each candidate is scanned again, so the result is known to link the note."""
@@ -221,10 +227,8 @@ class Index:
 
     def _under_heading(self) -> Place:
         page = self._page
-        named = (
-            n for n in page.headings if re.search(r"\bsessions?\b", page.lines[n], re.IGNORECASE)
-        )
-        heading = next(named, None)
+        named = (n for n in page.headings if _SESSIONS_HEADING.search(page.lines[n]))
+        heading = min(named, key=lambda n: len(page.lines[n].lstrip("#")), default=None)
         if heading is None:
             end = len(page.lines)
             gap: list[str | None] = [""] * (end > 0 and not page.is_blank(end - 1))

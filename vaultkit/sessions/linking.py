@@ -27,7 +27,9 @@ def link_sessions(draft: Draft, settings: Settings, sessions: list[Session]) -> 
     if not indexes:
         raise no_index(settings)
     linked = linked_notes(indexes)
-    index = indexes[0] if indexes[0].size else max(indexes, key=lambda index: index.size)
+    # The longest list, unless it has fallen behind the index's own.
+    current = (index for index in indexes if index.newest >= indexes[0].newest)
+    index = max(current, key=lambda index: index.size)
     before, warnings = index.data, []
     pending = list({s.path: s for s in sessions if s.path not in linked}.values())
     while pending:

@@ -3,7 +3,7 @@
 import datetime
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Literal
 
@@ -80,12 +80,16 @@ def session_list(page: Page, session_links: list[Link]) -> list[Run]:
             run.spelling = _period(page.lines[run.caption], run, captions)
         lists[_family(page, run)].append(run)
 
-    def weight(found: list[Run]) -> tuple[int, bool]:
+    def weight(found: list[Run]) -> tuple[int, bool, datetime.date]:
         caption = found[0].caption
         is_named = caption is not None and "session" in page.lines[caption].lower()
-        return sum(len(run.items) for run in found), is_named
+        return sum(len(run.items) for run in found), is_named, newest_day(found)
 
     return max(lists.values(), key=weight, default=[])
+
+
+def newest_day(runs: list[Run]) -> datetime.date:
+    return max((i.day for run in runs for i in run.items if i.day), default=datetime.date.min)
 
 
 def items_of(page: Page, links: list[Link]) -> list[Item]:
@@ -166,7 +170,7 @@ def _runs(page: Page, items: list[Item]) -> list[Run]:
         if run and all(_may_part(page, n, item) for n in range(run.items[-1].end, item.start)):
             run.items.append(item)
         else:
-            latest[kind] = Run([item], _caption(page, item))
+            latest[kind] = Run([item], _caption(page, item, run))
             runs.append(latest[kind])
     return runs
 
@@ -182,10 +186,10 @@ def _may_part(page: Page, number: int, item: Item) -> bool:
     return page.is_blank(number) or line.strip() in ("---", "***")
 
 
-def _caption(page: Page, item: Item) -> int | None:
-    """The parent bullet, bold line or heading above an entry."""
-    own = page.lines[item.start]
-    for number in range(item.start - 1, page.first - 1, -1):
+def _caption(page: Page, item: Item, earlier: Run | None) -> int | None:
+    """The parent bullet, bold line or heading above an entry. `earlier` is the last such run."""
+    own, top = page.lines[item.start], earlier.items[0].start if earlier else page.first
+    for number in range(item.start - 1, top - 1, -1):
         line = page.lines[number]
         if number in page.headings:
             if page.headings[number] < page.headings.get(item.start, 7):
@@ -194,7 +198,7 @@ def _caption(page: Page, item: Item) -> int | None:
             r"(\*\*|__)[^*_]+\1:?\s*", line
         ):
             return number
-    return None
+    return earlier.caption if earlier else None
 
 
 def _period(caption: str, run: Run, context: str) -> Spelling | None:
@@ -203,7 +207,21 @@ def _period(caption: str, run: Run, context: str) -> Spelling | None:
         return None
     days = [item.day for item in run.items if item.day]
     fitting = sum(spelling.key(day) == spelling.key(run.day) for day in days)
-    return spelling if fitting * 2 > len(days) else None
+    if fitting * 2 <= len(days):
+        return None
+    # Words beside the date belong to the pattern only if other headings have them too.
+    lead, tail = caption[: spelling.start], caption[spelling.end :]
+    if _is_own_text(lead, context):
+        return None  # Index (updated 2026-03-02)
+    if _is_own_text(tail, context) or re.search(r"\d", tail):  # 2026-03-02 Outage; May (2 notes)
+        closing = "" if HEADING.match(lead) or ITEM.match(lead) else lead
+        return replace(spelling, text=caption[: spelling.end] + closing)
+    return spelling
+
+
+def _is_own_text(text: str, captions: str) -> bool:
+    words = re.sub(r"(?i)\bsessions?\b|[年月日년월일]|[\W_]", "", text)
+    return bool(words) and captions.count(text) < 2
 
 
 def _family(page: Page, run: Run) -> object:

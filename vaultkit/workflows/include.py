@@ -7,12 +7,13 @@ from functools import cached_property
 
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
-from vaultkit.files import read_note
+from vaultkit.files import read_note, typed_path
+from vaultkit.gitsync.branch import obstacle, queue_of
 from vaultkit.gitsync.change import Edit
 from vaultkit.gitsync.draft import writable
 from vaultkit.gitsync.objects import EXECUTABLE, CommitTree, ignored_paths
 from vaultkit.gitsync.repo import Repo
-from vaultkit.gitsync.uncommitted import uncommitted_paths
+from vaultkit.gitsync.uncommitted import uncommitted_paths, unmerged_paths
 from vaultkit.sessions.linking import no_index
 
 MAX_INCLUDED_BYTES = 100_000_000
@@ -34,7 +35,7 @@ class Includes:
         """A folder means its changed files, deletions too."""
         changed = uncommitted_paths(self.repo) if self.repo and names else []
         for name in names:
-            path = self.context.locate(name)
+            path = self._locate(name)
             writable(self.context.root, path)
             found = [p for p in changed if path in (p, ".") or p.startswith(f"{path}/")]
             if found:
@@ -52,6 +53,9 @@ class Includes:
 
     def add_all(self) -> None:
         """Notes and attachments: what Obsidian shows, so not its settings or its trash."""
+        if problem := self.repo and obstacle(self.repo):
+            fix = "--all cannot tell your own changes until then."
+            raise VaultkitError("busy-checkout", problem, fix)
         changed = uncommitted_paths(self.repo) if self.repo else []
         self.add(path for path in changed if "/." not in f"/{path}")
 
@@ -60,6 +64,13 @@ class Includes:
             self.add(path for path in paths if repo.prefix + path not in self._tree.entries)
 
     def add(self, paths: Iterable[str]) -> None:
+        paths = list(paths)
+        if conflicts := self.repo and paths and unmerged_paths(self.repo).intersection(paths):
+            raise VaultkitError(
+                "conflict",
+                f"{min(conflicts)} is in a merge conflict, so it cannot be included.",
+                "Settle it and `git add` it first.",
+            )
         for path in paths:
             file = self.context.root / path
             if file.is_symlink() or (file.exists() and not file.is_file()):
@@ -72,12 +83,22 @@ class Includes:
         settings = self.context.settings
         if not writable(self.context.root, settings.index).is_file():
             raise no_index(settings)
-        if self.repo and settings.index not in self.edits and not self.repo.holds(settings.index):
+        if not self.repo or settings.index in self.edits or self.repo.holds(settings.index):
+            return
+        queued = queue_of(self.repo).read()[0]
+        if not any(edit.path == settings.index for r in queued for edit in r.change.edits):
             raise VaultkitError(
                 "untracked-index",
                 f"{settings.index} is not in git yet, and vaultkit commits only its own lines.",
                 f"Add `--include {shlex.quote(settings.index)}` to commit it as it stands.",
             )
+
+    def _locate(self, name: str | os.PathLike[str]) -> str:
+        """In another folder, `.` or `README.md` must not be taken for the vault's."""
+        if name == "":
+            raise VaultkitError("bad-file", "--include is empty.", "Name a file or a folder.")
+        here = typed_path(name).absolute()
+        return self.context.locate(here if os.path.lexists(here) else name)
 
     def _read(self, repo: Repo, tree: CommitTree, path: str) -> None:
         file = self.context.root / path

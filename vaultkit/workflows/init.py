@@ -8,7 +8,7 @@ from pathlib import Path
 
 from vaultkit.admission import scanner
 from vaultkit.config import CONFIG_NAME, EXTERNAL, FORMAT, Settings, load_settings, parse_settings
-from vaultkit.context import Context, find_vault
+from vaultkit.context import Context, enclosing_vault, find_vault
 from vaultkit.continuity.layout import create_missing, infer_tag, skeleton
 from vaultkit.errors import VaultkitError
 from vaultkit.files import read_if_present, typed_path
@@ -16,6 +16,7 @@ from vaultkit.gitsync.branch import remember_branch
 from vaultkit.gitsync.change import Change, Edit
 from vaultkit.gitsync.create import create_repository
 from vaultkit.gitsync.draft import writable
+from vaultkit.gitsync.objects import ignored_paths
 from vaultkit.gitsync.repo import Repo
 from vaultkit.graph.index import load_index
 from vaultkit.graph.layout import detect_layout
@@ -23,11 +24,12 @@ from vaultkit.machine import load_machine, save_machine
 from vaultkit.memory.sources import Unmirrored, new_sources, unmirrored
 from vaultkit.results import WriteResult
 from vaultkit.tomlfile import edit_toml
-from vaultkit.workflows.save import save, with_fixed_name
+from vaultkit.workflows.save import queue_for, save, with_fixed_name
 
 _CONFIG_START = b"# vaultkit's settings for this vault, shared by every machine.\n"
 _INDEX = b"# Index\n\n## Sessions\n"
 _GITIGNORE = b".obsidian/workspace*.json\n.trash/\n.DS_Store\n"
+_MESSAGE = "vaultkit: set up the vault"
 _REPORTED = ("index", "sub_indexes", "sessions", "mirror", "sources", "continuity")
 PathLike = str | os.PathLike[str]
 
@@ -60,7 +62,7 @@ class Choices:
 
 
 def init(path: PathLike | None, choices: Choices, *, push: bool, dry_run: bool) -> InitResult:
-    root = _folder(path)
+    root = _folder(path, publishes=bool(choices.memory or choices.all_memory))
     is_new = not root.exists() or all(p.name in (".git", ".DS_Store") for p in root.iterdir())
     before = read_if_present(root / CONFIG_NAME)
     detected = detect_layout(load_index(root)) if before is None and not is_new else {}
@@ -69,17 +71,20 @@ def init(path: PathLike | None, choices: Choices, *, push: bool, dry_run: bool) 
     settings = parse_settings(after, root)
     edits = _new_files(root, settings, with_skeleton=bool(drive and drive.is_relative_to(root)))
     edits += [Edit(CONFIG_NAME, before, after)] * (after != before)
+    context = Context(root, settings, load_machine())
+    _check_branch(root, choices.branch)
+    if edits and not is_new:
+        save(context, Change(_MESSAGE, edits=tuple(edits)), dry_run=True)
     if drive and settings.continuity == EXTERNAL:
         create_missing(drive, dry_run)  # the last step that can refuse, and the first to write
-    context = Context(root, settings, load_machine())
     if not dry_run:
         scanner.prepare()  # now, and not in the middle of an agent's first update
         repo = _prepare(root, settings, choices.branch, is_new)
-        edits += [Edit(".gitignore", None, _GITIGNORE)] * (is_new and repo is not None)
+        edits += [Edit(".gitignore", None, _GITIGNORE)] * is_new
         context = with_fixed_name(_with_machine_settings(context, choices, drive), dry_run)
     result = WriteResult(changed=tuple(edit.path for edit in edits), dry_run=dry_run)
-    if edits and not dry_run:
-        change = Change("vaultkit: set up the vault", edits=tuple(edits))
+    if not dry_run and (edits or queue_for(context, repo).read()[0]):
+        change = Change(_MESSAGE, edits=tuple(edits)) if edits else None
         result = save(context, change, push=push).result
     if not is_new and settings.index not in result.changed:
         warnings += _index_warnings(context)
@@ -99,19 +104,25 @@ def _absolute(path: PathLike | None) -> Path | None:
     return None if path is None else Path(os.path.abspath(typed_path(path)))  # noqa: PTH100
 
 
-def _folder(path: PathLike | None) -> Path:
-    """With no path: here if that looks like a vault, else the usual vault, else here."""
-    if path is None:
-        here = Path.cwd()
-        marks = (".obsidian", Settings.index, Settings.sessions)
-        is_vault = any((here / mark).exists() for mark in marks) or not any(here.iterdir())
-        try:
-            path = here if is_vault and not os.getenv("VAULTKIT_VAULT") else find_vault()
-        except VaultkitError:
-            if os.getenv("VAULTKIT_VAULT") or load_machine().default_vault:
-                raise
-            path = here
-    root = typed_path(path).resolve()
+def _unnamed_folder(publishes: bool) -> Path:
+    """The usual vault. Here, if there is none or this looks like another."""
+    here = Path.cwd()
+    if os.getenv("VAULTKIT_VAULT") or enclosing_vault(here):
+        return find_vault()
+    default = load_machine().default_vault
+    marks = (".obsidian", Settings.sessions)
+    is_vault = any((here / mark).exists() for mark in marks) or not any(here.iterdir())
+    if default and is_vault and publishes:
+        raise VaultkitError(
+            "no-vault",
+            f"Memory could be published in this folder or in the default vault, {default}.",
+            "Name the vault: `vaultkit init PATH --memory …`.",
+        )
+    return find_vault() if default and not is_vault else here
+
+
+def _folder(path: PathLike | None, publishes: bool) -> Path:
+    root = typed_path(_unnamed_folder(publishes) if path is None else path).resolve()
     if root == Path.home().resolve() or root.is_file():
         what = "a file" if root.is_file() else "the home folder"
         raise VaultkitError(
@@ -155,24 +166,32 @@ def _new_files(root: Path, settings: Settings, with_skeleton: bool) -> list[Edit
     return [Edit(p, None, data) for p, data in wanted.items() if not writable(root, p).exists()]
 
 
-def _prepare(root: Path, settings: Settings, branch: str | None, is_new: bool) -> Repo | None:
-    repo = Repo.find(root) if root.exists() else None
+def _check_branch(root: Path, branch: str | None) -> None:
+    repo = Repo.find(root) if branch and root.exists() else None
     if branch and not (
         repo and (branch == repo.branch() or repo.commit_at(f"refs/heads/{branch}"))
     ):
         raise VaultkitError(
             "no-branch", f"The vault has no branch {branch}.", "`git branch` lists them."
         )
+
+
+def _prepare(root: Path, settings: Settings, branch: str | None, is_new: bool) -> Repo | None:
     try:
         (root / settings.sessions).mkdir(parents=True, exist_ok=True)
     except OSError as error:
         problem = f"{error.filename} cannot be created: {error.strerror}."
         raise VaultkitError("cannot-write", problem, "Choose a folder that you own.") from error
-    if is_new and Repo.find(root) is None:
+    repo = Repo.find(root)
+    # A home folder may be a repository of dotfiles that ignores everything else.
+    if is_new and (
+        repo is None or ignored_paths(repo, [CONFIG_NAME, settings.index, ".gitignore"])
+    ):
         create_repository(root)
+        repo = Repo.find(root)
     if repo and branch:
         remember_branch(repo, branch)
-    return Repo.find(root)
+    return repo
 
 
 def _with_machine_settings(context: Context, choices: Choices, drive: Path | None) -> Context:

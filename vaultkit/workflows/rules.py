@@ -92,6 +92,9 @@ class VaultRules:
                     )
                 draft.write(path, committed)
                 return path
+            coming = draft.incoming.read(path) if draft.incoming else None
+            if coming is not None and not _is_same(add, coming) and working is None:
+                continue
             if committed is None and working is not None and _is_same(add, working):
                 draft.write(path, working)
                 return path
@@ -103,14 +106,23 @@ class VaultRules:
     def _edit(self, edit: Edit, draft: Draft, receipt: Receipt) -> None:
         current, new = draft.read(edit.path), edit.after
         if not (current is None or _alike(current, edit.before) or _alike(current, new)):
-            new = new and self.merge(edit.path, edit.before or b"", current, new)
-            if new is None:
-                receipt.warnings.append(
-                    f"{edit.path} was not committed: a later commit changed the same lines."
-                )
-                receipt.is_whole = False
+            # Two versions of the person's own file follow each other: a merge would keep both.
+            working = draft.working(edit.path)
+            if edit.included and _alike(current, working):
+                receipt.warnings.append(f"A later version of {edit.path} is committed already.")
                 return
-        taken = edit.after if edit.included else edit.before if current is None else None
+            if not (edit.included and working == new):
+                may_merge = new is not None and (self.is_shared(edit.path) or not edit.included)
+                base = edit.before or b""
+                new = self.merge(edit.path, base, current, new or b"") if may_merge else None
+                if new is None:
+                    said = f"{edit.path} was not committed: a later commit changed it."
+                    receipt.warnings.append(said)
+                    receipt.is_whole = False
+                    return
+        taken = edit.after if edit.included else None
+        if current is None:  # untracked, or shown in the vault while it was queued
+            taken = taken or edit.before or edit.after
         draft.write(edit.path, new, replaces=taken)
         if edit.included:
             draft.executable[edit.path] = edit.executable

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from vaultkit.admission.secrets import refuse_secrets, warm_up
@@ -18,7 +19,7 @@ from vaultkit.gitsync.repo import Repo
 from vaultkit.gitsync.writer import GitWriter
 from vaultkit.machine import fix_machine_name, state_folder
 from vaultkit.results import WriteResult
-from vaultkit.text import decode, split_lines
+from vaultkit.text import decode, plural, split_lines
 from vaultkit.workflows.rules import VaultRules
 
 
@@ -58,7 +59,7 @@ def save(
         _check_secrets(context, change)
         _check_paths(context, repo, change)
     if dry_run:
-        return _rehearse(context, rules, change, jobs)
+        return _rehearse(context, repo, rules, change, jobs)
     try:
         if writer:
             outcome = writer.run(change, jobs, after_pull)
@@ -92,7 +93,8 @@ def _check_paths(context: Context, repo: Repo | None, change: Change) -> None:
         raise VaultkitError(
             "ignored",
             f"git ignores {min(ignored)}, so it will not be committed.",
-            "Take the rule out of .gitignore; `git check-ignore -v PATH` shows which it is.",
+            "Take the rule out of .gitignore; `git check-ignore -v PATH` shows which it is."
+            + " Or run `git init` in the vault, for a repository of its own." * bool(repo.prefix),
         )
     if not os.access(context.root, os.W_OK):
         raise VaultkitError(
@@ -117,13 +119,24 @@ def _new_lines(before: bytes | None, after: bytes) -> str:
 
 
 def _rehearse(
-    context: Context, rules: VaultRules, change: Change | None, jobs: Sequence[Job]
+    context: Context,
+    repo: Repo | None,
+    rules: VaultRules,
+    change: Change | None,
+    jobs: Sequence[Job],
 ) -> Saved:
     draft = Draft(context.root)
+    queued = [request.change for request in queue_for(context, repo).read()[0]]
+    for earlier in queued:
+        with suppress(VaultkitError):
+            rules.apply(earlier, draft)
     receipt = rules.apply(change or Change(""), draft)
     for job in jobs:
         job(draft)
-    included = {edit.path for edit in change.edits if edit.included} if change else set()
+    included = {e.path for c in (*queued, change or Change("")) for e in c.edits if e.included}
+    branch = repo.branch() if repo and not change else None
+    if ahead := ((repo and branch and repo.divergence(branch)) or (0, 0))[0]:
+        receipt.warnings.append(f"{plural(ahead, 'commit')} on this machine would be pushed too.")
     changed = [p for p, data in draft.files.items() if p in included or data != draft.disk.read(p)]
     result = WriteResult(changed=tuple(changed), warnings=tuple(receipt.warnings), dry_run=True)
     return Saved(result, receipt.names)
