@@ -219,9 +219,7 @@ class Index:
 
     def _year_heading(self, caption: int, day: datetime.date) -> int | None:
         page = self._page
-        level = page.headings.get(caption, 7)
-        above = (n for n in reversed(page.headings) if n < caption and page.headings[n] < level)
-        parent = next(above, None)
+        parent = next(page.headings_over(caption), None)
         spelling = None if parent is None else spelling_of(page.lines[parent], day)
         return parent if spelling and list(spelling.parts) == ["year"] else None
 

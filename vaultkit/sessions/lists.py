@@ -3,7 +3,9 @@
 import datetime
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import Literal
 
@@ -60,11 +62,26 @@ class Page:
     def is_blank(self, number: int) -> bool:
         return not self.lines[number].strip(" \t>")
 
+    def headings_over(self, number: int) -> Iterator[int]:
+        """The headings whose sections hold a line, the nearest first."""
+        while (number := self._parents[number]) >= 0:
+            yield number
+
+    @cached_property
+    def _parents(self) -> list[int]:
+        parents, open_headings = [], [-1]
+        for number in range(len(self.lines)):
+            while self.headings.get(open_headings[-1], 0) >= self.headings.get(number, 7):
+                open_headings.pop()
+            parents.append(open_headings[-1])
+            open_headings += [number] * (number in self.headings)
+        return parents
+
     def section_end(self, heading: int) -> int:
         """The line after the last text under a heading, its sub-headings included."""
+        later = range(heading + 1, len(self.lines))
         level = self.headings[heading]
-        later = (n for n, other in self.headings.items() if n > heading and other <= level)
-        end = next(later, len(self.lines))
+        end = next((n for n in later if self.headings.get(n, 7) <= level), len(self.lines))
         while end - 1 > heading and self.lines[end - 1].strip() in ("", "---", "***"):
             end -= 1
         return end
@@ -229,9 +246,5 @@ def _family(page: Page, run: Run) -> object:
     if run.spelling is None or run.caption is None:
         return id(run)
     level = page.headings.get(run.caption, 7)
-    above = (
-        number
-        for number, other in reversed(page.headings.items())
-        if number < run.caption and other < level and not re.search(r"\d{4}", page.lines[number])
-    )
+    above = (n for n in page.headings_over(run.caption) if not re.search(r"\d{4}", page.lines[n]))
     return next(above, None), level, run.items[0].shape
