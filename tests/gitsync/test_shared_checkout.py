@@ -227,6 +227,14 @@ def test_a_commit_made_in_the_middle_of_a_run_is_not_reverted(desk):
     assert desk.git("status", "--porcelain") == ""
 
 
+def test_a_program_that_always_commits_sooner_cannot_starve_the_note(desk):
+    in_the_vault_once(desk, "git commit --no-verify --allow-empty -m Backup; true")
+    hook = desk.root / ".git/hooks/pre-commit"
+    hook.write_text(hook.read_text().replace('rm "$0"; ', ""))
+    assert update(desk).finished
+    assert_delivered(desk)
+
+
 def test_a_save_to_the_displaced_index_is_brought_back(desk):
     """An editor that opened the file before it was replaced writes to the old copy."""
     go, done = desk.home / "go", desk.home / "done"

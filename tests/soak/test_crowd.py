@@ -45,7 +45,7 @@ def type_in_index(computer, stop):
 
 
 def commit_everything(computer, stop):
-    while not stop.wait(1.5):
+    while not stop.wait(0.3):
         computer.git("add", "-A", check=False)
         computer.git("commit", "-m", "vault backup", check=False)
 

@@ -25,6 +25,9 @@ class Moved(Exception):
 @contextmanager
 def index_lock(repo: Repo, scratch: Path) -> Iterator[None]:
     lock, token = repo.git_dir / "index.lock", scratch / "token"
+    if _is_marked(lock):  # taken further out; a killed run's was cleared at the start
+        yield
+        return
     token.write_bytes(_MARK)
     deadline = time.monotonic() + WAIT_SECONDS
     while not _claim(token, lock):
@@ -55,13 +58,15 @@ def _claim(token: Path, lock: Path) -> bool:
     return True
 
 
-def release_own_index_lock(repo: Repo) -> bool:
+def release_own_index_lock(repo: Repo) -> None:
     """Only for the holder of vaultkit's own lock: no other vaultkit can be using this one."""
-    lock = repo.git_dir / "index.lock"
+    if _is_marked(lock := repo.git_dir / "index.lock"):
+        lock.unlink(missing_ok=True)
+
+
+def _is_marked(lock: Path) -> bool:
     with suppress(OSError):
-        if lock.stat().st_size == len(_MARK) and lock.read_bytes() == _MARK:
-            lock.unlink()
-            return True
+        return lock.stat().st_size == len(_MARK) and lock.read_bytes() == _MARK
     return False
 
 

@@ -11,7 +11,7 @@ from vaultkit.gitsync import branch as branches
 from vaultkit.gitsync.change import Change
 from vaultkit.gitsync.committer import Committer, refusal
 from vaultkit.gitsync.landing import Lander, Landing
-from vaultkit.gitsync.locks import Blocked, Moved
+from vaultkit.gitsync.locks import Blocked, Moved, index_lock
 from vaultkit.gitsync.merging import Conflict, combine
 from vaultkit.gitsync.objects import CommitTree, is_ancestor
 from vaultkit.gitsync.outcome import Job, Outcome
@@ -130,7 +130,9 @@ class GitWriter:
 
     def _until_unmoved(self, action: Callable[[str], None]) -> None:
         for attempt in range(ATTEMPTS):
-            with suppress(Moved):
+            with suppress(Moved), ExitStack() as stack:
+                if attempt >= 2:  # or a program that commits more quickly would win for ever
+                    stack.enter_context(index_lock(self.repo, self.workshop.scratch()))
                 return action(branches.writable_branch(self.repo))
             _back_off(attempt)
         raise Blocked("Other programs kept committing in the vault. Run `vaultkit sync` again.")
