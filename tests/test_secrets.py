@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.soak.size import IS_LONG
 from tests.support import SHARED_DATA, needs_shared_data, write
 from tests.tokens import fake_secrets, fake_token, look_alikes
 from vaultkit.admission import scanner
@@ -27,19 +28,19 @@ def python(code, **env):
     )
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_every_kind_is_caught_and_look_alikes_pass(seed):
-    chance = random.Random(seed)
+def test_every_kind_is_caught_and_look_alikes_pass():
+    chance, rounds = random.Random(1), 30 if IS_LONG else 3
     texts = [
         (kind, setting.format(secret))
-        for setting in SETTINGS
+        for setting in SETTINGS * rounds
         for kind, secret in fake_secrets(chance).items()
     ]
     missed = [kind for kind, text in texts if not find_secrets(text)]
-    harmless = look_alikes(chance)
-    assert len(texts) >= 25 * len(SETTINGS) and len(harmless) >= 40
+    harmless = [text for _ in range(rounds) for text in look_alikes(chance)]
+    assert len(dict(texts)) >= 25 and len(harmless) >= 40 * rounds
     assert len(missed) <= len(texts) * 0.01, missed
     assert [text for text in harmless if find_secrets(text)] == []
+    print(f"\n{len(missed)} of {len(texts)} secrets missed; {len(harmless)} look-alikes passed")
 
 
 @pytest.mark.parametrize(

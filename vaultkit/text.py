@@ -1,6 +1,7 @@
 """Bytes to text and back, without changing a byte that was not edited."""
 
 import codecs
+import datetime
 import re
 
 _MARKS = (
@@ -56,6 +57,11 @@ def one_line(text: str) -> str:
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def days_ago(day: datetime.date) -> str:
+    days = (datetime.date.today() - day).days
+    return f"{plural(days, 'day')} ago" if days > 0 else "today"
 
 
 def shortened(text: str, length: int) -> str:

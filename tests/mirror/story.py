@@ -2,7 +2,6 @@
 
 import datetime
 import json
-import os
 import shutil
 
 from tests.support import Computer, snapshot, write
@@ -14,7 +13,6 @@ INDEX = f"{MIRROR}/MEMORY.md"
 LOG = "_archive/Prune log.md"
 SETTINGS = {"vaultkit.toml": 'format = 1\nsources = ["~"]\n'}
 TODAY = datetime.date.today()
-IS_SOAK = bool(os.environ.get("VAULTKIT_SOAK"))  # read now: each test starts without VAULTKIT_*
 
 
 def entry(name):

@@ -5,10 +5,11 @@ from itertools import count
 
 import pytest
 
-from tests.mirror.story import INDEX, IS_SOAK, MIRROR, assert_settled
+from tests.mirror.story import INDEX, MIRROR, assert_settled
+from tests.soak.size import IS_LONG
 from tests.support import snapshot
 
-SEEDS, STEPS = (range(30), 40) if IS_SOAK else (range(2), 24)
+SEEDS, STEPS = (range(30), 40) if IS_LONG else (range(2), 24)
 NAMES = ("tea", "port", "host", "key", "shed")
 
 

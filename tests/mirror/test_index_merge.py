@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.mirror.story import IS_SOAK, entry
+from tests.mirror.story import entry
+from tests.soak.size import IS_LONG
 from vaultkit.memory.entry_lines import lines_of, listed, without_entries
 from vaultkit.memory.index_merge import merge_index
 from vaultkit.text import readable
@@ -49,7 +50,7 @@ def three_indexes(draw):
     return draw(st.sampled_from([save(base), None])), save_copy(mirror), save(source)
 
 
-@settings(max_examples=20_000 if IS_SOAK else 200)
+@settings(max_examples=20_000 if IS_LONG else 200)
 @given(three_indexes())
 def test_a_merge_loses_nothing_invents_nothing_and_settles(indexes):
     base, mirror, source = indexes

@@ -1,3 +1,5 @@
+import datetime
+
 import pytest
 
 from tests.mirror.story import LOG, MIRROR, TODAY, assert_settled, entry, said
@@ -169,7 +171,8 @@ def test_a_superseded_fact_is_reported_until_it_is_corrected_or_pruned(desk, mir
 
 def test_expired_facts_are_found_and_pruned_with_their_day(desk):
     for title, day in (("Old", "2020-01-31"), ("Last day", TODAY)):
-        desk.do("remember", title, type="project", body="A freeze.", expires=day)
+        result = desk.do("remember", title, type="project", body="A freeze.", expires=day)
+        assert ("in the past" in str(result.warnings)) == (str(day) < str(datetime.date.today()))
     desk.sync()
     assert desk.told("expired") == [("expired", "project_old.md")]
     assert desk.do("prune", expired=True, reason="Tidy").pruned == (f"{MIRROR}/project_old.md",)

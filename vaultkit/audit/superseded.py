@@ -9,7 +9,7 @@ from vaultkit.audit.survey import Survey
 from vaultkit.gitsync import history
 from vaultkit.gitsync.repo import Repo
 from vaultkit.notes.names import date_in
-from vaultkit.text import plural
+from vaultkit.text import days_ago
 
 CODES = frozenset({"superseded"})
 # Files written this close together were copied together, which is no edit.
@@ -89,7 +89,7 @@ def _by_clock(survey: Survey) -> HasChanged:
 
 def _finding(survey: Survey, path: str, session: str) -> Finding:
     day = survey.index.notes[session].date
-    when = f" {plural(max((datetime.date.today() - day).days, 0), 'day')} ago" if day else ""
+    when = f" {days_ago(day)}" if day else ""
     prune = shlex.join(("vaultkit", "prune", path, "--reason", f"Superseded by {session}"))
     is_index = path in survey.context.settings.indexes
     return finding(

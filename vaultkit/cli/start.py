@@ -11,7 +11,7 @@ from vaultkit.cli.options import DryRunOption, JsonOption, NoPushOption, VaultOp
 from vaultkit.cli.output import finish, say
 from vaultkit.cli.written import say_written
 from vaultkit.files import home_relative
-from vaultkit.text import one_line, plural, shortened
+from vaultkit.text import days_ago, one_line, plural, shortened
 from vaultkit.vault import Vault
 
 if TYPE_CHECKING:
@@ -176,10 +176,7 @@ def _branch(status: "Status") -> str:
 
 
 def _ago(day: datetime.date | None) -> str:
-    if day is None:
-        return "never"
-    days = (datetime.date.today() - day).days
-    return f"{day} ({plural(days, 'day')} ago)" if days > 0 else "today"
+    return f"{day} ({days_ago(day)})" if day else "never"
 
 
 def _row(label: str, text: str) -> None:

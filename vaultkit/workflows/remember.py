@@ -80,6 +80,10 @@ def remember(
             name, rival = _place(memory, fact, old)
             index = _write(memory, fact, name, rival, {old: source.files[old]} if old else {})
     warnings = list(archived.warnings)
+    if fact.expires and fact.expires < datetime.date.today():
+        warnings.append(
+            f"--expires {fact.expires} is in the past, so the fact has expired already."
+        )
     if rival:
         warnings.append(
             f"{rival} holds a different fact under this name. Both are kept, cross-linked; "
