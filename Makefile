@@ -38,7 +38,7 @@ test-old-git: .venv/ready
 	PATH=$(CURDIR)/.old-git/bin:$$PATH $(BIN)/pytest -q -n auto tests/gitsync
 
 soak: .venv/ready
-	VAULTKIT_SOAK=1 $(BIN)/pytest -q -n auto -rP tests/soak \
+	VAULTKIT_SOAK=1 $(BIN)/pytest -q -n auto --dist worksteal -rP tests/soak \
 		tests/mirror/test_any_order.py tests/mirror/test_index_merge.py tests/test_secrets.py
 
 # HUB is a checkout of obsidian-community/obsidian-hub. A missed target fails at the end.

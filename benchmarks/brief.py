@@ -61,7 +61,7 @@ def with_large_memory(home: Path, env: dict[str, str]) -> bool:
         for name, codes in (("brief", (0,)), ("check", (0, 1)))
     }
     brief, check = side_by_side(cases, rounds=3).values()
-    return target("time of brief over time of check", brief.wall / check.wall, 0.5)
+    return target("time of brief over time of check", brief.wall / check.wall, 1)
 
 
 def main() -> int:

@@ -21,6 +21,7 @@ _COMMIT_HOOKS = ("pre-commit", "prepare-commit-msg", "commit-msg", "post-commit"
 _CARRIED = ("user.", "author.", "committer.", "commit.", "gpg.")
 _PRIVATE = {
     "core.fsmonitor": "false",
+    "core.preloadindex": "false",  # threads only slow the look at a tree that is empty
     "core.sparsecheckout": "false",
     "core.splitindex": "false",
     "core.untrackedcache": "false",
