@@ -156,6 +156,7 @@ def test_another_programs_lock_is_named_and_never_removed(desk):
     lock.write_text("theirs")
     ran = desk.cli("update", "note", "--body", "Text", "--date", DAY)
     assert ran.code == 3 and str(lock) in ran.err
+    assert update(desk).changed == ()
     assert lock.read_text() == "theirs"
     assert desk.read(path_of("note")).endswith("Text\n")
     lock.unlink()

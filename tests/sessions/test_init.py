@@ -161,7 +161,9 @@ def test_status_counts_what_is_left_to_do(desk, laptop):
     assert (status["uncommitted"], status["queued"]) == (["Draft.md"], ["add session Waiting"])
     assert status["unlinked"] == ["05-Sessions/2026-02-01-loose.md"]
     assert "merge is in progress" in status["warnings"][0]
-    assert "1 unpushed and 1 behind" in desk.cli("status").out
+    desk.write({".obsidian/app.json": "{}"})
+    shown = desk.cli("status").out
+    assert "1 unpushed and 1 behind" in shown and "1: Draft.md (`vaultkit sync --all`)" in shown
 
 
 def test_the_demo_shows_both_failures_and_touches_nothing(home):

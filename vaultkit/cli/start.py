@@ -146,8 +146,10 @@ def status(vault: VaultOption = None, as_json: JsonOption = False) -> None:
 def _show_status(status: "Status") -> None:
     _row("vault", home_relative(status.vault))
     _row("branch", _branch(status))
+    hidden = {path for path in status.uncommitted if "/." in f"/{path}"}  # --all skips these
     for label, items, fix in (
-        ("uncommitted", status.uncommitted, "sync --all"),
+        ("uncommitted", [path for path in status.uncommitted if path not in hidden], "sync --all"),
+        ("hidden", sorted(hidden), "sync --include PATH"),
         ("queued", status.queued, "sync"),
         ("parked", [path.name for path in status.parked], "sync"),
         ("unlinked", status.unlinked, "link"),

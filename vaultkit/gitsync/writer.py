@@ -75,7 +75,7 @@ class GitWriter:
             if request:
                 self.outcome.receipt = self.queue.receipt(request.id) or self.outcome.receipt
                 if self.queue.holds(request):
-                    self.outcome.receipt.commit = None
+                    self.outcome.receipt.commit, self.outcome.receipt.changed = None, []
                     stored = (r for r in self.queue.read()[0] if r.id == request.id)
                     self.outcome.receipt.names |= next(stored, request).shown
                 else:
