@@ -143,6 +143,11 @@ def inside(folder: Path, relative: str) -> Path:
     return path
 
 
+def is_hidden(path: str) -> bool:
+    """Whether a relative path has a dot name in it, which Obsidian and `sync --all` pass over."""
+    return "/." in f"/{path}"
+
+
 def typed_path(given: str | os.PathLike[str]) -> Path:
     """Expand `~`. `Path.expanduser` would raise for a name such as `~draft.md`."""
     return Path(os.path.expanduser(given))  # noqa: PTH111

@@ -49,7 +49,7 @@ class Survey:
         return {target for path in indexes for _, target in self.index.links_from(path)}
 
     def in_mirror(self, path: str) -> bool:
-        return path.startswith(f"{self.context.settings.mirror}/")
+        return self.context.settings.is_mirrored(path)
 
     def is_found_by_place(self, path: str) -> bool:
         """Agents open mirrored facts and handoffs by their folder, so those need no link."""

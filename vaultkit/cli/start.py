@@ -10,7 +10,7 @@ import typer
 from vaultkit.cli.options import DryRunOption, JsonOption, NoPushOption, VaultOption
 from vaultkit.cli.output import finish, say
 from vaultkit.cli.written import say_written
-from vaultkit.files import home_relative
+from vaultkit.files import home_relative, is_hidden
 from vaultkit.text import days_ago, one_line, plural, shortened
 from vaultkit.vault import Vault
 
@@ -146,7 +146,7 @@ def status(vault: VaultOption = None, as_json: JsonOption = False) -> None:
 def _show_status(status: "Status") -> None:
     _row("vault", home_relative(status.vault))
     _row("branch", _branch(status))
-    hidden = {path for path in status.uncommitted if "/." in f"/{path}"}  # --all skips these
+    hidden = set(filter(is_hidden, status.uncommitted))
     for label, items, fix in (
         ("uncommitted", [path for path in status.uncommitted if path not in hidden], "sync --all"),
         ("hidden", sorted(hidden), "sync --include PATH"),

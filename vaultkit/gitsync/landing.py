@@ -13,7 +13,7 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from vaultkit.files import read_if_present, write_atomic
+from vaultkit.files import is_hidden, read_if_present, write_atomic
 from vaultkit.gitsync import locks
 from vaultkit.gitsync.draft import blob_id, digest
 from vaultkit.gitsync.locks import Blocked, Moved
@@ -39,7 +39,7 @@ FORMAT = 1
 
 class InTheWay(Blocked):
     def __init__(self, paths: list[str]) -> None:
-        hidden = next((path for path in paths if "/." in f"/{path}"), None)  # --all skips those
+        hidden = next(filter(is_hidden, paths), None)
         option = f"--include {shlex.quote(hidden)}" if hidden else "--all"
         super().__init__(
             f"Changes from the remote are not in the checkout yet, because of uncommitted work in "

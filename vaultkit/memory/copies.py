@@ -5,6 +5,7 @@ from functools import cached_property
 
 from vaultkit.config import Settings
 from vaultkit.errors import VaultkitError
+from vaultkit.files import is_hidden
 from vaultkit.gitsync.draft import Draft, digest, writable
 from vaultkit.graph.resolve import fold
 from vaultkit.memory.index import INDEX_NAME
@@ -101,4 +102,4 @@ class Copies:
 
     def _names(self, listing: dict[str, str]) -> dict[str, str]:
         names = ((path[len(self.folder) + 1 :], blob) for path, blob in listing.items())
-        return {n: blob for n, blob in names if "/." not in f"/{n}" and self.is_ours(n)}
+        return {n: blob for n, blob in names if not is_hidden(n) and self.is_ours(n)}

@@ -11,11 +11,11 @@ from vaultkit.memory.record import FOLDER, record_path
 
 
 def is_memory_index(settings: Settings, path: str) -> bool:
-    return path.startswith(f"{settings.mirror}/") and path.endswith(f"/{INDEX_NAME}")
+    return settings.is_mirrored(path) and path.endswith(f"/{INDEX_NAME}")
 
 
 def is_mirror_file(settings: Settings, path: str) -> bool:
-    return path.startswith((f"{FOLDER}/", f"{settings.mirror}/"))
+    return path.startswith(f"{FOLDER}/") or settings.is_mirrored(path)
 
 
 def settle_mirror_file(clash: Clash, draft: Draft, settings: Settings, machine: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 from vaultkit.config import Settings
 from vaultkit.errors import VaultkitError
+from vaultkit.files import is_hidden
 from vaultkit.gitsync.draft import Draft
 from vaultkit.graph.resolve import Resolver
 from vaultkit.sessions.entry import Session
@@ -10,7 +11,7 @@ from vaultkit.sessions.index import Index
 
 def read_indexes(draft: Draft, settings: Settings) -> list[Index]:
     """The index first, then the sub-indexes that exist."""
-    resolver = Resolver(path for path in draft.listing() if "/." not in f"/{path}")
+    resolver = Resolver(path for path in draft.listing() if not is_hidden(path))
     found = ((path, draft.read(path)) for path in settings.indexes)
     return [Index(path, data, resolver, settings) for path, data in found if data is not None]
 

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
-from vaultkit.files import read_note, typed_path
+from vaultkit.files import is_hidden, read_note, typed_path
 from vaultkit.gitsync.branch import obstacle, queue_of
 from vaultkit.gitsync.change import Edit
 from vaultkit.gitsync.draft import writable
@@ -57,7 +57,7 @@ class Includes:
             fix = "--all cannot tell your own changes until then."
             raise VaultkitError("busy-checkout", problem, fix)
         changed = uncommitted_paths(self.repo) if self.repo else []
-        self.add(path for path in changed if "/." not in f"/{path}")
+        self.add(path for path in changed if not is_hidden(path))
 
     def add_untracked(self, paths: Iterable[str]) -> None:
         if repo := self.repo:
