@@ -1,16 +1,33 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The tests start the command thousands of times, and must not compile it each time.
+unexport PYTHONDONTWRITEBYTECODE
 PLUGIN := obsidian-plugin
+# The commit whose interface and stored formats every later version keeps.
+RELEASE := 53e335e
+# The tests in which names are written, merged and mirrored. They take minutes on a FUSE disk.
+DISK_TESTS = tests/platforms/test_disks.py tests/sessions/test_link.py \
+	$(patsubst %,tests/gitsync/test_%.py,spelling two_machines) \
+	$(patsubst %,tests/memory/test_%.py,copies restore) \
+	$(patsubst %,tests/audit/test_%.py,names leftovers)
+# From these files it takes only the tests that an ordinary Linux disk skips.
+DISK_ONLY = $(shell grep -rlE --include='test_*.py' 'needs.*"(ignores_|eviction)' tests)
 
-.PHONY: demo test test-python test-plugin test-clients test-old-git soak bench lint
+.PHONY: demo test test-python test-plugin test-clients test-old-git test-release test-platforms \
+	test-platforms-quick test-platforms-all test-install coverage release-fixtures soak bench lint lint-windows lint-workflow
 
+# The version is checked first, so that an old Python leaves no environment for the next try.
 $(BIN)/uv:
-	$(PYTHON) -m venv .venv
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("vaultkit needs Python 3.11 or later, and $(PYTHON) is " + sys.version.split()[0] + ". Name a newer one, as in: make $(MAKECMDGOALS) PYTHON=python3.12")'
+	$(PYTHON) -m venv --clear .venv
 	$(BIN)/python -m pip install --quiet uv==0.13.15
 
+# The semantic extra needs onnxruntime, which has no wheel for the newest Python.
 .venv/ready: pyproject.toml | $(BIN)/uv
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python \
 		--editable '.[analysis,mcp]' --group dev
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable '.[semantic]' \
+		|| echo "The semantic extra is left out: its tests are skipped, and make lint needs it."
 	touch $@
 
 $(PLUGIN)/node_modules/.package-lock.json: $(PLUGIN)/package-lock.json
@@ -22,7 +39,7 @@ demo: .venv/ready
 test: test-python test-plugin
 
 test-python: .venv/ready
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 test-plugin: .venv/ready $(PLUGIN)/node_modules/.package-lock.json
 	cd $(PLUGIN) && npm run --silent check && npm test --silent
@@ -37,9 +54,58 @@ test-old-git: .venv/ready
 	test -d .old-git || micromamba create --yes --quiet --prefix $(CURDIR)/.old-git -c conda-forge git=2.34
 	PATH=$(CURDIR)/.old-git/bin:$$PATH $(BIN)/pytest -q -n auto tests/gitsync
 
+# The git, session and mirror tests on other platforms' disks. Status 77 is "cannot mount".
+test-platforms: .venv/ready
+	for disk in exfat mac; do \
+		$(BIN)/pytest -q -n auto --dist worksteal -rfE --disk $$disk \
+			$(sort $(DISK_TESTS) $(DISK_ONLY)) \
+			-k 'only_on_other_disks $(foreach file,$(notdir $(DISK_TESTS)),or $(file))'; \
+		case $$? in 0) ;; 77) echo "NOT TESTED: the $$disk disk";; *) exit 1;; esac; \
+	done
+
+# For CI, which has twenty minutes for everything.
+test-platforms-quick: DISK_TESTS = tests/platforms/test_disks.py tests/gitsync/test_spelling.py \
+	tests/sessions/test_link.py tests/audit/test_names.py
+test-platforms-quick: test-platforms
+
+test-platforms-all: DISK_TESTS = $(wildcard $(patsubst %,tests/%/test_*.py,gitsync sessions memory))
+test-platforms-all: test-platforms
+
+# Resolves the README's install line for each platform, so it needs the package index.
+test-install: .venv/ready
+	$(BIN)/pytest -q -n 6 -m network tests/platforms
+
+coverage: .venv/ready
+	$(BIN)/coverage erase
+	$(BIN)/coverage run -m pytest -q -n auto $(TESTS)
+	$(BIN)/coverage combine --quiet
+	$(BIN)/coverage html --quiet
+	$(BIN)/coverage report
+
+# The release, installed from this repository's history.
+.release/ready: | $(BIN)/uv
+	rm -rf .release
+	mkdir -p .release/source
+	git archive --output .release/source.tar $(RELEASE)
+	tar -xf .release/source.tar -C .release/source
+	$(BIN)/uv venv --quiet --python $(BIN)/python .release/env
+	$(BIN)/uv pip install --quiet --compile-bytecode --python .release/env '.release/source[mcp]'
+	touch $@
+
+test-release: .venv/ready .release/ready
+	RELEASE_PYTHON=$(CURDIR)/.release/env/bin/python \
+		$(BIN)/pytest -q -n auto tests/release/test_sharing.py
+
+# Only for a new release, or a new kind of promise: these files record what the release did.
+release-fixtures: export XDG_CACHE_HOME = $(CURDIR)/.release/cache
+release-fixtures: .release/ready
+	.release/env/bin/python tests/release/surface.py > tests/release/surface.txt
+	.release/env/bin/python tests/release/write_state.py > tests/release/state.json
+
 soak: .venv/ready
 	VAULTKIT_SOAK=1 $(BIN)/pytest -q -n auto --dist worksteal -rP tests/soak \
-		tests/mirror/test_any_order.py tests/mirror/test_index_merge.py tests/test_secrets.py
+		$(patsubst %,tests/memory/test_%.py,any_order index_merge interrupted) \
+		tests/admission/test_secrets.py
 
 # HUB is a checkout of obsidian-community/obsidian-hub. A missed target fails at the end.
 bench: .venv/ready
@@ -47,7 +113,7 @@ bench: .venv/ready
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --group bench
 	missed=0; \
 	for name in update check search; do $(BIN)/python -m benchmarks.$$name "$(HUB)" || missed=1; done; \
-	for name in sync brief limits; do $(BIN)/python -m benchmarks.$$name || missed=1; done; \
+	for name in sync brief hooks stale overview limits; do $(BIN)/python -m benchmarks.$$name || missed=1; done; \
 	exit $$missed
 
 lint: .venv/ready
@@ -55,3 +121,11 @@ lint: .venv/ready
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+
+# Finds calls that Windows lacks.
+lint-windows: .venv/ready
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/windows
+
+lint-workflow:
+	test -d .actionlint || micromamba create --yes --quiet --prefix $(CURDIR)/.actionlint -c conda-forge actionlint
+	.actionlint/bin/actionlint

@@ -1,22 +1,47 @@
 """`brief` with 5,000 handoffs beside `brief` with 50, both with a warm cache.
 Then `brief` with 2,000 mirrored facts beside `check`, which audits them all.
+Then the session-start hook with 50 mirrored projects beside one, and with 500.
 
 Run: python -m benchmarks.brief
 """
 
 import datetime
+import os
+import subprocess
 import sys
 import tempfile
 from functools import partial
 from pathlib import Path
 
 from benchmarks.measure import VAULTKIT, commit_all, private_home, run, side_by_side, target
+from benchmarks.sync import memory_in, prepare_projects
 from vaultkit.continuity.handoff import Handoff
-from vaultkit.memory.locate import slug
+from vaultkit.memory.claude.locate import slug
 
 SIZES = (50, 5_000)
 PROJECTS = 49
 FACTS = 2_000
+
+
+def write_handoff(folder: Path, project: str, task: str, written: datetime.datetime) -> None:
+    """Write a handoff of the usual length into a continuity folder."""
+    handoff = Handoff(
+        task=task,
+        agent="codex",
+        status="Half of the importer works.",
+        next="Finish the importer.",
+        blockers="none",
+        ran=["make test"],
+        verified="The tests pass.",
+        body="A dead end, described at some length. " * 30,
+        decisions=(),
+        project=project,
+        repo=f"~/{project}",
+        remote=f"git@example.invalid:acme/{project}.git",
+        branch="main",
+    )
+    path = folder / "05_handoffs" / handoff.file_name(written.date(), "")
+    path.write_text(handoff.render(written), "utf-8")
 
 
 def fill(folder: Path, count: int) -> None:
@@ -25,23 +50,7 @@ def fill(folder: Path, count: int) -> None:
     for number in range(count):
         project = "dormant" if number == count - 1 else f"project-{number % PROJECTS}"
         written = datetime.datetime.now().astimezone() - datetime.timedelta(days=(number + 1) / 5)
-        handoff = Handoff(
-            task=f"Task {number}",
-            agent="codex",
-            status="Half of the importer works.",
-            next="Finish the importer.",
-            blockers="none",
-            ran=["make test"],
-            verified="The tests pass.",
-            body="A dead end, described at some length. " * 30,
-            decisions=(),
-            project=project,
-            repo=f"~/{project}",
-            remote=f"git@example.invalid:acme/{project}.git",
-            branch="main",
-        )
-        path = folder / "05_handoffs" / handoff.file_name(written.date(), "")
-        path.write_text(handoff.render(written), "utf-8")
+        write_handoff(folder, project, f"Task {number}", written)
 
 
 def with_large_memory(home: Path, env: dict[str, str]) -> bool:
@@ -62,6 +71,32 @@ def with_large_memory(home: Path, env: dict[str, str]) -> bool:
     }
     brief, check = side_by_side(cases, rounds=3).values()
     return target("time of brief over time of check", brief.wall / check.wall, 1)
+
+
+def session_start(home: Path, count: int) -> tuple[partial, str]:
+    """Return the hook for the last of `count` mirrored projects, and what it says at first."""
+    env, project = prepare_projects(home, count), home / "code" / f"project-{count - 1}"
+    memory = memory_in(home).parent.with_name(slug(project)) / "memory"
+    (memory / "project_fact_0.md").write_text("The fixtures are in `~/fixtures/gone`.\n")
+    run([*VAULTKIT, "init", "--no-auto-sync"], env=env)  # the network is not what is timed
+    run([*VAULTKIT, "update", "Importer", "--body", "Ruled out libfoo."], env=env, cwd=project)
+    hook = [*VAULTKIT, "hook", "session-start"]
+    said = subprocess.check_output(hook, env=os.environ | env, cwd=project, input="", text=True)
+    return partial(run, hook, env=env, cwd=project), said
+
+
+def with_many_projects(scratch: Path) -> bool:
+    print("The session-start hook, with ten facts in each mirrored project")
+    cases, skipped = {}, 0
+    for count in (1, 50, 500):
+        cases[f"{count} projects"], said = session_start(scratch / f"projects-{count}", count)
+        skipped += "~/fixtures/gone" not in said or "Not checked" in said
+    del cases["500 projects"]
+    for _ in range(10):  # each start counts some more of the other projects' warnings
+        cases["50 projects"]()
+    one, many = side_by_side(cases, rounds=15).values()
+    is_quick = target("time with 50 projects over time with 1", many.wall / one.wall, 1.3)
+    return target("first starts that skipped the project's checks", skipped, 0) and is_quick
 
 
 def main() -> int:
@@ -92,6 +127,7 @@ def main() -> int:
             few, many = side_by_side(cases, rounds=9).values()
             met.append(target("time with 5,000 over time with 50", many.wall / few.wall, 2))
         met.append(with_large_memory(home, env))
+        met.append(with_many_projects(home))
     return 0 if all(met) else 1
 
 

@@ -48,6 +48,13 @@ def check(vault: Path, *, cold: bool) -> Cost:
     return run([*VAULTKIT, "check", "--vault", vault], env=private_home(home), codes=(0, 1))
 
 
+def check_after_edit(vault: Path) -> Cost:
+    """One changed note makes `check` resolve every link again."""
+    with (vault / "Edited.md").open("a") as note:
+        note.write("Another line.\n")
+    return check(vault, cold=False)
+
+
 def beside_lychee(title: str, vault: Path, rounds: int) -> list[bool]:
     print(title)
     time.sleep(SETTLE_NANOSECONDS / 1e9)  # the cache does not trust a file that was just written
@@ -55,11 +62,14 @@ def beside_lychee(title: str, vault: Path, rounds: int) -> list[bool]:
         "lychee": partial(lychee, vault),
         "check, no cache": partial(check, vault, cold=True),
         "check, warm cache": partial(check, vault, cold=False),
+        "check, one note edited": partial(check_after_edit, vault),
     }
-    peer, cold, warm = side_by_side(cases, rounds).values()
+    peer, cold, warm, edited = side_by_side(cases, rounds).values()
+    print(f"         one note edited / lychee: {edited.cpu / peer.cpu:.2f}")
     return [
         target("no cache / lychee", cold.cpu / peer.cpu, 1),
-        target("warm cache / lychee", warm.cpu / peer.cpu, 0.4),
+        target("no cache / lychee, by the clock", cold.wall / peer.wall, 1),
+        target("warm cache / lychee", warm.cpu / peer.cpu, 0.25),
         target("peak MB", max(cold.megabytes, warm.megabytes), MOST_MEGABYTES),
     ]
 

@@ -29,6 +29,17 @@ PIECES = {
     "one word": "wombat ",
     "Chinese": "数据",
 }
+# A search by project reads each note as a brief reads a handoff.
+HANDOFF_PIECES = {
+    "plans": "## Plan\n- a\n",
+    "lines that lead into a list": "To do now:\n- a\n",
+    "one word of a heading": "next ",
+    "ends of sentences": ". ",
+    "blank lines": "\n",
+    "parentheses": "(",
+    "ticked boxes": "- [x] a\n",
+    "stars": "*",
+}
 _ALIASES = "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(30))
 PAST_A_LIMIT = {
     "an 11 MB note": lambda: "[[a]] " * 1_840_000,
@@ -55,10 +66,12 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=3, help="runs of each case")
     rounds = parser.parse_args().rounds
-    search, met = partial(cold, ("search", "wombat 数据")), []
+    met = []
     with tempfile.TemporaryDirectory() as scratch:
         base = Path(scratch)
-        for name, piece in PIECES.items():
+        for name, piece in (PIECES | HANDOFF_PIECES).items():
+            options = ("--project", "shop") if name in HANDOFF_PIECES else ()
+            search = partial(cold, ("search", "wombat 数据", *options))
             # The fence makes the scanner call the Markdown parser as well.
             texts = {n: "```\n```\n" + piece * (n // len(piece)) for n in (SMALL, 10 * SMALL)}
             cases = {

@@ -2,6 +2,7 @@
 
 The file is `data/locomo10.json` of snap-research/LoCoMo, whose licence is non-commercial.
 Each conversation becomes a vault, and each of its sessions a note. Exits 1 below the target.
+With `--semantic` it measures search by meaning, whose target is on the held-out half.
 """
 
 import argparse
@@ -22,6 +23,7 @@ from benchmarks.measure import private_home
 from vaultkit import Vault
 
 TARGET = 0.885
+SEMANTIC_TARGET = 0.90
 TOP = 5
 TUNED_ON = 5
 CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop", 5: "adversarial"}
@@ -37,7 +39,7 @@ class Score(NamedTuple):
 def write_vault(root: Path, conversation: dict[str, Any]) -> dict[int, str]:
     """A note has the date and the turns: no caption, summary or observation of the data set."""
     paths = {}
-    (root / "05-Sessions").mkdir(parents=True)
+    (root / "05-Sessions").mkdir(parents=True, exist_ok=True)
     for key, turns in conversation.items():
         if match := re.fullmatch(r"session_(\d+)", key):
             when = conversation[f"{key}_date_time"]
@@ -71,13 +73,21 @@ def plain_bm25(database: sqlite3.Connection, root: Path) -> Callable[[str], list
     return search
 
 
-def measure(number: int, sample: dict[str, Any], root: Path) -> Iterator[Score]:
+def found_by(vault: Vault, question: str, limit: int, semantic: bool) -> list[str]:
+    """Return the paths of the hits. A search that fell back on words alone ends the benchmark."""
+    result = vault.search(question, limit, semantic=semantic, repo=vault.path)
+    if result.semantic != semantic:
+        sys.exit(" ".join(result.warnings))
+    return [hit.path for hit in result]
+
+
+def measure(number: int, sample: dict[str, Any], root: Path, semantic: bool) -> Iterator[Score]:
     paths = write_vault(root, sample["conversation"])
     vault = Vault(root)
     with closing(sqlite3.connect(":memory:")) as database:
         baseline = plain_bm25(database, root)
         for question, category, wanted in questions(sample, paths):
-            answers = ([hit.path for hit in vault.search(question, TOP)], baseline(question))
+            answers = (found_by(vault, question, TOP, semantic), baseline(question))
             ours, plain = (len(wanted.intersection(found)) / len(wanted) for found in answers)
             yield Score(number, category, ours, plain)
 
@@ -86,14 +96,17 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("file", type=Path)
     parser.add_argument("--tuning", action="store_true", help="use the first five conversations")
+    parser.add_argument("--semantic", action="store_true", help="search by meaning too")
+    parser.add_argument("--keep", type=Path, help="keep the vaults and their indexes here")
     options = parser.parse_args()
     samples = json.loads(options.file.read_bytes())[: TUNED_ON if options.tuning else None]
     with tempfile.TemporaryDirectory() as scratch:
-        os.environ.update(private_home(Path(scratch, "home")))
+        folder = (options.keep or Path(scratch)).absolute()
+        os.environ.update(private_home(folder / "home"))
         scores = [
             score
             for number, sample in enumerate(samples)
-            for score in measure(number, sample, Path(scratch, str(number)))
+            for score in measure(number, sample, folder / str(number), options.semantic)
         ]
     groups = {
         "all": scores,
@@ -107,8 +120,11 @@ def main() -> int:
         if group:
             ours, plain = mean(s.ours for s in group), mean(s.plain for s in group)
             print(f"{name:<24}{len(group):>9}{ours:>10.3f}{plain:>12.3f}")
-    is_met = mean(s.ours for s in scores) >= TARGET
-    print(f"{'met' if is_met else 'MISSED'}: at least {TARGET} over all questions")
+    judged, least = "all", TARGET
+    if options.semantic and not options.tuning:
+        judged, least = "other five (held out)", SEMANTIC_TARGET
+    is_met = mean(s.ours for s in groups[judged]) >= least
+    print(f"{'met' if is_met else 'MISSED'}: at least {least} on {judged}")
     return 0 if is_met else 1
 
 

@@ -20,6 +20,12 @@ QUERIES = {
     "a question": "Which plugin did people use to sync their notes with git in March 2022?",
     "a typo": "zettelkastn workflow",
     "Chinese": "单词管理插件",
+    "an identifier": "registerMarkdownPostProcessor",
+}
+FILTERED = {
+    "the newest": (),
+    "one project": ("query", "--project", "dataview"),
+    "some days": ("plugin", "--since", "2022-01-01", "--until", "2022-03-31"),
 }
 
 
@@ -33,13 +39,15 @@ def main() -> int:
         shutil.copytree(options.vault, vault, ignore=shutil.ignore_patterns(".git"))
         time.sleep(SETTLE_NANOSECONDS / 1e9)  # the cache does not trust a file just written
         check = partial(run, [*VAULTKIT, "check", "--vault", vault], env=env, codes=(0, 1))
+        cases = {name: (query,) for name, query in QUERIES.items()} | FILTERED
         searches = {
-            f"search, {name}": partial(run, [*VAULTKIT, "search", query, "--vault", vault], env=env)
-            for name, query in QUERIES.items()
+            f"search, {name}": partial(run, [*VAULTKIT, "search", *args, "--vault", vault], env=env)
+            for name, args in cases.items()
         }
         check()
         side_by_side({"check, before any search": check}, options.rounds)
         side_by_side({"the first search": next(iter(searches.values()))}, 1)
+        side_by_side({"the first with a project": searches["search, one project"]}, 1)
         costs = side_by_side({"check": check, **searches}, options.rounds)
     met = [target(f"{name} / check", costs[name].cpu / costs["check"].cpu, 1) for name in searches]
     return 0 if all(met) else 1

@@ -1,8 +1,11 @@
-"""`sync` with 2,000 unchanged facts beside `sync` with 20, each against a local remote.
+"""An idle `sync` with 2,000 facts beside one with 20, and with 50 projects beside one with 1.
+
+Each runs against a local remote.
 
 Run: python -m benchmarks.sync
 """
 
+import json
 import os
 import subprocess
 import sys
@@ -11,9 +14,10 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.measure import VAULTKIT, commit_all, private_home, run, side_by_side, target
-from vaultkit.memory.locate import slug
+from vaultkit.memory.claude.locate import slug
 
 SIZES = (20, 2_000)
+PROJECTS, FACTS_EACH = (1, 50), 10
 FACT = "---\nname: fact-{0}\nmetadata:\n  type: project\n---\n\n" + "Detail of fact {0}. " * 60
 # Syncs, and prints how many texts went to the secret scanner.
 COUNT_SCANS = """
@@ -53,6 +57,39 @@ def prepare(home: Path, count: int) -> dict[str, str]:
     return env
 
 
+def prepare_projects(home: Path, count: int) -> dict[str, str]:
+    """A machine with auto-sync and `--all-memory`. Each project is a repository with a remote."""
+    env = private_home(home) | {"VAULTKIT_VAULT": str(home / "vault")}
+    (home / ".gitconfig").write_text("[user]\nname = Bench\nemail = bench@example.invalid\n")
+    projects = [home / "code" / f"project-{number}" for number in range(count)]
+    for project in projects:
+        run(["git", "init", project], env=env)
+        url = f"git@example.invalid:bench/{project.name}.git"
+        run(["git", "remote", "add", "origin", url], env=env, cwd=project)
+        memory = home / ".claude" / "projects" / slug(project) / "memory"
+        memory.mkdir(parents=True)
+        names = [f"project_fact_{number}" for number in range(FACTS_EACH)]
+        for name in names:
+            (memory / f"{name}.md").write_text(FACT.format(f"{project.name}-{name}"))
+        (memory / "MEMORY.md").write_text("".join(f"- [{n}]({n}.md)\n" for n in names))
+    opened = {"projects": {str(project): {} for project in projects}}
+    (home / ".claude" / ".claude.json").write_text(json.dumps(opened))
+    run(["git", "init", "--bare", "-b", "main", home / "remote.git"], env=env)
+    run(["git", "clone", home / "remote.git", home / "vault"], env=env)
+    for command in (["init", "--all-memory", "--auto-sync"], ["sync"], ["sync"]):
+        run([*VAULTKIT, *command], env=env)
+    assert len(list(home.glob("vault/04-Memory/*/*/project_*"))) == count * FACTS_EACH
+    return env
+
+
+def many_projects(scratch: Path) -> bool:
+    envs = {count: prepare_projects(scratch / f"projects-{count}", count) for count in PROJECTS}
+    print(f"Nothing has changed, with auto-sync and {FACTS_EACH} facts in each project")
+    cases = {f"{n} projects": partial(run, [*VAULTKIT, "sync"], env=envs[n]) for n in PROJECTS}
+    one, many = side_by_side(cases, rounds=15).values()
+    return target("time with 50 projects over time with 1", many.wall / one.wall, 1.5)
+
+
 def scans(env: dict[str, str]) -> int:
     return int(subprocess.check_output([sys.executable, "-c", COUNT_SCANS], env=os.environ | env))
 
@@ -71,6 +108,7 @@ def main() -> int:
             path.write_text("Corrected.\n")
         scanned = scans(envs[SIZES[-1]])
         met.append(target("texts scanned for secrets", scanned, 3) and scanned == 3)
+        met.append(many_projects(Path(scratch).resolve()))
     return 0 if all(met) else 1
 
 

@@ -49,8 +49,7 @@ def main(base: Path, given: list[str]) -> bool:
     print(f"{sum(1 for _ in source.rglob('*.md')):,} notes")
     costs = side_by_side({"vaultkit update": update, "git add, commit, pull, push": by_hand}, 15)
     mine, bare = costs.values()
-    target("update / bare git, aim", mine.wall / bare.wall, 4)
-    return target("update / bare git, limit", mine.wall / bare.wall, 8)
+    return target("update / bare git", mine.wall / bare.wall, 4)
 
 
 if __name__ == "__main__":

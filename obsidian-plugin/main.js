@@ -26,7 +26,7 @@ __export(main_exports, {
   default: () => VaultkitPlugin
 });
 module.exports = __toCommonJS(main_exports);
-var import_obsidian16 = require("obsidian");
+var import_obsidian19 = require("obsidian");
 
 // src/backend/backend.ts
 var import_promises2 = require("node:fs/promises");
@@ -254,10 +254,10 @@ var Host = class extends import_obsidian3.Events {
     await saveEditors(this.app);
     return this.backend.run(args, stdin);
   }
-  async write(args, describe, stdin) {
+  async write(args, describe2, stdin) {
     try {
       const reply = await this.read(args, stdin);
-      announce(reply, describe(reply));
+      announce(reply, describe2(reply));
       return reply;
     } catch (error) {
       if (error instanceof Refusal) error.message = `Nothing was written. ${error.message}`;
@@ -324,6 +324,9 @@ var Preferences = class {
 };
 
 // src/ui/brief.ts
+var import_obsidian5 = require("obsidian");
+
+// src/ui/elements.ts
 var import_obsidian4 = require("obsidian");
 
 // src/wording.ts
@@ -356,6 +359,17 @@ function noteLink(parent, app, path, line = null) {
   });
   return link2;
 }
+function pathOrLink(parent, app, path, line = null) {
+  if (app.vault.getFileByPath((0, import_obsidian4.normalizePath)(path))) return noteLink(parent, app, path, line);
+  return parent.createSpan({ text: place(path, line), cls: "vaultkit-path" });
+}
+function group(parent, title, count, severity) {
+  const element = parent.createEl("details", `vaultkit-group vaultkit-${severity}`);
+  const heading = element.createEl("summary");
+  heading.createSpan({ text: title });
+  heading.createSpan({ text: String(count), cls: "vaultkit-count" });
+  return element;
+}
 function pagedList(parent, items, draw) {
   const list = parent.createEl("ul", { cls: "vaultkit-list" });
   const extend = () => {
@@ -374,7 +388,7 @@ function problemBox(parent, text = "") {
 
 // src/ui/brief.ts
 function showBrief(host) {
-  const modal = new import_obsidian4.Modal(host.app).setTitle("Brief");
+  const modal = new import_obsidian5.Modal(host.app).setTitle("Brief");
   const form = modal.contentEl.createEl("form", "vaultkit-row");
   const project = form.createEl("input", {
     type: "text",
@@ -404,7 +418,7 @@ function projectOfOpenNote({ workspace, metadataCache }) {
 }
 
 // src/ui/compare.ts
-var import_obsidian5 = require("obsidian");
+var import_obsidian6 = require("obsidian");
 
 // src/comparison.ts
 function compare(graph, resolved) {
@@ -446,7 +460,7 @@ function showComparison(host) {
     const { app } = host;
     const graph = await host.read(["graph", "--format=json"]);
     const result = compare(graph, app.metadataCache.resolvedLinks);
-    const modal = new import_obsidian5.Modal(app).setTitle("Links compared with Obsidian's");
+    const modal = new import_obsidian6.Modal(app).setTitle("Links compared with Obsidian's");
     const content = modal.contentEl;
     const count = result.differences.length + result.onlyOurs.length + result.onlyTheirs.length;
     content.createEl("p", {
@@ -471,15 +485,15 @@ function showComparison(host) {
 }
 
 // src/ui/decisions.ts
-var import_obsidian6 = require("obsidian");
+var import_obsidian7 = require("obsidian");
 function reviewDecisions(host) {
   return host.attempt("Reading proposed decisions", async () => {
     const { proposals, warnings } = await host.read(["decisions"]);
     if (proposals.length === 0) {
-      new import_obsidian6.Notice(["Found no proposed decision.", ...warnings].join("\n"));
+      new import_obsidian7.Notice(["Found no proposed decision.", ...warnings].join("\n"));
       return;
     }
-    const modal = new import_obsidian6.Modal(host.app).setTitle("Proposed decisions");
+    const modal = new import_obsidian7.Modal(host.app).setTitle("Proposed decisions");
     modal.contentEl.createEl("p", {
       text: "Agents treat a decision as a rule once you confirm it.",
       cls: "vaultkit-muted"
@@ -512,19 +526,83 @@ function drawProposal(row, host, proposal) {
   );
 }
 
-// src/ui/pane.ts
-var import_obsidian11 = require("obsidian");
+// src/ui/note-findings.ts
+var import_obsidian12 = require("obsidian");
 
-// src/ui/findings.ts
-var import_obsidian9 = require("obsidian");
+// src/headings.ts
+var HEADINGS = {
+  "unlinked-session": "Sessions missing from the index",
+  "mirror-source-missing": "Agent memory that cannot be found",
+  "mirror-withheld": "Facts kept out of the vault",
+  "unreadable-note": "Notes that cannot be read",
+  "mirror-stale": "Copies that are out of date",
+  "mirror-missing": "Facts not yet in the vault",
+  "mirror-orphan": "Copies that no agent has",
+  "mirror-silent": "Machines that have stopped syncing",
+  "mirror-conflict": "Facts with two versions",
+  "memory-behind": "Changes that this agent lacks",
+  "memory-retracted": "Facts deleted on another machine",
+  "memory-unindexed": "Facts missing from the memory index",
+  "memory-dead-entry": "Index entries for missing facts",
+  "over-budget": "A memory index too long to load",
+  expired: "Expired facts",
+  "stale-reference": "Names that the code has lost",
+  "stale-status": "Open work that was merged",
+  "dead-path": "Paths that do not exist",
+  "foreign-home": "Paths in another machine's home",
+  "wrong-remote": "Outdated remotes",
+  "missing-command": "Commands that do not exist",
+  superseded: "Notes that a later one replaced",
+  "incomplete-handoff": "Incomplete handoffs",
+  "setup-broken": "Agent set-up that no longer runs",
+  "conflict-markers": "Unfinished merge conflicts",
+  "sync-copy": "Copies left by a sync tool",
+  "name-clash": "Names that another computer cannot hold",
+  unpushed: "Work that is not pushed",
+  behind: "Changes not yet pulled",
+  "needs-review": "Facts worth checking again",
+  orphan: "Notes that nothing links to",
+  "broken-link": "Links to missing notes",
+  "broken-anchor": "Links to missing headings",
+  "ambiguous-link": "Links that fit several notes",
+  "undated-session": "Sessions with no date",
+  "bad-frontmatter": "Properties that cannot be read",
+  "relative-date": "Dates such as \u201Cyesterday\u201D",
+  graduate: "Topics that keep coming back"
+};
+function headingOf(code) {
+  return HEADINGS[code] ?? code;
+}
 
-// src/writes.ts
+// src/mending.ts
+var import_obsidian10 = require("obsidian");
+
+// src/ui/answer.ts
 var import_obsidian8 = require("obsidian");
+function askForText(app, { title, label, yes, onYes }) {
+  const modal = new import_obsidian8.Modal(app).setTitle(title);
+  const field = modal.contentEl.createEl("label", { text: label, cls: "vaultkit-answer" });
+  const input = field.createEl("input", { type: "text" });
+  const buttons = modal.contentEl.createDiv("modal-button-container");
+  const submit = button(buttons, yes, () => {
+    modal.close();
+    return onYes(input.value.trim());
+  });
+  submit.addClass("mod-cta");
+  submit.disabled = true;
+  button(buttons, "Cancel", () => modal.close());
+  input.addEventListener("input", () => submit.disabled = !input.value.trim());
+  input.addEventListener("keydown", (event) => {
+    if (event.key === "Enter" && !event.isComposing) submit.click();
+  });
+  modal.open();
+  input.focus();
+}
 
 // src/ui/question.ts
-var import_obsidian7 = require("obsidian");
+var import_obsidian9 = require("obsidian");
 function ask(app, { title, lists, yes, onYes }) {
-  const modal = new import_obsidian7.Modal(app).setTitle(title);
+  const modal = new import_obsidian9.Modal(app).setTitle(title);
   for (const [heading, items] of Object.entries(lists)) {
     if (items.length === 0) continue;
     const section = modal.contentEl.createDiv("vaultkit-scroll");
@@ -540,7 +618,51 @@ function ask(app, { title, lists, yes, onYes }) {
   modal.open();
 }
 
+// src/mending.ts
+function mend(host, command) {
+  return host.attempt("Looking for what can be mended", async () => {
+    const { fixed, warnings } = await host.read([...command, "--dry-run"]);
+    if (fixed.length === 0) {
+      new import_obsidian10.Notice(["Nothing can be mended without judgement.", ...warnings].join("\n"));
+      return;
+    }
+    const made = (reply) => `Made ${plural(reply.fixed.length, "change")}.`;
+    ask(host.app, {
+      title: `Make ${plural(fixed.length, "change")}?`,
+      lists: { Changes: fixed.map(describe), Warnings: warnings },
+      yes: "Mend",
+      onYes: () => host.attempt("Mending", () => host.write(command, made))
+    });
+  });
+}
+function recheck(host, path) {
+  askForText(host.app, {
+    title: `Is ${path} still true?`,
+    label: "What did you hold it against?",
+    yes: "Record",
+    onYes: (how) => host.attempt(
+      `Recording the recheck of ${path}`,
+      () => host.write(["recheck", `--verified=${how}`, "--", path], () => `Rechecked ${path}.`)
+    )
+  });
+}
+function prune(host, path) {
+  askForText(host.app, {
+    title: `Move ${path} to the archive?`,
+    label: "Why? The reason goes in the prune log.",
+    yes: "Archive",
+    onYes: (reason) => host.attempt(
+      `Pruning ${path}`,
+      () => host.write(["prune", `--reason=${reason}`, "--", path], () => `Pruned ${path}.`)
+    )
+  });
+}
+function describe({ path, line, before, after }) {
+  return `${place(path, line)}: ${before ? `${before} \u2192 ${after}` : after}`;
+}
+
 // src/writes.ts
+var import_obsidian11 = require("obsidian");
 var MAX_ARGUMENT_CHARS = 24e3;
 function sync(host) {
   return host.attempt("Syncing", () => host.write(["sync"], () => "Synced."));
@@ -562,7 +684,7 @@ function commitMyNotes(host) {
       "--dry-run"
     ]);
     if (included.length === 0) {
-      new import_obsidian8.Notice(["Found no changed note to commit.", ...warnings].join("\n"));
+      new import_obsidian11.Notice(["Found no changed note to commit.", ...warnings].join("\n"));
       return;
     }
     const mine = new Set(included);
@@ -606,6 +728,8 @@ function quoted(arg) {
 
 // src/ui/findings.ts
 var UNLINKED = "unlinked-session";
+var ABOUT_THE_CODE = ["stale-reference", "stale-status", "needs-review"];
+var NOT_A_FACT = /^~|^\/|^[A-Za-z]:|(^|\/)(MEMORY|CLAUDE|AGENTS)[.\w]*\.md$|^\.claude\//;
 var SEVERITIES = { error: "error", warning: "warning", info: "hint" };
 function summarize(findings) {
   const counts = Object.entries(SEVERITIES).flatMap(([severity, noun]) => {
@@ -619,41 +743,205 @@ function drawFindings(parent, host, findings) {
     const ofSeverity = findings.filter((finding) => finding.severity === severity);
     for (const code of new Set(ofSeverity.map((finding) => finding.code))) {
       const members = ofSeverity.filter((finding) => finding.code === code);
-      const group = parent.createEl("details", `vaultkit-group vaultkit-${severity}`);
-      group.open = severity !== "info";
-      const heading = group.createEl("summary");
-      heading.createSpan({ text: code });
-      heading.createSpan({ text: String(members.length), cls: "vaultkit-count" });
-      if (code === UNLINKED && members.length > 1) button(group, "Link all", () => link(host));
+      const list = group(parent, headingOf(code), members.length, severity);
+      list.open = severity !== "info";
+      list.createDiv({ text: code, cls: "vaultkit-muted" });
+      if (code === UNLINKED && members.length > 1) button(list, "Link all", () => link(host));
+      if (members.filter(({ replacement }) => replacement).length > 1) {
+        button(list, "Fix all", () => mend(host, ["fix", `--only=${code}`]));
+      }
       const fixes = new Set(members.map(({ fix, command }) => JSON.stringify([fix, command])));
       const shared = members.length > 1 && fixes.size === 1 ? members[0] : void 0;
-      if (shared) drawFix(group, host, shared);
-      pagedList(group, members, (row, finding) => {
+      if (shared) drawFix(list, host, shared);
+      pagedList(list, members, (row, finding) => {
         drawFinding(row, host, finding);
         if (!shared) drawFix(row, host, finding);
+        if (ABOUT_THE_CODE.includes(code)) drawJudgement(row, host, finding);
       });
     }
   }
 }
-function drawFinding(row, { app }, { path, line, message }) {
-  if (path && app.vault.getFileByPath((0, import_obsidian9.normalizePath)(path))) noteLink(row, app, path, line);
-  else if (path) row.createSpan({ text: place(path, line), cls: "vaultkit-path" });
+function drawFinding(row, { app }, finding) {
+  const { path, line, message } = finding;
+  if (path) pathOrLink(row, app, path, line);
   sentence(row, message);
+  drawProof(row, finding);
+}
+function drawProof(row, { evidence, target, replacement }) {
+  if (evidence) {
+    const proof = row.createDiv("vaultkit-proof");
+    proof.appendText("Commit ");
+    proof.createEl("code", { text: evidence.commit.slice(0, 8), title: evidence.commit });
+    proof.appendText(` of ${evidence.date}`);
+  }
+  if (target && replacement) {
+    const change = row.createDiv("vaultkit-proof");
+    change.createEl("del", { text: target });
+    change.appendText(" \u2192 ");
+    change.createEl("ins", { text: replacement });
+  }
+}
+function drawJudgement(row, host, { code, path }) {
+  if (!path) return;
+  if (code === "needs-review") button(row, "Recheck", () => recheck(host, path));
+  if (!NOT_A_FACT.test(path)) button(row, "Prune", () => prune(host, path));
 }
 function drawFix(row, host, { code, fix, command }) {
   if (code !== UNLINKED) sentence(row, fix, "vaultkit-muted");
   if (command?.[0]) {
     const label = command[0].replace(/^./, (letter) => letter.toUpperCase());
-    button(row, label, () => applyFix(host, command));
+    button(row, label, () => (command[0] === "fix" ? mend : applyFix)(host, command));
   }
 }
 
+// src/ui/note-findings.ts
+var QUIET_MS = 5e3;
+var FRESH_MS = 6e4;
+var NoteFindings = class extends import_obsidian12.Component {
+  constructor(host) {
+    super();
+    __publicField(this, "host", host);
+    __publicField(this, "bannerEl", createDiv("vaultkit-pane vaultkit-banner"));
+    __publicField(this, "findings", []);
+    __publicField(this, "checkedAt", 0);
+    __publicField(this, "running", false);
+    __publicField(this, "active", false);
+    __publicField(this, "soon", (0, import_obsidian12.debounce)(() => this.forget(), QUIET_MS, true));
+  }
+  onload() {
+    this.active = true;
+    const { workspace, vault } = this.host.app;
+    this.registerEvent(workspace.on("file-open", () => void this.refresh()));
+    this.registerEvent(vault.on("modify", () => void this.soon()));
+    this.registerEvent(this.host.on("wrote", () => this.forget()));
+    void this.refresh();
+  }
+  onunload() {
+    this.active = false;
+    this.soon.cancel();
+    this.bannerEl.remove();
+  }
+  forget() {
+    this.checkedAt = 0;
+    if (this.bannerEl.parentElement) void this.refresh();
+  }
+  /** One process at a time: a change that arrives meanwhile gets one more run. */
+  async refresh() {
+    this.draw();
+    if (this.running) return;
+    this.running = true;
+    while (this.active && this.view() && Date.now() - this.checkedAt > FRESH_MS) {
+      this.checkedAt = Date.now();
+      const reply = await this.host.backend.run(["check"]).catch(() => null);
+      this.findings = reply?.findings.filter(isWorthShowing) ?? [];
+      this.draw();
+    }
+    this.running = false;
+  }
+  draw() {
+    const view = this.view();
+    const own = this.findings.filter(({ path }) => path?.normalize() === view?.file?.path);
+    this.bannerEl.remove();
+    if (!view || !this.active || own.length === 0) return;
+    this.bannerEl.empty();
+    drawFindings(this.bannerEl, this.host, own);
+    view.contentEl.before(this.bannerEl);
+  }
+  view() {
+    const view = this.host.app.workspace.getMostRecentLeaf()?.view;
+    return view instanceof import_obsidian12.MarkdownView && view.file ? view : null;
+  }
+};
+function isWorthShowing({ severity, code }) {
+  return severity !== "info" || code === "needs-review";
+}
+
+// src/ui/pane.ts
+var import_obsidian14 = require("obsidian");
+
+// src/ui/overview.ts
+function summarizeOverview({ threads, questions, proposals }) {
+  const counts = {
+    "open thread": threads.length,
+    question: questions.length,
+    proposal: proposals.length
+  };
+  const parts = Object.entries(counts).flatMap(([noun, n]) => n ? [plural(n, noun)] : []);
+  return parts.length ? `${parts.join(", ")}.` : "Nothing is open or waiting.";
+}
+function drawOverview(parent, host, overview) {
+  const section = (title, severity, items, draw) => {
+    if (items.length === 0) return;
+    const element = group(parent, title, items.length, severity);
+    element.open = true;
+    pagedList(element, items, (row, item) => draw(row, host, item));
+  };
+  const { threads, questions, proposals, sessions, projects, since } = overview;
+  const blocked = threads.filter((thread) => thread.is_blocked);
+  const others = threads.filter((thread) => !thread.is_blocked);
+  section("Blocked threads", "error", blocked, drawThread);
+  section("Open threads", "info", others, drawThread);
+  section("Questions for you", "warning", questions, drawQuestion);
+  section("Proposals to confirm", "warning", proposals, drawProposal);
+  section(`Sessions since ${since}`, "info", sessions, drawSession);
+  section("Memory that needs attention", "warning", projects, drawHealth);
+}
+function drawThread(row, host, thread) {
+  const { project, path, task, date, branch, machine, next, blockers } = thread;
+  pathOrLink(row, host.app, path).setText(task);
+  if (thread.is_blocked) row.createDiv({ text: `Blocked by: ${blockers}` });
+  if (next) row.createDiv({ text: `Next: ${next}` });
+  drawDetails(row, [project, date, branch, machine]);
+  button(
+    row,
+    "Close",
+    () => askForText(host.app, {
+      title: `Close \u201C${task}\u201D?`,
+      label: "Why? The handoff itself stays as it is.",
+      yes: "Close the thread",
+      onYes: (reason) => send(host, ["close", `--reason=${reason}`, "--", path], `Closed ${task}.`)
+    })
+  );
+}
+function drawQuestion(row, host, question) {
+  const { project, repo, id, text, date } = question;
+  row.createDiv({ text });
+  drawDetails(row, [project, id, date]);
+  button(
+    row,
+    "Answer",
+    () => askForText(host.app, {
+      title: `Answer ${id} in ${project}`,
+      label: text,
+      yes: "Send",
+      onYes: (answer) => send(host, ["answer", `--repo=${repo}`, "--", id, "-"], `Answered ${id}.`, answer)
+    })
+  );
+}
+function drawSession(row, { app }, session) {
+  pathOrLink(row, app, session.path).setText(session.title);
+  drawDetails(row, [session.project, session.date]);
+}
+function drawHealth(row, host, { project, findings }) {
+  row.createEl("strong", { text: project });
+  drawFindings(row, host, findings);
+}
+function drawDetails(row, details) {
+  row.createDiv({ text: details.filter(Boolean).join(" \xB7 "), cls: "vaultkit-muted" });
+}
+function send(host, args, done, stdin) {
+  return host.attempt(
+    `Running ${args.join(" ")}`,
+    () => host.write(args, () => done, stdin)
+  );
+}
+
 // src/ui/picture.ts
-var import_obsidian10 = require("obsidian");
+var import_obsidian13 = require("obsidian");
 function drawPicture(parent, app, svg) {
   drawSvg(parent, svg, (path) => openNote(app, path));
   button(parent, "Enlarge", () => {
-    const modal = new import_obsidian10.Modal(app).setTitle("Sessions and the index");
+    const modal = new import_obsidian13.Modal(app).setTitle("Sessions and the index");
     modal.modalEl.addClass("vaultkit-wide");
     drawSvg(modal.contentEl, svg, (path) => {
       modal.close();
@@ -664,7 +952,7 @@ function drawPicture(parent, app, svg) {
 }
 function drawSvg(parent, svg, open) {
   const frame = parent.createDiv("vaultkit-picture");
-  frame.append((0, import_obsidian10.sanitizeHTMLToDom)(svg));
+  frame.append((0, import_obsidian13.sanitizeHTMLToDom)(svg));
   frame.addEventListener("click", (event) => {
     event.preventDefault();
     const path = event.target.closest("[data-path]")?.getAttribute("data-path");
@@ -674,7 +962,7 @@ function drawSvg(parent, svg, open) {
 
 // src/ui/pane.ts
 var PANE = "vaultkit-findings";
-var Pane = class extends import_obsidian11.ItemView {
+var Pane = class extends import_obsidian14.ItemView {
   constructor(leaf, host) {
     super(leaf);
     __publicField(this, "host", host);
@@ -691,7 +979,7 @@ var Pane = class extends import_obsidian11.ItemView {
     return PANE;
   }
   getDisplayText() {
-    return "Vault check";
+    return "Vaultkit";
   }
   getIcon() {
     return "list-checks";
@@ -699,6 +987,7 @@ var Pane = class extends import_obsidian11.ItemView {
   onOpen() {
     this.contentEl.addClass("vaultkit-pane");
     const toolbar = this.contentEl.createDiv("vaultkit-row");
+    button(toolbar, "Overview", () => this.check("overview"));
     button(toolbar, "Check vault", () => this.check("everything"));
     button(toolbar, "Unlinked sessions", () => this.check("unlinked"));
     this.contentEl.append(this.summaryEl, this.findingsEl, this.pictureEl);
@@ -710,16 +999,15 @@ var Pane = class extends import_obsidian11.ItemView {
     const request = ++this.latestRequest;
     this.subject = subject;
     this.summaryEl.setText("Checking\u2026");
-    const only = subject === "unlinked" ? [`--only=${UNLINKED}`] : [];
     try {
-      const { findings, warnings } = await this.host.read(["check", ...only]);
+      const { summary, warnings, draw } = await this.ask(subject);
       if (request !== this.latestRequest) return null;
-      const summary = subject === "unlinked" ? countUnlinked(findings) : summarize(findings);
       this.summaryEl.setText(summary);
       this.findingsEl.empty();
       problemBox(this.findingsEl, warnings.join("\n"));
-      drawFindings(this.findingsEl, this.host, findings);
-      void this.loadPicture(request);
+      draw(this.findingsEl);
+      if (subject === "overview") this.pictureEl.empty();
+      else void this.loadPicture(request);
       return [summary, ...warnings].join("\n");
     } catch (error) {
       if (request !== this.latestRequest) return null;
@@ -727,6 +1015,17 @@ var Pane = class extends import_obsidian11.ItemView {
       problemBox(this.findingsEl, complain(error));
       return null;
     }
+  }
+  async ask(subject) {
+    if (subject === "overview") {
+      const overview = await this.host.read(["overview"]);
+      const draw = (parent) => drawOverview(parent, this.host, overview);
+      return { summary: summarizeOverview(overview), warnings: overview.warnings, draw };
+    }
+    const only = subject === "unlinked" ? [`--only=${UNLINKED}`] : [];
+    const { findings, warnings } = await this.host.read(["check", ...only]);
+    const summary = subject === "unlinked" ? countUnlinked(findings) : summarize(findings);
+    return { summary, warnings, draw: (parent) => drawFindings(parent, this.host, findings) };
   }
   async loadPicture(request) {
     const picture = createDiv();
@@ -747,13 +1046,14 @@ async function showPane(host, subject) {
   const leaf = await workspace.ensureSideLeaf(PANE, "right", { reveal: true });
   await leaf.loadIfDeferred();
   const summary = leaf.view instanceof Pane && await leaf.view.check(subject);
-  if (summary) new import_obsidian11.Notice(summary);
+  if (summary) new import_obsidian14.Notice(summary);
 }
 
 // src/ui/search.ts
-var import_obsidian12 = require("obsidian");
+var import_obsidian15 = require("obsidian");
 var TYPING_MS = 250;
-var Search = class extends import_obsidian12.SuggestModal {
+var FILTER = /(?:^|\s)(project|kind|since|until):(?:"([^"]+)"|(\S+))/g;
+var Search = class extends import_obsidian15.SuggestModal {
   constructor(host) {
     super(host.app);
     __publicField(this, "host", host);
@@ -761,6 +1061,11 @@ var Search = class extends import_obsidian12.SuggestModal {
     __publicField(this, "searching", null);
     this.setPlaceholder("Search notes, agent memory and handoffs");
     this.emptyStateText = "Type a question or a few words.";
+    this.setInstructions([
+      { command: "project:shop", purpose: "one project" },
+      { command: "kind:fact", purpose: "or session, handoff, decision, note" },
+      { command: "since:2030-01-31", purpose: "or until:" }
+    ]);
   }
   /** Keys typed during a search share its answer, which is always for the newest text. */
   getSuggestions(query) {
@@ -772,6 +1077,7 @@ var Search = class extends import_obsidian12.SuggestModal {
     const labels = [
       hit.date ?? "undated",
       hit.superseded && "superseded",
+      hit.stale && "stale",
       hit.archived && "archived"
     ];
     row.createDiv({ text: hit.path, cls: "vaultkit-path" });
@@ -792,7 +1098,7 @@ var Search = class extends import_obsidian12.SuggestModal {
   }
   async searchFor(query) {
     try {
-      const { hits } = await this.host.read(["search", "--limit=20", "--", query]);
+      const { hits } = await this.host.read(searchArguments(query));
       this.emptyStateText = "Nothing matches.";
       return hits;
     } catch (error) {
@@ -801,10 +1107,17 @@ var Search = class extends import_obsidian12.SuggestModal {
     }
   }
 };
+function searchArguments(typed) {
+  const filters = [...typed.matchAll(FILTER)].map(
+    ([, name, quoted2, bare]) => `--${name}=${quoted2 ?? bare}`
+  );
+  const words = typed.replace(FILTER, "").trim();
+  return ["search", "--limit=20", ...filters, ...words ? ["--", words] : []];
+}
 
 // src/ui/settings.ts
-var import_obsidian13 = require("obsidian");
-var SettingsTab = class extends import_obsidian13.PluginSettingTab {
+var import_obsidian16 = require("obsidian");
+var SettingsTab = class extends import_obsidian16.PluginSettingTab {
   constructor(plugin, preferences, backend, onTested) {
     super(plugin.app, plugin);
     __publicField(this, "preferences", preferences);
@@ -829,7 +1142,7 @@ var SettingsTab = class extends import_obsidian13.PluginSettingTab {
   display() {
     this.containerEl.empty();
     for (const { name, desc, render } of this.getSettingDefinitions()) {
-      render(new import_obsidian13.Setting(this.containerEl).setName(name).setDesc(desc));
+      render(new import_obsidian16.Setting(this.containerEl).setName(name).setDesc(desc));
     }
   }
   drawPath(setting) {
@@ -856,10 +1169,10 @@ var SettingsTab = class extends import_obsidian13.PluginSettingTab {
 };
 
 // src/ui/status-bar.ts
-var import_obsidian14 = require("obsidian");
-var QUIET_MS = 3e3;
+var import_obsidian17 = require("obsidian");
+var QUIET_MS2 = 3e3;
 var POLL_MS = 5 * 6e4;
-var StatusBar = class extends import_obsidian14.Component {
+var StatusBar = class extends import_obsidian17.Component {
   constructor(host, item) {
     super();
     __publicField(this, "host", host);
@@ -867,7 +1180,7 @@ var StatusBar = class extends import_obsidian14.Component {
     __publicField(this, "active", false);
     __publicField(this, "running", false);
     __publicField(this, "outdated", false);
-    __publicField(this, "soon", (0, import_obsidian14.debounce)(() => void this.refresh(), QUIET_MS, true));
+    __publicField(this, "soon", (0, import_obsidian17.debounce)(() => void this.refresh(), QUIET_MS2, true));
   }
   onload() {
     this.active = true;
@@ -906,13 +1219,15 @@ var StatusBar = class extends import_obsidian14.Component {
   show(states, details) {
     this.item.setText(`Vaultkit: ${states.join(", ") || "in sync"}`);
     this.item.toggleClass("vaultkit-attention", states.length > 0);
-    (0, import_obsidian14.setTooltip)(this.item, details, { placement: "top" });
+    (0, import_obsidian17.setTooltip)(this.item, details, { placement: "top" });
   }
 };
 function concerns(status) {
   const counted = (count, state) => count > 0 && `${count} ${state}`;
   const visible = status.uncommitted.filter((path) => !/(^|\/)\./.test(path));
+  const waiting = Object.values(status.waiting ?? {}).reduce((sum, count) => sum + count, 0);
   return [
+    counted(waiting, "waiting"),
     counted(visible.length, "uncommitted"),
     counted(status.queued.length + status.parked.length, "queued"),
     notSent(status),
@@ -929,8 +1244,8 @@ function notSent({ is_git, branch, remote, unpushed }) {
 }
 
 // src/ui/update-form.ts
-var import_obsidian15 = require("obsidian");
-var UpdateForm = class extends import_obsidian15.Modal {
+var import_obsidian18 = require("obsidian");
+var UpdateForm = class extends import_obsidian18.Modal {
   constructor(host) {
     super(host.app);
     __publicField(this, "host", host);
@@ -1001,7 +1316,7 @@ ${selected}` : selected;
 };
 
 // src/main.ts
-var VaultkitPlugin = class extends import_obsidian16.Plugin {
+var VaultkitPlugin = class extends import_obsidian19.Plugin {
   onload() {
     const preferences = new Preferences(this.app);
     const host = new Host(this.app, new Backend(this.app, preferences));
@@ -1014,7 +1329,10 @@ var VaultkitPlugin = class extends import_obsidian16.Plugin {
     this.addSettingTab(
       new SettingsTab(this, preferences, host.backend, () => void status.refresh())
     );
-    this.app.workspace.onLayoutReady(() => this.addChild(status));
+    this.app.workspace.onLayoutReady(() => {
+      this.addChild(status);
+      this.addChild(new NoteFindings(host));
+    });
   }
   addCommands(host) {
     const { workspace } = this.app;
@@ -1026,6 +1344,7 @@ var VaultkitPlugin = class extends import_obsidian16.Plugin {
     });
     add("sync", "Sync", () => sync(host));
     add("commit-my-notes", "Commit and push my notes", () => commitMyNotes(host));
+    add("overview", "Show overview", () => showPane(host, "overview"));
     add("check", "Check vault", () => showPane(host, "everything"));
     add("show-unlinked", "Show unlinked sessions", () => showPane(host, "unlinked"));
     this.addCommand({

@@ -1,9 +1,12 @@
 import os
+import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support import GITCONFIG, home_env, make_computer, write
+from tests.support import GITCONFIG, home_env, make_computer, share_cache, write
+
+pytest_plugins = ["tests.platforms.plugin"]
 
 settings.register_profile(
     "seeded",
@@ -15,10 +18,17 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_sessionstart(session):
+    """Empty the cache of the last run, but for the secret rules, which take seconds to compile."""
+    if not hasattr(session.config, "workerinput"):
+        for folder in session.config.cache.mkdir("user-cache").glob("vaultkit/*"):
+            if folder.name != "secret-rules":
+                shutil.rmtree(folder, ignore_errors=True)
+
+
 @pytest.fixture(scope="session")
-def shared_cache(tmp_path_factory):
-    """One cache for the run, since the secret scanner takes seconds to compile its rules."""
-    return tmp_path_factory.mktemp("cache")
+def shared_cache(pytestconfig):
+    return pytestconfig.cache.mkdir("user-cache")
 
 
 @pytest.fixture(autouse=True)
@@ -27,10 +37,12 @@ def home(tmp_path, monkeypatch, shared_cache):
     for name in list(os.environ):
         if name.startswith(("GIT_", "VAULTKIT_", "CLAUDE", "CODEX", "XDG_", "EDITOR", "VISUAL")):
             monkeypatch.delenv(name)
+    monkeypatch.delenv("PYTHONUTF8", raising=False)
     folder = write(tmp_path / "home" / "user", {".gitconfig": GITCONFIG})
     for name, value in home_env(folder).items():
         monkeypatch.setenv(name, value)
     monkeypatch.setenv("XDG_CACHE_HOME", str(shared_cache))
+    share_cache(folder)
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("VAULTKIT_MACHINE", "desk")
     monkeypatch.chdir(folder)

@@ -2,6 +2,8 @@
 
 import json
 import os
+import shutil
+import stat
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -50,11 +52,34 @@ def write(folder, files):
 
 def snapshot(folder):
     """Every file outside `.git`, with its bytes."""
-    return {
-        path.relative_to(folder).as_posix(): path.read_bytes()
-        for path in Path(folder).rglob("*")
-        if path.is_file() and ".git" not in path.relative_to(folder).parts
-    }
+    paths = []
+    for parent, folders, names in os.walk(folder):
+        # It is not even entered, since a git that outlived a killed run may still be at work.
+        folders[:] = [name for name in folders if name != ".git"]
+        paths += (Path(parent, name) for name in names if name != ".git")
+    return {p.relative_to(folder).as_posix(): p.read_bytes() for p in paths if p.is_file()}
+
+
+def remove_tree(folder):
+    """Remove a folder if it is there."""
+    if sys.platform == "win32":  # which removes neither the working folder nor a read-only file
+        if Path.cwd().is_relative_to(folder):
+            os.chdir(Path(folder).parent)
+        for path in Path(folder).rglob("objects/*/*"):
+            path.chmod(stat.S_IWRITE)
+    if Path(folder).exists():
+        shutil.rmtree(folder)
+
+
+def state_in(home):
+    """vaultkit's state folder in a throwaway home."""
+    return home / ("AppData/Local" if sys.platform == "win32" else ".local/state") / "vaultkit"
+
+
+def settings_in(home):
+    """The machine's settings file in a throwaway home."""
+    folder = "AppData/Local" if sys.platform == "win32" else ".config"
+    return home / folder / "vaultkit/machine.toml"
 
 
 @dataclass
@@ -88,7 +113,23 @@ def home_env(home):
         "XDG_CONFIG_HOME": str(home / ".config"),
         "XDG_STATE_HOME": str(home / ".local/state"),
         "XDG_DATA_HOME": str(home / ".local/share"),
+        # On Windows, platformdirs asks the system for these folders unless it is told.
+        "WIN_PD_OVERRIDE_LOCAL_APPDATA": str(home / "AppData/Local"),
+        "WIN_PD_OVERRIDE_APPDATA": str(home / "AppData/Roaming"),
+        "LOCALAPPDATA": str(home / "AppData/Local"),
+        "APPDATA": str(home / "AppData/Roaming"),
     }
+
+
+def share_cache(home):
+    """Link a home's cache to the run's on Windows, where no variable names that folder alone."""
+    link = home / "AppData/Local/vaultkit/Cache"
+    if sys.platform == "win32" and not link.exists():
+        shared = Path(os.environ["XDG_CACHE_HOME"], "vaultkit")
+        shared.mkdir(exist_ok=True)
+        link.parent.mkdir(parents=True, exist_ok=True)
+        # A junction, since a symlink needs a privilege.
+        subprocess.run(["cmd", "/c", "mklink", "/J", link, shared], check=True, capture_output=True)
 
 
 @dataclass
@@ -145,6 +186,7 @@ class Computer:
 def make_computer(base, name, user, files=None):
     """A computer whose clone shares `base/remote.git`. The first one commits `files`."""
     home = write(base / "home" / user, {".gitconfig": GITCONFIG})
+    share_cache(home)
     remote = base / "remote.git"
     is_first = not remote.exists()
     if is_first:

@@ -29,7 +29,8 @@ def commands(group=None, prefix=""):
 
 
 def flags(command):
-    return {flag for option in command.params for flag in option.opts if flag.startswith("--")}
+    spellings = (flag for option in command.params for flag in option.opts + option.secondary_opts)
+    return {flag for flag in spellings if flag.startswith("--")}
 
 
 def rows(page, heading):
@@ -48,7 +49,7 @@ def test_every_command_and_flag_is_in_the_reference():
 
 
 def test_every_command_takes_the_common_flags():
-    read_only = {"status", "check", "graph", "search", "brief", "decisions"}
+    read_only = {"status", "overview", "check", "graph", "search", "brief", "decisions"}
     for name, command in commands():
         is_protocol = name.startswith(("hook", "mcp"))
         assert "--vault" in flags(command), name
@@ -57,8 +58,11 @@ def test_every_command_takes_the_common_flags():
 
 
 def test_no_summary_is_cut_short_in_the_help():
-    listed = cli("--help").out.partition("Commands:")[2]
-    assert "update" in listed and "..." not in listed
+    listed = cli("--help").out.partition("Every day:")[2]
+    assert listed.split()[0] == "update" and "..." not in listed
+    assert set(re.findall(r"(?m)^  ([a-z]+) ", listed)) >= {
+        name.split()[0] for name, _ in commands()
+    }
 
 
 @pytest.mark.parametrize(("typed", "offered"), [("up", "update"), ("sync --a", "--all")])
@@ -83,7 +87,8 @@ def test_every_method_and_argument_is_in_the_reference():
 
 
 def test_every_export_is_in_the_reference():
-    assert {row[0].strip(" `") for row in rows("python.md", "Python API")} == {*vaultkit.__all__}
+    listed = "".join(row[0] for row in rows("python.md", "Python API"))
+    assert set(re.findall(r"\w+", listed)) == {*vaultkit.__all__}
     assert all(getattr(vaultkit, name) for name in vaultkit.__all__)
 
 

@@ -5,27 +5,126 @@ from typing import TYPE_CHECKING
 
 from vaultkit.errors import VaultkitError
 
-__version__ = "0.1.0"
-__all__ = ["Finding", "Hit", "Vault", "VaultkitError", "WriteResult", "__version__"]
+__version__ = "0.2.0"
+__all__ = [
+    "ArchiveResult",
+    "Brief",
+    "BriefSource",
+    "Candidate",
+    "CheckResult",
+    "CloseResult",
+    "DecisionResult",
+    "DismissResult",
+    "EntryResult",
+    "Evidence",
+    "Finding",
+    "FixResult",
+    "Fixed",
+    "GraphExport",
+    "GraphLink",
+    "HandoffResult",
+    "Hit",
+    "InitResult",
+    "LinkResult",
+    "MachineStatus",
+    "NoteText",
+    "OpenQuestion",
+    "Overview",
+    "ProjectHealth",
+    "ProjectMemory",
+    "Proposal",
+    "Proposals",
+    "PruneResult",
+    "Question",
+    "RecentSession",
+    "RecheckResult",
+    "RememberResult",
+    "ReportResult",
+    "ResolveResult",
+    "RestoreResult",
+    "SearchResult",
+    "Status",
+    "SyncResult",
+    "Thread",
+    "UnlinkedSession",
+    "Unmirrored",
+    "UpdateResult",
+    "Vault",
+    "VaultkitError",
+    "WriteResult",
+    "__version__",
+]
 
 if TYPE_CHECKING:
-    from vaultkit.audit.finding import Finding
+    import networkx
+
     from vaultkit.results import WriteResult
+    from vaultkit.results.audit import (
+        CheckResult,
+        DismissResult,
+        Evidence,
+        Finding,
+        Fixed,
+        FixResult,
+        RecheckResult,
+        ReportResult,
+        UnlinkedSession,
+    )
+    from vaultkit.results.continuity import (
+        ArchiveResult,
+        Brief,
+        BriefSource,
+        CloseResult,
+        DecisionResult,
+        EntryResult,
+        HandoffResult,
+        Proposal,
+        Proposals,
+        Question,
+        Thread,
+    )
+    from vaultkit.results.memory import (
+        ProjectMemory,
+        PruneResult,
+        RememberResult,
+        ResolveResult,
+        RestoreResult,
+        Unmirrored,
+    )
+    from vaultkit.results.overview import OpenQuestion, Overview, ProjectHealth, RecentSession
+    from vaultkit.results.reading import GraphExport, GraphLink, Hit, NoteText, SearchResult
+    from vaultkit.results.sessions import LinkResult, SyncResult, UpdateResult
+    from vaultkit.results.state import Candidate, InitResult, MachineStatus, Status
     from vaultkit.vault import Vault
-    from vaultkit.workflows.search import Hit
+
+    _Graph = networkx.MultiDiGraph[str]
 else:
     # Imported on first use, since every command and hook pays for this module.
-    _HOMES = {
-        "Finding": "audit.finding",
-        "Hit": "workflows.search",
-        "Vault": "vault",
-        "WriteResult": "results",
-    }
+    _HOMES = (
+        "vault",
+        "results",
+        *(
+            f"results.{name}"
+            for name in (
+                "audit",
+                "reading",
+                "sessions",
+                "memory",
+                "continuity",
+                "state",
+                "overview",
+            )
+        ),
+    )
 
     def __getattr__(name: str) -> object:
-        if name not in _HOMES:
-            raise AttributeError(f"module 'vaultkit' has no attribute {name!r}")
-        return getattr(import_module(f"vaultkit.{_HOMES[name]}"), name)
+        if name == "_Graph":  # what `Vault.graph` returns
+            return import_module("networkx").MultiDiGraph
+        if name in __all__:
+            for home in _HOMES:
+                if found := getattr(import_module(f"vaultkit.{home}"), name, None):
+                    return found
+        raise AttributeError(f"module 'vaultkit' has no attribute {name!r}")
 
     def __dir__() -> list[str]:
         return __all__

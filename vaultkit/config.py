@@ -93,7 +93,7 @@ def _bad(problem: str, fix: str) -> VaultkitError:
 
 
 def _refuse_typo(key: str, known: list[str]) -> None:
-    """Other unknown keys pass: a newer vaultkit on the other machine may have added them."""
+    """Refuse a near miss of a key. Others pass, since a newer vaultkit may have added them."""
     from difflib import get_close_matches
 
     if near := get_close_matches(key.lower(), known, n=1, cutoff=0.85):

@@ -1,23 +1,136 @@
-"""Atomic writes, bounded reads, locks and paths that stay inside their folder."""
+"""Atomic writes, bounded reads, locks, paths that stay inside a folder, and why any failed."""
 
 import errno
 import os
 import stat
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from vaultkit.errors import VaultkitError
+from vaultkit.text import StandIn, stand_in
 
 T = TypeVar("T")
 
 MAX_NOTE_BYTES = 10_000_000
 TEMP_PREFIX = ".vaultkit-tmp-"
+BUSY_SECONDS = 2.0
+
+
+class Failure(NamedTuple):
+    """Why a file could not be used, and what to do about it. Each is a whole sentence."""
+
+    cause: str
+    fix: str
+
+    def __str__(self) -> str:
+        return f"{self.cause} {self.fix}"
+
+
+class StandInError(OSError):
+    """A file holds ciphertext or a pointer, and not its own text."""
+
+    def __init__(self, found: StandIn, path: Path) -> None:
+        super().__init__(errno.EILSEQ, found.cause, str(path))
+        self.found = found
+
+
+_NO_SPACE = Failure("There is no space left for {file}.", "Free some space on that disk.")
+_DENIED = Failure("Permission was denied for {file}.", "Check its owner and permissions.")
+_IN_USE = Failure("Another program is using {file}.", "Close it in that program.")
+_NO_ANSWER = Failure("The drive that holds {file} does not answer.", "Reconnect that drive.")
+_FAILURES = {
+    errno.ENOSPC: _NO_SPACE,
+    errno.EDQUOT: _NO_SPACE,
+    errno.EACCES: _DENIED,
+    errno.EPERM: _DENIED,
+    errno.EBUSY: _IN_USE,
+    errno.ETIMEDOUT: _NO_ANSWER,
+    errno.ENOTCONN: _NO_ANSWER,
+    errno.ESTALE: _NO_ANSWER,
+    errno.EROFS: Failure("The disk that holds {file} is read-only.", "Mount it for writing."),
+    errno.ENOENT: Failure("Nothing exists at {file}.", "Check the path."),
+    errno.ENAMETOOLONG: Failure("The name of {file} is too long for its disk.", "Shorten it."),
+    errno.EIO: Failure("The disk reported an error for {file}.", "Check that disk."),
+    # macOS gives this answer for a cloud file whose contents have been evicted.
+    errno.EDEADLK: Failure(
+        "The cloud drive has not downloaded {file}.",
+        "Download it, and keep its folder downloaded.",
+    ),
+}
+# Windows reports a sharing violation and a lock violation as EACCES, with one of these numbers.
+_WINDOWS_IN_USE = (32, 33)
+_FORBIDDEN = (errno.EACCES, errno.EPERM, errno.EROFS)
+_CODEX_SANDBOX_MARKS = ("CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED")
+_SANDBOXED = Failure(
+    "Codex's sandbox does not allow writing to {file}.",
+    "Use vaultkit's MCP tool for this job, which runs outside the sandbox, or ask to run the "
+    "command outside it.",
+)
+
+
+def explain(error: OSError, file: object = None) -> Failure:
+    """Word an error by its real cause, or in the system's own words if that is unknown.
+
+    `file` names the file for the reader. By default it is the one that the error names.
+    """
+    name = file or error.filename2 or error.filename or "a file"
+    if isinstance(error, StandInError):
+        return Failure(f"{name} cannot be read: {error.found.cause}.", error.found.fix)
+    known = _FAILURES.get(error.errno or 0)
+    if getattr(error, "winerror", None) in _WINDOWS_IN_USE:
+        known = _IN_USE
+    elif error.errno in _FORBIDDEN and any(map(os.environ.get, _CODEX_SANDBOX_MARKS)):
+        known = _SANDBOXED
+    if known:
+        return Failure(known.cause.format(file=name), known.fix)
+    said = (error.strerror or str(error)).rstrip(".")
+    return Failure(f"Using {name} failed: {said}.", "Mend that.")
+
+
+def file_error(code: str, what: str, error: OSError, file: object = None) -> VaultkitError:
+    """Turn an OSError into a refusal. `what` is a sentence that says what did not happen."""
+    cause, fix = explain(error, file)
+    return VaultkitError(code, f"{what} {cause}", f"{fix} Then run the command again.")
+
+
+def is_evicted(path: Path) -> bool:
+    """Tell whether iCloud has taken a file off the disk, and left its placeholder."""
+    return not os.path.lexists(path) and os.path.lexists(path.parent / f".{path.name}.icloud")
+
+
+def not_downloaded(file: object) -> OSError:
+    """Return the error that newer versions of macOS raise for an evicted file."""
+    return OSError(errno.EDEADLK, "it is not downloaded", str(file))
+
+
+def when_free(action: Callable[[], T]) -> T:
+    """Run an action on a file, and try again for a moment while it is denied.
+
+    Windows cannot rename or remove a file while an editor, indexer or virus scanner has it open.
+    """
+    deadline = time.monotonic() + BUSY_SECONDS
+    while True:
+        try:
+            return action()
+        except PermissionError:
+            if time.monotonic() > deadline:
+                raise
+        time.sleep(0.05)
 
 
 def read_note(path: Path, limit: int = MAX_NOTE_BYTES) -> bytes:
+    """Read a file for its text. Raises OSError if it is too large, encrypted or not downloaded."""
+    data = read_file(path, limit)
+    if found := stand_in(data):
+        raise StandInError(found, path)
+    return data
+
+
+def read_file(path: Path, limit: int) -> bytes:
     """Read a whole file, or raise OSError if it is past the limit."""
     with path.open("rb") as file:
         # Asking for `limit` bytes at once would allocate them for every small note.
@@ -31,15 +144,21 @@ def read_note(path: Path, limit: int = MAX_NOTE_BYTES) -> bytes:
 
 
 def read_if_present(path: Path) -> bytes | None:
+    """Read a whole file, or return None if there is no file at the path."""
     try:
         return path.read_bytes()
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
         return None
+    except OSError as error:
+        error.filename = str(path)  # a failed read, unlike a failed open, names no file
+        raise
 
 
 def within(seconds: float, action: Callable[[], T]) -> T:
-    """Run `action`, or raise TimeoutError. A read on a dead mount cannot be interrupted,
-    so it is left behind on a daemon thread."""
+    """Run `action`, or raise TimeoutError.
+
+    A read on a dead mount cannot be interrupted, so it is left behind on a daemon thread.
+    """
     results: list[T] = []
     errors: list[BaseException] = []
 
@@ -90,7 +209,7 @@ def write_atomic(path: Path, data: bytes) -> None:
     mode = stat.S_IMODE(path.stat().st_mode) if path.exists() else None
     temp = write_temp(path.parent, data, mode)
     try:
-        temp.replace(path)
+        when_free(lambda: temp.replace(path))
     finally:
         temp.unlink(missing_ok=True)
     sync_folder(path.parent)
@@ -144,7 +263,7 @@ def inside(folder: Path, relative: str) -> Path:
 
 
 def is_hidden(path: str) -> bool:
-    """Whether a relative path has a dot name in it, which Obsidian and `sync --all` pass over."""
+    """Tell whether a relative path has a dot name, which Obsidian and `sync --all` pass over."""
     return "/." in f"/{path}"
 
 
@@ -162,7 +281,7 @@ def home_relative(path: Path | str) -> str:
 
 
 def bundled(name: str) -> Path:
-    """A folder shipped in the wheel, or found at the top of a source checkout."""
+    """Find a folder that is shipped in the wheel, or is at the top of a source checkout."""
     package = Path(__file__).parent
     shipped = package / "bundled" / name
     return shipped if shipped.exists() else package.parent / name

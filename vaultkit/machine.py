@@ -2,13 +2,16 @@
 
 import os
 import re
+import zlib
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import platformdirs
 
 from vaultkit.errors import VaultkitError
-from vaultkit.files import locked, read_if_present, typed_path, write_atomic
+from vaultkit.files import file_error, locked, read_if_present, typed_path, write_atomic
 from vaultkit.tomlfile import edit_toml, parse_toml
 
 FORMAT = 1
@@ -21,6 +24,11 @@ class Machine:
     default_vault: Path | None
     continuity: Path | None
     fallback: Path
+    accepted_vaults: tuple[Path, ...] = ()
+    auto_sync: bool | None = None  # None until the user has chosen
+    all_memory: Path | None = None  # the vault that later projects join by themselves
+    no_memory: tuple[str, ...] = ()  # the paths and remotes of projects that are not mirrored
+    model: Path | None = None  # the folder of the model for `search --semantic`
 
 
 def settings_path() -> Path:
@@ -28,13 +36,24 @@ def settings_path() -> Path:
 
 
 def cache_folder() -> Path:
-    """Holds only what can be deleted and rebuilt."""
+    """Return the folder for what can be deleted and rebuilt."""
     return platformdirs.user_cache_path("vaultkit", appauthor=False)
 
 
 def state_folder() -> Path:
-    """Holds what must not be lost: parked handoffs, and the queue of a vault without git."""
+    """Return the folder for what must not be lost, such as parked handoffs."""
     return platformdirs.user_state_path("vaultkit", appauthor=False)
+
+
+def folder_key(folder: Path) -> str:
+    """Return a short name for a folder, under which its cache and state files are kept."""
+    name = os.fsencode(folder)
+    return f"{zlib.crc32(name):08x}{zlib.crc32(name[::-1]):08x}"
+
+
+def vault_state_folder(root: Path) -> Path:
+    """Return the folder for what this machine keeps about one vault."""
+    return state_folder() / "vaults" / folder_key(root)
 
 
 def load_machine() -> Machine:
@@ -53,36 +72,67 @@ def load_machine() -> Machine:
         value = setting(key, variable)
         return typed_path(value).absolute() if value else None
 
-    name = setting("name", "VAULTKIT_MACHINE")
+    def texts(key: str) -> tuple[str, ...]:
+        value = values.get(key, [])
+        if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
+            raise VaultkitError(
+                "bad-config", f"`{key}` in {path} is not a list of texts.", f'Write {key} = ["…"].'
+            )
+        return tuple(value)
+
+    name, auto_sync = setting("name", "VAULTKIT_MACHINE"), values.get("auto_sync")
+    if not isinstance(auto_sync, bool | None):
+        problem = f"`auto_sync` in {path} is not true or false."
+        raise VaultkitError("bad-config", problem, "Write auto_sync = true, with no quotes.")
     return Machine(
-        name=_safe_name(name or _host_name()),
+        name=safe_name(name or _host_name()),
         name_is_fixed=bool(name),
         default_vault=folder("default_vault"),
         continuity=folder("continuity", "VAULTKIT_CONTINUITY"),
         fallback=folder("fallback", "VAULTKIT_FALLBACK") or state_folder() / "parked",
+        model=folder("model", "VAULTKIT_MODEL"),
+        accepted_vaults=tuple(map(typed_path, texts("accepted_vaults"))),
+        auto_sync=auto_sync,
+        all_memory=folder("all_memory"),
+        no_memory=texts("no_memory"),
     )
 
 
-def save_machine(values: dict[str, str], *, overwrite: bool = True) -> Machine:
+def save_machine(values: Mapping[str, object]) -> Machine:
+    """Store these settings, keep the others, and return the result."""
+    return _edit_machine(lambda _: values)
+
+
+def accept_vault(root: Path) -> Machine:
+    """Add a vault to those that may hold this machine's agent memory."""
+
+    def with_vault(stored: dict[str, Any]) -> dict[str, object]:
+        listed = [*stored.get("accepted_vaults", []), str(root)]
+        return {"accepted_vaults": list(dict.fromkeys(listed))}
+
+    return _edit_machine(with_vault)
+
+
+def fix_machine_name() -> Machine:
+    """Store a name with a random ending, since two computers often share a host name."""
+    name = f"{_host_name()[:30]}-{os.urandom(2).hex()}"
+    return _edit_machine(lambda stored: {"name": stored.get("name") or name})
+
+
+def _edit_machine(changes: Callable[[dict[str, Any]], Mapping[str, object]]) -> Machine:
+    """Apply the changes under a lock, so that each is made to the latest settings."""
     path = settings_path()
     try:
         with locked(state_folder() / "machine.lock", 10):
             path.parent.mkdir(parents=True, exist_ok=True)
             data = read_if_present(path) or b""
-            kept = {} if overwrite else parse_toml(data, path, FORMAT)
-            write_atomic(path.resolve(), edit_toml(data, {"format": FORMAT, **values, **kept}))
+            values = changes(parse_toml(data, path, FORMAT))
+            write_atomic(path.resolve(), edit_toml(data, {"format": FORMAT, **values}))
     except OSError as error:
-        raise VaultkitError(
-            "cannot-write",
-            f"This machine's settings cannot be saved in {path}: {error.strerror}.",
-            "Mend the permissions, or set VAULTKIT_MACHINE to a name for this machine.",
+        raise file_error(
+            "cannot-write", "This machine's settings were not saved.", error, path
         ) from error
     return load_machine()
-
-
-def fix_machine_name() -> Machine:
-    """Two computers often share a host name, and sharing a record would confuse the mirror."""
-    return save_machine({"name": f"{_host_name()[:30]}-{os.urandom(2).hex()}"}, overwrite=False)
 
 
 def _host_name() -> str:
@@ -91,6 +141,6 @@ def _host_name() -> str:
     return socket.gethostname().partition(".")[0].lower()
 
 
-def _safe_name(name: str) -> str:
-    """The name becomes part of file names and links."""
+def safe_name(name: str) -> str:
+    """Keep only the characters that are safe in file names and links."""
     return re.sub(r"[^\w.-]+", "-", name).strip("-.")[:40] or "machine"

@@ -3,49 +3,73 @@
 import codecs
 import datetime
 import re
+from collections.abc import Sequence
+from typing import NamedTuple
 
-_MARKS = (
-    (codecs.BOM_UTF8, "utf-8", "surrogateescape"),
-    (codecs.BOM_UTF16_LE, "utf-16-le", "surrogatepass"),
-    (codecs.BOM_UTF16_BE, "utf-16-be", "surrogatepass"),
-)
+_UTF16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\n|\r)|[^\r\n]+")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def _codec(data: bytes) -> tuple[bytes, str, str]:
-    for mark, encoding, errors in _MARKS:
-        if data.startswith(mark) and (encoding == "utf-8" or len(data) % 2 == 0):
-            return mark, encoding, errors
-    return b"", "utf-8", "surrogateescape"
+class StandIn(NamedTuple):
+    """Why a checkout holds something else in a file's place, and how to get the file itself."""
+
+    cause: str
+    fix: str
+
+
+STAND_INS = {
+    b"\0GITCRYPT\0": StandIn("git-crypt has encrypted it", "Run `git-crypt unlock` in the vault."),
+    b"version https://git-lfs.github.com/spec/": StandIn(
+        "Git LFS has not downloaded it", "Run `git lfs pull` in the vault."
+    ),
+}
+
+
+def stand_in(data: bytes) -> StandIn | None:
+    """Recognise what git-crypt or Git LFS leaves in a file's place."""
+    if not data.startswith(tuple(STAND_INS)):
+        return None
+    return next(found for start, found in STAND_INS.items() if data.startswith(start))
 
 
 def decode(data: bytes) -> str:
-    """Drop a byte-order mark. Bytes that are not UTF-8 become surrogates that `encode` restores."""
-    mark, encoding, errors = _codec(data)
-    return data[len(mark) :].decode(encoding, errors)
+    """Turn bytes into text without its byte-order mark.
+
+    Bytes that are not UTF-8 become surrogates, which `encode` turns back into the same bytes.
+    """
+    if _is_utf16(data):
+        return data.decode("utf-16", "surrogatepass")
+    return data.decode("utf-8-sig", "surrogateescape")
 
 
 def encode(text: str, like: bytes = b"") -> bytes:
     """Undo `decode`, with the mark and encoding of the bytes in `like`."""
-    mark, encoding, errors = _codec(like)
-    return mark + text.encode(encoding, errors)
+    if _is_utf16(like):
+        return like[:2] + text.encode(_UTF16[like[:2]], "surrogatepass")
+    return text.encode(
+        "utf-8-sig" if like.startswith(codecs.BOM_UTF8) else "utf-8", "surrogateescape"
+    )
+
+
+def _is_utf16(data: bytes) -> bool:
+    return data[:2] in _UTF16 and len(data) % 2 == 0
 
 
 def readable(text: str) -> str:
-    """For display and parsers: read stray bytes as Windows-1252, their usual origin."""
+    """Make decoded text printable, by reading stray bytes as Windows-1252, their usual origin."""
     if text.isascii():
         return text
     return _SURROGATE.sub(lambda m: bytes([ord(m[0]) & 0xFF]).decode("cp1252", "replace"), text)
 
 
 def split_lines(text: str) -> list[str]:
-    """Lines with their ends. `str.splitlines` would also split at form feeds and U+2028."""
+    """Split text into lines with their ends. Unlike `str.splitlines`, only CR and LF end one."""
     return _LINE.findall(text)
 
 
 def newline_of(text: str) -> str:
-    """The line end that the text uses most."""
+    """Return the line end that the text uses most."""
     crlf = text.count("\r\n")
     counts = {"\n": text.count("\n") - crlf, "\r\n": crlf, "\r": text.count("\r") - crlf}
     return max(counts, key=counts.__getitem__)
@@ -57,6 +81,14 @@ def one_line(text: str) -> str:
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def some(names: Sequence[str], most: int = 3, separator: str = ", ") -> str:
+    """List the first few names and count the rest, as in "a, b, c and 4 more"."""
+    listed = separator.join(names[:most])
+    if len(names) <= most:
+        return listed
+    return f"{listed} and {len(names) - most:,} more"
 
 
 def days_ago(day: datetime.date) -> str:

@@ -7,10 +7,13 @@ from contextlib import suppress
 from typing import Any
 
 from vaultkit.errors import VaultkitError, future_format
-from vaultkit.text import decode, encode, newline_of, readable
+from vaultkit.text import decode, encode, newline_of, readable, stand_in
 
 
 def parse_toml(data: bytes, name: object, known_format: int) -> dict[str, Any]:
+    if found_instead := stand_in(data):
+        problem = f"{name} cannot be read: {found_instead.cause}."
+        raise VaultkitError("bad-config", problem, found_instead.fix)
     try:
         values = tomllib.loads(readable(decode(data)).replace("\r\n", "\n").replace("\r", "\n"))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -50,9 +53,10 @@ def edit_toml(data: bytes, values: Mapping[str, object]) -> bytes:
 
 
 def merge_toml(base: bytes, ours: bytes, theirs: bytes, by_line: bytes | None) -> bytes | None:
-    """Merge by key, and lists by item, since two machines often add to one list.
+    """Merge two settings files by key, and lists by item. Return None if one key has two values.
 
-    `by_line` has both sides' comments, so it is preferred where it holds the same values.
+    `by_line` is their merge as plain text. It has both sides' comments, so it is preferred where
+    it holds the same values.
     """
     if theirs in (base, ours) or ours == base:
         return theirs if ours == base else ours

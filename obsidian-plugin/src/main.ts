@@ -6,6 +6,7 @@ import { Preferences } from "./preferences";
 import { showBrief } from "./ui/brief";
 import { showComparison } from "./ui/compare";
 import { reviewDecisions } from "./ui/decisions";
+import { NoteFindings } from "./ui/note-findings";
 import { PANE, Pane, showPane } from "./ui/pane";
 import { Search } from "./ui/search";
 import { SettingsTab } from "./ui/settings";
@@ -27,7 +28,10 @@ export default class VaultkitPlugin extends Plugin {
     this.addSettingTab(
       new SettingsTab(this, preferences, host.backend, () => void status.refresh()),
     );
-    this.app.workspace.onLayoutReady(() => this.addChild(status));
+    this.app.workspace.onLayoutReady(() => {
+      this.addChild(status);
+      this.addChild(new NoteFindings(host));
+    });
   }
 
   private addCommands(host: Host): void {
@@ -42,6 +46,7 @@ export default class VaultkitPlugin extends Plugin {
     });
     add("sync", "Sync", () => sync(host));
     add("commit-my-notes", "Commit and push my notes", () => commitMyNotes(host));
+    add("overview", "Show overview", () => showPane(host, "overview"));
     add("check", "Check vault", () => showPane(host, "everything"));
     add("show-unlinked", "Show unlinked sessions", () => showPane(host, "unlinked"));
     this.addCommand({

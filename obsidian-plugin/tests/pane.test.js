@@ -17,10 +17,13 @@ test("findings are grouped, and a click on one or on the picture opens the note"
 
   await obsidian.run("Check vault");
 
-  await obsidian.notice(/^Found 2 errors, \d hints?\.$/);
-  expect(texts("details[open] summary")).toEqual(["unlinked-session2"]);
-  expect(texts("details:not([open]) summary")).toContain("broken-link1");
-  expect(texts("details[open] a")).toEqual([LOST, ALSO_LOST]);
+  await obsidian.notice(/^Found 2 errors, 1 warning, \d hints?\.$/);
+  expect(texts("details[open] summary")).toEqual([
+    "Sessions missing from the index2",
+    "Names that another computer cannot hold1",
+  ]);
+  expect(texts("details:not([open]) summary")).toContain("Links to missing notes1");
+  expect(texts("details[open] a")).toEqual([LOST, ALSO_LOST, LOST]);
   press("Topic.md:3");
   await expect.poll(() => obsidian.opened).toEqual([{ path: "Topic.md", line: 2 }]);
 
@@ -40,10 +43,10 @@ test("the link buttons fix unlinked sessions, and the pane follows", async () =>
   const computer = makeComputer({ ...FAULTS, "05-Sessions/2026-01-08-fourth.md": "# Fourth\n" });
   const obsidian = await startObsidian(computer);
   await obsidian.run("Show unlinked sessions");
-  expect(texts("summary")).toEqual(["unlinked-session3"]);
+  expect(texts("summary")).toEqual(["Sessions missing from the index3"]);
 
   press("Link", find("li:nth-child(2)"));
-  await expect.poll(() => texts("summary")).toEqual(["unlinked-session2"]);
+  await expect.poll(() => texts("summary")).toEqual(["Sessions missing from the index2"]);
   expect(computer.pushed("Index.md")).toContain("first]]\n- [[2026-01-07-third]]\n\n");
 
   press("Link all");

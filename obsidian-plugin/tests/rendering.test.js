@@ -1,5 +1,6 @@
 // Lays out what the plugin built, in a real browser. Set SCREENSHOTS to a folder to keep pictures.
 
+import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
@@ -48,7 +49,7 @@ test("the pane fits a sidebar, and its picture is legible when enlarged", async 
   await expect.poll(() => find(".vaultkit-picture svg")).not.toBeNull();
   await render("plugin-findings", find(".vaultkit-pane"), 300);
   const missing = [...document.querySelectorAll("details")].find((group) =>
-    group.textContent.startsWith("mirror-missing2"),
+    group.textContent.startsWith("Facts not yet in the vault2"),
   );
   const parts = [...missing.querySelectorAll("a, button, code")].map((el) => el.textContent);
   expect(parts, "one fix for both, and no link to a missing copy").toEqual([
@@ -68,6 +69,25 @@ test("the pane fits a sidebar, and its picture is legible when enlarged", async 
   const label = large.locator(`[data-path$="sold-out-race.md"] svg text`);
   expect(await label.textContent()).toBe("The last packet sold twice");
   expect((await label.boundingBox()).height).toBeGreaterThan(12);
+});
+
+test("the overview fits a sidebar, with a button for each thing that waits", async () => {
+  const computer = makeComputer();
+  execFileSync("git", ["init", "-q", "shop"], { cwd: computer.home });
+  const repo = `--repo=${join(computer.home, "shop")}`;
+  const fields = ["--agent=claude", "--status=Half done", "--next=Copy the old rows", "--ran=make"];
+  computer.vaultkit("handoff", "Migrate the orders", ...fields, "--blockers=No backup yet", repo);
+  computer.vaultkit("ask", "May I drop the old table?", repo);
+  computer.vaultkit("decide", "Store prices in cents", "--why=Floats drift", "--consequence=None");
+  const obsidian = await startObsidian(computer);
+  await obsidian.run("Show overview");
+  await obsidian.notice(/^1 open thread/);
+
+  const page = await render("plugin-overview", find(".vaultkit-pane"), 400);
+
+  for (const name of ["Close", "Answer", "Confirm"]) {
+    expect(await page.getByRole("button", { name, exact: true }).isVisible()).toBe(true);
+  }
 });
 
 test("the form shows a refusal below the text that it kept", async () => {

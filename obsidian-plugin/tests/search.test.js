@@ -48,3 +48,13 @@ test("no match and a failure read differently", async () => {
   expect(await search.getSuggestions("topic")).toEqual([]);
   expect(search.emptyStateText).toContain("vaultkit.toml");
 });
+
+test("filters narrow a search, and alone they list the newest", async () => {
+  const obsidian = await startObsidian(makeSampleComputer());
+  obsidian.run("Search");
+  const [search] = obsidian.modals;
+  const dates = async (typed) => (await search.getSuggestions(typed)).map(({ date }) => date);
+
+  expect(await dates("kind:session since:2026-10-10")).toEqual(["2026-10-22", "2026-10-13"]);
+  expect(await dates('barcode kind:"session" until:2026-10-05')).toEqual(["2026-06-24"]);
+});

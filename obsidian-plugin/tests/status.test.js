@@ -25,7 +25,8 @@ test("it follows the vault, one process at a time, and writes nothing", async ()
     do await pause(100);
     while (!obsidian.idle());
     await pause(100);
-    return [obsidian.statusItem.textContent, obsidian.processes.length];
+    const runs = obsidian.processes.filter(({ args }) => args[0] === "status");
+    return [obsidian.statusItem.textContent, runs.length];
   };
 
   expect(await settled()).toEqual(["", 0]);
@@ -52,9 +53,12 @@ test("it follows the vault, one process at a time, and writes nothing", async ()
   obsidian.plugin.unload();
   vi.advanceTimersByTime(3000);
   expect((await settled())[1]).toBe(3);
-  expect(obsidian.processes.map(({ args, others }) => [args[0], others])).toEqual(
-    Array(3).fill(["status", 0]),
-  );
+  // The open note is checked once, and not again at each pause in typing.
+  expect(obsidian.processes.map(({ args }) => args[0]).sort()).toEqual([
+    "check",
+    ...Array(3).fill("status"),
+  ]);
+  expect(obsidian.processes.slice(2).map(({ others }) => others)).toEqual([0, 0]);
   expect([computer.git("rev-parse", "HEAD"), computer.git("status", "--porcelain")]).toEqual(
     before,
   );
@@ -70,7 +74,7 @@ test("a stale mirror shows until a sync, and a click opens the findings", async 
   await expectStatus(obsidian, "3 unlinked");
 
   obsidian.statusItem.click();
-  await expect.poll(() => texts("summary")).toContain("unlinked-session3");
+  await expect.poll(() => texts("summary")).toContain("Sessions missing from the index3");
 });
 
 test.for([

@@ -11,11 +11,9 @@ from tests.continuity.scene import hand_off
 from tests.support import COMMAND, cli, make_computer, write
 from vaultkit import Vault
 from vaultkit.agents.clients import setup_client
-from vaultkit.context import Context
-from vaultkit.memory.locate import memory_folder
-from vaultkit.workflows.background import last_failure, record_failure, unattended_vault
-
-posix = pytest.mark.skipif(os.name != "posix", reason="needs sh and named pipes")
+from vaultkit.context import Context, unattended_vault
+from vaultkit.memory.claude.locate import memory_folder
+from vaultkit.writing.background import last_failure, record_failure
 
 
 def hook(event, folder, *args, **kwargs):
@@ -77,7 +75,7 @@ def test_no_vault_gives_one_line(home, event, args):
     assert said.count("\n") == 1 and "vaultkit init" in said
 
 
-@posix
+@pytest.mark.needs("posix")
 def test_a_hung_drive_gives_one_line(vault, shop, drive):
     os.mkfifo(drive / "AGENTS.md")
 
@@ -86,7 +84,7 @@ def test_a_hung_drive_gives_one_line(vault, shop, drive):
     assert said.count("\n") == 1 and "daemon is probably down" in said
 
 
-@posix
+@pytest.mark.needs("posix")
 def test_a_hung_vault_gives_one_line(home):
     (home / "notes").mkdir()
     os.mkfifo(home / "notes" / "vaultkit.toml")
@@ -113,10 +111,10 @@ def test_the_end_hook_loads_no_heavy_module(home):
 
     loaded = {line.rpartition("|")[2].strip() for line in ran.err.splitlines()}
     assert "vaultkit.agents.detached" in loaded
-    assert not loaded & {"typer", "git", "mcp", "yaml", "filelock", "vaultkit.workflows"}
+    assert not loaded & {"typer", "git", "mcp", "yaml", "filelock", "vaultkit.commands"}
 
 
-@posix
+@pytest.mark.needs("posix")
 def test_installed_hooks_survive_spaces_a_bare_path_and_the_projects_modules(
     home, desk, shop, monkeypatch
 ):
@@ -171,7 +169,7 @@ def test_broken_settings_are_recorded_as_a_failure(desk, vault, shop):
     assert "not valid TOML" in "".join(vault.status().warnings)
 
 
-@posix
+@pytest.mark.needs("posix")
 def test_the_hook_returns_while_the_sync_runs_and_a_kill_is_reported(home, desk, vault, shop):
     vault.update("Work", "Text.", push=False)
     script = f"#!/bin/sh\necho $(ps -o ppid= -p $PPID) $PPID > '{home}/pids'\nexec sleep 60\n"
@@ -205,5 +203,7 @@ def test_a_vault_that_was_only_cloned_is_not_synced_unattended(tmp_path, vault, 
     said = hook("session-end", cloned, "--dry-run")
 
     assert said == f"vaultkit: Would sync {vault.path} in the background.\n"
-    Vault().update("Mine now", "Text.")
+    Vault().update("Not mine yet", "Text.")
+    assert unattended_vault(None) == vault.path
+    Vault.init(cloned, memory=["~"])
     assert unattended_vault(None) == cloned

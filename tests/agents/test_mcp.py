@@ -8,10 +8,12 @@ from contextlib import contextmanager
 import pytest
 from anyio.from_thread import start_blocking_portal
 
+from tests.agents.scene import stale_fact, write_fact
 from tests.continuity.scene import FIELDS, hand_off, make_project
-from tests.support import COMMAND, cli, snapshot, write
+from tests.support import COMMAND, cli, git, snapshot, write
 from vaultkit.agents.clients import setup_client
 from vaultkit.agents.replies import MAX_BYTES
+from vaultkit.agents.tools import WRITING_TOOLS
 
 mcp = pytest.importorskip("mcp")
 TOKEN = "ghp_" + "k8Zq2LmV7xWc4RtY9bNd3HsJ6pFg1AeU5oXi"
@@ -19,10 +21,11 @@ TOKEN = "ghp_" + "k8Zq2LmV7xWc4RtY9bNd3HsJ6pFg1AeU5oXi"
 
 @contextmanager
 def connected(server=None, **options):
-    """The SDK's client. Without `server`, it talks to one in this process, which starts at once."""
-    from vaultkit.agents.server import make_server
-
-    client = mcp.Client(server or make_server(None), **options)
+    """The official SDK's client, talking to a `vaultkit mcp` process."""
+    usual = mcp.StdioServerParameters(
+        command=COMMAND[0], args=[*COMMAND[1:], "mcp"], env=dict(os.environ)
+    )
+    client = mcp.Client(server or usual, **options)
     with start_blocking_portal() as portal, portal.wrap_async_context_manager(client):
 
         def call(tool, **arguments):
@@ -65,6 +68,36 @@ def test_a_session_through_the_server_that_setup_registers(home, desk, vault, sh
         assert call("check")["findings"][0]["code"] == "unlinked-session"
 
 
+@pytest.mark.parametrize("mode", ["legacy", "2026-07-28"])
+def test_the_server_follows_the_clients_folder_even_when_it_is_deleted(home, vault, shop, mode):
+    git(shop, "worktree", "add", home / "café-work")
+
+    async def roots(_):
+        return mcp.types.ListRootsResult(roots=[{"uri": (home / "café-work").as_uri()}])
+
+    with connected(mode=mode, list_roots_callback=roots) as call:
+        handoff = call("handoff", task="Fix checkout", **FIELDS)["path"]
+        assert "branch: café-work" in call("read", note=handoff)["text"]
+        git(shop, "worktree", "remove", home / "café-work")
+        assert call("brief")["project"] == "shop"
+
+
+def test_a_bad_message_is_answered_and_the_server_carries_on(vault):
+    messages = [
+        {"id": 1, "method": "resources/list"},
+        {"id": 2, "method": "tools/call", "params": {"name": "confirm"}},
+        [],
+        {"method": "notifications/cancelled", "params": {"requestId": 9}},
+        {"id": 3, "method": "ping", "params": 5},
+    ]
+
+    ran = cli("mcp", stdin="{\n\n" + "\n".join(map(json.dumps, messages)))
+
+    *refusals, pong = map(json.loads, ran.out.splitlines())
+    assert [reply["error"]["code"] for reply in refusals] == [-32700, -32601, -32602, -32600]
+    assert (pong["id"], pong["result"], ran.code, ran.err) == (3, {}, 0, "")
+
+
 def test_stdout_holds_only_the_protocol(desk, vault):
     desk.write({".git/hooks/pre-commit": "#!/bin/sh\necho noise; cat\n"})
     (desk.root / ".git/hooks/pre-commit").chmod(0o755)
@@ -89,8 +122,14 @@ def test_stdout_holds_only_the_protocol(desk, vault):
 def test_the_tools_are_described_and_none_confirms(call):
     marks = {tool.name: tool.annotations.read_only_hint for tool in call.tools}
 
-    assert {name for name in marks if marks[name]} == {"brief", "search", "read", "check"}
-    assert {n for n in marks if not marks[n]} == {"update", "handoff", "remember", "decide"}
+    assert {name for name in marks if marks[name]} == {
+        "brief",
+        "search",
+        "read",
+        "check",
+        "overview",
+    }
+    assert {n for n in marks if not marks[n]} == set(WRITING_TOOLS)
     for tool in call.tools:
         arguments = tool.input_schema["properties"]
         assert tool.description and all(value["description"] for value in arguments.values())
@@ -126,6 +165,60 @@ def test_it_refuses_what_the_commands_refuse(home, call):
     assert [reply["error"]["code"] for _, reply in refusals] == [code for code, _ in refusals]
     assert TOKEN not in str(refusals)
     assert snapshot(home / "vault") == before
+
+
+def test_threads_are_continued_finished_and_closed(vault, call):
+    def open_tasks():
+        return {thread["task"] for thread in call("brief")["threads"]}
+
+    first = call("handoff", task="Refunds", **FIELDS)["path"]
+    call("handoff", task="Refunds again", **FIELDS, continues=first)
+    assert open_tasks() == {"Refunds again"}
+    assert [thread["task"] for thread in call("overview")["threads"]] == ["Refunds again"]
+    assert call("close", handoff="Refunds again", reason="Dropped")["closed"]
+    assert open_tasks() == set()
+    assert call("handoff", task="Tax", agent="me", status="Paid", ran="make", done=True)["path"]
+    assert open_tasks() == set()
+
+
+def test_memory_is_reviewed_with_check_fix_recheck_and_prune(desk, vault, shop, call):
+    stale, _ = stale_fact(shop)
+    true = write_fact(shop, "tea", "Ana drinks tea.")
+    write(stale.parent, {"MEMORY.md": "- [Cart](cart.md)\n"})
+
+    def codes():
+        return {item["code"] for item in call("check", this_project=True)["findings"]}
+
+    assert codes() == {"stale-reference", "memory-unindexed"}
+    assert call("fix", this_project=True, dry_run=True)["fixed"] and len(codes()) == 2
+    assert call("fix", this_project=True)["fixed"] and codes() == {"stale-reference"}
+    assert call("recheck", note="tea", verified="asked Ana")["path"]
+    assert "asked Ana" in true.read_text()
+    vault.init(vault.path, memory=[shop])
+    vault.sync()
+    (copy,) = [path for path in desk.pushed_files() if path.endswith("/cart.md")]
+    assert "src/cart.py" in str(call("read", note=copy)["warnings"])
+    (archived,) = call("prune", notes="cart", reason="The cart is gone")["archived"]
+    assert "Totals" in desk.pushed(archived) and not stale.exists() and codes() == set()
+
+
+def test_search_is_filtered_and_covers_this_projects_memory(shop, call):
+    fact = write_fact(shop, "pump", "The gasket leaks.")
+    note = call("update", title="Pump", body="A new gasket.")["note"]
+
+    def paths(**arguments):
+        return [hit["path"] for hit in call("search", **arguments)["hits"]]
+
+    assert paths(query="gasket", kind="fact") == [str(fact)]
+    assert paths(kind="session", project=".") == [note]
+    assert paths(query="gasket", until="2020-01-01") == []
+
+
+def test_an_update_can_be_added_to(desk, call):
+    note = call("update", title="Pump", body="It leaks.")["note"]
+
+    assert call("update", title="Pump", body="Sealed.", append=True)["note"] == note
+    assert "It leaks." in desk.pushed(note) and "Sealed." in desk.pushed(note)
 
 
 def test_one_string_stands_for_a_list_of_one(call):
@@ -185,7 +278,9 @@ def test_with_no_vault_each_tool_says_what_to_do():
 
 
 def test_without_the_extra_the_command_says_how_to_get_it():
-    script = "import sys; sys.modules['mcp'] = None\nfrom vaultkit.cli.main import main; main()"
+    script = (
+        "import sys; sys.modules['pydantic'] = None\nfrom vaultkit.cli.main import main; main()"
+    )
 
     ran = subprocess.run([sys.executable, "-c", script, "mcp"], capture_output=True, text=True)
 

@@ -15,9 +15,10 @@ from vaultkit import VaultkitError
 from vaultkit.agents import clients
 from vaultkit.agents.clients import setup_client
 from vaultkit.agents.jsontext import rewritten
-from vaultkit.agents.skill import skill_text
+from vaultkit.agents.tools import READING_TOOLS, WRITING_TOOLS
 from vaultkit.cli.app import app
 from vaultkit.notes.properties import split_frontmatter
+from vaultkit.wiring.skill import skill_text
 
 SETTINGS, STATE = ".claude/settings.json", ".claude.json"
 HOOKS, CONFIG = ".codex/hooks.json", ".codex/config.toml"
@@ -63,9 +64,14 @@ def test_claude_gets_a_skill_hooks_a_server_and_a_rule(home, vault):
     assert hook_lines(home, SETTINGS, "SessionEnd") == [
         shlex.join([*launch, "hook", "session-end"])
     ]
-    assert "Bash(*vaultkit confirm*)" in load(home, SETTINGS)["permissions"]["ask"]
+    assert "Bash(vaultkit confirm*)" in load(home, SETTINGS)["permissions"]["ask"]
     server = load(home, STATE)["mcpServers"]["vaultkit"]
     assert [server["command"], *server["args"]] == [*launch, "mcp"]
+
+
+@pytest.mark.needs("modes")
+def test_claudes_state_file_is_created_private(home, vault):
+    cli("setup", "claude")
     assert (home / STATE).stat().st_mode & 0o077 == 0
 
 
@@ -87,7 +93,7 @@ def test_it_is_repeatable_and_remove_restores_every_byte(home, client, files):
     assert snapshot(home) == before
     assert setup_client(client).changed == planned
     installed = snapshot(home)
-    assert len(planned) == 3
+    assert len(planned) == {"claude": 3, "codex": 4}[client]
     for name, data in before.items():
         rest = iter(installed[name])
         assert all(byte in rest for byte in data), f"{name} lost something"
@@ -216,7 +222,8 @@ def test_the_clients_own_folders_are_honoured(home, monkeypatch):
     monkeypatch.setenv("CODEX_HOME", str(home / "x"))
 
     assert all(path.is_relative_to(home / "c") for path in setup_client("claude").changed)
-    assert setup_client("codex").changed[1:] == (home / "x/hooks.json", home / "x/config.toml")
+    names = ("hooks.json", "config.toml", "AGENTS.md")
+    assert setup_client("codex").changed[1:] == tuple(home / "x" / name for name in names)
 
 
 def test_without_the_extra_there_is_no_server(home, vault, monkeypatch):
@@ -250,9 +257,9 @@ def test_each_command_in_the_skill_parses():
         commands[name].make_context(name, args)
         used.add(name)
 
-    assert used == {"update", "handoff", "remember", "brief", "search", "decide", "sync"}
+    assert used >= {*READING_TOOLS, *WRITING_TOOLS, "sync"} - {"read"}
     options = {flag for name in used for option in commands[name].params for flag in option.opts}
-    assert set(re.findall(r"--[a-z]+", text)) <= options
+    assert set(re.findall(r"--[a-z][a-z-]*", text)) <= options
 
 
 def test_the_skill_is_found_by_the_users_words():

@@ -5,7 +5,7 @@ import zipfile
 import pytest
 
 from tests.continuity.scene import TODAY, commit, names_in
-from tests.support import cli, git, snapshot, write
+from tests.support import cli, git, remove_tree, snapshot, write
 from vaultkit import Vault, VaultkitError
 
 
@@ -19,7 +19,7 @@ def test_the_repository_is_restored_from_its_archive(vault, shop, drive, home):
     folder = drive / "03_projects" / "shop" / str(TODAY)
     assert (ran.code, ran.json["path"], ran.json["warnings"]) == (0, str(folder), [])
     assert names_in(folder) == ["SHA256SUMS", "shop.bundle", "shop.zip"]
-    shutil.rmtree(shop / ".git")
+    remove_tree(shop / ".git")
     git(home, "clone", "--mirror", folder / "shop.bundle", "restored.git")
     assert git(home / "restored.git", "show-ref") == refs
     git(home, "clone", folder / "shop.bundle", "restored")

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import signal
 import subprocess
 import sys
@@ -12,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.continuity.scene import hand_off, killed_at
-from tests.support import git, snapshot, write
+from tests.support import git, remove_tree, snapshot, write
 from vaultkit import Vault, VaultkitError
 
 pytestmark = pytest.mark.usefixtures("shop")
@@ -34,6 +33,7 @@ def test_no_name_leads_a_write_outside_its_folder(vault, drive, shop, home, name
     assert Path(vault.confirm(proposal.id, yes=True).path).parent == drive / "04_decisions"
     assert vault.archive(shop, project=name).path.parent.parent == drive / "03_projects"
     own = ("My Drive/continuity/", ".local/state/vaultkit/", ".config/vaultkit/", ".cache/")
+    own += ("AppData/Local/vaultkit/",)
     assert {path: data for path, data in snapshot(home).items() if not path.startswith(own)} == {
         path: data for path, data in before.items() if not path.startswith(own)
     }
@@ -72,7 +72,7 @@ def test_symlinks_in_the_repository_and_the_drive_are_not_followed(vault, drive,
 def test_a_worktree_whose_repository_has_gone_does_not_make_it_again(shop, home):
     git(shop, "worktree", "add", home / "tree")
     os.chdir(home)
-    shutil.rmtree(shop)
+    remove_tree(shop)
     assert Vault.log("Still here", repo=home / "tree").path.read_text().endswith("Still here\n")
     assert not shop.exists()
 
@@ -106,6 +106,7 @@ def test_a_refused_secret_reaches_no_file_and_no_message(vault, drive, shop, hom
     ("name", "command"),
     [("NOTES.md", ["log", "New"]), ("ASK.md", ["ask", "New"]), ("ASK.md", ["answer", "1", "New"])],
 )
+@pytest.mark.needs("posix")
 def test_a_kill_at_any_step_leaves_the_old_file_or_the_new(shop, name, command):
     old = "# Title\n\n## Q1\n\nWhy?\n"
     for step in count():
@@ -136,12 +137,14 @@ Vault.log("word " * 100)
     return subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
 
 
+@pytest.mark.needs("posix")
 def test_a_full_disk_leaves_no_part_of_an_entry(shop):
     old = "old\n" * 5_000
     assert "VaultkitError: Could not write" in log_past_a_size_limit(shop, old, "SIG_IGN").stderr
     assert (shop / "NOTES.md").read_text() == old
 
 
+@pytest.mark.needs("posix")
 def test_an_entry_that_a_kill_cut_in_two_is_completed(shop):
     old = "old\n" * 5_000
     assert log_past_a_size_limit(shop, old, "SIG_DFL").returncode == -signal.SIGXFSZ

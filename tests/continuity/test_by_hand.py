@@ -6,9 +6,9 @@ import pytest
 
 from tests.continuity.scene import TODAY, commit, days_ago, hand_off
 from tests.support import write
-from vaultkit.continuity.contradictions import branch_of
-from vaultkit.continuity.dates import written_date
 from vaultkit.continuity.fields import parse_note
+from vaultkit.continuity.stated import branch_of
+from vaultkit.dates import written_date
 
 pytestmark = pytest.mark.usefixtures("shop")
 NAME = "05_handoffs/2026-03-15-codex-tax-handoff.md"
@@ -197,12 +197,15 @@ def test_what_is_not_understood_is_not_called_absent(vault, drive):
     ("text", "shown"),
     [
         ("Modified: tax.py and cart.py", "Modified: tax.py and cart.py"),
-        ("## Created\n\n- the migration\n- its test", "Created\n- the migration\n- its test"),
+        (
+            "## Created\n\n- the migration\n- its test",
+            "Created\n>\n> - the migration\n> - its test",
+        ),
         ("Reason: the API rounds down", "Why: the API rounds down"),
         ("## Consequences\nOld orders differ", "Consequence: Old orders differ"),
         ("Branch: main (not pushed)", "Branch: main (not pushed)"),
         ("Commit: none, all in the stash", "Commit: none, all in the stash"),
-        ("```\n# a log", "```\n# a log\n```"),
+        ("```\n# a log", "> ```\n> # a log"),
     ],
 )
 def test_no_words_drop_out_of_the_brief_unnamed(vault, drive, text, shown):

@@ -79,6 +79,7 @@ def test_an_agent_cannot_confirm(vault, drive, variable):
 
 
 @pytest.mark.parametrize(("reply", "code"), [(b"y\n", 0), (b"\n", 2)])
+@pytest.mark.needs("posix")
 def test_it_asks_at_a_terminal(vault, drive, reply, code):
     pty = pytest.importorskip("pty")
     keyboard, terminal = pty.openpty()
@@ -102,6 +103,7 @@ def test_what_the_human_added_to_a_proposal_survives(vault):
         assert kept in decided
 
 
+@pytest.mark.needs("posix")
 def test_a_killed_confirm_is_finished_by_the_next(vault, shop, drive):
     for step in count():
         id = propose(vault, f"Rule {step}", repo=shop).id

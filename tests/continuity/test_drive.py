@@ -5,13 +5,14 @@ from pathlib import Path
 import pytest
 
 from tests.continuity.scene import FIELDS, OPTIONS, TODAY, hand_off, names_in
-from tests.support import cli, snapshot, write
+from tests.support import cli, snapshot, state_in, write
 from vaultkit import VaultkitError
 from vaultkit.context import Context
 from vaultkit.continuity import drive as drive_module
 from vaultkit.continuity.drive import Drive
 from vaultkit.machine import save_machine
-from vaultkit.workflows.parked import deliver_parked, parked_handoffs
+from vaultkit.writing.parked import deliver_parked, parked_handoffs
+from vaultkit.writing.run import Run
 
 pytestmark = pytest.mark.usefixtures("shop")
 NAME = f"{TODAY}-claude-fix-checkout.md"
@@ -19,7 +20,7 @@ BY_HAND = "# Handoff\n\nRepo: ~/code/shop\nNext: carry on\n"
 
 
 def deliver(vault, dry_run=False):
-    return deliver_parked(Context.load(vault.path), push=False, dry_run=dry_run)
+    return deliver_parked(Run(Context.load(vault.path), push=False, dry_run=dry_run))
 
 
 def test_an_absent_drive_parks_and_the_next_handoff_delivers(vault, drive):
@@ -144,16 +145,17 @@ def test_only_plain_handoffs_leave_a_downloads_folder(vault, drive, home, monkey
 def test_delivery_keeps_both_on_a_clash_and_holds_back_a_secret(vault, drive, home):
     leaky = "2026-01-06-codex-b-handoff.md"
     token = "ghp_" + "R7x2KqLm9ZpT4vWb8NcY3dFh6JsA1eUo5GiX"
-    write(home / ".local/state/vaultkit/parked", {NAME: BY_HAND, leaky: f"{BY_HAND}{token}\n"})
+    write(state_in(home) / "parked", {NAME: BY_HAND, leaky: f"{BY_HAND}{token}\n"})
     write(drive, {f"05_handoffs/{NAME}": "theirs"})
-    delivery = deliver(vault)
+    run = Run(Context.load(vault.path), push=False)
+    delivery = deliver_parked(run)
     assert (delivery.delivered, delivery.waiting) == ((NAME,), (leaky,))
-    assert "secret" in delivery.warnings[0]
+    assert "secret" in run.outcome.warnings[0]
     assert sorted(snapshot(drive).values()) == [BY_HAND.encode(), b"theirs"]
 
 
 def test_a_second_vault_leaves_the_first_ones_parked_handoffs(vault, home):
-    write(home / ".local/state/vaultkit/parked", {NAME: BY_HAND})
+    write(state_in(home) / "parked", {NAME: BY_HAND})
     assert len(parked_handoffs(Context.load(vault.path))) == 1
     save_machine({"default_vault": str(home)})
     assert parked_handoffs(Context.load(vault.path)) == []
@@ -171,3 +173,11 @@ def test_a_symlink_leads_no_read_or_write_outside(vault, drive, home):
     with pytest.raises(VaultkitError, match="leads outside"):
         hand_off(vault)
     assert names_in(outside) == ["a.md"]
+
+
+def test_a_handoff_that_can_be_neither_written_nor_parked_is_refused(vault, drive, home):
+    shutil.rmtree(drive)
+    write(state_in(home), {"parked": "a file where the folder belongs"})
+    with pytest.raises(VaultkitError, match="was not saved") as refusal:
+        hand_off(vault)
+    assert refusal.value.code == "cannot-write"

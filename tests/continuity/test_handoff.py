@@ -16,7 +16,7 @@ from tests.continuity.scene import (
     make_project,
     names_in,
 )
-from tests.support import cli, git, snapshot, write
+from tests.support import cli, git, snapshot, state_in, write
 from vaultkit import VaultkitError
 from vaultkit.continuity.fields import parse_note, render_note, tidy
 from vaultkit.continuity.layout import create_missing, infer_tag, skeleton
@@ -165,8 +165,9 @@ def test_the_command(vault, drive):
     assert "--status, --blockers, --ran" in ran.err
 
 
+@pytest.mark.needs("posix")
 def test_a_kill_at_any_step_leaves_no_half_file_and_no_duplicate(vault, drive, home):
-    parked = home / ".local/state/vaultkit/parked"
+    parked = state_in(home) / "parked"
     fields = {"status": "Fixed", "next": "Ship", "blockers": "none", "ran": "make", "verified": ""}
     for step in count():
         earlier = f"{TODAY}-codex-earlier-{step}-handoff.md"

@@ -8,7 +8,7 @@ from tests.continuity.scene import FIELDS, OPTIONS, TODAY, hand_off, killed_at, 
 from tests.support import git
 from vaultkit import Vault
 from vaultkit.context import Context
-from vaultkit.workflows.background import record_failure
+from vaultkit.writing.background import record_failure
 
 pytestmark = pytest.mark.usefixtures("shop")
 PATH = f"Continuity/05_handoffs/{TODAY}-claude-fix-checkout.md"
@@ -65,6 +65,7 @@ def test_a_decision_moves_in_one_commit(desk):
 
 
 @pytest.mark.parametrize("step", [2, 5, 9, 14])
+@pytest.mark.needs("posix")
 def test_a_rerun_after_a_kill_makes_no_duplicate(desk, step):
     args = ("Fix checkout", *OPTIONS)
     assert subprocess.run(killed_at(step, "handoff", *args, "--vault", desk.root)).returncode == -9

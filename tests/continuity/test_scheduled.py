@@ -9,8 +9,8 @@ from tests.continuity.scene import TODAY, days_ago
 from tests.support import COMMAND, PROJECT, cli, git, snapshot, write
 from vaultkit import Vault, VaultkitError
 from vaultkit.context import Context
+from vaultkit.continuity.agent_files import open_questions
 from vaultkit.machine import save_machine
-from vaultkit.workflows.questions import open_questions
 
 
 def test_eight_writers_from_cron(shop, tmp_path, shared_cache):
@@ -43,7 +43,7 @@ def test_concurrent_questions_and_answers_are_all_kept(shop, vault):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(converse, range(8)))
     text = vault.brief().text
-    assert all(f"Question {n}?\n  Answer ({TODAY}): Reply {n}." in text for n in range(8))
+    assert all(f"Question {n}?\n>   Answer ({TODAY}): Reply {n}." in text for n in range(8))
 
 
 def test_the_queue(shop, vault):
@@ -114,6 +114,7 @@ def test_refusals_write_nothing(shop, home, monkeypatch):
     assert snapshot(home) == before
 
 
+@pytest.mark.needs("posix")
 def test_the_wake_script_in_the_manual(shop, vault, home, shared_cache):
     script = re.search(
         r"```sh\n(#!/bin/sh.*?)```", (PROJECT / "docs/continuity.md").read_text(), re.S

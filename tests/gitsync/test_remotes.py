@@ -79,7 +79,7 @@ def test_a_failing_remote(desk, remote, advice):
 
 
 def test_no_push_is_done_and_uses_no_remote(desk):
-    desk.git("config", "remote.origin.uploadpack", f"touch {desk.home}/asked; git-upload-pack")
+    desk.git("config", "remote.origin.uploadpack", f"touch '{desk.home}/asked'; git-upload-pack")
     result = update(desk, push=False)
     assert (result.finished, result.pushed, result.warnings) == (True, False, ())
     assert not (desk.home / "asked").exists() and path_of("note") not in desk.pushed_files()

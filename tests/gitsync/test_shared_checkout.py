@@ -1,5 +1,7 @@
 """Only vaultkit's own changes are committed, and everyone else's work stays as it was."""
 
+import os
+
 import pytest
 
 from tests.gitsync.scene import (
@@ -14,6 +16,7 @@ from tests.gitsync.scene import (
 from tests.support import git
 from tests.tokens import fake_token
 from vaultkit import VaultkitError
+from vaultkit.gitsync.replace import Replacer
 
 LINE = f"- [[{DAY}-note]]\n"
 
@@ -236,6 +239,7 @@ def test_a_program_that_always_commits_sooner_cannot_starve_the_note(desk):
     assert_delivered(desk)
 
 
+@pytest.mark.needs("posix")
 def test_a_save_to_the_displaced_index_is_brought_back(desk):
     """An editor that opened the file before it was replaced writes to the old copy."""
     go, done = desk.home / "go", desk.home / "done"
@@ -268,3 +272,29 @@ def test_a_hook_of_another_repository_can_call_vaultkit(desk, home):
     assert desk.cli("update", "note", "--body", "Text", "--date", DAY, env=env).code == 0
     assert_delivered(desk)
     assert git(home / "shop", "count-objects").startswith("0 objects")
+
+
+def test_an_editor_is_waited_for_only_if_it_has_just_saved(tmp_path, monkeypatch):
+    def waits_after_an_edit():
+        replacer, waits = Replacer(tmp_path / "displaced", lambda *_: None), []
+        replacer.replace(file, lambda now: now + b"line\n")
+        with monkeypatch.context() as patch:
+            patch.setattr("time.sleep", waits.append)
+            replacer.mend_stale_saves(lambda: True)
+        return bool(waits)
+
+    monkeypatch.setattr("vaultkit.gitsync.replace._SAVE_SECONDS", 60)
+    monkeypatch.setattr("vaultkit.gitsync.replace._IN_USE_SECONDS", 60)
+    (file := tmp_path / "Index.md").write_text("old\n")
+    os.utime(file, (10**9, 10**9))
+    assert not waits_after_an_edit()
+    if file.stat().st_mtime_ns % 1000 or not file.stat().st_mtime_ns % 10**7:
+        pytest.skip("this disk stores times too coarsely to tell vaultkit's writes from others")
+    assert not waits_after_an_edit()
+    file.write_text("typed\n")
+    assert waits_after_an_edit() and waits_after_an_edit()
+
+
+def test_the_files_that_landed_are_fresh_in_gits_index(desk):
+    update(desk)
+    assert desk.git("diff-files", "--name-only") == ""

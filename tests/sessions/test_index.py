@@ -44,7 +44,12 @@ CASES = {
     "marker, path and label": f"* [[05-Sessions/{A}|Label]]\n>>* [[05-Sessions/{NEW}|New]]\n",
     "dated label": f"- [[{A}|2026-04-01 – Old]]\n>>- [[{NEW}|2026-04-20 – New]]\n",
     "summary after the link": f"- [[{A}]] — Old work\n>>- [[{NEW}]] — New\n",
+    "date after the link": f"- [[{A}]] — 2026-04-01\n>>- [[{NEW}]] — 2026-04-20\n",
+    "after a daily note's title": (
+        f"- [[2026-04-01-Wednesday]] — Wednesday, April 01, 2026\n>>- [[{NEW}]] — New\n"
+    ),
     "date before the link": f"- 01.04.2026: [[{A}]]\n>>- 20.04.2026: [[{NEW}]]\n",
+    "date and words before the link": f"- 2026-04-01 | Old | [[{A}]]\n>>- 2026-04-20 | [[{NEW}]]\n",
     "bold link": f"- **[[{A}]]**: Old\n>>- **[[{NEW}]]**: New\n",
     "markdown link": f"- [Label](05-Sessions/{A}.md)\n>>- [New](05-Sessions/{NEW}.md)\n",
     "numbered": f"1. [[{A}]]\n2. [[{B}]]\n>>3. [[{NEW}]]\n",
@@ -149,6 +154,37 @@ def test_a_backfill_gives_the_same_lines_as_one_session_at_a_time(tmp_path, name
     for session in sessions:
         link_sessions(singly, Settings(), [session])
     assert together.files["Index.md"].decode() == singly.files["Index.md"].decode()
+
+
+def backfill(root, text, days):
+    """Return a draft with an index, and a session for each day. None gives an undated one."""
+    sessions = [Session(f"05-Sessions/{day}-{n}.md", "New", day) for n, day in enumerate(days)]
+    notes = [f"05-Sessions/{A}.md", f"05-Sessions/{B}.md", *(s.path for s in sessions)]
+    return Draft(write(root, {"Index.md": text, **dict.fromkeys(notes, "")})), sessions
+
+
+LARGE_CASES = {name: before_and_after(case)[0] for name, case in CASES.items()} | {
+    "a heading for each day": f"## 2026-04-01\n- [[{A}]]\n\n## 2026-04-09\n- [[{B}]]\n",
+    "the newest day first": f"## 2026-04-09\n- [[{B}]]\n## 2026-04-01\n- [[{A}]]\n",
+}
+
+
+@pytest.mark.parametrize("name", sorted(LARGE_CASES.keys() - {"numbered"}))
+def test_a_backfill_over_years_needs_few_scans_and_gives_the_same_lines(
+    tmp_path, monkeypatch, name
+):
+    chance, first = random.Random(name), datetime.date(2025, 10, 1)
+    days = sorted(first + datetime.timedelta(chance.randrange(500)) for _ in range(40))
+    singly, sessions = backfill(tmp_path / "v", LARGE_CASES[name], [*days, *[None] * 12])
+    for session in sessions:
+        link_sessions(singly, Settings(), [session])
+
+    scans, scan = [], Index.at
+    monkeypatch.setattr(Index, "at", lambda *given: scans.append(1) or scan(*given))
+    together = Draft(tmp_path / "v")
+    assert link_sessions(together, Settings(), sessions) == []
+    assert together.files["Index.md"].decode() == singly.files["Index.md"].decode()
+    assert len(scans) <= 10
 
 
 @pytest.mark.parametrize("name", sorted(CASES.keys() - {"numbered"}))

@@ -1,7 +1,8 @@
 import pytest
 
+from tests.support import write
 from tests.tokens import fake_token
-from vaultkit import VaultkitError
+from vaultkit import Vault, VaultkitError
 
 OLD, NEW = "05-Sessions/2026-01-02-old.md", "05-Sessions/2026-02-01 new one.md"
 
@@ -64,3 +65,44 @@ def test_an_untracked_note_with_a_secret_is_refused(desk):
     with pytest.raises(VaultkitError, match="looks like a secret"):
         desk.do("link")
     assert NEW not in desk.pushed_files()
+
+
+FIRST, RENAMED = "05-Sessions/2026-01-05-first.md", "05-Sessions/2026-01-05 kick off.md"
+
+
+@pytest.mark.parametrize("how", ["mv", "git mv", "committed"])
+def test_a_renamed_sessions_line_is_mended(desk, how):
+    desk.commit({"Index.md": "- [[2026-01-05-first#Plan|Day one]] — my words\r\n"})
+    (desk.root / FIRST).rename(desk.root / RENAMED)
+    if how != "mv":
+        desk.git("add", "-A")
+    if how == "committed":
+        desk.git("commit", "-m", "Rename")
+    desk.write({"Index.md": desk.read("Index.md") + "\r\nunfinished\r\n"})
+    result = desk.do("link")
+    assert result.linked == result.mended == (RENAMED,)
+    line = "- [[2026-01-05 kick off#Plan|Day one]] — my words"
+    assert desk.pushed("Index.md") == f"{line}\r"
+    assert desk.read("Index.md") == f"{line}\r\n\r\nunfinished\r\n"
+    assert RENAMED in desk.pushed_files() and FIRST not in desk.pushed_files()
+    assert desk.git("status", "--porcelain") == " M Index.md"
+
+
+def test_another_session_of_the_same_day_is_no_rename(desk):
+    (desk.root / FIRST).unlink()
+    desk.write({RENAMED: "# Quite another matter\n"})
+    assert desk.do("link").mended == ()
+    assert "[[2026-01-05-first]]" in desk.pushed("Index.md") and FIRST in desk.pushed_files()
+
+
+@pytest.mark.parametrize(
+    ("path", "target"),
+    [
+        (RENAMED, "05-Sessions/2026-01-05%20kick%20off.md"),
+        ("05-Sessions/old/2026-01-05-first.md", "05-Sessions/old/2026-01-05-first.md"),
+    ],
+)
+def test_without_git_a_renamed_session_is_known_by_its_name(home, path, target):
+    root = write(home / "v", {"Index.md": f"| [One]({FIRST}#a) | x |\n", path: "# First\n"})
+    assert Vault(root).link().mended == (path,)
+    assert (root / "Index.md").read_text() == f"| [One]({target}#a) | x |\n"

@@ -7,8 +7,8 @@ import sys
 import time
 from pathlib import Path
 
-from tests.support import STARTER, git, make_computer, snapshot, write
-from vaultkit.memory.locate import slug
+from tests.support import STARTER, git, make_computer, remove_tree, snapshot, state_in, write
+from vaultkit.memory.claude.locate import slug
 
 BODY = "A long enough body.\n" * 500 + "END"
 HANDOFF = ("handoff", "Tax", "--agent=claude", "--status=Half", "--next=Test", "--blockers=none")
@@ -39,7 +39,7 @@ class Scene:
         laptop = make_computer(self.base, "laptop", "user.long")
         theirs = index.replace("## Topics\n", "## Topics\n\nFrom the laptop.\n")
         laptop.commit({"Index.md": theirs, "Theirs.md": "theirs\n"}, push=True)
-        shutil.rmtree(laptop.home)
+        remove_tree(laptop.home)
         desk.commit({"Mine.md": "mine\n"})
         desk.write({"Topic.md": "staged\n"})
         desk.git("add", "Topic.md")
@@ -90,4 +90,5 @@ class Scene:
         assert result.finished, result.warnings
 
     def is_queued(self):
-        return any(self.desk.root.glob(".git/vaultkit/queue/*.json"))
+        begun = state_in(self.desk.home).glob("vaults/*/begun/[0-9]*.json")
+        return any(begun) or any(self.desk.root.glob(".git/vaultkit/queue/*.json"))

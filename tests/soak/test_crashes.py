@@ -64,8 +64,8 @@ class Trial:
         scene = self.scene
         is_accepted = scene.is_queued() or code == 0
         scene.sync()
-        # Agent memory is not queued: those two commands are done only when they say so.
-        if self.command in ("remember", "prune") and code != 0:
+        # These two are finished after a kill. After an error they say to run them again.
+        if self.command in ("remember", "prune") and code > 0:
             self.finish_by_repeating()
         else:
             state = scene.state()
@@ -80,6 +80,7 @@ class Trial:
 
 
 @pytest.mark.parametrize("command", COMMANDS)
+@pytest.mark.needs("posix")
 def test_kill_9(tmp_path, command):
     trial, chance = Trial(tmp_path, command), random.Random(command)
     steps = range(1, trial.steps + 1)

@@ -103,7 +103,7 @@ _CONDITION_AFTER = re.compile(
 
 
 def relative_dates(text: str, today: datetime.date) -> list[RelativeDate]:
-    """Each suggestion is the date meant by someone who wrote the phrase on `today`."""
+    """Find phrases such as "last week", each with the date that it means if written `today`."""
     found = []
     for line, match, before, after in _own_words(_RELATIVE, text):
         sentence = f"{before} {after}"
@@ -123,7 +123,7 @@ def relative_dates(text: str, today: datetime.date) -> list[RelativeDate]:
 
 
 def live_state(text: str) -> list[LiveState]:
-    """A state that is the condition of a standing rule is not reported."""
+    """Find claims such as "the build is green", unless they are the condition of a rule."""
     return [
         LiveState(line, one_line(match[0]))
         for line, match, before, after in _own_words(_LIVE, text)
@@ -134,7 +134,7 @@ def live_state(text: str) -> list[LiveState]:
 def _own_words(
     pattern: re.Pattern[str], text: str
 ) -> Iterator[tuple[int, re.Match[str], str, str]]:
-    """Matches outside code and quotations, each with its line and the rest of its sentence."""
+    """Yield each match outside code and quotations, with its line and the words around it."""
     _, body, line = note_parts(readable(text))
     prose = _QUOTED.sub(lambda match: "_" + "\n" * match[0].count("\n"), prose_of(body))
     prose, counted = prose.replace("*", ""), 0
@@ -147,6 +147,7 @@ def _own_words(
 
 
 def _meant(match: re.Match[str], today: datetime.date, is_past: bool) -> str:
+    """Return the date that a match of `_RELATIVE` stands for."""
     if match["day"]:
         return _shifted(today, "day", _DAYS[match["day"].lower()])
     if count := (match["count"] or match["ahead"] or "").lower():
@@ -156,8 +157,11 @@ def _meant(match: re.Match[str], today: datetime.date, is_past: bool) -> str:
         return about + _shifted(today, (match["unit"] or match["span"]).lower(), sign * number)
     period, step = match["period"].lower(), {"last": -1, "next": 1}.get(match["which"].lower(), 0)
     if period in _WEEKDAYS:
-        ahead = (_WEEKDAYS.index(period) - today.weekday()) % 7
-        days = ahead - 7 if step < 0 or (is_past and ahead) else ahead or 7 * step
+        days = (_WEEKDAYS.index(period) - today.weekday()) % 7
+        if step < 0 or (is_past and days):
+            days -= 7
+        elif days == 0:  # "next Friday", said on a Friday
+            days = 7 * step
         return _shifted(today, "day", days)
     if period == "weekend":
         return _shifted(today, "day", _WEEKDAYS.index("saturday") - today.weekday() + 7 * step)
@@ -167,10 +171,14 @@ def _meant(match: re.Match[str], today: datetime.date, is_past: bool) -> str:
 
 
 def _shifted(today: datetime.date, unit: str, count: int) -> str:
-    """As exact as the unit allows: a day, a month, a quarter or a year."""
+    """Move a date by `count` units, and write it as a day, a month, a quarter or a year."""
     if unit in ("minute", "hour", "day", "week"):
         hours = {"minute": 0, "hour": 1, "day": 24, "week": 168}[unit] * count
         return str(today + datetime.timedelta(days=int(hours / 24)))
     months = {"month": 1, "quarter": 3}.get(unit, 12) * count
     year, month = divmod(today.year * 12 + today.month - 1 + months, 12)
-    return f"{year}" + {"month": f"-{month + 1:02}", "quarter": f"-Q{month // 3 + 1}"}.get(unit, "")
+    if unit == "month":
+        return f"{year}-{month + 1:02}"
+    if unit == "quarter":
+        return f"{year}-Q{month // 3 + 1}"
+    return str(year)

@@ -1,4 +1,4 @@
-"""Secrets as people write them in notes, known by the words before them.
+"""Finds secrets as people write them in notes, by the words that stand before them.
 
 Every repeat in these patterns is bounded, which keeps a long line linear.
 """
@@ -39,6 +39,8 @@ _SHAPES = {
     "telegram-bot-token": re.compile(r":(?<=\d{8}:)(?P<value>AA[\w-]{33})(?![\w-])"),
     "discord-webhook": re.compile(r"/api/webhooks/\d{17,20}/(?P<value>[\w-]{60})"),
 }
+_CLOSING_MARKS = ".,;:)]}*_|"
+# The word before the noun, such as "API" in "API key".
 _QUALIFIER = re.compile(r"[A-Za-z0-9_.-]{0,40} ?\Z")
 _NOT_SECRET = re.compile(
     r"(?i)(?:pub(?:lic|lishable)?|cache|idempotency|primary|foreign|sort|partition|cite|citation"
@@ -51,29 +53,30 @@ _CREDENTIAL = re.compile(
 )
 
 
-def prose_secrets(text: str) -> Iterator[tuple[int, str]]:
-    """The offset and kind of each hit."""
+def prose_secrets(text: str) -> Iterator[tuple[int, str, str]]:
+    """Yield the offset, kind and value of each secret. The value may be only its first part."""
     for kind, shape in _SHAPES.items():
         for match in shape.finditer(text):
             if not is_placeholder(match["value"]):
-                yield match.start(), kind
+                yield match.start(), kind, match["value"]
     for kind, pattern in (("api-token", _PREFIXED), ("authorization-header", _HEADER)):
         for match in pattern.finditer(text):
             if is_random(match["value"].rstrip("."), hex_counts=True):
-                yield match.start(), kind
+                yield match.start(), kind, match["value"]
     for match in _NAMED.finditer(text):
         if named := _named_kind(match):
-            yield match.start(), named
+            yield match.start(), named, match["value"].rstrip(_CLOSING_MARKS)
 
 
 def _named_kind(match: re.Match[str]) -> str | None:
+    """Return the kind of secret that follows a word such as "password", or None if it is none."""
     noun = match["noun"].lower()
     before = match.string[max(0, match.start() - 41) : match.start()]
     found = _QUALIFIER.search(before)
     qualifier = found[0] if found else ""
     if _NOT_SECRET.search(qualifier):
         return None
-    value = match["value"] if match["quote"] else match["value"].rstrip(".,;:)]}*_|")
+    value = match["value"] if match["quote"] else match["value"].rstrip(_CLOSING_MARKS)
     is_variable = match["noun"].isupper() and qualifier.endswith("_")
     is_flag = qualifier.startswith("--") and not qualifier.endswith(" ")
     is_stated = bool(match["sign"] or match["verb"] or is_flag)

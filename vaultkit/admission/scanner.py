@@ -19,20 +19,25 @@ from vaultkit.machine import cache_folder
 if TYPE_CHECKING:
     from kingfisher_sdk import Scanner
 
-_GATE_FORMAT = 1
+_GATE_FORMAT = 2
 _COMPILE_SECONDS = 60
-_PIECE, _OVERLAP = 100_000, 10_000
+_PIECE_CHARS = 100_000
+_OVERLAP_CHARS = 10_000
 # By this much text, the gate has cost about half of what loading does.
 _GATE_BUDGET = 200_000
+# One pass through the gate costs as much as this many more bytes of text.
+_GATE_OVERHEAD = 200
 # Many rules want a space or a quote after the token, which prose and Markdown do not give.
 _PUNCTUATION = re.compile(
     r"[*\x80-\U0010ffff]|(?:[.:](?!\w)|[,!?()\[\]<>{}|&#~])(?<=[\w=+/-]{12}.)"
 )
 _loading = threading.Lock()
-_gated = 0
+_bytes_gated = 0
 
 
 def start_loading() -> None:
+    """Run `prepare` in the background."""
+
     def load() -> None:
         with suppress(VaultkitError):  # the first scan tries again, and reports it
             prepare()
@@ -41,42 +46,48 @@ def start_loading() -> None:
 
 
 def is_prepared() -> bool:
-    """Whether this machine has compiled the rules, which takes several seconds."""
+    """Say whether this machine has compiled the rules, which takes several seconds."""
     return _gate_path().exists()
 
 
 def prepare() -> None:
+    """Load the gate, and compile the rules first if this machine has not done so."""
     with _loading:
         _gate()
 
 
 def vendor_tokens(text: str) -> Iterator[tuple[int, str, str]]:
-    """The line, kind and value of each hit."""
+    """Yield the line, kind and value of each token that kingfisher finds."""
     for lines_before, data in _pieces(text):
         scanner = _scanner_for(data)
-        for hit in scanner.scan(data) if scanner else ():
+        if scanner is None:
+            continue
+        for hit in scanner.scan(data):
             if hit.visible:
                 kind = re.sub(r"^(?:betterleaks\.|veles\.secrets/)|\.\d+$", "", hit.rule_id)
                 yield lines_before + hit.location["line"], kind, hit.secret
 
 
 def _pieces(text: str) -> Iterator[tuple[int, bytes]]:
-    """Overlapping pieces, since a few rules take more than linear time on one long input."""
+    """Cut `text` into overlapping pieces, since a few rules are slow on one long input."""
     lines_before = 0
-    for start in range(0, len(text), _PIECE):
-        piece = text[start : start + _PIECE + _OVERLAP]
+    for start in range(0, len(text), _PIECE_CHARS):
+        piece = text[start : start + _PIECE_CHARS + _OVERLAP_CHARS]
         for view in dict.fromkeys((piece, _PUNCTUATION.sub(" ", piece))):
             yield lines_before, view.encode(errors="replace")
-        lines_before += piece.count("\n", 0, _PIECE)
+        lines_before += piece.count("\n", 0, _PIECE_CHARS)
 
 
 def _scanner_for(data: bytes) -> "Scanner | None":
-    global _gated
+    """Return the scanner, or None if the gate shows more cheaply that `data` holds no token."""
+    global _bytes_gated
     with _loading:
         gate = _gate()
-        _gated += len(data) + 200
-        is_cheaper = _gated < _GATE_BUDGET and not _scanner.cache_info().currsize
-        return None if is_cheaper and not may_match(gate, data) else _scanner()
+        _bytes_gated += len(data) + _GATE_OVERHEAD
+        is_loaded = _scanner.cache_info().currsize > 0
+        if not is_loaded and _bytes_gated < _GATE_BUDGET and not may_match(gate, data):
+            return None
+        return _scanner()
 
 
 def _folder() -> Path:
@@ -118,7 +129,7 @@ def _gate() -> list[Rule]:
 
 
 def _stored_gate(path: Path) -> list[Rule]:
-    """Empty when missing or damaged: a changed pattern would let secrets pass."""
+    """Return no rules if the file is missing or damaged: a changed one would let secrets pass."""
     with suppress(OSError, ValueError):
         data = path.read_bytes()
         if int(data[:8], 16) == zlib.crc32(data[8:]):
@@ -127,7 +138,7 @@ def _stored_gate(path: Path) -> list[Rule]:
 
 
 def _installation() -> int:
-    """Changes when kingfisher does. Asking for its version would cost an import."""
+    """Return a number that changes when kingfisher does. Its version would cost an import."""
     spec = find_spec("kingfisher_sdk")
     if spec is None or spec.origin is None:
         raise _unavailable("it is not installed")
@@ -139,5 +150,5 @@ def _unavailable(reason: object) -> VaultkitError:
     return VaultkitError(
         "no-scanner",
         f"The secret scanner did not load ({reason}), so nothing was checked or written.",
-        "Reinstall vaultkit; it needs the kingfisher-secret-scanner package.",
+        "Reinstall vaultkit, which brings the kingfisher-secret-scanner package with it.",
     )

@@ -1,8 +1,8 @@
-"""Refuses text that holds a secret. A secret's value never leaves this package."""
+"""Refuses or masks text that holds a secret. A secret's value never leaves this package."""
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from itertools import accumulate
@@ -11,16 +11,26 @@ from vaultkit.admission.prose import prose_secrets
 from vaultkit.admission.scanner import start_loading, vendor_tokens
 from vaultkit.admission.values import is_sample
 from vaultkit.errors import VaultkitError
-from vaultkit.text import decode, readable
+from vaultkit.text import decode, readable, some, split_lines
 
 ALLOW_MARKER = "vaultkit:allow-secret"
+MASK = "[secret masked]"
 _MAX_NAMED = 10
 # UTF-16 or UTF-32 with no byte-order mark, alone or inside a binary file.
 _WIDE = re.compile(r"(?:[\t-~]\0{1,3}){8,}")
+# A key's opening line, its headers and Base64, and its closing line unless the paste was cut off.
+_PRIVATE_KEY = re.compile(
+    r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
+    r"(?:(?:\s|\\n|>){1,20}+(?:[\w-]+: [^\r\n\\]*"
+    r"|[A-Za-z0-9+/=]+(?=[\r\n\\\"]|\Z)|[A-Za-z0-9+/=]{20,}))++"
+    r"(?:(?:\s|\\n|>){0,20}+-----END [A-Z ]{0,40}-----)?"
+)
 
 
 @dataclass(frozen=True)
 class Secret:
+    """Where a secret is, and what kind it is."""
+
     line: int
     kind: str
 
@@ -31,7 +41,7 @@ def warm_up() -> None:
 
 
 def find_secrets(data: bytes | str) -> list[Secret]:
-    """At most one for each line, in order. Lines with the allow marker are left out."""
+    """Return at most one secret for each line, in order, but none for a line that is allowed."""
     if isinstance(data, str):
         return _in_text(readable(data))
     found = _in_text(decode(data))
@@ -42,17 +52,21 @@ def find_secrets(data: bytes | str) -> list[Secret]:
 
 
 def is_allowed(path: str, allowed: Iterable[str]) -> bool:
-    """Whether `allow_secrets` names this vault path, a folder above it, or a glob for it."""
+    """Say whether `allow_secrets` names this vault path, a folder above it, or a glob for it."""
     entries = (entry.replace("\\", "/").removeprefix("./").rstrip("/") for entry in allowed)
     return any(f"{path}/".startswith(f"{entry}/") or fnmatchcase(path, entry) for entry in entries)
 
 
-def refuse_secrets(texts: Mapping[str, bytes | str], allowed: Iterable[str] = ()) -> None:
-    """Raise if any text, or its label, holds a secret. Labels are vault paths or plain words."""
-    allowed = tuple(allowed)
+def refuse_secrets(texts: Mapping[str, bytes | str], allowed: Iterable[str] | None = None) -> None:
+    """Raise if any text, or its label, holds a secret.
+
+    With `allowed`, the vault's `allow_secrets`, the labels are paths in the vault. Without it
+    they are plain words, and the advice does not offer a setting that could not help.
+    """
+    allowed_paths = tuple(allowed or ())
     places = []
     for label, data in texts.items():
-        if is_allowed(label, allowed):
+        if is_allowed(label, allowed_paths):
             continue
         if in_label := find_secrets(label):
             places.append(f"a file's name ({in_label[0].kind})")
@@ -60,26 +74,52 @@ def refuse_secrets(texts: Mapping[str, bytes | str], allowed: Iterable[str] = ()
             places += [f"{label}, line {hit.line} ({hit.kind})" for hit in find_secrets(data)]
     if not places:
         return
-    more = f", and {len(places) - _MAX_NAMED:,} more" if len(places) > _MAX_NAMED else ""
+    named = some(places, _MAX_NAMED, "; ")
+    way_out = f"add <!-- {ALLOW_MARKER} --> to that line"
+    if allowed is not None:
+        way_out += ", or list the file under `allow_secrets` in vaultkit.toml"
     raise VaultkitError(
         "secret",
-        f"This looks like a secret: {'; '.join(places[:_MAX_NAMED])}{more}.",
-        "Take the value out, and say where it is kept. If it is no secret, add "
-        f"<!-- {ALLOW_MARKER} --> to that line, or list the file under `allow_secrets` in "
-        "vaultkit.toml.",
+        f"This looks like a secret: {named}.",
+        f"Take the value out, and say where it is kept. If it is no secret, {way_out}.",
     )
 
 
+def mask_secrets(text: str) -> str:
+    """Put `MASK` in place of each secret, or of its whole line if it is encoded, as in Base64."""
+    values = {value for _, _, value in _hits(readable(text))}
+    if not values:
+        return text
+    text = _PRIVATE_KEY.sub(MASK, text)
+    for value in sorted(values, key=len, reverse=True):
+        # A rule may match only the start of a secret, which ends with its quotes or its word.
+        start = re.escape(value)
+        quoted = rf"""(?<=["'`“‘]){start}[^"'`”’\r\n]*(?=["'`”’])"""
+        text = re.sub(rf"""{quoted}|{start}(?:[^\s"'`<>]*[A-Za-z0-9=])?""", MASK, text)
+    lines = split_lines(text)
+    for secret in find_secrets(text):
+        lines[secret.line - 1] = re.sub(r"[^\r\n]+", MASK, lines[secret.line - 1])
+    return "".join(lines)
+
+
 def _in_text(text: str) -> list[Secret]:
+    kinds: dict[int, str] = {}
+    for line, kind, _ in _hits(text):
+        kinds.setdefault(line, kind)
+    return [Secret(line, kind) for line, kind in sorted(kinds.items())]
+
+
+def _hits(text: str) -> Iterator[tuple[int, str, str]]:
+    """Yield the line, kind and value of each secret on a line without the allow marker."""
     if "\0" in text:
         text = _WIDE.sub(lambda match: match[0].replace("\0", ""), text).replace("\0", " ")
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     lines = text.split("\n")
-    ends = list(accumulate(len(line) + 1 for line in lines))
-    kinds: dict[int, str] = {}
+    line_ends = list(accumulate(len(line) + 1 for line in lines))
     for line, kind, value in vendor_tokens(text):
-        if not is_sample(kind, value):
-            kinds.setdefault(line, kind)
-    for offset, kind in prose_secrets(text):
-        kinds.setdefault(bisect_right(ends, offset) + 1, kind)
-    return [Secret(n, kinds[n]) for n in sorted(kinds) if ALLOW_MARKER not in lines[n - 1]]
+        if not is_sample(kind, value) and ALLOW_MARKER not in lines[line - 1]:
+            yield line, kind, value
+    for offset, kind, value in prose_secrets(text):
+        line = bisect_right(line_ends, offset) + 1
+        if ALLOW_MARKER not in lines[line - 1]:
+            yield line, kind, value

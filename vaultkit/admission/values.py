@@ -1,4 +1,4 @@
-"""Whether a word is a secret's value, or only a name, a place or a placeholder for one."""
+"""Tells whether a word is a secret's value, or only a name, a place or a placeholder for one."""
 
 import re
 
@@ -31,7 +31,7 @@ def is_placeholder(value: str) -> bool:
 
 
 def is_sample(kind: str, value: str) -> bool:
-    """Whether a scanner's hit only shows what a secret looks like."""
+    """Say whether a scanner's hit only shows what a secret looks like."""
     if login := re.search(r"://[^/:@]*:([^/@]+)@", value):
         return not is_password(login[1], is_literal=True)
     if kind == "generic-credential-uri":
@@ -42,7 +42,7 @@ def is_sample(kind: str, value: str) -> bool:
 
 
 def is_random(value: str, *, hex_counts: bool) -> bool:
-    """Generated text breaks into short pieces where case or digits change; names do not."""
+    """Say whether `value` looks generated. Plain hexadecimal does so only with `hex_counts`."""
     if (
         len(value) < 16
         or len(set(value)) < 8
@@ -53,19 +53,25 @@ def is_random(value: str, *, hex_counts: bool) -> bool:
         return False
     if _HEX.fullmatch(value):
         return hex_counts and len(value) >= 20 and not value.replace("-", "").isdigit()
-    return any(_is_jumble(run) for run in re.findall(r"[A-Za-z0-9]{12,}", value)) or (
-        _is_jumble(value) and not (value.islower() or value.isupper())
-    )
+    if any(_is_jumble(run) for run in re.findall(r"[A-Za-z0-9]{12,}", value)):
+        return True
+    return _is_jumble(value) and not (value.islower() or value.isupper())
 
 
 def _is_jumble(run: str) -> bool:
+    """Generated text breaks into short pieces where case or digits change, and names do not."""
     pieces = _WORD.findall(run)
-    in_words = sum(len(p) for p in pieces if len(p) > 3 and re.search("[aeiouy]", p))
+    in_words = sum(
+        len(piece) for piece in pieces if len(piece) > 3 and re.search("[aeiouy]", piece)
+    )
     return len(pieces) >= max(4, len(run) / 4) and in_words < len(run) * 0.6
 
 
 def is_password(value: str, *, is_literal: bool) -> bool:
-    """`is_literal`: it stands in quotes or an assignment, so even a plain word is a value."""
+    """Say whether `value`, which follows the word "password", is one.
+
+    With `is_literal` it stands in quotes or in an assignment, so even a plain word counts.
+    """
     if len(value) < 6 or is_placeholder(value) or _VARIABLE.fullmatch(value):
         return False
     if _PLACE.search(value) or _CODE.search(value) or _ABOUT_PASSWORDS.search(value):

@@ -1,33 +1,29 @@
-"""Install vaultkit in Claude Code or Codex for this user, and remove it."""
+"""Installs vaultkit in Claude Code or Codex for this user, and removes it."""
 
 import os
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
-from vaultkit.agents import entries
-from vaultkit.agents.launch import INSTALL_MCP, has_mcp
-from vaultkit.agents.settings import Change, FileEdit, json_edit, toml_edit
-from vaultkit.agents.skill import is_unedited, skill_text
-from vaultkit.context import find_vault
+from vaultkit.agents.claude_setup import allows_writes, claude_edits
+from vaultkit.agents.codex_setup import codex_edits
+from vaultkit.agents.settings import FileEdit, Wanted
+from vaultkit.context import unattended_vault
 from vaultkit.errors import VaultkitError
-from vaultkit.files import typed_path
 from vaultkit.machine import load_machine
-from vaultkit.memory.claude import config_folder, expand
-
-# Codex hides every other variable from a server. These find the vault, and let git push.
-_CODEX_PASSES = [
-    "SSH_AUTH_SOCK",
-    "CLAUDE_CONFIG_DIR",
-    *(f"VAULTKIT_{name}" for name in ("VAULT", "MACHINE", "CONTINUITY", "FALLBACK")),
-    *(f"XDG_{name}_HOME" for name in ("CONFIG", "STATE", "CACHE")),
-]
+from vaultkit.memory.claude.settings import read_object
+from vaultkit.wiring.command_line import has_mcp, how_to_add
+from vaultkit.wiring.installed import HOOK_EVENTS, our_hooks
+from vaultkit.wiring.places import client_files
+from vaultkit.wiring.skill import is_unedited, skill_text
 
 
 @dataclass(frozen=True)
 class ClientSetup:
-    """`changed` is absolute. `vault` is None when the hooks and server choose as commands do."""
+    """What set-up did. The paths in `changed` are absolute.
+
+    `vault` is None when the hooks and the server choose their vault as commands do.
+    """
 
     client: str
     changed: tuple[Path, ...]
@@ -36,51 +32,90 @@ class ClientSetup:
     removed: bool
     dry_run: bool
     warnings: tuple[str, ...]
+    unattended: bool
+    recall: bool
 
 
 def setup_client(
-    client: str, vault: str | None = None, *, remove: bool = False, dry_run: bool = False
+    client: str,
+    vault: str | None = None,
+    *,
+    remove: bool = False,
+    dry_run: bool = False,
+    unattended: bool | None = None,
+    recall: bool | None = None,
 ) -> ClientSetup:
-    """`client` is "claude" or "codex". If one file is refused, none is written."""
+    """Set up "claude" or "codex". If one file is refused, none is written.
+
+    `unattended` and `recall` stay as an earlier set-up left them, unless they are given.
+    """
     warnings: list[str] = []
-    pinned = None if remove else _vault_to_pin(vault, warnings)
-    with_mcp = not remove and has_mcp()
-    if not remove and not with_mcp:
-        warnings.append(f"The MCP server was left out. {INSTALL_MCP} Then run this again.")
-    skill = _skill_folder(client) / "SKILL.md"
-    edits = [
-        _skill(skill, "" if remove else skill_text(client, pinned), warnings),
-        *(_claude if client == "claude" else _codex)(pinned, remove, with_mcp),
-    ]
+    skill = client_files(client).skill
+    if remove:
+        wanted = Wanted(remove=True)
+        edits = [_skill_edit(skill, "", warnings)]
+    else:
+        wanted = _wanted(client, _vault_to_pin(vault, warnings), unattended, recall)
+        if client == "codex" and unattended is False:
+            warnings.append(
+                "--no-unattended changes nothing: Codex's own `default_tools_approval_mode` "
+                "decides whether it asks before it runs a server's tool."
+            )
+        edits = [_skill_edit(skill, skill_text(client, wanted.vault), warnings)]
+        if not wanted.server:
+            warnings.append(
+                f"The MCP server was left out: it needs the `mcp` extra. {how_to_add('mcp')} "
+                "Then run this again."
+            )
+    edits += claude_edits(wanted) if client == "claude" else codex_edits(wanted, warnings)
+
     needed = [edit for edit in edits if edit.is_needed()]
     if not dry_run:
         for edit in needed:
             edit.apply()
-        with suppress(OSError):
-            if remove:
-                skill.parent.rmdir()  # only if it is now empty
-    changed = tuple(edit.path for edit in needed)
-    said = tuple(dict.fromkeys(warnings))
-    return ClientSetup(client, changed, with_mcp, pinned, remove, dry_run, said)
+        if remove:
+            with suppress(OSError):  # The folder stays if the user keeps anything else in it.
+                skill.parent.rmdir()
+    return ClientSetup(
+        client=client,
+        changed=tuple(edit.path for edit in needed),
+        mcp=wanted.server,
+        vault=wanted.vault,
+        removed=remove,
+        dry_run=dry_run,
+        warnings=tuple(dict.fromkeys(warnings)),
+        unattended=wanted.unattended,
+        recall="prompt" in wanted.hooks,
+    )
+
+
+def _wanted(
+    client: str, vault: Path | None, unattended: bool | None, recall: bool | None
+) -> Wanted:
+    settings = read_object(client_files(client).hooks)
+    if recall is None:
+        recall = bool(our_hooks(settings, "prompt"))
+    if client == "codex":
+        unattended = has_mcp()  # Codex runs the server's writing tools without asking.
+    elif unattended is None:
+        unattended = allows_writes(settings)
+    hooks = tuple(name for name in HOOK_EVENTS if recall or name != "prompt")
+    return Wanted(vault=vault, hooks=hooks, server=has_mcp(), unattended=unattended)
 
 
 def _vault_to_pin(given: str | None, warnings: list[str]) -> Path | None:
-    """One that an agent in another folder, with another environment, would not find."""
+    """Return the vault, if an agent in another folder or environment would not find it."""
     if given is not None or os.environ.get("VAULTKIT_VAULT"):
-        return find_vault(given)
+        return unattended_vault(given)
     if load_machine().default_vault is None:
         try:
-            return find_vault()
+            return unattended_vault()
         except VaultkitError:
             warnings.append("This machine has no vault yet. Run `vaultkit init PATH`.")
     return None
 
 
-def _skill_folder(client: str) -> Path:
-    return (config_folder() if client == "claude" else expand("~/.agents")) / "skills" / "vaultkit"
-
-
-def _skill(path: Path, wanted: str, warnings: list[str]) -> FileEdit:
+def _skill_edit(path: Path, wanted: str, warnings: list[str]) -> FileEdit:
     def edit(present: str) -> str:
         if present and not is_unedited(present):
             warnings.append(f"{path} holds your own text, so it stays. Delete it to start afresh.")
@@ -88,32 +123,3 @@ def _skill(path: Path, wanted: str, warnings: list[str]) -> FileEdit:
         return wanted
 
     return FileEdit(path, edit)
-
-
-def _claude(vault: Path | None, remove: bool, with_mcp: bool) -> list[FileEdit]:
-    holder = config_folder() if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()
-    rules = entries.remove_ask_rules if remove else entries.add_ask_rules
-    server = _server("mcpServers", vault, with_mcp, {"type": "stdio"})
-    return [
-        json_edit(config_folder() / "settings.json", _hooks(vault, remove), rules),
-        json_edit(holder / ".claude.json", server),
-    ]
-
-
-def _codex(vault: Path | None, remove: bool, with_mcp: bool) -> list[FileEdit]:
-    folder = typed_path(os.environ.get("CODEX_HOME") or "~/.codex").absolute()
-    server = _server("mcp_servers", vault, with_mcp, {"env_vars": _CODEX_PASSES})
-    return [
-        json_edit(folder / "hooks.json", _hooks(vault, remove)),
-        toml_edit(folder / "config.toml", ("mcp_servers", entries.SERVER), server),
-    ]
-
-
-def _hooks(vault: Path | None, remove: bool) -> Change:
-    return entries.remove_hooks if remove else partial(entries.add_hooks, vault=vault)
-
-
-def _server(key: str, vault: Path | None, is_wanted: bool, defaults: dict[str, object]) -> Change:
-    if is_wanted:
-        return partial(entries.add_server, key=key, vault=vault, defaults=defaults)
-    return partial(entries.remove_server, key=key)

@@ -1,13 +1,12 @@
 """What the session hooks say and do. They raise nothing, and every wait has a limit."""
 
-import json
 import os
 import re
-import sys
 from functools import partial
 
+from vaultkit.agents.event import Event, read_event
 from vaultkit.agents.launch import widen_path
-from vaultkit.context import find_vault
+from vaultkit.context import unattended_vault
 from vaultkit.errors import VaultkitError
 from vaultkit.files import within
 from vaultkit.text import one_line, shortened
@@ -19,13 +18,12 @@ START_SECONDS = 15.0
 # Each of two waits, where the agent allows the whole hook about a second.
 _END_SECONDS = 0.25
 _STDIN_SECONDS = 2.0
-_MAX_EVENT_BYTES = 1_000_000
 _CUT = "\n[Cut here. `vaultkit brief` prints the rest.]"
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def respond(event: str, vault: str | None, *, dry_run: bool = False) -> str:
-    """The text for the agent. It changes this process's working folder and PATH."""
+    """Return the text for the agent. It changes this process's working folder and PATH."""
     try:
         widen_path()
         if event == "session-start":
@@ -42,20 +40,25 @@ def respond(event: str, vault: str | None, *, dry_run: bool = False) -> str:
 
 
 def _session_start(vault: str | None) -> str:
-    _enter_project(_STDIN_SECONDS)
-    brief = Vault(vault).brief()
-    if brief.found:
-        return brief.text
+    event = _enter_project(_STDIN_SECONDS)
+    from vaultkit.agents import recall
+    from vaultkit.agents.catching_up import catch_up
+
+    news = list(map(_notice, catch_up(vault)))
+    recall.get_ready(vault)
+    # Only Claude Code loads memory by itself. A Codex that it has started inherits its variables.
+    is_claude = event.get("session_id") == os.environ.get("CLAUDE_CODE_SESSION_ID")
+    brief = Vault(unattended_vault(vault)).brief(memory_index=not is_claude)
+    if brief.has_content:
+        return "\n".join([*news, brief.text])
     lines = brief.warnings or [f"No handoff or notes for {brief.project} yet."]
-    return "\n".join(map(_notice, lines))
+    return "\n".join([*news, *map(_notice, lines)])
 
 
 def _session_end(vault: str | None, dry_run: bool) -> str:
     from vaultkit.agents.detached import start_sync
 
     if dry_run:
-        from vaultkit.workflows.background import unattended_vault
-
         return _notice(f"Would sync {unattended_vault(vault)} in the background.")
     # A sync that is skipped leaves no trace, so only a missing vault prevents it.
     notice = ""
@@ -65,40 +68,27 @@ def _session_end(vault: str | None, dry_run: bool) -> str:
         problem = error if isinstance(error, VaultkitError) else _bad_event()
         notice = _notice(f"{problem.message} Syncing all the same.")
     try:
-        within(_END_SECONDS, partial(find_vault, vault))
+        within(_END_SECONDS, partial(unattended_vault, vault))
     except TimeoutError:
         notice = _notice("The vault is slow to answer. Syncing all the same.")
     start_sync(vault)
     return notice
 
 
-def _enter_project(seconds: float) -> None:
-    """Go to the session's folder. With no event, as when run by hand, stay here."""
-    if sys.stdin is None or sys.stdin.isatty():
-        return
+def _enter_project(seconds: float) -> Event:
+    """Read the event and go to its folder. With no event, as when run by hand, stay here."""
     try:
-        event = within(seconds, _read_event)
+        event = within(seconds, read_event)
     except (OSError, ValueError, RecursionError) as error:
         raise _bad_event() from error
-    if not isinstance(event, dict) or not isinstance(folder := event.get("cwd") or ".", str):
+    if not isinstance(folder := event.get("cwd") or ".", str):
         raise _bad_event()
     try:
         os.chdir(folder)
     except (OSError, ValueError) as error:
         problem = f"The session's folder {folder} cannot be opened."
         raise VaultkitError("bad-event", problem, "Run `vaultkit brief` in the project.") from error
-
-
-def _read_event() -> object:
-    """Stops at the end of the object, since a caller may leave the pipe open."""
-    data = b""
-    while len(data) < _MAX_EVENT_BYTES and (more := os.read(sys.stdin.fileno(), 65_536)):
-        data += more
-        try:
-            return json.loads(data)
-        except ValueError:
-            continue
-    return json.loads(data) if data.strip() else {}
+    return event
 
 
 def _bad_event() -> VaultkitError:
@@ -111,7 +101,7 @@ def _notice(text: str) -> str:
 
 
 def _bounded(text: str) -> str:
-    """A brief never cuts the next step, so it can be over its budget."""
+    """Cut the text to what an agent takes in. A brief with a long next step can be longer."""
     units = text.encode("utf-16-le")
     if len(units) // 2 <= MAX_CONTEXT:
         return text

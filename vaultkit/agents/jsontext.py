@@ -1,4 +1,4 @@
-"""Give a JSON text a new value, and keep the bytes of every part that stays the same.
+"""Gives a JSON text a new value, and keeps the bytes of every part that stays the same.
 
 `json.dumps` would respell the user's numbers, escapes and layout, and drop repeated keys.
 """
@@ -28,7 +28,7 @@ class _Style(NamedTuple):
 
 
 def rewritten(text: str, value: object) -> str:
-    """`text` is valid JSON. New members go at the end of their object or list."""
+    """Make a valid JSON text hold `value`. New members go at the end of their object or list."""
     indent = _INDENT.search(text)
     style = _Style(newline_of(text), indent[1] if indent else "  ")
     start, end = len(text) - len(text.lstrip()), len(text.rstrip())
@@ -43,19 +43,24 @@ def _patched(text: str, old: Any, new: Any, margin: str, style: _Style) -> str:
     members = _members(text)
     opening, closing = text[1 : members[0].start], text[members[-1].end : -1]
     is_spread = bool(opening.strip(" \t"))
-    inner = re.split(r"[\r\n]", opening)[-1] if is_spread else margin
-    comma = f",{opening}" if is_spread else ", "
+    if is_spread:
+        inner, comma = re.split(r"[\r\n]", opening)[-1], f",{opening}"
+    else:
+        inner, comma = margin, ", "
     kept, added = _matched(members, new)
     pieces: list[str] = []
     for index, value in kept.items():
         member = members[index]
-        pieces.append(text[members[index - 1].end : member.start] if pieces else "")
+        if pieces:
+            pieces.append(text[members[index - 1].end : member.start])
         pieces.append(text[member.start : member.value_start])
         part = text[member.value_start : member.end]
         pieces.append(_patched(part, member.value, value, inner, style))
     for key, value in added:
-        pieces.append(comma if pieces else "")
-        pieces.append("" if key is None else f"{json.dumps(key)}: ")
+        if pieces:
+            pieces.append(comma)
+        if key is not None:
+            pieces.append(f"{json.dumps(key)}: ")
         pieces.append(_written(value, inner, style) if is_spread else json.dumps(value))
     return text[0] + opening + "".join(pieces) + closing + text[-1]
 
@@ -63,7 +68,7 @@ def _patched(text: str, old: Any, new: Any, margin: str, style: _Style) -> str:
 def _matched(
     members: list[_Member], new: Any
 ) -> tuple[dict[int, Any], list[tuple[str | None, Any]]]:
-    """The new value of each member that stays, by position, and the members to add."""
+    """Return the new value of each member that stays, by position, and the members to add."""
     if isinstance(new, dict):
         last = {member.key: index for index, member in enumerate(members)}
         kept = {

@@ -1,4 +1,4 @@
-"""Install the Obsidian plugin in a vault, and remove it."""
+"""Installs the Obsidian plugin in a vault, and removes it."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -6,10 +6,10 @@ from pathlib import Path
 
 from vaultkit.errors import VaultkitError
 from vaultkit.files import bundled, inside, read_if_present, write_atomic
+from vaultkit.graph.obsidian import USUAL_CONFIG, obsidian_config_folders
 
 # The manifest comes last: Obsidian lists a plugin as soon as that file exists.
 PLUGIN_FILES = ("main.js", "styles.css", "manifest.json")
-_USUAL_CONFIG = ".obsidian"
 
 
 @dataclass(frozen=True)
@@ -53,26 +53,23 @@ def _apply(folder: Path, changes: dict[str, bytes | None]) -> None:
         else:
             folder.mkdir(parents=True, exist_ok=True)
             write_atomic(folder / file, data)
-    with suppress(OSError):
-        folder.rmdir()  # only if it is now empty
+    with suppress(OSError):  # The folder stays unless it is now empty.
+        folder.rmdir()
 
 
 def _config_folder(root: Path, given: str | None) -> str:
-    """Obsidian can be told to use another dot folder, and records that outside the vault."""
+    """Return the name of Obsidian's config folder: the given one, or else the only one."""
     if given is not None:
         name = Path(given).as_posix()
-        if name != _USUAL_CONFIG and not (
-            name.startswith(".") and name in (entry.name for entry in root.glob(".*/"))
-        ):
+        dot_folders = [folder.name for folder in root.glob(".*/")]
+        if name not in (USUAL_CONFIG, *dot_folders):
             raise VaultkitError(
                 "bad-config-dir",
                 f"There is no config folder named {given!r} at the top of {root}.",
                 "Give the name shown under Override config folder in Obsidian's settings.",
             )
         return name
-    found = sorted(path.parent.name for path in root.glob(".*/app.json"))
-    if (root / _USUAL_CONFIG).is_dir() or not found:
-        return _USUAL_CONFIG
+    found = obsidian_config_folders(root)
     if len(found) > 1:
         raise VaultkitError(
             "bad-config-dir",

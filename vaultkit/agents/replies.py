@@ -5,13 +5,13 @@ from typing import Any
 
 from vaultkit.results import to_plain
 
-# In UTF-8 bytes, which follow tokens in any script. Claude Code refuses past 25,000 tokens.
+# Claude Code refuses a reply of over 25,000 tokens. UTF-8 bytes track tokens in any script.
 MAX_BYTES = 36_000
 _PAGE_BYTES = 20_000
 
 
 def reply(result: object) -> str:
-    """Long lists and texts are cut until it fits, and `cut` then says so."""
+    """Return a result as JSON. Long lists and texts are cut to fit, and `cut` names them."""
     values = {"schema": 1, **json.loads(_dumped(result))}
     text, items = _dumped(values), 256
     while len(text.encode()) > MAX_BYTES and items:
@@ -22,7 +22,7 @@ def reply(result: object) -> str:
 
 
 def page(text: str, offset: int) -> str:
-    """As much from `offset` on as a reply holds whole."""
+    """Return as much of the text, from `offset` on, as one reply holds."""
     piece = text[offset : offset + _PAGE_BYTES]
     while (size := len(_dumped(piece).encode())) > _PAGE_BYTES:
         piece = piece[: len(piece) * _PAGE_BYTES // size]

@@ -4,18 +4,27 @@ import json
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 from vaultkit.agents.jsontext import rewritten
-from vaultkit.agents.tomltext import with_table_changed
 from vaultkit.errors import VaultkitError
 from vaultkit.files import read_if_present, write_atomic
 from vaultkit.text import decode, encode
 
-# Changes parsed settings in place. Raises ValueError at a value of the wrong kind.
-Change = Callable[[Any], None]
+# A function that changes parsed settings in place. It raises ValueError at a value of a wrong kind.
+SettingsChange = Callable[[Any], None]
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What a client's settings should hold of vaultkit once set-up has run."""
+
+    remove: bool = False
+    vault: Path | None = None
+    hooks: tuple[str, ...] = ()
+    server: bool = False
+    unattended: bool = False
 
 
 @dataclass(frozen=True)
@@ -26,55 +35,63 @@ class FileEdit:
     edit: Callable[[str], str]
 
     def is_needed(self) -> bool:
-        """Raises VaultkitError if `apply` would."""
+        """Say whether the file would change. Raise the VaultkitError that `apply` would raise."""
         before, after = self._plan()
         return before != after
 
     def apply(self) -> None:
-        """Planned afresh, because a running agent rewrites its settings often."""
-        real = Path(os.path.realpath(self.path))  # a symlink into a dotfiles repository stays
+        """Plan the edit afresh and write it, because a running agent rewrites its files often."""
+        real = Path(os.path.realpath(self.path))  # A symlink into a dotfiles repository stays.
         before, after = self._plan()
         while (read_if_present(real) or b"") != before:
             before, after = self._plan()
         if before == after:
             return
-        if after or self.path.is_symlink():
-            real.parent.mkdir(parents=True, exist_ok=True)
-            is_new = not real.exists()
-            write_atomic(real, after or (b"{}\n" if self.path.suffix == ".json" else b""))
-            if is_new:
-                real.chmod(0o600)  # the agents go on to keep credentials in these files
-        else:
+        if not after and not self.path.is_symlink():
             real.unlink()
+            return
+        if not after and self.path.suffix == ".json":
+            after = b"{}\n"
+        real.parent.mkdir(parents=True, exist_ok=True)
+        is_new = not real.exists()
+        write_atomic(real, after)
+        if is_new:
+            real.chmod(0o600)  # The agents go on to keep credentials in these files.
 
     def _plan(self) -> tuple[bytes, bytes]:
+        """Return the file's bytes now, and its bytes after the edit."""
         real = Path(os.path.realpath(self.path))
         try:
             before = real.read_bytes() if real.exists() else b""
             text = self.edit(decode(before))
         except OSError as error:
-            raise self._refusal("cannot-write", f"cannot be read ({error.strerror})") from error
+            problem = f"cannot be read ({error.strerror})"
+            raise self._refusal("cannot-write", problem, "Make it a readable file") from error
         except (ValueError, RecursionError) as error:
-            raise self._refusal("bad-settings", f"is not understood ({error})") from error
+            problem = f"is not understood ({error})"
+            raise self._refusal("bad-settings", problem, "Correct that in an editor") from error
         if text == decode(before):
             return before, before
         folder = next(folder for folder in real.parents if folder.exists())
         if not folder.is_dir():
-            raise self._refusal("cannot-write", f"cannot be made, since {folder} is a file")
-        if not all(os.access(path, os.W_OK) for path in (folder, real) if path.exists()):
-            raise self._refusal("cannot-write", "is read-only")
-        return before, encode(text, like=before) if text else b""
+            problem = f"cannot be made, since {folder} is a file"
+            raise self._refusal("cannot-write", problem, "Rename that file")
+        for path in (folder, real):
+            if path.exists() and not os.access(path, os.W_OK):
+                raise self._refusal("cannot-write", "is read-only", f"Make {path} writable")
+        if not text:
+            return before, b""
+        return before, encode(text, like=before)
 
-    def _refusal(self, code: str, problem: str) -> VaultkitError:
-        return VaultkitError(
-            code, f"{self.path} {problem}, so it was left alone.", "Mend it, and run this again."
-        )
+    def _refusal(self, code: str, problem: str, fix: str) -> VaultkitError:
+        message = f"{self.path} {problem}, so it was left alone."
+        return VaultkitError(code, message, f"{fix}, and run this again in your own terminal.")
 
 
-def json_edit(path: Path, *changes: Change) -> FileEdit:
+def json_edit(path: Path, *changes: SettingsChange) -> FileEdit:
     def edit(text: str) -> str:
-        source = text if text.strip() else "{}\n"
-        settings = json.loads(source)
+        document = text if text.strip() else "{}\n"
+        settings = json.loads(document)
         if not isinstance(settings, dict):
             raise ValueError("it holds no JSON object")
         before = json.dumps(settings)
@@ -82,20 +99,24 @@ def json_edit(path: Path, *changes: Change) -> FileEdit:
             change(settings)
         if json.dumps(settings) == before:
             return text
-        return rewritten(source, settings) if settings else ""
+        return rewritten(document, settings) if settings else ""
 
     return FileEdit(path, edit)
 
 
-def toml_edit(path: Path, table: tuple[str, str], change: Change) -> FileEdit:
-    """`change` adds, alters or removes only `table`."""
-    return FileEdit(path, partial(with_table_changed, table=table, change=change))
-
-
 def section(settings: Any, key: str, kind: type) -> Any:
-    """The object or list under `key`, added if it is absent."""
+    """Return the object or list under `key`, and add an empty one if it is absent."""
     if key not in settings:
         settings[key] = kind()
     if not isinstance(settings[key], kind):
-        raise ValueError(f"`{key}` is not {'a list' if kind is list else 'a group of settings'}")
+        expected = "a list" if kind is list else "a group of settings"
+        raise ValueError(f"`{key}` is not {expected}")
     return settings[key]
+
+
+def drop_empty(settings: Any, key: str, *deeper: str) -> None:
+    """Delete the value under these keys if it is empty, and each parent that this empties."""
+    if key in settings and deeper:
+        drop_empty(settings[key], *deeper)
+    if key in settings and not settings[key]:
+        del settings[key]

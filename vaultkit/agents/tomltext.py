@@ -1,4 +1,4 @@
-"""Add, alter or remove one table of a TOML text, and keep every other line.
+"""Adds, alters or removes one table of a TOML text, and keeps every other line.
 
 tomlkit counts a comment above a table as part of the table before it, so it would move that
 comment on an insertion and delete it on a removal. Whole lines are tried first for that reason.
@@ -16,15 +16,20 @@ from vaultkit.text import newline_of, split_lines
 
 
 def with_table_changed(text: str, table: tuple[str, str], change: Callable[[Any], None]) -> str:
-    """Raises ValueError if the text does not parse, or no edit reads back as intended."""
+    """Apply a change that concerns only `table`.
+
+    Raises ValueError if the text does not parse, or if no edit reads back as intended.
+    """
     wanted = tomllib.loads(text)
-    before = _values(wanted, table)
+    before = _comparable_settings(wanted, table)
     change(wanted)
-    if _values(wanted, table) == before:
+    if _comparable_settings(wanted, table) == before:
         return text
     for edited in _attempts(text, table, wanted, change):
         with suppress(tomllib.TOMLDecodeError):
-            if _values(tomllib.loads(edited), table) == _values(wanted, table):
+            if _comparable_settings(tomllib.loads(edited), table) == _comparable_settings(
+                wanted, table
+            ):
                 return edited
     raise ValueError(f"[{'.'.join(table)}] cannot be edited safely in this layout")
 
@@ -36,16 +41,21 @@ def _attempts(
     if name in wanted.get(group, {}):
         newline = newline_of(text)
         block = tomlkit.dumps({group: {name: wanted[group][name]}}).replace("\n", newline)
-        gap = newline * (1 if text.endswith("\n") else 2) if text else ""
-        yield text + gap + block
+        if not text:
+            yield block
+        elif text.endswith("\n"):
+            yield text + newline + block
+        else:
+            yield text + newline + newline + block
     else:
-        yield _without(text, table)
+        yield without_table(text, table)
     document = tomlkit.parse(text)
     change(document)
     yield tomlkit.dumps(document)
 
 
-def _without(text: str, table: tuple[str, str]) -> str:
+def without_table(text: str, table: tuple[str, ...]) -> str:
+    """Drop a table's header, its settings and the blank line above it. Comments stay."""
     names = r"\s*\.\s*".join(f"[\"']?{re.escape(name)}[\"']?" for name in table)
     kept: list[str] = []
     gap: list[str] = []
@@ -58,13 +68,15 @@ def _without(text: str, table: tuple[str, str]) -> str:
             is_ours = bool(re.match(rf"\s*\[\s*{names}\s*[.\]]", line))
         if is_ours and gap and not gap[-1].strip():
             gap.pop()
-        kept += gap if is_ours else [*gap, line]
+        kept += gap
+        if not is_ours:
+            kept.append(line)
         gap = []
     return "".join(kept + gap)
 
 
-def _values(settings: dict[str, Any], table: tuple[str, str]) -> object:
-    """For comparing: an empty group is no group, and NaN equals itself."""
+def _comparable_settings(settings: dict[str, Any], table: tuple[str, str]) -> object:
+    """Return settings in a form to compare: an empty group is no group, and NaN equals itself."""
 
     def comparable(value: object) -> object:
         if isinstance(value, dict):

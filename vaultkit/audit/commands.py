@@ -7,10 +7,12 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
-from vaultkit.audit.current import Note, answers, read_texts
-from vaultkit.audit.finding import Finding, finding
+from vaultkit.audit.finding import finding
+from vaultkit.audit.reading import answers, read_texts
+from vaultkit.audit.standing import StandingNote
 from vaultkit.audit.wording import MAX_MENTIONS, VAULT, Mention, Page
-from vaultkit.memory.claude import config_folder, expand, known_projects
+from vaultkit.memory.claude.settings import config_folder, expand, known_projects
+from vaultkit.results.audit import Finding
 
 _NAMED = re.compile(
     r"`(?P<name>/?[a-z][a-z0-9_:-]{1,60})(?P<arguments> [^`\n]{0,200})?`"
@@ -98,8 +100,8 @@ class CommandCheck:
     def __init__(self, root: Path) -> None:
         self._root = root
 
-    def find(self, note: Note, page: Page) -> Iterator[Finding]:
-        named: dict[str, list[tuple[Mention, bool]]] = {}
+    def find(self, note: StandingNote, page: Page) -> Iterator[Finding]:
+        named: dict[str, list[Mention]] = {}
         count = 0
         for match in _NAMED.finditer(page.text):
             near = (
@@ -108,13 +110,14 @@ class CommandCheck:
             )
             name = match["name"] or match["bare"]
             is_claim = _presents(name, bool(match["arguments"]), *near)
-            if (is_claim or name in named) and (count := count + 1) <= MAX_MENTIONS:
-                named.setdefault(name, []).append((page.mention(*match.span()), is_claim))
+            if (is_claim or name in named) and count < MAX_MENTIONS:
+                count += 1
+                named.setdefault(name, []).append(page.mention(*match.span()))
         has_other_slashes = bool(named and _OTHER_SLASHES.search(page.text))
         claims = {}
         for name, mentions in named.items():
-            first = mentions[0][0]
-            if any(mention.is_gone or mention.is_on_a_server for mention, _ in mentions):
+            first = mentions[0]
+            if any(mention.is_gone or mention.is_on_a_server for mention in mentions):
                 continue
             if name[0] == "/":
                 is_other = has_other_slashes or bool(_BUILT_IN.fullmatch(name[1:]))
@@ -143,12 +146,15 @@ class CommandCheck:
         if name[0] == "/":
             last = name[1:].rpartition(":")[2]
             own = (_slash_commands(folder / ".claude") for folder in projects)
-            return os.path.lexists(name) or last in self._slashes.union(*own)
-        folders = [*self._bins, *(str(p / part) for p in projects for part in _PROJECT_BINS)]
+            return os.path.lexists(name) or last in self._installed_slash_commands.union(*own)
+        folders = [
+            *self._program_folders,
+            *(str(p / part) for p in projects for part in _PROJECT_BINS),
+        ]
         return bool(shutil.which(name, path=os.pathsep.join(folders))) or name in self._aliases
 
     @cached_property
-    def _bins(self) -> list[str]:
+    def _program_folders(self) -> list[str]:
         in_home = (str(path) for pattern in _HOME_BINS for path in Path.home().glob(pattern))
         return [*os.get_exec_path(), *_SYSTEM_BINS, *in_home]
 
@@ -158,7 +164,7 @@ class CommandCheck:
         return {m[1] or m[2] for text in texts.values() for m in _DEFINED.finditer(text)}
 
     @cached_property
-    def _slashes(self) -> set[str]:
+    def _installed_slash_commands(self) -> set[str]:
         plugins = config_folder() / "plugins"
         folders = [config_folder(), expand("~/.agents"), expand("~/.codex")]
         folders += [expand(project) / ".claude" for project in known_projects()]
@@ -167,7 +173,7 @@ class CommandCheck:
 
 
 def _presents(name: str, has_arguments: bool, before: str, after: str) -> bool:
-    """Most code spans are not commands, and most `/words` are routes."""
+    """Say whether a name is given as a command. Most code spans and `/words` are none."""
     is_used = "-" in name and _RUN.search(before)
     if name[0] == "/":
         is_called = _SLASH_BEFORE.search(before) or _SLASH_AFTER.match(after)

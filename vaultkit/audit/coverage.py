@@ -7,9 +7,10 @@ from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from vaultkit.audit.current import answers
+from vaultkit.audit.reading import answers
+from vaultkit.files import typed_path
 from vaultkit.memory.fact import fact_fields
-from vaultkit.memory.index import INDEX_NAME, Entry, entries
+from vaultkit.memory.index import INDEX_NAME, Mention, entries
 from vaultkit.notes.names import stem_of
 from vaultkit.text import split_lines
 
@@ -21,12 +22,14 @@ _FACT_NAME = re.compile(r"(?:user|feedback|project|reference)[_-]")
 _WORD = re.compile(r"[\w*./-]+")
 _STEM_GLOB = re.compile(r"`(\w[\w-]{0,80}[-_]\*)`")
 _RANGE = re.compile(r"`([a-z]{1,20})(\d{1,3})[\w*-]{0,40}` ?(?:…|\.{2,3}|–|to) ?`\1(\d{1,3})")
+_HEADING = re.compile(r"#{1,6} |[^-*+|\s].*:\**\s*$|\*\*.*\*\*:?\s*$")
+_FOLDER = re.compile(r"[\w.~-]{1,100}(?:/[\w.-]{0,100}){1,10}")
 _WRAPPED = re.compile(r"\s++(?![-*+|>]|\d+[.)])")
 _BULLET = re.compile(r"[\s>|*_`+-]*(?:\d+[.)] )?(?:\[\[)?")
 
 
 def unindexed(notes: Mapping[str, str], instructions: str) -> list[str]:
-    """The facts that neither the index nor the agent's instruction files name."""
+    """Return the facts that neither the index nor the agent's instruction files name."""
     # Claude Code writes an index when there is none. One with NULs is encrypted or unread.
     if INDEX_NAME not in notes or "\0" in notes[INDEX_NAME]:
         return []
@@ -35,7 +38,7 @@ def unindexed(notes: Mapping[str, str], instructions: str) -> list[str]:
     patterns: set[str] = set()
     lists = [INDEX_NAME]  # and each note that is told of, which may be a second index
     for index in lists:
-        if len(told) + (INDEX_NAME not in told) == len(notes):
+        if len(told | {INDEX_NAME}) == len(notes):
             break
         if index != INDEX_NAME and not _is_a_list(index, notes[index]):
             continue
@@ -63,12 +66,12 @@ def unindexed(notes: Mapping[str, str], instructions: str) -> list[str]:
     ]
 
 
-def dead_entries(notes: Mapping[str, str], project: Path, vault: Path) -> list[Entry]:
-    """An entry may also mean a file in the project, or a note in the vault."""
+def dead_entries(notes: Mapping[str, str], project: Path, vault: Path | None) -> list[Mention]:
+    """Return the entries that lead nowhere. One may also mean a file in the project or vault."""
     text = notes.get(INDEX_NAME, "")
     names, lines = _names(notes), split_lines(text)
     folders = {posixpath.dirname(name) for name in notes} | {""}
-    dead: dict[str, Entry] = {}
+    dead: dict[str, Mention] = {}
     for entry in entries(text):
         if (
             posixpath.dirname(entry.target) in folders
@@ -76,19 +79,29 @@ def dead_entries(notes: Mapping[str, str], project: Path, vault: Path) -> list[E
             and _promises_a_fact(entry, lines[entry.line - 1])
         ):
             dead.setdefault(entry.target, entry)
-    outside = answers(Path.exists, (top / target for top in (project, vault) for target in dead))
+    tops = [project, vault] if vault else [project]
+    places = [top / target for top in tops for target in dead]
+    for target, entry in dead.items():
+        places += (project / folder / target for folder in _folders_named_above(lines, entry.line))
+    outside = answers(Path.exists, places)
     found = {_key(path.name) for path, exists in outside.items() if exists}
-    if any(not target.lower().endswith(".md") for target in dead):
+    if vault and any(not target.lower().endswith(".md") for target in dead):
         found |= answers(_note_names, [vault]).get(vault, set())
     return [entry for target, entry in dead.items() if _key(target) not in found]
+
+
+def _folders_named_above(lines: list[str], number: int) -> list[Path]:
+    """Return the folders that an entry's heading names, as "Promoted to .claude/rules/" does."""
+    heading = next((line for line in reversed(lines[: number - 1]) if _HEADING.match(line)), "")
+    return [typed_path(folder) for folder in _FOLDER.findall(heading)]
 
 
 def _note_names(vault: Path) -> set[str]:
     return {_key(path.stem) for glob in ("*.md", "[!.]*/**/*.md") for path in vault.glob(glob)}
 
 
-def _promises_a_fact(entry: Entry, line: str) -> bool:
-    """Prose names files of all kinds, and may link to a note that is not written yet."""
+def _promises_a_fact(entry: Mention, line: str) -> bool:
+    """Say whether a mention lists a fact. Prose names all kinds of files, and unwritten notes."""
     if _NOT_A_FACT.search(entry.target) or "~~" in line:
         return False
     if entry.is_link and entry.target.lower().endswith(".md"):
@@ -102,7 +115,7 @@ def _promises_a_fact(entry: Entry, line: str) -> bool:
 
 
 def _names(notes: Mapping[str, str]) -> dict[str, set[str]]:
-    """Each note by its path, its file name, its stem and its `name:`."""
+    """Map each note by its path, its file name, its stem and its `name:`."""
     names: dict[str, set[str]] = {}
     for path, text in notes.items():
         stem = stem_of(path)
@@ -118,7 +131,7 @@ def _resolve(names: Mapping[str, set[str]], folder: str, target: str) -> set[str
 
 
 def _is_a_list(name: str, text: str) -> bool:
-    """A second index, which the first one points to."""
+    """Say whether a note is a second index, to which the first one points."""
     if _INDEX_NAME.search(stem_of(name)):
         return True
     if text.count(".md") + text.count("[[") < 3:
@@ -128,7 +141,7 @@ def _is_a_list(name: str, text: str) -> bool:
 
 
 def _has_own_index(name: str, notes: Mapping[str, str]) -> bool:
-    """Such a subfolder is the mirror of a project that is no longer a source."""
+    """Say whether a note is in the mirror of a project that is no longer a source."""
     top, slash, _ = name.partition("/")
     return bool(slash) and f"{top}/{INDEX_NAME}" in notes
 

@@ -1,57 +1,70 @@
-"""What a check reports."""
+"""Every finding code, with its severity and the modules that look for it."""
 
-from dataclasses import dataclass
-from typing import Literal
+from typing import NamedTuple
 
-Severity = Literal["error", "warning", "info"]
-
-# Every code, with its usual severity.
-SEVERITIES: dict[str, Severity] = {
-    "unlinked-session": "error",
-    "mirror-source-missing": "error",
-    "mirror-withheld": "error",
-    "unreadable-note": "error",
-    "mirror-stale": "warning",
-    "mirror-missing": "warning",
-    "mirror-orphan": "warning",
-    "mirror-silent": "warning",
-    "mirror-conflict": "warning",
-    "memory-behind": "warning",
-    "memory-unindexed": "warning",
-    "memory-dead-entry": "warning",
-    "over-budget": "warning",
-    "expired": "warning",
-    "dead-path": "warning",
-    "foreign-home": "warning",
-    "wrong-remote": "warning",
-    "missing-command": "warning",
-    "superseded": "warning",
-    "unpushed": "warning",
-    "behind": "warning",
-    "orphan": "info",
-    "broken-link": "info",
-    "broken-anchor": "info",
-    "ambiguous-link": "info",
-    "undated-session": "info",
-    "bad-frontmatter": "info",
-    "relative-date": "info",
-    "graduate": "info",
-}
-MIRROR_HEALTH = {"memory-behind", *(code for code in SEVERITIES if code.startswith("mirror-"))}
+from vaultkit.results.audit import Finding, Severity
 
 
-@dataclass(frozen=True, slots=True)
-class Finding:
-    """One thing to fix. `command` holds the vaultkit arguments that fix it, where some do."""
+class Code(NamedTuple):
+    """A code's usual severity, and its families: the modules in `audit/` that may report it."""
 
-    code: str
     severity: Severity
-    path: str | None
-    line: int | None
-    target: str | None
-    message: str
-    fix: str
-    command: tuple[str, ...] | None = None
+    families: tuple[str, ...]
+
+
+def _code(severity: Severity, *families: str) -> Code:
+    return Code(severity, families)
+
+
+# Findings of one severity are listed in this order.
+CODES = {
+    "unlinked-session": _code("error", "sessions"),
+    "mirror-source-missing": _code("error", "mirror"),
+    "mirror-withheld": _code("error", "mirror"),
+    "unreadable-note": _code("error", "notes"),
+    "mirror-stale": _code("warning", "mirror"),
+    "mirror-missing": _code("warning", "mirror"),
+    "mirror-orphan": _code("warning", "mirror"),
+    "mirror-silent": _code("warning", "mirror"),
+    "mirror-conflict": _code("warning", "mirror"),
+    "memory-behind": _code("warning", "mirror"),
+    "memory-retracted": _code("warning", "mirror"),
+    "memory-unindexed": _code("warning", "memory"),
+    "memory-dead-entry": _code("warning", "memory"),
+    "over-budget": _code("warning", "memory"),
+    "expired": _code("warning", "memory"),
+    "stale-reference": _code("warning", "stale"),
+    "stale-status": _code("warning", "stale"),
+    "dead-path": _code("warning", "drift", "continuity"),
+    "foreign-home": _code("warning", "drift", "continuity"),
+    "wrong-remote": _code("warning", "drift", "continuity"),
+    "missing-command": _code("warning", "drift", "continuity"),
+    "superseded": _code("warning", "superseded"),
+    "setup-broken": _code("warning", "setup"),
+    "conflict-markers": _code("warning", "leftovers"),
+    "sync-copy": _code("warning", "leftovers", "mirror", "continuity"),
+    "name-clash": _code("warning", "names"),
+    "incomplete-handoff": _code("warning", "continuity"),
+    "unpushed": _code("warning", "git"),
+    "behind": _code("warning", "git"),
+    "needs-review": _code("info", "stale"),
+    "orphan": _code("info", "links"),
+    "broken-link": _code("info", "links", "continuity"),
+    "broken-anchor": _code("info", "links"),
+    "ambiguous-link": _code("info", "links"),
+    "undated-session": _code("info", "sessions"),
+    "bad-frontmatter": _code("info", "notes"),
+    "relative-date": _code("info", "memory"),
+    "graduate": _code("info", "mirror"),
+}
+
+
+def codes_of(*families: str) -> set[str]:
+    """Return the codes that these families may report."""
+    return {name for name, code in CODES.items() if set(code.families).intersection(families)}
+
+
+MIRROR_HEALTH = {name for name in codes_of("mirror") if CODES[name].severity != "info"}
 
 
 def finding(
@@ -65,4 +78,7 @@ def finding(
     severity: Severity | None = None,
     command: tuple[str, ...] | None = None,
 ) -> Finding:
-    return Finding(code, severity or SEVERITIES[code], path, line, target, message, fix, command)
+    """Make a finding, with its code's usual severity unless another is given."""
+    return Finding(
+        code, severity or CODES[code].severity, path, line, target, message, fix, command
+    )

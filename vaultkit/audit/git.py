@@ -1,29 +1,67 @@
-"""Commits that only one side has, as of the last fetch."""
+"""Finds work that has not reached the remote, and commits that have not come from it."""
 
-from vaultkit.audit.finding import Finding, finding
+from collections.abc import Iterator
+
+from vaultkit.audit.finding import finding
 from vaultkit.audit.survey import Survey
+from vaultkit.gitsync.branch import obstacle, queue_for
+from vaultkit.memory.begun import unfinished_commands
+from vaultkit.results.audit import Finding
 from vaultkit.text import plural
 
-CODES = frozenset({"unpushed", "behind"})
+_RUN_SYNC = "Run `vaultkit sync`."
 
 
 def find(survey: Survey) -> list[Finding]:
-    if (repo := survey.repo) is None:
-        return []
-    if (branch := repo.branch()) is None:
+    return [*_queued(survey), *_killed(survey), *_commits(survey)]
+
+
+def _queued(survey: Survey) -> Iterator[Finding]:
+    queue = queue_for(survey.context.root, survey.repo)
+    requests, not_understood = queue.read()
+    for request in requests:
+        message = f"“{request.title}” is saved, but is still queued and not committed."
+        path = next(iter(request.shown.values()), None)
+        if request.problem:
+            fix = f"{request.problem} To give it up, delete {queue.path_of(request)}."
+            yield finding("unpushed", path, message, fix, target=request.id)
+        else:
+            yield finding(
+                "unpushed", path, message, _RUN_SYNC, target=request.id, command=("sync",)
+            )
+    for problem in not_understood:
+        yield finding("unpushed", None, "A queued change cannot be read.", problem)
+
+
+def _killed(survey: Survey) -> Iterator[Finding]:
+    for command in unfinished_commands(survey.context.root):
+        message = f"A {command} has begun and has not finished."
+        yield finding("unpushed", None, message, _RUN_SYNC, command=("sync",))
+
+
+def _commits(survey: Survey) -> Iterator[Finding]:
+    """Compare the branch with its remote, as of the last fetch."""
+    repo = survey.repo
+    if repo is None:
+        return
+    branch = repo.branch()
+    if branch is None:
         survey.warnings.append(
             "HEAD is detached, so nothing was compared with the remote. Check out a branch."
         )
-        return []
+        return
+    if blocked := obstacle(repo):
+        # `sync` is refused meanwhile, and this branch's commits may not be the vault's.
+        message = "vaultkit cannot commit or push in the vault just now."
+        yield finding("unpushed", None, message, blocked, target=branch)
+        return
     ahead, behind = repo.divergence(branch) or (0, 0)
     upstream = repo.upstream(branch)
-    messages = {
-        "unpushed": ahead and f"{branch} has {plural(ahead, 'commit')} that {upstream} lacks.",
-        "behind": behind
-        and f"{upstream} had {plural(behind, 'commit')} that {branch} lacks, at the last fetch.",
-    }
-    return [
-        finding(code, None, message, "Run `vaultkit sync`.", target=branch, command=("sync",))
-        for code, message in messages.items()
-        if message
-    ]
+    if ahead:
+        message = f"{branch} has {plural(ahead, 'commit')} that {upstream} lacks."
+        yield finding("unpushed", None, message, _RUN_SYNC, target=branch, command=("sync",))
+    if behind:
+        message = (
+            f"{upstream} had {plural(behind, 'commit')} that {branch} lacks, at the last fetch."
+        )
+        yield finding("behind", None, message, _RUN_SYNC, target=branch, command=("sync",))

@@ -1,21 +1,70 @@
-"""Links that lead nowhere or to a guess, and notes that nothing links to."""
+"""Finds links that lead nowhere or to a guess, and notes that nothing links to."""
 
+import hashlib
+import marshal
+import zlib
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import partial
+from itertools import islice
+from operator import attrgetter
 
-from vaultkit.audit.finding import Finding, Severity, finding
+from vaultkit.audit.finding import finding
 from vaultkit.audit.survey import Survey
+from vaultkit.graph.answers import Answers
+from vaultkit.graph.cache import Shelf, code_version
 from vaultkit.graph.suggest import NearNames, Suggester
 from vaultkit.graph.walk import is_note
 from vaultkit.notes.anchors import Anchors, heading_text
 from vaultkit.notes.links import Link
+from vaultkit.results.audit import Finding, Severity
+from vaultkit.text import some
 
-CODES = frozenset({"broken-link", "broken-anchor", "ambiguous-link", "orphan"})
 _INSTRUCTIONS = ("README.md", "AGENTS.md", "CLAUDE.md")
+_FINDINGS_A_PACK = 2_000
+_AS_ROW = attrgetter("code", "severity", "path", "line", "target", "message", "fix")
 
 
 def find(survey: Survey) -> list[Finding]:
-    return list(_LinkAudit(survey).findings())
+    """Return the findings, which are the last run's if nothing that they depend on has changed."""
+    shelf = Shelf(survey.context.root, "link findings")
+    state = _state(survey)
+    kept_state, renames, packs = shelf.read().get("last", ("", None, []))
+    if kept_state != state or (renames is not None and renames != survey.renames):
+        renames, packs = _audit(survey)
+        shelf.write({"last": (state, renames, packs)})
+    survey.index.free_resolver()
+    return [Finding(*row) for pack in packs for row in marshal.loads(zlib.decompress(pack))]
+
+
+def _audit(survey: Survey) -> tuple[dict[str, str] | None, list[bytes]]:
+    """Return git's renames, if any advice rests on them, and the findings in compressed packs.
+
+    Packing them as they come also keeps them out of memory until the audit's tables are gone.
+    """
+    audit = _LinkAudit(survey)
+    rows, packs = map(_AS_ROW, audit.findings()), []
+    while pack := list(islice(rows, _FINDINGS_A_PACK)):
+        packs.append(zlib.compress(marshal.dumps(pack), 1))
+    return survey.renames if audit.has_given_advice else None, packs
+
+
+def _state(survey: Survey) -> str:
+    """Return a digest of the code, the settings and the files that the findings come from."""
+    index = survey.index
+    digest = hashlib.sha256(ascii((_version(), survey.context.settings)).encode())
+    for values in (index.files, index.hidden, survey.audited):
+        digest.update("\0".join((*values, "\1")).encode(errors="surrogatepass"))
+    digest.update(index.digest)
+    return digest.hexdigest()
+
+
+def _version() -> int:
+    return code_version(
+        *(f"audit/{name}.py" for name in ("finding", "links", "survey")),
+        *(f"graph/{name}.py" for name in ("resolve", "suggest")),
+        "config.py",
+        "notes/sync_copies.py",
+    )
 
 
 class _LinkAudit:
@@ -24,7 +73,8 @@ class _LinkAudit:
         self._settings = survey.context.settings
         self._notes = survey.index.notes
         self._suggester = Suggester(survey.index, lambda: survey.renames)
-        self._advice = lru_cache(2000)(self._advise)
+        self._answers = Answers(survey.context.root, "link advice", _version())
+        self.has_given_advice = False
 
     def findings(self) -> Iterator[Finding]:
         survey = self._survey
@@ -49,11 +99,19 @@ class _LinkAudit:
         for target, uses in anchored.items():
             yield from self._broken_anchors(target, uses)
         yield from self._orphans(linked)
+        self._answers.save()
 
     def _is_excused(self, source: str, target: str) -> bool:
         if "{{" in target or "<%" in target:  # a template's variable
             return True
+        if self._survey.index.placeholders.winners(target, source):  # reported as `sync-copy`
+            return True
         return self._survey.in_mirror(source) and self._survey.fact_named(target) is not None
+
+    def _advice(self, target: str) -> str:
+        self.has_given_advice = True
+        question = ("name", self._suggester.checksum, target)
+        return self._answers.get(question, partial(self._advise, target))
 
     def _advise(self, target: str) -> str:
         if likely := self._suggester.suggest(target):
@@ -72,24 +130,19 @@ class _LinkAudit:
         )
 
     def _broken_anchors(self, target: str, uses: list[tuple[str, int, str]]) -> Iterator[Finding]:
-        if self._notes[target].unreadable:
+        note = self._notes[target]
+        if note.unreadable:
             return
-        entries = self._notes[target].anchors
-        anchors = Anchors(entries)
-        headings = None
+        subpaths = tuple(dict.fromkeys(subpath for _, _, subpath in uses))
+        checksum = zlib.crc32(note.packed_anchors.encode(errors="surrogatepass"))
+        question = ("anchors", target, checksum, subpaths)
+        fixes = self._answers.get(question, lambda: _anchor_fixes(note.anchors, subpaths))
         for source, line, subpath in uses:
-            if anchors.has(subpath):
-                continue
-            kind = {"^": "block", "[": "footnote"}.get(subpath[0], "heading")
-            fix = f"Add that {kind}, or correct the part of the link after the #."
-            if kind == "heading":
-                headings = headings or NearNames(heading_text(e) for e in entries if e[0] == "#")
-                if near := headings.nearest(subpath):
-                    fix = f'Link to the heading "{near}" instead.'
-            message = f'{target} has no {kind} "{subpath}".'
-            yield finding(
-                "broken-anchor", source, message, fix, line=line, target=f"{target}#{subpath}"
-            )
+            if fix := fixes.get(subpath):
+                message = f'{target} has no {_kind_of(subpath)} "{subpath}".'
+                yield finding(
+                    "broken-anchor", source, message, fix, line=line, target=f"{target}#{subpath}"
+                )
 
     def _orphans(self, linked: set[str]) -> Iterator[Finding]:
         settings = self._settings
@@ -102,12 +155,33 @@ class _LinkAudit:
                 yield finding("orphan", path, "Nothing links to this note.", fix)
 
 
+def _kind_of(subpath: str) -> str:
+    return {"^": "block", "[": "footnote"}.get(subpath[0], "heading")
+
+
+def _anchor_fixes(entries: list[str], subpaths: tuple[str, ...]) -> dict[str, str]:
+    """Return what to do about each of the subpaths that a note with these anchors lacks."""
+    anchors = Anchors(entries)
+    missing = [subpath for subpath in subpaths if not anchors.has(subpath)]
+    if not missing:
+        return {}
+    headings = NearNames(heading_text(entry) for entry in entries if entry[0] == "#")
+    fixes = {}
+    for subpath in missing:
+        kind = _kind_of(subpath)
+        if kind == "heading" and (near := headings.nearest(subpath)):
+            fixes[subpath] = f'Link to the heading "{near}" instead.'
+        else:
+            fixes[subpath] = f"Add that {kind}, or correct the part of the link after the #."
+    return fixes
+
+
 def _ambiguous(source: str, link: Link, winners: tuple[str, ...]) -> Finding:
-    more = f" or {len(winners) - 2:,} more" if len(winners) > 2 else ""
+    choices = some(winners, 2, " or ")
     return finding(
         "ambiguous-link",
         source,
-        f'"{link.target}" may open {winners[0]} or {winners[1]}{more}.',
+        f'"{link.target}" may open {choices}.',
         f"Write the whole path, such as {winners[0].removesuffix('.md')}, or rename one.",
         line=link.line,
         target=link.target,

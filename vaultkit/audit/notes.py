@@ -1,11 +1,17 @@
-"""Files that cannot be read, and frontmatter that cannot be parsed."""
+"""Finds files that cannot be read, and frontmatter that cannot be parsed."""
 
-from vaultkit.audit.finding import Finding, finding
+from vaultkit.audit.finding import finding
 from vaultkit.audit.survey import Survey
+from vaultkit.graph.index import NOT_DOWNLOADED
+from vaultkit.results.audit import Finding
+from vaultkit.text import STAND_INS
 
-CODES = frozenset({"unreadable-note", "bad-frontmatter"})
 _BAD_LINE = "Correct that line. A value that holds `: ` or starts with a symbol needs quotes."
 _OR_IGNORE = "or add it to `ignore` in vaultkit.toml."
+_FIXES = {
+    NOT_DOWNLOADED: "Download it, and keep the vault's folder downloaded.",
+    **{found.cause: found.fix for found in STAND_INS.values()},
+}
 
 
 def find(survey: Survey) -> list[Finding]:
@@ -23,7 +29,7 @@ def find(survey: Survey) -> list[Finding]:
         note = survey.index.notes[path]
         if note.unreadable:
             message = f"It cannot be read: {note.unreadable}. Its links were not counted."
-            fix = f"Repair, split or restore the file, {_OR_IGNORE}"
+            fix = _FIXES.get(note.unreadable, f"Repair, split or restore the file, {_OR_IGNORE}")
             found.append(finding("unreadable-note", path, message, fix))
         elif note.bad_frontmatter:
             line, reason = note.bad_frontmatter

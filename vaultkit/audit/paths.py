@@ -3,14 +3,16 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import takewhile
 from pathlib import Path
 
-from vaultkit.audit.current import Note, answers
-from vaultkit.audit.finding import Finding, finding
+from vaultkit.audit.finding import finding
+from vaultkit.audit.reading import answers
+from vaultkit.audit.standing import StandingNote
 from vaultkit.audit.wording import Mention, Page
-from vaultkit.memory.locate import slug
+from vaultkit.memory.claude.locate import slug
+from vaultkit.results.audit import Finding
 
 _PLACEHOLDER = re.compile(
     r"[<>{}*$%?\[…]|\.\.\.|YYYY|NNN|(?i:xxx|path/to|/(?:your|my|some)[-_]?(?:\w*name|project|app"
@@ -45,7 +47,7 @@ _ARGUMENT = re.compile(r"-\S|[&<>$~/]|[a-z-]+(?: [^.]*)?$")
 
 
 @dataclass(frozen=True)
-class _Named:
+class _WrittenPath:
     """A path as a note gives it."""
 
     home: str  # as written: `~`, `/Users/ada`
@@ -53,11 +55,17 @@ class _Named:
     mention: Mention
     text: str  # the likeliest reading, as written
 
+    @property
+    def is_portable(self) -> bool:
+        """Whether it starts at `~` or `$HOME`, and so means the same on every machine."""
+        return self.home[0] in "~$"
+
 
 class PathCheck:
-    def __init__(self, homes: Mapping[str, str]) -> None:
-        """`homes` has each other machine's name, with the name of its home folder."""
+    def __init__(self, homes: Mapping[str, str], drive: Path | None) -> None:
+        """Take each other machine's name with its home folder's, and the continuity folder."""
         self._home = Path.home()
+        self._drive = drive
         self._own = {str(self._home), self._home.as_posix(), os.path.realpath(self._home)}
         self._known = set(homes.values())
         places = [_OTHER_COMPUTER, *(f"on (?:the )?{re.escape(name)}" for name in homes)]
@@ -77,7 +85,7 @@ class PathCheck:
             rf"(?<![\w-])(?P<parent>{beside}|(?:[A-Za-z]-)?-(?:Users|home)-)[A-Za-z0-9-]{{1,200}}+(?![<{{*…])"
         )
 
-    def find(self, note: Note, page: Page) -> Iterator[Finding]:
+    def find(self, note: StandingNote, page: Page) -> Iterator[Finding]:
         named = [_read(match, page) for match in page.matches(self._path)]
         slugs = list(page.matches(self._slug))
         if not named and not slugs:
@@ -87,7 +95,7 @@ class PathCheck:
         gone = {path.text for path in named if path.mention.is_gone}
         claimed = [p for p in named if p.text not in gone and self._is_claim(p, page)]
         page.makes_a_claim |= bool(claimed or foreign_slugs)
-        local = [path for path in claimed if path.home[0] in "~$" or path.home in self._own]
+        local = [path for path in claimed if path.is_portable or path.home in self._own]
         exists = answers(self._exists, (path.rests for path in local))
         for path in local:
             is_foreign = any(match[0] in path.text for match in foreign_slugs[:50])
@@ -101,21 +109,30 @@ class PathCheck:
                     target=path.text,
                 )
         if not names_own:  # a note that names both homes does so on purpose
-            yield from self._foreign(note, page, claimed, foreign_slugs)
+            yield from self._in_other_homes(note, page, claimed, foreign_slugs)
 
-    def _foreign(
-        self, note: Note, page: Page, claimed: list[_Named], slugs: list[re.Match[str]]
+    def _in_other_homes(
+        self,
+        note: StandingNote,
+        page: Page,
+        claimed: list[_WrittenPath],
+        slugs: list[re.Match[str]],
     ) -> Iterator[Finding]:
         lines = set()
         # "`~/x` (on Windows, `C:\Users\ada\x`)" gives both spellings on purpose.
-        portable = {(p.mention.line, p.rests[0].rstrip("/")) for p in claimed if p.home[0] in "~$"}
+        portable = {(p.mention.line, p.rests[0].rstrip("/")) for p in claimed if p.is_portable}
         for path in claimed:
             if (path.mention.line, path.rests[0].rstrip("/")) in portable:
                 continue
-            if path.home[0] not in "~$" and self._is_other_home(path.home, page.server_words > 0):
+            if not path.is_portable and self._is_other_home(path.home, page.server_words > 0):
                 here = "~" + path.rests[0].replace(slug(path.home), slug(self._home))
                 lines.add(path.mention.line)
-                yield _foreign(note, path.mention, path.text, here)
+                item = _foreign_home(note, path.mention, path.text, here)
+                # `~` is right on every machine. A slug is not, and a shell leaves a quoted `~` be.
+                is_quoted = path.mention.before.endswith(('"', "'"))
+                if slug(path.home) not in path.text and not is_quoted:
+                    item = replace(item, replacement=here)
+                yield item
         for match in slugs:
             mention = page.mention(*match.span())
             name = self._name_in_slug(match)
@@ -123,23 +140,28 @@ class PathCheck:
                 continue
             if self._is_other_home(f"/Users/{name}", False) or name in map(slug, self._known):
                 here = slug(self._home) + match[0][len(match["parent"]) + len(name) :]
-                yield _foreign(note, mention, match[0], here)
+                yield _foreign_home(note, mention, match[0], here)
 
-    def _is_claim(self, path: _Named, page: Page) -> bool:
+    def _is_claim(self, path: _WrittenPath, page: Page) -> bool:
         mention = path.mention
-        doubts = mention.is_on_a_server + page.is_about_a_server
-        is_desktop = path.home.startswith("/Users") or _DESKTOP.match(path.rests[0])
+        # A path that looks like a desktop's is taken for a server's only on both signs.
+        if path.home.startswith("/Users") or _DESKTOP.match(path.rests[0]):
+            is_a_servers = mention.is_on_a_server and page.is_about_a_server
+        else:
+            is_a_servers = mention.is_on_a_server or page.is_about_a_server
         return not (
             _PLACEHOLDER.search(path.rests[0])
             or mention.is_supposed
-            or (_MADE.search(mention.before) and path.home[0] in "~$")
-            or doubts > bool(is_desktop)
+            or (_MADE.search(mention.before) and path.is_portable)
+            or is_a_servers
             or self._elsewhere.search(f"{mention.heading} {mention.sentence}")
         )
 
     def _exists(self, rests: tuple[str, ...]) -> bool:
-        """Raises when the disk cannot tell, as with a folder that may not be opened."""
+        """Say whether any reading exists. Raises OSError when the disk cannot tell."""
         for rest in rests:
+            if self._is_on_an_absent_drive(Path(f"{self._home}{rest}".replace("\\ ", " "))):
+                return True
             for ending in ("", ".md"):
                 try:
                     Path(f"{self._home}{rest}{ending}".replace("\\ ", " ")).stat()
@@ -147,6 +169,13 @@ class PathCheck:
                     continue
                 return True
         return False
+
+    def _is_on_an_absent_drive(self, path: Path) -> bool:
+        """The continuity folder's drive is only away, which a finding of its own says."""
+        drive = self._drive
+        if drive is None or not (path.is_relative_to(drive) or drive.is_relative_to(path)):
+            return False
+        return not drive.exists()
 
     def _is_other_home(self, home: str, has_server: bool) -> bool:
         name = re.split(r"[\\/]", home)[-1]
@@ -160,7 +189,7 @@ class PathCheck:
         return not answers(os.path.lexists, [home]).get(home, True)
 
     def _name_in_slug(self, match: re.Match[str]) -> str:
-        """A slug does not say where the home's name ends, so the longest known name wins."""
+        """Return the home's name. A slug does not say where it ends, so the longest one wins."""
         tail = match[0][len(match["parent"]) :]
         names = (slug(name) for name in (*self._known, self._home.name))
         fitting = [name for name in names if f"{tail}-".startswith(f"{name}-")]
@@ -171,8 +200,8 @@ class PathCheck:
         return home.lower() in (slug(own).lower() for own in self._own)
 
 
-def _read(match: re.Match[str], page: Page) -> _Named:
-    """Where a path ends is a guess: it may hold spaces, and words or punctuation may follow."""
+def _read(match: re.Match[str], page: Page) -> _WrittenPath:
+    """Guess where a path ends, since it may hold spaces, and words or punctuation may follow."""
     whole = match["rest"] or ""
     start, text = match.end() - len(whole), page.text
     bare = whole if whole.endswith(("..", "/*", "/**")) else _TRAILING.sub("", whole)
@@ -186,7 +215,7 @@ def _read(match: re.Match[str], page: Page) -> _Named:
         )
         if is_quoted and not _ARGUMENT.match(more[0][1:]):
             likeliest = longer[-1]
-        else:
+        elif not whole.endswith((".", "!", "?")) or "/" in words[0]:  # or a new sentence starts
             capitals = len(list(takewhile(lambda word: word[0].isupper() or word == "-", words)))
             name = "".join(words[:capitals])
             if "/" in name or (capitals == len(words) and words[0] != "-"):
@@ -198,10 +227,10 @@ def _read(match: re.Match[str], page: Page) -> _Named:
     readings = (likeliest, bare, whole, *longer, *(rest.rstrip(")") for rest in longer))
     rests = tuple(re.sub(r"\\+(?! )", "/", rest) for rest in readings)
     mention = page.mention(match.start(), start + len(likeliest))
-    return _Named(match["home"], rests, mention, match["home"] + likeliest)
+    return _WrittenPath(match["home"], rests, mention, match["home"] + likeliest)
 
 
-def _foreign(note: Note, mention: Mention, target: str, here: str) -> Finding:
+def _foreign_home(note: StandingNote, mention: Mention, target: str, here: str) -> Finding:
     return finding(
         "foreign-home",
         note.path,

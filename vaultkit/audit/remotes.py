@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
-from vaultkit.audit.current import Note
-from vaultkit.audit.finding import Finding, finding
+from vaultkit.audit.finding import finding
+from vaultkit.audit.standing import StandingNote
 from vaultkit.audit.wording import VAULT, Mention, Page
 from vaultkit.errors import VaultkitError
 from vaultkit.gitsync.repo import Repo, without_credentials
 from vaultkit.gitsync.runner import GitError
+from vaultkit.projects import addresses
+from vaultkit.results.audit import Finding
 
 _ADDRESS = re.compile(
     r"(?<![\w/@.~-])(?:(?:https?|ssh|git|file)://[^\s`\"'()\[\]|,]{3,300}"
@@ -24,7 +26,6 @@ _NOT_A_REMOTE = re.compile(
     r"(?i)[<>{}…]|\.\.\.|/(?:issues|pull|blob|tree|wiki|releases|actions|commit)\b|\.md$"
     r"|^(?:origin|upstream|refs)/|(?:^|[/:])(?:owner|user|username|you|org)/(?:repo|name)\b"
 )
-_HOST = re.compile(r"([^/:]+(?=:)|[^/:.]+\.[^/:]+)(?::\d+(?=/))?[:/]+")
 _VAULT_LEADS = re.compile(r"(?i)\W*(?:(?:the|my|our) )?(?:\w+[ -])?(?:vault|second brain)\b")
 _OTHER_VAULT = re.compile(
     r"(?i)hashicorp|ansible|plugin|theme|template|(?:continuity|(?:an)?other|key|sample) vault"
@@ -51,14 +52,14 @@ class RemoteCheck:
 
     @cached_property
     def _remotes(self) -> dict[str, str] | None:
-        """None when git cannot say. It is asked only once a note names a remote."""
+        """The vault's remotes, or None when git cannot say."""
         try:
             repo = Repo.find(self._root)
             return repo.remotes if repo else None
         except (VaultkitError, GitError):
             return None
 
-    def find(self, note: Note, page: Page) -> Iterator[Finding]:
+    def find(self, note: StandingNote, page: Page) -> Iterator[Finding]:
         if note.project != self._root and not VAULT.search(f"{page.topic} {page.text}"):
             return
         stated = []
@@ -74,7 +75,7 @@ class RemoteCheck:
             return
         truth = ", ".join(f"{name} is {url}" for name, url in remotes.items()) or "it has none"
         for address, mention in stated:
-            if not mention.is_supposed and not any(_same(address, u) for u in remotes.values()):
+            if not mention.is_supposed and not _is_among(address, remotes):
                 yield finding(
                     "wrong-remote",
                     note.path,
@@ -84,7 +85,9 @@ class RemoteCheck:
                     target=address,
                 )
 
-    def _is_about_the_vault(self, note: Note, page: Page, mention: Mention, address: str) -> bool:
+    def _is_about_the_vault(
+        self, note: StandingNote, page: Page, mention: Mention, address: str
+    ) -> bool:
         before = mention.before
         if _OTHER_VAULT.search(f"{page.topic} {before}"):
             return False
@@ -96,17 +99,8 @@ class RemoteCheck:
         return bool((is_topic or follows) and _BARE_SUBJECT.search(before))
 
 
-def _same(stated: str, remote: str) -> bool:
-    """SSH and HTTPS spellings agree, and a host may be left out or be an SSH alias."""
-    (host, path), (real_host, real_path) = _parts(stated), _parts(remote)
-    is_same_host = host == real_host or "." not in host or "." not in real_host
-    if real_host.startswith((f"{host}-", f"ssh.{host}")):
-        is_same_host = True
-    return is_same_host and f"/{real_path}".endswith(f"/{path}")
-
-
-def _parts(address: str) -> tuple[str, str]:
-    address = re.sub(r"(?:\.git)?/*$", "", address.lower().replace("\\", "/"))
-    address = re.sub(r"^\w+://|^~", "", address).rpartition("@")[2]
-    host = _HOST.match(address)
-    return (host[1], address[host.end() :]) if host else ("", address.lstrip("/"))
+def _is_among(stated: str, remotes: dict[str, str]) -> bool:
+    written = addresses.address(stated)
+    return any(
+        addresses.may_mean_remote(written, addresses.address(url)) for url in remotes.values()
+    )

@@ -4,17 +4,17 @@ import datetime
 import shlex
 from collections.abc import Callable
 
-from vaultkit.audit.finding import Finding, finding
+from vaultkit.audit.finding import finding
 from vaultkit.audit.survey import Survey
 from vaultkit.gitsync import history
 from vaultkit.gitsync.repo import Repo
 from vaultkit.notes.names import date_in
+from vaultkit.results.audit import Finding
 from vaultkit.text import days_ago
 
-CODES = frozenset({"superseded"})
 # Files written this close together were copied together, which is no edit.
 _COPY_SECONDS = 2
-# Given a note and the session that supersedes it.
+# Says whether a note has changed since the session that supersedes it.
 HasChanged = Callable[[str, str], bool]
 
 
@@ -25,7 +25,7 @@ def find(survey: Survey) -> list[Finding]:
 
 
 def replaced_notes(survey: Survey) -> dict[str, str]:
-    """Each note that is out of date, with what replaced it. A corrected note is current again."""
+    """Return each outdated note with what replaced it. A corrected note is current again."""
     pairs = _pairs(survey)
     past = [pair for pair in pairs if not _claims_the_present(survey, pair[0])]
     return dict(past + (survey.attempt("git", lambda: _uncorrected(survey, pairs)) or []))
@@ -50,7 +50,7 @@ def _pairs(survey: Survey) -> list[tuple[str, str]]:
 
 
 def _claims_the_present(survey: Survey, path: str) -> bool:
-    """A session, or any note named for a day, claims only that day."""
+    """Say whether a note speaks of now. A session or a note named for a day does not."""
     is_dated = survey.context.settings.is_session(path) or date_in(path.rpartition("/")[2])
     return survey.in_mirror(path) or not is_dated
 

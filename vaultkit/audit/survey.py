@@ -1,19 +1,26 @@
 """What the graph's checks share. Each part is read when it is first needed, and once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
+from vaultkit.audit.finding import CODES
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
 from vaultkit.gitsync import history
+from vaultkit.gitsync.draft import FolderTree
 from vaultkit.gitsync.repo import Repo
 from vaultkit.gitsync.runner import GitError
 from vaultkit.graph.cache import Shelf
 from vaultkit.graph.index import LinkIndex, Progress, load_index
 from vaultkit.graph.resolve import fold
 from vaultkit.graph.scope import Scope
+from vaultkit.sessions.kinds import is_session_note
+from vaultkit.sessions.sub_indexes import sub_indexes_in
+
+if TYPE_CHECKING:
+    from vaultkit.audit.standing import StandingNotes
 
 T = TypeVar("T")
 
@@ -24,10 +31,18 @@ class Survey:
     progress: Progress | None = None
     warnings: list[str] = field(default_factory=list)
     with_digests: bool = False
+    wanted: Set[str] = frozenset(CODES)  # the codes that are being looked for
 
     @cached_property
     def index(self) -> LinkIndex:
         return load_index(self.context.root, self.progress, with_digests=self.with_digests)
+
+    @cached_property
+    def standing(self) -> "StandingNotes":
+        """The memory and instruction files. Most commands never read them, or import this."""
+        from vaultkit.audit.standing import StandingNotes
+
+        return StandingNotes(self.context)
 
     @cached_property
     def scope(self) -> Scope:
@@ -40,23 +55,52 @@ class Survey:
 
     @cached_property
     def sessions(self) -> list[str]:
-        return list(filter(self.context.settings.is_session, self.audited))
+        settings, read = self.context.settings, FolderTree(self.context.root).read
+        notes = (path for path in self.audited if path not in self._unnamed_sub_indexes)
+        return [path for path in notes if is_session_note(settings, path, read)]
 
     @cached_property
     def indexed(self) -> set[str | None]:
-        """What the index and the sub-indexes link to."""
-        indexes = self.context.settings.indexes
-        return {target for path in indexes for _, target in self.index.links_from(path)}
+        """The files that the index and the sub-indexes link to."""
+        return self._linked_from(self.session_lists)
+
+    @cached_property
+    def queued_sessions(self) -> set[str]:
+        """The sessions that a queued change will link once it lands."""
+        from vaultkit.gitsync.branch import queue_for  # a search never needs it
+
+        paths = set()
+        for request in queue_for(self.context.root, self.repo).read()[0]:
+            paths |= {entry.path for entry in request.change.entries}
+            paths |= {request.shown.get(add.path, "") for add in request.change.adds if add.title}
+        return paths
+
+    @property
+    def session_lists(self) -> tuple[str, ...]:
+        """The index and the sub-indexes, whether or not the settings name them."""
+        return (*self.context.settings.indexes, *self._unnamed_sub_indexes)
+
+    @cached_property
+    def _unnamed_sub_indexes(self) -> list[str]:
+        """Lists of sessions that the settings lack. They matter only if a session seems lost."""
+        settings = self.context.settings
+        linked = self._linked_from(settings.indexes)
+        if all(path in linked for path in self.audited if settings.is_session(path)):
+            return []
+        return sub_indexes_in(self.index, settings)
+
+    def _linked_from(self, notes: tuple[str, ...]) -> set[str | None]:
+        return {target for path in notes for _, target in self.index.links_from(path)}
 
     def in_mirror(self, path: str) -> bool:
         return self.context.settings.is_mirrored(path)
 
     def is_found_by_place(self, path: str) -> bool:
-        """Agents open mirrored facts and handoffs by their folder, so those need no link."""
+        """Return whether agents find this note by its folder, so that it needs no link."""
         return self.in_mirror(path) or path.startswith(f"{self.context.settings.continuity}/")
 
     def fact_named(self, name: str) -> str | None:
-        """Agents link to a fact by its `name:` as well as by its file's name."""
+        """Return the fact with this `name:` property, by which agents also link to it."""
         return self._facts.get(fold(name))
 
     @cached_property
@@ -70,7 +114,7 @@ class Survey:
 
     @cached_property
     def renames(self) -> dict[str, str]:
-        """Former paths, with their present ones."""
+        """The present path of each file that git shows was renamed, by its former path."""
         return self.attempt("git's renames", self._renames) or {}
 
     def _renames(self) -> dict[str, str]:
@@ -85,7 +129,7 @@ class Survey:
         return history.latest_names([history.staged_renames(self.repo), *found.values()])
 
     def attempt(self, what: str, action: Callable[[], T]) -> T | None:
-        """A broken repository costs the checks that need it, with a warning, and no others."""
+        """Run one check. If git fails in it, warn and return None, so that the others still run."""
         try:
             return action()
         except (GitError, VaultkitError) as error:

@@ -76,7 +76,7 @@ class Mention:
 
     @property
     def is_supposed(self) -> bool:
-        """An example, a condition or a plan."""
+        """Whether it stands in an example, a condition or a plan."""
         return bool(_SUPPOSED.search(self.before) or _SUPPOSED.search(self.after[:30]))
 
 
@@ -108,7 +108,7 @@ class Page:
 
     @cached_property
     def is_about_a_server(self) -> bool:
-        """Its paths and tools may then be the server's, without each sentence saying so."""
+        """Whether its paths and tools may be a server's, without each sentence saying so."""
         return self.server_words > 2 or bool(_SERVER.search(self.topic))
 
     def mention(self, start: int, end: int) -> Mention:
@@ -128,7 +128,8 @@ class Page:
         heading, is_code, paragraph, offset, previous = "", False, 0, 0, ""
         for number, line in enumerate(self.lines):
             is_fence = line.lstrip().startswith(("```", "~~~"))
-            is_code ^= is_fence
+            if is_fence:
+                is_code = not is_code
             if not is_code and _HEADING.match(line):
                 heading = line[:_NEAR]
             # A code block, and a list after a colon, belong to the paragraph that leads to them.

@@ -11,8 +11,8 @@ from typing import TypeVar
 
 import typer
 
-from vaultkit.cli.options import read_text
 from vaultkit.cli.output import say
+from vaultkit.cli.typed import from_file
 from vaultkit.errors import VaultkitError
 
 T = TypeVar("T")
@@ -26,7 +26,7 @@ def with_edited_body(use: Callable[[str], T]) -> T:
         while True:
             keep = True
             _edit(draft)
-            body = read_text(name)
+            body = from_file(name).text
             if not body.strip():
                 keep = False
                 raise VaultkitError(

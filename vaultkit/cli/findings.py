@@ -1,70 +1,102 @@
 """Findings at a terminal: what needs action first, the rest counted, on one screen."""
 
+import shlex
 import shutil
 import sys
+from collections import Counter
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from vaultkit.cli.output import say
 from vaultkit.text import one_line, plural
 
 if TYPE_CHECKING:
-    from vaultkit.audit.finding import Finding
-    from vaultkit.workflows.check import CheckResult
+    from vaultkit.results.audit import CheckResult, Finding
 
 # Kept free for the counts and the next prompt.
 SUMMARY_ROWS = 8
 _COLORS = {"error": "red", "warning": "yellow"}
+# One move of a folder can make dozens of these in a note, so a note's are shown together.
+_GROUPED_BY_NOTE = ("stale-reference", "stale-status")
+_MOST_OF_A_NOTE = 3  # on one screen
 
 
-def show_findings(result: "CheckResult", *, in_full: bool) -> None:
-    shown = result.findings if in_full else _screenful(result.findings)
-    for item in shown:
-        problem, fix = _lines(item)
-        say(problem, color=_COLORS.get(item.severity))
-        say(fix)
-    if shown:
+def show_findings(result: "CheckResult", *, in_full: bool, repo: str | None = None) -> None:
+    if in_full:
+        groups = _grouped(result.findings)
+    else:
+        groups = _screenful(_grouped([item for item in result.findings if item.severity != "info"]))
+    for group in groups:
+        first, *rest = _lines(group)
+        say(first, color=_COLORS.get(group[0].severity))
+        for line in rest:
+            say(line)
+    if groups:
         say()
+    shown = {id(item) for group in groups for item in group}
     if len(shown) < len(result.findings):
-        _count_the_rest(result.findings, {id(item) for item in shown})
+        _count_the_rest([item for item in result.findings if id(item) not in shown], repo)
+    say(_totals(result))
+
+
+def _totals(result: "CheckResult") -> str:
     errors, warnings, infos = (result.counts[level] for level in ("error", "warning", "info"))
     totals = f"{plural(errors, 'error')}, {plural(warnings, 'warning')}, {infos:,} info"
-    totals += f", {result.dismissed:,} dismissed." if result.dismissed else "."
-    say(f"Nothing needs action: {totals}" if result.ok else totals)
+    if result.dismissed:
+        totals += f", {result.dismissed:,} dismissed"
+    if not result.ok:
+        return f"{totals}."
+    if result.warnings:
+        return f"Not everything was checked. In the rest: {totals}."
+    return f"Nothing needs action: {totals}."
 
 
-def _lines(item: "Finding") -> tuple[str, str]:
-    place = ":".join(str(part) for part in (item.path, item.line) if part)
-    words = f"{item.severity} {item.code}: {item.message}"
-    return one_line(f"{place}: {words}" if place else words), f"  fix: {item.fix}"
-
-
-def _screenful(findings: "tuple[Finding, ...]") -> "list[Finding]":
-    """Take from each code in turn, so that forty of one kind do not hide the one of another."""
-    turns: dict[str, int] = {}
-    queue = []
+def _grouped(findings: "Sequence[Finding]") -> "list[list[Finding]]":
+    groups: dict[object, list[Finding]] = {}
     for position, item in enumerate(findings):
-        if item.severity != "info":
-            turns[item.code] = turns.get(item.code, 0) + 1
-            queue.append((turns[item.code], position))
+        key = item.path if item.code in _GROUPED_BY_NOTE else position
+        groups.setdefault(key, []).append(item)
+    return list(groups.values())
+
+
+def _lines(group: "list[Finding]") -> list[str]:
+    if len(group) == 1:
+        (item,) = group
+        place = ":".join(str(part) for part in (item.path, item.line) if part)
+        words = f"{item.severity} {item.code}: {item.message}"
+        return [one_line(f"{place}: {words}" if place else words), f"  fix: {item.fix}"]
+    lines = [one_line(f"{group[0].path}:")]
+    for item in group:
+        lines.append(f"  {item.line}: {item.severity} {item.code}: {one_line(item.message)}")
+        lines.append(f"    fix: {item.fix}")
+    return lines
+
+
+def _screenful(groups: "list[list[Finding]]") -> "list[list[Finding]]":
+    """Take from each code in turn, so that forty of one kind do not hide the one of another."""
+    groups = [group[:_MOST_OF_A_NOTE] for group in groups]
+    turns: Counter[str] = Counter()
+    queue = []
+    for position, group in enumerate(groups):
+        turns[group[0].code] += 1
+        queue.append((turns[group[0].code], position))
     columns, rows = shutil.get_terminal_size((sys.maxsize, 24))
     rows -= SUMMARY_ROWS
     chosen: list[int] = []
     for _, position in sorted(queue):
-        rows -= sum(1 + (len(line) - 1) // columns for line in _lines(findings[position]))
+        rows -= sum(1 + (len(line) - 1) // columns for line in _lines(groups[position]))
         if rows < 0 and chosen:
             break
         chosen.append(position)
-    return [findings[position] for position in sorted(chosen)]
+    return [groups[position] for position in sorted(chosen)]
 
 
-def _count_the_rest(findings: "tuple[Finding, ...]", shown: set[int]) -> None:
-    urgent: dict[str, int] = {}
-    minor: dict[str, int] = {}
-    for item in findings:
-        if id(item) not in shown:
-            counts = minor if item.severity == "info" else urgent
-            counts[item.code] = counts.get(item.code, 0) + 1
+def _count_the_rest(rest: "list[Finding]", repo: str | None) -> None:
+    urgent = Counter(item.code for item in rest if item.severity != "info")
+    minor = Counter(item.code for item in rest if item.severity == "info")
     for label, counts in (("Also to fix", urgent), ("For information", minor)):
         if counts:
             say(f"{label}: {', '.join(f'{n:,} {code}' for code, n in counts.items())}.")
-    say(f"List them with `vaultkit check --only {next(iter(urgent or minor))}`, or with --all.")
+    command = "vaultkit check" if repo is None else f"vaultkit check --repo {shlex.quote(repo)}"
+    codes = ",".join(urgent) or next(iter(minor))
+    say(f"List them with `{command} --only {codes}`, or with --all.")

@@ -10,28 +10,34 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
-from vaultkit.cli.hook import run_hook
+from vaultkit.cli.hook import HOOK_NAMES, run_hook
 from vaultkit.errors import VaultkitError
 
 
 def main() -> NoReturn:
     gc.set_threshold(200_000)  # imports and scans make many objects, and few cycles
+    if sys.stderr is None:
+        sys.stderr = Path(os.devnull).open("w")  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     _leave_deleted_folder()
     match sys.argv[1:]:
-        case ["hook", "session-start" | "session-end" as event]:
+        case ["hook", event] if event in HOOK_NAMES:
             run_hook(event, None)
-        case ["hook", "session-start" | "session-end" as event, "--vault", vault]:
+        case ["hook", event, "--vault", vault] if event in HOOK_NAMES:
             run_hook(event, vault)
+    if {"--dry-run", "--help", "-h", "--version", "demo"}.isdisjoint(sys.argv):
+        from vaultkit.memory.visited import note_visit
+
+        note_visit()  # by this, a project is found that no agent has opened here yet
     code = run(sys.argv[1:])
     gc.freeze()  # or Python walks every object once more on its way out
     sys.exit(code)
 
 
 def _leave_deleted_folder() -> None:
-    """An agent may remove its worktree, and then write about it."""
+    """Move up if the working folder is gone: an agent may remove its worktree, then write."""
     try:
         Path.cwd()
     except FileNotFoundError:
@@ -42,14 +48,18 @@ def _leave_deleted_folder() -> None:
 def run(args: list[str]) -> int:
     import typer
 
-    from vaultkit.cli.app import app
-    from vaultkit.cli.output import print_json, say
+    from vaultkit.cli.app import tree
+    from vaultkit.cli.output import print_json, print_to_stderr_instead, say
 
+    if sys.stdout is None:
+        print_to_stderr_instead("is closed")
     # After `--` everything is the user's text.
     flags = args[: args.index("--")] if "--" in args else args
     args = [arg for arg in flags if arg != "--debug"] + args[len(flags) :]
+    if "--debug" in flags:
+        _show_log()
     try:
-        command = typer.main.get_command(app)
+        command = typer.main.get_command(tree(*args[:1]))
         code = command.main(args, standalone_mode=False, windows_expand_args=False)
         return code if isinstance(code, int) else 0
     except Exception as error:
@@ -66,11 +76,23 @@ def run(args: list[str]) -> int:
     return code
 
 
+def _show_log() -> None:
+    """Print the library's log, which has each git command and its result, on stderr."""
+    import logging
+
+    logging.basicConfig(format="debug: %(message)s")
+    logging.getLogger("vaultkit").setLevel(logging.DEBUG)
+
+
 def _explain(error: Exception) -> tuple[VaultkitError, int]:
     import typer
 
-    from vaultkit.cli.output import CRASHED, REFUSED
+    from vaultkit.cli.app import Interrupted
+    from vaultkit.cli.output import CRASHED, INTERRUPTED, REFUSED
+    from vaultkit.files import explain
 
+    if isinstance(error, Interrupted):
+        return VaultkitError("interrupted", "Interrupted by Ctrl-C.", str(error)), INTERRUPTED
     if isinstance(error, VaultkitError):
         return error, REFUSED
     if isinstance(error, typer.Abort):
@@ -81,5 +103,6 @@ def _explain(error: Exception) -> tuple[VaultkitError, int]:
         return VaultkitError("usage", error.format_message(), fix), REFUSED
     fix = "Run it again with --debug for the details."
     if isinstance(error, OSError):
-        fix = "Check free space and permissions, then run it again."
+        failure = explain(error)
+        return VaultkitError("unexpected", failure.cause, failure.fix), CRASHED
     return VaultkitError("unexpected", f"{type(error).__name__}: {error}", fix), CRASHED

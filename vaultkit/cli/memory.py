@@ -1,19 +1,24 @@
 """Commands: remember, restore, resolve and prune."""
 
+from collections import Counter
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from vaultkit.cli.options import DryRunOption, JsonOption, NoPushOption, VaultOption
 from vaultkit.cli.output import finish, say
+from vaultkit.cli.typed import from_argument
 from vaultkit.cli.written import say_written
+from vaultkit.files import home_relative
+from vaultkit.text import plural, some
 from vaultkit.vault import Vault
 
 if TYPE_CHECKING:
     from vaultkit.results import WriteResult
-    from vaultkit.workflows.remember import RememberResult
+    from vaultkit.results.memory import RememberResult, RestoreResult
 
 app = typer.Typer()
+_PATHS_LISTED = 8
 
 
 @app.command()
@@ -22,7 +27,9 @@ def remember(
     type: Annotated[
         str, typer.Option("--type", metavar="TYPE", help="feedback, reference, project or user.")
     ],
-    body: Annotated[str, typer.Option(metavar="TEXT", help="The fact, with its reason.")],
+    body: Annotated[
+        str, typer.Option(metavar="TEXT", help="The fact, with its reason. `-` reads stdin.")
+    ],
     verified: Annotated[
         str | None, typer.Option(metavar="HOW", help="How it was checked. Default: unchecked.")
     ] = None,
@@ -41,6 +48,9 @@ def remember(
     force: Annotated[
         bool, typer.Option("--force", help="Accept what looks like a relative date or live state.")
     ] = False,
+    this_machine: Annotated[
+        bool, typer.Option("--this-machine", help="It holds only here: give it to no other agent.")
+    ] = False,
     no_push: NoPushOption = False,
     dry_run: DryRunOption = False,
     vault: VaultOption = None,
@@ -51,44 +61,57 @@ def remember(
     \b
     vaultkit remember "Use pnpm" --type feedback --body "npm breaks the lock file."
     """
+    typed = from_argument(body)
     result = Vault(vault).remember(
         title,
         type=type,
-        body=body,
+        body=typed.text,
         verified=verified,
         check=check,
         expires=expires,
         replaces=replaces,
         repo=repo,
         force=force,
+        this_machine=this_machine,
         push=not no_push,
         dry_run=dry_run,
     )
-    finish(result, as_json, _show_remembered)
+    finish(result, as_json, _show_remembered, warnings=typed.warnings)
 
 
 def _show_remembered(result: "RememberResult") -> None:
     wrote = "Would write" if result.dry_run else "Wrote"
-    say(f"{wrote if result.is_new else 'Already in'} {result.path}")
+    say(f"{wrote if result.is_new else 'Already in'} {home_relative(result.path)}")
     if result.replaced:
         say(f"{'Would archive' if result.dry_run else 'Archived'} {result.replaced}")
 
 
 @app.command()
 def restore(
+    notes: Annotated[
+        list[str] | None,
+        typer.Argument(help="Only these, even if pruned, deleted or about another machine."),
+    ] = None,
     no_push: NoPushOption = False,
     dry_run: DryRunOption = False,
     vault: VaultOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Bring this machine's agent memory up to date from the mirror.
+    """Bring this machine's agent memory up to date from the mirror, or undo a prune.
 
     \b
     vaultkit restore --dry-run
+    vaultkit restore reference_old_host
     """
-    result = Vault(vault).restore(push=not no_push, dry_run=dry_run)
+    result = Vault(vault).restore(notes or (), push=not no_push, dry_run=dry_run)
+    finish(result, as_json, _show_restored)
+
+
+def _show_restored(result: "RestoreResult") -> None:
+    if result.elsewhere:
+        say(f"Not on this machine, and restored once it is: {some(result.elsewhere)}.")
     done = {"restored": result.restored, "retired": result.retired}
-    finish(result, as_json, lambda _: _show(result, done, "The agent memory lacks nothing."))
+    _show(result, done, "The agent memory lacks nothing.")
 
 
 @app.command()
@@ -138,11 +161,23 @@ def prune(
 
 def _show(result: "WriteResult", done: dict[str, tuple[str, ...]], otherwise: str = "") -> None:
     for what, paths in done.items():
-        for path in paths:
-            say(f"{f'Would be {what}' if result.dry_run else what.capitalize()}: {path}")
+        label = f"Would be {what}" if result.dry_run else what.capitalize()
+        for line in paths if len(paths) <= _PATHS_LISTED else _by_folder(paths):
+            say(f"{label}: {line}")
     if otherwise and result.finished and not any(done.values()):
         say(otherwise)
     if result.dry_run and not result.changed and any(done.values()):
         say("Dry run: only agent memory would change.")
     else:
         say_written(result)
+
+
+def _by_folder(paths: tuple[str, ...]) -> list[str]:
+    """Sum many files up in a few lines, with the folders that have most of them first."""
+    counts = Counter(path.rpartition("/")[0] for path in paths).most_common()
+    listed = counts[: _PATHS_LISTED // 2]
+    lines = [f"{plural(count, 'file')} in {folder or 'the vault'}" for folder, count in listed]
+    if rest := counts[len(listed) :]:
+        files = plural(sum(count for _, count in rest), "file")
+        lines.append(f"{files} in {plural(len(rest), 'more folder')} (--json lists every file)")
+    return lines

@@ -1,13 +1,12 @@
 """Options that many commands take."""
 
-import sys
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vaultkit.errors import VaultkitError
-from vaultkit.files import MAX_NOTE_BYTES, read_note, typed_path
-from vaultkit.text import decode, readable
+if TYPE_CHECKING:
+    pass
+
 
 VaultOption = Annotated[
     str | None,
@@ -24,17 +23,17 @@ DryRunOption = Annotated[
 NoPushOption = Annotated[bool, typer.Option("--no-push", help="Commit, but use no network.")]
 
 
-def at_terminal() -> bool:
-    return sys.stdin is not None and sys.stdin.isatty()
+IncludeOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="PATH", help="Also commit this file, or this folder's changes."),
+]
 
 
-def read_text(file: str) -> str:
-    """The text of a file, or of stdin for `-`, whatever the locale."""
-    try:
-        if file == "-":
-            return readable(decode(sys.stdin.buffer.read(MAX_NOTE_BYTES + 1)))
-        return readable(decode(read_note(typed_path(file))))
-    except OSError as error:
-        raise VaultkitError(
-            "bad-file", f"{file} cannot be read: {error.strerror}.", "Check the path and its size."
-        ) from error
+ProjectOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The project. Default: the repository's.")
+]
+
+
+RepoOption = Annotated[
+    str | None, typer.Option(metavar="DIR", help="The repository. Default: the one you are in.")
+]

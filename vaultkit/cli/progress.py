@@ -9,8 +9,8 @@ DELAY_SECONDS = 1.0
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[int, int], None]]:
-    """Yields a function that takes the notes read so far and their total."""
+def progress_bar(what: str = "notes") -> Iterator[Callable[[int, int], None]]:
+    """Yield a function that takes the notes read so far and their total."""
     counts = [0, 0]
     finished = threading.Event()
 
@@ -28,7 +28,7 @@ def progress_bar() -> Iterator[Callable[[int, int], None]]:
             task = bar.add_task("")
             while not finished.is_set():
                 done, total = counts
-                doing = f"Reading {total:,} notes" if done < total else "Checking"
+                doing = f"Reading {total:,} {what}" if done < total else "Checking"
                 bar.update(task, description=doing, completed=done, total=total or 1, refresh=True)
                 finished.wait(0.2)
 

@@ -6,18 +6,35 @@ import typer
 
 from vaultkit.cli.options import DryRunOption, JsonOption, VaultOption
 from vaultkit.cli.output import finish, say
+from vaultkit.files import home_relative
 from vaultkit.vault import Vault
 
 if TYPE_CHECKING:
     from vaultkit.agents.clients import ClientSetup
     from vaultkit.agents.obsidian import PluginSetup
 
-app = typer.Typer(help="Install vaultkit in another program, or remove it.")
+app = typer.Typer()
+setup = typer.Typer(help="Install vaultkit in another program, or remove it.")
+app.add_typer(setup, name="setup")
 
 RemoveOption = Annotated[bool, typer.Option("--remove", help="Undo the set-up.")]
+UnattendedOption = Annotated[
+    bool | None,
+    typer.Option(
+        "--unattended/--no-unattended",
+        help="Let the agent write without asking, as a scheduled one must. Never `confirm`.",
+    ),
+]
+RecallOption = Annotated[
+    bool | None,
+    typer.Option(
+        "--recall/--no-recall",
+        help="Name the decisions, dead ends and facts that a prompt concerns.",
+    ),
+]
 
 
-@app.command(epilog="Example: vaultkit setup obsidian --vault ~/vault")
+@setup.command(epilog="Example: vaultkit setup obsidian --vault ~/vault")
 def obsidian(
     config_dir: Annotated[
         str | None,
@@ -35,42 +52,56 @@ def obsidian(
     finish(result, as_json, _show_plugin)
 
 
-@app.command(epilog="Example: vaultkit setup claude --dry-run")
+@setup.command(epilog="Example: vaultkit setup claude --dry-run")
 def claude(
+    unattended: UnattendedOption = None,
+    recall: RecallOption = None,
     remove: RemoveOption = False,
     vault: VaultOption = None,
     dry_run: DryRunOption = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Give Claude Code the skill, the hooks, the MCP server, and a rule to ask before `confirm`."""
-    _setup_client("claude", vault, remove, dry_run, as_json)
-
-
-@app.command(epilog="Example: vaultkit setup codex --dry-run")
-def codex(
-    remove: RemoveOption = False,
-    vault: VaultOption = None,
-    dry_run: DryRunOption = False,
-    as_json: JsonOption = False,
-) -> None:
-    """Give Codex the skill, the hooks and the MCP server."""
-    _setup_client("codex", vault, remove, dry_run, as_json)
-
-
-def _setup_client(
-    client: str, vault: str | None, remove: bool, dry_run: bool, as_json: bool
-) -> None:
+    """Give Claude Code the skill, the hooks, the MCP server, and permission rules."""
     from vaultkit.agents.clients import setup_client
 
-    finish(setup_client(client, vault, remove=remove, dry_run=dry_run), as_json, _show_client)
+    result = setup_client(
+        "claude", vault, remove=remove, dry_run=dry_run, unattended=unattended, recall=recall
+    )
+    finish(result, as_json, _show_client)
+
+
+@setup.command(epilog="Example: vaultkit setup codex --dry-run")
+def codex(
+    unattended: UnattendedOption = None,
+    recall: RecallOption = None,
+    remove: RemoveOption = False,
+    vault: VaultOption = None,
+    dry_run: DryRunOption = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Give Codex the skill, the hooks, the MCP server, and a few lines in its AGENTS.md."""
+    from vaultkit.agents.clients import setup_client
+
+    result = setup_client(
+        "codex", vault, remove=remove, dry_run=dry_run, unattended=unattended, recall=recall
+    )
+    finish(result, as_json, _show_client)
 
 
 def _show_client(result: "ClientSetup") -> None:
-    name = "Claude Code" if result.client == "claude" else "Codex"
+    from vaultkit.wiring.places import CLIENT_NAMES
+
+    name = CLIENT_NAMES[result.client]
     for path in result.changed:
-        say(f"{'Would change' if result.dry_run else 'Changed'} {path}")
+        say(f"{'Would change' if result.dry_run else 'Changed'} {home_relative(path)}")
     if result.vault:
         say(f"The hooks and the server use the vault at {result.vault}.")
+    if result.unattended:
+        say(f"{name} may write to the vault without asking. Only you can confirm a decision.")
+    elif result.client == "claude" and not result.removed:
+        say("Claude Code asks before each write. For `claude -p`, add --unattended.")
+    if result.recall:
+        say("Recall is on: each prompt is matched with decisions, dead ends and facts.")
     if not result.changed:
         say(f"Nothing to remove from {name}." if result.removed else f"{name} is already set up.")
     elif result.removed and not result.dry_run:

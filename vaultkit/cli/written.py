@@ -1,6 +1,13 @@
 """The closing line of every command that writes to the vault."""
 
+from typing import TYPE_CHECKING
+
 from vaultkit.cli.output import say
+from vaultkit.text import plural, some
+
+if TYPE_CHECKING:
+    from vaultkit.results.sessions import SyncResult, UpdateResult
+
 from vaultkit.results import WriteResult
 
 
@@ -15,3 +22,15 @@ def say_written(result: WriteResult) -> None:
         say(f"Committed {result.commit[:8]}{' and pushed' if result.pushed else ', not pushed'}.")
     elif result.pushed and result.finished:  # unfinished, the warning is what matters
         say("Nothing new to commit; the remote is up to date.")
+
+
+def say_traffic(result: "UpdateResult | SyncResult") -> None:
+    if result.pulled:
+        say(f"Pulled {plural(len(result.pulled), 'changed file')}.")
+    if result.mirrored and not result.dry_run:
+        say(f"Mirrored {plural(len(result.mirrored), 'memory file')}.")
+    if result.retracted:
+        say(
+            f"{'Would record' if result.dry_run else 'Recorded'} that your agent deleted "
+            f"{some(result.retracted)}. The vault keeps its copy until you run `vaultkit prune`."
+        )

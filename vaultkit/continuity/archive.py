@@ -35,16 +35,16 @@ def write_sums(folder: Path) -> None:
     (folder / SUMS).write_bytes("".join(list(lines)).encode())
 
 
-def copy_in(source: Path, drive: Drive, parent: str, name: str) -> str:
-    """The folder appears whole or not at all, and beside any earlier one of the same name."""
-    size = sum(path.stat().st_size for path in source.iterdir())
+def copy_in(packed: Path, drive: Drive, parent: str, name: str) -> str:
+    """Copy a folder so that it appears whole or not at all, beside any of the same name."""
+    size = sum(path.stat().st_size for path in packed.iterdir())
     folder = drive.root / parent
 
     def copy() -> str:
-        staging = folder / f"{TEMP_PREFIX}{source.name}"
+        staging = folder / f"{TEMP_PREFIX}{packed.name}"
         staging.mkdir()
         try:
-            for path in source.iterdir():
+            for path in packed.iterdir():
                 with shutil.copyfile(path, staging / path.name).open("r+b") as file:
                     os.fsync(file.fileno())
             final = free_folder(folder, name)

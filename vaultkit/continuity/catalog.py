@@ -1,136 +1,191 @@
-"""What each note in a folder is about, cached, so that a brief opens only the few it quotes."""
+"""A cached summary of each note in a folder, so that a brief opens only the few that it quotes."""
 
 import datetime
-import json
+import hashlib
 import time
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from typing import Any, NamedTuple
 
-from vaultkit.context import folder_key
-from vaultkit.continuity.contradictions import branch_of
-from vaultkit.continuity.dates import day_of, written_date
+from vaultkit.continuity.cached import CachedValues
+from vaultkit.continuity.decision import is_confirmed
 from vaultkit.continuity.drive import Drive
-from vaultkit.continuity.fields import Note, flat, parse_note
-from vaultkit.continuity.identity import Project, Subject, aliases_of, subject_of
-from vaultkit.files import write_atomic
-from vaultkit.machine import cache_folder
-from vaultkit.notes.names import stem_of
+from vaultkit.continuity.fields import Document, parse_note
+from vaultkit.continuity.handoff import lacking_fields
+from vaultkit.continuity.stated import (
+    SOURCES,
+    aliases_of,
+    branch_of,
+    commit_of,
+    is_blocked,
+    stated_day,
+    subject_of,
+)
+from vaultkit.dates import day_of, written_date
+from vaultkit.graph.cache import code_version
+from vaultkit.projects.subject import Subject
 
-# Raise it whenever `_summary` would give another answer for the same file.
-_FORMAT = 4
-_MAX_BATCH = 256
-_RECENT = 50
-# Two clocks can be 26 hours apart.
-_ZONES = datetime.timedelta(2)
+_PRODUCERS = (*SOURCES, *(f"continuity/{name}.py" for name in ("catalog", "decision", "handoff")))
+_FIRST_BATCH, _MAX_BATCH = 4, 256
+_MAX_TITLE = 1_000
 
 
-class Entry(NamedTuple):
+class Summary(NamedTuple):
+    """What is known of a note without opening it."""
+
     path: str
     day: datetime.date
+    subject: Subject
     moment: float  # orders the notes of one day
     is_timed: bool  # `moment` is the note's own word, and not its file's time
-    is_own: bool
-    branch: str
+    kind: str  # the `type` of a note that vaultkit wrote
+    title: str
+    digest: str
     aliases: list[str]
-    subject: Subject
+    is_confirmed: bool  # as a decision
+    supersedes: bool  # as a session, it makes other notes outdated
+    # The rest is read from handoffs.
+    machine: str
+    branch: str
+    commit: str
+    ahead: int | None  # its branch's commits that the main one lacked; None on the main one
+    is_done: bool
+    ends: list[str]  # the keys of the handoffs that it continues or closes
+    lacks: list[str]  # the date and the required fields that it does not give
 
     @property
     def order(self) -> tuple[datetime.date, float, int, str]:
-        """Neither a slip such as 2062 nor another time zone may hide a later handoff."""
-        is_future = (self.day - datetime.date.today()).days > 1
-        day = day_of(int(self.moment * 1e9)) if is_future or self.is_timed else self.day
+        """Sorts notes by age. Neither a slip such as 2062 nor a time zone hides a later one."""
+        is_by_moment = self.is_timed or (self.day - datetime.date.today()).days > 1
+        day = day_of(int(self.moment * 1e9)) if is_by_moment else self.day
         return day, self.moment, len(self.path), self.path
 
+    @property
+    def written_by(self) -> float:
+        """The latest time at which it can have been written. A clone resets files' times."""
+        if self.is_timed:
+            return self.moment
+        day = min(max(self.day, datetime.date(1971, 1, 1)), datetime.date.today())
+        return min(self.moment, datetime.datetime.combine(day, datetime.time.max).timestamp())
 
-class Search(NamedTuple):
-    newest: Entry | None
-    others: list[Entry]  # those that were looked at and are not the project's
-    unread: int
+
+class Outlook(NamedTuple):
+    """What a handoff says of the work ahead. A field that was not found is empty."""
+
+    next: str = ""
+    blockers: str = ""
+    is_blocked: bool = False
+
+
+class Scan(NamedTuple):
+    summaries: list[Summary]
+    unread: int  # the older notes that were left for a later run
 
 
 class Catalog:
     def __init__(self, drive: Drive) -> None:
         self.drive = drive
-        self._file = cache_folder() / "continuity" / f"{folder_key(drive.root)}.json"
-        self._rows: dict[str, list[Any]] = {}
-        self._is_changed = False
-        self._waited = 0.0
-        with suppress(OSError, ValueError, KeyError, TypeError, RecursionError):
-            stored = json.loads(self._file.read_bytes())
-            if stored["format"] == _FORMAT:
-                self._rows = dict(stored["notes"])
+        self._rows = CachedValues("notes", drive.root, code_version(*_PRODUCERS))
 
-    def entries(self, paths: Iterable[str]) -> list[Entry]:
-        """Reads the files that are new, or whose size or time has changed."""
-        started = time.monotonic()
+    def summaries(self, paths: Iterable[str]) -> list[Summary]:
+        """Summarise these notes, reading those that are new or have another size or time."""
+        stats = self.drive.stats(paths)
+        self._read([path for path, stat in stats.items() if not self._known(path, stat)], stats)
+        return list(filter(None, (self._known(path, stat) for path, stat in stats.items())))
+
+    def scan(self, paths: Sequence[str], seconds: float) -> Scan:
+        """Summarise notes from the newest name back, for about this many seconds.
+
+        Those that the cache knows are always included, so each run gets further than the last.
+        """
         stats = self.drive.stats(paths)
         known = {path: self._known(path, stat) for path, stat in stats.items()}
-        fresh = self.drive.read_many(path for path, entry in known.items() if entry is None)
-        self._waited += time.monotonic() - started
-        for path, data in fresh.items():
-            self._rows[path] = [*stats[path], *_summary(path, parse_note(data), stats[path][1])]
-            known[path] = self._known(path, stats[path])
-            self._is_changed = True
-        return [entry for entry in known.values() if entry]
+        found = list(filter(None, known.values()))
+        waiting = sorted((path for path in known if not known[path]), key=_by_name, reverse=True)
+        size, deadline = _FIRST_BATCH, time.monotonic() + seconds
+        while waiting and time.monotonic() < deadline:
+            batch, waiting = waiting[:size], waiting[size:]
+            self._read(batch, stats)
+            found += filter(None, (self._known(path, stats[path]) for path in batch))
+            size = min(2 * size, _MAX_BATCH)
+        return Scan(found, len(waiting))
 
-    def newest(self, paths: Sequence[str], project: Project) -> Search:
-        """Work back from the newest name, until no name is left that could beat the match."""
-        days = {path: written_date(path.rpartition("/")[2]) or datetime.date.max for path in paths}
-        queue = sorted(paths, key=lambda path: (days[path], path), reverse=True)
-        best: Entry | None = None
-        others: list[Entry] = []
-        done, size = 0, 4
-        while batch := [
-            p for p in queue[done : done + size] if not best or best.order[0] - days[p] <= _ZONES
-        ]:
-            if done and self._waited > 2 * self.drive.seconds:
-                return Search(best, others, len(queue) - done)
-            for entry in self.entries(batch):
-                if not project.owns(entry.subject):
-                    others.append(entry)
-                elif best is None or entry.order > best.order:
-                    best = entry
-            done, size = done + size, min(2 * size, _MAX_BATCH)
-        return Search(best, others, 0)
+    def document(self, path: str) -> Document | None:
+        """Read one note in full. If that fails, the drive's warnings say why."""
+        data = self.drive.read_many([path]).get(path)
+        return None if data is None else parse_note(data)
 
-    def newest_on(self, branch: str, paths: Sequence[str], project: Project) -> Entry | None:
-        """Among the latest names only: most branches have none, and all would be read."""
-        recent = self.entries(sorted(paths, key=stem_of)[-_RECENT:])
-        found = (e for e in recent if e.branch == branch and project.owns(e.subject))
-        return max(found, key=lambda entry: entry.order, default=None)
+    def outlook(self, path: str) -> Outlook:
+        """Return the outlook of a handoff that has been summarised.
+
+        It is kept apart from the summary, since only the few open handoffs are asked for theirs.
+        """
+        key, stat = f"outlook:{path}", self._rows.get(path)[:2]
+        match self._rows.get(key):
+            case [kept_stat, str(step), str(blockers), bool(blocked)] if kept_stat == stat:
+                return Outlook(step, blockers, blocked)
+        note = self.document(path)
+        if note is None:
+            return Outlook()
+        outlook = Outlook(note.get("next"), note.get("blockers"), is_blocked(note))
+        self._rows.set(key, [stat, *outlook])
+        return outlook
 
     def save(self) -> None:
-        """Losing the cache costs only time."""
-        if self._is_changed:
-            with suppress(OSError):
-                self._file.parent.mkdir(parents=True, exist_ok=True)
-                write_atomic(
-                    self._file, json.dumps({"format": _FORMAT, "notes": self._rows}).encode()
-                )
+        self._rows.save()
 
-    def _known(self, path: str, stat: tuple[int, int]) -> Entry | None:
+    def _read(self, paths: list[str], stats: dict[str, tuple[int, int]]) -> None:
+        for path, data in self.drive.read_many(paths).items():
+            summary = _summarise(path, parse_note(data), stats[path][1])
+            self._rows.set(path, [*stats[path], summary.day.toordinal(), *summary[2:]])
+
+    def _known(self, path: str, stat: tuple[int, int]) -> Summary | None:
+        row: Any = self._rows.get(path)
         try:
-            size, modified, day, *plain, subject = self._rows[path]
+            size, modified, day, subject, *plain = row
             if (size, modified) != stat:
                 return None
-            day = datetime.date.fromordinal(day)
-            return Entry._make((path, day, *plain, Subject(*subject)))
-        except (KeyError, TypeError, ValueError):
+            return Summary._make((path, datetime.date.fromordinal(day), Subject(*subject), *plain))
+        except (TypeError, ValueError):
             return None
 
 
-def stated_day(path: str, note: Note) -> datetime.date | None:
-    return written_date(stem_of(path)) or note.date("date") or written_date(note.title[:200])
+def day_in_name(path: str) -> datetime.date | None:
+    return written_date(path.rpartition("/")[2])
 
 
-def _summary(path: str, note: Note, modified: int) -> list[object]:
-    day = stated_day(path, note) or note.date("updated") or day_of(modified)
+def _by_name(path: str) -> tuple[datetime.date, str]:
+    """A name with no date could be the newest."""
+    return day_in_name(path) or datetime.date.max, path
+
+
+def _summarise(path: str, note: Document, modified: int) -> Summary:
+    stated = stated_day(path, note) or note.date("updated")
+    day = stated or day_of(modified)
     try:
-        written = datetime.datetime.fromisoformat(flat(note.properties["written"]))
+        written = datetime.datetime.fromisoformat(note.value_of("written"))
         moment, is_timed = written.timestamp(), written.date() == day
-        day_of(int(moment * 1e9))
-    except (KeyError, ValueError, OverflowError, OSError):
+        day_of(int(moment * 1e9))  # it raises for a time that this system cannot hold
+    except (ValueError, OverflowError, OSError):
         moment, is_timed = modified / 1e9, False
-    about = (note.get("branch") and branch_of(note), aliases_of(note), subject_of(note))
-    return [day.toordinal(), moment, is_timed, bool(note.kind), *about]
+    ahead = note.value_of("ahead")[:9]
+    lacks = lacking_fields(note)
+    return Summary(
+        path=path,
+        day=day,
+        subject=subject_of(note),
+        moment=moment,
+        is_timed=is_timed,
+        kind=note.kind,
+        title=(note.value_of("title") or note.title)[:_MAX_TITLE],
+        digest=hashlib.sha256(note.text.strip().encode(errors="replace")).hexdigest()[:12],
+        aliases=aliases_of(note),
+        is_confirmed=is_confirmed(note),
+        supersedes=bool(note.value_of("supersedes")),
+        machine=note.value_of("machine")[:_MAX_TITLE],
+        branch=branch_of(note),
+        commit=commit_of(note),
+        ahead=int(ahead) if ahead.isdecimal() else None,
+        is_done=note.value_of("done").lower() in ("true", "yes"),
+        ends=f"{note.value_of('continues')}\n{note.value_of('closes')}".strip().splitlines(),
+        lacks=lacks if stated else ["date", *lacks],
+    )

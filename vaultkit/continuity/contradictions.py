@@ -1,50 +1,17 @@
 """Holds a handoff against git."""
 
 import datetime
-import re
 
-from vaultkit.continuity.fields import Note
+from vaultkit.continuity.fields import Document
+from vaultkit.continuity.stated import DETACHED, branch_of, commit_of
 from vaultkit.gitsync.project import ProjectRepo
-from vaultkit.text import plural
-
-DETACHED = "(detached)"
-_BRANCH = r"[\w][\w./+@#-]{0,200}"
-_NO_BRANCH = re.compile(r"\W*(none|n/?a|unknown|tbd)\W*", re.IGNORECASE)
-# All digits could be a date or a ticket.
-_COMMIT = r"\b(?=\d*[a-f])[0-9a-f]{7,64}\b"
+from vaultkit.text import one_line, plural
 
 
-def branch_of(note: Note) -> str:
-    given = note.get("branch")
-    if note.kind:
-        return given
-    if _NO_BRANCH.fullmatch(given):
-        return ""
-    match = (
-        re.search(
-            rf"(?i)^(?:(?:we|i|still|currently|working)\b.{{0,20}} )?on (?:branch )?`?({_BRANCH})",
-            given,
-        )
-        or re.search(rf"({_BRANCH})", given)
-        or re.search(rf"(?i)\bbranch\W{{0,3}}`({_BRANCH})`", note.text)
-        or re.search(rf"(?i)\bon branch ({_BRANCH})", note.text)
-        or re.search(
-            rf"(?i)\bon (?:the )?`?(?!(?:a|my|this|that|the) )({_BRANCH})`? branch", note.text
-        )
-    )
-    return match[1].rstrip(".") if match else ""
-
-
-def commit_of(note: Note) -> str:
-    match = (
-        re.search(r"\b([0-9a-f]{7,64})\b", note.get("commit").lower())
-        or re.search(rf"[\s@(`]({_COMMIT})", note.get("branch").lower().lstrip("`"))
-        or re.search(rf"\b(?:at|on) commit `?({_COMMIT})", note.text)
-    )
-    return match[1] if match else ""
-
-
-def contradictions(note: Note, day: datetime.date, repo: ProjectRepo) -> list[str]:
+def contradictions(
+    note: Document, day: datetime.date, repo: ProjectRepo, machine: str
+) -> list[str]:
+    """Return what git says against a handoff of that day, as seen from this machine."""
     found = []
     then, now = branch_of(note), repo.branch() or DETACHED
     if then and then != now:
@@ -53,14 +20,14 @@ def contradictions(note: Note, day: datetime.date, repo: ProjectRepo) -> list[st
         found.append(f"the handoff was written on branch {then}{fate}; the checkout is on {now}")
     commit = commit_of(note)
     since = repo.since(commit, day)
-    if since.is_gone:
-        found.append(
-            f"the handoff's commit {commit[:10]} is gone: rewritten, or never fetched to this clone"
-        )
+    if since.is_gone and then == DETACHED and repo.commit_at(commit):
+        found.append(f"the handoff's commit {commit[:10]} is on no branch, and not in {now}")
+    elif since.is_gone:
+        found.append(f"the handoff's commit {commit[:10]} {_why_absent(note, machine)}")
     elif since.only_on:
         found.append(f"the handoff's commit {commit[:10]} is on {since.only_on}, not in {now}")
     elif since.count:
-        latest = "; ".join(line[:72] for line in since.latest)
+        latest = "; ".join(since.latest)
         found.append(f"{plural(since.count, 'commit')} since the handoff (latest: {latest})")
     return [f"Git wins: {problem}." for problem in found]
 
@@ -72,3 +39,13 @@ def behind_remote(repo: ProjectRepo) -> list[str]:
         return []
     count = plural(behind, "commit")
     return [f"Git wins: {branch} is {count} behind {repo.upstream(branch)}, as of the last fetch."]
+
+
+def _why_absent(note: Document, machine: str) -> str:
+    writer, pushed = one_line(note.value_of("machine")), note.value_of("pushed")
+    if writer and writer != machine:
+        if pushed == "false":
+            return f"is not here: it was unpushed on {writer}. Push it there, then fetch"
+        if pushed == "true":
+            return f"is not here, although {writer} had pushed it. Run `git fetch`"
+    return "is gone: rewritten, or never fetched to this clone"

@@ -3,35 +3,41 @@
 import errno
 import os
 import shutil
-import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 from vaultkit.context import folder_key
+from vaultkit.continuity.drive_errors import DriveError as DriveError
+from vaultkit.continuity.drive_errors import absent, not_downloaded, stalled
 from vaultkit.errors import VaultkitError
-from vaultkit.files import TEMP_PREFIX, home_relative, inside, locked, read_note, within, write_new
+from vaultkit.files import (
+    TEMP_PREFIX,
+    explain,
+    home_relative,
+    inside,
+    locked,
+    read_note,
+    within,
+    write_new,
+)
 from vaultkit.machine import state_folder
 from vaultkit.notes.names import numbered
+from vaultkit.notes.sync_copies import sync_copy
+from vaultkit.text import some
 
 T = TypeVar("T")
 
 READ_SECONDS = 2.5
 WRITE_SECONDS = 10.0
+_STATS_AT_ONCE = 500
 # The share of the time limit that each try gets.
 _BACKOFF = (1 / 7, 2 / 7, 4 / 7)
 # What a cloud drive answers at once, instead of hanging, while its daemon is down.
 _DAEMON_DOWN = {errno.ETIMEDOUT, errno.EDEADLK, errno.ENOTCONN, errno.EHOSTDOWN, errno.EAGAIN}
-_START_DAEMON = {
-    "darwin": 'Start it with `open -a "Google Drive"` (or your own sync app)',
-    "win32": "Start Google Drive (or your own sync app) from the Start menu",
-}.get(sys.platform, "Start the Google Drive client that mounts it (such as `rclone mount`)")
-
-
-class DriveError(VaultkitError):
-    """The code is `drive-absent`, `drive-stalled` or `drive-failed`."""
 
 
 class Drive:
@@ -50,38 +56,58 @@ class Drive:
             time.sleep(pause)
             if self.attempt("look at", "", self.root.is_dir):
                 return
-        raise self._absent()
+        raise absent(self.root)
 
     def spelled(self, path: str) -> str:
-        """The path in the letter case that it has on disk."""
+        """Return the path in the letter case that it has on disk."""
         return self.attempt("look at", path, lambda: self._spelled(path))
 
     def notes(self, folder: str = "", depth: int = 8) -> list[str]:
-        """The Markdown files in a folder, down to `depth` levels. None if it is missing."""
+        """Return the Markdown files in a folder, also those that a cloud drive has evicted.
+
+        A folder that is missing has none.
+        """
+        found = []
+        for path in self.files(folder, depth):
+            if original := _placeholder_for(path):
+                found.append(original)
+            elif not path.rpartition("/")[2].startswith("."):
+                found.append(path)
+        return [path for path in dict.fromkeys(found) if path.lower().endswith(".md")]
+
+    def files(self, folder: str = "", depth: int = 8) -> list[str]:
+        """Return every file down to `depth` levels of a folder, except in hidden folders."""
         return self.attempt("list", folder, lambda: list(self._walk(self._spelled(folder), depth)))
 
     def stats(self, paths: Iterable[str]) -> dict[str, tuple[int, int]]:
-        """Size and modification time in nanoseconds, of those that exist."""
+        """Return the size and the modification time in nanoseconds of each file that exists."""
         wanted, prefix = list(paths), f"{self.root}{os.sep}"
 
-        def look() -> dict[str, tuple[int, int]]:
+        def look(batch: list[str]) -> dict[str, tuple[int, int]]:
             found = {}
-            for path in wanted:
+            for path in batch:
                 try:
                     status = os.stat(prefix + path)  # noqa: PTH116 (a Path each would double it)
                 except OSError:
+                    if self._is_evicted(path):
+                        self.skipped[path] = not_downloaded(self.root, path)
                     continue
                 found[path] = (status.st_size, status.st_mtime_ns)
             return found
 
-        return self.attempt("look at", "", look)
+        # Each batch has its own time limit, since one limit could not suit every folder.
+        stats: dict[str, tuple[int, int]] = {}
+        for start in range(0, len(wanted), _STATS_AT_ONCE):
+            batch = wanted[start : start + _STATS_AT_ONCE]
+            stats |= self.attempt("look at", "", partial(look, batch))
+        return stats
 
     def read(self, path: str) -> bytes | None:
-        """None if there is no such file."""
+        """Return a file's bytes, or None if there is no such file."""
         return self.attempt("read", path, lambda: self._read(path))
 
     def read_many(self, paths: Iterable[str]) -> dict[str, bytes]:
-        """Those that exist. One that cannot be read goes into `skipped` and holds up no other."""
+        """Read those that exist. An unreadable one goes into `skipped`, and stops no other."""
         wanted = [path for path in paths if path not in self.skipped]
         found: dict[str, bytes | None] = {}
 
@@ -105,18 +131,20 @@ class Drive:
         return {path: data for path in wanted if (data := found.get(path)) is not None}
 
     def warnings(self) -> list[str]:
-        """One line for each kind of trouble that `read_many` met."""
+        """Return one line for each kind of trouble that reading has met."""
         kinds: dict[str, list[str]] = {}
         for path, error in sorted(self.skipped.items()):
-            kinds.setdefault(error.code, []).append(path)
+            kinds.setdefault(error.fix, []).append(path)
         return [
             str(self.skipped[first]) + (f" Also unread: {some(others)}." if others else "")
             for first, *others in kinds.values()
         ]
 
     def write_new(self, path: str, data: bytes) -> str:
-        """Write without overwriting, and read back. Returns the path, which is numbered if
-        another text has the name. Writing the same bytes again changes nothing."""
+        """Write a file without overwriting another, read it back, and return its path.
+
+        The path is numbered if another text has the name. The same bytes again change nothing.
+        """
         self.require()
         folder, _, name = path.rpartition("/")
         folder = self.make_folder(folder)
@@ -127,7 +155,7 @@ class Drive:
         raise AssertionError("the numbered names never end")
 
     def make_folder(self, folder: str) -> str:
-        """One level at a time, so that a root that has vanished is not made again."""
+        """Make a folder one level at a time, so that a root that has vanished stays away."""
 
         def make() -> str:
             spelled = self._spelled(folder)
@@ -144,9 +172,17 @@ class Drive:
         self.attempt("remove", path, lambda: inside(self.root, path).unlink(missing_ok=True))
 
     def attempt(self, verb: str, path: str, action: Callable[[], T], extra: float = 0) -> T:
-        """Run an action that is safe to repeat, with backoff. After one stall, one short try.
-        `extra` seconds are for a large file, which gets a single try."""
-        shares = (1.0,) if extra else _BACKOFF[:1] if self.stalled else _BACKOFF
+        """Run an action that is safe to repeat, with more patience on each try.
+
+        After one stall there is a single short try. `extra` seconds are for a large file, which
+        gets a single long one.
+        """
+        shares: tuple[float, ...] = _BACKOFF
+        if extra:
+            shares = (1.0,)
+        elif self.stalled:
+            shares = _BACKOFF[:1]
+        is_evicted = False
         for share in shares:
             limit = self.seconds * share + extra
             started = time.monotonic()
@@ -155,14 +191,15 @@ class Drive:
             except OSError as error:
                 if error.errno not in _DAEMON_DOWN:
                     raise self._failed(verb, path, error) from error
+                is_evicted = error.errno == errno.EDEADLK
             if share != shares[-1]:
                 time.sleep(max(0, started + limit - time.monotonic()))
         self.stalled = True
-        raise self._stalled(verb, path)
+        raise not_downloaded(self.root, path) if is_evicted else stalled(self.root, verb, path)
 
     def _create(self, path: str, data: bytes) -> bool:
         def create() -> bool:
-            if os.path.lexists(self.root / path):
+            if os.path.lexists(self.root / path) or self._is_evicted(path):
                 return False
             with suppress(FileExistsError):
                 write_new(self.root / path, data)
@@ -173,13 +210,15 @@ class Drive:
         if self.read(path) == data:
             return True
         if is_new:
-            raise self._failed("write", path, OSError(errno.EIO, "it did not read back as written"))
+            raise self._failed("write", path, OSError("it did not read back as written"))
         return False
 
     @contextmanager
     def turn_to_write(self, folder: str, dry_run: bool = False) -> Iterator[None]:
-        """Without hard links a name cannot be claimed in one step, so writers take turns.
-        Whoever has the turn may clear away the temporary files of a killed one."""
+        """Wait for this machine's other writers, and clear away a killed one's temporary files.
+
+        Without hard links, a name cannot be claimed in one step.
+        """
 
         def sweep() -> None:
             for leftover in inside(self.root, folder).glob(f"{TEMP_PREFIX}*"):
@@ -195,7 +234,7 @@ class Drive:
             try:
                 stack.enter_context(locked(lock, 2 * self.seconds))
             except TimeoutError:
-                raise self._stalled("write to", folder) from None
+                raise stalled(self.root, "write to", folder) from None
             except OSError:
                 pass  # an agent's sandbox may allow the drive and not the state folder
             else:
@@ -208,7 +247,14 @@ class Drive:
         try:
             return read_note(inside(self.root, path))
         except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+            if self._is_evicted(path):
+                raise not_downloaded(self.root, path) from None
             return None
+
+    def _is_evicted(self, path: str) -> bool:
+        """iCloud leaves `.Note.md.icloud` in place of a file that it has taken off this disk."""
+        file = self.root / path
+        return os.path.lexists(file.parent / f".{file.name}.icloud")
 
     def _spelled(self, path: str) -> str:
         found = self.root
@@ -226,43 +272,23 @@ class Drive:
             os.scandir(self.root / folder) as scan,
         ):
             for entry in scan:
-                if entry.name.startswith("."):
-                    continue
-                if entry.is_dir(follow_symlinks=False):
-                    if depth > 1:
-                        yield from self._walk(prefix + entry.name, depth - 1)
-                elif entry.name.lower().endswith(".md"):
+                if not entry.is_dir(follow_symlinks=False):
                     yield prefix + entry.name
-
-    def _absent(self) -> DriveError:
-        return DriveError(
-            "drive-absent",
-            f"The folder {home_relative(self.root)} is not there (tried twice by its full path).",
-            "Mount the drive, or check the path (`vaultkit init --continuity DIR` sets it).",
-        )
-
-    def _stalled(self, verb: str, path: str) -> DriveError:
-        symptom = "lists its files but reads time out" if verb == "read" else "does not answer"
-        return DriveError(
-            "drive-stalled",
-            f"{home_relative(self.root)} {symptom} (could not {verb} {path or 'it'}): "
-            "its sync daemon is probably down.",
-            f"{_START_DAEMON}, then try again.",
-        )
+                elif depth > 1 and not entry.name.startswith("."):
+                    yield from self._walk(prefix + entry.name, depth - 1)
 
     def _failed(self, verb: str, path: str, error: OSError) -> DriveError:
         with suppress(OSError):
             if not within(self.seconds * _BACKOFF[0], self.root.is_dir):
-                return self._absent()
-        return DriveError(
-            "drive-failed",
-            f"Could not {verb} {home_relative(self.root / path)}: {error.strerror or error}.",
-            "Check its permissions and size, and the free space.",
-        )
+                return absent(self.root)
+        cause, fix = explain(error, home_relative(self.root / path))
+        return DriveError("drive-failed", f"Could not {verb} {path or 'the folder'}. {cause}", fix)
 
 
-def some(paths: list[str]) -> str:
-    return ", ".join(paths[:3]) + (f" and {len(paths) - 3:,} more" if len(paths) > 3 else "")
+def _placeholder_for(path: str) -> str | None:
+    """Return the path of the evicted file that this one stands in for, if it does."""
+    copy = sync_copy(path) if path.endswith(".icloud") else None
+    return copy.original if copy and copy.is_placeholder else None
 
 
 def _chosen_seconds() -> float | None:

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from vaultkit.continuity.dates import written_date
-from vaultkit.continuity.fields import Note, render_note, tidy
-from vaultkit.continuity.identity import subject_of
+from vaultkit.continuity.fields import Document, render_note, tidy
+from vaultkit.continuity.stated import branch_of, subject_of
+from vaultkit.dates import written_date
 from vaultkit.gitsync.repo import without_credentials
 from vaultkit.notes.names import slugify
 
@@ -21,6 +21,8 @@ _FIELDS = {"repo", "remote", "branch", "changed", "ran", "verified", "status", "
 
 @dataclass(frozen=True, kw_only=True)
 class Handoff:
+    """A handoff that is about to be written: what the agent says, and then what git says."""
+
     task: str
     agent: str
     status: str
@@ -31,10 +33,16 @@ class Handoff:
     body: str
     decisions: Sequence[str]
     project: str
+    is_done: bool = False
+    continues: Sequence[str] = ()
+    machine: str = ""
     repo: str = ""
+    checkout: str = ""  # the main checkout, when `repo` is a linked worktree
     remote: str = ""
     branch: str = ""
     commit: str = ""
+    is_pushed: bool | None = None
+    ahead: int | None = None  # the branch's commits that the main one lacks; None on the main one
     changed: Sequence[str] = ()
     changed_scope: str = ""
 
@@ -52,11 +60,17 @@ class Handoff:
             "date": written.date(),
             "written": written.isoformat(timespec="milliseconds"),
             "agent": tidy(self.agent),
+            "machine": self.machine,
             "project": tidy(self.project),
             "repo": tidy(self.repo),
+            "checkout": tidy(self.checkout),
             "remote": tidy(self.remote),
             "branch": tidy(self.branch),
             "commit": self.commit,
+            "pushed": self.is_pushed,
+            "ahead": self.ahead,
+            "continues": list(self.continues),
+            "done": self.is_done or None,
         }
         changed = [_code_item(path) for path in self.changed[:MAX_CHANGED]]
         if len(self.changed) > MAX_CHANGED:
@@ -75,12 +89,25 @@ class Handoff:
         return render_note("handoff", properties, _portable(tidy(self.task)), portable)
 
 
+def lacking_fields(note: Document) -> list[str]:
+    """Return the fields that `vaultkit handoff` requires and this handoff does not give."""
+    given = {
+        "repository": note.kind or subject_of(note).names_a_project(set()),
+        "branch": note.kind or branch_of(note),  # vaultkit leaves it out where there is no git
+        "status": note.get("status"),
+        "next step": note.get("next"),
+        "blockers": note.get("blockers"),
+    }
+    return [name for name, value in given.items() if not value]
+
+
 def may_be_handoff(name: str) -> bool:
+    """Say whether a file is Markdown and its name starts with a date."""
     return name.lower().endswith(".md") and name[:1].isdigit() and bool(written_date(name))
 
 
-def is_plainly_handoff(name: str, note: Note) -> bool:
-    """For a folder that holds other things too: name and content must both say so."""
+def is_plainly_handoff(name: str, note: Document) -> bool:
+    """Say whether both name and text show a handoff, in a folder that holds other files too."""
     if not may_be_handoff(name):
         return False
     if str(note.properties.get("type", "")).lower() == "handoff":
@@ -95,13 +122,14 @@ def is_plainly_handoff(name: str, note: Note) -> bool:
 
 
 def _portable(text: str) -> str:
-    """The other machine has another home folder, and nobody needs the credentials."""
+    """Write the home folder as `~`, which suits any machine, and drop credentials from URLs."""
     for home in {Path.home(), Path.home().resolve()} - {Path(Path.home().anchor)}:
         text = re.sub(rf"(?<![\w./~-]){re.escape(str(home))}(?![\w-]|\.\w)", "~", text)
     return without_credentials(text)
 
 
 def _code_item(text: str) -> str:
+    """Return a list item that shows the text as code, whatever backticks it holds."""
     text = tidy(text)
     ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     if "\n" in text:

@@ -3,11 +3,11 @@
 import datetime
 import os
 import re
-from dataclasses import dataclass
 from pathlib import Path
 
-from vaultkit.continuity.dates import written_date
 from vaultkit.continuity.fields import plain_text, tidy, without_headings
+from vaultkit.dates import written_date
+from vaultkit.results.continuity import Question
 from vaultkit.text import decode, encode, newline_of, readable, split_lines
 
 AGENT = "AGENT.md"
@@ -20,15 +20,6 @@ _ANSWER = re.compile(r"[*_]*(?:answer|a)\b( ?\([^)]{0,60}\))?[*_]*:[*_]*(.*)", r
 _HEADING = re.compile(r"#{1,2}[ \t\xa0]")
 
 
-@dataclass(frozen=True)
-class Question:
-    id: str
-    text: str
-    date: datetime.date | None
-    answer: str = ""
-    answered: datetime.date | None = None
-
-
 def log_entry(text: str) -> str:
     return f"## {_now()}\n\n{without_headings(tidy(text))}\n"
 
@@ -38,14 +29,17 @@ def question_entry(id: str, text: str) -> str:
 
 
 def addition(path: Path, title: str, entry: str) -> bytes:
-    """What to append to the file for an entry. An empty file gets the title first."""
+    """Return what to append to the file for an entry. An empty file gets the title first."""
     ends = _ends(path) if path.exists() else b""
     return _addition(ends, entry if decode(ends).strip() else f"{title}\n\n{entry}")
 
 
-def tail(path: Path, entries: int = 5, lines: int = 60) -> str:
-    """The last entries, from a file of any size."""
-    text = plain_text(_ends(path)).strip()
+def end_of(path: Path) -> str:
+    """Return the last part of a file of any size."""
+    return plain_text(_ends(path)).strip()
+
+
+def last_entries(text: str, entries: int = 5, lines: int = 60) -> str:
     starts = [match.start() for match in re.finditer(r"(?m)^## ", text)]
     start = starts[-entries:][0] if len(starts) > entries else 0
     return "\n".join(text[start:].split("\n")[-lines:])
@@ -56,7 +50,7 @@ def questions_in(data: bytes) -> list[Question]:
 
 
 def preface_of(data: bytes) -> str:
-    """What somebody wrote above the numbered questions."""
+    """Return what somebody wrote above the numbered questions."""
     lines = plain_text(data).strip().split("\n")
     end = next((n for n, line in enumerate(lines) if _QUESTION.match(line)), len(lines))
     return "\n".join(line for line in lines[:end] if not line.startswith("# ")).strip()
@@ -71,7 +65,7 @@ def with_answer(data: bytes, question: Question, text: str) -> bytes:
 
 
 def _parse(lines: list[str]) -> list[tuple[Question, int]]:
-    """Each question, with the number of the line after its last."""
+    """Return each question, with the number of the line after its last."""
     starts = [n for n, line in enumerate(lines) if _QUESTION.match(line) or _HEADING.match(line)]
     found = []
     for start, end in zip(starts, [*starts[1:], len(lines)], strict=False):
@@ -95,7 +89,7 @@ def _question(id: str, heading: str, lines: list[str]) -> Question:
 
 
 def _ends(path: Path) -> bytes:
-    """The last part of a file, behind its first bytes, which tell the encoding."""
+    """Return the last part of a file, behind its first bytes, which tell the encoding."""
     with path.open("rb") as file:
         start = file.read(4)
         size = file.seek(0, os.SEEK_END)
@@ -104,17 +98,22 @@ def _ends(path: Path) -> bytes:
 
 
 def _addition(before: bytes, entry: str) -> bytes:
-    """The entry after a blank line, in the encoding and line ends of what comes before it."""
+    """Return the entry after a blank line, with the encoding and line ends of `before`."""
     text = decode(before)
     newline = newline_of(text)
     ending = text[-4:].replace(newline, "\n")
-    gap = "" if not text or ending.endswith("\n\n") else "\n" if ending[-1] == "\n" else "\n\n"
+    if not text or ending.endswith("\n\n"):
+        gap = ""
+    elif ending.endswith("\n"):
+        gap = "\n"
+    else:
+        gap = "\n\n"
     data = encode((gap + entry).replace("\n", newline), like=before)
     return data[len(encode("", like=before)) :]
 
 
 def _quoted(text: str) -> str:
-    """Quoted lines cannot be taken for a heading or an answer."""
+    """Quote each line, so that none is taken for a heading or an answer."""
     return "\n".join(f"> {line}".rstrip() for line in tidy(text).split("\n"))
 
 

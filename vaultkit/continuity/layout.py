@@ -8,17 +8,21 @@ from pathlib import Path
 
 from vaultkit.config import EXTERNAL, Settings
 from vaultkit.context import Context
-from vaultkit.continuity.drive import READ_SECONDS, WRITE_SECONDS, Drive, DriveError, some
+from vaultkit.continuity.drive import READ_SECONDS, WRITE_SECONDS, Drive, DriveError
 from vaultkit.errors import VaultkitError
 from vaultkit.files import inside
 from vaultkit.notes.names import stem_of
+from vaultkit.text import some
 
 START_HERE = "00_START_HERE/00_START_HERE.md"
 AGENTS = "AGENTS.md"
 PROTOCOL = "06_agents/Agent_Update_Protocol.md"
+STANDING_NOTES = (START_HERE, AGENTS, PROTOCOL)
 PROJECTS = "03_projects"
 DECISIONS = "04_decisions"
 HANDOFFS = "05_handoffs"
+# Earlier versions pass over names that start with `_`, so they take no closing note for a handoff.
+CLOSED = f"{HANDOFFS}/_closed"
 PROPOSALS = "06_agents/proposals"
 
 _NAME = re.compile(r"\d{4}-\d\d-\d\d-([^-]+)-([^-]+)-.+")
@@ -33,7 +37,7 @@ def is_external(context: Context) -> bool:
 
 
 def left_in_vault(context: Context) -> list[str]:
-    """A move to an external folder must not silently hide what was written before it."""
+    """Warn of the handoffs and decisions that a move to an external folder left behind."""
     drive = Drive(context.root / Settings.continuity)
     if not is_external(context) or context.machine.continuity == drive.root:
         return []
@@ -48,15 +52,17 @@ def left_in_vault(context: Context) -> list[str]:
 
 
 def continuity_folder(context: Context) -> Path | None:
-    """None when the vault's settings say `external` and this machine has named no folder."""
+    """Return the folder, or None if it is external and this machine has not named it."""
     if is_external(context):
         return context.machine.continuity
     return context.root / context.settings.continuity
 
 
 def open_continuity(context: Context, seconds: float = READ_SECONDS) -> Drive:
-    """Raises DriveError when an external folder cannot be reached.
-    One inside the vault that does not exist yet reads as empty."""
+    """Open the folder, or raise DriveError if it cannot be reached.
+
+    One inside the vault that does not exist yet reads as empty.
+    """
     folder = continuity_folder(context)
     if folder is None:
         raise DriveError(
@@ -78,14 +84,14 @@ def open_continuity(context: Context, seconds: float = READ_SECONDS) -> Drive:
 
 
 def reported(context: Context, path: Path | str) -> str:
-    """A path for a result: relative if it is in the vault, and absolute anywhere else."""
+    """Return a path as results give it: relative in the vault, and absolute anywhere else."""
     whole = Path(path)
     is_inside = whole.is_relative_to(context.root)
     return whole.relative_to(context.root).as_posix() if is_inside else str(whole)
 
 
 def skeleton() -> dict[str, str]:
-    """Every brief quotes the first three, so they are short."""
+    """Return the files of a new folder. Every brief quotes the first three, so they are short."""
     return {
         START_HERE: (
             "# Start here\n\n"
@@ -112,7 +118,9 @@ def skeleton() -> dict[str, str]:
 
 def create_missing(folder: Path, dry_run: bool) -> list[str]:
     """Add what an external folder lacks, and return those paths.
-    A folder that exists gets no README: that file is only there to make its folder."""
+
+    A folder that exists gets no README: that file is only there to make its folder.
+    """
     parent = Drive(folder.parent, WRITE_SECONDS)
     try:
         parent.require()
@@ -136,7 +144,7 @@ def create_missing(folder: Path, dry_run: bool) -> list[str]:
 
 
 def infer_tag(folder: Path) -> str:
-    """The word that follows `claude` in most of its handoffs' names, and in no other agent's."""
+    """Return the word after `claude` in most of its handoffs' names, if no other agent uses it."""
     try:
         paths = Drive(folder).notes(HANDOFFS)
     except DriveError:

@@ -7,9 +7,18 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from vaultkit.checkouts import git_dir
 from vaultkit.context import folder_key
 from vaultkit.errors import VaultkitError
-from vaultkit.files import TEMP_PREFIX, inside, locked, read_if_present, write_atomic, write_new
+from vaultkit.files import (
+    TEMP_PREFIX,
+    file_error,
+    inside,
+    locked,
+    read_if_present,
+    write_atomic,
+    write_new,
+)
 
 _LOCK = "vaultkit-notes.lock"
 _LOCK_SECONDS = 60
@@ -22,7 +31,7 @@ class SharedFile:
     pending: Path  # holds an append, and its place, while it is under way
 
     def append(self, data: bytes) -> None:
-        """In append mode: replacing the file would lose what others add with a plain `>>`."""
+        """Add to the end in place. Replacing the file would lose what others add with `>>`."""
         if not self.path.exists():
             with suppress(FileExistsError):
                 write_new(self.path, data)
@@ -68,7 +77,10 @@ class SharedFile:
 
 @contextmanager
 def turn_at(path: Path, dry_run: bool = False) -> Iterator[SharedFile]:
-    """The lock lives with the repository: cron and a terminal may disagree on the home folder."""
+    """Wait for the turn to write a file.
+
+    The lock lives with the repository, since cron and a terminal may disagree on the home folder.
+    """
     git_dir, real = _git_dir(path.parent), path.resolve()
     lock = git_dir / _LOCK if git_dir else inside(path.parent, f".{_LOCK}")
     file = SharedFile(real, lock.with_suffix(f".{folder_key(real)}"))
@@ -85,16 +97,10 @@ def turn_at(path: Path, dry_run: bool = False) -> Iterator[SharedFile]:
             "Run the command again when that one has ended.",
         ) from error
     except OSError as error:
-        raise VaultkitError(
-            "cannot-write",
-            f"Could not write {path}: {error.strerror or error}.",
-            "Check the folder's permissions, and the free space.",
-        ) from error
+        raise file_error("cannot-write", f"Could not write {path}.", error, path) from error
 
 
 def _git_dir(folder: Path) -> Path | None:
-    """None also for a worktree whose repository has gone, and in a sandbox that guards `.git`."""
-    found = next((f / ".git" for f in (folder, *folder.parents) if (f / ".git").exists()), None)
-    if found and found.is_file():
-        found = found.parent / os.fsdecode(found.read_bytes()).removeprefix("gitdir:").strip()
+    """Return the git folder, unless it has gone or a sandbox forbids writing there."""
+    found = git_dir(folder)
     return found if found and (found / "HEAD").is_file() and os.access(found, os.W_OK) else None

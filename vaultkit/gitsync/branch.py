@@ -1,17 +1,18 @@
 """Which branch is the vault's, and whether the checkout may be written now."""
 
 import os
+import re
 from pathlib import Path
 
-from vaultkit.context import folder_key
 from vaultkit.files import read_if_present, write_atomic
 from vaultkit.gitsync.locks import Blocked
 from vaultkit.gitsync.queue import Queue
 from vaultkit.gitsync.repo import Repo
+from vaultkit.machine import folder_key, vault_state_folder
 
 
 def state_of(repo: Repo) -> Path:
-    """Where the checkout keeps its lock, its queues and its journal."""
+    """Return the folder where the checkout keeps its lock, its queues and its journal."""
     return repo.git_dir / "vaultkit"
 
 
@@ -21,11 +22,27 @@ def remember_branch(repo: Repo, branch: str) -> None:
 
 
 def remembered_branch(repo: Repo) -> str | None:
-    return os.fsdecode(read_if_present(state_of(repo) / "branch") or b"").strip() or None
+    """Return the vault's branch as it was stored, or None if none is, or its file is damaged."""
+    name = os.fsdecode(read_if_present(state_of(repo) / "branch") or b"").strip()
+    return name if name and not re.search(r"[\0- ]", name) else None
+
+
+def keep_branch(repo: Repo, branch: str) -> list[str]:
+    """Store the vault's branch if it is not stored yet, and warn if that mends a damaged file."""
+    file, known = state_of(repo) / "branch", remembered_branch(repo)
+    was_damaged = known is None and file.exists()
+    if known != branch:
+        remember_branch(repo, branch)
+    if not was_damaged:
+        return []
+    return [
+        f"{file} was damaged, and now names {branch} as the vault's branch. If that is wrong, run "
+        "`vaultkit init --branch NAME`."
+    ]
 
 
 def vault_branch(repo: Repo, current: str | None) -> str | None:
-    """The one first used here, else the remote's default, else the current one."""
+    """Choose the branch first used here, or else the remote's default, or the current one."""
     known = remembered_branch(repo)
     if known is None:
         default = repo.git.value("symbolic-ref", "-q", "refs/remotes/origin/HEAD")
@@ -35,7 +52,7 @@ def vault_branch(repo: Repo, current: str | None) -> str | None:
 
 
 def writable_branch(repo: Repo) -> str:
-    """The vault's branch, or Blocked if somebody is doing something else in the checkout."""
+    """Return the vault's branch, or raise Blocked if the checkout is in use for other work."""
     if operation := repo.operation():
         raise Blocked(
             f"A {operation} is in progress in the vault. Finish or abort it, then run "
@@ -57,7 +74,7 @@ def writable_branch(repo: Repo) -> str:
 
 
 def obstacle(repo: Repo) -> str | None:
-    """Why the checkout may not be written now."""
+    """Say why the checkout may not be written now, or return None if it may."""
     try:
         writable_branch(repo)
     except Blocked as error:
@@ -65,7 +82,12 @@ def obstacle(repo: Repo) -> str | None:
     return None
 
 
+def queue_for(root: Path, repo: Repo | None) -> Queue:
+    """Return the queue of the vault at `root`, which may have no repository."""
+    return queue_of(repo) if repo else Queue(vault_state_folder(root))
+
+
 def queue_of(repo: Repo) -> Queue:
-    """One repository may hold several vaults, each with rules of its own."""
+    """Return the vault's queue. One repository may hold several vaults, each with its own."""
     state = state_of(repo)
     return Queue(state / "vaults" / folder_key(Path(repo.prefix)) if repo.prefix else state)

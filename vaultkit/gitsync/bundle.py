@@ -6,14 +6,14 @@ from pathlib import Path
 from vaultkit.errors import VaultkitError
 from vaultkit.gitsync.project import ProjectRepo
 from vaultkit.gitsync.runner import Git, GitError
-from vaultkit.text import plural
+from vaultkit.text import plural, some
 
 _SECONDS = 3600.0
 _NOTHING_LEFT_OUT = b"* -export-ignore -export-subst\n"
 
 
 def pack(repo: ProjectRepo, commit: str, bundle: Path, zip: Path) -> None:
-    """The ZIP is made from a clone of the bundle, which proves that the bundle restores."""
+    """Write a bundle, and a ZIP from a clone of it, which proves that the bundle restores."""
     with tempfile.TemporaryDirectory(prefix="vaultkit-") as scratch:
         clone = Path(scratch) / "clone.git"
         try:
@@ -34,27 +34,28 @@ def pack(repo: ProjectRepo, commit: str, bundle: Path, zip: Path) -> None:
 
 
 def bundle_problem(bundle: Path) -> str | None:
-    """`git bundle verify` in an empty repository, so that it can lean on no other history."""
+    """Verify a bundle in an empty repository, where it can lean on no other history."""
     with tempfile.TemporaryDirectory(prefix="vaultkit-") as scratch:
         git = Git(Path(scratch))
         heads = git.value("bundle", "list-heads", str(bundle)) or ""
         hash = "sha256" if len(heads.partition(" ")[0]) == 64 else "sha1"
         git.run("init", "--quiet", "--template=", f"--object-format={hash}")
         output = git.run("bundle", "verify", str(bundle), check=False, seconds=_SECONDS)
-    return output.errors or "git refused it" if output.code else None
+    if output.code == 0:
+        return None
+    return output.errors or "git refused it"
 
 
 def not_held(repo: ProjectRepo) -> list[str]:
-    """What a bundle of this repository would leave behind."""
+    """List what a bundle of this repository would leave behind."""
     git, found = repo.git, []
     if paths := repo.uncommitted():
-        more = ", …" if len(paths) > 5 else ""
-        found.append(f"{plural(len(paths), 'uncommitted file')} ({', '.join(paths[:5])}{more})")
+        found.append(f"{plural(len(paths), 'uncommitted file')} ({some(paths, 5)})")
     ignored = git.run(
         "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
     )
     if ignored.fields:
-        found.append(f"what git ignores ({', '.join(ignored.fields[:5])})")
+        found.append(f"what git ignores ({some(ignored.fields, 5)})")
     if (stashes := int(git.value("rev-list", "--count", "-g", "refs/stash", "--") or 0)) > 1:
         found.append(f"the stash entries below the newest ({stashes - 1})")
     if git.run("worktree", "list", "--porcelain").text.count("\nworktree "):

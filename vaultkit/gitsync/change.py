@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from vaultkit.gitsync.layout import Layout
+
 
 @dataclass(frozen=True)
 class Add:
@@ -39,6 +41,8 @@ class Change:
     adds: tuple[Add, ...] = ()
     edits: tuple[Edit, ...] = ()
     entries: tuple[IndexEntry, ...] = ()
+    # Where the index and the folders were when it was accepted, so that it can follow a rename.
+    layout: Layout = field(default_factory=dict)
 
 
 @dataclass

@@ -6,16 +6,27 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from vaultkit.errors import VaultkitError
+from vaultkit.files import is_hidden
 from vaultkit.gitsync.change import Change, IndexEntry, Receipt
 from vaultkit.gitsync.draft import Draft, digest, writable
-from vaultkit.gitsync.landing import Lander, Landing
-from vaultkit.gitsync.objects import EXECUTABLE, REGULAR, CommitTree, is_ancestor
+from vaultkit.gitsync.landing import CannotLand, Lander, Landing
+from vaultkit.gitsync.objects import EXECUTABLE, REGULAR, CommitTree, RejectedName, is_ancestor
 from vaultkit.gitsync.outcome import Job, Outcome
 from vaultkit.gitsync.plain import write_draft
 from vaultkit.gitsync.queue import Queue, Request
-from vaultkit.gitsync.repo import Repo, without_credentials
+from vaultkit.gitsync.repo import Repo
 from vaultkit.gitsync.rules import Rules
+from vaultkit.gitsync.runner import GitError
+from vaultkit.gitsync.wording import disk_failure, git_failure
 from vaultkit.gitsync.workshop import Refused, Workshop
+from vaultkit.text import some
+
+# What may go wrong with one piece of work, and must not stop the others.
+FAILURES = (VaultkitError, GitError, OSError, CannotLand)
+
+
+class JobFailed(Exception):
+    """A job's commit was refused or could not land. The text names the work, files and cause."""
 
 
 @dataclass
@@ -34,13 +45,16 @@ class Committer:
         return self.repo.top / self.repo.prefix
 
     def drain(self, branch: str) -> None:
-        """Commit every queued change. One that git refuses stays queued, and blocks no other."""
+        """Commit and land every queued change. One that fails is set aside, and blocks no other."""
         requests, unreadable = self.queue.read()
         self.outcome.warnings += unreadable
         self.outcome.left_over |= bool(unreadable)
         if not requests:
             return
         self._drop_superseded(requests)
+        self._commit_and_land(branch, requests)
+
+    def _commit_and_land(self, branch: str, requests: list[Request]) -> None:
         head = tip = self.repo.commit_at("HEAD")
         replaces: dict[str, bytes | None] = {}
         done = []
@@ -54,19 +68,32 @@ class Committer:
                 receipt = self._apply(request, draft)
                 receipt.changed = self._changed(draft)
                 if receipt.changed:
-                    tip = receipt.commit = self._commit(tip, request.change.message, draft)
-            except (Refused, VaultkitError) as error:
-                self._keep_refused(request, error)
+                    message = request.change.message
+                    tip = receipt.commit = self._commit(tip, message, draft, receipt.changed)
+            except FAILURES as error:
+                self._set_aside(request, error)
                 continue
             replaces |= self._from_top(draft.replaces)
             self.queue.write_receipt(request.id, receipt)
             done.append((request, receipt, draft))
         if tip and tip != head:
-            self.lander.land(Landing(branch, head, tip, False, replaces))
+            try:
+                self.lander.land(Landing(branch, head, tip, False, replaces))
+            except CannotLand as error:
+                if len(done) == 1:
+                    self._set_aside(done[0][0], error)
+                    return
+                for request, _, _ in done:  # one at a time, to find the one that cannot
+                    self._commit_and_land(branch, [request])
+                return
             self.outcome.head = tip
         for request, receipt, draft in done:
-            self._put_back(draft)
-            self._relink(request.change, receipt)
+            try:
+                self._put_back(draft)
+                self._relink(request.change, receipt)
+            except FAILURES as error:
+                self._set_aside(request, error)
+                continue
             self.queue.remove(request)
             self.outcome.changed += receipt.changed
             self.outcome.warnings += receipt.warnings
@@ -77,28 +104,37 @@ class Committer:
         draft = Draft(self.root, self.tree_at(head))
         message = job(draft)
         if changed := self._changed(draft):
-            tip = self._commit(head, message, draft)
-            self.lander.land(Landing(branch, head, tip, False, self._from_top(draft.replaces)))
+            try:
+                tip = self._commit(head, message, draft, changed)
+                self.lander.land(Landing(branch, head, tip, False, self._from_top(draft.replaces)))
+            except (GitError, CannotLand) as error:
+                raise JobFailed(
+                    f"“{message.removeprefix('vaultkit: ')}” was not committed "
+                    f"({some(sorted(changed, key=is_hidden))}). {why_failed(error, self.repo)}"
+                ) from error
             self.outcome.head = tip
             self.outcome.changed += changed
         self._put_back(draft)
 
     def show(self, request: Request) -> None:
         """Put a change's new files in the vault, uncommitted, where the person can see them."""
-        with suppress(OSError, VaultkitError):
+        with suppress(*FAILURES):
             draft = Draft(self.root)
+            committed = self.tree_at(self.repo.commit_at("HEAD"))
             adds = self._as_shown(request, draft).adds
-            names = self.rules.apply(Change("", adds), draft).names
+            names = self.rules.apply(Change("", adds, layout=request.change.layout), draft).names
             for add, shown in zip(request.change.adds, adds, strict=True):
-                request.shown[add.path] = path = names[shown.path]
+                committed.refuse_submodule(path := names[shown.path])
+                self._create(path, shown.data)
+                request.shown[add.path] = path
                 self.queue.store(request)
-                self._create(path, add.data)
+            self._remove_replaced(draft)
             for edit in request.change.edits:
                 if edit.before is None and edit.after is not None and not edit.included:
                     self._create(edit.path, edit.after)
 
     def _drop_superseded(self, requests: list[Request]) -> None:
-        """Of two queued versions of an included file, the later one counts."""
+        """Keep only the later of two queued versions of an included file."""
         later: set[str] = set()
         for request in reversed(requests):
             edits = request.change.edits
@@ -119,7 +155,7 @@ class Committer:
         return receipt
 
     def _as_shown(self, request: Request, draft: Draft) -> Change:
-        """The person may have corrected, renamed or committed a refused note. That counts."""
+        """Return the change with any correction or rename that the person made to a shown note."""
         adds = []
         for add in request.change.adds:
             if path := request.shown.get(add.path):
@@ -131,15 +167,10 @@ class Committer:
             adds.append(add)
         return replace(request.change, adds=tuple(adds))
 
-    def _keep_refused(self, request: Request, error: Exception) -> None:
+    def _set_aside(self, request: Request, error: Exception) -> None:
         self.show(request)
         self.outcome.left_over = True
-        where = f" It is in the vault as {', '.join(request.shown.values())}." * bool(request.shown)
-        what = f"“{request.change.message.removeprefix('vaultkit: ')}”"
-        self.outcome.warnings.append(
-            f"{what} is saved and stays queued.{where} {refusal(error)} To give it up, delete "
-            f"{self.queue.path_of(request)}."
-        )
+        self.outcome.warnings.append(self.queue.set_aside(request, why_failed(error, self.repo)))
 
     def _changed(self, draft: Draft) -> list[str]:
         assert isinstance(draft.tree, CommitTree)
@@ -161,27 +192,31 @@ class Committer:
         was_executable = entry is not None and entry.mode == EXECUTABLE
         return EXECUTABLE if draft.executable.get(path, was_executable) else REGULAR
 
-    def _commit(self, parent: str | None, message: str, draft: Draft) -> str:
-        modes = {self.repo.prefix + path: self._mode(draft, path) for path in draft.files}
-        parents = [parent] if parent else []
-        return self.workshop.commit(parents, message, self._from_top(draft.files), modes)
+    def _commit(self, parent: str | None, message: str, draft: Draft, changed: list[str]) -> str:
+        files = self._from_top({path: draft.files[path] for path in changed})
+        modes = {self.repo.prefix + path: self._mode(draft, path) for path in changed}
+        return self.workshop.commit([parent] if parent else [], message, files, modes)
 
     def _put_back(self, draft: Draft) -> None:
         """Do in the checkout what needed no commit: its file is missing, or was never tracked."""
         for path, data in draft.files.items():
             if data is not None:
                 self._create(path, data)
-            elif (taken := draft.replaces.get(path)) is not None:
+        self._remove_replaced(draft)
+
+    def _remove_replaced(self, draft: Draft) -> None:
+        for path, taken in draft.replaces.items():
+            if draft.files[path] is None and taken is not None:
                 self.lander.replacer.remove(self.root / path, taken)
 
     def _relink(self, change: Change, receipt: Receipt) -> None:
-        """A link that is committed already may have been dropped from the working index."""
+        """Put back a link that is committed already, but was dropped from the working index."""
         repeats = (a for a in change.adds if a.title and not receipt.changed)
         entries = (*change.entries, *(IndexEntry(receipt.names[a.path], a.title) for a in repeats))
         if entries:
             draft = Draft(self.root)
             with suppress(VaultkitError):
-                self.rules.apply(Change("", entries=entries), draft)
+                self.rules.apply(Change("", entries=entries, layout=change.layout), draft)
             self.outcome.changed += write_draft(draft, self.rules, self.lander.replacer)
 
     def _create(self, path: str, data: bytes) -> None:
@@ -195,17 +230,10 @@ class Committer:
         return {self.repo.prefix + path: data for path, data in files.items()}
 
 
-def refusal(error: Exception) -> str:
-    """Why git would not commit, and the next step."""
-    if isinstance(error, VaultkitError):
-        return str(error)
-    said = without_credentials(" ".join(str(error).split()))[-400:]
-    if "who you are" in str(error) or "auto-detect" in said or "empty ident" in said:
-        return (
-            "Git has no identity to commit with. Set user.name and user.email with `git config "
-            "--global`, then run `vaultkit sync`."
-        )
-    cause = (
-        "Signing the commit failed" if "failed to write commit" in said else "A git hook refused"
-    )
-    return f"{cause} ({said}). Mend that, then run `vaultkit sync`."
+def why_failed(error: Exception, repo: Repo) -> str:
+    """Give the real cause of a failure in the write path, and the next step."""
+    if isinstance(error, OSError):
+        return disk_failure(error)
+    if isinstance(error, GitError) and not isinstance(error, Refused | RejectedName):
+        return git_failure(str(error), repo.git_dir)
+    return str(error)

@@ -4,12 +4,11 @@ import datetime
 from collections.abc import Mapping
 from pathlib import Path
 
-from vaultkit.gitsync.runner import Git
+from vaultkit.gitsync.runner import Git, init_repository
 
 
 def create_repository(folder: Path) -> None:
-    git = Git(folder)
-    git.run("init", "-q", "-b", git.value("config", "init.defaultBranch") or "main")
+    init_repository(folder, Git(folder).value("config", "init.defaultBranch") or "main")
 
 
 def publish_copy(
@@ -26,3 +25,11 @@ def publish_copy(
     git.run("commit", "-qm", "Add the notes")
     git.run("remote", "add", "origin", str(remote))
     git.run("push", "-qu", "origin", "main")
+
+
+def commit_everything(folder: Path, env: Mapping[str, str], message: str) -> None:
+    """Commit all that a folder holds, making it a repository first if it is none."""
+    git = Git(folder, env)
+    git.run("init", "-q")
+    git.run("add", "-A")
+    git.run("commit", "-qm", message)

@@ -3,47 +3,82 @@
 import hashlib
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
 from vaultkit.errors import VaultkitError
-from vaultkit.files import inside, read_if_present
+from vaultkit.files import explain, inside, is_evicted, not_downloaded, read_if_present
+from vaultkit.gitsync.spelling import Fold, Spelling, caseless
+from vaultkit.text import decode, stand_in
 
 
 def blob_id(data: bytes, algorithm: str = "sha1") -> str:
-    """The name that git gives to these bytes."""
+    """Return the name that git gives to these bytes."""
     return hashlib.new(algorithm, b"blob %d\0" % len(data) + data).hexdigest()
 
 
 def digest(data: bytes) -> str:
-    """Equal for two files that differ only as autocrlf makes them differ."""
+    """Hash a file so that its line ends, which autocrlf changes, make no difference."""
     return blob_id(data.replace(b"\r\n", b"\n"))
+
+
+def is_text(data: bytes) -> bool:
+    """Tell a note from what git-crypt or LFS leaves in its place, and from other binary data."""
+    return "\0" not in decode(data) and not stand_in(data)
 
 
 class Tree(Protocol):
     """A commit or a folder. Paths start at the vault's top."""
 
+    @property
+    def fold(self) -> Fold | None:
+        """Return how two new paths are compared, or None if they are compared exactly."""
+
+    def spelled(self, path: str) -> str:
+        """Return the tree's own spelling of a path, as far as it has that path."""
+
     def read(self, path: str) -> bytes | None: ...
 
     def listing(self, folder: str) -> dict[str, str]:
-        """The files at any depth, each with its blob id where that is known for free."""
+        """List the files at any depth, each with its blob id where that is known for free."""
 
     def last_version(self, path: str) -> bytes | None:
-        """What a deleted file held."""
+        """Return what a deleted file held."""
 
     def ignored(self, paths: Iterable[str]) -> set[str]: ...
 
+    def refuse_submodule(self, path: str) -> None:
+        """Raise VaultkitError if the path belongs to another repository."""
+
 
 class FolderTree:
+    fold: Fold | None = None
+
     def __init__(self, root: Path) -> None:
         self.root = root
         self._seen: dict[str, bytes | None] = {}
+        self._names: dict[str, set[str]] = {}
+
+    def spelled(self, path: str) -> str:
+        folder, _, name = path.rpartition("/")
+        start = f"{self.spelled(folder)}/" if folder else ""
+        if start not in self._names:
+            self._names[start] = set()
+            with suppress(OSError):
+                self._names[start] = {entry.name for entry in (self.root / start).iterdir()}
+        names = self._names[start]
+        # Only a disk that ignores the difference finds a file by a name that it does not list.
+        if name not in names and os.path.lexists(self.root / path):
+            name = Spelling(caseless, names).of(name)
+        return start + name
 
     def read(self, path: str) -> bytes | None:
         """Each file is read once, so that a plan rests on one version of it."""
         if path not in self._seen:
-            is_file = (self.root / path).is_file()  # a FIFO would block for ever
-            self._seen[path] = read_if_present(self.root / path) if is_file else None
+            file = self.root / path
+            # A FIFO would block for ever.
+            self._seen[path] = read_if_present(file) if file.is_file() else None
         return self._seen[path]
 
     def listing(self, folder: str) -> dict[str, str]:
@@ -60,8 +95,13 @@ class FolderTree:
     def ignored(self, paths: Iterable[str]) -> set[str]:
         return set()
 
+    def refuse_submodule(self, path: str) -> None:
+        pass
+
 
 class Draft:
+    """A path may be given in any spelling that names the file. `files` has the tree's own."""
+
     def __init__(self, root: Path, tree: Tree | None = None, incoming: Tree | None = None) -> None:
         self.root = root
         self.disk = FolderTree(root)
@@ -71,38 +111,59 @@ class Draft:
         self.executable: dict[str, bool] = {}
         # Uncommitted bytes that an edit has taken into account, so the checkout may lose them.
         self.replaces: dict[str, bytes | None] = {}
+        self._written = Spelling(self.tree.fold)
+
+    def spelled(self, path: str) -> str:
+        """Return the spelling under which a path is, or would be, committed."""
+        return self._written.of(self.tree.spelled(path))
 
     def read(self, path: str) -> bytes | None:
+        path = self.spelled(path)
         return self.files[path] if path in self.files else self.tree.read(path)
 
     def working(self, path: str) -> bytes | None:
-        """The file as the person sees it, uncommitted edits and all."""
+        """Read the file as the person sees it, uncommitted edits and all."""
+        path = self.spelled(path)
         return self.files[path] if path in self.files else self.disk.read(path)
 
     def listing(self, folder: str = "") -> dict[str, str]:
-        found = self.tree.listing(folder)
+        """List the files at any depth. Each path starts with the folder as it was given."""
+        spelled = self.spelled(folder)
+        found = self.tree.listing(spelled)
         for path, data in self.files.items():
             if data is None:
                 found.pop(path, None)
-            elif not folder or path.startswith(f"{folder}/"):
+            elif not folder or path.startswith(f"{spelled}/"):
                 found[path] = ""
-        return found
+        if spelled == folder:
+            return found
+        return {folder + path.removeprefix(spelled): blob for path, blob in found.items()}
 
     def write(self, path: str, data: bytes | None, *, replaces: bytes | None = None) -> None:
         """Set a file's bytes, or remove it with None."""
+        path = self.spelled(path)
         writable(self.root, path)
+        self.tree.refuse_submodule(path)
         self.files[path] = data
+        self._written.add(path)
         if replaces is not None:
             self.replaces.setdefault(path, replaces)
 
     def is_free(self, path: str) -> bool:
-        on_disk = path not in self.files and os.path.lexists(self.root / path)
+        """Tell whether a new file can have this path without taking the place of another."""
+        path, file = self.spelled(path), self.root / path
+        on_disk = path not in self.files and (os.path.lexists(file) or is_evicted(file))
         return not on_disk and self.read(path) is None
 
 
 def writable(root: Path, path: str) -> Path:
-    """Git cannot track a file behind a symlink, and one may lead out of the vault."""
+    """Return the file at a vault path, or refuse if it cannot safely be written.
+
+    Git cannot track a file behind a symlink, and one may lead out of the vault.
+    """
     target = inside(root, path)
+    if is_evicted(target):
+        raise VaultkitError("bad-file", *explain(not_downloaded(path)))
     for part in (target, *target.parents):
         if part == root:
             break

@@ -21,7 +21,7 @@ class Touch:
 
 
 def renames_by_commit(repo: Repo, known: Mapping[str, Renames]) -> dict[str, Renames]:
-    """The renames of recent commits, newest first. Commits in `known` are not read again."""
+    """List the renames of recent commits, newest first. Those in `known` are not read again."""
     listed = repo.git.value("rev-list", "--no-merges", f"-{RENAME_COMMITS}", "HEAD", "--") or ""
     found = {commit: known.get(commit, []) for commit in listed.split()}
     if unknown := "".join(f"{commit}\n" for commit in found if commit not in known):
@@ -37,7 +37,7 @@ def staged_renames(repo: Repo) -> Renames:
 
 
 def latest_names(newest_first: Iterable[Renames]) -> dict[str, str]:
-    """Each former path, with where a chain of renames has taken it."""
+    """Map each former path to where a chain of renames has taken it."""
     names: dict[str, str] = {}
     for renames in newest_first:
         moved = {old: names.get(new, new) for old, new in renames}
@@ -46,7 +46,7 @@ def latest_names(newest_first: Iterable[Renames]) -> dict[str, str]:
 
 
 def touches(repo: Repo, paths: Iterable[str]) -> dict[str, list[Touch]]:
-    """The commits that touched each path, newest first."""
+    """List the commits that touched each path, newest first."""
     wanted = "".join(f"{repo.prefix}{path}\n" for path in paths if "\n" not in path)
     output = repo.git.run(
         *("--literal-pathspecs", "log", "--stdin", "-z", "--name-status", "--no-renames"),

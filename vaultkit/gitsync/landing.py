@@ -3,38 +3,48 @@
 The order is files, index, branch. A journal lets the next run finish a landing that was cut short.
 """
 
-import os
+import errno
 import shlex
 import shutil
 from collections import Counter
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from vaultkit.files import is_hidden, read_if_present, write_atomic
+from vaultkit.files import is_hidden, read_if_present, when_free, write_atomic
 from vaultkit.gitsync import locks
-from vaultkit.gitsync.draft import blob_id, digest
+from vaultkit.gitsync.file_steps import FilePlanner, Step
+from vaultkit.gitsync.filters import attribute_files, is_attribute_file, private_environment
 from vaultkit.gitsync.locks import Blocked, Moved
 from vaultkit.gitsync.objects import (
     SUBMODULE,
     Difference,
-    Entry,
-    algorithm,
+    RejectedName,
+    TreeEntry,
+    changes_between,
     differences,
     read_blob,
     set_entries,
     tree_of,
 )
 from vaultkit.gitsync.queue import from_json, to_json
-from vaultkit.gitsync.replace import Replacer, read_settled
+from vaultkit.gitsync.replace import Replacer
 from vaultkit.gitsync.repo import Repo
 from vaultkit.gitsync.rules import Rules
-from vaultkit.gitsync.runner import Git
+from vaultkit.gitsync.runner import Git, GitError
+from vaultkit.gitsync.wording import disk_failure, git_failure, is_full, quotable
 from vaultkit.gitsync.workshop import Workshop
+from vaultkit.text import some
 
 FORMAT = 1
+# Git matches each named path against the whole index, so for more it is quicker to name none.
+_FEW_PATHS = 20
+_WHOLE_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EROFS)
+
+
+class CannotLand(Blocked):
+    """One of this commit's files cannot be put in the checkout. Other commits may still land."""
 
 
 class InTheWay(Blocked):
@@ -42,8 +52,8 @@ class InTheWay(Blocked):
         hidden = next(filter(is_hidden, paths), None)
         option = f"--include {shlex.quote(hidden)}" if hidden else "--all"
         super().__init__(
-            f"Changes from the remote are not in the checkout yet, because of uncommitted work in "
-            f"{', '.join(paths[:5])}. Commit it (`vaultkit sync {option}`) or undo it, then sync."
+            f"There is uncommitted work in {some(paths, 5)}. Commit it (`vaultkit sync "
+            f"{option}`) or undo it, then sync."
         )
 
 
@@ -67,61 +77,129 @@ class Lander:
     warnings: list[str]
     is_resuming: bool = False
 
+    @property
+    def _journal(self) -> Path:
+        return self.state / "landing.json"
+
     def recover(self) -> None:
+        """Finish a landing that was cut short. If it cannot be, its work is planned afresh."""
         locks.release_own_index_lock(self.repo)
-        journal = self.state / "landing.json"
-        data = read_if_present(journal)
+        data = read_if_present(self._journal)
         if data is None:
             return
-        with suppress(Moved, InTheWay, ValueError, TypeError):
+        with suppress(Moved, InTheWay, CannotLand, ValueError, TypeError):
             stored = from_json(data)
             if stored.pop("format", FORMAT) == FORMAT:
                 landing = Landing(**stored)
                 locks.release_own_branch_lock(self.repo, landing.branch, landing.new)
                 if self.repo.commit_at(landing.new):
                     replace(self, is_resuming=True).land(landing)
-        journal.unlink(missing_ok=True)
+        self._journal.unlink(missing_ok=True)
 
     def land(self, landing: Landing) -> list[str]:
-        """Returns the vault's changed paths. Raises Blocked or Moved before changing anything."""
+        """Move the checkout to the new commit, and return the vault's changed paths.
+
+        Raises Moved or Blocked. Only after CannotLand may some of the files have been written.
+        """
+        repo = self.repo
+        changes = changes_between(repo, landing.old, landing.new)
+        try:
+            self._land(landing, changes)
+        except RejectedName as error:
+            raise CannotLand(str(error)) from error
+        except OSError as error:
+            if error.errno in _WHOLE_DISK:
+                raise
+            raise CannotLand(disk_failure(error)) from error
+        self.warnings += self.replacer.catch_late_saves()
+        self._update_submodules(changes)
+        return [path.removeprefix(repo.prefix) for path in changes if path.startswith(repo.prefix)]
+
+    def _land(self, landing: Landing, changes: dict[str, Difference]) -> None:
         repo, scratch = self.repo, self.workshop.scratch()
-        old_tree = tree_of(repo, landing.old)
-        changes = differences(repo.git, "diff-tree", old_tree, landing.new)
         fresh = self._check_out(changes, scratch)
-        journal = self.state / "landing.json"
         with locks.index_lock(repo, scratch):
             if repo.operation():
                 raise Moved
-            write_atomic(journal, to_json({"format": FORMAT, **asdict(landing)}))
+            write_atomic(self._journal, to_json({"format": FORMAT, **asdict(landing)}))
+            has_begun = self.is_resuming
             try:
                 with locks.branch_move(repo, landing.branch, landing.old, landing.new) as move:
-                    in_the_way: list[str] = []
-                    staged = self._plan_index(landing, changes, old_tree, in_the_way)
-                    steps = self._plan_files(landing, changes, fresh, in_the_way)
-                    if in_the_way and landing.incoming:
-                        raise InTheWay(sorted({p.removeprefix(repo.prefix) for p in in_the_way}))
+                    staged, steps = self._plan(landing, changes, fresh)
                     index = self._new_index(staged, scratch)
+                    has_begun = True
                     for step in steps:
                         step()
-                    # Without this, plumbing would call every file that was just written dirty.
-                    index.run("update-index", "-q", "--refresh", check=False)
-                    (scratch / "index").replace(repo.git_dir / "index")
+                    _refresh(index, [path for path, entry in staged.items() if entry])
+                    when_free(lambda: (scratch / "index").replace(repo.git_dir / "index"))
                     move()
-            except (Moved, InTheWay):
-                journal.unlink()
+            except (Moved, InTheWay, RejectedName, OSError):
+                if not has_begun:
+                    self._journal.unlink()
                 raise
-        journal.unlink()
-        self.warnings += self.replacer.catch_late_saves()
-        return [path.removeprefix(repo.prefix) for path in changes if path.startswith(repo.prefix)]
+        when_free(self._journal.unlink)
+
+    def _plan(
+        self, landing: Landing, changes: dict[str, Difference], fresh: Path
+    ) -> tuple[dict[str, TreeEntry | None], list[Step]]:
+        """Return the new entries for the index, and the steps that update the files."""
+        staged = self._plan_index(landing, changes)
+        steps = FilePlanner(
+            repo=self.repo,
+            replacer=self.replacer,
+            changes=changes,
+            fresh=fresh,
+            is_incoming=landing.incoming,
+            replaces=landing.replaces,
+            may_merge=partial(self._may_merge, landing),
+            merge=self._merge,
+            warnings=self.warnings,
+        ).plan()
+        in_the_way = [path for path in changes if path not in staged or steps[path] is None]
+        if in_the_way and landing.incoming:
+            raise InTheWay([path.removeprefix(self.repo.prefix) for path in in_the_way])
+        return staged, [step for step in steps.values() if step]
 
     def _check_out(self, changes: dict[str, Difference], scratch: Path) -> Path:
-        """The new files as git would write them: line ends, filters and modes."""
-        git = Git(self.repo.top, {"GIT_INDEX_FILE": str(scratch / "fresh-index")})
-        set_entries(self.repo, git, {path: new for path, (_, new) in changes.items() if new})
-        git.run("checkout-index", "--all", f"--prefix={(scratch / 'fresh').as_posix()}/")
-        return scratch / "fresh"
+        """Write the new files to a folder as git would: with line ends, filters and modes."""
+        repo, fresh = self.repo, scratch / "fresh"
+        entries: dict[str, TreeEntry | None] = {p: new for p, (_, new) in changes.items() if new}
+        index = {"GIT_INDEX_FILE": str(scratch / "fresh-index")}
+        git = Git(repo.top, index)
+        set_entries(repo, git, entries)
+        if any(map(is_attribute_file, changes)):
+            # As with `git pull`, the new attributes apply. Git prefers a work tree's to those in
+            # the index, so it is given a work tree with only the unchanged ones.
+            tree = scratch / "attributes"
+            tree.mkdir()
+            for name, data in attribute_files(repo, entries).items():
+                if name not in changes:
+                    (tree / name).parent.mkdir(parents=True, exist_ok=True)
+                    (tree / name).write_bytes(data)
+            places = {"GIT_DIR": str(repo.git_dir), "GIT_WORK_TREE": str(tree)}
+            git = Git(tree, index | places | private_environment(repo, {}))
+        try:
+            git.run("checkout-index", "--all", f"--prefix={fresh.as_posix()}/")
+        except GitError as error:
+            if is_full(repo.git_dir):
+                raise
+            said = str(error).replace(f"{fresh.as_posix()}/", "")
+            raise CannotLand(git_failure(said, repo.git_dir)) from error
+        return fresh
 
-    def _new_index(self, entries: dict[str, Entry | None], scratch: Path) -> Git:
+    def _update_submodules(self, changes: dict[str, Difference]) -> None:
+        """Check out each submodule's new commit, if git is set to do that on a pull."""
+        paths = [path for path, (_, new) in changes.items() if new and new.mode == SUBMODULE]
+        if not paths or not self.repo.is_on("submodule.recurse"):
+            return
+        try:
+            self.repo.git.run("submodule", "update", "--recursive", "--", *paths)
+        except GitError as error:
+            self.warnings.append(
+                f"A submodule was not updated ({quotable(str(error))}). Run `git submodule update`."
+            )
+
+    def _new_index(self, entries: dict[str, TreeEntry | None], scratch: Path) -> Git:
         with suppress(FileNotFoundError):
             # Git tells which entries to distrust from the index's own modification time.
             shutil.copy2(self.repo.git_dir / "index", scratch / "index")
@@ -132,8 +210,10 @@ class Lander:
         return git
 
     def _plan_index(
-        self, landing: Landing, changes: dict[str, Difference], old_tree: str, in_the_way: list[str]
-    ) -> dict[str, Entry | None]:
+        self, landing: Landing, changes: dict[str, Difference]
+    ) -> dict[str, TreeEntry | None]:
+        """Return each path's new entry. A path whose staged version is in the way is left out."""
+        old_tree = tree_of(self.repo, landing.old)
         staged = differences(self.repo.git, "diff-index", "--cached", old_tree)
         entries = {}
         for path, (old, new) in changes.items():
@@ -142,123 +222,17 @@ class Lander:
                 entries[path] = new
             elif theirs and new and (merged := self._merge_staged(landing, path, old, theirs, new)):
                 entries[path] = merged
-            else:
-                in_the_way.append(path)
         return entries
 
     def _merge_staged(
-        self, landing: Landing, path: str, old: Entry | None, staged: Entry, new: Entry
-    ) -> Entry | None:
+        self, landing: Landing, path: str, old: TreeEntry | None, staged: TreeEntry, new: TreeEntry
+    ) -> TreeEntry | None:
         texts = [read_blob(self.repo, path, entry) or b"" for entry in (old, staged, new)]
         merged = self._merge(path, *texts) if self._may_merge(landing, path) else None
         if merged is None:
             return None
         store = ("hash-object", "-w", "--stdin", f"--path={path}")
-        return Entry(staged.mode, self.repo.git.run(*store, stdin=merged).text)
-
-    def _plan_files(
-        self, landing: Landing, changes: dict[str, Difference], fresh: Path, in_the_way: list[str]
-    ) -> list[Callable[[], object]]:
-        steps = []
-        leaving = {path for path, change in changes.items() if change.new is None}
-        for path in sorted(changes, key=lambda path: path not in leaving):
-            step = self._plan_file(landing, path, changes[path], fresh / path, leaving)
-            if step:
-                steps.append(step)
-            else:
-                in_the_way.append(path)
-        return steps
-
-    def _plan_file(
-        self, landing: Landing, path: str, change: Difference, fresh: Path, leaving: set[str]
-    ) -> Callable[[], object] | None:
-        """How to update one file, or None if somebody's work is in the way."""
-        old, new = change
-        target = self.repo.top / path
-        create = partial(self.replacer.create, target, fresh)
-        if SUBMODULE in (old and old.mode, new and new.mode):
-            return lambda: None
-        for parent in Path(path).parents[:-1]:
-            place = self.repo.top / parent
-            if place.is_symlink() or place.is_file():
-                return create if new and parent.as_posix() in leaving else None
-        if target.is_dir() and not target.is_symlink():
-            inner = (p for p in target.rglob("*") if not p.is_dir())
-            emptied = all(p.relative_to(self.repo.top).as_posix() in leaving for p in inner)
-            return (create if emptied else None) if new else lambda: None
-        if not os.path.lexists(target):
-            return create if new else lambda: None
-        if target.is_symlink() or fresh.is_symlink():
-            return self._plan_symlink(path, change, fresh)
-        seen = read_settled(target) or b""
-        # On a disk that ignores case, `Note.md` may be the `note.md` that is about to go.
-        if new and not old and any(gone.lower() == path.lower() for gone in leaving):
-            return create
-        is_clean = self._holds(path, seen, old)
-        if new is None:
-            taken = landing.replaces.get(path) == seen
-            return partial(self._remove, target, seen) if is_clean or taken else None
-        rewrite = partial(self._rewrite, landing, path, old, fresh.read_bytes(), is_clean and seen)
-        if not is_clean and landing.incoming:
-            wanted = digest(seen) == digest(fresh.read_bytes())
-            if not wanted and not (self._may_merge(landing, path) and rewrite(seen) is not None):
-                return None
-        mode = fresh.stat().st_mode & 0o777 if old and old.mode != new.mode else None
-        return partial(self._replace, path, rewrite, mode)
-
-    def _plan_symlink(
-        self, path: str, change: Difference, fresh: Path
-    ) -> Callable[[], object] | None:
-        target = self.repo.top / path
-        seen = os.fsencode(target.readlink()) if target.is_symlink() else target.read_bytes()
-        if not any(self._holds(path, seen, entry) for entry in change):
-            return None
-        return partial(fresh.replace, target) if change.new else target.unlink
-
-    def _rewrite(
-        self,
-        landing: Landing,
-        path: str,
-        old: Entry | None,
-        new: bytes,
-        clean: bytes | bool,
-        now: bytes,
-    ) -> bytes | None:
-        if now == clean:
-            return new
-        if digest(now) == digest(new):
-            return now
-        base = landing.replaces.get(path)
-        if base is None:
-            base = read_blob(self.repo, path, old)
-        return None if base is None else self._merge(path, base, now, new)
-
-    def _replace(
-        self, path: str, rewrite: Callable[[bytes], bytes | None], mode: int | None
-    ) -> None:
-        if not self.replacer.replace(self.repo.top / path, rewrite, mode):
-            self.warnings.append(
-                f"{path} has uncommitted edits on the lines that this commit changed, so the file "
-                "was left as it is. `git diff` shows the difference."
-            )
-
-    def _remove(self, target: Path, seen: bytes) -> None:
-        if self.replacer.remove(target, seen):
-            with suppress(OSError):
-                for parent in target.parents:
-                    if (self.repo.top / self.repo.prefix).is_relative_to(parent):
-                        break
-                    parent.rmdir()
-
-    def _holds(self, path: str, data: bytes, entry: Entry | None) -> bool:
-        """Whether git would call these bytes unchanged."""
-        if entry is None:
-            return False
-        forms = (data, data.replace(b"\r\n", b"\n"))
-        if any(blob_id(form, algorithm(self.repo)) == entry.id for form in forms):
-            return True
-        filtered = self.repo.git.run("hash-object", "--stdin", f"--path={path}", stdin=data)
-        return filtered.text == entry.id
+        return TreeEntry(staged.mode, self.repo.git.run(*store, stdin=merged).text)
 
     def _may_merge(self, landing: Landing, path: str) -> bool:
         in_vault = path.startswith(self.repo.prefix)
@@ -271,8 +245,16 @@ class Lander:
         return self.rules.merge(path.removeprefix(self.repo.prefix), base, ours, theirs)
 
 
+def _refresh(index: Git, paths: list[str]) -> None:
+    """Note these files' times in the index, or git's plumbing would call each of them dirty."""
+    if len(paths) > _FEW_PATHS:
+        index.run("update-index", "-q", "--refresh", check=False)
+    elif paths:
+        index.run("--literal-pathspecs", "add", "--refresh", "--", *paths, check=False)
+
+
 def _is_merged(base: bytes, ours: bytes, theirs: bytes) -> bool:
-    """A second merge may place the same new lines elsewhere, and so repeat them."""
+    """Tell whether their lines are in our file already. A second merge might repeat them."""
     old, now, new = (Counter(filter(None, data.splitlines())) for data in (base, ours, theirs))
     has_added = all(now[line] >= new[line] for line in new - old)
     return old != new and has_added and all(now[line] <= new[line] for line in old - new)

@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from vaultkit.files import read_if_present
+from vaultkit.files import read_if_present, when_free, within
 from vaultkit.gitsync.repo import Repo
 from vaultkit.gitsync.runner import Git, GitError
+from vaultkit.gitsync.wording import git_failure
 
 WAIT_SECONDS = 3.0
 _MARK = b"Held by vaultkit. If it was killed, the next `vaultkit sync` removes this.\n"
@@ -44,7 +45,10 @@ def index_lock(repo: Repo, scratch: Path) -> Iterator[None]:
 
 
 def _claim(token: Path, lock: Path) -> bool:
-    """A hard link appears with its mark already in it, so after a crash it is provably ours."""
+    """Take the lock, or return False if it is held.
+
+    A hard link appears with its mark already in it, so after a crash it is provably ours.
+    """
     try:
         try:
             os.link(token, lock)
@@ -59,9 +63,9 @@ def _claim(token: Path, lock: Path) -> bool:
 
 
 def release_own_index_lock(repo: Repo) -> None:
-    """Only for the holder of vaultkit's own lock: no other vaultkit can be using this one."""
+    """Remove `index.lock` if vaultkit made it. The caller must hold vaultkit's own lock."""
     if _is_marked(lock := repo.git_dir / "index.lock"):
-        lock.unlink(missing_ok=True)
+        when_free(lambda: lock.unlink(missing_ok=True))
 
 
 def _is_marked(lock: Path) -> bool:
@@ -71,7 +75,7 @@ def _is_marked(lock: Path) -> bool:
 
 
 def release_own_branch_lock(repo: Repo, branch: str, new: str) -> None:
-    """After a power cut. A lock that holds the id of our private commit is ours."""
+    """Remove a lock that a power cut left. One with the id of our private commit is ours."""
     lock = repo.common_dir / "refs" / "heads" / f"{branch}.lock"
     if (read_if_present(lock) or b"").strip() == new.encode():
         lock.unlink(missing_ok=True)
@@ -91,18 +95,19 @@ def branch_move(repo: Repo, branch: str, old: str | None, new: str) -> Iterator[
         process.stdin.write(f"start\n{update}\nprepare\n".encode())
         process.stdin.flush()
         if [process.stdout.readline() for _ in range(2)][1].strip() != b"prepare: ok":
-            said = process.stderr.read().decode(errors="replace").strip().splitlines()
+            said = process.stderr.read().decode(errors="replace").strip().partition("\n")[0]
             if repo.commit_at("HEAD") != old or repo.branch() != branch:
                 raise Moved
-            raise Blocked(
-                f"git cannot move {branch}: {said[0]} Mend that, then run `vaultkit sync`."
-            )
+            raise Blocked(f"The branch {branch} cannot be moved. {git_failure(said, repo.git_dir)}")
         if repo.branch() != branch:
             raise Moved
 
         def move() -> None:
-            _, errors = process.communicate(b"commit\n", timeout=60)
-            if process.returncode:
-                raise GitError(errors.decode(errors="replace").strip())
+            assert process.stdin and process.stderr
+            process.stdin.write(b"commit\n")
+            process.stdin.close()
+            # Its pipes are not read to their end, which a hook's background job could put off.
+            if within(60, process.wait):
+                raise GitError(process.stderr.readline().decode(errors="replace"))
 
         yield move

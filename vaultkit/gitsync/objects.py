@@ -3,12 +3,15 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from vaultkit.files import read_if_present
+from vaultkit.errors import VaultkitError
+from vaultkit.gitsync.draft import blob_id
+from vaultkit.gitsync.filters import may_be_converted
 from vaultkit.gitsync.repo import Repo
-from vaultkit.gitsync.runner import Git
+from vaultkit.gitsync.runner import Git, GitError
+from vaultkit.gitsync.spelling import Fold, Spelling
 
 REGULAR, EXECUTABLE, SUBMODULE = "100644", "100755", "160000"
 _EMPTY_TREES = {
@@ -17,14 +20,27 @@ _EMPTY_TREES = {
 }
 
 
-class Entry(NamedTuple):
+class RejectedName(GitError):
+    """This machine's git will not have a path, as Git for Windows will not have `What?.md`."""
+
+    def __init__(self, path: str) -> None:
+        super().__init__(
+            f"This machine's git rejects the name {path}, so it cannot have that file. Rename it "
+            "where it was made, then run `vaultkit sync`."
+        )
+
+
+class TreeEntry(NamedTuple):
     mode: str
     id: str
 
 
+Entries = dict[str, TreeEntry]  # keyed from the repository's top
+
+
 class Difference(NamedTuple):
-    old: Entry | None
-    new: Entry | None
+    old: TreeEntry | None
+    new: TreeEntry | None
 
 
 def algorithm(repo: Repo) -> str:
@@ -43,35 +59,58 @@ def differences(git: Git, *command: str) -> dict[str, Difference]:
     for summary, path in zip(fields[::2], fields[1::2], strict=True):
         old_mode, new_mode, old, new, _ = summary[1:].split()
         found[path] = Difference(
-            Entry(old_mode, old) if int(old_mode) else None,
-            Entry(new_mode, new) if int(new_mode) else None,
+            TreeEntry(old_mode, old) if int(old_mode) else None,
+            TreeEntry(new_mode, new) if int(new_mode) else None,
         )
     return found
 
 
-def set_entries(repo: Repo, git: Git, entries: dict[str, Entry | None]) -> None:
+@lru_cache(maxsize=1)  # a commit is proved, and then landed
+def changes_between(repo: Repo, old: str | None, new: str) -> dict[str, Difference]:
+    """Compare two commits, given by their ids. The result must not be changed."""
+    return differences(repo.git, "diff-tree", tree_of(repo, old), new)
+
+
+def compare(old: Entries, new: Entries) -> dict[str, Difference]:
+    changed = sorted({path for path, _ in old.items() ^ new.items()})
+    return {path: Difference(old.get(path), new.get(path)) for path in changed}
+
+
+def set_entries(repo: Repo, git: Git, entries: dict[str, TreeEntry | None]) -> None:
     """Put entries into the index that `git` is set up with. None removes one."""
-    absent = Entry("0", "0" * len(tree_of(repo, None)))
+    absent = TreeEntry("0", "0" * len(tree_of(repo, None)))
     # Removals come first, so that a file can become a folder.
     ordered = sorted(entries.items(), key=lambda item: item[1] is not None)
     lines = "".join("{} {}\t{}\0".format(*(entry or absent), path) for path, entry in ordered)
-    git.run("update-index", "-z", "--index-info", stdin=os.fsencode(lines))
+    update_index(git, "-z", "--index-info", stdin=os.fsencode(lines))
 
 
-def read_blob(repo: Repo, path: str, entry: Entry | None) -> bytes | None:
+def update_index(git: Git, *options: str, stdin: bytes) -> None:
+    """Run `update-index`, which passes over a path that it rejects and still exits with 0."""
+    for line in git.run("update-index", *options, stdin=stdin).errors.splitlines():
+        if line.startswith("Ignoring path "):
+            raise RejectedName(line.removeprefix("Ignoring path "))
+
+
+def read_blob(repo: Repo, path: str, entry: TreeEntry | None) -> bytes | None:
     if entry is None or entry.mode == SUBMODULE:
         return None
-    if _has_filters(repo):  # git-crypt and LFS store something other than the text
-        return repo.git.run("cat-file", "--filters", f"--path={path}", entry.id).data
+    if may_be_converted(repo, [path]):  # git-crypt and LFS store something other than the text
+        # Offline, an LFS file that was never downloaded is read as its pointer.
+        git = Git(repo.top, {"GIT_LFS_SKIP_DOWNLOAD_ERRORS": "1"})
+        return git.run("cat-file", "--filters", f"--path={path}", entry.id).data
     return repo.git.run("cat-file", "blob", entry.id).data
 
 
-def _has_filters(repo: Repo) -> bool:
-    places = (repo.top / ".gitattributes", repo.top / repo.prefix / ".gitattributes")
-    rules = b"".join(
-        read_if_present(p) or b"" for p in (*places, repo.common_dir / "info/attributes")
-    )
-    return b"filter=" in rules or b"working-tree-encoding" in rules
+def is_stored_as(repo: Repo, path: str, data: bytes, entry: TreeEntry | None) -> bool:
+    """Tell whether git would call a file with these bytes unchanged from the entry."""
+    if entry is None:
+        return False
+    forms = (data, data.replace(b"\r\n", b"\n"))
+    if any(blob_id(form, algorithm(repo)) == entry.id for form in forms):
+        return True
+    filtered = repo.git.run("hash-object", "--stdin", f"--path={path}", stdin=data)
+    return filtered.text == entry.id
 
 
 def is_ancestor(repo: Repo, older: str, newer: str | None) -> bool:
@@ -81,7 +120,7 @@ def is_ancestor(repo: Repo, older: str, newer: str | None) -> bool:
 
 
 def ignored_paths(repo: Repo, paths: Iterable[str]) -> set[str]:
-    """Which of these vault paths git ignores. Tracked files never are."""
+    """Return those of these vault paths that git ignores. It never ignores a tracked file."""
     listed = os.fsencode("".join(f"./{path}\0" for path in paths))
     if not listed:
         return set()
@@ -98,22 +137,46 @@ class CommitTree:
     commit: str | None
 
     @cached_property
-    def entries(self) -> dict[str, Entry]:
-        """Keyed from the repository's top."""
+    def entries(self) -> Entries:
         if self.commit is None:
             return {}
         lines = (f.partition("\t") for f in self.repo.git.run("ls-tree", "-rz", self.commit).fields)
-        return {path: Entry(head[:6], head.rpartition(" ")[2]) for head, _, path in lines}
+        return {path: TreeEntry(head[:6], head.rpartition(" ")[2]) for head, _, path in lines}
 
     @cached_property
-    def _blobs(self) -> dict[Entry | None, bytes | None]:
+    def _blobs(self) -> dict[TreeEntry | None, bytes | None]:
         return {}
 
+    @cached_property
+    def _spelling(self) -> Spelling:
+        return Spelling(self.fold, self.listing("") if self.fold else ())
+
+    @property
+    def fold(self) -> Fold | None:
+        return self.repo.fold
+
+    def spelled(self, path: str) -> str:
+        return self._spelling.of(path)
+
+    def entry(self, path: str) -> TreeEntry | None:
+        return self.entries.get(self.repo.prefix + self.spelled(path))
+
+    def refuse_submodule(self, path: str) -> None:
+        folder = path
+        while folder:
+            entry = self.entry(folder)
+            if entry and entry.mode == SUBMODULE:
+                raise VaultkitError(
+                    "bad-path",
+                    f"{folder} is a git submodule, so the vault cannot commit {path}.",
+                    "Name a folder of the vault's own repository in vaultkit.toml.",
+                )
+            folder = folder.rpartition("/")[0]
+
     def read(self, path: str) -> bytes | None:
-        path = self.repo.prefix + path
-        entry = self.entries.get(path)
+        entry = self.entry(path)
         if entry not in self._blobs:
-            self._blobs[entry] = read_blob(self.repo, path, entry)
+            self._blobs[entry] = read_blob(self.repo, self.repo.prefix + self.spelled(path), entry)
         return self._blobs[entry]
 
     def listing(self, folder: str) -> dict[str, str]:
@@ -128,7 +191,7 @@ class CommitTree:
         last = ("rev-list", "-1", self.commit, "--", f":(literal){path}")
         removal = self.repo.git.value(*last)
         found = removal and self.repo.git.value("rev-parse", "-q", "--verify", f"{removal}^:{path}")
-        return read_blob(self.repo, path, Entry(REGULAR, found)) if found else None
+        return read_blob(self.repo, path, TreeEntry(REGULAR, found)) if found else None
 
     def ignored(self, paths: Iterable[str]) -> set[str]:
         return ignored_paths(self.repo, paths)

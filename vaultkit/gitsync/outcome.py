@@ -18,6 +18,7 @@ class Outcome:
     changed: list[str] = field(default_factory=list)
     pulled: list[str] = field(default_factory=list)
     landed: bool = False  # the caller's change and jobs are committed and in the checkout
+    change_landed: bool = False  # the caller's change is, whatever became of the jobs
     pushed: bool = False
     push_failed: bool = False
     left_over: bool = False  # somebody else's queued change, or incoming commits, must wait

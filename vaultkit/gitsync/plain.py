@@ -1,5 +1,6 @@
 """The write path of a vault with no git repository: the same queue, straight to the files."""
 
+import errno
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -12,6 +13,7 @@ from vaultkit.gitsync.outcome import Job, Outcome
 from vaultkit.gitsync.queue import Queue
 from vaultkit.gitsync.replace import Replacer
 from vaultkit.gitsync.rules import Rules
+from vaultkit.gitsync.wording import disk_failure
 
 LOCK_SECONDS = 60.0
 
@@ -19,7 +21,7 @@ LOCK_SECONDS = 60.0
 def write_plainly(
     root: Path, queue: Queue, rules: Rules, change: Change | None, jobs: Sequence[Job]
 ) -> Outcome:
-    """Raises OSError only if the change could not be stored."""
+    """Queue a change and write all queued work. Raise OSError only if it cannot be queued."""
     own = queue.add(change) if change else None
     outcome = Outcome()
     replacer = Replacer(queue.state / "displaced", partial(rules.merge, ""))
@@ -30,14 +32,16 @@ def write_plainly(
                 draft = Draft(root)
                 try:
                     receipt = rules.apply(request.change, draft)
-                except VaultkitError as error:
-                    outcome.warnings.append(f"“{request.change.message}” stays queued. {error}")
+                    receipt.changed = write_draft(draft, rules, replacer)
+                except (VaultkitError, OSError) as error:
+                    cause = disk_failure(error) if isinstance(error, OSError) else error
+                    outcome.warnings.append(queue.set_aside(request, str(cause)))
                     continue
-                receipt.changed = write_draft(draft, rules, replacer)
                 queue.write_receipt(request.id, receipt)
                 queue.remove(request)
                 outcome.changed += receipt.changed
             outcome.left_over = bool(outcome.warnings)
+            outcome.change_landed = own is not None and not queue.holds(own)
             for job in jobs:
                 draft = Draft(root)
                 job(draft)
@@ -48,10 +52,7 @@ def write_plainly(
             replacer.sweep()
             queue.sweep()
     except OSError as error:
-        outcome.warnings.append(
-            f"The vault could not be written: {error}. Anything new is queued. Check free space "
-            "and permissions, then run `vaultkit sync`."
-        )
+        outcome.warnings.append(f"Anything new is saved and queued. {disk_failure(error)}")
     if own:
         outcome.receipt = queue.receipt(own.id) or outcome.receipt
         queue.drop_receipt(own.id)
@@ -63,7 +64,7 @@ def write_plainly(
 
 
 def write_draft(draft: Draft, rules: Rules, replacer: Replacer) -> list[str]:
-    """New files come first and removals last, so that a crash between them loses nothing."""
+    """Write a draft to the disk, new files first and removals last, so a crash loses nothing."""
     before = {path: draft.disk.read(path) for path in draft.files}
     changed = [path for path, data in draft.files.items() if data != before[path]]
     for path in sorted(changed, key=lambda p: (draft.files[p] is None, before[p] is not None)):
@@ -74,5 +75,5 @@ def write_draft(draft: Draft, rules: Rules, replacer: Replacer) -> list[str]:
             target.parent.mkdir(parents=True, exist_ok=True)
             write_new(target, new)
         elif not replacer.replace(target, partial(rules.merge, path, old, theirs=new)):
-            raise OSError(f"{path} changed while it was being edited")
+            raise OSError(errno.EBUSY, "it changed while it was being edited", path)
     return changed

@@ -4,16 +4,29 @@ import datetime
 import re
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
+from typing import NamedTuple
 
+from vaultkit.checkouts import main_checkout
 from vaultkit.errors import VaultkitError
 from vaultkit.gitsync.repo import Repo
 from vaultkit.gitsync.runner import Git, GitError
 from vaultkit.gitsync.uncommitted import uncommitted_paths
 
+MAIN_BRANCHES = ("main", "master", "trunk")
 _DATE_SECONDS = 2.0
+_MAX_COMMITS = "--max-count=2000"
 _COMMIT = re.compile(r"[0-9a-f]{7,64}")
+
+# How git, GitHub, GitLab and Bitbucket word a merge, and how the reflog does.
+_MERGE_OF = (
+    r"^Merge (?:remote-tracking )?branch '(?:origin/)?{branch}'"
+    r"|^Merge pull request #\d+ from [^/ ]+/{branch}(?: |$)"
+    r"|^Merged in {branch} |^merge (?:origin/)?{branch}: "
+)
+# The new contents and the path, in a line of git's raw diff.
+_NEW_VERSION = re.compile(r"(?m)^:\d+ \d+ \w+ (\w+) \w+\t(.*)")
 
 
 class ProjectRepo(Repo):
@@ -29,12 +42,12 @@ class ProjectRepo(Repo):
 
     @property
     def main_checkout(self) -> Path:
-        """A linked worktree belongs to the project of the checkout that it was made from."""
-        return self.common_dir.parent if self.common_dir.name == ".git" else self.top
+        """The checkout that a linked worktree was made from, or else this one."""
+        return main_checkout(self.top) or self.top
 
     @property
     def urls(self) -> dict[str, str]:
-        """Some hosts take a token in the query."""
+        """Each remote's URL without its query, in which some hosts take a token."""
         return {name: url.partition("?")[0] for name, url in self.remotes.items()}
 
     def url_of(self, branch: str | None) -> str:
@@ -42,11 +55,11 @@ class ProjectRepo(Repo):
         return self.urls[upstream.remote] if upstream else ""
 
     def uncommitted(self) -> list[str]:
-        """In the whole repository, whichever of its folders the agent works in."""
+        """Return the changed paths of the whole repository, whichever folder the agent is in."""
         return uncommitted_paths(Repo(self.top, self.git_dir, self.common_dir, ""))
 
     def changed(self, since: str | None) -> tuple[list[str], str]:
-        """The changed paths, and in words what they were compared with."""
+        """Return the changed paths, and in words what they were compared with."""
         uncommitted = self.uncommitted()
         base = self._fork_point() if since is None else self.commit_at(since)
         if since is not None and not (base and self.commit_at("HEAD")):
@@ -65,17 +78,25 @@ class ProjectRepo(Repo):
         last = self.git.run("diff-tree", "-r", "--root", "--no-commit-id", "--name-only", "-z", "@")
         return last.fields, "In the last commit"
 
-    def last_commit_day(self, path: str) -> datetime.date | None:
-        """None for a file with uncommitted changes, whose own modification time says more."""
+    def last_commit(self, path: str) -> "LastCommit | None":
+        """Return a file's last commit, or None if it has none or has changed since."""
         run = partial(self.git.run, "--literal-pathspecs", seconds=_DATE_SECONDS)
         with suppress(GitError):
             if not run("status", "--porcelain", "--untracked-files=all", "--", path).data:
-                last = run("rev-list", "-1", "--timestamp", "HEAD", "--", path).text
-                return datetime.date.fromtimestamp(int(last.split()[0])) if last else None
+                last = run("rev-list", "-1", "--timestamp", "HEAD", "--", path).text.split()
+                return LastCommit(int(last[0]), last[1]) if last else None
         return None
 
+    def known_commits(self, commits: list[str]) -> set[str]:
+        """Return those of these full commit ids that the repository has."""
+        asked = "".join(f"{commit}\n" for commit in commits if _COMMIT.fullmatch(commit))
+        if not asked:
+            return set()
+        answer = self.git.run("cat-file", "--batch-check", stdin=asked.encode()).text
+        return set(re.findall(r"(?m)^(\w+) commit ", answer))
+
     def since(self, commit: str, day: datetime.date) -> "Since":
-        """What happened after a commit that a note names, or after its day if it names none."""
+        """Return what happened after a note's commit, or after its day if it names none."""
         if not _COMMIT.fullmatch(commit):
             return self._since(f"--since={day} 23:59:59")
         known = self.commit_at(commit)
@@ -88,13 +109,105 @@ class ProjectRepo(Repo):
         )
         return Since(is_gone=holder is None, only_on=holder)
 
+    @cached_property
+    def tips(self) -> dict[str, str]:
+        """The commit of each local and remote-tracking branch, by its full name."""
+        return {name: commit for name, commit, _ in self._branches}
+
+    @cached_property
+    def main_names(self) -> set[str]:
+        """The names that the main branch has here: the usual ones, and each remote's default."""
+        defaults = (_branch_name(target) for _, _, target in self._branches if target)
+        return {*MAIN_BRANCHES, *defaults}
+
+    def tips_of(self, *branches: str) -> list[str]:
+        """Return the commits of these branches, here and on each remote."""
+        return sorted({tip for name, tip in self.tips.items() if _branch_name(name) in branches})
+
+    def is_pushed(self, commit: str) -> bool:
+        """Say whether a remote had the commit at the last fetch or push."""
+        return not self.git.value("rev-list", "-1", commit, "--not", "--remotes", "--")
+
+    def ahead_of_main(self) -> int | None:
+        """Count this branch's commits that the main one lacks. On the main one, return None."""
+        branch, mains = self.branch(), self.tips_of(*self.main_names)
+        if branch is None or branch in self.main_names or not mains:
+            return None
+        return int(self.git.value("rev-list", "--count", "HEAD", "--not", *mains, "--") or 0)
+
+    def was_merged(self, branch: str, commit: str, ahead: int | None, since: float) -> bool:
+        """Say whether git shows that a branch's work reached the main branch.
+
+        At the time `since`, the branch was at `commit` with `ahead` commits of its own. Either may
+        be unknown. That the main branch holds the commit proves nothing by itself, since a new
+        branch starts at one of the main branch's.
+        """
+        mains, tips = self.tips_of(*self.main_names), self.tips_of(branch)
+        if branch in self.main_names or not mains:
+            return False
+        known = self.commit_at(commit) if commit else None
+        if ahead == 0 and tips == [known]:
+            return False  # nothing was committed after the handoff
+        unmerged = [
+            tip
+            for tip in dict.fromkeys(filter(None, (known, *tips)))
+            if self.git.value("rev-list", "-1", tip, "--not", *mains, "--")
+        ]
+        if unmerged:
+            last = self.git.run("merge-base", "--independent", *unmerged).text.split()
+            return all(any(self._has_changes_of(main, tip) for main in mains) for tip in last)
+        if known and ahead:
+            return True
+        names_it = re.compile(_MERGE_OF.format(branch=re.escape(branch)))
+        return any(time >= int(since) and names_it.search(text) for time, text in self._merges)
+
+    def own_commits(self, after: float, known: list[str]) -> list[str]:
+        """Return the id and subject of this user's commits after a time, newest first.
+
+        Merges, the first commit, and the `known` commits with all before them are left out.
+        """
+        options = ["--min-parents=1", "--max-parents=1", "--ignore-missing", _MAX_COMMITS]
+        options += ["--no-show-signature", "--format=%h %s", f"--max-age={int(after) + 1}"]
+        if email := self.config.get("user.email"):
+            options += ["--fixed-strings", "--regexp-ignore-case", f"--author=<{email}>"]
+        left_out = (f"^{commit}" for commit in known if _COMMIT.fullmatch(commit))
+        return (self.git.value("log", *options, "HEAD", *left_out, "--") or "").splitlines()
+
+    @cached_property
+    def _branches(self) -> list[list[str]]:
+        """The name, the commit and any symbolic target of each branch."""
+        form = "--format=%(refname) %(objectname) %(symref)"
+        listed = self.git.value("for-each-ref", form, "refs/heads", "refs/remotes")
+        return [line.split(" ") for line in listed.split("\n")] if listed else []
+
+    @cached_property
+    def _merges(self) -> list[tuple[int, str]]:
+        """The time and words of each merge into the main branch, also those in its reflog."""
+        log = partial(self.git.value, "log", _MAX_COMMITS, "--no-show-signature", "--date=unix")
+        texts = [log("--merges", "--format=%ct %s", *self.tips_of(*self.main_names), "--")]
+        for name in self.main_names:
+            if f"refs/heads/{name}" in self.tips:
+                texts.append(log("--walk-reflogs", "--format=%gd %gs", f"refs/heads/{name}", "--"))
+        lines = re.findall(r"(?m)^(?:\S*@\{)?(\d+)\}? (.*)", "\n".join(filter(None, texts)))
+        return [(int(time), text) for time, text in lines]
+
+    def _has_changes_of(self, main: str, tip: str) -> bool:
+        """After a squash or a rebase, `main` has held each file exactly as the branch left it."""
+        base = self.git.value("merge-base", main, tip)
+        if base is None or base == main:
+            return False
+        raw = ("--raw", "--no-abbrev", "--no-renames")
+        wanted = set(_NEW_VERSION.findall(self.git.run("diff", *raw, base, tip, "--").text))
+        history = self.git.run("log", *raw, _MAX_COMMITS, "--format=", f"{base}..{main}", "--")
+        return bool(wanted) and wanted <= set(_NEW_VERSION.findall(history.text))
+
     def _since(self, limit: str) -> "Since":
         count = int(self.git.value("rev-list", "--count", limit, "HEAD", "--") or 0)
         latest = count and self.git.value("rev-list", "-3", "--oneline", limit, "HEAD", "--")
         return Since(count, tuple(latest.split("\n")) if latest else ())
 
     def _fork_point(self) -> str | None:
-        """Where this branch left the main one; on the main one, what was last pushed."""
+        """Return where this branch left the main one, or on the main one what was last pushed."""
         branch = self.branch()
         upstream = self.upstream(branch or "HEAD")
         mains = [f"refs/heads/{name}" for name in ("main", "master") if name != branch]
@@ -105,8 +218,19 @@ class ProjectRepo(Repo):
         return next(filter(None, (self.git.value("merge-base", "HEAD", m) for m in mains)), None)
 
 
+def _branch_name(ref: str) -> str:
+    return re.sub(r"^refs/(?:heads|remotes/[^/]+)/", "", ref)
+
+
+class LastCommit(NamedTuple):
+    time: int
+    id: str
+
+
 @dataclass(frozen=True)
 class Since:
+    """The commits after a note's, or where that commit is if the checkout lacks it."""
+
     count: int = 0
     latest: tuple[str, ...] = ()
     is_gone: bool = False

@@ -3,6 +3,7 @@
 import base64
 import json
 import os
+import shutil
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,7 +11,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from vaultkit.files import TEMP_PREFIX, read_if_present, write_atomic
+from vaultkit.errors import VaultkitError, future_format
+from vaultkit.files import TEMP_PREFIX, explain, read_if_present, when_free, write_atomic
 from vaultkit.gitsync.change import Add, Change, Edit, IndexEntry, Receipt
 
 FORMAT = 1
@@ -22,6 +24,11 @@ class Request:
     id: str
     change: Change
     shown: dict[str, str] = field(default_factory=dict)  # uncommitted files put in the vault
+    problem: str = ""  # why it was last set aside, and what to do
+
+    @property
+    def title(self) -> str:
+        return self.change.message.removeprefix("vaultkit: ")
 
 
 @dataclass(frozen=True)
@@ -42,26 +49,56 @@ class Queue:
 
     def store(self, request: Request) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
-        stored = {"format": FORMAT, "shown": request.shown, **asdict(request.change)}
-        write_atomic(self.path_of(request), to_json(stored))
+        stored = {"format": FORMAT, "shown": request.shown, "problem": request.problem}
+        write_atomic(self.path_of(request), to_json(stored | asdict(request.change)))
+
+    def set_aside(self, request: Request, problem: str) -> str:
+        """Note why a request cannot land, and return a warning that says where its text is."""
+        places = list(request.shown.values())
+        with suppress(OSError):
+            if problem != request.problem:
+                request.problem = problem
+                self.store(request)
+            places += self._copy_out(request)
+        where = f" Its text is in {', '.join(places)}." if places else ""
+        return (
+            f"“{request.title}” is saved and stays queued.{where} {problem} To give it up, delete "
+            f"{self.path_of(request)}."
+        )
+
+    def _copy_out(self, request: Request) -> list[str]:
+        """Write the new files that could not be shown in the vault beside their request."""
+        copies = []
+        for add in request.change.adds:
+            if add.path not in request.shown:
+                copy = self.folder / request.id / add.path.rpartition("/")[2]
+                copy.parent.mkdir(exist_ok=True)
+                write_atomic(copy, add.data)
+                copies.append(str(copy))
+        return copies
 
     def read(self) -> tuple[list[Request], list[str]]:
-        """The requests, oldest first, and a warning for each file that is not understood."""
+        """Return the requests, oldest first, and a warning for each that is not understood."""
         requests, warnings = [], []
         for path in sorted(self.folder.glob("[0-9]*.json")):
             try:
-                requests.append(_request(path.stem, from_json(path.read_bytes())))
+                requests.append(_request(path, from_json(path.read_bytes())))
             except FileNotFoundError:
                 continue
+            except OSError as error:
+                warnings.append(f"A queued change was left alone. {explain(error, path)}")
+            except VaultkitError as error:
+                warnings.append(str(error))
             except (ValueError, TypeError, KeyError) as error:
                 warnings.append(
-                    f"The queued change {path} was left alone: {error}. "
-                    "Upgrade vaultkit, or move that file away if it is damaged."
+                    f"The queued change {path} is damaged ({error}). Copy out any text that you "
+                    "want from it, then move it away."
                 )
         return requests, warnings
 
     def remove(self, request: Request) -> None:
-        self.path_of(request).unlink(missing_ok=True)
+        when_free(lambda: self.path_of(request).unlink(missing_ok=True))
+        shutil.rmtree(self.folder / request.id, ignore_errors=True)
 
     def holds(self, request: Request) -> bool:
         return self.path_of(request).exists()
@@ -93,20 +130,21 @@ class Queue:
                     path.unlink()
 
 
-def _request(request_id: str, stored: dict[str, Any]) -> Request:
+def _request(path: Path, stored: dict[str, Any]) -> Request:
     if stored["format"] != FORMAT:
-        raise ValueError(f"it has format {stored['format']}, and this vaultkit reads {FORMAT}")
+        raise future_format(f"The queued change {path}", stored["format"], FORMAT)
     change = Change(
         stored["message"],
         tuple(Add(**add) for add in stored["adds"]),
         tuple(Edit(**edit) for edit in stored["edits"]),
         tuple(IndexEntry(**entry) for entry in stored["entries"]),
+        dict(stored.get("layout", {})),
     )
-    return Request(request_id, change, stored["shown"])
+    return Request(path.stem, change, stored["shown"], stored.get("problem", ""))
 
 
 def to_json(value: object) -> bytes:
-    """Bytes are stored as text where they are UTF-8, so that a person can read a queued note."""
+    """Store bytes as text where they are UTF-8, so that a person can read a queued note."""
 
     def stored(data: bytes) -> dict[str, str]:
         try:

@@ -2,10 +2,14 @@
 
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 
-from vaultkit.gitsync.repo import Repo, Upstream, without_credentials
+from vaultkit.files import read_if_present
+from vaultkit.gitsync.branch import state_of
+from vaultkit.gitsync.repo import Repo, Upstream
 from vaultkit.gitsync.runner import GitTimeout, Output
+from vaultkit.gitsync.wording import git_failure, quotable
 
 FETCH_SECONDS, PUSH_SECONDS = 30.0, 60.0
 _FETCHED = "refs/vaultkit/fetched"
@@ -15,6 +19,11 @@ _CREDENTIALS = re.compile(
     r"|unable to get password|access denied",
     re.IGNORECASE,
 )
+_UNREACHABLE = re.compile(
+    r"could not read from remote|unable to access|unable to (connect|look up)|could not resolve"
+    r"|not found|does not appear to be|connection|hung up|early eof|rpc failed|dial tcp",
+    re.IGNORECASE,
+)
 _RACE = re.compile(
     r"fetch first|non-fast-forward|failed to update ref|cannot lock ref|incorrect old value"
     r"|reference already exists"
@@ -22,7 +31,7 @@ _RACE = re.compile(
 
 
 class RemoteError(Exception):
-    """The text names the cause and the next step."""
+    """A fetch or push failed. The text names the cause and the next step."""
 
 
 class Overtaken(RemoteError):
@@ -38,9 +47,12 @@ class Remote:
         return self.repo.commit_at(self.upstream.tracking_ref)
 
     def fetch(self, seconds: float | None = None) -> str | None:
-        """The remote branch's commit; None if it has none yet."""
+        """Fetch the remote branch, and return its commit, or None if it has none yet."""
         # A ref of our own cannot be locked by the person's fetch, and a lock on it is our leftover.
         (self.repo.common_dir / f"{_FETCHED}.lock").unlink(missing_ok=True)
+        ref = self.repo.common_dir / _FETCHED
+        if b"\0" in (read_if_present(ref) or b""):  # blanked by a power cut
+            ref.unlink()
         options = (
             "-q",
             "--no-tags",
@@ -65,10 +77,12 @@ class Remote:
         if commit != seen:
             self._refuse_rewritten(seen, commit)
             self.repo.git.run("update-ref", self.upstream.tracking_ref, commit, check=False)
+        with suppress(OSError):
+            (state_of(self.repo) / "fetched").touch()
         return commit
 
     def _refuse_rewritten(self, seen: str | None, commit: str) -> None:
-        """A merge would publish again what somebody has purged, such as a secret."""
+        """Stop at a rewritten history: a merge would publish again what somebody has purged."""
         pulled = seen and self.repo.git.value("merge-base", seen, "HEAD")
         if pulled and self.repo.git.value("merge-base", pulled, commit) not in (pulled, None):
             raise RemoteError(
@@ -113,10 +127,20 @@ class Remote:
                 f"The remote {name} wants credentials that git does not have: {_said(output)} "
                 "Run `git push` in the vault once to sign in, then `vaultkit sync`."
             )
-        return RemoteError(
-            f"The remote {name} cannot be reached: {_said(output)} "
-            "If you are offline, run `vaultkit sync` later; otherwise check `git remote -v`."
-        )
+        if _UNREACHABLE.search(output.errors):
+            return RemoteError(
+                f"The remote {name} cannot be reached: {_said(output)} "
+                "If you are offline, run `vaultkit sync` later; otherwise check `git remote -v`."
+            )
+        failure = git_failure(output.errors, self.repo.git_dir)
+        return RemoteError(f"The exchange with {name} failed. {failure}")
+
+
+def last_fetch(repo: Repo) -> float | None:
+    """Return the time at which vaultkit last fetched into this checkout, if it ever has."""
+    with suppress(OSError):
+        return (state_of(repo) / "fetched").stat().st_mtime
+    return None
 
 
 def _limit(default: float) -> float:
@@ -126,4 +150,4 @@ def _limit(default: float) -> float:
 
 def _said(output: Output) -> str:
     lines = [line.strip() for line in output.errors.splitlines() if line.strip()]
-    return without_credentials(" ".join(lines[:2]))[:400].rstrip(".") + "."
+    return quotable(" ".join(lines[:2])) + "."

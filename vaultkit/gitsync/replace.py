@@ -11,10 +11,11 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from vaultkit.files import move_new, read_if_present, write_atomic, write_temp
+from vaultkit.files import move_new, read_if_present, when_free, write_atomic, write_temp
 
 KEEP_SECONDS = 14 * 86_400
 KEEP_COPIES = 200
+_NAME_CHARS = 50
 # A file saved this recently may be open in an editor, whose next save gets this long to arrive.
 _IN_USE_SECONDS, _SAVE_SECONDS = 5.0, 0.15
 
@@ -42,7 +43,7 @@ class Replacer:
     _swaps: list[_Swap] = field(default_factory=list)
 
     def create(self, target: Path, fresh: Path) -> bool:
-        """False if a file has appeared there."""
+        """Move `fresh` to a path that should be free. Return False if a file has appeared."""
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             if fresh.is_symlink():
@@ -58,7 +59,7 @@ class Replacer:
         return True
 
     def replace(self, target: Path, rewrite: Rewrite, mode: int | None = None) -> bool:
-        """False if the file was left alone."""
+        """Rewrite a file, keeping what it held. Return False if it was left alone."""
         for _ in range(20):
             seen = read_settled(target)
             written = None if seen is None else rewrite(seen)
@@ -71,23 +72,27 @@ class Replacer:
             self.folder.mkdir(parents=True, exist_ok=True)
             fresh = write_temp(self.folder, written, mode or target.stat().st_mode & 0o777)
             kept = fresh.rename(self._name_for(target))
-            if read_if_present(target) == seen:
-                _exchange(kept, target)
+            # This time marks the new version as vaultkit's own, and not an editor's.
+            with suppress(OSError):
+                os.utime(kept, ns=(_time_of(kept), _time_of(kept)))
+            if _exchange_if_unchanged(kept, target, seen):
                 self._swaps.append(_Swap(target, kept, seen, written, rewrite))
                 return True
             kept.unlink()
         return False
 
     def remove(self, target: Path, expected: bytes) -> bool:
+        """Take a file away, keeping a copy. Return False if it no longer holds `expected`."""
         if read_if_present(target) != expected:
             return False
         self.folder.mkdir(parents=True, exist_ok=True)
-        kept = Path(shutil.move(target, self._name_for(target)))
+        kept = self._name_for(target)
+        when_free(lambda: shutil.move(target, kept))
         self._swaps.append(_Swap(target, kept, expected, None, lambda _: None))
         return True
 
     def catch_late_saves(self) -> list[str]:
-        """Merge what was written to a displaced file. Returns a warning for each that would not."""
+        """Merge what was written to a displaced file, and warn of each that does not merge."""
         warnings = []
         for swap in self._swaps:  # grows when a late save is merged, so that is checked too
             late = read_settled(swap.kept)
@@ -107,8 +112,9 @@ class Replacer:
     def mend_stale_saves(self, may_write: Callable[[], bool]) -> None:
         """Put back our lines where an editor has just saved the text that it read before them."""
         swaps = [swap for swap in self._swaps if swap.written is not None]
-        in_use = (s.at for s in swaps if s.at - s.kept.stat().st_mtime < _IN_USE_SECONDS)
-        time.sleep(max(0, max(in_use, default=0) + _SAVE_SECONDS - time.time()))
+        recent = (swap for swap in reversed(swaps) if time.time() - swap.at < _SAVE_SECONDS)
+        if in_use := next((swap for swap in recent if self._was_just_saved(swap)), None):
+            time.sleep(max(0, in_use.at + _SAVE_SECONDS - time.time()))
         latest = {swap.target: swap.written or b"" for swap in swaps}
         for swap in swaps:
             added = set((swap.written or b"").splitlines()) - set(swap.seen.splitlines())
@@ -117,31 +123,60 @@ class Replacer:
             if added and now and not any(line in now for line in added) and may_write():
                 self.replace(swap.target, swap.rewrite)
 
+    def _was_just_saved(self, swap: _Swap) -> bool:
+        """Tell whether a program other than vaultkit saved the file shortly before the swap."""
+        since = (swap.at - _IN_USE_SECONDS) * 1e9
+        name = swap.target.name[-_NAME_CHARS:]
+        copies = [c for c in self._displaced() if c.name.endswith(name) and _time_of(c) > since]
+        own_writes = set(map(_time_of, copies))
+        saves = (copy.stat().st_mtime_ns for copy in (swap.kept, *copies))
+        return any(saved > since and saved not in own_writes for saved in saves)
+
     def _with_late_save(self, swap: _Swap, seen: bytes, late: bytes, now: bytes) -> bytes | None:
         return swap.rewrite(late) if now == swap.written else self.merge(seen, now, late)
 
     def sweep(self) -> None:
-        copies = sorted(self.folder.glob("[0-9]*"), reverse=True)
-        for number, path in enumerate(copies):
-            age = time.time() - int(path.name.partition("-")[0]) / 1e9
+        for number, path in enumerate(self._displaced()):
+            age = time.time() - _time_of(path) / 1e9
             if age > KEEP_SECONDS or (number >= KEEP_COPIES and age > 600):
                 with suppress(OSError):
                     path.unlink()
 
+    def _displaced(self) -> list[Path]:
+        """List the kept copies, newest first."""
+        return sorted(self.folder.glob("[0-9]*"), key=str, reverse=True)
+
     def _name_for(self, target: Path) -> Path:
-        return self.folder / f"{time.time_ns()}-{os.urandom(2).hex()}-{target.name[-50:]}"
+        microseconds = time.time_ns() // 1000  # most disks store a file's time that finely
+        return self.folder / f"{microseconds}000-{os.urandom(2).hex()}-{target.name[-_NAME_CHARS:]}"
+
+
+def _time_of(copy: Path) -> int:
+    """Return when a copy was displaced, in nanoseconds."""
+    return int(copy.name.partition("-")[0])
 
 
 def read_settled(path: Path) -> bytes | None:
-    """Many editors empty a file and then write it, so give an empty file a moment."""
+    """Read a file. Many editors empty it and then write it, so an empty one gets a moment."""
     for _ in range(20):
-        data = read_if_present(path)
+        data = when_free(lambda: read_if_present(path))
         with suppress(OSError):
             if data == b"" and time.time() - path.stat().st_mtime < 1:
                 time.sleep(0.01)
                 continue
         break
     return data
+
+
+def _exchange_if_unchanged(fresh: Path, target: Path, seen: bytes) -> bool:
+    def attempt() -> bool:
+        # The program that has the file open may be saving it, so each attempt compares again.
+        if read_if_present(target) != seen:
+            return False
+        _exchange(fresh, target)
+        return True
+
+    return when_free(attempt)
 
 
 def _exchange(fresh: Path, target: Path) -> None:
@@ -164,5 +199,7 @@ def _exchange(fresh: Path, target: Path) -> None:
         incoming.replace(target)
     except OSError as error:
         if error.errno != errno.EXDEV:
+            fresh.unlink()
+            incoming.rename(fresh)
             raise
         write_atomic(target, incoming.read_bytes())

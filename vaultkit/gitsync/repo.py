@@ -1,13 +1,14 @@
 """The repository that holds a vault: where it is, its branch, and its remote."""
 
 import os
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from vaultkit.errors import VaultkitError
 from vaultkit.gitsync.runner import Git
+from vaultkit.gitsync.spelling import Fold, caseless, composed
+from vaultkit.gitsync.wording import without_credentials as without_credentials
 
 _IN_PROGRESS = {
     "MERGE_HEAD": "merge",
@@ -60,9 +61,20 @@ class Repo:
         entries = (field.partition("\n") for field in self.git.run("config", "-lz").fields)
         return {key: value if has_value else "true" for key, has_value, value in entries}
 
+    def is_on(self, key: str) -> bool:
+        """Tell whether one of git's yes-or-no settings is set to yes."""
+        return self.config.get(key, "").lower() in ("true", "yes", "on", "1")
+
+    @property
+    def fold(self) -> Fold | None:
+        """Return how git compares paths on this disk, or None if it compares them exactly."""
+        if self.is_on("core.ignorecase"):
+            return caseless
+        return composed if self.is_on("core.precomposeunicode") else None
+
     @property
     def remotes(self) -> dict[str, str]:
-        """Each remote's URL, without credentials."""
+        """Return each remote's URL, without credentials."""
         return {
             key[len("remote.") : -len(".url")]: without_credentials(url)
             for key, url in self.config.items()
@@ -70,7 +82,7 @@ class Repo:
         }
 
     def branch(self) -> str | None:
-        """None on a detached HEAD."""
+        """Return the checked-out branch, or None on a detached HEAD."""
         ref = self.git.value("symbolic-ref", "-q", "HEAD")
         return ref.removeprefix("refs/heads/") if ref else None
 
@@ -80,11 +92,11 @@ class Repo:
         )
 
     def holds(self, path: str) -> bool:
-        """Whether the last commit has this vault path."""
+        """Tell whether the last commit has this vault path, spelled just so."""
         return bool(self.git.value("rev-parse", "-q", "--verify", f"HEAD:{self.prefix}{path}"))
 
     def upstream(self, branch: str) -> Upstream | None:
-        """Where `git push` sends a branch, else its own name on the obvious remote."""
+        """Find where `git push` sends a branch, or else its own name on the obvious remote."""
         remotes = self.remotes
         remote = self.config.get(f"branch.{branch}.remote")
         default = self.config.get("remote.pushdefault")
@@ -99,7 +111,7 @@ class Repo:
         return Upstream(next(iter(remotes)), branch) if len(remotes) == 1 else None
 
     def divergence(self, branch: str) -> tuple[int, int] | None:
-        """Commits not pushed and not pulled, as of the last fetch. None without a remote."""
+        """Count the unpushed and unpulled commits as of the last fetch, if there is a remote."""
         upstream = self.upstream(branch)
         if upstream is None:
             return None
@@ -111,7 +123,7 @@ class Repo:
         return int(self.git.value("rev-list", "--count", local, "--") or 0), 0
 
     def operation(self) -> str | None:
-        """The merge, rebase or the like that somebody has left in progress."""
+        """Name the merge, rebase or the like that somebody has left in progress."""
         return next((what for f, what in _IN_PROGRESS.items() if (self.git_dir / f).exists()), None)
 
 
@@ -121,9 +133,3 @@ def bad_repository(folder: Path, said: str) -> VaultkitError:
         f"git cannot open the repository at {folder}: {said}",
         "Mend it until `git status` works there.",
     )
-
-
-def without_credentials(text: str) -> str:
-    """Drop the user and password from URLs; a token is often given as the user."""
-    text = re.sub(r"(?i)\b(https?://)[^/\s]*@", r"\1", text)
-    return re.sub(r"(?i)\b([a-z][a-z0-9+]{0,15}://[^/\s:@]*):[^/\s]*@", r"\1@", text)

@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from vaultkit.gitsync.change import Change, Receipt
-from vaultkit.gitsync.draft import Draft
+from vaultkit.gitsync.draft import Draft, Tree
+from vaultkit.gitsync.layout import Layout
 
 
 @dataclass(frozen=True)
@@ -19,9 +20,21 @@ class Clash:
 
 @dataclass
 class Settled:
-    paths: set[str] = field(default_factory=set)
-    renamed: dict[str, str] = field(default_factory=dict)
+    """What a merge did beyond taking each side's changes."""
+
+    paths: set[str] = field(default_factory=set)  # the clashes that a rule has dealt with
+    renamed: dict[str, str] = field(default_factory=dict)  # files that lost their name to another
+    moved: dict[str, str] = field(default_factory=dict)  # new files that followed their folder
+    layout: Layout = field(default_factory=dict)  # the merged one, if the two sides' differed
+    old_layout: Layout = field(default_factory=dict)  # the one that both sides started from
+    # New files from the side that had not heard of the new layout, and so of the new index.
+    written_in_old_layout: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+
+    def place_of(self, path: str) -> str:
+        """Return the path that a new file has after the merge."""
+        path = self.moved.get(path, path)
+        return self.renamed.get(path, path)
 
 
 class Rules(Protocol):
@@ -32,9 +45,13 @@ class Rules(Protocol):
         """Raise VaultkitError if these bytes may not be committed."""
 
     def is_shared(self, path: str) -> bool:
-        """Whether incoming lines may be merged into this file while it has uncommitted edits."""
+        """Tell whether incoming lines may be merged into a file that has uncommitted edits."""
 
-    def merge(self, path: str, base: bytes, ours: bytes, theirs: bytes) -> bytes | None: ...
+    def merge(self, path: str, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
+        """Merge two versions of a file, or return None if they conflict."""
 
-    def settle(self, clashes: list[Clash], draft: Draft) -> Settled:
+    def layout_of(self, tree: Tree) -> Layout | None:
+        """Return the layout that a commit's own settings give, or None if they are unreadable."""
+
+    def settle(self, clashes: list[Clash], draft: Draft, settled: Settled) -> None:
         """Write the outcome of the clashes that have a rule. Git merges the others, or stops."""

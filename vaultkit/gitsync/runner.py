@@ -1,20 +1,26 @@
-"""Runs git: no prompt, a time limit, and no repository inherited from the caller."""
+"""Runs git with no prompt, with a time limit, and with no repository inherited from the caller."""
 
+import logging
 import os
+import shlex
+import shutil
 import signal
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from vaultkit.errors import VaultkitError
+from vaultkit.files import within
+from vaultkit.gitsync.wording import quotable
 
 LOCAL_SECONDS = 120.0
-_PIPE_BYTES = 512  # this much is always sent in one write
+_LOGGED_CHARS = 2_000
+_log = logging.getLogger("vaultkit.git")
 
 # Git sets these for its hooks. Obeying them would aim vaultkit at the caller's repository.
 _INHERITED = (
@@ -34,8 +40,9 @@ _UNATTENDED = {
     "SSH_ASKPASS_REQUIRE": "never",
     "GCM_INTERACTIVE": "never",
     "GIT_OPTIONAL_LOCKS": "0",  # or `status` takes index.lock from under another program
+    "LANGUAGE": "C",  # failures are told apart by their English words
+    "LC_ALL": "C",
 }
-_environment_lock = threading.Lock()
 
 
 class GitError(Exception):
@@ -43,7 +50,7 @@ class GitError(Exception):
 
 
 class GitTimeout(GitError):
-    pass
+    """Git gave no answer in time, and was stopped."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +65,7 @@ class Output:
 
     @property
     def fields(self) -> list[str]:
-        """The output of a command run with `-z`."""
+        """Split the output of a command that was run with `-z`."""
         return os.fsdecode(self.data).split("\0")[:-1]
 
 
@@ -70,77 +77,130 @@ class Git:
     def run(
         self, *args: str, stdin: bytes = b"", check: bool = True, seconds: float = LOCAL_SECONDS
     ) -> Output:
-        with self.started(*args) as process:
+        """Run git to its end. With `check`, raise GitError if it fails."""
+        with (
+            closing(_Collector()) as data,
+            closing(_Collector()) as errors,
+            self.started(*args, stdout=data.inlet, stderr=errors.inlet) as process,
+        ):
             try:
-                data, errors = _communicate(process, stdin, seconds)
-            except subprocess.TimeoutExpired:
+                within(seconds, lambda: process.communicate(stdin))
+            except TimeoutError:
                 raise GitTimeout(f"git gave no answer in {seconds:g} s") from None
-        output = Output(process.returncode, data, errors.decode(errors="replace").strip())
+        output = Output(process.returncode, data.collected, errors.text)
+        if output.errors:
+            _log.debug("  git said: %s", quotable(output.errors, _LOGGED_CHARS))
         if check and output.code:
             raise GitError(output.errors or output.text or f"git exited with {output.code}")
         return output
 
     def value(self, *args: str) -> str | None:
-        """What a query prints, or None when git has no answer."""
+        """Return what a query prints, or None when git has no answer."""
         output = self.run(*args, check=False)
         return output.text if output.code == 0 and output.data else None
 
     @contextmanager
-    def started(self, *args: str) -> Iterator["subprocess.Popen[bytes]"]:
-        """A running git with all three pipes, stopped on the way out if it has not ended."""
-        try:
-            import git
-        except ImportError as error:  # GitPython looks for git as it loads
-            raise VaultkitError(
-                "no-git", "git was not found.", "Install git 2.34 or later, and put it on PATH."
-            ) from error
-        if not self.folder.is_dir():  # GitPython would fall back on the current folder
+    def started(
+        self, *args: str, stdout: int = subprocess.PIPE, stderr: int = subprocess.PIPE
+    ) -> Iterator["subprocess.Popen[bytes]"]:
+        """Start git, and stop it on the way out if it has not ended."""
+        program = _find_git()
+        if not self.folder.is_dir():
             raise GitError(f"{self.folder} is gone")
-        with _without_inherited_repository():
-            handle = git.Git(self.folder).execute(
-                [git.Git.GIT_PYTHON_GIT_EXECUTABLE, *args],
-                as_process=True,
-                istream=subprocess.PIPE,
-                env={**_UNATTENDED, **self.env},
-                # Without a controlling terminal, ssh cannot ask for a password either.
-                start_new_session=True,
-            )
-        process = handle.proc
-        assert process is not None
+        inherited = {name: value for name, value in os.environ.items() if name not in _INHERITED}
+        began = time.monotonic()
+        process = _launcher()(
+            [program, *args],
+            cwd=self.folder,
+            env={**inherited, **_UNATTENDED, **self.env},
+            stdin=subprocess.PIPE,
+            stdout=stdout,
+            stderr=stderr,
+            # Without a controlling terminal, ssh cannot ask for a password either.
+            start_new_session=True,
+        )
         try:
             yield process
         finally:
             _stop(process)
+            if _log.isEnabledFor(logging.DEBUG):
+                # Input and output are left out, because they hold notes and git's settings.
+                command = quotable(shlex.join(["-C", str(self.folder), *args]), _LOGGED_CHARS)
+                took = time.monotonic() - began
+                _log.debug("git %s -> exit %s in %.3f s", command, process.returncode, took)
 
 
-def _communicate(
-    process: "subprocess.Popen[bytes]", stdin: bytes, seconds: float
-) -> tuple[bytes, bytes]:
-    """Wait for git, but not for a hook's background job that has inherited its pipes."""
-    if len(stdin) > _PIPE_BYTES:  # Python cannot resume sending it
-        return process.communicate(stdin, timeout=seconds)
-    deadline = time.monotonic() + seconds
-    while True:
-        had_ended = process.poll() is not None
-        try:
-            return process.communicate(stdin or None, timeout=0.25)
-        except subprocess.TimeoutExpired as expired:
-            if had_ended:
-                return expired.stdout or b"", expired.stderr or b""
-            if time.monotonic() > deadline:
-                raise
-            stdin = b""
+def init_repository(folder: Path, branch: str) -> None:
+    """Make a folder a git repository, whose first commit will go on `branch`."""
+    _find_git()
+    import git
+
+    # GitPython passes on the caller's variables, so each that names a place is set to this one.
+    git_dir = str(folder / ".git")
+    places = {
+        "GIT_DIR": git_dir,
+        "GIT_COMMON_DIR": git_dir,
+        "GIT_OBJECT_DIRECTORY": str(folder / ".git" / "objects"),
+        "GIT_WORK_TREE": str(folder),
+    }
+    try:
+        git.Git(folder).init(initial_branch=branch, env=places)
+    except git.GitCommandError as error:
+        raise GitError(error.stderr.strip()) from error
+    _log.debug("git -C %s init -> exit 0", folder)
 
 
-@contextmanager
-def _without_inherited_repository() -> Iterator[None]:
-    """GitPython can add variables to a child's environment, but not remove them."""
-    with _environment_lock:
-        hidden = {name: os.environ.pop(name) for name in _INHERITED if name in os.environ}
-        try:
-            yield
-        finally:
-            os.environ.update(hidden)
+def _find_git() -> str:
+    """Return the program to start. GitPython's variable may name another than the one on PATH."""
+    name = os.environ.get("GIT_PYTHON_GIT_EXECUTABLE") or "git"
+    if shutil.which(name) is None:
+        raise VaultkitError(
+            "no-git", "git was not found.", "Install git 2.34 or later, and put it on PATH."
+        )
+    return name
+
+
+def _launcher() -> Callable[..., "subprocess.Popen[bytes]"]:
+    """Return what starts a program. Only Windows pays the tenth of a second to load GitPython."""
+    if sys.platform == "win32":
+        # It keeps Windows from running a `git.exe` that lies in the current folder.
+        from git.cmd import safer_popen
+
+        return safer_popen
+    return subprocess.Popen
+
+
+class _Collector:
+    """Gathers what git writes to a pipe, up to the moment when it is closed.
+
+    A hook's background job may keep the pipe open long after git has ended. So the reader does
+    not wait for the pipe's end, but for a mark that is sent after git's last byte.
+    """
+
+    def __init__(self) -> None:
+        self.collected = b""
+        self._outlet, self.inlet = os.pipe()
+        self._mark = os.urandom(16)
+        self._reader = threading.Thread(target=self._read, daemon=True)
+        self._reader.start()
+
+    @property
+    def text(self) -> str:
+        return self.collected.decode(errors="replace").strip()
+
+    def close(self) -> None:
+        os.write(self.inlet, self._mark)
+        self._reader.join()
+        os.close(self.inlet)
+        os.close(self._outlet)
+
+    def _read(self) -> None:
+        data, end = bytearray(), -1
+        while end < 0:
+            searched = max(len(data) - len(self._mark), 0)
+            data += os.read(self._outlet, 65_536)
+            end = data.find(self._mark, searched)
+        self.collected = bytes(data[:end])
 
 
 def _stop(process: "subprocess.Popen[bytes]") -> None:

@@ -7,14 +7,23 @@ still belongs to its own repository after the vault is moved or copied.
 import os
 import re
 import shutil
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from vaultkit.files import inside, typed_path
-from vaultkit.gitsync.objects import EXECUTABLE, Entry, set_entries, tree_of
+from vaultkit.errors import VaultkitError
+from vaultkit.files import inside, read_if_present, typed_path
+from vaultkit.gitsync.filters import (
+    attribute_files,
+    is_lfs_hook,
+    private_environment,
+    require_drivers,
+)
+from vaultkit.gitsync.objects import EXECUTABLE, TreeEntry, set_entries, tree_of, update_index
+from vaultkit.gitsync.proof import departure_from_plan
 from vaultkit.gitsync.repo import Repo
-from vaultkit.gitsync.runner import Git, GitError
+from vaultkit.gitsync.runner import Git, GitError, GitTimeout
+from vaultkit.gitsync.wording import git_failure, quotable
 
 _COMMIT_HOOKS = ("pre-commit", "prepare-commit-msg", "commit-msg", "post-commit")
 # `includeIf onbranch:` and per-worktree settings do not reach a detached worktree by themselves.
@@ -34,7 +43,7 @@ _PRIVATE = {
 
 
 class Refused(GitError):
-    """Git would not commit: a hook said no, signing failed, or there is no identity."""
+    """No commit was made, or not the planned one. The text names the cause and the next step."""
 
 
 class Workshop:
@@ -48,7 +57,7 @@ class Workshop:
         self._is_open = False
 
     def scratch(self) -> Path:
-        """A new empty folder on the repository's file system."""
+        """Make an empty folder on the repository's file system."""
         self._open()
         folder = self.folder / "scratch" / os.urandom(4).hex()
         folder.mkdir(parents=True)
@@ -66,53 +75,90 @@ class Workshop:
         message: str,
         files: Mapping[str, bytes | None],
         modes: Mapping[str, str],
-        entries: Mapping[str, Entry | None] | None = None,
+        entries: Mapping[str, TreeEntry | None] | None = None,
+        outgoing: Sequence[str] = (),
     ) -> str:
-        """Commit `files`, and `entries` that git already holds, on top of the first parent."""
+        """Commit `files`, and `entries` that git already holds, on top of the first parent.
+
+        `outgoing` are further paths that may not be published without their filter.
+        """
         self._open()
+        entries = entries or {}
+        parent = parents[0] if parents else None
         hooks = self._hooks_folder()
-        git = Git(self._tree, self._settings(hooks))
-        is_merge = len(parents) > 1
+        git = Git(self._tree, self._environment(hooks))
         # Only hooks need the whole vault on disk: they may call tracked scripts.
         has_hooks = self._has_hooks(hooks)
-        if has_hooks:
-            git.run(
-                "read-tree", "--reset", "-u", tree_of(self.repo, parents[0] if parents else None)
+        try:
+            self._start_from(git, parent, has_hooks)
+            removed = {path: None for path, data in files.items() if data is None}
+            if entries or removed:
+                set_entries(self.repo, git, {**entries, **removed})
+                for path in removed:
+                    with suppress(OSError):
+                        (self._tree / path).unlink()
+            written = {path: data for path, data in files.items() if data is not None}
+            with self._users_attributes([*written, *outgoing], {*files, *entries}):
+                self._add(written, modes, outgoing)
+                self._run_commit(git, parents, message, has_hooks)  # a hook may add them again
+        finally:
+            if not has_hooks:
+                self._empty_tree()
+        commit = git.run("rev-parse", "HEAD").text
+        if departure := departure_from_plan(self.repo, parent, commit, files, entries):
+            fix = "Stop your git hooks from doing that" if has_hooks else "Commit it with git"
+            raise Refused(
+                f"The commit {departure}, so it was not used. {fix}, then run `vaultkit sync`."
             )
+        return commit
+
+    def _start_from(self, git: Git, parent: str | None, with_files: bool) -> None:
+        if with_files:
+            git.run("read-tree", "--reset", "-u", tree_of(self.repo, parent))
         else:
             self._empty_tree()
-            git.run("read-tree", *(parents[:1] or ["--empty"]))
-        if parents:
-            git.run("update-ref", "--no-deref", "HEAD", parents[0])
+            git.run("read-tree", parent or "--empty")
+        if parent:
+            git.run("update-ref", "--no-deref", "HEAD", parent)
         else:
             git.run("symbolic-ref", "HEAD", f"refs/worktree/{os.urandom(4).hex()}")
-        removed = {path: None for path, data in files.items() if data is None}
-        if entries or removed:
-            set_entries(self.repo, git, {**(entries or {}), **removed})
-            for path in removed:
-                with suppress(OSError):
-                    (self._tree / path).unlink()
-        self._add({path: data for path, data in files.items() if data is not None}, modes)
+
+    def _run_commit(self, git: Git, parents: list[str], message: str, has_hooks: bool) -> None:
+        options = ["--allow-empty", "--cleanup=whitespace"]
         merge_head = self._git_dir / "MERGE_HEAD"
         merge_head.unlink(missing_ok=True)
-        if is_merge:
+        if len(parents) > 1:
             merge_head.write_bytes(f"{parents[1]}\n".encode())
-        # As with `git pull`, a merge does not face the commit hooks.
-        options = ("--allow-empty", "--cleanup=whitespace", *(["--no-verify"] * is_merge))
+            options.append("--no-verify")  # as with `git pull`, a merge faces no commit hooks
         lent = self._lend_ignored() if has_hooks else []
         try:
             git.run("commit", "-q", *options, "-F", "-", stdin=message.encode(errors="replace"))
         except GitError as error:
-            raise Refused(str(error)) from error
+            raise Refused(self._why_not(error, has_hooks)) from error
         finally:
             for link in lent:
                 link.unlink(missing_ok=True)
-            if not has_hooks:
-                self._empty_tree()
-        return git.run("rev-parse", "HEAD").text
+
+    def _why_not(self, error: GitError, has_hooks: bool) -> str:
+        said = str(error)
+        if any(words in said for words in ("who you are", "auto-detect", "empty ident")):
+            return (
+                "Git has no identity to commit with. Set user.name and user.email with `git config "
+                "--global`, then run `vaultkit sync`."
+            )
+        if "failed to write commit" in said and self.repo.is_on("commit.gpgsign"):
+            cause = "Signing the commit failed"
+        elif has_hooks and isinstance(error, GitTimeout):
+            cause = "A git hook did not finish"
+        elif has_hooks and not said.startswith("fatal: "):
+            cause = "A git hook refused"
+        else:
+            return git_failure(said, self.repo.git_dir)
+        verdict = quotable(said, len(said))[-400:]  # a hook gives its reason last
+        return f"{cause} ({verdict}). Mend that, then run `vaultkit sync`."
 
     def _lend_ignored(self) -> list[Path]:
-        """Hooks also call tools that git ignores, in `.venv` or `node_modules`."""
+        """Link in what git ignores, because hooks call tools in `.venv` or `node_modules`."""
         options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
         lent = {}
         for path in (field.rstrip("/") for field in self.repo.git.run("ls-files", *options).fields):
@@ -124,8 +170,29 @@ class Workshop:
         (self._git_dir / "lent").write_bytes(os.fsencode(rules))
         return list(lent)
 
-    def _add(self, files: Mapping[str, bytes], modes: Mapping[str, str]) -> None:
-        """Stage as `git add` would. Filters such as git-crypt need the real git directory."""
+    @contextmanager
+    def _users_attributes(self, paths: list[str], changing: set[str]) -> Iterator[None]:
+        """Lend the checkout's `.gitattributes`, since `git add` obeys even an uncommitted one."""
+        displaced = {}
+        try:
+            for name, data in attribute_files(self.repo, paths).items():
+                if name not in changing and not (self._tree / name).is_symlink():
+                    file = inside(self._tree, name)
+                    displaced[file] = read_if_present(file)
+                    file.parent.mkdir(parents=True, exist_ok=True)
+                    file.write_bytes(data)
+            yield
+        finally:
+            for file, before in displaced.items():
+                if before is None:
+                    file.unlink(missing_ok=True)
+                else:
+                    file.write_bytes(before)
+
+    def _add(
+        self, files: Mapping[str, bytes], modes: Mapping[str, str], outgoing: Sequence[str]
+    ) -> None:
+        """Stage files as `git add` would, except that no filter may be passed over."""
         for path, data in files.items():
             target = inside(self._tree, path)
             target.parent.mkdir(parents=True, exist_ok=True)
@@ -136,9 +203,15 @@ class Workshop:
             "GIT_WORK_TREE": str(self._tree),
             "GIT_INDEX_FILE": str(self._git_dir / "index"),
         }
+        try:
+            filters = require_drivers(self.repo, Git(self._tree, places), [*files, *outgoing])
+        except VaultkitError as error:  # this late in a run, it is a warning and not a refusal
+            raise Refused(f"{error} Then run `vaultkit sync`.") from error
+        # Unless a filter is required, git stores the unfiltered file when its driver fails.
+        required = {f"filter.{name}.required": "true" for name in filters}
+        git = Git(self._tree, places | private_environment(self.repo, _PRIVATE | required))
         listed = os.fsencode("".join(f"{path}\0" for path in files))
-        git = Git(self._tree, {**places, **_as_environment(_PRIVATE)})
-        git.run("update-index", "--add", "-z", "--stdin", stdin=listed)
+        update_index(git, "--add", "-z", "--stdin", stdin=listed)
 
     def _open(self) -> None:
         if self._is_open:
@@ -149,6 +222,9 @@ class Workshop:
             self._idle.rename(self.folder)
         for lock in self._git_dir.glob("**/*.lock"):
             lock.unlink()
+        index = self._git_dir / "index"
+        if not (read_if_present(index) or b"").startswith(b"DIRC"):  # a power cut can blank it
+            index.unlink(missing_ok=True)
         self._tree.mkdir(parents=True, exist_ok=True)
         self._git_dir.mkdir(exist_ok=True)
         if self.repo.config.get("extensions.refstorage") == "reftable":
@@ -171,21 +247,16 @@ class Workshop:
         return self.repo.top / typed_path(chosen) if chosen else self.repo.common_dir / "hooks"
 
     def _has_hooks(self, folder: Path) -> bool:
-        configured = any(key.startswith("hook.") for key in self.repo.config)
-        return configured or any(os.access(folder / name, os.X_OK) for name in _COMMIT_HOOKS)
+        if any(key.startswith("hook.") for key in self.repo.config):
+            return True
+        hooks = (folder / name for name in _COMMIT_HOOKS)
+        return any(os.access(hook, os.X_OK) and not is_lfs_hook(hook) for hook in hooks)
 
-    def _settings(self, hooks: Path) -> dict[str, str]:
+    def _environment(self, hooks: Path) -> dict[str, str]:
         carried = {
             key: value for key, value in self.repo.config.items() if key.startswith(_CARRIED)
         }
         places = {"core.hookspath": str(hooks), "core.excludesfile": str(self._git_dir / "lent")}
-        return _as_environment({**carried, **_PRIVATE, **places})
-
-
-def _as_environment(settings: Mapping[str, str]) -> dict[str, str]:
-    """Git settings as variables, after any that the caller passed the same way."""
-    first = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
-    variables = {"GIT_CONFIG_COUNT": str(first + len(settings))}
-    for number, (key, value) in enumerate(settings.items(), first):
-        variables |= {f"GIT_CONFIG_KEY_{number}": key, f"GIT_CONFIG_VALUE_{number}": value}
-    return variables
+        variables = private_environment(self.repo, {**carried, **_PRIVATE, **places})
+        # A commit must need no download, and no second copy of every large file.
+        return variables | {"GIT_LFS_SKIP_SMUDGE": "1"}

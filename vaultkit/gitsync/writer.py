@@ -6,13 +6,14 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from functools import cache, partial
 
+from vaultkit.errors import VaultkitError
 from vaultkit.files import locked
 from vaultkit.gitsync import branch as branches
 from vaultkit.gitsync.change import Change
-from vaultkit.gitsync.committer import Committer, refusal
+from vaultkit.gitsync.committer import Committer, JobFailed, why_failed
 from vaultkit.gitsync.landing import Lander, Landing
 from vaultkit.gitsync.locks import Blocked, Moved, index_lock
-from vaultkit.gitsync.merging import Conflict, combine
+from vaultkit.gitsync.merging import Conflict, brings_twins, combine
 from vaultkit.gitsync.objects import CommitTree, is_ancestor
 from vaultkit.gitsync.outcome import Job, Outcome
 from vaultkit.gitsync.queue import Request
@@ -21,16 +22,16 @@ from vaultkit.gitsync.replace import Replacer
 from vaultkit.gitsync.repo import Repo
 from vaultkit.gitsync.rules import Rules, Settled
 from vaultkit.gitsync.runner import GitError
-from vaultkit.gitsync.workshop import Refused, Workshop
-from vaultkit.text import one_line, shortened
+from vaultkit.gitsync.workshop import Workshop
 
 LOCK_SECONDS = 180.0
 PREFETCH_SECONDS = 3.0
 ATTEMPTS = 12
+_KEPT_MOVING = "Other programs kept committing in the vault. Run `vaultkit sync` again."
 
 
 class GitWriter:
-    """Good for one run."""
+    """Carries out one run of the write path. It is not used again."""
 
     def __init__(self, repo: Repo, rules: Rules, push: bool) -> None:
         self.repo, self.rules, self.push = repo, rules, push
@@ -55,23 +56,15 @@ class GitWriter:
                 self._fetched = [remote.fetch(PREFETCH_SECONDS)]
 
     def run(self, change: Change | None, jobs: Sequence[Job], after_pull: Job | None) -> Outcome:
-        """Raises OSError only if the change could not be stored."""
+        """Queue a change and do all queued work. Raise OSError only if it cannot be queued."""
         request = self.queue.add(change) if change else None
         with ExitStack() as stack:
             try:
                 stack.enter_context(locked(self.state / "lock", LOCK_SECONDS))
                 stack.callback(self._tidy)
                 self._work(request, jobs, after_pull)
-            except Blocked as error:
-                self._leave(request, str(error))
-            except TimeoutError:
-                self._leave(
-                    request, "Another vaultkit is still busy here. Run `vaultkit sync` later."
-                )
-            except (OSError, GitError) as error:
-                said = shortened(one_line(str(error)), 300).rstrip(".")
-                fix = "Check free space and permissions, then run `vaultkit sync`."
-                self._leave(request, f"The vault could not be written: {said}. {fix}")
+            except (Blocked, OSError, GitError) as error:
+                self._leave(request, why_failed(error, self.repo))
             if request:
                 self.outcome.receipt = self.queue.receipt(request.id) or self.outcome.receipt
                 if self.queue.holds(request):
@@ -85,8 +78,7 @@ class GitWriter:
     def _work(self, request: Request | None, jobs: Sequence[Job], after_pull: Job | None) -> None:
         self.lander.recover()
         branch = branches.writable_branch(self.repo)
-        if branches.remembered_branch(self.repo) != branch:
-            branches.remember_branch(self.repo, branch)
+        self.outcome.warnings += branches.keep_branch(self.repo, branch)
         remote = self._remote(branch)
         self._fast_forward(branch)
         try:
@@ -96,6 +88,7 @@ class GitWriter:
                 self.committer.show(request)
             raise
         self.outcome.landed = not (request and self.queue.holds(request))
+        self.outcome.change_landed = request is not None and self.outcome.landed
         for job in jobs:
             if self.outcome.landed:  # a job may rely on the one before it
                 self._run_job(job)
@@ -121,12 +114,23 @@ class GitWriter:
         head = self.repo.commit_at("HEAD") if theirs else None
         if theirs is None or theirs == head:
             return
-        if head is None or is_ancestor(self.repo, head, theirs):
+        is_behind = head is None or is_ancestor(self.repo, head, theirs)
+        if is_behind and not self._has_twins(self.tree_at(head), self.tree_at(theirs)):
             with suppress(Blocked, Moved):
                 landing = Landing(branch, head, theirs, incoming=True)
                 self.outcome.pulled += self.lander.land(landing)
                 return
         self.committer.incoming = self.tree_at(theirs)
+
+    def _has_twins(self, ours: CommitTree, theirs: CommitTree) -> bool:
+        """Tell whether an incoming name differs from another only in case. A merge mends that."""
+        if self.repo.fold is None:
+            return False
+        edits = (edit for request in self.queue.read()[0] for edit in request.change.edits)
+        new_files = (edit.path for edit in edits if edit.before is None)
+        if any(theirs.entry(path) and theirs.spelled(path) != path for path in new_files):
+            return True
+        return brings_twins(ours, theirs)
 
     def _until_unmoved(self, action: Callable[[str], None]) -> None:
         for attempt in range(ATTEMPTS):
@@ -135,28 +139,28 @@ class GitWriter:
                     stack.enter_context(index_lock(self.repo, self.workshop.scratch()))
                 return action(branches.writable_branch(self.repo))
             _back_off(attempt)
-        raise Blocked("Other programs kept committing in the vault. Run `vaultkit sync` again.")
+        raise Blocked(_KEPT_MOVING)
 
     def _run_job(self, job: Job) -> bool:
-        """Whether it made a commit."""
+        """Run a job, and tell whether it made a commit."""
         before = self.outcome.head
         landed, self.outcome.landed = self.outcome.landed, False
         try:
             self._until_unmoved(lambda branch: self.committer.run_job(branch, job))
             self.outcome.landed = landed
-        except Refused as error:
-            self.outcome.warnings.append(f"A change was not committed. {refusal(error)}")
+        except JobFailed as error:
+            self.outcome.warnings.append(str(error))
         return self.outcome.head != before
 
     def _was_pushed_for_us(self, request: Request, remote: Remote) -> bool:
-        """In a burst, the lock's previous holder has often done everything."""
+        """Tell whether the lock's previous holder did everything, as it often has in a burst."""
         receipt = self.queue.receipt(request.id)
         if self.outcome.head is None and receipt and receipt.commit:
             self.outcome.pushed = is_ancestor(self.repo, receipt.commit, remote.last_seen())
         return self.outcome.pushed
 
     def _exchange(self, remote: Remote) -> bool:
-        """Pull and push. Returns whether new commits arrived in the checkout."""
+        """Pull and push. Tell whether new commits arrived in the checkout."""
         outcome = self.outcome
         problem: Exception | None = None
         outcome.pushed = False
@@ -167,14 +171,13 @@ class GitWriter:
                 self._fetched, problem = [], error
             except Moved:
                 problem = None  # pushed; only the landing must be redone
-            except (RemoteError, Conflict, Refused) as error:
+            except (RemoteError, Conflict, GitError, VaultkitError) as error:
                 problem = error
                 break
             _back_off(attempt)
         if not outcome.pushed:
             outcome.push_failed = True
-            reason = refusal(problem) if isinstance(problem, Refused) else problem
-            outcome.warnings.append(f"Not pushed. {reason}")
+            self._warn("Not pushed.", problem or Blocked(_KEPT_MOVING))
         else:
             outcome.left_over = True
             outcome.warnings.append("The remote's changes are not here yet. Run `vaultkit sync`.")
@@ -199,16 +202,19 @@ class GitWriter:
             self.outcome.pulled += self.lander.land(Landing(branch, head, tip, incoming=True))
         except Blocked as error:
             self.outcome.left_over = True
-            self.outcome.warnings.append(str(error))
+            self._warn("Changes from the remote are not in the checkout yet.", error)
             return False
         self._note_renames(settled)
         return True
 
     def _note_renames(self, settled: Settled) -> None:
-        if settled.renamed:
+        if settled.renamed or settled.moved:
             for request_id, receipt in self.queue.receipts():
-                receipt.names = {k: settled.renamed.get(v, v) for k, v in receipt.names.items()}
+                receipt.names = {k: settled.place_of(v) for k, v in receipt.names.items()}
                 self.queue.write_receipt(request_id, receipt)
+
+    def _warn(self, what: str, error: Exception) -> None:
+        self.outcome.warnings.append(f"{what} {why_failed(error, self.repo)}")
 
     def _leave(self, request: Request | None, reason: str) -> None:
         self.outcome.push_failed = not self.outcome.pushed

@@ -48,7 +48,7 @@ def to_obsidiantools(index: LinkIndex) -> Any:
             name = names[target] if target else link.target.removesuffix(".md")
             used[name] = None
             (embeds if link.kind == "embed" else links).append(name)
-            if is_note(target) if target else not (_MEDIA.search(name) or _is_canvas(name)):
+            if _is_link_to_note(name, target):
                 graph.add_edge(note, name)
         vault.wikilinks_index[note], vault.embedded_files_index[note] = links, embeds
         vault.unique_wikilinks_index[note] = list(dict.fromkeys(links))
@@ -60,8 +60,12 @@ def to_obsidiantools(index: LinkIndex) -> Any:
     absent = [name for name in used if not (name in graph or name in media or name in canvases)]
     vault.nonexistent_media_files = [name for name in absent if not _is_canvas(name)]
     vault.nonexistent_canvas_files = list(filter(_is_canvas, absent))
-    vault.isolated_media_files = [n for n, path in media.items() if path not in index.backlinks]
-    vault.isolated_canvas_files = [n for n, path in canvases.items() if path not in index.backlinks]
+    vault.isolated_media_files = [
+        name for name, path in media.items() if path not in index.backlinks
+    ]
+    vault.isolated_canvas_files = [
+        name for name, path in canvases.items() if path not in index.backlinks
+    ]
     vault.attachments, vault.is_connected = False, True
     return vault
 
@@ -83,13 +87,25 @@ def _empty_vault(root: Path) -> Any:
 
 
 def _short_names(paths: Iterable[str]) -> dict[str, str]:
-    """As obsidiantools names files: bare when that is unique, and a note without its `.md`."""
+    """Name files as obsidiantools does: without a folder if that is unique, and without `.md`."""
     stems = {path: stem_of(path) for path in paths}
     counts = Counter(map(fold, stems.values()))
-    return {
-        path: stem if counts[fold(stem)] == 1 else path[:-3] if is_note(path) else path
-        for path, stem in stems.items()
-    }
+    names = {}
+    for path, stem in stems.items():
+        if counts[fold(stem)] == 1:
+            names[path] = stem
+        elif is_note(path):
+            names[path] = path[: -len(".md")]
+        else:
+            names[path] = path
+    return names
+
+
+def _is_link_to_note(name: str, target: str | None) -> bool:
+    """Judge by the file that a link leads to, or by its name if there is no such file."""
+    if target:
+        return is_note(target)
+    return not (_MEDIA.search(name) or _is_canvas(name))
 
 
 def _is_canvas(name: str) -> bool:

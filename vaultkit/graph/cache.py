@@ -21,13 +21,16 @@ WAIT_SECONDS = 2.0
 _PRODUCERS = (
     "text.py",
     "gitsync/history.py",
-    *(f"graph/{name}.py" for name in ("cache", "index", "note", "parse")),
+    *(f"graph/{name}.py" for name in ("cache", "entries", "index", "note", "parse")),
     *(f"notes/{name}.py" for name in ("anchors", "blocks", "canvas", "flat", "links")),
+    "notes/conflict_markers.py",
     "notes/names.py",
     "notes/properties.py",
 )
-_SCHEMA = "CREATE TABLE IF NOT EXISTS entries (shelf TEXT, key BLOB, sum INT, value BLOB, "
-_SCHEMA += "PRIMARY KEY (shelf, key))"
+_SCHEMA = (
+    "CREATE TABLE IF NOT EXISTS entries "
+    "(shelf TEXT, key BLOB, sum INT, value BLOB, PRIMARY KEY (shelf, key))"
+)
 
 
 def cache_path(root: Path) -> Path:
@@ -36,17 +39,26 @@ def cache_path(root: Path) -> Path:
 
 @cache
 def code_version(*more: str) -> int:
-    """Changes with the code that makes the values, so that an upgrade never reads old ones."""
+    """Return a number that changes with the code that makes the values, so an upgrade reads none.
+
+    A file that has moved raises an error, since changes to it would go unnoticed.
+    """
     total = zlib.crc32(f"{FORMAT} {sys.version_info[:2]}".encode())
     for name in (*_PRODUCERS, *more):
-        with suppress(OSError):
-            total = zlib.crc32((Path(__file__).parent.parent / name).read_bytes(), total)
+        try:
+            source = (Path(__file__).parent.parent / name).read_bytes()
+        except OSError as error:
+            # Not an OSError, which callers take for a cache miss.
+            raise RuntimeError(f"A cache takes its version from {name}: {error}") from error
+        total = zlib.crc32(source, total)
     return total
 
 
 def using_cache(root: Path, action: Callable[[sqlite3.Connection], T]) -> T | None:
-    """Run `action` in one transaction. None when the cache is busy or cannot be written.
-    A damaged file is deleted, and `action` runs again on a new one."""
+    """Run `action` in one transaction, or return None if the cache is busy or cannot be written.
+
+    A damaged file is deleted, and `action` runs again on a new one.
+    """
     path = cache_path(root)
     for _ in range(2):
         try:
@@ -66,9 +78,16 @@ def using_cache(root: Path, action: Callable[[sqlite3.Connection], T]) -> T | No
     return None
 
 
+def _checksum(version: int, key: bytes, data: bytes) -> int:
+    return zlib.crc32(data, zlib.crc32(key, version))
+
+
 class Shelf:
-    """One named map of plain values in a vault's cache. Each entry has its own checksum, which
-    starts from the code's version: a damaged or outdated entry is simply absent."""
+    """One named map of plain values in a vault's cache.
+
+    Each entry has a checksum that starts from the code's version, so one that is damaged or
+    outdated is simply absent.
+    """
 
     def __init__(self, root: Path, name: str) -> None:
         self._root = root
@@ -97,14 +116,15 @@ class Shelf:
             using_cache(self._root, store)
 
     def _row(self, key: bytes, data: bytes) -> tuple[str, bytes, int, bytes]:
-        return self._name, key, zlib.crc32(data, zlib.crc32(key, code_version())), data
+        return self._name, key, _checksum(code_version(), key, data), data
 
     def _entries(self, database: sqlite3.Connection) -> Iterator[tuple[str, Any]]:
         database.execute(_SCHEMA)
         # The `+` keeps SQLite off the index: reading in file order is quicker.
         query = "SELECT key, sum, value FROM entries WHERE +shelf = ?"
-        for key, total, data in database.execute(query, (self._name,)):
-            if type(key) is type(data) is bytes and self._row(key, data)[2] == total:
+        version = code_version()
+        for key, checksum, data in database.execute(query, (self._name,)):
+            if type(key) is type(data) is bytes and _checksum(version, key, data) == checksum:
                 yield os.fsdecode(key), marshal.loads(data)
             else:
                 self._stale.append(key)

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from vaultkit.graph.index import LinkIndex
 from vaultkit.graph.walk import is_note
 from vaultkit.notes.names import stem_of
+from vaultkit.results.reading import GraphLink
 from vaultkit.text import readable
 
 if TYPE_CHECKING:
@@ -15,18 +15,6 @@ if TYPE_CHECKING:
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _NOT_MERMAID = re.compile(r"[^\w ,.\-]|_")
-
-
-@dataclass(frozen=True, slots=True)
-class GraphLink:
-    """`text` is the link as written. `target` is None when no file has that name."""
-
-    source: str
-    target: str | None
-    text: str
-    line: int
-    kind: str
-    subpath: str | None
 
 
 def links_of(index: LinkIndex) -> list[GraphLink]:
@@ -37,15 +25,21 @@ def links_of(index: LinkIndex) -> list[GraphLink]:
 
 
 def to_networkx(
-    index: LinkIndex, sources: Collection[str], links: list[GraphLink]
+    index: LinkIndex, paths: Collection[str], links: list[GraphLink]
 ) -> "networkx.MultiDiGraph[str]":
-    """A node for each of `sources` and each file that they link to, and an edge for each link."""
+    """Make a graph of the notes at `paths`, the files that they link to, and their links."""
     import networkx
 
     graph: networkx.MultiDiGraph[str] = networkx.MultiDiGraph()
-    for path in (*sources, *sorted({link.target for link in links if link.target} - {*sources})):
+    targets = {link.target for link in links if link.target}
+    for path in (*paths, *sorted(targets.difference(paths))):
         note = index.notes.get(path)
-        kind = "note" if is_note(path) else "canvas" if note else "attachment"
+        if is_note(path):
+            kind = "note"
+        elif note:
+            kind = "canvas"
+        else:
+            kind = "attachment"
         graph.add_node(path, kind=kind, title=note.title if note else stem_of(path))
         if note and note.day:
             graph.nodes[path]["date"] = note.day
@@ -78,7 +72,7 @@ def to_mermaid(graph: "networkx.MultiDiGraph[str]") -> str:
 
 
 def mermaid_text(text: str) -> str:
-    """Mermaid reads labels as HTML and Markdown. Its `#code;` entities are always text."""
+    """Escape a label, which Mermaid would read as HTML and Markdown, with `#code;` entities."""
     return _NOT_MERMAID.sub(lambda match: f"#{ord(match[0])};", readable(text)) or " "
 
 

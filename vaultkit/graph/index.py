@@ -3,48 +3,67 @@
 import errno
 import hashlib
 import os
-import stat
 import sys
 import time
+import zlib
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
-from vaultkit.files import MAX_NOTE_BYTES, read_note
+from vaultkit.dated_names import dates_by_neighbours
 from vaultkit.graph.cache import Shelf
-from vaultkit.graph.note import Note
+from vaultkit.graph.entries import CacheEntry, cache_entry, in_second_process
+from vaultkit.graph.note import ParsedNote
 from vaultkit.graph.resolve import Resolver
 from vaultkit.graph.walk import is_note, list_files
 from vaultkit.notes.links import Link
 from vaultkit.notes.names import stem_of
+from vaultkit.notes.sync_copies import sync_copy
 
 # Called with the files read so far, and their total.
 Progress = Callable[[int, int], None]
 # A file this young could change again within one tick of a coarse file-system clock.
 SETTLE_NANOSECONDS = 2_500_000_000
+NOTES_A_PACK = 32  # on average
 # Saving as it goes bounds memory, and keeps the work of an interrupted run.
-BATCH = 4000
+PACKS_A_BATCH = 128
+# With fewer new notes than this, a second process takes longer to start than it saves.
+LEAST_TO_SHARE = 1500
+NOT_DOWNLOADED = "the cloud drive has not downloaded it"
 
 
 @dataclass(frozen=True)
 class LinkIndex:
+    """The files of a vault, and what its notes link to."""
+
     root: Path
     files: list[str]
-    notes: dict[str, Note]  # Markdown notes and canvases, sorted by path
+    hidden: list[str]  # the dot names beside them, which Obsidian does not see
+    notes: dict[str, ParsedNote]  # Markdown notes and canvases, sorted by path
     closed_folders: dict[str, str]  # those that cannot be listed, with the reason
     digests: dict[str, bytes]  # of each note that could be read, when they were asked for
+    digest: bytes  # of all the notes together
 
     @cached_property
     def resolver(self) -> Resolver:
         return Resolver(self.files)
 
+    def free_resolver(self) -> None:
+        """Give back the resolver's memory. It is built again if it is needed."""
+        vars(self).pop("resolver", None)
+
+    @cached_property
+    def placeholders(self) -> Resolver:
+        """Resolve links among the files that iCloud has replaced by a placeholder."""
+        copies = filter(None, map(sync_copy, self.hidden))
+        return Resolver(copy.original for copy in copies if copy.is_placeholder)
+
     def links_from(self, source: str) -> list[tuple[Link, str | None]]:
-        """A note's links, each with the file that it leads to."""
-        resolve = self.resolver.resolve
+        """Return a note's links, each with the file that it leads to."""
         links = self.notes[source].links if source in self.notes else ()
-        return [(link, resolve(link.target, source)) for link in links]
+        return [(link, self.resolver.resolve(link.target, source)) for link in links]
 
     def links(self) -> Iterator[tuple[str, Link, str | None]]:
         for source in self.notes:
@@ -53,7 +72,7 @@ class LinkIndex:
 
     @cached_property
     def backlinks(self) -> dict[str, list[str]]:
-        """For each file that others link to, those others."""
+        """Map each file to the other notes that link to it."""
         found: dict[str, list[str]] = {}
         for source in self.notes:
             for target in {target for _, target in self.links_from(source)}:
@@ -65,70 +84,94 @@ class LinkIndex:
 def load_index(
     root: Path, progress: Progress | None = None, *, with_digests: bool = False
 ) -> LinkIndex:
+    """List the vault, and parse the notes that have changed since the cache last saw them."""
     closed: dict[str, str] = {}
-    files = list_files(root, lambda folder, error: closed.update({folder: _reason(error)}))
+    hidden: list[str] = []
+    files = list_files(
+        root,
+        on_error=lambda folder, error: closed.update({folder: _reason(error)}),
+        on_hidden=hidden.append,
+    )
     paths = [path for path in files if is_note(path) or path[-7:].lower() == ".canvas"]
-    shelf = Shelf(root, "notes")
-    cached = shelf.read()
-    notes, digests = {}, {}
-    changed: dict[str, Any] = {}
-    folder, settled = f"{root}/", time.time_ns() - SETTLE_NANOSECONDS
-    for done, path in enumerate(paths):
+    notes, digests, whole = {}, {}, hashlib.sha256()
+    for done, (path, entry) in enumerate(_entries(root, paths)):
         if progress and done % 100 == 0:
             progress(done, len(paths))
-        if len(changed) >= BATCH:
-            shelf.write(changed)
-            changed = {}
-        known = cached.pop(path, None)
-        try:
-            entry = _current(folder + path, path, known, settled)
-        except OSError as error:
-            notes[path] = Note(stem_of(path), unreadable=_reason(error))
+        if isinstance(entry, OSError):
+            notes[path] = ParsedNote(stem_of(path), unreadable=_reason(entry))
+            whole.update(b"unreadable")
             continue
-        if entry != known:
-            changed[path] = entry
-        notes[path] = tuple.__new__(Note, entry[2])
+        _, digest, fields = entry
+        notes[path] = tuple.__new__(ParsedNote, fields)  # quicker than calling the class
+        whole.update(digest)
         if with_digests:
-            digests[path] = entry[1]
-    shelf.write(changed, remove=cached)
+            digests[path] = digest
+    # A name such as 03-04-2026 is dated by its neighbours, so the cache cannot hold its day.
+    for path, date in dates_by_neighbours(notes).items():
+        notes[path] = notes[path]._replace(day=date.day.isoformat())
     if progress:
         progress(len(paths), len(paths))
-    return LinkIndex(root, files, notes, closed, digests)
+    return LinkIndex(root, files, hidden, notes, closed, digests, whole.digest())
 
 
-def digest_of(data: bytes) -> bytes:
-    return hashlib.sha256(data).digest()[:16]
+def _entries(root: Path, paths: list[str]) -> Iterator[tuple[str, CacheEntry | OSError]]:
+    """Yield each file's entry, or why it cannot be read, and bring the cache up to date."""
+    shelf = Shelf(root, "notes")
+    stored = shelf.read()
+    cached = {path: entry for pack in stored.values() for path, entry in pack.items()}
+    changed: dict[str, dict[str, CacheEntry]] = {}
+    folder = f"{root}/"
+    trusted_before = time.time_ns() - SETTLE_NANOSECONDS
+    shared = _part_to_share([path for path in paths if path not in cached])
+    with ExitStack() as stack:
+        if shared:
+            from_second_process = stack.enter_context(
+                in_second_process(folder, shared, trusted_before)
+            )
+        for group in _groups(paths):
+            if len(changed) >= PACKS_A_BATCH or (shared and shared[0] in group):
+                shelf.write(changed)
+                changed = {}
+            pack = {}
+            for path in group:
+                known = cached.pop(path, None)
+                is_shared = shared and known is None and path >= shared[0]
+                try:
+                    entry = next(from_second_process, None) if is_shared else None
+                    pack[path] = entry or cache_entry(folder, path, known, trusted_before)
+                except OSError as error:
+                    yield path, error
+                else:
+                    yield path, pack[path]
+            if pack != stored.pop(group[0], None):
+                changed[group[0]] = pack
+    shelf.write(changed, remove=stored)
 
 
-def _current(file: str, path: str, known: Any, settled: int) -> Any:
-    """The cache entry for a file: its stamp if that can be trusted, its digest, its note."""
-    status = os.stat(file)  # noqa: PTH116
-    stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
-    if known and known[0] == stamp:
-        return known
-    if not stat.S_ISREG(status.st_mode):
-        raise OSError(errno.EINVAL, "it is not an ordinary file")
-    data = _read(file, status.st_size)
-    digest = digest_of(data)
-    # Windows reports no change time, so there a rewrite that keeps the size and date would hide.
-    if max(status.st_mtime_ns, status.st_ctime_ns) > settled or sys.platform == "win32":
-        stamp = ""
-    if known and known[1] == digest:
-        return stamp, digest, known[2]
-    from vaultkit.graph.parse import parse_note
+def _groups(paths: list[str]) -> Iterator[list[str]]:
+    """Split sorted paths into the groups that are stored together, each under its first path.
 
-    return stamp, digest, tuple(parse_note(path, data))
+    A row for each note takes twice as long to read. A path's own checksum decides whether it ends
+    a group, so a new or deleted note changes no other group.
+    """
+    start = 0
+    for end, path in enumerate(paths, 1):
+        if end == len(paths) or zlib.crc32(os.fsencode(path)) % NOTES_A_PACK == 0:
+            yield paths[start:end]
+            start = end
 
 
-def _read(file: str, size: int) -> bytes:
-    """With the size in hand, one unbuffered read takes a third of the time."""
-    if size <= MAX_NOTE_BYTES:
-        with open(file, "rb", buffering=0) as stream:  # noqa: PTH123
-            if len(data := stream.read(size + 1)) == size:
-                return data
-    return read_note(Path(file))
+def _part_to_share(new: list[str]) -> list[str]:
+    """Return the later half of the new notes, if a second process is worth starting for it."""
+    # In a frozen application, `sys.executable` is that application and no Python.
+    can_start = sys.executable and not hasattr(sys, "frozen") and (os.cpu_count() or 1) > 1
+    if not can_start or len(new) < LEAST_TO_SHARE:
+        return []
+    return new[len(new) // 2 :]
 
 
 def _reason(error: OSError) -> str:
+    if error.errno == errno.EDEADLK:  # what macOS answers for an evicted file
+        return NOT_DOWNLOADED
     reason = error.strerror or str(error)
     return reason[:1].lower() + reason[1:]

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from vaultkit.notes.links import Link
 
 
-class Note(NamedTuple):
-    """Plain values only, so that the cache can store them. They depend on the path and bytes."""
+class ParsedNote(NamedTuple):
+    """It holds plain values, for the cache, which depend only on the file's path and bytes."""
 
     title: str
     day: str = ""
@@ -19,7 +19,8 @@ class Note(NamedTuple):
     bad_frontmatter: tuple[int, str] | None = None  # line and reason
     unreadable: str = ""  # the reason
     has_stray_bytes: bool = False  # not UTF-8, and read as Windows-1252
-    # Packed, they take a fifth of the memory.
+    conflict_line: int | None = None  # where git's first conflict marker is
+    # Packed, these two take a fifth of the memory.
     packed_anchors: str = ""
     packed_links: bytes = b""
 

@@ -1,37 +1,44 @@
-"""From a file's bytes to what the graph keeps of it."""
+"""Turns a file's bytes into what the graph keeps of it."""
 
 from typing import Any
 
-from vaultkit.graph.note import Note, pack_links
+from vaultkit.graph.note import ParsedNote, pack_links
 from vaultkit.graph.walk import is_note
 from vaultkit.notes.anchors import anchors_of, heading_text
 from vaultkit.notes.blocks import prose_of
 from vaultkit.notes.canvas import canvas_links
+from vaultkit.notes.conflict_markers import conflict_marker_line
 from vaultkit.notes.flat import quick_properties
 from vaultkit.notes.links import body_links, note_parts, property_links, scan_links
 from vaultkit.notes.names import date_in, stem_of
 from vaultkit.notes.properties import BadFrontmatter
-from vaultkit.text import decode, one_line, readable
+from vaultkit.text import decode, one_line, readable, stand_in
 
 MAX_TITLE_CHARS = 500
 
 
-def parse_note(path: str, data: bytes) -> Note:
+def parse_note(path: str, data: bytes) -> ParsedNote:
     stem = readable(stem_of(path))
+    if found := stand_in(data):
+        return ParsedNote(stem, unreadable=found.cause)
     has_stray_bytes = False
     try:
         text = data.decode().removeprefix("\ufeff")  # spares a search for stray bytes
     except UnicodeDecodeError:
         text = readable(raw := decode(data))
         has_stray_bytes = text != raw
-    if "\0" in text and text.count("\0", 0, 200) * 4 > min(len(text), 200):
+    if _is_binary(text):
         reason = "it is binary, UTF-32, or UTF-16 with no byte-order mark; save it as UTF-8"
-        return Note(stem, unreadable=reason)
+        return ParsedNote(stem, unreadable=reason)
     if not is_note(path):
         try:
-            return Note(stem, packed_links=pack_links(canvas_links(text)))
+            return ParsedNote(stem, packed_links=pack_links(canvas_links(text)))
         except ValueError as error:
-            return Note(stem, unreadable=f"it is not valid JSON ({error})")
+            return ParsedNote(
+                stem,
+                unreadable=f"it is not valid JSON ({error})",
+                conflict_line=conflict_marker_line(text),
+            )
     block, body, line = note_parts(text)
     properties, problem = {}, None
     try:
@@ -44,19 +51,25 @@ def parse_note(path: str, data: bytes) -> Note:
     title = _text(properties, "title") or next(
         (heading_text(entry) for entry in anchors if entry.startswith("# ")), ""
     )
-    return Note(
-        one_line(title[:MAX_TITLE_CHARS]) or stem,
-        _day(stem, path, properties),
-        _texts(properties.get("aliases")),
-        _text(properties, "name") or _text(properties.get("metadata"), "name"),
-        tuple(_target(value) for value in _texts(properties.get("supersedes"))),
-        _says_superseded(properties),
-        problem,
-        "",
-        has_stray_bytes,
-        "\n".join(anchors),
-        pack_links(links),
+    return ParsedNote(
+        title=one_line(title[:MAX_TITLE_CHARS]) or stem,
+        day=_day(stem, path, properties),
+        aliases=_texts(properties.get("aliases")),
+        name=_text(properties, "name") or _text(properties.get("metadata"), "name"),
+        supersedes=tuple(_target(value) for value in _texts(properties.get("supersedes"))),
+        says_superseded=_says_superseded(properties),
+        bad_frontmatter=problem,
+        has_stray_bytes=has_stray_bytes,
+        conflict_line=conflict_marker_line(text),
+        packed_anchors="\n".join(anchors),
+        packed_links=pack_links(links),
     )
+
+
+def _is_binary(text: str) -> bool:
+    """Say whether over a quarter of the text's start is NUL, as in UTF-16 read as UTF-8."""
+    start = text[:200]
+    return start.count("\0") > len(start) / 4
 
 
 def _day(stem: str, path: str, properties: dict[str, Any]) -> str:
@@ -81,7 +94,7 @@ def _text(properties: Any, key: str) -> str:
 
 
 def _texts(value: Any) -> tuple[str, ...]:
-    """An unquoted `[[x]]` is a list in a list, and is taken for `x`."""
+    """Return each text in a value. An unquoted `[[x]]` is a list in a list, and gives `x`."""
     if isinstance(value, list):
         return tuple(text for item in value for text in _texts(item))
     return (value.strip(),) if isinstance(value, str) and value.strip() else ()

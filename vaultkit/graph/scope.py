@@ -1,16 +1,14 @@
 """Which files the audit leaves alone: templates, the archive, and what the user excluded."""
 
 import fnmatch
-import json
 import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from vaultkit.config import Settings
-from vaultkit.files import read_note
+from vaultkit.graph.obsidian import obsidian_config_folders, obsidian_setting
 from vaultkit.graph.resolve import fold
-from vaultkit.text import decode
 
 _TEMPLATE_FOLDER = re.compile(r"(?:^|/)[^a-z/]*+templates?/")
 # Obsidian's settings that name a template or a folder of them.
@@ -22,12 +20,14 @@ _TEMPLATE_SETTINGS = (
 
 
 class Scope:
+    """Answers for one vault, from its own settings and from Obsidian's."""
+
     def __init__(self, root: Path, settings: Settings) -> None:
         self._settings = settings
-        config = _config_folder(root)
-        filters = _setting(config / "app.json", "userIgnoreFilters")
+        config = root / obsidian_config_folders(root)[0]
+        filters = obsidian_setting(config / "app.json", "userIgnoreFilters")
         self._prefixes, self._patterns = _filters(filters if isinstance(filters, list) else [])
-        templates = [_setting(config / file, key) for file, key in _TEMPLATE_SETTINGS]
+        templates = [obsidian_setting(config / file, key) for file, key in _TEMPLATE_SETTINGS]
         named = (settings.archive, settings.template, *templates, *settings.ignore)
         self._places = tuple(
             fold(place).removeprefix("./").strip("/") + end
@@ -45,13 +45,13 @@ class Scope:
         self._hides_sessions = self.is_excluded(f"{settings.sessions}/")
 
     def is_excluded(self, path: str) -> bool:
-        """By Obsidian's "Excluded files" setting."""
-        return bool(self._prefixes and fold(path).startswith(self._prefixes)) or any(
-            pattern.search(path) for pattern in self._patterns
-        )
+        """Say whether Obsidian's "Excluded files" setting covers a path."""
+        if self._prefixes and fold(path).startswith(self._prefixes):
+            return True
+        return any(pattern.search(path) for pattern in self._patterns)
 
     def is_quiet(self, path: str) -> bool:
-        """Its links count, but it raises no finding."""
+        """Say whether a file raises no finding. Its links still count."""
         if path in self._settings.indexes:
             return False
         folded = fold(path)
@@ -69,23 +69,8 @@ class Scope:
         return bool(self._prefixes or self._patterns) and self.is_excluded(path)
 
 
-def _config_folder(root: Path) -> Path:
-    """`.obsidian`, unless the user chose another dot name."""
-    usual = root / ".obsidian"
-    with suppress(OSError):
-        if not usual.is_dir():
-            return min((file.parent for file in root.glob(".*/app.json")), default=usual)
-    return usual
-
-
-def _setting(file: Path, key: str) -> Any:
-    try:
-        return json.loads(decode(read_note(file))).get(key)
-    except (OSError, ValueError, AttributeError, RecursionError):
-        return None
-
-
 def _filters(filters: list[Any]) -> tuple[tuple[str, ...], list[re.Pattern[str]]]:
+    """Sort Obsidian's exclusions into path prefixes and `/patterns/`."""
     prefixes, patterns = [], []
     for entry in (entry.strip() for entry in filters if isinstance(entry, str)):
         if len(entry) > 2 and entry[0] == entry[-1] == "/":

@@ -1,6 +1,7 @@
 """The note that a broken link probably means."""
 
 import re
+import zlib
 from bisect import bisect_left
 from collections.abc import Callable, Iterable
 from functools import cached_property
@@ -24,6 +25,8 @@ class Suggestion(NamedTuple):
 
 
 class NearNames:
+    """Finds, among many names, the one of which another is probably a slip."""
+
     def __init__(self, names: Iterable[str]) -> None:
         self._forwards = sorted(names)
 
@@ -49,9 +52,19 @@ class NearNames:
 
 
 class Suggester:
+    """Tries git's renames, then aliases, then names that are close."""
+
     def __init__(self, index: LinkIndex, renames: Callable[[], dict[str, str]]) -> None:
         self._index = index
         self._renames = renames
+
+    @cached_property
+    def checksum(self) -> int:
+        """A number that changes with anything that a suggestion depends on."""
+        notes = self._index.notes
+        aliases = ["\1".join(note.aliases) for note in notes.values()]
+        names = "\0".join((*self._index.files, *aliases, repr(self._renames())))
+        return zlib.crc32(names.encode(errors="surrogatepass"))
 
     def suggest(self, target: str) -> Suggestion | None:
         name = fold(stem_of(target))
@@ -59,7 +72,7 @@ class Suggester:
             return Suggestion(path, "git shows that it was renamed")
         if path := self._aliases.get(name):
             return Suggestion(path, "it has that alias, and an alias is no link target")
-        key = _key(name)
+        key = _letters_of(name)
         if key not in self._names:
             key = self._near.nearest(key) or ""
         if path := self._names.get(key):
@@ -80,7 +93,7 @@ class Suggester:
 
     @cached_property
     def _names(self) -> dict[str, str]:
-        names = {_key(fold(stem_of(path))): path for path in reversed(self._index.files)}
+        names = {_letters_of(fold(stem_of(path))): path for path in reversed(self._index.files)}
         names.pop("", None)
         return names
 
@@ -89,7 +102,7 @@ class Suggester:
         return NearNames(self._names)
 
 
-def _key(name: str) -> str:
+def _letters_of(name: str) -> str:
     return name if name.isalnum() else _SEPARATORS.sub("", name)
 
 

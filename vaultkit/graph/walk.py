@@ -5,8 +5,15 @@ from collections.abc import Callable
 from pathlib import Path
 
 
-def list_files(root: Path, on_error: Callable[[str, OSError], None] | None = None) -> list[str]:
-    """Sorted vault paths. Dot names are invisible. `on_error` hears of unlistable folders."""
+def list_files(
+    root: Path,
+    on_error: Callable[[str, OSError], None] | None = None,
+    on_hidden: Callable[[str], None] | None = None,
+) -> list[str]:
+    """Return the sorted paths of a vault's files, without those that have a dot name in them.
+
+    `on_hidden` is told of each dot name, and `on_error` of each folder that cannot be listed.
+    """
     files: list[str] = []
     entered = [Path(os.path.realpath(root))]
     pending = [""]
@@ -14,14 +21,17 @@ def list_files(root: Path, on_error: Callable[[str, OSError], None] | None = Non
         folder = pending.pop()
         try:
             with os.scandir(f"{root}/{folder}") as listing:
-                entries = [entry for entry in listing if entry.name[0] != "."]
+                entries = list(listing)
         except OSError as error:
             if on_error:
                 on_error(folder.removesuffix("/"), error)
             continue
         linked = []
         for entry in entries:
-            if entry.is_symlink() and os.path.isdir(entry):  # noqa: PTH112
+            if entry.name[0] == ".":
+                if on_hidden:
+                    on_hidden(folder + entry.name)
+            elif entry.is_symlink() and os.path.isdir(entry):  # noqa: PTH112
                 linked.append(entry.name)
             elif entry.is_dir(follow_symlinks=False):
                 pending.append(f"{folder}{entry.name}/")

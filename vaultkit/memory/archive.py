@@ -19,9 +19,13 @@ def log_path(settings: Settings) -> str:
 def archive(
     draft: Draft, settings: Settings, path: str, data: bytes, why: str, *, replaced: bool = False
 ) -> str:
-    """Keep `data`, from `path`. A replaced text is renamed, so links stay on the live one."""
+    """Archive a text from `path` and return its new path.
+
+    A replaced text gets a dated name, so that links stay on the live one.
+    """
     today = datetime.date.today()
-    wanted = f"{settings.archive}/{with_suffix(path, f'.{today}') if replaced else path}"
+    name = with_suffix(path, f".{today}") if replaced else path
+    wanted = f"{settings.archive}/{name}"
     writable(draft.root, wanted)
     place = next(
         name
@@ -30,9 +34,14 @@ def archive(
     )
     writable(draft.root, log_path(settings))  # refuse before the draft holds half of this
     draft.write(place, data)
+    add_to_log(draft, settings, f"`{path}` → `{place}`. {one_line(why)}")
+    return place
+
+
+def add_to_log(draft: Draft, settings: Settings, text: str) -> None:
+    """Add a dated line to the prune log."""
     log = draft.read(log_path(settings))
     untracked = draft.working(log_path(settings)) if log is None else None
     log = log or untracked or _LOG_START
-    line = f"- {today}: `{path}` → `{place}`. {one_line(why)}"
+    line = f"- {datetime.date.today()}: {text}"
     draft.write(log_path(settings), with_line(log, line), replaces=untracked)
-    return place

@@ -1,5 +1,7 @@
 """One source's folder in the mirror: the copies that it holds, and the names that it can take."""
 
+import os
+from collections.abc import Container
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,33 +10,36 @@ from vaultkit.errors import VaultkitError
 from vaultkit.files import is_hidden
 from vaultkit.gitsync.draft import Draft, digest, writable
 from vaultkit.graph.resolve import fold
+from vaultkit.memory.folder import MemoryFolder
 from vaultkit.memory.index import INDEX_NAME
-from vaultkit.memory.layout import conflict_of, mirror_folder
-from vaultkit.memory.record import Records
-from vaultkit.memory.source import Source
+from vaultkit.memory.layout import conflict_of, is_sync_copy, read_committed
+from vaultkit.memory.places import Place
 
 
 @dataclass
 class Copies:
     draft: Draft
     settings: Settings
-    source: Source
-    records: Records
+    place: Place
+    memory: MemoryFolder  # the agent's
+    source_folders: Container[str]  # every source's folder in the vault
 
-    @cached_property
+    @property
     def folder(self) -> str:
-        return mirror_folder(self.settings, self.source.name)
+        return self.place.folder
 
     def path(self, name: str) -> str:
-        return f"{self.folder}/{name}"
+        """Return the vault path of a fact's copy."""
+        return f"{self.place.folder}/{name}"
 
     @cached_property
     def committed(self) -> dict[str, str]:
+        """Map the name of each committed file to its blob, where that is known."""
         return self._names(self.draft.listing(self.folder))
 
     @cached_property
     def on_disk(self) -> dict[str, str]:
-        """With the draft's edits, since a dry run hands one draft from job to job."""
+        """List the files in the checkout, as the draft's edits would leave it."""
         listing = self.draft.disk.listing(self.folder)
         for path, data in self.draft.files.items():
             listing.pop(path, None)
@@ -44,62 +49,86 @@ class Copies:
 
     @cached_property
     def copies(self) -> list[str]:
-        """Every mirrored fact, without conflict copies."""
+        """List every mirrored fact, without conflict copies."""
         names = self.committed.keys() | self.on_disk.keys()
         return sorted(name for name in names if name != INDEX_NAME and not conflict_of(name))
 
     @cached_property
     def conflicts(self) -> dict[str, list[str]]:
-        """For each fact, the machines that have a conflict copy of it."""
+        """Map each fact to the machines that have a conflict copy of it."""
         found: dict[str, list[str]] = {}
         for name, machine in filter(None, map(conflict_of, sorted(self.on_disk))):
             found.setdefault(name, []).append(machine)
         return found
 
     def obstacle(self, name: str) -> str | None:
-        """Why no copy can have this name."""
+        """Say why no copy can have this name, or return None if one can."""
         try:
             if writable(self.draft.root, self.path(name)).is_dir():
                 return f"{self.path(name)} is a folder. Move that away, or rename the fact"
         except VaultkitError as error:
             return str(error).rstrip(".")
-        if (twin := self._spellings.setdefault(fold(name), name)) != name and (
-            name not in self.committed and name not in self.on_disk
-        ):
+        spelling = self._spellings.setdefault(fold(name), name)
+        if spelling != name and name not in self.committed and name not in self.on_disk:
             return (
-                f"it differs from {twin} only in letter case, and macOS and Windows cannot hold "
-                "both. Rename it, or prune the other"
+                f"it differs from {spelling} only in letter case, and macOS and Windows cannot "
+                "hold both. Rename it, or prune the other"
             )
         return None
 
-    @cached_property
-    def _spellings(self) -> dict[str, str]:
-        return {
-            fold(name): name for name in (*self.source.files.keys() & {INDEX_NAME}, *self.copies)
-        }
-
     def copy(self, name: str) -> bytes | None:
-        """The mirrored text as the person sees it. A symlink is no copy: it may lead anywhere."""
-        try:
-            writable(self.draft.root, self.path(name))
-        except VaultkitError:
-            return None
-        working = self.draft.working(self.path(name))
-        return self.draft.read(self.path(name)) if working is None else working
+        """Read the copy as the person sees it. A symlink is no copy, since it may lead anywhere."""
+        path = self.path(name)
+        if name not in self._plain_files:  # which spares a walk up the path of each fact
+            try:
+                writable(self.draft.root, path)
+            except VaultkitError:
+                return None
+        working = self.draft.working(path)
+        return self.draft.read(path) if working is None else working
+
+    def working_copy(self, name: str) -> bytes | None:
+        """Read the copy if it differs from the agent's text, as after an edit in Obsidian."""
+        if self.draft.working(self.path(name)) == self.memory.files.get(name):
+            return None  # known without the costly check of its path
+        return self.copy(name)
 
     def copy_hash(self, name: str) -> str | None:
         data = self.copy(name)
         return None if data is None else digest(data)
 
+    def committed_copy(self, name: str) -> bytes | None:
+        """Read the copy without the person's uncommitted edits."""
+        return read_committed(self.draft, self.path(name), self.committed.get(name))
+
     def is_ours(self, name: str) -> bool:
-        """The home source shares its folder with the other sources' subfolders."""
-        return "/" not in name or self.path(name.partition("/")[0]) not in self._other_folders
+        """Say whether a name is this source's. The home source's folder holds the others too."""
+        return "/" not in name or self.path(name.partition("/")[0]) not in self.source_folders
+
+    def list_again(self) -> None:
+        """Forget the listings, after files were added to the draft or taken from it."""
+        for listing in ("committed", "on_disk", "copies", "conflicts", "_spellings"):
+            vars(self).pop(listing, None)
 
     @cached_property
-    def _other_folders(self) -> set[str]:
-        known = [source for record in self.records.readable.values() for source in record.sources]
-        return {mirror_folder(self.settings, name) for name in (*self.settings.sources, *known)}
+    def _plain_files(self) -> set[str]:
+        """List the ordinary files at the top of the folder, unless a symlink leads to it."""
+        try:
+            folder = writable(self.draft.root, self.folder)
+            with os.scandir(folder) as entries:
+                return {entry.name for entry in entries if entry.is_file(follow_symlinks=False)}
+        except (OSError, VaultkitError):
+            return set()
+
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        names = (*self.memory.files.keys() & {INDEX_NAME}, *self.copies)
+        return {fold(name): name for name in names}
 
     def _names(self, listing: dict[str, str]) -> dict[str, str]:
         names = ((path[len(self.folder) + 1 :], blob) for path, blob in listing.items())
-        return {n: blob for n, blob in names if not is_hidden(n) and self.is_ours(n)}
+        return {
+            name: blob
+            for name, blob in names
+            if not is_hidden(name) and self.is_ours(name) and not is_sync_copy(name, self.copy)
+        }

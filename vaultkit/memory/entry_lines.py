@@ -1,26 +1,29 @@
-"""Which lines of `MEMORY.md` are entries, as against prose that mentions a fact; adding and
-removing them. Names are compared without regard to letter case."""
+"""Finds, adds and removes the entries of `MEMORY.md`, as against prose that mentions a fact.
+
+Names are compared without regard to letter case.
+"""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Container, Iterable
 from urllib.parse import quote, unquote
 
 from vaultkit.graph.resolve import fold
-from vaultkit.memory.index import Entry, entries
+from vaultkit.memory.index import Mention, entries
 from vaultkit.notes.names import stem_of
 from vaultkit.text import decode, encode, newline_of, one_line, readable, split_lines
 
 _MAX_LINE = 2_000  # how a line begins settles what it is
 _ITEM = re.compile(r"[\s>]*+(?:[-*+]\s|\d++[.)]\s|(?=\|))(?:\[[ xX]\]\s)?")
 _LINK = re.compile(r"\[\[[^\[\]]++\]\]|\[(?:[^\[\]\\]|\\.)*+\]\([^()]*+\)")
+_OUTLIVED = "changed on one machine while another pruned it"
 _DRESSING = " \t*_`"
 _OPENS = re.compile(r"(?:[:|—–→(：]| -|\.md`?,)$")
 _CLOSES = re.compile(r"$|\.$|[-:|—–→(),：]")
 
 
 def entry_lines(index: bytes) -> dict[int, list[str]]:
-    """The folded names that each entry lists, its own subject first. Lines count from 0."""
+    """Map each entry's line, counted from 0, to the folded names in it, its subject first."""
     lines = lines_of(index)
     mentions = defaultdict(list)
     for entry in entries("\n".join(lines)):
@@ -34,7 +37,7 @@ def listed(index: bytes) -> set[str]:
 
 
 def without_entries(index: bytes, gone: Iterable[str]) -> bytes:
-    """Prose stays, and so does a line that is also another fact's only entry."""
+    """Remove these facts' entries. Prose stays, and so does another fact's only entry."""
     names = set(map(fold, gone))
     if not _may_name(index, names):
         return index
@@ -46,19 +49,59 @@ def without_entries(index: bytes, gone: Iterable[str]) -> bytes:
     return encode("".join(x for n, x in enumerate(lines) if n not in doomed), like=index)
 
 
+def only_entries_of(index: bytes, held: Collection[str], absent: Iterable[str]) -> bytes:
+    """Remove the entries of absent facts, but not of a held one that differs only in case."""
+    kept = set(map(fold, held))
+    return without_entries(index, (name for name in absent if fold(name) not in kept))
+
+
+def without_lines(index: bytes, unwanted: Container[str]) -> bytes:
+    """Take out these very lines, as `removed_lines` gives them."""
+    lines = split_lines(decode(index))
+    return encode(
+        "".join(x for x in lines if readable(x.rstrip("\r\n")) not in unwanted), like=index
+    )
+
+
+def with_renamed_entry(index: bytes, old: str, new: str) -> bytes:
+    """Point a fact's entries at its new name, or drop them if the new name is listed already."""
+    is_listed = fold(new) != fold(old) and fold(new) in listed(index)
+    before, after = old.removesuffix(".md"), new.removesuffix(".md")
+    spelling = re.compile(
+        rf"(?<![\w.-])(?:{re.escape(before)}|{re.escape(quote(before))})(?=\.md\b|\]\]|\|)"
+    )
+    lines = split_lines(decode(index))
+    for number, names in entry_lines(index).items():
+        if fold(old) not in names or not spelling.search(lines[number]):
+            continue
+        if is_listed and len(names) == 1:
+            lines[number] = ""
+        else:
+            target = after if "[[" in lines[number] else _as_link_target(after)
+            lines[number] = spelling.sub(target.replace("\\", "\\\\"), lines[number])
+    return encode("".join(lines), like=index)
+
+
 def removed_lines(index: bytes, gone: Iterable[str]) -> list[str]:
-    """The lines that `without_entries` takes out."""
+    """List the lines that `without_entries` takes out."""
     kept = set(lines_of(without_entries(index, gone)))
     return [readable(line) for line in lines_of(index) if line not in kept]
 
 
 def entry_line(title: str, name: str, hook: str) -> str:
-    """Claude Code's own form. The text is escaped, so that it adds no link."""
-    label, hook = (re.sub(r"[\\\[\]<`]", r"\\\g<0>", one_line(text)) for text in (title, hook))
-    return f"- [{label}]({re.sub(r'[ ()%#]', lambda m: quote(m[0]), name)}) — {hook}"
+    """Write an entry in Claude Code's own form. The text is escaped, so that it adds no link."""
+    return f"- [{_escaped(title)}]({_as_link_target(name)}) — {_escaped(hook)}"
 
 
-def with_entry(index: bytes, name: str, earlier: Iterable[bytes] = ()) -> bytes:
+def _escaped(text: str) -> str:
+    """A plain code span is left as it is, so that `fix` can follow a path in it."""
+    span, sign = r"(?<!`)`[^\\\[\]<`]+`(?!`)", r"[\\\[\]<`]"
+    return re.sub(f"({span})|{sign}", lambda match: match[1] or f"\\{match[0]}", one_line(text))
+
+
+def with_entry(
+    index: bytes, name: str, earlier: Iterable[bytes] = (), hook: str = _OUTLIVED
+) -> bytes:
     """List a fact that is back from a prune, with its line from an earlier index if one has it."""
     if fold(name) in listed(index):
         return index
@@ -68,27 +111,36 @@ def with_entry(index: bytes, name: str, earlier: Iterable[bytes] = ()) -> bytes:
         for number, names in entry_lines(old).items()
         if names[0] == fold(name)
     )
-    made = entry_line(stem_of(name), name, "changed on one machine while another pruned it")
+    made = entry_line(stem_of(name), name, hook)
     return with_line(index, readable(next(lines, made)))
 
 
 def with_line(index: bytes, line: str) -> bytes:
+    """Add a line at the end, in the file's own encoding and line ends."""
     text = decode(index)
-    newline = newline_of(text)
-    return encode(text + newline * (text[-1:] not in "\r\n") + line + newline, like=index)
+    return encode(with_last_line_ended(text) + line + newline_of(text), like=index)
+
+
+def with_last_line_ended(text: str) -> str:
+    """End the last line, in the text's own way, if it has no line end."""
+    return text if not text or text[-1] in "\r\n" else text + newline_of(text)
 
 
 def lines_of(data: bytes) -> list[str]:
     return [line.rstrip("\r\n") for line in split_lines(decode(data))]
 
 
+def _as_link_target(name: str) -> str:
+    return re.sub(r"[ ()%#]", lambda match: quote(match[0]), name)
+
+
 def _may_name(index: bytes, names: set[str]) -> bool:
-    """Spares each sync the parsing of an index that has long been rid of its pruned facts."""
+    """Say whether any of the names occurs at all, which spares most syncs parsing the index."""
     text = fold(unquote(decode(index))) if names else ""
     return any(name.removesuffix(".md") in text for name in names)
 
 
-def _subjects(line: str, mentions: list[Entry]) -> list[str]:
+def _subjects(line: str, mentions: list[Mention]) -> list[str]:
     item = _ITEM.match(line)
     text = line[item.end() if item else 0 :]
     bare = [e.target for e in mentions if not e.is_link and _stands_apart(e.target, text, item)]
@@ -99,7 +151,7 @@ def _subjects(line: str, mentions: list[Entry]) -> list[str]:
 
 
 def _stands_apart(name: str, text: str, item: re.Match[str] | None) -> bool:
-    """`deploy.md — how` and `- Deploys: deploy.md` list a file. `Read deploy.md first` does not."""
+    """Say whether a name is listed, as in `deploy.md — how`, unlike `Read deploy.md first`."""
     before, _, after = text.partition(name)
     before = before.removesuffix("./").rstrip(_DRESSING)
     opens = not before or (item and _OPENS.search(before))
@@ -107,7 +159,7 @@ def _stands_apart(name: str, text: str, item: re.Match[str] | None) -> bool:
 
 
 def _is_listing(text: str, item: re.Match[str] | None) -> bool:
-    """A link lists a fact unless it is part of a sentence."""
+    """Say whether a line's link lists a fact, which it does unless it is part of a sentence."""
     link = _LINK.search(text)
     if link is None:
         return bool(item)

@@ -6,8 +6,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from vaultkit.errors import VaultkitError
-from vaultkit.notes.names import date_in, parse_date
+from vaultkit.dates import written_date
 from vaultkit.notes.properties import BadFrontmatter, parse_properties, split_frontmatter
 from vaultkit.text import decode, readable, split_lines
 
@@ -15,7 +14,7 @@ _FIELD = re.compile(r"([ \t]*+)([\w-]++):[ \t]++(\S.*)")
 
 
 def fact_fields(text: str) -> dict[str, str]:
-    """Top-level fields, and those under `metadata:` that they lack. Lists are comma-joined."""
+    """Return the top-level fields, and those under `metadata:` that they lack, all as text."""
     block, _ = split_frontmatter(text)
     return dict(_fields(block)) if block else {}
 
@@ -32,19 +31,17 @@ def _fields(block: str) -> dict[str, str]:
 
 
 def names_of(name: str, data: bytes) -> list[str]:
-    """An entry may link to a fact by its `name:` as well as by its file."""
+    """List the names by which an entry may link to a fact: its file's, and its `name:`."""
     alias = fact_fields(decode(data)).get("name")
     return [name, f"{alias}.md"] if alias else [name]
 
 
 def expiry_of(fields: dict[str, str]) -> tuple[str, datetime.date | None]:
-    """`expires` as written, and its day. Day-first and month-first dates have none."""
+    """Return `expires` as written, and its day. A date that could be either of two has none."""
     written = next((value for key, value in fields.items() if key.lower() == "expires"), "")
     with suppress(ValueError):
         return written, datetime.date.fromisoformat(written[:10])  # also 9999-12-31
-    with suppress(VaultkitError):
-        return written, date_in(written) or parse_date(written, "expires")
-    return written, None
+    return written, written_date(written)
 
 
 def _as_text(value: Any) -> str:
@@ -52,7 +49,7 @@ def _as_text(value: Any) -> str:
 
 
 def _line_by_line(block: str) -> dict[str, str]:
-    """Agents often leave a colon unquoted in `description`, and the other fields are fine."""
+    """Read fields that are not valid YAML, as when an agent left a colon unquoted."""
     fields: dict[str, str] = {}
     for line in split_lines(block):
         if match := _FIELD.match(line.rstrip()):

@@ -11,7 +11,7 @@ from vaultkit.text import readable
 
 INDEX_NAME = "MEMORY.md"
 MAX_LINES = 200
-MAX_BYTES = 25_000
+MAX_CHARACTERS = 25_000  # in UTF-16 units, as JavaScript counts
 
 _BARE_NAME = re.compile(
     r"(?<![^\s`*(\[|\"'\0,;:（：、，])(?:\./)?(\w[\w./+-]{0,200}\.md)(?![\w/-]|\.\w)", re.IGNORECASE
@@ -21,23 +21,23 @@ _LOOSE_LINK = re.compile(r"\[([^\[\]\n]*+)\]\(([^()<>\n:]{1,200}\.md)\)")
 
 
 @dataclass(frozen=True)
-class Entry:
+class Mention:
     line: int
     target: str  # a path from the memory folder, or a wikilink's name
     title: str
     is_link: bool = True  # a bare file name in prose may mean a file outside memory
 
 
-def entries(text: str) -> list[Entry]:
-    """Every mention of a note, in order and once a line. Code blocks and comments hold none."""
+def entries(text: str) -> list[Mention]:
+    """List each mention of a note, in order and once a line. Code and comments hold none."""
     _, body, first = note_parts(text)
     prose = prose_of(body)
     lines = _without_comments(prose).split("\n")
-    found: dict[tuple[int, str], Entry] = {}
+    found: dict[tuple[int, str], Mention] = {}
 
     def add(line: int, target: str, title: str | None, is_link: bool = True) -> None:
         target = posixpath.normpath(target)
-        found.setdefault((line, target), Entry(line, target, readable(title or target), is_link))
+        found.setdefault((line, target), Mention(line, target, readable(title or target), is_link))
 
     spellings: dict[int, list[str]] = {}
     for link in body_links(body, prose, first):
@@ -57,31 +57,35 @@ def entries(text: str) -> list[Entry]:
 
 
 def past_budget(text: str) -> int | None:
-    """The first line that an agent no longer loads, or None when it loads them all."""
-    size = 0
+    """Return the first line that an agent no longer loads, or None when it loads them all."""
+    size = -1  # the last line's end does not count
     for count, (number, line) in enumerate(loaded_lines(text), 1):
-        size += len(line.encode(errors="replace")) + (count > 1)
-        if count > MAX_LINES or size > MAX_BYTES:
+        size += len(line.encode("utf-16-le", "replace")) // 2 + 1
+        if count > MAX_LINES or size > MAX_CHARACTERS:
             return number
     return None
 
 
 def loaded_lines(text: str) -> Iterator[tuple[int, str]]:
-    """The numbered lines that count: not frontmatter, comments, or blank lines at either end."""
+    """Yield the numbered lines that count towards the limits.
+
+    Frontmatter, lines that hold only a comment, and blank lines at either end do not. A comment at
+    the end of an entry does.
+    """
     _, body, first = note_parts(text)
     pairs = zip(body.split("\n"), _without_comments(body).split("\n"), strict=True)
     lines = [
-        (number, kept)
+        (number, line)
         for number, (line, kept) in enumerate(pairs, first)
         if kept.strip("\0 \t") or "\0" not in kept or "\0" in line
     ]
     filled = [position for position, (_, line) in enumerate(lines) if line.strip()]
-    for number, line in lines[filled[0] : filled[-1] + 1] if filled else ():
-        yield number, line.replace("\0", "")
+    if filled:
+        yield from lines[filled[0] : filled[-1] + 1]
 
 
 def _without_comments(text: str) -> str:
-    """Each line of an HTML comment becomes one NUL."""
+    """Replace each line of an HTML comment with one NUL."""
     parts: list[str] = []
     done = 0
     while (start := text.find("<!--", done)) >= 0 and (end := text.find("-->", start)) >= 0:

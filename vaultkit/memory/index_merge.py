@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from vaultkit.graph.resolve import fold
-from vaultkit.memory.entry_lines import entry_lines, lines_of, listed
+from vaultkit.memory.entry_lines import entry_lines, lines_of, listed, with_last_line_ended
 from vaultkit.notes.merge import merge_lines
 from vaultkit.text import decode, encode, newline_of, readable, split_lines
 
@@ -12,36 +12,38 @@ from vaultkit.text import decode, encode, newline_of, readable, split_lines
 def merge_index(
     base: bytes | None,
     mirror: bytes,
-    source: bytes,
+    agents: bytes,
     mirrored: Collection[str],
     pruned: Collection[str] = (),
 ) -> bytes | None:
-    """Apply the source's changes since `base`. No entry goes while its fact is `mirrored`.
+    """Apply the agent's changes since `base`. No entry goes while its fact is `mirrored`.
 
-    None when either file is not text.
+    Returns None when either file is not text.
     """
-    ours, theirs = lines_of(mirror), lines_of(source)
-    if ours == theirs or (base == source and set(theirs) <= set(ours)):
+    ours, theirs = lines_of(mirror), lines_of(agents)
+    if ours == theirs or (base == agents and set(theirs) <= set(ours)):
         return mirror
-    if b"\0" in mirror + source and "\0" in decode(mirror) + decode(source):
-        return mirror if base == source else source if base == mirror else None
+    if b"\0" in mirror + agents and "\0" in decode(mirror) + decode(agents):
+        if base == agents:
+            return mirror
+        return agents if base == mirror else None
     if base != mirror:
-        base, source = base and _spelled_like(mirror, base), _spelled_like(mirror, source)
-        theirs = lines_of(source)
+        base, agents = base and _spelled_like(mirror, base), _spelled_like(mirror, agents)
+        theirs = lines_of(agents)
     facts = set(map(fold, mirrored))
     if base is not None and _was_overwritten(base, mirror, facts - set(map(fold, pruned))):
         base = None
     if base is None and set(ours) <= set(theirs):
-        return source
-    merged = merge_lines(base or b"", mirror, source, "keep-both")
-    for donor in (mirror, source):
+        return agents
+    merged = merge_lines(base or b"", mirror, agents, "keep-both")
+    for donor in (mirror, agents):
         if merged is not None and not set(lines_of(donor)) <= set(lines_of(merged)):
             merged = _with_entries_of(donor, merged, facts)
     return merged
 
 
 def _spelled_like(mirror: bytes, index: bytes) -> bytes:
-    """A line in Windows-1252, or with spaces at its end, is still the mirror's line."""
+    """Respell the lines that differ from the mirror's only in encoding or trailing spaces."""
     spellings = {readable(line).rstrip(): line for line in lines_of(mirror)}
     old = lines_of(index)
     new = [spellings.get(line.rstrip(), line) for line in map(readable, old)]
@@ -50,8 +52,11 @@ def _spelled_like(mirror: bytes, index: bytes) -> bytes:
 
 
 def _was_overwritten(base: bytes, mirror: bytes, facts: set[str]) -> bool:
-    """No merge drops a mirrored fact's entry. An old script that copies its own index over the
-    mirror's does, and the prose that went with the entry was not deleted by anyone."""
+    """Say whether a script has copied its own index over the mirror's.
+
+    No merge drops a mirrored fact's entry, so that is the sign. The prose that went with the entry
+    was then not deleted by anyone.
+    """
     if set(lines_of(base)) <= set(lines_of(mirror)):
         return False
     return bool((listed(base) - listed(mirror)) & facts)
@@ -63,7 +68,7 @@ def _with_entries_of(donor: bytes, merged: bytes, facts: set[str]) -> bytes:
     wanted = {number for number, names in entry_lines(donor).items() if unlisted & set(names)}
     text = decode(merged)
     newline = newline_of(text)
-    lines = split_lines(text + newline * (text[-1:] not in "\r\n"))
+    lines = split_lines(with_last_line_ended(text))
     places = {line.rstrip("\r\n"): number for number, line in enumerate(lines) if line.strip()}
     place, added = len(lines), defaultdict(list)
     for number, line in enumerate(lines_of(donor)):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from vaultkit.caller import current_session
 from vaultkit.errors import VaultkitError
 from vaultkit.memory.fact import fact_fields
+from vaultkit.memory.scope import SCOPE_KEY, THIS_MACHINE
 from vaultkit.notes.names import parse_date, slugify, stem_of
 from vaultkit.notes.properties import dump_properties, split_frontmatter
 from vaultkit.text import decode, one_line, readable, shortened
@@ -24,6 +25,7 @@ class NewFact:
     check: str
     expires: datetime.date | None
     own_block: str  # frontmatter that the body brought
+    is_for_this_machine: bool = False
 
     @classmethod
     def of(
@@ -34,7 +36,9 @@ class NewFact:
         verified: str | None,
         check: str | None,
         expires: datetime.date | str | None,
+        this_machine: bool = False,
     ) -> "NewFact":
+        """Check and tidy what the user gave."""
         if type.lower() not in TYPES:
             fix = f"Use --type with one of: {', '.join(TYPES)}."
             raise VaultkitError("bad-type", f"A fact cannot have the type “{type}”.", fix)
@@ -43,7 +47,14 @@ class NewFact:
         day = None if expires is None else parse_date(expires, "--expires")
         verified, check = (readable(text or "").strip() for text in (verified, check))
         own = block if block and fact_fields(body) else ""
-        return cls(one_line(readable(title)), type.lower(), body, verified, check, day, own)
+        title = one_line(readable(title))
+        return cls(title, type.lower(), body, verified, check, day, own, this_machine)
+
+    def stored(self) -> dict[str, object]:
+        """Return the arguments, fit for JSON, from which `of` makes this fact again."""
+        given = {key: getattr(self, key) for key in ("title", "type", "body", "verified", "check")}
+        expires = str(self.expires) if self.expires else None
+        return given | {"expires": expires, "this_machine": self.is_for_this_machine}
 
     @property
     def stem(self) -> str:
@@ -65,13 +76,15 @@ class NewFact:
     @property
     def stamps(self) -> dict[str, str]:
         given = {"verified": self.verified, "check": self.check, "expires": self.expires}
+        if self.is_for_this_machine:
+            given[SCOPE_KEY] = THIS_MACHINE
         return {key: str(value) for key, value in given.items() if value}
 
     def may_be_named(self, name: str) -> bool:
         return bool(re.fullmatch(rf"{re.escape(self.stem)}(?:_\d+)?\.md", name))
 
     def is_in(self, data: bytes | None) -> bool:
-        """Whether a file already says all of this."""
+        """Say whether a file already says all of this."""
         text = decode(data or b"").replace("\r\n", "\n")
         said = split_frontmatter(text)[1].partition(_CROSS_LINK)[0].strip()
         return said == self.text and self.stamps.items() <= fact_fields(text).items()

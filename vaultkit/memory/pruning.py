@@ -9,7 +9,6 @@ from vaultkit.memory.fact import expiry_of, fact_fields, names_of
 from vaultkit.memory.index import INDEX_NAME
 from vaultkit.memory.layout import conflict_copy
 from vaultkit.memory.publishing import secret_in
-from vaultkit.memory.record import record_path
 from vaultkit.memory.survey import SourceSurvey
 from vaultkit.memory.tombstones import Tombstone, write_tombstone
 from vaultkit.text import decode, readable
@@ -18,24 +17,27 @@ from vaultkit.text import decode, readable
 def prune_fact(
     survey: SourceSurvey, name: str, reason: str, *, replaced: bool = False
 ) -> list[str]:
-    """Returns where its versions were archived. One with a secret is left where it is."""
+    """Prune a fact, and return where its versions were archived. One with a secret stays.
+
+    No record is changed, so that `git revert` can undo the commit at any later time.
+    """
     draft, path = survey.draft, survey.path(name)
     copies = [path, *(survey.path(conflict_copy(name, m)) for m in survey.conflicts.get(name, ()))]
     for copy in copies:
         writable(draft.root, copy)
     versions = [(copy, survey.copy(copy.removeprefix(f"{survey.folder}/"))) for copy in copies]
     index = draft.read(survey.path(INDEX_NAME)) or b""
-    names = names_of(name, versions[0][1] or survey.source.files.get(name, b""))
+    names = names_of(name, versions[0][1] or survey.memory.files.get(name, b""))
     shorter = without_entries(index, names)
     # The agent's own entry goes too, and may have changed since it was mirrored.
-    own_lines = removed_lines(survey.source.files.get(INDEX_NAME, b""), names)
+    own_lines = removed_lines(survey.memory.files.get(INDEX_NAME, b""), names)
     lines = removed_lines(index, names)
     lines += [
         x for x in own_lines if x not in lines and not secret_in(survey, INDEX_NAME, x.encode())
     ]
     reason += "".join(logged_line(INDEX_NAME, line) for line in lines)
     archived: dict[str, str] = {}
-    for place, data in (*versions, (path, survey.source.files.get(name))):
+    for place, data in (*versions, (path, survey.memory.files.get(name))):
         if data is None or digest(data) in archived:
             continue
         if survey.is_pruned(name, digest(data)) and draft.working(place) is None:
@@ -52,25 +54,22 @@ def prune_fact(
     claims = {record.claims.get(name) for record in (survey.own, *survey.others.values())}
     hashes = sorted({*archived, *filter(None, claims)})
     today, first = str(datetime.date.today()), next(iter(archived.values()))
-    write_tombstone(draft, Tombstone(survey.source.name, name, hashes, today, first, replaced))
-    if survey.own.claims.pop(name, None):  # or an undone prune would pass for a deletion
-        record, place = survey.records.own(survey.machine), record_path(survey.machine)
-        draft.write(place, record.to_bytes(), replaces=draft.working(place))
+    write_tombstone(draft, Tombstone(survey.place.key, name, hashes, today, first, replaced))
     if shorter != index:
         draft.write(survey.path(INDEX_NAME), shorter)
     return list(archived.values())
 
 
 def logged_line(index: str, line: str) -> str:
-    """An entry may say more than its note does, so the log keeps it."""
+    """Word an index line for the log, which keeps it because it may say more than its note."""
     return f" (Its line in {index}: `` {readable(line.strip())} ``)"
 
 
 def expired_facts(survey: SourceSurvey) -> dict[str, datetime.date]:
-    """Those whose every version has passed its day: one machine may have renewed it."""
+    """Map each expired fact to its day. All its versions count, since one may be renewed."""
     found = {}
     for name in dict.fromkeys([*survey.copies, *survey.hashes]):
-        texts = filter(None, (survey.copy(name), survey.source.files.get(name)))
+        texts = filter(None, (survey.copy(name), survey.memory.files.get(name)))
         days = [expiry_of(fact_fields(decode(text)))[1] for text in texts]
         if days and all(day and day < datetime.date.today() for day in days):
             found[name] = max(filter(None, days))

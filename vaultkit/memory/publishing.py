@@ -1,50 +1,85 @@
 """What a source may publish, and what to say when it may not. `sync` and `check` share it."""
 
+import shlex
+
 from vaultkit.admission.secrets import Secret, find_secrets, is_allowed
 from vaultkit.errors import VaultkitError
-from vaultkit.memory.entry_lines import without_entries
+from vaultkit.memory.entry_lines import only_entries_of
 from vaultkit.memory.index import INDEX_NAME
 from vaultkit.memory.index_merge import merge_index
 from vaultkit.memory.survey import SourceSurvey
-from vaultkit.text import encode, plural
+from vaultkit.text import encode, plural, some
+
+_PROJECTS_NAMED = 100
 
 
 def secret_in(survey: SourceSurvey, name: str, data: bytes) -> Secret | None:
+    """Return the first secret in a text, unless the settings allow secrets under that name."""
     if is_allowed(survey.path(name), survey.settings.allow_secrets):
         return None
     return next(iter(find_secrets(data)), None)
 
 
 def secret_name_message(survey: SourceSurvey, name: str) -> str | None:
-    """Such a name must not be repeated, in a message or in the record."""
+    """Say that a file's name holds a secret, if it does, without repeating the name."""
     secret = secret_in(survey, name, name.encode(errors="replace"))
     if secret is None:
         return None
     return (
-        f"A file in {survey.source.folder} has a secret ({secret.kind}) in its name, so it is not "
+        f"A file in {survey.memory.path} has a secret ({secret.kind}) in its name, so it is not "
         "mirrored. Rename it."
     )
 
 
 def merged_index(survey: SourceSurvey, copy: bytes | None, drops_pruned: bool = True) -> bytes:
-    """The mirror's MEMORY.md with the source's changes in it."""
-    own, source = survey.own, survey.source.files[INDEX_NAME]
-    # The index that an agent starts after a wipe deletes nothing.
-    base = None if own.index is None or survey.is_newly_wiped else encode(own.index, like=source)
+    """Return the mirror's MEMORY.md with the agent's changes in it."""
+    ours = survey.memory.files[INDEX_NAME]
     mirrored = survey.committed.keys() | survey.on_disk.keys()
-    merged = source if copy is None else merge_index(base, copy, source, mirrored, survey.pruned)
+    merged: bytes | None = ours
+    if copy is not None:
+        merged = merge_index(_index_base(survey), copy, ours, mirrored, survey.pruned)
     if merged is None:
         raise VaultkitError(
             "not-text",
-            f"{survey.source.folder / INDEX_NAME} or its copy is not text that can be merged.",
+            f"{survey.memory.path / INDEX_NAME} or its copy is not text that can be merged.",
             "Save both as UTF-8.",
         )
-    return without_entries(merged, survey.pruned.keys() - mirrored) if drops_pruned else merged
+    if not drops_pruned or not survey.pruned:
+        return merged
+    return only_entries_of(merged, mirrored, survey.pruned)
 
 
 def wipe_message(survey: SourceSurvey) -> tuple[str, str]:
+    """Say that a memory folder was wiped, and then how to fill it again."""
     return (
-        f"The agent memory in {survey.source.folder} looks wiped: "
+        f"The agent memory in {survey.memory.path} looks wiped: "
         f"{plural(len(survey.lost), 'mirrored fact')} went at once. The mirror keeps them.",
         "Run `vaultkit restore`.",
     )
+
+
+def refill_message(survey: SourceSurvey) -> str:
+    """Say that a wipe was undone, which may not be what the user meant."""
+    return (
+        f"{plural(len(survey.lost), 'fact')} had gone from {survey.memory.path} at once, as in a "
+        f"wipe, and came back: {some(survey.lost)}. If they should go, use `vaultkit prune`."
+    )
+
+
+def announcement(projects: list[str]) -> str:
+    """Say that this machine has begun to publish projects that nobody chose on it by name."""
+    projects = list(dict.fromkeys(projects))
+    which = shlex.quote(projects[0]) if len(projects) == 1 else "PROJECT"
+    return (
+        f"This machine now publishes its agent memory for {some(projects, _PROJECTS_NAMED)} to "
+        f"the vault and its remote. To stop that, run `vaultkit init --no-memory {which}`."
+    )
+
+
+def _index_base(survey: SourceSurvey) -> bytes | None:
+    ours = survey.memory.files[INDEX_NAME]
+    if survey.has_old_index:
+        return ours  # what a backup lacks, nobody deleted
+    if survey.own.index is None or survey.is_newly_wiped:
+        return None  # nor does the index that an agent starts after a wipe delete anything
+    return encode(survey.own.index, like=ours)

@@ -1,28 +1,56 @@
-"""Each machine's record of what it mirrored. No machine writes another's."""
+"""Each machine's record, in the vault, of what it mirrored. A machine writes only its own."""
 
 import datetime
 import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from vaultkit.errors import future_format
+from vaultkit.errors import VaultkitError, future_format
 from vaultkit.gitsync.draft import Draft
-from vaultkit.memory.layout import is_fact_name
-from vaultkit.text import decode, encode
+from vaultkit.memory.layout import is_fact_name, read_committed
+from vaultkit.notes.sync_copies import sync_copy
+from vaultkit.text import StandIn, decode, encode, stand_in
 
 FORMAT = 1
 FOLDER = ".vaultkit/machines"
+_DAMAGE = (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError)
+# Every record has these keys. The others are written only when they hold something.
+_ALWAYS_WRITTEN = ("checked", "changed", "claims", "released", "lost", "withheld", "index")
 
 
 @dataclass
 class SourceRecord:
+    """What one machine mirrored of one project. docs/memory-formats.md describes each key."""
+
     checked: str = ""  # ISO days
     changed: str = ""
     claims: dict[str, str] = field(default_factory=dict)  # name -> hash when last mirrored
-    released: dict[str, str] = field(default_factory=dict)  # name -> the day it left the source
+    released: dict[str, str] = field(default_factory=dict)  # name -> the day it was deleted
     lost: list[str] = field(default_factory=list)  # claims that went missing in a wipe
     withheld: dict[str, str] = field(default_factory=dict)  # name -> the kind of its secret
     index: str | None = None  # MEMORY.md as last mirrored: the base of the next merge
+    retracted: dict[str, str] = field(default_factory=dict)  # released name -> "HASH:ID"
+    overruled: list[str] = field(default_factory=list)  # retractions that no longer count
+    awaited: list[str] = field(default_factory=list)  # facts that this agent should get back
+    newest: int = 0  # the latest modification time among the mirrored files, in nanoseconds
+    paths: list[str] = field(default_factory=list)  # its checkouts here, the present one last
+    remotes: list[str] = field(default_factory=list)  # its remotes, the present one last
+    first_commit: str = ""  # of its checkout here
+
+    def retraction_id(self, name: str) -> str:
+        """Identify the deletion of a released fact. Older records do not say which text went."""
+        return self.retracted.get(name) or f":{name}:{self.released[name]}"
+
+    def unrelease(self, name: str) -> None:
+        """Forget that a fact was deleted."""
+        self.released.pop(name, None)
+        self.retracted.pop(name, None)
+
+    def await_again(self, name: str) -> None:
+        """Give up the claim to a fact that left the folder without being deleted."""
+        self.claims.pop(name, None)
+        if name not in self.awaited:
+            self.awaited.append(name)
 
 
 @dataclass
@@ -30,6 +58,9 @@ class Record:
     machine: str
     home: str = ""  # the home folder's own name, without its path
     sources: dict[str, SourceRecord] = field(default_factory=dict)
+    home_id: str = ""  # a hash of the home folder's path
+    stamp: str = ""  # random, and new whenever more than a date changes
+    overwrote: list[str] = field(default_factory=list)  # stamps that this machine did not write
 
     @property
     def checked(self) -> datetime.date | None:
@@ -40,8 +71,12 @@ class Record:
         return as_day(max((source.changed for source in self.sources.values()), default=""))
 
     def to_bytes(self) -> bytes:
-        sources = {name: vars(source) for name, source in self.sources.items()}
-        stored = {"format": FORMAT, "machine": self.machine, "home": self.home, "sources": sources}
+        stored = {key: value for key, value in vars(self).items() if value or key == "home"}
+        stored["format"] = FORMAT
+        stored["sources"] = {
+            name: {key: v for key, v in vars(source).items() if v or key in _ALWAYS_WRITTEN}
+            for name, source in self.sources.items()
+        }
         return json.dumps(stored, indent=1, sort_keys=True).encode() + b"\n"
 
 
@@ -49,15 +84,20 @@ class Record:
 class Records:
     readable: dict[str, Record] = field(default_factory=dict)
     damaged: list[str] = field(default_factory=list)  # machines' names
+    locked: StandIn | None = None  # why some cannot be read in this checkout
     too_new: dict[str, object] = field(default_factory=dict)  # machine -> format
 
     def own(self, machine: str) -> Record:
-        """Refuses to go on from a record that a newer vaultkit wrote."""
+        """Return a machine's record, to change it. One that is locked or too new is refused."""
+        if self.locked:
+            problem = f"A record in {FOLDER} cannot be read: {self.locked.cause}."
+            raise VaultkitError("bad-file", problem, self.locked.fix)
         if machine in self.too_new:
             raise future_format(record_path(machine), self.too_new[machine], FORMAT)
         return self.readable.setdefault(machine, Record(machine))
 
     def of_source(self, source: str) -> dict[str, SourceRecord]:
+        """Return what each machine has recorded of one source."""
         return {m: r.sources[source] for m, r in self.readable.items() if source in r.sources}
 
 
@@ -69,34 +109,65 @@ def as_day(text: str) -> datetime.date | None:
     return datetime.date.fromisoformat(text) if text else None
 
 
+def is_ahead(day: datetime.date | None) -> bool:
+    """Say whether a day lies further ahead than any time zone could put it."""
+    return day is not None and (day - datetime.date.today()).days > 2
+
+
 def read_records(draft: Draft) -> Records:
-    """`Draft(root)` gives the records in the checkout."""
+    """Read every machine's record. `Draft(root)` gives those in the checkout."""
     records = Records()
-    for path in sorted(path for path in draft.listing(FOLDER) if path.endswith(".json")):
-        machine = path[len(FOLDER) + 1 : -len(".json")]
+    for path, blob in sorted(draft.listing(FOLDER).items()):
+        machine = path.removeprefix(f"{FOLDER}/").removesuffix(".json")
+        # No machine's name holds a space, but a sync tool's numbered copy does.
+        if not path.endswith(".json") or " " in machine or sync_copy(path):
+            continue
         try:
-            stored = json.loads(decode(draft.read(path) or b""))
+            data = read_committed(draft, path, blob) or b""
+            if found := stand_in(data):
+                records.locked = found
+                continue
+            stored = json.loads(decode(data))
             if stored["format"] > FORMAT:
                 records.too_new[machine] = stored["format"]
             else:
-                sources = {name: _source(value) for name, value in stored["sources"].items()}
-                records.readable[machine] = Record(machine, str(stored["home"]), sources)
-        except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError):
+                records.readable[machine] = _record(machine, stored)
+        except _DAMAGE:
             records.damaged.append(machine)
     return records
 
 
+def parse_record(machine: str, data: bytes) -> Record | None:
+    """Return the record that these bytes hold, or None if they are damaged."""
+    try:
+        return _record(machine, json.loads(decode(data)))
+    except _DAMAGE:
+        return None
+
+
+def _record(machine: str, stored: dict[str, Any]) -> Record:
+    sources = {name: _source(value) for name, value in stored["sources"].items()}
+    added = {key: stored[key] for key in ("home_id", "stamp") if key in stored}
+    overwrote = list(stored.get("overwrote", ()))
+    if not all(isinstance(text, str) for text in (*added.values(), *overwrote)):
+        raise TypeError("not text")
+    return Record(machine, str(stored["home"]), sources, overwrote=overwrote, **added)
+
+
 def _source(stored: dict[str, Any]) -> SourceRecord:
-    blank = vars(SourceRecord())
-    source = SourceRecord(**{key: stored.get(key, default) for key, default in blank.items()})
-    for key, default in blank.items():
-        if not isinstance(getattr(source, key), str | None if default is None else type(default)):
+    source = SourceRecord()
+    for key, blank in vars(SourceRecord()).items():
+        value = stored.get(key, blank)
+        if not isinstance(value, str | None if key == "index" else type(blank)):
             raise TypeError(key)
-    names = (*source.claims, *source.released, *source.lost, *source.withheld)
-    values = (*source.claims.values(), *source.withheld.values())
-    if not all(map(is_fact_name, names)) or not all(isinstance(v, str) for v in values):
-        raise ValueError("not a fact's name or hash")
-    encode("".join((*names, source.index or "")))
+        setattr(source, key, value)
+    names = (*source.claims, *source.released, *source.lost, *source.withheld, *source.awaited)
+    if not all(map(is_fact_name, names)):
+        raise ValueError("not a fact's name")
+    texts = (*source.claims.values(), *source.withheld.values(), *source.retracted.values())
+    # Each of these raises if a value is not text that can be stored, or not a day.
+    encode("".join((*names, *texts, *source.overruled, *source.paths, *source.remotes)))
+    encode(source.index or "")
     for day in (source.checked, source.changed, *source.released.values()):
         as_day(day)
     return source

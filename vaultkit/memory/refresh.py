@@ -1,225 +1,175 @@
 """Brings the mirror up to date with this machine's agent memory, in a draft."""
 
 import datetime
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass, field, replace
 
-from vaultkit.errors import VaultkitError
-from vaultkit.gitsync.draft import digest, writable
+from vaultkit.gitsync.draft import digest
+from vaultkit.gitsync.versions import first_commit
+from vaultkit.memory import machines, moves
 from vaultkit.memory.archive import archive
-from vaultkit.memory.index import INDEX_NAME
-from vaultkit.memory.layout import conflict_warning
+from vaultkit.memory.baseline import note_times
+from vaultkit.memory.claude.settings import expand
+from vaultkit.memory.copying import Copying, Report
 from vaultkit.memory.mirror import Mirror
-from vaultkit.memory.publishing import merged_index, secret_in, secret_name_message, wipe_message
-from vaultkit.memory.record import Record, record_path
-from vaultkit.memory.survey import SourceSurvey, State
-from vaultkit.text import decode
+from vaultkit.memory.ownership import backup_warning, stamp
+from vaultkit.memory.places import Place
+from vaultkit.memory.presence import Presence, diagnosis, locked_source, presence_of, unknown_source
+from vaultkit.memory.publishing import wipe_message
+from vaultkit.memory.record import Record, SourceRecord, as_day, is_ahead, record_path
+from vaultkit.memory.survey import SourceSurvey
+from vaultkit.memory.visited import fingerprint
 
 
 @dataclass
-class Refreshed:
-    warnings: list[str] = field(default_factory=list)
-    complete: bool = True
+class Refreshed(Report):
+    """`absences` tells of memory that is wiped or missing, which a restore may yet mend."""
 
-    def fail(self, warning: str) -> None:
-        self.warnings.append(warning)
-        self.complete = False
-
-    @contextmanager
-    def attempt(self, failure: str) -> Iterator[None]:
-        """One bad file must not stop the rest."""
-        try:
-            yield
-        except VaultkitError as error:
-            self.fail(f"{failure} {error}")
-        except OSError as error:
-            self.fail(f"{failure} {error.filename}: {error.strerror}. Mend that, then sync.")
+    absences: Report = field(default_factory=Report)
 
 
-def refresh(mirror: Mirror, *, before_restore: bool = False) -> Refreshed:
-    """`before_restore` leaves a wiped or missing source unreported: it is about to be filled."""
+def refresh(mirror: Mirror) -> Refreshed:
+    """Copy each source's changes into the draft, and write this machine's record."""
     result = Refreshed()
     with result.attempt("The mirror was not fully refreshed."):
-        record = mirror.records.own(mirror.context.machine.name)
+        record = mirror.own_record()
+        if mirror.ownership.is_overwriting:
+            result.warnings.append(backup_warning(mirror.machine))
+        machines.move_renamed_record(mirror)
+        for place in mirror.places:
+            _prepare(mirror, place, result)
         for survey in mirror.surveys:
-            if survey.source.problem is None:
-                _Refresh(survey, result).run()
-                record.sources[survey.source.name] = survey.own
-                if survey.lost and not before_restore:
-                    result.fail(" ".join(wipe_message(survey)))
-            elif not (before_restore or mirror.is_excused(survey)):
-                result.fail(" ".join(survey.source.diagnosis(bool(survey.on_disk))))
+            _refresh_source(mirror, survey, result)
         result.warnings += (
             f"{path} is damaged or from a newer vaultkit, so its pruned fact may come back. "
             "Restore it from git, upgrade, or delete it."
             for path in mirror.tombstones.unreadable
         )
-        if record.sources:
-            _store(mirror, record, result)
+        old_stamp = record.stamp
+        _store_record(mirror, record, result)
+        for survey in mirror.surveys:
+            if survey.memory.problem is None and not survey.locked:
+                mirror.ledger.note_counted(str(survey.memory.path), old_stamp, record.stamp)
     return result
 
 
-def _store(mirror: Mirror, record: Record, result: Refreshed) -> None:
+def _store_record(mirror: Mirror, record: Record, report: Report) -> None:
+    """Write this machine's record to the draft. One that has no source left is removed."""
     draft, path = mirror.draft, record_path(record.machine)
-    record.home = Path.home().name
-    data, working = record.to_bytes(), draft.working(path)
+    working = draft.working(path)
+    if not record.sources:
+        if mirror.ownership.stored and mirror.ownership.stored.sources:
+            draft.write(path, None, replaces=working)
+        mirror.ledger.record = ""
+        return
     if record.machine in mirror.records.damaged:
         archive(draft, mirror.context.settings, path, draft.read(path) or b"", "Damaged.")
-        result.warnings.append(f"{path} was damaged. It was archived, and a new one begun.")
-    if any(digest(old or b"") != digest(data) for old in (working, draft.read(path))):
+        report.warnings.append(f"{path} was damaged. It was archived, and a new one begun.")
+    stamp(mirror.ownership, mirror.ledger)
+    data = record.to_bytes()
+    if record != mirror.ownership.stored or digest(working or b"") != digest(data):
         draft.write(path, data, replaces=working)
 
 
-@dataclass
-class _Refresh:
-    survey: SourceSurvey
-    result: Refreshed
+def _prepare(mirror: Mirror, place: Place, result: Refreshed) -> None:
+    """Do what must be done before a source is surveyed, if it was stopped, merged or moved."""
+    if place.is_stopped:
+        _stop(mirror, place)
+    elif place.merged_into:
+        with result.attempt(f"{place.source} was not merged into {place.merged_into.source}."):
+            result.warnings += moves.merge_sources(mirror, place, place.merged_into)
+    elif not _is_old_path_in_use(mirror, place):
+        # The agent may have written in a moved project's old memory since the last sync.
+        left_behind = mirror.former_memory(place)
+        if left_behind and left_behind.problem is None:
+            Copying(mirror.survey_of(place, left_behind), result).run()
 
-    def run(self) -> None:
-        survey, own = self.survey, self.survey.own
-        today, written = str(datetime.date.today()), len(survey.draft.files)
-        lost = survey.lost
-        if survey.is_newly_wiped:
-            own.index = None
-        for name, why in survey.left_out.items():
-            if not survey.settings.is_dismissed("mirror-withheld", survey.path(name)):
-                self.result.fail(f"{survey.source.folder / name} was not mirrored: {why}.")
-        own.withheld = {n: kind for n, kind in own.withheld.items() if n in survey.source.files}
-        self._facts()
-        for name in own.claims.keys() - survey.hashes.keys() - set(lost):
-            if not survey.source.was_skipped(name):
-                del own.claims[name]
-                own.released |= {name: today} if name in survey.gone else {}
-        for name in (name for name in lost if name not in survey.on_disk):
-            with self.result.attempt(f"{name} was not put back."):
-                self._put_back(name)
-        with self.result.attempt(f"{INDEX_NAME} was not mirrored."):
-            self._index()
-        # A lost fact's name stays on the list while the text now under it is withheld.
-        own.lost = sorted({*lost, *filter(survey.is_unrelated, own.withheld.keys() & own.claims)})
-        own.released = {n: day for n, day in own.released.items() if n in survey.on_disk}
-        own.checked = today
-        if len(survey.draft.files) > written or not own.changed:
-            own.changed = today
 
-    def _facts(self) -> None:
-        survey = self.survey
-        unsettled = [name for name in survey.hashes if not survey.is_settled(name)]
-        new = (name for name in unsettled if name not in survey.committed)
-        ignored = survey.draft.tree.ignored(survey.path(n) for n in new if not survey.obstacle(n))
-        for name in sorted(unsettled):
-            if name not in survey.committed and (message := secret_name_message(survey, name)):
-                self.result.fail(message)
-            elif survey.path(name) in ignored:
-                self.result.fail(f"{survey.path(name)} was not mirrored: git ignores it.")
-            else:
-                with self.result.attempt(f"{name} was not mirrored."):
-                    self._fact(name, survey.state(name))
+def _is_old_path_in_use(mirror: Mirror, place: Place) -> bool:
+    """Say whether the project's recorded folder exists. Its memory is then a live project's."""
+    own = mirror.ownership.record.sources.get(place.key, SourceRecord())
+    return place.failure is not None or expand((own.paths or place.paths[:1])[-1]).exists()
 
-    def _fact(self, name: str, state: State) -> None:
-        survey, own = self.survey, self.survey.own
-        if state is State.PRUNED:
-            own.claims.pop(name, None)
-            return
-        if state is not State.SAME and (why := survey.obstacle(name)):
-            self.result.fail(f"{survey.source.folder / name} was not mirrored: {why}.")
-            return
-        if state is State.VANISHED and self._put_back(name):
-            state = survey.state(name)
-        if state in (State.SAME, State.BEHIND):
-            self._drop_settled_conflict(name, state)
-        elif state is not State.IN_CONFLICT or own.claims.get(name) != survey.hashes[name]:
-            if not self._admitted(name, survey.source.files[name]):
-                return
-            self._copy(name, state)
-        own.claims[name] = survey.hashes[name]
-        own.released.pop(name, None)
-        own.withheld.pop(name, None)
 
-    def _copy(self, name: str, state: State) -> None:
-        survey, path = self.survey, self.survey.path(name)
-        if state in (State.DIVERGED, State.IN_CONFLICT):
-            path = survey.own_conflict_copy(name)
-        writable(survey.draft.root, path)  # the text behind a symlink is not ours to archive
-        old = survey.draft.working(path)
-        if state is State.DIVERGED:
-            self.result.warnings.append(conflict_warning(survey.path(name), survey.machine))
-        # Only a text that the agent itself corrected may go. Any other may exist nowhere else.
-        corrected = None if survey.is_unrelated(name) else survey.own.claims.get(name)
-        if old is not None and digest(old) not in (corrected, survey.hashes[name]):
-            if secret_in(survey, name, old) and survey.draft.read(path) != old:
-                problem = f"The uncommitted {path} holds a secret, so it cannot be archived."
-                raise VaultkitError("secret", problem, "Take the value out of that copy.")
-            why = f"Replaced by the version in {survey.machine}'s agent memory."
-            place = archive(survey.draft, survey.settings, path, old, why, replaced=True)
-            self.result.warnings.append(
-                f"{path} differed from its source; the old text is {place}."
-            )
-        survey.draft.write(path, survey.source.files[name], replaces=old)
-        survey.on_disk[name] = ""
-
-    def _put_back(self, name: str) -> bool:
-        """The last committed text, which may be newer than this machine's."""
-        survey, path = self.survey, self.survey.path(name)
-        last = survey.draft.read(path) or survey.draft.tree.last_version(path)
-        if last is None or survey.is_pruned(name, digest(last)):
-            return False
-        self.result.warnings.append(
-            f"{path} had vanished from the mirror, and was put back. An old mirror script may "
-            "still be running; to remove a fact for good, use `vaultkit prune`."
+def _stop(mirror: Mirror, place: Place) -> None:
+    """Release a source's claims. Its deletions stay recorded, or those facts would come back."""
+    sources = mirror.ownership.record.sources
+    own = sources.pop(place.key, SourceRecord())
+    if own.claims:
+        mirror.ledger.paused[place.key] = own.claims
+    if own.released or own.overruled or own.remotes:
+        sources[place.key] = SourceRecord(
+            released=own.released,
+            retracted=own.retracted,
+            overruled=own.overruled,
+            remotes=own.remotes,
         )
-        survey.draft.write(path, last)
-        survey.on_disk[name] = ""
-        return True
 
-    def _drop_settled_conflict(self, name: str, state: State) -> None:
-        """The agent itself has since come round to the mirrored text."""
-        survey = self.survey
-        if state is State.SAME and survey.machine in survey.conflicts.get(name, ()):
-            path, claim = survey.own_conflict_copy(name), survey.own.claims.get(name)
-            old = survey.draft.working(path)
-            if old is not None and digest(old) == claim:
-                why = f"{survey.machine}'s agent memory now agrees with the mirror."
-                archive(survey.draft, survey.settings, path, old, why, replaced=True)
-                survey.draft.write(path, None, replaces=old)
 
-    def _admitted(self, name: str, data: bytes) -> bool:
-        survey = self.survey
-        secret = secret_in(survey, name, data)
-        if secret:
-            self.result.complete &= name in survey.own.withheld  # exit 3 the first time only
-            # Not its hash, against which a short password could be guessed.
-            survey.own.withheld[name] = secret.kind
-            self.result.warnings.append(
-                f"{survey.source.folder / name} was withheld from the mirror: line {secret.line} "
-                f"holds a secret ({secret.kind}). Remove the value, then run `vaultkit sync`."
-            )
-        return secret is None
+def _refresh_source(mirror: Mirror, survey: SourceSurvey, result: Refreshed) -> None:
+    presence = presence_of(mirror, survey)
+    if presence is Presence.MISSING:
+        result.absences.fail(" ".join(diagnosis(survey)))
+    elif presence is Presence.LOCKED:
+        result.fail(" ".join(locked_source(survey)))
+    elif presence is Presence.UNKNOWN:
+        result.absences.warnings.append(" ".join(unknown_source(survey)))
+    elif presence is Presence.AWAITED and survey.place.key in mirror.ownership.record.sources:
+        _note_place(mirror, survey)
+    elif presence is Presence.HERE:
+        _copy_source(mirror, survey, result)
 
-    def _index(self) -> None:
-        survey, own, path = self.survey, self.survey.own, self.survey.path(INDEX_NAME)
-        source = survey.source.files.get(INDEX_NAME)
-        if source is None:
-            if not survey.source.was_skipped(INDEX_NAME):
-                own.index = None  # the index that an agent starts afresh deletes nothing
-            return
-        writable(survey.draft.root, path)
-        if INDEX_NAME not in survey.committed:
-            ignored = "git ignores it" if survey.draft.tree.ignored([path]) else None
-            if why := survey.obstacle(INDEX_NAME) or ignored:
-                self.result.fail(f"{path} was not mirrored: {why}.")
-                return
-        committed, working = survey.draft.read(path), survey.draft.working(path)
-        merged = merged_index(survey, working if committed is None else committed)
-        is_changed = committed is None or digest(merged) != digest(committed)
-        # The record holds the source's text too, so that is scanned whenever it is new.
-        if decode(source) != own.index and not self._admitted(INDEX_NAME, source):
-            return
-        if is_changed and merged != source and not self._admitted(INDEX_NAME, merged):
-            return
-        if is_changed or working is None:
-            survey.draft.write(path, merged, replaces=working if committed is None else None)
-        own.index = decode(source)
-        own.withheld.pop(INDEX_NAME, None)
+
+def _copy_source(mirror: Mirror, survey: SourceSurvey, result: Refreshed) -> None:
+    place, own, stored = survey.place, survey.own, mirror.ownership.stored
+    before = stored.sources.get(place.key) if stored else None
+    files_written = len(mirror.draft.files)
+    if _is_news_here(mirror, survey):
+        mirror.ledger.unannounced.append(place.checkout.path if place.checkout else place.source)
+    with result.attempt(f"A rename in {survey.folder} was not followed."):
+        result.warnings += moves.follow_renames(survey)
+    Copying(survey, result).run()
+    mirror.ledger.paused.pop(place.key, None)
+    mirror.ledger.forget_removed(str(survey.memory.path), own.claims.keys() & survey.hashes.keys())
+    if survey.lost:
+        result.absences.fail(" ".join(wipe_message(survey)))
+    _note_place(mirror, survey)
+    if before is None or not own.newest or _holdings(own) != _holdings(before):
+        note_times(survey, mirror.ledger)
+    own.checked = str(datetime.date.today())
+    if len(mirror.draft.files) > files_written or not own.changed or is_ahead(as_day(own.changed)):
+        own.changed = own.checked
+    mirror.ownership.record.sources[place.key] = own
+
+
+def _is_news_here(mirror: Mirror, survey: SourceSurvey) -> bool:
+    """Say whether a source is mirrored for the first time, without having been chosen here."""
+    recorded = mirror.ownership.record.sources.get(survey.place.key)
+    if (recorded and recorded.checked) or survey.place.source in mirror.ledger.chosen:
+        return False
+    if mirror.machine in mirror.records.damaged:
+        return False
+    # A vault's first machine chose the home folder's memory when it set the vault up.
+    return not survey.place.is_home or bool(mirror.records.readable.keys() - {mirror.machine})
+
+
+def _note_place(mirror: Mirror, survey: SourceSurvey) -> None:
+    """Record where the project is and its remote, by which other machines find their checkout."""
+    place, own, checkout = survey.place, survey.own, survey.place.checkout
+    if checkout is None or place.is_home:
+        return
+    own.paths = _ending_with(own.paths, checkout.path)
+    own.first_commit = own.first_commit or first_commit(place.root)
+    if checkout.remote:
+        own.remotes = _ending_with(own.remotes, checkout.remote)
+    if place.source in mirror.ledger.chosen:
+        mirror.ledger.chosen[place.source] = checkout.path
+    if mark := fingerprint(place.root):
+        mirror.ledger.checkouts[place.key] = mark
+
+
+def _ending_with(items: list[str], last: str) -> list[str]:
+    return [*(item for item in items if item != last), last]
+
+
+def _holdings(own: SourceRecord) -> SourceRecord:
+    return replace(own, checked="", changed="", newest=0)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 
 from vaultkit.gitsync.draft import Draft, digest
-from vaultkit.memory.layout import is_fact_name
+from vaultkit.memory.layout import is_fact_name, is_sync_copy
 from vaultkit.notes.names import slugify, stem_of
 from vaultkit.text import decode
 
@@ -20,21 +20,28 @@ class Tombstone:
     name: str
     hashes: list[str]  # every version that a machine was known to hold
     date: str
-    archived: str
+    archived: str  # where the text went: into the archive, or to a new name in the mirror
     replaced: bool = False  # a newer fact took over, which says nothing about the topic's worth
 
 
 @dataclass
 class Tombstones:
-    readable: list[Tombstone] = field(default_factory=list)
-    unreadable: list[str] = field(default_factory=list)  # paths
+    """The vault's tombstones, each by its path."""
+
+    readable: dict[str, Tombstone] = field(default_factory=dict)
+    unreadable: list[str] = field(default_factory=list)
+
+    def of_source(self, source: str) -> dict[str, Tombstone]:
+        return {path: found for path, found in self.readable.items() if found.source == source}
 
 
 def read_tombstones(draft: Draft) -> Tombstones:
     found = Tombstones()
-    for path in sorted(path for path in draft.listing(FOLDER) if path.endswith(".json")):
+    for path in sorted(draft.listing(FOLDER)):
+        if not path.endswith(".json") or is_sync_copy(path, draft.working):
+            continue
         try:
-            found.readable.append(_parse(draft.working(path) or draft.read(path) or b""))
+            found.readable[path] = _parse(draft.working(path) or draft.read(path) or b"")
         except (OSError, ValueError, TypeError, KeyError, RecursionError):
             found.unreadable.append(path)
     return found
@@ -45,28 +52,33 @@ def _parse(data: bytes) -> Tombstone:
     tombstone = Tombstone(**{key: stored[key] for key in Tombstone.__annotations__})
     if stored["format"] > FORMAT or not isinstance(tombstone.hashes, list):
         raise ValueError("another format")
-    texts = (tombstone.source, *tombstone.hashes)
+    texts = (tombstone.source, tombstone.date, tombstone.archived, *tombstone.hashes)
     if not is_fact_name(tombstone.name) or not all(isinstance(text, str) for text in texts):
         raise ValueError("not a fact's name or hash")
     return tombstone
 
 
-def write_tombstone(draft: Draft, tombstone: Tombstone) -> None:
+def write_tombstone(draft: Draft, tombstone: Tombstone) -> str:
+    """Add a tombstone to the draft, and return its path."""
     data = json.dumps({"format": FORMAT, **asdict(tombstone)}, indent=1).encode() + b"\n"
-    draft.write(f"{FOLDER}/{tombstone.date}-{digest(data)[:12]}.json", data)
+    path = f"{FOLDER}/{tombstone.date}-{digest(data)[:12]}.json"
+    draft.write(path, data)
+    return path
 
 
 def times_pruned(tombstones: Iterable[Tombstone]) -> dict[str, int]:
-    """By topic. Two machines that prune the same text have pruned it once."""
+    """Count the prunes of each topic. Two machines that prune one text have pruned it once."""
     times: dict[str, int] = {}
     seen: set[str] = set()
-    for tombstone in (tombstone for tombstone in tombstones if not tombstone.replaced):
+    for tombstone in tombstones:
+        if tombstone.replaced or seen.issuperset(tombstone.hashes):
+            continue
         topic = topic_of(tombstone.name)
-        times[topic] = times.get(topic, 0) + (not seen.issuperset(tombstone.hashes))
+        times[topic] = times.get(topic, 0) + 1
         seen.update(tombstone.hashes)
     return times
 
 
 def topic_of(name: str) -> str:
-    """A fact that comes back may have another type, and hyphens for underscores."""
+    """Return a key that stays when a fact comes back with another type, or other punctuation."""
     return re.sub(r"^(feedback|reference|project|user)-|-\d$", "", slugify(stem_of(name)))

@@ -11,41 +11,44 @@ _PUNCTUATION = re.compile(r"""[!"#$%&()*+,.:;<=>?@^`{|}~/\[\]\\]""")
 
 
 def anchors_of(prose: str) -> list[str]:
-    """`## Heading`, `^block` and `[^footnote]` entries. Headings are in the note's order."""
+    """List what a link can point at, as `## Heading`, `^block` and `[^footnote]`, in order."""
     found = []
     for match in _HEADING.finditer(prose):
-        if not match[3]:
-            found.append(f"#{match[1]} {match[2].strip()}")
-        elif above := prose[prose.rfind("\n", 0, match.start()) + 1 : match.start()].strip("\0 \t"):
-            found.append(f"{'#' if match[3][0] == '=' else '##'} {above.lstrip('# ')}")
+        more_hashes, text, underline = match.groups()
+        if not underline:
+            found.append(f"#{more_hashes} {text.strip()}")
+            continue
+        line_start = prose.rfind("\n", 0, match.start()) + 1
+        if above := prose[line_start : match.start()].strip("\0 \t"):
+            hashes = "#" if underline.startswith("=") else "##"
+            found.append(f"{hashes} {above.lstrip('# ')}")
     if "^" in prose:
         found += (f"[{mark}" if mark[-1] == "]" else mark for mark in _BLOCK.findall(prose))
     return found
 
 
 def heading_text(entry: str) -> str:
+    """Return the words of a heading from `anchors_of`, without the hashes around them."""
     text = entry.partition(" ")[2]
     bare = text.rstrip("#")
     return bare.rstrip() if bare.endswith(" ") else text
 
 
 class Anchors:
+    """Tells which subpaths, such as `Setup#Linux` or `^block`, one note has."""
+
     def __init__(self, entries: list[str]) -> None:
         self._marks = {entry.lower() for entry in entries if entry[0] != "#"}
         self._headings: dict[tuple[str, int], list[int]] = {}
         for position, entry in enumerate(entries):
             if entry[0] == "#":
                 self._headings.setdefault((_plain(entry), entry.index(" ")), []).append(position)
-        self._known: dict[str, bool] = {}
 
     def has(self, subpath: str) -> bool:
-        if subpath not in self._known:
-            self._known[subpath] = self._find(subpath.strip())
-        return self._known[subpath]
-
-    def _find(self, subpath: str) -> bool:
+        subpath = subpath.strip()
         if subpath.startswith(("^", "[^")):
             return subpath.lower() in self._marks
+        # Each segment must name a later and deeper heading than the one before it.
         position, depth = -1, 0
         for segment in filter(None, subpath.split("#")):
             words = _plain(segment)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 # Stands where no link, code span or formula can cross.
 BARRIER = "\0"
@@ -34,8 +35,10 @@ _PLAIN = bytes.maketrans(b"(&\0\f\v", b"xxxxx")
 
 
 def prose_of(body: str) -> str:
-    """`body`, which starts with a line feed and uses no other line end, with those blocks and
-    the walls between table cells turned into barriers. Offsets and lines stay as they were."""
+    """Turn those blocks, and the walls between table cells, into barriers.
+
+    `body` must start with a line feed and use no other line end. Offsets stay as they were.
+    """
     body = _replace(body, _commonmark_blocks(body))
     if "$$" in body or "%%" in body:
         body = _replace(body, _fenced_blocks(body))
@@ -63,32 +66,53 @@ def _replace(body: str, spans: Iterable[Span]) -> str:
                 block = block.encode("ascii", "replace").translate(_NOT_NEWLINE).decode()
             parts += (body[done:start], block)
             done = end
-    return "".join(parts) + body[done:] if parts else body
+    return "".join(parts) + body[done:]
+
+
+def code_blocks(text: str) -> Iterator[tuple[int, int]]:
+    """Yield the start and end of each fenced or indented code block."""
+    for tag, start, end in _elements(text):
+        if "CodeBlock" in tag:
+            yield start, end
 
 
 def _parsed_blocks(body: str) -> Iterator[Span]:
+    for tag, start, end in _elements(body):
+        if tag == "HtmlBlock" or "CodeBlock" in tag:
+            yield start, end, False
+        elif isinstance(tag, dict) and "Table" in tag:
+            yield start, end, True
+
+
+def _elements(text: str) -> Iterator[tuple[Any, int, int]]:
+    """Yield the parser's tag for each element of `text`, with the element's start and end."""
     import pyromark
 
-    # One byte for each character, so that the parser's byte offsets index `body`.
-    skeleton = body.encode("ascii", "replace").translate(_PLAIN).decode()
+    # One byte for each character, so that the parser's byte offsets index `text`.
+    skeleton = text.encode("ascii", "replace").translate(_PLAIN).decode()
     options = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_FOOTNOTES
     for event, span in pyromark.events_with_range(skeleton, options=options, merge_text=True):
         if isinstance(event, dict) and (tag := event.get("Start")):
-            if tag == "HtmlBlock" or "CodeBlock" in tag:  # type: ignore[operator]
-                yield span["start"], span["end"], False
-            elif isinstance(tag, dict) and "Table" in tag:
-                yield span["start"], span["end"], True
+            yield tag, span["start"], span["end"]
 
 
 def _fenced_blocks(body: str) -> Iterator[Span]:
-    """`$$` and `%%` blocks. One that is never closed runs to the end of what holds it."""
+    """Find `$$` and `%%` blocks. One that is never closed runs to the end of what holds it."""
     position = 0
     while opening := _FENCE.search(body, position):
         prefix, start = opening[1], opening.end()
         closing = _CLOSING[opening[2] or opening[3]]
-        holder = _QUOTE_END if ">" in prefix else _ITEM_END if prefix.strip(" ") else None
-        position = _end_of_block(body, start, closing, holder)
+        position = _end_of_block(body, start, closing, _end_of_holder(prefix))
         yield opening.end(1), position, False
+
+
+def _end_of_holder(prefix: str) -> re.Pattern[str] | None:
+    """Return what ends the quote or list item that a line with this prefix is in, if it is."""
+    if ">" in prefix:
+        return _QUOTE_END
+    if prefix.strip(" "):
+        return _ITEM_END
+    return None
 
 
 def _end_of_block(

@@ -7,17 +7,20 @@ from vaultkit.notes.links import Link, body_links, note_parts
 
 
 def canvas_links(text: str) -> list[Link]:
-    """Raises ValueError when the text is not JSON."""
+    """Return a canvas's links, or raise ValueError if its text is not JSON."""
     try:
         canvas = json.loads(text) if text.strip() else {}
     except RecursionError as error:
         raise ValueError("it nests too deeply") from error
     cards = canvas.get("nodes") if isinstance(canvas, dict) else None
+    if not isinstance(cards, list):
+        return []
     links = []
     position, line = 0, 1
-    for card in cards if isinstance(cards, list) else ():
+    for card in cards:
         if not isinstance(card, dict):
             continue
+        # JSON gives no line numbers, so each card is found again in the text by its id.
         if position >= 0 and isinstance(card.get("id"), str):
             found = text.find(json.dumps(card["id"]), position)
             line += text.count("\n", position, max(found, position))

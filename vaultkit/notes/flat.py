@@ -15,7 +15,7 @@ _ENTRY = re.compile(
 
 
 def quick_properties(block: str) -> dict[str, Any]:
-    """What `parse_properties` gives, for a block whose lines end in line feeds."""
+    """Return what `parse_properties` would, for a block whose lines end in line feeds."""
     properties: dict[str, Any] = {}
     position = 0
     while len(block) <= _MOST_CHARS and (entry := _ENTRY.match(block, position)):

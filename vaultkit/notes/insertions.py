@@ -9,7 +9,9 @@ from vaultkit.notes.names import date_in
 LINK = re.compile(r"\[\[[^\]|#]*|\]\([^)]*")
 HEADING = re.compile(r"(#{1,6})[ \t]|(\*\*|__)[^*_]+\2:?\s*$")
 _BULLET = re.compile(r"[ \t>]*(?:[-*+]|\d+[.)])[ \t]")
-_BOLD, _TEXT = 7, 8
+# Below the six levels of headings come a bold line, and then text by its indent.
+_BOLD_LEVEL = 7
+_TEXT_LEVEL = 8
 _MAX_DEPTH = 20
 
 
@@ -23,13 +25,13 @@ class _Block:
 
     @property
     def day(self) -> str:
-        """Of an entry, if there is one: a heading may name only the month."""
+        """Return an entry's date, or else the heading's, which may name only the month."""
         lines = [*filter(LINK.search, self.head + self.body), *self.head]
         return str(next(filter(None, map(date_in, lines)), ""))
 
 
 def join_insertions(mine: list[str], other: list[str], above: str, newest_first: bool) -> list[str]:
-    """`above` is the last line of text before the place."""
+    """Join the lines that each side inserted. `above` is the last line of text before them."""
     if _is_within(other, mine) or _is_within(mine, other):
         return max(mine, other, key=len)
     if mine[0] and other[0] and not (mine[-1] or other[-1]):
@@ -58,9 +60,13 @@ def _joined(
         if twin := by_head.get(tuple(block.head)):
             twin.body = _joined(twin.body, block.body, twin.head[0], newest_first, depth + 1)
     lines: list[str] = []
-    a, b = ([tuple(block.head) for block in side] for side in (ours, theirs))
-    for _, start, end, their_start, their_end in SequenceMatcher(None, a, b).get_opcodes():
-        extra = [x for x in theirs[their_start:their_end] if tuple(x.head) not in by_head]
+    our_heads = [tuple(block.head) for block in ours]
+    their_heads = [tuple(block.head) for block in theirs]
+    stretches = SequenceMatcher(None, our_heads, their_heads).get_opcodes()
+    for _, start, end, their_start, their_end in stretches:
+        extra = [
+            block for block in theirs[their_start:their_end] if tuple(block.head) not in by_head
+        ]
         for block in _in_order(ours[start:end], extra, newest_first):
             lines += block.gap + block.head + block.body
     return lines + max(our_gap, their_gap, key=len)
@@ -73,11 +79,11 @@ def _in_order(ours: list[_Block], theirs: list[_Block], newest_first: bool) -> l
     if all(block.day for block in both):
         both.sort(key=lambda block: block.day, reverse=newest_first)
     # What belongs under the heading above must come before any new heading.
-    return sorted(both, key=lambda block: -_depth(block.head[0]))
+    return sorted(both, key=lambda block: -_level(block.head[0]))
 
 
 def _blocks(lines: list[str]) -> tuple[list[_Block], list[str]]:
-    """The outermost blocks, and the blank lines after the last."""
+    """Return the outermost blocks, and the blank lines after the last."""
     blocks: list[_Block] = []
     gap: list[str] = []
     for line in lines:
@@ -85,7 +91,7 @@ def _blocks(lines: list[str]) -> tuple[list[_Block], list[str]]:
             gap.append(line)
             continue
         last = blocks[-1] if blocks else None
-        if last and _depth(line) > _depth(last.head[0]):
+        if last and _level(line) > _level(last.head[0]):
             last.body += [*gap, line]
         elif last and not (gap or last.body) and _is_prose(line) and _is_prose(last.head[0]):
             last.head.append(line)
@@ -95,10 +101,10 @@ def _blocks(lines: list[str]) -> tuple[list[_Block], list[str]]:
     return blocks, gap
 
 
-def _depth(line: str) -> int:
+def _level(line: str) -> int:
     if heading := HEADING.match(line):
-        return len(heading[1]) if heading[1] else _BOLD
-    return _TEXT + len(line.expandtabs(4)) - len(line.expandtabs(4).lstrip())
+        return len(heading[1]) if heading[1] else _BOLD_LEVEL
+    return _TEXT_LEVEL + len(line.expandtabs(4)) - len(line.expandtabs(4).lstrip())
 
 
 def _is_prose(line: str) -> bool:

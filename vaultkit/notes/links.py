@@ -66,22 +66,23 @@ _RESERVED = re.compile(r"%(?=2[346BCFbcf]|3[ABDFabdf]|40)")
 
 
 def scan_links(text: str) -> list[Link]:
-    """Every link of a whole note, in order."""
+    """Return every link of a whole note, in order."""
     block, body, line = note_parts(text)
     links = property_links(block, properties_of(text)) if block else []
     return links + body_links(body, prose_of(body), line)
 
 
 def note_parts(text: str) -> tuple[str | None, str, int]:
-    """The frontmatter, the body after one added line feed, and that added line's number."""
+    """Return the frontmatter, the body after one added line feed, and that added line's number."""
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     block, body = split_frontmatter(text)
-    return block, "\n" + body, 0 if block is None else block.count("\n") + 2
+    line = 0 if block is None else block.count("\n") + 2
+    return block, "\n" + body, line
 
 
 def body_links(body: str, prose: str, line: int) -> list[Link]:
-    """The links in `prose_of(body)`, whose first line has the number `line`."""
+    """Return the links in `prose`, which is `prose_of(body)` and starts at line `line`."""
     links = []
     counted = 0
     for match in _compiled(_NEXT).finditer(prose):
@@ -102,7 +103,7 @@ def body_links(body: str, prose: str, line: int) -> list[Link]:
 
 
 def property_links(block: str, properties: dict[str, Any]) -> list[Link]:
-    """A property is a link when its whole text is one."""
+    """Return the properties whose whole text is a link."""
     links: list[Link] = []
     if "[" not in block:
         return links
@@ -125,15 +126,17 @@ def property_links(block: str, properties: dict[str, Any]) -> list[Link]:
 
 
 def texts_in(value: Any) -> Iterator[str]:
+    """Yield each text in a property's value, however deep it lies."""
     if isinstance(value, str):
         yield value
-    else:
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from texts_in(item)
+        return
+    items = value.values() if isinstance(value, dict) else value
+    for item in items:
+        yield from texts_in(item)
 
 
 def _wikilink(text: str, line: int, kind: Kind) -> Link:
-    inner = readable(text[3 if text[0] == "!" else 2 : -2]).strip()
+    inner = readable(text.removeprefix("!")[2:-2]).strip()
     label = None
     if (pipe := inner.find("|")) > 0:
         inner, label = inner[:pipe].rstrip(), inner[pipe + 1 :].strip()

@@ -18,6 +18,8 @@ from vaultkit.text import decode, encode, newline_of, split_lines
 # What to do when both sides changed one line. "keep-edit" settles only edit against deletion.
 OnClash = Literal["refuse", "keep-edit", "keep-both"]
 _MOST_PAIRS_COMPARED = 2_500
+# Of 100. Two lines that are more alike than this are one line, edited.
+_LEAST_LIKENESS = 60
 
 
 class _Line(str):
@@ -28,6 +30,8 @@ class _Line(str):
 
 @dataclass
 class _Changes:
+    """What one side did, by the number of the base's line. Insertions go before that line."""
+
     edited: dict[int, str | None] = field(default_factory=dict)  # None: deleted
     inserted: dict[int, list[str]] = field(default_factory=lambda: defaultdict(list))
     kept: dict[int, str] = field(default_factory=dict)
@@ -36,18 +40,19 @@ class _Changes:
 def merge_lines(
     base: bytes, ours: bytes, theirs: bytes, on_clash: OnClash = "refuse"
 ) -> bytes | None:
-    """Bring their changes into our file, in our encoding and line ends. None on a conflict."""
+    """Bring their changes into our file, in its encoding and line ends, unless they conflict."""
     if theirs in (base, ours):
         return ours
     if ours == base:
         return theirs
-    texts = [decode(data) for data in (base, ours, theirs)]
-    if any("\0" in text for text in texts):
+    base_text, our_text, their_text = decode(base), decode(ours), decode(theirs)
+    if any("\0" in text for text in (base_text, our_text, their_text)):
         return None
-    old = _lines(texts[0])
-    mine, other = _changes(old, _lines(texts[1], ends=True)), _changes(old, _lines(texts[2]))
+    old = _lines(base_text)
+    mine = _changes(old, _lines(our_text, keep_ends=True))
+    other = _changes(old, _lines(their_text))
     _drop_repeats(old, mine, other, anywhere=on_clash == "keep-both")
-    newest_first = _date_balance(texts[1]) + _date_balance(texts[2]) > 0
+    newest_first = _date_balance(our_text) + _date_balance(their_text) > 0
     merged: list[str] = []
     for number in range(len(old) + 1):
         if number in mine.inserted or number in other.inserted:
@@ -59,19 +64,20 @@ def merge_lines(
             if versions is None:
                 return None
             merged += versions
-    return _joined(merged, texts[1] or texts[2], like=ours or theirs)
+    return _joined(merged, our_text or their_text, like=ours or theirs)
 
 
-def _lines(text: str, ends: bool = False) -> list[str]:
+def _lines(text: str, keep_ends: bool = False) -> list[str]:
     lines: list[str] = []
     for whole in split_lines(text):
         line = _Line(whole.rstrip("\r\n"))
-        line.end = whole[len(line) :] if ends else ""
+        line.end = whole[len(line) :] if keep_ends else ""
         lines.append(line)
     return lines
 
 
 def _joined(lines: list[str], model: str, like: bytes) -> bytes | None:
+    """Join lines with the line ends of `model`, in the encoding of `like` if that fits them."""
     newline = newline_of(model)
     text = "".join(line + (getattr(line, "end", "") or newline) for line in lines)
     if lines and lines[-1] and model and model[-1] not in "\r\n":
@@ -127,7 +133,7 @@ def _pair(changes: _Changes, start: int, old: list[str], new: list[str]) -> None
         score, i, j = max(
             (ratio(a[:500], b[:500]), i, j) for i, a in enumerate(old) for j, b in enumerate(new)
         )
-        if score > 60:
+        if score > _LEAST_LIKENESS:
             _pair(changes, start, old[:i], new[:j])
             _pair(changes, start + i, old[i : i + 1], new[j : j + 1])
             _pair(changes, start + i + 1, old[i + 1 :], new[j + 1 :])
@@ -151,6 +157,7 @@ def _is_other_entry(line: str, edit: str) -> bool:
 
 
 def _versions(number: int, mine: _Changes, other: _Changes, on_clash: OnClash) -> list[str] | None:
+    """Return what becomes of one line of the base, or None if the two sides conflict over it."""
     edits = [side.edited[number] for side in (mine, other) if number in side.edited]
     if not edits:
         return [mine.kept[number]]
@@ -167,8 +174,10 @@ def _drop_repeats(old: list[str], mine: _Changes, other: _Changes, anywhere: boo
     here = {number: set(lines) for number, lines in mine.inserted.items()}
     kept: dict[int, list[str]] = defaultdict(list)
     for number, section, line in _placed(old, other, with_edits=False):
-        is_entry = LINK.search(line) and ("" if anywhere else section, line) in ours
-        if line in here.get(number, ()) or not (is_entry or line in stretches.get(number, ())):
+        is_our_entry = LINK.search(line) and ("" if anywhere else section, line) in ours
+        is_repeat = is_our_entry or line in stretches.get(number, ())
+        # Equal lines at the very same place are left for `join_insertions` to line up.
+        if line in here.get(number, ()) or not is_repeat:
             kept[number].append(line)
     other.inserted = kept
 
@@ -176,14 +185,16 @@ def _drop_repeats(old: list[str], mine: _Changes, other: _Changes, anywhere: boo
 def _placed(
     old: list[str], changes: _Changes, with_edits: bool = True
 ) -> Iterator[tuple[int, str, str]]:
-    """Each new line, with where it goes and the heading that it then stands under."""
+    """Yield each new line, with where it goes and the heading that it then stands under."""
     section = ""
     for number, line in enumerate([*old, ""]):
         edit = changes.edited.get(number) if with_edits else None
         for new in (*changes.inserted.get(number, ()), *filter(None, [edit])):
-            section = new if HEADING.match(new) else section
+            if HEADING.match(new):
+                section = new
             yield number, section, new
-        section = line if HEADING.match(line) else section
+        if HEADING.match(line):
+            section = line
 
 
 def _new_lines_by_stretch(changes: _Changes) -> dict[int, set[str | None]]:
@@ -197,6 +208,8 @@ def _new_lines_by_stretch(changes: _Changes) -> dict[int, set[str | None]]:
 
 
 def _date_balance(text: str) -> int:
-    """Above zero when the dates mostly fall."""
+    """Count how many more times the dates in a text fall than rise."""
     days = [day for day in map(date_in, text.split("\n", 2000)[:2000]) if day]
-    return sum((a > b) - (a < b) for a, b in pairwise(days))
+    falls = sum(upper > lower for upper, lower in pairwise(days))
+    rises = sum(upper < lower for upper, lower in pairwise(days))
+    return falls - rises

@@ -10,5 +10,5 @@ MONTH = (
 
 
 def month_number(month: str) -> int:
-    """Of digits, or of what `MONTH` matched."""
+    """Return the number of a month that is given in digits, or as `MONTH` matched it."""
     return int(month) if month.isdigit() else MONTHS.index(month[:3]) + 1

@@ -4,6 +4,7 @@ import datetime
 import re
 import unicodedata
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import count
 
 from vaultkit.errors import VaultkitError
@@ -13,37 +14,47 @@ MAX_SLUG_BYTES = 80
 _DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)([-_./]?)(\d\d)\2(\d\d)(?!\d)")
 
 
+class _WordCharacters(dict[int, str]):
+    """A table for `str.translate` that turns all but letters, marks and digits into spaces."""
+
+    def __missing__(self, code: int) -> str:
+        # Variation selectors are marks too, but only dress the emoji that was just dropped.
+        is_kept = unicodedata.category(chr(code))[0] in "LMN" and not 0xFE00 <= code <= 0xFE0F
+        return self.setdefault(code, chr(code) if is_kept else " ")
+
+
+_SPACE_UNLESS_IN_A_WORD = _WordCharacters()
+
+
 def slugify(title: str, fallback: str = "note") -> str:
-    """Lower-case letters, marks and digits of any script, joined by hyphens."""
+    """Keep a title's letters, marks and digits, of any script, as lower-case hyphenated words."""
     text = unicodedata.normalize("NFC", title.lower()).replace("'", "").replace("’", "")
-    kept = "".join(c if _belongs_in_a_word(c) else " " for c in text)
+    kept = text.translate(_SPACE_UNLESS_IN_A_WORD)
     slug = "-".join(kept.split()).encode()[:MAX_SLUG_BYTES].decode(errors="ignore")
     return unicodedata.normalize("NFC", slug.strip("-")) or fallback
 
 
-def _belongs_in_a_word(character: str) -> bool:
-    # Variation selectors are marks too, but only dress the emoji that was just dropped.
-    return unicodedata.category(character)[0] in "LMN" and not "\ufe00" <= character <= "\ufe0f"
-
-
 def numbered(path: str) -> Iterator[str]:
-    """`a.md`, `a-2.md`, `a-3.md` and so on."""
+    """Yield `a.md`, `a-2.md`, `a-3.md` and so on."""
     yield path
     stem, dot, extension = path.rpartition(".")
     if not dot or "/" in extension:
         stem, dot, extension = path, "", ""
-    ending = "-handoff" if stem.endswith("-handoff") and "-codex-" in stem else ""  # Codex's mark
+    ending = ""
+    if stem.endswith("-handoff") and "-codex-" in stem:
+        ending = "-handoff"  # Codex's handoffs are known by this ending, so it stays last
     for number in count(2):
         yield f"{stem.removesuffix(ending)}-{number}{ending}{dot}{extension}"
 
 
 def stem_of(path: str) -> str:
+    """Return a file's name, without `.md` if it has that."""
     name = path.rpartition("/")[2]
     return name[:-3] if name.lower().endswith(".md") else name
 
 
 def date_in(text: str) -> datetime.date | None:
-    """The first real year-month-day in a name or a line."""
+    """Return the first real year-month-day in a name or a line."""
     for match in _DATE.finditer(text):
         try:
             return datetime.date(int(match[1]), int(match[3]), int(match[4]))
@@ -53,15 +64,16 @@ def date_in(text: str) -> datetime.date | None:
 
 
 def parse_date(value: datetime.date | str, option: str) -> datetime.date:
-    """A date that the user gave. Day-first and month-first forms are ambiguous, so refused."""
+    """Read the date given for an option. Day-first and month-first forms are refused."""
     if isinstance(value, datetime.date):
         return datetime.date(value.year, value.month, value.day)
     match = re.fullmatch(r"((?:19|20)\d\d)[-/.](\d\d?)[-/.](\d\d?)", value.strip())
-    try:
-        return datetime.date(*map(int, match.groups() if match else (0, 0, 0)))
-    except ValueError as error:
-        raise VaultkitError(
-            "bad-date",
-            f"{option} {value!r} is not a date that exists.",
-            f"Write it as YYYY-MM-DD, such as {datetime.date.today()}.",
-        ) from error
+    if match:
+        with suppress(ValueError):
+            return datetime.date(*map(int, match.groups()))
+    problem = "is not a date that exists" if match else "is not written as year, month and day"
+    raise VaultkitError(
+        "bad-date",
+        f"{option} {value!r} {problem}.",
+        f"Write it as YYYY-MM-DD, such as {datetime.date.today()}.",
+    )

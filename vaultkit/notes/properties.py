@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from vaultkit.text import readable
@@ -16,13 +17,15 @@ _CLOSING = re.compile(r"---(?<=[\r\n]---)[ \t]*(?:\r\n|\n|\r|\Z)")
 
 
 class BadFrontmatter(ValueError):
+    """The reason why a block of properties cannot be read, and the note's line that shows it."""
+
     def __init__(self, reason: str, line: int = 1) -> None:
         super().__init__(reason)
         self.line = line
 
 
 def split_frontmatter(text: str) -> tuple[str | None, str]:
-    """The text between the `---` lines (None without them), and the body after them."""
+    """Return the text between the `---` lines, or None without them, and the body."""
     opening = _OPENING.match(text)
     closing = opening and _CLOSING.search(text, opening.end())
     if not opening or not closing:
@@ -31,7 +34,7 @@ def split_frontmatter(text: str) -> tuple[str | None, str]:
 
 
 def parse_properties(block: str) -> dict[str, Any]:
-    """Every value is text, a list or a dict. Raises BadFrontmatter."""
+    """Read a block of YAML into texts, lists and dicts, or raise BadFrontmatter."""
     import yaml
 
     if len(block) > MAX_FRONTMATTER_CHARS:
@@ -49,7 +52,7 @@ def parse_properties(block: str) -> dict[str, Any]:
 
 
 def properties_of(text: str) -> dict[str, Any]:
-    """A whole note's properties; none when they are missing or invalid."""
+    """Return a whole note's properties, which are empty if they are missing or invalid."""
     block, _ = split_frontmatter(text)
     try:
         return parse_properties(block) if block else {}
@@ -58,7 +61,7 @@ def properties_of(text: str) -> dict[str, Any]:
 
 
 def dump_properties(values: Mapping[str, object]) -> str:
-    """YAML lines, in order, for a block that vaultkit writes itself."""
+    """Write values as lines of YAML, in order, for a block that vaultkit makes itself."""
     from frontmatter.default_handlers import YAMLHandler
 
     if not values:
@@ -66,52 +69,68 @@ def dump_properties(values: Mapping[str, object]) -> str:
     return YAMLHandler().export(dict(values), sort_keys=False, width=2**30) + "\n"
 
 
+@dataclass
+class _Collection:
+    """A list or map that is being read, with the counts from before it began."""
+
+    start: Any  # the event that opened it
+    values_before: int = 0
+    chars_before: int = 0
+    items: list[Any] = field(default_factory=list)
+    height: int = 0  # how many levels its deepest item has
+
+
 def _build(events: Any) -> Any:
     """Build from events: YAML's own composer recurses, and expands aliases without bound."""
-    top: list[Any] = []
-    stack: list[tuple[list[Any], Any, int, int, int]] = []
+    document = _Collection(start=None)
+    stack = [document]
+    # For each anchor: its value, and the values, characters and levels that an alias of it adds.
     anchors: dict[str, tuple[Any, int, int, int]] = {}
-    count = chars = 0
-    tallest = 0  # how many levels the deepest value in `top` has
+    values = chars = 0
     for event in events:
         kind = type(event).__name__
-        counted, written, height = count, chars, 0
+        values_before, chars_before, height = values, chars, 0
         if kind == "ScalarEvent":
-            value, count, chars = event.value, count + 1, chars + len(event.value)
+            value = event.value
+            values += 1
+            chars += len(value)
         elif kind == "AliasEvent":
             if event.anchor not in anchors:
                 raise BadFrontmatter("a value starts with `*`", event.start_mark.line + 2)
-            value, size, length, height = anchors[event.anchor]
-            count, chars = count + size, chars + length
+            value, more_values, more_chars, height = anchors[event.anchor]
+            values += more_values
+            chars += more_chars
         elif kind in ("MappingStartEvent", "SequenceStartEvent"):
-            stack.append((top, event, count, chars, tallest))
-            top, count, tallest = [], count + 1, 0
-            _within_limits(count, chars, len(stack))
+            stack.append(_Collection(event, values, chars))
+            values += 1
+            _within_limits(values, chars, len(stack) - 1)
             continue
         elif kind in ("MappingEndEvent", "SequenceEndEvent"):
-            value, height = top, tallest + 1
+            closed = stack.pop()
+            value, height = closed.items, closed.height + 1
             if kind == "MappingEndEvent":
-                value = {_key(key): item for key, item in zip(top[::2], top[1::2], strict=True)}
-            top, event, counted, written, tallest = stack.pop()
+                value = {_key(key): item for key, item in zip(value[::2], value[1::2], strict=True)}
+            event = closed.start
+            values_before, chars_before = closed.values_before, closed.chars_before
         else:
             continue
-        _within_limits(count, chars, len(stack) + height)
+        _within_limits(values, chars, len(stack) - 1 + height)
         if event.anchor and kind != "AliasEvent":
-            anchors[event.anchor] = (value, count - counted, chars - written, height)
-        top.append(value)
-        tallest = max(tallest, height)
-    return top[0] if top else None
+            anchors[event.anchor] = (value, values - values_before, chars - chars_before, height)
+        stack[-1].items.append(value)
+        stack[-1].height = max(stack[-1].height, height)
+    return document.items[0] if document.items else None
 
 
 def _key(key: Any) -> str:
-    """`{{date}}` is a map as a key. Cut short: its quotes would double at each level."""
+    """Return a key as text. In `{{date}}` it is a map, cut short lest its quotes multiply."""
     return key if isinstance(key, str) else str(key)[:200]
 
 
-def _within_limits(count: int, chars: int, depth: int) -> None:
+def _within_limits(values: int, chars: int, depth: int) -> None:
     if depth > MAX_DEPTH:
         raise BadFrontmatter(f"it nests more than {MAX_DEPTH} levels deep")
-    if count > MAX_VALUES:
+    if values > MAX_VALUES:
         raise BadFrontmatter(f"it expands to more than {MAX_VALUES:,} values")
     if chars > MAX_EXPANDED_CHARS:
         raise BadFrontmatter(f"it expands to more than {MAX_EXPANDED_CHARS:,} characters")

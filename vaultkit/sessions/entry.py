@@ -5,13 +5,14 @@ import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 from urllib.parse import quote
 
-from vaultkit.notes.links import Link
 from vaultkit.notes.names import stem_of
-from vaultkit.sessions.dates import spelling_of
-from vaultkit.sessions.lists import HEADING, ITEM, QUOTE, TABLE_RULE, Item, Page
+from vaultkit.sessions.lists import ListEntry
 from vaultkit.sessions.note import as_text
+from vaultkit.sessions.page import HEADING, ITEM, QUOTE, Page
+from vaultkit.sessions.spelling import spelling_of
 from vaultkit.text import one_line, shortened
 
 MAX_LABEL = 120
@@ -19,10 +20,17 @@ MAX_LABEL = 120
 _IN_LABEL = str.maketrans("[]|`$<\\", "()/'＄‹/")
 _CELL_BORDER = re.compile(r"(?<!\\)\|")
 _SEPARATOR = re.compile(r"([*_]*)([ \t]*[-–—:·][ \t]+)\S")
+_LEADING_DATE = re.compile(r"\d[\d./-]+[ \t]*[-–—:·|][ \t]+")
+_TITLE_COLUMN = re.compile("titl|summ|desc|topic|what|note|subject")
+_OTHER_COLUMN = re.compile("status|proj|agent|machine|tag|who|by")
+# Stands for the link while a row is split into cells, since a link may hold a `|`.
+_LINK_MARK = "\0"
 
 
 @dataclass(frozen=True)
 class Session:
+    """A session note that is to be linked."""
+
     path: str
     title: str
     day: datetime.date | None
@@ -33,119 +41,188 @@ class Session:
         return shortened(title, MAX_LABEL)
 
 
-def targets(session: Session, index: str, model: Link | None) -> Iterator[tuple[str, bool]]:
-    """Ways to write the link, the model's own first, each with whether it is a Markdown link."""
-    relative = posixpath.relpath(session.path, posixpath.dirname(index) or ".")
-    written = model.target if model else ""
-    forms = [session.path, relative if relative.startswith("../") else f"./{relative}"]
-    if written.startswith(("./", "../")):
-        forms.reverse()
+class LinkForm(NamedTuple):
+    """One way to write a link: its target, in a wikilink or in a Markdown link."""
+
+    target: str
+    is_markdown: bool
+
+
+def link_forms(path: str, index: str, model: ListEntry | None) -> Iterator[LinkForm]:
+    """Yield the ways to link from the note `index` to `path`, the model's own way first."""
+    relative = relative_markdown_form(path, index).target
+    dotted = relative if relative.startswith("../") else f"./{relative}"
+    written = model.link.target if model else ""
+    model_is_markdown = bool(model and model.link.markdown)
+    if written.startswith("./"):
+        targets = [dotted, path]
+    elif written.startswith("../") or (model and model_is_markdown and model.is_relative):
+        # GitHub follows only a relative path, while Obsidian also accepts any path's ending.
+        targets = [relative, dotted, path]
     elif written.startswith("/"):
-        forms.insert(0, f"/{session.path}")
-    else:  # as many folders as the model names
-        forms.insert(0, "/".join(session.path.split("/")[-1 - written.count("/") :]))
-    is_markdown = bool(model and model.markdown)
-    for markdown in dict.fromkeys((is_markdown, True)):
-        keeps_extension = written.lower().endswith(".md") or markdown != is_markdown
-        for form in forms:
-            yield (form if keeps_extension else form[:-3]), markdown
+        targets = [f"/{path}", path, dotted]
+    else:
+        targets = [_with_as_many_folders(path, written), path, dotted]
+    keeps_extension = written.lower().endswith(".md")
+    for target in targets:
+        yield LinkForm(target if keeps_extension else target[:-3], model_is_markdown)
+    if not model_is_markdown:  # A Markdown link can escape characters that a wikilink cannot.
+        for target in targets:
+            yield LinkForm(target, True)
 
 
-def plain_line(session: Session, target: str, markdown: bool) -> str:
-    return f"- {_link(target, markdown, stem_of(target) if markdown else None)} — {_text(session)}"
+def relative_markdown_form(path: str, index: str) -> LinkForm:
+    """Return the form of link that works both in Obsidian and on GitHub."""
+    return LinkForm(posixpath.relpath(path, posixpath.dirname(index) or "."), True)
 
 
-def line_like(page: Page, model: Item, session: Session, target: str, markdown: bool) -> str:
-    line = page.lines[model.start]
-    label = _label(model, session) or (session.short_title if markdown else None)
-    link = _link(target, markdown, label, angled="](<" in model.link.text)
-    link = "!" * (model.link.kind == "embed") + link
+def plain_line(session: Session, form: LinkForm) -> str:
+    """Write an entry for an index that has no line to copy."""
+    label = stem_of(form.target) if form.is_markdown else None
+    return f"- {link_text(form, label)} — {_escaped_title(session)}"
+
+
+def line_like(page: Page, model: ListEntry, session: Session, form: LinkForm) -> str:
+    """Write an entry with the model's marker, label, date spelling and punctuation."""
+    label = _label(model, session)
+    if not label and form.is_markdown:
+        label = session.short_title
+    link = link_text(form, label, is_angled="](<" in model.link.text)
+    if model.link.kind == "embed":
+        link = f"!{link}"
     shows_title = label is not None and session.short_title in label
     if model.shape == "row":
         return _row(page, model, session, link.replace("|", "\\|"), shows_title)
-    start = (ITEM.match(line) or HEADING.match(line) or re.match(QUOTE, line) or [""])[0]
-    lead, _, tail = line[len(start) :].partition(model.link.text)
-    lead = _dated(lead.removesuffix("!").replace("~~", ""), model, session)
+
+    line = page.lines[model.start]
+    marker = (ITEM.match(line) or HEADING.match(line) or re.match(QUOTE, line) or [""])[0]
+    lead, _, tail = line[len(marker) :].partition(model.link.text)
+    lead = lead.removesuffix("!").replace("~~", "")
+    # Words before the link were about the model's session, but a date before them is kept.
+    date_part = _LEADING_DATE.match(lead)
+    lead = _redated(lead, model, session) or _redated(
+        date_part[0] if date_part else "", model, session
+    )
+    ending = _closing_marks(lead)
+    dated_tail = _redated(tail, model, session)
     separator = _SEPARATOR.match(tail)
-    closing = re.search(r"[*_=(]*$", lead)
-    is_open = closing and (lead.count(closing[0]) % 2 or "(" in closing[0])
-    ending = closing[0][::-1].replace("(", ")") if closing and is_open else ""
-    dated_tail = _dated(tail, model, session)
-    if any(map(str.isdigit, dated_tail)):
+    # A daily note's title is its date, which does not make dates the list's style.
+    is_title = separator and _redated(stem_of(model.link.target), model, session)
+    if any(map(str.isdigit, dated_tail)) and not is_title:
         ending = dated_tail
     elif separator and not shows_title:
-        ending += separator[2] + _text(session)
-    return start + lead + link + ending + "  " * (model.shape == "line" and line.endswith("  "))
+        ending += separator[2] + _escaped_title(session)
+    if model.shape == "line" and line.endswith("  "):  # Two spaces are Markdown's line break.
+        ending += "  "
+    return marker + lead + link + ending
 
 
-def _link(target: str, markdown: bool, label: str | None, angled: bool = False) -> str:
-    label = label and label.translate(_IN_LABEL).replace("%%", "% %")
-    if not markdown:
-        return f"[[{target}|{label}]]" if label else f"[[{target}]]"
-    # Obsidian decodes as JavaScript's decodeURI does, which leaves these encoded.
-    encoded = quote(target, safe="/&+,;=?@$", errors="surrogateescape")
-    return f"[{label}]({f'<{target}>' if angled and '%' not in target else encoded})"
+def link_text(form: LinkForm, label: str | None, is_angled: bool = False) -> str:
+    """Write a link. An angled Markdown link has its target between `<` and `>`."""
+    if label:
+        label = label.translate(_IN_LABEL).replace("%%", "% %")
+    if not form.is_markdown:
+        return f"[[{form.target}|{label}]]" if label else f"[[{form.target}]]"
+    if is_angled and "%" not in form.target:
+        return f"[{label}](<{form.target}>)"
+    # Obsidian decodes as JavaScript's decodeURI does, which would leave these encoded.
+    encoded = quote(form.target, safe="/&+,;=?@$", errors="surrogateescape")
+    return f"[{label}]({encoded})"
 
 
-def _text(session: Session) -> str:
+def _with_as_many_folders(path: str, model: str) -> str:
+    return "/".join(path.split("/")[-1 - model.count("/") :])
+
+
+def _escaped_title(session: Session) -> str:
     return as_text(session.short_title).replace("|", "\\|")
 
 
-def _label(model: Item, session: Session) -> str | None:
+def _closing_marks(lead: str) -> str:
+    """Return the marks that close the emphasis or bracket which `lead` leaves open."""
+    marks = lead[len(lead.rstrip("*_=(")) :]
+    if lead.count(marks) % 2 or "(" in marks:
+        return marks[::-1].replace("(", ")")
+    return ""
+
+
+def _label(model: ListEntry, session: Session) -> str | None:
+    """Give the link a label of the model's kind: a file name, a title, a date, or both of those."""
     label = model.link.label
     if not label:
         return None
-    if stem_of(label) == stem_of(model.link.target):  # its name or path, as the model gives it
-        name = "/".join(session.path.split("/")[-1 - label.count("/") :])
+    if stem_of(label) == stem_of(model.link.target):
+        name = _with_as_many_folders(session.path, label)
         return name if label.endswith(".md") else name[:-3]
-    spelling = model.day and spelling_of(label[:24], model.day)
-    if not spelling or not session.day or "day" not in spelling.parts or spelling.start > 1:
+    if not model.day or not session.day:
         return session.short_title
-    after = re.match(r"[\W_]*", label[spelling.end :])
-    date = spelling_of(label[: spelling.end], model.day or session.day) or spelling
-    rest = after[0] if after else ""
-    is_bare_date = spelling.end + len(rest) == len(label)
-    return date.of(session.day) + rest + ("" if is_bare_date else session.short_title)
+    spelling = spelling_of(label[:24], model.day)
+    if not spelling or "day" not in spelling.parts or spelling.start > 1:
+        return session.short_title
+    date = spelling_of(label[: spelling.end], model.day) or spelling
+    after_date = label[spelling.end :]
+    words = re.search(r"[^\W_]", after_date)
+    if not words:
+        return date.of(session.day) + after_date
+    return date.of(session.day) + after_date[: words.start()] + session.short_title
 
 
-def _dated(text: str, model: Item, session: Session) -> str:
-    """The model's text if it is only a date and punctuation, with our date; else nothing."""
+def _redated(text: str, model: ListEntry, session: Session) -> str:
+    """Copy the model's text with the session's date. Text with words of its own is dropped."""
     if not any(map(str.isalnum, text)):
         return text
-    spelling = model.day and spelling_of(text, model.day)
-    if not spelling or not session.day or "day" not in spelling.parts:
+    if not model.day or not session.day:
+        return ""
+    spelling = spelling_of(text, model.day)
+    if not spelling or "day" not in spelling.parts:
         return ""
     outside = text[: spelling.start] + text[spelling.end :].removeprefix("日")
     return "" if any(map(str.isalnum, outside)) else spelling.of(session.day)
 
 
-def _row(page: Page, model: Item, session: Session, link: str, shows_title: bool) -> str:
+def _row(page: Page, model: ListEntry, session: Session, link: str, shows_title: bool) -> str:
+    """Write a table row with the link, the date and the title. Other cells stay empty."""
     line = page.lines[model.start]
     start = (re.match(rf"{QUOTE}\|?", line) or [""])[0]
-    cells = _CELL_BORDER.split(line[len(start) :].replace(model.link.text, "\0", 1))
-    end = cells.pop() + "|" if len(cells) > 1 and not cells[-1].strip() else ""
-    names = _header(page, model.start, len(cells))
-    words = [n for n, cell in enumerate(cells) if "\0" not in cell and re.search(r"[^\W\d]", cell)]
-    words = [n for n in words if not _dated(cells[n], model, session) and "[[" not in cells[n]]
-    titled = [n for n in words if re.search("titl|summ|desc|topic|what|note|subject", names[n])]
-    others = [n for n in words if not re.search("status|proj|agent|machine|tag|who|by", names[n])]
-    title_cell = titled[0] if titled else max(others, key=lambda n: len(cells[n]), default=None)
+    cells = _CELL_BORDER.split(line[len(start) :].replace(model.link.text, _LINK_MARK, 1))
+    end = ""
+    if len(cells) > 1 and not cells[-1].strip():
+        cells.pop()
+        end = "|"
+    title_column = _title_column(page, model, session, cells, shows_title)
     filled = []
-    for number, cell in enumerate(cells):
-        if "\0" in cell:
+    for column, cell in enumerate(cells):
+        text = ""
+        if _LINK_MARK in cell:
             text = link
-        elif number == title_cell and (titled or not shows_title):
-            text = _text(session)
-        else:
-            text = _dated(cell, model, session).strip() if any(map(str.isalnum, cell)) else ""
-        pad = " " * (cell[:1] == " " or cell[-1:] == " ")
-        filled.append(f"{pad}{text}{pad}" if text else " ")
+        elif column == title_column:
+            text = _escaped_title(session)
+        elif any(map(str.isalnum, cell)):
+            text = _redated(cell, model, session).strip()
+        padding = " " if cell.startswith(" ") or cell.endswith(" ") else ""
+        filled.append(f"{padding}{text}{padding}" if text else " ")
     row = "|".join(filled)
-    return start + (row if start.endswith("|") else row.lstrip()) + end.strip()
+    return start + (row if start.endswith("|") else row.lstrip()) + end
 
 
-def _header(page: Page, row: int, width: int) -> list[str]:
-    while row > 1 and not TABLE_RULE.match(page.lines[row]):
-        row -= 1
-    names = _CELL_BORDER.split(page.lines[row - 1].strip(" >").removeprefix("|").lower())
-    return (names + [""] * width)[:width]
+def _title_column(
+    page: Page, model: ListEntry, session: Session, cells: list[str], shows_title: bool
+) -> int | None:
+    """Choose the column that is named like a title, or else the one with the longest text."""
+    head = page.table_head(model.start) or [""]
+    names = dict(enumerate(_CELL_BORDER.split(head[0].strip(" >").removeprefix("|").lower())))
+    with_words = [
+        column
+        for column, cell in enumerate(cells)
+        if re.search(r"[^\W\d]", cell)
+        and _LINK_MARK not in cell
+        and "[[" not in cell
+        and not _redated(cell, model, session)
+    ]
+    for column in with_words:
+        if _TITLE_COLUMN.search(names.get(column, "")):
+            return column
+    if shows_title:
+        return None
+    possible = [column for column in with_words if not _OTHER_COLUMN.search(names.get(column, ""))]
+    return max(possible, key=lambda column: len(cells[column]), default=None)

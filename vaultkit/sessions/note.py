@@ -17,11 +17,13 @@ from vaultkit.text import decode, one_line, split_lines
 
 UNCHECKED = "unchecked"
 DEFAULT_TEMPLATE = "# {{title}}\n\n{{body}}\n"
-_STAMPS = ("project", "machine", "agent", "session", "verified", "supersedes")
+_STAMPS = ("project", "repo", "remote", "machine", "agent", "session", "verified", "supersedes")
 _PLACEHOLDER = re.compile(r"\{\{\s*(\w+)(?::([^{}]*))?\s*\}\}")
 _KEY = re.compile(r"""(["']?)([^\s#:"'-][^:]*?)\1[ \t]*:(?:\s|$)""")
-_MOMENT = {"YYYY": "%Y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "DD": "%d", "dddd": "%A"}
-_MOMENT |= {"ddd": "%a", "HH": "%H", "mm": "%M", "ss": "%S"}
+_TIME = re.compile(r"\d\d:\d\d(:\d\d)?")
+# The parts of Obsidian's date formats, as `strftime` writes them.
+_DATE_CODES = {"YYYY": "%Y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "DD": "%d", "dddd": "%A"}
+_DATE_CODES |= {"ddd": "%a", "HH": "%H", "mm": "%M", "ss": "%S"}
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,10 @@ class Body:
 def render(
     title: str, day: datetime.date, body: Body, stamps: dict[str, object], template: str
 ) -> str:
-    """One frontmatter block. The author's keys win, then ours, then the template's."""
+    """Write a session note with one frontmatter block.
+
+    The author's keys win over vaultkit's, and those win over the template's.
+    """
     values = {key: value for key, value in stamps.items() if isinstance(value, str)}
     values |= {"title": title, "body": body.text}
     template_block, layout = split_frontmatter(template.replace("\r\n", "\n"))
@@ -79,34 +84,43 @@ def as_text(title: str) -> str:
 
 
 def is_repeat(existing: bytes, new: bytes, title: str, body: str) -> bool:
-    """The same title and body, whoever sent it and at whatever time of day."""
+    """Tell whether a note has this title and body, whoever sent it and at whatever time."""
     texts = [decode(data).replace("\r\n", "\n") for data in (existing, new)]
-    own = [{k: v for k, v in properties_of(t).items() if k not in _STAMPS} for t in texts]
+    old_keys, new_keys = (_without_stamps(properties_of(text)) for text in texts)
     old_body, new_body = (split_frontmatter(text)[1] for text in texts)
-    if (old_body, own[0]) == (new_body, own[1]):
+    if (old_body, old_keys) == (new_body, new_keys):
         return True
     # A template may add the time.
-    without_times = [re.sub(r"\d\d:\d\d(:\d\d)?", "", str(x)) for x in (old_body, new_body, *own)]
-    alike = without_times[0] == without_times[1] and without_times[2] == without_times[3]
-    return alike and bool(body) and body in old_body and own[0].get("title", title) == title
+    if _TIME.sub("", f"{old_keys}{old_body}") != _TIME.sub("", f"{new_keys}{new_body}"):
+        return False
+    return bool(body) and body in old_body and old_keys.get("title", title) == title
+
+
+def _without_stamps(properties: dict[str, object]) -> dict[str, object]:
+    return {key: value for key, value in properties.items() if key not in _STAMPS}
 
 
 def stamps_differ(existing: bytes, new: bytes) -> list[str]:
+    """Return the properties that a repeated update gave other values than the note has."""
     old, wanted = (properties_of(decode(data)) for data in (existing, new))
     keys = ("project", "verified", "supersedes")
     return [key for key in keys if wanted.get(key, UNCHECKED) not in (UNCHECKED, old.get(key))]
 
 
 def title_of(text: str, fallback: str) -> str:
+    """Return a note's `title` property, or else its first heading, or else `fallback`."""
     title = properties_of(text).get("title")
+    if title and isinstance(title, str):
+        return one_line(title)
     heading = re.search(r"^# +(\S.*)", split_frontmatter(text)[1][:2000], re.MULTILINE)
-    return one_line(
-        title if title and isinstance(title, str) else heading[1] if heading else fallback
-    )
+    return one_line(heading[1] if heading else fallback)
 
 
 def _as_block(body: Body) -> str:
-    """Lines that can follow ours. `{a: 1}` and an indented block cannot, as they stand."""
+    """Return the author's properties as lines that can follow vaultkit's own.
+
+    They are kept as typed, except in forms such as `{a: 1}`, which cannot follow other keys.
+    """
     try:
         fits = parse_properties(f"_: _\n{body.block}") == {"_": "_", **body.properties}
     except BadFrontmatter:
@@ -117,6 +131,7 @@ def _as_block(body: Body) -> str:
 def _template_properties(
     block: str, taken: set[str], values: dict[str, str], day: datetime.date
 ) -> str:
+    """Fill in the template's properties, leaving out the keys that are taken."""
     kept, skipping = [], False
     for line in split_lines(block):
         if key := _KEY.match(line):
@@ -135,7 +150,7 @@ def _template_properties(
 
 
 def _fill_yaml(line: str, values: dict[str, str], day: datetime.date) -> str:
-    """A filled value is quoted, so that no title can add a key."""
+    """Fill in one line of frontmatter. Values are quoted, so that no title can add a key."""
     parts = re.match(r"(\s*(?:- +|[^:{]+: +))(.*\{\{.*?)\s*$", line)
     if not parts:
         return line
@@ -150,14 +165,16 @@ def _fill_yaml(line: str, values: dict[str, str], day: datetime.date) -> str:
 
 
 def _fill(text: str, values: dict[str, str], day: datetime.date) -> str:
-    """One pass, so that a placeholder in the author's text stays as typed."""
+    """Fill in the placeholders in one pass, so that any in the author's text stay as typed."""
     now = datetime.datetime.combine(day, datetime.datetime.now().time())
 
     def value(match: re.Match[str]) -> str:
         name = match[1]
         if name in ("date", "time"):
             pattern = match[2] or ("YYYY-MM-DD" if name == "date" else "HH:mm")
-            return re.sub("|".join(_MOMENT), lambda part: now.strftime(_MOMENT[part[0]]), pattern)
+            return re.sub(
+                "|".join(_DATE_CODES), lambda part: now.strftime(_DATE_CODES[part[0]]), pattern
+            )
         return values.get(name, "" if name in _STAMPS else match[0])
 
     return _PLACEHOLDER.sub(value, text)

@@ -33,6 +33,7 @@ export interface Status {
   parked: string[];
   unlinked: string[];
   mirror_stale: boolean;
+  waiting?: Record<string, number>;
   warnings: string[];
 }
 
@@ -44,6 +45,21 @@ export interface Finding {
   message: string;
   fix: string;
   command: string[] | null;
+  target: string | null;
+  evidence?: { commit: string; date: string };
+  replacement?: string;
+}
+
+export interface Fixed {
+  path: string;
+  line: number | null;
+  before: string;
+  after: string;
+}
+
+export interface Mended extends Written {
+  fixed: Fixed[];
+  warnings: string[];
 }
 
 export interface Checked {
@@ -62,6 +78,7 @@ export interface Hit {
   snippet: string;
   superseded: boolean;
   archived: boolean;
+  stale?: string | null;
 }
 
 export interface Brief {
@@ -86,4 +103,46 @@ export interface Proposals {
 
 export interface Confirmed extends Written {
   path: string;
+}
+
+export interface Thread {
+  project: string;
+  path: string;
+  task: string;
+  date: string;
+  branch: string;
+  machine: string;
+  next: string;
+  blockers: string;
+  is_blocked: boolean;
+}
+
+export interface OpenQuestion {
+  project: string;
+  repo: string;
+  id: string;
+  text: string;
+  date: string | null;
+}
+
+export interface Session {
+  project: string;
+  path: string;
+  title: string;
+  date: string;
+}
+
+export interface Health {
+  project: string;
+  findings: Finding[];
+}
+
+export interface Overview {
+  since: string;
+  threads: Thread[];
+  questions: OpenQuestion[];
+  proposals: Proposal[];
+  sessions: Session[];
+  projects: Health[];
+  warnings: string[];
 }

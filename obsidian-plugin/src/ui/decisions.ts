@@ -22,7 +22,7 @@ export function reviewDecisions(host: Host): Promise<void> {
   });
 }
 
-function drawProposal(row: HTMLElement, host: Host, proposal: Proposal): void {
+export function drawProposal(row: HTMLElement, host: Host, proposal: Proposal): void {
   const { id, title, why, consequence, date, project, repo } = proposal;
   row.createEl("strong", { text: title });
   row.createDiv({ text: `Why: ${why}` });

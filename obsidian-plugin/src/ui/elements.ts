@@ -1,4 +1,4 @@
-import type { App } from "obsidian";
+import { type App, normalizePath } from "obsidian";
 
 import { openNote } from "../notes";
 import { place } from "../wording";
@@ -32,6 +32,31 @@ export function noteLink(
     void openNote(app, path, line);
   });
   return link;
+}
+
+/** A path can name a folder, a missing copy or a file outside the vault, which cannot be opened. */
+export function pathOrLink(
+  parent: HTMLElement,
+  app: App,
+  path: string,
+  line: number | null = null,
+): HTMLElement {
+  if (app.vault.getFileByPath(normalizePath(path))) return noteLink(parent, app, path, line);
+  return parent.createSpan({ text: place(path, line), cls: "vaultkit-path" });
+}
+
+/** A part of the pane that folds away under its title and count. */
+export function group(
+  parent: HTMLElement,
+  title: string,
+  count: number,
+  severity: string,
+): HTMLDetailsElement {
+  const element = parent.createEl("details", `vaultkit-group vaultkit-${severity}`);
+  const heading = element.createEl("summary");
+  heading.createSpan({ text: title });
+  heading.createSpan({ text: String(count), cls: "vaultkit-count" });
+  return element;
 }
 
 /** A list that draws a page at a time, so that thousands of rows do not freeze the window. */

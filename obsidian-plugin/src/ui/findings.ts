@@ -1,12 +1,15 @@
-import { normalizePath } from "obsidian";
-
 import type { Finding } from "../backend/replies";
+import { headingOf } from "../headings";
 import type { Host } from "../host";
-import { place, plural } from "../wording";
+import { mend, prune, recheck } from "../mending";
+import { plural } from "../wording";
 import { applyFix, link } from "../writes";
-import { button, noteLink, pagedList, sentence } from "./elements";
+import { button, group, pagedList, pathOrLink, sentence } from "./elements";
 
 export const UNLINKED = "unlinked-session";
+const ABOUT_THE_CODE = ["stale-reference", "stale-status", "needs-review"];
+// An index or an instruction file can be stale too, but is no fact to prune.
+const NOT_A_FACT = /^~|^\/|^[A-Za-z]:|(^|\/)(MEMORY|CLAUDE|AGENTS)[.\w]*\.md$|^\.claude\//;
 const SEVERITIES = { error: "error", warning: "warning", info: "hint" };
 
 export function summarize(findings: Finding[]): string {
@@ -23,28 +26,52 @@ export function drawFindings(parent: HTMLElement, host: Host, findings: Finding[
     const ofSeverity = findings.filter((finding) => finding.severity === severity);
     for (const code of new Set(ofSeverity.map((finding) => finding.code))) {
       const members = ofSeverity.filter((finding) => finding.code === code);
-      const group = parent.createEl("details", `vaultkit-group vaultkit-${severity}`);
-      group.open = severity !== "info";
-      const heading = group.createEl("summary");
-      heading.createSpan({ text: code });
-      heading.createSpan({ text: String(members.length), cls: "vaultkit-count" });
-      if (code === UNLINKED && members.length > 1) button(group, "Link all", () => link(host));
+      const list = group(parent, headingOf(code), members.length, severity);
+      list.open = severity !== "info";
+      list.createDiv({ text: code, cls: "vaultkit-muted" });
+      if (code === UNLINKED && members.length > 1) button(list, "Link all", () => link(host));
+      if (members.filter(({ replacement }) => replacement).length > 1) {
+        button(list, "Fix all", () => mend(host, ["fix", `--only=${code}`]));
+      }
       const fixes = new Set(members.map(({ fix, command }) => JSON.stringify([fix, command])));
       const shared = members.length > 1 && fixes.size === 1 ? members[0] : undefined;
-      if (shared) drawFix(group, host, shared);
-      pagedList(group, members, (row, finding) => {
+      if (shared) drawFix(list, host, shared);
+      pagedList(list, members, (row, finding) => {
         drawFinding(row, host, finding);
         if (!shared) drawFix(row, host, finding);
+        if (ABOUT_THE_CODE.includes(code)) drawJudgement(row, host, finding);
       });
     }
   }
 }
 
-function drawFinding(row: HTMLElement, { app }: Host, { path, line, message }: Finding): void {
-  // A finding can be about a folder, a missing copy, or a file outside the vault.
-  if (path && app.vault.getFileByPath(normalizePath(path))) noteLink(row, app, path, line);
-  else if (path) row.createSpan({ text: place(path, line), cls: "vaultkit-path" });
+function drawFinding(row: HTMLElement, { app }: Host, finding: Finding): void {
+  const { path, line, message } = finding;
+  if (path) pathOrLink(row, app, path, line);
   sentence(row, message);
+  drawProof(row, finding);
+}
+
+function drawProof(row: HTMLElement, { evidence, target, replacement }: Finding): void {
+  if (evidence) {
+    const proof = row.createDiv("vaultkit-proof");
+    proof.appendText("Commit ");
+    proof.createEl("code", { text: evidence.commit.slice(0, 8), title: evidence.commit });
+    proof.appendText(` of ${evidence.date}`);
+  }
+  if (target && replacement) {
+    const change = row.createDiv("vaultkit-proof");
+    change.createEl("del", { text: target });
+    change.appendText(" → ");
+    change.createEl("ins", { text: replacement });
+  }
+}
+
+/** What only a reader can decide. A recheck does not clear what git has proved. */
+function drawJudgement(row: HTMLElement, host: Host, { code, path }: Finding): void {
+  if (!path) return;
+  if (code === "needs-review") button(row, "Recheck", () => recheck(host, path));
+  if (!NOT_A_FACT.test(path)) button(row, "Prune", () => prune(host, path));
 }
 
 function drawFix(row: HTMLElement, host: Host, { code, fix, command }: Finding): void {
@@ -52,6 +79,6 @@ function drawFix(row: HTMLElement, host: Host, { code, fix, command }: Finding):
   if (code !== UNLINKED) sentence(row, fix, "vaultkit-muted");
   if (command?.[0]) {
     const label = command[0].replace(/^./, (letter) => letter.toUpperCase());
-    button(row, label, () => applyFix(host, command));
+    button(row, label, () => (command[0] === "fix" ? mend : applyFix)(host, command));
   }
 }

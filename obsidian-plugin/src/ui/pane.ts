@@ -1,17 +1,24 @@
 import { ItemView, Notice, type WorkspaceLeaf } from "obsidian";
 
-import type { Checked, Finding } from "../backend/replies";
+import type { Checked, Finding, Overview } from "../backend/replies";
 import { type Host, complain } from "../host";
 import { explain } from "../problem";
 import { plural } from "../wording";
 import { button, problemBox } from "./elements";
 import { UNLINKED, drawFindings, summarize } from "./findings";
+import { drawOverview, summarizeOverview } from "./overview";
 import { drawPicture } from "./picture";
 
 export const PANE = "vaultkit-findings";
-type Subject = "everything" | "unlinked";
+type Subject = "overview" | "everything" | "unlinked";
 
-/** The side pane: findings, then the report's picture of the graph. */
+interface Answer {
+  summary: string;
+  warnings: string[];
+  draw: (parent: HTMLElement) => void;
+}
+
+/** The side pane: the overview, or findings and then the report's picture of the graph. */
 export class Pane extends ItemView {
   private readonly summaryEl = createEl("p", {
     text: "Not checked yet.",
@@ -34,7 +41,7 @@ export class Pane extends ItemView {
   }
 
   override getDisplayText(): string {
-    return "Vault check";
+    return "Vaultkit";
   }
 
   override getIcon(): string {
@@ -44,6 +51,7 @@ export class Pane extends ItemView {
   override onOpen(): Promise<void> {
     this.contentEl.addClass("vaultkit-pane");
     const toolbar = this.contentEl.createDiv("vaultkit-row");
+    button(toolbar, "Overview", () => this.check("overview"));
     button(toolbar, "Check vault", () => this.check("everything"));
     button(toolbar, "Unlinked sessions", () => this.check("unlinked"));
     this.contentEl.append(this.summaryEl, this.findingsEl, this.pictureEl);
@@ -56,16 +64,15 @@ export class Pane extends ItemView {
     const request = ++this.latestRequest;
     this.subject = subject;
     this.summaryEl.setText("Checking…");
-    const only = subject === "unlinked" ? [`--only=${UNLINKED}`] : [];
     try {
-      const { findings, warnings } = await this.host.read<Checked>(["check", ...only]);
+      const { summary, warnings, draw } = await this.ask(subject);
       if (request !== this.latestRequest) return null;
-      const summary = subject === "unlinked" ? countUnlinked(findings) : summarize(findings);
       this.summaryEl.setText(summary);
       this.findingsEl.empty();
       problemBox(this.findingsEl, warnings.join("\n"));
-      drawFindings(this.findingsEl, this.host, findings);
-      void this.loadPicture(request);
+      draw(this.findingsEl);
+      if (subject === "overview") this.pictureEl.empty();
+      else void this.loadPicture(request);
       return [summary, ...warnings].join("\n");
     } catch (error) {
       if (request !== this.latestRequest) return null;
@@ -73,6 +80,18 @@ export class Pane extends ItemView {
       problemBox(this.findingsEl, complain(error));
       return null;
     }
+  }
+
+  private async ask(subject: Subject): Promise<Answer> {
+    if (subject === "overview") {
+      const overview = await this.host.read<Overview>(["overview"]);
+      const draw = (parent: HTMLElement) => drawOverview(parent, this.host, overview);
+      return { summary: summarizeOverview(overview), warnings: overview.warnings, draw };
+    }
+    const only = subject === "unlinked" ? [`--only=${UNLINKED}`] : [];
+    const { findings, warnings } = await this.host.read<Checked>(["check", ...only]);
+    const summary = subject === "unlinked" ? countUnlinked(findings) : summarize(findings);
+    return { summary, warnings, draw: (parent) => drawFindings(parent, this.host, findings) };
   }
 
   private async loadPicture(request: number): Promise<void> {

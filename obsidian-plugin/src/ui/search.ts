@@ -6,6 +6,8 @@ import { openNote } from "../notes";
 import { explain } from "../problem";
 
 const TYPING_MS = 250;
+// Written as in Obsidian's own search: kind:fact or project:"seed shop".
+const FILTER = /(?:^|\s)(project|kind|since|until):(?:"([^"]+)"|(\S+))/g;
 
 export class Search extends SuggestModal<Hit> {
   private wanted = "";
@@ -15,6 +17,11 @@ export class Search extends SuggestModal<Hit> {
     super(host.app);
     this.setPlaceholder("Search notes, agent memory and handoffs");
     this.emptyStateText = "Type a question or a few words.";
+    this.setInstructions([
+      { command: "project:shop", purpose: "one project" },
+      { command: "kind:fact", purpose: "or session, handoff, decision, note" },
+      { command: "since:2030-01-31", purpose: "or until:" },
+    ]);
   }
 
   /** Keys typed during a search share its answer, which is always for the newest text. */
@@ -28,6 +35,7 @@ export class Search extends SuggestModal<Hit> {
     const labels = [
       hit.date ?? "undated",
       hit.superseded && "superseded",
+      hit.stale && "stale",
       hit.archived && "archived",
     ];
     row.createDiv({ text: hit.path, cls: "vaultkit-path" });
@@ -51,7 +59,7 @@ export class Search extends SuggestModal<Hit> {
 
   private async searchFor(query: string): Promise<Hit[]> {
     try {
-      const { hits } = await this.host.read<{ hits: Hit[] }>(["search", "--limit=20", "--", query]);
+      const { hits } = await this.host.read<{ hits: Hit[] }>(searchArguments(query));
       this.emptyStateText = "Nothing matches.";
       return hits;
     } catch (error) {
@@ -59,4 +67,13 @@ export class Search extends SuggestModal<Hit> {
       return [];
     }
   }
+}
+
+/** With filters and no words, the command lists the newest notes. */
+function searchArguments(typed: string): string[] {
+  const filters = [...typed.matchAll(FILTER)].map(
+    ([, name, quoted, bare]) => `--${name}=${quoted ?? bare}`,
+  );
+  const words = typed.replace(FILTER, "").trim();
+  return ["search", "--limit=20", ...filters, ...(words ? ["--", words] : [])];
 }

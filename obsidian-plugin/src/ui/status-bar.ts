@@ -71,7 +71,9 @@ function concerns(status: Status): string[] {
   const counted = (count: number, state: string) => count > 0 && `${count} ${state}`;
   // Obsidian keeps rewriting its own hidden files, and the user cannot commit them from here.
   const visible = status.uncommitted.filter((path) => !/(^|\/)\./.test(path));
+  const waiting = Object.values(status.waiting ?? {}).reduce((sum, count) => sum + count, 0);
   return [
+    counted(waiting, "waiting"),
     counted(visible.length, "uncommitted"),
     counted(status.queued.length + status.parked.length, "queued"),
     notSent(status),

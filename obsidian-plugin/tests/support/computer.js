@@ -69,7 +69,10 @@ export function makeComputer(files = {}, from = undefined) {
 
 /** The sample vault, with its live agent memory installed. */
 export function makeSampleComputer() {
-  const computer = makeComputer({}, resolve(PLUGIN, "../sample-vault"));
+  const computer = makeComputer(
+    { "vaultkit.toml": 'format = 1\nsources = ["~"]\n' },
+    resolve(PLUGIN, "../sample-vault"),
+  );
   const slug = computer.home.replace(/[^A-Za-z0-9]/g, "-");
   const memory = join(computer.home, ".claude/projects", slug, "memory");
   fs.cpSync(join(computer.root, ".agent-memory"), memory, { recursive: true });

@@ -5,6 +5,7 @@ import * as childProcess from "node:child_process";
 import { existsSync, readFileSync, readdirSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join, relative } from "node:path";
+import { setTimeout as pause } from "node:timers/promises";
 import * as mocks from "obsidian-test-mocks/obsidian";
 import { expect, onTestFinished, vi } from "vitest";
 
@@ -25,7 +26,11 @@ export async function startObsidian({ root }, { backend = BACKEND } = {}) {
   const idle = () => seen.processes.every((process) => process.ended);
   onTestFinished(async () => {
     plugin.unload();
-    await vi.waitUntil(idle, { timeout: 60_000 });
+    // One command can follow another, so the plugin is done only once it has stayed idle.
+    do {
+      await vi.waitUntil(idle, { timeout: 60_000 });
+      await pause(200);
+    } while (!idle());
     document.body.empty();
   });
 
@@ -50,7 +55,9 @@ export async function startObsidian({ root }, { backend = BACKEND } = {}) {
       const leaf = app.workspace.getLeaf(true);
       await leaf.open(Object.assign(mocks.MarkdownView.create2__(leaf), { save }));
       await leaf.openFile(app.vault.getFileByPath(path));
+      leaf.view.file = app.vault.getFileByPath(path);
       app.workspace.setActiveLeaf(leaf);
+      app.workspace.trigger("file-open", leaf.view.file);
     },
   };
 }

@@ -18,3 +18,9 @@ export function submitUpdate(obsidian, values) {
   for (const [name, value] of Object.entries(values)) field(name).value = value;
   press("Save and push");
 }
+
+export function answer(text) {
+  const input = find(".modal input");
+  input.value = text;
+  input.dispatchEvent(new Event("input"));
+}

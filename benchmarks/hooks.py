@@ -1,0 +1,84 @@
+"""Times the hooks that run during a session, and the MCP handshake, against a bare Python start.
+
+python -m benchmarks.hooks
+"""
+
+import json
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+from benchmarks.measure import VAULTKIT, commit_all, private_home, run, side_by_side, target
+from vaultkit.memory.claude.locate import memory_folder
+
+FACTS, SESSIONS = 200, 1_000
+HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "bench"}}
+HANDSHAKE = [
+    {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": HELLO},
+    {"jsonrpc": "2.0", "id": 2, "method": "tools/list"},
+]
+
+
+def build(home: Path) -> Path:
+    """Make a vault, and a project with memory. Return a fact that has expired."""
+    chance = random.Random(1)
+    words = ["".join(chance.choices("abcdefghilmnoprstu", k=7)) for _ in range(8_000)]
+    project, sessions = home / "shop", home / "vault" / "05-Sessions"
+    memory = memory_folder(project)
+    for folder in (project, sessions, memory):
+        folder.mkdir(parents=True)
+    (project / "README.md").write_text("# Shop\n")
+    commit_all(project)
+    for number in range(FACTS):
+        summary, body = (" ".join(chance.choices(words, k=count)) for count in (15, 400))
+        (memory / f"fact-{number}.md").write_text(f"---\ndescription: {summary}\n---\n{body}\n")
+    for number in range(SESSIONS):
+        text = f"---\nproject: shop\n---\n# Work\n\nRuled out {chance.choice(words)}.\n"
+        (sessions / f"2026-01-05-work-{number}.md").write_text(text)
+    commit_all(sessions.parent)
+    run([*VAULTKIT, "init", sessions.parent], codes=(0, 3))
+    fact = memory / "postage.md"
+    fact.write_text("---\nname: Postage bands\nexpires: 2020-01-01\n---\nThere are four.\n")
+    (memory / "labels.md").write_text("---\nname: Label margins\n---\nThey are 3 mm.\n")
+    return fact
+
+
+def warm(command: list[str], event: bytes) -> None:
+    """Ask until the hook speaks, so that a hook that gives up is never what is timed."""
+    for _ in range(10):
+        if subprocess.run(command, input=event, capture_output=True, check=True).stdout:
+            return
+        time.sleep(5)
+    sys.exit(f"{command[-1]} never answered.")
+
+
+def main() -> bool:
+    with tempfile.TemporaryDirectory() as scratch:
+        home = Path(scratch).resolve()
+        os.environ.update(private_home(home), GIT_AUTHOR_NAME="Bench", GIT_COMMITTER_NAME="Bench")
+        os.environ["EMAIL"] = "bench@example.invalid"
+        events = {
+            "memory-read": {"tool_input": {"file_path": str(build(home))}},
+            "prompt": {"prompt": "Why are the label margins so wide on the new printer?"},
+        }
+        cases = {"python -c pass": partial(run, [sys.executable, "-c", "pass"])}
+        for name, event in events.items():
+            given = json.dumps({"cwd": str(home / "shop"), **event}).encode()
+            warm([*VAULTKIT, "hook", name], given)
+            cases[name] = partial(run, [*VAULTKIT, "hook", name], stdin=given)
+        messages = "".join(f"{json.dumps(message)}\n" for message in HANDSHAKE).encode()
+        cases["mcp"] = partial(run, [*VAULTKIT, "mcp"], stdin=messages)
+        print(f"{FACTS} facts and {SESSIONS:,} sessions, with a warm cache")
+        costs = side_by_side(cases, rounds=9)
+    bare = costs["python -c pass"].cpu
+    met = [target(f"{name} / bare Python, CPU", costs[name].cpu / bare, 12) for name in events]
+    return all([*met, target("MCP start and handshake, seconds", costs["mcp"].wall, 1)])
+
+
+if __name__ == "__main__":
+    sys.exit(0 if main() else 1)

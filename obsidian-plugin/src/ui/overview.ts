@@ -1,0 +1,92 @@
+import type { Health, OpenQuestion, Overview, Session, Thread, Written } from "../backend/replies";
+import type { Host } from "../host";
+import { plural } from "../wording";
+import { askForText } from "./answer";
+import { drawProposal } from "./decisions";
+import { button, group, pagedList, pathOrLink } from "./elements";
+import { drawFindings } from "./findings";
+
+export function summarizeOverview({ threads, questions, proposals }: Overview): string {
+  const counts = {
+    "open thread": threads.length,
+    question: questions.length,
+    proposal: proposals.length,
+  };
+  const parts = Object.entries(counts).flatMap(([noun, n]) => (n ? [plural(n, noun)] : []));
+  return parts.length ? `${parts.join(", ")}.` : "Nothing is open or waiting.";
+}
+
+/** What is open and waiting in all projects, the most urgent first. */
+export function drawOverview(parent: HTMLElement, host: Host, overview: Overview): void {
+  const section = <Item>(
+    title: string,
+    severity: string,
+    items: Item[],
+    draw: (row: HTMLElement, host: Host, item: Item) => void,
+  ) => {
+    if (items.length === 0) return;
+    const element = group(parent, title, items.length, severity);
+    element.open = true;
+    pagedList(element, items, (row, item) => draw(row, host, item));
+  };
+  const { threads, questions, proposals, sessions, projects, since } = overview;
+  const blocked = threads.filter((thread) => thread.is_blocked);
+  const others = threads.filter((thread) => !thread.is_blocked);
+  section("Blocked threads", "error", blocked, drawThread);
+  section("Open threads", "info", others, drawThread);
+  section("Questions for you", "warning", questions, drawQuestion);
+  section("Proposals to confirm", "warning", proposals, drawProposal);
+  section(`Sessions since ${since}`, "info", sessions, drawSession);
+  section("Memory that needs attention", "warning", projects, drawHealth);
+}
+
+function drawThread(row: HTMLElement, host: Host, thread: Thread): void {
+  const { project, path, task, date, branch, machine, next, blockers } = thread;
+  pathOrLink(row, host.app, path).setText(task);
+  if (thread.is_blocked) row.createDiv({ text: `Blocked by: ${blockers}` });
+  if (next) row.createDiv({ text: `Next: ${next}` });
+  drawDetails(row, [project, date, branch, machine]);
+  button(row, "Close", () =>
+    askForText(host.app, {
+      title: `Close “${task}”?`,
+      label: "Why? The handoff itself stays as it is.",
+      yes: "Close the thread",
+      onYes: (reason) => send(host, ["close", `--reason=${reason}`, "--", path], `Closed ${task}.`),
+    }),
+  );
+}
+
+function drawQuestion(row: HTMLElement, host: Host, question: OpenQuestion): void {
+  const { project, repo, id, text, date } = question;
+  row.createDiv({ text });
+  drawDetails(row, [project, id, date]);
+  button(row, "Answer", () =>
+    askForText(host.app, {
+      title: `Answer ${id} in ${project}`,
+      label: text,
+      yes: "Send",
+      onYes: (answer) =>
+        send(host, ["answer", `--repo=${repo}`, "--", id, "-"], `Answered ${id}.`, answer),
+    }),
+  );
+}
+
+function drawSession(row: HTMLElement, { app }: Host, session: Session): void {
+  pathOrLink(row, app, session.path).setText(session.title);
+  drawDetails(row, [session.project, session.date]);
+}
+
+function drawHealth(row: HTMLElement, host: Host, { project, findings }: Health): void {
+  row.createEl("strong", { text: project });
+  drawFindings(row, host, findings);
+}
+
+function drawDetails(row: HTMLElement, details: (string | null)[]): void {
+  row.createDiv({ text: details.filter(Boolean).join(" · "), cls: "vaultkit-muted" });
+}
+
+function send(host: Host, args: string[], done: string, stdin?: string): Promise<void> {
+  return host.attempt(`Running ${args.join(" ")}`, () =>
+    host.write<Written>(args, () => done, stdin),
+  );
+}

@@ -1,0 +1,44 @@
+import { execFileSync } from "node:child_process";
+import * as fs from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+
+import { makeComputer, write } from "./support/computer.js";
+import { startObsidian } from "./support/obsidian.js";
+import { answer, find, press, texts } from "./support/page.js";
+
+test("a thread is closed, a question answered and a proposal confirmed from the pane", async () => {
+  const computer = makeComputer();
+  const shop = join(computer.home, "shop");
+  write(shop, { "README.md": "A shop.\n" });
+  execFileSync("git", ["init", "-q"], { cwd: shop });
+  const fields = ["--agent=claude", "--status=Half done", "--next=Go on", "--ran=make"];
+  const repo = `--repo=${shop}`;
+  computer.vaultkit("handoff", "Migrate <b>orders</b>", ...fields, "--blockers=No backup", repo);
+  computer.vaultkit("ask", "May I drop the table?", repo);
+  computer.vaultkit("decide", "Use cents", "--why=Floats drift", "--consequence=Integers");
+  const obsidian = await startObsidian(computer);
+  obsidian.app.workspace.setLayoutReady__();
+
+  await obsidian.run("Show overview");
+
+  await obsidian.notice(/^1 open thread, 1 question, 1 proposal\./);
+  expect(find(".vaultkit-error li").textContent).toContain("<b>orders</b>Blocked by: No backup");
+  await expect.poll(() => obsidian.statusItem.textContent).toContain("3 waiting");
+
+  press("Close");
+  answer("-- it was not needed");
+  press("Close the thread");
+  await expect
+    .poll(() => texts("summary"))
+    .toEqual(["Questions for you1", "Proposals to confirm1"]);
+
+  press("Answer");
+  answer("--yes, after a backup");
+  press("Send");
+  await expect.poll(() => texts("summary")).toEqual(["Proposals to confirm1"]);
+  expect(fs.readFileSync(join(shop, "ASK.md"), "utf8")).toContain("--yes, after a backup");
+
+  press("Confirm");
+  await expect.poll(() => texts("[role=status]")).toEqual(["Nothing is open or waiting."]);
+});

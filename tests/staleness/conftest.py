@@ -1,0 +1,22 @@
+import pytest
+
+from tests.staleness.scene import CART, Project
+
+
+@pytest.fixture
+def shop(home):
+    files = {
+        "src/cart.py": CART,
+        "src/app.py": "print('shop')\n",
+        "package.json": '{"scripts": {"seed": "node seed.js", "test": "vitest"}}',
+    }
+    return Project.create(home / "code/shop", files)
+
+
+@pytest.fixture
+def vault(desk, shop):
+    """A vault that mirrors the shop's memory."""
+    shop.remember(60, {"MEMORY.md": "- [Fact](fact.md) — totals\n", "fact.md": "Nothing yet.\n"})
+    desk.do("init", memory=[shop.root], default=True)
+    desk.do("sync")
+    return desk

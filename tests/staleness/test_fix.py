@@ -1,0 +1,177 @@
+import shutil
+
+import pytest
+
+from tests.staleness.scene import STALE
+from tests.support import cli, snapshot, write
+from vaultkit import Vault, VaultkitError
+from vaultkit.memory.claude.settings import expand
+from vaultkit.memory.entry_lines import entry_line
+
+SAID = "Totals are in `src/cart.py`, next to `src/app.py`.\n"
+MENDED = "Totals are in `lib/cart.py`, next to `src/app.py`.\n"
+
+
+def changes(result):
+    return [(item.code, item.line, item.before, item.after) for item in result.fixed]
+
+
+def mirrored(vault, name="fact.md"):
+    (path,) = (p for p in vault.pushed_files() if p.startswith("04-") and p.endswith(f"/{name}"))
+    return path
+
+
+@pytest.fixture
+def moved(shop):
+    """The shop, in which one of a fact's two paths was renamed and the other deleted."""
+    shop.remember(50, SAID)
+    shop.move(30, "src/cart.py", "lib/cart.py")
+    shop.commit(20, "Drop the app", {"src/app.py": None})
+    return shop
+
+
+def test_a_renamed_path_is_mended_without_a_vault_and_the_rest_stays_stale(
+    moved, home, monkeypatch
+):
+    rehearsed = cli("fix", "--repo", moved.root, "--dry-run")
+    assert "- src/cart.py\n  + lib/cart.py" in rehearsed.out
+    assert moved.fact() == SAID
+    result = Vault.fix_repo(moved.root)
+    assert changes(result) == [("stale-reference", 1, "src/cart.py", "lib/cart.py")]
+    assert moved.fact() == MENDED
+    assert [expand(path).read_text() for path in result.kept] == [SAID]
+    assert [item.target for item in result.left] == ["src/app.py"]
+    monkeypatch.setenv("XDG_CACHE_HOME", str(home / "empty-cache"))
+    assert moved.targets() == ["src/app.py"]
+    assert Vault.fix_repo(moved.root).fixed == ()
+
+
+def test_the_correction_reaches_the_agent_and_the_mirror_in_one_step(vault, moved):
+    vault.do("sync")
+    before = snapshot(vault.root), snapshot(moved.memory)
+    rehearsed = vault.do("fix", dry_run=True)
+    assert (snapshot(vault.root), snapshot(moved.memory)) == before
+    result = vault.do("fix")
+    assert (result.fixed, result.left) == (rehearsed.fixed, vault.do("check", STALE).findings)
+    assert result.pushed and result.finished
+    assert moved.fact() == MENDED == vault.pushed(mirrored(vault)) + "\n"
+    (archived,) = (p for p in vault.pushed_files() if p.startswith("_archive/04-"))
+    assert vault.read(archived) == SAID
+    assert [item.code for item in vault.do("check") if item.severity != "info"] == [
+        "stale-reference"
+    ]
+
+
+def test_a_new_index_line_does_not_repeat_the_path_that_is_mended(shop):
+    shop.remember(50, {"fact.md": "Totals are in src/cart.py now.\n", "MEMORY.md": "# Memory\n"})
+    shop.move(30, "src/cart.py", "lib/cart.py")
+    assert Vault.fix_repo(shop.root).left == ()
+    assert "Totals are in lib/cart.py" in (shop.memory / "MEMORY.md").read_text()
+
+
+def test_an_index_line_that_vaultkit_wrote_can_be_mended(shop):
+    shop.remember(50, {"fact.md": SAID, "MEMORY.md": entry_line("Totals", "fact.md", SAID)})
+    shop.move(30, "src/cart.py", "lib/cart.py")
+    assert Vault.fix_repo(shop.root).left == ()
+    assert MENDED.strip() in (shop.memory / "MEMORY.md").read_text()
+
+
+def test_a_mended_path_does_not_excuse_the_folder_that_it_left(shop):
+    shop.git("mv", "src/app.py", "app.py")
+    shop.move(30, "src/cart.py", "shop/src/cart.py")
+    shop.remember(0, "Code is in `src/`, and totals in `src/cart.py`.")
+    assert [item.target for item in Vault.fix_repo(shop.root).left] == ["src/"]
+
+
+def test_unmirrored_memory_leaves_no_trace_in_the_vault(desk, moved):
+    head = desk.git("rev-parse", "HEAD")
+    desk.do("fix", repo=moved.root)
+    desk.do("recheck", "fact", verified="read it", repo=moved.root)
+    assert "lib/cart.py" in moved.fact()
+    assert (desk.git("rev-parse", "HEAD"), desk.git("status", "--porcelain")) == (head, "")
+
+
+def test_a_projects_file_is_edited_and_not_committed(shop):
+    shop.commit(
+        50, "Instruct", {"AGENTS.md": SAID, "docs/CLAUDE.md": "[Cart](../src/cart.py#L3)\n"}
+    )
+    (shop.root / "CLAUDE.md").symlink_to("AGENTS.md")
+    shop.move(30, "src/cart.py", "lib/cart.py")
+    head = shop.commit(20, "Drop the app", {"src/app.py": None})
+    Vault.fix_repo(shop.root)
+    assert (shop.root / "CLAUDE.md").is_symlink()
+    assert (shop.root / "AGENTS.md").read_text() == MENDED
+    assert (shop.root / "docs/CLAUDE.md").read_text() == "[Cart](../lib/cart.py#L3)\n"
+    assert shop.git("rev-parse", "HEAD") == head
+    shop.commit(0, "Take the correction")
+    assert shop.targets() == ["src/app.py"]
+
+
+def test_a_file_outside_the_project_is_not_edited_because_the_project_imports_it(moved, home):
+    write(home, {"diary.md": SAID})
+    write(moved.root, {"CLAUDE.md": "@~/diary.md\n"})
+    result = Vault.fix_repo(moved.root)
+    assert (home / "diary.md").read_text() == SAID
+    assert not result.finished
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_only_the_bytes_of_the_path_change(shop, encoding):
+    text = "Café:  `{0}:12`\t\r\n~~src/cart.py~~ {0}, tests/src/cart.py\rsrc/cart.pyc ({0})"
+    shop.remember(50, {"fact.md": text.format("src/cart.py").encode(encoding)})
+    shop.move(30, "src/cart.py", "lib/cart.py")
+    Vault.fix_repo(shop.root)
+    assert (shop.memory / "fact.md").read_bytes() == text.format("lib/cart.py").encode(encoding)
+
+
+def test_a_foreign_home_and_an_unindexed_fact(shop):
+    fact = "---\nname: where\ndescription: Where [it] is\n---\nIn /Users/ada/code/shop.\n"
+    shop.remember(5, {"MEMORY.md": "# Memory\r\n", "fact.md": fact})
+    result = Vault.fix_repo(shop.root)
+    assert shop.fact().endswith("In ~/code/shop.\n")
+    assert shop.fact("MEMORY.md") == "# Memory\r\n- [where](fact.md) — Where \\[it\\] is\r\n"
+    assert result.left == ()
+
+
+def test_notes_codes_and_dismissals_limit_what_is_mended(vault, moved):
+    moved.remember(50, {"other.md": SAID, "third.md": SAID})
+    vault.do("sync")
+    vault.do("dismiss", "stale-reference", "third")
+    assert vault.do("fix", only="foreign-home").fixed == ()
+    assert len(vault.do("fix", ["other"], only="stale-reference").fixed) == 1
+    assert [moved.fact(f"{name}.md") for name in ("fact", "other")] == [SAID, MENDED]
+    vault.do("fix")
+    assert [moved.fact(f"{name}.md") for name in ("fact", "third")] == [MENDED, SAID]
+    for bad in (
+        {"notes": ["nowhere"]},
+        {"notes": [moved.root / "package.json"]},
+        {"only": "orphan"},
+    ):
+        with pytest.raises(VaultkitError):
+            vault.do("fix", **bad)
+
+
+def test_links_to_a_renamed_note_and_an_unlinked_session(desk):
+    links = "[[{0}#Part|it]] ![[{0}]] [t](../{1}.md#part) [[Topik]]\n"
+    desk.commit(
+        {"Notes/A.md": links.format("Topic", "Topic"), "05-Sessions/2026-02-01-b.md": "# B\n"}
+    )
+    desk.git("mv", "Topic.md", "New topic.md")
+    desk.commit({}, push=True)
+    desk.write({"Draft.md": "[[Topic]]\n"})
+    result = desk.do("fix")
+    assert desk.pushed("Notes/A.md") + "\n" == links.format("New topic", "New%20topic")
+    assert "[[New topic]]" in desk.pushed("Index.md")
+    assert "2026-02-01-b" in desk.pushed("Index.md")
+    assert desk.read("Draft.md") == "[[New topic]]\n"
+    assert "Draft.md" not in desk.pushed_files()
+    assert [item.target for item in result.left] == ["Topik"]
+
+
+def test_a_pending_restore(vault, shop):
+    vault.commit({mirrored(vault): "Corrected in the vault.\n"}, push=True)
+    assert [item.code for item in vault.do("fix").fixed] == ["memory-behind"]
+    assert shop.fact() == "Corrected in the vault.\n"
+    shutil.rmtree(shop.memory)
+    assert vault.do("fix", repo=shop.root).left == ()
+    assert shop.fact() == "Corrected in the vault.\n"

@@ -1,0 +1,38 @@
+def test_a_request_that_is_called_open_and_was_merged(shop):
+    shop.commit(20, "Drop the cart (#7)")
+    shop.commit(19, "Merge pull request #8 from acme/tax")
+    shop.commit(18, "Mention #9 in passing")
+    stale = [
+        "PR #7 is open.",
+        "**PR #8** (open) adds tax.",
+        "Pull request 7 is still awaiting review.",
+        "The work is in an open PR #7.",
+        "PR #7 is OPEN, NOT merged.",
+    ]
+    fine = [
+        "PR #9 is open.",
+        "PR #70 is open.",
+        "PR #7 is merged.",
+        "Issue #7 is open.",
+        "While PR #7 is open, do not deploy.",
+        "PR #7 was open for a week.",
+        "PR #7 is open.\n\nUpdate: #7 merged.",
+    ]
+    assert shop.flagged(50, stale + fine) == stale
+
+
+def test_unfinished_work_whose_branch_or_label_was_merged(shop):
+    shop.commit(20, "Merge branch 'feat/gift-cards'")
+    shop.commit(19, "SHOP-12: add coupons (#31)")
+    shop.commit(18, "docs: plan SHOP-13 (#32)")
+    stale = [
+        "Gift cards are in progress on `feat/gift-cards`.",
+        "---\ndescription: Plan for SHOP-12; build not started\n---\nSteps.",
+    ]
+    fine = [
+        "Refunds are in progress on `feat/refunds`.",
+        "---\ndescription: Plan for SHOP-13; build not started\n---\nSteps.",
+        "---\ndescription: SHOP-12 is done. The rest is not started\n---\nSteps.",
+        "Never rebase while `feat/gift-cards` is in progress.",
+    ]
+    assert shop.flagged(50, stale + fine) == stale

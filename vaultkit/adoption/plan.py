@@ -1,0 +1,132 @@
+"""Turns the evidence, and what the user named, into the settings that `init` writes."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from vaultkit.adoption.evidence import NEW_INDEX, Evidence, is_untouched_index
+from vaultkit.adoption.given import given_index, given_sessions
+from vaultkit.config import CONFIG_NAME, FORMAT, Settings, load_settings
+from vaultkit.files import read_if_present
+from vaultkit.gitsync.change import Edit
+from vaultkit.graph.index import LinkIndex
+from vaultkit.graph.walk import is_note, list_files
+from vaultkit.results.state import Candidate
+from vaultkit.sessions.sub_indexes import sub_indexes_in, unreached_lists
+from vaultkit.tomlfile import parse_toml
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass
+class Plan:
+    """The layout that `init` is about to adopt."""
+
+    settings: Settings
+    values: dict[str, object] = field(default_factory=dict)  # the settings to write
+    detected: list[str] = field(default_factory=list)  # those of them that the vault itself gave
+    candidates: list[Candidate] = field(default_factory=list)  # for each choice left in doubt
+    edits: list[Edit] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    unused_folder: Path | None = None  # the default sessions folder, once another is chosen
+
+    def tidy_up(self) -> None:
+        """Remove the folder that stood in for the sessions folder, if it is still empty."""
+        if self.unused_folder:
+            with suppress(OSError):
+                self.unused_folder.rmdir()
+
+    def set(self, key: str, value: str | tuple[str, ...], *, is_detected: bool = False) -> None:
+        self.settings = replace(self.settings, **{key: value})  # type: ignore[arg-type]
+        self.values[key] = value if isinstance(value, str) else list(value)
+        if is_detected:
+            self.detected.append(key)
+
+
+def plan_layout(
+    evidence: Evidence, index: PathLike | None = None, sessions: PathLike | None = None
+) -> Plan:
+    """Take what the user named, then what the settings say, then what the evidence is sure of."""
+    root = evidence.root
+    before = load_settings(root)
+    data = read_if_present(root / CONFIG_NAME)
+    stored = parse_toml(data or b"", root / CONFIG_NAME, FORMAT)
+    plan = Plan(before)
+    if index is not None:
+        plan.set("index", given_index(root, index))
+    if sessions is not None:
+        plan.set("sessions", given_sessions(root, sessions))
+    if not root.exists():
+        return plan
+
+    for key in ("sessions", "index"):
+        if key in plan.values or (data is not None and _is_settled(root, before, key)):
+            continue
+        guess = evidence.sessions() if key == "sessions" else evidence.index(plan.settings.sessions)
+        if guess.found and key not in stored:
+            plan.set(key, guess.found, is_detected=True)
+        elif guess.found != getattr(before, key):
+            plan.candidates += [Candidate(key, *found) for found in guess.candidates]
+    if data is None:
+        for key, folder in evidence.other_parts().items():
+            # A folder that holds the owner's map or sessions is no mirror and no archive.
+            in_use = (plan.settings.index, f"{plan.settings.sessions}/")
+            if key == "continuity" or not any(path.startswith(f"{folder}/") for path in in_use):
+                plan.set(key, folder, is_detected=True)
+    if data is None or plan.values:
+        _find_sub_indexes(plan, evidence, before)
+    if data is not None:
+        _leave_old_places(plan, root, before)
+    return plan
+
+
+def _is_settled(root: Path, settings: Settings, key: str) -> bool:
+    """Tell whether a setting names something in use, and not just the default that stood in."""
+    if getattr(settings, key) != getattr(Settings, key):
+        return True
+    if key == "sessions":
+        return _has_notes(root / settings.sessions)
+    return (root / settings.index).exists() and not is_untouched_index(root)
+
+
+def _has_notes(folder: Path) -> bool:
+    return any(map(is_note, list_files(folder)))
+
+
+def _find_sub_indexes(plan: Plan, evidence: Evidence, before: Settings) -> None:
+    """Add the lists of the chosen sessions, and drop those that were for another folder."""
+    graph, settings = evidence.graph, plan.settings
+    kept = [path for path in before.sub_indexes if path != settings.index]
+    if settings.sessions != before.sessions:
+        kept = [path for path in kept if _lists_a_session(graph, settings, path)]
+    found = sub_indexes_in(graph, replace(settings, sub_indexes=tuple(kept)))
+    if not (found or kept or _lists_a_session(graph, settings, settings.index)):
+        found = unreached_lists(graph, settings)
+    if (*kept, *found) != before.sub_indexes:
+        plan.set("sub_indexes", (*kept, *found), is_detected=bool(found))
+
+
+def _lists_a_session(graph: LinkIndex, settings: Settings, note: str) -> bool:
+    return any(target and settings.is_session(target) for _, target in graph.links_from(note))
+
+
+def _leave_old_places(plan: Plan, root: Path, before: Settings) -> None:
+    """Take back the empty index that stood in, and say what else a correction leaves behind."""
+    settings = plan.settings
+    if settings.index != before.index and (root / before.index).is_file():
+        if before.index == Settings.index and is_untouched_index(root):
+            plan.edits.append(Edit(before.index, NEW_INDEX, None))
+        elif before.index not in settings.sub_indexes:
+            plan.warnings.append(
+                f"{before.index} is no longer the index, and stays as it is. "
+                f"Run `vaultkit link` to list its sessions in {settings.index}."
+            )
+    if before.sessions == Settings.sessions != settings.sessions:
+        plan.unused_folder = root / before.sessions
+    is_inside_new = f"{before.sessions}/".startswith(f"{settings.sessions}/")
+    if not is_inside_new and _has_notes(root / before.sessions):
+        plan.warnings.append(
+            f"The notes in {before.sessions} stay there. "
+            f"Move any that are sessions into {settings.sessions}, and run `vaultkit link`."
+        )

@@ -1,0 +1,33 @@
+"""Checks on the folders and texts that commands are given."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from vaultkit.errors import VaultkitError
+from vaultkit.files import typed_path
+
+# Leaves a whole handoff far below the size at which a note is no longer read.
+MAX_TEXT_CHARS = 1_000_000
+
+
+def existing_folder(given: Path | None) -> Path:
+    folder = typed_path(given) if given else Path.cwd()
+    if not folder.is_dir():
+        raise VaultkitError(
+            "no-repository",
+            f"There is no folder at {folder}.",
+            "Give the repository's path here, with --repo DIR.",
+        )
+    return folder.resolve()
+
+
+def require_text(texts: Mapping[str, str], fix: str = "Give it some text.", more: str = "") -> None:
+    """Refuse texts that are blank or too long. `more` may be blank, and counts to the limit."""
+    if missing := [name for name, text in texts.items() if not text.strip()]:
+        raise VaultkitError("missing-field", f"Missing or empty: {', '.join(missing)}.", fix)
+    if len(more) + sum(map(len, texts.values())) > MAX_TEXT_CHARS:
+        raise VaultkitError(
+            "too-large",
+            f"The text is longer than the limit of {MAX_TEXT_CHARS:,} characters.",
+            "Put the bulk in a file, and name that file instead.",
+        )

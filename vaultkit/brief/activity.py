@@ -1,0 +1,85 @@
+"""The threads and sessions of all projects at once."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from vaultkit.brief.handoffs import find_handoffs, handoffs_in_repository, has_own_handoffs
+from vaultkit.brief.history import checkout_of, open_repository, sorted_by_git
+from vaultkit.brief.quoting import Masker
+from vaultkit.brief.sessions import scan_sessions
+from vaultkit.brief.threads import thread_of
+from vaultkit.context import Context
+from vaultkit.continuity.catalog import Catalog, Summary
+from vaultkit.continuity.drive import Drive
+from vaultkit.continuity.threads import FiledHandoff
+from vaultkit.continuity.whereabouts import whereabouts
+from vaultkit.projects.grouping import ProjectGroups
+from vaultkit.projects.project import Project
+from vaultkit.results.continuity import Thread
+from vaultkit.text import plural
+
+_SESSION_SECONDS = 30.0
+
+
+@dataclass
+class ProjectActivity:
+    """One project's open threads and its sessions, each newest first."""
+
+    project: Project  # its `root` is its checkout, if that is on this machine
+    handoffs: list[FiledHandoff] = field(default_factory=list)
+    threads: list[Thread] = field(default_factory=list)
+    sessions: list[Summary] = field(default_factory=list)
+
+
+@dataclass
+class Activity:
+    projects: list[ProjectActivity]
+    loose_sessions: list[Summary]  # those that name no project
+    warnings: list[str]
+
+
+def read_activity(context: Context, known: Iterable[Project] = ()) -> Activity:
+    """Group every handoff and session by project. `known` are projects found by other means.
+
+    Git is asked only in checkouts that have their own handoffs, or open threads on side branches.
+    """
+    place = whereabouts(context, context.root, None)
+    filed = find_handoffs(context, place.catalog)
+    warnings = [str(place.trouble)] if place.trouble else []
+    warnings += filed.warnings
+    sessions = scan_sessions(context, Catalog(Drive(context.root)), _SESSION_SECONDS).summaries
+    groups = ProjectGroups(place.notes, known)
+    subjects = [handoff.summary.subject for handoff in filed.handoffs]
+    groups.learn([*subjects, *(one.subject for one in sessions if one.subject.is_stated)])
+    by_project = {project: ProjectActivity(project) for project in groups.projects}
+    vague = 0
+    for handoff in filed.handoffs:
+        if project := groups.project_of(handoff.summary.subject):
+            by_project[project].handoffs.append(handoff)
+        else:
+            vague += 1
+    if vague:
+        warnings.append(f"{plural(vague, 'handoff')} matched no project. Add a `Repo:` line.")
+    loose = []
+    for session in sessions:
+        if session.subject.is_stated and (project := groups.project_of(session.subject)):
+            by_project[project].sessions.append(session)
+        else:
+            loose.append(session)
+
+    masker = Masker(context.root)
+    for group in by_project.values():
+        if (root := group.project.root) and has_own_handoffs(root):
+            group.handoffs += handoffs_in_repository(root, open_repository(root, []), warnings)
+        threads = sorted_by_git(group.project, group.handoffs, filed.ended_keys, None, warnings)
+        aside = next((one for one in threads.open if not one.is_on("")), None)
+        if checkout := checkout_of(aside, group.project.root):
+            threads = sorted_by_git(
+                group.project, group.handoffs, filed.ended_keys, checkout, warnings
+            )
+        group.threads = [thread_of(context, masker, group.project.title, t) for t in threads.open]
+    masker.save()
+    if place.catalog:
+        warnings += place.catalog.drive.warnings()
+        place.catalog.save()
+    return Activity(list(by_project.values()), loose, warnings)

@@ -1,0 +1,117 @@
+"""What git says in a brief: where it contradicts the handoff, and work that no note covers."""
+
+import os
+import time
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from vaultkit.brief.briefing import Briefing
+from vaultkit.brief.budget import Part, Rank
+from vaultkit.brief.history import GIT_SECONDS, History, checkout_of
+from vaultkit.brief.quoting import quoted
+from vaultkit.context import Context
+from vaultkit.continuity.contradictions import behind_remote, contradictions
+from vaultkit.continuity.decision import REPO_DECISIONS
+from vaultkit.continuity.journal import ASK, NOTES
+from vaultkit.continuity.stated import branch_of
+from vaultkit.continuity.threads import QUIET_DAYS
+from vaultkit.errors import VaultkitError
+from vaultkit.files import within
+from vaultkit.gitsync.project import ProjectRepo
+from vaultkit.gitsync.runner import GitError
+from vaultkit.text import plural, some
+
+_MAX_COMMITS = 5
+_MAX_FILES = 8
+_MAX_LINE = 100
+_RECENT_HANDOFFS = 50
+
+
+def git_warnings(context: Context, history: History) -> list[str]:
+    """Return where git contradicts the handoff that the brief leads with."""
+    try:
+        return within(GIT_SECONDS, partial(_compare, context, history))
+    except (GitError, TimeoutError) as error:
+        return [f"The handoff was not held against git: {error}."]
+
+
+def add_unwritten_work(context: Context, brief: Briefing, history: History) -> str | None:
+    """List the commits and changes that came after the last note, and return a line on them."""
+    repo = history.checkout
+    # The vault's own commits are notes.
+    if repo is None or context.root.is_relative_to(repo.top) or not history.is_complete:
+        return None
+    try:
+        commits, files = within(GIT_SECONDS, partial(_unwritten, history, repo))
+    except (GitError, TimeoutError, VaultkitError) as error:
+        brief.warnings.append(f"Git could not say whether work was left without a note: {error}")
+        return None
+    counts: list[str] = []
+    lines: list[str] = []
+    if commits:
+        counts.append(plural(len(commits), "commit"))
+        lines += (brief.masker.line(commit, _MAX_LINE) for commit in commits[:_MAX_COMMITS])
+    if files:
+        counts.append(plural(len(files), "changed file"))
+        lines.append(brief.masked(f"Uncommitted: {some(files, _MAX_FILES)}"))
+    if not counts:
+        return None
+    heading = "## Work that nobody wrote down (from git, unverified)"
+    brief.parts.append(Part("the unwritten work", heading, quoted("\n".join(lines)), Rank.STATE))
+    return f"No note or handoff covers {' and '.join(counts)}, listed below as unverified."
+
+
+def _compare(context: Context, history: History) -> list[str]:
+    repo, lead = history.checkout, history.lead
+    found = behind_remote(repo) if repo else []
+    if lead is None or lead.document is None or lead in history.threads.ended:
+        return found
+    subject = lead.summary.subject
+    is_placed = subject.is_stated and (subject.folders or subject.remotes)
+    is_own_file = repo is not None and lead.path.is_relative_to(repo.top)
+    # A project may span repositories.
+    if is_placed and not is_own_file and not history.who.here.owns(subject):
+        repo = checkout_of(lead)
+    if repo is None:
+        unseen = "The handoff was not held against git: its repository is not here."
+        return [unseen, *found] if branch_of(lead.document) else found
+    return contradictions(lead.document, lead.summary.day, repo, context.machine.name) + found
+
+
+def _unwritten(history: History, repo: ProjectRepo) -> tuple[list[str], list[str]]:
+    """Return this user's commits and the changed files that are newer than the last note."""
+    handoffs = history.threads.all[:_RECENT_HANDOFFS]
+    # A handoff from another branch says nothing of the work on this one.
+    own = [one for one in handoffs if not one.summary.branch or one.is_on(history.branch or "")]
+    own += filter(history.is_detached_here, handoffs)
+    times = [session.written_by for session in history.sessions[:1]]
+    times += (one.summary.written_by for one in own if not one.summary.commit)
+    if log := _changed_at(repo.top / NOTES, missing_too=False):
+        commit = repo.last_commit(NOTES)
+        times.append(commit.time if commit else log)
+    # Git keeps whole seconds. The handoff's commit tells apart those of the same second.
+    exact = [one.summary.written_by for one in own if one.summary.commit]
+    if not times and not exact:
+        times.append(time.time() - QUIET_DAYS * 86_400)
+    known = [one.summary.commit for one in handoffs]
+    commits = repo.own_commits(max([*times, *(moment - 1 for moment in exact)]), known)
+
+    notes = {one.path for one in handoffs} | {repo.top / NOTES, repo.top / ASK}
+    last_note = max(times + exact)
+    files = [
+        path
+        for path in repo.uncommitted()
+        if repo.top / path not in notes
+        and not path.startswith(f"{REPO_DECISIONS}/")
+        and _changed_at(repo.top / path, missing_too=True) > last_note
+    ]
+    return commits, files
+
+
+def _changed_at(path: Path, missing_too: bool) -> float:
+    """Return a file's time, or 0. With `missing_too`, a deleted one has its folder's time."""
+    for place in (path, *path.parents) if missing_too else (path,):
+        with suppress(OSError):
+            return os.lstat(place).st_mtime
+    return 0

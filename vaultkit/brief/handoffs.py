@@ -1,0 +1,135 @@
+"""Finds handoffs: in the continuity folder, parked on this machine, and in a repository."""
+
+import datetime
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from vaultkit.context import Context
+from vaultkit.continuity.catalog import Catalog, Summary
+from vaultkit.continuity.drive import Drive, DriveError
+from vaultkit.continuity.threads import FiledHandoff, handoff_paths, is_closing, is_handoff_name
+from vaultkit.files import home_relative
+from vaultkit.gitsync.project import ProjectRepo
+from vaultkit.text import plural
+from vaultkit.writing.parked import find_parked
+
+# Where repositories keep a handoff, or a folder of them.
+_USUAL_FOLDERS = ("", "docs", "doc", "notes", ".claude", ".codex", ".agents", ".ai", ".planning")
+_HANDOFF = r"hand[-_ ]?(?:off|over)"
+_DATE = r"(?:[-_ .]?\d[-_\d]*)?"
+# Not `payment-handoff.md` or `handoff-protocol.md`, which describe the product.
+_HANDOFF_FILE = re.compile(
+    rf"(?i){_DATE}(?:(?:session|agent|ai|claude|codex|project|current|latest|dev)[-_ ])?"
+    rf"{_HANDOFF}(?:[-_ ]notes)?{_DATE}\.md|\d{{4}}-?\d\d-?\d\d.*{_HANDOFF}.*\.md"
+)
+_HANDOFF_FOLDER = re.compile(rf"(?i)[._]?(?:session[-_ ])?{_HANDOFF}s?")
+_MAX_DATED_BY_GIT = 12
+
+
+@dataclass
+class FoundHandoffs:
+    """The handoffs of all projects, and what could not be read."""
+
+    handoffs: list[FiledHandoff] = field(default_factory=list)
+    ended_keys: set[str] = field(default_factory=set)  # those that a note closes or continues
+    warnings: list[str] = field(default_factory=list)
+    is_complete: bool = True
+
+
+def find_handoffs(context: Context, catalog: Catalog | None) -> FoundHandoffs:
+    """Return those in the continuity folder, if it is there, and those parked on this machine."""
+    found = FoundHandoffs(is_complete=catalog is not None)
+    parked, found.warnings = find_parked(context)
+    if parked:
+        found.warnings.append(
+            f"{plural(len(parked), 'handoff')} parked in {home_relative(parked[0].drive.root)}. "
+            "Run `vaultkit sync` once the continuity folder can be reached."
+        )
+    for drive in dict.fromkeys(one.drive for one in parked):
+        waiting = Catalog(drive)
+        for summary in waiting.summaries(one.name for one in parked if one.drive is drive):
+            label = f"{home_relative(drive.root / summary.path)}, parked"
+            found.handoffs.append(FiledHandoff(waiting, summary, label))
+            found.ended_keys.update(summary.ends)
+    if catalog:
+        try:
+            _add_filed(found, catalog)
+        except DriveError as error:
+            found.warnings.append(str(error))
+            found.is_complete = False
+    return found
+
+
+def handoffs_in_repository(
+    folder: Path, repo: ProjectRepo | None, warnings: list[str]
+) -> list[FiledHandoff]:
+    """Return the handoffs that a project keeps among its own files, such as `HANDOFF.md`."""
+    drive = Drive(folder)
+    try:
+        return _among_own_files(drive, repo)
+    except DriveError as error:
+        warnings.append(str(error))
+        return []
+    finally:
+        warnings += drive.warnings()
+
+
+def has_own_handoffs(folder: Path) -> bool:
+    """Say whether a project keeps handoffs among its files. It starts no process."""
+    return bool(handoffs_in_repository(folder, None, []))
+
+
+def _among_own_files(drive: Drive, repo: ProjectRepo | None) -> list[FiledHandoff]:
+    paths = drive.attempt("list", "", lambda: _usual_places(drive))
+    if not paths:
+        return []
+    catalog = Catalog(drive)
+    summaries = catalog.scan(paths, drive.seconds).summaries
+    catalog.save()
+    summaries.sort(key=lambda summary: summary.order, reverse=True)
+    if repo:
+        newest = summaries[:_MAX_DATED_BY_GIT]
+        summaries[:_MAX_DATED_BY_GIT] = (_dated_by_git(one, drive, repo) for one in newest)
+    return [
+        FiledHandoff(catalog, summary, home_relative(drive.root / summary.path))
+        for summary in summaries
+    ]
+
+
+def _add_filed(found: FoundHandoffs, catalog: Catalog) -> None:
+    paths = handoff_paths(catalog.drive)
+    scan = catalog.scan(paths, 2 * catalog.drive.seconds)
+    for summary in scan.summaries:
+        found.ended_keys.update(summary.ends)
+        if not is_closing(summary.path):
+            found.handoffs.append(FiledHandoff(catalog, summary, summary.path))
+    found.is_complete = len(scan.summaries) == len(paths)
+    if scan.unread:
+        found.warnings.append(
+            f"{plural(scan.unread, 'older handoff')} not read yet, to save time. "
+            "Each brief reads more of them."
+        )
+
+
+def _usual_places(drive: Drive) -> list[str]:
+    paths = []
+    for folder in _USUAL_FOLDERS:
+        if not (drive.root / folder).is_dir():
+            continue
+        for entry in (drive.root / folder).iterdir():
+            path = entry.relative_to(drive.root).as_posix()
+            if _HANDOFF_FILE.fullmatch(entry.name):
+                paths.append(path)
+            elif _HANDOFF_FOLDER.fullmatch(entry.name) and entry.is_dir():
+                paths += filter(is_handoff_name, drive.notes(path, depth=1))
+    return paths
+
+
+def _dated_by_git(summary: Summary, drive: Drive, repo: ProjectRepo) -> Summary:
+    """A clone or a switch of branch resets a file's time, so its last commit says more."""
+    commit = repo.last_commit(str(drive.root / summary.path))
+    if commit is None or summary.is_timed:
+        return summary
+    day = datetime.date.fromtimestamp(commit.time) if "date" in summary.lacks else summary.day
+    return summary._replace(day=day, moment=commit.time)

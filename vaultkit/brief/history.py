@@ -1,0 +1,271 @@
+"""What has been written down about the project that an agent is in: its threads and sessions."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
+from pathlib import Path
+
+from vaultkit.brief.handoffs import (
+    FoundHandoffs,
+    find_handoffs,
+    handoffs_in_repository,
+    has_own_handoffs,
+)
+from vaultkit.brief.renames import former_places
+from vaultkit.brief.sessions import scan_sessions
+from vaultkit.checkouts import checkout_top, git_dir
+from vaultkit.context import Context
+from vaultkit.continuity.agent_files import agent_folder
+from vaultkit.continuity.cached import CachedValues
+from vaultkit.continuity.catalog import Catalog, Summary
+from vaultkit.continuity.drive import READ_SECONDS, Drive, DriveError
+from vaultkit.continuity.journal import AGENT
+from vaultkit.continuity.stated import DETACHED
+from vaultkit.continuity.threads import FiledHandoff, Threads, sort_threads
+from vaultkit.continuity.whereabouts import Whereabouts, project_at, whereabouts
+from vaultkit.errors import VaultkitError
+from vaultkit.files import home_relative, typed_path, within
+from vaultkit.gitsync.project import ProjectRepo
+from vaultkit.gitsync.runner import GitError
+from vaultkit.memory.mirror import Mirror
+from vaultkit.projects.addresses import address
+from vaultkit.projects.described import Identified, identify
+from vaultkit.projects.project import Project
+from vaultkit.projects.subject import Subject
+from vaultkit.text import plural, some
+
+GIT_SECONDS = 5.0
+
+
+@dataclass
+class History:
+    who: Identified
+    catalog: Catalog | None  # of the continuity folder, if it can be reached
+    vault: Catalog
+    folder: Path | None  # holds the project's own files, if they are on this machine
+    checkout: ProjectRepo | None
+    branch: str | None
+    threads: Threads
+    sessions: list[Summary]  # newest first
+    warnings: list[str]
+    is_complete: bool  # every handoff could be read
+    has_superseding_session: bool  # of any project
+    mirror: Mirror  # read once, since that takes longer with each project
+    audited_folder: Path | None  # where the agent is, or else where the project is
+
+    @cached_property
+    def lead(self) -> FiledHandoff | None:
+        """The handoff that a brief leads with: an open one, or else the last that was written."""
+        here, opened = self.who.here, self.threads.open
+        # A project that is asked for by name also has the threads of other folders of that name.
+        nearest = [one for one in opened if self.is_detached_here(one)] or [
+            one for one in opened if not here.is_namesake(one.summary.subject)
+        ]
+        lead = Threads(open=nearest or opened).lead(self.branch or "")
+        return lead or next(iter(self.threads.all), None)
+
+    def is_detached_here(self, handoff: FiledHandoff) -> bool:
+        """Say whether it was written in this checkout, with no branch then or now to go by."""
+        if self.checkout is None or self.branch or handoff.summary.branch != DETACHED:
+            return False
+        return handoff.summary.subject.folders[:1] == [address(home_relative(self.checkout.top))]
+
+    @property
+    def has_newer_session(self) -> bool:
+        """Whether the newest session was written after the handoff that a brief leads with."""
+        if not self.sessions or self.lead is None:
+            return bool(self.sessions)
+        return self.sessions[0].written_by >= self.lead.summary.written_by
+
+
+def read_history(
+    context: Context, start: Path, project: str | None = None, may_move: bool = True
+) -> History:
+    """Gather the history of the project at `start`, or of the one named `project`.
+
+    With `may_move`, a named project's files are read in its own checkout, and not at `start`.
+    """
+    place = whereabouts(context, start, project)
+    filed = find_handoffs(context, place.catalog)
+    warnings = [str(place.trouble)] if place.trouble else []
+    warnings += filed.warnings
+    vault = Catalog(Drive(context.root))
+    all_sessions = _sessions(context, vault, warnings)
+    sessions = [session for session in all_sessions if session.subject.is_stated]
+    mirror, working_folder = Mirror.read(context), start
+    who = place.identified
+    if not project:
+        subjects = [one.summary.subject for one in filed.handoffs]
+        start, who = _innermost_known(start, place, subjects + [one.subject for one in sessions])
+
+    checkout = open_repository(start, warnings)
+    folder: Path | None = agent_folder(start) or start
+    if not project:
+        folders, remotes = former_places(mirror, who.here, filed.handoffs, checkout)
+        here = who.here.also_at(folders, remotes)
+        who = replace(who, here=here, project=who.project.also_at(folders, remotes))
+    owns = _remembering(who.project.owns)
+    handoffs = [one for one in filed.handoffs if owns(one.summary.subject)]
+    newest = max(handoffs, key=lambda one: one.summary.order, default=None)
+    is_elsewhere = bool(project) and not _is_here(who, newest)
+    if is_elsewhere and may_move:
+        checkout = checkout_of(newest)
+        folder = checkout.top if checkout else None
+    warnings += _unmatched(filed, owns, newest, who)
+    if folder and (may_move or not is_elsewhere):
+        handoffs += handoffs_in_repository(folder, checkout, warnings)
+
+    return History(
+        who=who,
+        catalog=place.catalog,
+        vault=vault,
+        folder=folder,
+        checkout=checkout,
+        branch=checkout.branch() if checkout else None,
+        threads=sorted_by_git(who.project, handoffs, filed.ended_keys, checkout, warnings),
+        sessions=[session for session in sessions if owns(session.subject)],
+        warnings=warnings,
+        is_complete=filed.is_complete,
+        has_superseding_session=any(session.supersedes for session in all_sessions),
+        mirror=mirror,
+        audited_folder=folder if is_elsewhere else working_folder,
+    )
+
+
+def open_repository(folder: Path, warnings: list[str]) -> ProjectRepo | None:
+    """Return a folder's repository. One that git cannot open is no reason to withhold the notes."""
+    try:
+        return ProjectRepo.at(folder)
+    except VaultkitError as error:
+        warnings.append(str(error))
+        return None
+
+
+def checkout_of(handoff: FiledHandoff | None, known: Path | None = None) -> ProjectRepo | None:
+    """Return a handoff's repository: the `known` one, or the one at the path that it gives."""
+    if handoff and known:
+        return open_repository(known, [])
+    note = handoff.document if handoff else None
+    for given in (note.get("repo"), note.value_of("checkout")) if note else ():
+        with suppress(OSError, ValueError):
+            path = typed_path(given.strip("` "))
+            if path.is_absolute() and within(READ_SECONDS, (path / ".git").exists):
+                return open_repository(path, [])
+    return None
+
+
+def sorted_by_git(
+    project: Project,
+    handoffs: list[FiledHandoff],
+    ended_keys: set[str],
+    checkout: ProjectRepo | None,
+    warnings: list[str],
+) -> Threads:
+    """Sort a project's handoffs, asking git which branches were merged."""
+    if checkout is None:
+        return sort_threads(project, handoffs, ended_keys, lambda _: False)
+    # A merge stays a merge, even after its branch and its commits are gone.
+    answers = CachedValues("merged", checkout.common_dir, 1)
+    sort = partial(sort_threads, project, handoffs, ended_keys)
+    try:
+        return within(GIT_SECONDS, partial(sort, partial(_was_merged, checkout, answers)))
+    except (GitError, TimeoutError) as error:
+        warnings.append(f"Merged branches may be listed as open, since git failed: {error}.")
+        return sort(lambda handoff: answers.get(handoff.key) is True)
+    finally:
+        answers.save()
+
+
+def _was_merged(repo: ProjectRepo, answers: CachedValues, handoff: FiledHandoff) -> bool:
+    """Ask git, unless it has answered for this handoff with the branches as they are now."""
+    summary = handoff.summary
+    # Two lists, since a fast-forward only moves the main branch to a commit that is listed already.
+    key, state = handoff.key, [repo.tips_of(summary.branch), repo.tips_of(*repo.main_names)]
+    if answers.get(key) not in (True, state):
+        is_merged = repo.was_merged(summary.branch, summary.commit, summary.ahead, summary.moment)
+        answers.set(key, is_merged or state)
+    return answers.get(key) is True
+
+
+def _sessions(context: Context, vault: Catalog, warnings: list[str]) -> list[Summary]:
+    try:
+        scan = scan_sessions(context, vault)
+    except DriveError as error:
+        warnings.append(str(error))
+        return []
+    if scan.unread:
+        count = plural(scan.unread, "older session")
+        warnings.append(f"{count} not read yet, to save time. Each brief reads more of them.")
+    return scan.summaries
+
+
+def _innermost_known(
+    start: Path, place: Whereabouts, subjects: list[Subject]
+) -> tuple[Path, Identified]:
+    """Go from a folder that nothing is written about to the project that encloses it."""
+    outer_folders = _enclosing_folders(start)
+    stated = [subject for subject in subjects if subject.is_stated]
+
+    def is_known(folder: Path, who: Identified) -> bool:
+        has_files = (folder / AGENT).is_file() or has_own_handoffs(folder)
+        return bool(who.note) or has_files or any(map(_remembering(who.project.owns), stated))
+
+    if outer_folders and not is_known(checkout_top(start) or start, place.identified):
+        for folder in outer_folders:
+            outer = project_at(folder)
+            # A note that merely mentions a path below `~/code` does not make that a project.
+            notes = [n for n in place.notes if n.subject.is_stated or n.names & outer.names]
+            if is_known(folder, who := identify(outer, None, notes)):
+                return folder, who
+    return start, place.identified
+
+
+def _enclosing_folders(start: Path) -> list[Path]:
+    """Return a submodule's superprojects, or a plain folder's parents short of the home folder."""
+    top = checkout_top(start)
+    if top is None:
+        home = Path.home().resolve()
+        return [folder for folder in start.parents if not home.is_relative_to(folder)]
+    outer = checkout_top(top.parent)
+    is_submodule = "modules" in (git_dir(top) or top).parts and (top / ".git").is_file()
+    return [outer, *_enclosing_folders(outer)] if outer and is_submodule else []
+
+
+def _remembering(owns: Callable[[Subject], bool]) -> Callable[[Subject], bool]:
+    """Thousands of notes share a few subjects, so each subject is judged once."""
+
+    @cache
+    def judge(is_stated: bool, is_exact: bool, project: str, *places: tuple[str, ...]) -> bool:
+        return owns(Subject(is_stated, is_exact, project, *map(list, places)))
+
+    return lambda subject: judge(*subject[:3], *map(tuple, subject[3:]))
+
+
+def _is_here(who: Identified, newest: FiledHandoff | None) -> bool:
+    """Say whether the working folder belongs to a project that was asked for by name."""
+    here, project = who.here, who.project
+    is_shared = here.folders & project.folders or here.remotes & project.remotes
+    return bool(is_shared or (newest and here.is_at(newest.summary.subject)))
+
+
+def _unmatched(
+    filed: FoundHandoffs,
+    owns: Callable[[Subject], bool],
+    newest: FiledHandoff | None,
+    who: Identified,
+) -> list[str]:
+    """Warn of handoffs that may be this project's, since they name none."""
+    vague = [
+        handoff.summary
+        for handoff in filed.handoffs
+        if not handoff.summary.subject.names_a_project(who.known)
+        and not owns(handoff.summary.subject)
+        and handoff.key not in filed.ended_keys
+        and (newest is None or handoff.summary.order > newest.summary.order)
+    ]
+    if not vague:
+        return []
+    paths = [one.path for one in sorted(vague, key=lambda one: one.order, reverse=True)]
+    count = plural(len(vague), "newer handoff" if newest else "handoff")
+    return [f"{count} matched no project: {some(paths)}. Add a `Repo:` line to say which."]

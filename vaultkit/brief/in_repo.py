@@ -1,0 +1,111 @@
+"""The part of a brief that comes from the project's own repository."""
+
+import datetime
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from vaultkit.brief.briefing import Briefing, dated_source
+from vaultkit.brief.budget import Rank
+from vaultkit.brief.quoting import quoted
+from vaultkit.continuity import journal
+from vaultkit.continuity.decision import REPO_DECISIONS, is_in_force
+from vaultkit.continuity.drive import Drive, DriveError
+from vaultkit.continuity.fields import parse_note
+from vaultkit.continuity.journal import AGENT, ASK, NOTES
+from vaultkit.dates import written_date
+from vaultkit.errors import VaultkitError
+from vaultkit.files import inside
+from vaultkit.gitsync.project import ProjectRepo
+from vaultkit.results.continuity import Question
+from vaultkit.text import one_line
+
+MEMORY = "MEMORY.md"
+NEW_ANSWER_DAYS = 7
+_MAX_DECISIONS = 10
+
+
+def add_repository(brief: Briefing, folder: Path, repo: ProjectRepo | None) -> bool:
+    """Quote the files that a project keeps for its agents. Say whether it has any."""
+    before = len(brief.parts)
+    try:
+        _add_files(brief, Drive(folder), repo)
+    except DriveError as error:
+        brief.warnings.append(str(error))
+    return len(brief.parts) > before
+
+
+def _add_files(brief: Briefing, drive: Drive, repo: ProjectRepo | None) -> None:
+    present = {name.lower(): name for name in sorted(drive.notes(depth=1), reverse=True)}
+    agent, notes, ask, memory = (
+        present.get(name.lower(), "") for name in (AGENT, NOTES, ASK, MEMORY)
+    )
+    files = drive.read_many(filter(None, (agent, ask, memory)))
+
+    def quote(path: str, rank: Rank) -> None:
+        if path in files:
+            note = parse_note(files[path])
+            brief.quote_note(path, dated_source(drive, path, note, repo), note, rank)
+
+    quote(agent, Rank.AGENT)
+    last_run = _add_log(brief, drive, notes, repo) if notes else None
+    if ask in files:
+        _add_questions(brief, drive, ask, files[ask], last_run, repo)
+    quote(memory, Rank.MEMORY)
+    _add_decisions(brief, drive, repo)
+    brief.warnings += drive.warnings()
+
+
+def _add_log(
+    brief: Briefing, drive: Drive, path: str, repo: ProjectRepo | None
+) -> datetime.date | None:
+    """Quote the log's last entries, and return the day of the very last."""
+    try:
+        text = drive.attempt("read", path, lambda: journal.end_of(inside(drive.root, path)))
+    except VaultkitError as error:
+        drive.skipped[path] = error
+        return None
+    text = journal.last_entries(brief.masker.whole(text))
+    source = dated_source(drive, path, None, repo)
+    days = [day for line in re.findall(r"(?m)^## .*", text) if (day := written_date(line))]
+    source = replace(source, date=max(days, default=source.date))
+    if text := re.sub(r"(?i)^# notes\s*(?:\n|$)", "", text):
+        brief.add(f"{path}, the end", source, quoted(text), Rank.LOG, keep_end=True)
+    return source.date
+
+
+def _add_questions(
+    brief: Briefing,
+    drive: Drive,
+    path: str,
+    data: bytes,
+    last_run: datetime.date | None,
+    repo: ProjectRepo | None,
+) -> None:
+    source = dated_source(drive, path, None, repo)
+    # An agent that slept for longer than a week has not seen the answer either.
+    recent = datetime.date.today() - datetime.timedelta(NEW_ANSWER_DAYS)
+    recent = min(recent, last_run or recent)
+    questions = journal.questions_in(data)
+    answered = [q for q in questions if q.answer and (q.answered or source.date) >= recent]
+    answered.sort(key=lambda question: question.answered or source.date)
+    waiting = [journal.preface_of(data), *(_line(q) for q in questions if not q.answer)]
+    brief.quote(f"{path}, open", source, "\n".join(waiting).strip(), Rank.QUESTIONS)
+    answers = "\n".join(map(_line, reversed(answered)))
+    brief.quote(f"{path}, newly answered", source, answers, Rank.URGENT)
+
+
+def _line(question: Question) -> str:
+    asked = f" ({question.date})" if question.date else ""
+    line = f"- {question.id}{asked}: {one_line(question.text)}"
+    if question.answer:
+        line += f"\n  Answer ({question.answered or 'undated'}): {one_line(question.answer)}"
+    return line
+
+
+def _add_decisions(brief: Briefing, drive: Drive, repo: ProjectRepo | None) -> None:
+    """Quote those that vaultkit confirmed, newest first. A team's own records are left alone."""
+    paths = sorted(drive.notes(REPO_DECISIONS, depth=1), reverse=True)[:_MAX_DECISIONS]
+    for path, data in drive.read_many(paths).items():
+        if (note := parse_note(data)).kind and is_in_force(note):
+            brief.quote_note(path, dated_source(drive, path, note, repo), note, Rank.DECISION)

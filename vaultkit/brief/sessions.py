@@ -1,0 +1,45 @@
+"""The part of a brief that comes from the vault's session notes."""
+
+from vaultkit.brief.briefing import Briefing
+from vaultkit.brief.budget import Part, Rank
+from vaultkit.context import Context
+from vaultkit.continuity.catalog import Catalog, Scan, Summary
+from vaultkit.dates import with_age
+from vaultkit.notes.names import stem_of
+from vaultkit.results.continuity import BriefSource
+from vaultkit.sessions.kinds import is_session_note
+
+_SECONDS = 1.5
+_MAX_LISTED = 5
+_MAX_TITLE = 120
+
+
+def scan_sessions(context: Context, vault: Catalog, seconds: float = _SECONDS) -> Scan:
+    """Summarise the vault's sessions, newest first. `vault` is a catalog of the vault itself."""
+    settings = context.settings
+    paths = [p for p in vault.drive.notes(settings.sessions) if is_session_note(settings, p)]
+    scan = vault.scan(paths, seconds)
+    vault.save()
+    scan.summaries.sort(key=lambda summary: summary.order, reverse=True)
+    return scan
+
+
+def add_sessions(
+    brief: Briefing, vault: Catalog, sessions: list[Summary], quote_newest: bool
+) -> None:
+    """List a project's latest sessions, which come newest first."""
+    listed = sessions[:_MAX_LISTED]
+    if listed and quote_newest and (note := vault.document(listed[0].path)):
+        newest = listed.pop(0)
+        source = BriefSource(str(vault.drive.root / newest.path), newest.day)
+        brief.quote_note(f"Session {newest.path}", source, note, Rank.STATE)
+    lines = []
+    for session in listed:
+        title = brief.masker.line(session.title or stem_of(session.path), _MAX_TITLE)
+        path = brief.masker.line(session.path, 2 * _MAX_TITLE)
+        lines.append(f"- {title} ({with_age(session.day)}): {path}")
+    if len(sessions) > _MAX_LISTED:
+        lines.append(f"- and {len(sessions) - _MAX_LISTED:,} earlier")
+    if lines:
+        part = Part("the list of sessions", "## Latest sessions", "\n".join(lines), Rank.DETAIL)
+        brief.parts.append(part)

@@ -1,0 +1,79 @@
+"""`archive`: a copy of a repository that has been checked where it lies."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from vaultkit.arguments import existing_folder
+from vaultkit.checkouts import checkout_top
+from vaultkit.continuity.archive import copy_in, folder_name, free_folder, problems_in, write_sums
+from vaultkit.continuity.drive import WRITE_SECONDS, Drive, DriveError
+from vaultkit.continuity.layout import PROJECTS, open_continuity
+from vaultkit.continuity.whereabouts import whereabouts
+from vaultkit.errors import VaultkitError
+from vaultkit.files import typed_path
+from vaultkit.gitsync.bundle import not_held, pack
+from vaultkit.gitsync.project import ProjectRepo
+from vaultkit.notes.names import slugify
+from vaultkit.results.continuity import ArchiveResult
+from vaultkit.writing.run import Run
+
+
+def archive(run: Run, folder: Path, project: str | None, to: Path | None) -> ArchiveResult:
+    repo = ProjectRepo.at(existing_folder(folder))
+    commit = repo and repo.commit_at("HEAD")
+    if not repo or not commit:
+        raise VaultkitError(
+            "no-repository",
+            f"{folder} is not a git repository with a commit.",
+            "Give the folder of a checkout whose work is committed.",
+        )
+    if not project or not project.strip():
+        project = whereabouts(run.context, repo.top, None).identified.project.title
+    run.refuse_secrets({"--project": project})
+    drive = _reachable(to) if to else open_continuity(run.context, WRITE_SECONDS)
+    parent = drive.spelled(f"{PROJECTS}/{folder_name(project.strip())}")
+    _refuse_work_tree(drive, parent)
+    run.warn(*(f"The archive does not hold {what}." for what in not_held(repo)))
+    day = str(run.today)
+    if run.dry_run:
+        free = drive.attempt("look at", parent, lambda: free_folder(drive.root / parent, day))
+        return run.result(ArchiveResult, path=drive.root / parent / free, verified=False)
+    with tempfile.TemporaryDirectory(prefix="vaultkit-") as scratch:
+        packed, name = Path(scratch), slugify(repo.main_checkout.name, "repository")
+        pack(repo, commit, packed / f"{name}.bundle", packed / f"{name}.zip")
+        write_sums(packed)
+        path = drive.root / copy_in(packed, drive, drive.make_folder(parent), day)
+    problems = tuple(problems_in(Drive(path, WRITE_SECONDS)))
+    return run.result(ArchiveResult, path=path, verified=not problems, problems=problems)
+
+
+def verify_archive(folder: Path) -> ArchiveResult:
+    drive = _reachable(folder)
+    problems = tuple(problems_in(drive))
+    return ArchiveResult(drive.root, not problems, problems)
+
+
+def _reachable(folder: Path) -> Drive:
+    drive = Drive(typed_path(folder).absolute(), WRITE_SECONDS)
+    try:
+        drive.require()
+    except DriveError as error:
+        if error.code != "drive-absent":
+            raise
+        fix = "Give a folder that exists, or mount its drive."
+        raise DriveError(error.code, error.message, fix) from error
+    return drive
+
+
+def _refuse_work_tree(drive: Drive, parent: str) -> None:
+    def work_tree() -> Path | None:
+        return checkout_top(Path(os.path.realpath(drive.root / parent)))
+
+    if top := drive.attempt("look at", parent, work_tree):
+        raise VaultkitError(
+            "inside-work-tree",
+            f"{drive.root / parent} is inside the git work tree {top}, "
+            "so a push there would publish the whole archived repository.",
+            "Pass --to DIR with a folder outside git, or run `vaultkit init --continuity DIR`.",
+        )

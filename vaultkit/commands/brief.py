@@ -1,0 +1,150 @@
+"""`brief`: what an agent with no context needs, within a budget. It writes only its cache."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from vaultkit.arguments import existing_folder
+from vaultkit.brief.against_git import add_unwritten_work, git_warnings
+from vaultkit.brief.briefing import Briefing
+from vaultkit.brief.budget import Fitted, Part, Rank, fit, length
+from vaultkit.brief.history import History, open_repository, read_history
+from vaultkit.brief.in_folder import add_decisions, add_standing_notes
+from vaultkit.brief.in_repo import add_repository
+from vaultkit.brief.memory_index import add_memory_index
+from vaultkit.brief.quoting import Masker
+from vaultkit.brief.sessions import add_sessions
+from vaultkit.brief.stale_memory import add_stale_memory
+from vaultkit.brief.threads import (
+    VERIFICATION,
+    add_handoff,
+    add_other_threads,
+    answer_lines,
+    thread_of,
+)
+from vaultkit.caller import current_agent
+from vaultkit.context import Context
+from vaultkit.continuity.handoff import UNCHECKED
+from vaultkit.continuity.layout import is_external, left_in_vault, reported
+from vaultkit.continuity.stated import DETACHED, branch_of
+from vaultkit.errors import VaultkitError
+from vaultkit.files import home_relative
+from vaultkit.results.continuity import Brief
+
+UNREAD = "what the unread handoffs say"
+_MAX_WARNING = 800
+
+
+def brief(
+    context: Context, project: str | None, repo: Path | None, budget: int, memory_index: bool | None
+) -> Brief:
+    if budget < 1:
+        raise VaultkitError("bad-budget", f"The budget is {budget}.", "Give a positive number.")
+    history = read_history(context, existing_folder(repo), project, may_move=repo is None)
+    briefing = Briefing(Masker(context.root), budget)
+    briefing.warnings += git_warnings(context, history) + history.warnings + left_in_vault(context)
+    opening = answer_lines(briefing, history)
+    if history.lead and not history.is_complete:
+        opening.append("Other handoffs could not be read, and may be newer: see the warnings.")
+    if history.has_newer_session:
+        opening.append("The newest word on this project is a session note, quoted below.")
+    if unwritten := add_unwritten_work(context, briefing, history):
+        opening.append(unwritten)
+    if history.checkout:
+        where = f"{home_relative(history.checkout.top)} on branch {history.branch or DETACHED}"
+        opening.append(f"Git says: {where}. Git outranks every note below.")
+
+    found, standing = _add_sources(context, briefing, history)
+    if memory_index is None:
+        memory_index = current_agent() == "codex"
+    if memory_index and history.folder:
+        found |= add_memory_index(briefing, history.folder)
+    add_stale_memory(context, history, briefing, standing)
+    result = _finished(context, briefing, history, opening, found)
+    briefing.masker.save()
+    return result
+
+
+def _add_sources(
+    context: Context, briefing: Briefing, history: History
+) -> tuple[bool, dict[str, str]]:
+    """Add the sources in their reading order.
+
+    Return whether any is about this very project, and the texts of the standing notes.
+    """
+    catalog, who, lead = history.catalog, history.who, history.lead
+    vault_repo = None if is_external(context) else open_repository(context.root, [])
+    found = bool(lead or who.note or history.sessions)
+    standing = add_standing_notes(briefing, catalog.drive, who.note, vault_repo) if catalog else {}
+    texts = list(reversed(standing.values()))
+    if lead:
+        add_handoff(briefing, lead)
+        add_other_threads(briefing, history)
+        open_notes = (handoff.document for handoff in (lead, *history.threads.open))
+        texts[:0] = (note.text for note in open_notes if note)
+    add_sessions(briefing, history.vault, history.sessions, history.has_newer_session)
+    if catalog:
+        found |= add_decisions(briefing, catalog, who.project, texts, vault_repo)
+        briefing.warnings += catalog.drive.warnings()
+        catalog.save()
+    briefing.warnings += history.vault.drive.warnings()
+    if history.folder:
+        found |= add_repository(briefing, history.folder, history.checkout)
+    return found, standing
+
+
+def _finished(
+    context: Context, briefing: Briefing, history: History, opening: list[str], found: bool
+) -> Brief:
+    masker, budget, title = briefing.masker, briefing.budget, history.who.project.title
+    warnings = [masker.line(warning, _MAX_WARNING) for warning in dict.fromkeys(briefing.warnings)]
+    parts = [Part("the opening", f"# Brief: {title}", "\n".join(opening), Rank.NEVER_CUT)]
+    if warnings:
+        listed = "\n".join(f"- {warning}" for warning in warnings)
+        parts.append(Part("the warnings", "## Warnings", listed, Rank.NEVER_CUT))
+    fitted = fit([*parts, *briefing.parts], budget - 1)  # printing adds a line end
+    if length(fitted.text) > budget:
+        warnings.append(
+            f"The brief is over its budget of {budget:,} characters: "
+            "the next step, the blockers and the warnings are never cut."
+        )
+    sources = (
+        replace(source, path=reported(context, source.path))
+        for part, source in briefing.sources.items()
+        if part in fitted.shown
+    )
+    lead = history.lead
+    open_threads = sorted(history.threads.open, key=lambda handoff: handoff is not lead)
+    return Brief(
+        text=fitted.text,
+        sources=tuple(dict.fromkeys(sources)),
+        warnings=tuple(warnings),
+        project=title,
+        found=found,
+        left_out=fitted.left_out,
+        missing=_missing(fitted, briefing, history),
+        expired=tuple(map(masker.whole, dict.fromkeys(briefing.expired))),
+        threads=tuple(thread_of(context, masker, title, handoff) for handoff in open_threads),
+        has_content=found or bool(briefing.parts),
+    )
+
+
+def _missing(fitted: Fitted, briefing: Briefing, history: History) -> tuple[str, ...]:
+    """Say what a fresh agent could not learn from the text that fits. A guess counts as nothing."""
+    lead = history.lead
+    note = lead.document if lead else None
+    fields = note.fields if note else {}
+    shown = {part.name for part in fitted.shown}
+    has_place = any(name.startswith("Handoff ") for name in shown)
+    has_ended = lead in history.threads.ended
+    verified = fields.get("verified", UNCHECKED).strip("*_. ").lower()
+    other_threads = [part for part in briefing.parts if part.rank == Rank.THREADS]
+    known = {
+        "repository": history.checkout or (has_place and {"repo", "remote"} & fields.keys()),
+        "branch": note and has_place and branch_of(note),
+        "what was verified": verified != UNCHECKED and VERIFICATION in shown,
+        "what blocks (blockers)": has_ended or fields.get("blockers"),
+        "next step": has_ended or fields.get("next"),
+        "the other open threads": all(fitted.shown.get(p) == p.text for p in other_threads),
+        UNREAD: history.is_complete,
+    }
+    return tuple(name for name, is_known in known.items() if not is_known)

@@ -1,0 +1,34 @@
+"""`close`: ends an open thread with a small note of its own. The handoff stays as it is."""
+
+from vaultkit.admission.secrets import warm_up
+from vaultkit.arguments import existing_folder, require_text
+from vaultkit.brief.handoffs import find_handoffs
+from vaultkit.brief.history import read_history
+from vaultkit.brief.naming import handoff_named
+from vaultkit.continuity.drive import WRITE_SECONDS
+from vaultkit.continuity.layout import CLOSED, open_continuity, reported
+from vaultkit.continuity.threads import closing_note
+from vaultkit.notes.names import slugify
+from vaultkit.results.continuity import CloseResult
+from vaultkit.writing.run import Run
+from vaultkit.writing.store import store
+
+
+def close(run: Run, name: str, reason: str) -> CloseResult:
+    warm_up()
+    context = run.context
+    require_text({"HANDOFF": name}, "Give the handoff's path, file name or task.", more=reason)
+    run.refuse_secrets({"HANDOFF": name, "--reason": reason})
+    drive = open_continuity(context, WRITE_SECONDS)
+    history = read_history(context, existing_folder(None))
+    handoff = handoff_named(context, history, name)
+    closed = reported(context, handoff.path)
+    if handoff.summary.is_done or handoff.key in find_handoffs(context, history.catalog).ended_keys:
+        run.warn(f"{handoff.label} had ended already, so nothing was written.")
+        return run.result(CloseResult, closed=closed)
+    text = closing_note(handoff, reason, run.machine, run.today)
+    run.refuse_secrets({"the closing note": text})
+    # Two machines that close one thread must not write one file.
+    stem = f"{run.today}-{slugify(run.machine)[:24]}-closed-{slugify(handoff.task)}"
+    store(run, drive, f"Close {handoff.path.stem}", (f"{CLOSED}/{stem}.md", text.encode()))
+    return run.result(CloseResult, closed=closed)

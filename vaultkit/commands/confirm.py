@@ -1,0 +1,91 @@
+"""`confirm`: a human makes a proposal a decision."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from vaultkit.admission.secrets import warm_up
+from vaultkit.caller import current_agent
+from vaultkit.continuity import decision
+from vaultkit.continuity.decision import (
+    REPO_DECISIONS,
+    find_in_force,
+    read_proposals,
+    repository_at,
+)
+from vaultkit.continuity.drive import WRITE_SECONDS, Drive
+from vaultkit.continuity.fields import FORMAT, Document
+from vaultkit.continuity.layout import DECISIONS, open_continuity, reported
+from vaultkit.errors import VaultkitError, future_format
+from vaultkit.notes.names import slugify, stem_of
+from vaultkit.results.continuity import DecisionResult, Proposal
+from vaultkit.writing.run import Run
+from vaultkit.writing.store import free_name, store
+
+
+def confirm(
+    run: Run,
+    id: str,
+    yes: bool,
+    approve: Callable[[Proposal], bool] | None,
+    repo: Path | None,
+) -> DecisionResult:
+    warm_up()
+    context = run.context
+    approve = None if yes else approve
+    if not (yes or approve or run.dry_run):
+        raise VaultkitError(
+            "needs-human",
+            "Only a human confirms a decision, and there is no terminal to ask at.",
+            "Run `vaultkit confirm ID` in a terminal. A script that has asked may pass --yes.",
+        )
+    if yes and (agent := current_agent()):
+        raise VaultkitError(
+            "needs-human",
+            f"--yes is refused inside {'Claude Code' if agent == 'claude' else 'Codex'}: "
+            "only a human confirms a decision.",
+            "Ask the user to run `vaultkit confirm ID` in their own terminal.",
+        )
+    drive = open_continuity(context, WRITE_SECONDS)
+    path, note, proposal = _find(drive, id.strip())
+    target = repository_at(repo or Path(proposal.repo)).top if repo or proposal.repo else None
+    if approve and not run.dry_run and not approve(proposal):
+        raise VaultkitError("cancelled", "Not confirmed.", f"Proposal {proposal.id} stays open.")
+    how = "at a terminal" if approve else "with --yes"
+    data = decision.decision_text(proposal, note, how, run.machine).encode()
+    run.refuse_secrets({"the proposal": data})
+    message, slug = f"Confirm {proposal.id}", slugify(proposal.title, "decision")
+    if target is None:
+        # A killed `confirm` may have written the decision, and left its proposal behind.
+        new = find_in_force(drive, DECISIONS, stem_of(path), proposal.id)
+        new = new or (f"{DECISIONS}/{stem_of(path)}.md", data)
+        stored = store(run, drive, message, new, remove=path)
+    else:
+        stored = _into_repository(run, Drive(target, WRITE_SECONDS), slug, proposal.id, data)
+        store(run, drive, message, None, remove=path)
+    return run.result(DecisionResult, id=proposal.id, path=reported(context, stored))
+
+
+def _into_repository(run: Run, repo: Drive, slug: str, id: str, data: bytes) -> Path:
+    with repo.turn_to_write(REPO_DECISIONS, run.dry_run):  # or two could take one number
+        if earlier := find_in_force(repo, REPO_DECISIONS, slug, id):
+            return repo.root / earlier[0]
+        path = f"{REPO_DECISIONS}/{decision.next_number(repo.notes(REPO_DECISIONS))}-{slug}.md"
+        if run.dry_run:
+            return repo.root / free_name(repo, path, data)
+        return repo.root / repo.write_new(path, data)
+
+
+def _find(drive: Drive, id: str) -> tuple[str, Document, Proposal]:
+    for path, (note, _) in read_proposals(drive).items():
+        proposal = decision.proposal_from(note, str(drive.root / path))
+        if id.lower() in (proposal.id.lower(), stem_of(path).lower()):
+            if note.is_from_the_future:
+                raise future_format(path, note.properties["format"], FORMAT)
+            return path, note, proposal
+    if drive.skipped:
+        raise next(iter(drive.skipped.values()))
+    raise VaultkitError(
+        "no-proposal",
+        f"No open proposal has the id {id!r}. It may be confirmed already.",
+        "List the open ones with `vaultkit decisions`.",
+    )

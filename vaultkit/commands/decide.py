@@ -1,0 +1,74 @@
+"""`decide`: proposes a decision. Only `confirm` makes it one."""
+
+from pathlib import Path
+
+from vaultkit.admission.secrets import warm_up
+from vaultkit.arguments import existing_folder, require_text
+from vaultkit.continuity import decision
+from vaultkit.continuity.decision import (
+    REPO_DECISIONS,
+    find_in_force,
+    read_proposals,
+    repository_at,
+)
+from vaultkit.continuity.drive import WRITE_SECONDS, Drive
+from vaultkit.continuity.fields import tidy
+from vaultkit.continuity.layout import DECISIONS, PROPOSALS, open_continuity, reported
+from vaultkit.continuity.whereabouts import whereabouts
+from vaultkit.errors import VaultkitError
+from vaultkit.files import home_relative
+from vaultkit.gitsync.project import ProjectRepo
+from vaultkit.notes.names import slugify
+from vaultkit.results.continuity import DecisionResult, Proposal
+from vaultkit.writing.run import Run
+from vaultkit.writing.store import store
+
+
+def decide(
+    run: Run,
+    title: str,
+    why: str,
+    consequence: str,
+    project: str | None,
+    repo: Path | None,
+) -> DecisionResult:
+    warm_up()
+    context = run.context
+    texts = {"title": title, "--why": why, "--consequence": consequence}
+    require_text(texts, "A proposal needs its reason and its consequence.")
+    folder = existing_folder(repo)
+    checkout = repository_at(folder) if repo else ProjectRepo.at(folder)
+    target = home_relative(checkout.main_checkout) if repo and checkout else ""
+    # In the vault, or in a home folder that is a repository, a decision is for every project.
+    is_in_project = checkout and checkout.top not in (context.root, Path.home().resolve())
+    about = None
+    if project or repo or is_in_project:
+        identified = whereabouts(context, folder, project).identified.project
+        project = identified.title
+        about = None if identified.is_chosen else identified
+    project = tidy(project or "")
+    run.refuse_secrets(texts | {"--project": project})
+    drive, today = open_continuity(context, WRITE_SECONDS), run.today
+    id = decision.proposal_id(title, why, consequence, project, target)
+    slug = slugify(title, "decision")
+    _refuse_if_decided(drive, DECISIONS, slug, id)
+    if checkout:
+        _refuse_if_decided(Drive(checkout.top), REPO_DECISIONS, slug, id)
+    path = f"{PROPOSALS}/{today}-{slug}.md"
+    proposal = Proposal(id, tidy(title), why, consequence, today, path, project, target)
+    data = decision.proposal_text(proposal, about).encode()
+    for known, (note, held) in read_proposals(drive).items():
+        if decision.id_of(note) == id:
+            path, data = known, held
+    stored = store(run, drive, f"Propose {id}", (path, data))
+    return run.result(DecisionResult, id=id, path=reported(context, stored))
+
+
+def _refuse_if_decided(drive: Drive, folder: str, name: str, id: str) -> None:
+    """Refuse a decision that is in force, so that the human is not asked about it twice."""
+    if earlier := find_in_force(drive, folder, name, id):
+        raise VaultkitError(
+            "already-decided",
+            f"That is a confirmed decision already: {home_relative(drive.root / earlier[0])}.",
+            "There is nothing to confirm. To change it, propose the new decision.",
+        )

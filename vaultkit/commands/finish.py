@@ -1,0 +1,52 @@
+"""Finishes a `remember`, `restore`, `resolve` or `prune` that was killed, before the next write."""
+
+from pathlib import Path
+
+from vaultkit.errors import VaultkitError
+from vaultkit.memory.begun import Begun, begun_notes, read_begun, taken_over
+from vaultkit.writing.run import Run
+
+
+def finish_killed(run: Run) -> None:
+    """Finish each killed command. One that still cannot finish waits, and blocks nothing."""
+    for note in () if run.dry_run else begun_notes(run.context.root):
+        try:
+            with taken_over(note) as is_killed:
+                if is_killed:
+                    begun = read_begun(note)
+                    run.warn(*_finish(begun, run))
+                    note.unlink()
+                    run.warn(f"Finished a {begun} that had been killed.")
+        except (VaultkitError, OSError) as error:
+            run.warn(f"A killed command cannot be finished. {error} To give it up, delete {note}.")
+
+
+def _finish(begun: Begun, next_write: Run) -> tuple[str, ...]:
+    """Do the rest of the command, and return its warnings."""
+    # Every write comes through this module, so the commands are loaded only after a kill.
+    from vaultkit.commands.prune import finish_prune
+    from vaultkit.commands.remember import finish_remember
+    from vaultkit.commands.resolve import finish_resolve
+    from vaultkit.commands.restore import finish_restore
+    from vaultkit.memory.new_fact import NewFact
+    from vaultkit.writing.mirroring import recover
+
+    run = Run(next_write.context, push=next_write.push and begun.push)
+    run.is_unattended = next_write.is_unattended
+    recover(run)
+    match begun.command, begun.arguments:
+        case "remember", {"fact": fact, "project": project, "old": old}:
+            finish_remember(run, NewFact.of(**fact), Path(project), old)
+            return run.outcome.warnings
+        case "restore", {"paths": paths}:
+            finish_restore(run, paths)
+        case "resolve", {"path": path, "keep": keep}:
+            finish_resolve(run, path, keep)
+        case "prune", {"reasons": reasons}:
+            finish_prune(run, reasons)
+        case _:
+            raise VaultkitError("bad-file", "Its note is damaged.", "Run that command again.")
+    if not run.took_effect:
+        problem = f"The {begun} cannot be committed now."
+        raise VaultkitError("cannot-write", problem, " ".join(run.outcome.warnings))
+    return run.outcome.warnings

@@ -1,0 +1,60 @@
+"""`vaultkit graph`: the links that Obsidian would resolve, whole or around one note."""
+
+import os
+from typing import TYPE_CHECKING
+
+from vaultkit.context import Context
+from vaultkit.errors import VaultkitError
+from vaultkit.graph.export import links_of, to_graphml, to_mermaid, to_networkx
+from vaultkit.graph.index import LinkIndex, load_index
+from vaultkit.graph.naming import find_note
+from vaultkit.graph.walk import is_note
+from vaultkit.results.reading import GraphExport, GraphLink
+
+if TYPE_CHECKING:
+    import networkx
+
+Around = str | os.PathLike[str] | None
+
+
+def graph(context: Context, around: Around, depth: int) -> "networkx.MultiDiGraph[str]":
+    return to_networkx(*_select(context, around, depth))
+
+
+def export_graph(context: Context, format: str, around: Around, depth: int) -> GraphExport:
+    writers = {"json": None, "graphml": to_graphml, "mermaid": to_mermaid}
+    if format not in writers:
+        raise VaultkitError(
+            "bad-format", f'There is no graph format "{format}".', f"Use {', '.join(writers)}."
+        )
+    index, paths, links = _select(context, around, depth)
+    write = writers[format]
+    skipped = {path: index.notes[path].unreadable for path in paths} | index.closed_folders
+    return GraphExport(
+        tuple(filter(is_note, paths)),
+        tuple(links),
+        write(to_networkx(index, paths, links)) if write else None,
+        tuple(f"{path} cannot be read: {reason}." for path, reason in skipped.items() if reason),
+    )
+
+
+def _select(
+    context: Context, around: Around, depth: int
+) -> tuple[LinkIndex, list[str], list[GraphLink]]:
+    """Return the index, and the notes and links that were asked for."""
+    index = load_index(context.root)
+    links = links_of(index)
+    if around is None:
+        return index, list(index.notes), links
+    import networkx
+
+    centre = find_note(context, around)
+    either_way = networkx.Graph((link.source, link.target) for link in links if link.target)
+    either_way.add_node(centre)
+    near = set(networkx.ego_graph(either_way, centre, radius=depth))
+    links = [
+        link
+        for link in links
+        if link.source in near and (link.target is None or link.target in near)
+    ]
+    return index, [path for path in index.notes if path in near], links

@@ -1,0 +1,249 @@
+"""`handoff`: what git knows and what the agent says, written where the next agent will look."""
+
+import datetime
+import hashlib
+import json
+import os
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from vaultkit.admission.secrets import warm_up
+from vaultkit.arguments import existing_folder, require_text
+from vaultkit.brief.history import read_history
+from vaultkit.brief.naming import handoff_named
+from vaultkit.caller import current_agent
+from vaultkit.continuity.decision import id_of, is_id
+from vaultkit.continuity.drive import WRITE_SECONDS, DriveError
+from vaultkit.continuity.fields import parse_note
+from vaultkit.continuity.handoff import Handoff
+from vaultkit.continuity.layout import DECISIONS, HANDOFFS, PROPOSALS, open_continuity
+from vaultkit.continuity.stated import DETACHED, is_nothing
+from vaultkit.continuity.whereabouts import Whereabouts, whereabouts
+from vaultkit.errors import VaultkitError
+from vaultkit.files import home_relative, typed_path, write_atomic
+from vaultkit.gitsync.project import ProjectRepo
+from vaultkit.gitsync.runner import GitError
+from vaultkit.machine import state_folder
+from vaultkit.notes.names import stem_of
+from vaultkit.results.continuity import HandoffResult
+from vaultkit.text import one_line, some
+from vaultkit.writing.parked import deliver_parked, park, takes_parked
+from vaultkit.writing.run import Run
+from vaultkit.writing.store import store
+
+_LONG_NEXT_STEP = 4_000
+
+
+def handoff(
+    run: Run,
+    given: Handoff,
+    repo: Path | None,
+    since: str | None,
+) -> HandoffResult:
+    warm_up()
+    context = run.context
+    given = _with_defaults(given)
+    _check(given)
+    folder = existing_folder(repo)
+    checkout = ProjectRepo.at(folder)
+    if checkout is None and not given.project.strip():
+        raise VaultkitError(
+            "missing-field",
+            f"Missing: repo and branch, since {folder} is not in a git repository.",
+            "Pass --repo DIR, or --project NAME for work that has no repository.",
+        )
+    whole = _with_git(given, folder, checkout, since)
+    place = whereabouts(context, folder, given.project)
+    decisions, warnings = _decisions(place, given.decisions)
+    whole = replace(whole, project=place.identified.project.title, decisions=decisions)
+    if len(given.next) + len(given.blockers) > _LONG_NEXT_STEP:
+        warnings.append("A brief never cuts --next or --blockers, and these are long. Use --body.")
+    if since is not None and (given.changed or checkout is None):
+        reason = "--changed gives the whole list" if given.changed else "there is no repository"
+        warnings.append(f"--since was not used: {reason}.")
+    if given.is_done and not (is_nothing(given.next) and is_nothing(given.blockers)):
+        warnings.append(
+            "No brief shows the --next or --blockers of work that is --done. "
+            "To keep them in view, hand off again without --done."
+        )
+    _refuse_secrets(run, given)
+    whole = replace(whole, machine=run.machine)
+    if whole.continues or whole.is_done:
+        whole = _ending_threads(run, whole, folder, given.project)
+    now = datetime.datetime.now().astimezone()
+    run.refuse_secrets({"the handoff": whole.render(now)})
+    written = now if run.dry_run else _first_written(whole, now)
+    name = whole.file_name(written.date(), context.settings.handoff_tag)
+    result = _write(run, name, whole.render(written).encode())
+    if place.catalog and not run.dry_run:
+        place.catalog.save()
+    run.warn(*warnings)
+    return replace(result, warnings=run.outcome.warnings)
+
+
+def _write(run: Run, name: str, data: bytes) -> HandoffResult:
+    """Store the handoff, or park it where it cannot reach the continuity folder now."""
+    context = run.context
+    try:
+        drive = open_continuity(context, WRITE_SECONDS)
+        path = store(run, drive, f"Hand off: {stem_of(name)}", (f"{HANDOFFS}/{name}", data))
+    except VaultkitError as error:
+        is_unwritable = isinstance(error, DriveError) or error.code == "cannot-write"
+        if not (is_unwritable and takes_parked(context)):
+            raise
+        run.warn(str(error))
+        return _parked(run, name, data)
+    if not run.took_effect and takes_parked(context):
+        # It is safe in the vault's queue, but a brief would not see it there.
+        return _parked(run, name, data)
+    delivered = deliver_parked(run).delivered
+    return run.result(HandoffResult, path=path, delivered=delivered)
+
+
+def _parked(run: Run, name: str, data: bytes) -> HandoffResult:
+    context = run.context
+    path = context.machine.fallback / name if run.dry_run else park(context, name, data)
+    run.leave_unfinished("`vaultkit sync` or the next handoff delivers the parked handoff.")
+    return run.result(HandoffResult, path=path, parked=True)
+
+
+def _with_defaults(given: Handoff) -> Handoff:
+    """Fill in what goes without saying: the calling agent, and that done work has no next step."""
+    given = replace(given, agent=given.agent.strip() or current_agent() or "")
+    if given.is_done:
+        return replace(given, next=given.next or "Nothing.", blockers=given.blockers or "none")
+    return given
+
+
+def _ending_threads(run: Run, whole: Handoff, folder: Path, project: str) -> Handoff:
+    """Name the continued handoffs by their keys. Say what `--done` does to other threads."""
+    history = read_history(run.context, folder, project, may_move=False)
+    keys = []
+    for name in whole.continues:
+        try:
+            keys.append(handoff_named(run.context, history, name).key)
+        except VaultkitError as error:
+            if history.is_complete:
+                raise
+            # The drive is away, which is no reason to lose this handoff.
+            run.warn(f"{error.message} It stays open: end it later with `vaultkit close`.")
+    if whole.is_done:
+        others = [
+            f'"{one.task}"'
+            for one in history.threads.open
+            if one.is_on(whole.branch) and one.key not in keys and not one.has_task(whole.task)
+        ]
+        if others and whole.ahead is None:
+            run.warn(f"Still open on this branch: {some(others)}. `vaultkit close` ends one.")
+        elif others:
+            run.warn(
+                f"This also ends the branch's other threads: {some(others)}. "
+                "Hand one off again to keep it open."
+            )
+    return replace(whole, continues=keys)
+
+
+def _check(given: Handoff) -> None:
+    fields = {
+        "task": given.task,
+        "--agent": given.agent,
+        "--status": given.status,
+        "--next": given.next,
+        "--blockers": given.blockers,
+        "--ran": "".join(given.ran),
+    }
+    fix = 'A fresh agent needs each of these. Where there is nothing to tell, write "none".'
+    require_text(fields, fix, more="".join([given.body, given.verified, *given.changed]))
+
+
+def _refuse_secrets(run: Run, given: Handoff) -> None:
+    """Scan each field by itself, so that a refusal names the option."""
+    names = ("task", "agent", "status", "next", "blockers", "verified", "body", "project")
+    texts = {name: getattr(given, name) for name in names}
+    lists = ("ran", "changed", "decisions", "continues")
+    texts |= {name: "\n".join(getattr(given, name)) for name in lists}
+    run.refuse_secrets(texts)
+
+
+def _with_git(given: Handoff, folder: Path, repo: ProjectRepo | None, since: str | None) -> Handoff:
+    top = repo.top if repo else folder
+    paths = list(dict.fromkeys(_from_top(path, top) for path in given.changed))
+    scope = "As named by the agent"
+    try:
+        if repo and not paths:
+            paths, scope = repo.changed(since)
+    except GitError as error:
+        raise VaultkitError(
+            "bad-repository",
+            f"git cannot say what changed in {top}: {error}",
+            "Name the files with --changed PATH.",
+        ) from error
+    given = replace(given, repo=home_relative(top), changed=paths, changed_scope=scope)
+    if repo is None:
+        return given
+    branch = repo.branch()
+    url, commit = repo.url_of(branch), repo.commit_at("HEAD")
+    if url.startswith(("/", "file:")):
+        url = home_relative(url.removeprefix("file://"))
+    if repo.main_checkout != top:
+        given = replace(given, checkout=home_relative(repo.main_checkout))
+    if commit:
+        given = replace(given, is_pushed=repo.is_pushed(commit), ahead=repo.ahead_of_main())
+    return replace(given, remote=url, branch=branch or DETACHED, commit=commit or "")
+
+
+def _from_top(given: str, top: Path) -> str:
+    """Return a changed file's path from the top of the repository, if it is in there."""
+    typed = typed_path(given)
+    from_here = Path(os.path.realpath(typed))
+    if from_here.is_relative_to(top) and (typed.is_absolute() or from_here.exists()):
+        return from_here.relative_to(top).as_posix()
+    return home_relative(typed) if typed.is_absolute() else typed.as_posix()
+
+
+def _decisions(place: Whereabouts, given: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Return the names to link, and warnings. A wrong name is no reason to lose the handoff."""
+    names = [stem_of(one_line(name).strip("[]")) for name in given if name.strip()]
+    warnings = []
+    with suppress(DriveError):
+        if names and place.catalog:
+            drive = place.catalog.drive
+            listed = drive.notes(DECISIONS), drive.notes(PROPOSALS)
+            if any(map(is_id, names)):
+                files = drive.read_many(listed[1] + listed[0]).items()
+                by_id = {id_of(parse_note(data)): stem_of(path) for path, data in files}
+                names = [by_id.get(name, name) for name in names]
+            decided, proposed = ({stem_of(path).casefold() for path in paths} for paths in listed)
+            for name in names:
+                if name.casefold() not in decided:
+                    is_proposal = name.casefold() in proposed
+                    what = "only a proposal" if is_proposal else f"not a note in {DECISIONS}/"
+                    warnings.append(f"--decision {name} is {what}, so briefs do not quote it.")
+    return names, warnings
+
+
+def _first_written(whole: Handoff, now: datetime.datetime) -> datetime.datetime:
+    """Return the time at which this very handoff was first written.
+
+    A rerun then has the same bytes and makes no duplicate: not after a kill, and not after a write
+    that timed out and then went through.
+    """
+    folder = state_folder() / "handoff-times"
+    path = folder / _digest([whole.repo, whole.agent, whole.task])
+    text = _digest([whole.render(datetime.datetime.min), str(now.date())])
+    with suppress(OSError, ValueError, KeyError):
+        return datetime.datetime.fromisoformat(json.loads(path.read_bytes())[text])
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+        write_atomic(path, json.dumps({text: now.isoformat()}).encode())
+        for old in folder.iterdir():
+            if old.stat().st_mtime < time.time() - 2 * 86_400:
+                old.unlink()
+    return now
+
+
+def _digest(texts: list[str]) -> str:
+    return hashlib.sha256(json.dumps(texts).encode()).hexdigest()[:24]

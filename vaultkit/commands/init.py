@@ -1,0 +1,268 @@
+"""`init`: create a vault or adopt one. It can be repeated, and overwrites nothing."""
+
+import os
+import shlex
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from vaultkit.admission import scanner
+from vaultkit.adoption.evidence import NEW_INDEX, Evidence
+from vaultkit.adoption.plan import plan_layout
+from vaultkit.config import CONFIG_NAME, EXTERNAL, FORMAT, Settings, load_settings, parse_settings
+from vaultkit.context import Context, enclosing_vault, find_vault
+from vaultkit.continuity.layout import create_missing, infer_tag, skeleton
+from vaultkit.errors import VaultkitError
+from vaultkit.files import read_if_present, typed_path
+from vaultkit.gitsync.branch import queue_for, remember_branch
+from vaultkit.gitsync.change import Change, Edit
+from vaultkit.gitsync.create import create_repository
+from vaultkit.gitsync.draft import writable
+from vaultkit.gitsync.objects import ignored_paths
+from vaultkit.gitsync.repo import Repo
+from vaultkit.machine import accept_vault, load_machine, save_machine
+from vaultkit.memory.choosing import joins_by_itself, unmirrored
+from vaultkit.memory.mirror import Mirror
+from vaultkit.results import WriteResult
+from vaultkit.results.state import InitResult
+from vaultkit.tomlfile import edit_toml
+from vaultkit.writing.memory_setup import MemoryOptions, MemorySetup
+from vaultkit.writing.run import Run
+from vaultkit.writing.save import refuse_unwritable
+
+_CONFIG_START = b"# vaultkit's settings for this vault, shared by every machine.\n"
+_GITIGNORE = b".obsidian/workspace*.json\n.trash/\n.DS_Store\n"
+_MESSAGE = "vaultkit: set up the vault"
+_REPORTED = ("index", "sub_indexes", "sessions", "mirror", "sources", "continuity")
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choices(MemoryOptions):
+    index: PathLike | None
+    sessions: PathLike | None
+    continuity: PathLike | None
+    fallback: PathLike | None
+    branch: str | None
+    default: bool
+
+
+def init(run: Run, path: PathLike | None, choices: Choices) -> InitResult:
+    root = vault_folder(path, publishes=bool(choices.memory or choices.all_memory))
+    is_new = not root.exists() or all(p.name in (".git", ".DS_Store") for p in root.iterdir())
+    before = read_if_present(root / CONFIG_NAME)
+    if not run.dry_run:
+        scanner.start_loading()  # a first run compiles its rules while the vault is read
+    layout = plan_layout(Evidence(root), choices.index, choices.sessions)
+    drive = _absolute(choices.continuity)
+    after, memory = _settings_file(root, before, layout.values, choices, drive)
+    settings = parse_settings(after, root)
+    edits = _new_files(root, settings, with_skeleton=bool(drive and drive.is_relative_to(root)))
+    if after != before:
+        edits.append(Edit(CONFIG_NAME, before, after))
+    edits += layout.edits
+    run.use(_as_accepted(Context(root, settings, load_machine()), choices))
+    memory.check(run)
+    run.warn(*layout.warnings)
+    _check_branch(root, choices.branch)
+    if edits and not is_new:
+        # Refuse while nothing has been written. The secret scan comes with the save, so that a
+        # first run fetches while the rules compile.
+        change = Change(_MESSAGE, edits=tuple(edits))
+        refuse_unwritable(run, change)
+        if run.dry_run:
+            run.side_run().save(change)
+    if drive and settings.continuity == EXTERNAL:
+        create_missing(drive, run.dry_run)  # the last step that can refuse, and the first to write
+    if run.dry_run:
+        run.add(WriteResult(changed=tuple(edit.path for edit in edits)))
+    else:
+        _write(run, edits, choices, memory, is_new)
+        layout.tidy_up()
+
+    context = run.context
+    mirror = Mirror.read(context)
+    if not is_new and settings.index not in run.outcome.changed:
+        run.warn(*_index_warnings(context))
+    if context.memory_left_out:
+        run.warn(context.memory_left_out)
+    return run.result(
+        InitResult,
+        vault=root,
+        is_new=is_new,
+        is_default=context.machine.default_vault in (root, None),
+        machine=run.machine,
+        **{key: getattr(settings, key) for key in _REPORTED},
+        published_to=publishing_address(root) if context.settings.sources else None,
+        detected=tuple(layout.detected),
+        candidates=tuple(layout.candidates),
+        unmirrored=unmirrored(mirror),
+        published=tuple(_published_projects(mirror)),
+        auto_sync=bool(context.machine.auto_sync),
+        joins_new_projects=joins_by_itself(context),
+        only_known=tuple(memory.retired.only_known),
+        retired_machine=choices.retire,
+    )
+
+
+def _write(
+    run: Run, edits: list[Edit], choices: Choices, memory: MemorySetup, is_new: bool
+) -> None:
+    """Create the folder and repository, store this machine's settings, and commit the new files."""
+    root = run.context.root
+    _prepare(root, run.context.settings, choices.branch, is_new)
+    if is_new:
+        edits.append(Edit(".gitignore", None, _GITIGNORE))
+    if choices.memory or choices.all_memory:
+        accept_vault(root)
+    memory.store(run)
+    run.use(_with_machine_settings(run.context, choices, _absolute(choices.continuity)))
+    if edits:
+        run.save(Change(_MESSAGE, edits=tuple(edits)))
+    elif queue_for(run.context.root, run.repo).read()[0]:
+        run.save()
+    memory.finish(run)
+    scanner.prepare()  # now, and not in the middle of an agent's first update
+
+
+def _as_accepted(context: Context, choices: Choices) -> Context:
+    """Leave memory out, unless the vault is accepted already or this `init` accepts it."""
+    becomes_default = choices.default or context.machine.default_vault is None
+    if choices.memory or choices.all_memory or becomes_default:
+        return context
+    return context.within_consent()
+
+
+def _published_projects(mirror: Mirror) -> list[str]:
+    """Name each project whose memory this machine publishes, by the path that it has here."""
+    places = (place for place in mirror.places if place.may_have_memory and not place.is_stopped)
+    return [place.checkout.path if place.checkout else place.source for place in places]
+
+
+def publishing_address(root: Path) -> str:
+    """Return the address of the vault's remote, or the vault's folder if it has none."""
+    repo = Repo.find(root) if root.exists() else None
+    upstream = repo.upstream(repo.branch() or "HEAD") if repo else None
+    if repo and upstream:
+        return repo.remotes[upstream.remote]
+    return str(root)
+
+
+def _absolute(path: PathLike | None) -> Path | None:
+    return None if path is None else Path(os.path.abspath(typed_path(path)))  # noqa: PTH100
+
+
+def _unnamed_folder(publishes: bool) -> Path:
+    """Choose the vault when no path was given: the usual one, unless this folder is another."""
+    here = Path.cwd()
+    if os.getenv("VAULTKIT_VAULT") or enclosing_vault(here):
+        return find_vault()
+    default = load_machine().default_vault
+    marks = (".obsidian", Settings.sessions)
+    is_vault = any((here / mark).exists() for mark in marks) or not any(here.iterdir())
+    if default and is_vault and publishes:
+        raise VaultkitError(
+            "no-vault",
+            f"Memory could be published in this folder or in the default vault, {default}.",
+            "Name the vault: `vaultkit init PATH --memory …`.",
+        )
+    return find_vault() if default and not is_vault else here
+
+
+def vault_folder(path: PathLike | None, publishes: bool) -> Path:
+    """Return the folder that `init` acts on. It `publishes` if it was asked to mirror memory."""
+    root = typed_path(_unnamed_folder(publishes) if path is None else path).resolve()
+    if root == Path.home().resolve() or root.is_file():
+        what = "a file" if root.is_file() else "the home folder"
+        raise VaultkitError(
+            "no-vault", f"{root} is {what}, not a vault.", "Name one: `vaultkit init ~/vault`."
+        )
+    return root
+
+
+def _settings_file(
+    root: Path,
+    before: bytes | None,
+    layout: dict[str, object],
+    choices: Choices,
+    drive: Path | None,
+) -> tuple[bytes, MemorySetup]:
+    data = before
+    if data is None:
+        defaults = load_settings(root)
+        usual = {key: getattr(defaults, key) for key in ("index", "sessions", "mirror", "archive")}
+        # Without this list, any existing mirror folder turns mirroring on, even a guessed one.
+        listed = {"sources": list(defaults.sources)} if "mirror" in layout else {}
+        data = edit_toml(_CONFIG_START, {"format": FORMAT, **usual, **layout, **listed})
+    elif layout:
+        data = edit_toml(data, layout)
+    settings = parse_settings(data, root)
+    memory = MemorySetup.plan(Context(root, settings, load_machine()), choices)
+    added = memory.choice.added
+    values: dict[str, object] = {}
+    if added or (before is None and settings.sources):
+        values["sources"] = [*settings.sources, *added]
+    if drive:
+        is_inside = drive.is_relative_to(root)
+        values["continuity"] = drive.relative_to(root).as_posix() if is_inside else EXTERNAL
+    has_handoffs = drive or "continuity" in layout
+    if has_handoffs and not settings.handoff_tag:
+        values["handoff_tag"] = infer_tag(drive or root / settings.continuity) or None
+    values = {k: v for k, v in values.items() if v not in (None, getattr(settings, k))}
+    return (edit_toml(data, values) if values else data), memory
+
+
+def _new_files(root: Path, settings: Settings, with_skeleton: bool) -> list[Edit]:
+    wanted = {settings.index: NEW_INDEX}
+    if with_skeleton:
+        wanted |= {f"{settings.continuity}/{k}": v.encode() for k, v in skeleton().items()}
+    writable(root, f"{settings.sessions}/note.md")
+    return [Edit(p, None, data) for p, data in wanted.items() if not writable(root, p).exists()]
+
+
+def _check_branch(root: Path, branch: str | None) -> None:
+    repo = Repo.find(root) if branch and root.exists() else None
+    if branch and not (
+        repo and (branch == repo.branch() or repo.commit_at(f"refs/heads/{branch}"))
+    ):
+        raise VaultkitError(
+            "no-branch", f"The vault has no branch {branch}.", "`git branch` lists them."
+        )
+
+
+def _prepare(root: Path, settings: Settings, branch: str | None, is_new: bool) -> None:
+    try:
+        (root / settings.sessions).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        problem = f"{error.filename} cannot be created: {error.strerror}."
+        raise VaultkitError("cannot-write", problem, "Choose a folder that you own.") from error
+    repo = Repo.find(root)
+    # A home folder may be a repository of dotfiles that ignores everything else.
+    if is_new and (
+        repo is None or ignored_paths(repo, [CONFIG_NAME, settings.index, ".gitignore"])
+    ):
+        create_repository(root)
+        repo = Repo.find(root)
+    if repo and branch:
+        remember_branch(repo, branch)
+
+
+def _with_machine_settings(context: Context, choices: Choices, drive: Path | None) -> Context:
+    old = context.machine.default_vault
+    is_default = choices.default or old is None
+    values = {
+        "name": choices.name,
+        "default_vault": context.root if is_default else None,
+        "continuity": drive if context.settings.continuity == EXTERNAL else None,
+        "fallback": _absolute(choices.fallback),
+    }
+    given = {key: str(value) for key, value in values.items() if value}
+    return replace(context, machine=save_machine(given)) if given else context
+
+
+def _index_warnings(context: Context) -> list[str]:
+    index, repo = context.settings.index, Repo.find(context.root)
+    if repo is None or repo.holds(index):
+        return []
+    return [
+        f"{index} is not in git yet. Commit it: `vaultkit sync --include {shlex.quote(index)}`."
+    ]

@@ -1,0 +1,160 @@
+"""`link`: add the session notes that the index lacks, and mend the lines of renamed ones."""
+
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from vaultkit.audit.sessions import unlinked_sessions
+from vaultkit.audit.survey import Survey
+from vaultkit.dates import written_date
+from vaultkit.errors import VaultkitError
+from vaultkit.files import inside, read_note
+from vaultkit.gitsync.change import Change, Edit, IndexEntry
+from vaultkit.gitsync.draft import Draft, Tree
+from vaultkit.gitsync.objects import CommitTree, ignored_paths
+from vaultkit.graph.naming import find_note
+from vaultkit.notes.names import stem_of
+from vaultkit.results.sessions import LinkResult
+from vaultkit.sessions.index import Index
+from vaultkit.sessions.kinds import is_session_note
+from vaultkit.sessions.linking import linked_notes, read_indexes
+from vaultkit.sessions.note import title_of
+from vaultkit.sessions.renames import moved_on_disk, renamed_links, with_mended_links
+from vaultkit.text import decode, plural, readable
+from vaultkit.writing.include import Includes
+from vaultkit.writing.rules import VaultRules
+from vaultkit.writing.run import Run
+
+
+class _Mending(NamedTuple):
+    """The edits that mend dead links, and the sessions that they now lead to."""
+
+    edits: list[Edit]
+    sessions: set[str]
+    former_paths: list[str]  # still in git, although their files have been renamed
+
+
+def link(
+    run: Run,
+    notes: Sequence[str | os.PathLike[str]],
+    *,
+    include: Sequence[str | os.PathLike[str]],
+) -> LinkResult:
+    context = run.context
+    includes = Includes(run)
+    includes.add_named(include)
+    includes.require_index()
+    survey = Survey(context)
+    wanted = _named(run, survey, notes) if notes else _all_unlinked(run, survey)
+    wanted = _without_symlinks(run, wanted)
+    entries = [_entry(survey, path) for path in wanted]
+    entries.sort(key=lambda entry: (entry.date or "9", entry.path))
+    mending = _mend_renamed(run, survey, includes, wanted)
+    added = tuple(entry for entry in entries if entry.path not in mending.sessions)
+
+    # A rehearsal finds the names that Obsidian cannot link to.
+    draft = Draft(context.root)
+    unlinkable = VaultRules(context).apply(Change("", entries=added), draft).warnings
+    if unlinkable:
+        linked = linked_notes(read_indexes(draft, context.settings)) | mending.sessions
+        entries = [entry for entry in entries if entry.path in linked]
+    includes.add_untracked(entry.path for entry in entries)
+    includes.add(mending.former_paths)
+    message = f"vaultkit: link {plural(len(entries), 'session')} from the index"
+    edits = (*includes.edits.values(), *mending.edits)
+    run.save(Change(message, edits=edits, entries=tuple(entries)) if edits or entries else None)
+    if unlinkable:
+        run.leave_unfinished(*unlinkable)
+    paths = tuple(entry.path for entry in entries)
+    return run.result(LinkResult, linked=paths, mended=tuple(sorted(mending.sessions)))
+
+
+def _all_unlinked(run: Run, survey: Survey) -> list[str]:
+    """Return the unlinked sessions, except those that were dismissed or that git ignores."""
+    is_dismissed = run.context.settings.is_dismissed
+    wanted = [p for p in unlinked_sessions(survey) if not is_dismissed("unlinked-session", p)]
+    ignored = ignored_paths(run.repo, wanted) if run.repo else set()
+    run.warn(*survey.warnings)
+    run.warn(*(f"{path} was not linked: git ignores it." for path in sorted(ignored)))
+    return [path for path in wanted if path not in ignored]
+
+
+def _named(run: Run, survey: Survey, notes: Sequence[str | os.PathLike[str]]) -> list[str]:
+    """Return the named sessions that are not linked yet. Any other kind of note is refused."""
+    settings = run.context.settings
+    named = list(dict.fromkeys(find_note(run.context, note) for note in notes))
+    for path in named:
+        if not settings.is_session(path):
+            problem = f"{path} is not a session note."
+            fix = f"Move it into {settings.sessions}/, or link it by hand."
+            raise VaultkitError("not-a-session", problem, fix)
+        if not is_session_note(settings, path, Draft(run.context.root).read):
+            problem = f"{path} is not a session note: it is named like a template, list or copy."
+            raise VaultkitError("not-a-session", problem, "Rename it if it is a session.")
+    run.warn(*(f"{path} is already linked." for path in named if path in survey.indexed))
+    return [path for path in named if path not in survey.indexed]
+
+
+def _without_symlinks(run: Run, paths: list[str]) -> list[str]:
+    """Leave out symlinks. vaultkit commits none, and what they lead to may be private."""
+    symlinks = [path for path in paths if (run.context.root / path).is_symlink()]
+    for path in symlinks:
+        run.leave_unfinished(
+            f"{path} was not linked: it is a symlink. Put the note there, or link it by hand."
+        )
+    return [path for path in paths if path not in symlinks]
+
+
+def _entry(survey: Survey, path: str) -> IndexEntry:
+    data = _read_inside(survey, path)
+    title = title_of(readable(decode(data or b"")), readable(stem_of(path)))
+    note = survey.index.notes.get(path)
+    # With no text, a date may come only from the name, and not from what a symlink leads to.
+    day = note.day if note and data is not None else written_date(stem_of(path))
+    return IndexEntry(path, title, str(day or ""))
+
+
+def _read_inside(survey: Survey, path: str) -> bytes | None:
+    """Read a note. What a symlink leads to outside the vault stays private."""
+    try:
+        return read_note(inside(survey.context.root, path))
+    except (OSError, VaultkitError):
+        return None
+
+
+def _mend_renamed(run: Run, survey: Survey, includes: Includes, unlinked: list[str]) -> _Mending:
+    """Find the unlinked sessions that a list still links to by a former name."""
+    settings, graph = run.context.settings, survey.index
+    mending = _Mending([], set(), [])
+    with_dead_links = [
+        path
+        for path in survey.session_lists
+        if any(target is None for _, target in graph.links_from(path))
+    ]
+    if not unlinked or not with_dead_links:
+        return mending
+
+    def on_disk(path: str) -> bytes | None:
+        return _read_inside(survey, path)
+
+    committed: Tree = Draft(graph.root).disk
+    if run.repo:
+        committed = CommitTree(run.repo, run.repo.commit_at("HEAD"))
+    in_git = committed.listing(settings.sessions)
+    vanished = [path for path in in_git if settings.is_session(path) and path not in graph.notes]
+    arrived = [path for path in unlinked if path not in in_git]
+    moved = moved_on_disk(vanished, arrived, committed.read, on_disk)
+    renames = survey.renames | moved
+    for path in with_dead_links:
+        # Only committed lines are mended, so that the owner's unfinished ones stay uncommitted.
+        before = includes.edits[path].after if path in includes.edits else committed.read(path)
+        if before is None:
+            continue
+        index = Index(path, before, graph.resolver, settings)
+        new_paths = renamed_links(index, set(unlinked), renames, on_disk)
+        after = with_mended_links(index, new_paths, graph.resolver)
+        if after.data != before:
+            mending.edits.append(Edit(path, before, after.data))
+            mending.sessions.update(path for path in new_paths.values() if path in after.links)
+    mending.former_paths.extend(old for old in vanished if renames.get(old) in mending.sessions)
+    return mending

@@ -1,0 +1,22 @@
+"""`log`: adds a dated entry to a repository's `NOTES.md`. It needs no vault."""
+
+from pathlib import Path
+
+from vaultkit.arguments import require_text
+from vaultkit.continuity import journal
+from vaultkit.continuity.agent_files import agent_file
+from vaultkit.continuity.journal import NOTES
+from vaultkit.continuity.shared_file import turn_at
+from vaultkit.results.continuity import EntryResult
+from vaultkit.writing.run import Run
+
+
+def log(run: Run, text: str, repo: Path | None) -> EntryResult:
+    texts = {"the text": text}
+    require_text(texts)
+    path = agent_file(repo, NOTES)
+    run.refuse_secrets(texts)
+    if not run.dry_run:
+        with turn_at(path) as file:
+            file.append(journal.addition(path, "# Notes", journal.log_entry(text)))
+    return run.result(EntryResult, path=path)

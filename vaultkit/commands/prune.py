@@ -1,0 +1,225 @@
+"""`prune`: move notes to the archive, take them out of their index, and log why."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from vaultkit.arguments import require_text
+from vaultkit.config import CONFIG_NAME
+from vaultkit.context import Context
+from vaultkit.errors import VaultkitError
+from vaultkit.gitsync.draft import Draft, writable
+from vaultkit.graph.index import load_index
+from vaultkit.graph.naming import find_note, is_archived
+from vaultkit.graph.resolve import fold
+from vaultkit.memory.agent import MemoryWriter, writing_memory
+from vaultkit.memory.archive import archive
+from vaultkit.memory.claude.settings import expand
+from vaultkit.memory.copying import Report
+from vaultkit.memory.index import INDEX_NAME, entries
+from vaultkit.memory.layout import is_conflict_copy
+from vaultkit.memory.ledger import read_ledger, save_ledger
+from vaultkit.memory.mirror import Mirror, changing
+from vaultkit.memory.pruning import expired_facts, logged_line, prune_fact
+from vaultkit.memory.publishing import secret_in
+from vaultkit.memory.survey import SourceSurvey
+from vaultkit.notes.names import stem_of
+from vaultkit.results.memory import PruneResult
+from vaultkit.sessions.linking import read_indexes
+from vaultkit.text import decode, one_line, plural, readable, some
+from vaultkit.writing.mirroring import recover, tell
+from vaultkit.writing.run import Run
+
+_JUST_CHANGED = "The agent has just changed it. Read it, and prune it again if it is still wrong."
+
+
+def prune(
+    run: Run,
+    notes: Sequence[str | os.PathLike[str]],
+    *,
+    expired: bool,
+    reason: str,
+) -> PruneResult:
+    """Archive the notes and facts, and then take the facts out of this machine's agent memory."""
+    require_text({"--reason": reason}, "Say why it goes; the log keeps that.")
+    if not notes and not expired:
+        raise VaultkitError("usage", "No note was named.", "Name the notes, or pass --expired.")
+    reason = one_line(readable(reason))
+    run.refuse_secrets({"--reason": reason})
+    context = run.latest_context()
+    recover(run)
+    mirror = Mirror.read(context)
+    found = {os.fspath(note): _find(mirror, note) for note in notes}
+    reasons = {path: reason for path in found.values() if path}
+    repeats = [f"{note} was already pruned." for note, path in found.items() if not path]
+    for survey in mirror.surveys if expired else ():
+        days = expired_facts(survey).items()
+        reasons |= {survey.path(name): f"{reason} (It expired on {day}.)" for name, day in days}
+    if context.memory_left_out:
+        run.warn(context.memory_left_out)
+    if not reasons and not repeats:
+        run.warn("No mirrored fact has expired.")
+        return run.result(PruneResult)
+    pruning = _Pruning(run, reasons)
+    pruning(Draft(context.root))  # refuses while nothing has been written
+    warnings = repeats + _link_warnings(context, pruning)
+    with run.finishable("prune", some(list(reasons)), reasons=reasons):
+        run.save(jobs=[pruning, _Retirement(run, paths=list(reasons))])
+    if not run.took_effect:
+        run.warn("Nothing was pruned. Run the same command again once that is mended.")
+        return run.result(PruneResult)
+    run.warn(*warnings)
+    return run.result(PruneResult, pruned=tuple(reasons), archived=tuple(pruning.archived))
+
+
+def finish_prune(run: Run, reasons: dict[str, str]) -> None:
+    """Do what a killed run left undone. `reasons` says why each vault path goes."""
+    run.save(jobs=[_Pruning(run, reasons), _Retirement(run, paths=list(reasons))])
+
+
+def _find(mirror: Mirror, note: str | os.PathLike[str]) -> str | None:
+    """Return a note's path, or None if it is archived already, as after a run that was killed."""
+    context, settings = mirror.context, mirror.context.settings
+    try:
+        located = context.locate(note, note=True)
+        path = located if (context.root / located).is_file() else find_note(context, note)
+    except VaultkitError as error:
+        # It may be in agent memory alone: not mirrored yet, or pruned by a run that was killed.
+        facts = _in_agent_memory(mirror, os.fspath(note))
+        if error.code == "no-note" and not facts and is_archived(context, note):
+            return None
+        if error.code == "ambiguous-note" or len(facts) != 1:
+            raise
+        path = facts[0]
+    is_needed = path in (*settings.indexes, CONFIG_NAME) or path.endswith(f"/{INDEX_NAME}")
+    if is_needed or path.startswith((f"{settings.archive}/", ".")) or is_conflict_copy(path):
+        raise VaultkitError(
+            "cannot-prune",
+            f"{path} cannot be pruned: it is an index, a setting, a conflict copy or archived.",
+            "Name a note or a fact. For a conflict, use `vaultkit resolve`.",
+        )
+    return path
+
+
+def _in_agent_memory(mirror: Mirror, given: str) -> list[str]:
+    """Find facts by name, by mirror path, or by the agent's own path, which findings give."""
+    wanted = given.replace("\\", "/").removesuffix(".md")
+    own_path = expand(given)
+    return [
+        survey.path(name)
+        for survey in mirror.surveys
+        for name in survey.hashes
+        if wanted in (stem_of(name), survey.path(name).removesuffix(".md"))
+        or own_path == survey.memory.path / name
+    ]
+
+
+@dataclass
+class _Pruning:
+    run: Run
+    reasons: dict[str, str]
+    archived: list[str] = field(default_factory=list)
+    unlinked_from: set[tuple[str, str]] = field(default_factory=set)
+
+    def __call__(self, draft: Draft) -> str:
+        context = self.run.latest_context()
+        mirror, settings = Mirror(context, draft, read_ledger(context)), context.settings
+        self.archived.clear()
+        for path, reason in self.reasons.items():
+            writable(draft.root, path)
+            data = draft.working(path)
+            if data is not None and data != draft.tree.read(path):
+                self.run.refuse_secret_files({path: data})
+            reason += self._unlist(draft, path)
+            if held := mirror.holding(path):
+                self._prune_fact(*held, reason)
+            elif data is not None:
+                self.archived.append(archive(draft, settings, path, data, reason))
+                draft.write(path, None, replaces=data)
+        if len(self.reasons) == 1:
+            return f"vaultkit: prune {next(iter(self.reasons))}"
+        return f"vaultkit: prune {plural(len(self.reasons), 'note')}"
+
+    def _prune_fact(self, survey: SourceSurvey, name: str, reason: str) -> None:
+        archived = prune_fact(survey, name, reason)
+        if not archived and name in survey.hashes and name not in survey.pruned:
+            # Its only text may not enter the vault, and nothing is deleted unarchived.
+            self.run.refuse_secrets({name: survey.memory.files[name]})
+        self.archived += archived
+        index = survey.path(INDEX_NAME)
+        named = (entry.target for entry in entries(decode(survey.draft.read(index) or b"")))
+        if fold(stem_of(name)) not in (fold(stem_of(target)) for target in named):
+            self.unlinked_from.add((survey.path(name), index))
+
+    def _unlist(self, draft: Draft, path: str) -> str:
+        """Take a note out of the indexes, and return the removed lines as the log keeps them."""
+        kept = ""
+        for index in read_indexes(draft, self.run.context.settings):
+            after, lines = index.without(path)
+            if lines:
+                draft.write(index.path, after.data)
+                kept += "".join(logged_line(index.path, line) for line in lines)
+            if path not in after.links:
+                self.unlinked_from.add((path, index.path))
+        return kept
+
+
+@dataclass
+class _Retirement:
+    """Takes pruned facts out of agent memory. It runs once the archive is committed."""
+
+    run: Run
+    paths: list[str]
+
+    def __call__(self, draft: Draft) -> str:
+        context, report = self.run.latest_context(), Report()
+        if context.settings.sources and not self.run.dry_run:
+            with report.attempt("The agent may still load the pruned facts."):
+                with changing(context, draft, dry_run=False) as mirror, writing_memory() as writer:
+                    for survey, name in filter(None, map(mirror.holding, self.paths)):
+                        _retire(mirror, survey, name, writer, report)
+                report.warnings += writer.warnings
+        tell(self.run, report)
+        return "vaultkit: retire pruned facts"
+
+
+def _retire(
+    mirror: Mirror, survey: SourceSurvey, name: str, writer: MemoryWriter, report: Report
+) -> None:
+    if survey.place.is_stopped:
+        report.warnings.append(
+            f"This machine does not mirror {survey.place.source}, so if its agent has {name}, that "
+            "stays. Delete it from the agent's memory yourself."
+        )
+    if survey.memory.problem or survey.memory.was_skipped(name):
+        return
+    failure = f"The agent still loads {survey.memory.path / name}."
+    old = survey.memory.files.get(name)  # one that has gone may have left its entry
+    if old is not None and not survey.is_pruned(name, survey.hashes[name]):
+        if secret_in(survey, name, old):
+            fix = "Remove the value, then prune it again."
+            report.fail(f"{failure} It holds a secret, so it cannot be archived. {fix}")
+        else:
+            report.fail(f"{failure} {_JUST_CHANGED}")
+        return
+    mirror.ledger.note_removed(str(survey.memory.path), [name])
+    save_ledger(mirror.context, mirror.ledger)
+    with report.attempt(failure):
+        if not writer.open(survey.memory.path).retire(name, old):
+            report.fail(f"{failure} {_JUST_CHANGED}")
+
+
+def _link_warnings(context: Context, pruning: _Pruning) -> list[str]:
+    backlinks, warnings = load_index(context.root).backlinks, []
+    for path in pruning.reasons:
+        sources = [
+            source
+            for source in backlinks.get(path, ())
+            if (path, source) not in pruning.unlinked_from
+            and source not in pruning.reasons
+            and not source.startswith(f"{context.settings.archive}/")
+        ]
+        if sources:
+            names = some(sources, 8)
+            warnings.append(f"Links to {path} will break or lead to the archive: {names}.")
+    return warnings

@@ -1,0 +1,101 @@
+"""One note with its backlinks, from the vault or the continuity folder and nowhere else."""
+
+import os
+import re
+from functools import partial
+from pathlib import Path
+
+from vaultkit.context import Context
+from vaultkit.continuity.drive import Drive
+from vaultkit.continuity.layout import continuity_folder, is_external, reported
+from vaultkit.errors import VaultkitError
+from vaultkit.files import inside, within
+from vaultkit.graph.index import load_index
+from vaultkit.graph.naming import find_note
+from vaultkit.graph.walk import is_note
+from vaultkit.results.reading import NoteText
+from vaultkit.text import decode, readable
+
+_BACKLINK_SECONDS = 5.0
+_WIKILINK = re.compile(r"!?\[\[([^#|\]]*)[^\]]*\]\]")
+_MAX_NAME = 1_000
+
+
+def read(context: Context, note: str | os.PathLike[str]) -> NoteText:
+    name = os.fspath(note).strip()
+    if link := _WIKILINK.fullmatch(name):
+        name = link[1].strip()
+    if not name or "\0" in name or len(name) > _MAX_NAME:
+        raise _no_note(name)
+    try:
+        folder, path = _find(context, name)
+    except (OSError, RuntimeError) as error:  # too long for the disk, or `~nobody`
+        raise _no_note(name) from error
+    drive = Drive(folder)
+    drive.attempt("look at", path, partial(_require_note, folder, path))
+    text = readable(decode(drive.read(path) or b""))
+    whole = reported(context, folder / path)
+    if folder == context.root:
+        return NoteText(whole, text, tuple(load_index(folder).backlinks.get(path, ())))
+    try:
+        sources = within(_BACKLINK_SECONDS, lambda: load_index(folder).backlinks.get(path, []))
+    except TimeoutError:
+        return NoteText(whole, text, (), (f"{folder} was too slow to search for backlinks.",))
+    return NoteText(whole, text, tuple(reported(context, folder / source) for source in sources))
+
+
+def stays_inside(context: Context, path: str) -> bool:
+    """Return whether a result's path is really in a vault, and not a symlink that leaves it."""
+    try:
+        folder, relative = _external(context, path) or (context.root, path)
+        inside(folder, relative)
+    except VaultkitError:
+        return False
+    return True
+
+
+def _find(context: Context, name: str) -> tuple[Path, str]:
+    if found := _external(context, name):
+        return found
+    # Results give paths from the vault's top, so those win over the working folder's.
+    exact = Path(os.path.normpath(context.root / name))
+    if exact.is_relative_to(context.root) and exact.is_file() and is_note(name):
+        return context.root, exact.relative_to(context.root).as_posix()
+    try:
+        return context.root, find_note(context, name)
+    except VaultkitError as error:
+        folder = continuity_folder(context)
+        if error.code != "no-note" or folder is None or not is_external(context):
+            raise
+        ending = f"/{name if is_note(name) else f'{name}.md'}".casefold()
+        paths = [path for path in Drive(folder).notes() if f"/{path}".casefold().endswith(ending)]
+        if len(paths) > 1:
+            problem = f"{name} could be {folder / paths[0]} or {folder / paths[1]}."
+            raise VaultkitError("ambiguous-note", problem, "Give its whole path.") from None
+        if not paths:
+            raise
+        return folder, paths[0]
+
+
+def _external(context: Context, name: str) -> tuple[Path, str] | None:
+    folder = continuity_folder(context)
+    if folder is None or not is_external(context):
+        return None
+    path = Path(os.path.normpath(Path(name).expanduser() if name.startswith("~/") else name))
+    return (folder, path.relative_to(folder).as_posix()) if path.is_relative_to(folder) else None
+
+
+def _require_note(folder: Path, path: str) -> None:
+    """Refuse all but a visible note. Dot folders hold plugins' settings and the trash."""
+    real = Path(os.path.realpath(inside(folder, path)))
+    parts = (*Path(path).parts, *real.relative_to(os.path.realpath(folder)).parts)
+    if any(part.startswith(".") for part in parts) or not (is_note(real.name) and real.is_file()):
+        raise _no_note(path)
+
+
+def _no_note(name: str) -> VaultkitError:
+    return VaultkitError(
+        "no-note",
+        f"The vault has no note {name[:200]!r}.",
+        "Give a Markdown note's name, or its path from the vault's top.",
+    )

@@ -1,0 +1,68 @@
+"""`recheck`: record that a fact was held against its sources today, and is true."""
+
+from pathlib import Path
+
+from vaultkit.arguments import existing_folder, require_text
+from vaultkit.audit.project import check_fact, project_notes
+from vaultkit.audit.standing import StandingNotes
+from vaultkit.context import Context
+from vaultkit.errors import VaultkitError
+from vaultkit.memory.index import INDEX_NAME
+from vaultkit.mending.choosing import chosen_note
+from vaultkit.mending.rewriting import Rewriter
+from vaultkit.mending.stamps import with_properties
+from vaultkit.results.audit import RecheckResult
+from vaultkit.staleness.cached import Checkout
+from vaultkit.staleness.review import RECHECKED, RECHECKED_COMMIT
+from vaultkit.text import one_line, readable, some
+from vaultkit.writing.run import Run
+
+_COMMIT_DIGITS = 12
+
+
+def recheck(run: Run, note: str, verified: str, repo: Path | None) -> RecheckResult:
+    require_text({"NOTE": note, "--verified": verified}, "Name the fact, and say what you read.")
+    run.refuse_secrets({"--verified": verified})
+    context = run.optional_context
+    standing, label = _find(context, note, repo)
+    fact = standing.fact_at(label)
+    if fact is None or fact[1] == INDEX_NAME:
+        raise VaultkitError(
+            "no-note",
+            f"{label} is not a fact in agent memory.",
+            "Name a fact. For another project's, add --repo DIR.",
+        )
+    memory, name = fact
+    stamps = {"verified": one_line(readable(verified)), RECHECKED: str(run.today)}
+    if tips := Checkout(memory.project).tips():
+        stamps[RECHECKED_COMMIT] = " ".join(commit[:_COMMIT_DIGITS] for commit in tips)
+    rewriter = Rewriter(run, standing, archive_reason=None)
+    found = check_fact(context, rewriter.file_of(label), memory.project)
+    proved = [item.target for item in found if item.target]
+    before = rewriter.read(label)
+    after = with_properties(name, before, stamps)
+    if after != before:
+        rewriter.write(label, before, after)
+        rewriter.finish(f"vaultkit: recheck {name}")
+    if proved:
+        run.warn(
+            f"Git still shows that {name} is wrong about {some(proved)}. A recheck does not clear "
+            "that: correct the fact, or say in it what is gone."
+        )
+    return run.result(RecheckResult, path=label)
+
+
+def _find(context: Context | None, note: str, repo: Path | None) -> tuple[StandingNotes, str]:
+    """Look in the project's own memory first, and then in that of every mirrored project."""
+    own = project_notes(context, existing_folder(repo))
+    if repo or context is None:
+        return own, chosen_note(own, note)
+    try:
+        label = chosen_note(own, note)
+        if own.fact_at(label):
+            return own, label
+    except VaultkitError as error:
+        if error.code != "no-note":
+            raise
+    everything = StandingNotes(context)
+    return everything, chosen_note(everything, note)

@@ -1,0 +1,259 @@
+"""`remember`: one fact, one file and one index line, in this project's agent memory."""
+
+import os
+from collections.abc import Iterable
+from functools import partial
+from itertools import chain, count
+from pathlib import Path
+
+from vaultkit.admission.claims import live_state, relative_dates
+from vaultkit.arguments import existing_folder, require_text
+from vaultkit.errors import VaultkitError
+from vaultkit.files import home_relative
+from vaultkit.gitsync.draft import Draft
+from vaultkit.graph.resolve import fold
+from vaultkit.memory.agent import AgentMemory, writing_memory
+from vaultkit.memory.choosing import joins_by_itself, mirror_command
+from vaultkit.memory.claude.locate import memory_folder, project_root
+from vaultkit.memory.claude.settings import memory_off_warning
+from vaultkit.memory.entry_lines import entry_line, listed, with_line, without_entries
+from vaultkit.memory.fact import fact_fields
+from vaultkit.memory.folder import MemoryFolder, read_folder, read_project_memory
+from vaultkit.memory.index import INDEX_NAME, past_budget
+from vaultkit.memory.mirror import Mirror, changing
+from vaultkit.memory.new_fact import NewFact, cross_link, without_cross_link
+from vaultkit.memory.places import Place, is_opted_out
+from vaultkit.memory.pruning import prune_fact
+from vaultkit.memory.replaced import keep_locally
+from vaultkit.notes.names import stem_of
+from vaultkit.projects.project import Project
+from vaultkit.results.memory import RememberResult
+from vaultkit.text import decode
+from vaultkit.writing.run import Run
+
+
+def remember(
+    run: Run,
+    fact: NewFact,
+    *,
+    replaces: str | None,
+    repo: str | os.PathLike[str] | None,
+    force: bool,
+) -> RememberResult:
+    """Write the fact. Each step can be repeated, so a later run finishes a killed one."""
+    _admit(run, fact, force)
+    project = existing_folder(None if repo is None else Path(repo))
+    memory = _usable_memory(project, fact)
+    mirror = Mirror.read(run.context)
+    place = _place_mirroring(mirror, project, memory)
+    old = None
+    if replaces:
+        pruned = mirror.survey_of(place).pruned if place else {}
+        old = _to_replace(memory, fact, replaces, pruned)
+    if old:
+        run.refuse_secrets({old: memory.files[old]})
+    with run.finishable(
+        "remember", f"“{fact.label}”", fact=fact.stored(), project=str(project), old=old
+    ):
+        return _store(run, fact, project, memory, place, old)
+
+
+def finish_remember(run: Run, fact: NewFact, project: Path, old: str | None) -> None:
+    """Do what a killed run left undone. `old` is the file that it was to replace."""
+    memory = _usable_memory(existing_folder(project), fact)
+    if old not in memory.files or (fact.may_be_named(old) and fact.is_in(memory.files[old])):
+        old = None
+    if old:
+        run.refuse_secrets({old: memory.files[old]})
+    place = _place_mirroring(Mirror.read(run.context), project, memory)
+    _store(run, fact, project, memory, place, old)
+
+
+def _store(
+    run: Run,
+    fact: NewFact,
+    project: Path,
+    memory: MemoryFolder,
+    place: Place | None,
+    old: str | None,
+) -> RememberResult:
+    if old:
+        if place:
+            _archive(run, place, memory, old, fact)
+        else:
+            kept = keep_locally(memory, old, run.dry_run)
+            run.warn(f"{old} is archived on this machine only: {kept}")
+    if run.dry_run:
+        name, rival = _name_for(memory, fact, old)
+        index = memory.files.get(INDEX_NAME, b"")
+    else:
+        with writing_memory() as writer:
+            # Another `remember` may have taken the name while this one waited for the lock.
+            name, rival = _name_for(read_folder(memory.path), fact, old)
+            replaced = {old: memory.files[old]} if old else {}
+            index = _write(writer.open(memory.path), fact, name, rival, replaced)
+        run.warn(*writer.warnings)
+    _warn_about_fact(run, fact, rival, index)
+    _warn_about_project(run, project, is_mirrored=place is not None)
+    return run.result(
+        RememberResult,
+        path=memory.path / name,
+        is_new=not fact.is_in(memory.files.get(name)),
+        conflicts_with=rival,
+        replaced=old,
+    )
+
+
+def _usable_memory(project: Path, fact: NewFact) -> MemoryFolder:
+    memory = read_project_memory(project)
+    if not memory.is_readable:
+        raise VaultkitError("cannot-write", *memory.diagnosis(home_relative(project)))
+    for name in (INDEX_NAME, f"{fact.stem}.md"):
+        if why := memory.skipped.get(name):
+            problem = f"{memory.path / name} cannot be changed: {why}."
+            raise VaultkitError("cannot-write", problem, "Make it a plain, readable file.")
+    return memory
+
+
+def _place_mirroring(mirror: Mirror, project: Path, memory: MemoryFolder) -> Place | None:
+    """Return the source that mirrors this memory, which several projects may share."""
+    if place := mirror.place_of(project):
+        return place
+    here = (p for p in mirror.places if p.may_have_memory and not (p.is_stopped or p.failure))
+    return next((place for place in here if memory_folder(place.root) == memory.path), None)
+
+
+def _warn_about_fact(run: Run, fact: NewFact, rival: str | None, index: bytes) -> None:
+    if fact.expires and fact.expires < run.today:
+        run.warn(f"--expires {fact.expires} is in the past, so the fact has expired already.")
+    if rival:
+        run.warn(
+            f"{rival} holds a different fact under this name. Both are kept, cross-linked; "
+            f"pass `--replaces {stem_of(rival)}` if the new one corrects it."
+        )
+    if line := past_budget(decode(index)):
+        run.warn(
+            f"{INDEX_NAME} is over budget: from line {line} on, the agent does not load it. "
+            "Shorten it, or `vaultkit prune` old facts."
+        )
+
+
+def _warn_about_project(run: Run, folder: Path, is_mirrored: bool) -> None:
+    context, project = run.context, Project.at(folder)
+    if warning := memory_off_warning(project_root(folder)):
+        run.warn(warning)
+    is_decided = is_opted_out(project, context.machine.no_memory) or joins_by_itself(context)
+    if context.memory_left_out:
+        run.warn(context.memory_left_out)
+    elif not is_mirrored and not is_decided:
+        run.warn(
+            "This project's memory is not mirrored, so a wipe would lose it. Run "
+            f"`{mirror_command(project.path)}`."
+        )
+
+
+def _admit(run: Run, fact: NewFact, force: bool) -> None:
+    texts = {"the title": fact.title, "--body": fact.body}
+    require_text(texts | {"--body": fact.text}, more=fact.own_block + fact.verified + fact.check)
+    if "\0" in fact.title + fact.body:
+        raise VaultkitError("bad-body", "The fact holds NUL bytes.", "Give it as UTF-8 text.")
+    run.refuse_secrets(texts | {"--verified": fact.verified, "--check": fact.check})
+    override = "If that is a misreading, pass --force."
+    if force:
+        return
+    for label, text in texts.items():
+        for found in relative_dates(text, run.today):
+            raise VaultkitError(
+                "relative-date",
+                f"“{found.phrase}” in {label} will mean another day when it is read.",
+                f"Write the date, such as {found.suggestion}. {override}",
+            )
+        for state in () if fact.check else live_state(text):
+            raise VaultkitError(
+                "live-state",
+                f"“{state.phrase}” in {label} is live state, which goes stale without a sign.",
+                f"Add --check with the command that proves it. {override}",
+            )
+
+
+def _to_replace(
+    memory: MemoryFolder, fact: NewFact, wanted: str, pruned: Iterable[str]
+) -> str | None:
+    """Return the file name of the fact to replace, or None if an earlier run has removed it."""
+    stem = stem_of(wanted.replace("\\", "/")).lower()
+    facts = {name: data for name, data in memory.files.items() if name != INDEX_NAME}
+    found = [name for name in facts if stem_of(name).lower() == stem] or [
+        name
+        for name, data in facts.items()
+        if stem
+        in (fact_fields(decode(data)).get("name", "").lower(), stem_of(name).partition("_")[2])
+    ]
+    if len(found) == 1:
+        # The same words under another title or type still replace the old fact.
+        is_done = fact.may_be_named(found[0]) and fact.is_in(facts[found[0]])
+        return None if is_done else found[0]
+    is_archived = any(stem_of(name).lower() == stem for name in pruned)
+    if not found and (is_archived or any(map(fact.is_in, facts.values()))):
+        return None
+    problem = f"could be {' or '.join(found)}" if found else f"names no fact in {memory.path}"
+    raise VaultkitError("no-note", f"--replaces {wanted} {problem}.", "Give its file name.")
+
+
+def _archive(run: Run, place: Place, memory: MemoryFolder, old: str, fact: NewFact) -> None:
+    """Prune the fact that is replaced, in the vault. It leaves agent memory only after that."""
+
+    def job(draft: Draft) -> str:
+        with changing(run.latest_context(), draft, run.dry_run) as mirror:
+            survey = mirror.survey_of(place, memory)
+            prune_fact(survey, old, f"Replaced by the fact `{fact.stem}`.", replaced=True)
+            mirror.ledger.note_removed(str(memory.path), [old])
+        return f"vaultkit: archive the replaced fact {old}"
+
+    result = run.save(jobs=[job]).result
+    if not run.took_effect:
+        problem = f"{old} cannot be archived now, so it was not replaced."
+        raise VaultkitError("cannot-write", problem, " ".join(result.warnings))
+
+
+def _name_for(memory: MemoryFolder, fact: NewFact, old: str | None) -> tuple[str, str | None]:
+    """Return the fact's file name, and the different fact that already has its first choice."""
+    first = f"{fact.stem}.md"
+    names = chain([first], (f"{fact.stem}_{number}.md" for number in count(2)))
+    namesakes = sorted(filter(fact.may_be_named, memory.files))
+    holders = (name for name in namesakes if fact.is_in(memory.files[name]))
+    free = (name for name in names if name == old or not os.path.lexists(memory.path / name))
+    name = next(chain(holders, free))
+    has_rival = first not in (name, old) and memory.files.get(first)
+    return name, first if has_rival else None
+
+
+def _namesakes(memory: AgentMemory, fact: NewFact) -> list[str]:
+    return sorted(filter(fact.may_be_named, (path.name for path in memory.folder.glob("*.md"))))
+
+
+def _write(
+    memory: AgentMemory, fact: NewFact, name: str, rival: str | None, old: dict[str, bytes]
+) -> bytes:
+    """Write the fact, its cross-link and its entry, and retire the old one. Returns the index."""
+    current = memory.read(name)
+    if name in old and current == old[name]:
+        # A rerun that finds the new text must not find the old text's entry.
+        memory.edit_index(partial(without_entries, gone=[name]))
+    # What the agent has written since `old` was archived is held nowhere else.
+    if not fact.is_in(current) and not memory.replace(
+        name, old.get(name), fact.to_bytes(name, rival)
+    ):
+        problem = f"The agent has just changed {memory.folder / name}."
+        raise VaultkitError("cannot-write", problem, "Run the command again.")
+    if rival and (other := memory.read(rival)) and name.encode() not in other:
+        memory.replace(rival, other, with_line(with_line(other, ""), cross_link(name)))
+    for other_name in old.keys() - {name}:
+        for namesake in set(_namesakes(memory, fact)) - {other_name}:
+            if data := memory.read(namesake):
+                memory.replace(namesake, data, without_cross_link(data, other_name))
+        memory.retire(other_name, old[other_name])
+    return memory.edit_index(partial(_with_entry, name, entry_line(fact.label, name, fact.hook)))
+
+
+def _with_entry(name: str, line: str, index: bytes) -> bytes:
+    return index if fold(name) in listed(index) else with_line(index, line)

@@ -1,0 +1,81 @@
+"""`vaultkit report`: the weekly review, with the graph of unlinked sessions."""
+
+import os
+from pathlib import Path
+
+from vaultkit.audit.finding import MIRROR_HEALTH
+from vaultkit.audit.runner import in_order
+from vaultkit.audit.survey import Survey
+from vaultkit.context import Context
+from vaultkit.errors import VaultkitError
+from vaultkit.files import typed_path, write_atomic
+from vaultkit.graph.index import Progress
+from vaultkit.overview.estate import Estate
+from vaultkit.overview.gather import gather
+from vaultkit.report.render import SIGNATURE, TEMPLATES, render
+from vaultkit.report.summary import summarize
+from vaultkit.report.timeline import timeline_of
+from vaultkit.results.audit import ReportResult
+from vaultkit.writing.run import Run
+
+_FORMAT_OF_SUFFIX = {".html": "html", ".htm": "html", ".md": "markdown"}
+
+
+def report(
+    run: Run,
+    format: str | None,
+    output: str | os.PathLike[str] | None,
+    progress: Progress | None,
+) -> ReportResult:
+    context = run.context
+    file = None if output is None else _writable(context, typed_path(output))
+    format = format or _FORMAT_OF_SUFFIX.get(file.suffix.lower() if file else "", "text")
+    if format not in TEMPLATES:
+        raise VaultkitError(
+            "bad-format", f'There is no report format "{format}".', f"Use {', '.join(TEMPLATES)}."
+        )
+    survey = Survey(context, progress)
+    estate = Estate(survey)
+    overview = gather(estate)
+    summary = summarize(survey, overview, timeline_of(estate.activity, run.today))
+    text, svg = render(summary, format)
+    mirror = (item for project in overview.projects for item in project.findings)
+    if file and not run.dry_run:
+        try:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            write_atomic(file, text.encode())
+        except OSError as error:
+            raise _bad_output(file, f"cannot be written: {error.strerror}") from error
+    return ReportResult(
+        format,
+        text,
+        svg,
+        len(summary.sessions),
+        summary.unlinked[::-1],  # oldest first, as programs have always had them
+        summary.clusters,
+        tuple(in_order([item for item in mirror if item.code in MIRROR_HEALTH])),
+        file,
+        run.dry_run,
+        summary.warnings,
+    )
+
+
+def _writable(context: Context, given: Path) -> Path:
+    """Return the file to write. In the vault, a report may replace only an earlier report."""
+    file = Path(os.path.realpath(given))
+    if file.exists() and not file.is_file():
+        raise _bad_output(given, "is not an ordinary file")
+    in_vault = file.is_relative_to(context.root) or given.absolute().is_relative_to(context.root)
+    if in_vault and file.exists():
+        try:
+            with file.open("rb") as stream:
+                start = stream.read(2_000)
+        except OSError as error:
+            raise _bad_output(given, f"cannot be read: {error.strerror}") from error
+        if start and SIGNATURE.encode() not in start:
+            raise _bad_output(given, "is in the vault, and is not an earlier report")
+    return file
+
+
+def _bad_output(file: Path, problem: str) -> VaultkitError:
+    return VaultkitError("bad-output", f"{file} {problem}.", "Give --output another file.")

@@ -1,0 +1,152 @@
+"""`resolve`: close a mirror conflict. The versions that lose are archived."""
+
+import os
+from dataclasses import dataclass, field
+
+from vaultkit.context import Context
+from vaultkit.errors import VaultkitError
+from vaultkit.gitsync.draft import Draft, writable
+from vaultkit.graph.naming import find_note
+from vaultkit.memory.archive import archive
+from vaultkit.memory.entry_lines import entry_line, with_entry, with_line
+from vaultkit.memory.index import INDEX_NAME
+from vaultkit.memory.layout import conflict_copy, conflict_of, with_suffix
+from vaultkit.memory.ledger import open_ledger, read_ledger
+from vaultkit.memory.mirror import Mirror, changing
+from vaultkit.memory.survey import SourceSurvey
+from vaultkit.notes.names import numbered, stem_of
+from vaultkit.results.memory import ResolveResult
+from vaultkit.writing.mirroring import MirrorJob, RestoreJob, recover, require_accepted
+from vaultkit.writing.run import Run
+
+BOTH, MIRROR = "both", "mirror"
+
+
+def resolve(run: Run, note: str | os.PathLike[str], keep: str) -> ResolveResult:
+    """Keep the chosen version in the vault, and give it to this machine's agent."""
+    context = require_accepted(run, "Nothing was resolved.")
+    recover(run)
+    path = _fact_path(context, note)
+    choice = _Choice(run, path, keep)
+    mirror = Mirror.read(context)
+    mirror.own_record()  # these two refuse while nothing has been written
+    choice.apply(mirror)
+    with run.finishable("resolve", path, path=path, keep=keep):
+        _save(choice)
+    if not run.took_effect:
+        return run.result(ResolveResult)
+    if not run.dry_run and (run.outcome.pushed or run.outcome.finished):
+        with open_ledger(context) as ledger:
+            ledger.resolving.pop(path, None)
+    return run.result(ResolveResult, kept=tuple(choice.kept), archived=tuple(choice.archived))
+
+
+def finish_resolve(run: Run, path: str, keep: str) -> None:
+    """Do what a killed run left undone. The ledger keeps the choice, in case it is typed again."""
+    require_accepted(run, "Nothing was resolved.")
+    choice = _Choice(run, path, keep)
+    choice.apply(Mirror.read(run.latest_context()))  # refuses while nothing has been written
+    _save(choice)
+
+
+def _save(choice: "_Choice") -> None:
+    mirroring = MirrorJob(choice.run)
+    choice.run.save(jobs=[mirroring, choice, RestoreJob(mirroring, only=choice.kept)])
+    mirroring.report()
+
+
+def _fact_path(context: Context, note: str | os.PathLike[str]) -> str:
+    """Find the fact that a name means, also by a conflict copy that a killed run has removed."""
+    path = context.locate(note, note=True)
+    if not (context.root / path).is_file():
+        typed = os.fspath(note).removesuffix(".md") + ".md"
+        fact = (conflict_of(typed) or (typed,))[0]
+        begun = [p for p in read_ledger(context).resolving if f"/{p}".endswith(f"/{fact}")]
+        path = begun[0] if len(begun) == 1 else find_note(context, note)
+    return (conflict_of(path) or (path,))[0]
+
+
+@dataclass
+class _Choice:
+    """The job that closes the conflict in the vault."""
+
+    run: Run
+    path: str
+    keep: str
+    kept: list[str] = field(default_factory=list)
+    archived: list[str] = field(default_factory=list)
+
+    def __call__(self, draft: Draft) -> str:
+        with changing(self.run.latest_context(), draft, self.run.dry_run) as mirror:
+            self.apply(mirror)
+            # With the conflict gone, only this tells a rerun that the agent's part is still to do.
+            mirror.ledger.resolving[self.path] = [self.keep, *self.kept]
+        return f"vaultkit: resolve {self.path.rpartition('/')[2]}, keeping {self.keep}"
+
+    def apply(self, mirror: Mirror) -> None:
+        survey, name = mirror.holding(self.path) or (None, "")
+        begun = mirror.ledger.resolving.get(self.path, [])
+        if survey and name in survey.conflicts:
+            self._choose(survey, name)
+        elif begun[:1] == [self.keep]:
+            self.kept[:] = begun[1:]
+        else:
+            raise VaultkitError(
+                "no-conflict",
+                f"{self.path} has no mirror conflict.",
+                "`vaultkit check --only mirror-conflict` lists them.",
+            )
+
+    def _choose(self, survey: SourceSurvey, name: str) -> None:
+        draft = survey.draft
+        copies = {m: survey.path(conflict_copy(name, m)) for m in survey.conflicts[name]}
+        self._check_choice(survey, name)
+        found = {
+            p: draft.working(p) for p in (self.path, *copies.values()) if writable(draft.root, p)
+        }
+        texts = {path: data for path, data in found.items() if data is not None}
+        unscanned = {path: data for path, data in texts.items() if data != draft.tree.read(path)}
+        self.run.refuse_secret_files(unscanned)
+        self.kept[:], self.archived[:] = [self.path], []
+        winner = copies.get(self.keep, self.path)
+        if self.keep == BOTH and self.path not in texts:
+            winner = next(iter(texts), self.path)
+        if winner not in texts:
+            problem = f"{winner} is missing, so that version cannot be kept."
+            raise VaultkitError("no-note", problem, f"Use --keep with one of: {', '.join(copies)}.")
+        for path, data in texts.items():
+            if path == winner:
+                draft.write(self.path, data, replaces=texts.get(self.path))
+            elif self.keep == BOTH:
+                self._keep_beside(survey, name, path, data)
+            else:
+                why = f"Lost to {self.keep}'s version in `resolve`."
+                self.archived.append(
+                    archive(draft, survey.settings, path, data, why, replaced=True)
+                )
+        if self.path not in texts and (index := draft.read(survey.path(INDEX_NAME))):
+            draft.write(survey.path(INDEX_NAME), with_entry(index, name))
+        for path in copies.values():
+            draft.write(path, None, replaces=texts.get(path))
+
+    def _check_choice(self, survey: SourceSurvey, name: str) -> None:
+        choices = [*survey.sides(name), BOTH]
+        if self.keep not in (*choices, MIRROR):
+            raise VaultkitError(
+                "bad-choice",
+                f"{self.keep} holds no version of {self.path}.",
+                f"Use --keep with one of: {', '.join(choices)}.",
+            )
+
+    def _keep_beside(self, survey: SourceSurvey, name: str, copy: str, data: bytes) -> None:
+        """Make the conflict copy a fact of its own, with an entry of its own."""
+        draft, machine = survey.draft, (conflict_of(copy) or ("", ""))[1]
+        path = next(filter(draft.is_free, numbered(survey.path(with_suffix(name, f"-{machine}")))))
+        draft.write(path, data)
+        self.kept.append(path)
+        if index := draft.read(survey.path(INDEX_NAME)):
+            own_name = path.removeprefix(f"{survey.folder}/")
+            line = entry_line(
+                stem_of(path), own_name, f"{machine}'s version; it differs from {stem_of(name)}"
+            )
+            draft.write(survey.path(INDEX_NAME), with_line(index, line))

@@ -1,0 +1,175 @@
+"""`restore`: bring this machine's agent memory up to date from the mirror, or undo a prune."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from vaultkit.errors import VaultkitError
+from vaultkit.gitsync.draft import Draft
+from vaultkit.graph.naming import find_note
+from vaultkit.graph.resolve import fold
+from vaultkit.memory.ledger import read_ledger
+from vaultkit.memory.mirror import Mirror
+from vaultkit.memory.presence import Presence, presence_of
+from vaultkit.memory.unpruning import (
+    Pruned,
+    bring_back,
+    pruned_notes,
+    revive_fact,
+    was_brought_back,
+    with_line_back,
+)
+from vaultkit.results.memory import RestoreResult
+from vaultkit.text import some
+from vaultkit.writing.mirroring import MirrorJob, RestoreJob, require_accepted
+from vaultkit.writing.run import Run
+
+PathLike = str | os.PathLike[str]
+
+
+def restore(run: Run, notes: Sequence[PathLike] = ()) -> RestoreResult:
+    """Sync, and then restore everything that this agent lacks, or only the named notes."""
+    if not notes:
+        with run.finishable("restore", "", paths=[]):
+            return _restore_all(_synced(run))
+    mirroring = _synced(run)
+    mirror = Mirror.read(run.latest_context())
+    wanted = [_find(run, mirror, note) for note in notes]
+    paths = [found.path for found in wanted]
+    with run.finishable("restore", some(paths), paths=paths):
+        return _restore_named(mirroring, mirror, wanted)
+
+
+def finish_restore(run: Run, paths: Sequence[str]) -> None:
+    """Do what a killed run left undone, for these vault paths or else for everything."""
+    mirroring = _synced(run)
+    if not paths:
+        _restore_all(mirroring)
+        return
+    mirror = Mirror.read(run.latest_context())
+    root = mirror.context.root
+    pruned = {n.path: n for n in pruned_notes(mirror) if not (root / n.path).exists()}
+    _restore_named(mirroring, mirror, [pruned.get(p, Pruned(p, archived="")) for p in paths])
+
+
+def _synced(run: Run) -> MirrorJob:
+    """Sync. The vault must hold each text that will be replaced, and may lack a named note."""
+    mirroring = MirrorJob(run)
+    run.save(jobs=[mirroring], after_pull=mirroring)
+    return mirroring
+
+
+def _restore_all(mirroring: MirrorJob) -> RestoreResult:
+    run = mirroring.run
+    context = require_accepted(run, "Nothing was restored.")
+    if not context.settings.sources:
+        raise VaultkitError(
+            "no-sources",
+            "This vault mirrors no agent memory, so there is nothing to restore.",
+            "Choose some with `vaultkit init --memory PROJECT`.",
+        )
+    Mirror.read(context).own_record()  # refuses for a twin, and for a newer vaultkit's record
+    job = RestoreJob(mirroring)
+    job.save(mirroring)
+    mirroring.report()
+    return run.result(
+        RestoreResult,
+        restored=tuple(job.restored),
+        retired=tuple(job.retired),
+        elsewhere=tuple(job.elsewhere),
+    )
+
+
+def _restore_named(mirroring: MirrorJob, mirror: Mirror, wanted: list[Pruned]) -> RestoreResult:
+    run = mirroring.run
+    unpruning = _Unpruning(run, wanted)
+    unpruning(Draft(mirror.context.root))  # refuses while nothing has been brought back
+    facts = [found.path for found in unpruning.wanted if mirror.holding(found.path)]
+    job = RestoreJob(mirroring, only=facts, is_by_name=True)
+    if facts:
+        mirror.own_record()
+        job.save(unpruning)
+    else:
+        run.save(jobs=[unpruning])
+    if not run.took_effect:
+        run.warn("Nothing was restored. Run the same command again once that is mended.")
+        return run.result(RestoreResult)
+    mirroring.report()
+    for path in facts:
+        _warn_if_not_loaded(run, path)
+    restored = dict.fromkeys([*unpruning.brought_back, *job.restored])
+    return run.result(RestoreResult, restored=tuple(restored), retired=tuple(job.retired))
+
+
+def _find(run: Run, mirror: Mirror, note: PathLike) -> Pruned:
+    """Find a live note or a pruned one. A live one is returned with no place in the archive."""
+    context = mirror.context
+    located = context.locate(note, note=True)
+    typed = fold(os.fspath(note).replace("\\", "/").strip("[]").removesuffix(".md"))
+    pruned = {
+        found.path: found
+        for found in pruned_notes(mirror)
+        if found.archived == located
+        or (_is_named(found.path, typed, located) and not (context.root / found.path).exists())
+    }
+    if len(pruned) > 1:
+        problem = f"{note} could be {' or '.join(list(pruned)[:2])}."
+        raise VaultkitError("ambiguous-note", problem, "Give its whole path.")
+    if pruned:
+        return next(iter(pruned.values()))
+    require_accepted(run, "Nothing was restored.")
+    path = located if (context.root / located).is_file() else find_note(context, note)
+    held = mirror.holding(path)
+    if held is None or held[1] not in held[0].copies:
+        if not was_brought_back(mirror, path):
+            problem = f"{path} is neither a mirrored fact nor a note that was pruned."
+            raise VaultkitError("no-note", problem, "Name a fact, or a note from the prune log.")
+        run.warn(f"{path} was already brought back.")
+    return Pruned(path, archived="")
+
+
+def _is_named(path: str, typed: str, located: str) -> bool:
+    return path in (located, f"{located}.md") or f"/{fold(path)}".removesuffix(".md").endswith(
+        f"/{typed}"
+    )
+
+
+@dataclass
+class _Unpruning:
+    """Brings the pruned ones among the wanted notes back into the vault."""
+
+    run: Run
+    wanted: list[Pruned]
+    brought_back: list[str] = field(default_factory=list)
+
+    def __call__(self, draft: Draft) -> str:
+        context = self.run.latest_context()
+        self.brought_back = [found.path for found in self.wanted if found.archived]
+        for found in self.wanted:
+            mirror = Mirror(context, draft, read_ledger(context))
+            if found.archived:
+                self._bring_back(mirror, found)
+            if held := mirror.holding(found.path):
+                revive_fact(*held, found.lines)
+        return f"vaultkit: bring back {some([found.path for found in self.wanted])}"
+
+    def _bring_back(self, mirror: Mirror, found: Pruned) -> None:
+        draft, settings = mirror.draft, mirror.context.settings
+        data = bring_back(draft, settings, found)
+        if data != draft.tree.read(found.archived):
+            self.run.refuse_secret_files({found.path: data})
+        for path, line in found.lines:
+            if path in settings.indexes and (index := draft.read(path)) is not None:
+                draft.write(path, with_line_back(index, line, mirror.versions.texts(path)))
+
+
+def _warn_if_not_loaded(run: Run, path: str) -> None:
+    mirror = Mirror.read(run.latest_context())
+    held = mirror.holding(path)
+    if held is None or run.dry_run:
+        return
+    survey, name = held
+    if survey.place.is_stopped or presence_of(mirror, survey) is Presence.ELSEWHERE:
+        run.warn(f"{path} is in the vault, but its project's memory is not kept on this machine.")
+    elif survey.has_own_conflict(name):
+        run.warn(f"This agent keeps its own version of {path}. Choose with `vaultkit resolve`.")

@@ -1,0 +1,150 @@
+"""`vaultkit search`: gather the notes, bring their index up to date, and rank or list them."""
+
+import datetime
+import sqlite3
+from collections.abc import Callable, Collection
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from vaultkit.arguments import existing_folder
+from vaultkit.audit.survey import Survey
+from vaultkit.checkouts import checkout_top
+from vaultkit.context import Context
+from vaultkit.errors import VaultkitError
+from vaultkit.graph.cache import code_version, using_cache
+from vaultkit.graph.index import Progress
+from vaultkit.results.reading import SearchResult
+from vaultkit.search.filters import Filters
+from vaultkit.search.fulltext import FullText
+from vaultkit.search.hits import hits_of, listed, newest_first
+from vaultkit.search.outside import OutsideFile, project_logs, project_memory
+from vaultkit.search.question import Question, parse_question
+from vaultkit.search.ranking import SHORTLIST, Ranking, rank
+from vaultkit.search.searchable import Searchable
+from vaultkit.wiring.command_line import how_to_add
+from vaultkit.writing.parked import find_parked
+
+if TYPE_CHECKING:
+    from vaultkit.search.meaning import Meaning
+
+MAX_QUERY_CHARS = 2000
+# A change to any of these starts the tables afresh.
+_PRODUCERS = tuple(
+    f"search/{name}.py" for name in ("english", "fulltext", "identifiers", "searchable")
+)
+_ATTEMPTS = 5
+
+
+class Request(NamedTuple):
+    """What `Vault.search` was asked."""
+
+    query: str | None
+    limit: int
+    filters: Filters
+    repo: Path | None
+    semantic: bool
+    indexing_seconds: float | None
+
+
+def search(context: Context, request: Request, progress: Progress | None) -> SearchResult:
+    query, limit = _checked_query(request), request.limit
+    notes = _gather(Survey(context, progress, with_digests=True), request.repo)
+    paths = request.filters.passing(notes)
+    # With no query this only indexes, which is how a user prepares for later searches.
+    meaning = _meaning(notes, paths, request) if request.semantic else None
+    question = parse_question(query, datetime.date.today())
+    if not query:
+        ranked = listed(notes, paths, limit)
+    elif meaning is None:
+        ranked = _by_words(notes, paths, question, limit).hits
+    else:
+        by_words = _by_words(notes, paths, question, max(limit, SHORTLIST))
+        ranked = meaning.rank(question, by_words, limit)
+    hits = hits_of(notes, ranked)
+    warnings = tuple(dict.fromkeys(notes.survey.warnings))
+    return SearchResult(hits, len(paths), warnings, semantic=meaning is not None)
+
+
+def _checked_query(request: Request) -> str:
+    """Return the query, or "" when the newest notes are wanted."""
+    query = request.query or ""
+    if request.limit < 1:
+        raise VaultkitError("bad-limit", f"The limit is {request.limit}.", "Give 1 or more.")
+    if len(query) > MAX_QUERY_CHARS:
+        problem = f"The query is longer than {MAX_QUERY_CHARS:,} characters."
+        raise VaultkitError("bad-query", problem, "Ask a shorter question.")
+    # A blank query is more often a script's unset variable than a wish for everything.
+    if request.query is not None and not query.strip() and request.filters == Filters():
+        fix = "Give a question or a few words, or leave it out to list the newest notes."
+        raise VaultkitError("bad-query", "The query is empty.", fix)
+    return query.strip()
+
+
+def _gather(survey: Survey, repo: Path | None) -> Searchable:
+    """Add the parked handoffs, and the working project's logs and memory, to the vault's notes."""
+    try:
+        folder = existing_folder(repo)
+    except FileNotFoundError:  # the working folder has been deleted
+        folder = survey.context.root
+    top = checkout_top(folder) or folder
+    parked, warnings = find_parked(survey.context)
+    survey.warnings += warnings
+    files = {handoff.path: OutsideFile("parked", handoff.data) for handoff in parked}
+    for place in dict.fromkeys((top, folder)):
+        files |= project_logs(place, survey.warnings)
+    return Searchable(survey, top, files | project_memory(top, survey.warnings))
+
+
+def _meaning(notes: Searchable, paths: Collection[str], request: Request) -> "Meaning | None":
+    """Prepare the search by meaning. If that cannot be done, a warning says how to get it."""
+    try:
+        from vaultkit.search.meaning import Meaning
+        from vaultkit.search.model import require_readable
+
+        require_readable(request.query or "", notes.context.machine.model)
+        return Meaning(notes, newest_first(notes, paths), request.indexing_seconds)
+    except ImportError as error:
+        reason = f"Search by meaning needs the `semantic` extra ({error}). {how_to_add('semantic')}"
+    except VaultkitError as error:
+        reason = str(error)
+    notes.survey.warnings.append(f"Searched by words only. {reason}")
+    return None
+
+
+def _by_words(notes: Searchable, paths: Collection[str], question: Question, limit: int) -> Ranking:
+    def standing(path: str) -> float:
+        return notes.standing(path) if path in paths and path in notes.versions else 0
+
+    def answer(database: sqlite3.Connection) -> Ranking | None:
+        store = FullText(database, code_version(*_PRODUCERS))
+        store.prepare()
+        store.verify()
+        for _ in range(_ATTEMPTS):
+            writes = store.outside_writes()
+            notes.bring_up_to_date(store)
+            store.seal()
+            database.execute("BEGIN")  # one view of the tables, whatever another search writes
+            # A search in another project may just have put its memory in the place of this one's.
+            if store.outside_writes() == writes or store.versions() == notes.versions:
+                days = notes.days() if question.periods else {}
+                return rank(store, question, days, standing, limit)
+            database.rollback()
+        return None
+
+    ranked = using_cache(notes.context.root, answer)
+    return _without_cache(answer) if ranked is None else ranked
+
+
+def _without_cache(answer: Callable[[sqlite3.Connection], Ranking | None]) -> Ranking:
+    """Answer from a temporary index, so that a read-only or busy cache costs only time."""
+    with closing(sqlite3.connect("")) as database:
+        try:
+            return answer(database) or Ranking([], {})
+        except sqlite3.OperationalError as error:
+            if "fts5" in str(error):
+                fix = "Install vaultkit with a Python whose SQLite has FTS5, such as python.org's."
+            else:
+                fix = "Set TMPDIR to a folder that can be written and has free space."
+            problem = f"SQLite {sqlite3.sqlite_version} could not build the search index: {error}."
+            raise VaultkitError("no-search", problem, fix) from error

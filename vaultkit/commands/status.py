@@ -1,0 +1,88 @@
+"""`status`: where the vault, its queue and the mirror stand. It uses no network."""
+
+from vaultkit.audit import setup
+from vaultkit.audit.mirror import findings_in
+from vaultkit.audit.runner import is_dismissed
+from vaultkit.audit.sessions import unlinked_sessions
+from vaultkit.audit.survey import Survey
+from vaultkit.context import Context
+from vaultkit.continuity.agent_files import open_questions
+from vaultkit.gitsync.branch import obstacle, queue_for
+from vaultkit.gitsync.repo import Repo
+from vaultkit.gitsync.uncommitted import uncommitted_work
+from vaultkit.memory.begun import unfinished_commands
+from vaultkit.memory.choosing import unmirrored
+from vaultkit.memory.mirror import Mirror
+from vaultkit.memory.overview import project_memories
+from vaultkit.memory.ownership import twin_error
+from vaultkit.memory.publishing import announcement
+from vaultkit.overview.estate import Estate
+from vaultkit.results.state import MachineStatus, Status
+from vaultkit.writing.background import last_failure
+from vaultkit.writing.parked import parked_handoffs
+
+_MISSING_NAMED = 3  # `projects` has them all
+
+
+def status(context: Context) -> Status:
+    settings, repo = context.settings, Repo.find(context.root)
+    branch = repo.branch() if repo else None
+    upstream = repo.upstream(branch) if repo and branch else None
+    unpushed, behind = (repo and branch and repo.divergence(branch)) or (0, 0)
+    requests, warnings = queue_for(context.root, repo).read()
+    warnings += filter(
+        None, (context.memory_left_out, last_failure(context), obstacle(repo) if repo else None)
+    )
+    warnings += (
+        f"A {command} has begun and has not finished. Run `vaultkit sync`."
+        for command in unfinished_commands(context.root)
+    )
+    unlinked = unlinked_sessions(Survey(context, warnings=warnings))
+    mirror = Mirror.read(context)
+    problems = [f for f in findings_in(mirror) if not is_dismissed(settings, f)]
+    missing = [f"{f.message} {f.fix}" for f in problems if f.code == "mirror-source-missing"]
+    warnings += missing[:_MISSING_NAMED]
+    if mirror.ownership.is_twin:
+        warnings.append(str(twin_error(mirror.machine)))
+    if mirror.ledger.unannounced:
+        warnings.append(announcement(mirror.ledger.unannounced))
+    records = mirror.stored_records.readable.values()
+    broken = [f for f in setup.find(Survey(context)) if not is_dismissed(settings, f)]
+    warnings += (f"setup-broken: {f.message} {f.fix}" for f in broken)
+    estate = Estate(Survey(context))
+    waiting = {
+        "blocked": sum(thread.is_blocked for thread in estate.threads),
+        "questions": len(estate.questions),
+        "proposals": len(estate.proposals),
+    }
+    warnings += estate.warnings
+    return Status(
+        vault=context.root,
+        is_git=repo is not None,
+        branch=branch,
+        remote=str(upstream) if upstream else None,
+        uncommitted=tuple(uncommitted_work(repo)) if repo else (),
+        unpushed=unpushed,
+        behind=behind,
+        queued=tuple(r.change.message.removeprefix("vaultkit: ") for r in requests),
+        parked=tuple(parked_handoffs(context)),
+        unlinked=tuple(p for p in unlinked if not settings.is_dismissed("unlinked-session", p)),
+        sources=settings.sources,
+        mirror_stale=any(problem.severity != "info" for problem in problems),
+        machines=tuple(
+            MachineStatus(
+                record.machine,
+                record.machine == context.machine.name,
+                record.checked,
+                record.changed,
+                sum(len(source.claims) for source in record.sources.values()),
+            )
+            for record in records
+        ),
+        unmirrored=unmirrored(mirror),
+        questions=tuple(open_questions(context)),
+        waiting=waiting,
+        warnings=tuple(dict.fromkeys(warnings)),
+        auto_sync=bool(context.machine.auto_sync),
+        projects=project_memories(mirror),
+    )

@@ -1,0 +1,68 @@
+"""`sync`: finish queued work, deliver parked handoffs, mirror, pull and push."""
+
+import os
+from collections.abc import Sequence
+
+from vaultkit.files import is_hidden
+from vaultkit.gitsync.change import Change
+from vaultkit.results.sessions import SyncResult
+from vaultkit.text import plural
+from vaultkit.writing.background import clear_failure
+from vaultkit.writing.include import Includes
+from vaultkit.writing.mirroring import MirrorJob
+from vaultkit.writing.parked import deliver_parked
+from vaultkit.writing.run import Run
+
+
+def sync(
+    run: Run,
+    *,
+    include: Sequence[str | os.PathLike[str]],
+    everything: bool,
+) -> SyncResult:
+    includes = Includes(run)
+    includes.add_named(include)
+    if everything:
+        includes.add_all()
+    edits = tuple(includes.edits.values())
+    change = Change(_message(includes), edits=edits) if edits else None
+    mirror = MirrorJob(run)
+    saved = run.save(change, jobs=[mirror], after_pull=mirror)
+    arrived = mirror.finish()
+    delivery = deliver_parked(run)
+    if saved.left_over or delivery.waiting:
+        run.leave_unfinished()
+    if run.outcome.finished and run.outcome.landed and run.push:
+        clear_failure(run.context)
+    return run.result(
+        SyncResult,
+        included=tuple(includes.edits),
+        deleted=includes.deleted,
+        saved=_saved(run, includes),
+        delivered=delivery.delivered,
+        mirrored=run.mirrored,
+        retracted=tuple(sorted(mirror.retracted)),
+        restored=tuple(arrived.restored),
+        retired=tuple(arrived.retired),
+    )
+
+
+def _saved(run: Run, includes: Includes) -> tuple[str, ...]:
+    """Return the changed files, without the copies and records that vaultkit keeps for itself."""
+    settings = run.context.settings
+
+    def is_upkeep(path: str) -> bool:
+        is_archived = path.startswith(f"{settings.archive}/")
+        return is_archived or is_hidden(path) or settings.is_mirrored(path)
+
+    changed = set(run.outcome.changed) - set(includes.deleted)
+    return tuple(sorted(path for path in changed if path in includes.edits or not is_upkeep(path)))
+
+
+def _message(includes: Includes) -> str:
+    written = [path for path, edit in includes.edits.items() if edit.after is not None]
+    parts = []
+    for verb, paths in (("commit", written), ("delete", includes.deleted)):
+        if paths:
+            parts.append(f"{verb} {paths[0] if len(paths) == 1 else plural(len(paths), 'file')}")
+    return f"vaultkit: {' and '.join(parts)}"

@@ -1,0 +1,151 @@
+"""`update`: a dated note, its index line, the mirror, a commit and a push."""
+
+import datetime
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from vaultkit.admission.secrets import is_allowed
+from vaultkit.caller import current_agent, current_session
+from vaultkit.checkouts import is_checkout
+from vaultkit.context import Context
+from vaultkit.errors import VaultkitError
+from vaultkit.files import inside, read_note
+from vaultkit.gitsync.change import Add, Change
+from vaultkit.graph.naming import find_note
+from vaultkit.notes.names import date_in, parse_date
+from vaultkit.projects.project import Project
+from vaultkit.results.sessions import UpdateResult
+from vaultkit.sessions.entry import Session
+from vaultkit.sessions.naming import new_session_path
+from vaultkit.sessions.note import DEFAULT_TEMPLATE, UNCHECKED, Body, render
+from vaultkit.text import decode, one_line, readable
+from vaultkit.writing.appending import appending, find_session
+from vaultkit.writing.include import Includes
+from vaultkit.writing.lazy_mirror import LazyMirrorJob
+from vaultkit.writing.run import Run
+
+MAX_BODY_BYTES = 5_000_000
+MAX_TITLE_CHARS = 2_000
+
+
+def update(
+    run: Run,
+    title: str,
+    body: str,
+    *,
+    date: datetime.date | str | None,
+    project: str | None,
+    verified: str | None,
+    supersedes: Sequence[str],
+    include: Sequence[str | os.PathLike[str]],
+    append: bool,
+) -> UpdateResult:
+    context = run.context
+    title, body = readable(title).strip(), readable(body)
+    _check_sizes(title, body)
+    given = {"project": project, "verified": verified}
+    includes = Includes(run)
+    parsed = Body.parse(body)
+    day = _day(date, parsed, run.today)
+    _refuse_disagreement(parsed, given | {"supersedes": ", ".join(supersedes)})
+    superseded = [f"[[{find_note(context, name)[:-3]}]]" for name in supersedes]
+    includes.add_named(include)
+    includes.require_index()
+    named = readable(project or "").strip()
+    here = None if named else _project_here(context)
+    project = one_line(readable(here.title)) if here else named
+    checked = readable(verified or "").strip() or UNCHECKED
+    stamps: dict[str, object] = {
+        "project": project,
+        "repo": here and readable(here.path),
+        "remote": here and here.remote,
+        "machine": run.machine,
+        "agent": current_agent(),
+        "session": current_session(),
+        "verified": checked,
+        "supersedes": superseded,
+    }
+    if append and (earlier := find_session(context, day, title, project)):
+        path = earlier.path
+        change = appending(run, earlier, title, day, parsed, checked, supersedes)
+    else:
+        text = render(title, day, parsed, stamps, _template(context))
+        path = new_session_path(context.root, context.settings, day, title)
+        change = Change(
+            f"vaultkit: add session {Session(path, title, day).short_title}",
+            adds=(Add(path, text.encode(), title, parsed.text),),
+        )
+    change = replace(change, edits=(*includes.edits.values(), *change.edits))
+    mirror = LazyMirrorJob(run)
+    typed = {"the title": title, "the body": body, **{f"--{k}": v or "" for k, v in given.items()}}
+    if is_allowed(path, context.settings.allow_secrets):
+        typed = {"the title": title}  # it also goes into the index and the commit message
+    saved = run.save(change, typed=typed, jobs=[mirror], after_pull=mirror)
+    mirror.finish()
+    return run.result(
+        UpdateResult,
+        note=saved.names.get(path, path),
+        mirrored=run.mirrored,
+        retracted=tuple(sorted(mirror.retracted)),
+    )
+
+
+def _check_sizes(title: str, body: str) -> None:
+    if not title:
+        raise VaultkitError("bad-title", "The title is empty.", "Say in a few words what was done.")
+    if len(title) > MAX_TITLE_CHARS:
+        problem = f"The title is longer than {MAX_TITLE_CHARS:,} characters."
+        raise VaultkitError("too-large", problem, "Move the detail into the body.")
+    if len(body.encode()) > MAX_BODY_BYTES:
+        problem = f"The body is larger than {MAX_BODY_BYTES / 1e6:g} MB."
+        raise VaultkitError("too-large", problem, "Keep the large part in a file, and link to it.")
+    if "\0" in body:
+        problem = "The body holds NUL bytes, so it is not text."
+        raise VaultkitError("bad-body", problem, "Give it as UTF-8 text.")
+
+
+def _day(given: datetime.date | str | None, body: Body, today: datetime.date) -> datetime.date:
+    own = date_in(str(body.properties.get("date", "")))
+    day = (own or today) if given is None else parse_date(given, "--date")
+    if own and own != day:
+        raise _disagreement("date")
+    return day
+
+
+def _refuse_disagreement(body: Body, given: dict[str, str | None]) -> None:
+    for key, value in given.items():
+        if value and body.properties.get(key, value) != value:
+            raise _disagreement(key)
+
+
+def _disagreement(key: str) -> VaultkitError:
+    return VaultkitError(
+        "bad-frontmatter",
+        f"--{key} and `{key}` in the body's frontmatter disagree.",
+        "Give it in one place only.",
+    )
+
+
+def _project_here(context: Context) -> Project | None:
+    """Return the repository that the command runs in, unless that is the vault."""
+    try:
+        project = Project.at(Path.cwd())
+    except OSError:
+        return None
+    if project.root in (None, context.root, Path.home().resolve()):
+        return None
+    return project if project.root and is_checkout(project.root) else None
+
+
+def _template(context: Context) -> str:
+    name = context.settings.template
+    try:
+        return readable(decode(read_note(inside(context.root, name)))) if name else DEFAULT_TEMPLATE
+    except OSError as error:
+        raise VaultkitError(
+            "bad-template",
+            f"The session template {name} cannot be read: {error.strerror}.",
+            "Correct or remove `template` in vaultkit.toml.",
+        ) from error

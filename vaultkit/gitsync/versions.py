@@ -1,0 +1,79 @@
+"""The past: the texts that a file of the vault has had, and where a project's history begins."""
+
+import datetime
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from vaultkit.gitsync.draft import digest
+from vaultkit.gitsync.objects import REGULAR, TreeEntry, read_blob
+from vaultkit.gitsync.repo import Repo
+from vaultkit.gitsync.runner import Git, GitError
+
+MOST_COMMITS = 100
+_ROOT_SECONDS = 5.0
+
+
+def first_commit(checkout: Path) -> str:
+    """Return the commit that a repository's history begins with, or "" if it has none yet."""
+    git_dir = checkout / ".git"
+    with suppress(OSError, GitError):
+        # Each sync would ask again about a repository with no commit, so git is spared that.
+        if (git_dir / "packed-refs").exists() or any((git_dir / "refs/heads").iterdir()):
+            options = ("--max-parents=0", "--first-parent", "HEAD", "--")
+            return Git(checkout).run("rev-list", *options, seconds=_ROOT_SECONDS).text
+    return ""
+
+
+@dataclass
+class Versions:
+    """Reads a vault's history when it is first asked. A vault without git has none."""
+
+    root: Path
+    _blobs: dict[str, list[str]] = field(default_factory=dict)
+
+    def texts(self, path: str) -> Iterator[bytes]:
+        """Yield each text that was committed at a path, newest first."""
+        for blob in self._blobs_at(path):
+            yield self._read(path, blob)
+
+    def find(self, path: str, version: str) -> bytes | None:
+        """Return the text with this digest, if it was ever committed at the path."""
+        if version in self._blobs_at(path):
+            return self._read(path, version)
+        # Line ends and filters give a blob another name than its digest.
+        return next((text for text in self.texts(path) if digest(text) == version), None)
+
+    def has(self, path: str, version: str) -> bool:
+        """Say whether a text with this digest was ever committed at the path."""
+        return self.find(path, version) is not None
+
+    def last_edit(self, path: str) -> datetime.date | None:
+        """Return the day of the last commit that changed the file, other than by adding it."""
+        day = self._log(path, "-1", "--diff-filter=M", "--format=%as")
+        return datetime.date.fromisoformat(day) if day else None
+
+    @cached_property
+    def _repo(self) -> Repo | None:
+        return Repo.find(self.root)
+
+    def _read(self, path: str, blob: str) -> bytes:
+        assert self._repo
+        return read_blob(self._repo, self._repo.prefix + path, TreeEntry(REGULAR, blob)) or b""
+
+    def _blobs_at(self, path: str) -> list[str]:
+        if path not in self._blobs:
+            options = ("--full-history", "-m", "--root", "--raw", "--no-abbrev", "--no-renames")
+            log = self._log(path, f"-{MOST_COMMITS}", *options, "--date-order", "--format=")
+            blobs = (line.split()[3] for line in log.splitlines() if line.startswith(":"))
+            self._blobs[path] = [blob for blob in dict.fromkeys(blobs) if blob.strip("0")]
+        return self._blobs[path]
+
+    def _log(self, path: str, *options: str) -> str:
+        if self._repo is None:
+            return ""
+        literal = f":(literal){self._repo.prefix}{path}"
+        plain = ("--no-follow", "--no-show-signature")
+        return self._repo.git.value("log", *plain, *options, "HEAD", "--", literal) or ""

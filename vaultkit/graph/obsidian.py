@@ -1,0 +1,30 @@
+"""Reads Obsidian's own settings for a vault."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from vaultkit.files import read_note
+from vaultkit.text import decode
+
+USUAL_CONFIG = ".obsidian"
+
+
+def obsidian_config_folders(root: Path) -> list[str]:
+    """Return the names of the folders that may hold Obsidian's settings. There is at least one.
+
+    Obsidian can be told to use another dot folder, and records that choice outside the vault.
+    """
+    with suppress(OSError):
+        if not (root / USUAL_CONFIG).is_dir():
+            return sorted(file.parent.name for file in root.glob(".*/app.json")) or [USUAL_CONFIG]
+    return [USUAL_CONFIG]
+
+
+def obsidian_setting(file: Path, key: str) -> Any:
+    """Return one value from a JSON file of settings, or None if it cannot be had."""
+    try:
+        return json.loads(decode(read_note(file))).get(key)
+    except (OSError, ValueError, AttributeError, RecursionError):
+        return None

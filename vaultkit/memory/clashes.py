@@ -1,0 +1,72 @@
+"""What becomes of a mirrored fact, and of its entry, when two machines' commits both change it."""
+
+from vaultkit.config import Settings
+from vaultkit.gitsync.draft import Draft, digest
+from vaultkit.gitsync.rules import Clash
+from vaultkit.memory.archive import archive
+from vaultkit.memory.comparing import difference, say_the_same
+from vaultkit.memory.entry_lines import with_entry
+from vaultkit.memory.index import INDEX_NAME
+from vaultkit.memory.layout import conflict_copy, conflict_of, conflict_warning
+from vaultkit.memory.record import FOLDER, parse_record, record_path
+from vaultkit.memory.scope import is_about_one_machine
+
+
+def is_memory_index(settings: Settings, path: str) -> bool:
+    return settings.is_mirrored(path) and path.endswith(f"/{INDEX_NAME}")
+
+
+def is_mirror_file(settings: Settings, path: str) -> bool:
+    """Say whether a path is a mirrored file or a machine's record."""
+    return path.startswith(f"{FOLDER}/") or settings.is_mirrored(path)
+
+
+def settle_mirror_file(clash: Clash, draft: Draft, settings: Settings, machine: str) -> list[str]:
+    """Keep both versions of a fact, and let an edit outlive a removal. Returns the warnings."""
+    path, ours, theirs = clash.path, clash.ours, clash.theirs
+    if path.startswith(f"{FOLDER}/"):
+        draft.write(path, _settled_record(clash, machine))
+        return []
+    if theirs is None or (ours is not None and say_the_same(clash.base, theirs)):
+        draft.write(path, ours)
+        return []
+    draft.write(path, theirs)
+    if ours is None or say_the_same(ours, theirs) or say_the_same(ours, clash.base):
+        return []
+    fact = (conflict_of(path) or (path,))[0]
+    place = conflict_copy(fact, machine)
+    if (earlier := draft.read(place)) is not None and digest(earlier) != digest(ours):
+        archive(draft, settings, place, earlier, "A newer conflict.", replaced=True)
+    draft.write(place, ours)
+    if is_about_one_machine(fact, ours) and is_about_one_machine(fact, theirs):
+        return []
+    return [conflict_warning(fact, machine, difference(theirs, ours))]
+
+
+def list_survivors(clashes: list[Clash], draft: Draft, settings: Settings) -> None:
+    """Give back its entry to each fact whose edit outlived a prune."""
+    versions = {clash.path: (clash.ours, clash.theirs) for clash in clashes}
+    for path in (path for path, sides in versions.items() if None in sides):
+        folder, _, name = path.rpartition("/")
+        place = f"{folder}/{INDEX_NAME}"
+        if is_memory_index(settings, place) and path != place and not conflict_of(name):
+            index = draft.read(place)
+            if index is not None and name.lower().endswith(".md"):
+                earlier = filter(None, versions.get(place, ()))
+                draft.write(place, with_entry(index, name, earlier))
+
+
+def _settled_record(clash: Clash, machine: str) -> bytes | None:
+    """Choose between two records of one machine.
+
+    If another copy of this machine wrote the remote's, that one is kept, so that the next refresh
+    notices it. This machine's own is not lost, because the ledger has it.
+    """
+    if clash.path != record_path(machine):
+        return clash.theirs or clash.ours
+    ours, theirs = (parse_record(machine, data or b"") for data in (clash.ours, clash.theirs))
+    if ours and theirs and ours.stamp and theirs.stamp:
+        base = parse_record(machine, clash.base or b"")
+        if base is None or base.stamp != theirs.stamp:
+            return clash.theirs
+    return clash.ours

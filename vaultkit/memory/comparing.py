@@ -1,0 +1,49 @@
+"""Compares two versions of a fact by what they say."""
+
+import re
+from difflib import ndiff
+
+from vaultkit.memory.entry_lines import lines_of
+from vaultkit.notes.properties import split_frontmatter
+from vaultkit.text import decode, one_line, readable, shortened, some
+
+# Claude Code stamps these on each write, so they differ between machines that agree.
+_STAMP = re.compile(r"[ \t]*(?:originSessionId|modified):")
+_LINES_SHOWN = 4
+_LINES_COMPARED = 200
+_LINE_WIDTH = 100
+
+
+def say_the_same(first: bytes | None, second: bytes | None) -> bool:
+    """Say whether two versions differ at most in their line ends and Claude Code's stamps."""
+    return first is not None and second is not None and _unstamped(first) == _unstamped(second)
+
+
+def body_of(data: bytes) -> str:
+    """Return a fact's text without its frontmatter."""
+    return split_frontmatter(decode(data).replace("\r\n", "\n"))[1].strip()
+
+
+def difference(old: bytes, new: bytes) -> str:
+    """Show on one line how two versions differ: `-` marks the first's lines, `+` the second's."""
+    before, after = _unstamped(old), _unstamped(new)
+    shared = set(before) & set(after)
+    removed, added = (
+        [line for line in lines if line not in shared][:_LINES_COMPARED]
+        for lines in (before, after)
+    )
+    changed = [
+        f"{line[0]} “{shortened(one_line(readable(line[2:])), _LINE_WIDTH)}”"
+        for line in ndiff(removed, added)
+        if line[0] in "-+"
+    ]
+    return some(changed, _LINES_SHOWN, " ") or "the same lines, arranged differently"
+
+
+def _unstamped(data: bytes) -> list[str]:
+    lines = lines_of(data)
+    if lines[:1] != ["---"] or "---" not in lines[1:]:
+        return lines
+    end = lines.index("---", 1)
+    properties = [line for line in lines[1:end] if not _STAMP.match(line)]
+    return [line for line in properties if line != "metadata:"] + lines[end:]

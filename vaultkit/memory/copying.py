@@ -1,0 +1,269 @@
+"""Copies one source's new and changed facts into a draft of the vault."""
+
+import datetime
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from vaultkit.errors import VaultkitError
+from vaultkit.files import explain
+from vaultkit.gitsync.draft import digest, writable
+from vaultkit.memory.archive import archive
+from vaultkit.memory.comparing import difference, say_the_same
+from vaultkit.memory.index import INDEX_NAME
+from vaultkit.memory.layout import conflict_warning
+from vaultkit.memory.publishing import merged_index, secret_in, secret_name_message
+from vaultkit.memory.scope import is_about_one_machine
+from vaultkit.memory.survey import SourceSurvey, State
+from vaultkit.text import decode, some
+
+
+@dataclass
+class Report:
+    """What some work on memory has to say, and whether all of it was done."""
+
+    warnings: list[str] = field(default_factory=list)
+    complete: bool = True
+
+    def fail(self, warning: str) -> None:
+        self.warnings.append(warning)
+        self.complete = False
+
+    def add(self, other: "Report") -> None:
+        self.warnings += other.warnings
+        self.complete &= other.complete
+
+    @contextmanager
+    def attempt(self, failure: str) -> Iterator[None]:
+        """Report an error in the block and go on, so that one bad file does not stop the rest."""
+        try:
+            yield
+        except VaultkitError as error:
+            self.fail(f"{failure} {error}")
+        except OSError as error:
+            self.fail(f"{failure} {explain(error)}")
+
+
+@dataclass
+class Copying:
+    """Changes the draft, and the survey's own record to match."""
+
+    survey: SourceSurvey
+    report: Report
+
+    def run(self) -> None:
+        survey, own = self.survey, self.survey.own
+        lost = survey.lost
+        if survey.is_newly_wiped:
+            own.index = None
+        self._report_what_is_not_copied()
+        own.withheld = {n: kind for n, kind in own.withheld.items() if n in survey.memory.files}
+        self._facts()
+        for name in survey.missing():
+            if name not in lost:
+                with self.report.attempt(f"The deletion of {name} was not recorded."):
+                    self._release(name)
+            elif name not in survey.on_disk:
+                with self.report.attempt(f"{name} was not put back."):
+                    self._put_back(name)
+        with self.report.attempt(f"{INDEX_NAME} was not mirrored."):
+            self._index()
+        # A lost fact's name stays on the list while the text now under it is withheld.
+        own.lost = sorted({*lost, *filter(survey.is_unrelated, own.withheld.keys() & own.claims)})
+        self._forget_what_is_over()
+
+    def _report_what_is_not_copied(self) -> None:
+        survey = self.survey
+        for name, why in survey.left_out.items():
+            if not survey.settings.is_dismissed("mirror-withheld", survey.path(name)):
+                self.report.fail(f"{survey.memory.path / name} was not mirrored: {why}.")
+        outdated = [n for n in survey.gone_back if survey.hashes[n] != survey.copy_hash(n)]
+        if outdated:
+            self.report.warnings.append(
+                f"{survey.memory.path} has gone back to an older text of {some(outdated)}, as "
+                "from a backup, so that was not mirrored. `vaultkit restore` or auto-sync catches "
+                "up. To keep an older text, save it again after that."
+            )
+
+    def _facts(self) -> None:
+        survey = self.survey
+        unsettled = [name for name in survey.hashes if not survey.is_settled(name)]
+        new = (name for name in unsettled if name not in survey.committed)
+        ignored = survey.draft.tree.ignored(survey.path(n) for n in new if not survey.obstacle(n))
+        for name in sorted(unsettled):
+            if name not in survey.committed and (message := secret_name_message(survey, name)):
+                self.report.fail(message)
+            elif survey.path(name) in ignored:
+                self.report.fail(f"{survey.path(name)} was not mirrored: git ignores it.")
+            else:
+                with self.report.attempt(f"{name} was not mirrored."):
+                    self._fact(name, survey.state(name))
+
+    def _fact(self, name: str, state: State) -> None:
+        survey, own = self.survey, self.survey.own
+        if state is State.PRUNED:
+            own.claims.pop(name, None)
+            return
+        if state is State.RETRACTED:
+            own.claims[name] = survey.hashes[name]
+            return
+        if state is not State.SAME and (why := survey.obstacle(name)):
+            self.report.fail(f"{survey.memory.path / name} was not mirrored: {why}.")
+            return
+        if state is State.VANISHED and self._put_back(name):
+            state = survey.state(name)
+        if state is State.SAME:
+            self._withdraw_conflict(name, "now agrees with the mirror")
+        elif self._needs_copying(name, state):
+            if not self._admitted(name, survey.memory.files[name]):
+                return
+            self._copy(name, state)
+        own.claims[name] = survey.hashes[name]
+        own.unrelease(name)
+        own.withheld.pop(name, None)
+
+    def _needs_copying(self, name: str, state: State) -> bool:
+        if state is State.IN_CONFLICT:
+            return self.survey.own.claims.get(name) != self.survey.hashes[name]
+        return state not in (State.BEHIND, State.RETRACTED)
+
+    def _copy(self, name: str, state: State) -> None:
+        survey, path = self.survey, self.survey.path(name)
+        ours = survey.memory.files[name]
+        if state is State.IN_CONFLICT and say_the_same(ours, survey.copy(name)):
+            self._withdraw_conflict(name, "now agrees with the mirror")
+        elif state in (State.DIVERGED, State.IN_CONFLICT):
+            path = survey.own_conflict_copy(name)
+        writable(survey.draft.root, path)  # the text behind a symlink is not ours to archive
+        if state is State.DIVERGED:
+            self._warn_of_conflict(name)
+        old = survey.draft.working(path)
+        if old is not None and not self._may_replace(name, old):
+            self._archive_replaced(name, path, old)
+        if path == survey.path(name) and not say_the_same(ours, old):
+            overrule_retractions(survey, name)
+        survey.draft.write(path, ours, replaces=old)
+        survey.on_disk[name] = ""
+
+    def _warn_of_conflict(self, name: str) -> None:
+        survey = self.survey
+        ours, copy = survey.memory.files[name], survey.copy(name) or b""
+        if not (is_about_one_machine(name, ours) and survey.is_local(name)):
+            shown = difference(survey.committed_copy(name) or b"", ours) if copy else ""
+            self.report.warnings.append(conflict_warning(survey.path(name), survey.machine, shown))
+
+    def _may_replace(self, name: str, old: bytes) -> bool:
+        """Say whether the agent itself corrected this text. Any other may exist nowhere else."""
+        survey = self.survey
+        if say_the_same(old, survey.memory.files[name]):
+            return True
+        if survey.is_unrelated(name):
+            return False
+        is_claimed = digest(old) == survey.own.claims.get(name)
+        return is_claimed or say_the_same(old, survey.claimed_text(name))
+
+    def _archive_replaced(self, name: str, path: str, old: bytes) -> None:
+        survey = self.survey
+        if secret_in(survey, name, old) and survey.draft.read(path) != old:
+            problem = f"The uncommitted {path} holds a secret, so it cannot be archived."
+            raise VaultkitError("secret", problem, "Take the value out of that copy.")
+        why = f"Replaced by the version in {survey.machine}'s agent memory."
+        place = archive(survey.draft, survey.settings, path, old, why, replaced=True)
+        self.report.warnings.append(f"{path} differed from its source; the old text is {place}.")
+
+    def _put_back(self, name: str) -> bool:
+        """Bring back the last committed text, which may be newer than this machine's."""
+        survey, path = self.survey, self.survey.path(name)
+        last = survey.draft.read(path) or survey.draft.tree.last_version(path)
+        if last is None or survey.is_pruned(name, digest(last)):
+            return False
+        self.report.warnings.append(
+            f"{path} had vanished from the mirror, and was put back. An old mirror script may "
+            "still be running; to remove a fact for good, use `vaultkit prune`."
+        )
+        survey.draft.write(path, last)
+        survey.on_disk[name] = ""
+        return True
+
+    def _release(self, name: str) -> None:
+        """Give up the claim to a fact that has gone. If the agent deleted it, retract it."""
+        survey, own = self.survey, self.survey.own
+        self._withdraw_conflict(name, "no longer holds it")
+        claim = own.claims.pop(name)
+        if name in survey.gone:
+            own.released[name] = str(datetime.date.today())
+            own.retracted[name] = f"{claim}:{os.urandom(4).hex()}"
+
+    def _withdraw_conflict(self, name: str, because: str) -> None:
+        """Archive this machine's side of a conflict, once the agent has given it up."""
+        survey = self.survey
+        if not survey.has_own_conflict(name):
+            return
+        path = survey.own_conflict_copy(name)
+        old = survey.draft.working(path)
+        if old is not None and digest(old) == survey.own.claims.get(name):
+            why = f"{survey.machine}'s agent memory {because}."
+            archive(survey.draft, survey.settings, path, old, why, replaced=True)
+            survey.draft.write(path, None, replaces=old)
+            survey.conflicts[name].remove(survey.machine)
+
+    def _forget_what_is_over(self) -> None:
+        survey, own = self.survey, self.survey.own
+        for name in list(own.released):
+            is_retracted = survey.machine in (found.machine for found in survey.retractions(name))
+            if name not in survey.on_disk or not is_retracted:
+                own.unrelease(name)
+        own.awaited = [n for n in own.awaited if n in survey.on_disk and n not in own.claims]
+        recorded = {r.retraction_id(n) for r in survey.everyone.values() for n in r.released}
+        own.overruled = [overruled for overruled in own.overruled if overruled in recorded]
+
+    def _admitted(self, name: str, data: bytes) -> bool:
+        """Say whether a text may be published. One with a secret is recorded as withheld."""
+        survey = self.survey
+        secret = secret_in(survey, name, data)
+        if secret:
+            self.report.complete &= name in survey.own.withheld  # exit 3 the first time only
+            # Not its hash, against which a short password could be guessed.
+            survey.own.withheld[name] = secret.kind
+            self.report.warnings.append(
+                f"{survey.memory.path / name} was withheld from the mirror: line {secret.line} "
+                f"holds a secret ({secret.kind}). Remove the value, then run `vaultkit sync`."
+            )
+        return secret is None
+
+    def _index(self) -> None:
+        survey, own, path = self.survey, self.survey.own, self.survey.path(INDEX_NAME)
+        ours = survey.memory.files.get(INDEX_NAME)
+        if ours is None:
+            if not survey.memory.was_skipped(INDEX_NAME):
+                own.index = None  # the index that an agent starts afresh deletes nothing
+            return
+        if survey.is_index_settled():
+            return
+        writable(survey.draft.root, path)
+        if INDEX_NAME not in survey.committed:
+            ignored = "git ignores it" if survey.draft.tree.ignored([path]) else None
+            if why := survey.obstacle(INDEX_NAME) or ignored:
+                self.report.fail(f"{path} was not mirrored: {why}.")
+                return
+        committed, working = survey.committed_copy(INDEX_NAME), survey.draft.working(path)
+        merged = merged_index(survey, working if committed is None else committed)
+        is_changed = committed is None or digest(merged) != digest(committed)
+        # The record holds the agent's text too, so that is scanned whenever it is new.
+        if decode(ours) != own.index and not self._admitted(INDEX_NAME, ours):
+            return
+        if is_changed and merged != ours and not self._admitted(INDEX_NAME, merged):
+            return
+        if is_changed or working is None:
+            survey.draft.write(path, merged, replaces=working if committed is None else None)
+        own.index = decode(ours)
+        own.withheld.pop(INDEX_NAME, None)
+
+
+def overrule_retractions(survey: SourceSurvey, name: str) -> None:
+    """Record that a fact is wanted after all. No machine can take another's deletion back."""
+    for record in survey.others.values():
+        if name in record.released and record.retraction_id(name) not in survey.own.overruled:
+            survey.own.overruled.append(record.retraction_id(name))
+    survey.own.unrelease(name)

@@ -1,0 +1,115 @@
+"""Undoes a prune: the text leaves the archive for its former path, and gets its entry back."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from vaultkit.config import Settings
+from vaultkit.errors import VaultkitError
+from vaultkit.gitsync.draft import Draft, digest
+from vaultkit.memory.agent import merge_both
+from vaultkit.memory.archive import add_to_log, log_path
+from vaultkit.memory.entry_lines import lines_of, with_entry, with_line, without_lines
+from vaultkit.memory.index import INDEX_NAME
+from vaultkit.memory.layout import is_fact_name
+from vaultkit.memory.mirror import Mirror
+from vaultkit.memory.survey import SourceSurvey
+from vaultkit.memory.tombstones import write_tombstone
+from vaultkit.text import readable
+
+_LOGGED_MOVE = re.compile(r"- [\d-]+: `(.+?)` → `(.+?)`\. ")
+_LOGGED_LINE = re.compile(r"\(Its line in (.+?): `` (.+?) ``\)")
+
+
+@dataclass(frozen=True)
+class Pruned:
+    """A note or fact in the archive. `lines` holds its entries, each with the index that had it."""
+
+    path: str
+    archived: str
+    lines: tuple[tuple[str, str], ...] = ()
+
+
+def pruned_notes(mirror: Mirror) -> list[Pruned]:
+    """List what was pruned and is still in the archive, in the order of pruning."""
+    settings, draft = mirror.context.settings, mirror.draft
+    folders = {place.key: place.folder for place in mirror.places}
+    facts = {
+        tombstone.archived: Pruned(
+            f"{folders[tombstone.source]}/{tombstone.name}", tombstone.archived
+        )
+        for tombstone in mirror.tombstones.readable.values()
+        if tombstone.source in folders
+    }
+    logged = []
+    for line in lines_of(draft.working(log_path(settings)) or b""):
+        if move := _LOGGED_MOVE.match(line):
+            path, archived = move.groups()
+            lines = tuple(_LOGGED_LINE.findall(line))
+            if archived in facts:
+                logged.append(replace(facts[archived], lines=lines))
+            elif not settings.is_mirrored(path) and not path.startswith("."):
+                logged.append(Pruned(path, archived, lines))
+    return [found for found in (*facts.values(), *logged) if _is_in_archive(draft, settings, found)]
+
+
+def bring_back(draft: Draft, settings: Settings, pruned: Pruned) -> bytes:
+    """Move a text from the archive to its former path, log that, and return the text."""
+    data = draft.working(pruned.archived) or b""
+    present = draft.working(pruned.path)
+    if present is not None and digest(present) != digest(data):
+        raise VaultkitError(
+            "name-taken",
+            f"{pruned.archived} cannot come back, because another text is now at {pruned.path}.",
+            "Prune or rename that one first.",
+        )
+    draft.write(pruned.path, data, replaces=present)
+    draft.write(pruned.archived, None, replaces=data)
+    add_to_log(draft, settings, _brought_back(pruned.path))
+    return data
+
+
+def revive_fact(survey: SourceSurvey, name: str, lines: tuple[tuple[str, str], ...]) -> None:
+    """Lift the tombstones of the text that a fact's copy now has, and list the fact again."""
+    draft, version = survey.draft, survey.copy_hash(name)
+    lifted = {
+        path: tombstone
+        for path, tombstone in survey.tombstones.items()
+        if tombstone.name == name and version in tombstone.hashes
+    }
+    for path, tombstone in lifted.items():
+        draft.write(path, None, replaces=draft.working(path))
+        # A machine that still holds an older version must get this one, and not a conflict.
+        if older := [other for other in tombstone.hashes if other != version]:
+            write_tombstone(draft, replace(tombstone, hashes=older, replaced=True))
+    index = draft.read(survey.path(INDEX_NAME))
+    if lifted and index is not None and name.lower().endswith(".md"):
+        entries = [line.encode() for _, line in lines]
+        draft.write(survey.path(INDEX_NAME), with_entry(index, name, entries, "back from a prune"))
+
+
+def was_brought_back(mirror: Mirror, path: str) -> bool:
+    """Say whether the log has this note coming back, so that a repeat finishes and is no error."""
+    log = mirror.draft.working(log_path(mirror.context.settings)) or b""
+    return any(line.endswith(_brought_back(path)) for line in lines_of(log))
+
+
+def with_line_back(index: bytes, line: str, earlier: Iterable[bytes]) -> bytes:
+    """Put a line back where an earlier version of the index had it, or else at the end."""
+    if line in map(str.strip, lines_of(index)):
+        return index
+    for old in earlier:
+        if found := [x for x in map(readable, lines_of(old)) if x.strip() == line]:
+            return merge_both(without_lines(old, found), index, old) or with_line(index, line)
+    return with_line(index, line)
+
+
+def _brought_back(path: str) -> str:
+    return f"`restore` brought `{path}` back from the archive."
+
+
+def _is_in_archive(draft: Draft, settings: Settings, pruned: Pruned) -> bool:
+    is_inside = pruned.archived.startswith(f"{settings.archive}/")
+    if not is_inside or not is_fact_name(pruned.archived) or not is_fact_name(pruned.path):
+        return False
+    return not (draft.root / pruned.archived).is_symlink() and not draft.is_free(pruned.archived)

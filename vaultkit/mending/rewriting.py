@@ -1,0 +1,162 @@
+"""Writes a corrected note where it lives: in agent memory, in the vault, or in a project.
+
+A fact is corrected in the agent's own file, and the mirror then follows it. A project's file is
+only edited: committing it is for the project's owner.
+"""
+
+import os
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from vaultkit.audit.standing import ProjectMemory, StandingNotes
+from vaultkit.errors import VaultkitError
+from vaultkit.files import explain, home_relative, read_note, write_atomic
+from vaultkit.gitsync.change import Change, Edit
+from vaultkit.gitsync.draft import Draft
+from vaultkit.gitsync.objects import ignored_paths
+from vaultkit.gitsync.uncommitted import uncommitted_paths
+from vaultkit.memory.agent import writing_memory
+from vaultkit.memory.archive import archive
+from vaultkit.memory.claude.settings import config_folder
+from vaultkit.memory.folder import MemoryFolder
+from vaultkit.memory.replaced import keep_locally
+from vaultkit.results import WriteResult
+from vaultkit.staleness.loaded import codex_folder
+from vaultkit.writing.mirroring import MirrorJob
+from vaultkit.writing.run import Run
+
+# Enough for tools that compare times to see the edit, and too little to make the note look new.
+_NUDGE_NANOSECONDS = 1_000_000
+
+
+@dataclass
+class Rewriter:
+    """Takes the corrected notes one by one, and then `finish` brings the vault up to date."""
+
+    run: Run
+    standing: StandingNotes
+    archive_reason: str | None  # why a mirrored fact's old text goes to the vault's archive
+    kept: list[str] = field(default_factory=list)  # the copies of old texts on this machine
+    _edits: list[Edit] = field(default_factory=list)
+    _mirrored: dict[str, bytes] = field(default_factory=dict)  # a mirror path -> its old text
+
+    def file_of(self, label: str) -> Path:
+        """Return the file to change for a path that a finding gives."""
+        if fact := self._loaded_fact(label):
+            memory, name = fact
+            assert memory.folder
+            return memory.folder / name
+        return self.standing.file_at(label)
+
+    def read(self, label: str) -> bytes:
+        fact = self.standing.fact_at(label)
+        if fact and self.standing.label_of(*fact) != label:
+            raise _refusal(label, "The agent's own copy differs.", "Run `vaultkit sync` first.")
+        try:
+            return read_note(self.file_of(label))
+        except OSError as error:
+            raise _refusal(label, *explain(error)) from error
+
+    def write(self, label: str, before: bytes, after: bytes) -> None:
+        """Replace a note's text. Raises VaultkitError, with the note as it was, if that fails."""
+        try:
+            if fact := self._loaded_fact(label):
+                self._write_fact(*fact, before, after)
+            elif self._is_committed_in_the_vault(label):
+                self.run.refuse_secret_files({label: after})
+                self._edits.append(Edit(label, before, after))
+            else:
+                self._write_file(label, before, after)
+        except OSError as error:
+            raise _refusal(label, *explain(error)) from error
+
+    def finish(self, message: str) -> set[str]:
+        """Commit the vault's notes and refresh the mirror. Return the notes left unchanged."""
+        run = self.run
+        if not (self._edits or self._mirrored):
+            return set()
+        mirroring = MirrorJob(run)
+        change = Change(message, edits=tuple(self._edits)) if self._edits else None
+        run.save(change, jobs=[self._archive, mirroring] if self._mirrored else [])
+        mirroring.report()
+        if run.dry_run:  # the agent's files are as they were, so the rehearsal saw no change
+            run.add(WriteResult(changed=tuple(self._mirrored)))
+        return {edit.path for edit in self._edits} - set(run.outcome.changed)
+
+    def _loaded_fact(self, label: str) -> tuple[ProjectMemory, str] | None:
+        fact = self.standing.fact_at(label)
+        return fact if fact and fact[1] in fact[0].loaded else None
+
+    def _write_fact(self, memory: ProjectMemory, name: str, before: bytes, after: bytes) -> None:
+        assert memory.folder
+        file = memory.folder / name
+        if not self.run.dry_run:
+            self._keep(memory.folder, name, before, after)
+            was = file.stat()
+            with writing_memory() as writer:
+                is_written = writer.open(memory.folder).replace(name, before, after)
+            self.run.warn(*writer.warnings)
+            if not is_written:
+                raise _just_changed(file)
+            _keep_age(file, was)
+        if memory.mirror:
+            self._mirrored[f"{memory.mirror}/{name}"] = b"" if after.startswith(before) else before
+
+    def _write_file(self, label: str, before: bytes, after: bytes) -> None:
+        file = Path(os.path.realpath(self.standing.file_at(label)))
+        # A cloned repository can import or link to any file, and must not choose what is edited.
+        homes = [config_folder(), codex_folder(), *self.standing.project_instructions]
+        if not any(file.is_relative_to(os.path.realpath(home)) for home in homes):
+            raise _refusal(label, "It lies outside the project.", "Correct it by hand.")
+        if self.run.dry_run:
+            return
+        self._keep(file.parent, file.name, before, after)
+        was = file.stat()
+        if read_note(file) != before:
+            raise _just_changed(file)
+        write_atomic(file, after)
+        _keep_age(file, was)
+
+    def _is_committed_in_the_vault(self, label: str) -> bool:
+        """Say whether a note is the vault's. One with the user's unsaved work is only edited."""
+        context = self.standing.context
+        if context is None or label.startswith("~/") or Path(label).is_absolute():
+            return False
+        if (context.root / label).is_symlink():
+            return False
+        repo = self.run.repo
+        if repo is None:
+            return True
+        return label not in self._uncommitted and not ignored_paths(repo, [label])
+
+    @cached_property
+    def _uncommitted(self) -> set[str]:
+        return set(uncommitted_paths(self.run.repo)) if self.run.repo else set()
+
+    def _keep(self, folder: Path, name: str, before: bytes, after: bytes) -> None:
+        if not after.startswith(before):  # a line that was added replaces nothing
+            copy = keep_locally(MemoryFolder(folder, {name: before}), name, dry_run=False)
+            self.kept.append(home_relative(copy))
+
+    def _archive(self, draft: Draft) -> str:
+        settings = self.run.latest_context().settings
+        for path, before in self._mirrored.items():
+            # A text that the mirror does not hold has not been through the secret check.
+            if self.archive_reason and before and draft.read(path) == before:
+                archive(draft, settings, path, before, self.archive_reason, replaced=True)
+        return "vaultkit: archive the facts that fix corrects"
+
+
+def _keep_age(file: Path, was: os.stat_result) -> None:
+    """Put a file's time back, since both Claude Code and `check` take a note's age from it."""
+    os.utime(file, ns=(was.st_atime_ns, was.st_mtime_ns + _NUDGE_NANOSECONDS))
+
+
+def _just_changed(file: Path) -> VaultkitError:
+    cause = "Another program has just changed it."
+    return _refusal(home_relative(file), cause, "Run the command again.")
+
+
+def _refusal(label: str, cause: str, fix: str) -> VaultkitError:
+    return VaultkitError("cannot-write", f"{label} was not changed. {cause}", fix)

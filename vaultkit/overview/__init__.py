@@ -1,0 +1,1 @@
+"""What is open, waiting and stale across all projects."""

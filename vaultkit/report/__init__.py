@@ -1,0 +1,1 @@
+"""The weekly review: its facts, its picture and its three formats."""

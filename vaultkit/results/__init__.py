@@ -1,0 +1,45 @@
+"""Every public result type, in one module for each feature.
+
+Creating a dataclass takes time at import, so a command loads only the module that it needs.
+"""
+
+import datetime
+from dataclasses import dataclass, fields, is_dataclass
+from pathlib import PurePath
+from typing import Any
+
+# Marks a field that JSON leaves out when it is None.
+ONLY_IF_SET = {"json": "only if set"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class WriteResult:
+    """What every command that commits reports.
+
+    `landed` says that the change is committed and in the checkout. `finished` says that nothing is
+    left for a later run to do.
+    """
+
+    commit: str | None = None
+    landed: bool = False
+    pushed: bool = False
+    finished: bool = True
+    changed: tuple[str, ...] = ()
+    pulled: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    dry_run: bool = False
+
+
+def to_plain(value: object) -> Any:
+    """Turn one level of a result, a date or a path into what `json.dumps` can write."""
+    if is_dataclass(value):
+        return {
+            field.name: getattr(value, field.name)
+            for field in fields(value)
+            if field.metadata != ONLY_IF_SET or getattr(value, field.name) is not None
+        }
+    if isinstance(value, datetime.date):
+        return value.isoformat()
+    if isinstance(value, PurePath):
+        return str(value)
+    raise TypeError(f"{type(value).__name__} has no JSON form")

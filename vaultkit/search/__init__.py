@@ -1,0 +1,1 @@
+"""Reads a question, and ranks the notes in a full-text index."""

@@ -1,0 +1,113 @@
+"""Works out which notes belong to the project that `--project` names."""
+
+import posixpath
+
+from vaultkit.arguments import existing_folder
+from vaultkit.continuity.fields import parse_note
+from vaultkit.continuity.stated import SOURCES, subject_of
+from vaultkit.continuity.whereabouts import project_at, whereabouts
+from vaultkit.files import typed_path
+from vaultkit.graph.cache import Shelf, code_version
+from vaultkit.memory.lookup import former_addresses, mirrored_places
+from vaultkit.memory.places import Place
+from vaultkit.notes.names import stem_of
+from vaultkit.projects.addresses import is_local, name_key
+from vaultkit.projects.project import Project
+from vaultkit.projects.subject import Subject
+from vaultkit.search.searchable import Searchable
+from vaultkit.text import shortened
+
+
+def notes_of_project(notes: Searchable, given: str) -> list[str]:
+    """Return the paths of a project's notes. `given` is its name, an alias, or its folder."""
+    places = mirrored_places(notes.context)
+    project = _project_meant(notes, given, places)
+    folders = {place.folder: _is_place_of(project, place) for place in places}
+    is_working_project = _is_project(project, project_at(notes.project))
+    found, written = [], []
+    for path in notes.versions:
+        if notes.origin(path) in ("project", "memory"):
+            if is_working_project:
+                found.append(path)
+        elif notes.survey.in_mirror(path):
+            if _is_in_own_mirror(notes, path, project, folders):
+                found.append(path)
+        else:
+            written.append(path)
+    for path, subject in _subjects(notes, written).items():
+        names = [] if subject.project else _filed_under(notes, path)
+        is_filed_there = not project.names.isdisjoint(map(name_key, names))
+        if project.owns(subject) or (is_filed_there and not project.is_namesake(subject)):
+            found.append(path)
+    if not found:
+        notes.survey.warnings.append(
+            f"No note belongs to a project called {shortened(given, 80)!r}. "
+            "Give its repository's name or folder."
+        )
+    return found
+
+
+def _filed_under(notes: Searchable, path: str) -> list[str]:
+    """Return a vault note's own name and its folders, and for a session the notes it links to."""
+    if notes.origin(path) != "vault":
+        return []
+    names = [stem_of(path), *path.split("/")[:-1]]
+    if notes.context.settings.is_session(path):
+        names += (link.target.removesuffix(".md") for link in notes.note(path).links)
+    return names
+
+
+def _project_meant(notes: Searchable, given: str, places: list[Place]) -> Project:
+    """Return the project with every name, folder and remote that it is known to have had."""
+    context = notes.context
+    if given in (".", "..") or given.startswith(("./", "../")) or is_local(given.lower()):
+        folder = notes.project if given == "." else existing_folder(typed_path(given))
+        project = whereabouts(context, folder, None).identified.project
+    else:
+        project = whereabouts(context, notes.project, given).identified.project
+    if project.root:
+        project = project.also_at(*former_addresses(context, project.root))
+    for place in [place for place in places if _is_place_of(project, place) and not place.is_home]:
+        project = project.also_at(place.paths, place.remotes)
+    return project
+
+
+def _is_place_of(project: Project, place: Place) -> bool:
+    if place.is_home:
+        return "~" in project.folders
+    return project.owns(
+        Subject.recorded("", place.paths, place.remotes[-1] if place.remotes else "")
+    )
+
+
+def _is_project(project: Project, other: Project) -> bool:
+    return project.owns(Subject.recorded("", [other.path], other.remote))
+
+
+def _is_in_own_mirror(
+    notes: Searchable, path: str, project: Project, folders: dict[str, bool]
+) -> bool:
+    """Say whether a mirrored file is the project's. `folders` says so of each source's folder."""
+    mirror = notes.context.settings.mirror
+    subfolder, is_nested, _ = path.removeprefix(f"{mirror}/").partition("/")
+    if not is_nested:
+        return "~" in project.folders
+    folder = posixpath.join(mirror, subfolder)
+    if folder in folders:
+        return folders[folder]
+    # No source names this folder here. Its own name ends like the path that it was made from.
+    return "~" in project.folders or any(f"-{subfolder}".endswith(f"-{n}") for n in project.names)
+
+
+def _subjects(notes: Searchable, paths: list[str]) -> dict[str, Subject]:
+    """Return what each note says that it is about. Only changed notes are read."""
+    shelf = Shelf(notes.context.root, "search subjects")
+    stored, version = shelf.read(), code_version(*SOURCES)
+    stamps = {path: (version, notes.versions[path]) for path in paths}
+    outdated = [path for path in paths if stored.get(path, [None])[0] != stamps[path]]
+    changed = {}
+    for path in notes.with_progress(outdated):
+        changed[path] = (stamps[path], tuple(subject_of(parse_note(notes.data(path) or b""))))
+    shelf.write(changed, remove=stored.keys() - stamps.keys())
+    stored |= changed
+    return {path: Subject(*stored[path][1]) for path in paths}

@@ -1,0 +1,66 @@
+"""Names a new session note as the vault's owner names them."""
+
+import datetime
+import posixpath
+from collections import Counter
+from itertools import islice
+from pathlib import Path
+
+from vaultkit.config import Settings
+from vaultkit.dated_names import DateStyle, NameDate, name_dates
+from vaultkit.graph.walk import list_files
+from vaultkit.notes.names import slugify
+from vaultkit.sessions.kinds import is_session_note
+from vaultkit.sessions.periods import PeriodPattern, best_pattern, is_period_name
+
+# Habits change, so only this many of the newest sessions are taken as examples.
+_EXAMPLES = 10
+
+
+def new_session_path(root: Path, settings: Settings, day: datetime.date, title: str) -> str:
+    """Return the path for a session, with the folders and date order of the recent ones."""
+    dates = _dated_files(root, settings)
+    newest_first = sorted(dates, key=lambda path: (dates[path].day, path), reverse=True)
+    recent = list(islice((p for p in newest_first if is_session_note(settings, p)), _EXAMPLES))
+    examples = [(_subfolder(settings, path), dates[path].day) for path in recent]
+    subfolder = _folder_pattern(root / settings.sessions, examples).of(day)
+    date = _date_style([dates[path].style for path in recent]).write(day)
+    return posixpath.join(settings.sessions, subfolder, f"{date}-{slugify(title, 'session')}.md")
+
+
+def sessions_of_day(root: Path, settings: Settings, day: datetime.date) -> list[str]:
+    """Return the sessions whose names give this day, in the order of their paths."""
+    of_day = (path for path, date in _dated_files(root, settings).items() if date.day == day)
+    return sorted(path for path in of_day if is_session_note(settings, path))
+
+
+def _dated_files(root: Path, settings: Settings) -> dict[str, NameDate]:
+    paths = (f"{settings.sessions}/{name}" for name in list_files(root / settings.sessions))
+    return name_dates(paths)
+
+
+def _subfolder(settings: Settings, path: str) -> str:
+    return posixpath.dirname(path.removeprefix(f"{settings.sessions}/"))
+
+
+def _date_style(recent: list[DateStyle]) -> DateStyle:
+    """Return the style that most of the recent names have, or else year-month-day."""
+    for style, count in Counter(recent).most_common(1):
+        if count * 2 > len(recent):
+            return style
+    return DateStyle()
+
+
+def _folder_pattern(sessions: Path, examples: list[tuple[str, datetime.date]]) -> PeriodPattern:
+    """Return the year and month folders of most examples. They are given newest first."""
+    in_periods = [
+        (folder, day) for folder, day in examples if all(map(is_period_name, folder.split("/")))
+    ]
+    pattern, fitting = best_pattern(in_periods)
+    if fitting * 2 <= len(examples) or not (pattern.has("year") or pattern.has("month")):
+        return PeriodPattern()
+    # Some people write in the top folder, and file a month or a year away when it is over.
+    newest_folder, newest_day = examples[0]
+    if not newest_folder and not (sessions / pattern.of(newest_day)).is_dir():
+        return PeriodPattern()
+    return pattern

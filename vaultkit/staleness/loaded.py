@@ -1,0 +1,101 @@
+"""The files that an agent loads in a project: its memory and its instructions."""
+
+import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from vaultkit.files import read_note
+from vaultkit.memory.claude.settings import config_folder, expand
+from vaultkit.memory.layout import is_conflict_copy
+from vaultkit.text import decode, readable
+
+INSTRUCTION_NAMES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md")
+_PROJECT_FOLDERS = (".claude/rules", ".claude/agent-memory", ".claude/agent-memory-local")
+_MAX_IMPORT_DEPTH = 5  # as in Claude Code
+_IMPORT = re.compile(r"(?<!\S)@((?:\\ |[^\s`])+)")
+_CODE = re.compile(r"^ *(```|~~~).*?^ *\1|`[^`\n]*`", re.MULTILINE | re.DOTALL)
+
+
+class LoadedFile(NamedTuple):
+    path: Path
+    text: str
+    modified: float
+    is_memory: bool  # a fact or its index, as opposed to an instruction file
+
+
+def read_loaded(path: Path, *, is_memory: bool) -> LoadedFile | None:
+    """Read one file. Return None if it is absent, unreadable or not text."""
+    with suppress(OSError, ValueError):
+        if path.is_file():  # opening a FIFO would block
+            text = readable(decode(read_note(path)))
+            if "\0" not in text:
+                return LoadedFile(path, text, path.stat().st_mtime, is_memory)
+    return None
+
+
+def notes_under(folder: Path) -> list[Path]:
+    """Return the Markdown files under a folder, without hidden ones and conflict copies."""
+    paths = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        for name in names:
+            if name.lower().endswith(".md") and name[0] != "." and not is_conflict_copy(name):
+                paths.append(Path(parent, name))
+    return sorted(paths)
+
+
+def project_instructions(top: Path, nested: Iterable[str] = ()) -> list[LoadedFile]:
+    """Read a project's instruction files, rules and subagent memory, and what they import.
+
+    `nested` names the instruction files in its subfolders, which an agent loads on going there.
+    """
+    paths = [top / name for name in (*INSTRUCTION_NAMES, ".claude/CLAUDE.md", *nested)]
+    for folder in _PROJECT_FOLDERS:
+        paths += notes_under(top / folder)
+    return _with_imports(paths)
+
+
+def codex_folder() -> Path:
+    return expand(os.environ.get("CODEX_HOME") or "~/.codex")
+
+
+def user_instructions() -> list[LoadedFile]:
+    """Return the instruction files, rules and subagent memory that agents load in every project."""
+    claude = config_folder()
+    codex = codex_folder()
+    paths = [claude / "CLAUDE.md", codex / "AGENTS.md", codex / "AGENTS.override.md"]
+    return _with_imports(
+        [*paths, *notes_under(claude / "rules"), *notes_under(claude / "agent-memory")]
+    )
+
+
+def _with_imports(paths: list[Path]) -> list[LoadedFile]:
+    files: dict[str, LoadedFile] = {}
+    for _ in range(_MAX_IMPORT_DEPTH + 1):
+        imported: list[Path] = []
+        # `CLAUDE.md` is often a symlink to `AGENTS.md`, and the real file is the one to name.
+        for path in sorted(paths, key=os.path.islink):
+            file = read_loaded(path, is_memory=False)
+            if file and (real := os.path.realpath(path)) not in files:
+                files[real] = file
+                imported += _imports(file)
+        paths = imported
+    return list(files.values())
+
+
+def _imports(file: LoadedFile) -> list[Path]:
+    """Return the documents that a file imports with `@path`. Code and data claim nothing."""
+    if "@" not in file.text:
+        return []
+    paths = []
+    for written in _IMPORT.findall(_CODE.sub(" ", file.text)):
+        name = written.replace("\\ ", " ").partition("#")[0].rstrip(".,;:)")
+        if os.path.splitext(name)[1].lower() in ("", ".md", ".mdc", ".markdown", ".txt"):  # noqa: PTH122
+            if name.startswith("~/"):
+                paths.append(expand(name))
+            else:
+                paths.append(Path(os.path.normpath(file.path.parent / name)))
+    return paths

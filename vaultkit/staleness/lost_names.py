@@ -1,0 +1,164 @@
+"""The symbols, variables and scripts that a repository had and has lost.
+
+Searching history for each name would take minutes. Instead each commit is read once, for the words
+that it took out of the code, and that is cached for good. If a name is nowhere in the code now, the
+newest commit that took it out is the one in which it went.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from vaultkit.gitsync.past import Commit, FileChange, Past
+from vaultkit.staleness.languages import can_define, defines, words_in
+from vaultkit.staleness.present import Present
+from vaultkit.staleness.scripts import runner_of, scripts_in
+from vaultkit.staleness.store import Store
+
+Progress = Callable[[int, int], None]
+
+# A check that is cut short keeps each finished batch, while a larger one reads fewer files twice.
+_COMMITS_AT_ONCE = 4_000
+_CHANGES_A_STEP = 500  # between two reports of progress
+_SHORT_BYTES = 500  # a change this small is not worth narrowing down to its lines
+_MAX_FILES_READ = 12  # for one name, in search of its definition
+
+
+class LostName(NamedTuple):
+    commit: Commit
+    path: str  # the file that defined it, or else the last that used it
+    was_defined: bool
+
+
+class _Removal(NamedTuple):
+    commit: Commit
+    path: str
+    old_blob: str
+
+
+class LostNames:
+    def __init__(self, past: Past, present: Present, progress: Progress | None) -> None:
+        self._past = past
+        self._present = present
+        self._progress = progress
+
+    def find(self, names: dict[str, float]) -> dict[str, LostName]:
+        """Return those names that went after the time which each is given with."""
+        if not names:
+            return {}
+        removals = self._removals({name.encode() for name in names}, min(names.values()))
+        removals = {
+            name: each
+            for name, each in removals.items()
+            if each[0].commit.time >= names[name.decode()]
+        }
+        if not removals:
+            return {}
+        last_files = {each[0].path for each in removals.values()}
+        in_use = self._present.names_in_use(set(removals), last_files)
+        lost = {name.decode(): each for name, each in removals.items() if name not in in_use}
+        definitions = self._definitions(lost)
+        return {
+            name: LostName(each[0].commit, definitions.get(name, each[0].path), name in definitions)
+            for name, each in lost.items()
+        }
+
+    def _removals(self, names: set[bytes], since: float) -> dict[bytes, list[_Removal]]:
+        """Return, for each name, the changes that took it out of a file, newest first."""
+        store = Store(self._past.top, "removed words")
+        # A shallow clone's oldest commit seems to remove nothing, which must not be cached.
+        commits = [one for one in self._past.commits if one.time >= since and one.parents]
+        unread = [commit for commit in commits if commit.id not in store.values]
+        for start in range(0, len(unread), _COMMITS_AT_ONCE):
+            batch = unread[start : start + _COMMITS_AT_ONCE]
+            store.save(self._removed_words(batch, start, len(unread)))
+        if unread:
+            store.save({}, store.values.keys() - {commit.id for commit in self._past.commits})
+            if self._progress:
+                self._progress(len(unread), len(unread))
+        removals: dict[bytes, list[_Removal]] = {}
+        for commit in commits:
+            for path, old_blob, words in store.values.get(commit.id, ()):
+                for name in names.intersection(words.split()):
+                    removals.setdefault(name, []).append(_Removal(commit, path, old_blob))
+        return removals
+
+    def _removed_words(
+        self, commits: list[Commit], done: int, total: int
+    ) -> dict[str, list[tuple[str, str, bytes]]]:
+        """Return, for each commit, its files with their old blob and the words that they lost.
+
+        Before these commits, `done` of the `total` had been read.
+        """
+        changes = [(commit.id, change) for commit in commits for change in _edits_of_code(commit)]
+        # In this order a file's old version is the next change's new one, and is read once.
+        changes.sort(key=lambda each: each[1].path)
+        order, last = [], ""
+        for _, change in changes:
+            if change.new_blob not in ("", last):
+                order.append(change.new_blob)
+            order.append(last := change.old_blob)
+        contents = self._past.contents(order)
+        found: dict[str, list[tuple[str, str, bytes]]] = {commit.id: [] for commit in commits}
+        last, old = "", _Version(b"")
+        for number, (commit, change) in enumerate(changes):
+            if self._progress and number % _CHANGES_A_STEP == 0:
+                self._progress(done + len(commits) * number // len(changes), total)
+            if not change.new_blob:
+                new = _Version(b"")
+            elif change.new_blob == last:
+                new = old
+            else:
+                new = _Version(data := next(contents))
+                self._present.offer(change.new_blob, data or b"")
+            last, old = change.old_blob, _Version(next(contents))
+            if old.is_absent or new.is_absent:
+                continue  # a submodule, or a file that this copy of the repository lacks
+            if words := old.words_lost_in(new, change.path):
+                found[commit].append((change.path, change.old_blob, b" ".join(words)))
+        return found
+
+    def _definitions(self, lost: dict[str, list[_Removal]]) -> dict[str, str]:
+        """Return the file that defined each name, for those that the repository did define."""
+        found = {name: each[0].path for name, each in lost.items() if ":" in name}  # scripts
+        wanted: dict[str, list[tuple[str, str]]] = {}
+        for name in lost.keys() - found.keys():
+            for removal in lost[name][:_MAX_FILES_READ]:
+                wanted.setdefault(removal.old_blob, []).append((name, removal.path))
+        blobs = sorted(wanted)
+        for blob, data in zip(blobs, self._past.contents(blobs), strict=True):
+            for name, path in wanted[blob]:
+                if name not in found and defines(data or b"", name):
+                    found[name] = path
+        return found
+
+
+class _Version:
+    """One version of a file. Comparing paragraphs first spares most of its lines a look."""
+
+    __slots__ = ("_data", "_paragraphs", "is_absent")
+
+    def __init__(self, data: bytes | None) -> None:
+        self.is_absent = data is None
+        self._data = data or b""
+        self._paragraphs = set(self._data.split(b"\r\n\r\n" if b"\r" in self._data else b"\n\n"))
+
+    def words_lost_in(self, new: "_Version", path: str) -> set[bytes]:
+        """Return the words of the parts that changed. Some may still stand in the new version."""
+        words: set[bytes] = set()
+        if runner_of(path):
+            words = scripts_in(path, self._data) - scripts_in(path, new._data)
+        if not path.endswith(".json"):
+            removed = b"\n".join(self._paragraphs - new._paragraphs)
+            if len(removed) > _SHORT_BYTES:
+                added = b"\n".join(new._paragraphs - self._paragraphs)
+                removed = b" ".join(set(removed.split(b"\n")).difference(added.split(b"\n")))
+            words.update(words_in(removed))
+        return words
+
+
+def _edits_of_code(commit: Commit) -> Iterator[FileChange]:
+    """Yield the changes that can have taken a name away. A file that only moved has lost none."""
+    arrived = {change.new_blob for change in commit.changes if not change.old_blob}
+    for change in commit.changes:
+        if change.old_blob and change.old_blob not in arrived and can_define(change.path):
+            yield change

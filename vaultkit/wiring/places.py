@@ -1,0 +1,32 @@
+"""The files in which Claude Code and Codex keep one user's skills, hooks and MCP servers."""
+
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from vaultkit.files import typed_path
+from vaultkit.memory.claude.settings import config_folder
+
+CLIENT_NAMES = {"claude": "Claude Code", "codex": "Codex"}
+
+
+class ClientFiles(NamedTuple):
+    skill: Path
+    hooks: Path
+    servers: Path
+    servers_key: str
+
+
+def client_files(client: str) -> ClientFiles:
+    if client == "codex":
+        skill = Path.home() / ".agents" / "skills" / "vaultkit" / "SKILL.md"
+        folder = codex_folder()
+        return ClientFiles(skill, folder / "hooks.json", folder / "config.toml", "mcp_servers")
+    folder = config_folder()
+    skill = folder / "skills" / "vaultkit" / "SKILL.md"
+    holder = folder if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()
+    return ClientFiles(skill, folder / "settings.json", holder / ".claude.json", "mcpServers")
+
+
+def codex_folder() -> Path:
+    return typed_path(os.environ.get("CODEX_HOME") or "~/.codex").absolute()

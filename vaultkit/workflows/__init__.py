@@ -1,1 +1,0 @@
-"""One module per command; the only place that combines the parts below."""

@@ -1,0 +1,86 @@
+"""What a session's start does for agent memory, without the network or the vault's lock."""
+
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from vaultkit.context import Context
+from vaultkit.errors import VaultkitError
+from vaultkit.gitsync.draft import Draft
+from vaultkit.gitsync.remote import last_fetch
+from vaultkit.gitsync.repo import Repo
+from vaultkit.memory import restoring
+from vaultkit.memory.copying import Report
+from vaultkit.memory.index import INDEX_NAME
+from vaultkit.memory.ledger import open_ledger, read_ledger
+from vaultkit.memory.mirror import Mirror
+from vaultkit.memory.publishing import announcement
+from vaultkit.memory.survey import SourceSurvey
+from vaultkit.text import plural, some
+
+FRESH_SECONDS = 600
+_LOCK_SECONDS = 3.0
+_FACTS_NAMED = 8
+
+
+def staleness(repo: Repo | None) -> str | None:
+    """Say how old the vault's last fetch is, or return None if no pull is due."""
+    if repo is None or not repo.remotes:
+        return None
+    fetched = last_fetch(repo)
+    if fetched is None:
+        return "as old as this machine's last pull"
+    seconds = abs(time.time() - fetched)  # a clock that was set back must not stop the pulls
+    if seconds <= FRESH_SECONDS:
+        return None
+    for unit, length in (("day", 86_400), ("hour", 3_600)):
+        if seconds >= 2 * length:
+            return f"{plural(int(seconds // length), unit)} old"
+    return f"{plural(int(seconds // 60), 'minute')} old"
+
+
+def restore_from_checkout(context: Context) -> list[str]:
+    """Give the agents the memory that the checkout already holds, and return the warnings.
+
+    A sync that waits for the remote holds the vault's lock, so this commits nothing. The ledger
+    keeps what was written until the next sync records it.
+    """
+    report = Report()
+    if not context.settings.sources:
+        return []
+    failure = "Agent memory was not restored."
+    with report.attempt(failure), open_ledger(context, _LOCK_SECONDS) as ledger:
+        mirror = Mirror(context, Draft(context.root), ledger)
+        surveys = filter(_is_safe_unsynced, restoring.restorable(mirror, is_automatic=True))
+        plans = [(survey, steps) for survey in surveys if (steps := restoring.plan(survey))]
+        restoring.write_to_agent(mirror, plans, report)
+    return report.warnings
+
+
+def announcements(context: Context) -> list[str]:
+    """Say, once, which projects a background sync has begun to publish."""
+    with suppress(OSError, VaultkitError):
+        if read_ledger(context).unannounced:
+            with open_ledger(context, _LOCK_SECONDS) as ledger:
+                projects, ledger.unannounced = ledger.unannounced, []
+            return [f"Tell the user: {announcement(projects)}"] if projects else []
+    return []
+
+
+def arrivals(before: dict[str, bytes], after: dict[str, bytes], folder: Path) -> list[str]:
+    """Name the facts that have just changed, since the agent may have loaded its index already."""
+    names = sorted((before.keys() | after.keys()) - {INDEX_NAME})
+    changes = {
+        "new": [name for name in names if name not in before],
+        "corrected": [n for n in names if n in before and n in after and before[n] != after[n]],
+        "withdrawn": [name for name in names if name not in after],
+    }
+    told = [f"{kind}: {some(facts, _FACTS_NAMED)}" for kind, facts in changes.items() if facts]
+    return [f"Memory in {folder} was just updated ({'; '.join(told)})."] if told else []
+
+
+def _is_safe_unsynced(survey: SourceSurvey) -> bool:
+    """Say whether a restore leaves the next sync all that it needs to judge the agent's edits."""
+    claims = survey.own.claims
+    has_edits = any(claims.get(name, ours) != ours for name, ours in survey.hashes.items())
+    return not (survey.is_newly_wiped and has_edits) and not survey.unrelated

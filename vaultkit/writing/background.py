@@ -1,0 +1,73 @@
+"""The sync that runs after a session. Nobody sees its output, so `brief` and `status` show
+its failure."""
+
+import datetime
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from vaultkit.context import Context
+from vaultkit.errors import VaultkitError
+from vaultkit.files import locked, read_if_present, within, write_atomic
+from vaultkit.gitsync.repo import without_credentials
+from vaultkit.machine import vault_state_folder
+from vaultkit.results import WriteResult
+from vaultkit.text import one_line
+
+FORMAT = 1
+SYNC_SECONDS = 600.0
+_FAILED, _STARTED, _LOCK = "failed-sync.json", "started-sync.json", "sync.lock"
+_AGAIN = "Run `vaultkit sync`."
+
+
+def run_recorded(context: Context, sync: Callable[[], WriteResult]) -> None:
+    """Run a sync, one at a time, and record how it failed. A sync that finishes clears that."""
+    with locked(_folder(context) / _LOCK, SYNC_SECONDS):
+        # Left behind by a kill or a shutdown, when no failure can be written.
+        _store(context, _STARTED, f"It was interrupted. {_AGAIN}")
+        try:
+            result = within(SYNC_SECONDS, sync)
+            if not result.finished:
+                record_failure(context, " ".join(result.warnings) or _AGAIN)
+        except VaultkitError as error:
+            record_failure(context, str(error))
+        except Exception as error:
+            record_failure(context, f"{type(error).__name__}: {error}. {_AGAIN}")
+        (_folder(context) / _STARTED).unlink(missing_ok=True)
+
+
+def record_failure(context: Context, reason: str) -> None:
+    _store(context, _FAILED, without_credentials(one_line(reason)))
+
+
+def clear_failure(context: Context) -> None:
+    for name in (_FAILED, _STARTED):
+        with suppress(OSError):
+            (_folder(context) / name).unlink()
+
+
+def last_failure(context: Context) -> str | None:
+    with suppress(OSError):  # the lock is held while the sync still runs
+        if _stored(context, _STARTED):
+            with locked(_folder(context) / _LOCK, 0):
+                if interrupted := _stored(context, _STARTED):
+                    return interrupted
+    return _stored(context, _FAILED)
+
+
+def _store(context: Context, name: str, reason: str) -> None:
+    stored = {"format": FORMAT, "at": f"{datetime.datetime.now():%Y-%m-%d %H:%M}", "reason": reason}
+    _folder(context).mkdir(parents=True, exist_ok=True)
+    write_atomic(_folder(context) / name, json.dumps(stored).encode())
+
+
+def _stored(context: Context, name: str) -> str | None:
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        stored = json.loads(read_if_present(_folder(context) / name) or b"")
+        return f"The background sync of {stored['at']} did not finish: {stored['reason']}"
+    return None
+
+
+def _folder(context: Context) -> Path:
+    return vault_state_folder(context.root)

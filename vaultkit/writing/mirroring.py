@@ -1,0 +1,187 @@
+"""Mirroring and restoring agent memory, as jobs of the write path."""
+
+from collections.abc import Container
+from dataclasses import dataclass, field
+
+from vaultkit.context import Context
+from vaultkit.errors import VaultkitError
+from vaultkit.gitsync.branch import state_of
+from vaultkit.gitsync.draft import Draft
+from vaultkit.gitsync.outcome import Job
+from vaultkit.memory import restoring
+from vaultkit.memory.choosing import join_new_projects, joins_by_itself
+from vaultkit.memory.copying import Report, overrule_retractions
+from vaultkit.memory.ledger import open_ledger, read_ledger
+from vaultkit.memory.mirror import Mirror, changing
+from vaultkit.memory.presence import Presence, presence_of
+from vaultkit.memory.publishing import announcement
+from vaultkit.memory.refresh import refresh
+from vaultkit.memory.survey import SourceSurvey
+from vaultkit.writing.run import Run
+
+
+@dataclass
+class MirrorJob:
+    """Copies agent memory into the mirror. Call `finish` after the save that ran it."""
+
+    run: Run
+    absences: Report = field(default_factory=Report)  # as of its last run
+    is_restore_due: bool = False
+    has_announcement: bool = False
+    retracted: set[str] = field(default_factory=set)  # mirror paths, newly deleted by the agent
+
+    def __call__(self, draft: Draft) -> str:
+        context = self.run.latest_context()
+        if context.memory_left_out:
+            self.run.warn(context.memory_left_out)
+        elif context.settings.sources or joins_by_itself(context):
+            with changing(context, draft, self.run.dry_run) as opened:
+                mirror = join_new_projects(opened)
+                if mirror.context.settings.sources:
+                    self.refresh(mirror)
+                    self.is_restore_due = _is_restore_due(mirror)
+        return f"vaultkit: mirror agent memory from {self.run.machine}"
+
+    def refresh(self, mirror: Mirror) -> None:
+        before = _retractions(mirror)
+        refreshed = refresh(mirror)
+        self.retracted |= _retractions(mirror) - before
+        self.absences = refreshed.absences
+        tell(self.run, refreshed)
+        self.has_announcement = bool(mirror.ledger.unannounced)
+        if self.run.dry_run and self.has_announcement:
+            self.run.warn(announcement(mirror.ledger.unannounced))
+
+    def finish(self) -> "RestoreJob":
+        """Restore, if this machine has chosen auto-sync, and then report what is still missing."""
+        job = RestoreJob(self, is_automatic=True)
+        if self.is_restore_due and self.run.took_effect:
+            job.save()
+        self.report()
+        return job
+
+    def report(self) -> None:
+        """Tell the run of missing memory, and of projects that are newly published."""
+        run = self.run
+        tell(run, self.absences)
+        # Nobody reads a background sync, so the next session's brief announces them.
+        if run.dry_run or run.is_unattended or not self.has_announcement:
+            return
+        with open_ledger(run.context) as ledger:
+            if ledger.unannounced:
+                run.warn(announcement(ledger.unannounced))
+                ledger.unannounced = []
+
+
+@dataclass
+class RestoreJob:
+    """Writes to agent memory, and then records that in the mirror."""
+
+    mirroring: MirrorJob
+    is_automatic: bool = False
+    only: Container[str] | None = None  # mirror paths
+    is_by_name: bool = False  # those were asked for, even if retracted or another machine's
+    restored: list[str] = field(default_factory=list)
+    retired: list[str] = field(default_factory=list)
+    elsewhere: list[str] = field(default_factory=list)  # sources that are not on this machine
+
+    @property
+    def run(self) -> Run:
+        return self.mirroring.run
+
+    def save(self, *first: Job) -> None:
+        """Run the `first` jobs and then restore, in a save that follows one that has pulled."""
+        run, push = self.run, self.run.push
+        run.push = push and (run.outcome.pushed or run.dry_run)  # do not wait twice for a remote
+        run.save(jobs=[*first, self.keep_replaced_texts, self])
+        run.push = push
+
+    def keep_replaced_texts(self, draft: Draft) -> str:
+        context = self.run.latest_context()
+        mirror = Mirror(context, draft, read_ledger(context))
+        for survey, steps in self._plans(mirror):
+            restoring.keep_replaced_texts(survey, steps)
+        return "vaultkit: archive the facts that restore replaces"
+
+    def __call__(self, draft: Draft) -> str:
+        run = self.run
+        with changing(run.latest_context(), draft, run.dry_run) as mirror:
+            plans = self._plans(mirror)
+            if not run.dry_run:
+                report = Report()
+                plans = restoring.write_to_agent(mirror, plans, report)
+                tell(run, report)
+                mirror.look_again()
+                self.mirroring.refresh(mirror)
+            elif plans:
+                self.mirroring.absences = Report()
+            absent = (s for s in mirror.surveys if presence_of(mirror, s) is Presence.ELSEWHERE)
+            self.elsewhere = [survey.place.source for survey in absent]
+        for survey, steps in plans:
+            self.restored += (survey.path(step.name) for step in steps if step.new is not None)
+            self.retired += (survey.path(step.name) for step in steps if step.new is None)
+        return f"vaultkit: record the agent memory of {run.machine}"
+
+    def _plans(self, mirror: Mirror) -> list[restoring.Plan]:
+        if self.is_by_name:
+            self._ask_again(mirror)
+        plans = []
+        for survey in restoring.restorable(mirror, is_automatic=self.is_automatic):
+            names = None if self.only is None else self._names_in(survey)
+            if steps := restoring.plan(survey, names, names if names and self.is_by_name else ()):
+                plans.append((survey, steps))
+        return plans
+
+    def _names_in(self, survey: SourceSurvey) -> list[str]:
+        names = dict.fromkeys([*survey.copies, *survey.hashes])
+        return [name for name in names if self.only and survey.path(name) in self.only]
+
+    def _ask_again(self, mirror: Mirror) -> None:
+        """Overrule every deletion of the named facts, so that they come back on all machines."""
+        for survey in mirror.surveys:
+            for name in self._names_in(survey):
+                overrule_retractions(survey, name)
+                if survey.own.overruled:
+                    mirror.own_record().sources[survey.place.key] = survey.own
+
+
+def require_accepted(run: Run, refusal: str) -> Context:
+    """Return the latest settings, or refuse if this machine has not accepted the vault."""
+    context = run.latest_context()
+    if context.memory_left_out:
+        raise VaultkitError("not-accepted", refusal, context.memory_left_out)
+    return context
+
+
+def recover(run: Run) -> None:
+    """Finish a commit that a killed run left half landed, before the checkout is looked at."""
+    if run.repo and not run.dry_run and (state_of(run.repo) / "landing.json").exists():
+        Run(run.context, push=False).save()
+
+
+def tell(run: Run, report: Report) -> None:
+    """Pass a report on to the run."""
+    run.warn(*report.warnings)
+    if not report.complete:
+        run.leave_unfinished()
+
+
+def _retractions(mirror: Mirror) -> set[str]:
+    """Return the mirror path of each fact that this machine's record says its agent deleted."""
+    recorded = mirror.ownership.record.sources
+    return {
+        f"{place.folder}/{name}"
+        for place in mirror.places
+        if place.key in recorded
+        for name in recorded[place.key].retracted
+    }
+
+
+def _is_restore_due(mirror: Mirror) -> bool:
+    if not mirror.context.machine.auto_sync:
+        return False
+    try:
+        surveys = restoring.restorable(mirror, is_automatic=True)
+    except VaultkitError:  # the refresh has just reported it
+        return False
+    return any(map(restoring.plan, surveys))

@@ -1,0 +1,207 @@
+"""The one way into the vault: check a change, then queue, commit, land and push it."""
+
+import errno
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from vaultkit.admission.secrets import warm_up
+from vaultkit.consent import record_write
+from vaultkit.context import Context
+from vaultkit.errors import VaultkitError
+from vaultkit.files import file_error, read_if_present
+from vaultkit.gitsync.branch import queue_for
+from vaultkit.gitsync.change import Change
+from vaultkit.gitsync.draft import Draft, writable
+from vaultkit.gitsync.filters import may_be_converted, require_drivers
+from vaultkit.gitsync.objects import CommitTree, ignored_paths
+from vaultkit.gitsync.outcome import Job, Outcome
+from vaultkit.gitsync.plain import write_plainly
+from vaultkit.gitsync.queue import Queue
+from vaultkit.gitsync.repo import Repo
+from vaultkit.gitsync.runner import GitError
+from vaultkit.gitsync.writer import GitWriter
+from vaultkit.results import WriteResult
+from vaultkit.text import decode, plural, split_lines
+from vaultkit.writing.rules import VaultRules, require_text
+from vaultkit.writing.run import Run
+
+
+@dataclass(frozen=True)
+class Saved:
+    result: WriteResult
+    names: dict[str, str]  # each added path -> the path that it was given
+    left_over: bool = False  # other queued work, or the remote's changes, must wait
+    jobs_landed: bool = True  # a change may land without the jobs that came with it
+
+
+def save(
+    run: Run,
+    change: Change | None,
+    typed: Mapping[str, str],
+    jobs: Sequence[Job],
+    after_pull: Job | None,
+) -> Saved:
+    """Do the work of `Run.save`."""
+    if change:
+        warm_up()
+    context, repo = run.context, run.repo
+    rules = VaultRules(run.latest_context() if jobs else context)
+    writer = GitWriter(repo, rules, run.push) if repo else None
+    if not run.dry_run:
+        mirrors_memory = bool(jobs and context.settings.sources)
+        record_write(context.root, context.machine, mirrors_memory=mirrors_memory)
+        if writer:
+            writer.prefetch()
+    if change:
+        # Secrets come first: the other refusals quote paths, which are made from titles.
+        run.refuse_secrets(typed)
+        _check_secrets(run, change)
+        refuse_unwritable(run, change, writer)
+        change = replace(change, layout=rules.first_layout)
+    if run.dry_run:
+        try:
+            return _rehearse(context, repo, rules, change, jobs)
+        except OSError as error:
+            raise file_error("bad-file", "The dry run stopped.", error) from error
+    try:
+        if writer:
+            outcome = writer.run(change, jobs, after_pull)
+        else:
+            outcome = write_plainly(
+                context.root, queue_for(context.root, None), rules, change, jobs
+            )
+    except OSError as error:
+        raise file_error("cannot-write", "Nothing was saved.", error) from error
+    except KeyboardInterrupt as interrupt:
+        interrupt.add_note(_after_interrupt(queue_for(context.root, repo), change, writer))
+        raise
+    return _saved(outcome, change)
+
+
+def _after_interrupt(queue: Queue, change: Change | None, writer: GitWriter | None) -> str:
+    """Say what became of a change when the user pressed Ctrl-C."""
+    if any(request.change == change for request in queue.read()[0]):
+        return "Your change is saved and queued. Run `vaultkit sync` to finish it."
+    if writer and writer.outcome.head:
+        return "Your change is committed, and may not be pushed. Run `vaultkit sync` to finish it."
+    return "Run the command again, which will not save anything twice."
+
+
+def refuse_unwritable(run: Run, change: Change, writer: GitWriter | None = None) -> None:
+    """Refuse a change whose files could never be written or committed.
+
+    `writer` is the one that will commit it, if there is one yet. It then lists the files only once.
+    """
+    _check_paths(run.context, change)
+    if run.repo is None:
+        return
+    # If git itself fails, the change is queued all the same, and is checked at its commit.
+    with suppress(GitError, OSError):
+        head = run.repo.commit_at("HEAD")
+        tree = writer.tree_at(head) if writer else CommitTree(run.repo, head)
+        _check_with_git(run.context, tree, change)
+
+
+def _written(change: Change) -> list[str]:
+    return [add.path for add in change.adds] + [edit.path for edit in change.edits]
+
+
+def _links_a_session(change: Change) -> bool:
+    return bool(change.entries) or any(add.title for add in change.adds)
+
+
+def _check_paths(context: Context, change: Change) -> None:
+    for path in _written(change):
+        writable(context.root, path)
+    if _links_a_session(change):
+        for path in context.settings.indexes:
+            # An index that cannot be read just now is no reason to turn the note away.
+            with suppress(OSError):
+                require_text(path, read_if_present(context.root / path))
+    if not os.access(context.root, os.W_OK):
+        denied = OSError(errno.EACCES, "it cannot be written", str(context.root))
+        if sys.platform != "win32" and os.statvfs(context.root).f_flag & os.ST_RDONLY:
+            denied.errno = errno.EROFS
+        raise file_error("cannot-write", "Nothing was saved.", denied)
+
+
+def _check_with_git(context: Context, head: CommitTree, change: Change) -> None:
+    """Refuse now what git could never commit, and would otherwise wait in the queue."""
+    repo, written = head.repo, _written(change)
+    for path in written:
+        head.refuse_submodule(path)
+    if ignored := ignored_paths(repo, written):
+        fix = "Take the rule out of .gitignore; `git check-ignore -v PATH` shows which it is."
+        if repo.prefix:
+            fix += " Or run `git init` in the vault, for a repository of its own."
+        problem = f"git ignores {min(ignored)}, so it will not be committed."
+        raise VaultkitError("ignored", problem, fix)
+    stored = [add.path for add in change.adds]
+    stored += [edit.path for edit in change.edits if edit.after is not None]
+    if _links_a_session(change):
+        stored.append(context.settings.index)
+    stored = [repo.prefix + head.spelled(path) for path in stored]
+    if may_be_converted(repo, stored):
+        require_drivers(repo, repo.git, stored)
+
+
+def _check_secrets(run: Run, change: Change) -> None:
+    files: dict[str, bytes | str] = {add.path: add.data for add in change.adds}
+    for edit in change.edits:
+        if edit.after is not None:
+            files[edit.path] = edit.after if edit.included else _new_lines(edit.before, edit.after)
+    run.refuse_secret_files(files)
+    titles = {f"the title of {entry.path}": entry.title for entry in change.entries}
+    run.refuse_secrets({"the commit message": change.message, **titles})
+
+
+def _new_lines(before: bytes | None, after: bytes) -> str:
+    """Return the added lines, with a blank for each other line so that line numbers hold."""
+    old = set(split_lines(decode(before or b"")))
+    return "".join("\n" if line in old else line for line in split_lines(decode(after)))
+
+
+def _rehearse(
+    context: Context,
+    repo: Repo | None,
+    rules: VaultRules,
+    change: Change | None,
+    jobs: Sequence[Job],
+) -> Saved:
+    draft = Draft(context.root)
+    queued = [request.change for request in queue_for(context.root, repo).read()[0]]
+    for earlier in queued:
+        with suppress(VaultkitError):
+            rules.apply(earlier, draft)
+    receipt = rules.apply(change or Change(""), draft)
+    for job in jobs:
+        job(draft)
+    edits = (edit for each in (*queued, change or Change("")) for edit in each.edits)
+    included = {draft.spelled(edit.path) for edit in edits if edit.included}
+    branch = repo.branch() if repo and not change else None
+    if repo and branch:
+        ahead, _ = repo.divergence(branch) or (0, 0)
+        if ahead:
+            unpushed = plural(ahead, "commit")
+            receipt.warnings.append(f"{unpushed} on this machine would be pushed too.")
+    changed = [p for p, data in draft.files.items() if p in included or data != draft.disk.read(p)]
+    result = WriteResult(changed=tuple(changed), warnings=tuple(receipt.warnings), dry_run=True)
+    return Saved(result, receipt.names)
+
+
+def _saved(outcome: Outcome, change: Change | None) -> Saved:
+    receipt, landed = outcome.receipt, outcome.landed or outcome.change_landed
+    result = WriteResult(
+        commit=receipt.commit or (outcome.head if landed else None),
+        landed=landed,
+        pushed=outcome.pushed and landed,
+        finished=outcome.landed and receipt.is_whole and not outcome.push_failed,
+        changed=tuple(dict.fromkeys(receipt.changed + outcome.changed)),
+        pulled=tuple(dict.fromkeys(outcome.pulled)),
+        warnings=tuple(dict.fromkeys(receipt.warnings + outcome.warnings)),
+    )
+    names = {add.path: add.path for add in change.adds} if change else {}
+    return Saved(result, names | receipt.names, outcome.left_over, outcome.landed)

@@ -1,0 +1,57 @@
+"""Writes to the continuity folder: through git inside the vault, with time limits outside it."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from vaultkit.continuity.drive import Drive
+from vaultkit.continuity.fields import plain_text
+from vaultkit.continuity.layout import is_external
+from vaultkit.notes.names import numbered
+from vaultkit.results import WriteResult
+from vaultkit.writing.run import Run
+
+
+def store(
+    run: Run,
+    drive: Drive,
+    message: str,
+    new: tuple[str, bytes] | None,
+    *,
+    remove: str | None = None,
+) -> Path:
+    """Add a file that has passed the secret scan, then remove another. Nothing is overwritten.
+
+    Returns the absolute path of the new file, or else of the removed one.
+    """
+    if not is_external(run.context):
+        return _in_vault(run, drive, message, new, remove)
+    path = remove or ""
+    if new:
+        path = free_name(drive, *new) if run.dry_run else drive.write_new(*new)
+    if not run.dry_run:
+        if remove:
+            drive.remove(remove)
+        run.add(WriteResult(landed=True))
+    return drive.root / path
+
+
+def free_name(drive: Drive, path: str, data: bytes) -> str:
+    return next(name for name in numbered(drive.spelled(path)) if drive.read(name) in (None, data))
+
+
+def _in_vault(
+    run: Run, drive: Drive, message: str, new: tuple[str, bytes] | None, remove: str | None
+) -> Path:
+    from vaultkit.gitsync.change import Add, Change, Edit
+
+    folder = run.context.settings.continuity
+    adds = (Add(f"{folder}/{drive.spelled(new[0])}", new[1]),) if new else ()
+    edits = (Edit(f"{folder}/{remove}", drive.read(remove), None),) if remove else ()
+    saved = run.save(Change(message, adds, edits))
+    path = saved.names[adds[0].path] if adds else f"{folder}/{remove}"
+    if new and saved.result.landed:
+        held = drive.read(path.removeprefix(f"{folder}/")) or b""
+        if plain_text(held) != plain_text(new[1]):  # git may change line ends
+            warning = f"{path} was saved, but does not read back as written. Look at it."
+            run.add(replace(saved.result, landed=False, finished=False, warnings=(warning,)))
+    return run.context.root / path
