@@ -8,6 +8,7 @@ from typing import Any
 
 from vaultkit.errors import VaultkitError
 from vaultkit.files import read_if_present
+from vaultkit.text import caseless
 from vaultkit.tomlfile import parse_toml
 
 CONFIG_NAME = "vaultkit.toml"
@@ -142,15 +143,13 @@ def _dismissal(entry: Any) -> Dismissal:
 
 def _as_on_disk(root: Path, path: str) -> str:
     """Take the letter case from the disk: git and Linux mind it, Obsidian and macOS do not."""
-    from unicodedata import normalize
-
     found: list[str] = []
     for part in path.split("/"):
         try:
             names = [entry.name for entry in root.joinpath(*found).iterdir()]
         except OSError:
             names = []
-        wanted = normalize("NFC", part).lower()
-        alike = sorted(name for name in names if normalize("NFC", name).lower() == wanted)
+        wanted = caseless(part)
+        alike = sorted(name for name in names if caseless(name) == wanted)
         found.append(part if part in alike or not alike else alike[0])
     return "/".join(found)

@@ -8,8 +8,7 @@ from vaultkit.config import CONFIG_NAME, Settings, load_settings
 from vaultkit.consent import is_accepted, why_left_out
 from vaultkit.errors import VaultkitError
 from vaultkit.files import typed_path
-from vaultkit.machine import Machine, load_machine
-from vaultkit.machine import folder_key as folder_key
+from vaultkit.machine import Machine, folder_key, load_machine
 from vaultkit.text import shortened
 
 _DEFAULT_NAMES = {"second brain", "second-brain", "obsidian", "sot"}
@@ -111,6 +110,11 @@ def unattended_vault(given: str | os.PathLike[str] | None = None) -> Path:
     while vault and not is_accepted(vault, machine):
         vault = enclosing_vault(vault.parent) if vault != vault.parent else None
     return vault or _default_vault()
+
+
+def unattended_context(given: str | None = None) -> Context:
+    """Load the vault that `unattended_vault` chooses."""
+    return Context.load(unattended_vault(given), is_named=names_a_folder(given))
 
 
 def optional_context() -> Context | None:

@@ -3,6 +3,7 @@
 import codecs
 import datetime
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -73,6 +74,12 @@ def newline_of(text: str) -> str:
     crlf = text.count("\r\n")
     counts = {"\n": text.count("\n") - crlf, "\r\n": crlf, "\r": text.count("\r") - crlf}
     return max(counts, key=counts.__getitem__)
+
+
+def caseless(text: str) -> str:
+    """Return the text in lower case and in one Unicode form."""
+    # Not `casefold`: Windows keeps `Maße` and `Masse` apart, and they are different words.
+    return unicodedata.normalize("NFC", text).lower()
 
 
 def one_line(text: str) -> str:

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support import git, write
-from vaultkit.projects.addresses import address
+from vaultkit.projects.addresses import address, may_mean_remote
 from vaultkit.projects.described import ProjectNote, identify
 from vaultkit.projects.project import Project
 from vaultkit.projects.subject import Subject
@@ -102,7 +102,7 @@ def test_of_two_clones_the_one_at_the_recorded_path_is_found(home):
     ],
 )
 def test_a_remote_in_prose(written, is_ours):
-    assert Project.recorded("~/shop", SHOP).has_remote(written) == is_ours
+    assert may_mean_remote(address(written), address(SHOP)) == is_ours
 
 
 def test_folders_of_one_name_are_two_projects(home):

@@ -171,7 +171,7 @@ class _Links:
         self.linked_from = cache(self._linked_from)
 
     def _linked_from(self, path: str) -> set[str]:
-        targets = (target for _, target in self._graph.links_from(path))
+        targets = self._graph.targets_of(path)
         return {target for target in targets if target and target in self._notes} - {path}
 
     def is_central(self, folder: str) -> bool:

@@ -108,7 +108,7 @@ def _find_sub_indexes(plan: Plan, evidence: Evidence, before: Settings) -> None:
 
 
 def _lists_a_session(graph: LinkIndex, settings: Settings, note: str) -> bool:
-    return any(target and settings.is_session(target) for _, target in graph.links_from(note))
+    return any(target and settings.is_session(target) for target in graph.targets_of(note))
 
 
 def _leave_old_places(plan: Plan, root: Path, before: Settings) -> None:

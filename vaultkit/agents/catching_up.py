@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from vaultkit.agents.detached import start_sync
-from vaultkit.context import Context, names_a_folder, unattended_vault
+from vaultkit.context import unattended_context
 from vaultkit.gitsync.repo import Repo
 from vaultkit.memory.folder import read_project_memory
 from vaultkit.memory.visited import note_visit
@@ -17,7 +17,7 @@ PULL_SECONDS = 2.0
 def catch_up(vault: str | None) -> list[str]:
     """Restore and pull for the session in the working directory. Returns lines for the agent."""
     note_visit()
-    context = Context.load(unattended_vault(vault), is_named=names_a_folder(vault))
+    context = unattended_context(vault)
     if not context.machine.auto_sync:
         return auto_sync.announcements(context)
     before = read_project_memory(Path.cwd())

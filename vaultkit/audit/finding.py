@@ -1,5 +1,6 @@
 """Every finding code, with its severity and the modules that look for it."""
 
+import shlex
 from typing import NamedTuple
 
 from vaultkit.results.audit import Finding, Severity
@@ -82,3 +83,8 @@ def finding(
     return Finding(
         code, severity or CODES[code].severity, path, line, target, message, fix, command
     )
+
+
+def run_text(*arguments: str) -> str:
+    """Write a vaultkit command as a fix quotes it."""
+    return f"`{shlex.join(('vaultkit', *arguments))}`"

@@ -1,13 +1,12 @@
 """Memory that an agent is not told of, is wrongly told of, or should no longer believe."""
 
 import datetime
-import shlex
 from collections.abc import Iterator
 
 from vaultkit.admission.claims import relative_dates
 from vaultkit.audit.claimless import ClaimlessTexts, claimless_texts
 from vaultkit.audit.coverage import dead_entries, unindexed
-from vaultkit.audit.finding import finding
+from vaultkit.audit.finding import finding, run_text
 from vaultkit.audit.standing import ProjectMemory, StandingNotes
 from vaultkit.audit.survey import Survey
 from vaultkit.memory.fact import expiry_of, fact_fields
@@ -59,7 +58,7 @@ def expired(path: str, text: str) -> Iterator[Finding]:
             "expired",
             path,
             f"It expired on {expiry}, {plural((today - expiry).days, 'day')} ago.",
-            f"Run `vaultkit {shlex.join(_PRUNE)}`, or give it a later `expires`.",
+            f"Run {run_text(*_PRUNE)}, or give it a later `expires`.",
             command=_PRUNE,
         )
 

@@ -5,8 +5,8 @@ import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from vaultkit.audit.finding import finding
-from vaultkit.audit.mirrored_facts import RESTORE, SYNC, FactAudit, run_text
+from vaultkit.audit.finding import finding, run_text
+from vaultkit.audit.mirrored_facts import RESTORE, SYNC, FactAudit
 from vaultkit.audit.survey import Survey
 from vaultkit.context import Context
 from vaultkit.memory.mirror import Mirror

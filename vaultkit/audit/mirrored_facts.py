@@ -1,13 +1,12 @@
 """The findings about one source's facts: what the mirror lacks, and what the agent lacks."""
 
 import datetime
-import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
-from vaultkit.audit.finding import finding
+from vaultkit.audit.finding import finding, run_text
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
 from vaultkit.gitsync.draft import digest
@@ -34,11 +33,6 @@ _STALE_BECAUSE = {
     State.INHERITED: "This copy is older than any record, and its source differs",
 }
 _NOTHING_TO_COPY = (State.SAME, State.PRUNED, State.RETRACTED)
-
-
-def run_text(*arguments: str) -> str:
-    """Write a vaultkit command as a fix quotes it."""
-    return f"`{shlex.join(('vaultkit', *arguments))}`"
 
 
 @dataclass

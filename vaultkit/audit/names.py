@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator
 
 from vaultkit.audit.finding import finding
 from vaultkit.audit.survey import Survey
-from vaultkit.gitsync.spelling import caseless, composed
+from vaultkit.gitsync.spelling import composed
 from vaultkit.gitsync.uncommitted import shared_paths
 from vaultkit.results.audit import Finding
+from vaultkit.text import caseless
 
 _FORBIDDEN_CHARACTER = re.compile(r'[<>:"\\|?*\x00-\x1f]')
 # Devices, with any extension, and the short name that Windows gives to `.git`.

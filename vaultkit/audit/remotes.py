@@ -9,8 +9,9 @@ from vaultkit.audit.finding import finding
 from vaultkit.audit.standing import StandingNote
 from vaultkit.audit.wording import VAULT, Mention, Page
 from vaultkit.errors import VaultkitError
-from vaultkit.gitsync.repo import Repo, without_credentials
+from vaultkit.gitsync.repo import Repo
 from vaultkit.gitsync.runner import GitError
+from vaultkit.gitsync.wording import without_credentials
 from vaultkit.projects import addresses
 from vaultkit.results.audit import Finding
 

@@ -2,7 +2,7 @@
 
 import shlex
 
-from vaultkit.audit.finding import finding
+from vaultkit.audit.finding import finding, run_text
 from vaultkit.audit.survey import Survey
 from vaultkit.results.audit import Finding
 from vaultkit.sessions.queries import FolderQuery, folder_queries
@@ -52,10 +52,11 @@ def link_command(path: str) -> str:
 
 
 def link_arguments(path: str) -> tuple[str, ...]:
-    return "link", _as_argument(path)
+    return "link", as_argument(path)
 
 
-def _as_argument(path: str) -> str:
+def as_argument(path: str) -> str:
+    """Write a vault path so that a command takes it for neither an option nor the home folder."""
     return f"./{path}" if path.startswith(("-", "~")) else path
 
 
@@ -96,13 +97,13 @@ def _can_be_checked(survey: Survey) -> bool:
 
 
 def _query_finding(query: FolderQuery, sessions: list[str]) -> Finding:
-    accept = shlex.join(("vaultkit", "dismiss", _UNLINKED, _as_argument(query.note)))
+    accept = run_text("dismiss", _UNLINKED, as_argument(query.note))
     return finding(
         _UNLINKED,
         query.note,
         f"Only the {query.kind} query `{shortened(query.text, 80)}` lists "
         f"{plural(len(sessions), 'session')}. Obsidian runs it, but agents and GitHub see no link.",
-        f"Accept the query with `{accept}`, or add the links with `vaultkit link`.",
+        f"Accept the query with {accept}, or add the links with `vaultkit link`.",
         line=query.line,
         target=query.folder,
         severity="warning",

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import shutil
 import subprocess
 import tomllib
@@ -13,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import vaultkit
-from vaultkit.audit.finding import finding
+from vaultkit.audit.finding import finding, run_text
 from vaultkit.audit.survey import Survey
 from vaultkit.context import find_vault
 from vaultkit.errors import VaultkitError
@@ -50,7 +49,7 @@ def find(survey: Survey) -> list[Finding]:
             if part.called.vault:
                 is_gone = not _is_vault_there(part.called.vault)
                 arguments += ("--vault", str(survey.context.root) if is_gone else part.called.vault)
-            fix = f"Run `{shlex.join(('vaultkit', *arguments))}`."
+            fix = f"Run {run_text(*arguments)}."
             if part.text and not is_unedited(part.text):
                 fix = "You have edited this skill, so set-up leaves it alone. Correct that line."
             found[part.file] = finding(

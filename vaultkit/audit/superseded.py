@@ -1,10 +1,9 @@
 """Notes that a session replaced, and that still say what they said."""
 
 import datetime
-import shlex
 from collections.abc import Callable
 
-from vaultkit.audit.finding import finding
+from vaultkit.audit.finding import finding, run_text
 from vaultkit.audit.survey import Survey
 from vaultkit.gitsync import history
 from vaultkit.gitsync.repo import Repo
@@ -90,13 +89,13 @@ def _by_clock(survey: Survey) -> HasChanged:
 def _finding(survey: Survey, path: str, session: str) -> Finding:
     day = survey.index.notes[session].date
     when = f" {days_ago(day)}" if day else ""
-    prune = shlex.join(("vaultkit", "prune", path, "--reason", f"Superseded by {session}"))
+    prune = run_text("prune", path, "--reason", f"Superseded by {session}")
     is_index = path in survey.context.settings.indexes
     return finding(
         "superseded",
         path,
         f"{session} superseded this note{when}, and it has not changed since.",
-        "Correct the note." if is_index else f"Correct the note, or archive it: `{prune}`.",
+        "Correct the note." if is_index else f"Correct the note, or archive it: {prune}.",
         line=1,
         target=session,
     )

@@ -9,8 +9,7 @@ from vaultkit.context import Context
 from vaultkit.continuity.threads import FiledHandoff
 from vaultkit.errors import VaultkitError
 from vaultkit.files import typed_path
-from vaultkit.projects.addresses import folded
-from vaultkit.text import one_line, plural, some
+from vaultkit.text import caseless, one_line, plural, some
 
 
 def handoff_named(context: Context, history: History, given: str) -> FiledHandoff:
@@ -47,4 +46,4 @@ def handoff_named(context: Context, history: History, given: str) -> FiledHandof
 
 
 def _plain(name: str) -> str:
-    return folded(one_line(name)).replace("\\", "/").strip("[]").removesuffix(".md")
+    return caseless(one_line(name)).replace("\\", "/").strip("[]").removesuffix(".md")

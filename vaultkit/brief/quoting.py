@@ -6,7 +6,7 @@ from pathlib import Path
 
 from vaultkit.brief.budget import QUOTE_MARK
 from vaultkit.continuity.cached import CachedValues
-from vaultkit.gitsync.repo import without_credentials
+from vaultkit.gitsync.wording import without_credentials
 from vaultkit.text import one_line, shortened
 
 # A secret that starts before a cut is still seen whole.

@@ -1,12 +1,12 @@
 """Findings at a terminal: what needs action first, the rest counted, on one screen."""
 
-import shlex
 import shutil
 import sys
 from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from vaultkit.cli.one_project import check_command
 from vaultkit.cli.output import say
 from vaultkit.text import one_line, plural
 
@@ -97,6 +97,5 @@ def _count_the_rest(rest: "list[Finding]", repo: str | None) -> None:
     for label, counts in (("Also to fix", urgent), ("For information", minor)):
         if counts:
             say(f"{label}: {', '.join(f'{n:,} {code}' for code, n in counts.items())}.")
-    command = "vaultkit check" if repo is None else f"vaultkit check --repo {shlex.quote(repo)}"
     codes = ",".join(urgent) or next(iter(minor))
-    say(f"List them with `{command} --only {codes}`, or with --all.")
+    say(f"List them with `{check_command(repo)} --only {codes}`, or with --all.")

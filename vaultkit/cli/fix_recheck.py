@@ -1,12 +1,11 @@
 """The commands `fix` and `recheck`."""
 
-import shlex
 from collections import Counter
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vaultkit.cli.one_project import OneProjectOption, whole_vault
+from vaultkit.cli.one_project import OneProjectOption, check_command, whole_vault
 from vaultkit.cli.options import DryRunOption, JsonOption, NoPushOption, RepoOption, VaultOption
 from vaultkit.cli.output import finish, say
 from vaultkit.cli.written import say_written
@@ -96,9 +95,8 @@ def _show_fix(result: "FixResult", repo: str | None) -> None:
         say(f"The old text is kept in {some(result.kept, 2)}.")
     if result.left:
         counts = Counter(item.code for item in result.left)
-        check = "vaultkit check" if repo is None else f"vaultkit check --repo {shlex.quote(repo)}"
         left = ", ".join(f"{count:,} {code}" for code, count in counts.items())
-        say(f"Left for you: {left}. `{check} --all` lists them.")
+        say(f"Left for you: {left}. `{check_command(repo)} --all` lists them.")
 
 
 def _show_recheck(result: "RecheckResult") -> None:

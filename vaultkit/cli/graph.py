@@ -1,15 +1,12 @@
 """The command `graph`."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
 from vaultkit.cli.options import JsonOption, VaultOption
 from vaultkit.cli.output import finish, say
 from vaultkit.vault import Vault
-
-if TYPE_CHECKING:
-    pass
 
 app = typer.Typer()
 

@@ -6,6 +6,7 @@ import typer
 
 from vaultkit.cli.options import DryRunOption, JsonOption, NoPushOption, VaultOption
 from vaultkit.cli.output import finish, say, warn
+from vaultkit.cli.rows import say_row, say_unmirrored
 from vaultkit.cli.written import say_written
 from vaultkit.files import home_relative
 from vaultkit.text import plural, some
@@ -13,7 +14,6 @@ from vaultkit.vault import Vault
 
 if TYPE_CHECKING:
     from vaultkit.results.state import InitResult
-from vaultkit.cli.rows import say_row, say_unmirrored
 
 app = typer.Typer()
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from vaultkit.cli.dashes import TextCommand
-from vaultkit.cli.options import DryRunOption, JsonOption
+from vaultkit.cli.options import DryRunOption, JsonOption, RepoOption
 from vaultkit.cli.output import finish, say
 from vaultkit.cli.typed import from_argument
 from vaultkit.files import home_relative
@@ -13,7 +13,6 @@ from vaultkit.vault import Vault
 
 if TYPE_CHECKING:
     from vaultkit.results.continuity import EntryResult
-from vaultkit.cli.options import RepoOption
 
 app = typer.Typer()
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from vaultkit.adoption.obsidian import is_opened_in_obsidian
 from vaultkit.agents.clients import setup_client
 from vaultkit.agents.obsidian import setup_plugin
-from vaultkit.audit.sessions import unlinked_sessions
+from vaultkit.audit.sessions import as_argument, unlinked_sessions
 from vaultkit.audit.survey import Survey
 from vaultkit.cli.output import say
 from vaultkit.context import Context
@@ -17,9 +17,7 @@ from vaultkit.errors import VaultkitError
 from vaultkit.files import home_relative
 from vaultkit.results.state import InitResult
 from vaultkit.text import plural
-from vaultkit.wiring.places import client_files
-
-_AGENTS = {"claude": "Claude Code", "codex": "Codex"}
+from vaultkit.wiring.places import CLIENT_NAMES, client_files
 
 
 @dataclass(frozen=True)
@@ -66,7 +64,7 @@ def say_candidates(result: InitResult) -> None:
             say(f"{getattr(result, setting)} is only the default. One of these may be {what}:")
         for found in candidates:
             say(f"  {found.path}: {found.reason}")
-            value = f"./{found.path}" if found.path.startswith(("-", "~")) else found.path
+            value = as_argument(found.path)
             say(f"    `{_command_line(result, 'init', f'--{setting}', value)}`")
 
 
@@ -77,7 +75,7 @@ def _command_line(result: InitResult, *arguments: str) -> str:
 
 
 def _agent_steps() -> Iterator[Step]:
-    for client, name in _AGENTS.items():
+    for client, name in CLIENT_NAMES.items():
         # A desktop app or an editor's extension has settings, and no command on PATH.
         is_installed = shutil.which(client) or client_files(client).hooks.parent.is_dir()
         if is_installed and _needs_setting_up(client):

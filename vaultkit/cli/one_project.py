@@ -1,5 +1,6 @@
 """What `check` and `fix` share: each covers a whole vault, or one project without a vault."""
 
+import shlex
 from typing import Annotated
 
 import typer
@@ -25,3 +26,8 @@ def whole_vault(given: str | None) -> Vault:
             raise
         fix = f"{error.fix} For the project that you are in, `--repo .` needs no vault."
         raise VaultkitError(error.code, error.message, fix) from error
+
+
+def check_command(repo: str | None) -> str:
+    """Return the `check` that covers this project, or else the whole vault."""
+    return "vaultkit check" if repo is None else f"vaultkit check --repo {shlex.quote(repo)}"

@@ -1,12 +1,8 @@
 """Options that many commands take."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
-
-if TYPE_CHECKING:
-    pass
-
 
 VaultOption = Annotated[
     str | None,

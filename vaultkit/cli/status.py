@@ -7,13 +7,13 @@ import typer
 
 from vaultkit.cli.options import JsonOption, VaultOption
 from vaultkit.cli.output import finish
+from vaultkit.cli.rows import say_row, say_unmirrored
 from vaultkit.files import home_relative, is_hidden
 from vaultkit.text import days_ago, one_line, plural, shortened, some
 from vaultkit.vault import Vault
 
 if TYPE_CHECKING:
     from vaultkit.results.state import Status
-from vaultkit.cli.rows import say_row, say_unmirrored
 
 app = typer.Typer()
 

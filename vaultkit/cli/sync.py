@@ -6,19 +6,18 @@ import typer
 
 from vaultkit.cli.options import (
     DryRunOption,
+    IncludeOption,
     JsonOption,
     NoPushOption,
     VaultOption,
 )
 from vaultkit.cli.output import finish, say
-from vaultkit.cli.written import say_written
+from vaultkit.cli.written import say_traffic, say_written
 from vaultkit.text import plural, some
 from vaultkit.vault import Vault
 
 if TYPE_CHECKING:
     from vaultkit.results.sessions import SyncResult
-from vaultkit.cli.options import IncludeOption
-from vaultkit.cli.written import say_traffic
 
 app = typer.Typer()
 

@@ -7,20 +7,19 @@ import typer
 
 from vaultkit.cli.options import (
     DryRunOption,
+    IncludeOption,
     JsonOption,
     NoPushOption,
     VaultOption,
 )
 from vaultkit.cli.output import finish, say
 from vaultkit.cli.typed import at_terminal, from_argument, from_file
-from vaultkit.cli.written import say_written
+from vaultkit.cli.written import say_traffic, say_written
 from vaultkit.errors import VaultkitError
 from vaultkit.vault import Vault
 
 if TYPE_CHECKING:
     from vaultkit.results.sessions import UpdateResult
-from vaultkit.cli.options import IncludeOption
-from vaultkit.cli.written import say_traffic
 
 app = typer.Typer()
 

@@ -3,12 +3,11 @@
 from typing import TYPE_CHECKING
 
 from vaultkit.cli.output import say
+from vaultkit.results import WriteResult
 from vaultkit.text import plural, some
 
 if TYPE_CHECKING:
     from vaultkit.results.sessions import SyncResult, UpdateResult
-
-from vaultkit.results import WriteResult
 
 
 def say_written(result: WriteResult) -> None:

@@ -126,11 +126,7 @@ def _mend_renamed(run: Run, survey: Survey, includes: Includes, unlinked: list[s
     """Find the unlinked sessions that a list still links to by a former name."""
     settings, graph = run.context.settings, survey.index
     mending = _Mending([], set(), [])
-    with_dead_links = [
-        path
-        for path in survey.session_lists
-        if any(target is None for _, target in graph.links_from(path))
-    ]
+    with_dead_links = [path for path in survey.session_lists if None in graph.targets_of(path)]
     if not unlinked or not with_dead_links:
         return mending
 

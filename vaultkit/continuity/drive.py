@@ -10,7 +10,6 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from vaultkit.context import folder_key
 from vaultkit.continuity.drive_errors import DriveError as DriveError
 from vaultkit.continuity.drive_errors import absent, not_downloaded, stalled
 from vaultkit.errors import VaultkitError
@@ -24,7 +23,7 @@ from vaultkit.files import (
     within,
     write_new,
 )
-from vaultkit.machine import state_folder
+from vaultkit.machine import folder_key, state_folder
 from vaultkit.notes.names import numbered
 from vaultkit.notes.sync_copies import sync_copy
 from vaultkit.text import some

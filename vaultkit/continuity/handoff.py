@@ -9,7 +9,7 @@ from pathlib import Path
 from vaultkit.continuity.fields import Document, render_note, tidy
 from vaultkit.continuity.stated import branch_of, subject_of
 from vaultkit.dates import written_date
-from vaultkit.gitsync.repo import without_credentials
+from vaultkit.gitsync.wording import without_credentials
 from vaultkit.notes.names import slugify
 
 UNCHECKED = "unchecked"

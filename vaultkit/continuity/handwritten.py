@@ -136,8 +136,10 @@ def _best(sections: list[Section], lines: list[str]) -> list[Section]:
     def rank(section: Section) -> tuple[int, int, datetime.date]:
         # A section's text can admit it or tell against it, but never outweighs a plainer heading.
         plainness = min(section.strength, points[section.start]) - _depth(section)
-        plainness -= _OUTDATED * (section.start in outdated)
-        plainness -= _CONDITIONAL * is_conditional(section.heading)
+        if section.start in outdated:
+            plainness -= _OUTDATED
+        if is_conditional(section.heading):
+            plainness -= _CONDITIONAL
         if section.is_title and any(map(HEADING.match, lines[section.start + 1 : section.end])):
             plainness = 0  # "Next session" above a whole note says little about its opening
         return plainness, -section.level, section.day or datetime.date.min

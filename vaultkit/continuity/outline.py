@@ -103,7 +103,8 @@ def _set_entries(sections: list[Section]) -> None:
         own, parent = written_date(heading), section.parent
         section.day = above = own or (parent.day if parent else None) or above
         number = None if section.sense else _SESSION_NUMBER.search(heading)
-        section.session = int(number[1]) if number else parent.session if parent else None
+        inherited = parent.session if parent else None
+        section.session = int(number[1]) if number else inherited
 
 
 def _follow_title(sections: list[Section]) -> None:

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vaultkit.checkouts import git_dir
-from vaultkit.context import folder_key
 from vaultkit.errors import VaultkitError
 from vaultkit.files import (
     TEMP_PREFIX,
@@ -19,6 +18,7 @@ from vaultkit.files import (
     write_atomic,
     write_new,
 )
+from vaultkit.machine import folder_key
 
 _LOCK = "vaultkit-notes.lock"
 _LOCK_SECONDS = 60

@@ -16,8 +16,8 @@ from vaultkit.continuity.fields import Document, render_note
 from vaultkit.continuity.layout import CLOSED, HANDOFFS
 from vaultkit.gitsync.project import MAIN_BRANCHES
 from vaultkit.notes.names import slugify, stem_of
-from vaultkit.projects.addresses import folded
 from vaultkit.projects.project import Project
+from vaultkit.text import caseless
 
 QUIET_DAYS = 14
 _NO_HANDOFF = re.compile(r"(?i)(?:^|/)(?:_|(?:readme|index|(?:[^/]*[-_ .])?template)\.md$)")
@@ -49,7 +49,7 @@ class FiledHandoff:
         A file such as `HANDOFF.md` is rewritten for each new piece of work, so its key changes
         with its text.
         """
-        name = folded(self.summary.path).removeprefix(f"{HANDOFFS}/").removesuffix(".md")
+        name = caseless(self.summary.path).removeprefix(f"{HANDOFFS}/").removesuffix(".md")
         if self.summary.kind and self.summary.is_timed:
             # Its file gets another name if it is parked, or if two machines take one name.
             return f"{slugify(self.task, 'task')}@{self.summary.moment:.3f}"
@@ -148,10 +148,10 @@ def _line_of_work(branch: str) -> str:
 
 def _task_key(summary: Summary) -> str:
     """A hand-written title such as "Shop session handoff" names no task, but its file may."""
-    title = folded(summary.title)
+    title = caseless(summary.title)
     if summary.kind:
         return _plain_task(title)
-    for text in (title, folded(stem_of(summary.path))):
+    for text in (title, caseless(stem_of(summary.path))):
         words = re.findall(r"[^\W_]+", _NAMES_NO_TASK.sub(" ", text))
         if words and "-".join(words) not in (summary.subject.project, *summary.subject.names):
             return " ".join(words)
@@ -159,4 +159,4 @@ def _task_key(summary: Summary) -> str:
 
 
 def _plain_task(task: str) -> str:
-    return " ".join(folded(task).split()).rstrip(".")
+    return " ".join(caseless(task).split()).rstrip(".")

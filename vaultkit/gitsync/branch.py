@@ -16,6 +16,11 @@ def state_of(repo: Repo) -> Path:
     return repo.git_dir / "vaultkit"
 
 
+def journal_of(repo: Repo) -> Path:
+    """Return the file that exists while a commit is being brought into the checkout."""
+    return state_of(repo) / "landing.json"
+
+
 def remember_branch(repo: Repo, branch: str) -> None:
     state_of(repo).mkdir(exist_ok=True)
     write_atomic(state_of(repo) / "branch", os.fsencode(f"{branch}\n"))

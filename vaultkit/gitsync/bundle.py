@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 
 from vaultkit.errors import VaultkitError
+from vaultkit.gitsync.objects import SUBMODULE
 from vaultkit.gitsync.project import ProjectRepo
 from vaultkit.gitsync.runner import Git, GitError
 from vaultkit.text import plural, some
@@ -60,7 +61,7 @@ def not_held(repo: ProjectRepo) -> list[str]:
         found.append(f"the stash entries below the newest ({stashes - 1})")
     if git.run("worktree", "list", "--porcelain").text.count("\nworktree "):
         found.append("uncommitted work in the repository's other worktrees, if they have any")
-    if any(line.startswith("160000") for line in git.run("ls-files", "-z", "--stage").fields):
+    if any(line.startswith(SUBMODULE) for line in git.run("ls-files", "-z", "--stage").fields):
         found.append("the contents of submodules")
     if git.value("ls-files", ":(attr:filter=lfs)"):
         found.append("the history of files in Git LFS")

@@ -9,8 +9,8 @@ from typing import Protocol
 
 from vaultkit.errors import VaultkitError
 from vaultkit.files import explain, inside, is_evicted, not_downloaded, read_if_present
-from vaultkit.gitsync.spelling import Fold, Spelling, caseless
-from vaultkit.text import decode, stand_in
+from vaultkit.gitsync.spelling import Fold, Spelling
+from vaultkit.text import caseless, decode, stand_in
 
 
 def blob_id(data: bytes, algorithm: str = "sha1") -> str:

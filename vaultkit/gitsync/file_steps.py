@@ -12,7 +12,7 @@ from vaultkit.gitsync.draft import digest
 from vaultkit.gitsync.objects import SUBMODULE, Difference, TreeEntry, is_stored_as, read_blob
 from vaultkit.gitsync.replace import Replacer, Rewrite, read_settled
 from vaultkit.gitsync.repo import Repo
-from vaultkit.gitsync.spelling import caseless
+from vaultkit.text import caseless
 
 Step = Callable[[], object]
 

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from vaultkit.files import is_hidden, read_if_present, when_free, write_atomic
 from vaultkit.gitsync import locks
+from vaultkit.gitsync.branch import journal_of
 from vaultkit.gitsync.file_steps import FilePlanner, Step
 from vaultkit.gitsync.filters import attribute_files, is_attribute_file, private_environment
 from vaultkit.gitsync.locks import Blocked, Moved
@@ -70,7 +71,6 @@ class Landing:
 @dataclass
 class Lander:
     repo: Repo
-    state: Path
     workshop: Workshop
     rules: Rules
     replacer: Replacer
@@ -79,7 +79,7 @@ class Lander:
 
     @property
     def _journal(self) -> Path:
-        return self.state / "landing.json"
+        return journal_of(self.repo)
 
     def recover(self) -> None:
         """Finish a landing that was cut short. If it cannot be, its work is planned afresh."""

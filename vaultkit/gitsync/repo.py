@@ -1,14 +1,15 @@
 """The repository that holds a vault: where it is, its branch, and its remote."""
 
-import os
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from vaultkit.checkouts import checkout_top
 from vaultkit.errors import VaultkitError
 from vaultkit.gitsync.runner import Git
-from vaultkit.gitsync.spelling import Fold, caseless, composed
-from vaultkit.gitsync.wording import without_credentials as without_credentials
+from vaultkit.gitsync.spelling import Fold, composed
+from vaultkit.gitsync.wording import without_credentials
+from vaultkit.text import caseless
 
 _IN_PROGRESS = {
     "MERGE_HEAD": "merge",
@@ -41,7 +42,7 @@ class Repo:
 
     @classmethod
     def find(cls, folder: Path) -> "Repo | None":
-        if not any(os.path.lexists(above / ".git") for above in (folder, *folder.parents)):
+        if checkout_top(folder) is None:
             return None
         queries = ("--show-toplevel", "--git-dir", "--git-common-dir", "--show-prefix")
         output = Git(folder).run("rev-parse", "--path-format=absolute", *queries, check=False)

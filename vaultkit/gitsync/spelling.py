@@ -15,11 +15,6 @@ def composed(path: str) -> str:
     return unicodedata.normalize("NFC", path)
 
 
-def caseless(path: str) -> str:
-    # Not `casefold`: Windows keeps `Maße` and `Masse` apart, and they are different words.
-    return composed(path).lower()
-
-
 class Spelling:
     """Knows how some files, and the folders above them, are spelled."""
 

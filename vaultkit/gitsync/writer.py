@@ -40,9 +40,7 @@ class GitWriter:
         self.outcome = Outcome()
         self.workshop = Workshop(repo, self.state)
         self.replacer = Replacer(self.state / "displaced", partial(rules.merge, ""))
-        self.lander = Lander(
-            repo, self.state, self.workshop, rules, self.replacer, self.outcome.warnings
-        )
+        self.lander = Lander(repo, self.workshop, rules, self.replacer, self.outcome.warnings)
         self.tree_at = cache(partial(CommitTree, repo))
         self.committer = Committer(
             repo, self.queue, rules, self.workshop, self.lander, self.outcome, self.tree_at

@@ -11,8 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from vaultkit.context import folder_key
-from vaultkit.machine import cache_folder
+from vaultkit.machine import cache_folder, folder_key
 
 T = TypeVar("T")
 

@@ -70,12 +70,16 @@ class LinkIndex:
             for link, target in self.links_from(source):
                 yield source, link, target
 
+    def targets_of(self, source: str) -> set[str | None]:
+        """Return the files that a note links to. None stands for its dead links."""
+        return {target for _, target in self.links_from(source)}
+
     @cached_property
     def backlinks(self) -> dict[str, list[str]]:
         """Map each file to the other notes that link to it."""
         found: dict[str, list[str]] = {}
         for source in self.notes:
-            for target in {target for _, target in self.links_from(source)}:
+            for target in self.targets_of(source):
                 if target and target != source:
                     found.setdefault(target, []).append(source)
         return found

@@ -30,10 +30,6 @@ class Report:
         self.warnings.append(warning)
         self.complete = False
 
-    def add(self, other: "Report") -> None:
-        self.warnings += other.warnings
-        self.complete &= other.complete
-
     @contextmanager
     def attempt(self, failure: str) -> Iterator[None]:
         """Report an error in the block and go on, so that one bad file does not stop the rest."""

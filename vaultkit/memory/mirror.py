@@ -10,7 +10,6 @@ from vaultkit.context import Context
 from vaultkit.gitsync.draft import Draft
 from vaultkit.gitsync.versions import Versions
 from vaultkit.memory import baseline
-from vaultkit.memory.claude.settings import expand
 from vaultkit.memory.folder import MemoryFolder, read_project_memory
 from vaultkit.memory.layout import mirror_folder
 from vaultkit.memory.ledger import Ledger, open_ledger, read_ledger
@@ -128,7 +127,7 @@ class Mirror:
         own = self.ownership.record.sources.get(place.key)
         if own is None or place.checkout is None or place.is_home or not (own.claims or own.paths):
             return None
-        recorded = expand((own.paths or place.paths[:1])[-1])
+        recorded = place.recorded_root(own)
         return None if recorded == place.root else read_project_memory(recorded)
 
     def holding(self, path: str) -> tuple[SourceSurvey, str] | None:

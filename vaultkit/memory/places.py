@@ -57,6 +57,10 @@ class Place:
         """Say whether the memory at `root` is this project's, and not that of another one there."""
         return self.checkout is not None or self.occupant is None
 
+    def recorded_root(self, own: SourceRecord) -> Path:
+        """Return the project's folder as this machine's record last had it."""
+        return expand((own.paths or self.paths[:1])[-1])
+
     def has_remote(self, remotes: Iterable[str]) -> bool:
         """Say whether any of these addresses is one that the project has been known by."""
         return any(is_same_remote(one, known) for one in remotes for known in self.remotes)

@@ -51,7 +51,7 @@ def prune_fact(
     for copy, data in versions:
         if data is not None and digest(data) in archived:
             draft.write(copy, None, replaces=data)
-    claims = {record.claims.get(name) for record in (survey.own, *survey.others.values())}
+    claims = {record.claims.get(name) for record in survey.everyone.values()}
     hashes = sorted({*archived, *filter(None, claims)})
     today, first = str(datetime.date.today()), next(iter(archived.values()))
     write_tombstone(draft, Tombstone(survey.place.key, name, hashes, today, first, replaced))
@@ -68,7 +68,7 @@ def logged_line(index: str, line: str) -> str:
 def expired_facts(survey: SourceSurvey) -> dict[str, datetime.date]:
     """Map each expired fact to its day. All its versions count, since one may be renewed."""
     found = {}
-    for name in dict.fromkeys([*survey.copies, *survey.hashes]):
+    for name in survey.names:
         texts = filter(None, (survey.copy(name), survey.memory.files.get(name)))
         days = [expiry_of(fact_fields(decode(text)))[1] for text in texts]
         if days and all(day and day < datetime.date.today() for day in days):

@@ -8,7 +8,6 @@ from vaultkit.gitsync.versions import first_commit
 from vaultkit.memory import machines, moves
 from vaultkit.memory.archive import archive
 from vaultkit.memory.baseline import note_times
-from vaultkit.memory.claude.settings import expand
 from vaultkit.memory.copying import Copying, Report
 from vaultkit.memory.mirror import Mirror
 from vaultkit.memory.ownership import backup_warning, stamp
@@ -87,7 +86,7 @@ def _prepare(mirror: Mirror, place: Place, result: Refreshed) -> None:
 def _is_old_path_in_use(mirror: Mirror, place: Place) -> bool:
     """Say whether the project's recorded folder exists. Its memory is then a live project's."""
     own = mirror.ownership.record.sources.get(place.key, SourceRecord())
-    return place.failure is not None or expand((own.paths or place.paths[:1])[-1]).exists()
+    return place.failure is not None or place.recorded_root(own).exists()
 
 
 def _stop(mirror: Mirror, place: Place) -> None:

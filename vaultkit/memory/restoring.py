@@ -161,7 +161,7 @@ def _fact_steps(
     survey: SourceSurvey, only: Container[str] | None = None, named: Container[str] = ()
 ) -> list[Restoration]:
     steps = []
-    for name in dict.fromkeys([*survey.copies, *survey.hashes]):
+    for name in survey.names:
         if (only is not None and name not in only) or survey.memory.was_skipped(name):
             continue
         old = survey.memory.files.get(name)

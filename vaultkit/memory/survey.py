@@ -99,6 +99,11 @@ class SourceSurvey(Copies):
     def everyone(self) -> dict[str, SourceRecord]:
         return {self.machine: self.own, **self.others}
 
+    @property
+    def names(self) -> list[str]:
+        """The facts that the mirror or the agent has."""
+        return list(dict.fromkeys([*self.copies, *self.hashes]))
+
     def is_pruned(self, name: str, version: str | None) -> bool:
         return version in self.pruned.get(name, ())
 

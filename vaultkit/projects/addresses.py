@@ -5,11 +5,11 @@ folder's is `~/code/shop`. It is a key for comparing, and not a path to open.
 """
 
 import re
-import unicodedata
 from functools import lru_cache
 from pathlib import Path
 
 from vaultkit.notes.names import slugify
+from vaultkit.text import caseless
 
 _LOCAL = re.compile(r"[~/$]|[a-z]:/(?!/)")
 _SCHEME_AND_USER = re.compile(r"^(?:[a-z+]+://)?(?:[^/]*@)?")
@@ -28,7 +28,7 @@ _HOST_SPELLINGS = (
 
 def address(place: str) -> str:
     """Return the address of a remote's URL or a folder, whatever its protocol, user or home."""
-    text = folded(place).strip().replace("\\", "/").rstrip(".:!?/").removeprefix("file://")
+    text = caseless(place).strip().replace("\\", "/").rstrip(".:!?/").removeprefix("file://")
     text = _from_home(text) if is_local(text) else _host_and_path(text)
     return text.removesuffix(".git").rstrip("/")
 
@@ -75,7 +75,7 @@ def folder_here(place: str) -> Path | None:
     found = Path.home()
     try:
         for part in place.split("/")[1:]:
-            found = next(child for child in found.iterdir() if folded(child.name) == part)
+            found = next(child for child in found.iterdir() if caseless(child.name) == part)
     except (OSError, StopIteration):
         return None
     return found
@@ -87,13 +87,8 @@ def name_key(name: str) -> str:
     return slugify(name.rpartition("/")[2], "")
 
 
-def folded(text: str) -> str:
-    """Return the text in lower case and in one Unicode form."""
-    return unicodedata.normalize("NFC", text).lower()
-
-
 def _from_home(folder: str) -> str:
-    home = folded(Path.home().as_posix())
+    home = caseless(Path.home().as_posix())
     if is_within(folder, home):
         return "~" + folder.removeprefix(home)
     return _ANY_HOME.sub("~", folder)

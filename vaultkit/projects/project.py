@@ -12,7 +12,6 @@ from vaultkit.projects.addresses import (
     folder_here,
     is_same_remote,
     is_within,
-    may_mean_remote,
     name_key,
 )
 from vaultkit.projects.remotes import remotes_of
@@ -94,10 +93,6 @@ class Project:
         """Return this project's checkout among those given. Of several, the one at its own path."""
         same = [candidate for candidate in candidates if self.is_same(candidate)]
         return min(same, key=lambda found: (found.path != self.path, found.path), default=None)
-
-    def has_remote(self, written: str) -> bool:
-        """Say whether a URL or an `owner/name` in prose may be one of this project's remotes."""
-        return any(may_mean_remote(address(written), remote) for remote in self.remotes)
 
     def owns(self, subject: Subject) -> bool:
         """Say whether a note with this subject is about this project."""

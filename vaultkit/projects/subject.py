@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from vaultkit.projects.addresses import address, folded, is_local, is_within, name_key
+from vaultkit.projects.addresses import address, is_local, is_within, name_key
+from vaultkit.text import caseless
 
 _MAX_SCANNED = 100_000
 _MAX_FIELD = 1000
@@ -48,7 +49,7 @@ class Subject(NamedTuple):
     @classmethod
     def written(cls, text: str, project: str = "", repo: str = "", remote: str = "") -> "Subject":
         """Read fields that a person wrote, or the mentions in `text` if they name nothing."""
-        repo, remote = folded(repo[:_MAX_FIELD]), folded(remote[:_MAX_FIELD])
+        repo, remote = caseless(repo[:_MAX_FIELD]), caseless(remote[:_MAX_FIELD])
         folders, remotes = _addresses(f"{repo}\n{remote}")
         # A path that fills its line may hold spaces.
         folders += _each(re.findall(r"(?m)^~?/.*", f"{repo}\n{remote}"))
@@ -57,7 +58,7 @@ class Subject(NamedTuple):
         name = _project_key(project)
         if name or names or folders or remotes:
             return cls(True, False, name, names, folders, remotes)
-        text = folded(text[:_MAX_SCANNED])
+        text = caseless(text[:_MAX_SCANNED])
         names = [before or after for before, after in _NAMED_REPO.findall(text)]
         names += _OWNER_AND_NAME.findall(text)
         return cls(False, False, "", _each(names), *_addresses(text))

@@ -14,6 +14,7 @@ from rich.cells import cell_len, chop_cells
 
 from vaultkit.notes.names import stem_of
 from vaultkit.report.summary import Session
+from vaultkit.text import one_line
 
 # With more sessions than this, only the newest get a row each.
 MOST_ALL_NAMED = 30
@@ -92,7 +93,7 @@ def lay_out(sessions: Sequence[Session]) -> Picture:
 
 def wrapped(text: str, cells: int) -> list[str]:
     """Break a label into at most two lines. An East Asian character or an emoji counts double."""
-    text = " ".join(text[: 4 * cells].split())
+    text = one_line(text[: 4 * cells])
     if cell_len(text) <= cells:
         return [text]
     first = chop_cells(text, cells)[0]

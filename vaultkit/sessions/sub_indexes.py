@@ -23,11 +23,7 @@ _FEWEST_LISTED = 3
 
 def sub_indexes_in(graph: "LinkIndex", settings: Settings) -> list[str]:
     """Return the vault's sub-indexes that the settings do not name."""
-
-    def links_of(path: str) -> set[str | None]:
-        return {target for _, target in graph.links_from(path)}
-
-    return find_sub_indexes(settings, graph.notes, links_of)
+    return find_sub_indexes(settings, graph.notes, graph.targets_of)
 
 
 def unreached_lists(graph: "LinkIndex", settings: Settings) -> list[str]:
@@ -36,7 +32,7 @@ def unreached_lists(graph: "LinkIndex", settings: Settings) -> list[str]:
     def links_of(path: str) -> Collection[str | None]:
         if path == settings.index:  # The search goes as if the index linked to every other note.
             return [note for note in graph.notes if not settings.is_session(note)]
-        return {target for _, target in graph.links_from(path)}
+        return graph.targets_of(path)
 
     return find_sub_indexes(settings, graph.notes, links_of)
 

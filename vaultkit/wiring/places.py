@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vaultkit.files import typed_path
-from vaultkit.memory.claude.settings import config_folder
+from vaultkit.memory.claude.settings import config_folder, state_file
 
 CLIENT_NAMES = {"claude": "Claude Code", "codex": "Codex"}
 
@@ -24,8 +24,7 @@ def client_files(client: str) -> ClientFiles:
         return ClientFiles(skill, folder / "hooks.json", folder / "config.toml", "mcp_servers")
     folder = config_folder()
     skill = folder / "skills" / "vaultkit" / "SKILL.md"
-    holder = folder if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()
-    return ClientFiles(skill, folder / "settings.json", holder / ".claude.json", "mcpServers")
+    return ClientFiles(skill, folder / "settings.json", state_file(), "mcpServers")
 
 
 def codex_folder() -> Path:

@@ -10,11 +10,11 @@ from vaultkit.files import file_error, inside, read_note
 from vaultkit.gitsync.change import Change, Edit, IndexEntry
 from vaultkit.notes.names import slugify, stem_of
 from vaultkit.notes.properties import properties_of
-from vaultkit.projects.addresses import folded, name_key
+from vaultkit.projects.addresses import name_key
 from vaultkit.sessions.entry import Session
 from vaultkit.sessions.naming import sessions_of_day
 from vaultkit.sessions.note import Body, title_of
-from vaultkit.text import decode, encode, newline_of, one_line, readable
+from vaultkit.text import caseless, decode, encode, newline_of, one_line, readable
 from vaultkit.writing.run import Run
 
 
@@ -59,9 +59,9 @@ def find_session(
         text = readable(decode(data))
         own_title = title_of(text, "")
         if own_title:
-            has_title = folded(own_title) == folded(one_line(title))
+            has_title = caseless(own_title) == caseless(one_line(title))
         else:
-            has_title = folded(stem_of(path)).endswith(f"-{slugify(title)}")
+            has_title = caseless(stem_of(path)).endswith(f"-{slugify(title)}")
         own_project = name_key(str(properties_of(text).get("project", "")))
         is_another = bool(project and own_project) and own_project != name_key(project or "")
         if has_title and not is_another:

@@ -10,7 +10,7 @@ from pathlib import Path
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
 from vaultkit.files import locked, read_if_present, within, write_atomic
-from vaultkit.gitsync.repo import without_credentials
+from vaultkit.gitsync.wording import without_credentials
 from vaultkit.machine import vault_state_folder
 from vaultkit.results import WriteResult
 from vaultkit.text import one_line

@@ -13,11 +13,11 @@ from vaultkit.gitsync.change import Edit
 from vaultkit.gitsync.draft import FolderTree, writable
 from vaultkit.gitsync.objects import EXECUTABLE, SUBMODULE, CommitTree, ignored_paths
 from vaultkit.gitsync.repo import Repo
-from vaultkit.gitsync.spelling import caseless, composed
+from vaultkit.gitsync.spelling import composed
 from vaultkit.gitsync.uncommitted import has_system_name, uncommitted_paths, unmerged_paths
 from vaultkit.notes.conflict_markers import conflict_marker_line
 from vaultkit.sessions.linking import no_index
-from vaultkit.text import decode, some
+from vaultkit.text import caseless, decode, some
 from vaultkit.writing.run import Run
 
 MAX_INCLUDED_BYTES = 100_000_000

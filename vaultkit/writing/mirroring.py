@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
-from vaultkit.gitsync.branch import state_of
+from vaultkit.gitsync.branch import journal_of
 from vaultkit.gitsync.draft import Draft
 from vaultkit.gitsync.outcome import Job
 from vaultkit.memory import restoring
@@ -133,7 +133,7 @@ class RestoreJob:
         return plans
 
     def _names_in(self, survey: SourceSurvey) -> list[str]:
-        names = dict.fromkeys([*survey.copies, *survey.hashes])
+        names = survey.names
         return [name for name in names if self.only and survey.path(name) in self.only]
 
     def _ask_again(self, mirror: Mirror) -> None:
@@ -155,7 +155,7 @@ def require_accepted(run: Run, refusal: str) -> Context:
 
 def recover(run: Run) -> None:
     """Finish a commit that a killed run left half landed, before the checkout is looked at."""
-    if run.repo and not run.dry_run and (state_of(run.repo) / "landing.json").exists():
+    if run.repo and not run.dry_run and journal_of(run.repo).exists():
         Run(run.context, push=False).save()
 
 

@@ -10,7 +10,7 @@ from vaultkit.gitsync.change import Add, Change, Edit, IndexEntry, Receipt
 from vaultkit.gitsync.draft import Draft, Tree, digest, is_text
 from vaultkit.gitsync.layout import Layout, Relocation
 from vaultkit.gitsync.rules import Clash, Settled
-from vaultkit.gitsync.spelling import Spelling, caseless
+from vaultkit.gitsync.spelling import Spelling
 from vaultkit.memory.archive import log_path
 from vaultkit.memory.clashes import (
     is_memory_index,
@@ -23,7 +23,7 @@ from vaultkit.notes.names import date_in, numbered, stem_of
 from vaultkit.sessions.entry import Session
 from vaultkit.sessions.linking import link_sessions
 from vaultkit.sessions.note import is_repeat, stamps_differ
-from vaultkit.text import stand_in
+from vaultkit.text import caseless, stand_in
 from vaultkit.tomlfile import merge_toml
 from vaultkit.writing.additions import both_additions
 from vaultkit.writing.former_lists import sessions_added, sessions_at

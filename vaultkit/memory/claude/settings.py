@@ -54,10 +54,15 @@ def memory_off_warning(project: Path) -> str | None:
     return None
 
 
+def state_file() -> Path:
+    """Return the file in which Claude Code keeps its projects and its MCP servers."""
+    holder = config_folder() if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()
+    return holder / ".claude.json"
+
+
 def known_projects() -> dict[str, Any]:
     """Return the folders that Claude Code has been started in, with what it keeps about each."""
-    holder = config_folder() if os.environ.get("CLAUDE_CONFIG_DIR") else Path.home()
-    projects = read_object(holder / ".claude.json").get("projects")
+    projects = read_object(state_file()).get("projects")
     return projects if isinstance(projects, dict) else {}
 
 
