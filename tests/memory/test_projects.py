@@ -9,7 +9,7 @@ from tests.memory.story import MIRROR, Agent, assert_settled, said
 from tests.support import git, remove_tree, snapshot, write
 from vaultkit import Vault, VaultkitError
 from vaultkit.context import Context
-from vaultkit.memory.lookup import former_addresses
+from vaultkit.memory.lookup import former_addresses, mirrored_places
 
 SSH, HTTPS = "git@example.invalid:Acme/Shop.git", "https://ada@example.invalid/acme/shop"
 
@@ -135,7 +135,7 @@ def test_a_renamed_folder_and_remote_are_followed(desk, laptop, shop, memory_mov
     assert desk.told() == [] and desk.do("status").unmirrored == ()
     assert_settled(desk, laptop)
     with desk.active():
-        paths, remotes = former_addresses(Context.load(desk.root), store.project)
+        paths, remotes = former_addresses(store.project, mirrored_places(Context.load(desk.root)))
     assert "~/code/shop" in paths and "example.invalid/acme/shop" in remotes
 
 

@@ -102,7 +102,8 @@ def _identified(file: Path, context: Context | None) -> _Fact | None:
 
 def _in_agent_memory(file: Path, project: Path, places: list[Place]) -> _Fact:
     name = file.relative_to(memory_folder(project).resolve()).as_posix()
-    copies = (f"{place.folder}/{name}" for place in places if place.is_at(Project.at(project)))
+    here = Project.at(project)
+    copies = (f"{place.folder}/{name}" for place in places if place.is_at(here))
     return _Fact(file, project, next(copies, None))
 
 

@@ -20,7 +20,7 @@ def lines_for(event: Event, vault: str | None) -> list[str]:
     if context is None:
         return []
     brief = Vault(context.root).brief(memory_index=False)
-    decisions = [record for record in records_of(context, Path.cwd()) if record.is_decision]
+    decisions = records_of(context, Path.cwd(), most=0)
     lines = []
     for decision in decisions[:_MAX_DECISIONS]:
         gist = _short(f"{decision.title}. {decision.reason}")

@@ -49,9 +49,14 @@ def check_project(
     return counted(in_order(wanted), context.settings if context else None, warnings)
 
 
-def check_fact(context: Context | None, fact: Path, folder: Path) -> CheckResult:
-    """Hold one file of agent memory against the project that `folder` is in, and its expiry."""
-    standing = project_notes(context, folder)
+def check_fact(
+    context: Context | None, fact: Path, folder: Path, standing: StandingNotes | None = None
+) -> CheckResult:
+    """Hold one file of agent memory against the project that `folder` is in, and its expiry.
+
+    A caller with several facts passes the project's notes, so that the mirror is read once.
+    """
+    standing = standing or project_notes(context, folder)
     settings = context.settings if context else None
     file = read_loaded(fact, is_memory=True)
     if file is None:

@@ -49,10 +49,15 @@ class History:
     threads: Threads
     sessions: list[Summary]  # newest first
     warnings: list[str]
-    is_complete: bool  # every handoff could be read
+    filed: FoundHandoffs  # of all projects
     has_superseding_session: bool  # of any project
     mirror: Mirror  # read once, since that takes longer with each project
     audited_folder: Path | None  # where the agent is, or else where the project is
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether every handoff could be read."""
+        return self.filed.is_complete
 
     @cached_property
     def lead(self) -> FiledHandoff | None:
@@ -126,7 +131,7 @@ def read_history(
         threads=sorted_by_git(who.project, handoffs, filed.ended_keys, checkout, warnings),
         sessions=[session for session in sessions if owns(session.subject)],
         warnings=warnings,
-        is_complete=filed.is_complete,
+        filed=filed,
         has_superseding_session=any(session.supersedes for session in all_sessions),
         mirror=mirror,
         audited_folder=folder if is_elsewhere else working_folder,

@@ -3,16 +3,14 @@
 import os
 from pathlib import Path
 
-from vaultkit.brief.handoffs import find_handoffs
 from vaultkit.brief.history import History
-from vaultkit.context import Context
 from vaultkit.continuity.threads import FiledHandoff
 from vaultkit.errors import VaultkitError
 from vaultkit.files import typed_path
 from vaultkit.text import caseless, one_line, plural, some
 
 
-def handoff_named(context: Context, history: History, given: str) -> FiledHandoff:
+def handoff_named(history: History, given: str) -> FiledHandoff:
     """Look among this project's open threads, then its other handoffs, then all projects'."""
     name = _plain(given)
     if "/" in name and (file := typed_path(given.strip())).is_file():
@@ -26,8 +24,7 @@ def handoff_named(context: Context, history: History, given: str) -> FiledHandof
             return True
         return bool(real) and Path(os.path.realpath(handoff.path)).as_posix() == real
 
-    everyone = find_handoffs(context, history.catalog).handoffs
-    for handoffs in (history.threads.open, history.threads.all, everyone):
+    for handoffs in (history.threads.open, history.threads.all, history.filed.handoffs):
         meant = sorted(filter(is_meant, handoffs), key=lambda one: one.summary.order, reverse=True)
         # Of one project's handoffs for a task, the latest stands for the thread.
         if len(meant) == 1 or (meant and handoffs is history.threads.all):

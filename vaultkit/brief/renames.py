@@ -23,7 +23,7 @@ def former_places(
     with suppress(OSError, VaultkitError):
         if project.root:
             places = mirror.places if mirror.context.settings.sources else []
-            folders, remotes = former_addresses(mirror.context, project.root, places)
+            folders, remotes = former_addresses(project.root, places)
     with suppress(GitError):
         for summary in (
             _left_behind(mirror.machine, project, handoffs, checkout) if checkout else ()

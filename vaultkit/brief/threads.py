@@ -104,7 +104,7 @@ def add_other_threads(brief: Briefing, history: History) -> None:
 def thread_of(context: Context, masker: Masker, project: str, handoff: FiledHandoff) -> Thread:
     """Describe an open thread for a result. A field that was not found is empty."""
     summary = handoff.summary
-    outlook = handoff.catalog.outlook(summary.path)
+    outlook = handoff.catalog.outlook(summary.path, lambda: handoff.document)
     return Thread(
         project=project,
         path=reported(context, handoff.path),

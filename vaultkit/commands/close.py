@@ -2,7 +2,6 @@
 
 from vaultkit.admission.secrets import warm_up
 from vaultkit.arguments import existing_folder, require_text
-from vaultkit.brief.handoffs import find_handoffs
 from vaultkit.brief.history import read_history
 from vaultkit.brief.naming import handoff_named
 from vaultkit.continuity.drive import WRITE_SECONDS
@@ -21,9 +20,9 @@ def close(run: Run, name: str, reason: str) -> CloseResult:
     run.refuse_secrets({"HANDOFF": name, "--reason": reason})
     drive = open_continuity(context, WRITE_SECONDS)
     history = read_history(context, existing_folder(None))
-    handoff = handoff_named(context, history, name)
+    handoff = handoff_named(history, name)
     closed = reported(context, handoff.path)
-    if handoff.summary.is_done or handoff.key in find_handoffs(context, history.catalog).ended_keys:
+    if handoff.summary.is_done or handoff.key in history.filed.ended_keys:
         run.warn(f"{handoff.label} had ended already, so nothing was written.")
         return run.result(CloseResult, closed=closed)
     text = closing_note(handoff, reason, run.machine, run.today)

@@ -153,13 +153,16 @@ class _Fixing:
         if "foreign-home" in self._codes:
             found += mends.foreign_homes(standing)
         if self._context and not self._project:
-            found += renamed_links(Survey(self._context), self._findings(["broken-link"]))
+            survey = Survey(self._context)
+            found += renamed_links(survey, self._findings(["broken-link"], survey))
         wanted = [mend for mend in found if self._is_wanted(mend.answers)]
         unindexed = self._findings(["memory-unindexed"])
         return [*wanted, *mends.missing_entries(standing, unindexed, wanted)]
 
-    def _findings(self, among: Iterable[str], *, warn: bool = False) -> list[Finding]:
-        """Look afresh for the wanted findings that have one of these codes."""
+    def _findings(
+        self, among: Iterable[str], survey: Survey | None = None, *, warn: bool = False
+    ) -> list[Finding]:
+        """Return the wanted findings with these codes. Without a `survey`, it looks afresh."""
         codes = self._codes.intersection(among)
         found: list[Finding] = []
         warnings: tuple[str, ...] = ()
@@ -170,7 +173,7 @@ class _Fixing:
             behind = mirror.find_for_project(self._context, self._project)
             found += (item for item in behind if item.code in own)
         if self._context and not self._project and codes:
-            result = findings_of(Survey(self._context), codes)
+            result = findings_of(survey or Survey(self._context), codes)
             found, warnings = list(result), result.warnings
         if warn:
             self._run.warn(*warnings)

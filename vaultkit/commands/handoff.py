@@ -124,7 +124,7 @@ def _ending_threads(run: Run, whole: Handoff, folder: Path, project: str) -> Han
     keys = []
     for name in whole.continues:
         try:
-            keys.append(handoff_named(run.context, history, name).key)
+            keys.append(handoff_named(history, name).key)
         except VaultkitError as error:
             if history.is_complete:
                 raise

@@ -12,7 +12,6 @@ from vaultkit.gitsync.repo import Repo
 from vaultkit.gitsync.uncommitted import uncommitted_work
 from vaultkit.memory.begun import unfinished_commands
 from vaultkit.memory.choosing import unmirrored
-from vaultkit.memory.mirror import Mirror
 from vaultkit.memory.overview import project_memories
 from vaultkit.memory.ownership import twin_error
 from vaultkit.memory.publishing import announcement
@@ -37,8 +36,8 @@ def status(context: Context) -> Status:
         f"A {command} has begun and has not finished. Run `vaultkit sync`."
         for command in unfinished_commands(context.root)
     )
-    unlinked = unlinked_sessions(Survey(context, warnings=warnings))
-    mirror = Mirror.read(context)
+    survey = Survey(context, warnings=warnings)
+    unlinked, mirror = unlinked_sessions(survey), survey.standing.mirror
     problems = [f for f in findings_in(mirror) if not is_dismissed(settings, f)]
     missing = [f"{f.message} {f.fix}" for f in problems if f.code == "mirror-source-missing"]
     warnings += missing[:_MISSING_NAMED]
@@ -47,9 +46,9 @@ def status(context: Context) -> Status:
     if mirror.ledger.unannounced:
         warnings.append(announcement(mirror.ledger.unannounced))
     records = mirror.stored_records.readable.values()
-    broken = [f for f in setup.find(Survey(context)) if not is_dismissed(settings, f)]
+    broken = [f for f in setup.find(survey) if not is_dismissed(settings, f)]
     warnings += (f"setup-broken: {f.message} {f.fix}" for f in broken)
-    estate = Estate(Survey(context))
+    estate = Estate(survey)
     waiting = {
         "blocked": sum(thread.is_blocked for thread in estate.threads),
         "questions": len(estate.questions),

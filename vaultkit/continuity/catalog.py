@@ -3,7 +3,7 @@
 import datetime
 import hashlib
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from vaultkit.continuity.cached import CachedValues
@@ -114,8 +114,8 @@ class Catalog:
         data = self.drive.read_many([path]).get(path)
         return None if data is None else parse_note(data)
 
-    def outlook(self, path: str) -> Outlook:
-        """Return the outlook of a handoff that has been summarised.
+    def outlook(self, path: str, read: Callable[[], Document | None]) -> Outlook:
+        """Return the outlook of a handoff that has been summarised. `read` gives its text.
 
         It is kept apart from the summary, since only the few open handoffs are asked for theirs.
         """
@@ -123,7 +123,7 @@ class Catalog:
         match self._rows.get(key):
             case [kept_stat, str(step), str(blockers), bool(blocked)] if kept_stat == stat:
                 return Outlook(step, blockers, blocked)
-        note = self.document(path)
+        note = read()
         if note is None:
             return Outlook()
         outlook = Outlook(note.get("next"), note.get("blockers"), is_blocked(note))

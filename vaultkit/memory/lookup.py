@@ -15,18 +15,13 @@ def mirrored_places(context: Context) -> list[Place]:
     return Mirror.read(context).places if context.settings.sources else []
 
 
-def former_addresses(
-    context: Context, root: Path, places: list[Place] | None = None
-) -> tuple[list[str], list[str]]:
-    """Return the paths and the remotes that a project has had, here or on another machine.
-
-    A caller that has the mirror's `places` already can pass them.
-    """
+def former_addresses(root: Path, places: list[Place]) -> tuple[list[str], list[str]]:
+    """Return the paths and the remotes that a project has had, here or on another machine."""
     project = Project.at(root)
     mark = fingerprint(expand(project.path))
     earlier = [visit for visit in visits() if mark and visit.fingerprint == mark]
     paths, remotes = [visit.path for visit in earlier], [visit.remote for visit in earlier]
-    for place in mirrored_places(context) if places is None else places:
+    for place in places:
         if place.checkout and place.is_at(project):
             paths += place.paths
             remotes += place.remotes

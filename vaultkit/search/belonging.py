@@ -8,7 +8,7 @@ from vaultkit.continuity.stated import SOURCES, subject_of
 from vaultkit.continuity.whereabouts import project_at, whereabouts
 from vaultkit.files import typed_path
 from vaultkit.graph.cache import Shelf, code_version
-from vaultkit.memory.lookup import former_addresses, mirrored_places
+from vaultkit.memory.lookup import former_addresses
 from vaultkit.memory.places import Place
 from vaultkit.notes.names import stem_of
 from vaultkit.projects.addresses import is_local, name_key
@@ -20,7 +20,7 @@ from vaultkit.text import shortened
 
 def notes_of_project(notes: Searchable, given: str) -> list[str]:
     """Return the paths of a project's notes. `given` is its name, an alias, or its folder."""
-    places = mirrored_places(notes.context)
+    places = notes.survey.standing.sources
     project = _project_meant(notes, given, places)
     folders = {place.folder: _is_place_of(project, place) for place in places}
     is_working_project = _is_project(project, project_at(notes.project))
@@ -66,7 +66,7 @@ def _project_meant(notes: Searchable, given: str, places: list[Place]) -> Projec
     else:
         project = whereabouts(context, notes.project, given).identified.project
     if project.root:
-        project = project.also_at(*former_addresses(context, project.root))
+        project = project.also_at(*former_addresses(project.root, places))
     for place in [place for place in places if _is_place_of(project, place) and not place.is_home]:
         project = project.also_at(place.paths, place.remotes)
     return project

@@ -4,9 +4,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from vaultkit.audit.memory import expired
-from vaultkit.audit.project import check_fact
+from vaultkit.audit.project import check_fact, project_notes
 from vaultkit.files import home_relative, within
-from vaultkit.memory.lookup import mirrored_places
 from vaultkit.search.searchable import Searchable
 from vaultkit.staleness.cached import Checkout
 from vaultkit.text import decode, readable
@@ -48,8 +47,9 @@ def stale_reasons(notes: Searchable, paths: list[str]) -> dict[str, str]:
 
 def _refresh(notes: Searchable, facts: Iterable[Path]) -> None:
     def check() -> None:
+        standing = project_notes(notes.context, notes.project)
         for fact in facts:
-            check_fact(notes.context, fact, notes.project)
+            check_fact(notes.context, fact, notes.project, standing)
 
     try:
         within(REFRESH_SECONDS, check)
@@ -64,7 +64,7 @@ def _mirrored_checkouts(notes: Searchable, paths: list[str]) -> dict[str, Checko
     """Return the checkout that each mirrored file is about, where this machine has one."""
     if not paths:
         return {}
-    places = [place for place in mirrored_places(notes.context) if place.checkout]
+    places = [place for place in notes.survey.standing.sources if place.checkout]
     found: dict[str, Checkout] = {}
     # The home folder's mirror holds the others, so the longest folder comes last and wins.
     for place in sorted(places, key=lambda place: len(place.folder)):

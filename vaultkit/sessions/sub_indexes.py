@@ -3,6 +3,7 @@
 import datetime
 import posixpath
 from collections.abc import Callable, Collection, Iterator, Mapping
+from functools import cache
 from typing import TYPE_CHECKING
 
 from vaultkit.config import Settings
@@ -45,6 +46,7 @@ def find_sub_indexes(
     A note is such a list if it links to most sessions, to most of those in its own folder, or to
     those of the month or year that it is named for. At most `limit` notes are looked at.
     """
+    links_of = cache(links_of)  # during an update, each call reads and scans a note
     sessions = {path for path in paths if is_session_note(settings, path)}
     days = {path: date.day for path, date in name_dates(sessions).items()}
     listed_by_index = sessions.intersection(links_of(settings.index))
