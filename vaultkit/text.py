@@ -19,8 +19,9 @@ class StandIn(NamedTuple):
     fix: str
 
 
+CIPHERTEXT_START = b"\0GITCRYPT\0"
 STAND_INS = {
-    b"\0GITCRYPT\0": StandIn("git-crypt has encrypted it", "Run `git-crypt unlock` in the vault."),
+    CIPHERTEXT_START: StandIn("git-crypt has encrypted it", "Run `git-crypt unlock` in the vault."),
     b"version https://git-lfs.github.com/spec/": StandIn(
         "Git LFS has not downloaded it", "Run `git lfs pull` in the vault."
     ),

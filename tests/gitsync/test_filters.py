@@ -184,3 +184,29 @@ def test_a_sessions_folder_that_is_a_submodule_is_refused_and_blocks_nothing(des
     laptop.write({"vaultkit.toml": 'sessions = "Log"\n'})
     assert laptop.do("sync", all=True).finished
     assert f"Log/{DAY}-note.md" in laptop.pushed_files() and not copy.exists()
+
+
+@needs_crypt
+def test_a_note_committed_before_the_encryption_stays_here_until_it_is_encrypted(desk, laptop):
+    base = laptop.git("rev-parse", "HEAD")
+    update(laptop, body="Private words", push=False)
+    encrypt(desk, "05-Sessions/**")
+    share_key(desk, laptop)
+
+    refused = laptop.do("sync")
+
+    assert not refused.finished and path_of("note") not in laptop.pushed_files()
+    assert f"`git reset {base[:12]}`" in refused.warnings[0]
+    laptop.git("reset", base[:12])
+    assert laptop.do("sync").finished and laptop.do("sync", all=True).finished
+    assert laptop.pushed(path_of("note")).startswith(CIPHERTEXT)
+    assert "Private words" not in git(laptop.remote, "log", "--all", "--patch")
+    assert "Private words" in laptop.read(path_of("note"))
+    assert_delivered(laptop)
+
+
+def test_a_hook_that_only_asks_for_lfs_is_the_users_own(desk):
+    script(desk.root / "check.sh", "true")
+    desk.commit({})
+    script(desk.root / ".git/hooks/pre-commit", "command -v git-lfs >/dev/null; exec ./check.sh")
+    assert update(desk).finished

@@ -52,6 +52,7 @@ def test_a_note_lands_in_the_new_place(desk, laptop, laptop_is):
     if laptop_is in ("behind", "ahead"):
         result = update(laptop)
         assert (result.finished, result.note) == (True, NOTE)
+        assert NOTE in result.changed and path_of("note") not in result.changed
     assert_in_the_new_place(desk, laptop)
 
 

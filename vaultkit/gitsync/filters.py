@@ -9,6 +9,7 @@ from vaultkit.errors import VaultkitError
 from vaultkit.files import read_if_present, typed_path
 from vaultkit.gitsync.repo import Repo
 from vaultkit.gitsync.runner import Git
+from vaultkit.text import CIPHERTEXT_START
 
 ATTRIBUTES = ".gitattributes"
 _DRIVER_KEY = re.compile(r"filter\.(.+)\.(clean|smudge|process)")
@@ -62,21 +63,29 @@ def may_be_converted(repo: Repo, paths: Iterable[str]) -> bool:
     return any(b"filter=" in text or b"working-tree-encoding" in text for text in rules)
 
 
-def require_drivers(repo: Repo, git: Git, paths: Iterable[str]) -> set[str]:
-    """Return the filters that apply to these paths, or refuse if this clone lacks one.
+def require_drivers(repo: Repo, git: Git, paths: Iterable[str]) -> dict[str, str]:
+    """Return the filter of each of these paths that has one, or refuse if this clone lacks it.
 
     Git itself passes over a filter that has no driver, and so stores plain text.
     """
     listed = os.fsencode("".join(f"{path}\0" for path in paths))
     fields = git.run("check-attr", "-z", "--stdin", "filter", stdin=listed).fields
-    names = set()
+    names = {}
     for path, name in zip(fields[::3], fields[2::3], strict=True):
         if name in ("unspecified", "unset", "set"):
             continue
         if not any(repo.config.get(f"filter.{name}.{kind}") for kind in ("clean", "process")):
             raise _no_driver(path.removeprefix(repo.prefix), name)
-        names.add(name)
+        names[path] = name
     return names
+
+
+def lacks_encryption(repo: Repo, filter_name: str, blob: str) -> bool:
+    """Tell whether git holds as plain text a file whose filter is git-crypt."""
+    if not filter_name.startswith("git-crypt"):
+        return False
+    data = repo.git.run("cat-file", "blob", blob).data
+    return bool(data) and not data.startswith(CIPHERTEXT_START)
 
 
 def _no_driver(path: str, name: str) -> VaultkitError:
@@ -94,5 +103,5 @@ def _no_driver(path: str, name: str) -> VaultkitError:
 
 def is_lfs_hook(hook: Path) -> bool:
     """Tell whether a hook is just the one that `git lfs install` writes, which needs no files."""
-    lines = (read_if_present(hook) or b"").splitlines()
-    return all(_LFS_HOOK_LINE.fullmatch(line) for line in lines)
+    text = read_if_present(hook) or b""
+    return b"git lfs post-commit" in text and all(map(_LFS_HOOK_LINE.fullmatch, text.splitlines()))

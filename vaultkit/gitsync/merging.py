@@ -89,9 +89,11 @@ class _Merge:
         entries = {path: new for path, (_, new) in compare(trees[1].entries, self.merged).items()}
         modes = {path: self.merged[path].mode for path in self.files if path in self.merged}
         # If the remote has begun to encrypt, what this machine wrote meanwhile must not go plain.
-        outgoing = []
+        outgoing = {}
         if any(map(is_attribute_file, other)):
-            outgoing = [path for path in mine if mine[path].new and path.startswith(prefix)]
+            outgoing = {
+                path: new for path, (_, new) in mine.items() if new and path.startswith(prefix)
+            }
         parents = [self.ours, self.theirs]
         commit = self.workshop.commit(parents, _MESSAGE, self.files, modes, entries, outgoing)
         return commit, self.settled

@@ -7,7 +7,7 @@ still belongs to its own repository after the vault is moved or copied.
 import os
 import re
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -16,10 +16,18 @@ from vaultkit.files import inside, read_if_present, typed_path
 from vaultkit.gitsync.filters import (
     attribute_files,
     is_lfs_hook,
+    lacks_encryption,
     private_environment,
     require_drivers,
 )
-from vaultkit.gitsync.objects import EXECUTABLE, TreeEntry, set_entries, tree_of, update_index
+from vaultkit.gitsync.objects import (
+    EXECUTABLE,
+    REGULAR,
+    TreeEntry,
+    set_entries,
+    tree_of,
+    update_index,
+)
 from vaultkit.gitsync.proof import departure_from_plan
 from vaultkit.gitsync.repo import Repo
 from vaultkit.gitsync.runner import Git, GitError, GitTimeout
@@ -76,14 +84,14 @@ class Workshop:
         files: Mapping[str, bytes | None],
         modes: Mapping[str, str],
         entries: Mapping[str, TreeEntry | None] | None = None,
-        outgoing: Sequence[str] = (),
+        outgoing: Mapping[str, TreeEntry] | None = None,
     ) -> str:
         """Commit `files`, and `entries` that git already holds, on top of the first parent.
 
-        `outgoing` are further paths that may not be published without their filter.
+        `outgoing` are a merge's unpushed files, which may not be published without their filter.
         """
         self._open()
-        entries = entries or {}
+        entries, outgoing = entries or {}, outgoing or {}
         parent = parents[0] if parents else None
         hooks = self._hooks_folder()
         git = Git(self._tree, self._environment(hooks))
@@ -99,7 +107,8 @@ class Workshop:
                         (self._tree / path).unlink()
             written = {path: data for path, data in files.items() if data is not None}
             with self._users_attributes([*written, *outgoing], {*files, *entries}):
-                self._add(written, modes, outgoing)
+                filters = self._add(written, modes, outgoing)
+                self._refuse_plain_text(parents, outgoing, filters)
                 self._run_commit(git, parents, message, has_hooks)  # a hook may add them again
         finally:
             if not has_hooks:
@@ -190,9 +199,9 @@ class Workshop:
                     file.write_bytes(before)
 
     def _add(
-        self, files: Mapping[str, bytes], modes: Mapping[str, str], outgoing: Sequence[str]
-    ) -> None:
-        """Stage files as `git add` would, except that no filter may be passed over."""
+        self, files: Mapping[str, bytes], modes: Mapping[str, str], outgoing: Iterable[str]
+    ) -> dict[str, str]:
+        """Stage files as `git add` would, but pass over no filter. Return each path's filter."""
         for path, data in files.items():
             target = inside(self._tree, path)
             target.parent.mkdir(parents=True, exist_ok=True)
@@ -208,10 +217,26 @@ class Workshop:
         except VaultkitError as error:  # this late in a run, it is a warning and not a refusal
             raise Refused(f"{error} Then run `vaultkit sync`.") from error
         # Unless a filter is required, git stores the unfiltered file when its driver fails.
-        required = {f"filter.{name}.required": "true" for name in filters}
+        required = {f"filter.{name}.required": "true" for name in filters.values()}
         git = Git(self._tree, places | private_environment(self.repo, _PRIVATE | required))
         listed = os.fsencode("".join(f"{path}\0" for path in files))
         update_index(git, "--add", "-z", "--stdin", stdin=listed)
+        return filters
+
+    def _refuse_plain_text(
+        self, parents: list[str], outgoing: Mapping[str, TreeEntry], filters: Mapping[str, str]
+    ) -> None:
+        """Encrypting in the merge would not do, since its parent commit is pushed with it."""
+        for path, entry in outgoing.items():
+            is_file = entry.mode in (REGULAR, EXECUTABLE)  # git filters no symlink or submodule
+            if is_file and lacks_encryption(self.repo, filters.get(path, ""), entry.id):
+                base = self.repo.git.run("merge-base", *parents).text
+                raise Refused(
+                    f"{path.removeprefix(self.repo.prefix)} was committed here as plain text, and "
+                    f"the remote now encrypts it. Run `git reset {base[:12]}` in the vault, which "
+                    "undoes the unpushed commits and keeps their files. Then run `vaultkit sync`, "
+                    "and `vaultkit sync --all`."
+                )
 
     def _open(self) -> None:
         if self._is_open:

@@ -207,7 +207,9 @@ class GitWriter:
 
     def _note_renames(self, settled: Settled) -> None:
         if settled.renamed or settled.moved:
+            self.outcome.changed[:] = map(settled.place_of, self.outcome.changed)
             for request_id, receipt in self.queue.receipts():
+                receipt.changed = list(map(settled.place_of, receipt.changed))
                 receipt.names = {k: settled.place_of(v) for k, v in receipt.names.items()}
                 self.queue.write_receipt(request_id, receipt)
 
