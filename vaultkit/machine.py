@@ -45,6 +45,11 @@ def state_folder() -> Path:
     return platformdirs.user_state_path("vaultkit", appauthor=False)
 
 
+def codex_folder() -> Path:
+    """Return the folder of the user's Codex settings and instructions."""
+    return typed_path(os.environ.get("CODEX_HOME") or "~/.codex").absolute()
+
+
 def folder_key(folder: Path) -> str:
     """Return a short name for a folder, under which its cache and state files are kept."""
     name = os.fsencode(folder)

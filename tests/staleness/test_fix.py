@@ -175,3 +175,37 @@ def test_a_pending_restore(vault, shop):
     shutil.rmtree(shop.memory)
     assert vault.do("fix", repo=shop.root).left == ()
     assert shop.fact() == "Corrected in the vault.\n"
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Read `git show v1.0:src/cart.py` for the totals.\n",
+        "Totals are in `src/cart.py`, as in `git show v1.0:src/cart.py`.\n",
+        "Totals are in `src/cart.py`. The bug was in `src/cart.py`.\n",
+    ],
+)
+def test_a_path_in_another_commit_or_in_an_account_of_the_past_needs_judgement(shop, said):
+    shop.remember(50, said)
+    shop.move(30, "src/cart.py", "lib/cart.py")
+    result = Vault.fix_repo(shop.root, only="stale-reference")
+    assert (shop.fact(), [item.target for item in result.left]) == (said, ["src/cart.py"])
+
+
+def test_a_path_in_a_comment_or_struck_out_in_html_is_kept(shop):
+    said = "Totals are in `{}`. <del>src/cart.py</del> <!-- src/cart.py -->\n"
+    shop.remember(50, said.format("src/cart.py"))
+    shop.move(30, "src/cart.py", "lib/cart.py")
+    Vault.fix_repo(shop.root)
+    assert shop.fact() == said.format("lib/cart.py")
+
+
+def test_mending_a_bare_home_folder_leaves_the_line_as_old_as_it_was(shop, home, monkeypatch):
+    said = "Work under {} and keep totals in `src/cart.py`.\n"
+    shop.commit(50, "Instruct", {"AGENTS.md": said.format("/Users/ada")})
+    shop.commit(30, "Drop the cart", {"src/cart.py": None})
+    Vault.fix_repo(shop.root)
+    assert (shop.root / "AGENTS.md").read_text() == said.format("~")
+    shop.commit(1, "Mend the home folder")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(home / "empty-cache"))
+    assert shop.targets() == ["src/cart.py"]

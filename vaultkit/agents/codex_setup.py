@@ -10,9 +10,10 @@ from vaultkit.agents.entries import HookOptions, add_server, remove_server, set_
 from vaultkit.agents.settings import FileEdit, Wanted, json_edit, section
 from vaultkit.agents.tomltext import with_table_changed
 from vaultkit.files import home_relative
+from vaultkit.machine import codex_folder
 from vaultkit.text import newline_of
 from vaultkit.wiring.installed import SERVER
-from vaultkit.wiring.places import client_files, codex_folder
+from vaultkit.wiring.places import client_files
 from vaultkit.wiring.skill import SEAL_START, is_unedited, sealed
 
 _HOOKS = {

@@ -12,6 +12,7 @@ from vaultkit.memory.index import INDEX_NAME
 from vaultkit.notes.names import stem_of
 from vaultkit.notes.properties import split_frontmatter
 from vaultkit.results.audit import Finding, Fixed
+from vaultkit.staleness import prose
 from vaultkit.text import decode, encode, one_line, readable, shortened, split_lines
 
 _MAX_HOOK = 150
@@ -29,11 +30,13 @@ class Mend(NamedTuple):
     line: int | None
     old: str
     new: str
+    spared: str = _STRUCK  # a pattern for the parts of the line that stay as they are
 
 
 def renamed_paths(standing: StandingNotes) -> Iterator[Mend]:
     for verdict in stale.every_mention(standing).found:
-        yield from _replacing(stale.as_finding(standing, verdict))
+        for mend in _replacing(stale.as_finding(standing, verdict)):
+            yield mend._replace(spared=prose.STRUCK.pattern)  # nothing was proved of those parts
 
 
 def foreign_homes(standing: StandingNotes) -> Iterator[Mend]:
@@ -69,7 +72,7 @@ def apply(data: bytes, mends: list[Mend]) -> tuple[bytes, list[tuple[Mend, Fixed
     done = []
     for mend in mends:
         if mend.line and mend.line <= len(lines):
-            line = _replaced(lines[mend.line - 1], mend.old, mend.new)
+            line = _replaced(lines[mend.line - 1], mend)
             if line != lines[mend.line - 1]:
                 lines[mend.line - 1] = line
                 done.append((mend, _account(mend, mend.line)))
@@ -90,15 +93,16 @@ def _account(mend: Mend, line: int) -> Fixed:
     return Fixed(mend.answers.code, mend.path, line, mend.old, mend.new)
 
 
-def _replaced(line: str, old: str, new: str) -> str:
-    """Replace each whole `old` that is not struck out. Bytes that are not UTF-8 are kept."""
+def _replaced(line: str, mend: Mend) -> str:
+    """Replace each whole `old` that is not spared. Bytes that are not UTF-8 are kept."""
+    old, new = mend.old, mend.new
     if line != readable(line) and not new.isascii():
         return line  # the note is in another encoding, in which `new` cannot be written
     pattern = re.escape(old)
     if not old.endswith(("]]", ")")):
         pattern = _PATH_STARTS + pattern + _PATH_ENDS
     # `readable` keeps each character in its place, so its columns are the line's.
-    for match in reversed(list(re.finditer(rf"{_STRUCK}|({pattern})", readable(line)))):
-        if match[1]:
+    for match in reversed(list(re.finditer(rf"{mend.spared}|(?P<old>{pattern})", readable(line)))):
+        if match["old"]:
             line = line[: match.start()] + new + line[match.end() :]
     return line

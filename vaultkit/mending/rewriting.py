@@ -16,13 +16,13 @@ from vaultkit.gitsync.change import Change, Edit
 from vaultkit.gitsync.draft import Draft
 from vaultkit.gitsync.objects import ignored_paths
 from vaultkit.gitsync.uncommitted import uncommitted_paths
+from vaultkit.machine import codex_folder
 from vaultkit.memory.agent import writing_memory
 from vaultkit.memory.archive import archive
 from vaultkit.memory.claude.settings import config_folder
 from vaultkit.memory.folder import MemoryFolder
 from vaultkit.memory.replaced import keep_locally
 from vaultkit.results import WriteResult
-from vaultkit.staleness.loaded import codex_folder
 from vaultkit.writing.mirroring import MirrorJob
 from vaultkit.writing.run import Run
 

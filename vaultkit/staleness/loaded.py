@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vaultkit.files import read_note
+from vaultkit.machine import codex_folder
 from vaultkit.memory.claude.settings import config_folder, expand
 from vaultkit.memory.layout import is_conflict_copy
 from vaultkit.text import decode, readable
@@ -56,10 +57,6 @@ def project_instructions(top: Path, nested: Iterable[str] = ()) -> list[LoadedFi
     for folder in _PROJECT_FOLDERS:
         paths += notes_under(top / folder)
     return _with_imports(paths)
-
-
-def codex_folder() -> Path:
-    return expand(os.environ.get("CODEX_HOME") or "~/.codex")
 
 
 def user_instructions() -> list[LoadedFile]:

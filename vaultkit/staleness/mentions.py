@@ -29,7 +29,7 @@ _ALTERNATIVES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 _NAME = re.compile(r"(?<![A-Za-z0-9_])[A-Za-z_][A-Za-z0-9_]{2,80}+")
 _SHAPED_LIKE_CODE = re.compile(r"[a-z0-9][A-Z]|[A-Za-z0-9]_[A-Za-z0-9]|^_[a-z]|[A-Z]{2}[a-z]{2}")
 _SPAN_OR_WIKILINK = re.compile(r"`[^`]+`|\[\[[^\[\]]*\]\]")
-_PATH_SIGN = re.compile(r"[/\\]|\.\w|-Users-|-home-")
+_PATH_SIGN = re.compile(r"[/\\]|\.\w|-Users-|-home-|(?<![\w~])~(?![\w~])")
 _PART_OF_A_PATTERN = ("*", "…", "{", "<")
 
 

@@ -20,7 +20,7 @@ _HEADING = re.compile(r"(#{1,6}) |\*\*[^*]+\*\*:?\s*$")
 _NEW_BLOCK = re.compile(r"\s*(?:[-*+|#>]|\d+[.)] |```|~~~|$)(?<!\*(?=\*))")
 _STATED_FIELD = re.compile(r"description:")
 _SENTENCE_END = re.compile(r"[.!?](?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)[*_)]*\s|;\s|[。；]")
-_STRUCK = re.compile(r"~~.+?~~|<(del|s)>.+?</\1>|<!--.*?-->")
+STRUCK = re.compile(r"~~.+?~~|<(del|s)>.+?</\1>|<!--.*?-->")
 _LOG_LINE = re.compile(r"(?i)[\W_]*(?:(?:on|session|update[d:]*)\W+)?20\d\d[-/.]\d\d[-/.]\d\d")
 _BANNER = re.compile(
     r"(?i)[\W_]*(?:(?:status|note|warning)[\W_]+)?(?:this (?:\w+ )?is (?:now )?)?"
@@ -214,7 +214,7 @@ class NoteProse:
                 yield Line(index + 1, text, text, "", "", True, False, "")
 
     def _line(self, index: int, is_code: bool, heading: str) -> Line:
-        text = _STRUCK.sub(lambda struck: " " * len(struck[0]), self._texts[index])
+        text = STRUCK.sub(lambda struck: " " * len(struck[0]), self._texts[index])
         above = below = ""
         if not is_code and self._continues(index):
             above = self._texts[index - 1]

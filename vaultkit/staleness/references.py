@@ -19,6 +19,7 @@ from vaultkit.text import shortened
 _DOUBT_SECONDS = 90 * 86_400
 # Such a file is often a copy of one that lives on outside the repository, under the same name.
 _SAMPLE = re.compile(r"(?i)(?:^|/)_*(?:fixtures?|test_?data|data|samples?|examples?|assets)_*/")
+_COMMIT_OR_HOST = re.compile(r"[\w~^}]:")  # as in `v1.0:src/cart.py` and `host:src/cart.py`
 # Any number of folders have a file of such a name, so the name alone means no one of them.
 _CONVENTION = re.compile(
     r"(?:SKILL|README|AGENTS|CLAUDE)\.md|(?:index|page|layout|route|mod|__init__)\.\w+|package\.json"
@@ -36,6 +37,22 @@ class DatedNote:
 
     def written(self, mention: Mention) -> float:
         return self.dates.written(mention.line, mention.written)
+
+    def always_means_todays_file(self, mention: Mention) -> bool:
+        """Say whether a path is current wherever its line has it, since `fix` replaces them all."""
+        return (mention.line.number, mention.written) not in self._other_uses
+
+    @cached_property
+    def _other_uses(self) -> set[tuple[int, str]]:
+        return {
+            (mention.line.number, mention.written)
+            for mention in self.mentions
+            if mention.kind is Kind.PATH
+            and (
+                _COMMIT_OR_HOST.search(mention.line.text[: mention.start][-2:])
+                or mention.stance is not Stance.CURRENT
+            )
+        }
 
 
 class Loss(NamedTuple):
@@ -109,7 +126,8 @@ class References:
             message = f"{kind} {name} was in {lost.path} until {proof}, and is in no code now."
         elif new_path := self.paths.moved_to(lost):
             message = f"{lost.path} was renamed in {proof}, and is now {new_path}."
-            replacement = respelled(mention, lost, new_path)
+            if note.always_means_todays_file(mention):
+                replacement = respelled(mention, lost, new_path)
             fix = f"Write {replacement or new_path}."
         else:
             went = "deleted or split up" if self.paths.is_folder(lost) else "deleted"

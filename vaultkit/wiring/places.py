@@ -1,10 +1,9 @@
 """The files in which Claude Code and Codex keep one user's skills, hooks and MCP servers."""
 
-import os
 from pathlib import Path
 from typing import NamedTuple
 
-from vaultkit.files import typed_path
+from vaultkit.machine import codex_folder
 from vaultkit.memory.claude.settings import config_folder, state_file
 
 CLIENT_NAMES = {"claude": "Claude Code", "codex": "Codex"}
@@ -25,7 +24,3 @@ def client_files(client: str) -> ClientFiles:
     folder = config_folder()
     skill = folder / "skills" / "vaultkit" / "SKILL.md"
     return ClientFiles(skill, folder / "settings.json", state_file(), "mcpServers")
-
-
-def codex_folder() -> Path:
-    return typed_path(os.environ.get("CODEX_HOME") or "~/.codex").absolute()
