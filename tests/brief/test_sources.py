@@ -226,3 +226,16 @@ def test_the_records_hold_what_the_brief_has_no_room_for(vault, drive, shop):
         ("Migration", "", False),
     ]
     assert "dead end" in records[1].text
+
+
+def test_the_records_hold_a_decision_that_a_standing_note_links(vault, drive, shop):
+    decision = "# No Fridays\n\nWe never deploy on a Friday.\n"
+    write(drive, {"04_decisions/no-fridays.md": decision, "AGENTS.md": "Obey [[no-fridays]].\n"})
+    assert "never deploy" in vault.brief().text
+    assert [record.title for record in records_of(Context.load(vault.path), shop)] == ["No Fridays"]
+
+
+def test_a_listed_fact_expires_whatever_the_case_of_its_property(vault, drive, shop):
+    sale = "---\nExpires: 2020-01-01\n---\nAll is half price.\n"
+    write(shop, {"MEMORY.md": "- [Sale](sale.md)\n", "sale.md": sale})
+    assert vault.brief().expired == ("~/code/shop/sale.md expired on 2020-01-01",)

@@ -1,6 +1,7 @@
 """A handoff stays open until something ends it, and a brief shows every open one."""
 
 import shutil
+import time
 
 import pytest
 
@@ -223,3 +224,26 @@ def test_the_agent_and_the_archives_project_need_no_typing(vault, drive, shop):
     assert ran.json["path"].endswith("-codex-tax-handoff.md")
     assert vault.archive(shop).path.parent == drive / "03_projects/shop"
     assert str(drive / "03_projects" / "shop") in cli("archive", "--dry-run", cwd=shop).out
+
+
+def test_a_quiet_thread_is_not_denied(vault, drive):
+    old = "Repo: shop\nNext: apply the rest\nBlockers: the table is locked"
+    write(drive / "05_handoffs", {f"{days_ago(19)}-migration.md": old})
+    for options in ({}, {"done": True}):
+        hand_off(vault, "Typo", **options)
+        opening = vault.brief().text.partition("\n## ")[0]
+        assert "No thread is open" not in opening and "No other thread is open" not in opening
+        assert "1 older handoff" in opening
+
+
+def test_a_pull_does_not_make_a_session_newer_than_a_later_handoff(desk, laptop, shop, monkeypatch):
+    git(laptop.home, "clone", shop, "code/shop")
+    git(laptop.home / "code/shop", "remote", "set-url", "origin", "git@example.invalid:acme/shop")
+    with monkeypatch.context() as patch:
+        patch.setenv("GIT_COMMITTER_DATE", f"{int(time.time()) - 60} +0000")
+        Vault(desk.root).update("Early", "Plan: use libfoo.")
+    hand_off(Vault(desk.root), next="Use libbar")
+    laptop.git("pull")
+    for _ in ("cold", "warm"):
+        text = laptop.do("brief", repo=laptop.home / "code/shop").text
+        assert "Use libbar" in text and "Early" in text and "libfoo" not in text

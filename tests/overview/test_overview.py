@@ -112,3 +112,11 @@ def test_a_proposal_goes_with_its_project_when_the_folder_has_another_name(estat
     whole = estate.vault.overview()
     projects = {proposal.title: proposal.project for proposal in whole.proposals}
     assert projects["Round up"] == whole.threads[0].project == "webshop"
+
+
+def test_a_session_is_not_dated_by_its_files_time(estate):
+    names = ("25-04-2025", "03-04-2025", "undated")
+    write(estate.vault.path, {f"05-Sessions/{name}.md": "Text.\n" for name in names})
+    assert [session.title for session in estate.vault.overview().sessions] == ["Postage by weight"]
+    days = {s.title: str(s.date) for s in estate.vault.overview(since="2025-04-01").sessions}
+    assert days["03-04-2025"] == "2025-04-03" and "undated" not in days

@@ -23,7 +23,7 @@ _SESSION_SECONDS = 30.0
 
 @dataclass
 class ProjectActivity:
-    """One project's open threads and its sessions, each newest first."""
+    """One project's open threads and its dated sessions, each newest first."""
 
     project: Project  # its `root` is its checkout, if that is on this machine
     handoffs: list[FiledHandoff] = field(default_factory=list)
@@ -61,7 +61,8 @@ def read_activity(context: Context, known: Iterable[Project] = ()) -> Activity:
     if vague:
         warnings.append(f"{plural(vague, 'handoff')} matched no project. Add a `Repo:` line.")
     loose = []
-    for session in sessions:
+    # A clone gives every file today's time, which would put an undated session in this week.
+    for session in (one for one in sessions if one.is_dated):
         if session.subject.is_stated and (project := groups.project_of(session.subject)):
             by_project[project].sessions.append(session)
         else:

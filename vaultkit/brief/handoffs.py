@@ -131,5 +131,5 @@ def _dated_by_git(summary: Summary, drive: Drive, repo: ProjectRepo) -> Summary:
     commit = repo.last_commit(str(drive.root / summary.path))
     if commit is None or summary.is_timed:
         return summary
-    day = datetime.date.fromtimestamp(commit.time) if "date" in summary.lacks else summary.day
+    day = summary.day if summary.is_dated else datetime.date.fromtimestamp(commit.time)
     return summary._replace(day=day, moment=commit.time)

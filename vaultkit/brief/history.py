@@ -36,6 +36,7 @@ from vaultkit.projects.subject import Subject
 from vaultkit.text import plural, some
 
 GIT_SECONDS = 5.0
+_MAX_TIMED_BY_GIT = 5
 
 
 @dataclass
@@ -129,7 +130,7 @@ def read_history(
         checkout=checkout,
         branch=checkout.branch() if checkout else None,
         threads=sorted_by_git(who.project, handoffs, filed.ended_keys, checkout, warnings),
-        sessions=[session for session in sessions if owns(session.subject)],
+        sessions=_timed_by_git(context, [one for one in sessions if owns(one.subject)]),
         warnings=warnings,
         filed=filed,
         has_superseding_session=any(session.supersedes for session in all_sessions),
@@ -203,6 +204,32 @@ def _sessions(context: Context, vault: Catalog, warnings: list[str]) -> list[Sum
         count = plural(scan.unread, "older session")
         warnings.append(f"{count} not read yet, to save time. Each brief reads more of them.")
     return scan.summaries
+
+
+def _timed_by_git(context: Context, sessions: list[Summary]) -> list[Summary]:
+    """Give the last day's sessions the times of their commits, since a pull resets their files'."""
+    commit_times = CachedValues("committed", context.root, 1)
+    repository = cache(partial(open_repository, context.root, []))
+
+    def timed(session: Summary) -> Summary:
+        if session.is_timed or session.day != sessions[0].day:
+            return session
+        match commit_times.get(session.path):
+            case [session.moment, int(committed)]:
+                pass
+            case _:
+                repo = repository()
+                commit = repo and repo.last_commit(str(context.root / session.path))
+                if not commit:
+                    return session
+                committed = commit.time
+                commit_times.set(session.path, [session.moment, committed])
+        # Git keeps whole seconds, so on the machine that wrote the note its file says more.
+        return session._replace(moment=min(session.moment, committed + 1))
+
+    newest = list(map(timed, sessions[:_MAX_TIMED_BY_GIT]))
+    commit_times.save()
+    return sorted(newest, key=lambda one: one.order, reverse=True) + sessions[_MAX_TIMED_BY_GIT:]
 
 
 def _innermost_known(

@@ -12,7 +12,8 @@ from vaultkit.context import Context
 from vaultkit.continuity.catalog import Catalog, Summary
 from vaultkit.continuity.decision import REPO_DECISIONS, is_in_force, linked
 from vaultkit.continuity.drive import Drive, DriveError
-from vaultkit.continuity.layout import DECISIONS
+from vaultkit.continuity.fields import plain_text
+from vaultkit.continuity.layout import DECISIONS, STANDING_NOTES
 from vaultkit.notes.names import stem_of
 
 _MAX_OF_A_KIND = 30
@@ -41,7 +42,9 @@ def records_of(context: Context, folder: Path, most: int = _MAX_OF_A_KIND) -> li
             notes = [handoff.document for handoff in history.threads.open]
             if history.who.note:
                 notes.append(catalog.document(history.who.note))
-            paths = linked((note.text for note in notes if note), catalog.drive.notes(DECISIONS))
+            standing = catalog.drive.read_many(map(catalog.drive.spelled, STANDING_NOTES))
+            texts = [*(note.text for note in notes if note), *map(plain_text, standing.values())]
+            paths = linked(texts, catalog.drive.notes(DECISIONS))
             by_path = {one.path: one for one in (*own, *general, *catalog.summaries(paths))}
             decisions += ((catalog, summary) for summary in by_path.values())
         catalog.save()

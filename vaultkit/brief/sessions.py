@@ -4,6 +4,7 @@ from vaultkit.brief.briefing import Briefing
 from vaultkit.brief.budget import Part, Rank
 from vaultkit.context import Context
 from vaultkit.continuity.catalog import Catalog, Scan, Summary
+from vaultkit.dated_names import dates_by_neighbours
 from vaultkit.dates import with_age
 from vaultkit.notes.names import stem_of
 from vaultkit.results.continuity import BriefSource
@@ -20,6 +21,12 @@ def scan_sessions(context: Context, vault: Catalog, seconds: float = _SECONDS) -
     paths = [p for p in vault.drive.notes(settings.sessions) if is_session_note(settings, p)]
     scan = vault.scan(paths, seconds)
     vault.save()
+    by_neighbours = dates_by_neighbours(paths)  # only its folder explains `03-04-2026`
+    for position, summary in enumerate(scan.summaries):
+        if summary.path in by_neighbours and not summary.is_dated:
+            lacks = [name for name in summary.lacks if name != "date"]
+            day = by_neighbours[summary.path].day
+            scan.summaries[position] = summary._replace(day=day, lacks=lacks)
     scan.summaries.sort(key=lambda summary: summary.order, reverse=True)
     return scan
 

@@ -22,7 +22,7 @@ from vaultkit.continuity.fields import plain_text
 from vaultkit.errors import VaultkitError
 from vaultkit.files import explain, home_relative, within
 from vaultkit.gitsync.runner import GitError
-from vaultkit.memory.fact import fact_fields
+from vaultkit.memory.fact import expiry_of, fact_fields
 from vaultkit.memory.index import entries
 from vaultkit.results.audit import Finding
 from vaultkit.text import one_line, plural, some
@@ -125,7 +125,7 @@ def _add_expired_facts(drive: Drive, brief: Briefing) -> None:
         f"{home_relative(drive.root / path)} expired on {day}"
         for path, data in drive.read_many(paths).items()
         if "expires" in (text := plain_text(data)).lower()
-        and (day := expired_on(fact_fields(text).get("expires", "")))
+        and (day := expired_on(expiry_of(fact_fields(text))[0]))
     ]
     brief.expired += expired
     if expired:

@@ -30,7 +30,7 @@ def answer_lines(brief: Briefing, history: History) -> list[str]:
         return ["No handoff was found for this project."] if history.is_complete else []
     task = f'"{brief.masker.line(lead.task, _MAX_FACT)}" ({with_age(lead.summary.day)})'
     if reason := history.threads.ended.get(lead):
-        return [f"No thread is open. The last handoff, {task}, has ended: {reason}."]
+        return [f"{_none_open(history, 'thread')} The last handoff, {task}, has ended: {reason}."]
     lines = [_answer(brief.masker, lead.document, name) for name in _LEADING]
     where = ""
     if history.branch and lead.summary.branch and not lead.is_on(history.branch):
@@ -69,7 +69,7 @@ def add_handoff(brief: Briefing, handoff: FiledHandoff) -> None:
         brief.warnings.append(f"The handoff expired on {expiry}.")
     if note.is_from_the_future:
         brief.warnings.append(f"{label} is from a newer vaultkit and may be misread. Upgrade.")
-    if "date" in handoff.summary.lacks and handoff.label == handoff.summary.path:
+    if not handoff.summary.is_dated and handoff.label == handoff.summary.path:
         brief.warnings.append(
             f"{label} has no date that can be read, so its file's time is used. "
             "Start its name with YYYY-MM-DD."
@@ -147,11 +147,17 @@ def _is_blocked(handoff: FiledHandoff) -> bool:
 def _count_of_others(history: History) -> str:
     others = _others(history)
     if not others:
-        return "No other thread is open." if history.is_complete else ""
+        return _none_open(history, "other thread") if history.is_complete else ""
     count = plural(len(others), "other open thread")
     if blocked := sum(map(_is_blocked, others)):
         return f"See below for {count} ({blocked:,} blocked)."
     return f"See below for {count}."
+
+
+def _none_open(history: History, what: str) -> str:
+    if quiet := history.threads.quiet:
+        return f"No {what} is recent, but {plural(len(quiet), 'older handoff')} never ended."
+    return f"No {what} is open."
 
 
 def _facts(masker: Masker, note: Document) -> str:

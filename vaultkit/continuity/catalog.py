@@ -53,6 +53,11 @@ class Summary(NamedTuple):
     lacks: list[str]  # the date and the required fields that it does not give
 
     @property
+    def is_dated(self) -> bool:
+        """Whether `day` is the note's own word. Otherwise it is the day of its file's time."""
+        return "date" not in self.lacks
+
+    @property
     def order(self) -> tuple[datetime.date, float, int, str]:
         """Sorts notes by age. Neither a slip such as 2062 nor a time zone hides a later one."""
         is_by_moment = self.is_timed or (self.day - datetime.date.today()).days > 1
