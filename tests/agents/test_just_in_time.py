@@ -220,3 +220,18 @@ def test_a_vault_in_a_cloned_repository_is_passed_over(vault, shop):
 
     assert recalled("Store prices in cents") == subagent_start.lines_for({}, None) == []
     assert recall.relevant("Store prices in cents", recallable.prepare(str(shop)))
+
+
+def test_a_heading_in_another_note_does_not_supersede_a_fact_of_that_name(vault, shop):
+    fact = write_fact(shop, "hosting", "The shop runs on the attic server.")
+    os.utime(fact, (0, time.time() - 3 * 86_400))
+    session = '---\nproject: shop\nsupersedes: ["[[Ops#Hosting]]"]\n---\n# Move\n'
+    write(vault.path, {f"05-Sessions/{TODAY}-move.md": session})
+    assert warnings_on(fact) == ""
+
+
+def test_the_facts_that_were_opened_and_not_checked_are_counted(shop):
+    facts = [write_fact(shop, f"fact{number}", "Prices are in cents.") for number in range(8)]
+    command = "cat " + " ".join(f"'{fact}'" for fact in facts)
+    [line] = memory_read.lines_for({"tool_input": {"command": command}}, None)
+    assert "first 5 of these 8" in line and "vaultkit check --repo ." in line

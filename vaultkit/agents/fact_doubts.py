@@ -1,7 +1,6 @@
 """Prepares the answer of `hook memory-read`: why each of some facts cannot be trusted."""
 
 import datetime
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +14,7 @@ from vaultkit.checkouts import git_dir
 from vaultkit.config import CONFIG_NAME
 from vaultkit.context import Context
 from vaultkit.files import read_if_present
+from vaultkit.graph.parse import superseded_names
 from vaultkit.memory.claude.locate import memory_folder
 from vaultkit.memory.claude.settings import expand
 from vaultkit.memory.fact import names_of
@@ -163,6 +163,5 @@ def _sessions_naming(names: set[str], context: Context) -> Iterator[tuple[Path, 
         if "supersedes" not in text:
             continue
         properties = properties_of(text)
-        targets = re.findall(r"[^\[\]|#'\",]+", str(properties.get("supersedes", "")))
-        if any(stem_of(target.strip()).casefold() in names for target in targets):
+        if any(stem_of(name).casefold() in names for name in superseded_names(properties)):
             yield session, str(properties.get("project", ""))

@@ -36,6 +36,11 @@ def lines_for(event: Event, vault: str | None) -> list[str]:
                 f"vaultkit: do not rely on {home_relative(fact)} until you have checked it."
             )
             lines += (f"- {doubt}" for doubt in doubts)
+    if len(facts) > _MAX_FACTS:
+        lines.append(
+            f"vaultkit: only the first {_MAX_FACTS} of these {len(facts):,} facts were checked. "
+            "`vaultkit check --repo .` checks them all."
+        )
     return lines
 
 

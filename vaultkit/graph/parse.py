@@ -56,7 +56,7 @@ def parse_note(path: str, data: bytes) -> ParsedNote:
         day=_day(stem, path, properties),
         aliases=_texts(properties.get("aliases")),
         name=_text(properties, "name") or _text(properties.get("metadata"), "name"),
-        supersedes=tuple(_target(value) for value in _texts(properties.get("supersedes"))),
+        supersedes=superseded_names(properties),
         says_superseded=_says_superseded(properties),
         bad_frontmatter=problem,
         has_stray_bytes=has_stray_bytes,
@@ -64,6 +64,11 @@ def parse_note(path: str, data: bytes) -> ParsedNote:
         packed_anchors="\n".join(anchors),
         packed_links=pack_links(links),
     )
+
+
+def superseded_names(properties: dict[str, Any]) -> tuple[str, ...]:
+    """Return the notes that a `supersedes` property names, without headings and labels."""
+    return tuple(_target(value) for value in _texts(properties.get("supersedes")))
 
 
 def _is_binary(text: str) -> bool:
