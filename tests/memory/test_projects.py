@@ -241,3 +241,21 @@ def test_a_copy_under_a_new_name_and_remote_is_known_by_its_history(desk, shop, 
         desk.init(memory=[store.project])
     assert desk.sync().warnings == () and states(desk) == {"~/code/shop": "here"}
     assert set(store.facts()) == {"tea", "port", "new"} and desk.told() == []
+
+
+def test_no_memory_for_a_second_clone_names_the_first_which_it_also_stops(desk, shop):
+    scratch = desk.checkout("scratch", SSH)
+    warning = said(desk.init(no_memory=[scratch.project]))
+    assert "~/code/shop" in warning and "holds none of it" not in warning
+    assert states(desk) == {"~/code/shop": "stopped"}
+    assert "up to date" not in desk.run("status").out
+    desk.init(memory=[shop.project])
+    assert states(desk) == {"~/code/shop": "here"}
+
+
+def test_auto_sync_does_not_bring_back_the_memory_of_a_project_that_is_gone(desk, shop):
+    desk.init(auto_sync=True)
+    remove_tree(shop.project)
+    remove_tree(shop.memory)
+    result = desk.sync()
+    assert not result.finished and result.restored == () and not shop.memory.exists()

@@ -46,8 +46,7 @@ def _show_status(status: "Status") -> None:
         # Obsidian rewrites files in its own folder all day, so their names would only be noise.
         places = some(sorted({"".join(path.partition("/")[:2]) for path in hidden}))
         say_row("hidden", f"{len(hidden):,} uncommitted: {places} (`vaultkit sync --include PATH`)")
-    health = "needs attention (`vaultkit check`)" if status.mirror_stale else "up to date"
-    say_row("mirror", f"{some(status.sources)}: {health}" if status.sources else "not set up")
+    say_row("mirror", _mirror(status))
     _show_projects(status)
     for position, machine in enumerate(status.machines):
         name = f"{machine.name} (here)" if machine.is_this_machine else machine.name
@@ -58,6 +57,16 @@ def _show_status(status: "Status") -> None:
     for question in status.questions:
         say_row("question", f"{question.id}: {shortened(one_line(question.text), 100)}")
     say_unmirrored(status.unmirrored)
+
+
+def _mirror(status: "Status") -> str:
+    if not status.sources:
+        return "not set up"
+    if status.mirror_stale:
+        return f"{some(status.sources)}: needs attention (`vaultkit check`)"
+    away = {one.source for one in status.projects if one.state in ("elsewhere", "stopped")}
+    here = [source for source in status.sources if source not in away]
+    return f"{some(here)}: up to date" if here else "nothing is mirrored from this machine"
 
 
 def _show_projects(status: "Status") -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
-from vaultkit.files import typed_path
+from vaultkit.files import home_relative, typed_path
 from vaultkit.memory.claude.discovery import discover
 from vaultkit.memory.claude.locate import memory_folder, slug
 from vaultkit.memory.claude.settings import expand
@@ -171,10 +171,19 @@ def _stop(mirror: Mirror, given: PathLike, choice: SourceChoice) -> None:
         problem = f"{project.path} was given to both --memory and --no-memory."
         raise VaultkitError("usage", problem, "Give it to one of them.")
     below = [p for p in mirror.places if p.checkout and is_within(p.checkout.path, project.path)]
-    places = list({p.key: p for p in [place, *below] if p}.values())
+    # A project is known by its remote, so stopping one clone stops the others.
+    clones = [
+        p
+        for p in mirror.places
+        if p.checkout and p is not place and project.remote and p.checkout.remote == project.remote
+    ]
+    places = list({p.key: p for p in [place, *below, *clones] if p}.values())
     names = (*(p.source for p in places), *opt_out_names(project))
     choice.no_memory += [name for name in dict.fromkeys(names) if name not in choice.no_memory]
     stopped = f"This machine neither publishes nor restores the agent memory of {project.path}."
+    if clones:
+        also = some([home_relative(p.root) for p in clones])
+        stopped += f" That also stops {also}, with the same remote, until `--memory` names it."
     if files := sum(len(mirror.survey_of(p).on_disk) for p in places):
         choice.stops_a_claimed_source |= any(
             p.key in mirror.ownership.record.sources for p in places

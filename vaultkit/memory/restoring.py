@@ -154,7 +154,8 @@ def _may_restore(survey: SourceSurvey, presence: Presence, is_automatic: bool) -
         return not is_automatic and not place.remotes and not place.occupant
     if presence is not Presence.MISSING or not survey.memory.is_readable:
         return False
-    return not is_automatic or bool(survey.own.claims)
+    # A wipe is mended unasked. Memory that went with its project is reported, and not put back.
+    return not is_automatic or bool(survey.own.claims and place.checkout)
 
 
 def _fact_steps(
