@@ -19,6 +19,8 @@ from vaultkit.results.state import InitResult
 from vaultkit.text import plural
 from vaultkit.wiring.places import CLIENT_NAMES, client_files
 
+_CODEX_WRITES = " Through the server, Codex may write to the vault without asking."
+
 
 @dataclass(frozen=True)
 class Step:
@@ -79,10 +81,12 @@ def _agent_steps() -> Iterator[Step]:
         # A desktop app or an editor's extension has settings, and no command on PATH.
         is_installed = shutil.which(client) or client_files(client).hooks.parent.is_dir()
         if is_installed and _needs_setting_up(client):
+            writes = _CODEX_WRITES if client == "codex" else ""
             yield Step(
                 f"Set up {name}",
                 f"This adds vaultkit's skill, hooks and MCP server to your {name} settings, so "
-                f"that each session starts with a brief. `setup {client} --remove` undoes it.",
+                f"that each session starts with a brief.{writes} "
+                f"`setup {client} --remove` undoes it.",
                 ("setup", client),
             )
 
