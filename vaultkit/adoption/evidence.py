@@ -17,6 +17,7 @@ from vaultkit.graph.index import LinkIndex, Progress, load_index
 from vaultkit.graph.scope import Scope
 from vaultkit.graph.walk import is_note
 from vaultkit.notes.sync_copies import sync_copy
+from vaultkit.sessions.kinds import is_session_note
 
 NEW_INDEX = b"# Index\n\n## Sessions\n"
 
@@ -33,7 +34,7 @@ class Evidence:
         return load_index(self.root, self.progress)
 
     def sessions(self) -> Guess:
-        if any(path.startswith(f"{Settings.sessions}/") for path in self.graph.notes):
+        if any(is_session_note(Settings(), path) for path in self.graph.notes):
             return Guess((Contender(Settings.sessions, "vaultkit's usual folder"),), is_sure=True)
         return guess_sessions_folder(self.graph, self._notes_in_use)
 

@@ -13,6 +13,7 @@ from vaultkit.gitsync.change import Edit
 from vaultkit.graph.index import LinkIndex
 from vaultkit.graph.walk import is_note, list_files
 from vaultkit.results.state import Candidate
+from vaultkit.sessions.kinds import is_session_note
 from vaultkit.sessions.sub_indexes import sub_indexes_in, unreached_lists
 from vaultkit.tomlfile import parse_toml
 
@@ -86,7 +87,8 @@ def _is_settled(root: Path, settings: Settings, key: str) -> bool:
     if getattr(settings, key) != getattr(Settings, key):
         return True
     if key == "sessions":
-        return _has_notes(root / settings.sessions)
+        notes = (f"{settings.sessions}/{name}" for name in list_files(root / settings.sessions))
+        return any(is_session_note(settings, path) for path in notes)
     return (root / settings.index).exists() and not is_untouched_index(root)
 
 

@@ -193,7 +193,10 @@ def _weigh(folder: _Folder, vault: _Vault) -> tuple[float, Contender] | None:
 
 
 def _is_never_certain(folder: _Folder, signs: dict[str, float], vault: _Vault) -> bool:
-    """Tell whether a folder stays in doubt, however many dated notes it has."""
+    """Tell whether a folder stays in doubt, whatever its score."""
+    # A fitting name and one stray note do not outweigh dated notes that lie elsewhere.
+    if len(folder.notes) == 1 and vault.dated_notes - len(folder.days) >= 2:
+        return True
     # Clippings and reports have dates too.
     if max(signs.values(), default=0) <= _DATES_ALONE:
         return True
