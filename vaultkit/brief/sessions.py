@@ -21,9 +21,7 @@ def scan_sessions(context: Context, vault: Catalog, seconds: float = _SECONDS) -
     paths = [p for p in vault.drive.notes(settings.sessions) if is_session_note(settings, p)]
     scan = vault.scan(paths, seconds)
     vault.save()
-    # Only its neighbours explain a name such as `03-04-2026`.
-    are_all_dated = all(summary.is_dated for summary in scan.summaries)
-    by_neighbours = {} if are_all_dated else dates_by_neighbours(paths)
+    by_neighbours = dates_by_neighbours(paths)  # only its folder explains `03-04-2026`
     for position, summary in enumerate(scan.summaries):
         if summary.path in by_neighbours and not summary.is_dated:
             lacks = [name for name in summary.lacks if name != "date"]
