@@ -90,7 +90,7 @@ TWO_LOGS = dated("Ann/Sessions", 6) | dated("Bob/Sessions", 6)
         (dated("copilot/copilot-conversations", 20), None),
         (dated("Claude conversations", 20), "Claude conversations"),
         (dated("02 Work log", 20), "02 Work log"),
-        # One stray note makes no sessions folder.
+        # A template alone does not make the default folder the sessions folder.
         (dated("Sessões", 200) | {"05-Sessions/_template.md": "x\n"}, "Sessões"),
     ],
 )
@@ -279,4 +279,4 @@ def test_many_sessions_that_a_map_does_not_list_are_not_held_against_it(home):
 @pytest.mark.parametrize("stray", ["Therapy sessions/Notes.md", "sessions/2026-01-06-a.md"])
 def test_a_folder_with_one_stray_note_is_not_found_beside_a_few_daily_notes(home, stray):
     result = adopted(home, dated("Daily", 6, "{day}") | {stray: "x\n"}, dry_run=True)
-    assert result.sessions in ("Daily", "05-Sessions")
+    assert result.sessions == "Daily"

@@ -34,8 +34,9 @@ class Evidence:
         return load_index(self.root, self.progress)
 
     def sessions(self) -> Guess:
-        if any(is_session_note(Settings(), path) for path in self.graph.notes):
-            return Guess((Contender(Settings.sessions, "vaultkit's usual folder"),), is_sure=True)
+        usual = Settings()
+        if any(is_session_note(usual, path) for path in self.graph.notes):
+            return Guess((Contender(usual.sessions, "vaultkit's usual folder"),), is_sure=True)
         return guess_sessions_folder(self.graph, self._notes_in_use)
 
     def index(self, sessions_folder: str) -> Guess:
