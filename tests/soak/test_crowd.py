@@ -2,6 +2,7 @@
 
 import random
 import re
+import subprocess
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -47,8 +48,11 @@ def type_in_index(computer, stop, ways):
 
 def commit_everything(computer, stop):
     while not stop.wait(0.3):
-        computer.git("add", "-A", check=False)
-        computer.git("commit", "-m", "vault backup", check=False)
+        for command in (["git", "add", "-A"], ["git", "commit", "-m", "vault backup"]):
+            # Git maps a large file into memory. It dies of SIGBUS if an editor cuts the file short
+            # just then, and leaves its lock, which vaultkit rightly waits for.
+            if subprocess.run(command, cwd=computer.root, capture_output=True).returncode < 0:
+                (computer.root / ".git/index.lock").unlink(missing_ok=True)
 
 
 @pytest.mark.parametrize("with_obsidian_git", [False, True])
