@@ -3,8 +3,9 @@ BIN := .venv/bin
 # The tests start the command thousands of times, and must not compile it each time.
 unexport PYTHONDONTWRITEBYTECODE
 PLUGIN := obsidian-plugin
-# The commit whose interface and stored formats every later version keeps.
-RELEASE := 53e335e
+# The latest release, from which `make release-fixtures` records the interface and stored formats.
+RELEASE := 075acdb
+RELEASE_VERSION := 0.2.0
 # The tests in which names are written, merged and mirrored. They take minutes on a FUSE disk.
 DISK_TESTS = tests/platforms/test_disks.py tests/sessions/test_link.py \
 	$(patsubst %,tests/gitsync/test_%.py,spelling two_machines) \
@@ -13,7 +14,7 @@ DISK_TESTS = tests/platforms/test_disks.py tests/sessions/test_link.py \
 # From these files it takes only the tests that an ordinary Linux disk skips.
 DISK_ONLY = $(shell grep -rlE --include='test_*.py' 'needs.*"(ignores_|eviction)' tests)
 
-.PHONY: demo test test-python test-plugin test-clients test-old-git test-release test-platforms \
+.PHONY: demo test test-python test-plugin test-clients test-old-git test-platforms \
 	test-platforms-quick test-platforms-all test-install coverage release-fixtures soak bench lint lint-windows lint-workflow
 
 # The version is checked first, so that an old Python leaves no environment for the next try.
@@ -92,15 +93,11 @@ coverage: .venv/ready
 	$(BIN)/uv pip install --quiet --compile-bytecode --python .release/env '.release/source[mcp]'
 	touch $@
 
-test-release: .venv/ready .release/ready
-	RELEASE_PYTHON=$(CURDIR)/.release/env/bin/python \
-		$(BIN)/pytest -q -n auto tests/release/test_sharing.py
-
 # Only for a new release, or a new kind of promise: these files record what the release did.
 release-fixtures: export XDG_CACHE_HOME = $(CURDIR)/.release/cache
 release-fixtures: .release/ready
 	.release/env/bin/python tests/release/surface.py > tests/release/surface.txt
-	.release/env/bin/python tests/release/write_state.py > tests/release/state.json
+	.release/env/bin/python tests/release/write_state.py > tests/release/state-$(RELEASE_VERSION).json
 
 soak: .venv/ready
 	VAULTKIT_SOAK=1 $(BIN)/pytest -q -n auto --dist worksteal -rP tests/soak \

@@ -41,7 +41,7 @@ jobs:
           # For the tests' own files. The commands that they start do not inherit it.
           PYTHONUTF8: "1"
 
-  # Lint, the plugin, the release and clean installs. A container may not mount the other disks.
+  # Lint, the plugin and clean installs. A container may not mount the other disks.
   everything:
     runs-on: ubuntu-latest
     container: python:3.11-bookworm

@@ -1,4 +1,4 @@
-"""Whatever the release stored opens whole. `state.json` is a home folder as it left one."""
+"""Whatever the release stored opens whole. `state-0.1.0.json` is a home folder as it left one."""
 
 import json
 import re
@@ -12,7 +12,7 @@ import pytest
 from tests.support import Computer, cli, git, write
 from vaultkit import Vault
 
-STATE = json.loads(Path(__file__).with_name("state.json").read_text(encoding="utf-8"))
+STATE = json.loads(Path(__file__).with_name("state-0.1.0.json").read_text(encoding="utf-8"))
 QUEUED_NOTE = "05-Sessions/2026-01-06-café-notes.md"
 MIRROR = "04-Memory/claude-memory"
 
