@@ -6,9 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from itertools import accumulate
+from typing import NamedTuple
 
+from vaultkit.admission.layouts import MAX_VALUE
 from vaultkit.admission.prose import prose_secrets
 from vaultkit.admission.scanner import start_loading, vendor_tokens
+from vaultkit.admission.shapes import shaped_secrets
 from vaultkit.admission.values import is_sample
 from vaultkit.errors import VaultkitError
 from vaultkit.text import decode, readable, some, split_lines
@@ -33,6 +36,13 @@ class Secret:
 
     line: int
     kind: str
+
+
+class _Hit(NamedTuple):
+    line: int
+    kind: str
+    value: str
+    is_whole: bool  # a rule for a token's shape may match only its start
 
 
 def warm_up() -> None:
@@ -87,12 +97,15 @@ def refuse_secrets(texts: Mapping[str, bytes | str], allowed: Iterable[str] | No
 
 def mask_secrets(text: str) -> str:
     """Put `MASK` in place of each secret, or of its whole line if it is encoded, as in Base64."""
-    values = {value for _, _, value in _hits(readable(text))}
+    values = {hit.value: hit.is_whole for hit in _hits(readable(text))}
     if not values:
         return text
     text = _PRIVATE_KEY.sub(MASK, text)
     for value in sorted(values, key=len, reverse=True):
-        # A rule may match only the start of a secret, which ends with its quotes or its word.
+        if values[value]:
+            text = text.replace(value, MASK)
+            continue
+        # The rest of the secret ends with its quotes or its word.
         start = re.escape(value)
         quoted = rf"""(?<=["'`“‘]){start}[^"'`”’\r\n]*(?=["'`”’])"""
         text = re.sub(rf"""{quoted}|{start}(?:[^\s"'`<>]*[A-Za-z0-9=])?""", MASK, text)
@@ -104,22 +117,24 @@ def mask_secrets(text: str) -> str:
 
 def _in_text(text: str) -> list[Secret]:
     kinds: dict[int, str] = {}
-    for line, kind, _ in _hits(text):
-        kinds.setdefault(line, kind)
+    for hit in _hits(text):
+        kinds.setdefault(hit.line, hit.kind)
     return [Secret(line, kind) for line, kind in sorted(kinds.items())]
 
 
-def _hits(text: str) -> Iterator[tuple[int, str, str]]:
-    """Yield the line, kind and value of each secret on a line without the allow marker."""
+def _hits(text: str) -> Iterator[_Hit]:
+    """Yield each secret on a line without the allow marker."""
     if "\0" in text:
         text = _WIDE.sub(lambda match: match[0].replace("\0", ""), text).replace("\0", " ")
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     lines = text.split("\n")
     line_ends = list(accumulate(len(line) + 1 for line in lines))
+    allowed = {number for number, line in enumerate(lines, 1) if ALLOW_MARKER in line}
     for line, kind, value in vendor_tokens(text):
-        if not is_sample(kind, value) and ALLOW_MARKER not in lines[line - 1]:
-            yield line, kind, value
-    for offset, kind, value in prose_secrets(text):
-        line = bisect_right(line_ends, offset) + 1
-        if ALLOW_MARKER not in lines[line - 1]:
-            yield line, kind, value
+        if line not in allowed and not is_sample(kind, value):
+            yield _Hit(line, kind, value, is_whole=False)
+    for find in (shaped_secrets, prose_secrets):
+        for offset, kind, value in find(text):
+            line = bisect_right(line_ends, offset) + 1
+            if line not in allowed:
+                yield _Hit(line, kind, value, find is prose_secrets and len(value) < MAX_VALUE)

@@ -1,20 +1,33 @@
 """Tells whether a word is a secret's value, or only a name, a place or a placeholder for one."""
 
 import re
+from collections.abc import Iterator
+from enum import Enum, auto
 
 _PLACEHOLDER = re.compile(
-    r"""(?ix) ^(?:\$[{(]?[a-z_]+[a-z_0-9]*(?:[})].*|:.*)?$ | [<{\[(%]) | \$\{ | \{\{
+    r"""(?ix) ^(?:\$[{(]?[a-z_]+[a-z_0-9]*(?:[})].*|:.*)?$ | [<{\[(]+[\w -]*(?:[>}\]):|./]|$)
+            | %(?:[a-z_]+%|\() | \{\w+\()
+    | \$\{ | \$\([a-z]+(?:[ )]|$) | \{\{
     | \.\.\. | … | \*{3} | x{5} | 0{8} | •{3} | 12345678 | abcdefgh
     | example | placeholder | redacted | change[-_]?(?:me|this) | dummy
     | (?<![a-z0-9])(?:your|my|fake|sample|some|insert|replace)[-_] | [-_]here$"""
 )
 _PLACE = re.compile(
-    r"""(?ix) ^(?:~|\.{1,2})?/(?-i:[A-Z]?[a-z_.-]+)/ | ^~/ | ^\.env | ^[a-z]:\\ | ^[a-z][a-z0-9+]{1,15}://
+    r"""(?ix) ^(?:~|\.{1,2})?/(?-i:[A-Z]?[a-z_.-]+)/ | ^~/ | ^\.env | ^[a-z]:\\
+    | ^(?-i:[a-z]{4,})/[\w./-]*$
+    | [a-z]:// | ^// | \]\([#./h]  # a link
+    | ^[\w.+-]+@[a-z][\w-]*(?:\.[a-z]+)+$  # a mail address
     | \.(?:md|txt|json|ya?ml|toml|env|pem|key|gpg|kdbx|py|[jt]sx?|sh|png|jpe?g|gif|pdf)$"""
 )
 _HEX = re.compile(r"(?:0x)?[0-9a-f-]+|[0-9A-F-]+")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
-_CODE = re.compile(r"(?i)^[a-z_][\w.]*[(\[]|^[a-z_]+(?:\.[a-z_]+\d?)+!?$")
+_CODE = re.compile(
+    r"""(?ix) ^[$@&*{]?[a-z_][\w.:>-]*[(\[<](?:r?["'] | \w+\( | [\w.,$=/()\[\]<>}-]*$)  # a call
+    | ^[a-z_]+(?:\.[a-z_]+\d?)+!?$  # an attribute
+    | ^(?-i:[a-z_-]{3,}=[^=] | --[a-z-]+$)  # another setting or option
+    | \(\?[:P] | \[(?:a-z|0-9) | \\[dsw][*+{]  # a regular expression
+    | [)\]~][#$>]$ | ^\[\w+@  # a shell's prompt"""
+)
 _VARIABLE = re.compile(r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+")
 # What a sentence says about a password, and the defaults of local test services.
 _ABOUT_PASSWORDS = re.compile(
@@ -26,6 +39,17 @@ _ABOUT_PASSWORDS = re.compile(
 )
 
 
+class Look(Enum):
+    """A way in which a value may look like a secret."""
+
+    WORD = auto()  # swordfish
+    MIXED = auto()  # a digit or symbol, or several words: blue-42, 902817
+    LIKELY = auto()  # a jumble, or letters and digits unlike a name or a version: hunter2
+    STRONG = auto()  # a digit, a symbol, and both cases or great length: Tr0ub4dor&3
+    RANDOM = auto()  # a generated token
+    HEX = auto()  # a generated token, or else a hash or a UUID
+
+
 def is_placeholder(value: str) -> bool:
     return bool(_PLACEHOLDER.search(value))
 
@@ -33,9 +57,9 @@ def is_placeholder(value: str) -> bool:
 def is_sample(kind: str, value: str) -> bool:
     """Say whether a scanner's hit only shows what a secret looks like."""
     if login := re.search(r"://[^/:@]*:([^/@]+)@", value):
-        return not is_password(login[1], is_literal=True)
+        return not any(looks_of(login[1]))
     if kind == "generic-credential-uri":
-        return not is_password(value, is_literal=True)
+        return not any(looks_of(value))
     if kind.startswith("curl-"):
         return is_placeholder(value.rpartition(":")[2]) or bool(_VARIABLE.fullmatch(value))
     return bool(re.search("EXAMPLE|[xX]{8}", value))
@@ -55,7 +79,7 @@ def is_random(value: str, *, hex_counts: bool) -> bool:
         return hex_counts and len(value) >= 20 and not value.replace("-", "").isdigit()
     if any(_is_jumble(run) for run in re.findall(r"[A-Za-z0-9]{12,}", value)):
         return True
-    return _is_jumble(value) and not (value.islower() or value.isupper())
+    return _is_jumble(value) and value not in (value.lower(), value.upper())
 
 
 def _is_jumble(run: str) -> bool:
@@ -67,17 +91,29 @@ def _is_jumble(run: str) -> bool:
     return len(pieces) >= max(4, len(run) / 4) and in_words < len(run) * 0.6
 
 
-def is_password(value: str, *, is_literal: bool) -> bool:
-    """Say whether `value`, which follows the word "password", is one.
-
-    With `is_literal` it stands in quotes or in an assignment, so even a plain word counts.
-    """
-    if len(value) < 6 or is_placeholder(value) or _VARIABLE.fullmatch(value):
-        return False
-    if _PLACE.search(value) or _CODE.search(value) or _ABOUT_PASSWORDS.search(value):
-        return False
-    if not re.search("[A-Za-z]", value):
-        return value.isdigit()
-    is_mixed = re.search(r"\d|[!@#$%^&*+?].", value)
-    is_phrase = re.fullmatch(r"[a-z]{3,}(?:-[a-z]{3,}){3,}", value)
-    return bool(is_mixed or is_phrase or (is_literal and re.fullmatch(r"[\w-]+", value)))
+def looks_of(value: str) -> Iterator[Look]:
+    """Yield each look that `value` has. A name, a place, a placeholder and code have none."""
+    word, space, _ = value.partition(" ")
+    if is_random(word, hex_counts=True):
+        yield Look.HEX if _HEX.fullmatch(word) else Look.RANDOM
+    if len(word) < 6 or is_placeholder(word) or _VARIABLE.fullmatch(word):
+        return
+    if _PLACE.search(word) or _CODE.search(word) or _ABOUT_PASSWORDS.search(word):
+        return
+    if not re.search("[A-Za-z]", word):
+        yield from [Look.MIXED] if word.isdigit() else []
+        return
+    # Several words may be a passphrase, but not if they speak of a password or have punctuation.
+    if re.fullmatch(r"[\w -]+", value) and not (space and "pass" in value.lower()):
+        yield Look.WORD
+    if re.search(r"\d|[!@#$%^&*+?].|^[a-z]{3,}(?:-[a-z]{3,}){3,}$", word):
+        yield Look.MIXED
+    if len(word) >= 10 and word not in (word.lower(), word.upper()) and _is_jumble(word):
+        yield Look.LIKELY
+    if len(word) < 7 or word.isupper() or _HEX.fullmatch(word) or not re.search(r"\d", word):
+        return
+    has_symbol = re.search(r"[!@#$%^&*?]", word)
+    if has_symbol or word.isalnum():
+        yield Look.LIKELY
+    if has_symbol and len(word) >= (30 if word.islower() else 8):
+        yield Look.STRONG
