@@ -52,6 +52,10 @@ def test_an_awkward_value_is_masked_whole(layout, value):
     assert mask_secrets(filled(layout, value)) == filled(layout, MASK)
 
 
+def test_a_token_in_an_address_is_found_before_any_next_field():
+    assert find_secrets(f"https://example.org/feed?token={KEY}&v=2") == [Secret(1, "named-secret")]
+
+
 def test_a_django_key_is_masked_whole():
     chance, alphabet = random.Random(1), string.ascii_lowercase + string.digits + "!@#$%^&*(-_=+)"
     for prefix in ("", "django-insecure-") * 50:

@@ -71,7 +71,7 @@ _SECRET_KINDS = re.compile(
 )
 _OPEN_KINDS = re.compile(
     "(?:pub(?:lic|lishable)?|cache|idempotency|primary|foreign|sort|partition|cite|citation|host"
-    "|site|gpg|pgp|ssh|object|row|item|dedupe?|lock|page|next|continuation|by)$"
+    "|site|gpg|pgp|ssh|object|row|item|dedupe?|lock|page|next|continuation|hot|by)$"
 )
 # After a label, these words make it a fact about the secret: `KEY_ID`, "password hash".
 _FACTS = re.compile(

@@ -1,51 +1,36 @@
-"""Finds the values that a label may stand for: in its sentence, below it or in its column.
+"""Finds the values that a label may stand for: after a sign, in its sentence or below it.
 
 Each label looks a bounded way around itself, which keeps a long line linear.
 """
 
 import re
-from collections.abc import Iterable, Iterator
-from enum import IntEnum
-from itertools import groupby
-from typing import NamedTuple
+from collections.abc import Iterator
 
+from vaultkit.admission.candidates import (
+    MAX_VALUE,
+    UNSPACED,
+    Candidate,
+    Tie,
+    is_alone,
+    line_start,
+    value_at,
+)
 from vaultkit.admission.labels import Label, Sense
+from vaultkit.admission.tables import in_cell
 
-MAX_VALUE = 200
 _REACH = 80
-_MAX_HEADER = 500
-
-
-class Tie(IntEnum):
-    """How firmly the layout says that a value belongs to a label."""
-
-    NEARBY = 1  # Use X as the password
-    LATER = 2  # The password that we use is X
-    NEXT = 3  # with password X
-    STATED = 4  # Password: X
-    LITERAL = 5  # password = "X"
-
-
-class Candidate(NamedTuple):
-    """A value without its quotes or markup, where it starts, and its tie to the label."""
-
-    offset: int
-    value: str
-    tie: Tie
-
-
-# In these scripts the sentence goes on after a value with no space.
-_UNSPACED = r"\u0e00-\u0e7f\u3000-\u9fff\uac00-\ud7af\uff00-\uffef"
 _IS = """is|was|(?:set|changed|reset|rotated)[ ]to|ist|lautet|est|es|é|è|är|er|jest|je|это|adalah
     |là"""
 _OF = "for|of|on|to|at|in|für|vom|von|des|de|del|du|do|da|di|pour|para|per|voor|dla|для|от|к"
-_SIGN = rf"""(?: [ \t]{{0,40}} (?::=|::|=>|->|[=:：→—–|]|(?<=[ ])-(?=[ ]))
+# What says "here comes the value": a mark, a verb, an attribute or the end of an opening tag.
+_SIGN = rf"""(?: [ \t]{{0,40}} (?::[ ]str(?:ing)?[ ]=|:=|::|=>|->|[=:：→—–|]|(?<=[ ])-(?=[ ]))
     | (?:[ ](?:has[ ]been|{_IS})){{1,2}} (?:[ ](?:now|still))? :? (?=[ ])
     | [ ]? (?:[是为為は는은]|(?:设置|修?改)为) [:：]?
-    | \s{{1,40}} value [=:] | (?<=\w)> )"""
+    | \s{{1,40}} value [=:] | (?<=\w)>(?=\n|.{{1,{MAX_VALUE}}}</) )"""
 _MARKS = r"""\\?["'`*\]]{0,3}"""
+# What may come before the sign: "(staging)", "for the old server".
 _QUALIFIER = rf"""(?: [ ]?[(\[（][^\n()\[\]（）]{{1,40}}[)\]）]
-    | [ ](?:{_OF})(?:[ ][^\s|]{{0,40}}[^\s|.,;:]){{1,4}}? | [ ]API )"""
+    | [ ](?:{_OF})(?:[ ][\w@.'"`/-]{{0,40}}[\w'"`]){{1,4}}? | [ ]API )"""
 _GAP = r"(?:\*{1,2}(?=\s))?[ \t]{0,40}"
 _LINK = re.compile(rf"(?ix) {_MARKS} {_QUALIFIER}?? {_MARKS} {_SIGN} {_GAP}")
 _ENDS_IN_SIGN = re.compile(rf"(?ix) {_SIGN} {_GAP} \Z")
@@ -55,106 +40,40 @@ _TO_NEXT_LINE = re.compile(
     r"(?:\n[ \t>]{0,40} (?:```\w{0,12})?){1,4} (?:-[ ])?"
 )
 _HEADING = re.compile(r"[ #>*<-]*(?:\[!\w+\] )?(?:\w+ ){0,3}\w+")
-_LINE_END = re.compile(r"""["'`*]{0,3}[ \t]{0,40}(?:\n|<|\Z)""")
 _SENTENCE_END = re.compile(r"\n|\.[ ]|。|[ ]\|")
-_LONG_WORD = re.compile(rf"[^\s{_UNSPACED}]{{7,}}")
-_QUOTED = re.compile(
-    r"""(?:\*\*|[N(]|<code>)?\\?(?:(["'`]){1,3}+(?P<a>(?:\\.|[^\n\\]){1,200}?)\\?\1(?![A-Za-z0-9])"""
-    r"""|[“‘«„「](?P<b>[^\n]{1,200}?)[”’»“」])"""
-)
-_BARE = re.compile(rf"""(?:\*\*|<code>|["'`]{{1,3}})?([^\s{_UNSPACED}]{{1,{MAX_VALUE}}})""")
-# The next pair of a connection string or address, or a closing tag.
-_NEXT_FIELD = re.compile(r"[;&,][A-Za-z_]{2,30}=|;[A-Z][a-z]+$|</|<br|<!--")
-_OPENERS = {")": "(", "]": "[", "}": "{"}
-_RULE = re.compile(r"[ \t>|:]*-[ \t|:-]*")
+_LONG_WORD = re.compile(rf"[^\s{UNSPACED}]{{7,}}")
 
 
 def beside(text: str, label: Label) -> Iterator[Candidate]:
     """Yield the values in the label's sentence, and one that stands alone on the next line."""
     name = text[label.start : label.end]
     if label.is_flag:
-        yield from _value_at(text, label.end, Tie.STATED, quoted=Tie.LITERAL)
+        yield from value_at(text, label.end, Tie.STATED, quoted=Tie.LITERAL)
         return
     literal = Tie.STATED if label.has_suffix else Tie.LITERAL
     link = _LINK.match(text, label.end)
-    # Outside a table, a bare bar means "or".
-    if link and (link[0] != "|" or text.startswith("|", _line_start(text, label.end))):
+    if link and "|" in link[0]:
+        # Outside a table, a bare bar means "or".
+        if link[0] != "|" or text.startswith("|", line_start(text, label.end)):
+            yield from in_cell(text, link.end())
+    elif link:
         is_assignment = name.isupper() and link[0] == "="
-        quoted = Tie.STATED if "|" in link[0] else literal  # a cell may hold a type's name
-        yield from _value_at(text, link.end(), literal if is_assignment else Tie.STATED, quoted)
+        yield from value_at(text, link.end(), literal if is_assignment else Tie.STATED, literal)
     elif text.startswith(" ", label.end) and (
         name.startswith("-")  # --password X
         or text.endswith("ENV ", 0, label.start)  # a Dockerfile
         or (name.isupper() and text.startswith(" '", label.end))  # SQL
     ):
-        yield from _value_at(text, label.end + 1, Tie.STATED, literal)
+        yield from value_at(text, label.end + 1, Tie.STATED, literal)
     below = _TO_NEXT_LINE.match(text, label.end)
     if below and (
-        below["sign"] or _HEADING.fullmatch(text, _line_start(text, label.end), label.end)
+        below["sign"] or _HEADING.fullmatch(text, line_start(text, label.end), label.end)
     ):
-        for found in _value_at(text, below.end(), Tie.STATED if below["sign"] else Tie.NEXT):
-            if " " not in found.value and _LINE_END.match(text, found.offset + len(found.value)):
+        for found in value_at(text, below.end(), Tie.STATED if below["sign"] else Tie.NEXT):
+            if " " not in found.value and is_alone(text, found):
                 yield found
     if label.sense is not Sense.MAYBE_CREDENTIAL:
         yield from _in_sentence(text, label, link.end() if link else label.end)
-
-
-def in_columns(text: str, labels: Iterable[Label]) -> Iterator[tuple[Label, Candidate]]:
-    """Yield the cells under each label that heads a column of a Markdown, CSV or TSV table."""
-    read_to = 0
-    for start, group in groupby(sorted(labels, key=_start), lambda it: _line_start(text, it.start)):
-        end = text.find("\n", start, start + _MAX_HEADER)
-        header = text[start:end] if end >= 0 and start >= read_to else ""
-        mark = next((mark for mark in "|\t,;" if mark in header.strip()), None)
-        if mark is None:
-            continue
-        rows = _rows(text, end + 1, mark)
-        if mark == "|" and not _RULE.fullmatch(next(rows, (0, ""))[1]):
-            continue
-        if mark in ",;" and (f"{mark} " in header or header.endswith(mark)):
-            continue
-        headings = _cells(header, mark)
-        named = {
-            column: label
-            for label in group
-            for column, (at, heading) in enumerate(headings)
-            if at <= label.start - start < at + len(heading) and len(heading.split()) <= 4
-        }
-        for read_to, row in rows if named else ():
-            for column, (at, cell) in enumerate(_cells(row, mark)):
-                if column in named:
-                    for found in _value_at(cell, len(cell) - len(cell.lstrip()), Tie.STATED):
-                        yield named[column], found._replace(offset=read_to + at + found.offset)
-
-
-def _start(label: Label) -> int:
-    return label.start
-
-
-def _line_start(text: str, offset: int) -> int:
-    earliest = max(0, offset - _MAX_HEADER)
-    return max(earliest, text.rfind("\n", earliest, offset) + 1)
-
-
-def _rows(text: str, start: int, mark: str) -> Iterator[tuple[int, str]]:
-    """Yield the offset and text of each line from `start` on, while lines hold `mark`."""
-    while start < len(text):
-        end = text.find("\n", start)
-        row = text[start : end if end >= 0 else None]
-        if mark not in row:
-            return
-        yield start, row
-        start += len(row) + 1
-
-
-def _cells(row: str, mark: str) -> list[tuple[int, str]]:
-    """Return the offset and text of each cell. Marks that are escaped or quoted do not split."""
-    if mark == "|":
-        first = len(row) - len(row.lstrip(" \t>").removeprefix("|"))
-        cell = re.compile(r"((?:\\.?|[^\\|])*)(?:\||$)")
-        return [(each.start(), each[1]) for each in cell.finditer(row, first)]
-    cell = re.compile(rf'("[^"]*"|[^{mark}]*)(?:{mark}|$)')
-    return [(each.start(), each[1]) for each in cell.finditer(row)]
 
 
 def _in_sentence(text: str, label: Label, after: int) -> Iterator[Candidate]:
@@ -164,46 +83,18 @@ def _in_sentence(text: str, label: Label, after: int) -> Iterator[Candidate]:
         between = ahead[: word.start()]
         if not between and after == label.end:  # joined to the label, as in setPassword("X")
             if call := re.match(r"""(?:\(|["'],)(?=["'])""", ahead):
-                yield from _value_at(text, after + call.end(), Tie.NEXT)
+                yield from value_at(text, after + call.end(), Tie.NEXT)
             elif not text[after - 1].isascii():
-                yield from _value_at(text, after, Tie.NEXT)
+                yield from value_at(text, after, Tie.NEXT)
         elif between:
             tie = Tie.LATER if _ENDS_IN_SIGN.search(between) else Tie.NEARBY
             is_next = after == label.end and not between.strip(" *\"'`,")
-            yield from _value_at(text, after + word.start(), Tie.NEXT if is_next else tie)
+            yield from value_at(text, after + word.start(), Tie.NEXT if is_next else tie)
     behind = _SENTENCE_END.split(text[max(0, label.start - _REACH) : label.start])[-1]
     for word in _words_with_digits(behind):
         if word.end() < len(behind) and (word.start() or len(behind) < _REACH):
-            yield from _value_at(text, label.start - len(behind) + word.start(), Tie.NEARBY)
+            yield from value_at(text, label.start - len(behind) + word.start(), Tie.NEARBY)
 
 
 def _words_with_digits(text: str) -> Iterator[re.Match[str]]:
     return (word for word in _LONG_WORD.finditer(text) if re.search(r"\d", word[0]))
-
-
-def _value_at(text: str, start: int, tie: Tie, quoted: Tie | None = None) -> Iterator[Candidate]:
-    """Yield the value that starts here, if any. In quotes its tie is `quoted`, if that is given."""
-    if match := _QUOTED.match(text, start):
-        part = "a" if match["a"] else "b"
-        yield Candidate(match.start(part), match[part], quoted or tie)
-    elif match := _BARE.match(text, start):
-        before = text[_line_start(text, start) : match.start(1)]
-        yield Candidate(match.start(1), _trimmed(match[1], before), tie)
-
-
-def _trimmed(value: str, before: str) -> str:
-    """Cut off what belongs to the line around a value, whose start is `before`.
-
-    A password may hold any symbol, so a quote or bracket ends it only if the line opened one.
-    """
-    value = _NEXT_FIELD.split(value, 1)[0]
-    for mark in ('"', "'", "`", "**"):
-        if mark in value and before.count(mark) % 2:
-            value = re.split(rf"\\?{re.escape(mark)}(?![A-Za-z0-9])", value, maxsplit=1)[0]
-    if before.lstrip().startswith("|"):
-        value = re.split(r"(?<!\\)\|", value, maxsplit=1)[0]
-    closers = [end for end, start in _OPENERS.items() if before.count(start) > before.count(end)]
-    if value.endswith((".", ",", ";", ":")) and not value.endswith("..."):
-        value = value[:-1]
-    inside = value.rstrip("".join(closers))
-    return inside if inside == value else inside.removesuffix(".")

@@ -6,8 +6,10 @@ The looser the layout ties a value to its label, the more the value must look li
 from collections.abc import Iterator
 from itertools import chain
 
+from vaultkit.admission.candidates import Tie
 from vaultkit.admission.labels import Sense, labels_in
-from vaultkit.admission.layouts import Tie, beside, in_columns
+from vaultkit.admission.layouts import beside
+from vaultkit.admission.tables import in_columns
 from vaultkit.admission.values import Look, looks_of
 
 # For each kind of label, the loosest tie at which a value of each look counts.

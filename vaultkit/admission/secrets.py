@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from itertools import accumulate
 from typing import NamedTuple
 
-from vaultkit.admission.layouts import MAX_VALUE
+from vaultkit.admission.candidates import MAX_VALUE
 from vaultkit.admission.prose import prose_secrets
 from vaultkit.admission.scanner import start_loading, vendor_tokens
 from vaultkit.admission.shapes import shaped_secrets

@@ -16,7 +16,7 @@ _PLACE = re.compile(
     r"""(?ix) ^(?:~|\.{1,2})?/(?-i:[A-Z]?[a-z_.-]+)/ | ^~/ | ^\.env | ^[a-z]:\\
     | ^(?-i:[a-z]{4,})/[\w./-]*$
     | [a-z]:// | ^// | \]\([#./h]  # a link
-    | ^[\w.+-]+@[a-z][\w-]*(?:\.[a-z]+)+$  # a mail address
+    | ^[\w.+-]+@(?:[a-z][\w-]*(?:\.[a-z]+)+ | \d+(?:\.\d+){3})$  # a mailbox or an account
     | \.(?:md|txt|json|ya?ml|toml|env|pem|key|gpg|kdbx|py|[jt]sx?|sh|png|jpe?g|gif|pdf)$"""
 )
 _HEX = re.compile(r"(?:0x)?[0-9a-f-]+|[0-9A-F-]+")
@@ -94,8 +94,9 @@ def _is_jumble(run: str) -> bool:
 def looks_of(value: str) -> Iterator[Look]:
     """Yield each look that `value` has. A name, a place, a placeholder and code have none."""
     word, space, _ = value.partition(" ")
-    if is_random(word, hex_counts=True):
-        yield Look.HEX if _HEX.fullmatch(word) else Look.RANDOM
+    token = re.split(r"[&,;<)\]]", word)[0]
+    if is_random(token, hex_counts=True):
+        yield Look.HEX if _HEX.fullmatch(token) else Look.RANDOM
     if len(word) < 6 or is_placeholder(word) or _VARIABLE.fullmatch(word):
         return
     if _PLACE.search(word) or _CODE.search(word) or _ABOUT_PASSWORDS.search(word):
