@@ -136,8 +136,12 @@ def _downloaded() -> Path:
     folder = cache_folder() / "models" / REVISION
     missing = [name for name in (TOKENIZER, WEIGHTS) if not (folder / name).is_file()]
     if missing:
-        from huggingface_hub import hf_hub_download
+        from huggingface_hub import constants, hf_hub_download
 
+        # Or the Hub is told which coding agent is running, and gets a report of the transfer.
+        # The Python library may have read its variables already. Its native part reads them later.
+        constants.HF_HUB_DISABLE_TELEMETRY = True
+        os.putenv("HF_HUB_DISABLE_TELEMETRY", "1")
         try:
             for name in missing:
                 # The model is public, so the user's own token stays at home.
