@@ -2,6 +2,7 @@
 
 import os
 
+AGENT_NAMES = {"claude": "Claude Code", "codex": "Codex"}
 _MARKERS = {
     "claude": ("CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOINT"),
     "codex": ("CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED", "CODEX_CI"),

@@ -487,8 +487,8 @@ class Vault:
         push: bool = True,
         dry_run: bool = False,
     ) -> vaultkit.DecisionResult:
-        """Make a proposal a decision. `approve` asks the human; `yes` says that they agreed,
-        and is refused inside Claude Code and Codex."""
+        """Make a proposal a decision. `approve` asks the human; `yes` says that they agreed.
+        Either is refused inside Claude Code and Codex."""
         from vaultkit.commands.confirm import confirm
 
         return confirm(self._run(push, dry_run), id, yes, approve, _path(repo))
@@ -535,7 +535,10 @@ class Vault:
     def answer(
         id: str, text: str, *, repo: PathLike | None = None, dry_run: bool = False
     ) -> vaultkit.EntryResult:
-        """Answer a question in `ASK.md`. An earlier answer stays. Needs no vault."""
+        """Answer a question in `ASK.md`. An earlier answer stays. Needs no vault.
+
+        Inside Claude Code or Codex, the answer is marked as relayed by that agent.
+        """
         from vaultkit.commands.answer import answer
 
         return answer(_start(None, False, dry_run), id, text, _path(repo))

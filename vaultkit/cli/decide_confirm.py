@@ -62,16 +62,14 @@ def decisions(vault: VaultOption = None, as_json: JsonOption = False) -> None:
 @app.command(epilog="Example: vaultkit confirm 3fa9c1")
 def confirm(
     id: Annotated[str, typer.Argument(help="The id that `decide` or `decisions` printed.")],
-    yes: Annotated[
-        bool, typer.Option("--yes", help="Do not ask. Refused inside Claude Code and Codex.")
-    ] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
     repo: RepoOption = None,
     no_push: NoPushOption = False,
     dry_run: DryRunOption = False,
     vault: VaultOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Make a proposal a decision. This is the human's command."""
+    """Make a proposal a decision. This is the human's command, so an agent is refused."""
     approve = _approve if at_terminal() else None
     result = Vault(vault).confirm(
         id, yes=yes, approve=approve, repo=repo, push=not no_push, dry_run=dry_run

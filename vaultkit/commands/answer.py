@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from vaultkit.arguments import require_text
+from vaultkit.caller import AGENT_NAMES, current_agent
 from vaultkit.continuity import journal
 from vaultkit.continuity.agent_files import agent_file, read_agent_file
 from vaultkit.continuity.journal import ASK
@@ -18,14 +19,19 @@ def answer(run: Run, id: str, text: str, repo: Path | None) -> EntryResult:
     require_text(texts)
     path = agent_file(repo, ASK)
     run.refuse_secrets(texts)
+    agent = current_agent()
+    # The mark is part of the text, so that whatever shows the answer shows the mark too.
+    marked = f"(Relayed by {AGENT_NAMES[agent]})\n{text}" if agent else text
     with turn_at(path, run.dry_run) as file:
         data = read_agent_file(path)
         question = _find(journal.questions_in(data), id, path)
-        if one_line(question.answer) != one_line(text):
+        if one_line(question.answer) not in (one_line(text), one_line(marked)):
             if question.answer:
                 run.warn(f"{question.id} had an answer already. Both are kept.")
+            if agent:
+                run.warn(f"The answer is marked as relayed by {AGENT_NAMES[agent]}.")
             if not run.dry_run:
-                file.replace(journal.with_answer(data, question, text))
+                file.replace(journal.with_answer(data, question, marked))
     return run.result(EntryResult, path=path, id=question.id)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from vaultkit.admission.secrets import warm_up
-from vaultkit.caller import current_agent
+from vaultkit.caller import AGENT_NAMES, current_agent
 from vaultkit.continuity import decision
 from vaultkit.continuity.decision import (
     REPO_DECISIONS,
@@ -32,18 +32,18 @@ def confirm(
     warm_up()
     context = run.context
     approve = None if yes else approve
+    # A terminal proves nothing here, since an agent can open one and type into it.
+    if (yes or not run.dry_run) and (agent := current_agent()):
+        raise VaultkitError(
+            "needs-human",
+            f"`confirm` is refused inside {AGENT_NAMES[agent]}: only a human confirms a decision.",
+            "Ask the user to run `vaultkit confirm ID` in their own terminal, outside the agent.",
+        )
     if not (yes or approve or run.dry_run):
         raise VaultkitError(
             "needs-human",
             "Only a human confirms a decision, and there is no terminal to ask at.",
             "Run `vaultkit confirm ID` in a terminal. A script that has asked may pass --yes.",
-        )
-    if yes and (agent := current_agent()):
-        raise VaultkitError(
-            "needs-human",
-            f"--yes is refused inside {'Claude Code' if agent == 'claude' else 'Codex'}: "
-            "only a human confirms a decision.",
-            "Ask the user to run `vaultkit confirm ID` in their own terminal.",
         )
     drive = open_continuity(context, WRITE_SECONDS)
     path, note, proposal = _find(drive, id.strip())
