@@ -194,6 +194,26 @@ def write_temp(folder: Path, data: bytes, mode: int | None = None) -> Path:
     return temp
 
 
+def private_folder(folder: Path) -> Path:
+    """Make a folder if it is missing, close it to other users, and return it.
+
+    A failure is passed over: a reader needs no folder, and a writer reports its own error.
+    """
+    with suppress(OSError):
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        mode = stat.S_IMODE(folder.stat().st_mode)
+        if mode & 0o077:
+            folder.chmod(mode & ~0o077)
+    return folder
+
+
+def make_private_unless_shared(folder: Path) -> None:
+    """Make a private folder, unless its parent is set up for a group to write in."""
+    for_a_group = stat.S_ISGID | stat.S_IWGRP  # as `git init --shared` leaves it
+    if folder.parent.stat().st_mode & for_a_group != for_a_group:
+        private_folder(folder)
+
+
 def sync_folder(folder: Path) -> None:
     """Make a rename survive a power cut, where the platform can."""
     with suppress(OSError):

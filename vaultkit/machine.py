@@ -11,7 +11,14 @@ from typing import Any
 import platformdirs
 
 from vaultkit.errors import VaultkitError
-from vaultkit.files import file_error, locked, read_if_present, typed_path, write_atomic
+from vaultkit.files import (
+    file_error,
+    locked,
+    private_folder,
+    read_if_present,
+    typed_path,
+    write_atomic,
+)
 from vaultkit.tomlfile import edit_toml, parse_toml
 
 FORMAT = 1
@@ -32,17 +39,19 @@ class Machine:
 
 
 def settings_path() -> Path:
-    return platformdirs.user_config_path("vaultkit", appauthor=False) / "machine.toml"
+    return (
+        private_folder(platformdirs.user_config_path("vaultkit", appauthor=False)) / "machine.toml"
+    )
 
 
 def cache_folder() -> Path:
     """Return the folder for what can be deleted and rebuilt."""
-    return platformdirs.user_cache_path("vaultkit", appauthor=False)
+    return private_folder(platformdirs.user_cache_path("vaultkit", appauthor=False))
 
 
 def state_folder() -> Path:
     """Return the folder for what must not be lost, such as parked handoffs."""
-    return platformdirs.user_state_path("vaultkit", appauthor=False)
+    return private_folder(platformdirs.user_state_path("vaultkit", appauthor=False))
 
 
 def codex_folder() -> Path:

@@ -7,7 +7,7 @@ from contextlib import ExitStack, suppress
 from functools import cache, partial
 
 from vaultkit.errors import VaultkitError
-from vaultkit.files import locked
+from vaultkit.files import locked, make_private_unless_shared
 from vaultkit.gitsync import branch as branches
 from vaultkit.gitsync.change import Change
 from vaultkit.gitsync.committer import Committer, JobFailed, why_failed
@@ -55,6 +55,7 @@ class GitWriter:
 
     def run(self, change: Change | None, jobs: Sequence[Job], after_pull: Job | None) -> Outcome:
         """Queue a change and do all queued work. Raise OSError only if it cannot be queued."""
+        make_private_unless_shared(self.state)
         request = self.queue.add(change) if change else None
         with ExitStack() as stack:
             try:
