@@ -10,6 +10,7 @@ from vaultkit.errors import VaultkitError
 from vaultkit.files import is_hidden
 from vaultkit.gitsync.draft import Draft, digest, writable
 from vaultkit.graph.resolve import fold
+from vaultkit.memory.claude.team import is_team_memory
 from vaultkit.memory.folder import MemoryFolder
 from vaultkit.memory.index import INDEX_NAME
 from vaultkit.memory.layout import conflict_of, is_sync_copy, read_committed
@@ -103,6 +104,8 @@ class Copies:
 
     def is_ours(self, name: str) -> bool:
         """Say whether a name is this source's. The home source's folder holds the others too."""
+        if is_team_memory(name):  # an earlier release may have copied it
+            return False
         return "/" not in name or self.path(name.partition("/")[0]) not in self.source_folders
 
     def list_again(self) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from vaultkit.files import MAX_NOTE_BYTES, home_relative, within
 from vaultkit.memory.claude.discovery import candidates
 from vaultkit.memory.claude.locate import memory_folder
+from vaultkit.memory.claude.team import is_team_memory
 from vaultkit.memory.layout import is_conflict_copy, is_fact_name, is_sync_copy
 from vaultkit.notes.sync_copies import sync_copy
 
@@ -25,6 +26,7 @@ class MemoryFolder:
     listing_modified: int = 0  # when a file last came or went
     problem: str | None = None  # why the whole folder is of no use
     is_readable: bool = True
+    has_team_memory: bool = False  # which is not read
 
     def was_skipped(self, name: str) -> bool:
         """Say whether a file could not be read, so that its absence means nothing."""
@@ -97,6 +99,8 @@ def _read(path: Path) -> MemoryFolder:
             name = prefix + entry.name
             if entry.name.startswith("."):
                 _note_placeholder(folder, name)
+            elif is_team_memory(name):
+                folder.has_team_memory = True
             elif entry.is_dir(follow_symlinks=False):
                 waiting.append(f"{name}/")
             else:

@@ -171,6 +171,7 @@ class Mirror:
         if self.ownership.is_from_ledger:
             baseline.drop_claims_that_the_vault_never_saw(survey)
         baseline.count_own_writes(survey, self.ledger, self.ownership.record.stamp)
+        survey.own.forget_team_memory()  # the ledger may have named some
         if survey.memory.problem is None:
             baseline.allow_for_backup(survey, self.ledger, self.ownership.is_from_ledger)
 

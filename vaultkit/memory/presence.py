@@ -21,7 +21,7 @@ def presence_of(mirror: Mirror, survey: SourceSurvey) -> Presence:
     place, memory = survey.place, survey.memory
     if (memory.problem is None or place.checkout) and survey.locked:
         return Presence.LOCKED
-    if memory.problem is None:
+    if memory.problem is None or (memory.has_team_memory and not survey.own.claims):
         return Presence.HERE
     if not place.may_have_memory:
         return Presence.ELSEWHERE

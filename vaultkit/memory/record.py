@@ -7,6 +7,7 @@ from typing import Any
 
 from vaultkit.errors import VaultkitError, future_format
 from vaultkit.gitsync.draft import Draft
+from vaultkit.memory.claude.team import is_team_memory
 from vaultkit.memory.layout import is_fact_name, read_committed
 from vaultkit.notes.sync_copies import sync_copy
 from vaultkit.text import StandIn, decode, encode, stand_in
@@ -45,6 +46,14 @@ class SourceRecord:
         """Forget that a fact was deleted."""
         self.released.pop(name, None)
         self.retracted.pop(name, None)
+
+    def forget_team_memory(self) -> None:
+        """Drop the names in `team/` that a release recorded, or they would look deleted."""
+        for by_name in (self.claims, self.released, self.retracted, self.withheld):
+            for name in list(filter(is_team_memory, by_name)):
+                del by_name[name]
+        for names in (self.lost, self.awaited):
+            names[:] = (name for name in names if not is_team_memory(name))
 
     def await_again(self, name: str) -> None:
         """Give up the claim to a fact that left the folder without being deleted."""
@@ -170,4 +179,5 @@ def _source(stored: dict[str, Any]) -> SourceRecord:
     encode(source.index or "")
     for day in (source.checked, source.changed, *source.released.values()):
         as_day(day)
+    source.forget_team_memory()
     return source

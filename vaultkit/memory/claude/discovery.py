@@ -19,6 +19,7 @@ from vaultkit.memory.claude.locate import (
     transcript_cwds,
 )
 from vaultkit.memory.claude.settings import config_folder, expand, known_projects
+from vaultkit.memory.claude.team import is_team_memory
 
 DISCOVER_SECONDS = 3.0
 _HOME_SLUG = re.compile(r"(?i)(?:[a-z]-|-var)?-(?:users|home)-.|-root$")
@@ -143,7 +144,9 @@ def _walk(folder: Path, wanted: str) -> Iterator[Path]:
 
 def _count(folder: Path) -> int:
     count = 0
-    for _, folders, names in os.walk(folder):
+    for parent, folders, names in os.walk(folder):
+        if Path(parent) == folder:
+            folders[:] = (name for name in folders if not is_team_memory(name))
         folders[:] = (name for name in folders if not name.startswith("."))
         count += sum(not name.startswith(".") for name in names)
     return count
