@@ -19,6 +19,7 @@ from vaultkit.files import (
     typed_path,
     write_atomic,
 )
+from vaultkit.own_folders import CONFIG, STATE
 from vaultkit.tomlfile import edit_toml, parse_toml
 
 FORMAT = 1
@@ -39,9 +40,7 @@ class Machine:
 
 
 def settings_path() -> Path:
-    return (
-        private_folder(platformdirs.user_config_path("vaultkit", appauthor=False)) / "machine.toml"
-    )
+    return private_folder(CONFIG.find()) / "machine.toml"
 
 
 def cache_folder() -> Path:
@@ -51,7 +50,7 @@ def cache_folder() -> Path:
 
 def state_folder() -> Path:
     """Return the folder for what must not be lost, such as parked handoffs."""
-    return private_folder(platformdirs.user_state_path("vaultkit", appauthor=False))
+    return private_folder(STATE.find())
 
 
 def codex_folder() -> Path:

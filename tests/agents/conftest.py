@@ -2,6 +2,14 @@ import pytest
 
 from tests.continuity.conftest import drive  # noqa: F401
 from tests.continuity.scene import make_project
+from vaultkit.agents.signposts import signpost_edits
+
+
+@pytest.fixture(autouse=True)
+def _signposts(home):
+    """On macOS, the throwaway home's folders are not the defaults, so set-up would add these."""
+    for edit in signpost_edits():
+        edit.apply()
 
 
 @pytest.fixture

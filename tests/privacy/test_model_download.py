@@ -35,7 +35,7 @@ class Hub(BaseHTTPRequestHandler):
     def do_GET(self):
         self.wfile.write(self.do_HEAD())
 
-    do_POST = do_GET  # noqa: N815
+    do_POST = do_GET
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ from pathlib import Path
 from vaultkit.agents.claude_setup import allows_writes, claude_edits
 from vaultkit.agents.codex_setup import codex_edits
 from vaultkit.agents.settings import FileEdit, Wanted
+from vaultkit.agents.signposts import signpost_edits
 from vaultkit.context import unattended_vault
 from vaultkit.errors import VaultkitError
 from vaultkit.machine import load_machine
@@ -61,7 +62,7 @@ def setup_client(
                 "--no-unattended changes nothing: Codex's own `default_tools_approval_mode` "
                 "decides whether it asks before it runs a server's tool."
             )
-        edits = [_skill_edit(skill, skill_text(client, wanted.vault), warnings)]
+        edits = [*signpost_edits(), _skill_edit(skill, skill_text(client, wanted.vault), warnings)]
         if not wanted.server:
             warnings.append(
                 f"The MCP server was left out: it needs the `mcp` extra. {how_to_add('mcp')} "

@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from vaultkit.agents.signposts import signpost_edits
 from vaultkit.errors import VaultkitError
 from vaultkit.files import bundled, inside, read_if_present, write_atomic
 from vaultkit.graph.obsidian import USUAL_CONFIG, obsidian_config_folders
@@ -14,13 +15,17 @@ PLUGIN_FILES = ("main.js", "styles.css", "manifest.json")
 
 @dataclass(frozen=True)
 class PluginSetup:
-    """`folder` and `changed` are vault paths. `was_installed` is the state before the command."""
+    """`folder` and `changed` are vault paths. `was_installed` is the state before the command.
+
+    `signposts` are the changed files outside the vault, which lead to this machine's settings.
+    """
 
     folder: str
     changed: tuple[str, ...]
     was_installed: bool
     removed: bool
     dry_run: bool
+    signposts: tuple[Path, ...]
 
 
 def setup_plugin(
@@ -35,7 +40,10 @@ def setup_plugin(
         for file in PLUGIN_FILES
     }
     changes = {file: data for file, data in wanted.items() if data != present[file]}
+    signposts = [] if remove else [edit for edit in signpost_edits() if edit.is_needed()]
     if not dry_run:
+        for edit in signposts:
+            edit.apply()
         _apply(folder, changes)
     return PluginSetup(
         folder=name,
@@ -43,6 +51,7 @@ def setup_plugin(
         was_installed=present["manifest.json"] is not None,
         removed=remove,
         dry_run=dry_run,
+        signposts=tuple(edit.path for edit in signposts),
     )
 
 

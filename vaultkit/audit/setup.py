@@ -18,6 +18,7 @@ from vaultkit.context import find_vault
 from vaultkit.errors import VaultkitError
 from vaultkit.files import home_relative, read_note, typed_path
 from vaultkit.memory.claude.settings import read_object
+from vaultkit.own_folders import lacking_signposts
 from vaultkit.results.audit import Finding
 from vaultkit.text import decode
 from vaultkit.wiring.command_line import Invocation, command, has_mcp
@@ -92,6 +93,8 @@ def _problem(
     program, args, vault = part.called
     if vault and not _is_vault_there(vault):
         return f"names the vault {vault}, which is gone"
+    if lost := lacking_signposts():
+        return f"uses another {lost[0].name} folder when it is started without {lost[0].variable}"
     if list(program) != command():
         return program_problem(program)
     if args == ("mcp",) and not has_mcp():

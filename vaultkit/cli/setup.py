@@ -114,6 +114,8 @@ def _show_client(result: "ClientSetup") -> None:
 
 def _show_plugin(result: "PluginSetup") -> None:
     enable = "In Obsidian, open Settings > Community plugins, turn them on, and enable Vaultkit."
+    for file in result.signposts:
+        say(f"{'Would change' if result.dry_run else 'Changed'} {home_relative(file)}")
     if result.removed and not result.changed:
         say(f"The plugin is not installed in {result.folder}.")
     elif not result.changed:
