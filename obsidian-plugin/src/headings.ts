@@ -1,10 +1,12 @@
 // What each finding code means, in the words that head its group.
 
 const HEADINGS: Record<string, string> = {
+  "secret-in-vault": "Secrets in committed notes",
   "unlinked-session": "Sessions missing from the index",
   "mirror-source-missing": "Agent memory that cannot be found",
   "mirror-withheld": "Facts kept out of the vault",
   "unreadable-note": "Notes that cannot be read",
+  "not-checked": "What could not be checked",
   "mirror-stale": "Copies that are out of date",
   "mirror-missing": "Facts not yet in the vault",
   "mirror-orphan": "Copies that no agent has",

@@ -56,6 +56,12 @@ def prepare() -> None:
         _gate()
 
 
+def skip_gate() -> None:
+    """Load the scanner now, before so many texts that the gate would only add to the cost."""
+    with _loading:
+        _scanner()
+
+
 def vendor_tokens(text: str) -> Iterator[tuple[int, str, str]]:
     """Yield the line, kind and value of each token that kingfisher finds."""
     for lines_before, data in _pieces(text):
@@ -105,7 +111,7 @@ def _scanner() -> "Scanner":
 
 
 def _gate_path() -> Path:
-    return _folder() / f"gate-{_GATE_FORMAT}-{_installation():08x}.json"
+    return _folder() / f"gate-{_GATE_FORMAT}-{installation():08x}.json"
 
 
 @cache
@@ -137,7 +143,7 @@ def _stored_gate(path: Path) -> list[Rule]:
     return []
 
 
-def _installation() -> int:
+def installation() -> int:
     """Return a number that changes when kingfisher does. Its version would cost an import."""
     spec = find_spec("kingfisher_sdk")
     if spec is None or spec.origin is None:

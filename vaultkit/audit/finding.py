@@ -19,10 +19,12 @@ def _code(severity: Severity, *families: str) -> Code:
 
 # Findings of one severity are listed in this order.
 CODES = {
+    "secret-in-vault": _code("error", "secrets"),
     "unlinked-session": _code("error", "sessions"),
     "mirror-source-missing": _code("error", "mirror"),
     "mirror-withheld": _code("error", "mirror"),
     "unreadable-note": _code("error", "notes"),
+    "not-checked": _code("warning", "secrets"),
     "mirror-stale": _code("warning", "mirror"),
     "mirror-missing": _code("warning", "mirror"),
     "mirror-orphan": _code("warning", "mirror"),

@@ -45,7 +45,8 @@ def find_all(survey: Survey, codes: set[str]) -> list[Finding]:
     for family in _families(survey, codes):
         what = ", ".join(sorted(codes & codes_of(family)))
         own = survey.attempt(what, partial(_find, family, survey)) or ()
-        found += (item for item in own if item.code in codes)
+        # Whoever asks for a code must learn that it could not be looked for.
+        found += (item for item in own if item.code in codes or item.code == "not-checked")
     return in_order(found)
 
 

@@ -10,11 +10,14 @@ from vaultkit.machine import cache_folder, folder_key
 
 
 class CachedValues:
-    """A map of JSON values. A file that is damaged, or has another format, reads as empty."""
+    """A map of JSON values. A file that is damaged, or has another format, reads as empty.
 
-    def __init__(self, name: str, folder: Path, format: int | str) -> None:
+    With `most`, only that many of the latest entries are saved.
+    """
+
+    def __init__(self, name: str, folder: Path, format: int | str, most: int = 0) -> None:
         self._file = cache_folder() / "continuity" / f"{folder_key(folder)}-{name}.json"
-        self._format = format
+        self._format, self._most = format, most
         self._values: dict[str, Any] = {}
         self._is_changed = False
         with suppress(OSError, ValueError, KeyError, TypeError, RecursionError):
@@ -31,7 +34,8 @@ class CachedValues:
 
     def save(self) -> None:
         if self._is_changed:
-            data = json.dumps({"format": self._format, "values": self._values.copy()}).encode()
+            values = dict(list(self._values.copy().items())[-self._most :])
+            data = json.dumps({"format": self._format, "values": values}).encode()
             with suppress(OSError):
                 # It holds the titles of private notes.
                 self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

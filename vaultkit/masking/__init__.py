@@ -1,0 +1,1 @@
+"""Keeps the secrets that notes already hold out of every reply."""
