@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import vaultkit  # its result types load on first use, yet `typing.get_type_hints` finds them
 from vaultkit.context import Context, find_vault, names_a_folder, optional_context
+from vaultkit.masking.facade import masking_argument, masks_replies, refuse_mask
 
 if TYPE_CHECKING:
     from vaultkit.writing.run import Run
@@ -20,6 +21,7 @@ DEFAULT_BUDGET = 9_500
 PathLike = str | os.PathLike[str]
 
 
+@masks_replies
 class Vault:
     """An Obsidian vault. Without a path: `VAULTKIT_VAULT`, the enclosing vault, the default."""
 
@@ -374,6 +376,7 @@ class Vault:
         from vaultkit.commands.remember import remember
         from vaultkit.memory.new_fact import NewFact
 
+        refuse_mask(f"{title} {body}", replaces)
         return remember(
             self._run(push, dry_run),
             NewFact.of(title, type, body, verified, check, expires, this_machine),
@@ -491,7 +494,7 @@ class Vault:
         Either is refused inside Claude Code and Codex."""
         from vaultkit.commands.confirm import confirm
 
-        return confirm(self._run(push, dry_run), id, yes, approve, _path(repo))
+        return confirm(self._run(push, dry_run), id, yes, masking_argument(approve), _path(repo))
 
     def archive(
         self,

@@ -15,6 +15,7 @@ from vaultkit.config import CONFIG_NAME
 from vaultkit.context import Context
 from vaultkit.files import read_if_present
 from vaultkit.graph.parse import superseded_names
+from vaultkit.masking.replies import masked
 from vaultkit.memory.claude.locate import memory_folder
 from vaultkit.memory.claude.settings import expand
 from vaultkit.memory.fact import names_of
@@ -74,7 +75,7 @@ def doubts_about(file: Path, context: Context | None, ask_git: bool = True) -> l
             doubts.append(f"Line {item.line}: {item.message}" if item.line else item.message)
     if len(doubts) > _MAX_DOUBTS:
         doubts[_MAX_DOUBTS - 1 :] = ["`vaultkit check --repo .` in its project lists the rest."]
-    return doubts
+    return masked(doubts, context.root if context else None)
 
 
 def _proved_before(fact: _Fact, context: Context | None) -> CheckResult:

@@ -3,6 +3,7 @@
 import os
 import re
 from functools import partial
+from typing import TypeVar
 
 from vaultkit.agents.event import Event, read_event
 from vaultkit.agents.launch import widen_path
@@ -11,6 +12,8 @@ from vaultkit.errors import VaultkitError
 from vaultkit.files import within
 from vaultkit.text import one_line, shortened
 from vaultkit.vault import Vault
+
+T = TypeVar("T")
 
 # Past 10,000 UTF-16 units, the agents replace a hook's text with a file's path.
 MAX_CONTEXT = 9_900
@@ -35,7 +38,7 @@ def respond(event: str, vault: str | None, *, dry_run: bool = False) -> str:
     except TimeoutError:
         text = _notice("The vault or a drive does not answer. `vaultkit status` may say more.")
     except Exception as error:
-        text = _notice(f"The {event} hook failed. {type(error).__name__}: {error}")
+        text = _notice(_masked(f"The {event} hook failed. {type(error).__name__}: {error}"))
     return _bounded(_CONTROL.sub("\ufffd", text.replace("\r\n", "\n")))
 
 
@@ -44,7 +47,7 @@ def _session_start(vault: str | None) -> str:
     from vaultkit.agents import recall
     from vaultkit.agents.catching_up import catch_up
 
-    news = list(map(_notice, catch_up(vault)))
+    news = list(map(_notice, _masked(catch_up(vault))))
     recall.get_ready(vault)
     # Only Claude Code loads memory by itself. A Codex that it has started inherits its variables.
     is_claude = event.get("session_id") == os.environ.get("CLAUDE_CODE_SESSION_ID")
@@ -94,6 +97,13 @@ def _enter_project(seconds: float) -> Event:
 def _bad_event() -> VaultkitError:
     problem = "The hook's input is not the JSON object that an agent sends."
     return VaultkitError("bad-event", problem, "Run `vaultkit brief` instead.")
+
+
+def _masked(said: T) -> T:
+    """Mask what does not come from a `Vault` method. The end of a session seldom needs this."""
+    from vaultkit.masking.replies import masked
+
+    return masked(said)
 
 
 def _notice(text: str) -> str:

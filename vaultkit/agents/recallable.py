@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from vaultkit.admission.secrets import mask_secrets
 from vaultkit.agents.dead_ends import dead_ends
 from vaultkit.agents.hook_vault import context_or_none
 from vaultkit.agents.matching import vocabulary
@@ -19,6 +18,7 @@ from vaultkit.continuity.decision import REPO_DECISIONS
 from vaultkit.continuity.layout import DECISIONS, HANDOFFS, PROJECTS, continuity_folder
 from vaultkit.dates import written_date
 from vaultkit.files import home_relative, is_hidden, read_note
+from vaultkit.masking.masker import Masker
 from vaultkit.memory.claude.locate import memory_folder
 from vaultkit.memory.fact import expiry_of, fact_fields
 from vaultkit.memory.index import INDEX_NAME, entries
@@ -51,19 +51,18 @@ def watched(vault: str) -> list[Path]:
 
 def prepare(vault: str) -> list[Recallable]:
     found = list(_facts(memory_folder(Path.cwd())))
-    if context := context_or_none(vault):
-        found += _decisions_and_dead_ends(context)
-    # One scan of all the lines is much quicker than a scan of each.
-    gists = mask_secrets("\n".join(one_line(each.gist) for each in found)).split("\n")
-    if len(gists) != len(found):  # A mask has covered several lines.
-        gists = [mask_secrets(one_line(each.gist)) for each in found]
-    return [_recallable(each, gist) for each, gist in zip(found, gists, strict=True)]
+    context = context_or_none(vault)
+    with Masker(context.root if context else None) as masker:
+        if context:
+            found += _decisions_and_dead_ends(context, masker)
+        shown = (text for each in found for text in (home_relative(each.path), each.gist))
+        changes = masker.changes(shown)
+    return [_recallable(each, changes) for each in found]
 
 
-def _recallable(found: _Found, gist: str) -> Recallable:
-    line = (
-        f"- {found.kind}, {found.date}, {home_relative(found.path)}: {shortened(gist, _MAX_GIST)}"
-    )
+def _recallable(found: _Found, changes: dict[str, str]) -> Recallable:
+    path, gist = (changes.get(text, text) for text in (home_relative(found.path), found.gist))
+    line = f"- {found.kind}, {found.date}, {path}: {shortened(one_line(gist), _MAX_GIST)}"
     return Recallable(str(found.path), line, *vocabulary(found.subject, found.summary, found.body))
 
 
@@ -101,12 +100,14 @@ def _text_of(path: Path) -> str:
         return ""
 
 
-def _decisions_and_dead_ends(context: Context) -> Iterator[_Found]:
+def _decisions_and_dead_ends(context: Context, masker: Masker) -> Iterator[_Found]:
     for record in records_of(context, Path.cwd()):
         path, date, title = record.path, record.date, record.title
         if record.is_decision:
-            gist = f"{title}. {record.reason}"
+            gist = f"{title}.\n{record.reason}"
             yield _Found("Decision", path, date, gist, title, gist, record.text)
             continue
-        for text, subject in dead_ends(split_frontmatter(record.text)[1]):
+        body = split_frontmatter(record.text)[1]
+        # A dead end is folded onto one line, so its note is masked first. Most notes have none.
+        for text, subject in dead_ends(masker.text(body)) if any(dead_ends(body)) else ():
             yield _Found("Possible dead end", path, date, text, subject, text, title)

@@ -49,9 +49,12 @@ def make_server(vault: Path | None) -> Server:
         except VaultkitError as error:
             return _refusal(error)
         except Exception as error:
+            from vaultkit.masking.replies import masked
+
             logging.getLogger(__name__).exception("The tool %s failed", call.name)
             fix = "Run `vaultkit status` to see what was saved."
-            return _refusal(VaultkitError("unexpected", f"{type(error).__name__}: {error}", fix))
+            problem = masked(f"{type(error).__name__}: {error}")
+            return _refusal(VaultkitError("unexpected", problem, fix))
 
     info = {"name": "vaultkit", "version": vaultkit.__version__}
     tools = [_description(name, model) for name, model in models.items()]

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from vaultkit.admission.secrets import mask_secrets
 from vaultkit.agents.event import Event
 from vaultkit.agents.hook_vault import context_or_none
 from vaultkit.brief.records import records_of
 from vaultkit.files import home_relative
+from vaultkit.masking.masker import Masker
 from vaultkit.text import one_line, plural, shortened
 from vaultkit.vault import Vault
 
@@ -22,9 +22,11 @@ def lines_for(event: Event, vault: str | None) -> list[str]:
     brief = Vault(context.root).brief(memory_index=False)
     decisions = records_of(context, Path.cwd(), most=0)
     lines = []
-    for decision in decisions[:_MAX_DECISIONS]:
-        gist = _short(f"{decision.title}. {decision.reason}")
-        lines.append(f"- Decided on {decision.date}: {gist} ({home_relative(decision.path)})")
+    with Masker(context.root) as masker:
+        for decision in decisions[:_MAX_DECISIONS]:
+            gist = _short(f"{masker.text(decision.title)}. {masker.text(decision.reason)}")
+            path = masker.text(home_relative(decision.path))
+            lines.append(f"- Decided on {decision.date}: {gist} ({path})")
     lines += (f"- Warning: {_short(warning)}" for warning in brief.warnings[:_MAX_WARNINGS])
     if not lines:
         return []
@@ -34,4 +36,4 @@ def lines_for(event: Event, vault: str | None) -> list[str]:
 
 
 def _short(text: str) -> str:
-    return shortened(one_line(mask_secrets(text)), _MAX_CHARS)
+    return shortened(one_line(text), _MAX_CHARS)

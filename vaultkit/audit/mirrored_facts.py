@@ -13,7 +13,8 @@ from vaultkit.gitsync.draft import digest
 from vaultkit.gitsync.repo import Repo
 from vaultkit.gitsync.runner import GitError
 from vaultkit.gitsync.uncommitted import last_commit_day
-from vaultkit.memory.comparing import difference
+from vaultkit.masking.replies import masked
+from vaultkit.memory.comparing import difference, say_the_same
 from vaultkit.memory.index import INDEX_NAME
 from vaultkit.memory.layout import conflict_copy
 from vaultkit.memory.publishing import merged_index, secret_in, secret_name_message
@@ -23,7 +24,7 @@ from vaultkit.memory.scope import is_about_one_machine
 from vaultkit.memory.survey import SourceSurvey, State
 from vaultkit.memory.tombstones import times_pruned, topic_of
 from vaultkit.results.audit import Finding, Severity
-from vaultkit.text import plural
+from vaultkit.text import decode, plural, readable
 
 SYNC, RESTORE = ("sync",), ("restore",)
 _STALE_BECAUSE = {
@@ -91,7 +92,8 @@ class FactAudit:
             if all(is_about_one_machine(name, text) for text in texts):
                 continue
             if name in survey.copies:
-                shown = (f"{c} ({difference(texts[0], survey.copy(c) or b'')})" for c in copies)
+                others = zip(copies, texts[1:], strict=True)
+                shown = (f"{copy} ({self._difference(texts[0], text)})" for copy, text in others)
                 message = f"This fact has more than one version; see {', '.join(shown)}."
             else:
                 message = (
@@ -101,6 +103,14 @@ class FactAudit:
             resolve = run_text("resolve", survey.path(name), "--keep", "CHOICE")
             fix = f"Run {resolve}, with one of: {', '.join(survey.sides(name))}, both."
             yield self._about(name, "mirror-conflict", message, fix)
+
+    def _difference(self, old: bytes, new: bytes) -> str:
+        """Mask both versions whole, since a differing line is shown cut and without its label."""
+        texts = masked([readable(decode(data)) for data in (old, new)], self.context.root)
+        first, second = (text.encode() for text in texts)
+        if say_the_same(first, second) and not say_the_same(old, new):
+            return "they differ only in a secret"
+        return difference(first, second)
 
     def _why(self, step: Restoration) -> str:
         survey, name = self.survey, step.name

@@ -89,17 +89,18 @@ def _add_questions(
     questions = journal.questions_in(data)
     answered = [q for q in questions if q.answer and (q.answered or source.date) >= recent]
     answered.sort(key=lambda question: question.answered or source.date)
-    waiting = [journal.preface_of(data), *(_line(q) for q in questions if not q.answer)]
+    waiting = [journal.preface_of(data), *(_line(brief, q) for q in questions if not q.answer)]
     brief.quote(f"{path}, open", source, "\n".join(waiting).strip(), Rank.QUESTIONS)
-    answers = "\n".join(map(_line, reversed(answered)))
+    answers = "\n".join(_line(brief, question) for question in reversed(answered))
     brief.quote(f"{path}, newly answered", source, answers, Rank.URGENT)
 
 
-def _line(question: Question) -> str:
+def _line(brief: Briefing, question: Question) -> str:
     asked = f" ({question.date})" if question.date else ""
-    line = f"- {question.id}{asked}: {one_line(question.text)}"
+    line = f"- {question.id}{asked}: {one_line(brief.masked(question.text))}"
     if question.answer:
-        line += f"\n  Answer ({question.answered or 'undated'}): {one_line(question.answer)}"
+        answer = one_line(brief.masked(question.answer))
+        line += f"\n  Answer ({question.answered or 'undated'}): {answer}"
     return line
 
 

@@ -1,35 +1,19 @@
 """Makes other people's text fit to show: secrets are masked, and each line is marked as quoted."""
 
-import datetime
-import hashlib
-from pathlib import Path
-
 from vaultkit.brief.budget import QUOTE_MARK
-from vaultkit.continuity.cached import CachedValues
 from vaultkit.gitsync.wording import without_credentials
+from vaultkit.masking import masker
 from vaultkit.text import one_line, shortened
 
 # A secret that starts before a cut is still seen whole.
 _MARGIN = 10_000
 
 
-class Masker:
-    """Masks secrets. It remembers clean texts for a day, since the scanner is slow to load."""
-
-    def __init__(self, vault: Path) -> None:
-        self._clean = CachedValues("clean", vault, str(datetime.date.today()))
+class Masker(masker.Masker):
+    """Masks and shortens texts for a brief, which also leaves out the logins in addresses."""
 
     def whole(self, text: str) -> str:
-        text = without_credentials(text)
-        digest = hashlib.sha256(text.encode(errors="replace")).hexdigest()[:24]
-        if not text or self._clean.get(digest):
-            return text
-        from vaultkit.admission.secrets import mask_secrets
-
-        masked = mask_secrets(text)
-        if masked == text:
-            self._clean.set(digest, True)
-        return masked
+        return self.text(without_credentials(text))
 
     def start(self, text: str, most: int) -> str:
         """Mask the start of a text. Masking comes first, since a cut secret would be missed."""
@@ -41,9 +25,6 @@ class Masker:
     def line(self, text: str, most: int) -> str:
         """Mask a text, and shorten it to one line."""
         return one_line(self.start(text, most))
-
-    def save(self) -> None:
-        self._clean.save()
 
 
 def quoted(text: str) -> str:

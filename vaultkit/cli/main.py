@@ -90,6 +90,7 @@ def _explain(error: Exception) -> tuple[VaultkitError, int]:
     from vaultkit.cli.app import Interrupted
     from vaultkit.cli.output import CRASHED, INTERRUPTED, REFUSED
     from vaultkit.files import explain
+    from vaultkit.masking.replies import masked
 
     if isinstance(error, Interrupted):
         return VaultkitError("interrupted", "Interrupted by Ctrl-C.", str(error)), INTERRUPTED
@@ -104,5 +105,5 @@ def _explain(error: Exception) -> tuple[VaultkitError, int]:
     fix = "Run it again with --debug for the details."
     if isinstance(error, OSError):
         failure = explain(error)
-        return VaultkitError("unexpected", failure.cause, failure.fix), CRASHED
-    return VaultkitError("unexpected", f"{type(error).__name__}: {error}", fix), CRASHED
+        return VaultkitError("unexpected", masked(failure.cause), failure.fix), CRASHED
+    return VaultkitError("unexpected", masked(f"{type(error).__name__}: {error}"), fix), CRASHED

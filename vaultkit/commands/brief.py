@@ -51,7 +51,7 @@ def brief(
         opening.append(unwritten)
     if history.checkout:
         where = f"{home_relative(history.checkout.top)} on branch {history.branch or DETACHED}"
-        opening.append(f"Git says: {where}. Git outranks every note below.")
+        opening.append(f"Git says: {briefing.masker.text(where)}. Git outranks every note below.")
 
     found, standing = _add_sources(context, briefing, history)
     if memory_index is None:
@@ -97,7 +97,8 @@ def _finished(
 ) -> Brief:
     masker, budget, title = briefing.masker, briefing.budget, history.who.project.title
     warnings = [masker.line(warning, _MAX_WARNING) for warning in dict.fromkeys(briefing.warnings)]
-    parts = [Part("the opening", f"# Brief: {title}", "\n".join(opening), Rank.NEVER_CUT)]
+    heading = f"# Brief: {masker.text(title)}"
+    parts = [Part("the opening", heading, "\n".join(opening), Rank.NEVER_CUT)]
     if warnings:
         listed = "\n".join(f"- {warning}" for warning in warnings)
         parts.append(Part("the warnings", "## Warnings", listed, Rank.NEVER_CUT))

@@ -9,6 +9,7 @@ from vaultkit.graph.export import links_of, to_graphml, to_mermaid, to_networkx
 from vaultkit.graph.index import LinkIndex, load_index
 from vaultkit.graph.naming import find_note
 from vaultkit.graph.walk import is_note
+from vaultkit.masking.masker import Masker
 from vaultkit.results.reading import GraphExport, GraphLink
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ Around = str | os.PathLike[str] | None
 
 
 def graph(context: Context, around: Around, depth: int) -> "networkx.MultiDiGraph[str]":
-    return to_networkx(*_select(context, around, depth))
+    return _masked(context, to_networkx(*_select(context, around, depth)))
 
 
 def export_graph(context: Context, format: str, around: Around, depth: int) -> GraphExport:
@@ -33,9 +34,22 @@ def export_graph(context: Context, format: str, around: Around, depth: int) -> G
     return GraphExport(
         tuple(filter(is_note, paths)),
         tuple(links),
-        write(to_networkx(index, paths, links)) if write else None,
+        write(_masked(context, to_networkx(index, paths, links))) if write else None,
         tuple(f"{path} cannot be read: {reason}." for path, reason in skipped.items() if reason),
     )
+
+
+def _masked(context: Context, graph: "networkx.MultiDiGraph[str]") -> "networkx.MultiDiGraph[str]":
+    """Mask paths, titles and links now, since a secret that an export has escaped is not found."""
+    import networkx
+
+    labels = [(data, "title") for _, data in graph.nodes(data=True)]
+    labels += ((data, "text") for *_, data in graph.edges(data=True))
+    with Masker(context.root) as masker:
+        changes = masker.changes([*graph, *(data[key] for data, key in labels)])
+    for data, key in labels:
+        data[key] = changes.get(data[key], data[key])
+    return networkx.relabel_nodes(graph, changes) if changes else graph
 
 
 def _select(

@@ -13,12 +13,17 @@ from vaultkit.files import inside, within
 from vaultkit.graph.index import load_index
 from vaultkit.graph.naming import find_note
 from vaultkit.graph.walk import is_note
+from vaultkit.masking.masker import Masker
 from vaultkit.results.reading import NoteText
 from vaultkit.text import decode, readable
 
 _BACKLINK_SECONDS = 5.0
 _WIKILINK = re.compile(r"!?\[\[([^#|\]]*)[^\]]*\]\]")
 _MAX_NAME = 1_000
+_MASKED = (
+    "This note holds a secret, which is masked here and not in the file. Do not write this text "
+    "back over the note. Tell the user to rotate the secret."
+)
 
 
 def read(context: Context, note: str | os.PathLike[str]) -> NoteText:
@@ -33,15 +38,19 @@ def read(context: Context, note: str | os.PathLike[str]) -> NoteText:
         raise _no_note(name) from error
     drive = Drive(folder)
     drive.attempt("look at", path, partial(_require_note, folder, path))
-    text = readable(decode(drive.read(path) or b""))
-    whole = reported(context, folder / path)
+    data, whole = drive.read(path) or b"", reported(context, folder / path)
+    with Masker(context.root) as masker:
+        masked = masker.note(whole, data, context.settings.allow_secrets)
+    text, warnings = (masked, (_MASKED,)) if masked else (readable(decode(data)), ())
     if folder == context.root:
-        return NoteText(whole, text, tuple(load_index(folder).backlinks.get(path, ())))
+        return NoteText(whole, text, tuple(load_index(folder).backlinks.get(path, ())), warnings)
     try:
         sources = within(_BACKLINK_SECONDS, lambda: load_index(folder).backlinks.get(path, []))
     except TimeoutError:
-        return NoteText(whole, text, (), (f"{folder} was too slow to search for backlinks.",))
-    return NoteText(whole, text, tuple(reported(context, folder / source) for source in sources))
+        too_slow = f"{folder} was too slow to search for backlinks."
+        return NoteText(whole, text, (), (*warnings, too_slow))
+    backlinks = tuple(reported(context, folder / source) for source in sources)
+    return NoteText(whole, text, backlinks, warnings)
 
 
 def stays_inside(context: Context, path: str) -> bool:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from vaultkit.audit import drift, stale
 from vaultkit.audit.standing import StandingNotes
+from vaultkit.masking.replies import masked
 from vaultkit.memory.entry_lines import entry_line, lines_of, with_line
 from vaultkit.memory.fact import fact_fields
 from vaultkit.memory.index import INDEX_NAME
@@ -58,7 +59,8 @@ def missing_entries(
             text = decode(apply(memory.texts[name].encode(errors="replace"), own)[0])
             fields = fact_fields(text)
             opening = split_frontmatter(text)[1].strip().partition("\n")[0]
-            hook = shortened(one_line(fields.get("description") or opening.lstrip("# ")), _MAX_HOOK)
+            gist = masked(fields.get("description") or opening.lstrip("# "))
+            hook = shortened(one_line(gist), _MAX_HOOK)
             line = entry_line(fields.get("name") or stem_of(name), name, hook).rstrip(" —")
             # An entry for a fact that this agent lacks would be a dead one in its own index.
             index = standing.label_of(memory, INDEX_NAME)

@@ -10,6 +10,8 @@ from typing import Any
 
 # Marks a field that JSON leaves out when it is None.
 ONLY_IF_SET = {"json": "only if set"}
+# Marks a text that was made from masked notes, so that the pass over each reply leaves it alone.
+ALREADY_MASKED = {"secrets": "already masked"}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,10 +1,10 @@
 """What the commands for handoffs, briefs, decisions, questions and archives return."""
 
 import datetime
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from vaultkit.results import WriteResult
+from vaultkit.results import ALREADY_MASKED, WriteResult
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +55,7 @@ class Brief:
     learn) and `expired` are the cold-start test. `threads` starts with the one that leads.
     """
 
-    text: str
+    text: str = field(metadata=ALREADY_MASKED)
     sources: tuple[BriefSource, ...]
     warnings: tuple[str, ...]
     project: str

@@ -2,8 +2,10 @@
 
 import datetime
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, overload
+
+from vaultkit.results import ALREADY_MASKED
 
 Kind = Literal["note", "session", "fact", "handoff", "decision"]
 Origin = Literal["vault", "continuity", "parked", "project", "memory"]
@@ -21,7 +23,7 @@ class Hit:
     kind: Kind
     date: datetime.date | None
     score: float
-    snippet: str
+    snippet: str = field(metadata=ALREADY_MASKED)
     superseded: bool
     superseded_by: str | None
     archived: bool
@@ -60,7 +62,7 @@ class NoteText:
     """Paths are relative in the vault, and absolute in an external continuity folder."""
 
     path: str
-    text: str
+    text: str = field(metadata=ALREADY_MASKED)
     backlinks: tuple[str, ...]
     warnings: tuple[str, ...] = ()
 
@@ -83,5 +85,5 @@ class GraphExport:
 
     notes: tuple[str, ...]
     links: tuple[GraphLink, ...]
-    text: str | None
+    text: str | None = field(metadata=ALREADY_MASKED)
     warnings: tuple[str, ...]

@@ -3,16 +3,15 @@
 import datetime
 from collections.abc import Collection
 
+from vaultkit.masking.masker import Masker
 from vaultkit.results.reading import Hit
-from vaultkit.search.fulltext import ASIDE, GAP
+from vaultkit.search.fulltext import ASIDE, GAP, normalized
 from vaultkit.search.passages import Excerpt, quote
 from vaultkit.search.ranking import Ranked
-from vaultkit.search.searchable import Searchable
+from vaultkit.search.searchable import Searchable, document_of
 
-# The secret check guards what is written to the vault. These files have not been through it.
-_UNSCANNED = ("project", "memory", "parked")
-# So much of the text on each side of a snippet is scanned. It holds the longest private key.
-_CONTEXT_CHARS = 8000
+# A snippet's place in a masked note is found again by this many characters, the most first.
+_ANCHOR_CHARS = (80, 40, 20, 10, 5)
 
 
 def newest_first(notes: Searchable, paths: Collection[str]) -> list[str]:
@@ -45,11 +44,9 @@ def listed(notes: Searchable, paths: Collection[str], limit: int) -> list[Ranked
 def hits_of(notes: Searchable, ranked: list[Ranked]) -> tuple[Hit, ...]:
     stale = _stale_reasons(notes, [found.path for found in ranked])
     archive = f"{notes.context.settings.archive}/"
-    hits = []
+    masker, hits = Masker(notes.context.root), []
     for path, score, excerpt, *_ in ranked:
-        title = notes.note(path).title
-        if notes.origin(path) in _UNSCANNED:
-            title, excerpt = _masked(title, excerpt)
+        title, excerpt = _shown(notes, masker, path, excerpt)
         hit = Hit(
             path=path,
             title=title,
@@ -64,6 +61,7 @@ def hits_of(notes: Searchable, ranked: list[Ranked]) -> tuple[Hit, ...]:
             origin=notes.origin(path),
         )
         hits.append(hit)
+    masker.save()
     return tuple(hits)
 
 
@@ -76,14 +74,20 @@ def _stale_reasons(notes: Searchable, paths: list[str]) -> dict[str, str]:
     return stale_reasons(notes, memory)
 
 
-def _masked(title: str, excerpt: Excerpt) -> tuple[str, Excerpt]:
-    """Mask secrets before a snippet is cut, since half of a token would not be recognised."""
-    from vaultkit.admission.secrets import mask_secrets
+def _shown(notes: Searchable, masker: Masker, path: str, excerpt: Excerpt) -> tuple[str, Excerpt]:
+    """Return a hit's title and excerpt. If it has a secret, they come from the masked note."""
+    title, data = notes.note(path).title, notes.data(path)
+    if data is None:  # the file has just gone, so its indexed text cannot be checked
+        return title, Excerpt("")
+    masked = masker.note(path, data, notes.context.settings.allow_secrets)
+    if masked is None:
+        return title, excerpt
+    from vaultkit.admission.secrets import MASK
+    from vaultkit.graph.parse import parse_note
 
-    start = max(excerpt.offset - _CONTEXT_CHARS, 0)
-    before = excerpt.text[start : excerpt.offset].replace(GAP, "")
-    text = before + excerpt.text[excerpt.offset : excerpt.offset + _CONTEXT_CHARS].replace(GAP, "")
-    masked = mask_secrets(text)
-    if masked != text:
-        excerpt = Excerpt(masked, min(len(mask_secrets(before)), len(masked)))
-    return mask_secrets(title), excerpt
+    data = masked.encode(errors="replace")
+    note = parse_note(path, data)
+    text = normalized(document_of(path, note, data).body).replace(ASIDE, "\n")
+    wanted = normalized(excerpt.text[excerpt.offset :].replace(GAP, ""))
+    offsets = (text.find(start) for start in (*(wanted[:n] for n in _ANCHOR_CHARS), MASK))
+    return note.title, Excerpt(text, next((offset for offset in offsets if offset >= 0), 0))

@@ -116,7 +116,7 @@ class Searchable:
 
     def document(self, path: str) -> Document | None:
         data = self.data(path)
-        return None if data is None else _document(path, self.note(path), data)
+        return None if data is None else document_of(path, self.note(path), data)
 
     def with_progress(self, paths: list[str]) -> Iterator[str]:
         """Yield the paths, and tell the caller of the search how many are done."""
@@ -204,7 +204,7 @@ class Searchable:
                 self.versions[path] = outside.digest
 
 
-def _document(path: str, note: ParsedNote, data: bytes) -> Document:
+def document_of(path: str, note: ParsedNote, data: bytes) -> Document:
     from vaultkit.notes.flat import quick_properties
 
     block, body, _ = note_parts(readable(decode(data)))
