@@ -229,8 +229,8 @@ def test_only_search_indexes_and_only_what_changed(make, monkeypatch):
     vault.check()
     assert b"search_words" not in cache_path(vault.path).read_bytes()
     vault.search("wombat")
-    seen, real = [], searchable._document
-    monkeypatch.setattr(searchable, "_document", lambda *a: seen.append(a[0]) or real(*a))
+    seen, real = [], searchable.document_of
+    monkeypatch.setattr(searchable, "document_of", lambda *a: seen.append(a[0]) or real(*a))
     write(vault.path, {"N.md": "numbat"})
     vault.check()
     assert paths(vault, "numbat") == seen == ["N.md"]
