@@ -67,6 +67,7 @@ def planted(home, desk, laptop, vault, shop):
             "Topic.md": f"# {LEAK}\n\n## {TOKEN}\n\n[[{TOKEN} gone]] [[Index#{TOKEN}]] [[Key]]\n",
             "Key.md": f"{KEY_BLOCK}\n\n[[Topic|{TOKEN}]]",
             "Login.md": f"---\nanimal: numbat\npassword: {PASSWORD}\n---\n# Login\n",
+            "Table.md": "| Host | Password |\n|---|---|\n" + "| oak | - |\n" * 60 + f"| dingo | {PASSWORD} |\n",
             "Broken.md": f"---\nkey: [{TOKEN}\n---\n",
             f"Keys/{TOKEN}.md": "[[Topic]] wombat",
             "Twins/a/Twin.md": "One",
@@ -89,7 +90,7 @@ def planted(home, desk, laptop, vault, shop):
     return fact
 
 
-QUERIES = ["wombat", "numbat", "deploy", "bilby", TOKEN]
+QUERIES = ["dingo", "wombat", "numbat", "deploy", "bilby", TOKEN]
 COMMANDS = [
     ("check", "--all"),
     ("check", "--repo", ".", "--all"),
@@ -104,7 +105,7 @@ COMMANDS = [
     ("search",),
     *(("search", query) for query in QUERIES),
     *(("graph", "--format", format) for format in ("json", "graphml", "mermaid")),
-    ("report",),
+    *(("report", "--format", format) for format in ("text", "markdown", "html")),
     ("graph", "--around", "Twin"),
     ("dismiss", "broken-link", "no such link"),
 ]
@@ -122,7 +123,7 @@ def test_no_command_shows_a_secret(planted):
 
 
 def test_no_tool_shows_a_secret(planted):
-    notes = ["Topic", "Key", "Login", "Index", "Twin", f"Keys/{TOKEN}.md", f"{MIRROR}/drink.md"]
+    notes = ["Table", "Topic", "Key", "Login", "Index", "Twin", f"Keys/{TOKEN}.md", f"{MIRROR}/drink.md"]
     calls = [
         *(("read", {"note": note}) for note in notes),
         *(("search", {"query": query}) for query in QUERIES),

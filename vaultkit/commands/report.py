@@ -10,6 +10,7 @@ from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
 from vaultkit.files import typed_path, write_atomic
 from vaultkit.graph.index import Progress
+from vaultkit.masking.replies import masked
 from vaultkit.overview.estate import Estate
 from vaultkit.overview.gather import gather
 from vaultkit.report.render import SIGNATURE, TEMPLATES, render
@@ -38,6 +39,8 @@ def report(
     estate = Estate(survey)
     overview = gather(estate)
     summary = summarize(survey, overview, timeline_of(estate.activity, run.today))
+    # A secret that a template has cut or escaped would no longer be found.
+    summary = masked(summary, context.root)
     text, svg = render(summary, format)
     mirror = (item for project in overview.projects for item in project.findings)
     if file and not run.dry_run:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from vaultkit.results import ONLY_IF_SET, WriteResult
+from vaultkit.results import ALREADY_MASKED, ONLY_IF_SET, WriteResult
 
 Severity = Literal["error", "warning", "info"]
 
@@ -112,8 +112,8 @@ class ReportResult:
     """`text` is the report in its `format`, and `svg` its picture. `sessions` counts them all."""
 
     format: str
-    text: str
-    svg: str
+    text: str = field(metadata=ALREADY_MASKED)
+    svg: str = field(metadata=ALREADY_MASKED)
     sessions: int
     unlinked: tuple[UnlinkedSession, ...]
     clusters: tuple[tuple[str, ...], ...]
