@@ -102,7 +102,7 @@ release-fixtures: .release/ready
 soak: .venv/ready
 	VAULTKIT_SOAK=1 $(BIN)/pytest -q -n auto --dist worksteal -rP tests/soak \
 		$(patsubst %,tests/memory/test_%.py,any_order index_merge interrupted) \
-		tests/admission/test_secrets.py
+		tests/admission/test_secrets.py tests/privacy/test_any_commands.py
 
 # HUB is a checkout of obsidian-community/obsidian-hub. A missed target fails at the end.
 bench: .venv/ready

@@ -13,6 +13,10 @@ from pathlib import Path
 import pytest
 
 from vaultkit import Vault
+from vaultkit.consent.choices import Accepted, change_consent
+from vaultkit.files import typed_path
+from vaultkit.machine import load_machine
+from vaultkit.projects.project import Project
 
 PROJECT = Path(__file__).parent.parent
 SHARED_DATA = PROJECT.parent / "shared" / "data"
@@ -80,6 +84,12 @@ def settings_in(home):
     """The machine's settings file in a throwaway home."""
     folder = "AppData/Local" if sys.platform == "win32" else ".config"
     return home / folder / "vaultkit/machine.toml"
+
+
+def accept(root, *projects):
+    """Give the consent that `init --memory` does, and do nothing else that `init` would."""
+    accepted = [Accepted.of(Project.at(typed_path(project))) for project in projects or ["~"]]
+    change_consent(Path(root).resolve(), load_machine(), lambda old: old.accepting(*accepted))
 
 
 @dataclass
@@ -156,6 +166,10 @@ class Computer:
     def do(self, method, *args, **kwargs):
         with self.active() as vault:
             return getattr(vault, method)(*args, **kwargs)
+
+    def accept(self, *projects):
+        with self.active():
+            accept(self.root, *projects)
 
     def cli(self, command, *args, env=None, **kwargs):
         return cli(command, "--vault", self.root, *args, env={**self.env, **(env or {})}, **kwargs)

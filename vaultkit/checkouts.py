@@ -38,6 +38,18 @@ def main_checkout(folder: Path) -> Path | None:
     return common.parent if common.name == ".git" else common
 
 
+def fingerprint(checkout: Path) -> str:
+    """Identify one checkout through renames of its folder and its remote, or return "".
+
+    git writes this file once, when it makes the repository. A copy or a new clone has another.
+    """
+    try:
+        found = (checkout / ".git" / "description").stat()
+    except OSError:
+        return ""
+    return f"{found.st_ino}-{found.st_mtime_ns}"
+
+
 def _pointed_at(pointer: Path, prefix: str = "") -> Path | None:
     try:
         if not pointer.is_file():

@@ -31,6 +31,7 @@ class Settings:
     sessions: str = "05-Sessions"
     mirror: str = "04-Memory/claude-memory"
     sources: tuple[str, ...] = ()
+    excluded: tuple[str, ...] = ()
     archive: str = "_archive"
     ignore: tuple[str, ...] = ()
     continuity: str = "Continuity"
@@ -103,7 +104,7 @@ def _refuse_typo(key: str, known: list[str]) -> None:
 
 def _checked(key: str, value: object, default: object) -> object:
     if key == "dismissed" and isinstance(value, list):
-        return tuple(_dismissal(entry) for entry in value)
+        return tuple(map(parse_dismissal, value))
     if isinstance(default, tuple):
         if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
             raise _bad(f"`{key}` must be a list of text values.", f'Write {key} = ["…"].')
@@ -129,7 +130,7 @@ def _vault_path(key: str, value: str) -> str:
     return f"{path}.md" if is_note and not path.lower().endswith(".md") else path
 
 
-def _dismissal(entry: Any) -> Dismissal:
+def parse_dismissal(entry: Any) -> Dismissal:
     try:
         until = entry.get("until")
         day = datetime.date.fromisoformat(str(until)[:10]) if until else None

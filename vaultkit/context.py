@@ -1,15 +1,28 @@
 """Which vault a command means, with its settings and this machine's."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
+from vaultkit.checkouts import checkout_top
 from vaultkit.config import CONFIG_NAME, Settings, load_settings
-from vaultkit.consent import is_accepted, why_left_out
+from vaultkit.consent.choices import (
+    Consent,
+    Consents,
+    consent_for,
+    init_command,
+    is_same_vault,
+    read_consents,
+)
+from vaultkit.consent.destination import Destination
+from vaultkit.consent.marks import is_marked
 from vaultkit.errors import VaultkitError
 from vaultkit.files import typed_path
 from vaultkit.machine import Machine, folder_key, load_machine
-from vaultkit.text import shortened
+from vaultkit.projects.project import Project
+from vaultkit.text import shortened, some
 
 _DEFAULT_NAMES = {"second brain", "second-brain", "obsidian", "sot"}
 
@@ -18,35 +31,83 @@ _DEFAULT_NAMES = {"second brain", "second-brain", "obsidian", "sot"}
 class Context:
     """A vault as this machine may use it.
 
-    Where the machine has not accepted the vault, `settings.sources` is empty, so no code can
-    mirror or restore memory there, and `memory_left_out` says why.
+    `settings.sources` is only an offer, and `consent` says which of them this machine takes up.
+    `settings.allow_secrets` has only the entries that count here, and `unaccepted` the others.
     """
 
     root: Path
     settings: Settings
     machine: Machine
-    is_named: bool = False
-    memory_left_out: str | None = None
+    consent: Consent
+    destination: Destination
+    unaccepted: tuple[str, ...] = ()
 
     @classmethod
-    def load(cls, root: Path, *, is_named: bool = False) -> "Context":
-        """Read the settings. `is_named` says that the user gave this vault's path."""
-        return cls(_existing(root), load_settings(root), load_machine(), is_named).within_consent()
+    def load(cls, root: Path) -> "Context":
+        return cls.of(_existing(root), load_settings(root))
 
-    def within_consent(self) -> "Context":
-        """Take the memory sources out, unless this machine has accepted the vault."""
-        sources = self.settings.sources
-        if not sources or is_accepted(self.root, self.machine, is_named=self.is_named):
-            return self
-        return replace(
-            self,
-            settings=replace(self.settings, sources=()),
-            memory_left_out=why_left_out(self.root, sources),
+    @classmethod
+    def of(cls, root: Path, settings: Settings, allowed: Sequence[str] = ()) -> "Context":
+        """Join a vault's settings, which need not be saved yet, with this machine's.
+
+        `allowed` are entries of `allow_secrets` that the owner is accepting just now.
+        """
+        machine = load_machine()
+        consent = consent_for(root, machine, _consents(machine, root))
+        new = frozenset(settings.allow_secrets).difference(consent.allow_secrets, allowed)
+        unaccepted = new - _allowed_here(root, new) if new else new
+        settings = replace(
+            settings,
+            allow_secrets=tuple(one for one in settings.allow_secrets if one not in unaccepted),
+            dismissed=(*settings.dismissed, *consent.dismissed),
         )
+        return cls(root, settings, machine, consent, Destination(root), tuple(sorted(unaccepted)))
 
     def reloaded(self) -> "Context":
         """Read the settings again, since a pull may have changed them."""
-        return Context.load(self.root, is_named=self.is_named)
+        return replace(Context.load(self.root), destination=self.destination)
+
+    @property
+    def remote_problem(self) -> str | None:
+        """Say that the vault's remote is not the accepted one, if it is not."""
+        return self.destination.problem(self.consent)
+
+    @property
+    def exemption_notice(self) -> list[str]:
+        if not self.unaccepted:
+            return []
+        return [
+            f"`allow_secrets` lists {some(self.unaccepted)}, which was not written on this machine "
+            "and does not count here. If its owner agrees, run "
+            f"`{init_command(self.root, '--allow-secrets', self.unaccepted)}`."
+        ]
+
+    @property
+    def is_default(self) -> bool:
+        """Say whether this is the machine's default vault, or would become it."""
+        return is_same_vault(self.root, self.machine.default_vault or self.root)
+
+    @property
+    def is_part_of_a_repository(self) -> bool:
+        """Say whether the vault is a folder in a larger repository, such as a team's."""
+        return checkout_top(self.root) not in (None, self.root)
+
+    @property
+    def takes_later_projects(self) -> bool:
+        return self.consent.takes_later_projects and not self.is_part_of_a_repository
+
+    def accepts(self, project: Project) -> bool:
+        """Say whether a project's memory may be published to this vault, and restored from it."""
+        if self.consent.accepts(project):
+            return True
+        is_like_the_others = self.consent.has_owner_of(project) and self.takes_later_projects
+        return is_like_the_others and not self.keeps_private(project)
+
+    def keeps_private(self, project: Project) -> bool:
+        """Say whether `init --no-memory` has excluded a project, here or on another machine."""
+        if self.consent.accepts(project):
+            return False
+        return self.consent.excludes(project) or is_marked(project, self.settings.excluded)
 
     @property
     def key(self) -> str:
@@ -82,12 +143,6 @@ def enclosing_vault(here: Path) -> Path | None:
     return next((f.resolve() for f in (here, *here.parents) if (f / CONFIG_NAME).is_file()), None)
 
 
-def names_a_folder(given: str | os.PathLike[str] | None) -> bool:
-    """Return whether the user gave the vault's path, as an argument or in `VAULTKIT_VAULT`."""
-    chosen = _chosen(given)
-    return chosen is not None and not (isinstance(chosen, str) and chosen.lower() in _DEFAULT_NAMES)
-
-
 def find_vault(given: str | os.PathLike[str] | None = None) -> Path:
     """Return the vault that was named, or else the enclosing one, or else the default."""
     chosen = _chosen(given)
@@ -95,26 +150,30 @@ def find_vault(given: str | os.PathLike[str] | None = None) -> Path:
         return enclosing_vault(Path.cwd()) or _default_vault()
     if chosen == "":
         raise VaultkitError("no-vault", "The vault's path is empty.", "Give its folder.")
-    return _existing(typed_path(chosen)) if names_a_folder(chosen) else _default_vault()
+    if isinstance(chosen, str) and chosen.lower() in _DEFAULT_NAMES:
+        return _default_vault()
+    return _existing(typed_path(chosen))
 
 
 def unattended_vault(given: str | os.PathLike[str] | None = None) -> Path:
     """Return the vault for a hook or the MCP server.
 
-    An agent may start in any cloned repository, so an enclosing vault that this machine has not
-    accepted is passed over.
+    An agent may start in any cloned repository, so an enclosing vault is passed over unless it is
+    the default, or this machine has accepted a project for it.
     """
     if _chosen(given) is not None:
         return find_vault(given)
     machine, vault = load_machine(), enclosing_vault(Path.cwd())
-    while vault and not is_accepted(vault, machine):
+    while vault and not is_same_vault(vault, machine.default_vault):
+        if consent_for(vault, machine, _consents(machine, vault)).projects:
+            break
         vault = enclosing_vault(vault.parent) if vault != vault.parent else None
     return vault or _default_vault()
 
 
 def unattended_context(given: str | None = None) -> Context:
     """Load the vault that `unattended_vault` chooses."""
-    return Context.load(unattended_vault(given), is_named=names_a_folder(given))
+    return Context.load(unattended_vault(given))
 
 
 def optional_context() -> Context | None:
@@ -125,7 +184,23 @@ def optional_context() -> Context | None:
         if error.code == "no-vault" and _chosen(None) is None:
             return None
         raise
-    return Context.load(root, is_named=names_a_folder(None))
+    return Context.load(root)
+
+
+def _consents(machine: Machine, in_use: Path) -> Consents:
+    if machine.format_1 is None:
+        return read_consents()
+    from vaultkit.consent.migration import migrate
+
+    return migrate(machine, in_use)
+
+
+@lru_cache(maxsize=8)  # a command reads the settings several times, and this asks git
+def _allowed_here(root: Path, entries: frozenset[str]) -> frozenset[str]:
+    """Return the entries of `allow_secrets` that the owner wrote in this checkout."""
+    from vaultkit.consent.authorship import written_here
+
+    return entries.intersection(written_here(root, lambda settings: settings.allow_secrets))
 
 
 def _chosen(given: str | os.PathLike[str] | None) -> str | os.PathLike[str] | None:

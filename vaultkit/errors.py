@@ -11,7 +11,7 @@ class VaultkitError(Exception):
         self.fix = fix
 
     def __str__(self) -> str:
-        return f"{self.message} {self.fix}"
+        return f"{self.message} {self.fix}".rstrip()
 
 
 def future_format(what: object, found: object, known: int) -> VaultkitError:

@@ -3,7 +3,8 @@
 import os
 import re
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,9 +21,9 @@ from vaultkit.files import (
     write_atomic,
 )
 from vaultkit.own_folders import CONFIG, STATE
-from vaultkit.tomlfile import edit_toml, parse_toml
+from vaultkit.tomlfile import edit_toml, parse_toml, parse_versioned
 
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -32,11 +33,8 @@ class Machine:
     default_vault: Path | None
     continuity: Path | None
     fallback: Path
-    accepted_vaults: tuple[Path, ...] = ()
-    auto_sync: bool | None = None  # None until the user has chosen
-    all_memory: Path | None = None  # the vault that later projects join by themselves
-    no_memory: tuple[str, ...] = ()  # the paths and remotes of projects that are not mirrored
     model: Path | None = None  # the folder of the model for `search --semantic`
+    format_1: dict[str, Any] | None = None  # the stored values, until they have been migrated
 
 
 def settings_path() -> Path:
@@ -71,7 +69,8 @@ def vault_state_folder(root: Path) -> Path:
 
 def load_machine() -> Machine:
     path = settings_path()
-    values = parse_toml(read_if_present(path) or b"", path, FORMAT)
+    data = read_if_present(path) or b""
+    version, values = parse_versioned(data, path, FORMAT)
 
     def setting(key: str, variable: str = "") -> str:
         value = os.environ.get(variable) or values.get(key, "")
@@ -85,18 +84,7 @@ def load_machine() -> Machine:
         value = setting(key, variable)
         return typed_path(value).absolute() if value else None
 
-    def texts(key: str) -> tuple[str, ...]:
-        value = values.get(key, [])
-        if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
-            raise VaultkitError(
-                "bad-config", f"`{key}` in {path} is not a list of texts.", f'Write {key} = ["…"].'
-            )
-        return tuple(value)
-
-    name, auto_sync = setting("name", "VAULTKIT_MACHINE"), values.get("auto_sync")
-    if not isinstance(auto_sync, bool | None):
-        problem = f"`auto_sync` in {path} is not true or false."
-        raise VaultkitError("bad-config", problem, "Write auto_sync = true, with no quotes.")
+    name = setting("name", "VAULTKIT_MACHINE")
     return Machine(
         name=safe_name(name or _host_name()),
         name_is_fixed=bool(name),
@@ -104,10 +92,7 @@ def load_machine() -> Machine:
         continuity=folder("continuity", "VAULTKIT_CONTINUITY"),
         fallback=folder("fallback", "VAULTKIT_FALLBACK") or state_folder() / "parked",
         model=folder("model", "VAULTKIT_MODEL"),
-        accepted_vaults=tuple(map(typed_path, texts("accepted_vaults"))),
-        auto_sync=auto_sync,
-        all_memory=folder("all_memory"),
-        no_memory=texts("no_memory"),
+        format_1=values if data and version == 1 else None,
     )
 
 
@@ -116,35 +101,31 @@ def save_machine(values: Mapping[str, object]) -> Machine:
     return _edit_machine(lambda _: values)
 
 
-def accept_vault(root: Path) -> Machine:
-    """Add a vault to those that may hold this machine's agent memory."""
-
-    def with_vault(stored: dict[str, Any]) -> dict[str, object]:
-        listed = [*stored.get("accepted_vaults", []), str(root)]
-        return {"accepted_vaults": list(dict.fromkeys(listed))}
-
-    return _edit_machine(with_vault)
-
-
 def fix_machine_name() -> Machine:
     """Store a name with a random ending, since two computers often share a host name."""
     name = f"{_host_name()[:30]}-{os.urandom(2).hex()}"
     return _edit_machine(lambda stored: {"name": stored.get("name") or name})
 
 
-def _edit_machine(changes: Callable[[dict[str, Any]], Mapping[str, object]]) -> Machine:
-    """Apply the changes under a lock, so that each is made to the latest settings."""
-    path = settings_path()
+@contextmanager
+def editing_settings(path: Path) -> Iterator[None]:
+    """Hold the lock on this machine's settings, so that each change is made to the latest."""
     try:
         with locked(state_folder() / "machine.lock", 10):
             path.parent.mkdir(parents=True, exist_ok=True)
-            data = read_if_present(path) or b""
-            values = changes(parse_toml(data, path, FORMAT))
-            write_atomic(path.resolve(), edit_toml(data, {"format": FORMAT, **values}))
+            yield
     except OSError as error:
         raise file_error(
             "cannot-write", "This machine's settings were not saved.", error, path
         ) from error
+
+
+def _edit_machine(changes: Callable[[dict[str, Any]], Mapping[str, object]]) -> Machine:
+    path = settings_path()
+    with editing_settings(path):
+        # A file that exists keeps its format, which only the migration may raise.
+        data = read_if_present(path) or edit_toml(b"", {"format": FORMAT})
+        write_atomic(path.resolve(), edit_toml(data, changes(parse_toml(data, path, FORMAT))))
     return load_machine()
 
 

@@ -11,6 +11,11 @@ from vaultkit.text import decode, encode, newline_of, readable, stand_in
 
 
 def parse_toml(data: bytes, name: object, known_format: int) -> dict[str, Any]:
+    return parse_versioned(data, name, known_format)[1]
+
+
+def parse_versioned(data: bytes, name: object, known_format: int) -> tuple[int, dict[str, Any]]:
+    """Return the file's format, and its other keys."""
     if found_instead := stand_in(data):
         problem = f"{name} cannot be read: {found_instead.cause}."
         raise VaultkitError("bad-config", problem, found_instead.fix)
@@ -27,7 +32,7 @@ def parse_toml(data: bytes, name: object, known_format: int) -> dict[str, Any]:
         )
     if found > known_format:
         raise future_format(name, found, known_format)
-    return values
+    return found, values
 
 
 def edit_toml(data: bytes, values: Mapping[str, object]) -> bytes:

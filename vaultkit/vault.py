@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import vaultkit  # its result types load on first use, yet `typing.get_type_hints` finds them
-from vaultkit.context import Context, find_vault, names_a_folder, optional_context
+from vaultkit.context import Context, find_vault, optional_context
 from vaultkit.masking.facade import masking_argument, masks_replies, refuse_mask
 
 if TYPE_CHECKING:
@@ -29,7 +29,6 @@ class Vault:
 
     def __init__(self, path: PathLike | None = None) -> None:
         self.path = find_vault(path)
-        self._is_named = names_a_folder(path)
         # On the class, `init` takes any path. On an instance, it must default to this vault.
         vars(self)["init"] = partial(_init_at, self.path)
 
@@ -46,6 +45,8 @@ class Vault:
         all_memory: bool = False,
         no_memory: Sequence[PathLike] = (),
         auto_sync: bool | None = None,
+        accept_remote: bool = False,
+        allow_secrets: Sequence[str] = (),
         retire: str | None = None,
         continuity: PathLike | None = None,
         fallback: PathLike | None = None,
@@ -65,6 +66,8 @@ class Vault:
             all_memory=all_memory,
             no_memory=_paths(no_memory),
             auto_sync=auto_sync,
+            accept_remote=accept_remote,
+            allow_secrets=_texts(allow_secrets),
             retire=retire,
             continuity=continuity,
             fallback=fallback,
@@ -548,7 +551,7 @@ class Vault:
 
     def _context(self) -> Context:
         # Read for each call: a sync may have pulled new settings since the last one.
-        return Context.load(self.path, is_named=self._is_named)
+        return Context.load(self.path)
 
     def _run(self, push: bool, dry_run: bool) -> Run:
         from vaultkit.commands.finish import finish_killed

@@ -75,6 +75,7 @@ def test_a_fact_in_conflict_is_flagged_with_the_other_version(desk, laptop, vaul
     desk.commit({"vaultkit.toml": 'format = 1\nsources = ["~"]\n'}, push=True)
     for computer, drink in ((laptop, "coffee"), (desk, "tea")):
         computer.git("pull")
+        computer.accept()
         with computer.active() as own:
             fact = write_fact(computer.home, "drink", f"Ana drinks {drink}.")
             write(fact.parent, {"MEMORY.md": "- [Drink](drink.md)\n"})

@@ -49,6 +49,7 @@ def planted(home, desk, laptop, vault, shop):
     desk.commit({"vaultkit.toml": 'format = 1\nsources = ["~"]\n'}, push=True)
     for computer, drink in ((laptop, "coffee"), (desk, "tea")):
         computer.git("pull")
+        computer.accept()
         with computer.active() as own:
             fact = write_fact(computer.home, "drink", f"Ana drinks {drink}.")
             write(fact.parent, {"MEMORY.md": "- [Drink](drink.md)\n"})
@@ -67,7 +68,9 @@ def planted(home, desk, laptop, vault, shop):
             "Topic.md": f"# {LEAK}\n\n## {TOKEN}\n\n[[{TOKEN} gone]] [[Index#{TOKEN}]] [[Key]]\n",
             "Key.md": f"{KEY_BLOCK}\n\n[[Topic|{TOKEN}]]",
             "Login.md": f"---\nanimal: numbat\npassword: {PASSWORD}\n---\n# Login\n",
-            "Table.md": "| Host | Password |\n|---|---|\n" + "| oak | - |\n" * 60 + f"| dingo | {PASSWORD} |\n",
+            "Table.md": "| Host | Password |\n|---|---|\n"
+            + "| oak | - |\n" * 60
+            + f"| dingo | {PASSWORD} |\n",
             "Broken.md": f"---\nkey: [{TOKEN}\n---\n",
             f"Keys/{TOKEN}.md": "[[Topic]] wombat",
             "Twins/a/Twin.md": "One",
@@ -123,7 +126,16 @@ def test_no_command_shows_a_secret(planted):
 
 
 def test_no_tool_shows_a_secret(planted):
-    notes = ["Table", "Topic", "Key", "Login", "Index", "Twin", f"Keys/{TOKEN}.md", f"{MIRROR}/drink.md"]
+    notes = [
+        "Table",
+        "Topic",
+        "Key",
+        "Login",
+        "Index",
+        "Twin",
+        f"Keys/{TOKEN}.md",
+        f"{MIRROR}/drink.md",
+    ]
     calls = [
         *(("read", {"note": note}) for note in notes),
         *(("search", {"query": query}) for query in QUERIES),

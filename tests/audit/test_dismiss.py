@@ -41,6 +41,8 @@ def test_a_target_a_repeat_and_a_new_end_date(desk):
 
 def test_a_missing_source_is_dismissed_for_one_machine(desk, laptop):
     desk.commit({"vaultkit.toml": 'sources = ["~"]\n'}, push=True)
+    desk.accept()
+    laptop.accept()
     desk.do("dismiss", "mirror-source-missing", "desk")
     laptop.git("pull")
     assert not paths(desk, "mirror-source-missing")
@@ -49,6 +51,7 @@ def test_a_missing_source_is_dismissed_for_one_machine(desk, laptop):
 
 def test_the_first_settings_file_keeps_the_implied_source(desk):
     desk.commit({LOST: "", "04-Memory/claude-memory/a.md": ""}, push=True)
+    desk.accept()
     desk.do("dismiss", "unlinked-session", LOST)
     assert paths(desk, "mirror-source-missing")
 

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from tests.support import PROJECT, SHARED_DATA, git, needs_shared_data, snapshot, write
+from tests.support import PROJECT, SHARED_DATA, accept, git, needs_shared_data, snapshot, write
 from vaultkit.audit import drift, reading
 from vaultkit.audit.finding import codes_of
 from vaultkit.audit.survey import Survey
@@ -22,13 +22,14 @@ def root(home):
     root = write(home / "vault", {"Index.md": "# Index\n", f"{MIRROR}/MEMORY.md": ""})
     git(root, "init")
     git(root, "remote", "add", "origin", REMOTE)
+    accept(root)
     return root
 
 
 def found(root, text=None, name="fact.md"):
     if text is not None:
         write(root / MIRROR, {name: text})
-    return drift.find(Survey(Context.load(root, is_named=True)))
+    return drift.find(Survey(Context.load(root)))
 
 
 def targets(root, text, **options):
@@ -248,6 +249,7 @@ def test_which_notes_claim_to_be_true_now(root, home):
     (home / "shop/CLAUDE.md").symlink_to("AGENTS.md")
     write(root, {"Index.md": index, "CLAUDE.md": text, "Topic.md": text})
     write(root, {"vaultkit.toml": 'sources = ["~", "~/shop"]', "05-Sessions/2026-01-05-a.md": text})
+    accept(root, "~", "~/shop")
     write(root / MIRROR, dict.fromkeys(("shop/a.md", "2026-01-05.md", "a.conflict-desk.md"), text))
     assert sorted(item.path for item in found(root)) == [
         f"{MIRROR}/shop/a.md",
@@ -292,6 +294,7 @@ def test_real_memory_mirrors_byte_for_byte_and_gets_only_true_warnings(desk, nam
     source = SHARED_DATA / "memory" / name / "memory"
     shutil.copytree(source, memory_folder(desk.home))
     desk.commit({"vaultkit.toml": 'sources = ["~"]\n'}, push=True)
+    desk.accept()
     desk.do("sync")
     assert snapshot(desk.root / MIRROR) == snapshot(source)
 

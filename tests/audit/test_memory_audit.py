@@ -2,7 +2,7 @@ import datetime
 
 import pytest
 
-from tests.support import write
+from tests.support import accept, write
 from vaultkit.audit import memory
 from vaultkit.audit.survey import Survey
 from vaultkit.context import Context
@@ -13,12 +13,14 @@ MIRROR = "04-Memory/claude-memory"
 
 @pytest.fixture
 def root(home):
-    return write(home / "vault", {"Index.md": "# Index\n"})
+    root = write(home / "vault", {"Index.md": "# Index\n"})
+    accept(root)
+    return root
 
 
 def found(root, mirrored):
     write(root / MIRROR, mirrored)
-    return memory.find(Survey(Context.load(root, is_named=True)))
+    return memory.find(Survey(Context.load(root)))
 
 
 def places(items):
@@ -27,7 +29,7 @@ def places(items):
 
 def test_a_vault_without_a_mirror_has_no_findings(root, home):
     write(memory_folder(home), {"MEMORY.md": "- [A](a.md)"})
-    assert memory.find(Survey(Context.load(root, is_named=True))) == []
+    assert memory.find(Survey(Context.load(root))) == []
 
 
 def test_an_unindexed_fact_and_a_dead_entry(root):

@@ -59,6 +59,8 @@ def test_an_encrypted_handoff_is_named_and_not_quoted(desk, laptop):
 @pytest.mark.parametrize("pattern", ["vaultkit.toml", ".vaultkit/**"])
 def test_encrypted_settings_and_records_are_not_called_damaged(desk, laptop, pattern):
     desk.commit(SETTINGS)
+    desk.accept()
+    laptop.accept()
     Agent.on(desk).learn(tea="green\n")
     desk.do("sync")
     encrypt(desk, pattern)

@@ -54,6 +54,7 @@ def test_memory_that_is_behind_or_retracted(desk, laptop, shop):
     laptop.git("pull")
     with laptop.active() as vault:
         note_visit(theirs)
+        vault.init(memory=[theirs])
         assert "memory-behind" in vault.brief(repo=theirs).text
         vault.restore()
         assert "memory-behind" not in vault.brief(repo=theirs).text

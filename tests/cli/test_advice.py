@@ -31,6 +31,7 @@ def test_a_note_that_was_set_aside_is_queued_and_not_also_unlinked(desk):
 
 def test_sync_names_your_files_and_not_its_own_archive_copies(desk):
     desk.commit(SETTINGS | {"04-Memory/claude-memory/tea.md": "older\n"}, push=True)
+    desk.accept()
     Agent.on(desk).learn(tea="green\n")
     desk.write({"Topic.md": "Mine\n", "_archive/Old.md": "Mine too\n"})
 
@@ -43,6 +44,7 @@ def test_sync_names_your_files_and_not_its_own_archive_copies(desk):
 @pytest.mark.parametrize("command", [("sync",), ("update", "Tidied", "--body", "Text.")])
 def test_a_deleted_fact_is_named_once_when_that_is_recorded(desk, command):
     desk.commit(SETTINGS, push=True)
+    desk.accept()
     agent = Agent.on(desk)
     agent.learn(tea="green\n", coffee="black\n")
     desk.do("sync")

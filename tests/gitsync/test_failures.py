@@ -123,6 +123,7 @@ def test_a_file_that_stays_open_holds_up_only_its_own_request(desk, hold_open):
 
 def test_a_refused_mirror_is_named_and_the_note_is_reported_as_pushed(desk):
     desk.commit(SETTINGS, push=True)
+    desk.accept()
     Agent.on(desk).learn(tea="BAD\n")
     script(desk.root / ".git/hooks/pre-commit", "! git diff --cached | grep BAD")
     result = update(desk)

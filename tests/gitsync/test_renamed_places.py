@@ -75,6 +75,7 @@ def test_unpushed_facts_follow_the_mirror(desk, laptop):
     desk.commit(SETTINGS, push=True)
     desk, laptop = Agent.on(desk), Agent.on(laptop)
     laptop.git("pull")
+    laptop.accept()
     laptop.learn(tea="green\n")
     laptop.do("sync")
     desk.git("pull")

@@ -66,13 +66,12 @@ def test_a_vault_in_a_subfolder(tmp_path):
     files = {**{f"docs/v/{path}": text for path, text in STARTER.items()}, "code.py": "1\n"}
     top = make_computer(tmp_path, "desk", "user", files)
     other = make_computer(tmp_path, "laptop", "user.long")
-    other.commit({"other.py": "2\n"})
     update(replace(other, root=other.root / "docs/v"), "note", "Theirs")
-    top.commit({"mine.py": "2\n"})
+    update(replace(top, root=top.root / "docs/v"), "earlier", push=False)
     top.write({"code.py": "unfinished\n"})
     result = update(replace(top, root=top.root / "docs/v"))
     assert (result.finished, result.note) == (True, path_of("note-2"))
-    assert top.pushed("docs/v/Index.md").count(DAY) == 2
+    assert top.pushed("docs/v/Index.md").count(DAY) == 3
     assert top.git("status", "--porcelain") == " M code.py"
 
 

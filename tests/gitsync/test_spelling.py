@@ -52,6 +52,8 @@ def test_two_facts_that_differ_only_in_case(desk, laptop, macs):
     desk.commit(SETTINGS, push=True)
     laptop.git("pull")
     desk, laptop = Agent.on(desk), Agent.on(laptop)
+    desk.accept()
+    laptop.accept()
     laptop.learn(tea="black\n")
     laptop.sync(push=False)
     desk.learn(Tea="green\n")

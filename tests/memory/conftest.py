@@ -10,11 +10,13 @@ from tests.support import remove_tree
 def desk(desk):
     """The vault mirrors the home folder's memory, of which there is none yet."""
     desk.commit(SETTINGS, push=True)
+    desk.accept()
     return Agent.on(desk)
 
 
 @pytest.fixture
 def laptop(laptop):
+    laptop.accept()
     return Agent.on(laptop)
 
 

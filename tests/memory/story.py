@@ -117,7 +117,8 @@ class Agent(Computer):
             twin.memory_of(self.home).rename(twin.memory)
         settings = settings_in(home)
         old, new = (json.dumps(str(agent.root), ensure_ascii=False) for agent in (self, twin))
-        settings.write_text(settings.read_text().replace(old, new))
+        if settings.exists():
+            settings.write_text(settings.read_text().replace(old, new))
         return twin
 
     def clone_again(self):
@@ -152,7 +153,8 @@ class Agent(Computer):
 
     def archived(self):
         files = snapshot(self.root / "_archive")
-        return sorted(data.decode() for name, data in files.items() if name != "Prune log.md")
+        texts = (data for name, data in files.items() if not name.endswith(("log.md", "gitignore")))
+        return sorted(data.decode() for data in texts)
 
     def sync(self, **options):
         return self.do("sync", **options)
@@ -181,7 +183,9 @@ class Agent(Computer):
 
 
 def third_machine(base):
-    return Agent.on(make_computer(base, "tablet", "third"))
+    tablet = make_computer(base, "tablet", "third")
+    tablet.accept()
+    return Agent.on(tablet)
 
 
 def said(result):

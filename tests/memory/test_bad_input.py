@@ -10,8 +10,11 @@ from tests.memory.story import INDEX, MIRROR, assert_settled, said
 from tests.support import snapshot, write
 from vaultkit import VaultkitError
 from vaultkit.config import Settings
+from vaultkit.consent.choices import Accepted, change_consent
+from vaultkit.machine import load_machine
 from vaultkit.memory import folder
 from vaultkit.memory.layout import mirror_folder
+from vaultkit.projects.project import Project
 
 
 @pytest.mark.needs("any_name")
@@ -173,6 +176,10 @@ def test_odd_sources_and_machine_names_stay_inside_the_vault(desk, laptop, mirro
     laptop.do("resolve", "tea", "my.laptop")
     assert (laptop.root / ".vaultkit/machines/my.laptop.json").exists()
     laptop.commit({"vaultkit.toml": 'sources = ["~", "a\\u0000b", "~/../.."]\n'})
+    assert "The agent memory for" not in said(laptop.sync())
+    with laptop.active():
+        odd = Accepted("a\0b"), Accepted.of(Project.at(laptop.home / "../.."))
+        change_consent(laptop.root, load_machine(), lambda consent: consent.accepting(*odd))
     assert said(laptop.sync()).count("The agent memory for") == 2
     assert len(laptop.findings("mirror-source-missing")) == 2
     assert_settled(laptop)

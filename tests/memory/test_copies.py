@@ -160,6 +160,8 @@ def test_status_tells_checked_from_changed_for_each_machine(desk, laptop, shared
 
 def test_each_project_has_its_own_subfolder_on_both_machines(desk, laptop, mirrored):
     desk.commit({"vaultkit.toml": 'sources = ["~", "~/code/shop"]\n'})
+    for agent in (desk, laptop):
+        agent.accept("~/code/shop")
     write(desk.memory_of(desk.home / "code/shop"), {"tea.md": "stock\n", "MEMORY.md": entry("tea")})
     assert desk.sync().finished and desk.told() == []
     assert (desk.copy("tea"), desk.copy("code-shop/tea")) == ("green\n", "stock\n")

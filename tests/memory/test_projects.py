@@ -12,6 +12,7 @@ from vaultkit.context import Context
 from vaultkit.memory.lookup import former_addresses, mirrored_places
 
 SSH, HTTPS = "git@example.invalid:Acme/Shop.git", "https://ada@example.invalid/acme/shop"
+BLOG = "git@example.invalid:acme/blog.git"
 
 
 @pytest.fixture
@@ -30,6 +31,11 @@ def shop(desk, laptop):
     return shop
 
 
+def takes_the_offer(laptop):
+    laptop.git("pull")
+    laptop.init(all_memory=True)
+
+
 def states(agent):
     return {project.source: project.state for project in agent.do("status").projects}
 
@@ -37,6 +43,7 @@ def states(agent):
 def test_one_remote_at_two_paths_is_one_project(desk, laptop, shop):
     there = laptop.checkout("dev/store", HTTPS)
     there.learn(host="oak\n")
+    takes_the_offer(laptop)
     assert laptop.do("restore").finished and desk.do("restore").finished
     assert there.facts() == shop.facts() and len(shop.facts()) == 3
     result = laptop.init(memory=[there.project], all_memory=True)
@@ -70,6 +77,7 @@ def test_two_sources_for_one_remote_become_one(desk, laptop, order):
 
 
 def test_another_repository_at_the_same_path_is_another_project(desk, laptop, shop):
+    takes_the_offer(laptop)
     other = laptop.checkout("code/shop", "git@example.invalid:rival/shop.git")
     other.learn(secret="private\n")
     assert laptop.do("restore").finished
@@ -82,6 +90,7 @@ def test_another_repository_at_the_same_path_is_another_project(desk, laptop, sh
 
 @pytest.mark.parametrize("known_by", ["the agent", "a transcript", "vaultkit"])
 def test_a_project_that_is_not_here_is_restored_once_it_is(desk, laptop, shop, known_by):
+    takes_the_offer(laptop)
     assert laptop.do("update", "Work", body="Done.").finished
     assert laptop.told() == [] and states(laptop) == {"~/code/shop": "elsewhere"}
     assert laptop.do("restore").elsewhere == ("~/code/shop",)
@@ -113,12 +122,14 @@ def test_a_source_that_was_here_and_is_gone_is_still_an_error(desk, shop):
 
 def test_a_source_that_no_machine_has_is_named_without_failing(desk):
     desk.commit({"vaultkit.toml": 'sources = ["~/code/shpo"]\n'})
+    desk.init(all_memory=True)
     result = desk.sync()
     assert result.finished and "~/code/shpo is not on this machine" in said(result)
 
 
 @pytest.mark.parametrize("memory_moves_too", [False, True])
 def test_a_renamed_folder_and_remote_are_followed(desk, laptop, shop, memory_moves_too):
+    takes_the_offer(laptop)
     there = laptop.checkout("dev/shop", HTTPS)
     laptop.do("restore")
     shop.learn(tea="black, and not yet mirrored\n")
@@ -139,7 +150,16 @@ def test_a_renamed_folder_and_remote_are_followed(desk, laptop, shop, memory_mov
     assert "~/code/shop" in paths and "example.invalid/acme/shop" in remotes
 
 
-def test_a_machine_is_told_once_what_it_now_publishes(desk, laptop, shop):
+def test_a_machine_is_told_once_what_it_now_publishes(desk, laptop):
+    laptop.checkout("code/blog", BLOG).learn(tone="plain\n")
+    takes_the_offer(laptop)
+    laptop.init(all_memory=True, auto_sync=True)
+    assert laptop.sync().warnings == ()
+    desk.git("pull")
+    shop = desk.checkout("code/shop", SSH)
+    shop.learn(tea="green\n")
+    desk.init(memory=[shop.project])
+    desk.sync()
     laptop.checkout("code/shop", HTTPS).learn(host="oak\n")
     told = said(laptop.sync())
     assert "now publishes" in told and "init --no-memory '~/code/shop'" in told
@@ -147,6 +167,7 @@ def test_a_machine_is_told_once_what_it_now_publishes(desk, laptop, shop):
 
 
 def test_no_memory_stops_a_project_on_this_machine_only(desk, laptop, shop):
+    takes_the_offer(laptop)
     there = laptop.checkout("dev/shop", HTTPS)
     laptop.do("restore")
     there.forget("port")
@@ -170,15 +191,15 @@ def test_no_memory_stops_a_project_on_this_machine_only(desk, laptop, shop):
 
 
 @pytest.mark.parametrize("auto_sync", [False, True])
-def test_later_projects_join_only_with_auto_sync(desk, auto_sync):
-    private = desk.checkout("code/private")
+def test_later_projects_join_only_with_auto_sync(desk, shop, auto_sync):
+    private = desk.checkout("code/private", "git@example.invalid:acme/private.git")
     desk.init(all_memory=True, auto_sync=auto_sync, no_memory=[private.project])
-    for agent in (private, desk.checkout("code/blog")):
+    for agent in (private, desk.checkout("code/blog", BLOG)):
         agent.learn(tea="green\n")
     first, second = desk.sync(), desk.sync()
     assert said(first).count("now publishes its agent memory for ~/code/blog ") == auto_sync
     assert second.warnings == second.changed == ()
-    assert list(states(desk)) == (["~/code/blog"] if auto_sync else [])
+    assert list(states(desk)) == ["~/code/shop", "~/code/blog"][: 1 + auto_sync]
     assert bool(desk.copy("code-blog/tea")) == auto_sync and not desk.copy("code-private/tea")
 
 
@@ -189,7 +210,8 @@ def test_fifty_projects_fit_on_one_screen(desk, laptop):
         desk.working_in(f"code/p{number}").learn(tea="green\n")
     desk.init(all_memory=True)
     desk.sync()
-    laptop.sync()
+    assert len(laptop.sync().warnings) == 1
+    laptop.init(all_memory=True)
     assert len(laptop.do("status").projects) == 50
     for command in ("status", "restore"):
         ran = laptop.run(command)

@@ -3,7 +3,7 @@ import datetime
 import pytest
 
 from tests.memory.story import LOG, MIRROR, TODAY, assert_settled, entry, said
-from tests.support import snapshot, write
+from tests.support import STARTER, snapshot, write
 from vaultkit import VaultkitError
 
 
@@ -85,9 +85,10 @@ def test_an_ordinary_note_is_archived_and_unlisted_with_a_warning(desk):
     result = desk.do("prune", ["Topic"], reason="Done with")
     assert result.finished and result.archived == ("_archive/Topic.md",)
     assert said(result) == "Links to Topic.md will break or lead to the archive: Plan.md."
-    assert desk.pushed("_archive/Topic.md") == "with an unsaved thought"
+    assert desk.read("_archive/Topic.md") == "with an unsaved thought\n"
+    assert desk.pushed("_archive/Topic.md") + "\n" == STARTER["Topic.md"]
     assert "[[Topic]]" not in desk.read("Index.md") and "- [[Topic]]" in log_lines(desk)[0]
-    assert desk.git("status", "--porcelain") == " M Plan.md"
+    assert desk.git("status", "--porcelain") == " M Plan.md\n M _archive/Topic.md"
 
 
 def test_a_repeat_finishes_what_a_killed_prune_began(desk, mirrored):

@@ -148,6 +148,7 @@ def test_sources_that_differ_only_in_punctuation_are_both_mirrored(desk, laptop)
         laptop.checkout(name)
     desk.commit({"vaultkit.toml": "sources = []\n"})
     desk.init(memory=[desk.home / name for name in names])
+    laptop.accept(*(f"~/{name}" for name in names))
     assert desk.sync().finished and laptop.do("restore").finished
     assert [laptop.working_in(name).loads("std") for name in names] == ["code/c\n", "code/c++\n"]
     desk.commit({"vaultkit.toml": 'sources = ["~/code/c++"]\n'})

@@ -60,7 +60,7 @@ def test_a_week_on_two_machines(tmp_path):
     end(shop)
 
     laptop = Agent.on(make_computer(tmp_path, "laptop", "user.long"))
-    assert laptop.run("init", "--auto-sync").code == 0
+    assert laptop.run("init", "--all-memory", "--auto-sync").code == 0
     store = laptop.checkout("dev/store", "https://example.invalid/Acme/Shop")
     assert "new: host.md, port.md, tea.md" in start(store)
     store.learn(tea="black\n", key="in the shed\n")
@@ -90,6 +90,7 @@ def test_a_week_on_two_machines(tmp_path):
     assert store.loads("MEMORY").splitlines() == [
         line for line in market.loads("MEMORY").splitlines() if "role" not in line
     ]
+    assert desk.do("status").sources == ("~/code/shop", "~/code/blog")
     for agent in (desk, laptop):
         assert agent.sync().changed == () and not agent.do("status").mirror_stale
 

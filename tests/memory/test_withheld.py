@@ -6,8 +6,8 @@ from tests.memory.story import INDEX, MIRROR, said
 from tests.support import write
 from tests.tokens import fake_token
 from vaultkit import VaultkitError
+from vaultkit.admission import new_text
 from vaultkit.gitsync.draft import digest
-from vaultkit.memory import publishing
 
 
 @pytest.fixture
@@ -70,8 +70,9 @@ def test_a_secret_typed_into_the_mirror_is_committed_by_no_command(desk, laptop,
 
 
 def test_only_changed_files_are_scanned(desk, mirrored, monkeypatch):
-    scanned, scan = [], publishing.find_secrets
-    monkeypatch.setattr(publishing, "find_secrets", lambda data: scanned.append(data) or scan(data))
+    scanned, scan = [], new_text.find_secrets
+    new_text._scanned.cache_clear()
+    monkeypatch.setattr(new_text, "find_secrets", lambda data: scanned.append(data) or scan(data))
     desk.learn(tea="black\n")
     desk.sync()
     desk.sync()

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 from playwright.sync_api import sync_playwright
 
-from tests.support import STARTER, cli, snapshot, write
+from tests.support import STARTER, accept, cli, snapshot, write
 from vaultkit import Vault, VaultkitError
 
 TITLE = '<script>document.title="x"</script> [[2026-02-02-near]] [a](Topic.md) `b` & "c" | \x07'
@@ -73,6 +73,7 @@ def test_what_the_report_says(vault):
 @pytest.mark.parametrize("format", ["text", "markdown", "html"])
 def test_mirror_health(vault, format):
     write(vault.path, {"vaultkit.toml": 'sources = ["~"]'})
+    accept(vault.path)
     result = vault.report(format)
     assert [item.code for item in result.mirror] == ["mirror-source-missing"]
     assert "mirror-source-missing" in result.text

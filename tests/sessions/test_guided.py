@@ -80,7 +80,7 @@ def test_a_first_run_that_accepts_everything(newcomer, home, tmp_path):
     assert tomllib.loads(newcomer.pushed("vaultkit.toml"))["sessions"] == "Bob/Sessions"
     assert newcomer.pushed("Home.md").count("-work]]") == 6
     assert "04-Memory/claude-memory/MEMORY.md" in newcomer.pushed_files()
-    assert "auto_sync = true" in (home / ".config/vaultkit/machine.toml").read_text()
+    assert newcomer.do("status").auto_sync
     assert "session-start" in (home / ".claude/settings.json").read_text()
     assert (newcomer.root / ".obsidian/plugins/vaultkit/main.js").is_file()
 

@@ -32,6 +32,7 @@ class Scene:
         self.memory = desk.home / ".claude/projects" / slug(desk.home) / "memory"
         entries = "".join(f"- [{name}]({name}.md) — a fact\n" for name in ("a", "b", "old"))
         write(self.memory, {"a.md": "A\n", "b.md": "B\n", "old.md": "Old\n", "MEMORY.md": entries})
+        desk.accept()
         desk.do("sync")
         git(desk.home, "init", "shop")
         git(desk.home / "shop", "commit", "--allow-empty", "-m", "Start")

@@ -22,6 +22,7 @@ def test_the_result_holds_every_save_and_warning_once(desk):
 
 def test_remember_reports_the_commit_that_archives_a_replaced_fact(desk, home):
     desk.commit({"vaultkit.toml": 'sources = ["~"]\n'}, push=True)
+    desk.accept()
     write(home / ".claude/projects" / slug(home) / "memory", {"tea.md": "Green.\n"})
     result = desk.do("remember", "Coffee", type="user", body="Black.", replaces="tea")
     assert result.pushed and result.commit == desk.git("rev-parse", "HEAD")

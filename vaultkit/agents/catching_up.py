@@ -18,7 +18,7 @@ def catch_up(vault: str | None) -> list[str]:
     """Restore and pull for the session in the working directory. Returns lines for the agent."""
     note_visit()
     context = unattended_context(vault)
-    if not context.machine.auto_sync:
+    if not context.consent.auto_sync:
         return auto_sync.announcements(context)
     before = read_project_memory(Path.cwd())
     repo = Repo.find(context.root)

@@ -30,7 +30,6 @@ def _sync(given: str | None) -> None:
     from vaultkit.config import Settings
     from vaultkit.context import Context, unattended_vault
     from vaultkit.files import within
-    from vaultkit.machine import load_machine
     from vaultkit.memory.visited import note_visit
     from vaultkit.results import WriteResult
     from vaultkit.vault import Vault
@@ -45,7 +44,7 @@ def _sync(given: str | None) -> None:
             return Vault(unattended_vault(given))
 
     def sync_unattended() -> WriteResult:
-        run = Run(Context.load(vault.path, is_named=True))
+        run = Run(Context.load(vault.path))
         run.is_unattended = True
         finish_killed(run)
         return sync(run, include=(), everything=False)
@@ -54,7 +53,7 @@ def _sync(given: str | None) -> None:
     within(SYNC_SECONDS, note_visit)
     os.chdir(vault.path)
     # The vault's settings are left to the sync, so that a broken file is recorded too.
-    run_recorded(Context(vault.path, Settings(), load_machine()), sync_unattended)
+    run_recorded(Context.of(vault.path, Settings()), sync_unattended)
 
 
 if __name__ == "__main__":

@@ -234,7 +234,7 @@ class Tools:
         """Read one note, with the notes that link to it. A long note comes in pages. If it is
         a fact that is out of date, `warnings` says why."""
         vault = self._vault
-        result, context = vault.read(note), Context.load(vault.path, is_named=bool(self._path))
+        result, context = vault.read(note), Context.load(vault.path)
         if offset == 0 and context.settings.is_mirrored(result.path):
             from vaultkit.agents.fact_doubts import doubts_about
 

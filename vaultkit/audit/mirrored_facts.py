@@ -186,7 +186,7 @@ class FactAudit:
             elif retractions:
                 machine, day, _ = max(retractions)
                 # With auto-sync this is how every deletion ends, and no agent loads the copy.
-                severity: Severity | None = "info" if self.context.machine.auto_sync else None
+                severity: Severity | None = "info" if self.context.consent.auto_sync else None
                 yield self._orphan(
                     name, f"it left the agent memory of {machine} on {day}", severity
                 )

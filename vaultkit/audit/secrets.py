@@ -61,9 +61,9 @@ def _in_notes(survey: Survey, repo: Repo, files: dict[str, str]) -> Iterator[Fin
             message = "It was not checked for secrets: it is too large, or this clone lacks it."
             yield finding("not-checked", path, message, f"Split or download it, or {_ALLOW}.")
     if leaking := {path: blob for path, blob in notes.items() if scans.get(blob)}:
-        from vaultkit.gitsync.committed import committed_notes
+        from vaultkit.gitsync.committed import readable_by_remote
 
-        for path, data in committed_notes(repo, leaking):
+        for path, data in zip(leaking, readable_by_remote(repo, [*leaking.values()]), strict=True):
             yield from _in_note(survey, path, data or b"", scans[leaking[path]])
 
 
@@ -72,15 +72,17 @@ def _scans(survey: Survey, repo: Repo, notes: dict[str, str]) -> Scans:
     stored = CommittedScans(survey.context.root)
     scans = {blob: stored.known[blob] for blob in notes.values() if blob in stored.known}
     try:
-        if new := {path: blob for path, blob in notes.items() if blob not in scans}:
+        if new := [blob for blob in dict.fromkeys(notes.values()) if blob not in scans]:
             from vaultkit.admission.secrets import find_secrets
-            from vaultkit.gitsync.committed import committed_notes
+            from vaultkit.gitsync.committed import readable_by_remote
 
             if len(new) > _MOST_FOR_THE_GATE:
                 skip_gate()
-            for done, (path, data) in enumerate(committed_notes(repo, new), 1):
+            for done, (blob, data) in enumerate(
+                zip(new, readable_by_remote(repo, new), strict=True), 1
+            ):
                 if data is not None:
-                    scans[new[path]] = tuple((hit.line, hit.kind) for hit in find_secrets(data))
+                    scans[blob] = tuple((hit.line, hit.kind) for hit in find_secrets(data))
                 if survey.progress:
                     survey.progress(done, len(new))
     finally:

@@ -60,7 +60,7 @@ def every_mention(standing: StandingNotes, progress: Progress | None = None) -> 
     if absent:
         not_checked.append(
             f"The memory of {some(absent, _MAX_NAMED)} was not checked against its code, which is "
-            "not on this machine."
+            "not on this machine, or not mirrored from it."
         )
     if without_git:
         not_checked.append(

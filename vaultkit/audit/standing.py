@@ -84,11 +84,12 @@ class StandingNotes:
             folder = memory_folder(self.project)
             return [self._memory(self.project, folder, self.place_of(folder))]
         # Where another repository has taken a project's path, the memory there is not its own.
-        folders = answers(memory_folder, (p.root for p in self.sources if p.may_have_memory))
+        # Nor is memory that is not published here, and `fix` must not carry its words to the vault.
+        own = [place for place in self.sources if place.may_have_memory and not place.is_stopped]
+        folders = answers(memory_folder, (place.root for place in own))
+        keys = {place.key for place in own}
         return [
-            self._memory(
-                place.root, folders.get(place.root) if place.may_have_memory else None, place
-            )
+            self._memory(place.root, folders.get(place.root) if place.key in keys else None, place)
             for place in self.sources
         ]
 

@@ -1,4 +1,4 @@
-"""Finds handoffs: in the continuity folder, parked on this machine, and in a repository."""
+"""Finds handoffs: in the continuity folder, on this machine alone, and in a repository."""
 
 import datetime
 import re
@@ -8,6 +8,7 @@ from pathlib import Path
 from vaultkit.context import Context
 from vaultkit.continuity.catalog import Catalog, Summary
 from vaultkit.continuity.drive import Drive, DriveError
+from vaultkit.continuity.private import private_drive
 from vaultkit.continuity.threads import FiledHandoff, handoff_paths, is_closing, is_handoff_name
 from vaultkit.files import home_relative
 from vaultkit.gitsync.project import ProjectRepo
@@ -38,7 +39,7 @@ class FoundHandoffs:
 
 
 def find_handoffs(context: Context, catalog: Catalog | None) -> FoundHandoffs:
-    """Return those in the continuity folder, if it is there, and those parked on this machine."""
+    """Return those in the continuity folder, if it is there, and those kept on this machine."""
     found = FoundHandoffs(is_complete=catalog is not None)
     parked, found.warnings = find_parked(context)
     if parked:
@@ -52,9 +53,10 @@ def find_handoffs(context: Context, catalog: Catalog | None) -> FoundHandoffs:
             label = f"{home_relative(drive.root / summary.path)}, parked"
             found.handoffs.append(FiledHandoff(waiting, summary, label))
             found.ended_keys.update(summary.ends)
-    if catalog:
+    private = private_drive()
+    for filed in filter(None, (catalog, Catalog(private) if private.root.is_dir() else None)):
         try:
-            _add_filed(found, catalog)
+            _add_filed(found, filed, "" if filed is catalog else f"{home_relative(private.root)}/")
         except DriveError as error:
             found.warnings.append(str(error))
             found.is_complete = False
@@ -97,14 +99,14 @@ def _among_own_files(drive: Drive, repo: ProjectRepo | None) -> list[FiledHandof
     ]
 
 
-def _add_filed(found: FoundHandoffs, catalog: Catalog) -> None:
+def _add_filed(found: FoundHandoffs, catalog: Catalog, label_start: str) -> None:
     paths = handoff_paths(catalog.drive)
     scan = catalog.scan(paths, 2 * catalog.drive.seconds)
     for summary in scan.summaries:
         found.ended_keys.update(summary.ends)
         if not is_closing(summary.path):
-            found.handoffs.append(FiledHandoff(catalog, summary, summary.path))
-    found.is_complete = len(scan.summaries) == len(paths)
+            found.handoffs.append(FiledHandoff(catalog, summary, label_start + summary.path))
+    found.is_complete &= len(scan.summaries) == len(paths)
     if scan.unread:
         found.warnings.append(
             f"{plural(scan.unread, 'older handoff')} not read yet, to save time. "

@@ -28,8 +28,9 @@ from vaultkit.files import home_relative
 from vaultkit.machine import load_machine
 from vaultkit.memory.choosing import unmirrored
 from vaultkit.memory.mirror import Mirror
+from vaultkit.memory.waiting import waiting_projects
 from vaultkit.results.state import Candidate, InitResult
-from vaultkit.text import plural, some
+from vaultkit.text import plural
 
 _LAYOUT_QUESTIONS = {
     "sessions": "Which folder holds your session notes?",
@@ -77,19 +78,18 @@ def ask(root: Path, answers: Answers, becomes_default: bool, *, offers_memory: b
 
     machine = load_machine()
     is_default = becomes_default or machine.default_vault in (root, None)
-    context = Context(root, plan.settings, machine)
-    allowed = context if is_default else context.within_consent()
-    chosen = _ask_for_memory(context, allowed) if offers_memory else []
+    context = Context.of(root, plan.settings)
+    chosen = _ask_for_memory(context) if offers_memory else []
     answers.memory += chosen
     answers.steps += filter(_confirm, next_steps(context, is_default))
     # `init` only names the sources. A sync publishes them, which a yes above has agreed to.
     is_empty = not (root / context.settings.mirror).exists()
-    has_sources = not offers_memory or (allowed.settings.sources and is_empty)
+    has_sources = not offers_memory or (context.consent.projects and is_empty)
     fill = Step("Fill the mirror now", _publishing(context), ("sync",))
     if chosen or (has_sources and _confirm(fill)):
         answers.steps.append(fill)
-    has_memory = chosen or not offers_memory or allowed.settings.sources
-    if has_memory and answers.auto_sync is None and machine.auto_sync is None:
+    has_memory = chosen or not offers_memory or context.consent.projects
+    if has_memory and answers.auto_sync is None and context.consent.auto_sync is None:
         answers.auto_sync = _confirm(AUTO_SYNC)
     say()
 
@@ -146,24 +146,16 @@ def _pick(key: str, candidates: list[Candidate]) -> str:
         say(f"The numbers go from 1 to {len(choices)}.", color="red")
 
 
-def _ask_for_memory(context: Context, allowed: Context) -> list[str]:
-    """Return the projects whose agent memory the user agrees to publish.
-
-    `allowed` is the context without the sources that this machine has not consented to.
-    """
-    found = {
-        memory.project: memory.files
-        for memory in unmirrored(Mirror.read(allowed))
-        if memory.project
-    }
+def _ask_for_memory(context: Context) -> list[str]:
+    """Return the projects whose agent memory the user agrees to publish."""
+    mirror = Mirror.read(context)
+    found = dict.fromkeys(waiting_projects(mirror), 0)
+    found |= {memory.project: memory.files for memory in unmirrored(mirror) if memory.project}
     if not found:
         return []
     consequence = _publishing(context)
-    if allowed.memory_left_out:
-        also = some(context.settings.sources, 5)
-        consequence += f" A yes also accepts this vault for what its settings list: {also}."
     projects = sorted(found, key=lambda project: -found[project])
-    say("\nThis machine has agent memory that the vault does not mirror:")
+    say("\nThis machine does not mirror the agent memory of these projects:")
     for number, project in enumerate(projects, 1):
         say(f"  {number}. {project}, {plural(found[project], 'file')}")
     _explain(consequence)
@@ -181,10 +173,11 @@ def _ask_for_memory(context: Context, allowed: Context) -> list[str]:
 
 
 def _publishing(context: Context) -> str:
+    readers = "the repository around it" if context.is_part_of_a_repository else "the vault"
     return (
         f"This copies agent memory to {context.settings.mirror}/ and publishes it in "
         f"{publishing_address(context.root)}, now and at every update and sync. "
-        "Anyone who can read the vault can then read it."
+        f"Anyone who can read {readers} can then read it."
     )
 
 

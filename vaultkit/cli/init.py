@@ -32,7 +32,7 @@ def init(
         typer.Option(metavar="PROJECT", help="Mirror this project's agent memory; '~' is home's."),
     ] = None,
     all_memory: Annotated[
-        bool, typer.Option("--all-memory", help="Mirror all the agent memory on this machine.")
+        bool, typer.Option("--all-memory", help="Mirror all agent memory here, and all on offer.")
     ] = False,
     no_memory: Annotated[
         list[str] | None,
@@ -44,6 +44,13 @@ def init(
             "--auto-sync/--no-auto-sync",
             help="Let every sync and session start bring this machine's agents up to date.",
         ),
+    ] = None,
+    accept_remote: Annotated[
+        bool, typer.Option("--accept-remote", help="Push to the remote that the vault has now.")
+    ] = False,
+    allow_secrets: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATH", help="Let the secret scan skip this vault path or glob."),
     ] = None,
     retire: Annotated[
         str | None, typer.Option(metavar="MACHINE", help="Release a machine that is gone.")
@@ -80,7 +87,7 @@ def init(
     folder = Vault(vault).path if path is None and vault is not None else path
     # Someone who comes back to change one setting does not want the whole tour again.
     changes_a_setting = any((memory, all_memory, no_memory, retire, continuity, fallback, branch))
-    changes_a_setting |= auto_sync is not None
+    changes_a_setting |= auto_sync is not None or accept_remote or bool(allow_secrets)
     answers = guided.Answers(index, sessions, list(memory or ()), auto_sync=auto_sync)
     is_guided = guided.is_at_terminal() and not (no_input or as_json or dry_run)
     if is_guided:
@@ -97,6 +104,8 @@ def init(
             all_memory=all_memory,
             no_memory=no_memory or (),
             auto_sync=answers.auto_sync,
+            accept_remote=accept_remote,
+            allow_secrets=allow_secrets or (),
             retire=retire,
             continuity=continuity,
             fallback=fallback,
@@ -107,7 +116,9 @@ def init(
             dry_run=dry_run,
         )
     if not is_guided:
-        is_upkeep = bool(no_memory or retire)  # nothing is left to set up after these
+        is_upkeep = bool(
+            no_memory or retire or allow_secrets
+        )  # nothing is left to set up after these
         finish(result, as_json, _show_init if is_upkeep else _show_with_next_steps)
     _show_init(result)
     warn(result.warnings)
@@ -140,7 +151,7 @@ def _show_init(result: "InitResult") -> None:
             text = value if isinstance(value, str) else some(value, 5)
             say_row(key, f"{text} (found)" if key in result.detected else text)
     if _is_memory_left_out(result):
-        say_row("memory", "left out")
+        say_row("memory", f"left out; on offer: {some(result.sources, 5)}")
     else:
         say_row("memory", some(result.sources, 5) or "none is mirrored")
         say_row("auto_sync", "on" if result.auto_sync else "off; pass --auto-sync to turn it on")
@@ -151,7 +162,7 @@ def _show_init(result: "InitResult") -> None:
             f"{some(result.published, 100)} to {result.mirror}/ in {result.published_to}."
         )
     if result.joins_new_projects:
-        say("Each project that gains memory on this machine will be published there too.")
+        say("So is each later project whose remote has the host and owner of one of these.")
     if result.retired_machine:
         known = plural(len(result.only_known), "fact")
         verb = "Would retire" if result.dry_run else "Retired"

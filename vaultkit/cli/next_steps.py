@@ -34,7 +34,8 @@ class Step:
 AUTO_SYNC = Step(
     "Turn on auto-sync",
     "Each sync and session start then writes your other machines' facts, corrections and "
-    "deletions to agent memory here. With --all-memory, later projects are published too.",
+    "deletions to agent memory here. With --all-memory, later projects of the same owners are "
+    "published too.",
     ("init", "--auto-sync"),
 )
 

@@ -64,7 +64,9 @@ def _mirror(status: "Status") -> str:
         return "not set up"
     if status.mirror_stale:
         return f"{some(status.sources)}: needs attention (`vaultkit check`)"
-    away = {one.source for one in status.projects if one.state in ("elsewhere", "stopped")}
+    away = {
+        one.source for one in status.projects if one.state in ("elsewhere", "stopped", "waiting")
+    }
     here = [source for source in status.sources if source not in away]
     return f"{some(here)}: up to date" if here else "nothing is mirrored from this machine"
 
@@ -75,7 +77,12 @@ def _show_projects(status: "Status") -> None:
         facts = plural(sum(len(project.behind) for project in behind), "fact")
         where = some([project.source for project in behind])
         say_row("behind", f"{facts} in {where} (`vaultkit restore`)")
-    labels = {"missing": "missing", "elsewhere": "not here", "stopped": "stopped"}
+    labels = {
+        "missing": "missing",
+        "elsewhere": "not here",
+        "stopped": "stopped",
+        "waiting": "on offer",
+    }
     for state, label in labels.items():
         if sources := [project.source for project in status.projects if project.state == state]:
             say_row(label, some(sources))

@@ -1,5 +1,6 @@
 """`brief`: what an agent with no context needs, within a budget. It writes only its cache."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -28,6 +29,7 @@ from vaultkit.continuity.layout import is_external, left_in_vault, reported
 from vaultkit.continuity.stated import DETACHED, branch_of
 from vaultkit.errors import VaultkitError
 from vaultkit.files import home_relative
+from vaultkit.memory.waiting import project_notices
 from vaultkit.results.continuity import Brief
 
 UNREAD = "what the unread handoffs say"
@@ -42,6 +44,9 @@ def brief(
     history = read_history(context, existing_folder(repo), project, may_move=repo is None)
     briefing = Briefing(Masker(context.root), budget)
     briefing.warnings += git_warnings(context, history) + history.warnings + left_in_vault(context)
+    if history.audited_folder:
+        with suppress(OSError, VaultkitError):  # the audit reports a mirror that cannot be read
+            briefing.warnings += project_notices(history.mirror, history.audited_folder)
     opening = answer_lines(briefing, history)
     if history.lead and not history.is_complete:
         opening.append("Other handoffs could not be read, and may be newer: see the warnings.")

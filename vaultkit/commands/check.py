@@ -10,6 +10,7 @@ from vaultkit.audit.survey import Survey
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
 from vaultkit.graph.index import Progress
+from vaultkit.memory.waiting import consent_notices
 from vaultkit.results.audit import CheckResult
 
 
@@ -17,8 +18,7 @@ def check(
     context: Context, only: Iterable[str] | str | None, progress: Progress | None
 ) -> CheckResult:
     survey = Survey(context, progress)
-    if context.memory_left_out:
-        survey.warnings.append(context.memory_left_out)
+    survey.warnings += consent_notices(survey.standing.mirror)
     return findings_of(survey, set(CODES) if only is None else known_codes(only))
 
 

@@ -6,11 +6,12 @@ from vaultkit.brief.history import read_history
 from vaultkit.brief.naming import handoff_named
 from vaultkit.continuity.drive import WRITE_SECONDS
 from vaultkit.continuity.layout import CLOSED, open_continuity, reported
+from vaultkit.continuity.private import private_drive, stays_here
 from vaultkit.continuity.threads import closing_note
 from vaultkit.notes.names import slugify
 from vaultkit.results.continuity import CloseResult
 from vaultkit.writing.run import Run
-from vaultkit.writing.store import store
+from vaultkit.writing.store import store, store_privately
 
 
 def close(run: Run, name: str, reason: str) -> CloseResult:
@@ -29,5 +30,12 @@ def close(run: Run, name: str, reason: str) -> CloseResult:
     run.refuse_secrets({"the closing note": text})
     # Two machines that close one thread must not write one file.
     stem = f"{run.today}-{slugify(run.machine)[:24]}-closed-{slugify(handoff.task)}"
-    store(run, drive, f"Close {handoff.path.stem}", (f"{CLOSED}/{stem}.md", text.encode()))
+    note = f"{CLOSED}/{stem}.md", text.encode()
+    is_of_this_project = handoff in history.threads.all
+    if handoff.path.is_relative_to(private_drive().root) or (
+        is_of_this_project and stays_here(context, history.who.here)
+    ):
+        store_privately(run, *note)
+    else:
+        store(run, drive, f"Close {handoff.path.stem}", note)
     return run.result(CloseResult, closed=closed)

@@ -14,11 +14,13 @@ from vaultkit.continuity.decision import (
 from vaultkit.continuity.drive import WRITE_SECONDS, Drive
 from vaultkit.continuity.fields import tidy
 from vaultkit.continuity.layout import DECISIONS, PROPOSALS, open_continuity, reported
+from vaultkit.continuity.private import stays_here
 from vaultkit.continuity.whereabouts import whereabouts
 from vaultkit.errors import VaultkitError
 from vaultkit.files import home_relative
 from vaultkit.gitsync.project import ProjectRepo
 from vaultkit.notes.names import slugify
+from vaultkit.projects.project import Project
 from vaultkit.results.continuity import DecisionResult, Proposal
 from vaultkit.writing.run import Run
 from vaultkit.writing.store import store
@@ -47,6 +49,13 @@ def decide(
         project = identified.title
         about = None if identified.is_chosen else identified
     project = tidy(project or "")
+    if stays_here(context, Project.at(folder), project):
+        raise VaultkitError(
+            "private",
+            "The project is excluded (`vaultkit init --no-memory`), and a proposal would leave "
+            "this machine.",
+            "Put it in a handoff, which stays here, or in the project's own docs/decisions/.",
+        )
     run.refuse_secrets(texts | {"--project": project})
     drive, today = open_continuity(context, WRITE_SECONDS), run.today
     id = decision.proposal_id(title, why, consequence, project, target)

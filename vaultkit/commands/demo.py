@@ -11,11 +11,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from vaultkit.config import CONFIG_NAME, load_settings
+from vaultkit.config import load_settings
 from vaultkit.files import bundled
 from vaultkit.gitsync.create import commit_everything, publish_copy
 from vaultkit.memory.claude.locate import slug
-from vaultkit.tomlfile import edit_toml
 
 _LAST_MIRRORED = datetime.date(2026, 9, 19)  # ten days before the sample vault's move
 _BODY = "Moved the agent memory to where this computer looks for it. See [[Memory mirror script]]."
@@ -52,9 +51,6 @@ def _play(home: Path, on_step: Callable[[Step], None]) -> tuple[Step, ...]:
     other_slug = projects / slug(home.with_name("home.old"))
     shutil.move(root / ".agent-memory", other_slug / "memory")
     (home / ".gitconfig").write_text(_GITCONFIG)
-    # The sample vault asks for no memory, so that no copy of it can ever publish any.
-    settings = root / CONFIG_NAME
-    settings.write_bytes(edit_toml(settings.read_bytes(), {"sources": ["~"]}))
     own = {
         **dict.fromkeys(("HOME", "USERPROFILE"), str(home)),
         **{f"XDG_{kind}_HOME": str(home / f".{kind.lower()}") for kind in ("CONFIG", "STATE")},
@@ -86,6 +82,7 @@ def _play(home: Path, on_step: Callable[[Step], None]) -> tuple[Step, ...]:
         if done.returncode != expected:
             raise RuntimeError(f"`{command[0]}` exited with {done.returncode}, not {expected}")
 
+    run("This machine accepts the home folder's memory.", 0, "init", "--memory", "~")
     run("The agent memory is filed under the other computer's home folder.", 3, "sync")
     other_slug.rename(projects / slug(home))
     run("With that folder moved, what else has gone wrong?", 1, "check")

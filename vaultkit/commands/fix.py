@@ -12,7 +12,7 @@ from vaultkit.audit.standing import StandingNotes
 from vaultkit.audit.survey import Survey
 from vaultkit.commands.link import link
 from vaultkit.errors import VaultkitError
-from vaultkit.gitsync.objects import ignored_paths
+from vaultkit.gitsync.objects import CommitTree
 from vaultkit.mending import mends
 from vaultkit.mending.choosing import chosen_note
 from vaultkit.mending.links import renamed_links
@@ -107,8 +107,10 @@ class _Fixing:
     def link_sessions(self) -> None:
         # The finding about an index that lists its sessions with a query has no command.
         unlinked = {f.path: f for f in self._findings(["unlinked-session"]) if f.path and f.command}
-        ignored = ignored_paths(self._run.repo, [*unlinked]) if unlinked and self._run.repo else ()
-        named = [self._root / path for path in unlinked if path not in ignored]
+        # A session that git lacks is its owner's to send, which `link` does.
+        repo = self._run.repo if unlinked else None
+        head = CommitTree(repo, repo.commit_at("HEAD")) if repo else None
+        named = [self._root / path for path in unlinked if head is None or head.entry(path)]
         if not named:
             return
         for path in link(self._run, named, include=()).linked:

@@ -20,6 +20,7 @@ from vaultkit.continuity.drive import WRITE_SECONDS, DriveError
 from vaultkit.continuity.fields import parse_note
 from vaultkit.continuity.handoff import Handoff
 from vaultkit.continuity.layout import DECISIONS, HANDOFFS, PROPOSALS, open_continuity
+from vaultkit.continuity.private import stays_here
 from vaultkit.continuity.stated import DETACHED, is_nothing
 from vaultkit.continuity.whereabouts import Whereabouts, whereabouts
 from vaultkit.errors import VaultkitError
@@ -32,7 +33,7 @@ from vaultkit.results.continuity import HandoffResult
 from vaultkit.text import one_line, some
 from vaultkit.writing.parked import deliver_parked, park, takes_parked
 from vaultkit.writing.run import Run
-from vaultkit.writing.store import store
+from vaultkit.writing.store import store, store_privately
 
 _LONG_NEXT_STEP = 4_000
 
@@ -77,7 +78,11 @@ def handoff(
     run.refuse_secrets({"the handoff": whole.render(now)})
     written = now if run.dry_run else _first_written(whole, now)
     name = whole.file_name(written.date(), context.settings.handoff_tag)
-    result = _write(run, name, whole.render(written).encode())
+    data = whole.render(written).encode()
+    if stays_here(context, place.identified.here, given.project):
+        result = run.result(HandoffResult, path=store_privately(run, f"{HANDOFFS}/{name}", data))
+    else:
+        result = _write(run, name, data)
     if place.catalog and not run.dry_run:
         place.catalog.save()
     run.warn(*warnings)

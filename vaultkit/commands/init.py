@@ -3,12 +3,15 @@
 import os
 import shlex
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from vaultkit.admission import scanner
 from vaultkit.adoption.evidence import NEW_INDEX, Evidence
 from vaultkit.adoption.plan import plan_layout
 from vaultkit.config import CONFIG_NAME, EXTERNAL, FORMAT, Settings, load_settings, parse_settings
+from vaultkit.consent.choices import change_consent
+from vaultkit.consent.destination import Destination
 from vaultkit.context import Context, enclosing_vault, find_vault
 from vaultkit.continuity.layout import create_missing, infer_tag, skeleton
 from vaultkit.errors import VaultkitError
@@ -19,15 +22,16 @@ from vaultkit.gitsync.create import create_repository
 from vaultkit.gitsync.draft import writable
 from vaultkit.gitsync.objects import ignored_paths
 from vaultkit.gitsync.repo import Repo
-from vaultkit.machine import accept_vault, load_machine, save_machine
-from vaultkit.memory.choosing import joins_by_itself, unmirrored
+from vaultkit.machine import load_machine, save_machine
+from vaultkit.memory.choosing import unmirrored
 from vaultkit.memory.mirror import Mirror
+from vaultkit.memory.waiting import consent_notices
 from vaultkit.results import WriteResult
 from vaultkit.results.state import InitResult
 from vaultkit.tomlfile import edit_toml
 from vaultkit.writing.memory_setup import MemoryOptions, MemorySetup
 from vaultkit.writing.run import Run
-from vaultkit.writing.save import refuse_unwritable
+from vaultkit.writing.save import record_what_is_seen, refuse_unwritable
 
 _CONFIG_START = b"# vaultkit's settings for this vault, shared by every machine.\n"
 _GITIGNORE = b".obsidian/workspace*.json\n.trash/\n.DS_Store\n"
@@ -60,7 +64,7 @@ def init(run: Run, path: PathLike | None, choices: Choices) -> InitResult:
     if after != before:
         edits.append(Edit(CONFIG_NAME, before, after))
     edits += layout.edits
-    run.use(_as_accepted(Context(root, settings, load_machine()), choices))
+    run.use(Context.of(root, settings, choices.allow_secrets))
     memory.check(run)
     run.warn(*layout.warnings)
     _check_branch(root, choices.branch)
@@ -83,8 +87,10 @@ def init(run: Run, path: PathLike | None, choices: Choices) -> InitResult:
     mirror = Mirror.read(context)
     if not is_new and settings.index not in run.outcome.changed:
         run.warn(*_index_warnings(context))
-    if context.memory_left_out:
-        run.warn(context.memory_left_out)
+    if not (
+        context.remote_problem and any(context.remote_problem in w for w in run.outcome.warnings)
+    ):
+        run.warn(*consent_notices(mirror))
     return run.result(
         InitResult,
         vault=root,
@@ -92,13 +98,13 @@ def init(run: Run, path: PathLike | None, choices: Choices) -> InitResult:
         is_default=context.machine.default_vault in (root, None),
         machine=run.machine,
         **{key: getattr(settings, key) for key in _REPORTED},
-        published_to=publishing_address(root) if context.settings.sources else None,
+        published_to=None if mirror.is_waiting else publishing_address(root),
         detected=tuple(layout.detected),
         candidates=tuple(layout.candidates),
         unmirrored=unmirrored(mirror),
         published=tuple(_published_projects(mirror)),
-        auto_sync=bool(context.machine.auto_sync),
-        joins_new_projects=joins_by_itself(context),
+        auto_sync=bool(context.consent.auto_sync),
+        joins_new_projects=context.takes_later_projects,
         only_known=tuple(memory.retired.only_known),
         retired_machine=choices.retire,
     )
@@ -112,9 +118,11 @@ def _write(
     _prepare(root, run.context.settings, choices.branch, is_new)
     if is_new:
         edits.append(Edit(".gitignore", None, _GITIGNORE))
-    if choices.memory or choices.all_memory:
-        accept_vault(root)
+    run.use(replace(run.context, destination=Destination(root)))  # it may have a repository now
     memory.store(run)
+    if choices.continuity:
+        _forget_external_folder(run)
+    record_what_is_seen(run, with_remote=True)
     run.use(_with_machine_settings(run.context, choices, _absolute(choices.continuity)))
     if edits:
         run.save(Change(_MESSAGE, edits=tuple(edits)))
@@ -124,12 +132,12 @@ def _write(
     scanner.prepare()  # now, and not in the middle of an agent's first update
 
 
-def _as_accepted(context: Context, choices: Choices) -> Context:
-    """Leave memory out, unless the vault is accepted already or this `init` accepts it."""
-    becomes_default = choices.default or context.machine.default_vault is None
-    if choices.memory or choices.all_memory or becomes_default:
-        return context
-    return context.within_consent()
+def _forget_external_folder(run: Run) -> None:
+    """Let the continuity folder move into the vault, since the owner has asked for that here."""
+    context = run.context
+    protected = {key: how for key, how in context.consent.protected.items() if how != EXTERNAL}
+    consent = change_consent(context.root, context.machine, partial(replace, protected=protected))
+    run.use(replace(context, consent=consent))
 
 
 def _published_projects(mirror: Mirror) -> list[str]:
@@ -196,11 +204,17 @@ def _settings_file(
     elif layout:
         data = edit_toml(data, layout)
     settings = parse_settings(data, root)
-    memory = MemorySetup.plan(Context(root, settings, load_machine()), choices)
+    memory = MemorySetup.plan(Context.of(root, settings), choices)
     added = memory.choice.added
     values: dict[str, object] = {}
     if added or (before is None and settings.sources):
         values["sources"] = [*settings.sources, *added]
+    if tuple(memory.choice.marks) != settings.excluded:
+        values["excluded"] = memory.choice.marks
+    if not set(choices.allow_secrets).issubset(settings.allow_secrets):
+        values["allow_secrets"] = [
+            *dict.fromkeys([*settings.allow_secrets, *choices.allow_secrets])
+        ]
     if drive:
         is_inside = drive.is_relative_to(root)
         values["continuity"] = drive.relative_to(root).as_posix() if is_inside else EXTERNAL

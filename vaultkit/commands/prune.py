@@ -13,16 +13,17 @@ from vaultkit.graph.index import load_index
 from vaultkit.graph.naming import find_note, is_archived
 from vaultkit.graph.resolve import fold
 from vaultkit.memory.agent import MemoryWriter, writing_memory
-from vaultkit.memory.archive import archive
+from vaultkit.memory.archive import Quote, archive, is_local
 from vaultkit.memory.claude.settings import expand
 from vaultkit.memory.copying import Report
 from vaultkit.memory.index import INDEX_NAME, entries
 from vaultkit.memory.layout import is_conflict_copy
 from vaultkit.memory.ledger import read_ledger, save_ledger
 from vaultkit.memory.mirror import Mirror, changing
-from vaultkit.memory.pruning import expired_facts, logged_line, prune_fact
+from vaultkit.memory.pruning import expired_facts, prune_fact
 from vaultkit.memory.publishing import secret_in
 from vaultkit.memory.survey import SourceSurvey
+from vaultkit.memory.waiting import consent_notices
 from vaultkit.notes.names import stem_of
 from vaultkit.results.memory import PruneResult
 from vaultkit.sessions.linking import read_indexes
@@ -55,9 +56,8 @@ def prune(
     for survey in mirror.surveys if expired else ():
         days = expired_facts(survey).items()
         reasons |= {survey.path(name): f"{reason} (It expired on {day}.)" for name, day in days}
-    if context.memory_left_out:
-        run.warn(context.memory_left_out)
     if not reasons and not repeats:
+        run.warn(*consent_notices(mirror))
         run.warn("No mirrored fact has expired.")
         return run.result(PruneResult)
     pruning = _Pruning(run, reasons)
@@ -68,6 +68,10 @@ def prune(
     if not run.took_effect:
         run.warn("Nothing was pruned. Run the same command again once that is mended.")
         return run.result(PruneResult)
+    if local := [place for place in pruning.archived if is_local(context.settings, place)]:
+        warnings.append(
+            f"Archived on this machine only, since the vault's archive is more open: {some(local)}."
+        )
     run.warn(*warnings)
     return run.result(PruneResult, pruned=tuple(reasons), archived=tuple(pruning.archived))
 
@@ -128,20 +132,22 @@ class _Pruning:
         for path, reason in self.reasons.items():
             writable(draft.root, path)
             data = draft.working(path)
-            if data is not None and data != draft.tree.read(path):
-                self.run.refuse_secret_files({path: data})
-            reason += self._unlist(draft, path)
+            quotes = self._unlist(draft, path)
             if held := mirror.holding(path):
-                self._prune_fact(*held, reason)
+                if data is not None and data != draft.tree.read(path):
+                    self.run.refuse_secret_files({path: data})
+                self._prune_fact(*held, reason, quotes)
             elif data is not None:
-                self.archived.append(archive(draft, settings, path, data, reason))
+                self.archived.append(archive(draft, settings, path, data, reason, quotes=quotes))
                 draft.write(path, None, replaces=data)
         if len(self.reasons) == 1:
             return f"vaultkit: prune {next(iter(self.reasons))}"
         return f"vaultkit: prune {plural(len(self.reasons), 'note')}"
 
-    def _prune_fact(self, survey: SourceSurvey, name: str, reason: str) -> None:
-        archived = prune_fact(survey, name, reason)
+    def _prune_fact(
+        self, survey: SourceSurvey, name: str, reason: str, quotes: list[Quote]
+    ) -> None:
+        archived = prune_fact(survey, name, reason, quotes=quotes)
         if not archived and name in survey.hashes and name not in survey.pruned:
             # Its only text may not enter the vault, and nothing is deleted unarchived.
             self.run.refuse_secrets({name: survey.memory.files[name]})
@@ -151,14 +157,14 @@ class _Pruning:
         if fold(stem_of(name)) not in (fold(stem_of(target)) for target in named):
             self.unlinked_from.add((survey.path(name), index))
 
-    def _unlist(self, draft: Draft, path: str) -> str:
-        """Take a note out of the indexes, and return the removed lines as the log keeps them."""
-        kept = ""
+    def _unlist(self, draft: Draft, path: str) -> list[Quote]:
+        """Take a note out of the indexes, and return the removed lines."""
+        kept: list[Quote] = []
         for index in read_indexes(draft, self.run.context.settings):
             after, lines = index.without(path)
             if lines:
                 draft.write(index.path, after.data)
-                kept += "".join(logged_line(index.path, line) for line in lines)
+                kept += ((index.path, line) for line in lines)
             if path not in after.links:
                 self.unlinked_from.add((path, index.path))
         return kept

@@ -13,7 +13,7 @@ from vaultkit.files import home_relative
 from vaultkit.gitsync.draft import Draft
 from vaultkit.graph.resolve import fold
 from vaultkit.memory.agent import AgentMemory, writing_memory
-from vaultkit.memory.choosing import joins_by_itself, mirror_command
+from vaultkit.memory.choosing import mirror_command
 from vaultkit.memory.claude.locate import memory_folder, project_root
 from vaultkit.memory.claude.settings import memory_off_warning
 from vaultkit.memory.entry_lines import entry_line, listed, with_line, without_entries
@@ -22,7 +22,7 @@ from vaultkit.memory.folder import MemoryFolder, read_folder, read_project_memor
 from vaultkit.memory.index import INDEX_NAME, past_budget
 from vaultkit.memory.mirror import Mirror, changing
 from vaultkit.memory.new_fact import NewFact, cross_link, without_cross_link
-from vaultkit.memory.places import Place, is_opted_out
+from vaultkit.memory.places import Place
 from vaultkit.memory.pruning import prune_fact
 from vaultkit.memory.replaced import keep_locally
 from vaultkit.notes.names import stem_of
@@ -142,13 +142,13 @@ def _warn_about_project(run: Run, folder: Path, is_mirrored: bool) -> None:
     context, project = run.context, Project.at(folder)
     if warning := memory_off_warning(project_root(folder)):
         run.warn(warning)
-    is_decided = is_opted_out(project, context.machine.no_memory) or joins_by_itself(context)
-    if context.memory_left_out:
-        run.warn(context.memory_left_out)
-    elif not is_mirrored and not is_decided:
+    will_join = context.takes_later_projects and context.accepts(project)
+    if context.consent.projects and context.remote_problem:
+        run.warn(context.remote_problem)
+    elif not (is_mirrored or will_join or context.keeps_private(project)):
         run.warn(
-            "This project's memory is not mirrored, so a wipe would lose it. Run "
-            f"`{mirror_command(project.path)}`."
+            "This project's memory is not mirrored, so a wipe would lose it. If its owner wants it "
+            f"in the vault, run `{mirror_command(context, project.path)}`."
         )
 
 

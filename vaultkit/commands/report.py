@@ -1,6 +1,7 @@
 """`vaultkit report`: the weekly review, with the graph of unlinked sessions."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from vaultkit.audit.finding import MIRROR_HEALTH
@@ -9,10 +10,13 @@ from vaultkit.audit.survey import Survey
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
 from vaultkit.files import typed_path, write_atomic
+from vaultkit.gitsync.draft import Draft
+from vaultkit.gitsync.privacy import Privacy
 from vaultkit.graph.index import Progress
 from vaultkit.masking.replies import masked
 from vaultkit.overview.estate import Estate
 from vaultkit.overview.gather import gather
+from vaultkit.report.publishable import Publishable
 from vaultkit.report.render import SIGNATURE, TEMPLATES, render
 from vaultkit.report.summary import summarize
 from vaultkit.report.timeline import timeline_of
@@ -39,6 +43,10 @@ def report(
     estate = Estate(survey)
     overview = gather(estate)
     summary = summarize(survey, overview, timeline_of(estate.activity, run.today))
+    if file and (path := _pushed_as(context, file)):
+        publishable = Publishable.beside(context, path, list(survey.index.files))
+        timeline = timeline_of(publishable.activity(estate.activity), run.today)
+        summary = publishable.summary(replace(summary, timeline=timeline))
     # A secret that a template has cut or escaped would no longer be found.
     summary = masked(summary, context.root)
     text, svg = render(summary, format)
@@ -61,6 +69,14 @@ def report(
         run.dry_run,
         summary.warnings,
     )
+
+
+def _pushed_as(context: Context, file: Path) -> str | None:
+    """Return the report's path in the vault, unless it lies outside or git ignores it."""
+    if not file.is_relative_to(context.root):
+        return None
+    path = file.relative_to(context.root).as_posix()
+    return None if Privacy(Draft(context.root)).is_ignored(path) else path
 
 
 def _writable(context: Context, given: Path) -> Path:

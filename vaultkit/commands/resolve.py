@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
-from vaultkit.gitsync.draft import Draft, writable
+from vaultkit.gitsync.draft import SENT, Draft, Origin, writable
 from vaultkit.graph.naming import find_note
 from vaultkit.memory.archive import archive
 from vaultkit.memory.entry_lines import entry_line, with_entry, with_line
@@ -53,6 +53,11 @@ def _save(choice: "_Choice") -> None:
     mirroring = MirrorJob(choice.run)
     choice.run.save(jobs=[mirroring, choice, RestoreJob(mirroring, only=choice.kept)])
     mirroring.report()
+
+
+def _chosen_from(draft: Draft, path: str) -> list[Origin]:
+    """The owner chose this text, so any edits that they made to it are sent too."""
+    return [Origin(path) if draft.working(path) == draft.read(path) else SENT]
 
 
 def _fact_path(context: Context, note: str | os.PathLike[str]) -> str:
@@ -116,7 +121,9 @@ class _Choice:
             raise VaultkitError("no-note", problem, f"Use --keep with one of: {', '.join(copies)}.")
         for path, data in texts.items():
             if path == winner:
-                draft.write(self.path, data, replaces=texts.get(self.path))
+                draft.write(
+                    self.path, data, *_chosen_from(draft, path), replaces=texts.get(self.path)
+                )
             elif self.keep == BOTH:
                 self._keep_beside(survey, name, path, data)
             else:
@@ -142,7 +149,7 @@ class _Choice:
         """Make the conflict copy a fact of its own, with an entry of its own."""
         draft, machine = survey.draft, (conflict_of(copy) or ("", ""))[1]
         path = next(filter(draft.is_free, numbered(survey.path(with_suffix(name, f"-{machine}")))))
-        draft.write(path, data)
+        draft.write(path, data, *_chosen_from(draft, copy))
         self.kept.append(path)
         if index := draft.read(survey.path(INDEX_NAME)):
             own_name = path.removeprefix(f"{survey.folder}/")

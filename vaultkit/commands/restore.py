@@ -155,9 +155,7 @@ class _Unpruning:
 
     def _bring_back(self, mirror: Mirror, found: Pruned) -> None:
         draft, settings = mirror.draft, mirror.context.settings
-        data = bring_back(draft, settings, found)
-        if data != draft.tree.read(found.archived):
-            self.run.refuse_secret_files({found.path: data})
+        bring_back(draft, settings, found)
         for path, line in found.lines:
             if path in settings.indexes and (index := draft.read(path)) is not None:
                 draft.write(path, with_line_back(index, line, mirror.versions.texts(path)))

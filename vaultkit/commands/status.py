@@ -15,6 +15,7 @@ from vaultkit.memory.choosing import unmirrored
 from vaultkit.memory.overview import project_memories
 from vaultkit.memory.ownership import twin_error
 from vaultkit.memory.publishing import announcement
+from vaultkit.memory.waiting import consent_notices
 from vaultkit.overview.estate import Estate
 from vaultkit.results.state import MachineStatus, Status
 from vaultkit.writing.background import last_failure
@@ -29,15 +30,14 @@ def status(context: Context) -> Status:
     upstream = repo.upstream(branch) if repo and branch else None
     unpushed, behind = (repo and branch and repo.divergence(branch)) or (0, 0)
     requests, warnings = queue_for(context.root, repo).read()
-    warnings += filter(
-        None, (context.memory_left_out, last_failure(context), obstacle(repo) if repo else None)
-    )
+    warnings += filter(None, (last_failure(context), obstacle(repo) if repo else None))
     warnings += (
         f"A {command} has begun and has not finished. Run `vaultkit sync`."
         for command in unfinished_commands(context.root)
     )
     survey = Survey(context, warnings=warnings)
     unlinked, mirror = unlinked_sessions(survey), survey.standing.mirror
+    warnings += consent_notices(mirror)
     problems = [f for f in findings_in(mirror) if not is_dismissed(settings, f)]
     missing = [f"{f.message} {f.fix}" for f in problems if f.code == "mirror-source-missing"]
     warnings += missing[:_MISSING_NAMED]
@@ -82,6 +82,6 @@ def status(context: Context) -> Status:
         questions=tuple(open_questions(context)),
         waiting=waiting,
         warnings=tuple(dict.fromkeys(warnings)),
-        auto_sync=bool(context.machine.auto_sync),
+        auto_sync=bool(context.consent.auto_sync),
         projects=project_memories(mirror),
     )

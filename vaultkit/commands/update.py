@@ -9,10 +9,13 @@ from pathlib import Path
 from vaultkit.admission.secrets import is_allowed
 from vaultkit.caller import current_agent, current_session
 from vaultkit.checkouts import is_checkout
+from vaultkit.consent.authorship import written_here
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
 from vaultkit.files import inside, read_note
 from vaultkit.gitsync.change import Add, Change
+from vaultkit.gitsync.draft import Draft, Origin
+from vaultkit.gitsync.privacy import Privacy
 from vaultkit.graph.naming import find_note
 from vaultkit.notes.names import date_in, parse_date
 from vaultkit.projects.project import Project
@@ -69,10 +72,11 @@ def update(
     }
     if append and (earlier := find_session(context, day, title, project)):
         path = earlier.path
-        change = appending(run, earlier, title, day, parsed, checked, supersedes)
+        includes.add_untracked([path])  # it was named, so all of it is scanned and sent
+        change = appending(earlier, title, day, parsed, checked, supersedes)
     else:
-        text = render(title, day, parsed, stamps, _template(context))
         path = new_session_path(context.root, context.settings, day, title)
+        text = render(title, day, parsed, stamps, _template(context, path))
         change = Change(
             f"vaultkit: add session {Session(path, title, day).short_title}",
             adds=(Add(path, text.encode(), title, parsed.text),),
@@ -129,23 +133,36 @@ def _disagreement(key: str) -> VaultkitError:
 
 
 def _project_here(context: Context) -> Project | None:
-    """Return the repository that the command runs in, unless that is the vault."""
+    """Return the repository that the command runs in, unless that is the vault or excluded."""
     try:
         project = Project.at(Path.cwd())
     except OSError:
         return None
-    if project.root in (None, context.root, Path.home().resolve()):
+    if project.root in (None, context.root, Path.home().resolve()) or context.keeps_private(
+        project
+    ):
         return None
     return project if project.root and is_checkout(project.root) else None
 
 
-def _template(context: Context) -> str:
+def _template(context: Context, note: str) -> str:
     name = context.settings.template
+    if not name:
+        return DEFAULT_TEMPLATE
     try:
-        return readable(decode(read_note(inside(context.root, name)))) if name else DEFAULT_TEMPLATE
+        data = read_note(inside(context.root, name))
     except OSError as error:
         raise VaultkitError(
             "bad-template",
             f"The session template {name} cannot be read: {error.strerror}.",
             "Correct or remove `template` in vaultkit.toml.",
         ) from error
+    # Anyone who can push could name a private note as the template.
+    reason = Privacy(Draft(context.root)).why_not(Origin(name), note, data)
+    if reason and name not in written_here(context.root, lambda settings: [settings.template]):
+        raise VaultkitError(
+            "bad-template",
+            f"The session template would be pushed in each note, but {reason}.",
+            "Commit it where the sessions are stored, or remove `template` from vaultkit.toml.",
+        )
+    return readable(decode(data))

@@ -1,7 +1,7 @@
-"""Reads many committed notes at once, as the remote has them. It uses no network."""
+"""Reads many committed files at once, as the remote can read them. It uses no network."""
 
-import hashlib
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterator, Sequence
 
 from vaultkit.files import MAX_NOTE_BYTES, read_file
 from vaultkit.gitsync.draft import blob_id
@@ -10,29 +10,34 @@ from vaultkit.gitsync.past import Past
 from vaultkit.gitsync.repo import Repo
 from vaultkit.text import CIPHERTEXT_START, stand_in
 
+_LFS_ID = re.compile(rb"oid sha256:([0-9a-f]{64})")
 
-def committed_notes(repo: Repo, blobs: Mapping[str, str]) -> Iterator[tuple[str, bytes | None]]:
-    """Yield each vault path in `blobs` with the bytes of its blob.
+
+def readable_by_remote(
+    repo: Repo, ids: Sequence[str], limit: int = MAX_NOTE_BYTES
+) -> Iterator[bytes | None]:
+    """Yield the bytes of each object.
 
     They are empty if git-crypt has encrypted them, and None if this clone lacks them or they are
-    past the limit for a note.
+    past the limit.
     """
     past, empty = Past(repo.top), blob_id(b"", algorithm(repo))
-    for (path, blob), data in zip(blobs.items(), past.contents([*blobs.values()]), strict=True):
-        if data == b"" and blob != empty:  # `contents` passes over a large file
-            fits = int(past.git.run("cat-file", "-s", blob).text) <= MAX_NOTE_BYTES
-            data = past.git.run("cat-file", "blob", blob).data if fits else None
-        yield path, data and _text(repo, path, data)
+    for id, data in zip(ids, past.contents(ids), strict=True):
+        if data == b"" and id != empty:  # `contents` passes over a large file
+            fits = int(past.git.run("cat-file", "-s", id).text) <= limit
+            data = past.git.run("cat-file", "-p", id).data if fits else None
+        yield data and _text(repo, data, limit)
 
 
-def _text(repo: Repo, path: str, data: bytes) -> bytes | None:
-    if not stand_in(data):
-        return data
+def _text(repo: Repo, data: bytes, limit: int) -> bytes | None:
     if data.startswith(CIPHERTEXT_START):
         return b""
-    # Git LFS sends the remote the text too. Its pointer says whether the checkout has that text.
+    pointer = _LFS_ID.search(data) if stand_in(data) else None
+    if pointer is None:
+        return data
+    # Git LFS sends the remote the text too, from its own store.
+    store, id = repo.common_dir / repo.config.get("lfs.storage", "lfs"), pointer[1].decode()
     try:
-        text = read_file(repo.top / repo.prefix / path, MAX_NOTE_BYTES)
+        return read_file(store / "objects" / id[:2] / id[2:4] / id, limit)
     except OSError:
         return None
-    return text if hashlib.sha256(text).hexdigest().encode() in data else None

@@ -106,14 +106,17 @@ class Committer:
         if changed := self._changed(draft):
             try:
                 tip = self._commit(head, message, draft, changed)
+                draft.write_kept()
                 self.lander.land(Landing(branch, head, tip, False, self._from_top(draft.replaces)))
-            except (GitError, CannotLand) as error:
+            except (VaultkitError, GitError, CannotLand) as error:
                 raise JobFailed(
                     f"“{message.removeprefix('vaultkit: ')}” was not committed "
                     f"({some(sorted(changed, key=is_hidden))}). {why_failed(error, self.repo)}"
                 ) from error
             self.outcome.head = tip
             self.outcome.changed += changed
+        else:
+            draft.write_kept()
         self._put_back(draft)
 
     def show(self, request: Request) -> None:
@@ -146,9 +149,6 @@ class Committer:
 
     def _apply(self, request: Request, draft: Draft) -> Receipt:
         change = self._as_shown(request, draft)
-        for add, accepted in zip(change.adds, request.change.adds, strict=True):
-            if add.data not in (accepted.data, draft.read(add.path)):
-                self.rules.admit(add.path, add.data)
         receipt = self.rules.apply(change, draft)
         pairs = zip(request.change.adds, change.adds, strict=True)
         receipt.names = {accepted.path: receipt.names[add.path] for accepted, add in pairs}
@@ -193,9 +193,8 @@ class Committer:
         return EXECUTABLE if draft.executable.get(path, was_executable) else REGULAR
 
     def _commit(self, parent: str | None, message: str, draft: Draft, changed: list[str]) -> str:
-        files = self._from_top({path: draft.files[path] for path in changed})
         modes = {self.repo.prefix + path: self._mode(draft, path) for path in changed}
-        return self.workshop.commit([parent] if parent else [], message, files, modes)
+        return self.workshop.commit([parent] if parent else [], message, draft, changed, modes)
 
     def _put_back(self, draft: Draft) -> None:
         """Do in the checkout what needed no commit: its file is missing, or was never tracked."""

@@ -5,10 +5,17 @@ import os
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from vaultkit.errors import VaultkitError
-from vaultkit.files import explain, inside, is_evicted, not_downloaded, read_if_present
+from vaultkit.files import (
+    explain,
+    inside,
+    is_evicted,
+    not_downloaded,
+    read_if_present,
+    write_atomic,
+)
 from vaultkit.gitsync.spelling import Fold, Spelling
 from vaultkit.text import caseless, decode, stand_in
 
@@ -26,6 +33,17 @@ def digest(data: bytes) -> str:
 def is_text(data: bytes) -> bool:
     """Tell a note from what git-crypt or LFS leaves in its place, and from other binary data."""
     return "\0" not in decode(data) and not stand_in(data)
+
+
+class Origin(NamedTuple):
+    """Where a text came from, which decides how openly it may be stored."""
+
+    note: str = ""  # the vault path at which it was, or would be, stored
+    project: str = ""  # the project in whose agent memory it is
+
+
+# The owner, or their agent, typed this text or named its file in order to send it.
+SENT = Origin()
 
 
 class Tree(Protocol):
@@ -111,6 +129,8 @@ class Draft:
         self.executable: dict[str, bool] = {}
         # Uncommitted bytes that an edit has taken into account, so the checkout may lose them.
         self.replaces: dict[str, bytes | None] = {}
+        self.origins: dict[str, list[Origin]] = {}
+        self.kept: dict[str, bytes] = {}  # written to the checkout, and not committed
         self._written = Spelling(self.tree.fold)
 
     def spelled(self, path: str) -> str:
@@ -124,6 +144,8 @@ class Draft:
     def working(self, path: str) -> bytes | None:
         """Read the file as the person sees it, uncommitted edits and all."""
         path = self.spelled(path)
+        if path in self.kept:
+            return self.kept[path]
         return self.files[path] if path in self.files else self.disk.read(path)
 
     def listing(self, folder: str = "") -> dict[str, str]:
@@ -139,8 +161,13 @@ class Draft:
             return found
         return {folder + path.removeprefix(spelled): blob for path, blob in found.items()}
 
-    def write(self, path: str, data: bytes | None, *, replaces: bytes | None = None) -> None:
-        """Set a file's bytes, or remove it with None."""
+    def write(
+        self, path: str, data: bytes | None, *origins: Origin, replaces: bytes | None = None
+    ) -> None:
+        """Set a file's bytes, or remove it with None.
+
+        Give the origin of any text that the file did not hold. No new file is committed without.
+        """
         path = self.spelled(path)
         writable(self.root, path)
         self.tree.refuse_submodule(path)
@@ -148,12 +175,32 @@ class Draft:
         self._written.add(path)
         if replaces is not None:
             self.replaces.setdefault(path, replaces)
+        if origins:
+            self.origins.setdefault(path, []).extend(origins)
+
+    def keep(self, path: str, data: bytes) -> None:
+        """Put bytes in the checkout alone. Whatever is committed at the path stays as it is."""
+        writable(self.root, path)
+        self.kept[self.spelled(path)] = data
+
+    def keep_ignored(self, folder: str, name: str, data: bytes) -> None:
+        """Keep a file in a folder that git ignores whole, so that no later commit takes it."""
+        self.keep(f"{folder}/.gitignore", b"*\n")
+        self.keep(f"{folder}/{name}", data)
+
+    def write_kept(self) -> None:
+        """Write what is kept. It comes before any removal, so that a crash loses nothing."""
+        for path, data in self.kept.items():
+            target = writable(self.root, path)
+            if read_if_present(target) != data:
+                target.parent.mkdir(parents=True, exist_ok=True)
+                write_atomic(target, data)
 
     def is_free(self, path: str) -> bool:
         """Tell whether a new file can have this path without taking the place of another."""
         path, file = self.spelled(path), self.root / path
         on_disk = path not in self.files and (os.path.lexists(file) or is_evicted(file))
-        return not on_disk and self.read(path) is None
+        return not on_disk and path not in self.kept and self.read(path) is None
 
 
 def writable(root: Path, path: str) -> Path:

@@ -68,16 +68,19 @@ def require_drivers(repo: Repo, git: Git, paths: Iterable[str]) -> dict[str, str
 
     Git itself passes over a filter that has no driver, and so stores plain text.
     """
-    listed = os.fsencode("".join(f"{path}\0" for path in paths))
-    fields = git.run("check-attr", "-z", "--stdin", "filter", stdin=listed).fields
-    names = {}
-    for path, name in zip(fields[::3], fields[2::3], strict=True):
-        if name in ("unspecified", "unset", "set"):
-            continue
+    names = filters_of(git, paths)
+    for path, name in names.items():
         if not any(repo.config.get(f"filter.{name}.{kind}") for kind in ("clean", "process")):
             raise _no_driver(path.removeprefix(repo.prefix), name)
-        names[path] = name
     return names
+
+
+def filters_of(git: Git, paths: Iterable[str]) -> dict[str, str]:
+    """Return the filter of each of these paths that has one."""
+    listed = os.fsencode("".join(f"{path}\0" for path in paths))
+    fields = git.run("check-attr", "-z", "--stdin", "filter", stdin=listed).fields
+    pairs = zip(fields[::3], fields[2::3], strict=True)
+    return {path: name for path, name in pairs if name not in ("unspecified", "unset", "set")}
 
 
 def lacks_encryption(repo: Repo, filter_name: str, blob: str) -> bool:

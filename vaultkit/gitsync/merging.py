@@ -67,8 +67,7 @@ class _Merge:
     ours: str
     theirs: str
     settled: Settled = field(default_factory=Settled)
-    merged: Entries = field(default_factory=dict)  # the whole tree, except for `files`
-    files: dict[str, bytes | None] = field(default_factory=dict)
+    merged: Entries = field(default_factory=dict)  # the whole tree, except for the draft's files
 
     def commit(self) -> tuple[str, Settled]:
         repo, prefix = self.repo, self.repo.prefix
@@ -82,12 +81,15 @@ class _Merge:
         both = [path for path in other if path in mine and mine[path].new != other[path].new]
         both = [path for path in both if not self._follow_numbering(path, mine, other)]
         self._separate_twins(theirs.keys() - ours.keys(), ours.keys() - theirs.keys(), base)
-        self._merge_clashes({path: self._clash(path, mine[path], other[path]) for path in both})
+        draft = self._merge_clashes(
+            {path: self._clash(path, mine[path], other[path]) for path in both}
+        )
         if conflicts := _both_file_and_folder(self.merged, [*mine, *other]):
             raise _conflict(conflicts)
 
         entries = {path: new for path, (_, new) in compare(trees[1].entries, self.merged).items()}
-        modes = {path: self.merged[path].mode for path in self.files if path in self.merged}
+        files = [prefix + path for path in draft.files]
+        modes = {path: self.merged[path].mode for path in files if path in self.merged}
         # If the remote has begun to encrypt, what this machine wrote meanwhile must not go plain.
         outgoing = {}
         if any(map(is_attribute_file, other)):
@@ -95,7 +97,10 @@ class _Merge:
                 path: new for path, (_, new) in mine.items() if new and path.startswith(prefix)
             }
         parents = [self.ours, self.theirs]
-        commit = self.workshop.commit(parents, _MESSAGE, self.files, modes, entries, outgoing)
+        commit = self.workshop.commit(
+            parents, _MESSAGE, draft, list(draft.files), modes, entries, outgoing
+        )
+        draft.write_kept()
         return commit, self.settled
 
     def _in_one_layout(
@@ -168,18 +173,20 @@ class _Merge:
                     "or Unicode form, and this disk cannot hold both. Check the links to it."
                 )
 
-    def _merge_clashes(self, clashes: dict[str, Clash]) -> None:
+    def _merge_clashes(self, clashes: dict[str, Clash]) -> Draft:
         """Apply the vault's rules to the files that both sides changed, and git's to the rest."""
         prefix = self.repo.prefix
         tree = CommitTree(self.repo, self.ours)
         tree.entries = self.merged
         draft = Draft(self.repo.top / prefix, tree)
         self.rules.settle([clashes[p] for p in _in_vault(self.repo, clashes)], draft, self.settled)
-        self.files = {prefix + path: data for path, data in draft.files.items()}
         ruled = {prefix + path for path in self.settled.paths}
         unruled = [path for path in clashes if path not in ruled]
-        if conflicts := [path for path in unruled if not self._as_git_would(path, clashes[path])]:
+        if conflicts := [
+            path for path in unruled if not self._as_git_would(path, clashes[path], draft)
+        ]:
             raise _conflict(conflicts, sorted(filter(self.rules.is_shared, self.settled.paths)))
+        return draft
 
     def _clash(self, path: str, mine: Difference, other: Difference) -> Clash:
         entries = (mine.old, mine.new, other.new)
@@ -188,14 +195,14 @@ class _Merge:
         versions = (read_blob(self.repo, path, entry) for entry in entries)
         return Clash(path.removeprefix(self.repo.prefix), *versions)
 
-    def _as_git_would(self, path: str, clash: Clash) -> bool:
+    def _as_git_would(self, path: str, clash: Clash, draft: Draft) -> bool:
         """Merge the text, following a rename by the side that no longer has the file."""
         base, ours, theirs, place = clash.base, clash.ours, clash.theirs, path
         if base is not None and (ours is None or theirs is None):
             place = self._renamed_to(path, self.ours if ours is None else self.theirs)
             moved = read_blob(self.repo, place, self.merged.get(place))
             ours, theirs = (moved, theirs) if ours is None else (ours, moved)
-            self.files[path] = None
+            draft.files[clash.path] = None
         if base is None or ours is None or theirs is None:
             return False
         scratch = self.workshop.scratch()
@@ -203,7 +210,7 @@ class _Merge:
             (scratch / name).write_bytes(data)
         names = (str(scratch / name) for name in ("ours", "base", "theirs"))
         merged = self.repo.git.run("merge-file", "-p", *names, check=False)
-        self.files[place] = merged.data
+        draft.files[place.removeprefix(self.repo.prefix)] = merged.data
         return merged.code == 0
 
     def _renamed_to(self, path: str, side: str) -> str:

@@ -65,6 +65,7 @@ def write_plainly(
 
 def write_draft(draft: Draft, rules: Rules, replacer: Replacer) -> list[str]:
     """Write a draft to the disk, new files first and removals last, so a crash loses nothing."""
+    draft.write_kept()
     before = {path: draft.disk.read(path) for path in draft.files}
     changed = [path for path, data in draft.files.items() if data != before[path]]
     for path in sorted(changed, key=lambda p: (draft.files[p] is None, before[p] is not None)):

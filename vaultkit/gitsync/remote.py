@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from vaultkit.files import read_if_present
 from vaultkit.gitsync.branch import state_of
 from vaultkit.gitsync.repo import Repo, Upstream
+from vaultkit.gitsync.rules import Door
 from vaultkit.gitsync.runner import GitTimeout, Output
 from vaultkit.gitsync.wording import git_failure, quotable
 
@@ -42,6 +43,7 @@ class Overtaken(RemoteError):
 class Remote:
     repo: Repo
     upstream: Upstream
+    door: Door
 
     def last_seen(self) -> str | None:
         return self.repo.commit_at(self.upstream.tracking_ref)
@@ -91,9 +93,16 @@ class Remote:
                 "them back, `git fetch`. Then run `vaultkit sync`."
             )
 
-    def push(self, commit: str) -> None:
+    def push(self, commit: str, theirs: str | None) -> None:
+        """Push a commit to the remote branch, whose own commit is `theirs`."""
+        self.door.admit_push(theirs, commit)
+        # The user's settings could add tags, or a submodule's commits, which nothing has checked.
+        recurses = "push.recursesubmodules" in self.repo.config or self.repo.is_on(
+            "submodule.recurse"
+        )
+        only = ("--no-follow-tags", f"--recurse-submodules={'check' if recurses else 'no'}")
         refspec = f"{commit}:refs/heads/{self.upstream.branch}"
-        output = self._run(_limit(PUSH_SECONDS), "push", "--porcelain", refspec=refspec)
+        output = self._run(_limit(PUSH_SECONDS), "push", "--porcelain", *only, refspec=refspec)
         if output.code == 0:
             return
         verdict = next((line for line in output.text.splitlines() if line.startswith("!")), "")
@@ -111,6 +120,7 @@ class Remote:
         raise self._failure(output)
 
     def _run(self, seconds: float, *command: str, refspec: str) -> Output:
+        self.door.admit_remote()
         try:
             where = ("--", self.upstream.remote, refspec)
             return self.repo.git.run(*command, *where, check=False, seconds=seconds)

@@ -37,12 +37,27 @@ class Settled:
         return self.renamed.get(path, path)
 
 
+class Door(Protocol):
+    """Decides what may be committed and what may leave. Each method refuses with VaultkitError."""
+
+    passed: set[str]  # the commits that it has admitted in this run
+
+    def admit_commit(self, draft: Draft, paths: list[str], message: str, is_merge: bool) -> str:
+        """Check the paths that a draft changes, and return the message that the commit may have."""
+
+    def admit_remote(self) -> None:
+        """Check that the remote is the one that the owner accepted."""
+
+    def admit_merge(self, ours: str | None, theirs: str) -> None:
+        """Check the remote's commits, before they are merged or fast-forwarded to."""
+
+    def admit_push(self, theirs: str | None, tip: str) -> None:
+        """Check every commit that a push would send."""
+
+
 class Rules(Protocol):
     def apply(self, change: Change, draft: Draft) -> Receipt:
         """Write a change into a draft. Doing it twice must change nothing more."""
-
-    def admit(self, path: str, data: bytes) -> None:
-        """Raise VaultkitError if these bytes may not be committed."""
 
     def is_shared(self, path: str) -> bool:
         """Tell whether incoming lines may be merged into a file that has uncommitted edits."""

@@ -5,7 +5,6 @@ still belongs to its own repository after the vault is moved or copied.
 """
 
 import os
-import re
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -13,6 +12,7 @@ from pathlib import Path
 
 from vaultkit.errors import VaultkitError
 from vaultkit.files import inside, read_if_present, typed_path
+from vaultkit.gitsync.draft import Draft
 from vaultkit.gitsync.filters import (
     attribute_files,
     is_lfs_hook,
@@ -20,6 +20,7 @@ from vaultkit.gitsync.filters import (
     private_environment,
     require_drivers,
 )
+from vaultkit.gitsync.ignoring import ignore_rules, ignored_files
 from vaultkit.gitsync.objects import (
     EXECUTABLE,
     REGULAR,
@@ -30,6 +31,7 @@ from vaultkit.gitsync.objects import (
 )
 from vaultkit.gitsync.proof import departure_from_plan
 from vaultkit.gitsync.repo import Repo
+from vaultkit.gitsync.rules import Door
 from vaultkit.gitsync.runner import Git, GitError, GitTimeout
 from vaultkit.gitsync.wording import git_failure, quotable
 
@@ -57,8 +59,8 @@ class Refused(GitError):
 class Workshop:
     """Each run works under a name of its own, because a killed run's git may still be busy."""
 
-    def __init__(self, repo: Repo, state: Path) -> None:
-        self.repo = repo
+    def __init__(self, repo: Repo, state: Path, door: Door) -> None:
+        self.repo, self.door = repo, door
         self._idle = state / "workshop"
         self.folder = state / f"run-{os.urandom(4).hex()}"
         self._tree, self._git_dir = self.folder / "tree", self.folder / "git"
@@ -81,15 +83,18 @@ class Workshop:
         self,
         parents: list[str],
         message: str,
-        files: Mapping[str, bytes | None],
+        draft: Draft,
+        paths: list[str],
         modes: Mapping[str, str],
         entries: Mapping[str, TreeEntry | None] | None = None,
         outgoing: Mapping[str, TreeEntry] | None = None,
     ) -> str:
-        """Commit `files`, and `entries` that git already holds, on top of the first parent.
+        """Commit a draft's `paths`, and `entries` that git holds, on top of the first parent.
 
         `outgoing` are a merge's unpushed files, which may not be published without their filter.
         """
+        message = self.door.admit_commit(draft, paths, message, is_merge=len(parents) > 1)
+        files = {self.repo.prefix + path: draft.files[path] for path in paths}
         self._open()
         entries, outgoing = entries or {}, outgoing or {}
         parent = parents[0] if parents else None
@@ -119,6 +124,7 @@ class Workshop:
             raise Refused(
                 f"The commit {departure}, so it was not used. {fix}, then run `vaultkit sync`."
             )
+        self.door.passed.add(commit)
         return commit
 
     def _start_from(self, git: Git, parent: str | None, with_files: bool) -> None:
@@ -168,16 +174,14 @@ class Workshop:
 
     def _lend_ignored(self) -> list[Path]:
         """Link in what git ignores, because hooks call tools in `.venv` or `node_modules`."""
-        options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
-        lent = {}
-        for path in (field.rstrip("/") for field in self.repo.git.run("ls-files", *options).fields):
+        lent = []
+        for path in (name.rstrip("/") for name in ignored_files(self.repo.git)):
             with suppress(OSError):
                 (self._tree / path).symlink_to(self.repo.top / path)
-                lent[self._tree / path] = re.sub(r"[\\*?[ ]", r"\\\g<0>", path)
+                lent.append(path)
         # A rule such as `.venv/` matches no symlink, and a hook may run `git add -A`.
-        rules = "".join(f"/{pattern}\n" for pattern in lent.values())
-        (self._git_dir / "lent").write_bytes(os.fsencode(rules))
-        return list(lent)
+        (self._git_dir / "lent").write_bytes(ignore_rules(lent))
+        return [self._tree / path for path in lent]
 
     @contextmanager
     def _users_attributes(self, paths: list[str], changing: set[str]) -> Iterator[None]:

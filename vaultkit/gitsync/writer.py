@@ -11,6 +11,7 @@ from vaultkit.files import locked, make_private_unless_shared
 from vaultkit.gitsync import branch as branches
 from vaultkit.gitsync.change import Change
 from vaultkit.gitsync.committer import Committer, JobFailed, why_failed
+from vaultkit.gitsync.ignoring import still_ignoring
 from vaultkit.gitsync.landing import Lander, Landing
 from vaultkit.gitsync.locks import Blocked, Moved, index_lock
 from vaultkit.gitsync.merging import Conflict, brings_twins, combine
@@ -20,7 +21,7 @@ from vaultkit.gitsync.queue import Request
 from vaultkit.gitsync.remote import Overtaken, Remote, RemoteError
 from vaultkit.gitsync.replace import Replacer
 from vaultkit.gitsync.repo import Repo
-from vaultkit.gitsync.rules import Rules, Settled
+from vaultkit.gitsync.rules import Door, Rules, Settled
 from vaultkit.gitsync.runner import GitError
 from vaultkit.gitsync.workshop import Workshop
 
@@ -33,12 +34,12 @@ _KEPT_MOVING = "Other programs kept committing in the vault. Run `vaultkit sync`
 class GitWriter:
     """Carries out one run of the write path. It is not used again."""
 
-    def __init__(self, repo: Repo, rules: Rules, push: bool) -> None:
-        self.repo, self.rules, self.push = repo, rules, push
+    def __init__(self, repo: Repo, rules: Rules, door: Door, push: bool) -> None:
+        self.repo, self.rules, self.door, self.push = repo, rules, door, push
         self.state = branches.state_of(repo)
         self.queue = branches.queue_of(repo)
         self.outcome = Outcome()
-        self.workshop = Workshop(repo, self.state)
+        self.workshop = Workshop(repo, self.state, door)
         self.replacer = Replacer(self.state / "displaced", partial(rules.merge, ""))
         self.lander = Lander(repo, self.workshop, rules, self.replacer, self.outcome.warnings)
         self.tree_at = cache(partial(CommitTree, repo))
@@ -49,7 +50,10 @@ class GitWriter:
 
     def prefetch(self) -> None:
         """Fetch while the secret scanner loads. A slow remote must not delay the note."""
-        with suppress(Blocked, RemoteError, GitError, OSError), locked(self.state / "lock", 0):
+        with (
+            suppress(Blocked, RemoteError, VaultkitError, GitError, OSError),
+            locked(self.state / "lock", 0),
+        ):
             if remote := self._remote(branches.writable_branch(self.repo)):
                 self._fetched = [remote.fetch(PREFETCH_SECONDS)]
 
@@ -105,7 +109,7 @@ class GitWriter:
 
     def _remote(self, branch: str) -> Remote | None:
         upstream = self.repo.upstream(branch) if self.push else None
-        return Remote(self.repo, upstream) if upstream else None
+        return Remote(self.repo, upstream, self.door) if upstream else None
 
     def _fast_forward(self, branch: str) -> None:
         """Start from the remote's commit where that is free, so that history stays a line."""
@@ -115,11 +119,15 @@ class GitWriter:
             return
         is_behind = head is None or is_ancestor(self.repo, head, theirs)
         if is_behind and not self._has_twins(self.tree_at(head), self.tree_at(theirs)):
-            with suppress(Blocked, Moved):
-                landing = Landing(branch, head, theirs, incoming=True)
-                self.outcome.pulled += self.lander.land(landing)
+            with suppress(Blocked, Moved, VaultkitError):  # the exchange reports it
+                self.door.admit_merge(head, theirs)
+                self._take_in(branch, head, theirs)
                 return
         self.committer.incoming = self.tree_at(theirs)
+
+    def _take_in(self, branch: str, head: str | None, tip: str) -> None:
+        with still_ignoring(self.repo, head, tip, self.outcome.warnings):
+            self.outcome.pulled += self.lander.land(Landing(branch, head, tip, incoming=True))
 
     def _has_twins(self, ours: CommitTree, theirs: CommitTree) -> bool:
         """Tell whether an incoming name differs from another only in case. A merge mends that."""
@@ -187,10 +195,12 @@ class GitWriter:
         branch = branches.writable_branch(self.repo)
         head, theirs = self.repo.commit_at(f"refs/heads/{branch}"), self._fetched[0]
         tip, settled = head or theirs, Settled()
+        if theirs and theirs != head:
+            self.door.admit_merge(head, theirs)
         if head and theirs:
             tip, settled = combine(self.repo, self.workshop, self.rules, head, theirs)
         if tip and tip != theirs:
-            remote.push(tip)
+            remote.push(tip, theirs)
             self._fetched = [tip]
             self.outcome.head = tip
         self.outcome.pushed = tip is not None
@@ -198,7 +208,7 @@ class GitWriter:
         if tip is None or tip == head:
             return False
         try:
-            self.outcome.pulled += self.lander.land(Landing(branch, head, tip, incoming=True))
+            self._take_in(branch, head, tip)
         except Blocked as error:
             self.outcome.left_over = True
             self._warn("Changes from the remote are not in the checkout yet.", error)

@@ -1,47 +1,117 @@
-"""Nothing is deleted from a vault: it is moved to the archive, with one dated line in the log."""
+"""Nothing is deleted from a vault: it is moved to the archive, with one dated line in the log.
+
+What may not be committed there goes to the archive's local part, which git ignores.
+"""
 
 import datetime
+from collections.abc import Sequence
 
+from vaultkit.admission.new_text import secrets_in
 from vaultkit.config import Settings
-from vaultkit.gitsync.draft import Draft, digest, writable
-from vaultkit.memory.entry_lines import with_line
+from vaultkit.gitsync.draft import Draft, Origin, digest, writable
+from vaultkit.gitsync.privacy import Privacy
+from vaultkit.memory.entry_lines import lines_of, with_line
 from vaultkit.memory.layout import with_suffix
 from vaultkit.notes.names import numbered
-from vaultkit.text import one_line
+from vaultkit.text import one_line, readable
 
+LOG_NAME = "Prune log.md"
 _LOG_START = b"# Prune log\n\nWhat was moved to the archive, and why.\n\n"
+Quote = tuple[str, str]  # an index's path, and the line that it had for the note
 
 
 def log_path(settings: Settings) -> str:
-    return f"{settings.archive}/Prune log.md"
+    return f"{settings.archive}/{LOG_NAME}"
+
+
+def local_archive(settings: Settings) -> str:
+    return f"{settings.archive}/_local"
+
+
+def is_local(settings: Settings, place: str) -> bool:
+    return place.startswith(f"{local_archive(settings)}/")
 
 
 def archive(
-    draft: Draft, settings: Settings, path: str, data: bytes, why: str, *, replaced: bool = False
+    draft: Draft,
+    settings: Settings,
+    path: str,
+    data: bytes,
+    why: str,
+    *,
+    replaced: bool = False,
+    project: str = "",
+    quotes: Sequence[Quote] = (),
 ) -> str:
     """Archive a text from `path` and return its new path.
 
-    A replaced text gets a dated name, so that links stay on the live one.
+    A replaced text gets a dated name, so that links stay on the live one. `project` says that the
+    text is from that project's agent memory. The log keeps the `quotes`, which may say more than
+    the note does.
     """
-    today = datetime.date.today()
-    name = with_suffix(path, f".{today}") if replaced else path
-    wanted = f"{settings.archive}/{name}"
+    privacy, origin = Privacy(draft), Origin(path, project)
+    name = with_suffix(path, f".{datetime.date.today()}") if replaced else path
+    place = _free_place(draft, f"{settings.archive}/{name}", data)
+    writable(draft.root, log_path(settings))  # refuse before the draft holds half of this
+    # As with `git mv`, a note's uncommitted edits move with it and stay uncommitted.
+    is_edited = not project and data == draft.disk.read(path)
+    shared = privacy.committed_text(path) if is_edited else data
+    if shared is None or privacy.is_ignored(place) or privacy.why_not(origin, place, shared):
+        place = _free_place(draft, f"{local_archive(settings)}/{name}", data)
+        _keep(draft, settings, place, data)
+        if privacy.is_committed(path):
+            add_to_log(draft, settings, f"`{path}` is archived only on the machine that moved it.")
+    else:
+        draft.write(place, shared, origin, replaces=None if shared == data else shared)
+        if shared != data:
+            draft.keep(place, data)
+    entry = f"`{path}` → `{place}`. {one_line(why)}"
+    add_to_log(draft, settings, entry, quotes, is_private=is_local(settings, place))
+    return place
+
+
+def add_to_log(
+    draft: Draft,
+    settings: Settings,
+    text: str,
+    quotes: Sequence[Quote] = (),
+    *,
+    is_private: bool = False,
+) -> None:
+    """Add a dated line to the prune log. What that may not hold goes to the local log."""
+    privacy, path = Privacy(draft), log_path(settings)
+    log = draft.read(path)
+    if log is None or not privacy.is_committed(path):
+        is_private |= draft.disk.read(path) is not None or privacy.is_ignored(path)
+    shared = [
+        (index, line)
+        for index, line in quotes
+        if not (privacy.why_not(Origin(index), path, b"") or secrets_in(readable(line).encode()))
+    ]
+    if not is_private:
+        origins = [Origin(), *(Origin(index) for index, _ in shared)]
+        draft.write(path, with_line(log or _LOG_START, _log_line(text, shared)), *origins)
+    if is_private or len(shared) < len(quotes):
+        local, line = f"{local_archive(settings)}/{LOG_NAME}", _log_line(text, quotes)
+        log = draft.working(local) or _LOG_START
+        # A commit that failed, and is tried again, has written the line already.
+        _keep(draft, settings, local, log if lines_of(log)[-1:] == [line] else with_line(log, line))
+
+
+def _log_line(text: str, quotes: Sequence[Quote]) -> str:
+    quoted = (f" (Its line in {index}: `` {readable(line.strip())} ``)" for index, line in quotes)
+    return f"- {datetime.date.today()}: {text}{''.join(quoted)}"
+
+
+def _keep(draft: Draft, settings: Settings, place: str, data: bytes) -> None:
+    folder = local_archive(settings)
+    draft.keep_ignored(folder, place.removeprefix(f"{folder}/"), data)
+
+
+def _free_place(draft: Draft, wanted: str, data: bytes) -> str:
     writable(draft.root, wanted)
-    place = next(
+    return next(
         name
         for name in numbered(wanted)
         if draft.is_free(name) or digest(draft.working(name) or b"\0") == digest(data)
     )
-    writable(draft.root, log_path(settings))  # refuse before the draft holds half of this
-    draft.write(place, data)
-    add_to_log(draft, settings, f"`{path}` → `{place}`. {one_line(why)}")
-    return place
-
-
-def add_to_log(draft: Draft, settings: Settings, text: str) -> None:
-    """Add a dated line to the prune log."""
-    log = draft.read(log_path(settings))
-    untracked = draft.working(log_path(settings)) if log is None else None
-    log = log or untracked or _LOG_START
-    line = f"- {datetime.date.today()}: {text}"
-    draft.write(log_path(settings), with_line(log, line), replaces=untracked)

@@ -6,12 +6,30 @@ has moved. Each function here corrects the claims, in memory, for one such cause
 """
 
 import time
+from itertools import chain
 
 from vaultkit.gitsync.draft import digest
 from vaultkit.memory.index import INDEX_NAME
 from vaultkit.memory.ledger import Ledger
+from vaultkit.memory.record import index_hash
 from vaultkit.memory.survey import SourceSurvey
 from vaultkit.text import decode
+
+
+def find_index(survey: SourceSurvey, ledger: Ledger) -> None:
+    """Find the text of MEMORY.md that the record names by its hash.
+
+    The ledger has it. Without one, the agent may still have it, or else the vault's history.
+    """
+    own = survey.own
+    if own.index is None and own.index_hash:
+        own.index = ledger.indexes.get(own.index_hash)
+    if own.index is None and own.index_hash:
+        texts = chain(
+            [survey.memory.files.get(INDEX_NAME)], survey.versions.texts(survey.path(INDEX_NAME))
+        )
+        found = (decode(data) for data in texts if data is not None)
+        own.index = next((x for x in found if index_hash(x) == own.index_hash), None)
 
 
 def drop_claims_that_the_vault_never_saw(survey: SourceSurvey) -> None:
@@ -27,7 +45,7 @@ def count_own_writes(survey: SourceSurvey, ledger: Ledger, stamp: str) -> None:
     written = ledger.uncounted(folder, stamp)
     for name, version in written.items():
         if name == INDEX_NAME:
-            own.index = version
+            own.set_index(version)
         elif _was_committed(survey, name, version):
             own.claims[name] = version
             own.unrelease(name)
@@ -49,7 +67,7 @@ def follow_moved_project(survey: SourceSurvey, is_old_memory_left: bool) -> None
             own.await_again(name)
     own.lost, own.newest = [], 0
     if is_old_memory_left:
-        own.index = None
+        own.set_index(None)
 
 
 def allow_for_backup(survey: SourceSurvey, ledger: Ledger, is_from_ledger: bool) -> None:
@@ -82,8 +100,8 @@ def allow_for_backup(survey: SourceSurvey, ledger: Ledger, is_from_ledger: bool)
             survey.gone_back.append(name)
     if is_from_ledger:  # which went into the backup with the folder, and so describes it
         return
-    if own.index is not None and INDEX_NAME not in own.withheld and is_older(INDEX_NAME):
-        survey.has_old_index = decode(memory.files[INDEX_NAME]) != own.index
+    if own.index_hash and INDEX_NAME not in own.withheld and is_older(INDEX_NAME):
+        survey.has_old_index = index_hash(decode(memory.files[INDEX_NAME])) != own.index_hash
     survey.has_old_index |= is_copied and bool(survey.gone_back)
     is_backup = bool(survey.gone_back) or survey.has_old_index
     for name in changed:

@@ -5,6 +5,9 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from vaultkit.checkouts import checkout_top
+from vaultkit.consent.choices import NOT_HERE, Accepted, Consent, init_command
+from vaultkit.consent.marks import marks_of
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
 from vaultkit.files import home_relative, typed_path
@@ -12,7 +15,7 @@ from vaultkit.memory.claude.discovery import discover
 from vaultkit.memory.claude.locate import memory_folder, slug
 from vaultkit.memory.claude.settings import expand
 from vaultkit.memory.mirror import Mirror
-from vaultkit.memory.places import REMOTE_MARK, Place, is_opted_out, opt_out_names
+from vaultkit.memory.places import REMOTE_MARK, Place
 from vaultkit.memory.source_list import write_sources
 from vaultkit.projects.addresses import is_within
 from vaultkit.projects.project import Project
@@ -26,90 +29,138 @@ PathLike = str | os.PathLike[str]
 class SourceChoice:
     """What `--memory`, `--all-memory` and `--no-memory` come to. Nothing is written yet."""
 
-    no_memory: list[str]  # this machine's whole list, as it will be
     added: list[str] = field(default_factory=list)  # new sources
     chosen: dict[str, str] = field(default_factory=dict)  # source -> its project's path here
+    accepted: list[Accepted] = field(default_factory=list)
+    included: list[str] = field(default_factory=list)  # names that are excluded no longer
+    excluded: list[str] = field(default_factory=list)  # for every vault on this machine
+    declined: list[str] = field(default_factory=list)  # for this vault alone
+    left_out: list[Accepted] = field(default_factory=list)  # since another machine excluded them
+    marks: list[str] = field(default_factory=list)  # the vault's `excluded`, as it will be
     stops_a_claimed_source: bool = False
     warnings: list[str] = field(default_factory=list)
 
+    def applied_to(self, consent: Consent) -> Consent:
+        still_out = tuple(name for name in consent.excluded if name not in self.included)
+        consent = replace(consent, excluded=still_out).excluding(*self.excluded, *self.declined)
+        return consent.accepting(*self.accepted).leaving_out(*self.left_out)
 
-def mirror_command(project: str) -> str:
-    return f"vaultkit init --memory {shlex.quote(project)}"
+
+def mirror_command(context: Context, project: str) -> str:
+    if context.is_default:
+        return f"vaultkit init --memory {shlex.quote(project)}"
+    return init_command(context.root, "--memory", [project])
 
 
 def unmirrored(mirror: Mirror) -> tuple[Unmirrored, ...]:
-    """List the memory on this machine that no source mirrors, and that nobody has ruled out."""
+    """List the memory on this machine that is not mirrored, and that nobody has ruled out."""
+    context = mirror.context
     here = [place for place in mirror.places if not place.failure and place.may_have_memory]
+    here = [place for place in here if not place.is_waiting or context.accepts(place.project)]
     found = discover({slug(place.root) for place in here if not place.is_home})
-    found = [entry for entry in found if not _is_ruled_out(mirror.context, entry.project)]
+    found = [entry for entry in found if not _is_ruled_out(context, entry.project)]
     taken = {memory_folder(place.root) for place in here} if found else set()
     # What a moved project left behind has been mirrored, and is no project's memory now.
     for own in mirror.ownership.record.sources.values() if found else ():
-        taken.update(memory_folder(old) for old in map(expand, own.paths[:-1]) if not old.exists())
+        taken.update(memory_folder(old) for old in map(expand, own.paths) if not old.exists())
     return tuple(
-        Unmirrored(f.folder, f.files, f.project, f.project and mirror_command(f.project))
+        Unmirrored(f.folder, f.files, f.project, f.project and mirror_command(context, f.project))
         for f in found
         if f.folder not in taken
     )
+
+
+def unmirrored_projects(mirror: Mirror) -> list[Project]:
+    return [Project.at(expand(found.project)) for found in unmirrored(mirror) if found.project]
 
 
 def choose_sources(
     context: Context, memory: Sequence[PathLike], all_memory: bool, no_memory: Sequence[PathLike]
 ) -> SourceChoice:
     """Work out what `init` adds and stops. It refuses a project that does not exist."""
-    choice = SourceChoice(list(context.machine.no_memory))
+    choice = SourceChoice(marks=list(context.settings.excluded))
     if not (memory or all_memory or no_memory):
         return choice
     mirror = Mirror.read(context)
-    wanted = [_existing_project(mirror, given, choice) for given in memory]
-    for project in wanted:
-        source = _add(mirror, project, choice)
-        names = (source, *opt_out_names(project))
-        choice.no_memory = [name for name in choice.no_memory if name not in names]
+    for project in [_existing_project(mirror, given, choice) for given in memory]:
+        choice.included += (_add(mirror, project, choice), *Accepted.of(project))
+        choice.marks = [mark for mark in choice.marks if mark not in marks_of(project)]
     for given in no_memory:
         _stop(mirror, given, choice)
-    if all_memory:
-        for project in _unmirrored_projects(mirror):
-            if not is_opted_out(project, choice.no_memory):
-                _add(mirror, project, choice)
-        if not choice.added and not context.settings.sources:
-            choice.warnings.append("No agent memory was found to add.")
+    if context.is_part_of_a_repository and (memory or all_memory):
+        choice.warnings.append(_shared_repository_warning(context, all_memory))
+    elif all_memory:
+        _add_all(mirror, choice)
     return choice
 
 
-def joins_by_itself(context: Context) -> bool:
-    """Say whether each project that gains memory on this machine is added to this vault."""
-    return bool(context.machine.auto_sync) and context.machine.all_memory == context.root
-
-
-def join_new_projects(mirror: Mirror) -> Mirror:
-    """Add each project that has gained memory to the sources, if this machine has asked for that.
-
-    Returns the mirror as it is with them.
-    """
+def join_new_projects(mirror: Mirror) -> None:
+    """Add to the sources each project that has gained memory, and that the consent covers."""
     context = mirror.context
-    if not joins_by_itself(context) or mirror.ownership.is_twin:
-        return mirror
-    choice = SourceChoice([])
-    for project in _unmirrored_projects(mirror):
-        _add(mirror, project, choice)
-    if not choice.chosen:
-        return mirror
+    if not context.takes_later_projects or context.remote_problem or mirror.ownership.is_twin:
+        return
+    choice = SourceChoice()
+    for project in unmirrored_projects(mirror):
+        if context.accepts(project):
+            _add(mirror, project, choice)
+        elif context.keeps_private(project):
+            mirror.left_out.append(project)
+    stopped = (place for place in mirror.places if place.is_stopped and not place.is_waiting)
+    offered = (place.checkout for place in stopped if place.checkout)
+    mirror.left_out += (project for project in offered if not context.consent.excludes(project))
     if choice.added:
         write_sources(context, mirror.draft, added=choice.added)
-    mirror.ledger.chosen |= choice.chosen  # which also follows a project that has moved
-    mirror.ledger.unannounced += (choice.chosen[source] for source in choice.added)
-    settings = replace(context.settings, sources=(*context.settings.sources, *choice.added))
-    return Mirror(replace(context, settings=settings), mirror.draft, mirror.ledger)
+    if choice.chosen:
+        mirror.ledger.chosen |= choice.chosen  # which also follows a project that has moved
+        mirror.use_sources((*context.settings.sources, *choice.added))
+
+
+def _add_all(mirror: Mirror, choice: SourceChoice) -> None:
+    """Accept each project that has memory here, and each that the vault offers today."""
+    context = replace(mirror.context, consent=choice.applied_to(mirror.context.consent))
+    here = unmirrored_projects(mirror)
+    for project in here:
+        if _may_take(context, project, choice):
+            _add(mirror, project, choice)
+    for place in mirror.places:
+        is_open = place.source not in (*choice.chosen, *context.consent.excluded)
+        if not is_open or place.project in here or context.consent.accepts(place.project):
+            continue
+        project = place.checkout or Project.recorded(place.path, "".join(place.remotes[-1:]))
+        if _may_take(context, project, choice):
+            found = Accepted.of(project)
+            choice.accepted.append(found if place.checkout else found._replace(checkout=NOT_HERE))
+    if choice.left_out:
+        names = some([project.path for project in choice.left_out], 10)
+        choice.warnings.append(
+            f"Left out, since another machine excluded it: {names}. `--memory` takes one anyway."
+        )
+    elif not choice.added and not context.settings.sources:
+        choice.warnings.append("No agent memory was found to add.")
+
+
+def _may_take(context: Context, project: Project, choice: SourceChoice) -> bool:
+    if not context.keeps_private(project):
+        return True
+    if not context.consent.excludes(project):
+        choice.left_out.append(Accepted.of(project))
+    return False
+
+
+def _shared_repository_warning(context: Context, all_memory: bool) -> str:
+    top = home_relative(checkout_top(context.root) or context.root)
+    warning = (
+        f"The vault is only a folder of the repository {top}. Everyone who can read that, or a "
+        "site that is built from it, will see the memory that is published here."
+    )
+    if all_memory:
+        warning += " So --all-memory took nothing: name each project with `--memory PROJECT`."
+    return warning
 
 
 def _is_ruled_out(context: Context, path: str | None) -> bool:
-    no_memory = context.machine.no_memory
-    return bool(path and no_memory and is_opted_out(Project.at(expand(path)), no_memory))
-
-
-def _unmirrored_projects(mirror: Mirror) -> list[Project]:
-    return [Project.at(expand(found.project)) for found in unmirrored(mirror) if found.project]
+    consent = context.consent
+    return bool(path and consent.excluded and consent.excludes(Project.at(expand(path))))
 
 
 def _existing_project(mirror: Mirror, given: PathLike, choice: SourceChoice) -> Project:
@@ -156,6 +207,7 @@ def _add(mirror: Mirror, project: Project, choice: SourceChoice) -> str:
     if source not in (*mirror.context.settings.sources, *choice.added):
         choice.added.append(source)
     choice.chosen[source] = project.path
+    choice.accepted.append(Accepted.of(project))
     return source
 
 
@@ -178,9 +230,18 @@ def _stop(mirror: Mirror, given: PathLike, choice: SourceChoice) -> None:
         if p.checkout and p is not place and project.remote and p.checkout.remote == project.remote
     ]
     places = list({p.key: p for p in [place, *below, *clones] if p}.values())
-    names = (*(p.source for p in places), *opt_out_names(project))
-    choice.no_memory += [name for name in dict.fromkeys(names) if name not in choice.no_memory]
-    stopped = f"This machine neither publishes nor restores the agent memory of {project.path}."
+    names = [*(p.source for p in places), *filter(None, Accepted.of(project))]
+    if place and place.is_waiting and not mirror.context.is_default:
+        # Turning down somebody else's offer must not stop the project in the owner's own vault.
+        choice.declined += names
+        choice.warnings.append(f"This vault's offer of {project.path} is declined on this machine.")
+        return
+    choice.excluded += names
+    choice.marks += (mark for mark in marks_of(project) if mark not in choice.marks)
+    stopped = (
+        f"This machine neither publishes nor restores the agent memory of {project.path}, and "
+        "keeps its handoffs to itself."
+    )
     if clones:
         also = some([home_relative(p.root) for p in clones])
         stopped += f" That also stops {also}, with the same remote, until `--memory` names it."

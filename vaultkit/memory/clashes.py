@@ -1,7 +1,7 @@
 """What becomes of a mirrored fact, and of its entry, when two machines' commits both change it."""
 
 from vaultkit.config import Settings
-from vaultkit.gitsync.draft import Draft, digest
+from vaultkit.gitsync.draft import Draft, Origin, digest
 from vaultkit.gitsync.rules import Clash
 from vaultkit.memory.archive import archive
 from vaultkit.memory.comparing import difference, say_the_same
@@ -37,7 +37,7 @@ def settle_mirror_file(clash: Clash, draft: Draft, settings: Settings, machine: 
     place = conflict_copy(fact, machine)
     if (earlier := draft.read(place)) is not None and digest(earlier) != digest(ours):
         archive(draft, settings, place, earlier, "A newer conflict.", replaced=True)
-    draft.write(place, ours)
+    draft.write(place, ours, Origin(fact))
     if is_about_one_machine(fact, ours) and is_about_one_machine(fact, theirs):
         return []
     return [conflict_warning(fact, machine, difference(theirs, ours))]

@@ -8,7 +8,7 @@ from functools import cached_property
 from vaultkit.config import Settings
 from vaultkit.errors import VaultkitError
 from vaultkit.files import is_hidden
-from vaultkit.gitsync.draft import Draft, digest, writable
+from vaultkit.gitsync.draft import Draft, Origin, digest, writable
 from vaultkit.graph.resolve import fold
 from vaultkit.memory.claude.team import is_team_memory
 from vaultkit.memory.folder import MemoryFolder
@@ -32,6 +32,10 @@ class Copies:
     def path(self, name: str) -> str:
         """Return the vault path of a fact's copy."""
         return f"{self.place.folder}/{name}"
+
+    def origin(self, name: str) -> Origin:
+        """Say where the agent's text of a fact is from."""
+        return Origin(self.path(name), self.place.project.path)
 
     @cached_property
     def committed(self) -> dict[str, str]:

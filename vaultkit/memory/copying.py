@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 
 from vaultkit.errors import VaultkitError
 from vaultkit.files import explain
-from vaultkit.gitsync.draft import digest, writable
+from vaultkit.gitsync.draft import Origin, digest, writable
+from vaultkit.gitsync.privacy import Privacy
 from vaultkit.memory.archive import archive
 from vaultkit.memory.comparing import difference, say_the_same
 from vaultkit.memory.index import INDEX_NAME
@@ -52,7 +53,7 @@ class Copying:
         survey, own = self.survey, self.survey.own
         lost = survey.lost
         if survey.is_newly_wiped:
-            own.index = None
+            own.set_index(None)
         self._report_what_is_not_copied()
         own.withheld = {n: kind for n, kind in own.withheld.items() if n in survey.memory.files}
         self._facts()
@@ -132,6 +133,10 @@ class Copying:
         elif state in (State.DIVERGED, State.IN_CONFLICT):
             path = survey.own_conflict_copy(name)
         writable(survey.draft.root, path)  # the text behind a symlink is not ours to archive
+        origin = survey.origin(name)
+        if path != origin.note and (reason := Privacy(survey.draft).why_not(origin, path, ours)):
+            fix = "Give conflict copies the same rule in .gitattributes, then run `vaultkit sync`."
+            raise VaultkitError("private", f"It is in conflict, and {reason}.", fix)
         if state is State.DIVERGED:
             self._warn_of_conflict(name)
         old = survey.draft.working(path)
@@ -139,7 +144,7 @@ class Copying:
             self._archive_replaced(name, path, old)
         if path == survey.path(name) and not say_the_same(ours, old):
             overrule_retractions(survey, name)
-        survey.draft.write(path, ours, replaces=old)
+        survey.draft.write(path, ours, origin, replaces=old)
         survey.on_disk[name] = ""
 
     def _warn_of_conflict(self, name: str) -> None:
@@ -161,9 +166,6 @@ class Copying:
 
     def _archive_replaced(self, name: str, path: str, old: bytes) -> None:
         survey = self.survey
-        if secret_in(survey, name, old) and survey.draft.read(path) != old:
-            problem = f"The uncommitted {path} holds a secret, so it cannot be archived."
-            raise VaultkitError("secret", problem, "Take the value out of that copy.")
         why = f"Replaced by the version in {survey.machine}'s agent memory."
         place = archive(survey.draft, survey.settings, path, old, why, replaced=True)
         self.report.warnings.append(f"{path} differed from its source; the old text is {place}.")
@@ -178,7 +180,7 @@ class Copying:
             f"{path} had vanished from the mirror, and was put back. An old mirror script may "
             "still be running; to remove a fact for good, use `vaultkit prune`."
         )
-        survey.draft.write(path, last)
+        survey.draft.write(path, last, Origin(path))
         survey.on_disk[name] = ""
         return True
 
@@ -233,7 +235,7 @@ class Copying:
         ours = survey.memory.files.get(INDEX_NAME)
         if ours is None:
             if not survey.memory.was_skipped(INDEX_NAME):
-                own.index = None  # the index that an agent starts afresh deletes nothing
+                own.set_index(None)  # the index that an agent starts afresh deletes nothing
             return
         if survey.is_index_settled():
             return
@@ -246,14 +248,14 @@ class Copying:
         committed, working = survey.committed_copy(INDEX_NAME), survey.draft.working(path)
         merged = merged_index(survey, working if committed is None else committed)
         is_changed = committed is None or digest(merged) != digest(committed)
-        # The record holds the agent's text too, so that is scanned whenever it is new.
         if decode(ours) != own.index and not self._admitted(INDEX_NAME, ours):
             return
         if is_changed and merged != ours and not self._admitted(INDEX_NAME, merged):
             return
         if is_changed or working is None:
-            survey.draft.write(path, merged, replaces=working if committed is None else None)
-        own.index = decode(ours)
+            untracked = working if committed is None else None
+            survey.draft.write(path, merged, survey.origin(INDEX_NAME), replaces=untracked)
+        own.set_index(decode(ours))
         own.withheld.pop(INDEX_NAME, None)
 
 

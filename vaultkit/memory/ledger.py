@@ -34,6 +34,7 @@ class Ledger:
     counted: dict[str, str] = field(default_factory=dict)  # the record that allows for all that
     removed: dict[str, list[str]] = field(default_factory=dict)  # facts that vaultkit took out
     times: dict[str, dict[str, int]] = field(default_factory=dict)  # of the claimed files
+    indexes: dict[str, str] = field(default_factory=dict)  # the records' index hashes -> the texts
     chosen: dict[str, str] = field(default_factory=dict)  # source -> the path given to `init`
     checkouts: dict[str, str] = field(default_factory=dict)  # source -> its checkout's fingerprint
     paused: dict[str, dict[str, str]] = field(default_factory=dict)  # a stopped source's claims

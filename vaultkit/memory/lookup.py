@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
+from vaultkit.checkouts import fingerprint
 from vaultkit.context import Context
 from vaultkit.memory.claude.settings import expand
 from vaultkit.memory.mirror import Mirror
 from vaultkit.memory.places import Place
-from vaultkit.memory.visited import fingerprint, visits
+from vaultkit.memory.visited import visits
 from vaultkit.projects.project import Project
 
 

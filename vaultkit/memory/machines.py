@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, field, replace
 
+from vaultkit.consent.choices import read_consents
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
-from vaultkit.gitsync.draft import digest
+from vaultkit.gitsync.draft import Origin, digest
 from vaultkit.memory.layout import conflict_copy
 from vaultkit.memory.ledger import open_ledger
 from vaultkit.memory.mirror import Mirror
@@ -38,7 +39,7 @@ def check_new_name(context: Context, name: str) -> bool:
 def note_former_name(context: Context) -> None:
     """Note the name that this machine is giving up, so each vault's next sync moves its record."""
     machine = context.machine
-    for vault in {context.root, machine.default_vault or context.root, *machine.accepted_vaults}:
+    for vault in {context.root, machine.default_vault or context.root, *read_consents()}:
         with open_ledger(replace(context, root=vault)) as ledger:
             # After two renames with no sync between them, the record still has the first name.
             if ledger.machine == machine.name or not (ledger.machine or ledger.former_name):
@@ -63,7 +64,7 @@ def move_renamed_record(mirror: Mirror) -> None:
             )
             data = draft.working(old)
             if data is not None and digest(data) == claim:
-                draft.write(new, data)
+                draft.write(new, data, Origin(old))
                 draft.write(old, None, replaces=data)
 
 

@@ -1,12 +1,14 @@
 """The whole mirror as one machine sees it: every source, with the records that they share."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from functools import cached_property
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from pathlib import Path
 
+from vaultkit.consent.choices import Accepted, Consent, change_consent
 from vaultkit.context import Context
+from vaultkit.errors import VaultkitError
 from vaultkit.gitsync.draft import Draft
 from vaultkit.gitsync.versions import Versions
 from vaultkit.memory import baseline
@@ -26,6 +28,9 @@ class Mirror:
     context: Context
     draft: Draft
     ledger: Ledger
+    # What `changing` adds to the consent: accepted projects as they are now, and excluded ones.
+    seen: list[Project] = field(default_factory=list)
+    left_out: list[Project] = field(default_factory=list)
 
     @classmethod
     def read(cls, context: Context) -> "Mirror":
@@ -90,6 +95,11 @@ class Mirror:
         in_use = (place for place in self.places if not place.is_stopped and not place.merged_into)
         return [self.survey(place) for place in in_use]
 
+    @property
+    def is_waiting(self) -> bool:
+        """Say whether every source waits for consent. Nothing in the mirror is then touched."""
+        return all(place.is_waiting for place in self.places)
+
     def place_of(self, project: Path) -> Place | None:
         """Return the source that mirrors a project's memory on this machine, if one does."""
         found = Project.at(project)
@@ -147,6 +157,13 @@ class Mirror:
         is_dismissed = settings.is_dismissed("mirror-source-missing", survey.machine)
         return is_dismissed and (not survey.own.claims or len(settings.sources) == 1)
 
+    def use_sources(self, sources: tuple[str, ...]) -> None:
+        """Go on with these sources, which the draft's settings now list."""
+        settings = replace(self.context.settings, sources=sources)
+        self.context = replace(self.context, settings=settings)
+        for known in ("places", "surveys", "_source_folders"):
+            vars(self).pop(known, None)
+
     def look_again(self) -> None:
         """Read the agent's folders and the tombstones again when next asked. The records stay."""
         vars(self).pop("surveys", None)
@@ -163,6 +180,7 @@ class Mirror:
         return {mirror_folder(settings, key) for key in (*settings.sources, *recorded)}
 
     def _correct_claims(self, survey: SourceSurvey) -> None:
+        baseline.find_index(survey, self.ledger)
         if not survey.own.checked:  # it may have been stopped here for a while
             survey.own.claims |= self.ledger.paused.get(survey.place.key, {})
         former = self.former_memory(survey.place)
@@ -190,7 +208,17 @@ def changing(context: Context, draft: Draft, dry_run: bool) -> Iterator[Mirror]:
         yield Mirror(context, draft, read_ledger(context))
         return
     with open_ledger(context) as ledger:
-        yield Mirror(context, draft, ledger)
+        mirror = Mirror(context, draft, ledger)
+        yield mirror
+        if _as_seen(mirror, context.consent) != context.consent:
+            with suppress(VaultkitError):  # the consent that is stored still holds
+                change_consent(context.root, context.machine, partial(_as_seen, mirror))
+
+
+def _as_seen(mirror: Mirror, consent: Consent) -> Consent:
+    context = replace(mirror.context, consent=consent)  # the owner may just have withdrawn one
+    accepted = (Accepted.of(project) for project in mirror.seen if context.accepts(project))
+    return consent.accepting(*accepted).leaving_out(*map(Accepted.of, mirror.left_out))
 
 
 def _nowhere(place: Place) -> MemoryFolder:

@@ -3,7 +3,8 @@
 import datetime
 from dataclasses import replace
 
-from vaultkit.gitsync.draft import digest, writable
+from vaultkit.gitsync.draft import Origin, digest, writable
+from vaultkit.gitsync.privacy import Privacy
 from vaultkit.graph.resolve import fold
 from vaultkit.memory.archive import archive
 from vaultkit.memory.comparing import body_of, say_the_same
@@ -79,9 +80,12 @@ def _follow_rename(survey: SourceSurvey, old: str, unclaimed: list[str]) -> list
         return []
     new, data = matches[0], survey.copy(matches[0]) or b""
     if data != survey.committed_copy(new):
+        origin, privacy = Origin(old_path), Privacy(draft)
+        if privacy.is_ignored(survey.path(new)) or privacy.why_not(origin, survey.path(new), data):
+            return []
         if secret_in(survey, new, new.encode(errors="replace") + b"\n" + data):
             return []
-        draft.write(survey.path(new), data, replaces=data)
+        draft.write(survey.path(new), data, origin, replaces=data)
     if old in survey.committed and fold(old) != fold(new):
         draft.write(old_path, None, replaces=last)
     if index := survey.committed_copy(INDEX_NAME):
@@ -120,11 +124,12 @@ def _copy_files(old: SourceSurvey, new: SourceSurvey) -> None:
         if data is None or not is_wanted or new.is_pruned(name, digest(data)):
             continue
         if draft.is_free(new.path(name)):
-            draft.write(new.path(name), data)
+            draft.write(new.path(name), data, Origin(old.path(name)))
     new.list_again()
     if index := old.committed_copy(INDEX_NAME):
         present = new.committed_copy(INDEX_NAME) or b""
-        draft.write(new.path(INDEX_NAME), merge_index(None, present, index, new.copies) or present)
+        merged = merge_index(None, present, index, new.copies) or present
+        draft.write(new.path(INDEX_NAME), merged, Origin(old.path(INDEX_NAME)))
 
 
 def _remove_files(old: SourceSurvey, new: SourceSurvey) -> None:

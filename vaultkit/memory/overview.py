@@ -22,7 +22,10 @@ def project_memories(mirror: Mirror) -> tuple[ProjectMemory, ...]:
     found = []
     for place in mirror.places:
         survey = surveys.get(place.key) or mirror.survey_of(place)
-        state = "stopped" if place.is_stopped else _STATES[presence_of(mirror, survey)]
+        if place.is_waiting:
+            state = "waiting" if place.checkout else "elsewhere"
+        else:
+            state = "stopped" if place.is_stopped else _STATES[presence_of(mirror, survey)]
         is_current = state == "here" and not mirror.ownership.is_twin
         found.append(
             ProjectMemory(

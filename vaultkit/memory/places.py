@@ -1,12 +1,13 @@
 """Finds each mirrored project on this machine: by its remote, and by its path if it has none."""
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
+from vaultkit.checkouts import fingerprint
 from vaultkit.context import Context
 from vaultkit.files import within
 from vaultkit.gitsync.versions import first_commit
@@ -16,8 +17,8 @@ from vaultkit.memory.folder import SECONDS, MemoryFolder, unreadable
 from vaultkit.memory.layout import HOME_SOURCE, mirror_folder, source_keys
 from vaultkit.memory.ledger import Ledger
 from vaultkit.memory.record import Records, SourceRecord
-from vaultkit.memory.visited import fingerprint, known_folders
-from vaultkit.projects.addresses import is_same_remote, is_within
+from vaultkit.memory.visited import known_folders
+from vaultkit.projects.addresses import is_same_remote
 from vaultkit.projects.project import Project
 
 # Follows the path in the name of a source whose path another project's source already has.
@@ -41,7 +42,13 @@ class Place:
     occupant: Project | None = None  # what is at `path`, which may be another project
     failure: MemoryFolder | None = None  # set when `path` could not be looked at
     merged_into: "Place | None" = field(default=None, repr=False)  # an earlier source for it
-    is_stopped: bool = False  # by `init --no-memory`
+    is_stopped: bool = False  # its memory is neither published nor restored here
+    is_waiting: bool = False  # that is for lack of consent, and not because it was excluded
+
+    @property
+    def project(self) -> Project:
+        """Return the project whose memory this is: its checkout, or else just its path."""
+        return self.checkout or Project.recorded(self.path)
 
     @property
     def root(self) -> Path:
@@ -93,13 +100,19 @@ def find_places(context: Context, records: Records, ledger: Ledger) -> list[Plac
     _search_known_folders(found, ledger)
     _accept_renamed_remotes(found)
     _merge_duplicates(found, records)
-    no_memory = context.machine.no_memory
     for place in found:
-        place.is_stopped = place.source in no_memory
-        is_unchosen = place.source not in ledger.chosen  # `--memory` outranks a folder above it
-        if place.checkout and is_opted_out(place.checkout, no_memory, counts_folders=is_unchosen):
-            place.is_stopped = True
+        _apply_consent(context, place)
     return found
+
+
+def _apply_consent(context: Context, place: Place) -> None:
+    """Ask about the project that was found here, since the vault decides what a source leads to."""
+    is_named_out = place.source in context.consent.excluded
+    if not is_named_out and context.accepts(place.project):
+        place.is_stopped = place.is_waiting = bool(context.remote_problem)
+    else:
+        place.is_stopped = True
+        place.is_waiting = not (is_named_out or context.keeps_private(place.project))
 
 
 def _expected(context: Context, records: Records, ledger: Ledger, source: str, key: str) -> Place:
@@ -204,20 +217,3 @@ def _are_two_clones(first: Place, second: Place, records: Records) -> bool:
     firsts, seconds = records.of_source(first.key), records.of_source(second.key)
     pairs = ((firsts[m].paths, seconds[m].paths) for m in firsts.keys() & seconds.keys())
     return any(one and other and one[-1] != other[-1] for one, other in pairs)
-
-
-def opt_out_names(project: Project) -> list[str]:
-    """List what `no_memory` keeps of a project, so that it stays out under any new name."""
-    names = (project.path, project.remote, fingerprint(expand(project.path)))
-    return [name for name in names if name]
-
-
-def is_opted_out(
-    project: Project, no_memory: Collection[str], *, counts_folders: bool = True
-) -> bool:
-    """Say whether `init --no-memory` has named this project, or a folder that holds it."""
-    if not no_memory:
-        return False
-    if counts_folders and any(is_within(project.path, name) for name in no_memory):
-        return True
-    return any(name in no_memory for name in opt_out_names(project))

@@ -37,7 +37,7 @@ def presence_of(mirror: Mirror, survey: SourceSurvey) -> Presence:
         return Presence.EXCUSED
     is_new_here = memory.is_readable and place.is_home and not survey.own.claims
     # Filling the right folder unasked would hide memory that is filed under another home.
-    is_automatic = mirror.context.machine.auto_sync and bool(survey.on_disk)
+    is_automatic = mirror.context.consent.auto_sync and bool(survey.on_disk)
     if is_new_here and is_automatic and not candidates(place.source):
         return Presence.AWAITED
     return Presence.MISSING

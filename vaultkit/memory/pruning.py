@@ -1,9 +1,11 @@
 """Takes a fact out of the mirror: archived, tombstoned, and gone from MEMORY.md."""
 
 import datetime
+from collections.abc import Sequence
 
 from vaultkit.gitsync.draft import digest, writable
-from vaultkit.memory.archive import archive
+from vaultkit.gitsync.privacy import Privacy
+from vaultkit.memory.archive import Quote, archive, is_local
 from vaultkit.memory.entry_lines import removed_lines, without_entries
 from vaultkit.memory.fact import expiry_of, fact_fields, names_of
 from vaultkit.memory.index import INDEX_NAME
@@ -11,11 +13,16 @@ from vaultkit.memory.layout import conflict_copy
 from vaultkit.memory.publishing import secret_in
 from vaultkit.memory.survey import SourceSurvey
 from vaultkit.memory.tombstones import Tombstone, write_tombstone
-from vaultkit.text import decode, readable
+from vaultkit.text import decode
 
 
 def prune_fact(
-    survey: SourceSurvey, name: str, reason: str, *, replaced: bool = False
+    survey: SourceSurvey,
+    name: str,
+    reason: str,
+    *,
+    replaced: bool = False,
+    quotes: Sequence[Quote] = (),
 ) -> list[str]:
     """Prune a fact, and return where its versions were archived. One with a secret stays.
 
@@ -35,16 +42,24 @@ def prune_fact(
     lines += [
         x for x in own_lines if x not in lines and not secret_in(survey, INDEX_NAME, x.encode())
     ]
-    reason += "".join(logged_line(INDEX_NAME, line) for line in lines)
+    quotes = [*quotes, *((survey.path(INDEX_NAME), line) for line in lines)]
+    ours, project = survey.memory.files.get(name), survey.origin(name).project
     archived: dict[str, str] = {}
-    for place, data in (*versions, (path, survey.memory.files.get(name))):
+    for place, data in (*versions, (path, ours)):
         if data is None or digest(data) in archived:
             continue
         if survey.is_pruned(name, digest(data)) and draft.working(place) is None:
             continue  # an earlier run got this far
         if data == draft.tree.read(place) or not secret_in(survey, name, data):
             archived[digest(data)] = archive(
-                draft, survey.settings, place, data, reason, replaced=replaced or bool(archived)
+                draft,
+                survey.settings,
+                place,
+                data,
+                reason,
+                replaced=replaced or bool(archived),
+                project=project if data == ours else "",
+                quotes=quotes,
             )
     if not archived:
         return []
@@ -54,15 +69,15 @@ def prune_fact(
     claims = {record.claims.get(name) for record in survey.everyone.values()}
     hashes = sorted({*archived, *filter(None, claims)})
     today, first = str(datetime.date.today()), next(iter(archived.values()))
-    write_tombstone(draft, Tombstone(survey.place.key, name, hashes, today, first, replaced))
+    privacy = Privacy(draft)
+    is_private = is_local(survey.settings, first) and not privacy.is_committed(path)
+    is_private = is_private and (ours is None or privacy.is_ignored(path))
+    write_tombstone(
+        draft, Tombstone(survey.place.key, name, hashes, today, first, replaced, is_private)
+    )
     if shorter != index:
         draft.write(survey.path(INDEX_NAME), shorter)
     return list(archived.values())
-
-
-def logged_line(index: str, line: str) -> str:
-    """Word an index line for the log, which keeps it because it may say more than its note."""
-    return f" (Its line in {index}: `` {readable(line.strip())} ``)"
 
 
 def expired_facts(survey: SourceSurvey) -> dict[str, datetime.date]:

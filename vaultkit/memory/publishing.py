@@ -2,7 +2,8 @@
 
 import shlex
 
-from vaultkit.admission.secrets import Secret, find_secrets, is_allowed
+from vaultkit.admission.new_text import secrets_in
+from vaultkit.admission.secrets import Secret, is_allowed
 from vaultkit.errors import VaultkitError
 from vaultkit.memory.entry_lines import only_entries_of
 from vaultkit.memory.index import INDEX_NAME
@@ -17,7 +18,7 @@ def secret_in(survey: SourceSurvey, name: str, data: bytes) -> Secret | None:
     """Return the first secret in a text, unless the settings allow secrets under that name."""
     if is_allowed(survey.path(name), survey.settings.allow_secrets):
         return None
-    return next(iter(find_secrets(data)), None)
+    return next(iter(secrets_in(data)), None)
 
 
 def secret_name_message(survey: SourceSurvey, name: str) -> str | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from vaultkit.errors import VaultkitError, future_format
-from vaultkit.gitsync.draft import Draft
+from vaultkit.gitsync.draft import Draft, digest
 from vaultkit.memory.claude.team import is_team_memory
 from vaultkit.memory.layout import is_fact_name, read_committed
 from vaultkit.notes.sync_copies import sync_copy
@@ -16,7 +16,7 @@ FORMAT = 1
 FOLDER = ".vaultkit/machines"
 _DAMAGE = (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError)
 # Every record has these keys. The others are written only when they hold something.
-_ALWAYS_WRITTEN = ("checked", "changed", "claims", "released", "lost", "withheld", "index")
+_ALWAYS_WRITTEN = ("checked", "changed", "claims", "released", "lost", "withheld")
 
 
 @dataclass
@@ -29,7 +29,9 @@ class SourceRecord:
     released: dict[str, str] = field(default_factory=dict)  # name -> the day it was deleted
     lost: list[str] = field(default_factory=list)  # claims that went missing in a wipe
     withheld: dict[str, str] = field(default_factory=dict)  # name -> the kind of its secret
-    index: str | None = None  # MEMORY.md as last mirrored: the base of the next merge
+    index_hash: str = ""  # of MEMORY.md as last mirrored, the base of the next merge
+    # That text, where it is known. It is never written, since the mirror may be encrypted.
+    index: str | None = field(default=None, compare=False)
     retracted: dict[str, str] = field(default_factory=dict)  # released name -> "HASH:ID"
     overruled: list[str] = field(default_factory=list)  # retractions that no longer count
     awaited: list[str] = field(default_factory=list)  # facts that this agent should get back
@@ -37,6 +39,9 @@ class SourceRecord:
     paths: list[str] = field(default_factory=list)  # its checkouts here, the present one last
     remotes: list[str] = field(default_factory=list)  # its remotes, the present one last
     first_commit: str = ""  # of its checkout here
+
+    def set_index(self, text: str | None) -> None:
+        self.index, self.index_hash = text, "" if text is None else index_hash(text)
 
     def retraction_id(self, name: str) -> str:
         """Identify the deletion of a released fact. Older records do not say which text went."""
@@ -83,7 +88,11 @@ class Record:
         stored = {key: value for key, value in vars(self).items() if value or key == "home"}
         stored["format"] = FORMAT
         stored["sources"] = {
-            name: {key: v for key, v in vars(source).items() if v or key in _ALWAYS_WRITTEN}
+            name: {
+                key: value
+                for key, value in vars(source).items()
+                if key in _ALWAYS_WRITTEN or (value and key != "index")
+            }
             for name, source in self.sources.items()
         }
         return json.dumps(stored, indent=1, sort_keys=True).encode() + b"\n"
@@ -108,6 +117,10 @@ class Records:
     def of_source(self, source: str) -> dict[str, SourceRecord]:
         """Return what each machine has recorded of one source."""
         return {m: r.sources[source] for m, r in self.readable.items() if source in r.sources}
+
+
+def index_hash(text: str) -> str:
+    return digest(encode(text))
 
 
 def record_path(machine: str) -> str:
@@ -176,7 +189,8 @@ def _source(stored: dict[str, Any]) -> SourceRecord:
     texts = (*source.claims.values(), *source.withheld.values(), *source.retracted.values())
     # Each of these raises if a value is not text that can be stored, or not a day.
     encode("".join((*names, *texts, *source.overruled, *source.paths, *source.remotes)))
-    encode(source.index or "")
+    if source.index is not None:  # releases up to 0.2.0 stored the text itself
+        source.set_index(source.index)
     for day in (source.checked, source.changed, *source.released.values()):
         as_day(day)
     source.forget_team_memory()

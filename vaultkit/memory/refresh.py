@@ -3,12 +3,14 @@
 import datetime
 from dataclasses import dataclass, field, replace
 
+from vaultkit.checkouts import fingerprint
 from vaultkit.gitsync.draft import digest
 from vaultkit.gitsync.versions import first_commit
 from vaultkit.memory import machines, moves
 from vaultkit.memory.archive import archive
 from vaultkit.memory.baseline import note_times
 from vaultkit.memory.copying import Copying, Report
+from vaultkit.memory.folder import MemoryFolder
 from vaultkit.memory.mirror import Mirror
 from vaultkit.memory.ownership import backup_warning, stamp
 from vaultkit.memory.places import Place
@@ -16,7 +18,7 @@ from vaultkit.memory.presence import Presence, diagnosis, locked_source, presenc
 from vaultkit.memory.publishing import wipe_message
 from vaultkit.memory.record import Record, SourceRecord, as_day, is_ahead, record_path
 from vaultkit.memory.survey import SourceSurvey
-from vaultkit.memory.visited import fingerprint
+from vaultkit.projects.project import Project
 
 
 @dataclass
@@ -64,13 +66,26 @@ def _store_record(mirror: Mirror, record: Record, report: Report) -> None:
         archive(draft, mirror.context.settings, path, draft.read(path) or b"", "Damaged.")
         report.warnings.append(f"{path} was damaged. It was archived, and a new one begun.")
     stamp(mirror.ownership, mirror.ledger)
+    _keep_indexes(mirror)
     data = record.to_bytes()
     if record != mirror.ownership.stored or digest(working or b"") != digest(data):
         draft.write(path, data, replaces=working)
 
 
+def _keep_indexes(mirror: Mirror) -> None:
+    """Keep each MEMORY.md that the new record names, and the stored one, if this commit fails."""
+    records = filter(None, (mirror.ownership.stored, mirror.ownership.record))
+    sources = [source for record in records for source in record.sources.values()]
+    known = mirror.ledger.indexes | {s.index_hash: s.index for s in sources if s.index is not None}
+    mirror.ledger.indexes = {
+        s.index_hash: known[s.index_hash] for s in sources if s.index_hash in known
+    }
+
+
 def _prepare(mirror: Mirror, place: Place, result: Refreshed) -> None:
     """Do what must be done before a source is surveyed, if it was stopped, merged or moved."""
+    if place.is_waiting:
+        return
     if place.is_stopped:
         _stop(mirror, place)
     elif place.merged_into:
@@ -79,8 +94,18 @@ def _prepare(mirror: Mirror, place: Place, result: Refreshed) -> None:
     elif not _is_old_path_in_use(mirror, place):
         # The agent may have written in a moved project's old memory since the last sync.
         left_behind = mirror.former_memory(place)
-        if left_behind and left_behind.problem is None:
+        if (
+            left_behind
+            and left_behind.problem is None
+            and _was_accepted(mirror, place, left_behind)
+        ):
             Copying(mirror.survey_of(place, left_behind), result).run()
+
+
+def _was_accepted(mirror: Mirror, place: Place, former: MemoryFolder) -> bool:
+    """Ask this machine's own files, since anyone who can push can put a path in the record."""
+    root = place.recorded_root(mirror.ownership.record.sources[place.key])
+    return str(former.path) in mirror.ledger.times or mirror.context.accepts(Project.at(root))
 
 
 def _is_old_path_in_use(mirror: Mirror, place: Place) -> bool:
@@ -122,8 +147,8 @@ def _copy_source(mirror: Mirror, survey: SourceSurvey, result: Refreshed) -> Non
     place, own, stored = survey.place, survey.own, mirror.ownership.stored
     before = stored.sources.get(place.key) if stored else None
     files_written = len(mirror.draft.files)
-    if _is_news_here(mirror, survey):
-        mirror.ledger.unannounced.append(place.checkout.path if place.checkout else place.source)
+    if not (own.checked or mirror.context.consent.accepts(place.project)):  # a later project
+        mirror.ledger.unannounced.append(place.project.path)
     with result.attempt(f"A rename in {survey.folder} was not followed."):
         result.warnings += moves.follow_renames(survey)
     Copying(survey, result).run()
@@ -140,22 +165,12 @@ def _copy_source(mirror: Mirror, survey: SourceSurvey, result: Refreshed) -> Non
     mirror.ownership.record.sources[place.key] = own
 
 
-def _is_news_here(mirror: Mirror, survey: SourceSurvey) -> bool:
-    """Say whether a source is mirrored for the first time, without having been chosen here."""
-    recorded = mirror.ownership.record.sources.get(survey.place.key)
-    if (recorded and recorded.checked) or survey.place.source in mirror.ledger.chosen:
-        return False
-    if mirror.machine in mirror.records.damaged:
-        return False
-    # A vault's first machine chose the home folder's memory when it set the vault up.
-    return not survey.place.is_home or bool(mirror.records.readable.keys() - {mirror.machine})
-
-
 def _note_place(mirror: Mirror, survey: SourceSurvey) -> None:
     """Record where the project is and its remote, by which other machines find their checkout."""
     place, own, checkout = survey.place, survey.own, survey.place.checkout
     if checkout is None or place.is_home:
         return
+    mirror.seen.append(checkout)
     own.paths = _ending_with(own.paths, checkout.path)
     own.first_commit = own.first_commit or first_commit(place.root)
     if checkout.remote:

@@ -89,8 +89,10 @@ def keep_replaced_texts(survey: SourceSurvey, steps: list[Restoration]) -> None:
             is_safe = is_archived or bool(survey.claimants(step.name, digest(step.new)))
         if not is_safe:
             why = f"`restore` replaced it in {survey.machine}'s agent memory."
-            path = survey.path(step.name)
-            archive(survey.draft, survey.settings, path, step.old, why, replaced=True)
+            path, project = survey.origin(step.name)
+            archive(
+                survey.draft, survey.settings, path, step.old, why, replaced=True, project=project
+            )
 
 
 def write_to_agent(mirror: Mirror, plans: list[Plan], report: Report) -> list[Plan]:
@@ -103,7 +105,7 @@ def write_to_agent(mirror: Mirror, plans: list[Plan], report: Report) -> list[Pl
             for survey, steps in plans:
                 failed = _carry_out(mirror, survey, steps, writer)
                 done.append((survey, [step for step in steps if step.name not in failed]))
-                if survey.lost and mirror.context.machine.auto_sync:
+                if survey.lost and mirror.context.consent.auto_sync:
                     report.warnings.append(refill_message(survey))
                 for name, why in failed.items():
                     path = survey.memory.path / name

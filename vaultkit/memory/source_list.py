@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from vaultkit.config import CONFIG_NAME, FORMAT, parse_settings
 from vaultkit.context import Context
-from vaultkit.gitsync.draft import Draft
+from vaultkit.gitsync.draft import SENT, Draft
 from vaultkit.tomlfile import edit_toml
 
 
@@ -17,4 +17,4 @@ def write_sources(
     before = committed or untracked or f"format = {FORMAT}\n".encode()
     listed = dict.fromkeys([*parse_settings(before, context.root).sources, *added])
     sources = [source for source in listed if source not in removed]
-    draft.write(CONFIG_NAME, edit_toml(before, {"sources": sources}), replaces=untracked)
+    draft.write(CONFIG_NAME, edit_toml(before, {"sources": sources}), SENT, replaces=untracked)

@@ -12,6 +12,7 @@ from vaultkit.text import decode
 
 FORMAT = 1
 FOLDER = ".vaultkit/pruned"
+_LOCAL = f"{FOLDER}/local"
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Tombstone:
     date: str
     archived: str  # where the text went: into the archive, or to a new name in the mirror
     replaced: bool = False  # a newer fact took over, which says nothing about the topic's worth
+    is_local: bool = False  # its fact was never committed, so not even its name may leave
 
 
 @dataclass
@@ -37,18 +39,19 @@ class Tombstones:
 
 def read_tombstones(draft: Draft) -> Tombstones:
     found = Tombstones()
-    for path in sorted(draft.listing(FOLDER)):
+    for path in sorted(draft.listing(FOLDER) | draft.disk.listing(_LOCAL)):
         if not path.endswith(".json") or is_sync_copy(path, draft.working):
             continue
         try:
-            found.readable[path] = _parse(draft.working(path) or draft.read(path) or b"")
+            data = draft.working(path) or draft.read(path) or b""
+            found.readable[path] = _parse(data, is_local=path.startswith(f"{_LOCAL}/"))
         except (OSError, ValueError, TypeError, KeyError, RecursionError):
             found.unreadable.append(path)
     return found
 
 
-def _parse(data: bytes) -> Tombstone:
-    stored = json.loads(decode(data))
+def _parse(data: bytes, is_local: bool) -> Tombstone:
+    stored = json.loads(decode(data)) | {"is_local": is_local}
     tombstone = Tombstone(**{key: stored[key] for key in Tombstone.__annotations__})
     if stored["format"] > FORMAT or not isinstance(tombstone.hashes, list):
         raise ValueError("another format")
@@ -60,10 +63,15 @@ def _parse(data: bytes) -> Tombstone:
 
 def write_tombstone(draft: Draft, tombstone: Tombstone) -> str:
     """Add a tombstone to the draft, and return its path."""
-    data = json.dumps({"format": FORMAT, **asdict(tombstone)}, indent=1).encode() + b"\n"
-    path = f"{FOLDER}/{tombstone.date}-{digest(data)[:12]}.json"
-    draft.write(path, data)
-    return path
+    stored = {"format": FORMAT, **asdict(tombstone)}
+    del stored["is_local"]  # its folder says that
+    data = json.dumps(stored, indent=1).encode() + b"\n"
+    name = f"{tombstone.date}-{digest(data)[:12]}.json"
+    if tombstone.is_local:
+        draft.keep_ignored(_LOCAL, name, data)
+        return f"{_LOCAL}/{name}"
+    draft.write(f"{FOLDER}/{name}", data)
+    return f"{FOLDER}/{name}"
 
 
 def times_pruned(tombstones: Iterable[Tombstone]) -> dict[str, int]:

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 
 from vaultkit.config import Settings
 from vaultkit.errors import VaultkitError
-from vaultkit.gitsync.draft import Draft, digest
+from vaultkit.gitsync.draft import SENT, Draft, Origin, digest
+from vaultkit.gitsync.privacy import Privacy
 from vaultkit.memory.agent import merge_both
-from vaultkit.memory.archive import add_to_log, log_path
+from vaultkit.memory.archive import LOG_NAME, add_to_log, is_local, local_archive, log_path
 from vaultkit.memory.entry_lines import lines_of, with_entry, with_line, without_lines
 from vaultkit.memory.index import INDEX_NAME
 from vaultkit.memory.layout import is_fact_name
@@ -42,7 +43,7 @@ def pruned_notes(mirror: Mirror) -> list[Pruned]:
         if tombstone.source in folders
     }
     logged = []
-    for line in lines_of(draft.working(log_path(settings)) or b""):
+    for line in _logged(draft, settings):
         if move := _LOGGED_MOVE.match(line):
             path, archived = move.groups()
             lines = tuple(_LOGGED_LINE.findall(line))
@@ -53,8 +54,8 @@ def pruned_notes(mirror: Mirror) -> list[Pruned]:
     return [found for found in (*facts.values(), *logged) if _is_in_archive(draft, settings, found)]
 
 
-def bring_back(draft: Draft, settings: Settings, pruned: Pruned) -> bytes:
-    """Move a text from the archive to its former path, log that, and return the text."""
+def bring_back(draft: Draft, settings: Settings, pruned: Pruned) -> None:
+    """Move a text from the archive to its former path, and log that."""
     data = draft.working(pruned.archived) or b""
     present = draft.working(pruned.path)
     if present is not None and digest(present) != digest(data):
@@ -63,10 +64,22 @@ def bring_back(draft: Draft, settings: Settings, pruned: Pruned) -> bytes:
             f"{pruned.archived} cannot come back, because another text is now at {pruned.path}.",
             "Prune or rename that one first.",
         )
-    draft.write(pruned.path, data, replaces=present)
+    privacy, is_kept_here = Privacy(draft), is_local(settings, pruned.archived)
+    # Only what was committed is committed again. The rest comes back uncommitted, as it went.
+    shared, origin = privacy.committed_text(pruned.archived), Origin(pruned.archived)
+    if shared is None or privacy.why_not(origin, pruned.path, shared):
+        shared, origin = privacy.last_committed(pruned.path), SENT
+    if privacy.is_ignored(pruned.path):
+        shared = None
+    if shared is not None:
+        is_same = digest(shared) == digest(data)
+        draft.write(pruned.path, shared, origin, replaces=present if is_same else shared)
+    if shared is None or not is_same:
+        draft.keep(pruned.path, data)
     draft.write(pruned.archived, None, replaces=data)
-    add_to_log(draft, settings, _brought_back(pruned.path))
-    return data
+    add_to_log(
+        draft, settings, _brought_back(pruned.path), is_private=is_kept_here and shared is None
+    )
 
 
 def revive_fact(survey: SourceSurvey, name: str, lines: tuple[tuple[str, str], ...]) -> None:
@@ -90,8 +103,8 @@ def revive_fact(survey: SourceSurvey, name: str, lines: tuple[tuple[str, str], .
 
 def was_brought_back(mirror: Mirror, path: str) -> bool:
     """Say whether the log has this note coming back, so that a repeat finishes and is no error."""
-    log = mirror.draft.working(log_path(mirror.context.settings)) or b""
-    return any(line.endswith(_brought_back(path)) for line in lines_of(log))
+    log = _logged(mirror.draft, mirror.context.settings)
+    return any(line.endswith(_brought_back(path)) for line in log)
 
 
 def with_line_back(index: bytes, line: str, earlier: Iterable[bytes]) -> bytes:
@@ -102,6 +115,13 @@ def with_line_back(index: bytes, line: str, earlier: Iterable[bytes]) -> bytes:
         if found := [x for x in map(readable, lines_of(old)) if x.strip() == line]:
             return merge_both(without_lines(old, found), index, old) or with_line(index, line)
     return with_line(index, line)
+
+
+def _logged(draft: Draft, settings: Settings) -> list[str]:
+    """Return the lines of the shared log and the local one, in the order of their days."""
+    logs = (log_path(settings), f"{local_archive(settings)}/{LOG_NAME}")
+    lines = (line for log in logs for line in lines_of(draft.working(log) or b""))
+    return sorted(lines, key=lambda line: line.partition(":")[0])
 
 
 def _brought_back(path: str) -> str:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from vaultkit.checkouts import checkout_top
+from vaultkit.checkouts import checkout_top, fingerprint
 from vaultkit.files import read_if_present, write_atomic
 from vaultkit.machine import state_folder
 from vaultkit.memory.claude.discovery import opened_projects
@@ -60,18 +60,6 @@ def known_folders(placed: Container[str]) -> list[Path]:
     with suppress(OSError):  # the working directory may have been removed
         folders.append(Path.cwd())
     return list(dict.fromkeys(folders))
-
-
-def fingerprint(checkout: Path) -> str:
-    """Identify one checkout through renames of its folder and its remote, or return "".
-
-    git writes this file once, when it makes the repository. A copy or a new clone has another.
-    """
-    try:
-        found = (checkout / ".git" / "description").stat()
-    except OSError:
-        return ""
-    return f"{found.st_ino}-{found.st_mtime_ns}"
 
 
 def _path() -> Path:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Protocol, TypeVar
 
 from vaultkit.errors import VaultkitError
+from vaultkit.memory.waiting import consent_notices
 from vaultkit.overview.estate import Estate
 from vaultkit.overview.health import project_health
 from vaultkit.projects.addresses import name_key
@@ -26,9 +27,7 @@ T = TypeVar("T", bound=_OfAProject)
 def gather(estate: Estate, since: datetime.date | None = None) -> Overview:
     """Return the overview. The period is the last seven days, unless it starts at `since`."""
     since = since or datetime.date.today() - datetime.timedelta(DEFAULT_DAYS - 1)
-    context = estate.survey.context
-    if context.memory_left_out:
-        estate.warnings.append(context.memory_left_out)
+    estate.warnings += consent_notices(estate.survey.standing.mirror)
     return Overview(
         since=since,
         threads=tuple(estate.threads),

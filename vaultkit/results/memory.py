@@ -20,8 +20,9 @@ class Unmirrored:
 class ProjectMemory:
     """One source, as this machine sees it.
 
-    `state` is "here", "elsewhere", "stopped" or "missing". `path` is its checkout here, if it has
-    one. `behind` names the facts that this agent lacks, or loads although they have changed.
+    `state` is "here", "elsewhere", "stopped", "waiting" (for consent) or "missing". `path` is its
+    checkout here, if it has one. `behind` names the facts that this agent lacks, or loads although
+    they have changed.
     """
 
     source: str

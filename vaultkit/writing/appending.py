@@ -15,7 +15,6 @@ from vaultkit.sessions.entry import Session
 from vaultkit.sessions.naming import sessions_of_day
 from vaultkit.sessions.note import Body, title_of
 from vaultkit.text import caseless, decode, encode, newline_of, one_line, readable
-from vaultkit.writing.run import Run
 
 
 @dataclass(frozen=True)
@@ -70,7 +69,6 @@ def find_session(
 
 
 def appending(
-    run: Run,
     note: WrittenSession,
     title: str,
     day: datetime.date,
@@ -82,12 +80,7 @@ def appending(
     if supersedes:
         raise _cannot_change_properties("--supersedes", note.path)
     longer = note.with_addition(body, verified)
-    is_committed = run.repo is None or run.repo.holds(note.path)
-    if not is_committed:  # all of it is published now, and not only the new lines
-        run.refuse_secret_files({note.path: longer})
-    edits = [Edit(note.path, note.data, longer)]
-    if longer == note.data and is_committed:
-        edits = []
+    edits = [] if longer == note.data else [Edit(note.path, note.data, longer)]
     return Change(
         f"vaultkit: add to session {Session(note.path, title, day).short_title}",
         edits=tuple(edits),

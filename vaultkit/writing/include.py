@@ -18,9 +18,8 @@ from vaultkit.gitsync.uncommitted import has_system_name, uncommitted_paths, unm
 from vaultkit.notes.conflict_markers import conflict_marker_line
 from vaultkit.sessions.linking import no_index
 from vaultkit.text import caseless, decode, some
+from vaultkit.writing.door import MAX_SCANNED_BYTES
 from vaultkit.writing.run import Run
-
-MAX_INCLUDED_BYTES = 100_000_000
 
 
 class Includes:
@@ -182,7 +181,7 @@ class Includes:
     def _read(self, repo: Repo, on_disk: str) -> None:
         file, entry = self.context.root / on_disk, self._tree.entry(on_disk)
         path = self._spelled(repo, on_disk)
-        data = read_file(file, MAX_INCLUDED_BYTES) if file.exists() else None
+        data = read_file(file, MAX_SCANNED_BYTES) if file.exists() else None
         if data is None and path in self.edits:
             return  # the file is there under another spelling
         executable = entry is not None and entry.mode == EXECUTABLE

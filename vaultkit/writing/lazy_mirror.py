@@ -20,9 +20,7 @@ class LazyMirrorJob:
     def __call__(self, draft: Draft) -> str:
         if self._job is None:
             context = self.run.latest_context()  # a pull may have brought the first source
-            if not (
-                context.settings.sources or context.memory_left_out or context.machine.all_memory
-            ):
+            if not (context.settings.sources or context.consent.takes_later_projects):
                 return ""
             from vaultkit.writing.mirroring import MirrorJob
 

@@ -1,28 +1,39 @@
-"""What `init` does about agent memory on this machine, once the vault's settings are saved."""
+"""What `init` does about consent and agent memory on this machine."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
+from vaultkit.consent.choices import (
+    Consent,
+    Consents,
+    change_consent,
+    change_consents,
+    consent_for,
+    read_consents,
+)
 from vaultkit.context import Context
 from vaultkit.gitsync.draft import Draft
 from vaultkit.gitsync.outcome import Job
-from vaultkit.machine import Machine, safe_name, save_machine
+from vaultkit.machine import safe_name
 from vaultkit.memory import machines
 from vaultkit.memory.choosing import PathLike, SourceChoice, choose_sources
 from vaultkit.memory.ledger import open_ledger, read_ledger
 from vaultkit.memory.mirror import Mirror, changing
-from vaultkit.writing.mirroring import MirrorJob, require_accepted
+from vaultkit.writing.mirroring import MirrorJob, refuse_if_waiting
 from vaultkit.writing.run import Run
 
 
 @dataclass(frozen=True, kw_only=True)
 class MemoryOptions:
-    """The options of `init` that concern memory. `auto_sync` is None where it was not given."""
+    """The options of `init` that give or withdraw consent. `auto_sync` is None if not given."""
 
     memory: Sequence[PathLike] = ()
     all_memory: bool = False
     no_memory: Sequence[PathLike] = ()
     auto_sync: bool | None = None
+    accept_remote: bool = False
+    allow_secrets: Sequence[str] = ()
     retire: str | None = None
     name: str | None = None
 
@@ -45,33 +56,28 @@ class MemorySetup:
     def check(self, run: Run) -> None:
         """Refuse a name that is taken, or a machine that cannot be retired. Nothing is written."""
         run.warn(*self.choice.warnings)
-        if run.dry_run:  # which stores nothing, but must report as if it had
-            run.use(replace(run.context, machine=self._as_chosen(run.context)))
+        run.use(replace(run.context, consent=self._as_chosen(run.context, run.context.consent)))
         if self.options.name and run.context.settings.sources:
             self.moves_record = machines.check_new_name(run.context, safe_name(self.options.name))
         if self.options.retire:
-            if run.context.memory_left_out:
-                require_accepted(run, "No machine was retired.")
             mirror = Mirror.read(run.context)
+            refuse_if_waiting(mirror, "No machine was retired.")
             machines.check_retirable(mirror, self.options.retire)
             self.retired = machines.retire(mirror, self.options.retire)
 
     def store(self, run: Run) -> None:
         """Save this machine's choices. The machine must still have its former name."""
-        context, chosen = run.context, self._as_chosen(run.context)
+        context = run.context
         name = safe_name(self.options.name or context.machine.name)
         if context.machine.name_is_fixed and name != context.machine.name:
             machines.note_former_name(context)
         if self.choice.chosen:
             with open_ledger(context) as ledger:
                 ledger.chosen |= self.choice.chosen
-        if chosen != context.machine:
-            values = {
-                "auto_sync": chosen.auto_sync,
-                "all_memory": chosen.all_memory and str(chosen.all_memory),
-                "no_memory": list(chosen.no_memory) or None,
-            }
-            run.use(replace(context, machine=save_machine(values)))
+        if self.choice.excluded:
+            change_consents(partial(self._excluded_everywhere, context))
+        consent = change_consent(context.root, context.machine, partial(self._as_chosen, context))
+        run.use(replace(context, consent=consent))
 
     def finish(self, run: Run) -> None:
         """Bring the machines' records into line with a new name, a stop or a retirement."""
@@ -92,10 +98,31 @@ class MemorySetup:
             mirroring.refresh(mirror)
         return f"vaultkit: retire the machine {machine}"
 
-    def _as_chosen(self, context: Context) -> Machine:
-        machine = replace(context.machine, no_memory=tuple(self.choice.no_memory))
-        if self.options.auto_sync is not None:
-            machine = replace(machine, auto_sync=self.options.auto_sync)
-        if not machine.auto_sync:
-            return replace(machine, all_memory=None)
-        return replace(machine, all_memory=context.root) if self.options.all_memory else machine
+    def _as_chosen(self, context: Context, consent: Consent) -> Consent:
+        options = self.options
+        consent = self.choice.applied_to(_or_from_before_a_move(context, consent))
+        auto_sync = consent.auto_sync if options.auto_sync is None else options.auto_sync
+        takes_all = options.all_memory and not context.is_part_of_a_repository
+        consent = replace(
+            consent,
+            auto_sync=auto_sync,
+            takes_later_projects=bool(auto_sync) and (consent.takes_later_projects or takes_all),
+            allow_secrets=tuple(dict.fromkeys([*consent.allow_secrets, *options.allow_secrets])),
+        )
+        # What is unknown is recorded afresh, as it is now.
+        return replace(consent, remotes=None, protected={}) if options.accept_remote else consent
+
+    def _excluded_everywhere(self, context: Context, consents: Consents) -> Consents:
+        machine = context.machine
+        default = machine.default_vault or context.root
+        consents = {default: consent_for(default, machine, consents)} | consents
+        return {root: one.excluding(*self.choice.excluded) for root, one in consents.items()}
+
+
+def _or_from_before_a_move(context: Context, consent: Consent) -> Consent:
+    """Give a vault that is new here the consent of a folder that is gone and had its remote."""
+    addresses = context.destination.addresses
+    if consent.remotes is not None or not addresses:
+        return consent
+    gone = (old for root, old in read_consents().items() if not root.exists())
+    return next((old for old in gone if old.remotes == addresses), consent)

@@ -9,7 +9,7 @@ from vaultkit.gitsync.branch import journal_of
 from vaultkit.gitsync.draft import Draft
 from vaultkit.gitsync.outcome import Job
 from vaultkit.memory import restoring
-from vaultkit.memory.choosing import join_new_projects, joins_by_itself
+from vaultkit.memory.choosing import join_new_projects
 from vaultkit.memory.copying import Report, overrule_retractions
 from vaultkit.memory.ledger import open_ledger, read_ledger
 from vaultkit.memory.mirror import Mirror, changing
@@ -17,6 +17,7 @@ from vaultkit.memory.presence import Presence, presence_of
 from vaultkit.memory.publishing import announcement
 from vaultkit.memory.refresh import refresh
 from vaultkit.memory.survey import SourceSurvey
+from vaultkit.memory.waiting import consent_notices
 from vaultkit.writing.run import Run
 
 
@@ -28,21 +29,24 @@ class MirrorJob:
     absences: Report = field(default_factory=Report)  # as of its last run
     is_restore_due: bool = False
     has_announcement: bool = False
+    notices: list[str] = field(default_factory=list)  # of what waits for consent
     retracted: set[str] = field(default_factory=set)  # mirror paths, newly deleted by the agent
 
     def __call__(self, draft: Draft) -> str:
         context = self.run.latest_context()
-        if context.memory_left_out:
-            self.run.warn(context.memory_left_out)
-        elif context.settings.sources or joins_by_itself(context):
-            with changing(context, draft, self.run.dry_run) as opened:
-                mirror = join_new_projects(opened)
-                if mirror.context.settings.sources:
-                    self.refresh(mirror)
-                    self.is_restore_due = _is_restore_due(mirror)
+        if context.settings.sources or context.takes_later_projects:
+            with changing(context, draft, self.run.dry_run) as mirror:
+                join_new_projects(mirror)
+                self.refresh(mirror)
+                self.is_restore_due = _is_restore_due(mirror)
+                self.notices = (
+                    [] if context.remote_problem and self.run.push else consent_notices(mirror)
+                )
         return f"vaultkit: mirror agent memory from {self.run.machine}"
 
     def refresh(self, mirror: Mirror) -> None:
+        if mirror.is_waiting:
+            return
         before = _retractions(mirror)
         refreshed = refresh(mirror)
         self.retracted |= _retractions(mirror) - before
@@ -64,6 +68,7 @@ class MirrorJob:
         """Tell the run of missing memory, and of projects that are newly published."""
         run = self.run
         tell(run, self.absences)
+        run.warn(*self.notices)
         # Nobody reads a background sync, so the next session's brief announces them.
         if run.dry_run or run.is_unattended or not self.has_announcement:
             return
@@ -146,11 +151,15 @@ class RestoreJob:
 
 
 def require_accepted(run: Run, refusal: str) -> Context:
-    """Return the latest settings, or refuse if this machine has not accepted the vault."""
+    """Return the latest settings, or refuse if all the vault's memory waits for consent."""
     context = run.latest_context()
-    if context.memory_left_out:
-        raise VaultkitError("not-accepted", refusal, context.memory_left_out)
+    refuse_if_waiting(Mirror.read(context), refusal)
     return context
+
+
+def refuse_if_waiting(mirror: Mirror, refusal: str) -> None:
+    if mirror.places and mirror.is_waiting and (notices := consent_notices(mirror)):
+        raise VaultkitError("not-accepted", refusal, notices[0])
 
 
 def recover(run: Run) -> None:
@@ -178,7 +187,7 @@ def _retractions(mirror: Mirror) -> set[str]:
 
 
 def _is_restore_due(mirror: Mirror) -> bool:
-    if not mirror.context.machine.auto_sync:
+    if mirror.is_waiting or not mirror.context.consent.auto_sync:
         return False
     try:
         surveys = restoring.restorable(mirror, is_automatic=True)

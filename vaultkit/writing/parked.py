@@ -9,9 +9,11 @@ from pathlib import Path
 from vaultkit.context import Context
 from vaultkit.continuity.drive import WRITE_SECONDS, Drive, DriveError
 from vaultkit.continuity.layout import HANDOFFS, is_external, open_continuity
+from vaultkit.continuity.private import stays_here
 from vaultkit.errors import VaultkitError
 from vaultkit.files import file_error, home_relative
 from vaultkit.machine import state_folder
+from vaultkit.projects.project import Project
 from vaultkit.text import plural
 from vaultkit.writing.run import Run
 
@@ -41,7 +43,7 @@ def park(context: Context, name: str, data: bytes) -> Path:
     for folder in chosen:
         drive = Drive(folder, WRITE_SECONDS)
         with suppress(DriveError):
-            drive.attempt("create", "", partial(folder.mkdir, exist_ok=True))
+            drive.attempt("create", "", partial(folder.mkdir, 0o700, exist_ok=True))
             return folder / drive.write_new(name, data)
     try:
         own.mkdir(parents=True, exist_ok=True)
@@ -91,11 +93,15 @@ def deliver_parked(run: Run) -> Delivery:
 
 
 def _deliver(run: Run, drive: Drive, parked: Parked, warnings: list[str]) -> bool:
-    from vaultkit.writing.store import store
+    from vaultkit.writing.store import store, store_privately
 
+    path = f"{HANDOFFS}/{parked.name}"
     try:
-        run.refuse_secrets({parked.name: parked.data})
-        store(run, drive, f"Deliver {parked.name}", (f"{HANDOFFS}/{parked.name}", parked.data))
+        if _was_excluded_since(run.context, parked):
+            store_privately(run, path, parked.data)
+        else:
+            run.refuse_secrets({parked.name: parked.data})
+            store(run, drive, f"Deliver {parked.name}", (path, parked.data))
     except VaultkitError as error:
         if error.code in ("drive-absent", "drive-stalled"):
             raise
@@ -105,6 +111,14 @@ def _deliver(run: Run, drive: Drive, parked: Parked, warnings: list[str]) -> boo
     if run.outcome.landed and parked.drive.read(parked.name) == parked.data:
         parked.drive.remove(parked.name)
     return run.took_effect
+
+
+def _was_excluded_since(context: Context, parked: Parked) -> bool:
+    from vaultkit.continuity.fields import parse_note
+
+    note = parse_note(parked.data)
+    project = Project.recorded(note.value_of("checkout") or note.get("repo"), note.get("remote"))
+    return stays_here(context, project, note.get("project"))
 
 
 def _handoffs_among(drive: Drive, names: list[str]) -> list[Parked]:

@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from vaultkit.admission.secrets import refuse_secrets
 from vaultkit.config import CONFIG_NAME
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
 from vaultkit.gitsync.change import Add, Change, Edit, IndexEntry, Receipt
-from vaultkit.gitsync.draft import Draft, Tree, digest, is_text
+from vaultkit.gitsync.draft import SENT, Draft, Origin, Tree, digest, is_text
 from vaultkit.gitsync.layout import Layout, Relocation
+from vaultkit.gitsync.privacy import Privacy
 from vaultkit.gitsync.rules import Clash, Settled
 from vaultkit.gitsync.spelling import Spelling
 from vaultkit.memory.archive import log_path
@@ -62,9 +62,6 @@ class VaultRules:
                 sessions.append(Session(path, add.title, date_in(stem_of(path))))
         receipt.warnings += self._link(draft, sessions)
         return receipt
-
-    def admit(self, path: str, data: bytes) -> None:
-        refuse_secrets({path: data}, self.settings.allow_secrets)
 
     def is_shared(self, path: str) -> bool:
         lists = (*self.settings.indexes, log_path(self.settings), CONFIG_NAME)
@@ -129,12 +126,13 @@ class VaultRules:
     def _read_settings_again(self, draft: Draft) -> None:
         """Take the places from the checkout, which may have pulled, as the draft spells them."""
         if latest := settings_in(draft.working(CONFIG_NAME), self.root, draft.spelled):
-            self.settings = replace(latest, sources=self.settings.sources)
+            self.settings = latest
 
     def _link(self, draft: Draft, sessions: list[Session]) -> list[str]:
         if sessions:
             for path in self.settings.indexes:
                 require_text(path, draft.read(path))
+            sessions = _without_hidden_titles(Privacy(draft), sessions, self.settings.indexes)
         return link_sessions(draft, self.settings, sessions)
 
     def _add(self, add: Add, draft: Draft, receipt: Receipt) -> str:
@@ -152,10 +150,10 @@ class VaultRules:
             if coming is not None and not _is_same(add, coming) and working is None:
                 continue
             if committed is None and working is not None and _is_same(add, working):
-                draft.write(path, working)
+                draft.write(path, working, SENT)
                 return path
             if draft.is_free(path):
-                draft.write(path, add.data)
+                draft.write(path, add.data, SENT)
                 return path
         raise AssertionError("numbered names never run out")
 
@@ -179,7 +177,11 @@ class VaultRules:
         taken = edit.after if edit.included else None
         if current is None:  # untracked, or shown in the vault while it was queued
             taken = taken or edit.before or edit.after
-        draft.write(edit.path, new, replaces=taken)
+        # An edit to a file that git lacks would commit the rest of that file with it.
+        is_sent = edit.included or edit.before is None or edit.path == CONFIG_NAME
+        draft.write(
+            edit.path, new, SENT if is_sent or current else Origin(edit.path), replaces=taken
+        )
         if edit.included:
             draft.executable[edit.path] = edit.executable
 
@@ -202,13 +204,27 @@ class VaultRules:
             # The pushed note keeps the name, since other machines may already link to it.
             place = settled.renamed[path] = next(filter(draft.is_free, numbered(path)))
             draft.write(path, theirs)
-            draft.write(place, ours)
+            draft.write(place, ours, Origin(path))
             settled.warnings.append(
                 f"Another machine also wrote {path}; this one's is now {place}."
             )
         else:
             return False
         return True
+
+
+def _without_hidden_titles(
+    privacy: Privacy, sessions: list[Session], indexes: tuple[str, ...]
+) -> list[Session]:
+    """Give an encrypted note its file's name as its title, unless every index is encrypted too."""
+    filters = privacy.filters(*indexes, *(session.path for session in sessions))
+    of_indexes = {filters.get(index) for index in indexes}
+    return [
+        replace(session, title=stem_of(session.path))
+        if session.path in filters and of_indexes != {filters[session.path]}
+        else session
+        for session in sessions
+    ]
 
 
 def require_text(path: str, data: bytes | None) -> None:

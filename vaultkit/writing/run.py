@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from vaultkit.context import Context
+from vaultkit.errors import VaultkitError
 from vaultkit.machine import fix_machine_name
 from vaultkit.memory.begun import Begun, noted
 from vaultkit.results import WriteResult
@@ -99,7 +100,13 @@ class Run:
         """Refuse files that hold a secret, unless `allow_secrets` lists their vault paths."""
         from vaultkit.admission.secrets import refuse_secrets
 
-        refuse_secrets(files, self.context.settings.allow_secrets)
+        context = self.context
+        try:
+            refuse_secrets(files, context.settings.allow_secrets)
+        except VaultkitError as error:
+            raise VaultkitError(
+                error.code, error.message, " ".join([error.fix, *context.exemption_notice])
+            ) from error
 
     def save(
         self,

@@ -6,9 +6,11 @@ import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 from vaultkit.admission.secrets import warm_up
-from vaultkit.consent import record_write
+from vaultkit.consent.choices import Consent, change_consent
+from vaultkit.consent.destination import protection_of
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
 from vaultkit.files import file_error, read_if_present
@@ -25,6 +27,7 @@ from vaultkit.gitsync.runner import GitError
 from vaultkit.gitsync.writer import GitWriter
 from vaultkit.results import WriteResult
 from vaultkit.text import decode, plural, split_lines
+from vaultkit.writing.door import VaultDoor
 from vaultkit.writing.rules import VaultRules, require_text
 from vaultkit.writing.run import Run
 
@@ -49,10 +52,11 @@ def save(
         warm_up()
     context, repo = run.context, run.repo
     rules = VaultRules(run.latest_context() if jobs else context)
-    writer = GitWriter(repo, rules, run.push) if repo else None
+    writer = (
+        GitWriter(repo, rules, VaultDoor(repo, partial(_latest, run)), run.push) if repo else None
+    )
     if not run.dry_run:
-        mirrors_memory = bool(jobs and context.settings.sources)
-        record_write(context.root, context.machine, mirrors_memory=mirrors_memory)
+        record_what_is_seen(run, with_remote=False)
         if writer:
             writer.prefetch()
     if change:
@@ -78,7 +82,33 @@ def save(
     except KeyboardInterrupt as interrupt:
         interrupt.add_note(_after_interrupt(queue_for(context.root, repo), change, writer))
         raise
+    if outcome.pushed:  # and not before, or a mistyped first remote would be the accepted one
+        record_what_is_seen(run, with_remote=True)
     return _saved(outcome, change)
+
+
+def _latest(run: Run) -> Context:
+    """Return the settings as a pull left them, or the earlier ones if it left them broken."""
+    with suppress(VaultkitError):
+        return run.context.reloaded()
+    return run.context
+
+
+def record_what_is_seen(run: Run, *, with_remote: bool) -> None:
+    """Note the remote, the encrypted folders and the owner's own exemptions, to notice a change."""
+    context = run.context
+    if context.remote_problem:
+        return
+    protected = protection_of(run.repo, context.settings)
+
+    def as_seen(consent: Consent) -> Consent:
+        allowed = tuple(dict.fromkeys([*consent.allow_secrets, *context.settings.allow_secrets]))
+        consent = replace(consent, protected=protected | consent.protected, allow_secrets=allowed)
+        return context.destination.recorded_in(consent) if with_remote else consent
+
+    if as_seen(context.consent) != context.consent:
+        with suppress(VaultkitError):  # read-only settings are no reason to lose a note
+            change_consent(context.root, context.machine, as_seen)
 
 
 def _after_interrupt(queue: Queue, change: Change | None, writer: GitWriter | None) -> str:

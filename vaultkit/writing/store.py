@@ -3,9 +3,11 @@
 from dataclasses import replace
 from pathlib import Path
 
-from vaultkit.continuity.drive import Drive
+from vaultkit.continuity.drive import WRITE_SECONDS, Drive
 from vaultkit.continuity.fields import plain_text
 from vaultkit.continuity.layout import is_external
+from vaultkit.continuity.private import private_drive
+from vaultkit.files import home_relative
 from vaultkit.notes.names import numbered
 from vaultkit.results import WriteResult
 from vaultkit.writing.run import Run
@@ -33,6 +35,21 @@ def store(
             drive.remove(remove)
         run.add(WriteResult(landed=True))
     return drive.root / path
+
+
+def store_privately(run: Run, path: str, data: bytes) -> Path:
+    """Keep an excluded project's note on this machine, and return its absolute path."""
+    drive = private_drive(WRITE_SECONDS)
+    run.warn(
+        "The project is excluded (`vaultkit init --no-memory`), so this stays on this machine, in "
+        f"{home_relative(drive.root)}. Briefs here read it."
+    )
+    if run.dry_run:
+        return drive.root / path
+    drive.attempt("create", "", lambda: drive.root.mkdir(parents=True, exist_ok=True))
+    stored = drive.write_new(path, data)
+    run.add(WriteResult(landed=True))
+    return drive.root / stored
 
 
 def free_name(drive: Drive, path: str, data: bytes) -> str:

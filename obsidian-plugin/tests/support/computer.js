@@ -76,5 +76,6 @@ export function makeSampleComputer() {
   const slug = computer.home.replace(/[^A-Za-z0-9]/g, "-");
   const memory = join(computer.home, ".claude/projects", slug, "memory");
   fs.cpSync(join(computer.root, ".agent-memory"), memory, { recursive: true });
+  computer.vaultkit("init", "--memory", "~");
   return computer;
 }

@@ -1,0 +1,13 @@
+import pytest
+
+from tests.memory.story import Agent
+
+
+@pytest.fixture
+def me(desk):
+    return Agent.on(desk)
+
+
+@pytest.fixture
+def my_laptop(laptop):
+    return Agent.on(laptop)

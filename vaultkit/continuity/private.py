@@ -1,0 +1,21 @@
+"""The handoffs of excluded projects, which stay on this machine. Only its own briefs read them."""
+
+from vaultkit.context import Context
+from vaultkit.continuity.drive import READ_SECONDS, Drive
+from vaultkit.machine import state_folder
+from vaultkit.projects.addresses import name_key
+from vaultkit.projects.project import Project
+
+
+def private_drive(seconds: float = READ_SECONDS) -> Drive:
+    """Open the folder, which is laid out as a continuity folder is. It may not exist yet."""
+    return Drive(state_folder() / "private", seconds)
+
+
+def stays_here(context: Context, here: Project, name: str = "") -> bool:
+    """Say whether what is written in a project, or for the one of this name, is excluded."""
+    # `--no-memory '~'` is about the home folder's memory, and not all that is done from there.
+    if here.path != "~" and context.keeps_private(here):
+        return True
+    excluded = (place for place in context.consent.excluded if "/" in place)
+    return bool(name) and name_key(name) in map(name_key, excluded)

@@ -1,0 +1,58 @@
+"""Says what waits for the owner's consent on this machine, with the command that gives it."""
+
+from pathlib import Path
+
+from vaultkit.consent.choices import init_command
+from vaultkit.context import Context
+from vaultkit.memory.choosing import unmirrored_projects
+from vaultkit.memory.claude.locate import memory_folder
+from vaultkit.memory.mirror import Mirror
+from vaultkit.projects.project import Project
+from vaultkit.text import some
+
+_MOST_NAMED = 5
+
+
+def consent_notices(mirror: Mirror) -> list[str]:
+    """Tell of everything that waits in this vault."""
+    context = mirror.context
+    if context.remote_problem:
+        return [context.remote_problem]
+    return [*_memory_notice(context, waiting_projects(mirror)), *context.exemption_notice]
+
+
+def project_notices(mirror: Mirror, folder: Path) -> list[str]:
+    """Tell of what waits for one project. No other project's memory is looked for."""
+    context, project = mirror.context, Project.at(folder)
+    if context.consent.projects and context.remote_problem:
+        return [context.remote_problem]
+    is_waiting = any(place.is_waiting and place.is_at(project) for place in mirror.places)
+    if context.takes_later_projects and _is_undecided(context, project):
+        is_waiting |= any(memory_folder(folder).glob("*.md"))
+    return _memory_notice(context, [project.path] if is_waiting else [])
+
+
+def waiting_projects(mirror: Mirror) -> list[str]:
+    """List the projects here that the vault offers, or that `--all-memory` could not take."""
+    context = mirror.context
+    found = [place.checkout for place in mirror.places if place.is_waiting and place.checkout]
+    if context.takes_later_projects:
+        found += (one for one in unmirrored_projects(mirror) if _is_undecided(context, one))
+    return list(dict.fromkeys(project.path for project in found))
+
+
+def _is_undecided(context: Context, project: Project) -> bool:
+    return not (context.accepts(project) or context.keeps_private(project))
+
+
+def _memory_notice(context: Context, projects: list[str]) -> list[str]:
+    if not projects:
+        return []
+    command = init_command(context.root, "--memory", projects[:_MOST_NAMED])
+    for_all = len(projects) > _MOST_NAMED and not context.is_part_of_a_repository
+    others = "`--all-memory` takes them all, and `--no-memory`" if for_all else "`--no-memory`"
+    return [
+        f"This machine has not accepted {some(projects, _MOST_NAMED)} for this vault, so that "
+        "memory is neither published nor restored. If its owner wants it there, run "
+        f"`{command}`. {others} declines."
+    ]

@@ -1,0 +1,185 @@
+"""The one check that every commit, fetch and push passes. docs/privacy.md states its rule.
+
+Commands ask the same questions earlier, to refuse in time or to keep a text on this machine. This
+check does not rely on that: gitsync can neither commit nor reach a remote without it.
+"""
+
+import shlex
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from vaultkit.admission.new_text import added_secrets
+from vaultkit.admission.secrets import ALLOW_MARKER, find_secrets, is_allowed
+from vaultkit.consent.choices import init_command
+from vaultkit.consent.destination import protection_of
+from vaultkit.context import Context
+from vaultkit.errors import VaultkitError
+from vaultkit.files import home_relative, read_if_present, typed_path
+from vaultkit.gitsync.committed import readable_by_remote
+from vaultkit.gitsync.draft import Draft
+from vaultkit.gitsync.objects import differences, tree_of
+from vaultkit.gitsync.outgoing import Commit, Touched, commits_between, read_commits
+from vaultkit.gitsync.privacy import Privacy, protecting_filters
+from vaultkit.gitsync.repo import Repo
+from vaultkit.projects.project import Project
+from vaultkit.text import decode, plural, some, split_lines
+
+# The largest file that is scanned. The usual hosts take no larger one, except through Git LFS.
+MAX_SCANNED_BYTES = 100_000_000
+# Records and tombstones. They hold names, hashes and dates, and no note's text.
+_BOOKKEEPING = ".vaultkit/"
+
+
+@dataclass
+class VaultDoor:
+    """Implements `gitsync.rules.Door`, whose methods are described there."""
+
+    repo: Repo
+    latest_context: Callable[[], Context]  # a pull or a job may have changed the settings
+    passed: set[str] = field(default_factory=set)
+
+    def admit_commit(self, draft: Draft, paths: list[str], message: str, is_merge: bool) -> str:
+        context, privacy = self.latest_context(), Privacy(draft)
+        texts = {
+            path: data
+            for path in paths
+            if (data := draft.files[path]) is not None and not path.startswith(_BOOKKEEPING)
+        }
+        _require_origins(context, privacy, texts)
+        if is_merge:  # which adds no text to what its parents hold
+            return message
+        new = [path for path in texts if not privacy.is_committed(path)]
+        if ignored := draft.tree.ignored(new):
+            raise _private(min(ignored), "git ignores it")
+        if unexplained := [path for path in new if path not in draft.origins]:
+            raise _private(unexplained[0], "where its text came from is unknown")
+        self._require_protection(context, list(texts))
+        # A message is never encrypted, and may quote a title or name a private file.
+        if draft.kept or privacy.filters(*paths):
+            message = f"vaultkit: change {plural(len(paths), 'file')}"
+        _refuse_new_secrets(context, draft, texts, message)
+        return message
+
+    def admit_remote(self) -> None:
+        if problem := self.latest_context().remote_problem:
+            raise VaultkitError("not-accepted", problem, "")
+
+    def admit_merge(self, ours: str | None, theirs: str) -> None:
+        if self.repo.prefix:
+            base = ours and self.repo.git.value("merge-base", ours, theirs)
+            incoming = read_commits(self.repo, commits_between(self.repo, ours, theirs))
+            self._refuse_outside(incoming, base, theirs, "The remote has", "git pull")
+
+    def admit_push(self, theirs: str | None, tip: str) -> None:
+        ids = [id for id in commits_between(self.repo, theirs, tip) if id not in self.passed]
+        commits = read_commits(self.repo, ids)
+        if self.repo.prefix:
+            self._refuse_outside(commits, theirs, tip, "This branch has", "git push")
+        if problems := list(dict.fromkeys(self._unfit_to_push(commits))):
+            undo = f"`git reset {theirs[:12]}` undoes" if theirs else "Undo"
+            raise VaultkitError(
+                "secret",
+                f"Commits on this machine hold what must not leave it: {some(problems, 10, '; ')}.",
+                f"{undo} those commits, keeping their files. Take the value out, then run "
+                f"`vaultkit sync --all`. If it is no secret, add <!-- {ALLOW_MARKER} --> to its "
+                "line, or list the file under `allow_secrets` in vaultkit.toml.",
+            )
+        self.passed.update(ids)
+
+    def _require_protection(self, context: Context, paths: list[str]) -> None:
+        """Refuse to write in a folder that has lost its encryption, or was external, until now."""
+        settings, before = context.settings, context.consent.protected
+        now = protection_of(self.repo, settings) if before else {}
+        for key in (key for key in before if now.get(key) != before[key]):
+            folder = getattr(settings, key)
+            if any(path.startswith(f"{folder}/") for path in paths):
+                command = init_command(context.root, "--accept-remote")
+                raise VaultkitError(
+                    "not-accepted",
+                    f"The {key} folder was {before[key]} on this machine, and {folder}/ is not.",
+                    f"If its owner wants it stored so, run `{command}`.",
+                )
+
+    def _refuse_outside(
+        self, commits: list[Commit], old: str | None, new: str, who: str, command: str
+    ) -> None:
+        repo = self.repo
+        paths = [file.path for commit in commits for file in commit.files]
+        paths += differences(repo.git, "diff-tree", tree_of(repo, old), new)  # as a merge left them
+        if outside := sorted({path for path in paths if not path.startswith(repo.prefix)}):
+            raise VaultkitError(
+                "outside-vault",
+                f"{who} commits that change {some(outside)}, outside the vault, so the vault's "
+                "commits wait with them.",
+                f"Run `{command}` in {shlex.quote(home_relative(repo.top))} when you are ready, "
+                "then `vaultkit sync`.",
+            )
+
+    def _unfit_to_push(self, commits: list[Commit]) -> Iterator[str]:
+        """Describe each secret, and each plain text that should be encrypted, in these commits."""
+        if not commits:
+            return
+        repo, allowed = self.repo, self.latest_context().settings.allow_secrets
+        headers = readable_by_remote(repo, [commit.id for commit in commits])
+        for commit, data in zip(commits, headers, strict=True):
+            for secret in find_secrets((data or b"").partition(b"\n\n")[2]):
+                yield f"the message of {commit.id[:8]} ({secret.kind})"
+        files = [(commit, file) for commit in commits for file in commit.files if file.blob]
+        names = [file.path.removeprefix(repo.prefix) for _, file in files]
+        filters = protecting_filters(repo, names)
+        blobs = readable_by_remote(repo, [file.blob or "" for _, file in files], MAX_SCANNED_BYTES)
+        for (commit, file), name, data in zip(files, names, blobs, strict=True):
+            if data and filters.get(name, "").startswith("git-crypt"):
+                yield f"{name}, which git-crypt now covers, as plain text"
+            elif is_allowed(name, allowed) or name.startswith(_BOOKKEEPING):
+                continue
+            elif not file.earlier and (in_name := find_secrets(name)):
+                yield f"a file's name in {commit.id[:8]} ({in_name[0].kind})"
+            elif data:
+                for secret in added_secrets(data, self._known_texts(commit, file)):
+                    yield f"{name}, line {secret.line} in {commit.id[:8]} ({secret.kind})"
+
+    def _known_texts(self, commit: Commit, file: Touched) -> Iterator[bytes | None]:
+        """Yield the texts whose lines are no news: the earlier versions, and those now allowed."""
+        moved = (blob for one in commit.files if not one.blob for blob in one.earlier)
+        yield from readable_by_remote(self.repo, [*file.earlier, *moved])
+        present = decode(read_if_present(self.repo.top / file.path) or b"")
+        for line in split_lines(present):
+            if ALLOW_MARKER in line:
+                yield line.replace(f"<!-- {ALLOW_MARKER} -->", "").encode(errors="replace")
+
+
+def _require_origins(context: Context, privacy: Privacy, texts: dict[str, bytes]) -> None:
+    accepted: dict[str, bool] = {}
+    for path, data in texts.items():
+        for origin in privacy.draft.origins.get(path, ()):
+            if (project := origin.project) and project not in accepted:
+                is_accepted = context.accepts(Project.at(typed_path(project)))
+                accepted[project] = is_accepted and not context.remote_problem
+            if project and not accepted[project]:
+                raise _private(path, f"this machine does not publish the memory of {project} here")
+            if reason := privacy.why_not(origin, path, data):
+                raise _private(path, reason)
+
+
+def _refuse_new_secrets(
+    context: Context, draft: Draft, texts: dict[str, bytes], message: str
+) -> None:
+    places = [f"the commit message ({secret.kind})" for secret in find_secrets(message)]
+    for path, data in texts.items():
+        notes = {path, *(origin.note for origin in draft.origins.get(path, ()) if origin.note)}
+        if not any(is_allowed(note, context.settings.allow_secrets) for note in notes):
+            added = added_secrets(data, map(Privacy(draft).last_committed, notes))
+            places += (f"{path}, line {secret.line} ({secret.kind})" for secret in added)
+    if places:
+        raise VaultkitError(
+            "secret",
+            f"This looks like a secret: {some(places, 10, '; ')}.",
+            f"Take the value out. If it is no secret, add <!-- {ALLOW_MARKER} --> to that line.",
+        )
+
+
+def _private(path: str, reason: str) -> VaultkitError:
+    return VaultkitError(
+        "private", f"{path} was not committed: {reason}.", "That text stays on this machine."
+    )
