@@ -22,9 +22,9 @@ FACT = "---\nname: fact-{0}\nmetadata:\n  type: project\n---\n\n" + "Detail of f
 # Syncs, and prints how many texts went to the secret scanner.
 COUNT_SCANS = """
 import vaultkit
-from vaultkit.memory import publishing
-texts, scan = [], publishing.find_secrets
-publishing.find_secrets = lambda data: texts.append(data) or scan(data)
+from vaultkit.admission import new_text
+texts, scan = [], new_text.find_secrets
+new_text.find_secrets = lambda data: texts.append(data) or scan(data)
 assert vaultkit.Vault().sync().finished
 print(len(texts))
 """
@@ -51,7 +51,8 @@ def prepare(home: Path, count: int) -> dict[str, str]:
     commit_all(vault)
     run(["git", "init", "--bare", "-b", "main", home / "remote.git"], env=env)
     run(["git", "remote", "add", "origin", home / "remote.git"], env=env, cwd=vault)
-    for command in (["sync"], ["prune", names[-1], "--reason", "Old"], ["sync"]):
+    prune = ["prune", names[-1], "--reason", "Old"]
+    for command in (["init", "--memory", "~"], ["sync"], prune, ["sync"]):
         run([*VAULTKIT, *command], env=env)
     assert len(list(vault.glob("04-Memory/claude-memory/project_*"))) == count
     return env

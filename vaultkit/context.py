@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from vaultkit.checkouts import checkout_top
 from vaultkit.config import CONFIG_NAME, Settings, load_settings
@@ -21,8 +22,10 @@ from vaultkit.consent.marks import is_marked
 from vaultkit.errors import VaultkitError
 from vaultkit.files import typed_path
 from vaultkit.machine import Machine, folder_key, load_machine
-from vaultkit.projects.project import Project
 from vaultkit.text import shortened, some
+
+if TYPE_CHECKING:
+    from vaultkit.projects.project import Project
 
 _DEFAULT_NAMES = {"second brain", "second-brain", "obsidian", "sot"}
 
@@ -96,14 +99,14 @@ class Context:
     def takes_later_projects(self) -> bool:
         return self.consent.takes_later_projects and not self.is_part_of_a_repository
 
-    def accepts(self, project: Project) -> bool:
+    def accepts(self, project: "Project") -> bool:
         """Say whether a project's memory may be published to this vault, and restored from it."""
         if self.consent.accepts(project):
             return True
         is_like_the_others = self.consent.has_owner_of(project) and self.takes_later_projects
         return is_like_the_others and not self.keeps_private(project)
 
-    def keeps_private(self, project: Project) -> bool:
+    def keeps_private(self, project: "Project") -> bool:
         """Say whether `init --no-memory` has excluded a project, here or on another machine."""
         if self.consent.accepts(project):
             return False

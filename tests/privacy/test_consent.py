@@ -257,6 +257,7 @@ def test_an_excluded_projects_handoffs_stay_here_and_are_briefed(me, portal, mon
     assert result.finished and not result.pushed and "stays on this machine" in said(result)
     assert "Bill the okapi" in me.do("brief").text and not me.do("status").parked
     assert [thread.task for thread in me.do("overview").threads] == ["Okapi billing"]
+    assert [hit.path for hit in me.do("search", "billing")] == [str(result.path)]
     assert me.do("close", "Okapi billing", reason="Okapi paid").finished
     assert me.do("brief").threads == ()
     with pytest.raises(VaultkitError, match="excluded"):

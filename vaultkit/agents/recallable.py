@@ -16,6 +16,7 @@ from vaultkit.config import CONFIG_NAME
 from vaultkit.context import Context
 from vaultkit.continuity.decision import REPO_DECISIONS
 from vaultkit.continuity.layout import DECISIONS, HANDOFFS, PROJECTS, continuity_folder
+from vaultkit.continuity.private import private_drive
 from vaultkit.dates import written_date
 from vaultkit.files import home_relative, is_hidden, read_note
 from vaultkit.masking.masker import Masker
@@ -44,6 +45,7 @@ def watched(vault: str) -> list[Path]:
     paths = [memory_folder(Path.cwd()), (checkout_top(Path.cwd()) or Path.cwd()) / REPO_DECISIONS]
     if context := context_or_none(vault):
         paths += (context.root / CONFIG_NAME, context.root / context.settings.sessions)
+        paths.append(private_drive().root / HANDOFFS)
         if folder := continuity_folder(context):
             paths += (folder / name for name in (DECISIONS, HANDOFFS, PROJECTS))
     return paths

@@ -87,10 +87,10 @@ def init(run: Run, path: PathLike | None, choices: Choices) -> InitResult:
     mirror = Mirror.read(context)
     if not is_new and settings.index not in run.outcome.changed:
         run.warn(*_index_warnings(context))
-    if not (
-        context.remote_problem and any(context.remote_problem in w for w in run.outcome.warnings)
-    ):
-        run.warn(*consent_notices(mirror))
+    said = " ".join(run.outcome.warnings)
+    run.warn(*(notice for notice in consent_notices(mirror) if notice not in said))
+    if choices.accept_remote:
+        run.warn(f"This machine accepts {publishing_address(root)} as the vault's remote.")
     return run.result(
         InitResult,
         vault=root,

@@ -18,7 +18,7 @@ from vaultkit.results.reading import SearchResult
 from vaultkit.search.filters import Filters
 from vaultkit.search.fulltext import FullText
 from vaultkit.search.hits import hits_of, listed, newest_first
-from vaultkit.search.outside import OutsideFile, project_logs, project_memory
+from vaultkit.search.outside import OutsideFile, private_handoffs, project_logs, project_memory
 from vaultkit.search.question import Question, parse_question
 from vaultkit.search.ranking import SHORTLIST, Ranking, rank
 from vaultkit.search.searchable import Searchable
@@ -91,6 +91,7 @@ def _gather(survey: Survey, repo: Path | None) -> Searchable:
     parked, warnings = find_parked(survey.context)
     survey.warnings += warnings
     files = {handoff.path: OutsideFile("parked", handoff.data) for handoff in parked}
+    files |= private_handoffs(warnings)
     for place in dict.fromkeys((top, folder)):
         files |= project_logs(place, survey.warnings)
     return Searchable(survey, top, files | project_memory(top, survey.warnings))

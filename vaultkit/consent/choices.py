@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from vaultkit.checkouts import fingerprint
 from vaultkit.config import Dismissal, parse_dismissal
@@ -16,7 +16,9 @@ from vaultkit.errors import VaultkitError, future_format
 from vaultkit.files import file_error, home_relative, read_if_present, typed_path, write_atomic
 from vaultkit.machine import Machine, editing_settings, settings_path
 from vaultkit.projects.addresses import is_same_remote, is_within
-from vaultkit.projects.project import Project
+
+if TYPE_CHECKING:
+    from vaultkit.projects.project import Project
 
 FORMAT = 1
 # Stands for the checkout of a project that was accepted before it came to this machine.

@@ -6,17 +6,10 @@ from functools import cached_property
 from pathlib import Path
 
 from vaultkit.checkouts import checkout_top, fingerprint
-from vaultkit.config import EXTERNAL, Settings
 from vaultkit.consent.choices import Consent, init_command
 from vaultkit.files import home_relative, typed_path
-from vaultkit.gitsync.privacy import protecting_filters
-from vaultkit.gitsync.repo import Repo
-from vaultkit.gitsync.runner import Git
 from vaultkit.projects.addresses import address
 from vaultkit.text import some
-
-# The settings that name a folder into which vaultkit writes new text.
-WRITTEN_FOLDERS = ("sessions", "mirror", "continuity")
 
 
 @dataclass
@@ -28,12 +21,18 @@ class Destination:
     @cached_property
     def addresses(self) -> tuple[str, ...]:
         """Return the addresses from which the vault's branch is fetched, and to which it goes."""
+        # Every command makes a Destination, and many never start git.
+        from vaultkit.gitsync.repo import Repo
+        from vaultkit.gitsync.runner import Git
+
         top = checkout_top(self.root) if self.root.exists() else None
+        if top is None:
+            return ()
         by_remote: dict[str, set[str]] = {}
         # This listing applies `insteadOf` and `pushurl`, as a push would.
-        for line in ((top and Git(top).value("remote", "-v")) or "").splitlines():
+        for line in (Git(top).value("remote", "-v") or "").splitlines():
             name, _, rest = line.partition("\t")
-            if top and (url := rest.rpartition(" (")[0]):
+            if url := rest.rpartition(" (")[0]:
                 by_remote.setdefault(name, set()).add(_address_of(url, top))
         if len(by_remote) > 1 and (repo := Repo.find(self.root)):
             upstream = repo.upstream(repo.branch() or "HEAD")
@@ -64,18 +63,12 @@ class Destination:
 
     def _is_same_vault(self, consent: Consent) -> bool:
         """Tell a vault that was given its first remote from another that was put in its place."""
+        from vaultkit.gitsync.runner import Git
+
         top = checkout_top(self.root) or self.root
         if consent.checkout:
             return consent.checkout == fingerprint(top)
         return not Git(top).value("log", "-g", "--grep-reflog=^clone:", "--format=%h", "HEAD", "--")
-
-
-def protection_of(repo: Repo | None, settings: Settings) -> dict[str, str]:
-    """Map each folder's setting to what keeps its text off the remote, if anything does."""
-    probes = {f"{getattr(settings, key)}/note.md": key for key in WRITTEN_FOLDERS}
-    filters = protecting_filters(repo, probes) if repo else {}
-    found = {probes[path]: name for path, name in filters.items()}
-    return found | ({"continuity": EXTERNAL} if settings.continuity == EXTERNAL else {})
 
 
 def _address_of(url: str, top: Path) -> str:

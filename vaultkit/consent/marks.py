@@ -4,11 +4,15 @@ A mark is a hash of the project's path or remote. It shows nothing to a reader, 
 has guessed the name can confirm it.
 """
 
+from __future__ import annotations
+
 import hashlib
 from collections.abc import Collection
 from pathlib import PurePosixPath
+from typing import TYPE_CHECKING
 
-from vaultkit.projects.project import Project
+if TYPE_CHECKING:
+    from vaultkit.projects.project import Project
 
 
 def marks_of(project: Project) -> list[str]:

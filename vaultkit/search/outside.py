@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 from vaultkit.context import Context
 from vaultkit.continuity.drive import Drive, DriveError
-from vaultkit.continuity.layout import open_continuity
+from vaultkit.continuity.layout import HANDOFFS, open_continuity
+from vaultkit.continuity.private import private_drive
 from vaultkit.dates import day_of, written_date
 from vaultkit.graph.cache import Shelf
 from vaultkit.graph.entries import digest_of
@@ -84,6 +85,17 @@ def _read_changes(drive: Drive, prefix: str, entries: dict[str, Any], warnings: 
             f"The continuity folder is slow: {plural(len(changed), 'note')} not read yet. "
             "Search again to read more."
         )
+
+
+def private_handoffs(warnings: list[str]) -> dict[Path, OutsideFile]:
+    """Return the excluded projects' handoffs. Like parked ones, they are on this machine alone."""
+    drive = private_drive()
+    try:
+        files = drive.read_many(drive.notes(HANDOFFS, depth=1))
+    except DriveError as error:
+        warnings.append(f"Not searched: {error}")
+        return {}
+    return {drive.root / name: OutsideFile("parked", data) for name, data in files.items()}
 
 
 def project_logs(folder: Path, warnings: list[str]) -> dict[Path, OutsideFile]:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from vaultkit.admission.new_text import added_secrets
 from vaultkit.admission.secrets import ALLOW_MARKER, find_secrets, is_allowed
 from vaultkit.consent.choices import init_command
-from vaultkit.consent.destination import protection_of
+from vaultkit.consent.protection import protection_of
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
 from vaultkit.files import home_relative, read_if_present, typed_path

@@ -10,7 +10,7 @@ from functools import partial
 
 from vaultkit.admission.secrets import warm_up
 from vaultkit.consent.choices import Consent, change_consent
-from vaultkit.consent.destination import protection_of
+from vaultkit.consent.protection import protection_of
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
 from vaultkit.files import file_error, read_if_present
@@ -66,6 +66,8 @@ def save(
         refuse_unwritable(run, change, writer)
         change = replace(change, layout=rules.first_layout)
     if run.dry_run:
+        if run.push and context.remote_problem:
+            run.leave_unfinished(context.remote_problem)
         try:
             return _rehearse(context, repo, rules, change, jobs)
         except OSError as error:
