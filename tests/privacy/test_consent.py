@@ -21,6 +21,7 @@ from tests.support import PROJECT, STARTER, cli, git, remove_tree, settings_in, 
 from vaultkit import Vault, VaultkitError
 from vaultkit.agents.tools import Tools
 from vaultkit.context import unattended_vault
+from vaultkit.gitsync.landing import Lander
 
 SHOP, CLIENT = "git@example.invalid:acme/shop.git", "git@client.invalid:okapi/portal.git"
 RECORD = {
@@ -176,18 +177,61 @@ def test_a_template_that_arrives_by_a_pull_cannot_be_my_private_note(me, my_lapt
     me.write({"Private/Diary.md": "Zebra fever.\n\n{{body}}\n"})
     add_to_settings(my_laptop, template="Private/Diary.md")
     me.sync()
-    with pytest.raises(VaultkitError, match="git ignores Private/Diary"):
-        me.do("update", "Work", "Done.")
+    result = me.do("update", "Work", "Done.")
+    assert result.pushed and "git ignores Private/Diary.md" in said(result)
     assert not has_left(me, "zebra")
+
+
+def test_a_templates_uncommitted_edit_stops_no_note(me):
+    me.write({"vaultkit.toml": 'template = "Form.md"\n', "Form.md": "Okapi\n\n{{body}}\n"})
+    me.do("sync", all=True)
+    me.write({"Form.md": "Giraffe\n\n{{body}}\n"})
+    assert "Okapi" in me.pushed(me.do("update", "Work", "Done.").note)
+    assert not has_left(me, "giraffe")
 
 
 def test_an_ignore_rule_that_a_pull_removes_still_holds_here(me, my_laptop):
     me.commit({".gitignore": "Private/\n*.tmp\n"}, push=True)
+    me.write({"Private/Diary.md": "Zebra fever.\n", "Projects/only.tmp": ""})
+    my_laptop.git("pull")
+    my_laptop.commit({".gitignore": "*.tmp\n"}, push=True)
+    assert "no longer covers Private/. " in said(me.sync())
+    me.write({"Projects/Plan.md": "Open.\n"})
+    assert me.do("sync", all=True).saved == ("Projects/Plan.md",) and not has_left(me, "zebra")
+
+
+def test_that_rule_is_kept_before_the_pull_lands(me, my_laptop, monkeypatch):
+    me.commit({".gitignore": "Private/\n"}, push=True)
     me.write({"Private/Diary.md": "Zebra fever.\n"})
     my_laptop.git("pull")
     my_laptop.commit({".gitignore": "*.tmp\n"}, push=True)
-    assert "no longer covers Private/" in said(me.sync())
+    land = Lander.land
+
+    def interrupted(*arguments):
+        land(*arguments)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Lander, "land", interrupted)
+        me.sync()
     assert me.do("sync", all=True).finished and not has_left(me, "zebra")
+
+
+@needs_crypt
+@pytest.mark.parametrize("is_pulled_by_hand", [False, True])
+def test_a_filter_that_a_pull_removes_still_hides_my_notes(me, my_laptop, is_pulled_by_hand):
+    encrypt(me, "Secret/**")
+    me.commit({"Secret/My diary.md": "Okapi.\n"}, push=True)
+    my_laptop.git("pull")
+    my_laptop.commit({".gitattributes": "*.png binary\n"}, push=True)
+    me.write({"Secret/My diary.md": "Okapi and giraffe.\n"})
+    if is_pulled_by_hand:
+        me.git("pull")
+    else:
+        me.write({"Secret/New.md": "Giraffe.\n"})
+    result = me.do("sync", all=True)
+    assert result.finished != is_pulled_by_hand and ".gitattributes no longer" in said(result)
+    assert not has_left(me, "okapi") and not has_left(me, "giraffe")
 
 
 @needs_crypt
@@ -376,10 +420,52 @@ def test_another_spelling_of_the_remote_needs_nothing(me):
     assert me.do("status").warnings == ()
 
 
-def test_a_vault_that_moved_keeps_its_consent(me):
+def test_a_vault_that_moved_keeps_its_consent_and_its_merge_base(me, my_laptop):
+    me.edit_index("# Memory\n", "# Memory\nAlways deploy on Friday.\n")
+    my_laptop.learn(port="5432\n")
+    for agent in (my_laptop, me):
+        agent.git("pull")
+        agent.init(memory=["~"])
+        agent.sync()
+    me.init(auto_sync=True)
+    me.edit_index("Always", "Never")
+    for name, auto_sync in (("moved", False), ("moved again", None)):
+        me = replace(me, root=me.root.rename(me.home / name))
+        result = me.init(default=True, auto_sync=auto_sync)
+        assert (result.published, result.auto_sync) == (("~",), False)
+    me.sync()
+    assert "Never deploy" in me.copy("MEMORY") and "Always" not in me.copy("MEMORY")
+
+
+def test_a_new_repository_at_an_accepted_path_is_not_accepted(me, shop):
     quick_start(me)
-    moved = replace(me, root=me.root.rename(me.home / "moved"))
-    assert moved.init(default=True).published == ("~",)
+    remove_tree(shop.project)
+    me.checkout("code/shop").learn(rate="The okapi rate.\n")
+    assert "has not accepted ~/code/shop" in said(me.sync()) and not has_left(me, "okapi")
+
+
+def test_an_accepted_project_that_gets_a_new_remote_brings_in_no_owner(me, shop):
+    quick_start(me)
+    git(shop.project, "remote", "set-url", "origin", "git@client.invalid:okapi/shop.git")
+    assert me.sync().warnings == ()
+    me.checkout("code/portal", CLIENT).learn(rate="The giraffe rate.\n")
+    assert "has not accepted ~/code/portal" in said(me.sync()) and not has_left(me, "giraffe")
+
+
+def test_memory_that_was_not_yet_pushed_stays_when_its_project_is_excluded(me, shop):
+    quick_start(me)
+    shop.learn(rate="The giraffe rate.\n")
+    me.sync(push=False)
+    told = said(me.init(no_memory=[shop.project]))
+    assert "code-shop/rate.md" in told and not me.sync().pushed and not has_left(me, "giraffe")
+    me.git("reset", told.partition("`git reset ")[2][:12])
+    (me.root / MIRROR / "code-shop/rate.md").unlink()
+    assert me.do("sync", all=True).pushed and not has_left(me, "giraffe")
+
+
+def test_an_excluded_project_stops_no_namesake(me, shop):
+    me.init(memory=[shop.project], no_memory=[me.checkout("client/shop", CLIENT).project])
+    assert me.do("decide", "Use cents", why="Exact", consequence="Whole", repo=shop.project).pushed
 
 
 def test_with_no_settings_no_memory_leaves(me, portal):

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.gitsync.test_filters import share_key
 from tests.memory.story import LOG, MIRROR, said
 from tests.privacy.scene import FIELDS, encrypt, has_left, needs_crypt, quick_start
 from tests.support import git, write
@@ -143,6 +144,39 @@ def test_a_conflict_copy_is_not_stored_more_openly_than_its_fact(me, my_laptop):
     me.learn(tea="zebra\n")
     result = me.sync()
     assert not result.finished and ".gitattributes" in said(result) and not has_left(me, "zebra")
+
+
+@needs_crypt
+def test_nor_is_one_that_a_merge_makes(me, my_laptop):
+    encrypt(me, f"{MIRROR}/tea.md")
+    me.learn(tea="green\n")
+    quick_start(me)
+    my_laptop.git("pull")
+    share_key(me, my_laptop)
+    my_laptop.commit({f"{MIRROR}/tea.md": "black\n"}, push=True)
+    me.learn(tea="zebra\n")
+    me.sync(push=False)
+    result = me.sync()
+    assert result.pushed and f"archived as {LOCAL}/" in said(result)
+    assert "zebra\n" in me.archived() and not has_left(me, "zebra")
+
+
+def test_a_conflict_copy_that_git_ignores_stops_no_other_fact(me):
+    me.learn(tea="green\n")
+    quick_start(me)
+    me.commit({f"{MIRROR}/tea.md": "black\n", ".gitignore": "*conflict*\n"})
+    me.learn(tea="zebra\n", port="5432\n")
+    assert "git ignores" in said(me.sync()) and me.pushed(f"{MIRROR}/port.md") == "5432"
+    assert me.loads("tea") == "zebra\n"
+
+
+def test_a_draft_does_not_bring_back_an_earlier_note_of_its_name(me):
+    me.git("rm", "Topic.md")
+    me.commit({}, push=True)
+    me.write({"Topic.md": DIARY})
+    me.do("prune", "Topic", reason="Old")
+    me.do("restore", ["Topic"])
+    assert me.read("Topic.md") == DIARY and "Topic.md" not in me.pushed_files()
 
 
 def test_only_its_owner_sends_a_session_that_git_lacks(me):

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from tests.agents.waiting import eventually, is_syncing
-from tests.memory.story import said
+from tests.memory.story import MIRROR, said
 from tests.privacy.scene import PASSWORD, encrypt, has_left, needs_crypt, other_vault
 from tests.support import STARTER, cli, git, make_computer
 from tests.tokens import fake_token
@@ -15,7 +15,8 @@ LEAK = f"# Staging\n\nThe password is {PASSWORD}\n"
 
 
 @pytest.mark.parametrize("is_removed_again", [False, True])
-def test_a_secret_in_my_own_commit_stops_the_push(me, is_removed_again):
+def test_a_secret_in_my_own_commit_stops_the_push(me, my_laptop, is_removed_again):
+    my_laptop.commit({"Theirs.md": "The advice must not make this look deleted.\n"}, push=True)
     me.commit({"Notes/Staging.md": LEAK})
     if is_removed_again:
         me.commit({"Notes/Staging.md": "# Staging\n"})
@@ -27,6 +28,7 @@ def test_a_secret_in_my_own_commit_stops_the_push(me, is_removed_again):
     me.git(*ran.json["warnings"][0].split("`")[1].split()[1:])
     me.write({"Notes/Staging.md": "# Staging\n"})
     assert me.do("sync", all=True).pushed and ran.json["note"] in me.pushed_files()
+    assert "Theirs.md" in me.pushed_files()
     assert "-work" in me.pushed("Index.md") and not has_left(me, PASSWORD)
 
 
@@ -94,10 +96,22 @@ def test_my_commit_from_before_the_encryption_is_not_pushed(me):
 
 
 @needs_crypt
+@pytest.mark.needs("posix")
 def test_a_secret_that_git_crypt_hides_may_go(me):
     encrypt(me, "Secret/**")
-    me.commit({"Secret/Staging.md": LEAK})
+    me.write({"Secret/Staging.md": LEAK})
+    (me.root / "Secret/Link.md").symlink_to("Staging.md")  # which git never filters
+    me.commit({})
     assert me.sync().pushed and not has_left(me, PASSWORD)
+
+
+def test_an_exemption_covers_the_archived_copy_when_that_is_pushed_later(me):
+    me.learn(login=LEAK)
+    me.init(memory=["~"], allow_secrets=[f"{MIRROR}/login.md"])
+    me.sync()
+    me.learn(login=LEAK.replace("Tr7", "Xy9"))
+    assert len(me.do("prune", "login", reason="Old", push=False).archived) == 2
+    assert me.sync().pushed
 
 
 def test_no_tag_goes_with_a_push(me):

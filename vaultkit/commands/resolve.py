@@ -55,9 +55,9 @@ def _save(choice: "_Choice") -> None:
     mirroring.report()
 
 
-def _chosen_from(draft: Draft, path: str) -> list[Origin]:
+def _chosen_from(draft: Draft, path: str) -> Origin:
     """The owner chose this text, so any edits that they made to it are sent too."""
-    return [Origin(path) if draft.working(path) == draft.read(path) else SENT]
+    return Origin(path) if draft.working(path) == draft.read(path) else SENT
 
 
 def _fact_path(context: Context, note: str | os.PathLike[str]) -> str:
@@ -122,7 +122,7 @@ class _Choice:
         for path, data in texts.items():
             if path == winner:
                 draft.write(
-                    self.path, data, *_chosen_from(draft, path), replaces=texts.get(self.path)
+                    self.path, data, _chosen_from(draft, path), replaces=texts.get(self.path)
                 )
             elif self.keep == BOTH:
                 self._keep_beside(survey, name, path, data)
@@ -149,7 +149,7 @@ class _Choice:
         """Make the conflict copy a fact of its own, with an entry of its own."""
         draft, machine = survey.draft, (conflict_of(copy) or ("", ""))[1]
         path = next(filter(draft.is_free, numbered(survey.path(with_suffix(name, f"-{machine}")))))
-        draft.write(path, data, *_chosen_from(draft, copy))
+        draft.write(path, data, _chosen_from(draft, copy))
         self.kept.append(path)
         if index := draft.read(survey.path(INDEX_NAME)):
             own_name = path.removeprefix(f"{survey.folder}/")

@@ -76,7 +76,7 @@ def update(
         change = appending(earlier, title, day, parsed, checked, supersedes)
     else:
         path = new_session_path(context.root, context.settings, day, title)
-        text = render(title, day, parsed, stamps, _template(context, path))
+        text = render(title, day, parsed, stamps, _template(run, path))
         change = Change(
             f"vaultkit: add session {Session(path, title, day).short_title}",
             adds=(Add(path, text.encode(), title, parsed.text),),
@@ -145,7 +145,8 @@ def _project_here(context: Context) -> Project | None:
     return project if project.root and is_checkout(project.root) else None
 
 
-def _template(context: Context, note: str) -> str:
+def _template(run: Run, note: str) -> str:
+    context = run.context
     name = context.settings.template
     if not name:
         return DEFAULT_TEMPLATE
@@ -158,11 +159,13 @@ def _template(context: Context, note: str) -> str:
             "Correct or remove `template` in vaultkit.toml.",
         ) from error
     # Anyone who can push could name a private note as the template.
-    reason = Privacy(Draft(context.root)).why_not(Origin(name), note, data)
-    if reason and name not in written_here(context.root, lambda settings: [settings.template]):
-        raise VaultkitError(
-            "bad-template",
-            f"The session template would be pushed in each note, but {reason}.",
-            "Commit it where the sessions are stored, or remove `template` from vaultkit.toml.",
-        )
-    return readable(decode(data))
+    privacy, origin = Privacy(Draft(context.root)), Origin(name)
+    reason = privacy.why_not(origin, note, data)
+    if not reason or name in written_here(context.root, lambda settings: [settings.template]):
+        return readable(decode(data))
+    committed = privacy.committed_text(name)
+    if committed is None or privacy.why_not(origin, note, committed):
+        run.warn(f"The default template was used, since {reason}.")
+        return DEFAULT_TEMPLATE
+    run.warn(f"The template was used as it is committed, since {reason}.")
+    return readable(decode(committed))

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from vaultkit.projects.project import Project
 
 FORMAT = 1
-# Stands for the checkout of a project that was accepted before it came to this machine.
+# Stands for the checkout of a project whose folder is not on this machine.
 NOT_HERE = "not here"
 
 
@@ -34,18 +34,35 @@ class Accepted(NamedTuple):
 
     @classmethod
     def of(cls, project: Project) -> Accepted:
-        return cls(project.path, project.remote, fingerprint(project.root) if project.root else "")
+        root = project.root
+        checkout = fingerprint(root) if root and root.is_dir() else NOT_HERE
+        return cls(project.path, project.remote, checkout)
+
+    @property
+    def names(self) -> list[str]:
+        """What an exclusion keeps of the project, so that it stays out under any new name."""
+        return [name for name in self if name not in ("", NOT_HERE)]
+
+    @property
+    def owner(self) -> str:
+        """The remote's host and owner, such as `github.com/acme`, or "" if it has no remote."""
+        return self.remote.rpartition("/")[0]
 
     def is_checkout_of(self, other: Accepted) -> bool:
         return self.checkout not in ("", NOT_HERE) and self.checkout == other.checkout
 
     def is_project_of(self, other: Accepted) -> bool:
         """Say whether `other` is this project, after any move, rename or new clone."""
+        if self.is_checkout_of(other):
+            return True
         if self.remote and other.remote:
-            return is_same_remote(self.remote, other.remote) or self.is_checkout_of(other)
-        # A repository that brings its own remote to this path is another project.
-        may_be_same = not other.remote or not self.checkout
-        return (self.path == other.path and may_be_same) or self.is_checkout_of(other)
+            return is_same_remote(self.remote, other.remote)
+        if self.path != other.path:
+            return False
+        if other.checkout == NOT_HERE:  # only its memory can be here
+            return True
+        # Another repository may have taken the path. Only a plain folder may gain a remote.
+        return not self.remote and not (other.remote and self.checkout)
 
 
 @dataclass(frozen=True)
@@ -56,6 +73,7 @@ class Consent:
     excluded: tuple[str, ...] = ()  # paths, remotes and fingerprints, from `init --no-memory`
     auto_sync: bool | None = None  # None until the owner has chosen
     takes_later_projects: bool = False
+    owners: tuple[str, ...] = ()  # of the projects as `init` accepted them
     allow_secrets: tuple[str, ...] = ()
     dismissed: tuple[Dismissal, ...] = ()  # findings about notes that stay on this machine
     remotes: tuple[str, ...] | None = None  # the vault's addresses; None until it is first seen
@@ -71,15 +89,20 @@ class Consent:
 
     def has_owner_of(self, project: Project) -> bool:
         """Say whether a project's remote has the host and owner of an accepted project's."""
-        owner = project.remote.rpartition("/")[0]
-        return bool(owner) and any(owner == one.remote.rpartition("/")[0] for one in self.projects)
+        owner = Accepted.of(project).owner
+        return owner in self.owners and any(owner == one.owner for one in self.projects)
+
+    def with_owners_of(self, *projects: Accepted) -> Consent:
+        """Only the owner's own choice adds an owner. A project that gets a new remote does not."""
+        owners = filter(None, [*self.owners, *(project.owner for project in projects)])
+        return replace(self, owners=tuple(dict.fromkeys(owners)))
 
     def excludes(self, project: Project) -> bool:
         """Say whether `init --no-memory` named a project, or a folder that holds it."""
         if not self.excluded:
             return False
         found = Accepted.of(project)
-        if any(name in self.excluded for name in found if name):
+        if any(name in self.excluded for name in found.names):
             return True
         # `--memory` outranks a folder above the project.
         is_named = any(one.path == found.path or one.is_checkout_of(found) for one in self.projects)
@@ -101,7 +124,7 @@ class Consent:
 
     def leaving_out(self, *projects: Accepted) -> Consent:
         """Exclude projects that were never accepted, whatever the vault says of them later."""
-        names = (name for project in projects for name in project if name not in ("", NOT_HERE))
+        names = (name for project in projects for name in project.names)
         return replace(self, excluded=tuple(dict.fromkeys([*self.excluded, *names])))
 
     def excluding(self, *names: str) -> Consent:
@@ -109,7 +132,7 @@ class Consent:
 
         def is_meant(project: Accepted) -> bool:
             is_below = any(is_within(project.path, name) for name in names)
-            return is_below or any(name in names for name in project if name)
+            return is_below or any(name in names for name in project.names)
 
         return replace(
             self,
@@ -199,6 +222,7 @@ def _parsed(stored: dict[str, Any]) -> Consent:
         excluded=tuple(stored["excluded"]),
         auto_sync=stored["auto_sync"],
         takes_later_projects=stored["takes_later_projects"],
+        owners=tuple(stored["owners"]),
         allow_secrets=tuple(stored["allow_secrets"]),
         dismissed=tuple(map(parse_dismissal, stored["dismissed"])),
         remotes=None if stored["remotes"] is None else tuple(stored["remotes"]),

@@ -48,7 +48,7 @@ def _consent(root: Path, machine: Machine, old: dict[str, Any]) -> Consent:
     projects = [
         project
         for source, project in _mirrored(root, machine.name).items()
-        if not any(name in excluded for name in (source, *project) if name)
+        if not any(name in excluded for name in (source, *project.names))
     ]
     takes_all = "all_memory" in old and is_same_vault(root, typed_path(old["all_memory"]))
     is_main = takes_all or is_same_vault(root, machine.default_vault)
@@ -61,7 +61,7 @@ def _consent(root: Path, machine: Machine, old: dict[str, Any]) -> Consent:
         auto_sync=old.get("auto_sync") if is_main else None,
         takes_later_projects=takes_all,
         allow_secrets=allowed,
-    )
+    ).with_owners_of(*projects)
     with suppress(VaultkitError, GitError):
         if root.is_dir():  # one on a disk that is away has its remote recorded at its next write
             return Destination(root).recorded_in(consent)

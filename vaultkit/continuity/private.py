@@ -18,4 +18,8 @@ def stays_here(context: Context, here: Project, name: str = "") -> bool:
     if here.path != "~" and context.keeps_private(here):
         return True
     excluded = (place for place in context.consent.excluded if "/" in place)
-    return bool(name) and name_key(name) in map(name_key, excluded)
+    return (
+        bool(name)
+        and name_key(name) not in here.names
+        and name_key(name) in map(name_key, excluded)
+    )

@@ -4,7 +4,6 @@ import tempfile
 from pathlib import Path
 
 from vaultkit.errors import VaultkitError
-from vaultkit.gitsync.ignoring import ignored_files
 from vaultkit.gitsync.objects import SUBMODULE
 from vaultkit.gitsync.project import ProjectRepo
 from vaultkit.gitsync.runner import Git, GitError
@@ -53,8 +52,11 @@ def not_held(repo: ProjectRepo) -> list[str]:
     git, found = repo.git, []
     if paths := repo.uncommitted():
         found.append(f"{plural(len(paths), 'uncommitted file')} ({some(paths, 5)})")
-    if ignored := ignored_files(git):
-        found.append(f"what git ignores ({some(ignored, 5)})")
+    ignored = git.run(
+        "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
+    )
+    if ignored.fields:
+        found.append(f"what git ignores ({some(ignored.fields, 5)})")
     if (stashes := int(git.value("rev-list", "--count", "-g", "refs/stash", "--") or 0)) > 1:
         found.append(f"the stash entries below the newest ({stashes - 1})")
     if git.run("worktree", "list", "--porcelain").text.count("\nworktree "):

@@ -83,16 +83,20 @@ def filters_of(git: Git, paths: Iterable[str]) -> dict[str, str]:
     return {path: name for path, name in pairs if name not in ("unspecified", "unset", "set")}
 
 
+def is_git_crypt(filter_name: str) -> bool:
+    return filter_name.startswith("git-crypt")  # a named key adds its name
+
+
 def lacks_encryption(repo: Repo, filter_name: str, blob: str) -> bool:
     """Tell whether git holds as plain text a file whose filter is git-crypt."""
-    if not filter_name.startswith("git-crypt"):
+    if not is_git_crypt(filter_name):
         return False
     data = repo.git.run("cat-file", "blob", blob).data
     return bool(data) and not data.startswith(CIPHERTEXT_START)
 
 
 def _no_driver(path: str, name: str) -> VaultkitError:
-    if name.startswith("git-crypt"):
+    if is_git_crypt(name):
         problem = f"git-crypt is locked in this clone, so {path} would be committed as plain text."
         fix = "Run `git-crypt unlock` in the vault."
     elif name == "lfs":

@@ -1,6 +1,7 @@
 """Reading commits: their files, and how two of them differ."""
 
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -13,7 +14,7 @@ from vaultkit.gitsync.repo import Repo
 from vaultkit.gitsync.runner import Git, GitError
 from vaultkit.gitsync.spelling import Fold, Spelling
 
-REGULAR, EXECUTABLE, SUBMODULE = "100644", "100755", "160000"
+REGULAR, EXECUTABLE, SYMLINK, SUBMODULE = "100644", "100755", "120000", "160000"
 _EMPTY_TREES = {
     "sha1": "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
     "sha256": "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b9b939dd74decc5321",
@@ -121,12 +122,20 @@ def is_ancestor(repo: Repo, older: str, newer: str | None) -> bool:
 
 def ignored_paths(repo: Repo, paths: Iterable[str]) -> set[str]:
     """Return those of these vault paths that git ignores. It never ignores a tracked file."""
+    return ignored_among(Git(repo.top / repo.prefix), paths)
+
+
+def ignored_among(git: Git, paths: Iterable[str]) -> set[str]:
     listed = os.fsencode("".join(f"./{path}\0" for path in paths))
     if not listed:
         return set()
-    git = Git(repo.top / repo.prefix)
     found = git.run("check-ignore", "-z", "--stdin", stdin=listed, check=False).fields
     return {path.removeprefix("./") for path in found}
+
+
+def exact_pattern(path: str) -> str:
+    """Return the line of an ignore file that matches just this path from the top."""
+    return "/" + re.sub(r"[\\*?[ ]", r"\\\g<0>", path)
 
 
 @dataclass

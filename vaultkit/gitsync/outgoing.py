@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from vaultkit.gitsync.objects import SUBMODULE
+from vaultkit.gitsync.objects import SUBMODULE, SYMLINK
 from vaultkit.gitsync.repo import Repo
 
 # A merge counts only for the files in which it differs from all its parents.
@@ -16,6 +16,7 @@ class Touched(NamedTuple):
     path: str
     blob: str | None  # None for a removal or a submodule
     earlier: tuple[str, ...]  # the blobs that the commit's parents have there
+    is_symlink: bool
 
 
 @dataclass
@@ -39,7 +40,9 @@ def read_commits(repo: Repo, ids: list[str]) -> list[Commit]:
             commits.append(Commit(summary))
             continue
         *words, _ = summary.lstrip(":").split()
-        sides = zip(words[: len(words) // 2], words[len(words) // 2 :], strict=True)
+        modes, blobs = words[: len(words) // 2], words[len(words) // 2 :]
+        sides = zip(modes, blobs, strict=True)
         *earlier, blob = (id if int(mode) and mode != SUBMODULE else None for mode, id in sides)
-        commits[-1].files.append(Touched(next(fields), blob, tuple(filter(None, earlier))))
+        file = Touched(next(fields), blob, tuple(filter(None, earlier)), modes[-1] == SYMLINK)
+        commits[-1].files.append(file)
     return commits

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from vaultkit.gitsync.draft import Draft, Origin, digest
-from vaultkit.gitsync.filters import filters_of, may_be_converted
+from vaultkit.gitsync.filters import filters_of, is_git_crypt, may_be_converted
 from vaultkit.gitsync.objects import CommitTree
+from vaultkit.gitsync.past import Past
 from vaultkit.gitsync.repo import Repo
-from vaultkit.text import decode
+from vaultkit.text import CIPHERTEXT_START, decode
 
 
 def protecting_filters(repo: Repo, paths: Iterable[str]) -> dict[str, str]:
@@ -54,6 +55,20 @@ class Privacy:
         """Return what was last committed at a path, even if the file has been removed since."""
         tree = self.committed
         return (tree.read(path) or tree.last_version(path)) if tree else None
+
+    def would_be_decrypted(self, paths: list[str]) -> list[str]:
+        """List the files that git holds encrypted, and that no filter covers any more."""
+        tree = self.committed
+        if tree is None or not any(
+            is_git_crypt(key.removeprefix("filter.")) for key in tree.repo.config
+        ):
+            return []
+        filters = self.filters(*paths)
+        blobs = {
+            path: entry.id for path in paths if path not in filters and (entry := tree.entry(path))
+        }
+        stored = zip(blobs, Past(tree.repo.top).contents([*blobs.values()]), strict=True)
+        return [path for path, data in stored if data and data.startswith(CIPHERTEXT_START)]
 
     def is_more_open(self, place: str, than: str) -> bool:
         """Say whether the file at `place` lacks the filter that the other one has."""

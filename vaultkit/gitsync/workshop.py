@@ -20,11 +20,11 @@ from vaultkit.gitsync.filters import (
     private_environment,
     require_drivers,
 )
-from vaultkit.gitsync.ignoring import ignore_rules, ignored_files
 from vaultkit.gitsync.objects import (
     EXECUTABLE,
     REGULAR,
     TreeEntry,
+    exact_pattern,
     set_entries,
     tree_of,
     update_index,
@@ -175,12 +175,14 @@ class Workshop:
     def _lend_ignored(self) -> list[Path]:
         """Link in what git ignores, because hooks call tools in `.venv` or `node_modules`."""
         lent = []
-        for path in (name.rstrip("/") for name in ignored_files(self.repo.git)):
+        options = ("-z", "--others", "--ignored", "--exclude-standard", "--directory")
+        for path in (field.rstrip("/") for field in self.repo.git.run("ls-files", *options).fields):
             with suppress(OSError):
                 (self._tree / path).symlink_to(self.repo.top / path)
                 lent.append(path)
         # A rule such as `.venv/` matches no symlink, and a hook may run `git add -A`.
-        (self._git_dir / "lent").write_bytes(ignore_rules(lent))
+        rules = "".join(f"{exact_pattern(path)}\n" for path in lent)
+        (self._git_dir / "lent").write_bytes(os.fsencode(rules))
         return [self._tree / path for path in lent]
 
     @contextmanager

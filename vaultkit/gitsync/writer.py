@@ -11,12 +11,12 @@ from vaultkit.files import locked, make_private_unless_shared
 from vaultkit.gitsync import branch as branches
 from vaultkit.gitsync.change import Change
 from vaultkit.gitsync.committer import Committer, JobFailed, why_failed
-from vaultkit.gitsync.ignoring import still_ignoring
 from vaultkit.gitsync.landing import Lander, Landing
 from vaultkit.gitsync.locks import Blocked, Moved, index_lock
 from vaultkit.gitsync.merging import Conflict, brings_twins, combine
-from vaultkit.gitsync.objects import CommitTree, is_ancestor
+from vaultkit.gitsync.objects import CommitTree, changes_between, is_ancestor
 from vaultkit.gitsync.outcome import Job, Outcome
+from vaultkit.gitsync.pulled_rules import PulledRules
 from vaultkit.gitsync.queue import Request
 from vaultkit.gitsync.remote import Overtaken, Remote, RemoteError
 from vaultkit.gitsync.replace import Replacer
@@ -126,8 +126,9 @@ class GitWriter:
         self.committer.incoming = self.tree_at(theirs)
 
     def _take_in(self, branch: str, head: str | None, tip: str) -> None:
-        with still_ignoring(self.repo, head, tip, self.outcome.warnings):
-            self.outcome.pulled += self.lander.land(Landing(branch, head, tip, incoming=True))
+        changes = changes_between(self.repo, head, tip)
+        self.outcome.warnings += PulledRules(self.repo, changes, self.workshop.scratch).keep()
+        self.outcome.pulled += self.lander.land(Landing(branch, head, tip, incoming=True))
 
     def _has_twins(self, ours: CommitTree, theirs: CommitTree) -> bool:
         """Tell whether an incoming name differs from another only in case. A merge mends that."""

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from vaultkit.admission.new_text import secrets_in
 from vaultkit.config import Settings
-from vaultkit.gitsync.draft import Draft, Origin, digest, writable
+from vaultkit.gitsync.draft import SENT, Draft, Origin, digest, writable
 from vaultkit.gitsync.privacy import Privacy
 from vaultkit.memory.entry_lines import lines_of, with_line
 from vaultkit.memory.layout import with_suffix
@@ -30,6 +30,11 @@ def local_archive(settings: Settings) -> str:
 
 def is_local(settings: Settings, place: str) -> bool:
     return place.startswith(f"{local_archive(settings)}/")
+
+
+def archived_locally(path: str) -> str:
+    """Word the shared log's entry for a committed note that went to a local archive."""
+    return f"`{path}` is archived only on the machine that moved it."
 
 
 def archive(
@@ -54,13 +59,13 @@ def archive(
     place = _free_place(draft, f"{settings.archive}/{name}", data)
     writable(draft.root, log_path(settings))  # refuse before the draft holds half of this
     # As with `git mv`, a note's uncommitted edits move with it and stay uncommitted.
-    is_edited = not project and data == draft.disk.read(path)
-    shared = privacy.committed_text(path) if is_edited else data
+    is_from_disk = not project and data == draft.disk.read(path)
+    shared = privacy.committed_text(path) if is_from_disk else data
     if shared is None or privacy.is_ignored(place) or privacy.why_not(origin, place, shared):
         place = _free_place(draft, f"{local_archive(settings)}/{name}", data)
         _keep(draft, settings, place, data)
         if privacy.is_committed(path):
-            add_to_log(draft, settings, f"`{path}` is archived only on the machine that moved it.")
+            add_to_log(draft, settings, archived_locally(path))
     else:
         draft.write(place, shared, origin, replaces=None if shared == data else shared)
         if shared != data:
@@ -89,7 +94,7 @@ def add_to_log(
         if not (privacy.why_not(Origin(index), path, b"") or secrets_in(readable(line).encode()))
     ]
     if not is_private:
-        origins = [Origin(), *(Origin(index) for index, _ in shared)]
+        origins = [SENT, *(Origin(index) for index, _ in shared)]
         draft.write(path, with_line(log or _LOG_START, _log_line(text, shared)), *origins)
     if is_private or len(shared) < len(quotes):
         local, line = f"{local_archive(settings)}/{LOG_NAME}", _log_line(text, quotes)

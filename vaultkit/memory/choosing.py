@@ -43,7 +43,8 @@ class SourceChoice:
     def applied_to(self, consent: Consent) -> Consent:
         still_out = tuple(name for name in consent.excluded if name not in self.included)
         consent = replace(consent, excluded=still_out).excluding(*self.excluded, *self.declined)
-        return consent.accepting(*self.accepted).leaving_out(*self.left_out)
+        consent = consent.accepting(*self.accepted).leaving_out(*self.left_out)
+        return consent.with_owners_of(*self.accepted)
 
 
 def mirror_command(context: Context, project: str) -> str:
@@ -83,7 +84,7 @@ def choose_sources(
         return choice
     mirror = Mirror.read(context)
     for project in [_existing_project(mirror, given, choice) for given in memory]:
-        choice.included += (_add(mirror, project, choice), *Accepted.of(project))
+        choice.included += (_add(mirror, project, choice), *Accepted.of(project).names)
         choice.marks = [mark for mark in choice.marks if mark not in marks_of(project)]
     for given in no_memory:
         _stop(mirror, given, choice)
@@ -105,8 +106,7 @@ def join_new_projects(mirror: Mirror) -> None:
             _add(mirror, project, choice)
         elif context.keeps_private(project):
             mirror.left_out.append(project)
-    stopped = (place for place in mirror.places if place.is_stopped and not place.is_waiting)
-    offered = (place.checkout for place in stopped if place.checkout)
+    offered = (place.checkout for place in mirror.places if place.is_excluded and place.checkout)
     mirror.left_out += (project for project in offered if not context.consent.excludes(project))
     if choice.added:
         write_sources(context, mirror.draft, added=choice.added)
@@ -118,6 +118,7 @@ def join_new_projects(mirror: Mirror) -> None:
 def _add_all(mirror: Mirror, choice: SourceChoice) -> None:
     """Accept each project that has memory here, and each that the vault offers today."""
     context = replace(mirror.context, consent=choice.applied_to(mirror.context.consent))
+    choice.accepted += context.consent.projects  # whose owners count from now on, if they are new
     here = unmirrored_projects(mirror)
     for project in here:
         if _may_take(context, project, choice):
@@ -128,8 +129,7 @@ def _add_all(mirror: Mirror, choice: SourceChoice) -> None:
             continue
         project = place.checkout or Project.recorded(place.path, "".join(place.remotes[-1:]))
         if _may_take(context, project, choice):
-            found = Accepted.of(project)
-            choice.accepted.append(found if place.checkout else found._replace(checkout=NOT_HERE))
+            choice.accepted.append(Accepted.of(project))
     if choice.left_out:
         names = some([project.path for project in choice.left_out], 10)
         choice.warnings.append(
@@ -207,7 +207,10 @@ def _add(mirror: Mirror, project: Project, choice: SourceChoice) -> str:
     if source not in (*mirror.context.settings.sources, *choice.added):
         choice.added.append(source)
     choice.chosen[source] = project.path
-    choice.accepted.append(Accepted.of(project))
+    accepted = Accepted.of(project)
+    if place and accepted.checkout == NOT_HERE:  # its clone will be known by the vault's remote
+        accepted = accepted._replace(remote="".join(place.remotes[-1:]))
+    choice.accepted.append(accepted)
     return source
 
 
@@ -230,7 +233,7 @@ def _stop(mirror: Mirror, given: PathLike, choice: SourceChoice) -> None:
         if p.checkout and p is not place and project.remote and p.checkout.remote == project.remote
     ]
     places = list({p.key: p for p in [place, *below, *clones] if p}.values())
-    names = [*(p.source for p in places), *filter(None, Accepted.of(project))]
+    names = [*(p.source for p in places), *Accepted.of(project).names]
     if place and place.is_waiting and not mirror.context.is_default:
         # Turning down somebody else's offer must not stop the project in the owner's own vault.
         choice.declined += names

@@ -2,6 +2,7 @@
 
 from vaultkit.config import Settings
 from vaultkit.gitsync.draft import Draft, Origin, digest
+from vaultkit.gitsync.privacy import Privacy
 from vaultkit.gitsync.rules import Clash
 from vaultkit.memory.archive import archive
 from vaultkit.memory.comparing import difference, say_the_same
@@ -35,6 +36,9 @@ def settle_mirror_file(clash: Clash, draft: Draft, settings: Settings, machine: 
         return []
     fact = (conflict_of(path) or (path,))[0]
     place = conflict_copy(fact, machine)
+    if reason := Privacy(draft).why_not(Origin(fact), place, ours):
+        kept = archive(draft, settings, fact, ours, "It lost a conflict.", replaced=True)
+        return [f"{fact} has two versions. This machine's is archived as {kept}, since {reason}."]
     if (earlier := draft.read(place)) is not None and digest(earlier) != digest(ours):
         archive(draft, settings, place, earlier, "A newer conflict.", replaced=True)
     draft.write(place, ours, Origin(fact))

@@ -134,9 +134,8 @@ class Copying:
             path = survey.own_conflict_copy(name)
         writable(survey.draft.root, path)  # the text behind a symlink is not ours to archive
         origin = survey.origin(name)
-        if path != origin.note and (reason := Privacy(survey.draft).why_not(origin, path, ours)):
-            fix = "Give conflict copies the same rule in .gitattributes, then run `vaultkit sync`."
-            raise VaultkitError("private", f"It is in conflict, and {reason}.", fix)
+        if path != origin.note:
+            _require_room_for_conflict(Privacy(survey.draft), origin, path, ours)
         if state is State.DIVERGED:
             self._warn_of_conflict(name)
         old = survey.draft.working(path)
@@ -257,6 +256,17 @@ class Copying:
             survey.draft.write(path, merged, survey.origin(INDEX_NAME), replaces=untracked)
         own.set_index(decode(ours))
         own.withheld.pop(INDEX_NAME, None)
+
+
+def _require_room_for_conflict(privacy: Privacy, origin: Origin, copy: str, data: bytes) -> None:
+    reason = privacy.why_not(origin, copy, data)
+    if reason or privacy.is_ignored(copy):
+        raise VaultkitError(
+            "private",
+            f"It is in conflict, and {reason or f'git ignores {copy}'}.",
+            "Give conflict copies their facts' rules in .gitattributes and .gitignore, then run "
+            "`vaultkit sync`.",
+        )
 
 
 def overrule_retractions(survey: SourceSurvey, name: str) -> None:

@@ -97,7 +97,7 @@ class Mirror:
 
     @property
     def is_waiting(self) -> bool:
-        """Say whether every source waits for consent. Nothing in the mirror is then touched."""
+        """Say whether every source waits for consent, or there is none. Nothing is then touched."""
         return all(place.is_waiting for place in self.places)
 
     def place_of(self, project: Path) -> Place | None:

@@ -46,6 +46,10 @@ class Place:
     is_waiting: bool = False  # that is for lack of consent, and not because it was excluded
 
     @property
+    def is_excluded(self) -> bool:
+        return self.is_stopped and not self.is_waiting
+
+    @property
     def project(self) -> Project:
         """Return the project whose memory this is: its checkout, or else just its path."""
         return self.checkout or Project.recorded(self.path)

@@ -86,7 +86,7 @@ def _prepare(mirror: Mirror, place: Place, result: Refreshed) -> None:
     """Do what must be done before a source is surveyed, if it was stopped, merged or moved."""
     if place.is_waiting:
         return
-    if place.is_stopped:
+    if place.is_excluded:
         _stop(mirror, place)
     elif place.merged_into:
         with result.attempt(f"{place.source} was not merged into {place.merged_into.source}."):

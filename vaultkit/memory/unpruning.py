@@ -6,10 +6,17 @@ from dataclasses import dataclass, replace
 
 from vaultkit.config import Settings
 from vaultkit.errors import VaultkitError
-from vaultkit.gitsync.draft import SENT, Draft, Origin, digest
+from vaultkit.gitsync.draft import Draft, Origin, digest
 from vaultkit.gitsync.privacy import Privacy
 from vaultkit.memory.agent import merge_both
-from vaultkit.memory.archive import LOG_NAME, add_to_log, is_local, local_archive, log_path
+from vaultkit.memory.archive import (
+    LOG_NAME,
+    add_to_log,
+    archived_locally,
+    is_local,
+    local_archive,
+    log_path,
+)
 from vaultkit.memory.entry_lines import lines_of, with_entry, with_line, without_lines
 from vaultkit.memory.index import INDEX_NAME
 from vaultkit.memory.layout import is_fact_name
@@ -68,7 +75,12 @@ def bring_back(draft: Draft, settings: Settings, pruned: Pruned) -> None:
     # Only what was committed is committed again. The rest comes back uncommitted, as it went.
     shared, origin = privacy.committed_text(pruned.archived), Origin(pruned.archived)
     if shared is None or privacy.why_not(origin, pruned.path, shared):
-        shared, origin = privacy.last_committed(pruned.path), SENT
+        shared, origin = privacy.last_committed(pruned.path), Origin(pruned.path)
+        was_committed = any(
+            x.endswith(archived_locally(pruned.path)) for x in _logged(draft, settings)
+        )
+        if not was_committed and digest(shared or b"") != digest(data):
+            shared = None  # it is another note's, which had this name earlier
     if privacy.is_ignored(pruned.path):
         shared = None
     if shared is not None:

@@ -9,7 +9,7 @@ from vaultkit.config import CONFIG_NAME, Settings, parse_settings
 from vaultkit.dated_names import dates_by_neighbours
 from vaultkit.errors import VaultkitError
 from vaultkit.files import is_hidden
-from vaultkit.gitsync.draft import Draft, Origin
+from vaultkit.gitsync.draft import SENT, Draft, Origin
 from vaultkit.graph.resolve import Resolver
 from vaultkit.graph.walk import is_note
 from vaultkit.sessions.entry import Session
@@ -155,14 +155,14 @@ class _Lists:
         while pending:
             session = pending.pop(0)
             index = self.by_path.get(path) or self._read(path)
-            like = ""
+            origin = SENT
             try:
                 if index and session.path in index.links:  # listed by hand, in a new month's note
                     after = index
                 elif index and (index.entries or not is_for_a_month):
                     after = index.with_session(session)
                 else:
-                    like = month_lists[-1].path
+                    origin = Origin(month_lists[-1].path)
                     after = started_like(month_lists[-1], path, self._draft.read(path), session)
             except VaultkitError as error:
                 warnings.append(str(error))
@@ -170,7 +170,7 @@ class _Lists:
             pending = [session for session in pending if session.path not in after.links]
             after = after.with_those_that_fit(pending)
             pending = [session for session in pending if session.path not in after.links]
-            self._draft.write(path, after.data, Origin(like))
+            self._draft.write(path, after.data, origin)
             if path not in self.by_path:
                 self._adopt(after)
                 self._link_month(after)

@@ -1,11 +1,12 @@
 """The one check that every commit, fetch and push passes. docs/privacy.md states its rule.
 
 Commands ask the same questions earlier, to refuse in time or to keep a text on this machine. This
-check does not rely on that: gitsync can neither commit nor reach a remote without it.
+check does not rely on that: gitsync can neither commit nor reach a remote without it. It judges a
+text by the origin that its writer gave, which a new file must have.
 """
 
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from vaultkit.admission.new_text import added_secrets
@@ -14,20 +15,15 @@ from vaultkit.consent.choices import init_command
 from vaultkit.consent.protection import protection_of
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
-from vaultkit.files import home_relative, read_if_present, typed_path
-from vaultkit.gitsync.committed import readable_by_remote
+from vaultkit.files import home_relative, typed_path
 from vaultkit.gitsync.draft import Draft
 from vaultkit.gitsync.objects import differences, tree_of
-from vaultkit.gitsync.outgoing import Commit, Touched, commits_between, read_commits
-from vaultkit.gitsync.privacy import Privacy, protecting_filters
+from vaultkit.gitsync.outgoing import Commit, commits_between, read_commits
+from vaultkit.gitsync.privacy import Privacy
 from vaultkit.gitsync.repo import Repo
 from vaultkit.projects.project import Project
-from vaultkit.text import decode, plural, some, split_lines
-
-# The largest file that is scanned. The usual hosts take no larger one, except through Git LFS.
-MAX_SCANNED_BYTES = 100_000_000
-# Records and tombstones. They hold names, hashes and dates, and no note's text.
-_BOOKKEEPING = ".vaultkit/"
+from vaultkit.text import plural, some
+from vaultkit.writing.unpushed import BOOKKEEPING, Unpushed
 
 
 @dataclass
@@ -43,7 +39,7 @@ class VaultDoor:
         texts = {
             path: data
             for path in paths
-            if (data := draft.files[path]) is not None and not path.startswith(_BOOKKEEPING)
+            if (data := draft.files[path]) is not None and not path.startswith(BOOKKEEPING)
         }
         _require_origins(context, privacy, texts)
         if is_merge:  # which adds no text to what its parents hold
@@ -53,6 +49,12 @@ class VaultDoor:
             raise _private(min(ignored), "git ignores it")
         if unexplained := [path for path in new if path not in draft.origins]:
             raise _private(unexplained[0], "where its text came from is unknown")
+        if decrypted := privacy.would_be_decrypted(list(texts)):
+            raise VaultkitError(
+                "private",
+                f"{decrypted[0]} is encrypted in git, and .gitattributes no longer covers it.",
+                "Put its rule back. To store it as plain text, commit it with git.",
+            )
         self._require_protection(context, list(texts))
         # A message is never encrypted, and may quote a title or name a private file.
         if draft.kept or privacy.filters(*paths):
@@ -75,15 +77,8 @@ class VaultDoor:
         commits = read_commits(self.repo, ids)
         if self.repo.prefix:
             self._refuse_outside(commits, theirs, tip, "This branch has", "git push")
-        if problems := list(dict.fromkeys(self._unfit_to_push(commits))):
-            undo = f"`git reset {theirs[:12]}` undoes" if theirs else "Undo"
-            raise VaultkitError(
-                "secret",
-                f"Commits on this machine hold what must not leave it: {some(problems, 10, '; ')}.",
-                f"{undo} those commits, keeping their files. Take the value out, then run "
-                f"`vaultkit sync --all`. If it is no secret, add <!-- {ALLOW_MARKER} --> to its "
-                "line, or list the file under `allow_secrets` in vaultkit.toml.",
-            )
+        if commits:
+            self._refuse_unfit(Unpushed(self.repo, self.latest_context(), commits), theirs)
         self.passed.update(ids)
 
     def _require_protection(self, context: Context, paths: list[str]) -> None:
@@ -115,38 +110,29 @@ class VaultDoor:
                 "then `vaultkit sync`.",
             )
 
-    def _unfit_to_push(self, commits: list[Commit]) -> Iterator[str]:
-        """Describe each secret, and each plain text that should be encrypted, in these commits."""
-        if not commits:
+    def _refuse_unfit(self, unpushed: Unpushed, theirs: str | None) -> None:
+        secrets, excluded = list(dict.fromkeys(unpushed.secrets())), unpushed.excluded_memory()
+        if not (secrets or excluded):
             return
-        repo, allowed = self.repo, self.latest_context().settings.allow_secrets
-        headers = readable_by_remote(repo, [commit.id for commit in commits])
-        for commit, data in zip(commits, headers, strict=True):
-            for secret in find_secrets((data or b"").partition(b"\n\n")[2]):
-                yield f"the message of {commit.id[:8]} ({secret.kind})"
-        files = [(commit, file) for commit in commits for file in commit.files if file.blob]
-        names = [file.path.removeprefix(repo.prefix) for _, file in files]
-        filters = protecting_filters(repo, names)
-        blobs = readable_by_remote(repo, [file.blob or "" for _, file in files], MAX_SCANNED_BYTES)
-        for (commit, file), name, data in zip(files, names, blobs, strict=True):
-            if data and filters.get(name, "").startswith("git-crypt"):
-                yield f"{name}, which git-crypt now covers, as plain text"
-            elif is_allowed(name, allowed) or name.startswith(_BOOKKEEPING):
-                continue
-            elif not file.earlier and (in_name := find_secrets(name)):
-                yield f"a file's name in {commit.id[:8]} ({in_name[0].kind})"
-            elif data:
-                for secret in added_secrets(data, self._known_texts(commit, file)):
-                    yield f"{name}, line {secret.line} in {commit.id[:8]} ({secret.kind})"
-
-    def _known_texts(self, commit: Commit, file: Touched) -> Iterator[bytes | None]:
-        """Yield the texts whose lines are no news: the earlier versions, and those now allowed."""
-        moved = (blob for one in commit.files if not one.blob for blob in one.earlier)
-        yield from readable_by_remote(self.repo, [*file.earlier, *moved])
-        present = decode(read_if_present(self.repo.top / file.path) or b"")
-        for line in split_lines(present):
-            if ALLOW_MARKER in line:
-                yield line.replace(f"<!-- {ALLOW_MARKER} -->", "").encode(errors="replace")
+        # Not `theirs`, since the checkout lacks what came with it, and that would look deleted.
+        base = theirs and self.repo.git.value("merge-base", "HEAD", theirs)
+        undo = "Take it out of the history, as with git filter-repo."
+        if base:
+            undo = f"`git reset {base[:12]}` undoes the unpushed commits, and keeps their files."
+        if secrets:
+            raise VaultkitError(
+                "secret",
+                f"Commits on this machine hold what must not leave it: {some(secrets, 10, '; ')}.",
+                f"{undo} Take the value out, then run `vaultkit sync --all`. If it is no secret, "
+                f"add <!-- {ALLOW_MARKER} --> to its line, or list the file under `allow_secrets` "
+                "in vaultkit.toml.",
+            )
+        raise VaultkitError(
+            "private",
+            f"Commits on this machine hold an excluded project's memory: {some(excluded, 10)}.",
+            f"{undo} Delete those copies, then run `vaultkit sync --all`. To send them after all, "
+            "run `git push`.",
+        )
 
 
 def _require_origins(context: Context, privacy: Privacy, texts: dict[str, bytes]) -> None:

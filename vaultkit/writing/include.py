@@ -18,8 +18,8 @@ from vaultkit.gitsync.uncommitted import has_system_name, uncommitted_paths, unm
 from vaultkit.notes.conflict_markers import conflict_marker_line
 from vaultkit.sessions.linking import no_index
 from vaultkit.text import caseless, decode, some
-from vaultkit.writing.door import MAX_SCANNED_BYTES
 from vaultkit.writing.run import Run
+from vaultkit.writing.unpushed import MAX_SCANNED_BYTES
 
 
 class Includes:

@@ -1,8 +1,10 @@
 """What `init` does about consent and agent memory on this machine."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+from pathlib import Path
 
 from vaultkit.consent.choices import (
     Consent,
@@ -18,7 +20,7 @@ from vaultkit.gitsync.outcome import Job
 from vaultkit.machine import safe_name
 from vaultkit.memory import machines
 from vaultkit.memory.choosing import PathLike, SourceChoice, choose_sources
-from vaultkit.memory.ledger import open_ledger, read_ledger
+from vaultkit.memory.ledger import ledger_path, open_ledger, read_ledger
 from vaultkit.memory.mirror import Mirror, changing
 from vaultkit.writing.mirroring import MirrorJob, refuse_if_waiting
 from vaultkit.writing.run import Run
@@ -45,6 +47,7 @@ class MemorySetup:
     options: MemoryOptions
     choice: SourceChoice
     moves_record: bool = False
+    moved_from: Path | None = None  # where the vault was, when this machine last used it
     retired: machines.Retired = field(default_factory=machines.Retired)
 
     @classmethod
@@ -56,7 +59,10 @@ class MemorySetup:
     def check(self, run: Run) -> None:
         """Refuse a name that is taken, or a machine that cannot be retired. Nothing is written."""
         run.warn(*self.choice.warnings)
-        run.use(replace(run.context, consent=self._as_chosen(run.context, run.context.consent)))
+        consents = read_consents()
+        self.moved_from = _former_folder(run.context, consents)
+        consent = consents[self.moved_from] if self.moved_from else run.context.consent
+        run.use(replace(run.context, consent=self._as_chosen(run.context, consent)))
         if self.options.name and run.context.settings.sources:
             self.moves_record = machines.check_new_name(run.context, safe_name(self.options.name))
         if self.options.retire:
@@ -68,6 +74,8 @@ class MemorySetup:
     def store(self, run: Run) -> None:
         """Save this machine's choices. The machine must still have its former name."""
         context = run.context
+        if self.moved_from:
+            _follow_move(self.moved_from, context.root)
         name = safe_name(self.options.name or context.machine.name)
         if context.machine.name_is_fixed and name != context.machine.name:
             machines.note_former_name(context)
@@ -100,7 +108,7 @@ class MemorySetup:
 
     def _as_chosen(self, context: Context, consent: Consent) -> Consent:
         options = self.options
-        consent = self.choice.applied_to(_or_from_before_a_move(context, consent))
+        consent = self.choice.applied_to(consent)
         auto_sync = consent.auto_sync if options.auto_sync is None else options.auto_sync
         takes_all = options.all_memory and not context.is_part_of_a_repository
         consent = replace(
@@ -119,10 +127,18 @@ class MemorySetup:
         return {root: one.excluding(*self.choice.excluded) for root, one in consents.items()}
 
 
-def _or_from_before_a_move(context: Context, consent: Consent) -> Consent:
-    """Give a vault that is new here the consent of a folder that is gone and had its remote."""
+def _former_folder(context: Context, consents: Consents) -> Path | None:
+    """For a vault that is new here, find the known one that is gone and had its remote."""
     addresses = context.destination.addresses
-    if consent.remotes is not None or not addresses:
-        return consent
-    gone = (old for root, old in read_consents().items() if not root.exists())
-    return next((old for old in gone if old.remotes == addresses), consent)
+    if context.root in consents or not addresses:
+        return None
+    moved = (root for root, old in consents.items() if old.remotes == addresses)
+    return next((root for root in moved if not root.exists()), None)
+
+
+def _follow_move(old: Path, new: Path) -> None:
+    """Give the vault at `new` the consent and the ledger that this machine kept for `old`."""
+    with suppress(OSError):  # a vault that mirrored nothing has no ledger
+        ledger_path(new).parent.mkdir(parents=True, exist_ok=True)
+        ledger_path(old).replace(ledger_path(new))
+    change_consents(lambda known: {new if root == old else root: c for root, c in known.items()})

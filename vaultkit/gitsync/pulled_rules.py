@@ -1,0 +1,88 @@
+"""Keeps this machine's files ignored or encrypted when a pull takes away the rule that did so."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from vaultkit.files import read_if_present
+from vaultkit.gitsync.filters import ATTRIBUTES, filters_of
+from vaultkit.gitsync.objects import Difference, exact_pattern, ignored_among, read_blob
+from vaultkit.gitsync.privacy import protecting_filters
+from vaultkit.gitsync.repo import Repo
+from vaultkit.gitsync.runner import Git
+from vaultkit.text import some
+
+_IGNORE = ".gitignore"
+
+
+@dataclass
+class PulledRules:
+    """Works before the pull lands, so that no crash can leave a file exposed."""
+
+    repo: Repo
+    changes: dict[str, Difference]  # what the pull changes, from the repository's top
+    scratch: Callable[[], Path]
+
+    def keep(self) -> list[str]:
+        """Put in this clone's own rules what the pull would uncover, and return warnings of it."""
+        names = {path.rpartition("/")[2] for path in self.changes}
+        warnings = self._keep_ignored() if _IGNORE in names else []
+        return warnings + (self._keep_filtered() if ATTRIBUTES in names else [])
+
+    def _keep_ignored(self) -> list[str]:
+        status = ("status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "-unormal")
+        entries = self._in_vault.run(*status, "--", ".").fields
+        ignored = [entry[3:] for entry in entries if entry.startswith("!! ")]
+        after = self._after_the_pull(_IGNORE, ignored)
+        exposed = sorted(set(ignored) - ignored_among(after, ignored))
+        if not exposed:
+            return []
+        file = self._add_rules("exclude", [exact_pattern(path) for path in exposed])
+        outcome = f"This machine still ignores that, until you take it out of {file}."
+        if ignored_among(after, exposed) != set(exposed):  # a `!` rule outranks that file
+            outcome = "Put the rule back before `vaultkit sync --all`, which would now send that."
+        return [f"The remote's {_IGNORE} no longer covers {some(exposed)}. {outcome}"]
+
+    def _keep_filtered(self) -> list[str]:
+        prefix = self.repo.prefix
+        files = self._in_vault.run("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        # A file that the pull itself changes or removes is as its sender wants it.
+        own = [path for path in files.fields if prefix + path not in self.changes]
+        before = {prefix + path: name for path, name in protecting_filters(self.repo, own).items()}
+        after = filters_of(self._after_the_pull(ATTRIBUTES, list(before)), before)
+        exposed = sorted(path for path in before if path not in after)
+        if not exposed:
+            return []
+        # An attribute's pattern ends at a space, even an escaped one.
+        patterns = {path: exact_pattern(path).replace("\\ ", "[[:space:]]") for path in exposed}
+        file = self._add_rules("attributes", [f"{patterns[p]} filter={before[p]}" for p in exposed])
+        return [
+            f"The remote's {ATTRIBUTES} no longer filters {some(exposed)}. This machine still "
+            f"does, until you take that out of {file}."
+        ]
+
+    @property
+    def _in_vault(self) -> Git:
+        return Git(self.repo.top / self.repo.prefix)
+
+    def _after_the_pull(self, name: str, paths: list[str]) -> Git:
+        """Return a git whose work tree holds only the rule files, as the pull will leave them."""
+        repo, tree = self.repo, self.scratch()
+        for file in {
+            str(folder / name) for path in paths for folder in PurePosixPath(path).parents
+        }:
+            change = self.changes.get(file)
+            data = read_blob(repo, file, change.new) if change else read_if_present(repo.top / file)
+            if data is not None:
+                (tree / file).parent.mkdir(parents=True, exist_ok=True)
+                (tree / file).write_bytes(data)
+        places = {"GIT_DIR": repo.git_dir, "GIT_WORK_TREE": tree, "GIT_INDEX_FILE": tree / ".none"}
+        return Git(tree, {key: str(place) for key, place in places.items()})
+
+    def _add_rules(self, name: str, lines: list[str]) -> Path:
+        file = self.repo.common_dir / "info" / name
+        file.parent.mkdir(exist_ok=True)
+        with file.open("ab") as rules:
+            rules.write(os.fsencode("".join(f"\n{line}" for line in lines) + "\n"))
+        return file
