@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from tests.admission.written import LAYOUTS, TALK, filled, value_for
+from tests.admission.written import LATER_LAYOUTS, LAYOUTS, TALK, filled, value_for
 from tests.support import SHARED_DATA, needs_shared_data
 from vaultkit.admission.prose import prose_secrets
 from vaultkit.admission.secrets import ALLOW_MARKER, MASK, Secret, find_secrets, mask_secrets
@@ -13,7 +13,7 @@ PASSWORD = "Tr7!" + "kqZ9vw2x"
 KEY = "".join(random.Random(1).choices(string.ascii_letters + string.digits, k=32))
 
 
-@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("layout", LAYOUTS + LATER_LAYOUTS)
 def test_a_secret_is_found_on_its_line_and_only_it_is_masked(layout):
     value = KEY if "<K>" in layout else PASSWORD
     text = f"Before.\n{filled(layout, value)}\n\nAfter."
@@ -46,6 +46,11 @@ def test_talk_about_passwords_passes(text):
         ("Passwort: <X>", "Grüße2026!"),
         ("Log in with password <X> today.", "Summer2026"),
         ("API_KEY=<X> # long", KEY * 20),
+        ("Passwords:\n- staging: <X>", "Summer2026"),
+        ("IDENTIFIED BY '<X>'", "swordfish"),
+        ("creds: admin / <X>", "hunter2"),
+        ("password: <X>", "kq/Tr7!Z9vw2x"),
+        ("db password: <X>.md", "kq7ZvW2x9TbR4m"),
     ],
 )
 def test_an_awkward_value_is_masked_whole(layout, value):
@@ -73,9 +78,19 @@ def test_each_row_of_a_column_is_found_unless_it_is_allowed():
     assert find_secrets(text) == [Secret(3, "password"), Secret(5, "password")]
 
 
+@pytest.mark.parametrize("head", ["Passwords:", "## Passwords"])
+def test_each_item_of_a_list_is_found(head):
+    text = f"{head}\n- staging: {PASSWORD}\n- prod: s3cretly\n\nBuilt with:\n- tool: python3"
+    assert find_secrets(text) == [Secret(2, "password"), Secret(3, "password")]
+    assert mask_secrets(text) == text.replace(PASSWORD, MASK).replace("s3cretly", MASK)
+
+
 @pytest.mark.parametrize(
     "filler",
-    ["password ", "pw:", "key='", "密码1", "mysql -u ", "|password", "a,password\n", "pw\n"],
+    [
+        *("password ", "pw:", "key='", "密码1", "mysql -u ", "|password", "a,password\n", "pw\n"),
+        *("- pw:\n", "pw:\n - a: b\n", " pw: pw:\n", "curl -u ", "creds: a1/", "pw a1.md "),
+    ],
 )
 def test_the_time_grows_with_the_length_and_no_faster(filler):
     def seconds(repeats):

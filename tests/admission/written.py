@@ -64,6 +64,33 @@ LAYOUTS = [
     "| 主机 | 密码 |\n|---|---|\n| db | <X> |",
 ]
 
+# Kinds that a user test found missing. They are apart, since the docs give figures for LAYOUTS.
+LATER_LAYOUTS = [
+    # A label over a list
+    "Passwords:\n- staging: <X>",
+    "## Passwords\n\n- staging: in the vault\n\n- prod: <X>",
+    "**Passwords for the shop:**\n1. **Old server:** `<X>`",
+    "- Passwords:\n\t- staging\n\t\t- admin user - <X> (since May)",
+    "> Passwords:\n> * none yet\n> * <X>",
+    "passwords:\n  staging: <X>",
+    "API keys:\n- maps: <K>",
+    # SQL
+    "IDENTIFIED BY '<X>'",
+    "CREATE USER shop\n  IDENTIFIED WITH mysql_native_password BY '<X>';",
+    "create user shop\n  identified by '<X>';",
+    # A user and a password
+    "curl -u admin:<X> https://example.invalid/",
+    "curl -X POST https://example.invalid/ -su ada@example.org:<X>",
+    "creds: admin / <X>",
+    "creds: admin:<X>",
+    "Credentials (staging): `Administrator` / `<X>`",
+    "user/pass: admin/<X>",
+    # A file's name
+    "db password: <X>.md",
+    "Notes/Password <X>.md",
+    "See [[Notes/pw <X>.txt]].",
+]
+
 TALK = [
     "Password (staging): in 1Password",
     "Log in as admin with password authentication turned off.",
@@ -119,6 +146,31 @@ TALK = [
     "Contraseña: obligatoria",
     "密码：至少8位，使用SHA256加密",
     "密码使用bcrypt2加密",
+    "Passwords:\n- staging: in 1Password\n- prod: $PROD_PASSWORD\n- rotated: 2026-01-05",
+    "## Passwords\n- Hashing: bcrypt12\n- Standard: SP800-63B\n- Client: KeePass2 or newer",
+    "Password:\n- username: deploy01\n- host: server01",
+    "## Passwords\n- in the vault\n\n## Hosts\n- staging: server01",
+    "- Passwords:\n  - in the vault\n- Staging: server01",
+    "## Password managers\n- Linux: KeePass2",
+    "## Passwords\n- First open the form\n- ![](Form1.png)\n- ![[Form2.png]]",
+    "Keys:\n- reload: Ctrl+Shift+F5",
+    "IDENTIFIED BY '<password>'",
+    "IDENTIFIED BY RANDOM PASSWORD",
+    "A row is identified by 'user123', and a build is identified by SHA256.",
+    "curl -u admin:$PASSWORD https://example.invalid/",
+    "curl -u admin https://example.invalid:8443/",
+    "curl -O https://example.invalid/a && docker run -u 100000:100000 shop",
+    "creds: admin / see 1Password",
+    "creds: secrets/staging1",
+    "Login: Google / Office365",
+    "login: https://sso2.example.org/start",
+    "Second pass: node / python3",
+    "password: see secrets/db1.md",
+    "password: Staging2026.md",
+    "Password reset 2024.md",
+    "Notes/Password Policy2024.md",
+    "Password form Login@2x.png",
+    "S3_KEY=a8Fk2LmQ9zXw4TbR7yNc.png",
 ]
 
 

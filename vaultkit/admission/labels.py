@@ -34,7 +34,7 @@ _WORDS = {
         mot de passe, hasło, haslo, heslo, jelszó, parola, şifre, şifresi, kata sandi, mật khẩu,
         пароль, паролем, κωδικός, סיסמה, كلمة المرور, كلمة السر, رمز عبور, पासवर्ड, รหัสผ่าน,
         密码, 密碼, 口令, パスワード, 비밀번호, 패스워드""",
-    Sense.MAYBE_PASSWORD: "pass, pwd, pw, psk, mdp, cred, login, clave, 비번",
+    Sense.MAYBE_PASSWORD: "pass, pwd, pw, psk, mdp, cred, login, identified by, clave, 비번",
     Sense.CREDENTIAL: "secret, geheimnis, secreto, segredo, секрет, 密钥, 秘钥, 金鑰, シークレット",
     Sense.MAYBE_CREDENTIAL: """key, token, credential, schlüssel, clé, chave, chiave, ключ, токен,
         令牌, キー, トークン, 키, 토큰""",
@@ -48,6 +48,9 @@ _FLAGS = {
     ("redis-cli",): r"-a ",
     ("ldap",): r"-w ",
     ("create user", "alter user", "grant"): r"(?i:identified (?:with \w+ )?by) ",
+    # In capitals the clause is SQL, even with its statement on another line or left out.
+    ("identified",): r"(?<=IDENTIFIED )(?:WITH \w+ )?BY ",
+    ("curl",): r"""(?:-[a-zA-Z]{0,4}u ?|--(?:proxy-)?user[ =])["']?[\w.@+$-]{0,80}:""",
 }
 # The search for a flag ends with the command, or where another program's arguments may start.
 _PROGRAMS = {
@@ -79,6 +82,7 @@ _FACTS = re.compile(
     "|length|min|max|policy|pattern|regex|field|encoder|encryption|algorithm|version|manager|env"
     "|stdin"
 )
+_ACCOUNT = ("username", "host", "hostname")
 
 
 def labels_in(text: str) -> Iterator[Label]:
@@ -94,6 +98,11 @@ def labels_in(text: str) -> Iterator[Label]:
         for start in _places(name, folded):
             if flag := re.compile(_PROGRAMS[name]).match(text, start + len(name)):
                 yield Label(start, flag.end(), Sense.PASSWORD, is_flag=True)
+
+
+def names_a_fact(name: str) -> bool:
+    """Say whether a list's item of this name tells of a secret or its account, and gives none."""
+    return any(_FACTS.fullmatch(word) or word in _ACCOUNT for word in _words(name)[-1:])
 
 
 def _places(word: str, text: str) -> Iterator[int]:

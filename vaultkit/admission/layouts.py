@@ -15,7 +15,7 @@ from vaultkit.admission.candidates import (
     line_start,
     value_at,
 )
-from vaultkit.admission.labels import Label, Sense
+from vaultkit.admission.labels import Label, Sense, names_a_fact
 from vaultkit.admission.tables import in_cell
 
 _REACH = 80
@@ -40,6 +40,18 @@ _TO_NEXT_LINE = re.compile(
     r"(?:\n[ \t>]{0,40} (?:```\w{0,12})?){1,4} (?:-[ ])?"
 )
 _HEADING = re.compile(r"[ #>*<-]*(?:\[!\w+\] )?(?:\w+ ){0,3}\w+")
+# A line's indent, bullet and name, as in "  - staging: ". The bullet and the name may be absent.
+_ITEM = re.compile(
+    r"(?P<indent>[ \t>]{0,40}+)(?P<bullet>(?:[-*+]|\d{1,3}[.)])[ ]{1,4}(?:\[.\][ ])?)?"
+    rf"(?:(?P<name>[^\n:：=|]{{1,60}}?)(?::\*{{0,2}}[ ]|：|[ ](?:->|[-=→—–])[ ]){_GAP})?"
+)
+_BLANK_LINES = re.compile(r"(?:[ \t>]{0,40}\n){0,3}")
+_LIST_HEAD = re.compile(
+    rf"(?ix) {_MARKS} {_QUALIFIER}?? {_MARKS} (?P<sign>[ ]?[:：])? [ *]{{0,6}}\n"
+)
+# Labels for a whole account: "creds", "login", or two names such as "user/password".
+_FOR_ACCOUNT = re.compile(r"(?i)(?:cred(?:ential)?s?|logins?|(?:user|name|login) ?[/:] ?\w+)\Z")
+_USER = re.compile(r"""["'`]?(?P<name>[A-Za-z][a-z0-9_.@+-]{1,60})["'`]?(?:[ ]/[ ]|[:/](?!/))""")
 _SENTENCE_END = re.compile(r"\n|\.[ ]|。|[ ]\|")
 _LONG_WORD = re.compile(rf"[^\s{UNSPACED}]{{7,}}")
 
@@ -74,6 +86,48 @@ def beside(text: str, label: Label) -> Iterator[Candidate]:
                 yield found
     if label.sense is not Sense.MAYBE_CREDENTIAL:
         yield from _in_sentence(text, label, link.end() if link else label.end)
+
+
+def in_list(text: str, label: Label) -> Iterator[Candidate]:
+    """Yield the value of each item in the list that a label heads.
+
+    A label inside a list heads only deeper items, so few labels read any one line.
+    """
+    head = None if label.is_flag else _LIST_HEAD.match(text, label.end)
+    start = line_start(text, label.start)
+    if not head or not (head["sign"] or _HEADING.fullmatch(text, start, label.end)):
+        return
+    own, start = _item_at(text, start), head.end()
+    while start:
+        blank = _BLANK_LINES.match(text, start)
+        item = _item_at(text, blank.end() if blank else start)
+        is_deeper = len(item["indent"]) > len(own["indent"])
+        starts_list = item["bullet"] and not own["bullet"]
+        if not (starts_list or (is_deeper and (item["bullet"] or item["name"]))):
+            return
+        if not names_a_fact(item["name"] or ""):
+            # Lists also hold advice and settings, so they tie less firmly than a column does.
+            for found in value_at(text, item.end(), Tie.NEXT):
+                yield found if is_alone(text, found) else found._replace(tie=Tie.NEARBY)
+        start = text.find("\n", item.end()) + 1
+
+
+def _item_at(text: str, start: int) -> re.Match[str]:
+    item = _ITEM.match(text, start)
+    assert item  # every part is optional
+    return item
+
+
+def after_user(text: str, label: Label) -> Iterator[Candidate]:
+    """Yield the second half of a user and password that share a label, as in "creds: ada / X"."""
+    if not _FOR_ACCOUNT.search(text, max(0, label.start - 12), label.end):
+        return
+    link = _LINK.match(text, label.end)
+    user = _USER.match(text, link.end()) if link else None
+    if user:
+        # "Google / Office365" is a choice, and "secrets/staging1" a path.
+        is_plain = user["name"].islower() and not user[0].endswith("/")
+        yield from value_at(text, user.end(), Tie.STATED if is_plain else Tie.NEXT)
 
 
 def _in_sentence(text: str, label: Label, after: int) -> Iterator[Candidate]:

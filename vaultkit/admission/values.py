@@ -12,13 +12,17 @@ _PLACEHOLDER = re.compile(
     | example | placeholder | redacted | change[-_]?(?:me|this) | dummy
     | (?<![a-z0-9])(?:your|my|fake|sample|some|insert|replace)[-_] | [-_]here$"""
 )
+_EXTENSION = r"\.(?:md|txt|json|ya?ml|toml|env|pem|key|gpg|kdbx|py|[jt]sx?|sh|png|jpe?g|gif|pdf)$"
 _PLACE = re.compile(
     r"""(?ix) ^(?:~|\.{1,2})?/(?-i:[A-Z]?[a-z_.-]+)/ | ^~/ | ^\.env | ^[a-z]:\\
     | ^(?-i:[a-z]{4,})/[\w./-]*$
-    | [a-z]:// | ^// | \]\([#./h]  # a link
+    | [a-z]:// | ^// | \]\([#./h] | ^!\[  # a link or an embed
     | ^[\w.+-]+@(?:[a-z][\w-]*(?:\.[a-z]+)+ | \d+(?:\.\d+){3})$  # a mailbox or an account
-    | \.(?:md|txt|json|ya?ml|toml|env|pem|key|gpg|kdbx|py|[jt]sx?|sh|png|jpe?g|gif|pdf)$"""
+    | """
+    + _EXTENSION
 )
+# A name with no folder. "@2x" is a picture's scale, and belongs with the extension.
+_FILE_NAME = re.compile(rf"(?i)([^\s/\\]+?)(?:@\dx)?{_EXTENSION}")
 _HEX = re.compile(r"(?:0x)?[0-9a-f-]+|[0-9A-F-]+")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _CODE = re.compile(
@@ -52,6 +56,14 @@ class Look(Enum):
 
 def is_placeholder(value: str) -> bool:
     return bool(_PLACEHOLDER.search(value))
+
+
+def without_extension(value: str) -> str:
+    """Cut the extension off a file's name if the rest looks like a password and not a title."""
+    name = _FILE_NAME.match(value)
+    if name and (_is_mixed_jumble(name[1]) or Look.STRONG in looks_of(name[1])):
+        return name[1]
+    return value
 
 
 def is_sample(kind: str, value: str) -> bool:
@@ -91,6 +103,10 @@ def _is_jumble(run: str) -> bool:
     return len(pieces) >= max(4, len(run) / 4) and in_words < len(run) * 0.6
 
 
+def _is_mixed_jumble(word: str) -> bool:
+    return len(word) >= 10 and word not in (word.lower(), word.upper()) and _is_jumble(word)
+
+
 def looks_of(value: str) -> Iterator[Look]:
     """Yield each look that `value` has. A name, a place, a placeholder and code have none."""
     word, space, _ = value.partition(" ")
@@ -109,7 +125,7 @@ def looks_of(value: str) -> Iterator[Look]:
         yield Look.WORD
     if re.search(r"\d|[!@#$%^&*+?].|^[a-z]{3,}(?:-[a-z]{3,}){3,}$", word):
         yield Look.MIXED
-    if len(word) >= 10 and word not in (word.lower(), word.upper()) and _is_jumble(word):
+    if _is_mixed_jumble(word):
         yield Look.LIKELY
     if len(word) < 7 or word.isupper() or _HEX.fullmatch(word) or not re.search(r"\d", word):
         return
