@@ -182,6 +182,20 @@ def test_a_template_that_arrives_by_a_pull_cannot_be_my_private_note(me, my_lapt
     assert not has_left(me, "zebra")
 
 
+@needs_crypt
+def test_an_encrypted_template_is_not_copied_into_plain_notes(me):
+    encrypt(me, "Secret/**")
+    me.commit({"vaultkit.toml": 'template = "Secret/T.md"\n', "Secret/T.md": "Okapi {{body}}\n"})
+    assert me.do("update", "Work", "Done.").pushed and not has_left(me, "okapi")
+
+
+def test_a_remote_that_names_no_owner_brings_in_no_later_project(me):
+    me.checkout("code/a", "git@server.invalid:a.git").learn(tea="green\n")
+    quick_start(me)
+    me.checkout("code/b", "git@server.invalid:b.git").learn(tea="okapi\n")
+    assert "has not accepted ~/code/b" in said(me.sync()) and not has_left(me, "okapi")
+
+
 def test_a_templates_uncommitted_edit_stops_no_note(me):
     me.write({"vaultkit.toml": 'template = "Form.md"\n', "Form.md": "Okapi\n\n{{body}}\n"})
     me.do("sync", all=True)
@@ -245,10 +259,20 @@ def test_a_pull_cannot_take_the_mirror_out_of_its_encryption(me, my_laptop, chan
     my_laptop.commit(change, push=True)
     me.learn(more="More zebra.\n")
     told = said(me.sync()) + said(me.sync())
-    assert "was git-crypt" in told and not has_left(me, "zebra")
+    assert "stored through git-crypt" in told and not has_left(me, "zebra")
     cli("init", *advised(told))
     me.sync()
     assert has_left(me, "zebra")
+
+
+@needs_crypt
+def test_nor_one_project_in_it(me, my_laptop, shop):
+    encrypt(me, f"{MIRROR}/code-shop/**")
+    quick_start(me)
+    my_laptop.git("pull")
+    my_laptop.commit({".gitattributes": ""}, push=True)
+    shop.learn(more="The giraffe fact.\n")
+    assert "stored through git-crypt" in said(me.sync()) and not has_left(me, "giraffe")
 
 
 def test_a_pull_cannot_move_my_handoffs_from_a_drive_into_the_vault(me, my_laptop, shop):
@@ -257,6 +281,8 @@ def test_a_pull_cannot_move_my_handoffs_from_a_drive_into_the_vault(me, my_lapto
     me.sync()
     assert not me.do("handoff", "Okapi work", repo=shop.project, **FIELDS).finished
     me.do("sync", all=True)
+    me.init(continuity=me.home / "drive")
+    assert me.sync().finished and len(list(me.home.glob("drive/05_handoffs/*okapi*"))) == 1
     assert not has_left(me, "okapi")
 
 
@@ -456,11 +482,38 @@ def test_memory_that_was_not_yet_pushed_stays_when_its_project_is_excluded(me, s
     quick_start(me)
     shop.learn(rate="The giraffe rate.\n")
     me.sync(push=False)
+    me.do("handoff", "Giraffe work", repo=shop.project, push=False, **FIELDS)
     told = said(me.init(no_memory=[shop.project]))
     assert "code-shop/rate.md" in told and not me.sync().pushed and not has_left(me, "giraffe")
-    me.git("reset", told.partition("`git reset ")[2][:12])
-    (me.root / MIRROR / "code-shop/rate.md").unlink()
-    assert me.do("sync", all=True).pushed and not has_left(me, "giraffe")
+    assert "giraffe-work.md" in told
+    me.git("reset", "--soft", told.partition("--soft ")[2][:12])
+    me.git("rm", "-rf", f"{MIRROR}/code-shop", "Continuity")
+    me.commit({})
+    assert me.sync().pushed and not has_left(me, "giraffe")
+
+
+def test_so_does_a_handoff_that_was_queued(me, shop):
+    me.init()
+    me.git("switch", "-c", "side")
+    assert not me.do("handoff", "Giraffe work", repo=shop.project, **FIELDS).landed
+    me.git("switch", "main")
+    me.init(no_memory=[shop.project])
+    assert me.do("sync", all=True).finished and not has_left(me, "giraffe")
+    assert [thread.task for thread in me.do("brief", repo=shop.project).threads] == ["Giraffe work"]
+
+
+def test_a_clone_that_is_behind_learns_of_an_exclusion_before_it_accepts(me, my_laptop, portal):
+    my_laptop.checkout("dev/zoo", "https://example.invalid/acme/okapi").learn(rate="Okapi.\n")
+    assert "Left out" in said(my_laptop.init(all_memory=True, auto_sync=True))
+    my_laptop.sync()
+    assert not has_left(me, "okapi") and not has_left(me, "dev/zoo")
+
+
+def test_an_excluded_projects_worktree_is_not_offered(me, portal):
+    git(portal.project, "commit", "--allow-empty", "-m", "Start")
+    git(portal.project, "worktree", "add", "../tree")
+    me.opens("code/tree").learn(rate="The okapi rate.\n")
+    assert me.sync().warnings == () and not has_left(me, "okapi")
 
 
 def test_an_excluded_project_stops_no_namesake(me, shop):

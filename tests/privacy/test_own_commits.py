@@ -1,5 +1,6 @@
 """The commits that vaultkit did not make: the user's own, and those outside the vault."""
 
+import shlex
 import shutil
 from dataclasses import replace
 
@@ -25,9 +26,11 @@ def test_a_secret_in_my_own_commit_stops_the_push(me, my_laptop, is_removed_agai
     assert "Notes/Staging.md, line 3" in ran.out and PASSWORD not in ran.out + ran.err
     assert not me.sync().pushed and not has_left(me, PASSWORD)
 
-    me.git(*ran.json["warnings"][0].split("`")[1].split()[1:])
-    me.write({"Notes/Staging.md": "# Staging\n"})
-    assert me.do("sync", all=True).pushed and ran.json["note"] in me.pushed_files()
+    assert "Nothing would be pushed" in said(me.sync(dry_run=True))
+
+    git(me.home, *shlex.split(ran.json["warnings"][0].split("`")[1])[1:])
+    me.commit({"Notes/Staging.md": "# Staging\n"})
+    assert me.sync().pushed and ran.json["note"] in me.pushed_files()
     assert "Theirs.md" in me.pushed_files()
     assert "-work" in me.pushed("Index.md") and not has_left(me, PASSWORD)
 
@@ -150,7 +153,7 @@ def test_my_unfinished_code_is_not_pushed_and_the_teams_is_not_merged(team, comm
         result = vault.do("init") if command == "init" else vault.do("update", "Work", "Done.")
         assert (result.landed, result.pushed, result.finished) == (True, False, False)
         told = said(result)
-    assert "theirs.py" in told and "git pull" in told
+    assert "theirs.py" in told and "pull --no-rebase" in told
     assert git(mine.remote, "rev-parse", "HEAD") == before and not has_left(mine, "zebra")
     assert not (mine.root / "theirs.py").exists() and not mine.git("log", "--merges")
 
@@ -158,6 +161,13 @@ def test_my_unfinished_code_is_not_pushed_and_the_teams_is_not_merged(team, comm
     assert "code.py" in said(vault.do("sync")) and not has_left(mine, "zebra")
     mine.git("push")
     assert vault.do("update", "More", "Done.").pushed
+
+
+def test_a_secret_is_named_before_a_push_by_hand_is_advised(team):
+    mine, _ = team
+    mine.commit({"code.py": "2\n", "docs/vault/Staging.md": LEAK})
+    told = said(vault_in(mine).do("sync"))
+    assert "Staging.md, line 3" in told and " push`" not in told
 
 
 def test_code_that_was_committed_and_taken_back_is_not_pushed_either(team):

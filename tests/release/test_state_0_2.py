@@ -66,6 +66,15 @@ def test_the_same_memory_goes_on_leaving_and_no_other(upgraded):
     assert not [x for x in ("unpublished", "confidential", "Not for the", "Tr7!") if x in history]
 
 
+def test_a_colleagues_exemption_is_not_carried_over(upgraded):
+    settings = upgraded.read("vaultkit.toml").replace('["Samples"]', '["Samples", "04-Memory"]')
+    upgraded.write({"vaultkit.toml": settings})
+    upgraded.git("commit", "-m", "Tidy", "--author", "Kim <kim@example.invalid>", "vaultkit.toml")
+    upgraded.git("reflog", "expire", "--expire=now", "--all")  # as if it had come by a pull
+    assert "`allow_secrets` lists 04-Memory, which" in " ".join(Vault().sync().warnings)
+    assert "Tr7!" not in git(upgraded.remote, "log", "-p")
+
+
 def test_the_remote_at_the_time_of_the_upgrade_is_the_accepted_one(upgraded, tmp_path):
     Vault().status()
     upgraded.git("remote", "set-url", "origin", tmp_path / "team.git")

@@ -153,7 +153,7 @@ def _show_init(result: "InitResult") -> None:
     if _is_memory_left_out(result):
         say_row("memory", f"left out; on offer: {some(result.sources, 5)}")
     else:
-        say_row("memory", some(result.sources, 5) or "none is mirrored")
+        say_row("memory", some(result.published, 5) or "none is mirrored")
         say_row("auto_sync", "on" if result.auto_sync else "off; pass --auto-sync to turn it on")
     say_row("default", "yes" if result.is_default else "no; pass --default to make it so")
     if result.published_to and result.published:

@@ -31,7 +31,7 @@ from vaultkit.results.state import InitResult
 from vaultkit.tomlfile import edit_toml
 from vaultkit.writing.memory_setup import MemoryOptions, MemorySetup
 from vaultkit.writing.run import Run
-from vaultkit.writing.save import record_what_is_seen, refuse_unwritable
+from vaultkit.writing.save import record_what_is_seen, refuse_unwritable, settings_on_remote
 
 _CONFIG_START = b"# vaultkit's settings for this vault, shared by every machine.\n"
 _GITIGNORE = b".obsidian/workspace*.json\n.trash/\n.DS_Store\n"
@@ -58,7 +58,7 @@ def init(run: Run, path: PathLike | None, choices: Choices) -> InitResult:
         scanner.start_loading()  # a first run compiles its rules while the vault is read
     layout = plan_layout(Evidence(root), choices.index, choices.sessions)
     drive = _absolute(choices.continuity)
-    after, memory = _settings_file(root, before, layout.values, choices, drive)
+    after, memory = _settings_file(run, root, before, layout.values, choices, drive)
     settings = parse_settings(after, root)
     edits = _new_files(root, settings, with_skeleton=bool(drive and drive.is_relative_to(root)))
     if after != before:
@@ -188,6 +188,7 @@ def vault_folder(path: PathLike | None, publishes: bool) -> Path:
 
 
 def _settings_file(
+    run: Run,
     root: Path,
     before: bytes | None,
     layout: dict[str, object],
@@ -204,7 +205,10 @@ def _settings_file(
     elif layout:
         data = edit_toml(data, layout)
     settings = parse_settings(data, root)
-    memory = MemorySetup.plan(Context.of(root, settings), choices)
+    run.use(Context.of(root, settings))
+    # Another machine may have excluded a project since this clone was last pulled.
+    latest = settings_on_remote(run) if choices.all_memory and root.exists() else None
+    memory = MemorySetup.plan(run.context, choices, latest.excluded if latest else ())
     added = memory.choice.added
     values: dict[str, object] = {}
     if added or (before is None and settings.sources):

@@ -145,6 +145,10 @@ def _project_here(context: Context) -> Project | None:
     return project if project.root and is_checkout(project.root) else None
 
 
+def _was_named_here(context: Context) -> bool:
+    return bool(written_here(context.root, lambda settings: [settings.template]))
+
+
 def _template(run: Run, note: str) -> str:
     context = run.context
     name = context.settings.template
@@ -161,7 +165,7 @@ def _template(run: Run, note: str) -> str:
     # Anyone who can push could name a private note as the template.
     privacy, origin = Privacy(Draft(context.root)), Origin(name)
     reason = privacy.why_not(origin, note, data)
-    if not reason or name in written_here(context.root, lambda settings: [settings.template]):
+    if not reason or (not privacy.is_more_open(note, than=name) and _was_named_here(context)):
         return readable(decode(data))
     committed = privacy.committed_text(name)
     if committed is None or privacy.why_not(origin, note, committed):

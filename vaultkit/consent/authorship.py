@@ -15,8 +15,13 @@ _MADE_HERE = r"--grep-reflog=^commit\( (initial)\)\?:"
 _MOST_COMMITS = 20
 
 
-def written_here(root: Path, values_in: Callable[[Settings], Iterable[str]]) -> set[str]:
-    """Return those of a setting's values that an uncommitted edit, or a commit made here, added."""
+def written_here(
+    root: Path, values_in: Callable[[Settings], Iterable[str]], *, by_author: bool = False
+) -> set[str]:
+    """Return those of a setting's values that an uncommitted edit, or a commit made here, added.
+
+    With `by_author`, any commit under the user's own address counts. That is no proof.
+    """
     present, repo = set(values_in(load_settings(root))), Repo.find(root) if root.exists() else None
     if repo is None:
         return present
@@ -32,7 +37,10 @@ def written_here(root: Path, values_in: Callable[[Settings], Iterable[str]]) -> 
             # A pull writes the files before it moves the branch.
             if upstream := repo.upstream(repo.branch() or "HEAD"):
                 own -= at(upstream.tracking_ref)
-        log = ("log", "-g", "--basic-regexp", _MADE_HERE, f"-{_MOST_COMMITS}", "--format=%H")
+        which = ["-g", "--basic-regexp", _MADE_HERE]
+        if by_author:
+            which = ["--no-merges", "-F", f"--author=<{repo.config.get('user.email')}>"]
+        log = ("log", *which, f"-{_MOST_COMMITS}", "--format=%H")
         commits = repo.git.value(*log, "HEAD", "--", f":(literal){repo.prefix}{CONFIG_NAME}")
         for commit in (commits or "").split():
             own |= at(commit) - at(f"{commit}^")

@@ -45,8 +45,9 @@ class Accepted(NamedTuple):
 
     @property
     def owner(self) -> str:
-        """The remote's host and owner, such as `github.com/acme`, or "" if it has no remote."""
-        return self.remote.rpartition("/")[0]
+        """The remote's host and owner, such as `github.com/acme`, or "" if it names no owner."""
+        owner = self.remote.rpartition("/")[0]
+        return owner if "/" in owner else ""
 
     def is_checkout_of(self, other: Accepted) -> bool:
         return self.checkout not in ("", NOT_HERE) and self.checkout == other.checkout

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from vaultkit.checkouts import git_dir
-from vaultkit.config import load_settings
+from vaultkit.consent.authorship import written_here
 from vaultkit.consent.choices import (
     Accepted,
     Consent,
@@ -53,8 +53,11 @@ def _consent(root: Path, machine: Machine, old: dict[str, Any]) -> Consent:
     takes_all = "all_memory" in old and is_same_vault(root, typed_path(old["all_memory"]))
     is_main = takes_all or is_same_vault(root, machine.default_vault)
     allowed: tuple[str, ...] = ()
-    with suppress(VaultkitError):
-        allowed = load_settings(root).allow_secrets
+    with suppress(VaultkitError, GitError):
+        # Until now every entry counted, so a forged author gains nothing that it did not have.
+        allowed = tuple(
+            sorted(written_here(root, lambda settings: settings.allow_secrets, by_author=True))
+        )
     consent = Consent(
         projects=tuple(dict.fromkeys(projects)),
         excluded=excluded,

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from vaultkit.config import EXTERNAL, Settings
+from vaultkit.consent.choices import init_command
 from vaultkit.context import Context
 from vaultkit.continuity.drive import READ_SECONDS, WRITE_SECONDS, Drive, DriveError
 from vaultkit.errors import VaultkitError
@@ -75,6 +76,14 @@ def open_continuity(context: Context, seconds: float = READ_SECONDS) -> Drive:
     if is_external(context):
         drive.require()
         return drive
+    if context.consent.protected.get("continuity") == EXTERNAL:
+        raise DriveError(
+            "not-accepted",
+            "This machine kept the vault's handoffs in an external folder, and its settings now "
+            "put them in the vault.",
+            f"If its owner wants that, run `{init_command(context.root, '--accept-remote')}`. "
+            "To go back, run `vaultkit init --continuity DIR`.",
+        )
     try:
         inside(context.root, context.settings.continuity)
     except VaultkitError as error:

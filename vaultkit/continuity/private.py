@@ -23,3 +23,14 @@ def stays_here(context: Context, here: Project, name: str = "") -> bool:
         and name_key(name) not in here.names
         and name_key(name) in map(name_key, excluded)
     )
+
+
+def is_excluded_handoff(context: Context, data: bytes) -> bool:
+    """Say whether vaultkit wrote this handoff for a project that has been excluded since."""
+    from vaultkit.continuity.fields import parse_note  # which loads YAML
+
+    note = parse_note(data)
+    if not (note.get("repo") and note.value_of("agent") and "format" in note.properties):
+        return False
+    project = Project.recorded(note.value_of("checkout") or note.get("repo"), note.get("remote"))
+    return stays_here(context, project, note.get("project"))

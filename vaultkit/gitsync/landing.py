@@ -54,7 +54,7 @@ class InTheWay(Blocked):
         option = f"--include {shlex.quote(hidden)}" if hidden else "--all"
         super().__init__(
             f"There is uncommitted work in {some(paths, 5)}. Commit it (`vaultkit sync "
-            f"{option}`) or undo it, then sync."
+            f"{option}`), undo it or move it aside, then sync."
         )
 
 

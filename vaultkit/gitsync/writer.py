@@ -48,14 +48,16 @@ class GitWriter:
         )
         self._fetched: list[str | None] = []  # the remote's commit, once this run has asked
 
-    def prefetch(self) -> None:
-        """Fetch while the secret scanner loads. A slow remote must not delay the note."""
-        with (
-            suppress(Blocked, RemoteError, VaultkitError, GitError, OSError),
-            locked(self.state / "lock", 0),
-        ):
+    def prefetch(self) -> str | None:
+        """Fetch while the secret scanner loads, and return the remote's commit if that worked.
+
+        A slow remote must not delay the note.
+        """
+        failures = (Blocked, RemoteError, VaultkitError, GitError, OSError)
+        with suppress(*failures), locked(self.state / "lock", 0):
             if remote := self._remote(branches.writable_branch(self.repo)):
                 self._fetched = [remote.fetch(PREFETCH_SECONDS)]
+        return next(iter(self._fetched), None)
 
     def run(self, change: Change | None, jobs: Sequence[Job], after_pull: Job | None) -> Outcome:
         """Queue a change and do all queued work. Raise OSError only if it cannot be queued."""

@@ -76,7 +76,11 @@ def unmirrored_projects(mirror: Mirror) -> list[Project]:
 
 
 def choose_sources(
-    context: Context, memory: Sequence[PathLike], all_memory: bool, no_memory: Sequence[PathLike]
+    context: Context,
+    memory: Sequence[PathLike],
+    all_memory: bool,
+    no_memory: Sequence[PathLike],
+    new_marks: Sequence[str],
 ) -> SourceChoice:
     """Work out what `init` adds and stops. It refuses a project that does not exist."""
     choice = SourceChoice(marks=list(context.settings.excluded))
@@ -91,7 +95,7 @@ def choose_sources(
     if context.is_part_of_a_repository and (memory or all_memory):
         choice.warnings.append(_shared_repository_warning(context, all_memory))
     elif all_memory:
-        _add_all(mirror, choice)
+        _add_all(mirror, choice, (*context.settings.excluded, *new_marks))
     return choice
 
 
@@ -115,9 +119,12 @@ def join_new_projects(mirror: Mirror) -> None:
         mirror.use_sources((*context.settings.sources, *choice.added))
 
 
-def _add_all(mirror: Mirror, choice: SourceChoice) -> None:
+def _add_all(mirror: Mirror, choice: SourceChoice, marks: tuple[str, ...]) -> None:
     """Accept each project that has memory here, and each that the vault offers today."""
-    context = replace(mirror.context, consent=choice.applied_to(mirror.context.consent))
+    settings = replace(mirror.context.settings, excluded=marks)
+    context = replace(
+        mirror.context, settings=settings, consent=choice.applied_to(mirror.context.consent)
+    )
     choice.accepted += context.consent.projects  # whose owners count from now on, if they are new
     here = unmirrored_projects(mirror)
     for project in here:

@@ -12,10 +12,10 @@ from dataclasses import dataclass, field
 from vaultkit.admission.new_text import added_secrets
 from vaultkit.admission.secrets import ALLOW_MARKER, find_secrets, is_allowed
 from vaultkit.consent.choices import init_command
-from vaultkit.consent.protection import protection_of
+from vaultkit.consent.protection import lost_protection
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
-from vaultkit.files import home_relative, typed_path
+from vaultkit.files import typed_path
 from vaultkit.gitsync.draft import Draft
 from vaultkit.gitsync.objects import differences, tree_of
 from vaultkit.gitsync.outgoing import Commit, commits_between, read_commits
@@ -70,29 +70,28 @@ class VaultDoor:
         if self.repo.prefix:
             base = ours and self.repo.git.value("merge-base", ours, theirs)
             incoming = read_commits(self.repo, commits_between(self.repo, ours, theirs))
-            self._refuse_outside(incoming, base, theirs, "The remote has", "git pull")
+            self._refuse_outside(incoming, base, theirs, "The remote has", "pull --no-rebase")
 
     def admit_push(self, theirs: str | None, tip: str) -> None:
         ids = [id for id in commits_between(self.repo, theirs, tip) if id not in self.passed]
         commits = read_commits(self.repo, ids)
-        if self.repo.prefix:
-            self._refuse_outside(commits, theirs, tip, "This branch has", "git push")
-        if commits:
+        if commits:  # first, since the next refusal advises a push by hand
             self._refuse_unfit(Unpushed(self.repo, self.latest_context(), commits), theirs)
+        if self.repo.prefix:
+            self._refuse_outside(commits, theirs, tip, "This branch has", "push")
         self.passed.update(ids)
 
     def _require_protection(self, context: Context, paths: list[str]) -> None:
-        """Refuse to write in a folder that has lost its encryption, or was external, until now."""
-        settings, before = context.settings, context.consent.protected
-        now = protection_of(self.repo, settings) if before else {}
-        for key in (key for key in before if now.get(key) != before[key]):
-            folder = getattr(settings, key)
+        """Refuse to write in a folder that has lost its encryption."""
+        lost = lost_protection(self.repo, context.settings, context.consent.protected)
+        for folder, how in lost.items():
             if any(path.startswith(f"{folder}/") for path in paths):
                 command = init_command(context.root, "--accept-remote")
                 raise VaultkitError(
                     "not-accepted",
-                    f"The {key} folder was {before[key]} on this machine, and {folder}/ is not.",
-                    f"If its owner wants it stored so, run `{command}`.",
+                    f"The text for {folder}/ was stored through {how}, and no longer would be.",
+                    "Put its rule back in .gitattributes. If its owner wants it as plain text, "
+                    f"run `{command}`.",
                 )
 
     def _refuse_outside(
@@ -106,32 +105,32 @@ class VaultDoor:
                 "outside-vault",
                 f"{who} commits that change {some(outside)}, outside the vault, so the vault's "
                 "commits wait with them.",
-                f"Run `{command}` in {shlex.quote(home_relative(repo.top))} when you are ready, "
-                "then `vaultkit sync`.",
+                f"Run `{self._git} {command}` when you are ready, then `vaultkit sync`.",
             )
 
+    @property
+    def _git(self) -> str:
+        """The start of a git command that works from any folder."""
+        return f"git -C {shlex.quote(str(self.repo.top))}"
+
     def _refuse_unfit(self, unpushed: Unpushed, theirs: str | None) -> None:
-        secrets, excluded = list(dict.fromkeys(unpushed.secrets())), unpushed.excluded_memory()
-        if not (secrets or excluded):
+        problems = list(dict.fromkeys(unpushed.problems()))
+        if not problems:
             return
         # Not `theirs`, since the checkout lacks what came with it, and that would look deleted.
         base = theirs and self.repo.git.value("merge-base", "HEAD", theirs)
-        undo = "Take it out of the history, as with git filter-repo."
+        undo = "Nothing has been pushed yet, so rewrite the history, as with git filter-repo."
         if base:
-            undo = f"`git reset {base[:12]}` undoes the unpushed commits, and keeps their files."
-        if secrets:
-            raise VaultkitError(
-                "secret",
-                f"Commits on this machine hold what must not leave it: {some(secrets, 10, '; ')}.",
-                f"{undo} Take the value out, then run `vaultkit sync --all`. If it is no secret, "
-                f"add <!-- {ALLOW_MARKER} --> to its line, or list the file under `allow_secrets` "
-                "in vaultkit.toml.",
+            undo = (
+                f"`{self._git} reset --soft {base[:12]}` undoes the unpushed commits and keeps "
+                "their changes staged. Commit those again once they are right, then sync."
             )
+        places = some([problem.place for problem in problems], 10, "; ")
+        remedies = dict.fromkeys(problem.remedy for problem in problems)
         raise VaultkitError(
             "private",
-            f"Commits on this machine hold an excluded project's memory: {some(excluded, 10)}.",
-            f"{undo} Delete those copies, then run `vaultkit sync --all`. To send them after all, "
-            "run `git push`.",
+            f"Commits on this machine hold what must not leave it: {places}.",
+            " ".join([undo, *remedies]),
         )
 
 

@@ -51,9 +51,11 @@ class MemorySetup:
     retired: machines.Retired = field(default_factory=machines.Retired)
 
     @classmethod
-    def plan(cls, context: Context, options: MemoryOptions) -> "MemorySetup":
-        """Work out the sources to add, from the settings as they were."""
-        choice = choose_sources(context, options.memory, options.all_memory, options.no_memory)
+    def plan(cls, context: Context, options: MemoryOptions, marks: Sequence[str]) -> "MemorySetup":
+        """Work out the sources to add. `marks` are exclusions that have not been pulled yet."""
+        choice = choose_sources(
+            context, options.memory, options.all_memory, options.no_memory, marks
+        )
         return cls(options, choice)
 
     def check(self, run: Run) -> None:

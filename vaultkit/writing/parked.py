@@ -9,11 +9,10 @@ from pathlib import Path
 from vaultkit.context import Context
 from vaultkit.continuity.drive import WRITE_SECONDS, Drive, DriveError
 from vaultkit.continuity.layout import HANDOFFS, is_external, open_continuity
-from vaultkit.continuity.private import stays_here
+from vaultkit.continuity.private import is_excluded_handoff
 from vaultkit.errors import VaultkitError
 from vaultkit.files import file_error, home_relative
 from vaultkit.machine import state_folder
-from vaultkit.projects.project import Project
 from vaultkit.text import plural
 from vaultkit.writing.run import Run
 
@@ -97,7 +96,7 @@ def _deliver(run: Run, drive: Drive, parked: Parked, warnings: list[str]) -> boo
 
     path = f"{HANDOFFS}/{parked.name}"
     try:
-        if _was_excluded_since(run.context, parked):
+        if is_excluded_handoff(run.context, parked.data):
             store_privately(run, path, parked.data)
         else:
             run.refuse_secrets({parked.name: parked.data})
@@ -111,14 +110,6 @@ def _deliver(run: Run, drive: Drive, parked: Parked, warnings: list[str]) -> boo
     if run.outcome.landed and parked.drive.read(parked.name) == parked.data:
         parked.drive.remove(parked.name)
     return run.took_effect
-
-
-def _was_excluded_since(context: Context, parked: Parked) -> bool:
-    from vaultkit.continuity.fields import parse_note
-
-    note = parse_note(parked.data)
-    project = Project.recorded(note.value_of("checkout") or note.get("repo"), note.get("remote"))
-    return stays_here(context, project, note.get("project"))
 
 
 def _handoffs_among(drive: Drive, names: list[str]) -> list[Parked]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from vaultkit.admission.secrets import warm_up
+from vaultkit.config import CONFIG_NAME, Settings
 from vaultkit.consent.choices import Consent, change_consent
 from vaultkit.consent.protection import protection_of
 from vaultkit.context import Context
@@ -28,6 +29,7 @@ from vaultkit.gitsync.writer import GitWriter
 from vaultkit.results import WriteResult
 from vaultkit.text import decode, plural, split_lines
 from vaultkit.writing.door import VaultDoor
+from vaultkit.writing.places import settings_in
 from vaultkit.writing.rules import VaultRules, require_text
 from vaultkit.writing.run import Run
 
@@ -52,11 +54,14 @@ def save(
         warm_up()
     context, repo = run.context, run.repo
     rules = VaultRules(run.latest_context() if jobs else context)
-    writer = (
-        GitWriter(repo, rules, VaultDoor(repo, partial(_latest, run)), run.push) if repo else None
-    )
+    door = VaultDoor(repo, partial(_latest, run)) if repo else None
+    writer = GitWriter(repo, rules, door, run.push) if repo and door else None
     if not run.dry_run:
         record_what_is_seen(run, with_remote=False)
+        if context.consent.excluded and queue_for(context.root, repo).read()[0]:
+            from vaultkit.writing.store import withdraw_queued_handoffs
+
+            withdraw_queued_handoffs(run)
         if writer:
             writer.prefetch()
     if change:
@@ -66,10 +71,10 @@ def save(
         refuse_unwritable(run, change, writer)
         change = replace(change, layout=rules.first_layout)
     if run.dry_run:
-        if run.push and context.remote_problem:
-            run.leave_unfinished(context.remote_problem)
+        if door and run.push:
+            _rehearse_push(run, door)
         try:
-            return _rehearse(context, repo, rules, change, jobs)
+            return _rehearse(context, repo, rules, change, jobs, run.outcome.finished)
         except OSError as error:
             raise file_error("bad-file", "The dry run stopped.", error) from error
     try:
@@ -87,6 +92,30 @@ def save(
     if outcome.pushed:  # and not before, or a mistyped first remote would be the accepted one
         record_what_is_seen(run, with_remote=True)
     return _saved(outcome, change)
+
+
+def settings_on_remote(run: Run) -> Settings | None:
+    """Fetch the vault's settings as the remote has them now. Nothing is merged or pushed."""
+    repo = run.repo
+    if repo is None or run.dry_run or not run.push:
+        return None
+    door = VaultDoor(repo, lambda: run.context)
+    theirs = GitWriter(repo, VaultRules(run.context), door, push=True).prefetch()
+    data = theirs and CommitTree(repo, theirs).read(CONFIG_NAME)
+    return settings_in(data, run.context.root, str) if data else None
+
+
+def _rehearse_push(run: Run, door: VaultDoor) -> None:
+    """Say why the real run would not push, going by the last fetch."""
+    repo = door.repo
+    upstream, head = repo.upstream(repo.branch() or "HEAD"), repo.commit_at("HEAD")
+    try:
+        door.admit_remote()
+        if upstream and head:
+            theirs = repo.commit_at(upstream.tracking_ref)
+            door.admit_push(theirs and repo.git.value("merge-base", head, theirs), head)
+    except VaultkitError as error:
+        run.leave_unfinished(f"Nothing would be pushed. {error}")
 
 
 def _latest(run: Run) -> Context:
@@ -202,6 +231,7 @@ def _rehearse(
     rules: VaultRules,
     change: Change | None,
     jobs: Sequence[Job],
+    may_push: bool,
 ) -> Saved:
     draft = Draft(context.root)
     queued = [request.change for request in queue_for(context.root, repo).read()[0]]
@@ -213,7 +243,7 @@ def _rehearse(
         job(draft)
     edits = (edit for each in (*queued, change or Change("")) for edit in each.edits)
     included = {draft.spelled(edit.path) for edit in edits if edit.included}
-    branch = repo.branch() if repo and not change else None
+    branch = repo.branch() if repo and may_push and not change else None
     if repo and branch:
         ahead, _ = repo.divergence(branch) or (0, 0)
         if ahead:

@@ -6,8 +6,8 @@ from pathlib import Path
 from vaultkit.continuity.drive import WRITE_SECONDS, Drive
 from vaultkit.continuity.fields import plain_text
 from vaultkit.continuity.layout import is_external
-from vaultkit.continuity.private import private_drive
-from vaultkit.files import home_relative
+from vaultkit.continuity.private import is_excluded_handoff, private_drive
+from vaultkit.files import home_relative, read_if_present
 from vaultkit.notes.names import numbered
 from vaultkit.results import WriteResult
 from vaultkit.writing.run import Run
@@ -50,6 +50,24 @@ def store_privately(run: Run, path: str, data: bytes) -> Path:
     stored = drive.write_new(path, data)
     run.add(WriteResult(landed=True))
     return drive.root / stored
+
+
+def withdraw_queued_handoffs(run: Run) -> None:
+    """Keep on this machine the queued handoffs of projects that have been excluded since."""
+    from vaultkit.gitsync.branch import queue_for
+
+    context = run.context
+    queue, folder = queue_for(context.root, run.repo), f"{context.settings.continuity}/"
+    for request in queue.read()[0]:
+        for add in (add for add in request.change.adds if add.path.startswith(folder)):
+            if is_excluded_handoff(context, add.data):
+                kept = run.side_run()
+                store_privately(kept, add.path.removeprefix(folder), add.data)
+                run.warn(*kept.outcome.warnings)
+                shown = context.root / request.shown.get(add.path, add.path)
+                if request.shown and read_if_present(shown) == add.data:
+                    shown.unlink()
+                queue.remove(request)
 
 
 def free_name(drive: Drive, path: str, data: bytes) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from vaultkit.admission.new_text import added_secrets
 from vaultkit.admission.secrets import ALLOW_MARKER, find_secrets, is_allowed
@@ -10,6 +11,7 @@ from vaultkit.context import Context
 from vaultkit.files import read_if_present
 from vaultkit.gitsync.committed import readable_by_remote
 from vaultkit.gitsync.filters import is_git_crypt
+from vaultkit.gitsync.objects import REGULAR, TreeEntry, read_blob
 from vaultkit.gitsync.outgoing import Commit, Touched
 from vaultkit.gitsync.privacy import protecting_filters
 from vaultkit.gitsync.repo import Repo
@@ -21,6 +23,17 @@ MAX_SCANNED_BYTES = 100_000_000
 BOOKKEEPING = ".vaultkit/"
 # What the name of an archived text, or of a conflict copy, has that its note's lacks.
 _OF_A_COPY = re.compile(r"(?:\.conflict-[\w.-]+?)?(?:\.\d{4}-\d\d-\d\d(?:-\d+)?)?(?=\.\w+$)")
+_TAKE_OUT = (
+    f"Take each secret out. If it is none, add <!-- {ALLOW_MARKER} --> to its line instead, or run "
+    "`vaultkit init --allow-secrets PATH`."
+)
+_ENCRYPT = "To encrypt a file, run `git-crypt unlock` if need be, and `git add --renormalize .`."
+_DELETE = "Take an excluded project's files out with `git rm -f`."
+
+
+class Problem(NamedTuple):
+    place: str
+    remedy: str
 
 
 @dataclass
@@ -29,43 +42,62 @@ class Unpushed:
     context: Context
     commits: list[Commit]
 
-    def secrets(self) -> Iterator[str]:
+    def problems(self) -> Iterator[Problem]:
+        yield from self._secrets()
+        if self.context.consent.excluded:
+            yield from (
+                Problem(f"{path}, of an excluded project", _DELETE) for path in self._excluded()
+            )
+
+    def _secrets(self) -> Iterator[Problem]:
         """Describe each secret, and each plain text that should have been encrypted."""
         repo, commits = self.repo, self.commits
         headers = readable_by_remote(repo, [commit.id for commit in commits])
         for commit, data in zip(commits, headers, strict=True):
             for secret in find_secrets((data or b"").partition(b"\n\n")[2]):
-                yield f"the message of {commit.id[:8]} ({secret.kind})"
-        files = [(commit, file) for commit in commits for file in commit.files if file.blob]
+                yield Problem(f"the message of {commit.id[:8]} ({secret.kind})", _TAKE_OUT)
+        files = [(commit, file) for commit in commits for file in self._written(commit)]
         names = [file.path.removeprefix(repo.prefix) for _, file in files]
         filters = protecting_filters(repo, names)
         blobs = readable_by_remote(repo, [file.blob or "" for _, file in files], MAX_SCANNED_BYTES)
         for (commit, file), name, data in zip(files, names, blobs, strict=True):
             if data and is_git_crypt(filters.get(name, "")) and not file.is_symlink:
-                yield f"{name}, which git-crypt now covers, as plain text"
+                yield Problem(f"{name}, which git-crypt covers, as plain text", _ENCRYPT)
             elif self._is_exempt(name):
                 continue
             elif not file.earlier and (in_name := find_secrets(name)):
-                yield f"a file's name in {commit.id[:8]} ({in_name[0].kind})"
+                yield Problem(f"a file's name in {commit.id[:8]} ({in_name[0].kind})", _TAKE_OUT)
             elif data:
                 for secret in added_secrets(data, self._known_texts(commit, file)):
-                    yield f"{name}, line {secret.line} in {commit.id[:8]} ({secret.kind})"
+                    place = f"{name}, line {secret.line} in {commit.id[:8]} ({secret.kind})"
+                    yield Problem(place, _TAKE_OUT)
 
-    def excluded_memory(self) -> list[str]:
-        """List the facts that these commits mirrored from a project that was excluded since."""
-        if not self.context.consent.excluded:
-            return []
-        from vaultkit.memory.mirror import Mirror  # slow to import
+    def _excluded(self) -> Iterator[str]:
+        """Yield the facts and handoffs of the projects that were excluded after these commits."""
+        # These are slow to import, and seldom needed.
+        from vaultkit.continuity.private import is_excluded_handoff
+        from vaultkit.memory.mirror import Mirror
         from vaultkit.memory.record import record_path
 
-        record = self.repo.prefix + record_path(self.context.machine.name)
-        mirroring = (one for one in self.commits if any(file.path == record for file in one.files))
-        files = (file for commit in mirroring for file in commit.files if file.blob)
-        mirror, found = Mirror.read(self.context), []
-        for path in dict.fromkeys(file.path.removeprefix(self.repo.prefix) for file in files):
-            if (held := mirror.holding(path)) and held[0].place.is_excluded:
-                found.append(path)
-        return found
+        repo, context = self.repo, self.context
+        mirror, record = Mirror.read(context), repo.prefix + record_path(context.machine.name)
+        for commit in self.commits:
+            # The owner's own edit to a copy, or a prune, leaves the record alone.
+            is_mirroring = any(file.path == record for file in commit.files)
+            for file in self._written(commit):
+                path = file.path.removeprefix(repo.prefix)
+                held = mirror.holding(path) if is_mirroring else None
+                if held and held[0].place.is_excluded:
+                    yield path
+                elif not file.earlier and path.startswith(f"{context.settings.continuity}/"):
+                    data = read_blob(repo, file.path, TreeEntry(REGULAR, file.blob or ""))
+                    if is_excluded_handoff(context, data or b""):
+                        yield path
+
+    def _written(self, commit: Commit) -> list[Touched]:
+        return [
+            file for file in commit.files if file.blob and file.path.startswith(self.repo.prefix)
+        ]
 
     def _is_exempt(self, path: str) -> bool:
         settings = self.context.settings
