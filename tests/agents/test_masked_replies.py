@@ -119,7 +119,9 @@ def test_no_command_shows_a_secret(planted):
         said = ""
         for flags in ((), ("--json",)):
             ran = cli(*command, *flags)
-            assert ran.code in (0, 1, 2), ran.err
+            # The planted commits are unpushed, so a rehearsed write can end as unfinished.
+            held_back = "Nothing would be pushed" in ran.out + ran.err
+            assert ran.code in ((3,) if held_back else (0, 1, 2)), (command, ran.err)
             said += ran.out + ran.err
         assert_clean(said, command)
         assert re.search("secret masked|This looks like a secret", said), (command, said)
