@@ -580,3 +580,16 @@ def test_nothing_is_read_from_a_session_that_links_outside(desk, tmp_path):
     assert desk.git("status", "--porcelain") == "?? 05-Sessions/outside.md"
     history = git(desk.remote, "log", "-p")
     assert "diagnosis" not in history and "2020-02-02" not in history
+
+
+def test_the_fix_for_an_expired_fact_works_in_a_mirror_that_is_not_accepted(me, team, colleague):
+    expired = "---\nexpires: 2020-01-31\n---\nNo releases in {}.\n"
+    colleague.commit({f"{MIRROR}/freeze.md": expired.format("January")}, push=True)
+    me.learn(freeze=expired.format("the okapi season"), own=expired.format("the ibex season"))
+    team.git("pull")
+    before = snapshot(me.home / ".claude")
+    found = [x.path for x in team.do("check").findings if x.code == "expired"]
+    assert found == [f"{MIRROR}/freeze.md"]
+    assert team.do("prune", expired=True, reason="Past").pruned == (f"{MIRROR}/freeze.md",)
+    assert has_left(team, "No releases in January") and not has_left(team, "season")
+    assert snapshot(me.home / ".claude") == before

@@ -53,7 +53,7 @@ def prune(
     found = {os.fspath(note): _find(mirror, note) for note in notes}
     reasons = {path: reason for path in found.values() if path}
     repeats = [f"{note} was already pruned." for note, path in found.items() if not path]
-    for survey in mirror.surveys if expired else ():
+    for survey in mirror.every_survey() if expired else ():
         days = expired_facts(survey).items()
         reasons |= {survey.path(name): f"{reason} (It expired on {day}.)" for name, day in days}
     if not reasons and not repeats:

@@ -95,6 +95,11 @@ class Mirror:
         in_use = (place for place in self.places if not place.is_stopped and not place.merged_into)
         return [self.survey(place) for place in in_use]
 
+    def every_survey(self) -> list[SourceSurvey]:
+        """Return the surveys, and the vault's side alone of each source that is stopped here."""
+        stopped = (place for place in self.places if place.is_stopped and not place.merged_into)
+        return [*self.surveys, *map(self.survey_of, stopped)]
+
     @property
     def is_waiting(self) -> bool:
         """Say whether every source waits for consent, or there is none. Nothing is then touched."""
