@@ -8,6 +8,7 @@ import shutil
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from benchmarks.measure import (
     VAULTKIT,
     Cost,
     commit_all,
+    keep_only_rules,
     private_home,
     program,
     run,
@@ -41,18 +43,20 @@ def lychee(vault: Path) -> Cost:
     return run([program("lychee"), *flags, *places], codes=(0, 2))
 
 
-def check(vault: Path, *, cold: bool) -> Cost:
+def check(vault: Path, forget: Callable[[Path], None] | None = None) -> Cost:
+    """Run `check`, after `forget` has taken something out of its home."""
     home = vault.with_name(f"{vault.name}-home")
-    if cold:
-        shutil.rmtree(home, ignore_errors=True)
-    return run([*VAULTKIT, "check", "--vault", vault], env=private_home(home), codes=(0, 1))
+    env = private_home(home)
+    if forget:
+        forget(home)
+    return run([*VAULTKIT, "check", "--vault", vault], env=env, codes=(0, 1))
 
 
 def check_after_edit(vault: Path) -> Cost:
     """One changed note makes `check` resolve every link again."""
     with (vault / "Edited.md").open("a") as note:
         note.write("Another line.\n")
-    return check(vault, cold=False)
+    return check(vault)
 
 
 def beside_lychee(title: str, vault: Path, rounds: int) -> list[bool]:
@@ -60,11 +64,13 @@ def beside_lychee(title: str, vault: Path, rounds: int) -> list[bool]:
     time.sleep(SETTLE_NANOSECONDS / 1e9)  # the cache does not trust a file that was just written
     cases = {
         "lychee": partial(lychee, vault),
-        "check, no cache": partial(check, vault, cold=True),
-        "check, warm cache": partial(check, vault, cold=False),
+        "check, no cache": partial(check, vault, shutil.rmtree),
+        "check, only the rules cached": partial(check, vault, keep_only_rules),
+        "check, warm cache": partial(check, vault),
         "check, one note edited": partial(check_after_edit, vault),
     }
-    peer, cold, warm, edited = side_by_side(cases, rounds).values()
+    peer, cold, with_rules, warm, edited = side_by_side(cases, rounds).values()
+    print(f"         only the rules cached / lychee: {with_rules.cpu / peer.cpu:.2f}")
     print(f"         one note edited / lychee: {edited.cpu / peer.cpu:.2f}")
     return [
         target("no cache / lychee", cold.cpu / peer.cpu, 1),
@@ -84,14 +90,14 @@ def scaling(shape: str, folder: Path, rounds: int) -> list[bool]:
     print(f"Ten times the notes, {shape}")
     time.sleep(SETTLE_NANOSECONDS / 1e9)
     cases = {
-        f"{size:,} notes, {'no' if cold else 'warm'} cache": partial(check, vault, cold=cold)
+        f"{size:,} notes, {cache}": partial(check, vault, forget)
         for size, vault in ((NOTES, small), (NOTES * 10, large))
-        for cold in (True, False)
+        for cache, forget in (("only the rules", keep_only_rules), ("warm cache", None))
     }
     small_cold, small_warm, cold, warm = side_by_side(cases, rounds).values()
     return [
         *met,
-        target("growth, no cache", cold.cpu / small_cold.cpu, 12),
+        target("growth, only the rules cached", cold.cpu / small_cold.cpu, 12),
         target("growth, warm cache", warm.cpu / small_warm.cpu, 12),
         target("peak MB", max(cold.megabytes, warm.megabytes), MOST_MEGABYTES),
     ]

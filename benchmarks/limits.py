@@ -5,13 +5,20 @@ Exits 1 when a target is missed.
 """
 
 import argparse
-import shutil
 import sys
 import tempfile
 from functools import partial
 from pathlib import Path
 
-from benchmarks.measure import VAULTKIT, Cost, private_home, run, side_by_side, target
+from benchmarks.measure import (
+    VAULTKIT,
+    Cost,
+    keep_only_rules,
+    private_home,
+    run,
+    side_by_side,
+    target,
+)
 
 SMALL = 100_000
 # Each is repeated to fill one note.
@@ -52,7 +59,7 @@ PAST_A_LIMIT = {
 
 def cold(command: tuple[str, ...], vault: Path) -> Cost:
     home = vault.with_name("home")
-    shutil.rmtree(home, ignore_errors=True)
+    keep_only_rules(home)
     return run([*VAULTKIT, *command, "--vault", vault], env=private_home(home), codes=(0, 1))
 
 

@@ -94,6 +94,16 @@ def private_home(folder: Path) -> dict[str, str]:
     }
 
 
+def keep_only_rules(home: Path) -> None:
+    """Empty a private home's cache, except for the rules of the secret scanner.
+
+    A machine compiles those once. The seconds that it takes would hide any growth in a ratio.
+    """
+    for cache in (home / ".cache" / "vaultkit").glob("*"):
+        if cache.name != "secret-rules":
+            shutil.rmtree(cache)
+
+
 def program(name: str) -> str:
     """A peer, from this environment or from PATH."""
     places = os.pathsep.join((str(Path(sys.executable).parent), os.environ.get("PATH", "")))

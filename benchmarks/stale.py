@@ -14,7 +14,15 @@ import time
 from functools import partial
 from pathlib import Path
 
-from benchmarks.measure import VAULTKIT, Cost, private_home, run, side_by_side, target
+from benchmarks.measure import (
+    VAULTKIT,
+    Cost,
+    keep_only_rules,
+    private_home,
+    run,
+    side_by_side,
+    target,
+)
 from vaultkit.memory.claude.locate import slug
 
 FILES, COMMITS, FACTS = 5_000, 3_000, 100
@@ -133,18 +141,25 @@ def main() -> int:
             shutil.rmtree(home / ".cache", ignore_errors=True)
             return check()
 
+        def check_with_rules() -> Cost:
+            keep_only_rules(home)
+            return check()
+
         git = partial(run, cwd=project, env=env)
         cases = {
             "git log --name-status": partial(git, ["git", "log", "--name-status"]),
             "git grep": partial(git, ["git", "grep", "-w", "price_rows_77"], codes=(0, 1)),
             "vaultkit --version": partial(run, [*VAULTKIT, "--version"], env=env),
             "check --repo, first": first_check,
+            "check --repo, only rules cached": check_with_rules,
             "check --repo, repeat": check,
         }
-        log, grep, start, first, _ = side_by_side(cases, rounds=3).values()
+        log, grep, start, first, with_rules, _ = side_by_side(cases, rounds=3).values()
         stale = [item for item in findings(project, env) if item["code"].startswith("stale-")]
         print(f"  {len(stale)} stale claims were found")
         ratio = (first.wall - start.wall) / (log.wall + grep.wall)
+        without_compiling = (with_rules.wall - start.wall) / (log.wall + grep.wall)
+        print(f"         only the rules cached / git's log and grep: {without_compiling:.2f}")
         met = [
             bool(stale),
             target("a first check over git's log and grep", ratio, 5),

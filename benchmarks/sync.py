@@ -106,7 +106,7 @@ def main() -> int:
         met.append(target("texts scanned for secrets", scans(envs[SIZES[-1]]), 0))
         print("Three of 2,000 facts have changed")
         for path in sorted(memory_in(homes[SIZES[-1]]).glob("project_*"))[:3]:
-            path.write_text("Corrected.\n")
+            path.write_text(f"{path.stem} is corrected.\n")  # equal texts share one scan
         scanned = scans(envs[SIZES[-1]])
         met.append(target("texts scanned for secrets", scanned, 3) and scanned == 3)
         met.append(many_projects(Path(scratch).resolve()))
