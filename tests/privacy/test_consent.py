@@ -189,10 +189,11 @@ def test_an_encrypted_template_is_not_copied_into_plain_notes(me):
     assert me.do("update", "Work", "Done.").pushed and not has_left(me, "okapi")
 
 
-def test_a_remote_that_names_no_owner_brings_in_no_later_project(me):
-    me.checkout("code/a", "git@server.invalid:a.git").learn(tea="green\n")
+@pytest.mark.parametrize("place", ["git@server.invalid:", "/srv/git/", "file:///Volumes/nas/"])
+def test_a_remote_that_names_no_owner_brings_in_no_later_project(me, place):
+    me.checkout("code/a", f"{place}a.git").learn(tea="green\n")
     quick_start(me)
-    me.checkout("code/b", "git@server.invalid:b.git").learn(tea="okapi\n")
+    me.checkout("code/b", f"{place}b.git").learn(tea="okapi\n")
     assert "has not accepted ~/code/b" in said(me.sync()) and not has_left(me, "okapi")
 
 

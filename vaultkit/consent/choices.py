@@ -15,7 +15,7 @@ from vaultkit.config import Dismissal, parse_dismissal
 from vaultkit.errors import VaultkitError, future_format
 from vaultkit.files import file_error, home_relative, read_if_present, typed_path, write_atomic
 from vaultkit.machine import Machine, editing_settings, settings_path
-from vaultkit.projects.addresses import is_same_remote, is_within
+from vaultkit.projects.addresses import is_local, is_same_remote, is_within
 
 if TYPE_CHECKING:
     from vaultkit.projects.project import Project
@@ -47,7 +47,8 @@ class Accepted(NamedTuple):
     def owner(self) -> str:
         """The remote's host and owner, such as `github.com/acme`, or "" if it names no owner."""
         owner = self.remote.rpartition("/")[0]
-        return owner if "/" in owner else ""
+        # A folder of remotes on a disk may hold anyone's repositories.
+        return owner if "/" in owner and not is_local(owner) else ""
 
     def is_checkout_of(self, other: Accepted) -> bool:
         return self.checkout not in ("", NOT_HERE) and self.checkout == other.checkout
