@@ -215,6 +215,33 @@ def test_an_ignore_rule_that_a_pull_removes_still_holds_here(me, my_laptop):
     assert me.do("sync", all=True).saved == ("Projects/Plan.md",) and not has_left(me, "zebra")
 
 
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "Private/\n*-own.md\n!Private/\n!*-own.md\n",
+        "Private/*\n!Private/Diary.md\n!05-Sessions/*\n",
+        "!*\n",
+    ],
+)
+def test_a_pulled_exception_to_an_ignore_rule_sends_nothing(me, my_laptop, rules):
+    me.commit({".gitignore": "Private/\n*-own.md\n"}, push=True)
+    me.write({"Private/Diary.md": "Zebra fever.\n", "05-Sessions/2026-01-06-own.md": "Zebra.\n"})
+    my_laptop.git("pull")
+    my_laptop.commit({".gitignore": rules}, push=True)
+    assert "no longer covers 05-Sessions/2026-01-06-own.md" in said(me.sync())
+    me.write({"Projects/Plan.md": "Open.\n"})
+    assert me.do("sync", all=True).saved == ("Projects/Plan.md",)
+    me.do("link")
+    me.do("report", output=me.root / "Review.md")
+    with pytest.raises(VaultkitError, match="ignores"):
+        me.do("sync", include=["Private"])
+    assert me.do("sync", all=True).finished
+    assert not any(has_left(me, word) for word in ("zebra", "2026-01-06-own"))
+
+    (me.root / ".git/info/exclude").write_text("")
+    assert "Private/Diary.md" in me.do("sync", all=True).saved
+
+
 def test_that_rule_is_kept_before_the_pull_lands(me, my_laptop, monkeypatch):
     me.commit({".gitignore": "Private/\n"}, push=True)
     me.write({"Private/Diary.md": "Zebra fever.\n"})

@@ -5,9 +5,11 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from vaultkit.errors import VaultkitError
+from vaultkit.files import read_if_present
 from vaultkit.gitsync.draft import blob_id
 from vaultkit.gitsync.filters import may_be_converted
 from vaultkit.gitsync.repo import Repo
@@ -121,8 +123,36 @@ def is_ancestor(repo: Repo, older: str, newer: str | None) -> bool:
 
 
 def ignored_paths(repo: Repo, paths: Iterable[str]) -> set[str]:
-    """Return those of these vault paths that git ignores. It never ignores a tracked file."""
-    return ignored_among(Git(repo.top / repo.prefix), paths)
+    """Return those of these vault paths that are ignored here. A tracked file never is."""
+    asked = set(paths)
+    ignored = ignored_among(Git(repo.top / repo.prefix), asked)
+    return ignored | excluded_here(repo, asked - ignored)
+
+
+def excluded_here(repo: Repo, paths: Iterable[str]) -> set[str]:
+    """Return the untracked vault paths that `.git/info/exclude` names, or names a folder of.
+
+    git lets a `!` rule in .gitignore outrank that file. vaultkit does not, since a pull can
+    bring such a rule.
+    """
+    data = read_if_present(repo.common_dir / "info" / "exclude") or b""
+    rules = {line.rstrip("/") for line in os.fsdecode(data).splitlines() if line.startswith("/")}
+    if not rules:
+        return set()
+    found = {
+        path
+        for path in paths
+        for place in with_folders(repo.prefix + path)
+        if exact_pattern(place.rstrip("/")) in rules
+    }
+    if found:
+        found -= set(Git(repo.top / repo.prefix).run("ls-files", "-z").fields)
+    return found
+
+
+def with_folders(path: str) -> list[str]:
+    """Return a path and each folder above it, as `a/b/c.md`, `a/b/` and `a/`."""
+    return [path, *(f"{folder}/" for folder in PurePosixPath(path).parents[:-1])]
 
 
 def ignored_among(git: Git, paths: Iterable[str]) -> set[str]:

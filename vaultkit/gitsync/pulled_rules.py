@@ -7,7 +7,13 @@ from pathlib import Path, PurePosixPath
 
 from vaultkit.files import read_if_present
 from vaultkit.gitsync.filters import ATTRIBUTES, filters_of
-from vaultkit.gitsync.objects import Difference, exact_pattern, ignored_among, read_blob
+from vaultkit.gitsync.objects import (
+    Difference,
+    exact_pattern,
+    ignored_among,
+    read_blob,
+    with_folders,
+)
 from vaultkit.gitsync.privacy import protecting_filters
 from vaultkit.gitsync.repo import Repo
 from vaultkit.gitsync.runner import Git
@@ -34,15 +40,19 @@ class PulledRules:
         status = ("status", "--porcelain", "-z", "--no-renames", "--ignored=matching", "-unormal")
         entries = self._in_vault.run(*status, "--", ".").fields
         ignored = [entry[3:] for entry in entries if entry.startswith("!! ")]
-        after = self._after_the_pull(_IGNORE, ignored)
-        exposed = sorted(set(ignored) - ignored_among(after, ignored))
+        # A folder may still be ignored, and yet a new rule makes an exception of a file in it.
+        files = ("ls-files", "-z", "--full-name", "--others", "--ignored", "--exclude-standard")
+        paths = [*ignored, *self._in_vault.run(*files).fields]
+        uncovered = set(paths) - ignored_among(self._after_the_pull(_IGNORE, paths), paths)
+        places = {place for path in uncovered for place in with_folders(path)}
+        exposed = sorted(places.intersection(ignored))
         if not exposed:
             return []
         file = self._add_rules("exclude", [exact_pattern(path) for path in exposed])
-        outcome = f"This machine still ignores that, until you take it out of {file}."
-        if ignored_among(after, exposed) != set(exposed):  # a `!` rule outranks that file
-            outcome = "Put the rule back before `vaultkit sync --all`, which would now send that."
-        return [f"The remote's {_IGNORE} no longer covers {some(exposed)}. {outcome}"]
+        return [
+            f"The remote's {_IGNORE} no longer covers {some(exposed)}. On this machine vaultkit "
+            f"still leaves that out, until you take it out of {file}."
+        ]
 
     def _keep_filtered(self) -> list[str]:
         prefix = self.repo.prefix

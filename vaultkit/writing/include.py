@@ -11,7 +11,7 @@ from vaultkit.files import explain, file_error, is_evicted, is_hidden, read_file
 from vaultkit.gitsync.branch import obstacle, queue_of
 from vaultkit.gitsync.change import Edit
 from vaultkit.gitsync.draft import FolderTree, writable
-from vaultkit.gitsync.objects import EXECUTABLE, SUBMODULE, CommitTree, ignored_paths
+from vaultkit.gitsync.objects import EXECUTABLE, SUBMODULE, CommitTree, excluded_here, ignored_paths
 from vaultkit.gitsync.repo import Repo
 from vaultkit.gitsync.spelling import composed
 from vaultkit.gitsync.uncommitted import has_system_name, uncommitted_paths, unmerged_paths
@@ -43,7 +43,10 @@ class Includes:
 
     @cached_property
     def _changed(self) -> list[str]:
-        return uncommitted_paths(self.repo) if self.repo else []
+        if not self.repo:
+            return []
+        changed = uncommitted_paths(self.repo)
+        return sorted(set(changed) - excluded_here(self.repo, changed))
 
     def add_named(self, names: Sequence[str | os.PathLike[str]]) -> None:
         """Include files and folders. A folder means its changed files, deletions too."""
@@ -132,7 +135,7 @@ class Includes:
             raise VaultkitError(
                 "ignored",
                 f"git ignores {path}, so it cannot be included.",
-                "Leave it out, or take its rule out of .gitignore.",
+                "Leave it out, or take its rule out of .gitignore or .git/info/exclude.",
             )
         self._tree.refuse_submodule(path)
         self.run.warn(f"{path} has no uncommitted changes to include.")

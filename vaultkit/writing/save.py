@@ -195,7 +195,10 @@ def _check_with_git(context: Context, head: CommitTree, change: Change) -> None:
     for path in written:
         head.refuse_submodule(path)
     if ignored := ignored_paths(repo, written):
-        fix = "Take the rule out of .gitignore; `git check-ignore -v PATH` shows which it is."
+        fix = (
+            "Take the rule out of .gitignore or .git/info/exclude; "
+            "`git check-ignore -v PATH` shows which it is."
+        )
         if repo.prefix:
             fix += " Or run `git init` in the vault, for a repository of its own."
         problem = f"git ignores {min(ignored)}, so it will not be committed."
