@@ -46,10 +46,9 @@ def lychee(vault: Path) -> Cost:
 def check(vault: Path, forget: Callable[[Path], None] | None = None) -> Cost:
     """Run `check`, after `forget` has taken something out of its home."""
     home = vault.with_name(f"{vault.name}-home")
-    env = private_home(home)
-    if forget:
+    if forget and home.exists():
         forget(home)
-    return run([*VAULTKIT, "check", "--vault", vault], env=env, codes=(0, 1))
+    return run([*VAULTKIT, "check", "--vault", vault], env=private_home(home), codes=(0, 1))
 
 
 def check_after_edit(vault: Path) -> Cost:

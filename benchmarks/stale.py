@@ -157,8 +157,9 @@ def main() -> int:
         log, grep, start, first, with_rules, _ = side_by_side(cases, rounds=3).values()
         stale = [item for item in findings(project, env) if item["code"].startswith("stale-")]
         print(f"  {len(stale)} stale claims were found")
-        ratio = (first.wall - start.wall) / (log.wall + grep.wall)
-        without_compiling = (with_rules.wall - start.wall) / (log.wall + grep.wall)
+        ratio, without_compiling = (
+            (cost.wall - start.wall) / (log.wall + grep.wall) for cost in (first, with_rules)
+        )
         print(f"         only the rules cached / git's log and grep: {without_compiling:.2f}")
         met = [
             bool(stale),
