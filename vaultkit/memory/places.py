@@ -109,6 +109,26 @@ def find_places(context: Context, records: Records, ledger: Ledger) -> list[Plac
     return found
 
 
+def note_place(place: Place, own: SourceRecord, ledger: Ledger) -> Project | None:
+    """Record where the project is and its remote, by which other machines find their checkout."""
+    checkout = place.checkout
+    if checkout is None or place.is_home:
+        return None
+    own.paths = _ending_with(own.paths, checkout.path)
+    own.first_commit = own.first_commit or first_commit(place.root)
+    if checkout.remote:
+        own.remotes = _ending_with(own.remotes, checkout.remote)
+    if place.source in ledger.chosen:
+        ledger.chosen[place.source] = checkout.path
+    if mark := fingerprint(place.root):
+        ledger.checkouts[place.key] = mark
+    return checkout
+
+
+def _ending_with(items: list[str], last: str) -> list[str]:
+    return [*(item for item in items if item != last), last]
+
+
 def _apply_consent(context: Context, place: Place) -> None:
     """Ask about the project that was found here, since the vault decides what a source leads to."""
     is_named_out = place.source in context.consent.excluded

@@ -3,9 +3,7 @@
 import datetime
 from dataclasses import dataclass, field, replace
 
-from vaultkit.checkouts import fingerprint
 from vaultkit.gitsync.draft import digest
-from vaultkit.gitsync.versions import first_commit
 from vaultkit.memory import machines, moves
 from vaultkit.memory.archive import archive
 from vaultkit.memory.baseline import note_times
@@ -13,7 +11,7 @@ from vaultkit.memory.copying import Copying, Report
 from vaultkit.memory.folder import MemoryFolder
 from vaultkit.memory.mirror import Mirror
 from vaultkit.memory.ownership import backup_warning, stamp
-from vaultkit.memory.places import Place
+from vaultkit.memory.places import Place, note_place
 from vaultkit.memory.presence import Presence, diagnosis, locked_source, presence_of, unknown_source
 from vaultkit.memory.publishing import wipe_message
 from vaultkit.memory.record import Record, SourceRecord, as_day, is_ahead, record_path
@@ -166,23 +164,8 @@ def _copy_source(mirror: Mirror, survey: SourceSurvey, result: Refreshed) -> Non
 
 
 def _note_place(mirror: Mirror, survey: SourceSurvey) -> None:
-    """Record where the project is and its remote, by which other machines find their checkout."""
-    place, own, checkout = survey.place, survey.own, survey.place.checkout
-    if checkout is None or place.is_home:
-        return
-    mirror.seen.append(checkout)
-    own.paths = _ending_with(own.paths, checkout.path)
-    own.first_commit = own.first_commit or first_commit(place.root)
-    if checkout.remote:
-        own.remotes = _ending_with(own.remotes, checkout.remote)
-    if place.source in mirror.ledger.chosen:
-        mirror.ledger.chosen[place.source] = checkout.path
-    if mark := fingerprint(place.root):
-        mirror.ledger.checkouts[place.key] = mark
-
-
-def _ending_with(items: list[str], last: str) -> list[str]:
-    return [*(item for item in items if item != last), last]
+    if checkout := note_place(survey.place, survey.own, mirror.ledger):
+        mirror.seen.append(checkout)
 
 
 def _holdings(own: SourceRecord) -> SourceRecord:
