@@ -329,17 +329,28 @@ class Vault:
         return read(self._context(), note)
 
     def restore(
-        self, notes: Sequence[PathLike] = (), *, push: bool = True, dry_run: bool = False
+        self,
+        notes: Sequence[PathLike] = (),
+        *,
+        undo: int | None = None,
+        push: bool = True,
+        dry_run: bool = False,
     ) -> vaultkit.RestoreResult:
-        """Bring this machine's agent memory up to date, or bring back just these notes."""
+        """Bring this machine's agent memory up to date, or bring back just these notes.
+
+        `undo` takes back a change by auto-sync instead, given by the number that a brief named.
+        """
         from vaultkit.commands.restore import restore
 
-        return restore(self._run(push, dry_run), _paths(notes))
+        return restore(self._run(push, dry_run), _paths(notes), undo)
 
     def resolve(
         self, note: PathLike, keep: str, *, push: bool = True, dry_run: bool = False
     ) -> vaultkit.ResolveResult:
-        """Close a mirror conflict. `keep` is a machine's name, "mirror" or "both"."""
+        """Close a mirror conflict. `keep` is a machine's name, "mirror" or "both".
+
+        Given a source's folder and this machine's name, it confirms the deletions in doubt.
+        """
         from vaultkit.commands.resolve import resolve
 
         return resolve(self._run(push, dry_run), note, keep)

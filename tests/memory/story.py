@@ -3,6 +3,8 @@
 import datetime
 import io
 import json
+import re
+import shlex
 import shutil
 import tempfile
 from contextlib import redirect_stderr, redirect_stdout
@@ -38,6 +40,7 @@ class Agent(Computer):
     """A computer, with the agent memory of its home folder."""
 
     project = None
+    profile = ".claude"
 
     @classmethod
     def on(cls, computer):
@@ -48,7 +51,7 @@ class Agent(Computer):
         return self.memory_of(self.project or self.home)
 
     def memory_of(self, project):
-        return self.home / ".claude" / "projects" / slug(project) / "memory"
+        return self.home / self.profile / "projects" / slug(project) / "memory"
 
     @property
     def ledger(self):
@@ -131,10 +134,29 @@ class Agent(Computer):
         index += "".join(entry(name) for name in facts if f"({name}.md)" not in index)
         write(self.memory, {"MEMORY.md": index} | {f"{n}.md": text for n, text in facts.items()})
 
-    def forget(self, name):
-        (self.memory / f"{name}.md").unlink()
+    def forget(self, name, missing_ok=False):
+        (self.memory / f"{name}.md").unlink(missing_ok)
         lines = (self.loads("MEMORY") or "").splitlines(keepends=True)
         write(self.memory, {"MEMORY.md": "".join(x for x in lines if f"({name}.md)" not in x)})
+
+    def move(self, folder, *names):
+        """Move facts to a subfolder, and point their entries there."""
+        (self.memory / folder).mkdir(parents=True, exist_ok=True)
+        index = self.loads("MEMORY")
+        for name in names:
+            (self.memory / f"{name}.md").rename(self.memory / folder / f"{name}.md")
+            index = index.replace(f"({name}.md)", f"({folder}/{name}.md)")
+        write(self.memory, {"MEMORY.md": index})
+
+    def in_profile(self, folder):
+        """The same computer, with CLAUDE_CONFIG_DIR set to another folder in its home."""
+        agent = self.working_in(self.project or "")
+        agent.profile, agent.env = folder, self.env | {"CLAUDE_CONFIG_DIR": str(self.home / folder)}
+        return agent
+
+    def answer(self, text, start):
+        """Run the command in a message that begins with these words."""
+        return self.run(*shlex.split(re.search(f"`vaultkit ({start}[^`]*)`", text)[1]))
 
     def edit_index(self, old, new):
         assert old in self.loads("MEMORY")

@@ -46,7 +46,7 @@ def test_an_index_that_is_not_text_is_refused_by_name(desk, mirrored):
     write(desk.memory, {"MEMORY.md": before.encode("utf-16-le"), "new.md": "text\n"})
     result = desk.sync()
     assert not result.finished and "UTF-8" in said(result) and desk.copy("new")
-    assert desk.told() == [("mirror-withheld", "MEMORY.md")]
+    assert desk.told() == [("memory-damaged", "MEMORY.md")]
 
 
 def test_autocrlf_on_one_machine_changes_no_fact(desk, laptop, mirrored):

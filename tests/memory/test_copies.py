@@ -2,7 +2,7 @@
 
 import json
 
-from tests.memory.story import MIRROR, TODAY, assert_settled, entry, said
+from tests.memory.story import LOG, MIRROR, TODAY, assert_settled, entry, said
 from tests.support import snapshot, write
 from vaultkit.memory.claude.locate import slug
 
@@ -89,16 +89,15 @@ def test_different_facts_under_one_name_are_both_kept(desk, laptop, mirrored):
     assert laptop.copy("tea.conflict-laptop") == "a meeting at four\n"
 
 
-def test_a_deleted_fact_is_an_orphan_once_no_machine_claims_it(desk, laptop, shared):
+def test_a_fact_that_both_agents_delete_is_archived_once(desk, laptop, shared):
     desk.forget("tea")
+    assert desk.told() == [("mirror-stale", "tea.md")]
     assert desk.sync().finished
     assert desk.told() == []
     laptop.forget("tea")
-    laptop.sync()
-    (found,) = laptop.findings()
-    assert (found.code, found.severity) == ("mirror-orphan", "warning")
-    assert str(TODAY) in found.message and "prune" in found.fix
-    assert laptop.copy("tea") == "green\n" and entry("tea") in laptop.copy("MEMORY")
+    assert laptop.sync().finished and laptop.told() == []
+    assert laptop.archived() == ["green\n"] and "The agent on desk deleted it" in laptop.read(LOG)
+    assert laptop.copy("tea") is None and entry("tea") not in laptop.copy("MEMORY")
 
 
 def test_a_fact_claimed_only_by_another_machine_is_left_and_the_agent_is_behind(

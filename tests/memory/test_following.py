@@ -8,7 +8,9 @@ from tests.memory.conftest import correct_tea_on_both
 from tests.memory.story import LOG, MIRROR, TODAY, assert_settled, entry, said, third_machine
 from tests.support import snapshot, write
 from vaultkit import VaultkitError
+from vaultkit.context import Context
 from vaultkit.memory.scope import is_about_one_machine
+from vaultkit.writing.auto_sync import restore_from_checkout
 
 
 def fact(body, description="Tea", session="one"):
@@ -53,14 +55,31 @@ def test_a_correction_outlives_a_deletion(desk, laptop, shared):
     assert desk.loads("tea") == laptop.loads("tea") == "black\n"
 
 
-def test_a_deletion_recorded_by_the_first_release_is_a_retraction(desk, laptop, shared):
+@pytest.mark.parametrize("release", ["0.1.0", "0.2.0"])
+def test_a_deletion_that_a_release_recorded_becomes_a_tombstone(desk, laptop, shared, release):
+    record = json.loads(desk.read(desk.record_path))
+    own = record["sources"]["~"]
+    own["released"], version = {"tea.md": str(TODAY)}, own["claims"].pop("tea.md")
+    if release == "0.2.0":
+        own["retracted"] = {"tea.md": f"{version}:0a1b2c3d"}
+    desk.commit({desk.record_path: json.dumps(record)}, push=True)
+    laptop.git("pull")
+    assert laptop.told() == [("memory-retracted", "tea.md")]
+    laptop.do("restore")
+    assert (laptop.loads("tea"), laptop.copy("tea"), laptop.archived()) == (None, None, ["green\n"])
+    laptop.do("restore", "tea")  # while the other record still has that deletion
+    assert laptop.do("restore").retired == () and laptop.loads("tea") == "green\n"
+
+
+def test_a_new_fact_under_the_name_of_one_that_the_hook_removed_is_mirrored(desk, laptop, shared):
     desk.forget("tea")
     desk.sync()
-    record = json.loads(desk.read(desk.record_path))
-    del record["sources"]["~"]["retracted"], record["stamp"]
-    desk.commit({desk.record_path: json.dumps(record)}, push=True)
     laptop.sync()
-    assert laptop.told() == [("memory-retracted", "tea.md")]
+    with laptop.active():
+        assert restore_from_checkout(Context.load(laptop.root)) == []
+    assert laptop.loads("tea") is None
+    laptop.learn(tea="a meeting\n")
+    assert laptop.sync().warnings == () and laptop.copy("tea") == "a meeting\n"
 
 
 @pytest.mark.parametrize("who", ["desk", "laptop"])
@@ -115,7 +134,8 @@ def test_git_revert_of_a_prune_brings_the_fact_back(desk, laptop, shared, syncs_
         laptop.do("restore")
         desk.sync()
     desk.git("revert", "--no-edit", commit)
-    assert desk.told() == [("memory-behind", "tea.md")]
+    # Once both agents have dropped it, it is a copy that a hand put there.
+    assert desk.told() == [("mirror-orphan" if syncs_between else "memory-behind", "tea.md")]
     for agent in (desk, laptop):
         agent.do("restore")
         assert agent.loads("tea") == "green\n" and entry("tea") in agent.loads("MEMORY")
@@ -223,7 +243,7 @@ def test_retiring_a_machine_shows_what_only_it_knew(desk, laptop, shared, tmp_pa
     ran = desk.run("init", "--retire", "laptop")
     assert ran.code == 0 and f"{MIRROR}/only.md" in ran.out
     assert laptop.record_path not in desk.pushed_files()
-    assert desk.told() == [("memory-behind", "only.md"), ("memory-behind", "port.md")]
+    assert desk.told() == [("memory-behind", "only.md"), ("memory-retracted", "port.md")]
     tablet = third_machine(tmp_path)
     tablet.do("restore")
     assert set(tablet.facts()) == {"tea", "host", "only"}

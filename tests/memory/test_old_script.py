@@ -2,6 +2,8 @@
 
 import shutil
 
+import pytest
+
 from tests.memory.story import MIRROR, assert_settled, entry, said
 from tests.support import snapshot
 
@@ -83,3 +85,21 @@ def test_a_copy_deleted_by_hand_is_put_back(desk, mirrored):
     (desk.root / MIRROR / "tea.md").unlink()
     assert "was put back" in said(desk.sync())
     assert desk.copy("tea") == "green\n"
+
+
+@pytest.mark.parametrize("corrector", ["the agent", "a hand"])
+def test_an_earlier_text_that_the_script_pushes_undoes_no_correction(
+    desk, laptop, shared, corrector
+):
+    desk.init(auto_sync=True)
+    if corrector == "the agent":
+        desk.learn(tea="black\n")
+    else:
+        desk.commit({f"{MIRROR}/tea.md": "black\n"})
+    desk.sync()
+    run_script(laptop)
+    desk.git("pull", "--no-rebase")
+    assert desk.told() == [("mirror-stale", "tea.md")]
+    assert "had an earlier text" in said(desk.sync())
+    laptop.do("restore")
+    assert desk.loads("tea") == laptop.loads("tea") == desk.copy("tea") == "black\n"

@@ -173,7 +173,7 @@ def test_no_memory_stops_a_project_on_this_machine_only(desk, laptop, shop):
     there.forget("port")
     laptop.sync()
     ran = laptop.run("init", "--no-memory", there.project)
-    assert ran.code == 0 and f"3 files in {MIRROR}/code-shop/" in ran.err
+    assert ran.code == 0 and f"2 files in {MIRROR}/code-shop/" in ran.err
     there.learn(private="never published\n")
     shop.learn(tea="black\n")
     desk.sync()

@@ -12,9 +12,9 @@ def test_a_wiped_memory_loses_nothing_and_restore_brings_it_back(desk, mirrored)
     desk.wipe()
     desk.learn(fresh="new\n")
     (found,) = desk.findings("mirror-source-missing", "mirror-orphan")
-    assert "wiped" in found.message and "restore" in found.fix and "prune" not in found.fix
+    assert "as after a wipe" in found.message and "restore" in found.fix
     result = desk.sync()
-    assert not result.finished and "looks wiped" in said(result)
+    assert not result.finished and found.message in said(result)
     desk.learn(fresh="corrected\n", **{f"more{n}": "x\n" for n in range(4)})
     assert not desk.sync().finished
     assert desk.told() == [("mirror-source-missing", "claude-memory")]
@@ -50,8 +50,12 @@ def test_a_wipe_of_one_fact_is_known_by_its_index(desk):
     assert desk.loads("tea") == "green\n" and "Ask first." in desk.loads("MEMORY")
 
 
-def test_after_a_wipe_an_old_name_holds_a_new_fact(desk, mirrored):
+@pytest.mark.parametrize("seen_as", ["missing", "only new facts"])
+def test_after_a_wipe_an_old_name_holds_a_new_fact(desk, mirrored, seen_as):
     desk.wipe()
+    if seen_as == "only new facts":
+        desk.learn(fresh="new\n")
+    desk.sync()
     desk.learn(tea="a meeting\n")
     desk.do("restore")
     assert (desk.copy("tea"), desk.copy("tea.conflict-desk")) == ("green\n", "a meeting\n")
@@ -81,7 +85,7 @@ def test_what_was_deleted_on_purpose_stays_deleted(desk, laptop, shared):
     desk.forget("tea")
     desk.do("restore")
     assert desk.loads("tea") is None and "tea" not in desk.loads("MEMORY")
-    assert entry("tea") in desk.copy("MEMORY")
+    assert "tea" not in desk.copy("MEMORY") and desk.archived() == ["green\n"]
 
 
 def test_text_that_is_not_yet_mirrored_is_never_replaced(desk, laptop, shared):

@@ -3,10 +3,11 @@
 import json
 import os
 import shutil
+import time
 
 import pytest
 
-from tests.memory.conftest import share_them
+from tests.memory.conftest import correct_tea_on_both, share_them
 from tests.memory.story import MIRROR, TODAY, assert_settled, said
 from tests.support import snapshot, write
 from vaultkit import VaultkitError
@@ -225,21 +226,62 @@ def test_a_refused_commit_is_not_taken_for_a_backup(desk, shared, has_ledger):
     assert desk.sync().warnings == () and desk.copy("tea") == "black\n"
 
 
-@pytest.mark.parametrize("is_index_tidied", [False, True])
-def test_deleting_most_facts_is_a_wipe_unless_their_entries_go_too(desk, shared, is_index_tidied):
-    desk.init(auto_sync=True)
-    for name in ("tea", "port"):
-        if is_index_tidied:
-            desk.forget(name)
-        else:
-            (desk.memory / f"{name}.md").unlink()
-    result = desk.sync()
-    assert result.finished and ("came back: port.md, tea.md" in said(result)) != is_index_tidied
-    assert len(desk.facts()) == (1 if is_index_tidied else 3)
-
-
 def test_a_damaged_copy_is_not_restored(desk, shared):
     before = snapshot(desk.memory)
     marked = "<<<<<<< ours\ngreen\n=======\nblack\n>>>>>>> theirs\n"
     desk.write({f"{MIRROR}/tea.md": marked, f"{MIRROR}/port.md": ""})
     assert desk.do("restore").changed == () and snapshot(desk.memory) == before
+    assert desk.told() == [("memory-damaged", "port.md"), ("memory-damaged", "tea.md")]
+
+
+def test_a_backup_of_one_side_of_a_conflict_changes_nothing(desk, laptop):
+    correct_tea_on_both(desk, laptop)
+    put_back = laptop.back_up()
+    laptop.do("resolve", "tea", "desk")
+    put_back()
+    assert laptop.sync().mirrored == () and laptop.do("restore").finished
+    assert laptop.loads("tea") == "black\n" and laptop.told() == []
+
+
+@pytest.mark.parametrize("way", ["cp -r", "cp -a", "mv", "rsync", "cp -r, of an unsynced state"])
+def test_a_memory_folder_that_lacks_only_later_facts_deletes_none(desk, laptop, shared, way):
+    if "unsynced" in way:
+        desk.learn(between="two syncs\n")
+    kept = desk.home / "backup"
+    shutil.copytree(desk.memory, kept)
+    desk.learn(new="learned later\n")
+    desk.sync()
+    if way == "rsync":  # which leaves alone the files that have not changed
+        (desk.memory / "new.md").unlink()
+        shutil.copy2(kept / "MEMORY.md", desk.memory)
+    elif way == "mv":
+        desk.wipe()
+        kept.rename(desk.memory)
+    else:
+        desk.wipe()
+        shutil.copytree(
+            kept, desk.memory, copy_function=shutil.copy2 if "-a" in way else shutil.copy
+        )
+    result = desk.sync()
+    assert result.mirrored == () and ("Was that meant?" in said(result)) == ("unsynced" in way)
+    if "unsynced" not in way:
+        assert desk.told() == [("memory-behind", "new.md")]
+    desk.do("restore")
+    assert desk.loads("new") == "learned later\n" and "(new.md)" in desk.loads("MEMORY")
+
+
+@pytest.mark.parametrize("wrong", ["the earlier sync", "the deletion"])
+def test_a_deletion_holds_when_a_clock_was_a_day_ahead(desk, shared, wrong):
+    def shift(days, *names):
+        for name in names:
+            os.utime(desk.memory / name, (time.time() + days * 86_400,) * 2)
+
+    desk.learn(new="learned later\n")
+    if wrong == "the earlier sync":
+        shift(1, "new.md", "MEMORY.md", ".")
+    desk.sync()
+    desk.forget("new")  # which leaves the very index that a backup would hold
+    if wrong == "the deletion":
+        shift(-1, "MEMORY.md", ".")
+    assert desk.do("restore").warnings == ()
+    assert desk.loads("new") is desk.copy("new") is None

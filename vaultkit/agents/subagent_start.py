@@ -5,10 +5,12 @@ from pathlib import Path
 from vaultkit.agents.event import Event
 from vaultkit.agents.hook_vault import context_or_none
 from vaultkit.brief.records import records_of
+from vaultkit.commands.brief import brief as write_brief
 from vaultkit.files import home_relative
 from vaultkit.masking.masker import Masker
+from vaultkit.masking.replies import masked
 from vaultkit.text import one_line, plural, shortened
-from vaultkit.vault import Vault
+from vaultkit.vault import DEFAULT_BUDGET
 
 _MAX_DECISIONS = 6
 _MAX_WARNINGS = 4
@@ -19,7 +21,8 @@ def lines_for(event: Event, vault: str | None) -> list[str]:
     context = context_or_none(vault or "")
     if context is None:
         return []
-    brief = Vault(context.root).brief(memory_index=False)
+    # A subagent tells the user nothing, so its brief must not use up what is said only once.
+    brief = masked(write_brief(context, None, None, DEFAULT_BUDGET, False, False), context.root)
     decisions = records_of(context, Path.cwd(), most=0)
     lines = []
     with Masker(context.root) as masker:

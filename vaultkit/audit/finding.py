@@ -25,6 +25,7 @@ CODES = {
     "mirror-withheld": _code("error", "mirror"),
     "unreadable-note": _code("error", "notes"),
     "not-checked": _code("warning", "secrets"),
+    "memory-damaged": _code("warning", "mirror"),
     "mirror-stale": _code("warning", "mirror"),
     "mirror-missing": _code("warning", "mirror"),
     "mirror-orphan": _code("warning", "mirror"),

@@ -12,7 +12,7 @@ from vaultkit.context import Context
 from vaultkit.memory.mirror import Mirror
 from vaultkit.memory.ownership import twin_error
 from vaultkit.memory.presence import Presence, diagnosis, locked_source, presence_of, unknown_source
-from vaultkit.memory.publishing import wipe_message
+from vaultkit.memory.questions import missing_question
 from vaultkit.memory.record import Record, is_ahead, record_path
 from vaultkit.memory.survey import SourceSurvey
 from vaultkit.results.audit import Finding, Severity
@@ -102,8 +102,8 @@ def _source(mirror: Mirror, survey: SourceSurvey) -> Iterator[Finding]:
     elif presence is Presence.AWAITED:
         yield from facts.news()
     elif presence is Presence.HERE:
-        if survey.lost:
-            yield _missing(survey, *wipe_message(survey), command=RESTORE)
+        if survey.doubts:
+            yield _missing(survey, *missing_question(survey), severity="warning")
         if survey.own.paths and not survey.place.checkout:
             yield _moved_away(survey)
         yield from facts.findings()

@@ -15,25 +15,20 @@ from vaultkit.gitsync.runner import GitError
 from vaultkit.gitsync.uncommitted import last_commit_day
 from vaultkit.masking.replies import masked
 from vaultkit.memory.comparing import difference, say_the_same
+from vaultkit.memory.decision import Action, decide
 from vaultkit.memory.index import INDEX_NAME
 from vaultkit.memory.layout import conflict_copy
 from vaultkit.memory.publishing import merged_index, secret_in, secret_name_message
+from vaultkit.memory.questions import damage_question
 from vaultkit.memory.record import as_day
 from vaultkit.memory.restoring import Restoration, news_for_agent
 from vaultkit.memory.scope import is_about_one_machine
-from vaultkit.memory.survey import SourceSurvey, State
-from vaultkit.memory.tombstones import times_pruned, topic_of
+from vaultkit.memory.survey import SourceSurvey
+from vaultkit.memory.tombstones import Tombstone, times_pruned, topic_of
 from vaultkit.results.audit import Finding, Severity
 from vaultkit.text import decode, plural, readable
 
 SYNC, RESTORE = ("sync",), ("restore",)
-_STALE_BECAUSE = {
-    State.CHANGED: "Its source has changed",
-    State.DIVERGED: "Its source and this copy have both changed, so sync will keep both",
-    State.IN_CONFLICT: "Its source has changed again since the conflict",
-    State.INHERITED: "This copy is older than any record, and its source differs",
-}
-_NOTHING_TO_COPY = (State.SAME, State.PRUNED, State.RETRACTED)
 
 
 @dataclass
@@ -50,6 +45,9 @@ class FactAudit:
         for name in survey.memory.sync_copies:
             message = f"{survey.memory.path / name} is a sync tool's copy, and is not mirrored."
             yield self._about(name, "sync-copy", message, "Merge it into the fact, and delete it.")
+        for name in survey.damaged():
+            question = damage_question(survey, [name])
+            yield self._about(name, "memory-damaged", *question, ("restore", survey.path(name)))
         for name in survey.hashes:
             try:
                 yield from self._fact(name)
@@ -69,13 +67,13 @@ class FactAudit:
         """Report what `restore` would change in this machine's agent memory."""
         survey = self.survey
         for step in news_for_agent(survey):
-            retraction = survey.retraction(step.name) if step.new is None else None
-            if retraction:
+            deletion = self._deletion(step.name) if step.new is None else None
+            if deletion:
                 keep = run_text("restore", survey.path(step.name))
                 yield self._about(
                     step.name,
                     "memory-retracted",
-                    f"The agent on {retraction.machine} deleted this fact on {retraction.day}, and "
+                    f"The agent on {deletion.by} deleted this fact on {deletion.date}, and "
                     "this machine's agent still loads it.",
                     f"Run `vaultkit restore` to drop it here too, or {keep} to keep it everywhere.",
                     RESTORE,
@@ -104,6 +102,11 @@ class FactAudit:
             fix = f"Run {resolve}, with one of: {', '.join(survey.sides(name))}, both."
             yield self._about(name, "mirror-conflict", message, fix)
 
+    def _deletion(self, name: str) -> Tombstone | None:
+        """Return a fact's latest tombstone, if an agent deleted it and nobody pruned it."""
+        latest = max(self.survey.pruned.get(name, ()), key=lambda found: found.date, default=None)
+        return latest if latest and latest.by and not latest.replaced else None
+
     def _difference(self, old: bytes, new: bytes) -> str:
         """Mask both versions whole, since a differing line is shown cut and without its label."""
         texts = masked([readable(decode(data)) for data in (old, new)], self.context.root)
@@ -117,7 +120,7 @@ class FactAudit:
         holders = " and ".join(survey.claimants(name, survey.copy_hash(name)))
         if step.old is None:
             return f"{holders or 'The vault'} has this fact, and this machine's agent lacks it."
-        if survey.is_pruned(name, survey.hashes[name]):
+        if survey.is_deleted(name, survey.hashes[name]):
             return "This fact was pruned or renamed, and this machine's agent still loads it."
         if name in survey.gone_back:
             return "This machine's agent loads an older text, which came back as from a backup."
@@ -125,21 +128,43 @@ class FactAudit:
         return f"The copy was changed by {by}, and this machine's agent loads the old text."
 
     def _fact(self, name: str) -> Iterator[Finding]:
-        survey, state = self.survey, self.survey.state(name)
-        if state in _NOTHING_TO_COPY:
+        survey = self.survey
+        if survey.is_as_agreed(name):
+            return
+        fact = survey.fact(name)
+        action = decide(fact)
+        if action is Action.ASK and fact.is_copy_damaged:
+            message = (
+                "This copy is empty, is not text or has conflict markers, so no agent gets it."
+            )
+            fix = "Put its text back in the vault, from git or from the agent's own file."
+            yield self._about(name, "memory-damaged", message, fix)
+        if action not in (Action.SEND, Action.CONFLICT, Action.PUT_BACK):
             return
         if why := survey.obstacle(name):
             message = f"This fact is not mirrored: {why}."
             yield self._about(name, "mirror-withheld", message, "Mend that, then sync.")
-        elif state is State.VANISHED:
+        elif action is Action.PUT_BACK and fact.mirror is None:
             message = "This copy was renamed or has vanished; an old mirror script may be running."
             yield self._about(name, "mirror-missing", message, command=SYNC)
-        elif state is not State.BEHIND and survey.own.claims.get(name) != survey.hashes[name]:
-            yield self._not_copied(name, _STALE_BECAUSE.get(state))
+        elif action is Action.PUT_BACK:
+            message = "An earlier text was put over this copy; an old mirror script may be running."
+            yield self._about(name, "mirror-stale", message, command=SYNC)
+        else:
+            yield self._not_copied(name, self._why_stale(name, action) if fact.mirror else None)
+
+    def _why_stale(self, name: str, action: Action) -> str:
+        if self.survey.has_own_conflict(name):
+            return "Its source has changed again since the conflict"
+        if action is Action.CONFLICT:
+            return "Its source and this copy have both changed, so sync will keep both"
+        if name in self.survey.base.facts:
+            return "Its source has changed"
+        return "This copy is older than any record, and its source differs"
 
     def _index(self) -> Iterator[Finding]:
         survey = self.survey
-        if INDEX_NAME in survey.memory.files:
+        if survey.has_index and INDEX_NAME not in survey.held_back:
             copy = survey.copy(INDEX_NAME)
             if copy is None:
                 yield self._not_copied(INDEX_NAME, None)
@@ -172,39 +197,25 @@ class FactAudit:
 
     def _orphans(self) -> Iterator[Finding]:
         survey = self.survey
-        awaited = {name for record in survey.everyone.values() for name in record.awaited}
         for name in survey.copies:
-            is_held = name in survey.hashes or name in survey.lost or survey.claimants(name)
+            if name in survey.meant and survey.action(name) is Action.DELETE:
+                message = "The agent has deleted this fact, and the mirror still has it."
+                yield self._about(name, "mirror-stale", message, command=SYNC)
+            is_held = name in survey.hashes or any(name in held for held in survey.claims.values())
             if is_held or survey.memory.was_skipped(name):
                 continue
-            is_pruned = name in survey.pruned and survey.is_pruned(name, survey.copy_hash(name))
-            retractions = survey.retractions(name)
-            if is_pruned:
-                yield self._orphan(name, "it was pruned, and something put it back")
-            elif name in survey.own.claims and not retractions:
-                yield self._orphan(name, "it has gone from this machine's agent memory")
-            elif retractions:
-                machine, day, _ = max(retractions)
-                # With auto-sync this is how every deletion ends, and no agent loads the copy.
-                severity: Severity | None = "info" if self.context.consent.auto_sync else None
-                yield self._orphan(
-                    name, f"it left the agent memory of {machine} on {day}", severity
-                )
-            elif name not in awaited:
+            if name in survey.pruned and survey.is_pruned(name, survey.copy_hash(name)):
+                prune = ("prune", survey.path(name), "--reason", "No agent holds it any more")
+                message = "No machine claims this copy: it was pruned, and something put it back."
+                fix = f"Archive it with {run_text(*prune)}."
+                yield self._about(name, "mirror-orphan", message, fix, prune)
+            else:
                 message = (
-                    "No machine claims this copy: it was inherited from before any record, and is "
-                    "perhaps the other machine's."
+                    "No machine claims this copy: it was inherited from before any record, or put "
+                    "there by hand, and is perhaps the other machine's."
                 )
                 fix = "Run `vaultkit sync` there, or `restore` or `prune` it here."
                 yield self._about(name, "mirror-orphan", message, fix, severity="info")
-
-    def _orphan(self, name: str, why: str, severity: Severity | None = None) -> Finding:
-        prune = ("prune", self.survey.path(name), "--reason", "No agent holds it any more")
-        message, fix = (
-            f"No machine claims this copy: {why}.",
-            f"Archive it with {run_text(*prune)}.",
-        )
-        return self._about(name, "mirror-orphan", message, fix, prune, severity)
 
     def _graduates(self) -> Iterator[Finding]:
         survey = self.survey

@@ -90,7 +90,15 @@ def _show_remembered(result: "RememberResult") -> None:
 def restore(
     notes: Annotated[
         list[str] | None,
-        typer.Argument(help="Only these, even if pruned, deleted or about another machine."),
+        typer.Argument(
+            help="Only these, even if pruned or deleted. A mirror folder names a project."
+        ),
+    ] = None,
+    undo: Annotated[
+        int | None,
+        typer.Option(
+            metavar="NUMBER", help="Take back the change by auto-sync that a brief named."
+        ),
     ] = None,
     no_push: NoPushOption = False,
     dry_run: DryRunOption = False,
@@ -103,7 +111,7 @@ def restore(
     vaultkit restore --dry-run
     vaultkit restore reference_old_host
     """
-    result = Vault(vault).restore(notes or (), push=not no_push, dry_run=dry_run)
+    result = Vault(vault).restore(notes or (), undo=undo, push=not no_push, dry_run=dry_run)
     finish(result, as_json, _show_restored)
 
 
@@ -116,7 +124,7 @@ def _show_restored(result: "RestoreResult") -> None:
 
 @app.command()
 def resolve(
-    note: Annotated[str, typer.Argument(help="The fact, or its conflict copy.")],
+    note: Annotated[str, typer.Argument(help="The fact, its conflict copy, or a mirror folder.")],
     keep: Annotated[
         str,
         typer.Option(metavar="MACHINE|both", help="Whose version stays; `mirror` is the copy's."),
@@ -126,10 +134,11 @@ def resolve(
     vault: VaultOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Close a mirror conflict. The version that loses is archived.
+    """Close a mirror conflict, or confirm deletions. What loses is archived.
 
     \b
     vaultkit resolve project_deploy --keep laptop
+    vaultkit resolve 04-Memory/claude-memory/code-shop --keep desk
     """
     result = Vault(vault).resolve(note, keep, push=not no_push, dry_run=dry_run)
     finish(

@@ -30,6 +30,6 @@ def say_traffic(result: "UpdateResult | SyncResult") -> None:
         say(f"Mirrored {plural(len(result.mirrored), 'memory file')}.")
     if result.retracted:
         say(
-            f"{'Would record' if result.dry_run else 'Recorded'} that your agent deleted "
-            f"{some(result.retracted)}. The vault keeps its copy until you run `vaultkit prune`."
+            f"{'Would archive' if result.dry_run else 'Archived'} what your agent deleted: "
+            f"{some(result.retracted)}. `vaultkit restore NOTE` brings one back."
         )

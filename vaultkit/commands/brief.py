@@ -1,4 +1,4 @@
-"""`brief`: what an agent with no context needs, within a budget. It writes only its cache."""
+"""`brief`: what an agent with no context needs, within a budget. It changes no note."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -12,6 +12,7 @@ from vaultkit.brief.history import History, open_repository, read_history
 from vaultkit.brief.in_folder import add_decisions, add_standing_notes
 from vaultkit.brief.in_repo import add_repository
 from vaultkit.brief.memory_index import add_memory_index
+from vaultkit.brief.memory_news import memory_news
 from vaultkit.brief.quoting import Masker
 from vaultkit.brief.sessions import add_sessions
 from vaultkit.brief.stale_memory import add_stale_memory
@@ -37,8 +38,14 @@ _MAX_WARNING = 800
 
 
 def brief(
-    context: Context, project: str | None, repo: Path | None, budget: int, memory_index: bool | None
+    context: Context,
+    project: str | None,
+    repo: Path | None,
+    budget: int,
+    memory_index: bool | None,
+    is_read: bool = True,
 ) -> Brief:
+    """Write the brief. One that `is_read` whole is the only one to name what auto-sync changed."""
     if budget < 1:
         raise VaultkitError("bad-budget", f"The budget is {budget}.", "Give a positive number.")
     history = read_history(context, existing_folder(repo), project, may_move=repo is None)
@@ -64,6 +71,7 @@ def brief(
     if memory_index and history.folder:
         found |= add_memory_index(briefing, history.folder)
     add_stale_memory(context, history, briefing, standing)
+    briefing.warnings[:0] = memory_news(history.mirror, history.audited_folder, is_read)
     result = _finished(context, briefing, history, opening, found)
     briefing.masker.save()
     return result

@@ -18,7 +18,7 @@ from vaultkit.memory.claude.settings import expand
 from vaultkit.memory.copying import Report
 from vaultkit.memory.index import INDEX_NAME, entries
 from vaultkit.memory.layout import is_conflict_copy
-from vaultkit.memory.ledger import read_ledger, save_ledger
+from vaultkit.memory.ledger import read_ledger
 from vaultkit.memory.mirror import Mirror, changing
 from vaultkit.memory.pruning import expired_facts, prune_fact
 from vaultkit.memory.publishing import secret_in
@@ -208,10 +208,12 @@ def _retire(
         else:
             report.fail(f"{failure} {_JUST_CHANGED}")
         return
-    mirror.ledger.note_removed(str(survey.memory.path), [name])
-    save_ledger(mirror.context, mirror.ledger)
     with report.attempt(failure):
-        if not writer.open(survey.memory.path).retire(name, old):
+        if writer.open(survey.memory.path).retire(name, old):
+            # Should the prune be undone, the fact's absence must not pass for a deletion.
+            survey.base.agree(name, None)
+            mirror.save_bases([survey])
+        else:
             report.fail(f"{failure} {_JUST_CHANGED}")
 
 

@@ -206,7 +206,6 @@ def _archive(run: Run, place: Place, memory: MemoryFolder, old: str, fact: NewFa
         with changing(run.latest_context(), draft, run.dry_run) as mirror:
             survey = mirror.survey_of(place, memory)
             prune_fact(survey, old, f"Replaced by the fact `{fact.stem}`.", replaced=True)
-            mirror.ledger.note_removed(str(memory.path), [old])
         return f"vaultkit: archive the replaced fact {old}"
 
     result = run.save(jobs=[job]).result

@@ -1,4 +1,4 @@
-"""`resolve`: close a mirror conflict. The versions that lose are archived."""
+"""`resolve`: close a mirror conflict, or confirm deletions. What loses is archived."""
 
 import os
 from dataclasses import dataclass, field
@@ -8,11 +8,14 @@ from vaultkit.errors import VaultkitError
 from vaultkit.gitsync.draft import SENT, Draft, Origin, writable
 from vaultkit.graph.naming import find_note
 from vaultkit.memory.archive import archive
+from vaultkit.memory.decision import Loss
 from vaultkit.memory.entry_lines import entry_line, with_entry, with_line
 from vaultkit.memory.index import INDEX_NAME
 from vaultkit.memory.layout import conflict_copy, conflict_of, with_suffix
 from vaultkit.memory.ledger import open_ledger, read_ledger
+from vaultkit.memory.losses import Answer
 from vaultkit.memory.mirror import Mirror, changing
+from vaultkit.memory.questions import missing_question
 from vaultkit.memory.survey import SourceSurvey
 from vaultkit.notes.names import numbered, stem_of
 from vaultkit.results.memory import ResolveResult
@@ -26,11 +29,13 @@ def resolve(run: Run, note: str | os.PathLike[str], keep: str) -> ResolveResult:
     """Keep the chosen version in the vault, and give it to this machine's agent."""
     context = require_accepted(run, "Nothing was resolved.")
     recover(run)
+    mirror = Mirror.read(context)
+    mirror.own_record()  # refuses for a twin, and for a newer vaultkit's record
+    if place := mirror.place_in(context.locate(note)):
+        return _confirm_deletions(run, mirror.survey(place), keep)
     path = _fact_path(context, note)
     choice = _Choice(run, path, keep)
-    mirror = Mirror.read(context)
-    mirror.own_record()  # these two refuse while nothing has been written
-    choice.apply(mirror)
+    choice.apply(mirror)  # refuses while nothing has been written
     with run.finishable("resolve", path, path=path, keep=keep):
         _save(choice)
     if not run.took_effect:
@@ -47,6 +52,29 @@ def finish_resolve(run: Run, path: str, keep: str) -> None:
     choice = _Choice(run, path, keep)
     choice.apply(Mirror.read(run.latest_context()))  # refuses while nothing has been written
     _save(choice)
+
+
+def _confirm_deletions(run: Run, survey: SourceSurvey, keep: str) -> ResolveResult:
+    """Take the facts that are missing from this agent's memory as deleted on purpose."""
+    if survey.place.is_stopped or not survey.doubts:
+        raise VaultkitError(
+            "no-conflict",
+            f"No fact of {survey.place.source} is in doubt on this machine.",
+            "`vaultkit check` lists what is. For a conflict, name its fact.",
+        )
+    if keep != survey.machine:
+        raise VaultkitError("bad-choice", *missing_question(survey))
+    paths = [survey.path(name) for name in survey.doubts]
+    mirroring = MirrorJob(run, Answer(Loss.MEANT, paths))
+    # The restore takes out the entries that the agent's index still has for them.
+    tidying = RestoreJob(mirroring, only=[survey.path(INDEX_NAME)])
+    run.save(jobs=[mirroring, tidying], after_pull=mirroring)
+    mirroring.report()
+    if not run.took_effect:
+        return run.result(ResolveResult)
+    archive_folder = f"{run.context.settings.archive}/{survey.folder}/"
+    archived = tuple(path for path in run.outcome.changed if path.startswith(archive_folder))
+    return run.result(ResolveResult, kept=tuple(map(survey.path, survey.hashes)), archived=archived)
 
 
 def _save(choice: "_Choice") -> None:

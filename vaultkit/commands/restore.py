@@ -4,11 +4,15 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from vaultkit.commands.undo import undo
 from vaultkit.errors import VaultkitError
 from vaultkit.gitsync.draft import Draft
 from vaultkit.graph.naming import find_note
 from vaultkit.graph.resolve import fold
+from vaultkit.memory.decision import Loss
+from vaultkit.memory.index import INDEX_NAME
 from vaultkit.memory.ledger import read_ledger
+from vaultkit.memory.losses import Answer
 from vaultkit.memory.mirror import Mirror
 from vaultkit.memory.presence import Presence, presence_of
 from vaultkit.memory.unpruning import (
@@ -27,8 +31,15 @@ from vaultkit.writing.run import Run
 PathLike = str | os.PathLike[str]
 
 
-def restore(run: Run, notes: Sequence[PathLike] = ()) -> RestoreResult:
-    """Sync, and then restore everything that this agent lacks, or only the named notes."""
+def restore(run: Run, notes: Sequence[PathLike] = (), change: int | None = None) -> RestoreResult:
+    """Sync, and then restore everything that this agent lacks, or only the named notes.
+
+    A source's folder in the mirror names all its facts. What is in doubt is taken as lost.
+    """
+    if change is not None:
+        if notes:
+            raise VaultkitError("usage", "--undo takes no notes.", "Give only its number.")
+        return undo(run, change)
     if not notes:
         with run.finishable("restore", "", paths=[]):
             return _restore_all(_synced(run))
@@ -69,6 +80,7 @@ def _restore_all(mirroring: MirrorJob) -> RestoreResult:
             "Choose some with `vaultkit init --memory PROJECT`.",
         )
     Mirror.read(context).own_record()  # refuses for a twin, and for a newer vaultkit's record
+    mirroring.answer = Answer(Loss.ACCIDENT)
     job = RestoreJob(mirroring)
     job.save(mirroring)
     mirroring.report()
@@ -82,11 +94,13 @@ def _restore_all(mirroring: MirrorJob) -> RestoreResult:
 
 def _restore_named(mirroring: MirrorJob, mirror: Mirror, wanted: list[Pruned]) -> RestoreResult:
     run = mirroring.run
-    unpruning = _Unpruning(run, wanted)
+    unpruning = _Unpruning(run, [found for found in wanted if not mirror.place_in(found.path)])
     unpruning(Draft(mirror.context.root))  # refuses while nothing has been brought back
-    facts = [found.path for found in unpruning.wanted if mirror.holding(found.path)]
-    job = RestoreJob(mirroring, only=facts, is_by_name=True)
-    if facts:
+    facts = [found.path for found in wanted if mirror.holding(found.path)]
+    folders = [found.path for found in wanted if mirror.place_in(found.path)]
+    mirroring.answer = Answer(Loss.ACCIDENT, [*facts, *folders])
+    job = RestoreJob(mirroring, only=[*facts, *folders], named=facts)
+    if facts or folders:
         mirror.own_record()
         job.save(unpruning)
     else:
@@ -105,6 +119,9 @@ def _find(run: Run, mirror: Mirror, note: PathLike) -> Pruned:
     """Find a live note or a pruned one. A live one is returned with no place in the archive."""
     context = mirror.context
     located = context.locate(note, note=True)
+    if place := mirror.place_in(context.locate(note)):
+        require_accepted(run, "Nothing was restored.")
+        return Pruned(place.folder, archived="")
     typed = fold(os.fspath(note).replace("\\", "/").strip("[]").removesuffix(".md"))
     pruned = {
         found.path: found
@@ -120,7 +137,7 @@ def _find(run: Run, mirror: Mirror, note: PathLike) -> Pruned:
     require_accepted(run, "Nothing was restored.")
     path = located if (context.root / located).is_file() else find_note(context, note)
     held = mirror.holding(path)
-    if held is None or held[1] not in held[0].copies:
+    if held is None or held[1] not in (*held[0].copies, INDEX_NAME):
         if not was_brought_back(mirror, path):
             problem = f"{path} is neither a mirrored fact nor a note that was pruned."
             raise VaultkitError("no-note", problem, "Name a fact, or a note from the prune log.")

@@ -118,6 +118,8 @@ class Committer:
         else:
             draft.write_kept()
         self._put_back(draft)
+        for step in draft.when_landed:
+            step()
 
     def show(self, request: Request) -> None:
         """Put a change's new files in the vault, uncommitted, where the person can see them."""

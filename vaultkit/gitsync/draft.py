@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -131,6 +131,7 @@ class Draft:
         self.replaces: dict[str, bytes | None] = {}
         self.origins: dict[str, list[Origin]] = {}
         self.kept: dict[str, bytes] = {}  # written to the checkout, and not committed
+        self.when_landed: list[Callable[[], None]] = []  # run once a job's draft is in the vault
         self._written = Spelling(self.tree.fold)
 
     def spelled(self, path: str) -> str:

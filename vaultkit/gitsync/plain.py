@@ -46,6 +46,8 @@ def write_plainly(
                 draft = Draft(root)
                 job(draft)
                 outcome.changed += write_draft(draft, rules, replacer)
+                for step in draft.when_landed:
+                    step()
             outcome.landed = not (own and queue.holds(own))
             replacer.mend_stale_saves(lambda: True)
             outcome.warnings += replacer.catch_late_saves()

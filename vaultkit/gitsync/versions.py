@@ -13,6 +13,8 @@ from vaultkit.gitsync.repo import Repo
 from vaultkit.gitsync.runner import Git, GitError
 
 MOST_COMMITS = 100
+_RAW = ("--root", "--raw", "--no-abbrev", "--no-renames")
+_OWN_SUBJECT = "vaultkit: "
 _ROOT_SECONDS = 5.0
 
 
@@ -33,6 +35,7 @@ class Versions:
 
     root: Path
     _blobs: dict[str, list[str]] = field(default_factory=dict)
+    _by_others: dict[str, set[str]] = field(default_factory=dict)  # folder -> its edited files
 
     def texts(self, path: str) -> Iterator[bytes]:
         """Yield each text that was committed at a path, newest first."""
@@ -55,6 +58,30 @@ class Versions:
         day = self._log(path, "-1", "--diff-filter=M", "--format=%as")
         return datetime.date.fromisoformat(day) if day else None
 
+    def displaced(self, folder: str, path: str) -> bytes | None:
+        """Return the text over which a commit that is not vaultkit's has put an earlier one.
+
+        `folder` holds the path. One look at its history spares most of its files their own.
+        """
+        if folder not in self._by_others:
+            others = ("--invert-grep", f"--grep=^{_OWN_SUBJECT}", "--no-merges", "--diff-filter=M")
+            log = self._log(folder, f"-{MOST_COMMITS}", *others, "--name-only", "-z", "--format=")
+            self._by_others[folder] = set(log.split("\0"))
+        if self._repo is None or self._repo.prefix + path not in self._by_others[folder]:
+            return None
+        # Each line gives a commit's subject, or the blobs before and after that commit.
+        log = self._log(path, f"-{MOST_COMMITS}", "--no-merges", *_RAW, "--format=>%s")
+        changes = [line.split()[2:4] for line in log.splitlines() if line.startswith(":")]
+        if not changes or log.startswith(f">{_OWN_SUBJECT}"):
+            return None
+        (before, after), *earlier = changes
+        is_earlier = before != after and any(after == blob for _, blob in earlier)
+        return (
+            self._read(path, before)
+            if is_earlier and before.strip("0") and after.strip("0")
+            else None
+        )
+
     @cached_property
     def _repo(self) -> Repo | None:
         return Repo.find(self.root)
@@ -65,7 +92,7 @@ class Versions:
 
     def _blobs_at(self, path: str) -> list[str]:
         if path not in self._blobs:
-            options = ("--full-history", "-m", "--root", "--raw", "--no-abbrev", "--no-renames")
+            options = ("--full-history", "-m", *_RAW)
             log = self._log(path, f"-{MOST_COMMITS}", *options, "--date-order", "--format=")
             blobs = (line.split()[3] for line in log.splitlines() if line.startswith(":"))
             self._blobs[path] = [blob for blob in dict.fromkeys(blobs) if blob.strip("0")]

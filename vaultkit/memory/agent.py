@@ -19,7 +19,7 @@ from vaultkit.files import (
     write_new,
 )
 from vaultkit.gitsync.replace import Replacer
-from vaultkit.machine import cache_folder, state_folder
+from vaultkit.machine import state_folder
 from vaultkit.memory.entry_lines import without_entries
 from vaultkit.memory.fact import names_of
 from vaultkit.memory.index import INDEX_NAME
@@ -115,7 +115,7 @@ def writing_memory() -> Iterator[MemoryWriter]:
     """Hold agent memory against other vaultkit processes, and catch the agent's late writes."""
     writer = MemoryWriter(_BusyReplacer(displaced_folder(), merge_both))
     try:
-        with locked(cache_folder() / "locks" / "agent-memory", _LOCK_SECONDS):
+        with locked(state_folder() / "locks" / "agent-memory", _LOCK_SECONDS):
             try:
                 yield writer
             finally:

@@ -64,7 +64,7 @@ def _settled_record(clash: Clash, machine: str) -> bytes | None:
     """Choose between two records of one machine.
 
     If another copy of this machine wrote the remote's, that one is kept, so that the next refresh
-    notices it. This machine's own is not lost, because the ledger has it.
+    notices it. This machine's own is only a report, which that refresh writes again.
     """
     if clash.path != record_path(machine):
         return clash.theirs or clash.ours

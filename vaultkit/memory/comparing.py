@@ -9,6 +9,9 @@ from vaultkit.text import decode, one_line, readable, shortened, some
 
 # Claude Code stamps these on each write, so they differ between machines that agree.
 _STAMP = re.compile(r"[ \t]*(?:originSessionId|modified):")
+_UNDECODED = re.compile("[\ud800-\udfff]")
+_CONTROL = re.compile(r"[\x01-\x08\x0e-\x1a]")
+_VISIBLE = re.compile("[^\\s\ud800-\udfff]")
 _LINES_SHOWN = 4
 _LINES_COMPARED = 200
 _LINE_WIDTH = 100
@@ -17,6 +20,13 @@ _LINE_WIDTH = 100
 def say_the_same(first: bytes | None, second: bytes | None) -> bool:
     """Say whether two versions differ at most in their line ends and Claude Code's stamps."""
     return first is not None and second is not None and _unstamped(first) == _unstamped(second)
+
+
+def has_text(data: bytes) -> bool:
+    """Tell a text from what a crash leaves in its place: nothing, NULs or stray bytes."""
+    text = decode(data)
+    is_noise = "\0" in text or (_UNDECODED.search(text) and _CONTROL.search(text))
+    return not is_noise and _VISIBLE.search(text) is not None
 
 
 def body_of(data: bytes) -> str:

@@ -112,6 +112,13 @@ class Copies:
             return False
         return "/" not in name or self.path(name.partition("/")[0]) not in self.source_folders
 
+    def forget_copy(self, name: str) -> None:
+        """Take a name out of the listings, after its copy was taken from the draft."""
+        self.committed.pop(name, None)
+        self.on_disk.pop(name, None)
+        for listing in ("copies", "_spellings"):
+            vars(self).pop(listing, None)
+
     def list_again(self) -> None:
         """Forget the listings, after files were added to the draft or taken from it."""
         for listing in ("committed", "on_disk", "copies", "conflicts", "_spellings"):

@@ -1,7 +1,5 @@
 """Copies one source's new and changed facts into a draft of the vault."""
 
-import datetime
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -12,12 +10,16 @@ from vaultkit.gitsync.draft import Origin, digest, writable
 from vaultkit.gitsync.privacy import Privacy
 from vaultkit.memory.archive import archive
 from vaultkit.memory.comparing import difference, say_the_same
+from vaultkit.memory.decision import Action
 from vaultkit.memory.index import INDEX_NAME
 from vaultkit.memory.layout import conflict_warning
+from vaultkit.memory.pruning import delete_fact, lift_tombstones
 from vaultkit.memory.publishing import merged_index, secret_in, secret_name_message
 from vaultkit.memory.scope import is_about_one_machine
-from vaultkit.memory.survey import SourceSurvey, State
+from vaultkit.memory.survey import SourceSurvey
 from vaultkit.text import decode, some
+
+_WRITES = (Action.SEND, Action.CONFLICT, Action.PUT_BACK)
 
 
 @dataclass
@@ -44,31 +46,22 @@ class Report:
 
 @dataclass
 class Copying:
-    """Changes the draft, and the survey's own record to match."""
+    """Changes the draft, and the survey's base to match."""
 
     survey: SourceSurvey
     report: Report
+    deleted: list[str] = field(default_factory=list)  # the mirror's paths
 
     def run(self) -> None:
         survey, own = self.survey, self.survey.own
-        lost = survey.lost
-        if survey.is_newly_wiped:
-            own.set_index(None)
         self._report_what_is_not_copied()
         own.withheld = {n: kind for n, kind in own.withheld.items() if n in survey.memory.files}
         self._facts()
         for name in survey.missing():
-            if name not in lost:
-                with self.report.attempt(f"The deletion of {name} was not recorded."):
-                    self._release(name)
-            elif name not in survey.on_disk:
-                with self.report.attempt(f"{name} was not put back."):
-                    self._put_back(name)
+            with self.report.attempt(f"The deletion of {name} was not recorded."):
+                self._fact(name)
         with self.report.attempt(f"{INDEX_NAME} was not mirrored."):
             self._index()
-        # A lost fact's name stays on the list while the text now under it is withheld.
-        own.lost = sorted({*lost, *filter(survey.is_unrelated, own.withheld.keys() & own.claims)})
-        self._forget_what_is_over()
 
     def _report_what_is_not_copied(self) -> None:
         survey = self.survey
@@ -95,56 +88,52 @@ class Copying:
                 self.report.fail(f"{survey.path(name)} was not mirrored: git ignores it.")
             else:
                 with self.report.attempt(f"{name} was not mirrored."):
-                    self._fact(name, survey.state(name))
+                    self._fact(name)
 
-    def _fact(self, name: str, state: State) -> None:
-        survey, own = self.survey, self.survey.own
-        if state is State.PRUNED:
-            own.claims.pop(name, None)
-            return
-        if state is State.RETRACTED:
-            own.claims[name] = survey.hashes[name]
-            return
-        if state is not State.SAME and (why := survey.obstacle(name)):
+    def _fact(self, name: str) -> None:
+        survey, base, ours = self.survey, self.survey.base, self.survey.hashes.get(name)
+        action = survey.action(name)
+        if action in _WRITES and (why := survey.obstacle(name)):
             self.report.fail(f"{survey.memory.path / name} was not mirrored: {why}.")
             return
-        if state is State.VANISHED and self._put_back(name):
-            state = survey.state(name)
-        if state is State.SAME:
+        if action is Action.PUT_BACK:
+            self._put_back(name)
+            action = survey.action(name)
+        if action is Action.ASK or survey.is_damaged(name):
+            return
+        if ours is None and action is Action.GIVE:
+            base.owe(name)  # as when a correction outlives its deletion
+            return
+        text = survey.memory.files.get(name)
+        if survey.has_own_conflict(name) and say_the_same(text, survey.copy(name)):
             self._withdraw_conflict(name, "now agrees with the mirror")
-        elif self._needs_copying(name, state):
+        if action is Action.DELETE:
+            self._delete(name)
+        elif action in (Action.SEND, Action.CONFLICT):
             if not self._admitted(name, survey.memory.files[name]):
                 return
-            self._copy(name, state)
-        own.claims[name] = survey.hashes[name]
-        own.unrelease(name)
-        own.withheld.pop(name, None)
+            self._copy(name, action)
+        base.agree(name, ours)
+        survey.own.withheld.pop(name, None)
 
-    def _needs_copying(self, name: str, state: State) -> bool:
-        if state is State.IN_CONFLICT:
-            return self.survey.own.claims.get(name) != self.survey.hashes[name]
-        return state not in (State.BEHIND, State.RETRACTED)
-
-    def _copy(self, name: str, state: State) -> None:
+    def _copy(self, name: str, action: Action) -> None:
         survey, path = self.survey, self.survey.path(name)
         ours = survey.memory.files[name]
-        if state is State.IN_CONFLICT and say_the_same(ours, survey.copy(name)):
-            self._withdraw_conflict(name, "now agrees with the mirror")
-        elif state in (State.DIVERGED, State.IN_CONFLICT):
+        is_new_conflict = action is Action.CONFLICT and not survey.has_own_conflict(name)
+        if is_new_conflict or survey.has_own_conflict(name):
             path = survey.own_conflict_copy(name)
         writable(survey.draft.root, path)  # the text behind a symlink is not ours to archive
         origin = survey.origin(name)
         if path != origin.note:
             _require_room_for_conflict(Privacy(survey.draft), origin, path, ours)
-        if state is State.DIVERGED:
+        if is_new_conflict:
             self._warn_of_conflict(name)
         old = survey.draft.working(path)
         if old is not None and not self._may_replace(name, old):
             self._archive_replaced(name, path, old)
-        if path == survey.path(name) and not say_the_same(ours, old):
-            overrule_retractions(survey, name)
         survey.draft.write(path, ours, origin, replaces=old)
         survey.on_disk[name] = ""
+        lift_tombstones(survey, name, survey.hashes[name])
 
     def _warn_of_conflict(self, name: str) -> None:
         survey = self.survey
@@ -158,9 +147,9 @@ class Copying:
         survey = self.survey
         if say_the_same(old, survey.memory.files[name]):
             return True
-        if survey.is_unrelated(name):
+        if name in survey.base.lost:
             return False
-        is_claimed = digest(old) == survey.own.claims.get(name)
+        is_claimed = digest(old) == survey.base.facts.get(name)
         return is_claimed or say_the_same(old, survey.claimed_text(name))
 
     def _archive_replaced(self, name: str, path: str, old: bytes) -> None:
@@ -169,28 +158,30 @@ class Copying:
         place = archive(survey.draft, survey.settings, path, old, why, replaced=True)
         self.report.warnings.append(f"{path} differed from its source; the old text is {place}.")
 
-    def _put_back(self, name: str) -> bool:
-        """Bring back the last committed text, which may be newer than this machine's."""
+    def _put_back(self, name: str) -> None:
+        """Bring back the text that was displaced, which may be newer than this machine's."""
         survey, path = self.survey, self.survey.path(name)
-        last = survey.draft.read(path) or survey.draft.tree.last_version(path)
-        if last is None or survey.is_pruned(name, digest(last)):
-            return False
+        text, present = survey.displaced(name), survey.draft.working(path)
+        if present is None:
+            what, instead = "had vanished", "to remove a fact for good, use `vaultkit prune`"
+        else:
+            what, instead = "had an earlier text", "to go back on purpose, edit the agent's file"
         self.report.warnings.append(
-            f"{path} had vanished from the mirror, and was put back. An old mirror script may "
-            "still be running; to remove a fact for good, use `vaultkit prune`."
+            f"{path} {what} in the mirror, and was put back. An old mirror script may still be "
+            f"running; {instead}."
         )
-        survey.draft.write(path, last, Origin(path))
+        survey.draft.write(path, text, Origin(path), replaces=present)
         survey.on_disk[name] = ""
-        return True
 
-    def _release(self, name: str) -> None:
-        """Give up the claim to a fact that has gone. If the agent deleted it, retract it."""
-        survey, own = self.survey, self.survey.own
-        self._withdraw_conflict(name, "no longer holds it")
-        claim = own.claims.pop(name)
-        if name in survey.gone:
-            own.released[name] = str(datetime.date.today())
-            own.retracted[name] = f"{claim}:{os.urandom(4).hex()}"
+    def _delete(self, name: str) -> None:
+        survey = self.survey
+        if survey.has_own_conflict(name):
+            self._withdraw_conflict(name, "no longer holds it")
+        elif not (survey.is_local(name) and survey.claimants(name)):  # each machine has its own
+            new = survey.moved_to(name)
+            is_moved = new is not None and survey.copy_hash(new) == survey.hashes[new]
+            delete_fact(survey, name, survey.machine, new if is_moved else None)
+            self.deleted += [] if is_moved else [survey.path(name)]
 
     def _withdraw_conflict(self, name: str, because: str) -> None:
         """Archive this machine's side of a conflict, once the agent has given it up."""
@@ -199,21 +190,11 @@ class Copying:
             return
         path = survey.own_conflict_copy(name)
         old = survey.draft.working(path)
-        if old is not None and digest(old) == survey.own.claims.get(name):
+        if old is not None and digest(old) == survey.base.facts.get(name):
             why = f"{survey.machine}'s agent memory {because}."
             archive(survey.draft, survey.settings, path, old, why, replaced=True)
             survey.draft.write(path, None, replaces=old)
             survey.conflicts[name].remove(survey.machine)
-
-    def _forget_what_is_over(self) -> None:
-        survey, own = self.survey, self.survey.own
-        for name in list(own.released):
-            is_retracted = survey.machine in (found.machine for found in survey.retractions(name))
-            if name not in survey.on_disk or not is_retracted:
-                own.unrelease(name)
-        own.awaited = [n for n in own.awaited if n in survey.on_disk and n not in own.claims]
-        recorded = {r.retraction_id(n) for r in survey.everyone.values() for n in r.released}
-        own.overruled = [overruled for overruled in own.overruled if overruled in recorded]
 
     def _admitted(self, name: str, data: bytes) -> bool:
         """Say whether a text may be published. One with a secret is recorded as withheld."""
@@ -230,11 +211,9 @@ class Copying:
         return secret is None
 
     def _index(self) -> None:
-        survey, own, path = self.survey, self.survey.own, self.survey.path(INDEX_NAME)
+        survey, base, path = self.survey, self.survey.base, self.survey.path(INDEX_NAME)
         ours = survey.memory.files.get(INDEX_NAME)
-        if ours is None:
-            if not survey.memory.was_skipped(INDEX_NAME):
-                own.set_index(None)  # the index that an agent starts afresh deletes nothing
+        if ours is None or INDEX_NAME in survey.held_back or survey.is_damaged(INDEX_NAME):
             return
         if survey.is_index_settled():
             return
@@ -247,15 +226,15 @@ class Copying:
         committed, working = survey.committed_copy(INDEX_NAME), survey.draft.working(path)
         merged = merged_index(survey, working if committed is None else committed)
         is_changed = committed is None or digest(merged) != digest(committed)
-        if decode(ours) != own.index and not self._admitted(INDEX_NAME, ours):
+        if decode(ours) != base.index and not self._admitted(INDEX_NAME, ours):
             return
         if is_changed and merged != ours and not self._admitted(INDEX_NAME, merged):
             return
         if is_changed or working is None:
             untracked = working if committed is None else None
             survey.draft.write(path, merged, survey.origin(INDEX_NAME), replaces=untracked)
-        own.set_index(decode(ours))
-        own.withheld.pop(INDEX_NAME, None)
+        base.index = decode(ours)
+        survey.own.withheld.pop(INDEX_NAME, None)
 
 
 def _require_room_for_conflict(privacy: Privacy, origin: Origin, copy: str, data: bytes) -> None:
@@ -267,11 +246,3 @@ def _require_room_for_conflict(privacy: Privacy, origin: Origin, copy: str, data
             "Give conflict copies their facts' rules in .gitattributes and .gitignore, then run "
             "`vaultkit sync`.",
         )
-
-
-def overrule_retractions(survey: SourceSurvey, name: str) -> None:
-    """Record that a fact is wanted after all. No machine can take another's deletion back."""
-    for record in survey.others.values():
-        if name in record.released and record.retraction_id(name) not in survey.own.overruled:
-            survey.own.overruled.append(record.retraction_id(name))
-    survey.own.unrelease(name)

@@ -50,8 +50,8 @@ def without_entries(index: bytes, gone: Iterable[str]) -> bytes:
 
 
 def only_entries_of(index: bytes, held: Collection[str], absent: Iterable[str]) -> bytes:
-    """Remove the entries of absent facts, but not of a held one that differs only in case."""
-    kept = set(map(fold, held))
+    """Remove the entries of absent facts, but none that may be a held fact's wikilink."""
+    kept = {fold(spelling) for name in held for spelling in (name, name.rpartition("/")[2])}
     return without_entries(index, (name for name in absent if fold(name) not in kept))
 
 

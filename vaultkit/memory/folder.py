@@ -23,10 +23,15 @@ class MemoryFolder:
     skipped: dict[str, str] = field(default_factory=dict)  # a file or subfolder -> why
     sync_copies: list[str] = field(default_factory=list)  # a sync tool's, which are no facts
     modified: dict[str, int] = field(default_factory=dict)  # each file's time, in nanoseconds
+    changed: dict[str, int] = field(default_factory=dict)  # its ctime, which no copy can keep
     listing_modified: int = 0  # when a file last came or went
+    moved_in: int = 0  # the folder's ctime, if that is not from a change to its listing
     problem: str | None = None  # why the whole folder is of no use
     is_readable: bool = True
     has_team_memory: bool = False  # which is not read
+
+    def times_of(self, name: str) -> list[int]:
+        return [self.modified[name], self.changed[name]]
 
     def was_skipped(self, name: str) -> bool:
         """Say whether a file could not be read, so that its absence means nothing."""
@@ -88,13 +93,15 @@ def _read(path: Path) -> MemoryFolder:
         prefix = waiting.pop()
         try:
             entries = list(os.scandir(path / prefix))
-            changed = (path / prefix).stat().st_mtime_ns
+            times = (path / prefix).stat()
         except OSError as error:
             if not prefix:
                 raise
             folder.skipped[prefix[:-1]] = f"it cannot be read ({error.strerror})"
             continue
-        folder.listing_modified = max(folder.listing_modified, changed)
+        folder.listing_modified = max(folder.listing_modified, times.st_mtime_ns)
+        if not prefix and times.st_ctime_ns != times.st_mtime_ns:
+            folder.moved_in = times.st_ctime_ns
         for entry in entries:
             name = prefix + entry.name
             if entry.name.startswith("."):
@@ -116,7 +123,8 @@ def _read_file(folder: MemoryFolder, name: str, entry: os.DirEntry[str]) -> None
         # Thousands of facts are read on every sync, and pathlib would double the cost.
         with open(entry, "rb", buffering=0) as file:  # noqa: PTH123
             folder.files[name] = file.readall()
-        folder.modified[name] = entry.stat().st_mtime_ns
+        times = entry.stat()
+        folder.modified[name], folder.changed[name] = times.st_mtime_ns, times.st_ctime_ns
     except OSError as error:
         folder.skipped[name] = f"it cannot be read ({error.strerror})"
 

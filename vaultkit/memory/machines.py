@@ -8,8 +8,8 @@ from vaultkit.errors import VaultkitError
 from vaultkit.gitsync.draft import Origin, digest
 from vaultkit.memory.layout import conflict_copy
 from vaultkit.memory.ledger import open_ledger
+from vaultkit.memory.migration import convert_recorded_deletions
 from vaultkit.memory.mirror import Mirror
-from vaultkit.memory.pruning import prune_fact
 from vaultkit.memory.record import SourceRecord, record_path
 from vaultkit.memory.survey import SourceSurvey
 
@@ -19,7 +19,6 @@ class Retired:
     """The vault paths of the facts that only a retired machine held."""
 
     only_known: list[str] = field(default_factory=list)
-    pruned: list[str] = field(default_factory=list)  # those that its agent had deleted
 
 
 def check_new_name(context: Context, name: str) -> bool:
@@ -57,8 +56,7 @@ def move_renamed_record(mirror: Mirror) -> None:
     if mirror.is_record_renamed:
         draft.write(record_path(former), None, replaces=draft.working(record_path(former)))
     for place in mirror.places:
-        own = mirror.ownership.record.sources.get(place.key, SourceRecord())
-        for name, claim in own.claims.items():
+        for name, claim in mirror.survey_of(place).base.facts.items():
             old, new = (
                 f"{place.folder}/{conflict_copy(name, m)}" for m in (former, mirror.machine)
             )
@@ -89,7 +87,9 @@ def retire(mirror: Mirror, machine: str) -> Retired:
     for place in mirror.places:
         if machine in mirror.records.of_source(place.key):
             survey = mirror.survey_of(place)
+            convert_recorded_deletions(survey)  # which would go with its record
             _take_over(survey, machine, retired)
+            survey.base.report_in(survey.own)
             if not place.is_stopped and survey.own != SourceRecord():
                 own_record.sources[place.key] = survey.own
     path = record_path(machine)
@@ -105,18 +105,8 @@ def _take_over(survey: SourceSurvey, machine: str, retired: Retired) -> None:
         if machine in survey.conflicts.get(name, ()):
             retired.only_known.append(survey.path(conflict_copy(name, machine)))
             continue
-        is_shared = survey.claimants(name) != [machine] or name in own.claims
-        if is_shared or survey.retractions(name):
-            continue
-        retired.only_known.append(survey.path(name))
-        if not survey.is_local(name):
-            own.await_again(name)
-    # Its deletions would go with its record, and the facts would come back.
-    for name in sorted(theirs.released.keys() & survey.on_disk.keys()):
-        is_its_deletion = machine in (found.machine for found in survey.retractions(name))
-        is_needed = name in survey.conflicts or survey.is_local(name)
-        if is_its_deletion and not is_needed:
-            prune_fact(survey, name, f"The agent on {machine}, now retired, had deleted it.")
-            retired.pruned.append(survey.path(name))
-    own.overruled = list(dict.fromkeys([*own.overruled, *theirs.overruled]))
+        if survey.claimants(name) == [machine] and name not in survey.base.facts:
+            retired.only_known.append(survey.path(name))
+            if not survey.is_local(name):
+                survey.base.owe(name, theirs.claims[name])
     own.remotes = list(dict.fromkeys([*theirs.remotes, *own.remotes]))

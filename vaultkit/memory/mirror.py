@@ -1,6 +1,6 @@
 """The whole mirror as one machine sees it: every source, with the records that they share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -12,11 +12,17 @@ from vaultkit.errors import VaultkitError
 from vaultkit.gitsync.draft import Draft
 from vaultkit.gitsync.versions import Versions
 from vaultkit.memory import baseline
-from vaultkit.memory.folder import MemoryFolder, read_project_memory
+from vaultkit.memory.backups import BackupGuard
+from vaultkit.memory.base import Base
+from vaultkit.memory.claude.locate import memory_folder
+from vaultkit.memory.folder import MemoryFolder, read_folder, read_project_memory
 from vaultkit.memory.layout import mirror_folder
-from vaultkit.memory.ledger import Ledger, open_ledger, read_ledger
+from vaultkit.memory.ledger import Ledger, open_ledger, read_ledger, save_ledger
+from vaultkit.memory.losses import Answer, judge_losses
+from vaultkit.memory.migration import count_recorded_deletions
 from vaultkit.memory.ownership import Ownership, ownership_of, twin_error
 from vaultkit.memory.places import Place, find_places
+from vaultkit.memory.profiles import is_in_other_profile
 from vaultkit.memory.record import Record, Records, SourceRecord, read_records
 from vaultkit.memory.survey import SourceSurvey
 from vaultkit.memory.tombstones import Tombstones, read_tombstones
@@ -31,6 +37,10 @@ class Mirror:
     # What `changing` adds to the consent: accepted projects as they are now, and excluded ones.
     seen: list[Project] = field(default_factory=list)
     left_out: list[Project] = field(default_factory=list)
+    answer: Answer | None = None
+    bases: dict[str, Base] = field(default_factory=dict)  # those in use, with unsaved changes
+    _surveyed: dict[str, SourceSurvey] = field(default_factory=dict)
+    _fitted: set[str] = field(default_factory=set)  # bases that were held against the record
 
     @classmethod
     def read(cls, context: Context) -> "Mirror":
@@ -53,11 +63,11 @@ class Mirror:
             return ownership_of(records, self.ledger, self.machine)
         before = ownership_of(records, self.ledger, former)
         renamed = replace(before.record, machine=self.machine, overwrote=[])
-        return Ownership(renamed, None, before.is_from_ledger)
+        return Ownership(renamed, None, before.is_overwriting)
 
     @cached_property
     def records(self) -> Records:
-        """Return the records, with the one that truly describes this machine under its name."""
+        """Return the records, with this machine's next one in the place of its stored one."""
         readable = dict(self.stored_records.readable)
         if self.is_record_renamed:
             del readable[self.ledger.former_name]
@@ -87,7 +97,11 @@ class Mirror:
 
     @cached_property
     def places(self) -> list[Place]:
-        return find_places(self.context, self.records, self.ledger)
+        places = find_places(self.context, self.records, self.ledger)
+        for place in places:
+            if not place.is_stopped and is_in_other_profile(self.ledger, place):
+                place.is_stopped = place.is_waiting = True
+        return places
 
     @cached_property
     def surveys(self) -> list[SourceSurvey]:
@@ -111,9 +125,15 @@ class Mirror:
         in_use = (place for place in self.places if not place.is_stopped)
         return next((place for place in in_use if place.is_at(found)), None)
 
+    def place_in(self, folder: str) -> Place | None:
+        """Return the source that is mirrored in this very folder of the vault."""
+        return next((p for p in self.places if p.folder == folder and not p.merged_into), None)
+
     def survey(self, place: Place) -> SourceSurvey:
         """Read a source's agent memory, and set it against the mirror."""
-        return self.survey_of(place, self._memory_at(place))
+        if place.key not in self._surveyed:
+            self._surveyed[place.key] = self.survey_of(place, self._memory_at(place))
+        return self._surveyed[place.key]
 
     def survey_of(self, place: Place, memory: MemoryFolder | None = None) -> SourceSurvey:
         """Set a folder against a source's mirror. Without one, only the vault's side is known."""
@@ -126,6 +146,7 @@ class Mirror:
             memory=memory or _nowhere(place),
             source_folders=self._source_folders,
             machine=self.machine,
+            base=self.base_of(place),
             own=own,
             others=others,
             tombstones=self.tombstones.of_source(place.key),
@@ -133,17 +154,36 @@ class Mirror:
         )
         if self.records.locked:
             survey.locked = self.records.locked
-        if memory and memory.is_readable:
-            self._correct_claims(survey)
+        if place.key not in self._fitted and not survey.locked:
+            self._fit_base(survey)
+        if any(record.released for record in (own, *others.values())):
+            count_recorded_deletions(survey)
+        if memory and memory.is_readable and not survey.locked:
+            self._judge(survey)
         return survey
 
+    def base_of(self, place: Place) -> Base:
+        """Return a source's base. Without one in the ledger, the record says where it was."""
+        if place.key not in self.bases:
+            own = self.ownership.record.sources.get(place.key)
+            if stored := self.ledger.bases.get(place.key):
+                self.bases[place.key] = Base.parse(stored)
+            elif own and own.checked and not place.failure:
+                root = place.root if place.is_home else place.recorded_root(own)
+                self.bases[place.key] = Base(str(memory_folder(root)))
+        return self.bases.setdefault(place.key, Base())
+
+    def save_bases(self, surveys: Iterable[SourceSurvey]) -> None:
+        """Save these bases now. They must hold nothing that waits for a commit."""
+        self.ledger.bases |= {survey.place.key: survey.base.stored() for survey in surveys}
+        save_ledger(self.context, self.ledger)
+
     def former_memory(self, place: Place) -> MemoryFolder | None:
-        """Read the folder that the record's claims were made for, if the project has moved."""
-        own = self.ownership.record.sources.get(place.key)
-        if own is None or place.checkout is None or place.is_home or not (own.claims or own.paths):
+        """Read the folder that the base describes, if the project's memory is now in another."""
+        folder = self.base_of(place).folder
+        if not folder or place.checkout is None or folder == str(memory_folder(place.root)):
             return None
-        recorded = place.recorded_root(own)
-        return None if recorded == place.root else read_project_memory(recorded)
+        return read_folder(Path(folder))
 
     def holding(self, path: str) -> tuple[SourceSurvey, str] | None:
         """Return the survey that a vault path belongs to, and the fact's name in it."""
@@ -160,7 +200,7 @@ class Mirror:
         """Say whether this machine has dismissed a missing source. That hides no other's loss."""
         settings = self.context.settings
         is_dismissed = settings.is_dismissed("mirror-source-missing", survey.machine)
-        return is_dismissed and (not survey.own.claims or len(settings.sources) == 1)
+        return is_dismissed and (not survey.was_here or len(settings.sources) == 1)
 
     def use_sources(self, sources: tuple[str, ...]) -> None:
         """Go on with these sources, which the draft's settings now list."""
@@ -168,11 +208,13 @@ class Mirror:
         self.context = replace(self.context, settings=settings)
         for known in ("places", "surveys", "_source_folders"):
             vars(self).pop(known, None)
+        self._surveyed.clear()
 
     def look_again(self) -> None:
         """Read the agent's folders and the tombstones again when next asked. The records stay."""
         vars(self).pop("surveys", None)
         vars(self).pop("tombstones", None)
+        self._surveyed.clear()
 
     @cached_property
     def versions(self) -> Versions:
@@ -184,19 +226,31 @@ class Mirror:
         recorded = {key for record in self.records.readable.values() for key in record.sources}
         return {mirror_folder(settings, key) for key in (*settings.sources, *recorded)}
 
-    def _correct_claims(self, survey: SourceSurvey) -> None:
-        baseline.find_index(survey, self.ledger)
-        if not survey.own.checked:  # it may have been stopped here for a while
-            survey.own.claims |= self.ledger.paused.get(survey.place.key, {})
-        former = self.former_memory(survey.place)
-        if former and former.path != survey.memory.path:
-            baseline.follow_moved_project(survey, is_old_memory_left=former.problem is None)
-        if self.ownership.is_from_ledger:
-            baseline.drop_claims_that_the_vault_never_saw(survey)
-        baseline.count_own_writes(survey, self.ledger, self.ownership.record.stamp)
-        survey.own.forget_team_memory()  # the ledger may have named some
-        if survey.memory.problem is None:
-            baseline.allow_for_backup(survey, self.ledger, self.ownership.is_from_ledger)
+    def _fit_base(self, survey: SourceSurvey) -> None:
+        base, stored = survey.base, self.ownership.stored
+        stamp = stored.stamp if stored else ""
+        self._fitted.add(survey.place.key)
+        if self.ownership.is_overwriting:
+            baseline.owe_later_facts(survey)
+        elif not stamp or base.stamp != stamp:
+            baseline.fit_to_record(survey)
+            base.stamp = stamp
+        for name in [name for name in survey.base.facts if not survey.is_ours(name)]:
+            survey.base.agree(name, None)
+
+    def _judge(self, survey: SourceSurvey) -> None:
+        """Work out which differences between the folder and the base are the agent's own."""
+        base = survey.base
+        if base.folder not in ("", str(survey.memory.path)):
+            is_old_memory_left = read_folder(Path(base.folder)).problem is None
+            baseline.follow_moved_project(survey, is_old_memory_left)
+        if base.folder != str(survey.memory.path) or self.ownership.is_overwriting:
+            survey.keep_deleted()
+        baseline.notice_wipe(survey)
+        guard = BackupGuard(survey)
+        if survey.was_here and survey.memory.problem is None:
+            guard.run()
+        judge_losses(survey, survey.was_here and guard.is_copied, self.answer)
 
     def _memory_at(self, place: Place) -> MemoryFolder:
         if place.failure:
@@ -207,17 +261,36 @@ class Mirror:
 
 
 @contextmanager
-def changing(context: Context, draft: Draft, dry_run: bool) -> Iterator[Mirror]:
+def changing(
+    context: Context, draft: Draft, dry_run: bool, answer: Answer | None = None
+) -> Iterator[Mirror]:
     """Open the mirror in order to change it. Unless it is a dry run, the ledger is saved after."""
     if dry_run:
-        yield Mirror(context, draft, read_ledger(context))
+        yield Mirror(context, draft, read_ledger(context), answer=answer)
         return
     with open_ledger(context) as ledger:
-        mirror = Mirror(context, draft, ledger)
+        mirror = Mirror(context, draft, ledger, answer=answer)
         yield mirror
         if _as_seen(mirror, context.consent) != context.consent:
             with suppress(VaultkitError):  # the consent that is stored still holds
                 change_consent(context.root, context.machine, partial(_as_seen, mirror))
+
+
+def save_bases_when_landed(mirror: Mirror, sources: Iterable[str]) -> None:
+    """Save these bases once the draft is committed. Until then, the earlier ones hold."""
+    ledger, stamp = mirror.ledger, {"stamp": mirror.ownership.record.stamp}
+    bases = {key: mirror.bases[key].stored() | stamp for key in sources}
+    earlier = {key: ledger.bases.get(key) for key in bases if ledger.bases.get(key) != bases[key]}
+
+    def save() -> None:
+        with open_ledger(mirror.context) as latest:
+            # A session's start may have restored since. The next survey then goes by the record.
+            latest.bases |= {
+                k: bases[k] for k, old in earlier.items() if latest.bases.get(k) == old
+            }
+
+    if earlier:
+        mirror.draft.when_landed.append(save)
 
 
 def _as_seen(mirror: Mirror, consent: Consent) -> Consent:

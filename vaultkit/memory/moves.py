@@ -1,6 +1,5 @@
 """Follows what has moved in the vault: a fact that was renamed, or a source that was doubled."""
 
-import datetime
 from dataclasses import replace
 
 from vaultkit.gitsync.draft import Origin, digest, writable
@@ -13,10 +12,10 @@ from vaultkit.memory.index import INDEX_NAME
 from vaultkit.memory.index_merge import merge_index
 from vaultkit.memory.mirror import Mirror
 from vaultkit.memory.places import Place
+from vaultkit.memory.pruning import bury, lift_tombstones
 from vaultkit.memory.publishing import secret_in
 from vaultkit.memory.source_list import write_sources
 from vaultkit.memory.survey import SourceSurvey
-from vaultkit.memory.tombstones import Tombstone, write_tombstone
 
 
 def follow_renames(survey: SourceSurvey) -> list[str]:
@@ -24,7 +23,7 @@ def follow_renames(survey: SourceSurvey) -> list[str]:
 
     Returns a line about each.
     """
-    claimed = {name for record in survey.everyone.values() for name in record.claims}
+    claimed = {name for held in survey.claims.values() for name in held}
     vanished = sorted(claimed - survey.on_disk.keys())
     told = []
     for old in vanished:
@@ -34,7 +33,7 @@ def follow_renames(survey: SourceSurvey) -> list[str]:
     for tombstone in survey.tombstones.values():
         new = tombstone.archived.removeprefix(f"{survey.folder}/")
         if tombstone.name in survey.own.claims and new in survey.on_disk and new not in claimed:
-            survey.own.await_again(new)
+            survey.base.owe(new)
     return told
 
 
@@ -52,8 +51,9 @@ def merge_sources(mirror: Mirror, second: Place, first: Place) -> list[str]:
     if own is None and is_in_use:
         return []
     for tombstone in old.tombstones.values():
-        moved = replace(tombstone, source=first.key)
-        mirror.tombstones.readable[write_tombstone(mirror.draft, moved)] = moved
+        if tombstone.archived:
+            new.add_tombstone(replace(tombstone, source=first.key))
+    mirror.ledger.bases.pop(second.key, None)
     _copy_files(old, new)
     if not is_in_use:
         _remove_files(old, new)
@@ -66,7 +66,7 @@ def merge_sources(mirror: Mirror, second: Place, first: Place) -> list[str]:
 
 
 def _is_pruned_everywhere(survey: SourceSurvey, name: str) -> bool:
-    claims = (record.claims.get(name) for record in survey.everyone.values())
+    claims = (held.get(name) for held in survey.claims.values())
     return all(survey.is_pruned(name, claim) for claim in claims if claim)
 
 
@@ -90,7 +90,9 @@ def _follow_rename(survey: SourceSurvey, old: str, unclaimed: list[str]) -> list
         draft.write(old_path, None, replaces=last)
     if index := survey.committed_copy(INDEX_NAME):
         draft.write(survey.path(INDEX_NAME), with_renamed_entry(index, old, new))
-    _bury_old_name(survey, old, new, digest(last))
+    lift_tombstones(survey, new, digest(data))  # it may have been renamed back
+    hashes = [digest(last), *(held.get(old) for held in survey.claims.values())]
+    bury(survey, old, hashes, survey.path(new), replaced=True)
     survey.list_again()
     return [
         f"{old_path} was renamed to {new} in the vault. Agent memory follows at its next restore."
@@ -103,24 +105,13 @@ def _ever_said(survey: SourceSurvey, name: str, body: str) -> bool:
     return any(body_of(text) == body for text in survey.versions.texts(survey.path(name)))
 
 
-def _bury_old_name(survey: SourceSurvey, old: str, new: str, last: str) -> None:
-    for path, earlier in list(survey.tombstones.items()):
-        if earlier.name == new and survey.copy_hash(new) in earlier.hashes:  # renamed back
-            survey.draft.write(path, None, replaces=survey.draft.working(path))
-            del survey.tombstones[path]
-    claims = (record.claims.get(old) for record in survey.everyone.values())
-    hashes = sorted({last, *filter(None, claims)})
-    today = str(datetime.date.today())
-    tombstone = Tombstone(survey.place.key, old, hashes, today, survey.path(new), replaced=True)
-    survey.tombstones[write_tombstone(survey.draft, tombstone)] = tombstone
-    vars(survey).pop("pruned", None)
-
-
 def _copy_files(old: SourceSurvey, new: SourceSurvey) -> None:
     draft = old.draft
     for name in old.committed:
         data = old.committed_copy(name)
-        is_wanted = name != INDEX_NAME and not old.retractions(name)
+        is_wanted = (
+            name != INDEX_NAME and data is not None and not old.is_pruned(name, digest(data))
+        )
         if data is None or not is_wanted or new.is_pruned(name, digest(data)):
             continue
         if draft.is_free(new.path(name)):

@@ -21,11 +21,11 @@ def presence_of(mirror: Mirror, survey: SourceSurvey) -> Presence:
     place, memory = survey.place, survey.memory
     if (memory.problem is None or place.checkout) and survey.locked:
         return Presence.LOCKED
-    if memory.problem is None or (memory.has_team_memory and not survey.own.claims):
+    if memory.problem is None or (memory.has_team_memory and not survey.was_here):
         return Presence.HERE
     if not place.may_have_memory:
         return Presence.ELSEWHERE
-    if memory.is_readable and not place.is_home and not survey.own.claims:
+    if memory.is_readable and not place.is_home and not survey.was_here:
         is_mirrored = bool(survey.on_disk or survey.others)
         if place.checkout and is_mirrored:
             return Presence.AWAITED
@@ -35,7 +35,7 @@ def presence_of(mirror: Mirror, survey: SourceSurvey) -> Presence:
             return Presence.UNKNOWN
     if mirror.is_excused(survey):
         return Presence.EXCUSED
-    is_new_here = memory.is_readable and place.is_home and not survey.own.claims
+    is_new_here = memory.is_readable and place.is_home and not survey.was_here
     # Filling the right folder unasked would hide memory that is filed under another home.
     is_automatic = mirror.context.consent.auto_sync and bool(survey.on_disk)
     if is_new_here and is_automatic and not candidates(place.source):

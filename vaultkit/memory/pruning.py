@@ -1,7 +1,9 @@
 """Takes a fact out of the mirror: archived, tombstoned, and gone from MEMORY.md."""
 
 import datetime
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
 
 from vaultkit.gitsync.draft import digest, writable
 from vaultkit.gitsync.privacy import Privacy
@@ -12,7 +14,7 @@ from vaultkit.memory.index import INDEX_NAME
 from vaultkit.memory.layout import conflict_copy
 from vaultkit.memory.publishing import secret_in
 from vaultkit.memory.survey import SourceSurvey
-from vaultkit.memory.tombstones import Tombstone, write_tombstone
+from vaultkit.memory.tombstones import Tombstone
 from vaultkit.text import decode
 
 
@@ -66,18 +68,55 @@ def prune_fact(
     for copy, data in versions:
         if data is not None and digest(data) in archived:
             draft.write(copy, None, replaces=data)
-    claims = {record.claims.get(name) for record in survey.everyone.values()}
-    hashes = sorted({*archived, *filter(None, claims)})
-    today, first = str(datetime.date.today()), next(iter(archived.values()))
+    first = next(iter(archived.values()))
     privacy = Privacy(draft)
     is_private = is_local(survey.settings, first) and not privacy.is_committed(path)
     is_private = is_private and (ours is None or privacy.is_ignored(path))
-    write_tombstone(
-        draft, Tombstone(survey.place.key, name, hashes, today, first, replaced, is_private)
-    )
+    hashes = [*archived, *(held.get(name) for held in survey.claims.values())]
+    bury(survey, name, hashes, first, replaced=replaced, is_local=is_private)
     if shorter != index:
         draft.write(survey.path(INDEX_NAME), shorter)
     return list(archived.values())
+
+
+def delete_fact(survey: SourceSurvey, name: str, machine: str, moved_to: str | None = None) -> None:
+    """Follow a deletion by that machine's agent. Another machine's side of a conflict stays."""
+    draft, path, index_path = survey.draft, survey.path(name), survey.path(INDEX_NAME)
+    writable(draft.root, path)
+    data, index = survey.copy(name) or b"", draft.read(index_path) or b""
+    hashes = [digest(data), *survey.versions_behind(name)]
+    if moved_to:
+        place = survey.path(moved_to)
+    else:
+        quotes = [(index_path, line) for line in removed_lines(index, names_of(name, data))]
+        why = f"The agent on {machine} deleted it."
+        place = archive(draft, survey.settings, path, data, why, quotes=quotes)
+        if quotes and name not in survey.conflicts:
+            draft.write(index_path, without_entries(index, names_of(name, data)))
+    draft.write(path, None, replaces=data)
+    bury(survey, name, hashes, place, replaced=bool(moved_to), by=machine)
+    survey.forget_copy(name)
+
+
+def bury(
+    survey: SourceSurvey, name: str, hashes: Iterable[str | None], place: str, **how: Any
+) -> None:
+    """Write the tombstone of these versions of a fact, whose text is now at `place`."""
+    versions, today = sorted(set(filter(None, hashes))), str(datetime.date.today())
+    survey.add_tombstone(Tombstone(survey.place.key, name, versions, today, place, **how))
+
+
+def lift_tombstones(survey: SourceSurvey, name: str, version: str | None) -> bool:
+    """Let one version of a fact be mirrored again. Say whether it had been pruned or deleted."""
+    if not survey.is_pruned(name, version):
+        return False
+    for path, tombstone in list(survey.tombstones.items()):
+        if tombstone.name == name and version in tombstone.hashes:
+            survey.remove_tombstone(path)
+            # A machine that still holds an older version must get this one, and not a conflict.
+            if older := [other for other in tombstone.hashes if other != version]:
+                survey.add_tombstone(replace(tombstone, hashes=older, replaced=True))
+    return True
 
 
 def expired_facts(survey: SourceSurvey) -> dict[str, datetime.date]:

@@ -9,7 +9,7 @@ from vaultkit.memory.entry_lines import only_entries_of
 from vaultkit.memory.index import INDEX_NAME
 from vaultkit.memory.index_merge import merge_index
 from vaultkit.memory.survey import SourceSurvey
-from vaultkit.text import encode, plural, some
+from vaultkit.text import encode, some
 
 _PROJECTS_NAMED = 100
 
@@ -35,10 +35,13 @@ def secret_name_message(survey: SourceSurvey, name: str) -> str | None:
 def merged_index(survey: SourceSurvey, copy: bytes | None, drops_pruned: bool = True) -> bytes:
     """Return the mirror's MEMORY.md with the agent's changes in it."""
     ours = survey.memory.files[INDEX_NAME]
-    mirrored = survey.committed.keys() | survey.on_disk.keys()
+    mirrored = {*survey.committed, *survey.on_disk, *survey.conflicts}
     merged: bytes | None = ours
     if copy is not None:
-        merged = merge_index(_index_base(survey), copy, ours, mirrored, survey.pruned)
+        base = survey.base.index
+        merged = merge_index(
+            None if base is None else encode(base, like=ours), copy, ours, mirrored, survey.pruned
+        )
     if merged is None:
         raise VaultkitError(
             "not-text",
@@ -50,20 +53,11 @@ def merged_index(survey: SourceSurvey, copy: bytes | None, drops_pruned: bool = 
     return only_entries_of(merged, mirrored, survey.pruned)
 
 
-def wipe_message(survey: SourceSurvey) -> tuple[str, str]:
-    """Say that a memory folder was wiped, and then how to fill it again."""
-    return (
-        f"The agent memory in {survey.memory.path} looks wiped: "
-        f"{plural(len(survey.lost), 'mirrored fact')} went at once. The mirror keeps them.",
-        "Run `vaultkit restore`.",
-    )
-
-
 def refill_message(survey: SourceSurvey) -> str:
     """Say that a wipe was undone, which may not be what the user meant."""
     return (
-        f"{plural(len(survey.lost), 'fact')} had gone from {survey.memory.path} at once, as in a "
-        f"wipe, and came back: {some(survey.lost)}. If they should go, use `vaultkit prune`."
+        f"{survey.memory.path} had been wiped, and was refilled with "
+        f"{some(sorted(survey.base.lost))}. If they should go, use `vaultkit prune`."
     )
 
 
@@ -75,12 +69,3 @@ def announcement(projects: list[str]) -> str:
         f"This machine now publishes its agent memory for {some(projects, _PROJECTS_NAMED)} to "
         f"the vault and its remote. To stop that, run `vaultkit init --no-memory {which}`."
     )
-
-
-def _index_base(survey: SourceSurvey) -> bytes | None:
-    ours = survey.memory.files[INDEX_NAME]
-    if survey.has_old_index:
-        return ours  # what a backup lacks, nobody deleted
-    if survey.own.index is None or survey.is_newly_wiped:
-        return None  # nor does the index that an agent starts after a wipe delete anything
-    return encode(survey.own.index, like=ours)

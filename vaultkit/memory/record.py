@@ -1,22 +1,23 @@
-"""Each machine's record, in the vault, of what it mirrored. A machine writes only its own."""
+"""Each machine's report, in the vault, of what it mirrored. A machine writes only its own."""
 
 import datetime
 import json
-from dataclasses import dataclass, field
+from copy import copy
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from vaultkit.errors import VaultkitError, future_format
 from vaultkit.gitsync.draft import Draft, digest
-from vaultkit.memory.claude.team import is_team_memory
 from vaultkit.memory.layout import is_fact_name, read_committed
 from vaultkit.notes.sync_copies import sync_copy
 from vaultkit.text import StandIn, decode, encode, stand_in
 
 FORMAT = 1
 FOLDER = ".vaultkit/machines"
+UNKNOWN = "unknown"  # stands for the hash of a fact whose text is not known
 _DAMAGE = (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError)
 # Every record has these keys. The others are written only when they hold something.
-_ALWAYS_WRITTEN = ("checked", "changed", "claims", "released", "lost", "withheld")
+_ALWAYS_WRITTEN = ("checked", "changed", "claims", "lost", "withheld")
 
 
 @dataclass
@@ -26,45 +27,18 @@ class SourceRecord:
     checked: str = ""  # ISO days
     changed: str = ""
     claims: dict[str, str] = field(default_factory=dict)  # name -> hash when last mirrored
-    released: dict[str, str] = field(default_factory=dict)  # name -> the day it was deleted
-    lost: list[str] = field(default_factory=list)  # claims that went missing in a wipe
+    lost: list[str] = field(default_factory=list)  # the claims that its agent should get back
     withheld: dict[str, str] = field(default_factory=dict)  # name -> the kind of its secret
-    index_hash: str = ""  # of MEMORY.md as last mirrored, the base of the next merge
-    # That text, where it is known. It is never written, since the mirror may be encrypted.
-    index: str | None = field(default=None, compare=False)
-    retracted: dict[str, str] = field(default_factory=dict)  # released name -> "HASH:ID"
-    overruled: list[str] = field(default_factory=list)  # retractions that no longer count
-    awaited: list[str] = field(default_factory=list)  # facts that this agent should get back
+    index_hash: str = ""  # of MEMORY.md as last mirrored
     newest: int = 0  # the latest modification time among the mirrored files, in nanoseconds
     paths: list[str] = field(default_factory=list)  # its checkouts here, the present one last
     remotes: list[str] = field(default_factory=list)  # its remotes, the present one last
     first_commit: str = ""  # of its checkout here
-
-    def set_index(self, text: str | None) -> None:
-        self.index, self.index_hash = text, "" if text is None else index_hash(text)
-
-    def retraction_id(self, name: str) -> str:
-        """Identify the deletion of a released fact. Older records do not say which text went."""
-        return self.retracted.get(name) or f":{name}:{self.released[name]}"
-
-    def unrelease(self, name: str) -> None:
-        """Forget that a fact was deleted."""
-        self.released.pop(name, None)
-        self.retracted.pop(name, None)
-
-    def forget_team_memory(self) -> None:
-        """Drop the names in `team/` that a release recorded, or they would look deleted."""
-        for by_name in (self.claims, self.released, self.retracted, self.withheld):
-            for name in list(filter(is_team_memory, by_name)):
-                del by_name[name]
-        for names in (self.lost, self.awaited):
-            names[:] = (name for name in names if not is_team_memory(name))
-
-    def await_again(self, name: str) -> None:
-        """Give up the claim to a fact that left the folder without being deleted."""
-        self.claims.pop(name, None)
-        if name not in self.awaited:
-            self.awaited.append(name)
+    # Releases up to 0.2.0 wrote these, which `memory.migration` converts.
+    index: str | None = field(default=None, compare=False)  # the text of MEMORY.md
+    released: dict[str, str] = field(default_factory=dict)  # name -> the day it was deleted
+    retracted: dict[str, str] = field(default_factory=dict)  # released name -> "HASH:ID"
+    overruled: list[str] = field(default_factory=list)  # those deletions that count no longer
 
 
 @dataclass
@@ -83,6 +57,14 @@ class Record:
     @property
     def changed(self) -> datetime.date | None:
         return as_day(max((source.changed for source in self.sources.values()), default=""))
+
+    def copy(self) -> "Record":
+        """Return a record that can be changed without changing this one."""
+        sources = {
+            key: SourceRecord(**{field: copy(value) for field, value in vars(source).items()})
+            for key, source in self.sources.items()
+        }
+        return replace(self, sources=sources)
 
     def to_bytes(self) -> bytes:
         stored = {key: value for key, value in vars(self).items() if value or key == "home"}
@@ -117,10 +99,6 @@ class Records:
     def of_source(self, source: str) -> dict[str, SourceRecord]:
         """Return what each machine has recorded of one source."""
         return {m: r.sources[source] for m, r in self.readable.items() if source in r.sources}
-
-
-def index_hash(text: str) -> str:
-    return digest(encode(text))
 
 
 def record_path(machine: str) -> str:
@@ -183,15 +161,17 @@ def _source(stored: dict[str, Any]) -> SourceRecord:
         if not isinstance(value, str | None if key == "index" else type(blank)):
             raise TypeError(key)
         setattr(source, key, value)
-    names = (*source.claims, *source.released, *source.lost, *source.withheld, *source.awaited)
+    awaited = list(stored.get("awaited", ()))  # 0.2.0 kept no hash for some lost facts
+    source.claims = dict.fromkeys(awaited, UNKNOWN) | source.claims
+    source.lost = sorted({*source.lost, *awaited})
+    names = (*source.claims, *source.released, *source.lost, *source.withheld)
     if not all(map(is_fact_name, names)):
         raise ValueError("not a fact's name")
     texts = (*source.claims.values(), *source.withheld.values(), *source.retracted.values())
     # Each of these raises if a value is not text that can be stored, or not a day.
     encode("".join((*names, *texts, *source.overruled, *source.paths, *source.remotes)))
-    if source.index is not None:  # releases up to 0.2.0 stored the text itself
-        source.set_index(source.index)
+    if source.index is not None:
+        source.index_hash = digest(encode(source.index))
     for day in (source.checked, source.changed, *source.released.values()):
         as_day(day)
-    source.forget_team_memory()
     return source

@@ -6,14 +6,15 @@ from dataclasses import dataclass, field, replace
 from vaultkit.gitsync.draft import digest
 from vaultkit.memory import machines, moves
 from vaultkit.memory.archive import archive
-from vaultkit.memory.baseline import note_times
+from vaultkit.memory.backups import note_times
 from vaultkit.memory.copying import Copying, Report
-from vaultkit.memory.folder import MemoryFolder
-from vaultkit.memory.mirror import Mirror
+from vaultkit.memory.migration import convert_recorded_deletions
+from vaultkit.memory.mirror import Mirror, save_bases_when_landed
 from vaultkit.memory.ownership import backup_warning, stamp
 from vaultkit.memory.places import Place, note_place
 from vaultkit.memory.presence import Presence, diagnosis, locked_source, presence_of, unknown_source
-from vaultkit.memory.publishing import wipe_message
+from vaultkit.memory.profiles import accept_profile
+from vaultkit.memory.questions import questions_about
 from vaultkit.memory.record import Record, SourceRecord, as_day, is_ahead, record_path
 from vaultkit.memory.survey import SourceSurvey
 from vaultkit.projects.project import Project
@@ -24,6 +25,8 @@ class Refreshed(Report):
     """`absences` tells of memory that is wiped or missing, which a restore may yet mend."""
 
     absences: Report = field(default_factory=Report)
+    questions: list[str] = field(default_factory=list)
+    deleted: list[str] = field(default_factory=list)  # by the agent, as the mirror's paths
 
 
 def refresh(mirror: Mirror) -> Refreshed:
@@ -31,7 +34,7 @@ def refresh(mirror: Mirror) -> Refreshed:
     result = Refreshed()
     with result.attempt("The mirror was not fully refreshed."):
         record = mirror.own_record()
-        if mirror.ownership.is_overwriting:
+        if mirror.ownership.is_overwriting and mirror.ownership.stored:
             result.warnings.append(backup_warning(mirror.machine))
         machines.move_renamed_record(mirror)
         for place in mirror.places:
@@ -43,11 +46,11 @@ def refresh(mirror: Mirror) -> Refreshed:
             "Restore it from git, upgrade, or delete it."
             for path in mirror.tombstones.unreadable
         )
-        old_stamp = record.stamp
         _store_record(mirror, record, result)
-        for survey in mirror.surveys:
-            if survey.memory.problem is None and not survey.locked:
-                mirror.ledger.note_counted(str(survey.memory.path), old_stamp, record.stamp)
+        surveyed = (
+            s.place.key for s in mirror.surveys if (s.base.facts or s.base.folder) and not s.locked
+        )
+        save_bases_when_landed(mirror, surveyed)
     return result
 
 
@@ -58,26 +61,14 @@ def _store_record(mirror: Mirror, record: Record, report: Report) -> None:
     if not record.sources:
         if mirror.ownership.stored and mirror.ownership.stored.sources:
             draft.write(path, None, replaces=working)
-        mirror.ledger.record = ""
         return
     if record.machine in mirror.records.damaged:
         archive(draft, mirror.context.settings, path, draft.read(path) or b"", "Damaged.")
         report.warnings.append(f"{path} was damaged. It was archived, and a new one begun.")
     stamp(mirror.ownership, mirror.ledger)
-    _keep_indexes(mirror)
     data = record.to_bytes()
     if record != mirror.ownership.stored or digest(working or b"") != digest(data):
         draft.write(path, data, replaces=working)
-
-
-def _keep_indexes(mirror: Mirror) -> None:
-    """Keep each MEMORY.md that the new record names, and the stored one, if this commit fails."""
-    records = filter(None, (mirror.ownership.stored, mirror.ownership.record))
-    sources = [source for record in records for source in record.sources.values()]
-    known = mirror.ledger.indexes | {s.index_hash: s.index for s in sources if s.index is not None}
-    mirror.ledger.indexes = {
-        s.index_hash: known[s.index_hash] for s in sources if s.index_hash in known
-    }
 
 
 def _prepare(mirror: Mirror, place: Place, result: Refreshed) -> None:
@@ -92,18 +83,17 @@ def _prepare(mirror: Mirror, place: Place, result: Refreshed) -> None:
     elif not _is_old_path_in_use(mirror, place):
         # The agent may have written in a moved project's old memory since the last sync.
         left_behind = mirror.former_memory(place)
-        if (
-            left_behind
-            and left_behind.problem is None
-            and _was_accepted(mirror, place, left_behind)
-        ):
-            Copying(mirror.survey_of(place, left_behind), result).run()
+        if left_behind and left_behind.problem is None and _was_accepted(mirror, place):
+            copying = Copying(mirror.survey_of(place, left_behind), result)
+            copying.run()
+            result.deleted += copying.deleted
 
 
-def _was_accepted(mirror: Mirror, place: Place, former: MemoryFolder) -> bool:
+def _was_accepted(mirror: Mirror, place: Place) -> bool:
     """Ask this machine's own files, since anyone who can push can put a path in the record."""
-    root = place.recorded_root(mirror.ownership.record.sources[place.key])
-    return str(former.path) in mirror.ledger.times or mirror.context.accepts(Project.at(root))
+    root = place.recorded_root(mirror.ownership.record.sources.get(place.key, SourceRecord()))
+    was_seen = bool(mirror.base_of(place).times)
+    return was_seen or mirror.context.accepts(Project.at(root))
 
 
 def _is_old_path_in_use(mirror: Mirror, place: Place) -> bool:
@@ -113,11 +103,9 @@ def _is_old_path_in_use(mirror: Mirror, place: Place) -> bool:
 
 
 def _stop(mirror: Mirror, place: Place) -> None:
-    """Release a source's claims. Its deletions stay recorded, or those facts would come back."""
+    """Take a source's claims out of the record. Its base stays, in case it is accepted again."""
     sources = mirror.ownership.record.sources
     own = sources.pop(place.key, SourceRecord())
-    if own.claims:
-        mirror.ledger.paused[place.key] = own.claims
     if own.released or own.overruled or own.remotes:
         sources[place.key] = SourceRecord(
             released=own.released,
@@ -147,16 +135,21 @@ def _copy_source(mirror: Mirror, survey: SourceSurvey, result: Refreshed) -> Non
     files_written = len(mirror.draft.files)
     if not (own.checked or mirror.context.consent.accepts(place.project)):  # a later project
         mirror.ledger.unannounced.append(place.project.path)
+    with result.attempt(f"A deletion in {survey.folder} was not recorded."):
+        convert_recorded_deletions(survey)
     with result.attempt(f"A rename in {survey.folder} was not followed."):
         result.warnings += moves.follow_renames(survey)
-    Copying(survey, result).run()
-    mirror.ledger.paused.pop(place.key, None)
-    mirror.ledger.forget_removed(str(survey.memory.path), own.claims.keys() & survey.hashes.keys())
-    if survey.lost:
-        result.absences.fail(" ".join(wipe_message(survey)))
+    copying = Copying(survey, result)
+    copying.run()
+    result.deleted += copying.deleted
+    result.questions += map(str, questions_about(survey))
+    survey.base.folder = str(survey.memory.path)
+    note_times(survey)
+    survey.base.report_in(own)
     _note_place(mirror, survey)
+    accept_profile(mirror.ledger)
     if before is None or not own.newest or _holdings(own) != _holdings(before):
-        note_times(survey, mirror.ledger)
+        own.newest = max((times[0] for times in survey.base.times.values()), default=0)
     own.checked = str(datetime.date.today())
     if len(mirror.draft.files) > files_written or not own.changed or is_ahead(as_day(own.changed)):
         own.changed = own.checked

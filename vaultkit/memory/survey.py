@@ -1,63 +1,62 @@
-"""Sets one agent memory against its mirror and says where each fact stands. It changes nothing.
+"""Sets one agent memory against its mirror, and gathers what `decide` needs. It changes nothing."""
 
-`sync` and `restore` act on a survey and `check` reports it, so they cannot disagree.
-"""
-
-import datetime
 from contextlib import suppress
 from dataclasses import dataclass, field
-from enum import Enum, auto
 from functools import cached_property
-from typing import NamedTuple
 
 from vaultkit.gitsync.draft import blob_id, digest
 from vaultkit.gitsync.versions import Versions
-from vaultkit.graph.resolve import fold
-from vaultkit.memory.comparing import say_the_same
+from vaultkit.memory.base import Base
+from vaultkit.memory.comparing import body_of, has_text, say_the_same
 from vaultkit.memory.copies import Copies
-from vaultkit.memory.entry_lines import listed
+from vaultkit.memory.decision import Action, Fact, Loss, decide
+from vaultkit.memory.entry_lines import without_entries
 from vaultkit.memory.index import INDEX_NAME
 from vaultkit.memory.layout import conflict_copy
 from vaultkit.memory.record import SourceRecord
 from vaultkit.memory.scope import is_about_one_machine
-from vaultkit.memory.tombstones import Tombstone
-from vaultkit.text import StandIn, decode, encode, stand_in
-
-
-class State(Enum):
-    """Where a fact that the agent holds stands."""
-
-    SAME = auto()
-    NEW = auto()
-    CHANGED = auto()  # by the agent
-    BEHIND = auto()  # only the copy changed
-    DIVERGED = auto()  # both changed, or two machines hold different facts under one name
-    IN_CONFLICT = auto()  # this machine's version is already a conflict copy
-    VANISHED = auto()  # a claimed copy went with no prune
-    INHERITED = auto()  # the copy is older than any record, and differs
-    PRUNED = auto()
-    RETRACTED = auto()  # another machine's agent deleted it
-
-
-class Retraction(NamedTuple):
-    """An agent's deletion of a fact, which the other machines' agents should follow."""
-
-    machine: str
-    day: str
-    id: str
+from vaultkit.memory.tombstones import Tombstone, write_tombstone
+from vaultkit.notes.conflict_markers import conflict_marker_line
+from vaultkit.text import StandIn, decode, stand_in
 
 
 @dataclass
 class SourceSurvey(Copies):
     machine: str
+    base: Base
     own: SourceRecord
     others: dict[str, SourceRecord]  # by machine
     tombstones: dict[str, Tombstone]  # this source's, by path
     versions: Versions
-    # The rest is filled in by `memory.baseline`, from what it learns of the folder's past.
-    unrelated: set[str] = field(default_factory=set)  # texts not written on top of their claim
+    # `memory.backups` and `memory.losses` fill in the rest.
     gone_back: list[str] = field(default_factory=list)  # old texts that a backup brought back
-    has_old_index: bool = False  # so has MEMORY.md
+    meant: set[str] = field(default_factory=set)  # missing facts that were deleted on purpose
+    doubts: dict[str, str] = field(default_factory=dict)  # other missing facts -> why
+    held_back: set[str] = field(default_factory=set)  # files that wait for those doubts
+    answered: set[str] = field(default_factory=set)  # files that somebody asked to have restored
+
+    def action(self, name: str, is_named: bool = False) -> Action:
+        """Decide about a fact. One that `is_named` is wanted even if it is another machine's."""
+        return decide(self.fact(name, is_named))
+
+    def fact(self, name: str, is_named: bool = False) -> Fact:
+        agent, offered = self.hashes.get(name), self.offered(name)
+        is_foreign = not is_named and self._is_another_machines(name)
+        is_deleted, loss = agent is not None and self.is_deleted(name, agent), self._loss(name)
+        is_withheld = is_foreign and (agent is None or is_deleted or loss is not None)
+        mirror = None if offered is None or is_withheld else digest(offered)
+        base = self._ancestor(name, agent, mirror, offered)
+        return Fact(
+            None if is_foreign and base == agent else base,
+            agent,
+            mirror,
+            loss,
+            is_held_back=name in self.held_back,
+            is_deleted=is_deleted,
+            is_displaced=(agent is None or agent != mirror) and self.displaced(name) is not None,
+            is_committed=agent != mirror or self._is_committed(name),
+            is_copy_damaged=agent != mirror and self.is_copy_damaged(name, offered),
+        )
 
     @cached_property
     def hashes(self) -> dict[str, str]:
@@ -76,11 +75,11 @@ class SourceSurvey(Copies):
         return self.memory.skipped | dict.fromkeys(sorted(strays), why)
 
     @cached_property
-    def pruned(self) -> dict[str, set[str]]:
-        """Map each pruned name to the versions that were pruned."""
-        found: dict[str, set[str]] = {}
+    def pruned(self) -> dict[str, list[Tombstone]]:
+        """Map each name that was pruned or deleted to its tombstones."""
+        found: dict[str, list[Tombstone]] = {}
         for tombstone in self.tombstones.values():
-            found.setdefault(tombstone.name, set()).update(tombstone.hashes)
+            found.setdefault(tombstone.name, []).append(tombstone)
         return found
 
     @cached_property
@@ -96,86 +95,131 @@ class SourceSurvey(Copies):
         return None
 
     @property
-    def everyone(self) -> dict[str, SourceRecord]:
-        return {self.machine: self.own, **self.others}
+    def claims(self) -> dict[str, dict[str, str]]:
+        """Map each machine to the facts that its agent has or is owed, with their hashes."""
+        return {self.machine: self.base.facts} | {m: r.claims for m, r in self.others.items()}
 
     @property
     def names(self) -> list[str]:
-        """The facts that the mirror or the agent has."""
-        return list(dict.fromkeys([*self.copies, *self.hashes]))
+        """The facts that the mirror or the agent has, or that the agent had."""
+        return list(dict.fromkeys([*self.copies, *self.hashes, *self.base.facts]))
 
-    def is_pruned(self, name: str, version: str | None) -> bool:
-        return version in self.pruned.get(name, ())
+    @property
+    def has_index(self) -> bool:
+        return has_text(self.memory.files.get(INDEX_NAME, b""))
+
+    @property
+    def was_here(self) -> bool:
+        """Say whether this very folder has held mirrored facts."""
+        return bool(self.base.facts) and self.base.folder == str(self.memory.path)
 
     def missing(self) -> list[str]:
-        """List the claimed facts that are not in the agent's folder."""
-        absent = self.own.claims.keys() - self.hashes.keys()
+        """List the facts of the base that are not in the agent's folder."""
+        absent = self.base.facts.keys() - self.hashes.keys()
         return sorted(name for name in absent if not self.memory.was_skipped(name))
 
-    @cached_property
-    def gone(self) -> list[str]:
-        """List the missing facts that nobody had pruned or retracted already."""
-        kept = (name for name in self.missing() if not self.is_pruned(name, self.own.claims[name]))
-        return [name for name in kept if not self.retraction(name)]
+    def is_pruned(self, name: str, version: str | None) -> bool:
+        """Say whether a tombstone names this version of a fact."""
+        return any(version in tombstone.hashes for tombstone in self.pruned.get(name, ()))
 
-    @cached_property
-    def lost(self) -> list[str]:
-        """List the facts that went in a wipe. They stay lost however many the agent adds."""
-        # One fact going is a deletion, however few there are.
-        is_most = len(self.gone) > max(1, len(self.own.claims) / 2) and not self._was_tidied()
-        if is_most or self.memory.problem or (self.gone and self._shares_nothing_with_record()):
-            return self.gone
-        return sorted(set(self.gone).intersection(self.own.lost))
+    def is_deleted(self, name: str, version: str) -> bool:
+        """Say whether this agent's text of a fact should go. A correction outlives a deletion."""
+        tombstones = self.pruned.get(name, ())
+        if version != self.base.facts.get(name):
+            # An agent may learn again what an agent deleted, but not what somebody pruned.
+            return any(version in found.hashes and not found.by for found in tombstones)
+        if not tombstones or self.is_pruned(name, version):
+            return bool(tombstones)
+        if name in self.on_disk or self.has_own_conflict(name):
+            return False
+        # This text is an earlier one, which the machine that deleted the fact did not know of.
+        return self.is_pruned(name, digest(self._last_copy(name) or b""))
 
-    @cached_property
-    def is_newly_wiped(self) -> bool:
-        return not set(self.lost).issubset(self.own.lost)
+    def add_tombstone(self, tombstone: Tombstone) -> None:
+        self.tombstones[write_tombstone(self.draft, tombstone)] = tombstone
+        vars(self).pop("pruned", None)
 
-    def is_unrelated(self, name: str) -> bool:
-        """Say whether the agent's text is a new fact under an old name, and not a correction."""
-        return self.is_newly_wiped or name in self.own.lost or name in self.unrelated
+    def remove_tombstone(self, path: str) -> None:
+        self.draft.write(path, None, replaces=self.draft.working(path))
+        del self.tombstones[path]
+        vars(self).pop("pruned", None)
+
+    def versions_behind(self, name: str) -> list[str]:
+        """List the versions of a fact that machines hold, apart from the sides of a conflict."""
+        sides = self.conflicts.get(name, ())
+        return [held[name] for m, held in self.claims.items() if name in held and m not in sides]
+
+    def keep_deleted(self) -> None:
+        """Take no deleted text that is in the folder as learned again."""
+        for name in self.pruned.keys() & self.hashes.keys():
+            if self.is_pruned(name, self.hashes[name]):
+                self.base.agree(name, self.hashes[name])
+
+    def is_damaged(self, name: str) -> bool:
+        """Say whether a file of the agent's had text, and is now empty or is not text."""
+        data = self.memory.files.get(name)
+        if data is None or self.base.facts.get(name, "") == self.hashes.get(name) or has_text(data):
+            return False
+        earlier = self.copy(name) or self.claimed_text(name) or b""
+        if name == INDEX_NAME and not data.strip():  # which is right if it has nothing to list
+            earlier = without_entries(earlier, {*self.copies, *self.pruned} - self.hashes.keys())
+            return has_text(earlier) and decode(data) != self.base.index
+        # A picture or an empty file had no text to lose, but no note is ever made of NULs.
+        return has_text(earlier) or (name.endswith(".md") and bool(data.strip(b" \t\r\n")))
+
+    def damaged(self) -> list[str]:
+        """List the damaged files that nobody has asked to have restored."""
+        names = (*sorted(self.hashes), INDEX_NAME)
+        return [name for name in names if self.is_damaged(name) and name not in self.answered]
+
+    def is_copy_damaged(self, name: str, copy: bytes | None) -> bool:
+        """Say whether a copy has lost its text, or holds git's conflict markers."""
+        if copy is None:
+            return False
+        if has_text(copy):
+            is_suspect = conflict_marker_line(decode(copy)) is not None
+        elif has_text(self.memory.files.get(name, b"")) or (copy.strip() and name.endswith(".md")):
+            return True
+        else:
+            is_suspect = not copy.strip()
+        return is_suspect and all(held.get(name) != digest(copy) for held in self.claims.values())
+
+    def moved_to(self, name: str) -> str | None:
+        """Return the new name under which the agent has a missing fact's text."""
+        new = self._new_texts
+        old = self.claimed_text(name) if new and name not in self.hashes else None
+        return new.get(body_of(old)) if old and body_of(old) else None
+
+    def offered(self, name: str) -> bytes | None:
+        """Return the mirror's text for this agent. In a conflict, that is its own version."""
+        copy = self.copy(name) if name in self.on_disk else None
+        if self.has_own_conflict(name) and not say_the_same(copy, self.memory.files.get(name)):
+            return self.copy(conflict_copy(name, self.machine))
+        is_gone = copy is None or (name in self.pruned and self.is_pruned(name, digest(copy)))
+        return None if is_gone else copy
+
+    def displaced(self, name: str) -> bytes | None:
+        """Return the text that a hand or a script removed, or put an earlier text over."""
+        if self.has_own_conflict(name) or not (name in self.base.facts or name in self.hashes):
+            return None
+        if name not in self.on_disk:
+            was_here = name in self.base.facts or name in self.committed
+            text = self._last_copy(name) if was_here else None
+        else:
+            text = self.versions.displaced(self.settings.mirror, self.path(name))
+            last = text and next(self.versions.texts(self.path(name)), None)
+            if not say_the_same(last or None, self.copy(name)) or say_the_same(text, last or None):
+                return None  # it has been put back, or the person has edited it since
+        return None if text is None or self.is_pruned(name, digest(text)) else text
 
     def claimants(self, name: str, version: str | None = None) -> list[str]:
         """List the other machines that hold this fact, or this version of it."""
         held = ((machine, record.claims.get(name)) for machine, record in self.others.items())
         return [machine for machine, claim in held if claim and version in (None, claim)]
 
-    def is_vouched_for(self, name: str) -> bool:
-        """Say whether any machine holds this fact, or is waiting to get it back."""
-        return any(name in r.claims or name in r.awaited for r in self.everyone.values())
-
-    def retractions(self, name: str) -> list[Retraction]:
-        """List the deletions of a fact that no correction or `restore` has overruled."""
-        found = [
-            Retraction(machine, record.released[name], record.retraction_id(name))
-            for machine, record in self.everyone.items()
-            if name in record.released
-        ]
-        return [retraction for retraction in found if self._stands(name, retraction)]
-
-    def retraction(self, name: str) -> Retraction | None:
-        """Return the deletion that keeps a fact from this agent, if there is one."""
-        for retraction in self.retractions(name):
-            if retraction.machine == self.machine or not self.is_local(name):
-                return retraction
-        return None
-
     def is_local(self, name: str) -> bool:
         """Say whether the copy is a fact about one machine."""
         return is_about_one_machine(name, self.copy(name) or b"")
-
-    def is_another_machines(self, name: str) -> bool:
-        """Say whether the copy is a fact about another machine, which this agent must not get."""
-        if not self.is_local(name):
-            return False
-        version = self.copy_hash(name)
-        if version == self.own.claims.get(name):
-            return False
-        is_held_here = name in self.own.claims or name in self.own.awaited
-        if not is_held_here:
-            return True
-        # A correction made in the vault, which no machine claims, is for whoever holds the fact.
-        return name in self.hashes and bool(self.claimants(name, version))
 
     def has_own_conflict(self, name: str) -> bool:
         return self.machine in self.conflicts.get(name, ())
@@ -184,44 +228,38 @@ class SourceSurvey(Copies):
         return self.path(conflict_copy(name, self.machine))
 
     def is_settled(self, name: str) -> bool:
-        """Say, without reading the copy, whether a fact is claimed, committed and unchanged."""
-        ours, blob = self.hashes[name], self.committed.get(name)
-        if self.own.claims.get(name) != ours or not blob or name not in self.on_disk:
+        """Say, without reading the copy, that `sync` has nothing to do for a fact."""
+        ours, blob = self.hashes.get(name), self.committed.get(name)
+        if not (ours and blob) or self.base.facts.get(name) != ours or name not in self.on_disk:
             return False
-        if name in self.pruned or name in self.conflicts:
-            return False
-        if name in self.own.withheld or name in self.own.lost:
+        if name in self.pruned or name in self.conflicts or name in self.own.withheld:
             return False
         algorithm = "sha1" if len(blob) == len(ours) else "sha256"
         return blob == ours or blob == blob_id(self.memory.files[name], algorithm)
 
+    def is_as_agreed(self, name: str) -> bool:
+        """Say, as a short cut, that the agent and the checkout both have the base's text."""
+        ours = self.hashes.get(name)
+        if ours is None or self.base.facts.get(name) != ours:
+            return False
+        if name in self.pruned or name in self.conflicts:
+            return False
+        return self.draft.working(self.path(name)) == self.memory.files[name]
+
     def is_index_settled(self) -> bool:
         """Say, without reading the copy, whether MEMORY.md is committed as the agent has it."""
         ours = self.memory.files.get(INDEX_NAME)
-        if ours is None or self.pruned or INDEX_NAME in self.own.withheld:
+        if ours is None or INDEX_NAME in self.own.withheld or INDEX_NAME not in self.on_disk:
             return False
-        is_committed = self.committed.get(INDEX_NAME) == blob_id(ours)
-        return is_committed and INDEX_NAME in self.on_disk and decode(ours) == self.own.index
-
-    def state(self, name: str) -> State:
-        """Say where one of the agent's facts stands."""
-        if self.is_pruned(name, self.hashes[name]):
-            return State.PRUNED
-        state = self._compared_with_copy(name)
-        if state not in (State.SAME, State.BEHIND):
-            return state
-        if retraction := self.retraction(name):
-            is_learned_again = retraction.machine == self.machine and name not in self.own.claims
-            return state if is_learned_again else State.RETRACTED
-        if state is State.BEHIND and self.is_another_machines(name):
-            return State.DIVERGED
-        return state
+        if self.committed.get(INDEX_NAME) != blob_id(ours) or decode(ours) != self.base.index:
+            return False
+        return without_entries(ours, self.pruned.keys() - self.on_disk.keys()) == ours
 
     def sides(self, name: str) -> list[str]:
         """List who holds each version in a conflict. "mirror" is a copy that no machine holds."""
         if name not in self.copies:  # one machine pruned it while another changed it
             return self.conflicts[name]
-        holders = [m for m, record in self.everyone.items() if name in record.claims]
+        holders = [machine for machine, held in self.claims.items() if name in held]
         first = sorted(machine for machine in holders if machine not in self.conflicts[name])
         return [*(first or ["mirror"]), *self.conflicts[name]]
 
@@ -231,77 +269,70 @@ class SourceSurvey(Copies):
         return any(self.versions.has(path, version) for path in paths)
 
     def claimed_text(self, name: str) -> bytes | None:
-        """Return the text that this machine last mirrored, from the vault's history."""
-        claim = self.own.claims.get(name)
-        return self.versions.find(self.path(name), claim) if claim else None
+        """Return the text of a fact's base, from the mirror or the vault's history."""
+        version = self.base.facts.get(name)
+        if version and version == self.copy_hash(name):
+            return self.copy(name)
+        return self.versions.find(self.path(name), version) if version else None
 
-    def _compared_with_copy(self, name: str) -> State:
-        ours, claim = self.hashes[name], self.own.claims.get(name)
-        if self.committed.get(name) == ours and name in self.on_disk:
-            return State.SAME
-        copy = self.copy_hash(name)
-        if self.has_own_conflict(name) and copy != ours:
-            return State.IN_CONFLICT
-        if name not in self.on_disk:
-            was_here = copy or (claim and not self.is_pruned(name, claim))
-            return State.VANISHED if was_here else State.NEW
-        if copy == ours:
-            # Filters change a blob's id, and asking git would cost a process a fact.
-            is_committed = (claim == ours and name in self.committed) or ours == digest(
-                self.draft.read(self.path(name)) or b"\0"
-            )
-            return State.SAME if is_committed else State.CHANGED
-        if ours == claim or (claim is None and self.claimants(name, ours)):
-            return State.BEHIND
-        if copy == claim and not self.is_unrelated(name):
-            return State.CHANGED
-        return self._both_differ(name)
+    @cached_property
+    def _new_texts(self) -> dict[str, str]:
+        new = sorted(self.hashes.keys() - self.base.facts.keys())
+        return {body_of(self.memory.files[name]): name for name in new}
 
-    def _both_differ(self, name: str) -> State:
-        """Look past Claude Code's stamps, which are no change to what a fact says."""
-        ours, copy = self.memory.files[name], self.copy(name)
+    def _last_copy(self, name: str) -> bytes | None:
+        draft, path = self.draft, self.path(name)
+        last = draft.read(path) or draft.tree.last_version(path)
+        return last or next(self.versions.texts(path), None)
+
+    def _loss(self, name: str) -> Loss | None:
+        if self.is_damaged(name):
+            return Loss.ACCIDENT if name in self.answered else Loss.IN_DOUBT
+        if name in self.hashes or name not in self.base.facts:
+            return None
+        if name in self.base.lost:
+            return Loss.ACCIDENT
+        return Loss.MEANT if name in self.meant else Loss.IN_DOUBT
+
+    def _ancestor(
+        self, name: str, agent: str | None, mirror: str | None, copy: bytes | None
+    ) -> str | None:
+        """Return the text that both sides build on. Claude Code's stamps are no change to it."""
+        base, ours = self.base.facts.get(name), self.memory.files.get(name)
+        if agent and agent in (base, self.committed.get(name)):
+            return agent
         if say_the_same(ours, copy):
-            return State.CHANGED
-        if name not in self.own.claims:
-            is_known = self.claimants(name) or name in self.own.awaited
-            return State.DIVERGED if is_known else State.INHERITED
+            return mirror
+        if agent and (base is None or name in self.base.lost):
+            if self.claimants(name, agent):
+                return agent
+            is_from_before_any_record = base is None and not self.claimants(name)
+            return mirror if is_from_before_any_record else None
+        if mirror in (None, base) or base is None:
+            return base
         claimed = self.claimed_text(name)
         if say_the_same(claimed, ours):
-            return State.BEHIND
-        if say_the_same(claimed, copy) and not self.is_unrelated(name):
-            return State.CHANGED
-        return State.DIVERGED
+            return agent
+        return mirror if say_the_same(claimed, copy) else base
 
-    def _stands(self, name: str, retraction: Retraction) -> bool:
-        """Say whether a deletion still counts. A correction made elsewhere outlives it."""
-        if any(retraction.id in record.overruled for record in self.everyone.values()):
-            return False
-        deleted = retraction.id.partition(":")[0]
-        if not deleted:  # an older record, which gives only the day
-            edited = self.versions.last_edit(self.path(name))
-            return edited is None or edited <= datetime.date.fromisoformat(retraction.day)
-        if self.copy_hash(name) in (deleted, None):
+    def _is_committed(self, name: str) -> bool:
+        ours = self.hashes.get(name)
+        if ours is None or self.committed.get(name) == ours or self.has_own_conflict(name):
             return True
-        return say_the_same(self.versions.find(self.path(name), deleted), self.copy(name))
+        # Filters change a blob's id, and asking git would cost a process a fact.
+        if name in self.committed and self.own.claims.get(name) == ours:
+            return True
+        return ours == digest(self.draft.read(self.path(name)) or b"\0")
 
-    def _was_tidied(self) -> bool:
-        """Say whether the agent took the gone facts out of its index, and kept others as they were.
-
-        A wipe leaves no fact behind, and a mishap with the files leaves their entries.
-        """
-        index = self.memory.files.get(INDEX_NAME)
-        if index is None or not self._keeps_a_claimed_text():
+    def _is_another_machines(self, name: str) -> bool:
+        """Say whether the copy is a fact about another machine, which this agent must not get."""
+        if name not in self.on_disk or self.has_own_conflict(name):
             return False
-        unlisted = listed(encode(self.own.index or "")) - listed(index)
-        return all(fold(name) in unlisted for name in self.gone)
-
-    def _keeps_a_claimed_text(self) -> bool:
-        return any(self.hashes.get(name) == claim for name, claim in self.own.claims.items())
-
-    def _shares_nothing_with_record(self) -> bool:
-        """Spot the wipe of a small memory, or of one whose names the agent has used again."""
-        if self._keeps_a_claimed_text():
+        version = self.copy_hash(name)
+        if version == self.base.facts.get(name) or not self.is_local(name):
             return False
-        old = {x for x in (self.own.index or "").splitlines() if x.strip() and x[0] != "#"}
-        new = decode(self.memory.files.get(INDEX_NAME, b"")).splitlines()
-        return len(old) > 1 and old.isdisjoint(new)
+        if name not in self.base.facts:
+            return True
+        # A correction made in the vault, which no machine claims, is for whoever holds the fact.
+        is_owed = name in self.base.lost and name not in self.hashes
+        return not is_owed and bool(self.claimants(name, version))

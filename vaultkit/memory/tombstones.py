@@ -1,4 +1,4 @@
-"""What was pruned, so that no machine's next sync brings it back. One file each, so none clash."""
+"""What was deleted, so that no machine's next sync brings it back. One file each, so none clash."""
 
 import json
 import re
@@ -24,17 +24,19 @@ class Tombstone:
     archived: str  # where the text went: into the archive, or to a new name in the mirror
     replaced: bool = False  # a newer fact took over, which says nothing about the topic's worth
     is_local: bool = False  # its fact was never committed, so not even its name may leave
+    by: str = ""  # the machine whose agent deleted it. Without one, somebody pruned it
 
 
 @dataclass
 class Tombstones:
     """The vault's tombstones, each by its path."""
 
-    readable: dict[str, Tombstone] = field(default_factory=dict)
+    by_source: dict[str, dict[str, Tombstone]] = field(default_factory=dict)
     unreadable: list[str] = field(default_factory=list)
 
     def of_source(self, source: str) -> dict[str, Tombstone]:
-        return {path: found for path, found in self.readable.items() if found.source == source}
+        """Return a source's own mapping, which its surveys keep up to date."""
+        return self.by_source.setdefault(source, {})
 
 
 def read_tombstones(draft: Draft) -> Tombstones:
@@ -44,18 +46,19 @@ def read_tombstones(draft: Draft) -> Tombstones:
             continue
         try:
             data = draft.working(path) or draft.read(path) or b""
-            found.readable[path] = _parse(data, is_local=path.startswith(f"{_LOCAL}/"))
+            tombstone = _parse(data, is_local=path.startswith(f"{_LOCAL}/"))
+            found.of_source(tombstone.source)[path] = tombstone
         except (OSError, ValueError, TypeError, KeyError, RecursionError):
             found.unreadable.append(path)
     return found
 
 
 def _parse(data: bytes, is_local: bool) -> Tombstone:
-    stored = json.loads(decode(data)) | {"is_local": is_local}
+    stored = {"by": ""} | json.loads(decode(data)) | {"is_local": is_local}
     tombstone = Tombstone(**{key: stored[key] for key in Tombstone.__annotations__})
     if stored["format"] > FORMAT or not isinstance(tombstone.hashes, list):
         raise ValueError("another format")
-    texts = (tombstone.source, tombstone.date, tombstone.archived, *tombstone.hashes)
+    texts = (tombstone.source, tombstone.date, tombstone.archived, tombstone.by, *tombstone.hashes)
     if not is_fact_name(tombstone.name) or not all(isinstance(text, str) for text in texts):
         raise ValueError("not a fact's name or hash")
     return tombstone
@@ -79,7 +82,7 @@ def times_pruned(tombstones: Iterable[Tombstone]) -> dict[str, int]:
     times: dict[str, int] = {}
     seen: set[str] = set()
     for tombstone in tombstones:
-        if tombstone.replaced or seen.issuperset(tombstone.hashes):
+        if tombstone.replaced or tombstone.by or seen.issuperset(tombstone.hashes):
             continue
         topic = topic_of(tombstone.name)
         times[topic] = times.get(topic, 0) + 1

@@ -21,8 +21,8 @@ from vaultkit.memory.entry_lines import lines_of, with_entry, with_line, without
 from vaultkit.memory.index import INDEX_NAME
 from vaultkit.memory.layout import is_fact_name
 from vaultkit.memory.mirror import Mirror
+from vaultkit.memory.pruning import lift_tombstones
 from vaultkit.memory.survey import SourceSurvey
-from vaultkit.memory.tombstones import write_tombstone
 from vaultkit.text import readable
 
 _LOGGED_MOVE = re.compile(r"- [\d-]+: `(.+?)` → `(.+?)`\. ")
@@ -41,13 +41,10 @@ class Pruned:
 def pruned_notes(mirror: Mirror) -> list[Pruned]:
     """List what was pruned and is still in the archive, in the order of pruning."""
     settings, draft = mirror.context.settings, mirror.draft
-    folders = {place.key: place.folder for place in mirror.places}
     facts = {
-        tombstone.archived: Pruned(
-            f"{folders[tombstone.source]}/{tombstone.name}", tombstone.archived
-        )
-        for tombstone in mirror.tombstones.readable.values()
-        if tombstone.source in folders
+        tombstone.archived: Pruned(f"{place.folder}/{tombstone.name}", tombstone.archived)
+        for place in mirror.places
+        for tombstone in mirror.tombstones.of_source(place.key).values()
     }
     logged = []
     for line in _logged(draft, settings):
@@ -96,17 +93,7 @@ def bring_back(draft: Draft, settings: Settings, pruned: Pruned) -> None:
 
 def revive_fact(survey: SourceSurvey, name: str, lines: tuple[tuple[str, str], ...]) -> None:
     """Lift the tombstones of the text that a fact's copy now has, and list the fact again."""
-    draft, version = survey.draft, survey.copy_hash(name)
-    lifted = {
-        path: tombstone
-        for path, tombstone in survey.tombstones.items()
-        if tombstone.name == name and version in tombstone.hashes
-    }
-    for path, tombstone in lifted.items():
-        draft.write(path, None, replaces=draft.working(path))
-        # A machine that still holds an older version must get this one, and not a conflict.
-        if older := [other for other in tombstone.hashes if other != version]:
-            write_tombstone(draft, replace(tombstone, hashes=older, replaced=True))
+    draft, lifted = survey.draft, lift_tombstones(survey, name, survey.copy_hash(name))
     index = draft.read(survey.path(INDEX_NAME))
     if lifted and index is not None and name.lower().endswith(".md"):
         entries = [line.encode() for _, line in lines]

@@ -6,11 +6,12 @@ from pathlib import Path
 
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
-from vaultkit.gitsync.draft import Draft
+from vaultkit.gitsync.draft import Draft, digest
 from vaultkit.gitsync.remote import last_fetch
 from vaultkit.gitsync.repo import Repo
 from vaultkit.memory import restoring
 from vaultkit.memory.copying import Report
+from vaultkit.memory.giving import write_to_agent
 from vaultkit.memory.index import INDEX_NAME
 from vaultkit.memory.ledger import open_ledger, read_ledger
 from vaultkit.memory.mirror import Mirror
@@ -42,8 +43,8 @@ def staleness(repo: Repo | None) -> str | None:
 def restore_from_checkout(context: Context) -> list[str]:
     """Give the agents the memory that the checkout already holds, and return the warnings.
 
-    A sync that waits for the remote holds the vault's lock, so this commits nothing. The ledger
-    keeps what was written until the next sync records it.
+    A sync that waits for the remote holds the vault's lock, so this commits nothing. The next
+    sync records what was written.
     """
     report = Report()
     if not context.settings.sources:
@@ -51,9 +52,11 @@ def restore_from_checkout(context: Context) -> list[str]:
     failure = "Agent memory was not restored."
     with report.attempt(failure), open_ledger(context, _LOCK_SECONDS) as ledger:
         mirror = Mirror(context, Draft(context.root), ledger)
-        surveys = filter(_is_safe_unsynced, restoring.restorable(mirror, is_automatic=True))
+        restorable = restoring.restorable(mirror, is_automatic=True)
+        surveys = [survey for survey in restorable if not _left_edits_behind(mirror, survey)]
+        mirror.save_bases(survey for survey in surveys if survey.was_here)  # with what is in doubt
         plans = [(survey, steps) for survey in surveys if (steps := restoring.plan(survey))]
-        restoring.write_to_agent(mirror, plans, report)
+        write_to_agent(mirror, plans, report, is_automatic=True)
     return report.warnings
 
 
@@ -79,8 +82,10 @@ def arrivals(before: dict[str, bytes], after: dict[str, bytes], folder: Path) ->
     return [f"Memory in {folder} was just updated ({'; '.join(told)})."] if told else []
 
 
-def _is_safe_unsynced(survey: SourceSurvey) -> bool:
-    """Say whether a restore leaves the next sync all that it needs to judge the agent's edits."""
-    claims = survey.own.claims
-    has_edits = any(claims.get(name, ours) != ours for name, ours in survey.hashes.items())
-    return not (survey.is_newly_wiped and has_edits) and not survey.unrelated
+def _left_edits_behind(mirror: Mirror, survey: SourceSurvey) -> bool:
+    """Say whether a moved project's old memory has edits, which a sync must take in first."""
+    former = mirror.former_memory(survey.place)
+    facts = (
+        {name: data for name, data in former.files.items() if name != INDEX_NAME} if former else {}
+    )
+    return any(survey.base.facts.get(name) != digest(data) for name, data in facts.items())

@@ -22,6 +22,7 @@ from vaultkit.memory import machines
 from vaultkit.memory.choosing import PathLike, SourceChoice, choose_sources
 from vaultkit.memory.ledger import ledger_path, open_ledger, read_ledger
 from vaultkit.memory.mirror import Mirror, changing
+from vaultkit.memory.profiles import accept_profile
 from vaultkit.writing.mirroring import MirrorJob, refuse_if_waiting
 from vaultkit.writing.run import Run
 
@@ -81,9 +82,10 @@ class MemorySetup:
         name = safe_name(self.options.name or context.machine.name)
         if context.machine.name_is_fixed and name != context.machine.name:
             machines.note_former_name(context)
-        if self.choice.chosen:
+        if self.choice.chosen or self.choice.accepted:
             with open_ledger(context) as ledger:
                 ledger.chosen |= self.choice.chosen
+                accept_profile(ledger, self.choice.chosen)
         if self.choice.excluded:
             change_consents(partial(self._excluded_everywhere, context))
         consent = change_consent(context.root, context.machine, partial(self._as_chosen, context))

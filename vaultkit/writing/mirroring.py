@@ -10,11 +10,16 @@ from vaultkit.gitsync.draft import Draft
 from vaultkit.gitsync.outcome import Job
 from vaultkit.memory import restoring
 from vaultkit.memory.choosing import join_new_projects
-from vaultkit.memory.copying import Report, overrule_retractions
+from vaultkit.memory.copying import Report
+from vaultkit.memory.giving import write_to_agent
+from vaultkit.memory.index import INDEX_NAME
 from vaultkit.memory.ledger import open_ledger, read_ledger
+from vaultkit.memory.losses import Answer
 from vaultkit.memory.mirror import Mirror, changing
 from vaultkit.memory.presence import Presence, presence_of
+from vaultkit.memory.profiles import other_profile
 from vaultkit.memory.publishing import announcement
+from vaultkit.memory.questions import questions_about
 from vaultkit.memory.refresh import refresh
 from vaultkit.memory.survey import SourceSurvey
 from vaultkit.memory.waiting import consent_notices
@@ -26,7 +31,9 @@ class MirrorJob:
     """Copies agent memory into the mirror. Call `finish` after the save that ran it."""
 
     run: Run
+    answer: Answer | None = None
     absences: Report = field(default_factory=Report)  # as of its last run
+    questions: list[str] = field(default_factory=list)  # likewise
     is_restore_due: bool = False
     has_announcement: bool = False
     notices: list[str] = field(default_factory=list)  # of what waits for consent
@@ -35,8 +42,9 @@ class MirrorJob:
     def __call__(self, draft: Draft) -> str:
         context = self.run.latest_context()
         if context.settings.sources or context.takes_later_projects:
-            with changing(context, draft, self.run.dry_run) as mirror:
-                join_new_projects(mirror)
+            with changing(context, draft, self.run.dry_run, self.answer) as mirror:
+                if other_profile(mirror.ledger) is None:
+                    join_new_projects(mirror)
                 self.refresh(mirror)
                 self.is_restore_due = _is_restore_due(mirror)
                 self.notices = (
@@ -47,10 +55,9 @@ class MirrorJob:
     def refresh(self, mirror: Mirror) -> None:
         if mirror.is_waiting:
             return
-        before = _retractions(mirror)
         refreshed = refresh(mirror)
-        self.retracted |= _retractions(mirror) - before
-        self.absences = refreshed.absences
+        self.retracted.update(refreshed.deleted)
+        self.absences, self.questions = refreshed.absences, refreshed.questions
         tell(self.run, refreshed)
         self.has_announcement = bool(mirror.ledger.unannounced)
         if self.run.dry_run and self.has_announcement:
@@ -69,6 +76,8 @@ class MirrorJob:
         run = self.run
         tell(run, self.absences)
         run.warn(*self.notices)
+        if self.questions and not run.is_unattended:  # the project's next brief asks
+            run.leave_unfinished(*self.questions)
         # Nobody reads a background sync, so the next session's brief announces them.
         if run.dry_run or run.is_unattended or not self.has_announcement:
             return
@@ -84,8 +93,8 @@ class RestoreJob:
 
     mirroring: MirrorJob
     is_automatic: bool = False
-    only: Container[str] | None = None  # mirror paths
-    is_by_name: bool = False  # those were asked for, even if retracted or another machine's
+    only: Container[str] | None = None  # copies, or whole sources by their folders
+    named: Container[str] = ()  # copies that were asked for, even if they are another machine's
     restored: list[str] = field(default_factory=list)
     retired: list[str] = field(default_factory=list)
     elsewhere: list[str] = field(default_factory=list)  # sources that are not on this machine
@@ -103,23 +112,26 @@ class RestoreJob:
 
     def keep_replaced_texts(self, draft: Draft) -> str:
         context = self.run.latest_context()
-        mirror = Mirror(context, draft, read_ledger(context))
+        mirror = Mirror(context, draft, read_ledger(context), answer=self.mirroring.answer)
         for survey, steps in self._plans(mirror):
             restoring.keep_replaced_texts(survey, steps)
         return "vaultkit: archive the facts that restore replaces"
 
     def __call__(self, draft: Draft) -> str:
         run = self.run
-        with changing(run.latest_context(), draft, run.dry_run) as mirror:
+        with changing(run.latest_context(), draft, run.dry_run, self.mirroring.answer) as mirror:
             plans = self._plans(mirror)
             if not run.dry_run:
                 report = Report()
-                plans = restoring.write_to_agent(mirror, plans, report)
+                plans = write_to_agent(mirror, plans, report, is_automatic=self.is_automatic)
                 tell(run, report)
                 mirror.look_again()
                 self.mirroring.refresh(mirror)
             elif plans:
                 self.mirroring.absences = Report()
+                self.mirroring.questions = [
+                    str(q) for s in mirror.surveys for q in questions_about(s)
+                ]
             absent = (s for s in mirror.surveys if presence_of(mirror, s) is Presence.ELSEWHERE)
             self.elsewhere = [survey.place.source for survey in absent]
         for survey, steps in plans:
@@ -128,26 +140,18 @@ class RestoreJob:
         return f"vaultkit: record the agent memory of {run.machine}"
 
     def _plans(self, mirror: Mirror) -> list[restoring.Plan]:
-        if self.is_by_name:
-            self._ask_again(mirror)
         plans = []
         for survey in restoring.restorable(mirror, is_automatic=self.is_automatic):
-            names = None if self.only is None else self._names_in(survey)
-            if steps := restoring.plan(survey, names, names if names and self.is_by_name else ()):
+            is_whole = self.only is None or survey.folder in self.only
+            names = None if is_whole else _names_among(survey, self.only or ())
+            if steps := restoring.plan(survey, names, _names_among(survey, self.named)):
                 plans.append((survey, steps))
         return plans
 
-    def _names_in(self, survey: SourceSurvey) -> list[str]:
-        names = survey.names
-        return [name for name in names if self.only and survey.path(name) in self.only]
 
-    def _ask_again(self, mirror: Mirror) -> None:
-        """Overrule every deletion of the named facts, so that they come back on all machines."""
-        for survey in mirror.surveys:
-            for name in self._names_in(survey):
-                overrule_retractions(survey, name)
-                if survey.own.overruled:
-                    mirror.own_record().sources[survey.place.key] = survey.own
+def _names_among(survey: SourceSurvey, paths: Container[str]) -> set[str]:
+    names = (*survey.names, INDEX_NAME) if paths else ()
+    return {name for name in names if survey.path(name) in paths}
 
 
 def require_accepted(run: Run, refusal: str) -> Context:
@@ -173,17 +177,6 @@ def tell(run: Run, report: Report) -> None:
     run.warn(*report.warnings)
     if not report.complete:
         run.leave_unfinished()
-
-
-def _retractions(mirror: Mirror) -> set[str]:
-    """Return the mirror path of each fact that this machine's record says its agent deleted."""
-    recorded = mirror.ownership.record.sources
-    return {
-        f"{place.folder}/{name}"
-        for place in mirror.places
-        if place.key in recorded
-        for name in recorded[place.key].retracted
-    }
 
 
 def _is_restore_due(mirror: Mirror) -> bool:
