@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.measure import VAULTKIT, commit_all, private_home, run, side_by_side, target
-from benchmarks.sync import memory_in, prepare_projects
+from benchmarks.sync import memory_of, prepare_projects
 from vaultkit.continuity.handoff import Handoff
 from vaultkit.memory.claude.locate import slug
 
@@ -76,7 +76,7 @@ def with_large_memory(home: Path, env: dict[str, str]) -> bool:
 def session_start(home: Path, count: int) -> tuple[partial, str]:
     """Return the hook for the last of `count` mirrored projects, and what it says at first."""
     env, project = prepare_projects(home, count), home / "code" / f"project-{count - 1}"
-    memory = memory_in(home).parent.with_name(slug(project)) / "memory"
+    memory = memory_of(home, project)
     (memory / "project_fact_0.md").write_text("The fixtures are in `~/fixtures/gone`.\n")
     run([*VAULTKIT, "init", "--no-auto-sync"], env=env)  # the network is not what is timed
     run([*VAULTKIT, "update", "Importer", "--body", "Ruled out libfoo."], env=env, cwd=project)

@@ -43,7 +43,9 @@ def settings_path() -> Path:
 
 def cache_folder() -> Path:
     """Return the folder for what can be deleted and rebuilt."""
-    return private_folder(platformdirs.user_cache_path("vaultkit", appauthor=False))
+    usual = private_folder(platformdirs.user_cache_path("vaultkit", appauthor=False))
+    # Without any cache, each command would compile the secret rules, and a hook would time out.
+    return usual if usual.is_dir() else private_folder(state_folder() / "cache")
 
 
 def state_folder() -> Path:

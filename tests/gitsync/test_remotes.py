@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from tests.gitsync.scene import DAY, assert_sync_delivers, path_of, script, update
-from tests.support import git
+from tests.support import GITCONFIG, Computer, git, write
 
 
 class WantsPassword(BaseHTTPRequestHandler):
@@ -85,3 +85,29 @@ def test_no_push_is_done_and_uses_no_remote(desk):
     assert not (desk.home / "asked").exists() and path_of("note") not in desk.pushed_files()
     assert_sync_delivers(desk)
     assert (desk.home / "asked").exists()
+
+
+@pytest.mark.parametrize("is_cloned_before_the_push", [False, True])
+def test_a_remote_whose_head_names_another_branch_gets_one_vault(desk, is_cloned_before_the_push):
+    git(desk.remote, "symbolic-ref", "HEAD", "refs/heads/master")
+    desk.do("init")
+    home = write(desk.home.with_name("second"), {".gitconfig": GITCONFIG.replace("main", "master")})
+    second = Computer("second", home, home / "vault", desk.remote)
+    git(home, "clone", desk.remote, "vault")
+    if is_cloned_before_the_push:
+        second.git("update-ref", "-d", "refs/remotes/origin/main")
+    assert second.do("init").finished
+    assert second.do("update", "From the second", "Text.").pushed
+    assert git(desk.remote, "for-each-ref", "--format=%(refname)") == "refs/heads/main"
+    assert "from-the-second" in git(desk.remote, "show", "main:Index.md")
+    assert (second.root / "Topic.md").exists()
+
+
+def test_an_unrelated_branch_is_pushed_beside_another_only_by_hand(desk):
+    desk.git("checkout", "--orphan", "master")
+    desk.commit({"Own.md": "Another history.\n"})
+    desk.git("branch", "-D", "main")
+    result = desk.do("update", "Work", "Text.")
+    assert not result.pushed and "second vault" in " ".join(result.warnings)
+    desk.git("push", "-u", "origin", "HEAD")
+    assert desk.do("sync").finished

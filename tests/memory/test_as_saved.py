@@ -4,8 +4,11 @@ import pytest
 
 from tests.memory.story import MIRROR, assert_settled, entry, said
 from tests.support import snapshot, write
+from vaultkit.memory.comparing import body_of
 from vaultkit.memory.entry_lines import lines_of
-from vaultkit.text import readable
+from vaultkit.memory.fact import expiry_of, fact_fields
+from vaultkit.memory.scope import is_about_one_machine
+from vaultkit.text import decode, readable
 
 FACT = "---\nname: café\nmetadata:\n  expires: 2020-01-31\n---\n\nClosed.\n"
 SAVINGS = {
@@ -38,6 +41,22 @@ def test_it_merges_expires_and_is_pruned_like_a_clean_file(desk, saving):
     assert lines(desk.root / MIRROR) == [*kept.splitlines(), "Theirs, déjà."]
     assert (desk.memory / "MEMORY.md").read_bytes()[:9] == save(kept)[:9]
     assert desk.told() == []
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda text: f"\n{text}",
+        lambda text: f"\ufeff \r\n\r\n{text}".replace("\n", "\r\n"),
+        lambda text: text.replace(" ", "\xa0"),
+        lambda text: text.replace("\n", "\xa0\n"),
+    ],
+)
+@pytest.mark.parametrize("scope", ["description: On this machine", "scope: this machine"])
+def test_a_pasted_fact_keeps_its_expiry_and_scope(save, scope):
+    data = save(f"---\n{scope}\nmetadata:\n  expires: 2020-01-31\n---\nText.\n").encode()
+    assert str(expiry_of(fact_fields(decode(data)))[1]) == "2020-01-31"
+    assert is_about_one_machine("a.md", data) and body_of(data) == "Text."
 
 
 def test_an_index_that_is_not_text_is_refused_by_name(desk, mirrored):

@@ -11,7 +11,7 @@ from tests.support import snapshot, write
 from vaultkit import VaultkitError
 from vaultkit.config import Settings
 from vaultkit.consent.choices import Accepted, change_consent
-from vaultkit.machine import load_machine
+from vaultkit.machine import cache_folder, load_machine
 from vaultkit.memory import folder
 from vaultkit.memory.layout import mirror_folder
 from vaultkit.projects.project import Project
@@ -183,3 +183,14 @@ def test_odd_sources_and_machine_names_stay_inside_the_vault(desk, laptop, mirro
     assert said(laptop.sync()).count("The agent memory for") == 2
     assert len(laptop.findings("mirror-source-missing")) == 2
     assert_settled(laptop)
+
+
+@pytest.mark.needs("posix")
+def test_memory_is_written_and_pushed_when_the_cache_folder_cannot_be_made(desk, mirrored):
+    desk.env["XDG_CACHE_HOME"] = str(desk.home / ".gitconfig" / "cache")
+    desk.do("remember", "Name", type="user", body="Ada.", repo=desk.home)
+    result = desk.do("update", "Work", body="Done.")
+    assert result.finished and f"{MIRROR}/user_name.md" in desk.pushed_files()
+    assert desk.do("search", "Ada").hits
+    with desk.active():
+        assert cache_folder().is_dir()  # in which the hooks' answers are handed over

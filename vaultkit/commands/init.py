@@ -29,6 +29,7 @@ from vaultkit.memory.waiting import consent_notices
 from vaultkit.results import WriteResult
 from vaultkit.results.state import InitResult
 from vaultkit.tomlfile import edit_toml
+from vaultkit.writing.joining import join_pushed_vault
 from vaultkit.writing.memory_setup import MemoryOptions, MemorySetup
 from vaultkit.writing.run import Run
 from vaultkit.writing.save import record_what_is_seen, refuse_unwritable, settings_on_remote
@@ -52,6 +53,7 @@ class Choices(MemoryOptions):
 
 def init(run: Run, path: PathLike | None, choices: Choices) -> InitResult:
     root = vault_folder(path, publishes=bool(choices.memory or choices.all_memory))
+    join_pushed_vault(run, root)
     is_new = not root.exists() or all(p.name in (".git", ".DS_Store") for p in root.iterdir())
     before = read_if_present(root / CONFIG_NAME)
     if not run.dry_run:

@@ -56,6 +56,28 @@ def vault_branch(repo: Repo, current: str | None) -> str | None:
     return known if still_exists else current
 
 
+def join_remote_branch(repo: Repo, marker: str, dry_run: bool) -> str | None:
+    """Check out the remote's branch in a clone that has no commit, and return its name.
+
+    A clone is empty when the remote's HEAD names a branch that nobody pushed. Of several
+    branches, it takes the only one that has the file `marker`.
+    """
+    refs = repo.git.run("for-each-ref", "--format=%(refname)", "refs/remotes").text.split()
+    refs = [ref for ref in refs if not ref.endswith("/HEAD")]
+    if len(refs) > 1:
+        refs = [
+            ref for ref in refs if repo.git.value("rev-parse", "-q", "--verify", f"{ref}:{marker}")
+        ]
+    if len(refs) != 1:
+        return None
+    if not dry_run:
+        # It refuses, and changes nothing, if a file of the user's is in the way.
+        if repo.git.run("checkout", "-q", "--track", refs[0], "--", check=False).code:
+            return None
+        remember_branch(repo, repo.branch() or "")
+    return refs[0].removeprefix("refs/remotes/")
+
+
 def writable_branch(repo: Repo) -> str:
     """Return the vault's branch, or raise Blocked if the checkout is in use for other work."""
     if operation := repo.operation():

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from vaultkit.gitsync.repo import Repo, Upstream
 from vaultkit.gitsync.rules import Door
 from vaultkit.gitsync.runner import GitTimeout, Output
 from vaultkit.gitsync.wording import git_failure, quotable
+from vaultkit.text import some
 
 FETCH_SECONDS, PUSH_SECONDS = 30.0, 60.0
 _FETCHED = "refs/vaultkit/fetched"
@@ -66,12 +68,7 @@ class Remote:
         seen, seconds = self.last_seen(), seconds or _limit(FETCH_SECONDS)
         output = self._run(seconds, "fetch", *options, refspec=refspec)
         if output.code and "couldn't find remote ref" in output.errors:
-            if seen and self._run(seconds, "ls-remote", "--heads", refspec="*").data:
-                raise RemoteError(
-                    f"The branch {self.upstream} is gone from the remote. If it was renamed, run "
-                    "`git fetch` and `git branch --set-upstream-to` its new name; if not, "
-                    "`git push`. Then run `vaultkit sync`."
-                )
+            self._refuse_second_vault(seen, seconds)
             return None
         if output.code:
             raise self._failure(output)
@@ -82,6 +79,31 @@ class Remote:
         with suppress(OSError):
             (state_of(self.repo) / "fetched").touch()
         return commit
+
+    def _refuse_second_vault(self, seen: str | None, seconds: float) -> None:
+        """Start no branch on a remote whose other branches may be this vault under another name."""
+        listed = self._run(seconds, "ls-remote", "--heads", refspec="*").text.splitlines()
+        heads = dict(line.split("\trefs/heads/")[::-1] for line in listed)
+        if seen and heads:
+            raise RemoteError(
+                f"The branch {self.upstream} is gone from the remote. If it was renamed, run "
+                "`git fetch` and `git branch --set-upstream-to` its new name; if not, "
+                "`git push`. Then run `vaultkit sync`."
+            )
+        name = self.upstream.remote
+        tips = (*heads.values(), *(Upstream(name, head).tracking_ref for head in heads))
+        if heads and not any(self.repo.git.value("merge-base", tip, "HEAD") for tip in tips):
+            raise RemoteError(
+                f"The remote has {some(sorted(heads))} and no {self.upstream.branch}, so a push "
+                "might start a second vault there. To join the remote's, run `git fetch` and "
+                f"`git branch --set-upstream-to {shlex.quote(f'{name}/{min(heads)}')}`; to keep "
+                f"this one apart, `git push -u {shlex.quote(name)} HEAD`. Then run `vaultkit sync`."
+            )
+
+    def fetch_branches(self, seconds: float) -> None:
+        """Bring the remote-tracking branches up to date, as far as the remote answers."""
+        refspec = f"refs/heads/*:refs/remotes/{self.upstream.remote}/*"
+        self._run(seconds, "fetch", "-q", "--no-tags", "--recurse-submodules=no", refspec=refspec)
 
     def _refuse_rewritten(self, seen: str | None, commit: str) -> None:
         """Stop at a rewritten history: a merge would publish again what somebody has purged."""

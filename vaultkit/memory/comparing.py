@@ -2,9 +2,10 @@
 
 import re
 from difflib import ndiff
+from itertools import dropwhile
 
 from vaultkit.memory.entry_lines import lines_of
-from vaultkit.notes.properties import split_frontmatter
+from vaultkit.memory.fact import split_fact
 from vaultkit.text import decode, one_line, readable, shortened, some
 
 # Claude Code stamps these on each write, so they differ between machines that agree.
@@ -31,7 +32,7 @@ def has_text(data: bytes) -> bool:
 
 def body_of(data: bytes) -> str:
     """Return a fact's text without its frontmatter."""
-    return split_frontmatter(decode(data).replace("\r\n", "\n"))[1].strip()
+    return split_fact(decode(data).replace("\r\n", "\n"))[1].strip()
 
 
 def difference(old: bytes, new: bytes) -> str:
@@ -51,7 +52,7 @@ def difference(old: bytes, new: bytes) -> str:
 
 
 def _unstamped(data: bytes) -> list[str]:
-    lines = lines_of(data)
+    lines = list(dropwhile(lambda line: not line.strip(), lines_of(data)))
     if lines[:1] != ["---"] or "---" not in lines[1:]:
         return lines
     end = lines.index("---", 1)

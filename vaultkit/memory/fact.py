@@ -11,12 +11,27 @@ from vaultkit.notes.properties import BadFrontmatter, parse_properties, split_fr
 from vaultkit.text import decode, readable, split_lines
 
 _FIELD = re.compile(r"([ \t]*+)([\w-]++):[ \t]++(\S.*)")
+# Indentation, the space after a key, and what follows `---`: the spaces that YAML gives a meaning.
+_PASTED_SPACES = re.compile(r"(?m)^[ \xa0]*+(?:[\w-]++:?[ \xa0]*+)?")
 
 
 def fact_fields(text: str) -> dict[str, str]:
     """Return the top-level fields, and those under `metadata:` that they lack, all as text."""
-    block, _ = split_frontmatter(text)
+    block, _ = split_fact(text)
     return dict(_fields(block)) if block else {}
+
+
+def split_fact(text: str) -> tuple[str | None, str]:
+    """Return a fact's frontmatter, or None without any, and its body.
+
+    Unlike Obsidian, an agent also reads frontmatter that follows a blank line, or was pasted with
+    no-break spaces.
+    """
+    plain = text
+    if "\xa0" in text:
+        plain = _PASTED_SPACES.sub(lambda found: found[0].replace("\xa0", " "), text)
+    block, body = split_frontmatter(plain.lstrip())
+    return block, text if block is None else text[len(text) - len(body) :]
 
 
 @lru_cache(maxsize=8192)  # one `check` asks for each fact's fields several times

@@ -28,7 +28,7 @@ def is_about_one_machine(name: str, data: bytes) -> bool:
     Its `scope` decides. Without one, its file name, `name` or `description` must say so.
     """
     fields = fact_fields(decode(data))
-    scope = fields.get(SCOPE_KEY)
+    scope = re.sub(r"[\s_]+", "-", fields.get(SCOPE_KEY, "").strip().lower())
     if scope in (THIS_MACHINE, ALL_MACHINES):
         return scope == THIS_MACHINE
     labels = (stem_of(name), fields.get("name", ""), fields.get("description", ""))
