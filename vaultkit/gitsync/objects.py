@@ -2,6 +2,7 @@
 
 import os
 import re
+from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -183,6 +184,10 @@ class CommitTree:
         return {path: TreeEntry(head[:6], head.rpartition(" ")[2]) for head, _, path in lines}
 
     @cached_property
+    def _paths(self) -> list[str]:
+        return sorted(self.entries)
+
+    @cached_property
     def _blobs(self) -> dict[TreeEntry | None, bytes | None]:
         return {}
 
@@ -221,7 +226,10 @@ class CommitTree:
     def listing(self, folder: str) -> dict[str, str]:
         skip = len(self.repo.prefix)
         start = self.repo.prefix + (f"{folder}/" if folder else "")
-        return {p[skip:]: entry.id for p, entry in self.entries.items() if p.startswith(start)}
+        # The mirror asks for hundreds of folders, so each is cut from the sorted paths.
+        paths = self._paths
+        first, end = (bisect_left(paths, bound) for bound in (start, f"{start}\U0010ffff"))
+        return {path[skip:]: self.entries[path].id for path in paths[first:end]}
 
     def last_version(self, path: str) -> bytes | None:
         if self.commit is None:

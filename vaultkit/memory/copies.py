@@ -92,11 +92,14 @@ class Copies:
         working = self.draft.working(path)
         return self.draft.read(path) if working is None else working
 
-    def working_copy(self, name: str) -> bytes | None:
-        """Read the copy if it differs from the agent's text, as after an edit in Obsidian."""
-        if self.draft.working(self.path(name)) == self.memory.files.get(name):
-            return None  # known without the costly check of its path
-        return self.copy(name)
+    def is_same_in_checkout(self, name: str) -> bool:
+        """Say, cheaply, that the copy has the agent's very bytes. False may also mean unknown."""
+        path = self.path(name)
+        if name not in self._plain_files or path in self.draft.files or path in self.draft.kept:
+            return False
+        # Thousands of copies are read on every sync, and pathlib would double the cost.
+        with open(f"{self.draft.root}/{path}", "rb", buffering=0) as file:  # noqa: PTH123
+            return file.readall() == self.memory.files.get(name)
 
     def copy_hash(self, name: str) -> str | None:
         data = self.copy(name)

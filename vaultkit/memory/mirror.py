@@ -22,7 +22,7 @@ from vaultkit.memory.losses import Answer, judge_losses
 from vaultkit.memory.migration import count_recorded_deletions
 from vaultkit.memory.ownership import Ownership, ownership_of, twin_error
 from vaultkit.memory.places import Place, find_places
-from vaultkit.memory.profiles import is_in_other_profile
+from vaultkit.memory.profiles import in_other_profiles
 from vaultkit.memory.record import Record, Records, SourceRecord, read_records
 from vaultkit.memory.survey import SourceSurvey
 from vaultkit.memory.tombstones import Tombstones, read_tombstones
@@ -39,6 +39,8 @@ class Mirror:
     left_out: list[Project] = field(default_factory=list)
     answer: Answer | None = None
     bases: dict[str, Base] = field(default_factory=dict)  # those in use, with unsaved changes
+    # Set with `places`: each source that was accepted in another profile, and that profile.
+    other_profiles: dict[str, str] = field(default_factory=dict)
     _surveyed: dict[str, SourceSurvey] = field(default_factory=dict)
     _fitted: set[str] = field(default_factory=set)  # bases that were held against the record
 
@@ -98,8 +100,9 @@ class Mirror:
     @cached_property
     def places(self) -> list[Place]:
         places = find_places(self.context, self.records, self.ledger)
+        self.other_profiles = in_other_profiles(self.ledger, places)
         for place in places:
-            if not place.is_stopped and is_in_other_profile(self.ledger, place):
+            if place.source in self.other_profiles:
                 place.is_stopped = place.is_waiting = True
         return places
 

@@ -15,29 +15,31 @@ from vaultkit.memory.places import Place
 ALL_SOURCES = ""  # the key of the profile for each source that has none of its own
 
 
-def current_profile() -> str:
-    return home_relative(config_folder())
-
-
 def accept_profile(ledger: Ledger, sources: Iterable[str] = ()) -> None:
     """Take these sources from the profile in use. The first that is used holds for the others."""
-    profile = current_profile()
-    ledger.profiles.setdefault(ALL_SOURCES, profile)
-    for source in sources:
-        ledger.profiles[source] = profile
+    first = [] if ALL_SOURCES in ledger.profiles else [ALL_SOURCES]
+    for source in (*first, *sources):
+        ledger.profiles[source] = home_relative(config_folder())
 
 
-def other_profile(ledger: Ledger, source: str = ALL_SOURCES) -> str | None:
-    """Return the profile in which a source was accepted, unless that is the one in use."""
-    accepted = ledger.profiles.get(source) or ledger.profiles.get(ALL_SOURCES)
-    if accepted is None or accepted == current_profile():
-        return None
-    return None if expand(accepted).resolve() == config_folder().resolve() else accepted
+def is_first_profile(ledger: Ledger) -> bool:
+    """Say whether the profile in use is the one from which later projects are taken."""
+    return ledger.profiles.get(ALL_SOURCES) not in _other_profiles(ledger)
 
 
-def is_in_other_profile(ledger: Ledger, place: Place) -> bool:
-    """Say whether the profile in use has a memory of its own for a source, which is left alone."""
-    if place.failure or other_profile(ledger, place.source) is None:
-        return False
-    # `autoMemoryDirectory` can give several profiles one folder.
-    return str(memory_folder(place.root)) != ledger.bases.get(place.key, {}).get("folder")
+def in_other_profiles(ledger: Ledger, places: Iterable[Place]) -> dict[str, str]:
+    """Map each source that was accepted in another profile to that profile."""
+    others, found = _other_profiles(ledger), {}
+    for place in places if others else ():
+        accepted = ledger.profiles.get(place.source) or ledger.profiles.get(ALL_SOURCES, "")
+        if accepted not in others or place.failure or place.is_stopped:
+            continue
+        # `autoMemoryDirectory` can give several profiles one folder.
+        if str(memory_folder(place.root)) != ledger.bases.get(place.key, {}).get("folder"):
+            found[place.source] = accepted
+    return found
+
+
+def _other_profiles(ledger: Ledger) -> set[str]:
+    here = config_folder().resolve()
+    return {name for name in set(ledger.profiles.values()) if expand(name).resolve() != here}

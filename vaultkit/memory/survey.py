@@ -244,7 +244,7 @@ class SourceSurvey(Copies):
             return False
         if name in self.pruned or name in self.conflicts:
             return False
-        return self.draft.working(self.path(name)) == self.memory.files[name]
+        return self.is_same_in_checkout(name)
 
     def is_index_settled(self) -> bool:
         """Say, without reading the copy, whether MEMORY.md is committed as the agent has it."""

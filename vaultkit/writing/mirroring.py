@@ -17,7 +17,7 @@ from vaultkit.memory.ledger import open_ledger, read_ledger
 from vaultkit.memory.losses import Answer
 from vaultkit.memory.mirror import Mirror, changing
 from vaultkit.memory.presence import Presence, presence_of
-from vaultkit.memory.profiles import other_profile
+from vaultkit.memory.profiles import is_first_profile
 from vaultkit.memory.publishing import announcement
 from vaultkit.memory.questions import questions_about
 from vaultkit.memory.refresh import refresh
@@ -43,7 +43,7 @@ class MirrorJob:
         context = self.run.latest_context()
         if context.settings.sources or context.takes_later_projects:
             with changing(context, draft, self.run.dry_run, self.answer) as mirror:
-                if other_profile(mirror.ledger) is None:
+                if is_first_profile(mirror.ledger):
                     join_new_projects(mirror)
                 self.refresh(mirror)
                 self.is_restore_due = _is_restore_due(mirror)
