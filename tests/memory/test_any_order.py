@@ -54,6 +54,8 @@ class Week:
         (move,) = self.chance.choices(list(moves), list(moves.values()))
         agent = self.chance.choice(self.agents)
         print(agent.name, move.__name__, move(agent) or "")  # noqa: T201 (shown on a failure)
+        # A machine has one conflict copy of a fact, and its next version archives the last.
+        self.discarded |= set(map(Path.read_text, (agent.root / MIRROR).rglob("*.conflict-*")))
 
     def pick(self, names):
         return self.chance.choice(sorted(names)) if names else None
@@ -91,7 +93,7 @@ class Week:
             agent.forget(name, missing_ok=is_interrupted)
         self.corrected |= set(map(agent.loads, merged))
         agent.learn(**merged)
-        if ASKS in (question := said(self.sync_offline(agent))):
+        if ASKS in (question := self.sync_offline(agent)):
             assert agent.answer(question, "resolve").code == 0
             self.sync_offline(agent)
         assert all(agent.copy(name) != text for name, text in gone)
@@ -116,7 +118,7 @@ class Week:
         self.catch_up_if_asked(agent)
         if names := [name for name in NAMES if agent.loads(name) and self.chance.random() < 0.7]:
             agent.move(f"topics{next(self.numbers)}", *names)
-            assert ASKS not in said(self.sync_offline(agent))
+            assert ASKS not in self.sync_offline(agent)
         return names
 
     def suffer(self, agent, mishap):
@@ -184,7 +186,7 @@ class Week:
 
     def catch_up_if_asked(self, agent):
         """Sync, and say of whatever is in doubt that it was an accident."""
-        told = said(self.sync_offline(agent))
+        told = self.sync_offline(agent)
         if ASKS in told or "now empty" in told:
             assert agent.answer(told, "restore").code == 0
 
@@ -253,7 +255,7 @@ class Week:
         self.mirroring(agent, "sync")
 
     def sync_offline(self, agent):
-        return self.mirroring(agent, "sync", push=False)
+        return said(self.mirroring(agent, "sync", push=False))
 
     def restore(self, agent):
         self.mirroring(agent, "restore", push=self.chance.random() < 0.7)

@@ -160,7 +160,9 @@ class SourceSurvey(Copies):
         data = self.memory.files.get(name)
         if data is None or self.base.facts.get(name, "") == self.hashes.get(name) or has_text(data):
             return False
-        earlier = self.copy(name) or self.claimed_text(name) or b""
+        if name in self.base.facts and name.endswith(".md"):
+            return True
+        earlier = self.offered(name) or b""
         if name == INDEX_NAME and not data.strip():  # which is right if it has nothing to list
             earlier = without_entries(earlier, {*self.copies, *self.pruned} - self.hashes.keys())
             return has_text(earlier) and decode(data) != self.base.index
