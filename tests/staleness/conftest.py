@@ -1,6 +1,9 @@
 import pytest
 
 from tests.staleness.scene import CART, Project
+from tests.support import accept, write
+from vaultkit import Vault
+from vaultkit.memory.record import Record, record_path
 
 
 @pytest.fixture
@@ -20,3 +23,12 @@ def vault(desk, shop):
     desk.do("init", memory=[shop.root], default=True)
     desk.do("sync")
     return desk
+
+
+@pytest.fixture
+def with_laptop(home):
+    """A vault that knows of another machine, whose home folder is called ada."""
+    record = Record("laptop", "ada", {}).to_bytes()
+    root = write(home / "notes", {"Index.md": "# Index\n", record_path("laptop"): record})
+    accept(root)
+    return Vault(root)

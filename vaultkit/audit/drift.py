@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vaultkit.audit.claimless import ClaimlessTexts, claimless_texts
+from vaultkit.audit.editable import is_editable
 from vaultkit.audit.reading import read_texts
 from vaultkit.audit.standing import ProjectMemory, StandingNote, StandingNotes
 from vaultkit.audit.survey import Survey
@@ -47,7 +48,8 @@ def every_mention(standing: StandingNotes) -> list[Finding]:
 
 def find_in_notes(context: Context, notes: Iterable[StandingNote], name: str) -> list[Finding]:
     """Test notes that the caller has read. `name` names that set of notes in the cache."""
-    return _once_each(_test(StandingNotes(context), ((note, {}) for note in notes), name))
+    found = _test(StandingNotes(context), ((note, {}) for note in notes), name)
+    return _once_each(list(map(_by_hand, found)))
 
 
 def _test(
@@ -83,14 +85,23 @@ def _checks(standing: StandingNotes, homes: dict[str, str]) -> "_Checks":
 
 
 def _with_command(standing: StandingNotes, item: Finding) -> Finding:
+    if not is_editable(standing, item.path or ""):
+        return _by_hand(item)
     command = standing.command("fix", item.path or "", "--only", item.code)
     return replace(item, fix=f"{item.fix} {standing.fix_advice} does the first.", command=command)
 
 
+def _by_hand(item: Finding) -> Finding:
+    return replace(item, replacement=None)
+
+
 def _once_each(findings: list[Finding]) -> list[Finding]:
+    """Keep the first finding for each target, or the first that `fix` mends."""
     first: dict[tuple[str, str | None, str], Finding] = {}
     for item in findings:
-        first.setdefault((item.code, item.path, (item.target or "").rstrip("/\\")), item)
+        key = (item.code, item.path, (item.target or "").rstrip("/\\"))
+        if key not in first or (item.replacement and not first[key].replacement):
+            first[key] = item
     return list(first.values())
 
 

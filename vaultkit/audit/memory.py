@@ -9,15 +9,19 @@ from vaultkit.audit.coverage import dead_entries, unindexed
 from vaultkit.audit.finding import finding, run_text
 from vaultkit.audit.standing import ProjectMemory, StandingNotes
 from vaultkit.audit.survey import Survey
+from vaultkit.masking.replies import masked
+from vaultkit.memory.entry_lines import entry_line, with_last_line_ended
 from vaultkit.memory.fact import expiry_of, fact_fields
 from vaultkit.memory.index import INDEX_NAME, MAX_LINES, entries, past_budget
 from vaultkit.memory.record import SourceRecord
-from vaultkit.notes.names import date_in
+from vaultkit.notes.names import date_in, stem_of
+from vaultkit.notes.properties import split_frontmatter
 from vaultkit.results.audit import Finding
 from vaultkit.staleness.loaded import INSTRUCTION_NAMES
-from vaultkit.text import plural, shortened, some, split_lines
+from vaultkit.text import one_line, plural, shortened, some, split_lines
 
 _MAX_NAMED = 50
+_MAX_HOOK = 150
 _PRUNE = ("prune", "--expired", "--reason", "Past its expiry date")
 
 
@@ -63,21 +67,50 @@ def expired(path: str, text: str) -> Iterator[Finding]:
         )
 
 
+def index_entry(name: str, text: str) -> str:
+    """Return a fact's line for MEMORY.md, made of its own name and description."""
+    fields = fact_fields(text)
+    opening = split_frontmatter(text)[1].strip().partition("\n")[0]
+    hook = shortened(one_line(masked(fields.get("description") or opening.lstrip("# "))), _MAX_HOOK)
+    return entry_line(fields.get("name") or stem_of(name), name, hook).rstrip(" —")
+
+
+def loads_entry(index: str, line: str) -> bool:
+    """Say whether an agent would load a line that is added to the end of MEMORY.md."""
+    return past_budget(with_last_line_ended(index) + line) is None
+
+
 def _unindexed(standing: StandingNotes, memory: ProjectMemory, told: str) -> Iterator[Finding]:
     names = unindexed(memory.loaded, told)
     if not memory.mirrored.keys() <= memory.loaded.keys():
         names += [name for name in unindexed(memory.mirrored, told) if name not in memory.loaded]
+    if not names:
+        return
+    from vaultkit.staleness.layout import GENERATED, is_generated  # slow to import
+
+    index, label = memory.texts[INDEX_NAME], standing.label_of(memory, INDEX_NAME)
+    is_rewritten = is_generated(index)
     for name in names:
+        path, line = standing.label_of(memory, name), index_entry(name, memory.texts[name])
         title = fact_fields(memory.texts[name]).get("name") or name.removesuffix(".md")
-        path = standing.label_of(memory, name)
-        yield finding(
-            "memory-unindexed",
-            path,
-            f"{name} is not in {INDEX_NAME}, so no agent is told of it.",
-            f"Run {standing.fix_advice} to add `- [{title}]({name.replace(' ', '%20')}) — …` to "
-            f"{standing.label_of(memory, INDEX_NAME)}, or prune the fact.",
-            command=standing.command("fix", path, "--only", "memory-unindexed"),
-        )
+        add = f"add `- [{title}]({name.replace(' ', '%20')}) — …` to {label}"
+        message, command = f"{name} is not in {INDEX_NAME}, so no agent is told of it.", None
+        if not loads_entry(index, line):
+            message += (
+                f" {INDEX_NAME} is full: an agent loads only its first {MAX_LINES} lines or 25,000 "
+                "characters, so a line at its end would not be read."
+            )
+            fix = f"Shorten the index and then {add}, or prune the fact."
+        elif is_rewritten:
+            fix = f"List the fact in {label}, or prune it. {GENERATED}"
+        elif name not in memory.loaded and INDEX_NAME in memory.loaded:
+            # An entry for a fact that this agent lacks would be a dead one in its own index.
+            fix = "List it on a machine whose agent has it, restore it here, or prune it."
+        else:
+            index = with_last_line_ended(index) + line
+            fix = f"Run {standing.fix_advice} to {add}, or prune the fact."
+            command = standing.command("fix", path, "--only", "memory-unindexed")
+        yield finding("memory-unindexed", path, message, fix, command=command)
 
 
 def _dead_entries(standing: StandingNotes, memory: ProjectMemory) -> Iterator[Finding]:

@@ -13,6 +13,7 @@ from vaultkit.audit.standing import StandingNote
 from vaultkit.audit.wording import Mention, Page
 from vaultkit.memory.claude.locate import slug
 from vaultkit.results.audit import Finding
+from vaultkit.staleness.layout import Layout, Syntax, is_generated
 
 _PLACEHOLDER = re.compile(
     r"[<>{}*$%?\[…]|\.\.\.|YYYY|NNN|(?i:xxx|path/to|/(?:your|my|some)[-_]?(?:\w*name|project|app"
@@ -44,6 +45,9 @@ _WORDS = re.compile(r"""(?: [^\s`"'|,;]{1,100}){1,8}""")
 _TRAILING = re.compile(r"(?:(?<=[!-.0-\[\]-~])[^\0-\u2fff]+)?(?:\*\*|[.!?])*$")
 _QUOTES = ("``", '""', "''")
 _ARGUMENT = re.compile(r"-\S|[&<>$~/]|[a-z-]+(?: [^.]*)?$")
+
+# An agent or a shell expands `~` there. In a link, in quotes or after `=` it is only a character.
+_TILDE_WORKS = (Syntax.WORD, Syntax.CODE, Syntax.OPERAND, Syntax.ARGUMENT)
 
 
 @dataclass(frozen=True)
@@ -118,7 +122,7 @@ class PathCheck:
         claimed: list[_WrittenPath],
         slugs: list[re.Match[str]],
     ) -> Iterator[Finding]:
-        lines = set()
+        lines, layout = set(), Layout(page.text)
         # "`~/x` (on Windows, `C:\Users\ada\x`)" gives both spellings on purpose.
         portable = {(p.mention.line, p.rests[0].rstrip("/")) for p in claimed if p.is_portable}
         for path in claimed:
@@ -128,10 +132,8 @@ class PathCheck:
                 here = "~" + path.rests[0].replace(slug(path.home), slug(self._home))
                 lines.add(path.mention.line)
                 item = _foreign_home(note, path.mention, path.text, here)
-                # `~` is right on every machine. A slug is not, and a shell leaves a quoted `~` be.
-                is_quoted = path.mention.before.endswith(('"', "'"))
-                if slug(path.home) not in path.text and not is_quoted:
-                    item = replace(item, replacement=here)
+                if self._is_mendable(path, layout) and not is_generated(page.text):
+                    item = replace(item, replacement="~" + path.text.removeprefix(path.home))
                 yield item
         for match in slugs:
             mention = page.mention(*match.span())
@@ -141,6 +143,18 @@ class PathCheck:
             if self._is_other_home(f"/Users/{name}", False) or name in map(slug, self._known):
                 here = slug(self._home) + match[0][len(match["parent"]) + len(name) :]
                 yield _foreign_home(note, mention, match[0], here)
+
+    def _is_mendable(self, path: _WrittenPath, layout: Layout) -> bool:
+        """Say whether `~` certainly means the same: the home is the user's own, and `~` works."""
+        name = path.home.rpartition("/")[2]
+        # A Windows shell does not expand `~`, and a slug differs from one machine to the next.
+        if name not in self._known or path.home[0] != "/" or slug(path.home) in path.text:
+            return False
+        spots = [] if path.mention.is_on_a_server else layout.spots(path.mention.line, path.text)
+        # In YAML a lone `~` is no value.
+        return bool(spots) and all(
+            spot.syntax in _TILDE_WORKS and (path.rests[0] or not spot.is_yaml) for spot in spots
+        )
 
     def _is_claim(self, path: _WrittenPath, page: Page) -> bool:
         mention = path.mention

@@ -1,10 +1,11 @@
 """Memory and instruction files, held against the repository of their project."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from vaultkit.audit.editable import is_editable
 from vaultkit.audit.finding import finding
 from vaultkit.audit.reading import answers
 from vaultkit.audit.standing import ProjectMemory, StandingNotes
@@ -30,17 +31,22 @@ def find_in(
     """Return one finding for each note and target, and add what was not checked to `warnings`."""
     verdicts = ranked(every_mention(standing, progress))
     warnings += verdicts.not_checked
-    return [as_finding(standing, verdict) for verdict in verdicts.found]
+    return [as_finding(standing, _if_editable(standing, verdict)) for verdict in verdicts.found]
 
 
-def every_mention(standing: StandingNotes, progress: Progress | None = None) -> Verdicts:
-    """Return a verdict for each stale mention. Its `file` is the path that a finding gives."""
+def every_mention(
+    standing: StandingNotes, progress: Progress | None = None, restoring: Container[str] = ()
+) -> Verdicts:
+    """Return a verdict for each stale mention. Its `file` is the path that a finding gives.
+
+    `restoring` has the mirror's files whose text the agent is about to get.
+    """
     found: list[Verdict] = []
     not_checked: list[str] = []
     absent, without_git = [], []
     are_here = answers(Path.is_dir, (memory.project for memory in standing.memories))
     for memory in standing.memories:
-        files = dict(_memory_files(standing, memory))
+        files = dict(_memory_files(standing, memory, restoring))
         if not (memory.folder and are_here.get(memory.project)):
             if files:
                 absent.append(home_relative(memory.project))
@@ -67,7 +73,7 @@ def every_mention(standing: StandingNotes, progress: Progress | None = None) -> 
             f"The notes of {some(without_git, _MAX_NAMED)} were not checked against the code, "
             "which is in no git repository."
         )
-    return Verdicts(tuple(found), tuple(not_checked))
+    return Verdicts(tuple(_for_this_project(standing, each) for each in found), tuple(not_checked))
 
 
 def as_finding(standing: StandingNotes, verdict: Verdict) -> Finding:
@@ -89,6 +95,25 @@ def as_finding(standing: StandingNotes, verdict: Verdict) -> Finding:
     return replace(item, replacement=verdict.replacement)
 
 
+def _for_this_project(standing: StandingNotes, verdict: Verdict) -> Verdict:
+    """Leave a relative path in the user's own instructions, which every project loads."""
+    if not verdict.replacement or standing.fact_at(verdict.file):
+        return verdict
+    from vaultkit.staleness.mentions import is_absolute  # slow to import
+
+    shared = {standing.label(file.path) for file in standing.user_instructions}
+    if verdict.file not in shared or is_absolute(verdict.replacement):
+        return verdict
+    fix = f"Every project loads this note. If it means this one, write {verdict.replacement}."
+    return verdict._replace(fix=fix, replacement=None)
+
+
+def _if_editable(standing: StandingNotes, verdict: Verdict) -> Verdict:
+    if verdict.replacement and not is_editable(standing, verdict.file):
+        return verdict._replace(replacement=None)
+    return verdict
+
+
 def _labelled(
     checkout: Checkout, files: dict[str, LoadedFile], progress: Progress | None
 ) -> Verdicts:
@@ -98,14 +123,15 @@ def _labelled(
 
 
 def _memory_files(
-    standing: StandingNotes, memory: ProjectMemory
+    standing: StandingNotes, memory: ProjectMemory, restoring: Container[str]
 ) -> Iterator[tuple[str, LoadedFile]]:
     """Yield the agent's own files, and the mirror's copies of those that the agent lacks."""
     paths = {}
     if memory.mirror:
         paths = {name: standing.file_at(memory.mirror) / name for name in memory.mirrored}
     if memory.folder:
-        paths |= {name: memory.folder / name for name in memory.loaded}
+        own = (name for name in memory.loaded if f"{memory.mirror}/{name}" not in restoring)
+        paths |= {name: memory.folder / name for name in own}
     times = answers(os.path.getmtime, paths.values())
     for name, text in memory.texts.items():
         if paths[name] in times and "\0" not in text:

@@ -39,7 +39,9 @@ def link(
     notes: Sequence[str | os.PathLike[str]],
     *,
     include: Sequence[str | os.PathLike[str]],
+    mends_links: bool = True,
 ) -> LinkResult:
+    """Without `mends_links`, a session that seems renamed gets a new line like any other."""
     context = run.context
     includes = Includes(run)
     includes.add_named(include)
@@ -49,7 +51,7 @@ def link(
     wanted = _without_symlinks(run, wanted)
     entries = [_entry(survey, path) for path in wanted]
     entries.sort(key=lambda entry: (entry.date or "9", entry.path))
-    mending = _mend_renamed(run, survey, includes, wanted)
+    mending = _mend_renamed(run, survey, includes, wanted if mends_links else [])
     added = tuple(entry for entry in entries if entry.path not in mending.sessions)
 
     # A rehearsal finds the names that Obsidian cannot link to.

@@ -36,7 +36,7 @@ def recheck(run: Run, note: str, verified: str, repo: Path | None) -> RecheckRes
     stamps = {"verified": one_line(readable(verified)), RECHECKED: str(run.today)}
     if tips := Checkout(memory.project).tips():
         stamps[RECHECKED_COMMIT] = " ".join(commit[:_COMMIT_DIGITS] for commit in tips)
-    rewriter = Rewriter(run, standing, archive_reason=None)
+    rewriter = Rewriter(run, standing)
     found = check_fact(context, rewriter.file_of(label), memory.project)
     proved = [item.target for item in found if item.target]
     before = rewriter.read(label)

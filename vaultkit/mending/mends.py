@@ -2,25 +2,17 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from vaultkit.audit import drift, stale
+from vaultkit.audit.memory import index_entry, loads_entry
 from vaultkit.audit.standing import StandingNotes
-from vaultkit.masking.replies import masked
-from vaultkit.memory.entry_lines import entry_line, lines_of, with_line
-from vaultkit.memory.fact import fact_fields
+from vaultkit.memory.entry_lines import lines_of, with_line
 from vaultkit.memory.index import INDEX_NAME
-from vaultkit.notes.names import stem_of
-from vaultkit.notes.properties import split_frontmatter
 from vaultkit.results.audit import Finding, Fixed
-from vaultkit.staleness import prose
-from vaultkit.text import decode, encode, one_line, readable, shortened, split_lines
-
-_MAX_HOOK = 150
-_STRUCK = r"~~.+?~~"
-# A longer path that merely starts or ends with the old one is another path.
-_PATH_STARTS = r"(?<![\w./\\~-])"
-_PATH_ENDS = r"(?![\w/\\-]|\.\w)"
+from vaultkit.staleness.layout import whole_path
+from vaultkit.staleness.prose import STRUCK
+from vaultkit.text import decode, encode, readable, split_lines
 
 
 class Mend(NamedTuple):
@@ -31,18 +23,14 @@ class Mend(NamedTuple):
     line: int | None
     old: str
     new: str
-    spared: str = _STRUCK  # a pattern for the parts of the line that stay as they are
+    spared: str = STRUCK.pattern  # for the parts of the line that stay as they are
+    leads_to: str | None = None  # the note that a mended link opens
 
 
-def renamed_paths(standing: StandingNotes) -> Iterator[Mend]:
-    for verdict in stale.every_mention(standing).found:
-        for mend in _replacing(stale.as_finding(standing, verdict)):
-            yield mend._replace(spared=prose.STRUCK.pattern)  # nothing was proved of those parts
-
-
-def foreign_homes(standing: StandingNotes) -> Iterator[Mend]:
-    for item in drift.every_mention(standing):
-        yield from _replacing(item)
+def replacements(findings: Iterable[Finding]) -> Iterator[Mend]:
+    for item in findings:
+        if item.path and item.target and item.replacement:
+            yield Mend(item, item.path, item.line, item.target, item.replacement)
 
 
 def missing_entries(
@@ -52,20 +40,34 @@ def missing_entries(
 
     It is taken from the fact as the `others` leave it, so that it repeats nothing that they mend.
     """
+    planned = list(others)
+
+    def as_planned(label: str, text: str) -> str:
+        own = [mend for mend in planned if mend.path == label]
+        return decode(apply(text.encode(errors="replace"), own)[0])
+
     for item in findings:
-        if item.code == "memory-unindexed" and (fact := standing.fact_at(item.path or "")):
+        if item.command and (fact := standing.fact_at(item.path or "")):
             memory, name = fact
-            own = [mend for mend in others if mend.path == standing.label_of(memory, name)]
-            text = decode(apply(memory.texts[name].encode(errors="replace"), own)[0])
-            fields = fact_fields(text)
-            opening = split_frontmatter(text)[1].strip().partition("\n")[0]
-            gist = masked(fields.get("description") or opening.lstrip("# "))
-            hook = shortened(one_line(gist), _MAX_HOOK)
-            line = entry_line(fields.get("name") or stem_of(name), name, hook).rstrip(" —")
-            # An entry for a fact that this agent lacks would be a dead one in its own index.
+            line = index_entry(name, as_planned(item.path or "", memory.texts[name]))
             index = standing.label_of(memory, INDEX_NAME)
-            if name in memory.loaded or INDEX_NAME not in memory.loaded:
-                yield Mend(item, index, None, "", line)
+            if loads_entry(as_planned(index, memory.texts[INDEX_NAME]), line):
+                planned.append(Mend(item, index, None, "", line))
+                yield planned[-1]
+
+
+def relocated(mends: list[Mend], planned_on: str, data: bytes) -> list[Mend]:
+    """Find the mends' lines in a file that may have changed. A line that is gone is not mended."""
+    was, now = lines_of(planned_on.encode()), [readable(line) for line in lines_of(data)]
+    if was == now:
+        return mends
+    blocks = SequenceMatcher(None, was, now, autojunk=False).get_matching_blocks()
+    numbers = {old + n: new + n for old, new, size in blocks for n in range(1, size + 1)}
+    return [
+        mend._replace(line=numbers[mend.line]) if mend.line else mend
+        for mend in mends
+        if (mend.line in numbers if mend.line else mend.new not in now)
+    ]
 
 
 def apply(data: bytes, mends: list[Mend]) -> tuple[bytes, list[tuple[Mend, Fixed]]]:
@@ -86,11 +88,6 @@ def apply(data: bytes, mends: list[Mend]) -> tuple[bytes, list[tuple[Mend, Fixed
     return data, done
 
 
-def _replacing(item: Finding) -> Iterator[Mend]:
-    if item.path and item.target and item.replacement:
-        yield Mend(item, item.path, item.line, item.target, item.replacement)
-
-
 def _account(mend: Mend, line: int) -> Fixed:
     return Fixed(mend.answers.code, mend.path, line, mend.old, mend.new)
 
@@ -100,9 +97,7 @@ def _replaced(line: str, mend: Mend) -> str:
     old, new = mend.old, mend.new
     if line != readable(line) and not new.isascii():
         return line  # the note is in another encoding, in which `new` cannot be written
-    pattern = re.escape(old)
-    if not old.endswith(("]]", ")")):
-        pattern = _PATH_STARTS + pattern + _PATH_ENDS
+    pattern = re.escape(old) if mend.leads_to else whole_path(old)
     # `readable` keeps each character in its place, so its columns are the line's.
     for match in reversed(list(re.finditer(rf"{mend.spared}|(?P<old>{pattern})", readable(line)))):
         if match["old"]:

@@ -1,25 +1,28 @@
 """Writes a corrected note where it lives: in agent memory, in the vault, or in a project.
 
 A fact is corrected in the agent's own file, and the mirror then follows it. A project's file is
-only edited: committing it is for the project's owner.
+only edited: committing it is for the project's owner. An old text that git lacks is kept on this
+machine.
 """
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from vaultkit.audit.editable import is_editable
 from vaultkit.audit.standing import ProjectMemory, StandingNotes
+from vaultkit.checkouts import checkout_top
 from vaultkit.errors import VaultkitError
 from vaultkit.files import explain, home_relative, read_note, write_atomic
 from vaultkit.gitsync.change import Change, Edit
-from vaultkit.gitsync.draft import Draft
+from vaultkit.gitsync.draft import blob_id, digest
 from vaultkit.gitsync.objects import ignored_paths
+from vaultkit.gitsync.past import Past
+from vaultkit.gitsync.runner import GitError
 from vaultkit.gitsync.uncommitted import uncommitted_paths
-from vaultkit.machine import codex_folder
 from vaultkit.memory.agent import writing_memory
-from vaultkit.memory.archive import archive
-from vaultkit.memory.claude.settings import config_folder
 from vaultkit.memory.folder import MemoryFolder
 from vaultkit.memory.replaced import keep_locally
 from vaultkit.results import WriteResult
@@ -36,10 +39,10 @@ class Rewriter:
 
     run: Run
     standing: StandingNotes
-    archive_reason: str | None  # why a mirrored fact's old text goes to the vault's archive
     kept: list[str] = field(default_factory=list)  # the copies of old texts on this machine
     _edits: list[Edit] = field(default_factory=list)
-    _mirrored: dict[str, bytes] = field(default_factory=dict)  # a mirror path -> its old text
+    _mirrored: list[str] = field(default_factory=list)
+    _blobs: dict[Path, set[str]] = field(default_factory=dict)  # of each checkout's last commit
 
     def file_of(self, label: str) -> Path:
         """Return the file to change for a path that a finding gives."""
@@ -65,6 +68,8 @@ class Rewriter:
                 self._write_fact(*fact, before, after)
             elif self._is_committed_in_the_vault(label):
                 self.run.refuse_secret_files({label: after})
+                if not self.run.dry_run and self.run.repo is None:
+                    self._keep(self.standing.file_at(label), before, after)
                 self._edits.append(Edit(label, before, after))
             else:
                 self._write_file(label, before, after)
@@ -78,7 +83,7 @@ class Rewriter:
             return set()
         mirroring = MirrorJob(run)
         change = Change(message, edits=tuple(self._edits)) if self._edits else None
-        run.save(change, jobs=[self._archive, mirroring] if self._mirrored else [])
+        run.save(change, jobs=[mirroring] if self._mirrored else [])
         mirroring.report()
         if run.dry_run:  # the agent's files are as they were, so the rehearsal saw no change
             run.add(WriteResult(changed=tuple(self._mirrored)))
@@ -92,7 +97,8 @@ class Rewriter:
         assert memory.folder
         file = memory.folder / name
         if not self.run.dry_run:
-            self._keep(memory.folder, name, before, after)
+            if not (memory.mirror and self._is_in_git(self.run.context.root, before)):
+                self._keep(file, before, after)
             was = file.stat()
             with writing_memory() as writer:
                 is_written = writer.open(memory.folder).replace(name, before, after)
@@ -101,17 +107,16 @@ class Rewriter:
                 raise _just_changed(file)
             _keep_age(file, was)
         if memory.mirror:
-            self._mirrored[f"{memory.mirror}/{name}"] = b"" if after.startswith(before) else before
+            self._mirrored.append(f"{memory.mirror}/{name}")
 
     def _write_file(self, label: str, before: bytes, after: bytes) -> None:
         file = Path(os.path.realpath(self.standing.file_at(label)))
-        # A cloned repository can import or link to any file, and must not choose what is edited.
-        homes = [config_folder(), codex_folder(), *self.standing.project_instructions]
-        if not any(file.is_relative_to(os.path.realpath(home)) for home in homes):
+        if not is_editable(self.standing, label):
             raise _refusal(label, "It lies outside the project.", "Correct it by hand.")
         if self.run.dry_run:
             return
-        self._keep(file.parent, file.name, before, after)
+        if not self._is_in_git(file.parent, before):
+            self._keep(file, before, after)
         was = file.stat()
         if read_note(file) != before:
             raise _just_changed(file)
@@ -134,18 +139,19 @@ class Rewriter:
     def _uncommitted(self) -> set[str]:
         return set(uncommitted_paths(self.run.repo)) if self.run.repo else set()
 
-    def _keep(self, folder: Path, name: str, before: bytes, after: bytes) -> None:
-        if not after.startswith(before):  # a line that was added replaces nothing
-            copy = keep_locally(MemoryFolder(folder, {name: before}), name, dry_run=False)
-            self.kept.append(home_relative(copy))
+    def _is_in_git(self, folder: Path, data: bytes) -> bool:
+        """Say whether the last commit of the checkout around a folder has a file of this text."""
+        top = checkout_top(folder)
+        if top and top not in self._blobs:
+            with suppress(GitError):  # as before the first commit
+                self._blobs[top] = set(Past(top).files_at("HEAD").values())
+        blobs = self._blobs.get(top or folder, set())
+        return not blobs.isdisjoint((blob_id(data), digest(data)))
 
-    def _archive(self, draft: Draft) -> str:
-        settings = self.run.latest_context().settings
-        for path, before in self._mirrored.items():
-            # A text that the mirror does not hold has not been through the secret check.
-            if self.archive_reason and before and draft.read(path) == before:
-                archive(draft, settings, path, before, self.archive_reason, replaced=True)
-        return "vaultkit: archive the facts that fix corrects"
+    def _keep(self, file: Path, before: bytes, after: bytes) -> None:
+        if not after.startswith(before):  # a line that was added replaces nothing
+            folder = MemoryFolder(file.parent, {file.name: before})
+            self.kept.append(home_relative(keep_locally(folder, file.name, dry_run=False)))
 
 
 def _keep_age(file: Path, was: os.stat_result) -> None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 # Stands where no link, code span or formula can cross.
 BARRIER = "\0"
@@ -32,6 +32,15 @@ _CELL_WALL = re.compile(r"(?<!\\)\|")
 _NOT_NEWLINE = bytes(byte if byte == 10 else 0 for byte in range(256))
 # Inline syntax only makes the parser report more events.
 _PLAIN = bytes.maketrans(b"(&\0\f\v", b"xxxxx")
+
+
+class Element(NamedTuple):
+    """A block, an inline or a run of text. `kind` and `details` are the parser's own."""
+
+    kind: str
+    details: Any
+    start: int
+    end: int
 
 
 def prose_of(body: str) -> str:
@@ -71,29 +80,41 @@ def _replace(body: str, spans: Iterable[Span]) -> str:
 
 def code_blocks(text: str) -> Iterator[tuple[int, int]]:
     """Yield the start and end of each fenced or indented code block."""
-    for tag, start, end in _elements(text):
-        if "CodeBlock" in tag:
+    for kind, _, start, end in _blocks(text):
+        if kind == "CodeBlock":
             yield start, end
 
 
 def _parsed_blocks(body: str) -> Iterator[Span]:
-    for tag, start, end in _elements(body):
-        if tag == "HtmlBlock" or "CodeBlock" in tag:
-            yield start, end, False
-        elif isinstance(tag, dict) and "Table" in tag:
-            yield start, end, True
+    for kind, _, start, end in _blocks(body):
+        if kind in ("HtmlBlock", "CodeBlock", "Table"):
+            yield start, end, kind == "Table"
 
 
-def _elements(text: str) -> Iterator[tuple[Any, int, int]]:
-    """Yield the parser's tag for each element of `text`, with the element's start and end."""
+def elements(text: str) -> Iterator[Element]:
+    """Yield each block, inline and run of text, before the elements that it holds."""
+    for event, span in _events(text.encode("ascii", "replace")):
+        if isinstance(event, dict) and "End" not in event:
+            yield _element(event.get("Start", event), span)
+
+
+def _blocks(text: str) -> Iterator[Element]:
+    for event, span in _events(text.encode("ascii", "replace").translate(_PLAIN)):
+        if isinstance(event, dict) and (tag := event.get("Start")):
+            yield _element(tag, span)
+
+
+def _events(skeleton: bytes) -> Iterable[tuple[Any, Any]]:
+    """Parse a text with one byte for each character, so that the parser's offsets index it."""
     import pyromark
 
-    # One byte for each character, so that the parser's byte offsets index `text`.
-    skeleton = text.encode("ascii", "replace").translate(_PLAIN).decode()
     options = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_FOOTNOTES
-    for event, span in pyromark.events_with_range(skeleton, options=options, merge_text=True):
-        if isinstance(event, dict) and (tag := event.get("Start")):
-            yield tag, span["start"], span["end"]
+    return pyromark.events_with_range(skeleton.decode(), options=options, merge_text=True)
+
+
+def _element(tag: Any, span: dict[str, int]) -> Element:
+    kind, details = (tag, None) if isinstance(tag, str) else next(iter(tag.items()))
+    return Element(kind, details, span["start"], span["end"])
 
 
 def _fenced_blocks(body: str) -> Iterator[Span]:

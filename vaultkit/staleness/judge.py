@@ -52,7 +52,7 @@ def judge(
     found: list[Verdict] = []
     unproved: list[tuple[DatedNote, list[Loss]]] = []
     for note, own in zip(notes, losses, strict=True):
-        proved = [references.verdict(note, loss) for loss in own if loss.is_proved]
+        proved = references.verdicts(note, own)
         proved += statuses.find(note)
         found += dict.fromkeys(proved)
         if not proved and _is_fact(note):

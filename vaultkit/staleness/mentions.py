@@ -56,6 +56,10 @@ class Mention(NamedTuple):
         return self.line.text.endswith(("](", "](<"), 0, self.start)
 
     @property
+    def is_import(self) -> bool:
+        return self.written.startswith("@") and not self.is_marked
+
+    @property
     def stance(self) -> Stance:
         return self.line.stance(self.start, self.end)
 
@@ -67,6 +71,11 @@ def mentions_in(note: NoteProse) -> list[Mention]:
         if len(found) > MAX_MENTIONS:
             break
     return found
+
+
+def is_absolute(written: str) -> bool:
+    """Say whether a path, as a note gives it, means the same in every folder."""
+    return written.removeprefix("@").startswith(("/", "~/")) or written[1:3] in (":/", ":\\")
 
 
 @lru_cache(maxsize=20_000)  # dating asks about each line several times

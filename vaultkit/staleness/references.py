@@ -7,11 +7,14 @@ from typing import NamedTuple
 
 from vaultkit.gitsync.past import Branch, Commit, Past
 from vaultkit.staleness.dating import NoteDates
+from vaultkit.staleness.layout import GENERATED, is_generated
 from vaultkit.staleness.lost_names import LostName, LostNames, Progress
-from vaultkit.staleness.lost_paths import LostPath, LostPaths, respelled
+from vaultkit.staleness.lost_paths import LostPath, LostPaths
 from vaultkit.staleness.mentions import Kind, Mention, mentions_in
+from vaultkit.staleness.moves import Move
 from vaultkit.staleness.present import PathIndex, Present
 from vaultkit.staleness.prose import NoteProse, Stance
+from vaultkit.staleness.respelling import Respeller
 from vaultkit.staleness.verdict import STALE_REFERENCE, Verdict, iso_day
 from vaultkit.text import shortened
 
@@ -19,7 +22,6 @@ from vaultkit.text import shortened
 _DOUBT_SECONDS = 90 * 86_400
 # Such a file is often a copy of one that lives on outside the repository, under the same name.
 _SAMPLE = re.compile(r"(?i)(?:^|/)_*(?:fixtures?|test_?data|data|samples?|examples?|assets)_*/")
-_COMMIT_OR_HOST = re.compile(r"[\w~^}]:")  # as in `v1.0:src/cart.py` and `host:src/cart.py`
 # Any number of folders have a file of such a name, so the name alone means no one of them.
 _CONVENTION = re.compile(
     r"(?:SKILL|README|AGENTS|CLAUDE)\.md|(?:index|page|layout|route|mod|__init__)\.\w+|package\.json"
@@ -35,24 +37,16 @@ class DatedNote:
     def mentions(self) -> list[Mention]:
         return mentions_in(self.prose)
 
+    @cached_property
+    def is_generated(self) -> bool:
+        return is_generated(self.prose.file.text)
+
     def written(self, mention: Mention) -> float:
         return self.dates.written(mention.line, mention.written)
 
-    def always_means_todays_file(self, mention: Mention) -> bool:
-        """Say whether a path is current wherever its line has it, since `fix` replaces them all."""
-        return (mention.line.number, mention.written) not in self._other_uses
-
-    @cached_property
-    def _other_uses(self) -> set[tuple[int, str]]:
-        return {
-            (mention.line.number, mention.written)
-            for mention in self.mentions
-            if mention.kind is Kind.PATH
-            and (
-                _COMMIT_OR_HOST.search(mention.line.text[: mention.start][-2:])
-                or mention.stance is not Stance.CURRENT
-            )
-        }
+    def written_after(self, mention: Mention) -> float:
+        """Return the earliest time at which a mention may have been written."""
+        return self.written(mention) - (0 if self.dates.is_known(mention.line) else _DOUBT_SECONDS)
 
 
 class Loss(NamedTuple):
@@ -104,61 +98,106 @@ class References:
     def without_ignored(self, losses: list[list[Loss]]) -> list[list[Loss]]:
         """Leave out the paths that git ignores, which may exist whatever it shows."""
         paths = [each.lost for own in losses for each in own if isinstance(each.lost, LostPath)]
-        ignored = self._past.ignored(sorted({self._as_git_names(lost) for lost in paths}))
-        kept = [lost for lost in paths if self._as_git_names(lost) not in ignored]
-        self.paths.read_renames(kept)
+        ignored = self._past.ignored(sorted({_as_git_names(lost) for lost in paths}))
+        kept = [lost for lost in paths if _as_git_names(lost) not in ignored]
+        self.paths.moves.read_renames(lost.commit for lost in kept)
         return [
             [
                 each
                 for each in own
-                if isinstance(each.lost, LostName) or self._as_git_names(each.lost) not in ignored
+                if isinstance(each.lost, LostName) or _as_git_names(each.lost) not in ignored
             ]
             for own in losses
         ]
 
-    def verdict(self, note: DatedNote, loss: Loss) -> Verdict:
+    def verdicts(self, note: DatedNote, losses: list[Loss]) -> list[Verdict]:
+        """Return a verdict for each proved loss. Those that `fix` mends come first."""
+        replacements = self._replacements(note, losses)
+        found = [
+            self._verdict(note, loss, replacements.get(_place(loss.mention)))
+            for loss in losses
+            if loss.is_proved
+        ]
+        return sorted(found, key=lambda verdict: verdict.replacement is None)
+
+    def _replacements(self, note: DatedNote, losses: list[Loss]) -> dict[tuple[int, str], str]:
+        """Return what to write for each path on each line, where that is certain."""
+        proved = [
+            (x.mention, x.lost) for x in losses if x.is_proved and isinstance(x.lost, LostPath)
+        ]
+        if not proved or note.is_generated:
+            return {}
+        respeller = Respeller(note.prose.file, self._past.top)
+        # `fix` replaces a path all along its line, so one use that is not current spares them all.
+        spared = {_place(loss.mention) for loss in losses if not loss.is_proved}
+        found: dict[tuple[int, str], str] = {}
+        for mention, lost in proved:
+            move = self._move(note, mention, lost)
+            is_sure = move and move.is_certain and _place(mention) not in spared
+            if move and is_sure and (text := respeller.replacement(mention, lost, move)):
+                found[_place(mention)] = text
+        for mention, _ in proved:  # a link's text changes only together with its address
+            addresses = respeller.linked_addresses(mention) if _place(mention) in found else ()
+            if any((mention.line.number, address) not in found for address in addresses):
+                del found[_place(mention)]
+        # A note that names both paths is taken to report the move, which would hide these.
+        hidden = {
+            lost.path
+            for mention, lost in proved
+            if _place(mention) not in found and not _has_outlived(note, mention, lost)
+        }
+        for mention, lost in proved:
+            if lost.path in hidden:
+                found.pop(_place(mention), None)
+        return found
+
+    def _move(self, note: DatedNote, mention: Mention, lost: LostPath) -> Move | None:
+        since = note.written_after(mention)
+        return self.paths.move_of(mention, note.prose.file.path, lost, since)
+
+    def _verdict(self, note: DatedNote, loss: Loss, replacement: str | None) -> Verdict:
         mention, lost = loss.mention, loss.lost
-        proof, replacement = describe(lost.commit), None
+        proof = describe(lost.commit)
         fix = "Correct the note, or say in it that this is gone."
         if isinstance(lost, LostName):
             kind = "The script" if mention.kind is Kind.SCRIPT else "The name"
             name = mention.key.partition(":")[2] or mention.key
             message = f"{kind} {name} was in {lost.path} until {proof}, and is in no code now."
-        elif new_path := self.paths.moved_to(lost):
-            message = f"{lost.path} was renamed in {proof}, and is now {new_path}."
-            if note.always_means_todays_file(mention):
-                replacement = respelled(mention, lost, new_path)
-            fix = f"Write {replacement or new_path}."
+            replacement = None
+        elif (move := self._move(note, mention, lost)) and move.is_certain:
+            message = f"{lost.path} was renamed in {proof}, and is now {move.path}."
+            fix = f"See whether the line is true of {move.path}, and correct the note."
         else:
-            went = "deleted or split up" if self.paths.is_folder(lost) else "deleted"
+            went = "deleted or moved" if move else "deleted"
+            if lost.is_folder:
+                went = "deleted or split up"
             message = f"{lost.path} was {went} in {proof}."
-            if namesake := self.paths.namesake(lost):
-                fix = f"See whether {namesake} is what the note means, and correct the note."
+            if likely := move.path if move else self.paths.namesake(lost):
+                fix = f"See whether {likely} is what the note means, and correct the note."
+        if note.is_generated:
+            fix += f" {GENERATED}"
         return Verdict(
             STALE_REFERENCE,
             str(note.prose.file.path),
             mention.line.number,
             mention.written,
             message,
-            fix,
+            f"Write {replacement}." if replacement else fix,
             lost.commit.id,
             iso_day(lost.commit.time),
             replacement,
         )
 
-    def _as_git_names(self, lost: LostPath) -> str:
-        return f"{lost.path}/" if self.paths.is_folder(lost) else lost.path
-
     def _is_proved(self, note: DatedNote, mention: Mention, lost: LostPath | LostName) -> bool:
         if mention.stance is not Stance.CURRENT or _reports_the_commit(note, mention, lost.commit):
             return False
-        has_outlived = lost.commit.time >= int(note.written(mention))
+        has_outlived = _has_outlived(note, mention, lost)
         if isinstance(lost, LostName):
             is_made_up = mention.kind is Kind.NAME and mention.line.is_sample_code
             return has_outlived and lost.was_defined and not is_made_up
         if lost.base is not None:
             return has_outlived or self._missed_a_move(note, mention, lost)
-        if self.paths.is_folder(lost):
+        if lost.is_folder:
             # "and/or" is prose, `shop/cart` may be a route, and `utils/` is any such folder.
             return has_outlived and mention.is_marked and mention.key.count("/") > 1
         may_be_another = _SAMPLE.search(lost.path) or _CONVENTION.fullmatch(mention.key)
@@ -171,7 +210,8 @@ class References:
         """
         if note.dates.is_known(mention.line) or "/" not in mention.key:
             return False
-        new_path = self.paths.moved_to(lost) or self.paths.namesake(lost)
+        move = self.paths.moves.follow(lost.path, lost.commit.time)
+        new_path = move.path if move else self.paths.namesake(lost)
         named = {other.key.strip("/") for other in note.mentions if other.kind is Kind.PATH}
         return new_path is not None and new_path not in named
 
@@ -189,6 +229,18 @@ class References:
 
 def describe(commit: Commit) -> str:
     return f"{commit.id[:8]} on {iso_day(commit.time)} (“{shortened(commit.subject, 60)}”)"
+
+
+def _place(mention: Mention) -> tuple[int, str]:
+    return mention.line.number, mention.written
+
+
+def _as_git_names(lost: LostPath) -> str:
+    return f"{lost.path}/" if lost.is_folder else lost.path
+
+
+def _has_outlived(note: DatedNote, mention: Mention, lost: LostPath | LostName) -> bool:
+    return lost.commit.time >= int(note.written(mention))
 
 
 def _reports_the_commit(note: DatedNote, mention: Mention, commit: Commit) -> bool:

@@ -12,7 +12,7 @@ from vaultkit.graph.cache import Shelf, code_version
 def _version() -> str:
     own = sorted(f"staleness/{path.name}" for path in Path(__file__).parent.glob("*.py"))
     others = ("gitsync/past.py", "gitsync/past_lines.py", "admission/claims.py", "memory/fact.py")
-    return f"{code_version(*own, *others):08x} "
+    return f"{code_version(*own, *others, 'notes/blocks.py'):08x} "
 
 
 class Store:
