@@ -243,6 +243,8 @@ def test_a_hand_edit_in_the_vault_and_the_correction_both_reach_the_agent(vault,
         ("stale-reference", 3),
     ]
     assert shop.fact("other.md") == said.format("src/cart.py")
+    with pytest.raises(VaultkitError, match="older text"):
+        vault.do("recheck", "other", verified="read it", repo=shop.root)
     as_previewed(vault)
     both = "By hand.\n\n" + said.format("lib/cart.py")
     for name, text in {
@@ -287,7 +289,7 @@ def test_only_a_link_to_a_note_that_was_certainly_renamed_is_mended(desk):
     desk.commit(dict(zip(new, old.values(), strict=True)) | {new[1]: template.format("Tuesday")})
     desk.git("mv", "Basket.md", "Order.md")
     desk.commit({})
-    desk.commit({"Basket.md": "A wicker one.\n"})
+    desk.commit({"Basket.md": "A wicker one.\n"}, push=True)
     result = as_previewed(desk)
     assert desk.read("A.md") == links.format("Order")
     assert desk.read("Index.md") == index.format("2026-02-01-b")

@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from vaultkit.arguments import existing_folder, require_text
+from vaultkit.audit import mirror
 from vaultkit.audit.project import check_fact, project_notes
-from vaultkit.audit.standing import StandingNotes
+from vaultkit.audit.standing import ProjectMemory, StandingNotes
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
 from vaultkit.memory.index import INDEX_NAME
@@ -33,6 +34,8 @@ def recheck(run: Run, note: str, verified: str, repo: Path | None) -> RecheckRes
             "Name a fact. For another project's, add --repo DIR.",
         )
     memory, name = fact
+    if context and memory.mirror and name in memory.loaded:
+        _refuse_if_behind(context, memory, name)
     stamps = {"verified": one_line(readable(verified)), RECHECKED: str(run.today)}
     if tips := Checkout(memory.project).tips():
         stamps[RECHECKED_COMMIT] = " ".join(commit[:_COMMIT_DIGITS] for commit in tips)
@@ -50,6 +53,20 @@ def recheck(run: Run, note: str, verified: str, repo: Path | None) -> RecheckRes
             "that: correct the fact, or say in it what is gone."
         )
     return run.result(RecheckResult, path=label)
+
+
+def _refuse_if_behind(context: Context, memory: ProjectMemory, name: str) -> None:
+    """Stamping the agent's older text would put it in conflict with the vault's."""
+    path = f"{memory.mirror}/{name}"
+    if memory.loaded[name] != memory.mirrored.get(name) and any(
+        item.code == "memory-behind" and item.path == path
+        for item in mirror.find_for_project(context, memory.project)
+    ):
+        raise VaultkitError(
+            "cannot-write",
+            f"{path} was changed in the vault, and this machine's agent has the older text.",
+            "Run `vaultkit restore`, read the fact again, and then recheck it.",
+        )
 
 
 def _find(context: Context | None, note: str, repo: Path | None) -> tuple[StandingNotes, str]:

@@ -120,16 +120,20 @@ class Moves:
             for each in reversed(deletions)
             if each.change.old_blob not in _BLANK_BLOBS
         }
-        in_place = {rest: t for rest, t in trails.items() if t.end and t.end.endswith(rest)}
-        places = Counter(str(trail.end).removesuffix(rest) for rest, trail in in_place.items())
+        # Files that moved and were deleted later show the way only if no others are left.
+        moved = {rest: trail.steps for rest, trail in trails.items() if trail.steps}
+        witnesses = {rest: steps for rest, steps in moved.items() if trails[rest].end} or moved
+        ends = {rest: steps[-1][1] for rest, steps in witnesses.items()}
+        places = Counter(end.removesuffix(rest) for rest, end in ends.items() if end.endswith(rest))
         place, count = max(places.items(), key=lambda item: item[1], default=("", 0))
-        if not place or count * 2 <= len(trails):
+        never_moved = len(trails) - len(moved)
+        if place not in self._present.index.paths or count * 2 <= len(witnesses) + never_moved:
             return None
         steps = [
             (deletion.commit, new.removesuffix(rest))
-            for rest, trail in in_place.items()
-            if trail.end == place + rest
-            for deletion, new in trail.steps
+            for rest, end in ends.items()
+            if end == place + rest
+            for deletion, new in witnesses[rest]
         ]
         names, commits = {name for _, name in steps}, {commit.id for commit, _ in steps}
         was_there = place not in self.arrivals or self.arrivals[place].id not in commits

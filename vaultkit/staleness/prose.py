@@ -126,6 +126,10 @@ class Line:
         """Return the part of a sentence that comes after a column."""
         return _SENTENCE_END.split(f"{self.text[column:]} {self.below}"[:_NEAR])[0]
 
+    def is_dated_at(self, start: int, end: int) -> bool:
+        """Say whether the sentence around two columns gives a day, and so speaks of that day."""
+        return bool(_DAY.search(f"{self.before(start)} {self.after(end)}"))
+
     def stance(self, start: int, end: int) -> Stance:
         """Say how this line presents the mention between two columns."""
         before, after = self.before(start), self.after(end)

@@ -21,6 +21,9 @@ _EMPHASIS = re.compile(r"(?<![^\W_])_.*_(?![^\W_])")
 _LEADING_DOTS = re.compile(r"\A(?:\.\.?/)+")
 _WORD = re.compile(r"[^\s`\"'<>|,;:=*]+")
 _LEAVES_THE_FOLDER = re.compile(r"(?<![\w./-])(?:cd|pushd|ssh)(?![\w./-])")
+_BESIDE = re.compile(r"(?:\.\.|~|\$HOME|/Users|/home)/")
+# More often a route than a folder, so it counts only on the mention's line or in its heading.
+_FROM_THE_ROOT = re.compile(r"/[\w.-]+/\w")
 _ADDRESS = re.compile(r"\w://")
 
 
@@ -37,6 +40,8 @@ class Respeller:
         spots = self._layout.spots(mention.line.number, mention.written)
         if not spots or mention.line.is_in_a_tree:
             return None
+        if mention.line.is_dated_at(mention.start, mention.end):  # it had its old name that day
+            return None
         if any(_names_the_new_path(self._layout.passage(spot), lost, move) for spot in spots):
             return None
         if not all(self._is_plain(spot, mention, lost, move) for spot in spots):
@@ -52,7 +57,9 @@ class Respeller:
     def _is_plain(self, spot: Spot, mention: Mention, lost: LostPath, move: Move) -> bool:
         if spot.syntax is Syntax.ARGUMENT:
             return False
-        if spot.syntax in (Syntax.LINK, Syntax.IMPORT, Syntax.GLOB):  # the syntax gives the base
+        # In a project's file, the syntax itself says where such a path starts.
+        has_own_base = spot.syntax in (Syntax.LINK, Syntax.IMPORT, Syntax.GLOB)
+        if has_own_base and (lost.base is None or not self._file.is_memory):
             return lost.base is not None
         if spot.syntax is Syntax.LABEL:
             return True
@@ -68,22 +75,18 @@ class Respeller:
         if is_absolute(mention.written):
             return True
         words = _words(lead_in) - {mention.written}
-        if any(map(self._is_a_folder_elsewhere, words)):
+        near = _words(f"{mention.line.heading} {mention.line.text}")
+        starts = [*filter(_BESIDE.match, words), *filter(_FROM_THE_ROOT.match, near)]
+        if any(map(self._is_a_folder_elsewhere, starts)):
             return False
         # In "`src/` has `cart.py`", a path from the top would be read as one in `src/`.
         if lost.base is None and not _keeps_its_folder(mention, lost, move.path):
-            folders = list(folders_of(lost.path))
+            folders = list(folders_of(lost.path.removesuffix(mention.key.strip("/"))))
             return not any(_is_an_end_of(w, f) for w in words if "/" in w for f in folders)
         return True
 
     def _is_a_folder_elsewhere(self, word: str) -> bool:
-        if not (is_absolute(word) or word.startswith("..")) or posixpath.splitext(word)[1]:
-            return False
-        if word.startswith(".."):
-            return word == ".." or word.startswith("../")
-        if word.startswith("/") and word.count("/") < 2:  # a slash command, or a route
-            return False
-        return not typed_path(word).is_relative_to(self._top)
+        return not (posixpath.splitext(word)[1] or typed_path(word).is_relative_to(self._top))
 
 
 def _words(text: str) -> set[str]:
