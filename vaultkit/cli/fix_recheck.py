@@ -34,8 +34,8 @@ def fix(
 ) -> None:
     """Apply the fixes that need no judgement, and show each.
 
-    It mends a path or a link that git shows was renamed, a foreign home folder, an unindexed fact,
-    an unlinked session and a pending restore. It keeps the old text, and commits in no project.
+    It mends a path or a link that was certainly renamed, your other machine's home folder, an
+    unindexed fact, an unlinked session and a pending restore. It commits in no project.
 
     \b
     vaultkit fix --repo . --dry-run

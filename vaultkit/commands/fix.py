@@ -163,10 +163,12 @@ class _Fixing:
             rewriter.write(path, before, after)
         return applied
 
-    def _subject(self, item: Finding) -> tuple[str, Path | str | None, str | None]:
+    def _subject(self, item: Finding) -> tuple[object, ...]:
         """Return what a finding is about, whether it gives a fact's own path or the mirror's."""
         fact = self._plan.standing.fact_at(item.path or "")
-        return item.code, fact[0].project / fact[1] if fact else item.path, item.target
+        note = fact[0].project / fact[1] if fact else item.path
+        line = item.line if item.code == "broken-link" else None  # the others come once a note
+        return item.code, note, item.target, line
 
     def _record(self, item: Finding, account: Fixed) -> None:
         self._answered.append(item)

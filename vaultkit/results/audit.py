@@ -73,7 +73,7 @@ class Fixed:
 
 @dataclass(frozen=True, kw_only=True)
 class FixResult(WriteResult):
-    """`left` still needs action. `kept` has the copies of the old texts on this machine."""
+    """`left` still needs action. `kept` has local copies of the old texts that git lacks."""
 
     fixed: tuple[Fixed, ...]
     left: tuple[Finding, ...]

@@ -19,7 +19,7 @@ class Verdict(NamedTuple):
     fix: str
     commit: str | None = None  # the proof, with its day as YYYY-MM-DD
     date: str | None = None
-    replacement: str | None = None  # what to write for `target`, where git shows a rename
+    replacement: str | None = None  # what to write for `target`, where `fix` is certain of it
     score: int = 0  # of `needs-review`: the higher, the likelier that the note is wrong
 
     @property
