@@ -9,7 +9,6 @@ from vaultkit.audit.coverage import dead_entries, unindexed
 from vaultkit.audit.finding import finding, run_text
 from vaultkit.audit.standing import ProjectMemory, StandingNotes
 from vaultkit.audit.survey import Survey
-from vaultkit.masking.replies import masked
 from vaultkit.memory.entry_lines import entry_line, with_last_line_ended
 from vaultkit.memory.fact import expiry_of, fact_fields
 from vaultkit.memory.index import INDEX_NAME, MAX_LINES, entries, past_budget
@@ -71,7 +70,7 @@ def index_entry(name: str, text: str) -> str:
     """Return a fact's line for MEMORY.md, made of its own name and description."""
     fields = fact_fields(text)
     opening = split_frontmatter(text)[1].strip().partition("\n")[0]
-    hook = shortened(one_line(masked(fields.get("description") or opening.lstrip("# "))), _MAX_HOOK)
+    hook = shortened(one_line(fields.get("description") or opening.lstrip("# ")), _MAX_HOOK)
     return entry_line(fields.get("name") or stem_of(name), name, hook).rstrip(" —")
 
 

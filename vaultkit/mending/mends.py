@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from vaultkit.audit.memory import index_entry, loads_entry
 from vaultkit.audit.standing import StandingNotes
+from vaultkit.masking.replies import masked
 from vaultkit.memory.entry_lines import lines_of, with_line
 from vaultkit.memory.index import INDEX_NAME
 from vaultkit.results.audit import Finding, Fixed
@@ -49,7 +50,7 @@ def missing_entries(
     for item in findings:
         if item.command and (fact := standing.fact_at(item.path or "")):
             memory, name = fact
-            line = index_entry(name, as_planned(item.path or "", memory.texts[name]))
+            line = index_entry(name, masked(as_planned(item.path or "", memory.texts[name])))
             index = standing.label_of(memory, INDEX_NAME)
             if loads_entry(as_planned(index, memory.texts[INDEX_NAME]), line):
                 planned.append(Mend(item, index, None, "", line))
