@@ -10,8 +10,8 @@ from contextlib import suppress
 from vaultkit.audit.finding import finding
 from vaultkit.audit.leftovers import message_and_fix
 from vaultkit.audit.survey import Survey
+from vaultkit.cached import CachedValues
 from vaultkit.context import Context
-from vaultkit.continuity.cached import CachedValues
 from vaultkit.continuity.catalog import Catalog, Summary
 from vaultkit.continuity.drive import Drive
 from vaultkit.continuity.fields import plain_text

@@ -14,10 +14,10 @@ from vaultkit.brief.handoffs import (
 )
 from vaultkit.brief.renames import former_places
 from vaultkit.brief.sessions import scan_sessions
+from vaultkit.cached import CachedValues
 from vaultkit.checkouts import checkout_top, git_dir
 from vaultkit.context import Context
 from vaultkit.continuity.agent_files import agent_folder
-from vaultkit.continuity.cached import CachedValues
 from vaultkit.continuity.catalog import Catalog, Summary
 from vaultkit.continuity.drive import READ_SECONDS, Drive, DriveError
 from vaultkit.continuity.journal import AGENT

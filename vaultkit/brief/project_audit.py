@@ -13,8 +13,8 @@ from vaultkit.audit import drift, memory, stale
 from vaultkit.audit.mirror import findings_in
 from vaultkit.audit.runner import counted
 from vaultkit.audit.standing import StandingNotes
+from vaultkit.cached import CachedValues
 from vaultkit.context import Context
-from vaultkit.continuity.cached import CachedValues
 from vaultkit.memory.mirror import Mirror
 from vaultkit.memory.places import Place
 from vaultkit.results.audit import Finding

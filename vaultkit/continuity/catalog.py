@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from vaultkit.continuity.cached import CachedValues
+from vaultkit.cached import CachedValues
 from vaultkit.continuity.decision import is_confirmed
 from vaultkit.continuity.drive import Drive
 from vaultkit.continuity.fields import Document, parse_note

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from vaultkit.continuity.cached import CachedValues
+from vaultkit.cached import CachedValues
 from vaultkit.machine import cache_folder
 from vaultkit.masking.scanned import CommittedScans, Scans, rules_version
 from vaultkit.text import decode, readable
