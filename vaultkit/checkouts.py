@@ -1,11 +1,13 @@
-"""Which git checkout a folder belongs to, read from git's pointer files without running git."""
+"""What the disk shows of a git checkout without opening a file. Git is asked for the rest."""
 
 import os
+import zlib
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
-from vaultkit.files import read_note
-
-_MAX_POINTER_BYTES = 10_000
+# Some disks set the two times of one write a moment apart.
+_SAME_MOMENT_NS = 10_000_000
 
 
 def is_checkout(folder: Path) -> bool:
@@ -18,43 +20,37 @@ def checkout_top(folder: Path) -> Path | None:
     return next(filter(is_checkout, (folder, *folder.parents)), None)
 
 
-def git_dir(folder: Path) -> Path | None:
-    """Return the git folder of the checkout that holds the folder, or None outside git."""
-    top = checkout_top(folder)
-    if top is None:
-        return None
-    return _pointed_at(top / ".git", "gitdir:") or top / ".git"
+def fingerprint(git_folder: Path) -> str:
+    """Identify one repository through renames of its folder and its remote, or return "".
 
-
-def main_checkout(folder: Path) -> Path | None:
-    """Return the top of the main checkout, also from a linked worktree, or None outside git.
-
-    A submodule is its own checkout, and a bare repository stands for its worktrees.
-    """
-    own = git_dir(folder)
-    common = _pointed_at(own / "commondir") if own else None
-    if common is None:
-        return checkout_top(folder)
-    return common.parent if common.name == ".git" else common
-
-
-def fingerprint(checkout: Path) -> str:
-    """Identify one checkout through renames of its folder and its remote, or return "".
-
-    git writes this file once, when it makes the repository. A copy or a new clone has another.
+    git writes this file once, when it makes the repository. A new clone has another.
     """
     try:
-        found = (checkout / ".git" / "description").stat()
+        found = (git_folder / "description").stat()
     except OSError:
         return ""
     return f"{found.st_ino}-{found.st_mtime_ns}"
 
 
-def _pointed_at(pointer: Path, prefix: str = "") -> Path | None:
-    try:
-        if not pointer.is_file():
-            return None
-        place = os.fsdecode(read_note(pointer, _MAX_POINTER_BYTES)).removeprefix(prefix).strip()
-        return Path(os.path.realpath(pointer.parent / place))
-    except (OSError, ValueError):
-        return None
+def may_be_a_copy(git_folder: Path) -> bool:
+    """Say whether a repository's fingerprint could be that of an earlier one.
+
+    A copy can keep the file's time, and be given the inode of another copy that was deleted.
+    """
+    with suppress(OSError):
+        found = (git_folder / "description").stat()
+        return found.st_ctime_ns - found.st_mtime_ns > _SAME_MOMENT_NS
+    return True
+
+
+def stamp_of(paths: Iterable[Path | str]) -> int:
+    """Return a number that changes when one of these files is written, added or removed."""
+    total = 0
+    for path in paths:
+        total = zlib.crc32(os.fsencode(path), total)
+        try:
+            status = os.stat(path)  # noqa: PTH116
+        except OSError:
+            continue
+        total = zlib.crc32(b"%d %d %d" % (status.st_mtime_ns, status.st_size, status.st_ino), total)
+    return total

@@ -44,6 +44,9 @@ class Vault:
         memory: Sequence[PathLike] = (),
         all_memory: bool = False,
         no_memory: Sequence[PathLike] = (),
+        project: PathLike | None = None,
+        same_as: Sequence[str] = (),
+        not_same_as: Sequence[str] = (),
         auto_sync: bool | None = None,
         accept_remote: bool = False,
         allow_secrets: Sequence[str] = (),
@@ -58,6 +61,7 @@ class Vault:
     ) -> vaultkit.InitResult:
         """Create the vault at `path`, or adopt it and detect its layout."""
         from vaultkit.commands.init import Choices, init
+        from vaultkit.memory.choosing import Answer
 
         choices = Choices(
             index=index,
@@ -65,6 +69,7 @@ class Vault:
             memory=_paths(memory),
             all_memory=all_memory,
             no_memory=_paths(no_memory),
+            answer=Answer(project, _texts(same_as), _texts(not_same_as)),
             auto_sync=auto_sync,
             accept_remote=accept_remote,
             allow_secrets=_texts(allow_secrets),

@@ -6,7 +6,7 @@ from tests.continuity.scene import commit, hand_off, make_project
 from tests.support import git, write
 from vaultkit import Vault
 from vaultkit.memory.claude.locate import memory_folder
-from vaultkit.memory.visited import note_visit
+from vaultkit.projects.project import note_visit
 
 REMOTE = "git@example.invalid:acme/shop.git"
 

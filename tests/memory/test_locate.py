@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.memory.story import said
 from tests.support import git, write
 from vaultkit.memory.claude import discovery
 from vaultkit.memory.claude.discovery import Found, candidates, discover
@@ -199,3 +200,36 @@ def test_the_home_folder_is_never_a_memory_folder(home, value):
 def test_an_untrusted_projects_local_settings_choose_no_folder(home):
     choose(home / "shop", ".claude/settings.local.json", "~/Documents")
     assert memory_folder(home / "shop").parent.name == slug(home / "shop")
+
+
+def test_the_settings_that_count_are_those_of_the_folder_where_the_agent_started(home, monkeypatch):
+    shop, tree = repository(home / "shop"), home / "tree"
+    git(shop, "worktree", "add", tree)
+    trust = {"projects": {str(shop): {"hasTrustDialogAccepted": True}}}
+    write(home, {".claude.json": json.dumps(trust), "shop/docs/a.md": "", "shop/src/deep/a": ""})
+    usual = memory_folder(shop)
+    choose(shop, ".claude/settings.json", "~/top")
+    assert (memory_folder(shop / "docs"), memory_folder(tree)) == (home / "top", usual)
+    choose(shop / "src", ".claude/settings.json", "~/sub")
+    choose(tree, ".claude/settings.local.json", "~/own")
+    assert memory_folder(shop / "src/deep") == home / "sub"
+    assert memory_folder(tree / "src") == home / "own"
+
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", "abc")
+    write(home / ".claude/projects" / slug(shop / "docs"), {"abc.jsonl": ""})
+    assert memory_folder(shop / "docs") == usual
+    choose(shop, ".claude/settings.local.json", "~/local")
+    assert {memory_folder(folder) for folder in (shop / "src", tree)} == {home / "local"}
+
+
+def test_remember_writes_where_a_subfolders_settings_say_and_tells_that_it_is_not_mirrored(desk):
+    shop = repository(desk.home / "shop")
+    trust = {"projects": {str(shop): {"hasTrustDialogAccepted": True}, str(shop / "src"): {}}}
+    write(desk.home, {".claude.json": json.dumps(trust)})
+    choose(shop / "src", ".claude/settings.json", "~/sub")
+    desk.do("init", memory=[shop])
+    result = desk.do("remember", "Tea", type="user", body="Green.", repo=shop / "src")
+    assert result.path.parent == desk.home / "sub" and "~/sub, which is not mirrored" in said(
+        result
+    )
+    assert discover() == [Found(desk.home / "sub", None, 2)]

@@ -6,10 +6,12 @@ import shutil
 import pytest
 
 from tests.memory.story import MIRROR, Agent, assert_settled, said
+from tests.projects.scene import answer
 from tests.support import git, remove_tree, snapshot, write
 from vaultkit import Vault, VaultkitError
 from vaultkit.context import Context
-from vaultkit.memory.lookup import former_addresses, mirrored_places
+from vaultkit.memory.lookup import mirrored_places, with_mirrored_past
+from vaultkit.projects.project import Project
 
 SSH, HTTPS = "git@example.invalid:Acme/Shop.git", "https://ada@example.invalid/acme/shop"
 BLOG = "git@example.invalid:acme/blog.git"
@@ -146,8 +148,9 @@ def test_a_renamed_folder_and_remote_are_followed(desk, laptop, shop, memory_mov
     assert desk.told() == [] and desk.do("status").unmirrored == ()
     assert_settled(desk, laptop)
     with desk.active():
-        paths, remotes = former_addresses(store.project, mirrored_places(Context.load(desk.root)))
-    assert "~/code/shop" in paths and "example.invalid/acme/shop" in remotes
+        places = mirrored_places(Context.load(desk.root))
+        former = with_mirrored_past(Project.at(store.project), places).former
+    assert ("~/code/shop", "example.invalid/acme/shop") in {seen[:2] for seen in former}
 
 
 def test_a_machine_is_told_once_what_it_now_publishes(desk, laptop):
@@ -250,7 +253,9 @@ def test_an_unrelated_repository_that_takes_the_path_is_not_published(desk, shop
 
 
 @pytest.mark.parametrize("is_standing", [False, True])
-def test_a_copy_under_a_new_name_and_remote_is_known_by_its_history(desk, shop, is_standing):
+def test_a_copy_under_a_new_name_and_remote_is_joined_once_its_owner_says_so(
+    desk, shop, is_standing
+):
     git(shop.project, "commit", "--allow-empty", "-m", "First")
     desk.init(all_memory=is_standing, auto_sync=True)
     desk.sync()
@@ -259,8 +264,9 @@ def test_a_copy_under_a_new_name_and_remote_is_known_by_its_history(desk, shop, 
     store = desk.opens("code/store")
     git(store.project, "remote", "set-url", "origin", "git@example.invalid:acme/store.git")
     store.learn(new="text\n")
-    if not is_standing:
-        desk.init(memory=[store.project])
+    told = said(desk.sync() if is_standing else desk.init(memory=[store.project]))
+    assert told.count("Is ~/code/store the same project") == 1 and set(store.facts()) == {"new"}
+    answer(desk, told, "--same-as")
     assert desk.sync().warnings == () and states(desk) == {"~/code/shop": "here"}
     assert set(store.facts()) == {"tea", "port", "new"} and desk.told() == []
 

@@ -4,8 +4,9 @@ import pytest
 
 from tests.support import git, write
 from vaultkit.projects.addresses import address, may_mean_remote
-from vaultkit.projects.described import ProjectNote, identify
+from vaultkit.projects.identity import Sighting, is_same, reason_to_ask
 from vaultkit.projects.project import Project
+from vaultkit.projects.registry import ProjectNote, Registry
 from vaultkit.projects.subject import Subject
 
 SHOP = "git@github.com:acme/shop.git"
@@ -52,7 +53,7 @@ def test_a_subfolder_and_a_worktree_belong_to_the_main_checkout(home):
         project = Project.at(folder)
         assert (project.root, project.path, project.title) == (shop, "~/Code/Shop", "Shop")
         assert project.remote == "github.com/acme/shop"
-        assert project.remotes == {"github.com/acme/shop", "github.com/oss/shop"}
+        assert project.other_remotes == {"github.com/oss/shop"}
     assert Project.at(shop / "absent").root == shop / "absent"
 
 
@@ -68,28 +69,34 @@ def test_a_relative_remote_is_spelled_in_full(home):
     assert Project.at(checkout(home / "a/app", origin="../app.git")).remote == "~/a/app"
 
 
-@pytest.mark.parametrize(
-    ("path", "remote", "is_same"),
-    [
-        ("~/dev/store", "https://github.com/acme/shop", True),
-        ("~/dev/store", "git@work:acme/shop.git", True),
-        ("~/code/shop", "", True),
-        ("~/dev/shop", "", False),
-        ("~/code/shop", "https://github.com/other/shop", False),
-        ("~/code/shop", "https://gitlab.com/acme/shop", False),
-        ("~/code/template", "https://github.com/oss/template", False),
-    ],
-)
-def test_the_remote_decides_and_then_the_path(home, path, remote, is_same):
-    shop = checkout(home / "code/shop", origin=SHOP, upstream="git@github.com:oss/template")
-    assert Project.at(shop).is_same(Project.recorded(path, remote)) == is_same
+def test_the_remote_decides_and_whatever_else_is_shared_is_a_reason_to_ask(home):
+    folder = checkout(home / "code/shop", origin=SHOP, upstream="git@github.com:oss/template")
+    git(folder, "commit", "--allow-empty", "-m", "Start")
+    shop, start, other = Project.at(folder), git(folder, "rev-parse", "HEAD"), "1" * 40
+    for path, remote, first_commit, expected in [
+        ("~/dev/store", "https://github.com/acme/shop", other, "same"),
+        ("~/dev/store", "git@work:acme/shop.git", "", "ask"),
+        ("~/dev/store", "git@work:acme/shop.git", other, "other"),
+        ("~/dev/store", "https://github.com/acme/store", start, "ask"),
+        ("~/dev/store", "", start, "ask"),
+        ("~/code/shop", "", "", "ask"),
+        ("~/dev/shop", "", "", "other"),
+        ("~/code/shop", "https://github.com/other/shop", "", "ask"),
+        ("~/code/shop", "https://github.com/other/shop", other, "other"),
+        ("~/dev/shop", "https://gitlab.com/acme/shop", "", "other"),
+        ("~/code/template", "https://github.com/oss/template", "", "ask"),
+    ]:
+        seen = Sighting(path, address(remote), first_commit=first_commit)
+        found = "same" if is_same(shop, seen) else "ask" if reason_to_ask(shop, seen) else "other"
+        assert found == expected, seen
 
 
-def test_of_two_clones_the_one_at_the_recorded_path_is_found(home):
+def test_two_clones_are_one_project_in_the_registry(home):
     clones = [Project.at(checkout(home / name, origin=SHOP)) for name in ("a", "b")]
-    assert Project.recorded("~/b", SHOP).find_among(clones) == clones[1]
-    assert Project.recorded("~/c", SHOP).find_among(clones) == clones[0]
-    assert Project.recorded("~/c").find_among(clones) is None
+    registry = Registry()
+    registry.add(clones)
+    assert registry.of(Subject.recorded("b", ["~/b"], SHOP)) == clones[0]
+    assert registry.projects == clones[:1]
 
 
 @pytest.mark.parametrize(
@@ -124,11 +131,11 @@ def test_a_note_that_claims_a_namesakes_remote_is_not_this_projects(home):
         ("gamma", {}, None),
     ):
         here = Project.at(checkout(home / name / "shop", **remotes))
-        assert identify(here, None, [note]).note == expected
+        assert Registry([note]).described(here).note == expected
 
 
 def test_earlier_addresses_bring_their_notes():
     subject = Subject.recorded("shop", ["~/code/shop"], SHOP)
     renamed = Project.recorded("~/code/store", "git@github.com:acme/store")
     assert not renamed.owns(subject)
-    assert renamed.also_at(["~/code/shop"], [SHOP]).owns(subject)
+    assert renamed.also_seen([Sighting("~/code/shop", address(SHOP))]).owns(subject)

@@ -30,7 +30,7 @@ def _sync(given: str | None) -> None:
     from vaultkit.config import Settings
     from vaultkit.context import Context, unattended_vault
     from vaultkit.files import within
-    from vaultkit.memory.visited import note_visit
+    from vaultkit.projects.project import note_visit
     from vaultkit.results import WriteResult
     from vaultkit.vault import Vault
     from vaultkit.writing.background import SYNC_SECONDS, run_recorded

@@ -10,10 +10,10 @@ from vaultkit.audit.memory import expired
 from vaultkit.audit.project import check_fact, project_notes
 from vaultkit.audit.runner import counted, is_dismissed
 from vaultkit.audit.stale import as_finding
-from vaultkit.checkouts import git_dir
 from vaultkit.config import CONFIG_NAME
 from vaultkit.context import Context
 from vaultkit.files import read_if_present
+from vaultkit.gitsync.info import ref_files
 from vaultkit.graph.parse import superseded_names
 from vaultkit.masking.replies import masked
 from vaultkit.memory.claude.locate import memory_folder
@@ -41,9 +41,7 @@ class _Fact(NamedTuple):
 
 
 def watched(vault: str, *files: str) -> list[Path]:
-    paths = list(map(Path, files))
-    if git := git_dir(Path.cwd()):
-        paths += (git / "HEAD", git / "logs" / "HEAD", git / "FETCH_HEAD")
+    paths = [*map(Path, files), *ref_files(Path.cwd())]
     if context := context_or_none(vault):
         settings = context.settings
         paths += (context.root / name for name in (CONFIG_NAME, settings.sessions, settings.mirror))

@@ -16,14 +16,14 @@ from vaultkit.continuity.catalog import Catalog, Summary
 from vaultkit.continuity.drive import Drive
 from vaultkit.continuity.fields import plain_text
 from vaultkit.continuity.layout import STANDING_NOTES, is_external, open_continuity
+from vaultkit.continuity.project_notes import project_notes
 from vaultkit.continuity.threads import handoff_paths, is_closing
-from vaultkit.continuity.whereabouts import project_notes
 from vaultkit.files import home_relative, is_hidden
 from vaultkit.graph.cache import code_version
 from vaultkit.graph.resolve import Resolver
 from vaultkit.notes.links import scan_links
 from vaultkit.notes.sync_copies import sync_copy
-from vaultkit.projects.grouping import ProjectGroups
+from vaultkit.projects.registry import Registry
 from vaultkit.results.audit import Finding, Severity
 from vaultkit.text import plural
 
@@ -42,7 +42,7 @@ def find(survey: Survey) -> list[Finding]:
     if "incomplete-handoff" in survey.wanted:
         scan = catalog.scan(handoff_paths(drive), 2 * drive.seconds)
         handoffs = [summary for summary in scan.summaries if not is_closing(summary.path)]
-        found += _incomplete(context, drive, handoffs, ProjectGroups(projects))
+        found += _incomplete(context, drive, handoffs, Registry(projects))
         unread = scan.unread
     catalog.save()
     if is_external(context) and survey.wanted & {"sync-copy", "broken-link"}:
@@ -73,14 +73,14 @@ def drift_in(context: Context, drive: Drive, texts: Mapping[str, str], name: str
 
 
 def _incomplete(
-    context: Context, drive: Drive, handoffs: list[Summary], groups: ProjectGroups
+    context: Context, drive: Drive, handoffs: list[Summary], registry: Registry
 ) -> Iterator[Finding]:
     if not any(summary.lacks for summary in handoffs):
         return
-    groups.learn(summary.subject for summary in handoffs)
+    registry.add(subjects=(summary.subject for summary in handoffs))
     seen = set()
     for summary in sorted(handoffs, key=lambda summary: summary.order, reverse=True):
-        project = groups.project_of(summary.subject)
+        project = registry.of(summary.subject)
         severity: Severity = "info" if project in seen else "warning"
         seen.add(project)
         if summary.lacks:

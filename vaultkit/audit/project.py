@@ -18,7 +18,7 @@ PROJECT_CODES = frozenset(codes_of("memory", "drift", "stale"))
 
 def project_notes(context: Context | None, folder: Path) -> StandingNotes:
     """Return the notes of the project that a folder is in."""
-    return StandingNotes(context, Checkout(folder).top)
+    return StandingNotes(context, Checkout(folder).top, start=folder)
 
 
 def check_project(

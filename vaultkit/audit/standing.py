@@ -58,6 +58,7 @@ class StandingNotes:
     context: Context | None
     project: Path | None = None
     places: list[Place] | None = None  # the vault's sources, if the caller has read them already
+    start: Path | None = None  # where in the project the agent works, if not at its top
 
     @property
     def cache_root(self) -> Path:
@@ -81,7 +82,7 @@ class StandingNotes:
     @cached_property
     def memories(self) -> list[ProjectMemory]:
         if self.project:
-            folder = memory_folder(self.project)
+            folder = memory_folder(self.start or self.project)
             return [self._memory(self.project, folder, self.place_of(folder))]
         # Where another repository has taken a project's path, the memory there is not its own.
         # Nor is memory that is not published here, and `fix` must not carry its words to the vault.

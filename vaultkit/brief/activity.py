@@ -1,6 +1,6 @@
 """The threads and sessions of all projects at once."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from vaultkit.brief.handoffs import find_handoffs, handoffs_in_repository, has_own_handoffs
@@ -11,9 +11,8 @@ from vaultkit.brief.threads import thread_of
 from vaultkit.context import Context
 from vaultkit.continuity.catalog import Catalog, Summary
 from vaultkit.continuity.drive import Drive
+from vaultkit.continuity.project_notes import open_registry
 from vaultkit.continuity.threads import FiledHandoff
-from vaultkit.continuity.whereabouts import whereabouts
-from vaultkit.projects.grouping import ProjectGroups
 from vaultkit.projects.project import Project
 from vaultkit.results.continuity import Thread
 from vaultkit.text import plural
@@ -38,23 +37,22 @@ class Activity:
     warnings: list[str]
 
 
-def read_activity(context: Context, known: Iterable[Project] = ()) -> Activity:
+def read_activity(context: Context, known: Sequence[Project] = ()) -> Activity:
     """Group every handoff and session by project. `known` are projects found by other means.
 
     Git is asked only in checkouts that have their own handoffs, or open threads on side branches.
     """
-    place = whereabouts(context, context.root, None)
-    filed = find_handoffs(context, place.catalog)
-    warnings = [str(place.trouble)] if place.trouble else []
+    warnings: list[str] = []
+    registry, catalog = open_registry(context, warnings)
+    filed = find_handoffs(context, catalog)
     warnings += filed.warnings
     sessions = scan_sessions(context, Catalog(Drive(context.root)), _SESSION_SECONDS).summaries
-    groups = ProjectGroups(place.notes, known)
     subjects = [handoff.summary.subject for handoff in filed.handoffs]
-    groups.learn([*subjects, *(one.subject for one in sessions if one.subject.is_stated)])
-    by_project = {project: ProjectActivity(project) for project in groups.projects}
+    registry.add(known, [*subjects, *(one.subject for one in sessions if one.subject.is_stated)])
+    by_project = {project: ProjectActivity(project) for project in registry.projects}
     vague = 0
     for handoff in filed.handoffs:
-        if project := groups.project_of(handoff.summary.subject):
+        if project := registry.of(handoff.summary.subject):
             by_project[project].handoffs.append(handoff)
         else:
             vague += 1
@@ -63,7 +61,7 @@ def read_activity(context: Context, known: Iterable[Project] = ()) -> Activity:
     loose = []
     # A clone gives every file today's time, which would put an undated session in this week.
     for session in (one for one in sessions if one.is_dated):
-        if session.subject.is_stated and (project := groups.project_of(session.subject)):
+        if session.subject.is_stated and (project := registry.of(session.subject)):
             by_project[project].sessions.append(session)
         else:
             loose.append(session)
@@ -80,7 +78,7 @@ def read_activity(context: Context, known: Iterable[Project] = ()) -> Activity:
             )
         group.threads = [thread_of(context, masker, group.project.title, t) for t in threads.open]
     masker.save()
-    if place.catalog:
-        warnings += place.catalog.drive.warnings()
-        place.catalog.save()
+    if catalog:
+        warnings += catalog.drive.warnings()
+        catalog.save()
     return Activity(list(by_project.values()), loose, warnings)

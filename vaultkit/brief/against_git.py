@@ -71,7 +71,7 @@ def _compare(context: Context, history: History) -> list[str]:
     is_placed = subject.is_stated and (subject.folders or subject.remotes)
     is_own_file = repo is not None and lead.path.is_relative_to(repo.top)
     # A project may span repositories.
-    if is_placed and not is_own_file and not history.who.here.owns(subject):
+    if is_placed and not is_own_file and not history.here.owns(subject):
         repo = checkout_of(lead)
     if repo is None:
         unseen = "The handoff was not held against git: its repository is not here."

@@ -1,8 +1,8 @@
 """What has been written down about the project that an agent is in: its threads and sessions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, cached_property, partial
 from pathlib import Path
 
@@ -12,26 +12,30 @@ from vaultkit.brief.handoffs import (
     handoffs_in_repository,
     has_own_handoffs,
 )
-from vaultkit.brief.renames import former_places
+from vaultkit.brief.lookalikes import doubts_about
 from vaultkit.brief.sessions import scan_sessions
 from vaultkit.cached import CachedValues
-from vaultkit.checkouts import checkout_top, git_dir
+from vaultkit.checkouts import checkout_top
 from vaultkit.context import Context
 from vaultkit.continuity.agent_files import agent_folder
 from vaultkit.continuity.catalog import Catalog, Summary
 from vaultkit.continuity.drive import READ_SECONDS, Drive, DriveError
 from vaultkit.continuity.journal import AGENT
+from vaultkit.continuity.project_notes import open_registry
 from vaultkit.continuity.stated import DETACHED
 from vaultkit.continuity.threads import FiledHandoff, Threads, sort_threads
-from vaultkit.continuity.whereabouts import Whereabouts, project_at, whereabouts
 from vaultkit.errors import VaultkitError
 from vaultkit.files import home_relative, typed_path, within
+from vaultkit.gitsync.info import repo_info, work_tree
 from vaultkit.gitsync.project import ProjectRepo
 from vaultkit.gitsync.runner import GitError
+from vaultkit.memory.lookup import with_mirrored_past
 from vaultkit.memory.mirror import Mirror
+from vaultkit.memory.places import Place
 from vaultkit.projects.addresses import address
-from vaultkit.projects.described import Identified, identify
+from vaultkit.projects.identity import Doubt
 from vaultkit.projects.project import Project
+from vaultkit.projects.registry import Registry, folder_project
 from vaultkit.projects.subject import Subject
 from vaultkit.text import plural, some
 
@@ -41,7 +45,8 @@ _MAX_TIMED_BY_GIT = 5
 
 @dataclass
 class History:
-    who: Identified
+    project: Project
+    here: Project  # the working folder's by itself
     catalog: Catalog | None  # of the continuity folder, if it can be reached
     vault: Catalog
     folder: Path | None  # holds the project's own files, if they are on this machine
@@ -54,6 +59,7 @@ class History:
     has_superseding_session: bool  # of any project
     mirror: Mirror  # read once, since that takes longer with each project
     audited_folder: Path | None  # where the agent is, or else where the project is
+    unowned: list[Summary]  # other projects' handoffs and sessions, unless it was asked for by name
 
     @property
     def is_complete(self) -> bool:
@@ -61,9 +67,14 @@ class History:
         return self.filed.is_complete
 
     @cached_property
+    def doubts(self) -> list[Doubt]:
+        """The projects whose notes may be this one's, about which its owner is asked."""
+        return doubts_about(self.here, self.unowned, self.checkout, _places(self.mirror))
+
+    @cached_property
     def lead(self) -> FiledHandoff | None:
         """The handoff that a brief leads with: an open one, or else the last that was written."""
-        here, opened = self.who.here, self.threads.open
+        here, opened = self.here, self.threads.open
         # A project that is asked for by name also has the threads of other folders of that name.
         nearest = [one for one in opened if self.is_detached_here(one)] or [
             one for one in opened if not here.is_namesake(one.summary.subject)
@@ -86,56 +97,57 @@ class History:
 
 
 def read_history(
-    context: Context, start: Path, project: str | None = None, may_move: bool = True
+    context: Context, start: Path, name: str | None = None, may_move: bool = True
 ) -> History:
-    """Gather the history of the project at `start`, or of the one named `project`.
+    """Gather the history of the project at `start`, or of the one with this name.
 
     With `may_move`, a named project's files are read in its own checkout, and not at `start`.
     """
-    place = whereabouts(context, start, project)
-    filed = find_handoffs(context, place.catalog)
-    warnings = [str(place.trouble)] if place.trouble else []
+    warnings: list[str] = []
+    registry, catalog = open_registry(context, warnings)
+    filed = find_handoffs(context, catalog)
     warnings += filed.warnings
     vault = Catalog(Drive(context.root))
     all_sessions = _sessions(context, vault, warnings)
     sessions = [session for session in all_sessions if session.subject.is_stated]
     mirror, working_folder = Mirror.read(context), start
-    who = place.identified
-    if not project:
-        subjects = [one.summary.subject for one in filed.handoffs]
-        start, who = _innermost_known(start, place, subjects + [one.subject for one in sessions])
+    notes = [*(one.summary for one in filed.handoffs), *sessions]
+    if not name:
+        start = _innermost_known(start, registry, [one.subject for one in notes])
+    here = with_mirrored_past(folder_project(start), _places(mirror))
+    project = registry.named(name, here)
 
     checkout = open_repository(start, warnings)
     folder: Path | None = agent_folder(start) or start
-    if not project:
-        folders, remotes = former_places(mirror, who.here, filed.handoffs, checkout)
-        here = who.here.also_at(folders, remotes)
-        who = replace(who, here=here, project=who.project.also_at(folders, remotes))
-    owns = _remembering(who.project.owns)
+    owns = _remembering(project.owns)
     handoffs = [one for one in filed.handoffs if owns(one.summary.subject)]
     newest = max(handoffs, key=lambda one: one.summary.order, default=None)
-    is_elsewhere = bool(project) and not _is_here(who, newest)
+    is_elsewhere = bool(name) and not _is_here(project, here, newest)
     if is_elsewhere and may_move:
         checkout = checkout_of(newest)
         folder = checkout.top if checkout else None
-    warnings += _unmatched(filed, owns, newest, who)
+    warnings += _unmatched(filed, owns, newest, registry)
     if folder and (may_move or not is_elsewhere):
         handoffs += handoffs_in_repository(folder, checkout, warnings)
 
     return History(
-        who=who,
-        catalog=place.catalog,
+        project=project,
+        here=here,
+        catalog=catalog,
         vault=vault,
         folder=folder,
         checkout=checkout,
         branch=checkout.branch() if checkout else None,
-        threads=sorted_by_git(who.project, handoffs, filed.ended_keys, checkout, warnings),
+        threads=sorted_by_git(project, handoffs, filed.ended_keys, checkout, warnings),
         sessions=_timed_by_git(context, [one for one in sessions if owns(one.subject)]),
         warnings=warnings,
         filed=filed,
         has_superseding_session=any(session.supersedes for session in all_sessions),
         mirror=mirror,
         audited_folder=folder if is_elsewhere else working_folder,
+        unowned=[]
+        if name or start != working_folder
+        else [n for n in notes if not owns(n.subject)],
     )
 
 
@@ -151,7 +163,7 @@ def open_repository(folder: Path, warnings: list[str]) -> ProjectRepo | None:
 def checkout_of(handoff: FiledHandoff | None, known: Path | None = None) -> ProjectRepo | None:
     """Return a handoff's repository: the `known` one, or the one at the path that it gives."""
     if handoff and known:
-        return open_repository(known, [])
+        return open_repository(work_tree(known) or known, [])
     note = handoff.document if handoff else None
     for given in (note.get("repo"), note.value_of("checkout")) if note else ():
         with suppress(OSError, ValueError):
@@ -194,6 +206,13 @@ def _was_merged(repo: ProjectRepo, answers: CachedValues, handoff: FiledHandoff)
     return answers.get(key) is True
 
 
+def _places(mirror: Mirror) -> list[Place]:
+    try:
+        return mirror.places if mirror.context.settings.sources else []
+    except (OSError, VaultkitError):  # the audit reports records that cannot be read
+        return []
+
+
 def _sessions(context: Context, vault: Catalog, warnings: list[str]) -> list[Summary]:
     try:
         scan = scan_sessions(context, vault)
@@ -232,51 +251,48 @@ def _timed_by_git(context: Context, sessions: list[Summary]) -> list[Summary]:
     return sorted(newest, key=lambda one: one.order, reverse=True) + sessions[_MAX_TIMED_BY_GIT:]
 
 
-def _innermost_known(
-    start: Path, place: Whereabouts, subjects: list[Subject]
-) -> tuple[Path, Identified]:
+def _innermost_known(start: Path, registry: Registry, subjects: list[Subject]) -> Path:
     """Go from a folder that nothing is written about to the project that encloses it."""
     outer_folders = _enclosing_folders(start)
     stated = [subject for subject in subjects if subject.is_stated]
 
-    def is_known(folder: Path, who: Identified) -> bool:
+    def is_known(folder: Path, project: Project) -> bool:
         has_files = (folder / AGENT).is_file() or has_own_handoffs(folder)
-        return bool(who.note) or has_files or any(map(_remembering(who.project.owns), stated))
+        return bool(project.note) or has_files or any(map(_remembering(project.owns), stated))
 
-    if outer_folders and not is_known(checkout_top(start) or start, place.identified):
+    if outer_folders and not is_known(checkout_top(start) or start, registry.at(start)):
         for folder in outer_folders:
-            outer = project_at(folder)
+            outer = folder_project(folder)
             # A note that merely mentions a path below `~/code` does not make that a project.
-            notes = [n for n in place.notes if n.subject.is_stated or n.names & outer.names]
-            if is_known(folder, who := identify(outer, None, notes)):
-                return folder, who
-    return start, place.identified
+            notes = [n for n in registry.notes if n.subject.is_stated or n.names & outer.names]
+            if is_known(folder, Registry(notes).described(outer)):
+                return folder
+    return start
 
 
 def _enclosing_folders(start: Path) -> list[Path]:
     """Return a submodule's superprojects, or a plain folder's parents short of the home folder."""
-    top = checkout_top(start)
-    if top is None:
+    repo = repo_info(start)
+    if repo is None:
         home = Path.home().resolve()
         return [folder for folder in start.parents if not home.is_relative_to(folder)]
-    outer = checkout_top(top.parent)
-    is_submodule = "modules" in (git_dir(top) or top).parts and (top / ".git").is_file()
-    return [outer, *_enclosing_folders(outer)] if outer and is_submodule else []
+    outer = repo.superproject
+    return [outer, *_enclosing_folders(outer)] if outer else []
 
 
 def _remembering(owns: Callable[[Subject], bool]) -> Callable[[Subject], bool]:
-    """Thousands of notes share a few subjects, so each subject is judged once."""
+    judged: dict[Hashable, bool] = {}
 
-    @cache
-    def judge(is_stated: bool, is_exact: bool, project: str, *places: tuple[str, ...]) -> bool:
-        return owns(Subject(is_stated, is_exact, project, *map(list, places)))
+    def judge(subject: Subject) -> bool:
+        if (key := subject.key) not in judged:
+            judged[key] = owns(subject)
+        return judged[key]
 
-    return lambda subject: judge(*subject[:3], *map(tuple, subject[3:]))
+    return judge
 
 
-def _is_here(who: Identified, newest: FiledHandoff | None) -> bool:
+def _is_here(project: Project, here: Project, newest: FiledHandoff | None) -> bool:
     """Say whether the working folder belongs to a project that was asked for by name."""
-    here, project = who.here, who.project
     is_shared = here.folders & project.folders or here.remotes & project.remotes
     return bool(is_shared or (newest and here.is_at(newest.summary.subject)))
 
@@ -285,13 +301,13 @@ def _unmatched(
     filed: FoundHandoffs,
     owns: Callable[[Subject], bool],
     newest: FiledHandoff | None,
-    who: Identified,
+    registry: Registry,
 ) -> list[str]:
     """Warn of handoffs that may be this project's, since they name none."""
     vague = [
         handoff.summary
         for handoff in filed.handoffs
-        if not handoff.summary.subject.names_a_project(who.known)
+        if not handoff.summary.subject.names_a_project(registry.names)
         and not owns(handoff.summary.subject)
         and handoff.key not in filed.ended_keys
         and (newest is None or handoff.summary.order > newest.summary.order)

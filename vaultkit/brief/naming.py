@@ -38,7 +38,7 @@ def handoff_named(history: History, given: str) -> FiledHandoff:
             )
     fix = "`vaultkit brief` lists a project's open threads."
     if labels := [handoff.label for handoff in history.threads.open]:
-        fix = f"Open in {history.who.project.title}: {some(labels)}."
+        fix = f"Open in {history.project.title}: {some(labels)}."
     raise VaultkitError("no-note", f'No handoff has the name or the task "{given}".', fix)
 
 

@@ -91,7 +91,7 @@ class ProjectAudit:
     @cached_property
     def _standing(self) -> StandingNotes:
         return StandingNotes(
-            self.context, Checkout(self.folder or Path()).top, places=self._all_places
+            self.context, Checkout(self.folder or Path()).top, self._all_places, self.folder
         )
 
     def _mirror_findings(self, places: list[Place]) -> list[Finding]:

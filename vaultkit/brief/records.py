@@ -38,10 +38,10 @@ def records_of(context: Context, folder: Path, most: int = _MAX_OF_A_KIND) -> li
     decisions: list[tuple[Catalog, Summary]] = []
     if catalog := history.catalog:
         with suppress(DriveError):
-            own, general = decisions_for(catalog, history.who.project)
+            own, general = decisions_for(catalog, history.project)
             notes = [handoff.document for handoff in history.threads.open]
-            if history.who.note:
-                notes.append(catalog.document(history.who.note))
+            if history.project.note:
+                notes.append(catalog.document(history.project.note))
             standing = catalog.drive.read_many(map(catalog.drive.spelled, STANDING_NOTES))
             texts = [*(note.text for note in notes if note), *map(plain_text, standing.values())]
             paths = linked(texts, catalog.drive.notes(DECISIONS))

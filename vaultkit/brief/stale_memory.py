@@ -44,7 +44,7 @@ def add_stale_memory(
     # The cheap checks come first, so that a slow one cannot hide them.
     stages: dict[str, Callable[[], list[Finding]]] = {"the mirror": audit.mirror_findings}
     if history.catalog:
-        cache_name = f"the brief of {history.who.note}"
+        cache_name = f"the brief of {history.project.note}"
         drift = partial(drift_in, context, history.catalog.drive, standing, cache_name)
         stages["the standing notes"] = drift
     stages["what the facts say"] = audit.fact_findings

@@ -38,6 +38,16 @@ def init(
         list[str] | None,
         typer.Option("--no-memory", metavar="PROJECT", help="Stop mirroring it on this machine."),
     ] = None,
+    project: Annotated[
+        str | None, typer.Option(metavar="DIR", help="The project that the next two are about.")
+    ] = None,
+    same_as: Annotated[
+        list[str] | None,
+        typer.Option(metavar="OTHER", help="It is the project that had this remote or folder."),
+    ] = None,
+    not_same_as: Annotated[
+        list[str] | None, typer.Option(metavar="OTHER", help="It is not that project.")
+    ] = None,
     auto_sync: Annotated[
         bool | None,
         typer.Option(
@@ -87,7 +97,7 @@ def init(
     folder = Vault(vault).path if path is None and vault is not None else path
     # Someone who comes back to change one setting does not want the whole tour again.
     changes_a_setting = any((memory, all_memory, no_memory, retire, continuity, fallback, branch))
-    changes_a_setting |= auto_sync is not None or accept_remote or bool(allow_secrets)
+    changes_a_setting |= auto_sync is not None or accept_remote or bool(allow_secrets or project)
     answers = guided.Answers(index, sessions, list(memory or ()), auto_sync=auto_sync)
     is_guided = guided.is_at_terminal() and not (no_input or as_json or dry_run)
     if is_guided:
@@ -103,6 +113,9 @@ def init(
             memory=answers.memory,
             all_memory=all_memory,
             no_memory=no_memory or (),
+            project=project,
+            same_as=same_as or (),
+            not_same_as=not_same_as or (),
             auto_sync=answers.auto_sync,
             accept_remote=accept_remote,
             allow_secrets=allow_secrets or (),
@@ -117,7 +130,7 @@ def init(
         )
     if not is_guided:
         is_upkeep = bool(
-            no_memory or retire or allow_secrets
+            no_memory or retire or allow_secrets or project
         )  # nothing is left to set up after these
         finish(result, as_json, _show_init if is_upkeep else _show_with_next_steps)
     _show_init(result)

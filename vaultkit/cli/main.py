@@ -28,9 +28,9 @@ def main() -> NoReturn:
         case ["hook", event, "--vault", vault] if event in HOOK_NAMES:
             run_hook(event, vault)
     if {"--dry-run", "--help", "-h", "--version", "demo"}.isdisjoint(sys.argv):
-        from vaultkit.memory.visited import note_visit
+        from vaultkit.projects.project import note_visit
 
-        note_visit()  # by this, a project is found that no agent has opened here yet
+        note_visit()
     code = run(sys.argv[1:])
     gc.freeze()  # or Python walks every object once more on its way out
     sys.exit(code)

@@ -9,12 +9,13 @@ from vaultkit.checkouts import checkout_top
 from vaultkit.continuity.archive import copy_in, folder_name, free_folder, problems_in, write_sums
 from vaultkit.continuity.drive import WRITE_SECONDS, Drive, DriveError
 from vaultkit.continuity.layout import PROJECTS, open_continuity
-from vaultkit.continuity.whereabouts import whereabouts
+from vaultkit.continuity.project_notes import open_registry
 from vaultkit.errors import VaultkitError
 from vaultkit.files import typed_path
 from vaultkit.gitsync.bundle import not_held, pack
 from vaultkit.gitsync.project import ProjectRepo
 from vaultkit.notes.names import slugify
+from vaultkit.projects.project import Project
 from vaultkit.results.continuity import ArchiveResult
 from vaultkit.writing.run import Run
 
@@ -29,7 +30,8 @@ def archive(run: Run, folder: Path, project: str | None, to: Path | None) -> Arc
             "Give the folder of a checkout whose work is committed.",
         )
     if not project or not project.strip():
-        project = whereabouts(run.context, repo.top, None).identified.project.title
+        registry, _ = open_registry(run.context)
+        project = registry.at(repo.top).title
     run.refuse_secrets({"--project": project})
     drive = _reachable(to) if to else open_continuity(run.context, WRITE_SECONDS)
     parent = drive.spelled(f"{PROJECTS}/{folder_name(project.strip())}")
@@ -40,7 +42,7 @@ def archive(run: Run, folder: Path, project: str | None, to: Path | None) -> Arc
         free = drive.attempt("look at", parent, lambda: free_folder(drive.root / parent, day))
         return run.result(ArchiveResult, path=drive.root / parent / free, verified=False)
     with tempfile.TemporaryDirectory(prefix="vaultkit-") as scratch:
-        packed, name = Path(scratch), slugify(repo.main_checkout.name, "repository")
+        packed, name = Path(scratch), slugify(Project.at(repo.top).title, "repository")
         pack(repo, commit, packed / f"{name}.bundle", packed / f"{name}.zip")
         write_sums(packed)
         path = drive.root / copy_in(packed, drive, drive.make_folder(parent), day)

@@ -34,7 +34,7 @@ from vaultkit.memory.waiting import project_notices
 from vaultkit.results.continuity import Brief
 
 UNREAD = "what the unread handoffs say"
-_MAX_WARNING = 800
+_MAX_WARNING = 1_500
 
 
 def brief(
@@ -53,7 +53,9 @@ def brief(
     briefing.warnings += git_warnings(context, history) + history.warnings + left_in_vault(context)
     if history.audited_folder:
         with suppress(OSError, VaultkitError):  # the audit reports a mirror that cannot be read
-            briefing.warnings += project_notices(history.mirror, history.audited_folder)
+            briefing.warnings += project_notices(
+                history.mirror, history.audited_folder, history.doubts
+            )
     opening = answer_lines(briefing, history)
     if history.lead and not history.is_complete:
         opening.append("Other handoffs could not be read, and may be newer: see the warnings.")
@@ -69,7 +71,7 @@ def brief(
     if memory_index is None:
         memory_index = current_agent() == "codex"
     if memory_index and history.folder:
-        found |= add_memory_index(briefing, history.folder)
+        found |= add_memory_index(briefing, history.audited_folder or history.folder)
     add_stale_memory(context, history, briefing, standing)
     briefing.warnings[:0] = memory_news(history.mirror, history.audited_folder, is_read)
     result = _finished(context, briefing, history, opening, found)
@@ -84,10 +86,12 @@ def _add_sources(
 
     Return whether any is about this very project, and the texts of the standing notes.
     """
-    catalog, who, lead = history.catalog, history.who, history.lead
+    catalog, project, lead = history.catalog, history.project, history.lead
     vault_repo = None if is_external(context) else open_repository(context.root, [])
-    found = bool(lead or who.note or history.sessions)
-    standing = add_standing_notes(briefing, catalog.drive, who.note, vault_repo) if catalog else {}
+    found = bool(lead or project.note or history.sessions)
+    standing = (
+        add_standing_notes(briefing, catalog.drive, project.note, vault_repo) if catalog else {}
+    )
     texts = list(reversed(standing.values()))
     if lead:
         add_handoff(briefing, lead)
@@ -96,7 +100,7 @@ def _add_sources(
         texts[:0] = (note.text for note in open_notes if note)
     add_sessions(briefing, history.vault, history.sessions, history.has_newer_session)
     if catalog:
-        found |= add_decisions(briefing, catalog, who.project, texts, vault_repo)
+        found |= add_decisions(briefing, catalog, project, texts, vault_repo)
         briefing.warnings += catalog.drive.warnings()
         catalog.save()
     briefing.warnings += history.vault.drive.warnings()
@@ -108,7 +112,7 @@ def _add_sources(
 def _finished(
     context: Context, briefing: Briefing, history: History, opening: list[str], found: bool
 ) -> Brief:
-    masker, budget, title = briefing.masker, briefing.budget, history.who.project.title
+    masker, budget, title = briefing.masker, briefing.budget, history.project.title
     warnings = [masker.line(warning, _MAX_WARNING) for warning in dict.fromkeys(briefing.warnings)]
     heading = f"# Brief: {masker.text(title)}"
     parts = [Part("the opening", heading, "\n".join(opening), Rank.NEVER_CUT)]

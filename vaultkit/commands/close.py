@@ -33,7 +33,7 @@ def close(run: Run, name: str, reason: str) -> CloseResult:
     note = f"{CLOSED}/{stem}.md", text.encode()
     is_of_this_project = handoff in history.threads.all
     if handoff.path.is_relative_to(private_drive().root) or (
-        is_of_this_project and stays_here(context, history.who.here)
+        is_of_this_project and stays_here(context, history.here)
     ):
         store_privately(run, *note)
     else:

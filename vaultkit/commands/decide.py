@@ -15,12 +15,13 @@ from vaultkit.continuity.drive import WRITE_SECONDS, Drive
 from vaultkit.continuity.fields import tidy
 from vaultkit.continuity.layout import DECISIONS, PROPOSALS, open_continuity, reported
 from vaultkit.continuity.private import stays_here
-from vaultkit.continuity.whereabouts import whereabouts
+from vaultkit.continuity.project_notes import open_registry
 from vaultkit.errors import VaultkitError
 from vaultkit.files import home_relative
 from vaultkit.gitsync.project import ProjectRepo
 from vaultkit.notes.names import slugify
-from vaultkit.projects.project import Project
+from vaultkit.projects.project import note_visit
+from vaultkit.projects.registry import folder_project
 from vaultkit.results.continuity import DecisionResult, Proposal
 from vaultkit.writing.run import Run
 from vaultkit.writing.store import store
@@ -40,16 +41,19 @@ def decide(
     require_text(texts, "A proposal needs its reason and its consequence.")
     folder = existing_folder(repo)
     checkout = repository_at(folder) if repo else ProjectRepo.at(folder)
-    target = home_relative(checkout.main_checkout) if repo and checkout else ""
+    here, target = folder_project(folder), ""
+    if repo and checkout:  # a bare repository has no files of its own to add the decision to
+        target = home_relative(checkout.top) if here.repo and here.repo.is_bare else here.path
     # In the vault, or in a home folder that is a repository, a decision is for every project.
     is_in_project = checkout and checkout.top not in (context.root, Path.home().resolve())
     about = None
     if project or repo or is_in_project:
-        identified = whereabouts(context, folder, project).identified.project
+        registry, _ = open_registry(context)
+        identified = registry.named(project, here)
         project = identified.title
         about = None if identified.is_chosen else identified
     project = tidy(project or "")
-    if stays_here(context, Project.at(folder), project):
+    if stays_here(context, here, project):
         raise VaultkitError(
             "private",
             "The project is excluded (`vaultkit init --no-memory`), and a proposal would leave "
@@ -69,6 +73,8 @@ def decide(
     for known, (note, held) in read_proposals(drive).items():
         if decision.id_of(note) == id:
             path, data = known, held
+    if not run.dry_run:
+        note_visit(folder)
     stored = store(run, drive, f"Propose {id}", (path, data))
     return run.result(DecisionResult, id=id, path=reported(context, stored))
 

@@ -15,20 +15,23 @@ from vaultkit.arguments import existing_folder, require_text
 from vaultkit.brief.history import read_history
 from vaultkit.brief.naming import handoff_named
 from vaultkit.caller import current_agent
+from vaultkit.continuity.catalog import Catalog
 from vaultkit.continuity.decision import id_of, is_id
 from vaultkit.continuity.drive import WRITE_SECONDS, DriveError
 from vaultkit.continuity.fields import parse_note
 from vaultkit.continuity.handoff import Handoff
 from vaultkit.continuity.layout import DECISIONS, HANDOFFS, PROPOSALS, open_continuity
 from vaultkit.continuity.private import stays_here
+from vaultkit.continuity.project_notes import open_registry
 from vaultkit.continuity.stated import DETACHED, is_nothing
-from vaultkit.continuity.whereabouts import Whereabouts, whereabouts
 from vaultkit.errors import VaultkitError
 from vaultkit.files import home_relative, typed_path, write_atomic
 from vaultkit.gitsync.project import ProjectRepo
 from vaultkit.gitsync.runner import GitError
 from vaultkit.machine import state_folder
 from vaultkit.notes.names import stem_of
+from vaultkit.projects.project import Project, note_visit
+from vaultkit.projects.registry import folder_project
 from vaultkit.results.continuity import HandoffResult
 from vaultkit.text import one_line, some
 from vaultkit.writing.parked import deliver_parked, park, takes_parked
@@ -56,10 +59,11 @@ def handoff(
             f"Missing: repo and branch, since {folder} is not in a git repository.",
             "Pass --repo DIR, or --project NAME for work that has no repository.",
         )
-    whole = _with_git(given, folder, checkout, since)
-    place = whereabouts(context, folder, given.project)
-    decisions, warnings = _decisions(place, given.decisions)
-    whole = replace(whole, project=place.identified.project.title, decisions=decisions)
+    here = folder_project(folder)
+    whole = _with_remote(_with_git(given, folder, checkout, since), here)
+    registry, catalog = open_registry(context)
+    decisions, warnings = _decisions(catalog, given.decisions)
+    whole = replace(whole, project=registry.named(given.project, here).title, decisions=decisions)
     if len(given.next) + len(given.blockers) > _LONG_NEXT_STEP:
         warnings.append("A brief never cuts --next or --blockers, and these are long. Use --body.")
     if since is not None and (given.changed or checkout is None):
@@ -79,12 +83,14 @@ def handoff(
     written = now if run.dry_run else _first_written(whole, now)
     name = whole.file_name(written.date(), context.settings.handoff_tag)
     data = whole.render(written).encode()
-    if stays_here(context, place.identified.here, given.project):
+    if stays_here(context, here, given.project):
         result = run.result(HandoffResult, path=store_privately(run, f"{HANDOFFS}/{name}", data))
     else:
         result = _write(run, name, data)
-    if place.catalog and not run.dry_run:
-        place.catalog.save()
+    if not run.dry_run:
+        note_visit(folder)
+        if catalog:
+            catalog.save()
     run.warn(*warnings)
     return replace(result, warnings=run.outcome.warnings)
 
@@ -189,15 +195,20 @@ def _with_git(given: Handoff, folder: Path, repo: ProjectRepo | None, since: str
     given = replace(given, repo=home_relative(top), changed=paths, changed_scope=scope)
     if repo is None:
         return given
-    branch = repo.branch()
-    url, commit = repo.url_of(branch), repo.commit_at("HEAD")
-    if url.startswith(("/", "file:")):
-        url = home_relative(url.removeprefix("file://"))
+    branch, commit = repo.branch(), repo.commit_at("HEAD")
     if repo.main_checkout != top:
         given = replace(given, checkout=home_relative(repo.main_checkout))
     if commit:
         given = replace(given, is_pushed=repo.is_pushed(commit), ahead=repo.ahead_of_main())
-    return replace(given, remote=url, branch=branch or DETACHED, commit=commit or "")
+    return replace(given, branch=branch or DETACHED, commit=commit or "")
+
+
+def _with_remote(given: Handoff, here: Project) -> Handoff:
+    """Give the remote by which the project is known, whichever one its branch is pushed to."""
+    url = here.repo.remotes[0].url if here.repo and here.repo.remotes else here.remote
+    if url.startswith(("/", "file:", ".")):
+        url = home_relative(os.path.normpath(Path(here.root or "", url.removeprefix("file://"))))
+    return replace(given, remote=url)
 
 
 def _from_top(given: str, top: Path) -> str:
@@ -209,13 +220,13 @@ def _from_top(given: str, top: Path) -> str:
     return home_relative(typed) if typed.is_absolute() else typed.as_posix()
 
 
-def _decisions(place: Whereabouts, given: Sequence[str]) -> tuple[list[str], list[str]]:
+def _decisions(catalog: Catalog | None, given: Sequence[str]) -> tuple[list[str], list[str]]:
     """Return the names to link, and warnings. A wrong name is no reason to lose the handoff."""
     names = [stem_of(one_line(name).strip("[]")) for name in given if name.strip()]
     warnings = []
     with suppress(DriveError):
-        if names and place.catalog:
-            drive = place.catalog.drive
+        if names and catalog:
+            drive = catalog.drive
             listed = drive.notes(DECISIONS), drive.notes(PROPOSALS)
             if any(map(is_id, names)):
                 files = drive.read_many(listed[1] + listed[0]).items()

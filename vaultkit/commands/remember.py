@@ -13,9 +13,9 @@ from vaultkit.files import home_relative
 from vaultkit.gitsync.draft import Draft
 from vaultkit.graph.resolve import fold
 from vaultkit.memory.agent import AgentMemory, writing_memory
-from vaultkit.memory.choosing import mirror_command
-from vaultkit.memory.claude.locate import memory_folder, project_root
-from vaultkit.memory.claude.settings import memory_off_warning
+from vaultkit.memory.choosing import mirror_command, unknown_project
+from vaultkit.memory.claude.locate import memory_folder, project_root, starting_folder
+from vaultkit.memory.claude.settings import expand, memory_off_warning
 from vaultkit.memory.entry_lines import entry_line, listed, with_line, without_entries
 from vaultkit.memory.fact import fact_fields
 from vaultkit.memory.folder import MemoryFolder, read_folder, read_project_memory
@@ -94,7 +94,7 @@ def _store(
             index = _write(writer.open(memory.path), fact, name, rival, replaced)
         run.warn(*writer.warnings)
     _warn_about_fact(run, fact, rival, index)
-    _warn_about_project(run, project, is_mirrored=place is not None)
+    _warn_about_project(run, project, memory.path, is_mirrored=place is not None)
     return run.result(
         RememberResult,
         path=memory.path / name,
@@ -117,7 +117,7 @@ def _usable_memory(project: Path, fact: NewFact) -> MemoryFolder:
 
 def _place_mirroring(mirror: Mirror, project: Path, memory: MemoryFolder) -> Place | None:
     """Return the source that mirrors this memory, which several projects may share."""
-    if place := mirror.place_of(project):
+    if (place := mirror.place_of(project)) and memory_folder(place.root) == memory.path:
         return place
     here = (p for p in mirror.places if p.may_have_memory and not (p.is_stopped or p.failure))
     return next((place for place in here if memory_folder(place.root) == memory.path), None)
@@ -138,14 +138,23 @@ def _warn_about_fact(run: Run, fact: NewFact, rival: str | None, index: bytes) -
         )
 
 
-def _warn_about_project(run: Run, folder: Path, is_mirrored: bool) -> None:
+def _warn_about_project(run: Run, folder: Path, memory: Path, is_mirrored: bool) -> None:
     context, project = run.context, Project.at(folder)
-    if warning := memory_off_warning(project_root(folder)):
+    if warning := memory_off_warning(project_root(folder), starting_folder(folder)):
         run.warn(warning)
     will_join = context.takes_later_projects and context.accepts(project)
     if context.consent.projects and context.remote_problem:
         run.warn(context.remote_problem)
-    elif not (is_mirrored or will_join or context.keeps_private(project)):
+    elif is_mirrored or context.keeps_private(project):
+        return
+    elif project.problem:
+        run.warn(unknown_project(project))
+    elif memory != (own := memory_folder(expand(project.path))):
+        run.warn(
+            f"An agent that is started here keeps its memory in {home_relative(memory)}, which is "
+            f"not mirrored, so a wipe would lose it. The project's own is {home_relative(own)}."
+        )
+    elif not will_join:
         run.warn(
             "This project's memory is not mirrored, so a wipe would lose it. If its owner wants it "
             f"in the vault, run `{mirror_command(context, project.path)}`."

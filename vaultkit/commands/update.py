@@ -8,7 +8,6 @@ from pathlib import Path
 
 from vaultkit.admission.secrets import is_allowed
 from vaultkit.caller import current_agent, current_session
-from vaultkit.checkouts import is_checkout
 from vaultkit.consent.authorship import written_here
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
@@ -138,11 +137,11 @@ def _project_here(context: Context) -> Project | None:
         project = Project.at(Path.cwd())
     except OSError:
         return None
-    if project.root in (None, context.root, Path.home().resolve()) or context.keeps_private(
-        project
-    ):
+    if project.repo is None or project.root in (context.root, Path.home().resolve()):
         return None
-    return project if project.root and is_checkout(project.root) else None
+    # Without git's answer, it could be a clone of an excluded project.
+    is_unknown = bool(project.problem) and not project.remote
+    return None if is_unknown or context.keeps_private(project) else project
 
 
 def _was_named_here(context: Context) -> bool:

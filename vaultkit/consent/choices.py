@@ -7,15 +7,16 @@ import shlex
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from vaultkit.checkouts import fingerprint
 from vaultkit.config import Dismissal, parse_dismissal
 from vaultkit.errors import VaultkitError, future_format
 from vaultkit.files import file_error, home_relative, read_if_present, typed_path, write_atomic
 from vaultkit.machine import Machine, editing_settings, settings_path
-from vaultkit.projects.addresses import is_local, is_same_remote, is_within
+from vaultkit.projects.addresses import is_local, is_within
+from vaultkit.projects.identity import Sighting, Sightings
 
 if TYPE_CHECKING:
     from vaultkit.projects.project import Project
@@ -34,9 +35,12 @@ class Accepted(NamedTuple):
 
     @classmethod
     def of(cls, project: Project) -> Accepted:
-        root = project.root
-        checkout = fingerprint(root) if root and root.is_dir() else NOT_HERE
-        return cls(project.path, project.remote, checkout)
+        is_here = project.repo is not None or (project.root is not None and project.root.is_dir())
+        return cls(project.path, project.remote, project.fingerprint if is_here else NOT_HERE)
+
+    @property
+    def sighting(self) -> Sighting:
+        return Sighting(self.path, self.remote, "" if self.checkout == NOT_HERE else self.checkout)
 
     @property
     def names(self) -> list[str]:
@@ -52,19 +56,6 @@ class Accepted(NamedTuple):
 
     def is_checkout_of(self, other: Accepted) -> bool:
         return self.checkout not in ("", NOT_HERE) and self.checkout == other.checkout
-
-    def is_project_of(self, other: Accepted) -> bool:
-        """Say whether `other` is this project, after any move, rename or new clone."""
-        if self.is_checkout_of(other):
-            return True
-        if self.remote and other.remote:
-            return is_same_remote(self.remote, other.remote)
-        if self.path != other.path:
-            return False
-        if other.checkout == NOT_HERE:  # only its memory can be here
-            return True
-        # Another repository may have taken the path. Only a plain folder may gain a remote.
-        return not self.remote and not (other.remote and self.checkout)
 
 
 @dataclass(frozen=True)
@@ -85,9 +76,27 @@ class Consent:
     def accepts(self, project: Project) -> bool:
         """Say whether a project's memory may be published to this vault, and restored from it."""
         found = Accepted.of(project)
-        if found in self.projects:
+        at_its_path = self._by_path.get(found.path, ())
+        if found in at_its_path:
             return True
-        return any(one.is_project_of(found) for one in self.projects) and not self.excludes(project)
+        # Of a folder that is not here, now or when it was accepted, only the path may be known.
+        is_by_path = any(
+            (one.checkout == NOT_HERE and not one.remote and not project.problem)
+            or (found.checkout == NOT_HERE and not (one.remote and found.remote))
+            for one in at_its_path
+        )
+        return bool(is_by_path or self._sightings.proved(project)) and not self.excludes(project)
+
+    @cached_property
+    def _by_path(self) -> dict[str, list[Accepted]]:
+        found: dict[str, list[Accepted]] = {}
+        for one in self.projects:
+            found.setdefault(one.path, []).append(one)
+        return found
+
+    @cached_property
+    def _sightings(self) -> Sightings[Accepted]:
+        return Sightings((one.sighting, one) for one in self.projects)
 
     def has_owner_of(self, project: Project) -> bool:
         """Say whether a project's remote has the host and owner of an accepted project's."""
@@ -104,7 +113,9 @@ class Consent:
         if not self.excluded:
             return False
         found = Accepted.of(project)
-        if any(name in self.excluded for name in found.names):
+        if any(
+            name in self.excluded for name in (*found.names, *project.remotes, *project.same_as)
+        ):
             return True
         # `--memory` outranks a folder above the project.
         is_named = any(one.path == found.path or one.is_checkout_of(found) for one in self.projects)
@@ -116,12 +127,13 @@ class Consent:
         def is_outdated(old: Accepted, new: Accepted) -> bool:
             if old.path == new.path or old.is_checkout_of(new):
                 return True
-            return old.is_project_of(new) and not typed_path(old.path).exists()
+            has_moved = bool(old.remote) and old.remote == new.remote
+            return has_moved and not typed_path(old.path).exists()
 
-        kept = list(self.projects)
+        kept = dict.fromkeys(self.projects)
         for new in projects:
             if new not in kept:
-                kept = [*(old for old in kept if not is_outdated(old, new)), new]
+                kept = dict.fromkeys([*(old for old in kept if not is_outdated(old, new)), new])
         return replace(self, projects=tuple(kept))
 
     def leaving_out(self, *projects: Accepted) -> Consent:

@@ -59,7 +59,7 @@ class Destination:
         if consent.remotes:  # or removing a remote would make the next one a first remote
             return consent
         top = checkout_top(self.root)
-        return replace(consent, remotes=(), checkout=fingerprint(top) if top else "")
+        return replace(consent, remotes=(), checkout=fingerprint(top / ".git") if top else "")
 
     def _is_same_vault(self, consent: Consent) -> bool:
         """Tell a vault that was given its first remote from another that was put in its place."""
@@ -67,7 +67,7 @@ class Destination:
 
         top = checkout_top(self.root) or self.root
         if consent.checkout:
-            return consent.checkout == fingerprint(top)
+            return consent.checkout == fingerprint(top / ".git")
         return not Git(top).value("log", "-g", "--grep-reflog=^clone:", "--format=%h", "HEAD", "--")
 
 

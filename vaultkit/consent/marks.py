@@ -11,14 +11,16 @@ from collections.abc import Collection
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
+from vaultkit.projects.addresses import without_host
+
 if TYPE_CHECKING:
     from vaultkit.projects.project import Project
 
 
 def marks_of(project: Project) -> list[str]:
     # Without its host, since an SSH alias gives that another name on each machine.
-    names = (project.path, project.remote.partition("/")[2])
-    return [_mark(name) for name in names if name]
+    names = (project.path, *map(without_host, sorted(project.remotes)))
+    return [_mark(name) for name in dict.fromkeys(names) if name]
 
 
 def is_marked(project: Project, marks: Collection[str]) -> bool:

@@ -6,7 +6,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from vaultkit.checkouts import git_dir
 from vaultkit.consent.authorship import written_here
 from vaultkit.consent.choices import (
     Accepted,
@@ -19,6 +18,7 @@ from vaultkit.consent.choices import (
 from vaultkit.consent.destination import Destination
 from vaultkit.errors import VaultkitError
 from vaultkit.files import home_relative, typed_path
+from vaultkit.gitsync.info import git_dir
 from vaultkit.gitsync.runner import GitError
 from vaultkit.machine import FORMAT, Machine, save_machine, vault_state_folder
 from vaultkit.projects.project import Project

@@ -7,7 +7,6 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from vaultkit.checkouts import git_dir
 from vaultkit.errors import VaultkitError
 from vaultkit.files import (
     TEMP_PREFIX,
@@ -18,6 +17,7 @@ from vaultkit.files import (
     write_atomic,
     write_new,
 )
+from vaultkit.gitsync.info import git_dir
 from vaultkit.machine import folder_key
 
 _LOCK = "vaultkit-notes.lock"

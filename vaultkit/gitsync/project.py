@@ -8,8 +8,8 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from vaultkit.checkouts import main_checkout
 from vaultkit.errors import VaultkitError
+from vaultkit.gitsync.info import main_checkout
 from vaultkit.gitsync.repo import Repo
 from vaultkit.gitsync.runner import Git, GitError
 from vaultkit.gitsync.uncommitted import uncommitted_paths
@@ -44,15 +44,6 @@ class ProjectRepo(Repo):
     def main_checkout(self) -> Path:
         """The checkout that a linked worktree was made from, or else this one."""
         return main_checkout(self.top) or self.top
-
-    @property
-    def urls(self) -> dict[str, str]:
-        """Each remote's URL without its query, in which some hosts take a token."""
-        return {name: url.partition("?")[0] for name, url in self.remotes.items()}
-
-    def url_of(self, branch: str | None) -> str:
-        upstream = self.upstream(branch or "HEAD")
-        return self.urls[upstream.remote] if upstream else ""
 
     def uncommitted(self) -> list[str]:
         """Return the changed paths of the whole repository, whichever folder the agent is in."""

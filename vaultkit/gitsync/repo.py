@@ -125,7 +125,14 @@ class Repo:
 
     def operation(self) -> str | None:
         """Name the merge, rebase or the like that somebody has left in progress."""
-        return next((what for f, what in _IN_PROGRESS.items() if (self.git_dir / f).exists()), None)
+        # Where refs are not files, git keeps some of these marks among them.
+        has_files = self.config.get("extensions.refstorage", "files") == "files"
+        for mark, what in _IN_PROGRESS.items():
+            if (self.git_dir / mark).exists():
+                return what
+            if not has_files and mark.isupper() and self.commit_at(mark):
+                return what
+        return None
 
 
 def bad_repository(folder: Path, said: str) -> VaultkitError:

@@ -1,8 +1,7 @@
-"""The past: the texts that a file of the vault has had, and where a project's history begins."""
+"""The past: the texts that a file of the vault has had."""
 
 import datetime
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -10,23 +9,10 @@ from pathlib import Path
 from vaultkit.gitsync.draft import digest
 from vaultkit.gitsync.objects import REGULAR, TreeEntry, read_blob
 from vaultkit.gitsync.repo import Repo
-from vaultkit.gitsync.runner import Git, GitError
 
 MOST_COMMITS = 100
 _RAW = ("--root", "--raw", "--no-abbrev", "--no-renames")
 _OWN_SUBJECT = "vaultkit: "
-_ROOT_SECONDS = 5.0
-
-
-def first_commit(checkout: Path) -> str:
-    """Return the commit that a repository's history begins with, or "" if it has none yet."""
-    git_dir = checkout / ".git"
-    with suppress(OSError, GitError):
-        # Each sync would ask again about a repository with no commit, so git is spared that.
-        if (git_dir / "packed-refs").exists() or any((git_dir / "refs/heads").iterdir()):
-            options = ("--max-parents=0", "--first-parent", "HEAD", "--")
-            return Git(checkout).run("rev-list", *options, seconds=_ROOT_SECONDS).text
-    return ""
 
 
 @dataclass

@@ -4,6 +4,7 @@ import os
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from vaultkit.checkouts import checkout_top
 from vaultkit.consent.choices import NOT_HERE, Accepted, Consent, init_command
@@ -15,10 +16,12 @@ from vaultkit.memory.claude.discovery import discover
 from vaultkit.memory.claude.locate import memory_folder, slug
 from vaultkit.memory.claude.settings import expand
 from vaultkit.memory.mirror import Mirror
-from vaultkit.memory.places import REMOTE_MARK, Place
+from vaultkit.memory.places import REMOTE_MARK, Place, without_checkout
 from vaultkit.memory.source_list import write_sources
-from vaultkit.projects.addresses import is_within
+from vaultkit.projects.addresses import address, is_within
+from vaultkit.projects.identity import question
 from vaultkit.projects.project import Project
+from vaultkit.projects.visits import read_visits
 from vaultkit.results.memory import Unmirrored
 from vaultkit.text import plural, some
 
@@ -37,6 +40,8 @@ class SourceChoice:
     declined: list[str] = field(default_factory=list)  # for this vault alone
     left_out: list[Accepted] = field(default_factory=list)  # since another machine excluded them
     marks: list[str] = field(default_factory=list)  # the vault's `excluded`, as it will be
+    answered: Project | None = None  # the project that `answers` are about
+    answers: dict[str, bool] = field(default_factory=dict)  # another's name -> whether it is that
     stops_a_claimed_source: bool = False
     warnings: list[str] = field(default_factory=list)
 
@@ -45,6 +50,36 @@ class SourceChoice:
         consent = replace(consent, excluded=still_out).excluding(*self.excluded, *self.declined)
         consent = consent.accepting(*self.accepted).leaving_out(*self.left_out)
         return consent.with_owners_of(*self.accepted)
+
+
+class Answer(NamedTuple):
+    """`--project` with `--same-as` and `--not-same-as`."""
+
+    project: PathLike | None = None
+    same_as: Sequence[str] = ()
+    not_same_as: Sequence[str] = ()
+
+
+class _Sources:
+    """Finds the source that mirrors a project, or would if this machine knew of its folder."""
+
+    def __init__(self, mirror: Mirror) -> None:
+        self.mirror = mirror
+        self.absent = without_checkout(mirror.places)
+        self.names = {place.source for place in mirror.places}
+        here = (place for place in reversed(mirror.places) if place.may_have_memory)
+        self._by_root = {place.root: place for place in here}
+
+    def of(self, project: Project) -> Place | None:
+        at_its_path = self._by_root.get(expand(project.path))
+        return at_its_path or next(iter(self.absent.proved(project)), None)
+
+
+def unknown_project(project: Project) -> str:
+    return (
+        f"git cannot say which project {project.path} is, so its memory is neither published nor "
+        f"restored until `git status` works there. It said: {project.problem}."
+    )
 
 
 def mirror_command(context: Context, project: str) -> str:
@@ -81,21 +116,26 @@ def choose_sources(
     all_memory: bool,
     no_memory: Sequence[PathLike],
     new_marks: Sequence[str],
+    answer: Answer,
 ) -> SourceChoice:
     """Work out what `init` adds and stops. It refuses a project that does not exist."""
     choice = SourceChoice(marks=list(context.settings.excluded))
-    if not (memory or all_memory or no_memory):
+    if not (memory or all_memory or no_memory or any(answer)):
         return choice
     mirror = Mirror.read(context)
-    for project in [_existing_project(mirror, given, choice) for given in memory]:
-        choice.included += (_add(mirror, project, choice), *Accepted.of(project).names)
+    sources = _Sources(mirror)
+    if any(answer):
+        _take_answer(sources, answer, choice)
+    for project in [_existing_project(sources, given, choice) for given in memory]:
+        choice.included += (*_add(sources, project, choice), *Accepted.of(project).names)
+        choice.included += project.remotes
         choice.marks = [mark for mark in choice.marks if mark not in marks_of(project)]
     for given in no_memory:
-        _stop(mirror, given, choice)
+        _stop(sources, given, choice)
     if context.is_part_of_a_repository and (memory or all_memory):
         choice.warnings.append(_shared_repository_warning(context, all_memory))
     elif all_memory:
-        _add_all(mirror, choice, (*context.settings.excluded, *new_marks))
+        _add_all(sources, choice, (*context.settings.excluded, *new_marks))
     return choice
 
 
@@ -104,10 +144,10 @@ def join_new_projects(mirror: Mirror) -> None:
     context = mirror.context
     if not context.takes_later_projects or context.remote_problem or mirror.ownership.is_twin:
         return
-    choice = SourceChoice()
+    choice, sources = SourceChoice(), _Sources(mirror)
     for project in unmirrored_projects(mirror):
         if context.accepts(project):
-            _add(mirror, project, choice)
+            _add(sources, project, choice)
         elif context.keeps_private(project):
             mirror.left_out.append(project)
     offered = (place.checkout for place in mirror.places if place.is_excluded and place.checkout)
@@ -119,8 +159,32 @@ def join_new_projects(mirror: Mirror) -> None:
         mirror.use_sources((*context.settings.sources, *choice.added))
 
 
-def _add_all(mirror: Mirror, choice: SourceChoice, marks: tuple[str, ...]) -> None:
+def _take_answer(sources: _Sources, answer: Answer, choice: SourceChoice) -> None:
+    """Note which projects one is, and let its memory go ahead if only the answer was lacking."""
+    same, others = ({address(name) for name in names} for names in answer[1:])
+    if answer.project is None or not (same or others) or same & others or "" in same | others:
+        raise VaultkitError(
+            "usage",
+            "An answer needs --project, and each other one once, in --same-as or --not-same-as.",
+            "Run one of the commands that the question gives.",
+        )
+    if not typed_path(answer.project).is_dir():
+        raise _no_project(answer.project)
+    if too_new := read_visits().too_new:
+        raise too_new
+    project = Project.at(typed_path(answer.project).absolute())
+    if project.problem:
+        raise VaultkitError("bad-repository", unknown_project(project), "Then answer again.")
+    choice.answers = dict.fromkeys(same, True) | dict.fromkeys(others, False)
+    choice.answered = project = project.answered(choice.answers)
+    has_memory = sources.of(project) or memory_folder(expand(project.path)).is_dir()
+    if has_memory and sources.mirror.context.accepts(project):
+        _add(sources, project, choice)
+
+
+def _add_all(sources: _Sources, choice: SourceChoice, marks: tuple[str, ...]) -> None:
     """Accept each project that has memory here, and each that the vault offers today."""
+    mirror = sources.mirror
     settings = replace(mirror.context.settings, excluded=marks)
     context = replace(
         mirror.context, settings=settings, consent=choice.applied_to(mirror.context.consent)
@@ -129,10 +193,15 @@ def _add_all(mirror: Mirror, choice: SourceChoice, marks: tuple[str, ...]) -> No
     here = unmirrored_projects(mirror)
     for project in here:
         if _may_take(context, project, choice):
-            _add(mirror, project, choice)
+            _add(sources, project, choice)
+    here_paths = {project.path for project in here}
     for place in mirror.places:
-        is_open = place.source not in (*choice.chosen, *context.consent.excluded)
-        if not is_open or place.project in here or context.consent.accepts(place.project):
+        is_open = place.source not in choice.chosen and place.source not in context.consent.excluded
+        if (
+            not is_open
+            or place.project.path in here_paths
+            or context.consent.accepts(place.project)
+        ):
             continue
         project = place.checkout or Project.recorded(place.path, "".join(place.remotes[-1:]))
         if _may_take(context, project, choice):
@@ -170,16 +239,17 @@ def _is_ruled_out(context: Context, path: str | None) -> bool:
     return bool(path and consent.excluded and consent.excludes(Project.at(expand(path))))
 
 
-def _existing_project(mirror: Mirror, given: PathLike, choice: SourceChoice) -> Project:
+def _existing_project(sources: _Sources, given: PathLike, choice: SourceChoice) -> Project:
     folder = typed_path(given).absolute()
     project = Project.at(folder)
-    if memory_folder(folder).is_dir() or _place_for(mirror, project):
+    if choice.answered and choice.answered.path == project.path:
+        project = choice.answered
+    memory = memory_folder(expand(project.path))
+    if memory.is_dir() or sources.of(project):
         return project
     if not folder.is_dir():
         raise _no_project(given)
-    choice.warnings.append(
-        f"There is no agent memory for {project.path} yet, in {memory_folder(folder)}."
-    )
+    choice.warnings.append(f"There is no agent memory for {project.path} yet, in {memory}.")
     return project
 
 
@@ -191,40 +261,34 @@ def _no_project(given: PathLike) -> VaultkitError:
     )
 
 
-def _place_for(mirror: Mirror, project: Project) -> Place | None:
-    """Return the source that mirrors this project, or would if this machine knew of its folder."""
-    for place in mirror.places:
-        if place.is_at(project):
-            return place
-    for place in mirror.places:
-        if place.checkout:
-            continue
-        if place.has_remote([project.remote]) or place.is_continued_by(project):
-            return place
-    return None
-
-
-def _add(mirror: Mirror, project: Project, choice: SourceChoice) -> str:
-    if place := _place_for(mirror, project):
-        source = place.source
-    elif project.path in (place.source for place in mirror.places):  # another project's source
-        source = f"{project.path}{REMOTE_MARK}{project.remote or mirror.machine}"
-    else:
-        source = project.path
-    if source not in (*mirror.context.settings.sources, *choice.added):
-        choice.added.append(source)
-    choice.chosen[source] = project.path
-    accepted = Accepted.of(project)
+def _add(sources: _Sources, project: Project, choice: SourceChoice) -> list[str]:
+    """Accept a project, and return its source. It gets none while it is unknown which it is."""
+    mirror, place, accepted = sources.mirror, sources.of(project), Accepted.of(project)
+    if project.problem and not place:
+        choice.warnings.append(unknown_project(project))
+        return []
     if place and accepted.checkout == NOT_HERE:  # its clone will be known by the vault's remote
         accepted = accepted._replace(remote="".join(place.remotes[-1:]))
     choice.accepted.append(accepted)
-    return source
+    if place:
+        source = place.source
+    elif doubts := [doubt for _, doubt in sources.absent.in_doubt(project)]:
+        choice.warnings.append(question(project, doubts, mirror.context.root))
+        return []
+    elif project.path in sources.names:  # another project's source
+        source = f"{project.path}{REMOTE_MARK}{project.remote or mirror.machine}"
+    else:
+        source = project.path
+    if source not in sources.names and source not in choice.chosen:
+        choice.added.append(source)
+    choice.chosen[source] = project.path
+    return [source]
 
 
-def _stop(mirror: Mirror, given: PathLike, choice: SourceChoice) -> None:
-    project = Project.at(typed_path(given).absolute())
+def _stop(sources: _Sources, given: PathLike, choice: SourceChoice) -> None:
+    mirror, project = sources.mirror, Project.at(typed_path(given).absolute())
     named = (p for p in mirror.places if os.fspath(given) == p.source or project.path == p.source)
-    place = _place_for(mirror, project) or next(named, None)
+    place = sources.of(project) or next(named, None)
     if place is None and not (
         typed_path(given).is_dir() or memory_folder(expand(project.path)).is_dir()
     ):

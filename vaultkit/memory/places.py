@@ -1,25 +1,23 @@
-"""Finds each mirrored project on this machine: by its remote, and by its path if it has none."""
+"""Finds each mirrored project on this machine, and the checkouts that only may be one."""
 
 import os
-from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from vaultkit.checkouts import fingerprint
 from vaultkit.context import Context
 from vaultkit.files import within
-from vaultkit.gitsync.versions import first_commit
+from vaultkit.memory.claude.discovery import opened_projects
 from vaultkit.memory.claude.locate import slug
 from vaultkit.memory.claude.settings import expand
 from vaultkit.memory.folder import SECONDS, MemoryFolder, unreadable
 from vaultkit.memory.layout import HOME_SOURCE, mirror_folder, source_keys
 from vaultkit.memory.ledger import Ledger
 from vaultkit.memory.record import Records, SourceRecord
-from vaultkit.memory.visited import known_folders
-from vaultkit.projects.addresses import is_same_remote
+from vaultkit.projects.identity import Doubt, Sighting, Sightings, is_same
 from vaultkit.projects.project import Project
+from vaultkit.projects.visits import read_visits
 
 # Follows the path in the name of a source whose path another project's source already has.
 REMOTE_MARK = " @"
@@ -35,11 +33,10 @@ class Place:
     path: str  # the portable path at which this machine last had it, or expects it
     remotes: list[str]  # every remote that a machine has known it by
     paths: list[str]  # every path at which a machine has had it
-    is_known_here: bool  # this machine has recorded it, or chosen it with `init`
-    fingerprint: str = ""  # of the checkout that this machine last had
-    first_commit: str = ""  # of that checkout
+    sightings: list[Sighting]  # how each machine last saw it; none until one has
     checkout: Project | None = None
     occupant: Project | None = None  # what is at `path`, which may be another project
+    lookalikes: list[tuple[Project, Doubt]] = field(default_factory=list)  # if it has no checkout
     failure: MemoryFolder | None = None  # set when `path` could not be looked at
     merged_into: "Place | None" = field(default=None, repr=False)  # an earlier source for it
     is_stopped: bool = False  # its memory is neither published nor restored here
@@ -72,17 +69,6 @@ class Place:
         """Return the project's folder as this machine's record last had it."""
         return expand((own.paths or self.paths[:1])[-1])
 
-    def has_remote(self, remotes: Iterable[str]) -> bool:
-        """Say whether any of these addresses is one that the project has been known by."""
-        return any(is_same_remote(one, known) for one in remotes for known in self.remotes)
-
-    def is_continued_by(self, project: Project) -> bool:
-        """Say whether a checkout is the one that this machine had, or has the same history."""
-        folder = expand(project.path)
-        if self.fingerprint and self.fingerprint == fingerprint(folder):
-            return True
-        return bool(self.first_commit) and self.first_commit == first_commit(folder)
-
     def is_at(self, project: Project) -> bool:
         """Say whether the source mirrors the memory of this project on this machine."""
         if self.checkout:
@@ -101,8 +87,7 @@ def find_places(context: Context, records: Records, ledger: Ledger) -> list[Plac
     found = list(places.values())
     for place in found:
         _look_at_path(place)
-    _search_known_folders(found, ledger)
-    _accept_renamed_remotes(found)
+    _search_known_folders(context, found)
     _merge_duplicates(found, records)
     for place in found:
         _apply_consent(context, place)
@@ -115,14 +100,33 @@ def note_place(place: Place, own: SourceRecord, ledger: Ledger) -> Project | Non
     if checkout is None or place.is_home:
         return None
     own.paths = _ending_with(own.paths, checkout.path)
-    own.first_commit = own.first_commit or first_commit(place.root)
+    if ledger.checkouts.get(place.key, "") != checkout.fingerprint or not own.first_commit:
+        own.first_commit = checkout.first_commit or own.first_commit
     if checkout.remote:
         own.remotes = _ending_with(own.remotes, checkout.remote)
     if place.source in ledger.chosen:
         ledger.chosen[place.source] = checkout.path
-    if mark := fingerprint(place.root):
-        ledger.checkouts[place.key] = mark
+    if checkout.fingerprint:
+        ledger.checkouts[place.key] = checkout.fingerprint
     return checkout
+
+
+def without_checkout(places: list[Place]) -> Sightings[Place]:
+    """Return the sources that a checkout here could yet turn out to be."""
+    absent = (place for place in places if not (place.checkout or place.merged_into))
+    return Sightings((seen, place) for place in absent for seen in place.sightings)
+
+
+def known_folders(placed: set[str]) -> list[Path]:
+    """List what the agents have opened, and where vaultkit has run or is running.
+
+    `placed` holds Claude Code's names for the folders that need not be worked out again. The disk
+    is never scanned for more.
+    """
+    folders = [*opened_projects(placed), *(expand(visit.path) for visit in read_visits().seen)]
+    with suppress(OSError):  # the working directory may have been removed
+        folders.append(Path.cwd())
+    return list(dict.fromkeys(folders))
 
 
 def _ending_with(items: list[str], last: str) -> list[str]:
@@ -143,6 +147,21 @@ def _expected(context: Context, records: Records, ledger: Ledger, source: str, k
     everyone = records.of_source(key)
     own = everyone.get(context.machine.name, SourceRecord())
     written_path, _, written_remote = source.partition(REMOTE_MARK)
+    if "/" not in written_remote:  # a project with no remote is marked with a machine's name
+        written_remote = ""
+    marks = {context.machine.name: ledger.checkouts.get(key, "")}
+    sightings = [
+        Sighting(
+            (record.paths or [written_path])[-1],
+            "".join(record.remotes[-1:]),
+            marks.get(machine, ""),
+            record.first_commit,
+        )
+        for machine, record in everyone.items()
+        if record.paths or record.remotes
+    ]
+    if written_remote and not sightings:
+        sightings.append(Sighting(written_path, written_remote))
     remotes = [remote for record in everyone.values() for remote in record.remotes]
     paths = [path for record in everyone.values() for path in record.paths]
     return Place(
@@ -152,14 +171,12 @@ def _expected(context: Context, records: Records, ledger: Ledger, source: str, k
         path=ledger.chosen.get(source) or (own.paths or [written_path])[-1],
         remotes=list(dict.fromkeys(filter(None, [written_remote, *remotes]))),
         paths=list(dict.fromkeys([written_path, *paths])),
-        fingerprint=ledger.checkouts.get(key, ""),
-        first_commit=own.first_commit,
-        is_known_here=bool(own.claims or own.paths) or source in ledger.chosen,
+        sightings=sightings,
     )
 
 
 def _look_at_path(place: Place) -> None:
-    """Take the folder at the expected path, unless its remote shows that it is another project."""
+    """Take the folder at the expected path, if it is the project that a machine has seen."""
     try:
         found = within(SECONDS, partial(_project_at, expand(place.path)))
     except (OSError, ValueError) as error:
@@ -168,7 +185,10 @@ def _look_at_path(place: Place) -> None:
     place.occupant = found
     if found is None:
         return
-    if place.is_home or not found.remote or not place.remotes or place.has_remote(found.remotes):
+    # A symlink may lead from the expected path, and each machine has had its own.
+    place.sightings = [seen._replace(path=found.path) for seen in place.sightings]
+    is_only_a_path = not place.sightings and not found.problem
+    if place.is_home or is_only_a_path or any(is_same(found, seen) for seen in place.sightings):
         place.checkout = found
 
 
@@ -176,64 +196,54 @@ def _project_at(folder: Path) -> Project | None:
     return Project.at(folder) if folder.is_dir() else None
 
 
-def _search_known_folders(places: list[Place], ledger: Ledger) -> None:
+def _search_known_folders(context: Context, places: list[Place]) -> None:
     """Find projects that are at another path here than on other machines, or were moved."""
-    sought = [
-        place
-        for place in places
-        if not (place.checkout or place.failure)
-        and (place.remotes or place.key in ledger.checkouts)
-    ]
-    if not sought:
+    if all(place.checkout or place.failure or not place.sightings for place in places):
         return
-    unused = _unused_checkouts(places)
-    for place in sought:
-        mark = ledger.checkouts.get(place.key)
-        same = [found for found in unused if mark and fingerprint(expand(found.path)) == mark]
-        same += [found for found in unused if place.has_remote([found.remote])]
-        if same:
-            place.checkout = same[0]
-            unused.remove(same[0])
+    sought = without_checkout([place for place in places if not place.failure])
+    unused = _unused_checkouts(context, places)
+    pairs = [(place, found) for found in unused.values() for place in sought.proved(found)]
+    # The very checkout that this machine had comes before another clone.
+    pairs.sort(key=lambda pair: not _was_checkout_of(*pair))
+    for place, found in pairs:
+        if not place.checkout and found.path in unused:
+            place.checkout = unused.pop(found.path)
+    sought = without_checkout([place for place in places if not place.failure])
+    for found in unused.values():
+        for place, doubt in sought.in_doubt(found):
+            place.lookalikes.append((found, doubt))
 
 
-def _unused_checkouts(places: list[Place]) -> list[Project]:
+def _was_checkout_of(place: Place, found: Project) -> bool:
+    return any(seen.fingerprint == found.fingerprint != "" for seen in place.sightings)
+
+
+def _unused_checkouts(context: Context, places: list[Place]) -> dict[str, Project]:
     used = {place.root for place in places if place.checkout}
-    found: dict[str, Project] = {}
+    found = {p.occupant.path: p.occupant for p in places if p.occupant and not p.checkout}
 
     def look() -> None:
-        for folder in known_folders({slug(os.path.realpath(root)) for root in used}):
+        accepted = (expand(project.path) for project in context.consent.projects)
+        for folder in (*known_folders({slug(os.path.realpath(root)) for root in used}), *accepted):
             with suppress(OSError, ValueError):
-                project = None if folder in used else _project_at(folder)
-                if project and expand(project.path) not in used:
+                if project := None if folder in used else _project_at(folder):
                     found.setdefault(project.path, project)
 
     with suppress(TimeoutError):  # a dead mount leaves those that were found before it
         within(SECONDS, look)
-    return list(found.copy().values())
-
-
-def _accept_renamed_remotes(places: list[Place]) -> None:
-    """Keep a project at its old path, if only its remote has changed."""
-    used = {place.checkout.path for place in places if place.checkout}
-    for place in places:
-        found = place.occupant
-        if not found or place.checkout or not place.is_known_here or found.path in used:
-            continue
-        # An unrelated repository may have taken the path, and its memory must not be published.
-        if place.is_continued_by(found) or not (place.fingerprint or place.first_commit):
-            place.checkout = found
+    return {path: project for path, project in found.copy().items() if expand(path) not in used}
 
 
 def _merge_duplicates(places: list[Place], records: Records) -> None:
     """Give a checkout to the earlier of two sources that machines added for one remote."""
-    absent = [place for place in places if place.remotes and not place.checkout]
-    for first in absent:
-        for second in places[places.index(first) + 1 :]:
-            found = second.checkout
-            if first.checkout or second.is_home or not found:
-                continue
-            if first.has_remote([found.remote]) and not _are_two_clones(first, second, records):
+    order, absent = {place.key: n for n, place in enumerate(places)}, without_checkout(places)
+    for second in places:
+        found = None if second.is_home else second.checkout
+        for first in absent.proved(found) if found and found.remote else ():
+            is_free = order[first.key] < order[second.key] and not first.checkout
+            if is_free and second.checkout and not _are_two_clones(first, second, records):
                 first.checkout, second.checkout, second.merged_into = found, None, first
+                first.lookalikes.clear()
 
 
 def _are_two_clones(first: Place, second: Place, records: Records) -> bool:

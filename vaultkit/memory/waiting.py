@@ -1,13 +1,16 @@
-"""Says what waits for the owner's consent on this machine, with the command that gives it."""
+"""Says what waits for the owner's consent or answer on this machine, with the command for it."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from vaultkit.consent.choices import init_command
 from vaultkit.context import Context
-from vaultkit.memory.choosing import unmirrored_projects
+from vaultkit.memory.choosing import unknown_project, unmirrored_projects
 from vaultkit.memory.claude.locate import memory_folder
 from vaultkit.memory.mirror import Mirror
+from vaultkit.projects.identity import Doubt, question
 from vaultkit.projects.project import Project
+from vaultkit.projects.visits import read_visits
 from vaultkit.text import some
 
 _MOST_NAMED = 5
@@ -18,18 +21,31 @@ def consent_notices(mirror: Mirror) -> list[str]:
     context = mirror.context
     if context.remote_problem:
         return [context.remote_problem]
-    return [*_memory_notice(context, waiting_projects(mirror)), *context.exemption_notice]
+    asked = [question(*each, context.root) for each in _open_questions(mirror).items()]
+    strangers = (place.occupant for place in mirror.places if not place.checkout)
+    return [
+        *asked,
+        *_unknown_notices(filter(None, strangers)),
+        *_memory_notice(context, waiting_projects(mirror)),
+        *context.exemption_notice,
+    ]
 
 
-def project_notices(mirror: Mirror, folder: Path) -> list[str]:
-    """Tell of what waits for one project. No other project's memory is looked for."""
+def project_notices(mirror: Mirror, folder: Path, doubts: Iterable[Doubt] = ()) -> list[str]:
+    """Tell of what waits for one project. No other project's memory is looked for.
+
+    `doubts` name the projects whose notes may be this one's.
+    """
     context, project = mirror.context, Project.at(folder)
+    doubts = [*doubts, *_open_questions(mirror).get(project, ())]
+    notices = [question(project, doubts, context.root)] if doubts else []
+    notices += _unknown_notices([])
     if context.consent.projects and context.remote_problem:
-        return [context.remote_problem]
+        return [*notices, context.remote_problem]
     is_waiting = any(place.is_waiting and place.is_at(project) for place in mirror.places)
     if context.takes_later_projects and _is_undecided(context, project):
         is_waiting |= any(memory_folder(folder).glob("*.md"))
-    return _memory_notice(context, [project.path] if is_waiting else [])
+    return notices + _memory_notice(context, [project.path] if is_waiting else [])
 
 
 def waiting_projects(mirror: Mirror) -> list[str]:
@@ -39,6 +55,26 @@ def waiting_projects(mirror: Mirror) -> list[str]:
     if context.takes_later_projects:
         found += (one for one in unmirrored_projects(mirror) if _is_undecided(context, one))
     return list(dict.fromkeys(project.path for project in found))
+
+
+def _open_questions(mirror: Mirror) -> dict[Project, list[Doubt]]:
+    """Map each checkout that may be a source's project to its doubts, if the answer matters."""
+    context = mirror.context
+    found: dict[Project, list[Doubt]] = {}
+    for place in mirror.places:
+        for project, doubt in place.lookalikes:
+            is_wanted = not place.is_stopped or context.accepts(project)
+            if is_wanted and not context.keeps_private(project):
+                found.setdefault(project, []).append(doubt)
+    return found
+
+
+def _unknown_notices(projects: Iterable[Project]) -> list[str]:
+    """Tell of what keeps this machine from knowing which project a folder is."""
+    notices = [unknown_project(project) for project in projects if project.problem]
+    if too_new := read_visits().too_new:
+        notices.append(f"{too_new.message} It is left as it is, and not used. {too_new.fix}")
+    return list(dict.fromkeys(notices))
 
 
 def _is_undecided(context: Context, project: Project) -> bool:

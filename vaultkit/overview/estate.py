@@ -19,8 +19,8 @@ from vaultkit.continuity.stated import subject_of
 from vaultkit.errors import VaultkitError
 from vaultkit.files import home_relative
 from vaultkit.memory.claude.locate import slug
-from vaultkit.memory.places import Place
-from vaultkit.memory.visited import known_folders
+from vaultkit.memory.lookup import every_sighting
+from vaultkit.memory.places import Place, known_folders
 from vaultkit.overview.asked import folders_with_questions
 from vaultkit.projects.project import Project
 from vaultkit.projects.subject import Subject
@@ -41,7 +41,7 @@ class Estate:
 
     @cached_property
     def activity(self) -> Activity:
-        checkouts = [place.checkout for place in self.places if place.checkout]
+        checkouts = [p.checkout.also_seen(every_sighting(p)) for p in self.places if p.checkout]
         activity = read_activity(self.survey.context, checkouts)
         self.warnings += activity.warnings
         return activity

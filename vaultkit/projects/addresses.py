@@ -38,25 +38,24 @@ def is_local(place: str) -> bool:
     return bool(_LOCAL.match(place))
 
 
-def is_same_remote(first: str, second: str) -> bool:
-    """Say whether two addresses are one remote.
+def without_host(remote: str) -> str:
+    return remote.partition("/")[2]
 
-    A host with no dot is an SSH alias. Only its own machine knows what it stands for, so it
-    agrees with any host that has the same `owner/name`.
+
+def may_be_alias(first: str, second: str) -> bool:
+    """Say whether two remotes have one `owner/name`, on hosts of which one may stand for the other.
+
+    A host with no dot may be an SSH alias, which can stand for any host.
     """
-    if first == second:
-        return bool(first)
     if is_local(first) or is_local(second):
         return False
-    first_host, _, first_path = first.partition("/")
-    second_host, _, second_path = second.partition("/")
-    has_alias = "." not in first_host or "." not in second_host
-    return has_alias and "/" in first_path and first_path == second_path
+    has_alias = any("." not in remote.partition("/")[0] for remote in (first, second))
+    return has_alias and "/" in without_host(first) and without_host(first) == without_host(second)
 
 
 def may_mean_remote(written: str, remote: str) -> bool:
     """Say whether an address in prose may mean this remote. Prose often leaves out the host."""
-    if is_same_remote(written, remote):
+    if may_be_alias(written, remote):
         return True
     return f"/{remote}".endswith("/" + written.lstrip("~/"))
 

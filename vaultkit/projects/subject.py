@@ -1,7 +1,7 @@
 """What a note says that it is about: the project names, folders and remotes in it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 from vaultkit.projects.addresses import address, is_local, is_within, name_key
@@ -43,7 +43,7 @@ class Subject(NamedTuple):
     @classmethod
     def recorded(cls, project: str, places: list[str], remote: str) -> "Subject":
         """Read fields that vaultkit wrote. Each is one whole value, which may hold spaces."""
-        name, folders, remotes = _project_key(project), _each(places), _each([remote])
+        name, folders, remotes = name_key(project), _each(places), _each([remote])
         return cls(bool(name or folders or remotes), True, name, [], folders, remotes)
 
     @classmethod
@@ -62,6 +62,11 @@ class Subject(NamedTuple):
         names = [before or after for before, after in _NAMED_REPO.findall(text)]
         names += _OWNER_AND_NAME.findall(text)
         return cls(False, False, "", _each(names), *_addresses(text))
+
+    @property
+    def key(self) -> Hashable:
+        """Equal for equal subjects. Thousands of notes share a few, and each is judged once."""
+        return (*self[:3], *map(tuple, (self.names, self.folders, self.remotes)))
 
     def names_a_project(self, known: set[str]) -> bool:
         """Say whether it points at any project. `known` holds the name keys of those with notes."""

@@ -4,15 +4,17 @@ import posixpath
 
 from vaultkit.arguments import existing_folder
 from vaultkit.continuity.fields import parse_note
+from vaultkit.continuity.project_notes import open_registry
 from vaultkit.continuity.stated import SOURCES, subject_of
-from vaultkit.continuity.whereabouts import project_at, whereabouts
 from vaultkit.files import typed_path
 from vaultkit.graph.cache import Shelf, code_version
-from vaultkit.memory.lookup import former_addresses
+from vaultkit.memory.lookup import every_sighting, with_mirrored_past
 from vaultkit.memory.places import Place
 from vaultkit.notes.names import stem_of
 from vaultkit.projects.addresses import is_local, name_key
+from vaultkit.projects.identity import Sighting
 from vaultkit.projects.project import Project
+from vaultkit.projects.registry import folder_project
 from vaultkit.projects.subject import Subject
 from vaultkit.search.searchable import Searchable
 from vaultkit.text import shortened
@@ -23,7 +25,7 @@ def notes_of_project(notes: Searchable, given: str) -> list[str]:
     places = notes.survey.standing.sources
     project = _project_meant(notes, given, places)
     folders = {place.folder: _is_place_of(project, place) for place in places}
-    is_working_project = _is_project(project, project_at(notes.project))
+    is_working_project = _is_project(project, Project.at(notes.project).sighting)
     found, written = [], []
     for path in notes.versions:
         if notes.origin(path) in ("project", "memory"):
@@ -59,28 +61,25 @@ def _filed_under(notes: Searchable, path: str) -> list[str]:
 
 def _project_meant(notes: Searchable, given: str, places: list[Place]) -> Project:
     """Return the project with every name, folder and remote that it is known to have had."""
-    context = notes.context
+    folder, name = notes.project, given
     if given in (".", "..") or given.startswith(("./", "../")) or is_local(given.lower()):
-        folder = notes.project if given == "." else existing_folder(typed_path(given))
-        project = whereabouts(context, folder, None).identified.project
-    else:
-        project = whereabouts(context, notes.project, given).identified.project
-    if project.root:
-        project = project.also_at(*former_addresses(project.root, places))
-    for place in [place for place in places if _is_place_of(project, place) and not place.is_home]:
-        project = project.also_at(place.paths, place.remotes)
-    return project
+        folder, name = notes.project if given == "." else existing_folder(typed_path(given)), ""
+    registry, _ = open_registry(notes.context)
+    project = registry.named(name, with_mirrored_past(folder_project(folder), places))
+    own = [place for place in places if _is_place_of(project, place) and not place.is_home]
+    return project.also_seen(seen for place in own for seen in every_sighting(place))
 
 
 def _is_place_of(project: Project, place: Place) -> bool:
     if place.is_home:
         return "~" in project.folders
-    return project.owns(
-        Subject.recorded("", place.paths, place.remotes[-1] if place.remotes else "")
+    seen = place.sightings or [Sighting(place.path)]
+    return any(
+        _is_project(project, one) for one in ([place.checkout.sighting] if place.checkout else seen)
     )
 
 
-def _is_project(project: Project, other: Project) -> bool:
+def _is_project(project: Project, other: Sighting) -> bool:
     return project.owns(Subject.recorded("", [other.path], other.remote))
 
 

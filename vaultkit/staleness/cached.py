@@ -7,15 +7,14 @@ given without running git or loading the rules, so that a hook can afford to ask
 import datetime
 import hashlib
 import os
-import zlib
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from vaultkit.checkouts import checkout_top, git_dir
+from vaultkit.checkouts import stamp_of
 from vaultkit.files import home_relative
+from vaultkit.gitsync.info import ref_files, work_tree
 from vaultkit.gitsync.past import Past
 from vaultkit.gitsync.runner import GitError
 from vaultkit.staleness.loaded import INSTRUCTION_NAMES, LoadedFile, project_instructions
@@ -53,7 +52,7 @@ class Checkout:
         """`mirror` is the project's folder in the vault, whose history dates memory's lines."""
         real = Path(os.path.realpath(folder))
         # A project that is absent here must not be held against a repository above it.
-        top = checkout_top(real) if real.is_dir() else None
+        top = work_tree(real) if real.is_dir() else None
         self.is_repository = top is not None
         self.top = top or real
         self._past = Past(top) if top else None
@@ -146,32 +145,14 @@ class Checkout:
         """A number that changes with the uncommitted files."""
         if self._past is None:
             return 0
-        return _stamp_of(self.top / path for path in self._past.uncommitted)
+        return stamp_of(self.top / path for path in self._past.uncommitted)
 
     @cached_property
     def _stamp(self) -> str:
         """A text that changes with the day, and when a commit is made, fetched or checked out."""
-        paths = []
-        if self.is_repository and (own := git_dir(self.top)):
-            # A linked worktree keeps its own HEAD in `worktrees/NAME` of the shared git folder.
-            shared = own.parent.parent if (own / "commondir").exists() else own
-            paths = [own / "HEAD", own / "logs/HEAD", shared / "packed-refs", shared / "shallow"]
-            for kind in ("refs/heads", "refs/remotes", "reftable"):
-                for parent, _, names in os.walk(shared / kind):
-                    paths += (Path(parent, name) for name in names)
-        return f"{datetime.date.today()} {_stamp_of(sorted(paths))}"
+        refs = ref_files(self.top) if self.is_repository else []
+        return f"{datetime.date.today()} {stamp_of(refs)}"
 
 
 def _digest(text: str) -> bytes:
     return hashlib.sha1(text.encode(errors="surrogatepass")).digest()
-
-
-def _stamp_of(paths: Iterable[Path]) -> int:
-    total = 0
-    for path in paths:
-        total = zlib.crc32(os.fsencode(path), total)
-        with suppress(OSError):
-            status = path.lstat()
-            details = f"{status.st_mtime_ns} {status.st_size} {status.st_ino}"
-            total = zlib.crc32(details.encode(), total)
-    return total

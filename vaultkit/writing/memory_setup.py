@@ -19,10 +19,11 @@ from vaultkit.gitsync.draft import Draft
 from vaultkit.gitsync.outcome import Job
 from vaultkit.machine import safe_name
 from vaultkit.memory import machines
-from vaultkit.memory.choosing import PathLike, SourceChoice, choose_sources
+from vaultkit.memory.choosing import Answer, PathLike, SourceChoice, choose_sources
 from vaultkit.memory.ledger import ledger_path, open_ledger, read_ledger
 from vaultkit.memory.mirror import Mirror, changing
 from vaultkit.memory.profiles import accept_profile
+from vaultkit.projects.visits import add_answers, add_visit
 from vaultkit.writing.mirroring import MirrorJob, refuse_if_waiting
 from vaultkit.writing.run import Run
 
@@ -34,6 +35,7 @@ class MemoryOptions:
     memory: Sequence[PathLike] = ()
     all_memory: bool = False
     no_memory: Sequence[PathLike] = ()
+    answer: Answer = field(default_factory=Answer)
     auto_sync: bool | None = None
     accept_remote: bool = False
     allow_secrets: Sequence[str] = ()
@@ -55,7 +57,7 @@ class MemorySetup:
     def plan(cls, context: Context, options: MemoryOptions, marks: Sequence[str]) -> "MemorySetup":
         """Work out the sources to add. `marks` are exclusions that have not been pulled yet."""
         choice = choose_sources(
-            context, options.memory, options.all_memory, options.no_memory, marks
+            context, options.memory, options.all_memory, options.no_memory, marks, options.answer
         )
         return cls(options, choice)
 
@@ -82,6 +84,9 @@ class MemorySetup:
         name = safe_name(self.options.name or context.machine.name)
         if context.machine.name_is_fixed and name != context.machine.name:
             machines.note_former_name(context)
+        if project := self.choice.answered:
+            add_answers(project.key, self.choice.answers)
+            add_visit(project.sighting)
         if self.choice.chosen or self.choice.accepted:
             with open_ledger(context) as ledger:
                 ledger.chosen |= self.choice.chosen

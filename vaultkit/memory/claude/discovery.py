@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from vaultkit.files import within
+from vaultkit.gitsync.info import repo_info
 from vaultkit.memory.claude.locate import (
     MAX_SLUG,
     children,
@@ -113,7 +114,10 @@ def _name_projects(found: dict[Path, Found], placed: Container[str]) -> None:
             folder = memory_folder(project)
             entry = found.get(folder) or Found(folder, None, _count(folder))
             if entry.files and entry.project is None:
-                found[folder] = replace(entry, project=portable(project_root(project)))
+                # A subfolder or worktree may choose memory of its own, to which no source leads.
+                root = _source_folder(project)
+                is_mirrorable = root == project or memory_folder(root) == folder
+                found[folder] = replace(entry, project=portable(root) if is_mirrorable else None)
 
     for project in (home, *map(expand, known_projects())):
         if slug(project) not in placed:
@@ -122,6 +126,13 @@ def _name_projects(found: dict[Path, Found], placed: Container[str]) -> None:
         guesses = _guesses(folder.parent)
         while found[folder].project is None and (guessed := next(guesses, None)):
             name(guessed)
+
+
+def _source_folder(folder: Path) -> Path:
+    """Return the root of a folder's project. A `.git` file may lead to a bare repository."""
+    root = project_root(folder)
+    info = repo_info(root) if (root / ".git").is_file() else None
+    return info.root if info else root
 
 
 def _guesses(holder: Path) -> Iterator[Path]:

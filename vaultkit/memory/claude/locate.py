@@ -8,16 +8,25 @@ import struct
 import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 
-from vaultkit.checkouts import main_checkout
+from vaultkit.checkouts import is_checkout
 from vaultkit.files import home_relative
-from vaultkit.memory.claude.settings import chosen_memory_folder, config_folder, expand
+from vaultkit.gitsync.info import main_checkout, work_tree
+from vaultkit.memory.claude.settings import (
+    chosen_memory_folder,
+    config_folder,
+    expand,
+    has_settings,
+)
 
 MAX_SLUG = 200
 _CWD = re.compile(rb'"cwd": ?("(?:[^"\\]|\\.)*")')
 
 
+@lru_cache(4096)
 def slug(path: Path | str) -> str:
     """Return Claude Code's name for an absolute path. Like JavaScript, it counts UTF-16 units."""
     data = str(path).encode("utf-16-le", "surrogatepass")
@@ -42,10 +51,27 @@ def project_root(folder: Path) -> Path:
     return (main_checkout(real) if os.path.lexists(real) else None) or real
 
 
+def starting_folder(folder: Path) -> Path:
+    """Return where the agent that works in a folder was started, which is whose settings it reads.
+
+    The session's transcript is filed under that folder's name. Without one, it is taken to be the
+    nearest folder of the checkout that has settings.
+    """
+    real = Path(os.path.realpath(folder))
+    top = (work_tree(real) if os.path.lexists(real) else None) or real
+    if real == top or not real.is_relative_to(top):
+        return real if is_checkout(real) else top  # nobody starts in a bare repository itself
+    nearest = [one for one in (real, *real.parents) if one.is_relative_to(top)]
+    transcript = f"{os.environ.get('CLAUDE_CODE_SESSION_ID')}.jsonl"
+    projects = config_folder() / "projects"
+    started = (one for one in nearest if os.path.lexists(projects / slug(one) / transcript))
+    return next(chain(started, filter(has_settings, nearest)), top)
+
+
 def memory_folder(project: Path) -> Path:
-    """Return the folder that holds a project's memory. Neither of the two need exist."""
+    """Return the memory folder of an agent that works in a folder. Neither of them need exist."""
     root = project_root(project)
-    if chosen := chosen_memory_folder(root):
+    if chosen := chosen_memory_folder(root, starting_folder(project)):
         return chosen
     projects = config_folder() / "projects"
     fixed = os.environ.get("CLAUDE_CONFIG_DIR") and os.environ.get("CLAUDE_CODE_PROJECT_DIR_NAME")

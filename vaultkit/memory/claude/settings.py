@@ -4,9 +4,11 @@ import json
 import os
 import sys
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from vaultkit.checkouts import stamp_of
 from vaultkit.files import home_relative, read_note
 from vaultkit.text import decode
 
@@ -14,6 +16,7 @@ _MANAGED = {
     "darwin": "/Library/Application Support/ClaudeCode",
     "win32": "C:/Program Files/ClaudeCode",
 }
+_LOCAL, _SHARED = ".claude/settings.local.json", ".claude/settings.json"
 _OFF_SWITCH = "CLAUDE_CODE_DISABLE_AUTO_MEMORY"
 
 
@@ -29,9 +32,16 @@ def expand(portable: str) -> Path:
     return Path(os.path.normpath(Path.home() / portable))
 
 
-def chosen_memory_folder(project: Path) -> Path | None:
-    """Return `autoMemoryDirectory`, from the highest scope that gives it a usable value."""
-    for _, value in _values(project, "autoMemoryDirectory"):
+def has_settings(folder: Path) -> bool:
+    return any(os.path.lexists(folder / name) for name in (_LOCAL, _SHARED))
+
+
+def chosen_memory_folder(root: Path, start: Path) -> Path | None:
+    """Return `autoMemoryDirectory`, from the highest scope that gives it a usable value.
+
+    `root` is the project's main checkout, and `start` is where the agent was started.
+    """
+    for _, value in _values(root, start, "autoMemoryDirectory"):
         if not isinstance(value, str) or "\0" in value:
             continue
         if not value.startswith(("~/", "~\\")) and not Path(value).is_absolute():
@@ -43,12 +53,12 @@ def chosen_memory_folder(project: Path) -> Path | None:
     return None
 
 
-def memory_off_warning(project: Path) -> str | None:
+def memory_off_warning(root: Path, start: Path) -> str | None:
     """Say why Claude Code loads no memory for a project, or return None if it does."""
     problem = "Claude Code will not load this fact, because its memory is turned off"
     if os.environ.get(_OFF_SWITCH, "").lower() in ("1", "true"):
         return f"{problem} by {_OFF_SWITCH}. Unset that variable."
-    file, value = next(_values(project, "autoMemoryEnabled"), (project, True))
+    file, value = next(_values(root, start, "autoMemoryEnabled"), (root, True))
     if value is False:
         return f"{problem} in {home_relative(file)}. Set `autoMemoryEnabled` to true there."
     return None
@@ -62,7 +72,7 @@ def state_file() -> Path:
 
 def known_projects() -> dict[str, Any]:
     """Return the folders that Claude Code has been started in, with what it keeps about each."""
-    projects = read_object(state_file()).get("projects")
+    projects = _settings(state_file()).get("projects")
     return projects if isinstance(projects, dict) else {}
 
 
@@ -75,26 +85,38 @@ def read_object(path: Path) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def _values(project: Path, key: str) -> Iterator[tuple[Path, object]]:
+def _values(root: Path, start: Path, key: str) -> Iterator[tuple[Path, object]]:
     """Yield each settings file that sets a key, with the value, from the highest scope down."""
     managed = Path(_MANAGED.get(sys.platform, "/etc/claude-code"), "managed-settings.json")
-    scopes = (
-        (managed, False),
-        (project / ".claude/settings.local.json", True),
-        (project / ".claude/settings.json", True),
-        (config_folder() / "settings.json", False),
-    )
-    for file, needs_trust in scopes:
-        settings = read_object(file)
-        # A clone can hold either project file, and must not choose which folder gets published.
-        if key in settings and (not needs_trust or _is_trusted(project)):
+    # Of the main checkout's settings, only the local ones hold in its subfolders and worktrees.
+    scopes = dict.fromkeys((root / _LOCAL, start / _LOCAL, start / _SHARED), True)
+    scopes = {managed: False, **scopes, config_folder() / "settings.json": False}
+    for file, needs_trust in scopes.items():
+        settings = _settings(file)
+        # A clone can hold a project's files, and must not choose which folder gets published.
+        if key in settings and (not needs_trust or _is_trusted(root, start)):
             yield file, settings[key]
 
 
-def _is_trusted(project: Path) -> bool:
-    return any(
-        isinstance(state, dict)
-        and state.get("hasTrustDialogAccepted")
-        and project.is_relative_to(folder)
+def _is_trusted(*folders: Path) -> bool:
+    trusted = _trusted_folders(state_file(), stamp_of([state_file()]))
+    return any(one in trusted for folder in folders for one in (folder, *folder.parents))
+
+
+@lru_cache(maxsize=1)
+def _trusted_folders(file: Path, stamp: int) -> set[Path]:
+    return {
+        Path(folder)
         for folder, state in known_projects().items()
-    )
+        if isinstance(state, dict) and state.get("hasTrustDialogAccepted")
+    }
+
+
+def _settings(file: Path) -> dict[str, Any]:
+    """Read a file once for as long as it is unchanged, since every project's look-up needs it."""
+    return _parsed(file, stamp_of([file])) if os.path.lexists(file) else {}
+
+
+@lru_cache(maxsize=64)
+def _parsed(file: Path, stamp: int) -> dict[str, Any]:
+    return read_object(file)

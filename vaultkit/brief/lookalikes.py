@@ -1,0 +1,49 @@
+"""Finds notes that may be a project's own from before a rename, for its owner to decide."""
+
+from contextlib import suppress
+
+from vaultkit.continuity.catalog import Summary
+from vaultkit.gitsync.project import ProjectRepo
+from vaultkit.gitsync.runner import GitError
+from vaultkit.memory.places import Place
+from vaultkit.projects.addresses import folder_here
+from vaultkit.projects.identity import Doubt, reason_to_ask
+from vaultkit.projects.project import Project
+
+
+def doubts_about(
+    project: Project, notes: list[Summary], checkout: ProjectRepo | None, places: list[Place]
+) -> list[Doubt]:
+    """Name the projects that this one may be. `notes` are those that it does not own."""
+    placed = [one for one in notes if one.subject.is_stated and _gives_a_place(one)]
+    newest = {(one.subject.key, bool(one.commit)): one for one in sorted(placed, key=_moment)}
+    commits: set[str] = set()
+    with suppress(GitError):
+        if checkout:
+            commits = checkout.known_commits([one.commit for one in newest.values()])
+    # Two sources were told apart when the second was added.
+    is_mirrored = any(place.checkout and place.is_at(project) for place in places)
+    sources = {seen.name for place in places for seen in place.sightings} if is_mirrored else ()
+    doubts = []
+    for note in newest.values():
+        for seen in project.sightings_in(note.subject):
+            if note.commit in commits:
+                seen = seen._replace(first_commit=project.first_commit or "")
+            reason = None if seen.name in sources else reason_to_ask(project, seen)
+            if reason and not _has_its_own_checkout(note):
+                doubts.append(Doubt(seen.name, reason))
+    return doubts
+
+
+def _gives_a_place(note: Summary) -> bool:
+    subject = note.subject
+    return bool(subject.remotes or (subject.is_exact and subject.folders))
+
+
+def _moment(note: Summary) -> float:
+    return note.moment
+
+
+def _has_its_own_checkout(note: Summary) -> bool:
+    folder = folder_here("".join(note.subject.folders[-1:]))
+    return folder is not None and Project.at(folder).is_at(note.subject)

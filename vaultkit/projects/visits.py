@@ -1,0 +1,89 @@
+"""`checkouts.json`: where vaultkit has run here, and the owner's answers to "the same project?"."""
+
+import json
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+from vaultkit.checkouts import stamp_of
+from vaultkit.errors import VaultkitError, future_format
+from vaultkit.files import read_if_present, write_atomic
+from vaultkit.machine import editing_settings, state_folder
+from vaultkit.projects.identity import Sighting
+
+FORMAT = 1
+_VISITS_KEPT = 500
+
+
+@dataclass(frozen=True)
+class Visits:
+    """`answers` maps a project's key to other projects' names, and each to whether it is that."""
+
+    seen: tuple[Sighting, ...] = ()  # oldest first
+    answers: dict[str, dict[str, bool]] = field(default_factory=dict)
+    too_new: VaultkitError | None = None  # a later vaultkit wrote the file, so it is left alone
+
+    def of_checkout(self, fingerprint: str) -> list[Sighting]:
+        return self._by_fingerprint.get(fingerprint, []) if fingerprint else []
+
+    @cached_property
+    def _by_fingerprint(self) -> dict[str, list[Sighting]]:
+        found: dict[str, list[Sighting]] = {}
+        for visit in self.seen:
+            found.setdefault(visit.fingerprint, []).append(visit)
+        return found
+
+
+def read_visits() -> Visits:
+    """Read the file. One that is damaged counts as empty, so its questions are asked again."""
+    path = _path()
+    return _read(path, stamp_of([path]))
+
+
+def add_visit(visit: Sighting) -> None:
+    """Remember a checkout. The next visit says the same, so a failure is passed over."""
+    if visit not in read_visits().seen:
+        with suppress(VaultkitError):
+            _change(lambda old: replace(old, seen=(*old.seen, visit)[-_VISITS_KEPT:]))
+
+
+def add_answers(key: str, answers: Mapping[str, bool]) -> None:
+    """Keep the owner's answers about one project, each in place of an earlier one."""
+
+    def answered(old: Visits) -> Visits:
+        return replace(old, answers=old.answers | {key: {**old.answers.get(key, {}), **answers}})
+
+    _change(answered)
+
+
+def _change(change: Callable[[Visits], Visits]) -> None:
+    with editing_settings(_path()):
+        _read.cache_clear()  # two writes in one tick of the clock can leave one stamp
+        old = read_visits()
+        if old.too_new:
+            raise old.too_new
+        new = change(old)
+        stored = {
+            "format": FORMAT,
+            "visits": [seen[:3] for seen in new.seen],
+            "answers": new.answers,
+        }
+        write_atomic(_path(), json.dumps(stored).encode())
+
+
+@lru_cache(maxsize=1)
+def _read(path: Path, stamp: int) -> Visits:
+    try:
+        stored = json.loads(read_if_present(path) or b"")
+        if stored["format"] > FORMAT:
+            return Visits(too_new=future_format(path, stored["format"], FORMAT))
+        seen = tuple(Sighting(*map(str, visit)) for visit in stored["visits"])
+        return Visits(seen, {key: dict(each) for key, each in stored.get("answers", {}).items()})
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return Visits()
+
+
+def _path() -> Path:
+    return state_folder() / "checkouts.json"
