@@ -8,7 +8,7 @@ from vaultkit.agents.detached import start_sync
 from vaultkit.context import unattended_context
 from vaultkit.gitsync.repo import Repo
 from vaultkit.memory.folder import read_project_memory
-from vaultkit.memory.visited import note_visit
+from vaultkit.projects.project import note_visit
 from vaultkit.writing import auto_sync
 
 PULL_SECONDS = 2.0
