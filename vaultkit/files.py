@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -294,7 +295,17 @@ def typed_path(given: str | os.PathLike[str]) -> Path:
 
 def home_relative(path: Path | str) -> str:
     """Write a path as `~/…`, which means the same on a machine with another home folder."""
-    for home in (Path.home(), Path.home().resolve()):
+    return _relative_to_home(path, home_name())
+
+
+def home_name() -> str:
+    """Return the home folder's path as a key for caches. `Path.home` takes ten times as long."""
+    return os.path.expanduser("~")  # noqa: PTH111
+
+
+@lru_cache(4096)  # a sync asks about each project many times
+def _relative_to_home(path: Path | str, home_folder: str) -> str:
+    for home in (Path(home_folder), Path(home_folder).resolve()):
         if Path(path).is_relative_to(home):
             return ("~" / Path(path).relative_to(home)).as_posix()
     return str(path)

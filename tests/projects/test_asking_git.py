@@ -131,11 +131,16 @@ def test_without_a_cache_folder_git_is_asked_once_in_each_run(home, monkeypatch)
 
 
 def refuse(monkeypatch, home):
-    """Make git doubt the owner of every repository but the vault."""
-    git(home, "config", "--global", "safe.directory", home / "vault")
-    monkeypatch.setenv("GIT_TEST_ASSUME_DIFFERENT_OWNER", "1")
-    if git(home / "code/shop", "rev-parse", "--git-dir", check=False):
+    """Make git doubt the owner of the project, by the switch that its own tests use."""
+    if os.name != "posix":
+        pytest.skip("needs a shell script")
+    switch = 'case "$PWD" in */code/*) export GIT_TEST_ASSUME_DIFFERENT_OWNER=1;; esac'
+    script = write(home, {"git": f'#!/bin/sh\n{switch}\nexec git "$@"\n'}) / "git"
+    script.chmod(0o755)
+    if subprocess.run([script, "status"], cwd=home / "code/shop").returncode == 0:
         pytest.skip("this git does not check who owns a repository")
+    monkeypatch.setenv("GIT_PYTHON_GIT_EXECUTABLE", str(script))
+    git(home, "config", "--global", "user.name", "Another")  # which outdates the cached answer
 
 
 def hang(monkeypatch, home):

@@ -1,4 +1,4 @@
-"""Different remotes are different projects. What else two share is a reason to ask, not to merge."""
+"""Different remotes are different projects. What else two share is a reason to ask."""
 
 import json
 import shutil
@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from tests.continuity.scene import commit, hand_off, make_project
+from tests.continuity.scene import TODAY, commit, hand_off, make_project
 from tests.memory.story import Agent, said
 from tests.projects.scene import answer
 from tests.support import git, remove_tree, state_in, write
@@ -77,7 +77,7 @@ def test_a_folder_without_a_remote_at_another_projects_path_gets_none_of_its_mem
 def test_two_repositories_in_turn_at_one_path_share_no_notes(vault, drive, home, monkeypatch):
     mount = make_project(home / "work", SHOP)
     hand_off(vault, repo=mount, next="Bill the shop")
-    write(drive, {"05_handoffs/2026-01-05-tax.md": f"Repo: ~/work\nRemote: {SHOP}\nNext: Tax it\n"})
+    write(drive, {f"05_handoffs/{TODAY}-tax.md": f"Repo: ~/work\nRemote: {SHOP}\nNext: Tax it\n"})
     monkeypatch.chdir(mount)
     vault.update("Billing", "The shop bills monthly.")
     monkeypatch.chdir(home)
@@ -136,6 +136,17 @@ def test_a_copy_that_is_given_a_deleted_ones_fingerprint_is_not_taken_for_it(hom
     assert not is_same(copy, deleted)
     original = Project.at(home / "starter")
     assert is_same(original, deleted._replace(fingerprint=original.fingerprint))
+
+
+def test_a_namesakes_session_is_not_appended_to(vault, home, monkeypatch):
+    notes = []
+    for owner in ("acme", "okapi", "acme"):
+        folder = home / owner / "app"
+        if not folder.exists():
+            make_project(folder, f"git@example.invalid:{owner}/app.git")
+        monkeypatch.chdir(folder)
+        notes.append(vault.update("Deploy", f"Note {len(notes)}.", append=True).note)
+    assert notes[0] == notes[2] != notes[1]
 
 
 def test_a_repository_inside_another_keeps_its_notes_to_itself(home):

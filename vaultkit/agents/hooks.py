@@ -55,7 +55,8 @@ def _session_start(vault: str | None) -> str:
     if brief.has_content:
         return "\n".join([*news, brief.text])
     lines = brief.warnings or [f"No handoff or notes for {brief.project} yet."]
-    return "\n".join([*news, *map(_notice, lines)])
+    # A brief bounds its own warnings, and a cut would lose the commands at the end of a question.
+    return "\n".join([*news, *(f"vaultkit: {one_line(line)}" for line in lines)])
 
 
 def _session_end(vault: str | None, dry_run: bool) -> str:

@@ -69,7 +69,8 @@ def update(
         "verified": checked,
         "supersedes": superseded,
     }
-    if append and (earlier := find_session(context, day, title, project)):
+    meant = Project.named(named) if named else here
+    if append and (earlier := find_session(context, day, title, meant)):
         path = earlier.path
         includes.add_untracked([path])  # it was named, so all of it is scanned and sent
         change = appending(earlier, title, day, parsed, checked, supersedes)

@@ -17,7 +17,7 @@ from vaultkit.memory.ledger import Ledger
 from vaultkit.memory.record import Records, SourceRecord
 from vaultkit.projects.identity import Doubt, Sighting, Sightings, is_same
 from vaultkit.projects.project import Project
-from vaultkit.projects.visits import read_visits
+from vaultkit.projects.visits import Visits, read_visits
 
 # Follows the path in the name of a source whose path another project's source already has.
 REMOTE_MARK = " @"
@@ -85,8 +85,9 @@ def find_places(context: Context, records: Records, ledger: Ledger) -> list[Plac
         if key not in places:
             places[key] = _expected(context, records, ledger, source, key)
     found = list(places.values())
+    visits = read_visits()
     for place in found:
-        _look_at_path(place)
+        _look_at_path(place, visits)
     _search_known_folders(context, found)
     _merge_duplicates(found, records)
     for place in found:
@@ -175,10 +176,10 @@ def _expected(context: Context, records: Records, ledger: Ledger, source: str, k
     )
 
 
-def _look_at_path(place: Place) -> None:
+def _look_at_path(place: Place, visits: Visits) -> None:
     """Take the folder at the expected path, if it is the project that a machine has seen."""
     try:
-        found = within(SECONDS, partial(_project_at, expand(place.path)))
+        found = within(SECONDS, partial(_project_at, expand(place.path), visits))
     except (OSError, ValueError) as error:
         place.failure = unreadable(expand(place.path), error)
         return
@@ -192,8 +193,8 @@ def _look_at_path(place: Place) -> None:
         place.checkout = found
 
 
-def _project_at(folder: Path) -> Project | None:
-    return Project.at(folder) if folder.is_dir() else None
+def _project_at(folder: Path, visits: Visits) -> Project | None:
+    return Project.at(folder, visits) if folder.is_dir() else None
 
 
 def _search_known_folders(context: Context, places: list[Place]) -> None:
@@ -223,10 +224,11 @@ def _unused_checkouts(context: Context, places: list[Place]) -> dict[str, Projec
     found = {p.occupant.path: p.occupant for p in places if p.occupant and not p.checkout}
 
     def look() -> None:
+        visits = read_visits()
         accepted = (expand(project.path) for project in context.consent.projects)
         for folder in (*known_folders({slug(os.path.realpath(root)) for root in used}), *accepted):
             with suppress(OSError, ValueError):
-                if project := None if folder in used else _project_at(folder):
+                if project := None if folder in used else _project_at(folder, visits):
                     found.setdefault(project.path, project)
 
     with suppress(TimeoutError):  # a dead mount leaves those that were found before it

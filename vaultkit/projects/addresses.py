@@ -8,6 +8,7 @@ import re
 from functools import lru_cache
 from pathlib import Path
 
+from vaultkit.files import home_name
 from vaultkit.notes.names import slugify
 from vaultkit.text import caseless
 
@@ -87,7 +88,7 @@ def name_key(name: str) -> str:
 
 
 def _from_home(folder: str) -> str:
-    home = caseless(Path.home().as_posix())
+    home = caseless(home_name()).replace("\\", "/").rstrip("/") or "/"
     if is_within(folder, home):
         return "~" + folder.removeprefix(home)
     return _ANY_HOME.sub("~", folder)

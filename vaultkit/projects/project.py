@@ -39,17 +39,18 @@ class Project:
     repo: RepoInfo | None = field(default=None, compare=False)
 
     @classmethod
-    def at(cls, folder: Path) -> "Project":
+    def at(cls, folder: Path, visits: Visits | None = None) -> "Project":
         """Return the project that a folder belongs to.
 
         A subfolder or a linked worktree belongs to its main checkout. A submodule is a project of
-        its own, and so is a folder that is outside git or does not exist.
+        its own, and so is a folder that is outside git or does not exist. A caller with many
+        folders reads the `visits` once.
         """
         real = Path(os.path.realpath(folder))
         # A project that is absent here must not be taken for a repository above it.
         repo = repo_info(real) if os.path.lexists(real) else None
         project = _of_repository(repo) if repo else _at_path(real, real.name)
-        return project._with_past(read_visits())
+        return project._with_past(visits or read_visits())
 
     @classmethod
     def recorded(cls, path: str, remote: str = "") -> "Project":
@@ -120,8 +121,8 @@ class Project:
         return replace(
             self,
             names=self.names | _names_of(same),
-            same_as=self.same_as - answers.keys() | same,
-            not_same_as=(self.not_same_as | answers.keys()) - same,
+            same_as=self.same_as.difference(answers) | same,
+            not_same_as=self.not_same_as.union(answers) - same,
         )
 
     def owns(self, subject: Subject) -> bool:

@@ -44,7 +44,8 @@ def read_visits() -> Visits:
 
 def add_visit(visit: Sighting) -> None:
     """Remember a checkout. The next visit says the same, so a failure is passed over."""
-    if visit not in read_visits().seen:
+    visits = read_visits()
+    if not visits.too_new and visit not in visits.seen:
         with suppress(VaultkitError):
             _change(lambda old: replace(old, seen=(*old.seen, visit)[-_VISITS_KEPT:]))
 

@@ -9,8 +9,7 @@ from vaultkit.errors import VaultkitError
 from vaultkit.files import file_error, inside, read_note
 from vaultkit.gitsync.change import Change, Edit, IndexEntry
 from vaultkit.notes.names import slugify, stem_of
-from vaultkit.notes.properties import properties_of
-from vaultkit.projects.addresses import name_key
+from vaultkit.projects.project import Project
 from vaultkit.sessions.entry import Session
 from vaultkit.sessions.naming import sessions_of_day
 from vaultkit.sessions.note import Body, title_of
@@ -43,7 +42,7 @@ class WrittenSession:
 
 
 def find_session(
-    context: Context, day: datetime.date, title: str, project: str | None
+    context: Context, day: datetime.date, title: str, project: Project | None
 ) -> WrittenSession | None:
     """Return that day's last note with this title, unless it is another project's."""
     found = None
@@ -61,11 +60,17 @@ def find_session(
             has_title = caseless(own_title) == caseless(one_line(title))
         else:
             has_title = caseless(stem_of(path)).endswith(f"-{slugify(title)}")
-        own_project = name_key(str(properties_of(text).get("project", "")))
-        is_another = bool(project and own_project) and own_project != name_key(project or "")
-        if has_title and not is_another:
+        if has_title and not (project and _is_anothers(data, project)):
             found = WrittenSession(path, data)
     return found
+
+
+def _is_anothers(data: bytes, project: Project) -> bool:
+    from vaultkit.continuity.fields import parse_note  # slow to import, and seldom needed
+    from vaultkit.continuity.stated import subject_of
+
+    subject = subject_of(parse_note(data))
+    return bool(subject.project) and not project.owns(subject)
 
 
 def appending(

@@ -46,21 +46,25 @@ def slug(path: Path | str) -> str:
 
 def project_root(folder: Path) -> Path:
     """Return the folder whose memory an agent started in `folder` uses."""
-    real = Path(os.path.realpath(folder))
+    return _root_of(Path(os.path.realpath(folder)))
+
+
+def _root_of(real: Path) -> Path:
     # A project that is absent here must not inherit the memory of a repository above it.
     return (main_checkout(real) if os.path.lexists(real) else None) or real
 
 
-def starting_folder(folder: Path) -> Path:
-    """Return where the agent that works in a folder was started, which is whose settings it reads.
+def starting_folder(real: Path) -> Path:
+    """Return where the agent that works in a resolved folder was started. Its settings count.
 
     The session's transcript is filed under that folder's name. Without one, it is taken to be the
     nearest folder of the checkout that has settings.
     """
-    real = Path(os.path.realpath(folder))
+    if is_checkout(real):
+        return real
     top = (work_tree(real) if os.path.lexists(real) else None) or real
     if real == top or not real.is_relative_to(top):
-        return real if is_checkout(real) else top  # nobody starts in a bare repository itself
+        return top  # nobody starts in a bare repository itself
     nearest = [one for one in (real, *real.parents) if one.is_relative_to(top)]
     transcript = f"{os.environ.get('CLAUDE_CODE_SESSION_ID')}.jsonl"
     projects = config_folder() / "projects"
@@ -70,15 +74,16 @@ def starting_folder(folder: Path) -> Path:
 
 def memory_folder(project: Path) -> Path:
     """Return the memory folder of an agent that works in a folder. Neither of them need exist."""
-    root = project_root(project)
-    if chosen := chosen_memory_folder(root, starting_folder(project)):
+    real = Path(os.path.realpath(project))
+    root = _root_of(real)
+    if chosen := chosen_memory_folder(root, starting_folder(real)):
         return chosen
     projects = config_folder() / "projects"
     fixed = os.environ.get("CLAUDE_CONFIG_DIR") and os.environ.get("CLAUDE_CODE_PROJECT_DIR_NAME")
     if fixed:
         return projects / fixed / "memory"
-    folders = (projects / name / "memory" for name in _spellings(root, projects))
-    return next(filter(os.path.isdir, folders), projects / slug(root) / "memory")
+    folders = (projects / f"{name}/memory" for name in _spellings(root, projects))
+    return next(filter(os.path.isdir, folders), None) or projects / slug(root) / "memory"
 
 
 def portable(project: Path) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from vaultkit.checkouts import stamp_of
-from vaultkit.files import home_relative, read_note
+from vaultkit.files import home_name, home_relative, read_note
 from vaultkit.text import decode
 
 _MANAGED = {
@@ -27,9 +27,14 @@ def config_folder() -> Path:
 
 def expand(portable: str) -> Path:
     """Return a portable path as it is on this machine. The working directory plays no part."""
+    return _expanded(portable, home_name())
+
+
+@lru_cache(4096)  # a sync asks about each project many times
+def _expanded(portable: str, home: str) -> Path:
     if portable == "~" or portable.startswith(("~/", "~\\")):
         portable = portable[2:].replace("\\", "/").lstrip("/")
-    return Path(os.path.normpath(Path.home() / portable))
+    return Path(os.path.normpath(Path(home, portable)))
 
 
 def has_settings(folder: Path) -> bool:
@@ -87,15 +92,19 @@ def read_object(path: Path) -> dict[str, Any]:
 
 def _values(root: Path, start: Path, key: str) -> Iterator[tuple[Path, object]]:
     """Yield each settings file that sets a key, with the value, from the highest scope down."""
-    managed = Path(_MANAGED.get(sys.platform, "/etc/claude-code"), "managed-settings.json")
     # Of the main checkout's settings, only the local ones hold in its subfolders and worktrees.
-    scopes = dict.fromkeys((root / _LOCAL, start / _LOCAL, start / _SHARED), True)
-    scopes = {managed: False, **scopes, config_folder() / "settings.json": False}
+    scopes = {
+        f"{_MANAGED.get(sys.platform, '/etc/claude-code')}/managed-settings.json": False,
+        f"{root}/{_LOCAL}": True,
+        f"{start}/{_LOCAL}": True,
+        f"{start}/{_SHARED}": True,
+        f"{config_folder()}/settings.json": False,
+    }
     for file, needs_trust in scopes.items():
         settings = _settings(file)
         # A clone can hold a project's files, and must not choose which folder gets published.
         if key in settings and (not needs_trust or _is_trusted(root, start)):
-            yield file, settings[key]
+            yield Path(file), settings[key]
 
 
 def _is_trusted(*folders: Path) -> bool:
@@ -112,11 +121,11 @@ def _trusted_folders(file: Path, stamp: int) -> set[Path]:
     }
 
 
-def _settings(file: Path) -> dict[str, Any]:
+def _settings(file: Path | str) -> dict[str, Any]:
     """Read a file once for as long as it is unchanged, since every project's look-up needs it."""
     return _parsed(file, stamp_of([file])) if os.path.lexists(file) else {}
 
 
 @lru_cache(maxsize=64)
-def _parsed(file: Path, stamp: int) -> dict[str, Any]:
-    return read_object(file)
+def _parsed(file: Path | str, stamp: int) -> dict[str, Any]:
+    return read_object(Path(file))
