@@ -295,7 +295,10 @@ def typed_path(given: str | os.PathLike[str]) -> Path:
 
 def home_relative(path: Path | str) -> str:
     """Write a path as `~/…`, which means the same on a machine with another home folder."""
-    return _relative_to_home(path, home_name())
+    for home in _homes(home_name()):
+        with suppress(ValueError):
+            return "/".join(("~", *Path(path).relative_to(home).parts))
+    return str(path)
 
 
 def home_name() -> str:
@@ -303,12 +306,9 @@ def home_name() -> str:
     return os.path.expanduser("~")  # noqa: PTH111
 
 
-@lru_cache(4096)  # a sync asks about each project many times
-def _relative_to_home(path: Path | str, home_folder: str) -> str:
-    for home in (Path(home_folder), Path(home_folder).resolve()):
-        if Path(path).is_relative_to(home):
-            return ("~" / Path(path).relative_to(home)).as_posix()
-    return str(path)
+@lru_cache(4)
+def _homes(name: str) -> tuple[Path, Path]:
+    return Path(name), Path(name).resolve()
 
 
 def bundled(name: str) -> Path:

@@ -92,6 +92,22 @@ def test_two_repositories_in_turn_at_one_path_share_no_notes(vault, drive, home,
     assert len(vault.brief(repo=mount).threads) == 2
 
 
+@pytest.mark.parametrize("is_on_this_machine", [True, False])
+def test_notes_from_before_a_remote_are_not_given_to_another_repository(
+    vault, drive, home, is_on_this_machine
+):
+    folder = make_project(home / "work")
+    commit(folder, {"a": ""})
+    hand_off(vault, repo=folder, next="Bill the shop")
+    if not is_on_this_machine:
+        (state_in(home) / "checkouts.json").unlink()
+    git(folder, "remote", "add", "origin", SHOP)
+    assert "Next: Bill the shop" in vault.brief(repo=folder).text
+    folder.rename(home / "away")
+    brief = vault.brief(repo=make_project(folder, STORE))
+    assert not brief.found and "--not-same-as '~/work'" in brief.text
+
+
 def test_names_that_differ_after_a_bracket_are_two_projects(vault, drive, home):
     folders = [make_project(home / name) for name in ("shop", "shop (old)", "shop, 2019")]
     for number, folder in enumerate(folders):

@@ -12,7 +12,7 @@ from vaultkit.brief.handoffs import (
     handoffs_in_repository,
     has_own_handoffs,
 )
-from vaultkit.brief.lookalikes import doubts_about
+from vaultkit.brief.lookalikes import checked_against_git, doubts_about
 from vaultkit.brief.sessions import scan_sessions
 from vaultkit.cached import CachedValues
 from vaultkit.checkouts import checkout_top
@@ -114,10 +114,11 @@ def read_history(
     notes = [*(one.summary for one in filed.handoffs), *sessions]
     if not name:
         start = _innermost_known(start, registry, [one.subject for one in notes])
+    checkout = open_repository(start, warnings)
     here = with_mirrored_past(folder_project(start), _places(mirror))
+    here = checked_against_git(here, notes, checkout)
     project = registry.named(name, here)
 
-    checkout = open_repository(start, warnings)
     folder: Path | None = agent_folder(start) or start
     owns = _remembering(project.owns)
     handoffs = [one for one in filed.handoffs if owns(one.summary.subject)]

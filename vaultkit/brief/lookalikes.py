@@ -1,6 +1,7 @@
 """Finds notes that may be a project's own from before a rename, for its owner to decide."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from vaultkit.continuity.catalog import Summary
 from vaultkit.gitsync.project import ProjectRepo
@@ -9,6 +10,19 @@ from vaultkit.memory.places import Place
 from vaultkit.projects.addresses import folder_here
 from vaultkit.projects.identity import Doubt, reason_to_ask
 from vaultkit.projects.project import Project
+
+
+def checked_against_git(
+    project: Project, notes: list[Summary], checkout: ProjectRepo | None
+) -> Project:
+    """Doubt the notes that give only its path, if the repository has none of their commits."""
+    if project.remote and checkout:
+        early = [one for one in notes if one.commit and one.subject.is_exact]
+        commits = [n.commit for n in early if not n.subject.remotes and project.is_at(n.subject)]
+        with suppress(GitError):
+            if commits and not checkout.known_commits(commits):
+                return replace(project, is_path_shared=True)
+    return project
 
 
 def doubts_about(

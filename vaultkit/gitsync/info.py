@@ -171,7 +171,9 @@ def _cached_or_asked(top: Path) -> _Known:
     except (GitError, VaultkitError, OSError) as error:
         assumed = top / ".git" if is_checkout(top) else top
         info = RepoInfo(top, assumed, assumed, top, problem=quotable(str(error)))
-        return _Known(files, _stamp(files), info, time.monotonic() + _FAILURE_SECONDS)
+        # A git that was not found may be there in a moment, since a server widens its PATH.
+        seconds = _FAILURE_SECONDS if isinstance(error, GitError) else 0
+        return _Known(files, _stamp(files), info, time.monotonic() + seconds)
     cache.set(str(top), [files, stamp, answer])
     cache.save()
     return _Known(files, stamp, _info(*answer))

@@ -21,6 +21,7 @@ from vaultkit.projects.visits import Visits, read_visits
 
 # Follows the path in the name of a source whose path another project's source already has.
 REMOTE_MARK = " @"
+_QUICK_SECONDS = 1.0
 
 
 @dataclass
@@ -85,9 +86,7 @@ def find_places(context: Context, records: Records, ledger: Ledger) -> list[Plac
         if key not in places:
             places[key] = _expected(context, records, ledger, source, key)
     found = list(places.values())
-    visits = read_visits()
-    for place in found:
-        _look_at_path(place, visits)
+    _look_at_paths(found)
     _search_known_folders(context, found)
     _merge_duplicates(found, records)
     for place in found:
@@ -176,13 +175,31 @@ def _expected(context: Context, records: Records, ledger: Ledger, source: str, k
     )
 
 
-def _look_at_path(place: Place, visits: Visits) -> None:
-    """Take the folder at the expected path, if it is the project that a machine has seen."""
-    try:
-        found = within(SECONDS, partial(_project_at, expand(place.path), visits))
-    except (OSError, ValueError) as error:
-        place.failure = unreadable(expand(place.path), error)
-        return
+def _look_at_paths(places: list[Place]) -> None:
+    """See what is at each expected path, with a time limit for each."""
+    visits, pending = read_visits(), iter(places)
+    seen: dict[str, Project | None] = {}
+
+    def look_at_all() -> None:
+        for place in pending:
+            seen[place.key] = _project_at(expand(place.path), visits)
+
+    # A thread for each would cost more than the look itself, so only what is left gets one.
+    with suppress(OSError, ValueError):
+        within(_QUICK_SECONDS, look_at_all)
+    list(pending)  # which ends a thread that is still at work
+    for place in places:
+        folder = expand(place.path)
+        try:
+            if place.key not in seen:
+                seen[place.key] = within(SECONDS, partial(_project_at, folder, visits))
+        except (OSError, ValueError) as error:
+            place.failure = unreadable(folder, error)
+        else:
+            _take_if_proved(place, seen[place.key])
+
+
+def _take_if_proved(place: Place, found: Project | None) -> None:
     place.occupant = found
     if found is None:
         return

@@ -35,6 +35,7 @@ class Project:
     note: str | None = None  # the path of that note
     is_named: bool = False  # by a project note or the user, so it may span repositories
     is_chosen: bool = False  # the user named it, perhaps to tell it from others in one repository
+    is_path_shared: bool = False  # another repository, with no remote, may have had its path
     fingerprint: str = ""
     repo: RepoInfo | None = field(default=None, compare=False)
 
@@ -144,6 +145,11 @@ class Project:
         """Say whether a note gives this very folder or remote, or in prose a place inside one."""
         if not subject.is_exact:
             return self._is_in_prose(subject)
+        # A note with no remote was written before it had one, unless something shows otherwise.
+        path = "".join(subject.folders[-1:])
+        is_in_doubt = self.is_path_shared or self.problem or path in self.not_same_as
+        if not (subject.remotes or is_in_doubt) and self._paths.get(path) == self.path != "":
+            return True
         # A checkout may itself be the remote of a clone.
         return (
             not self.folders.isdisjoint(subject.remotes)
@@ -190,10 +196,14 @@ class Project:
 
     def _with_past(self, visits: Visits) -> "Project":
         """Add what this machine knows of the checkout's earlier names, and the owner's answers."""
-        project, seen = self, visits.of_checkout(self.fingerprint)
+        project, seen = self, visits.with_clue(self.fingerprint)
         past = [visit for visit in seen if is_same(self, visit)]
-        if self.problem and past and (remote := past[-1].remote):
-            project = replace(self, remote=remote, remotes=frozenset({remote}))
+        if self.problem and past:
+            remote = past[-1].remote
+            remotes, former = frozenset({remote} - {""}), frozenset({Sighting(self.path, remote)})
+            project = replace(self, remote=remote, remotes=remotes, former=former)
+        if any(not visit.remote and visit not in past for visit in visits.with_clue(self.path)):
+            project = replace(project, is_path_shared=True)
         if visits.answers:
             keys = (self.fingerprint or self.path, *(visit.remote for visit in past), project.key)
             for key in keys:

@@ -25,14 +25,16 @@ class Visits:
     answers: dict[str, dict[str, bool]] = field(default_factory=dict)
     too_new: VaultkitError | None = None  # a later vaultkit wrote the file, so it is left alone
 
-    def of_checkout(self, fingerprint: str) -> list[Sighting]:
-        return self._by_fingerprint.get(fingerprint, []) if fingerprint else []
+    def with_clue(self, clue: str) -> list[Sighting]:
+        """Return the visits that have this path or fingerprint."""
+        return self._by_clue.get(clue, []) if clue else []
 
     @cached_property
-    def _by_fingerprint(self) -> dict[str, list[Sighting]]:
+    def _by_clue(self) -> dict[str, list[Sighting]]:
         found: dict[str, list[Sighting]] = {}
         for visit in self.seen:
-            found.setdefault(visit.fingerprint, []).append(visit)
+            for clue in (visit.path, visit.fingerprint):
+                found.setdefault(clue, []).append(visit)
         return found
 
 
