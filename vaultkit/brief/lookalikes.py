@@ -30,7 +30,8 @@ def doubts_about(
 ) -> list[Doubt]:
     """Name the projects that this one may be. `notes` are those that it does not own."""
     placed = [one for one in notes if one.subject.is_stated and _gives_a_place(one)]
-    newest = {(one.subject.key, bool(one.commit)): one for one in sorted(placed, key=_moment)}
+    placed.sort(key=lambda one: one.moment)
+    newest = {(one.subject.key, bool(one.commit)): one for one in placed}
     commits: set[str] = set()
     with suppress(GitError):
         if checkout:
@@ -44,7 +45,7 @@ def doubts_about(
             if note.commit in commits:
                 seen = seen._replace(first_commit=project.first_commit or "")
             reason = None if seen.name in sources else reason_to_ask(project, seen)
-            if reason and not _has_its_own_checkout(note):
+            if reason and not _has_another_checkout(note, project):
                 doubts.append(Doubt(seen.name, reason))
     return doubts
 
@@ -54,10 +55,7 @@ def _gives_a_place(note: Summary) -> bool:
     return bool(subject.remotes or (subject.is_exact and subject.folders))
 
 
-def _moment(note: Summary) -> float:
-    return note.moment
-
-
-def _has_its_own_checkout(note: Summary) -> bool:
+def _has_another_checkout(note: Summary, project: Project) -> bool:
     folder = folder_here("".join(note.subject.folders[-1:]))
-    return folder is not None and Project.at(folder).is_at(note.subject)
+    found = Project.at(folder) if folder else project
+    return found.path != project.path and found.is_at(note.subject)
