@@ -60,7 +60,7 @@ def test_a_worktree_of_a_hidden_bare_repository_is_as_any_other(desk, home, monk
     assert memory_folder(home / "shop").parent.name == slug(home / "shop")
     assert Project.at(home / "shop").path == Project.at(main).path == "~/shop/.bare"
 
-    assert desk.init(all_memory=True).unmirrored == ()
+    assert desk.init(all_memory=True, push=False).unmirrored == ()
     monkeypatch.chdir(main)
     assert desk.do("update", "Cart", "Rounded the totals.").warnings == ()
     assert desk.copy("shop-bare/cart") == agent.loads("cart")
@@ -75,14 +75,16 @@ def test_a_remote_that_is_written_through_instead_of(desk, home):
     desk = Agent.on(desk)
     shop = desk.checkout("code/shop", SHOP)
     shop.learn(port="5432\n")
-    desk.init(all_memory=True)
-    desk.sync()
+    desk.init(all_memory=True, push=False)
+    desk.sync(push=False)
     git(home, "config", "--global", "url.git@example.invalid:acme/.insteadOf", "acme:")
-    hand_off(Vault(desk.root), repo=make_project(home / "short", "acme:shop"), next="Bill it")
+    hand_off(
+        Vault(desk.root), repo=make_project(home / "short", "acme:shop"), next="Bill it", push=False
+    )
     assert "Next: Bill it" in desk.do("brief", repo=shop.project).text
     shop.project.rename(home / "old")
     desk.checkout("code/shop", "acme:shop").learn(host="oak\n")
-    assert desk.sync().warnings == () and desk.copy("code-shop/host") == "oak\n"
+    assert desk.sync(push=False).warnings == () and desk.copy("code-shop/host") == "oak\n"
 
 
 def test_a_project_and_a_vault_that_use_reftable(reftable, desk, home):
@@ -92,10 +94,10 @@ def test_a_project_and_a_vault_that_use_reftable(reftable, desk, home):
     assert Project.at(folder).first_commit == git(folder, "rev-parse", "HEAD")
     shop = desk.opens("code/shop")
     shop.learn(cart="It is described in `README.md`.\n")
-    desk.init(all_memory=True)
-    hand_off(Vault(desk.root), repo=folder, next="Bill it")
+    desk.init(all_memory=True, push=False)
+    hand_off(Vault(desk.root), repo=folder, next="Bill it", push=False)
     git(folder, "remote", "set-url", "origin", "git@example.invalid:acme/store.git")
-    assert desk.sync().warnings == () and desk.copy("code-shop/cart")
+    assert desk.sync(push=False).warnings == () and desk.copy("code-shop/cart")
     assert "Next: Bill it" in desk.do("brief", repo=folder).text
 
     before = info.stamp_of(info.ref_files(folder))
@@ -157,8 +159,8 @@ def test_a_repository_that_git_cannot_open_is_taken_for_no_other(desk, home, mon
     desk = Agent.on(desk)
     shop = desk.checkout("code/shop", SHOP)
     shop.learn(port="5432\n")
-    desk.init(all_memory=True)
-    desk.sync()
+    desk.init(all_memory=True, push=False)
+    desk.sync(push=False)
     git(home, "init", "client")
     fail(monkeypatch, home)
     shop.learn(host="oak\n")

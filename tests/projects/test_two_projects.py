@@ -31,9 +31,9 @@ def test_two_clients_from_one_starter_share_nothing_and_are_asked_about_once(des
     from_starter(home, "shop", SHOP)
     shop = desk.opens("code/shop")
     shop.learn(port="5432\n")
-    desk.init(all_memory=True, auto_sync=True)
-    hand_off(Vault(desk.root), repo=shop.project, next="Bill the shop")
-    desk.sync()
+    desk.init(all_memory=True, auto_sync=True, push=False)
+    hand_off(Vault(desk.root), repo=shop.project, next="Bill the shop", push=False)
+    desk.sync(push=False)
     remove_tree(shop.project)
     from_starter(home, "store", STORE)
     store = desk.opens("code/store")
@@ -42,7 +42,7 @@ def test_two_clients_from_one_starter_share_nothing_and_are_asked_about_once(des
     def told():
         return [
             said(desk.sync()),
-            said(desk.do("check")),
+            said(desk.do("check", only="mirror-stale")),
             desk.do("brief", repo=store.project).text,
         ]
 

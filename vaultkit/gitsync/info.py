@@ -107,7 +107,7 @@ def ref_files(folder: Path) -> list[Path]:
 def first_commit(info: RepoInfo) -> str | None:
     """Return the commit that a history begins with: "" if it is empty, or None if unknown."""
     from vaultkit.cached import CachedValues
-    from vaultkit.gitsync.runner import GitError
+    from vaultkit.gitsync.runner import GitError, GitTimeout
 
     if info.problem:
         return None
@@ -118,12 +118,13 @@ def first_commit(info: RepoInfo) -> str | None:
     match cache.get(repository):
         case [str() | None as commit, stamp] if stamp == refs or (commit and fingerprint(shared)):
             return commit
+    run, commit = _runner(info.root), None
     try:
-        run = _runner(info.root)
-        commit = None
         if run("rev-parse", "--is-shallow-repository") != "true":
             roots = ("--max-parents=0", "--first-parent", "--ignore-missing")
             commit = run("rev-list", *roots, "HEAD", "--")
+    except GitTimeout:
+        pass  # a very long history would cost as much in every command
     except (GitError, VaultkitError):
         return None
     cache.set(repository, [commit, refs])

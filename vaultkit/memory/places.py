@@ -15,7 +15,7 @@ from vaultkit.memory.folder import SECONDS, MemoryFolder, unreadable
 from vaultkit.memory.layout import HOME_SOURCE, mirror_folder, source_keys
 from vaultkit.memory.ledger import Ledger
 from vaultkit.memory.record import Records, SourceRecord
-from vaultkit.projects.identity import Doubt, Sighting, Sightings, is_same
+from vaultkit.projects.identity import Sighting, Sightings, is_same
 from vaultkit.projects.project import Project
 from vaultkit.projects.visits import Visits, read_visits
 
@@ -37,7 +37,8 @@ class Place:
     sightings: list[Sighting]  # how each machine last saw it; none until one has
     checkout: Project | None = None
     occupant: Project | None = None  # what is at `path`, which may be another project
-    lookalikes: list[tuple[Project, Doubt]] = field(default_factory=list)  # if it has no checkout
+    # If it has no checkout, those here that no source has, of which one may be its own.
+    unclaimed: list[Project] = field(default_factory=list, repr=False)
     failure: MemoryFolder | None = None  # set when `path` could not be looked at
     merged_into: "Place | None" = field(default=None, repr=False)  # an earlier source for it
     is_stopped: bool = False  # its memory is neither published nor restored here
@@ -113,7 +114,7 @@ def note_place(place: Place, own: SourceRecord, ledger: Ledger) -> Project | Non
 
 def without_checkout(places: list[Place]) -> Sightings[Place]:
     """Return the sources that a checkout here could yet turn out to be."""
-    absent = (place for place in places if not (place.checkout or place.merged_into))
+    absent = (p for p in places if not (p.checkout or p.merged_into or p.failure))
     return Sightings((seen, place) for place in absent for seen in place.sightings)
 
 
@@ -218,7 +219,7 @@ def _search_known_folders(context: Context, places: list[Place]) -> None:
     """Find projects that are at another path here than on other machines, or were moved."""
     if all(place.checkout or place.failure or not place.sightings for place in places):
         return
-    sought = without_checkout([place for place in places if not place.failure])
+    sought = without_checkout(places)
     unused = _unused_checkouts(context, places)
     pairs = [(place, found) for found in unused.values() for place in sought.proved(found)]
     # The very checkout that this machine had comes before another clone.
@@ -226,10 +227,9 @@ def _search_known_folders(context: Context, places: list[Place]) -> None:
     for place, found in pairs:
         if not place.checkout and found.path in unused:
             place.checkout = unused.pop(found.path)
-    sought = without_checkout([place for place in places if not place.failure])
-    for found in unused.values():
-        for place, doubt in sought.in_doubt(found):
-            place.lookalikes.append((found, doubt))
+    unclaimed = list(unused.values())
+    for place in places:
+        place.unclaimed = [] if place.checkout else unclaimed
 
 
 def _was_checkout_of(place: Place, found: Project) -> bool:
@@ -262,7 +262,6 @@ def _merge_duplicates(places: list[Place], records: Records) -> None:
             is_free = order[first.key] < order[second.key] and not first.checkout
             if is_free and second.checkout and not _are_two_clones(first, second, records):
                 first.checkout, second.checkout, second.merged_into = found, None, first
-                first.lookalikes.clear()
 
 
 def _are_two_clones(first: Place, second: Place, records: Records) -> bool:

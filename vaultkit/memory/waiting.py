@@ -8,7 +8,8 @@ from vaultkit.context import Context
 from vaultkit.memory.choosing import unknown_project, unmirrored_projects
 from vaultkit.memory.claude.locate import memory_folder
 from vaultkit.memory.mirror import Mirror
-from vaultkit.projects.identity import Doubt, question
+from vaultkit.memory.places import Place, without_checkout
+from vaultkit.projects.identity import Doubt, Sightings, question
 from vaultkit.projects.project import Project
 from vaultkit.projects.visits import read_visits
 from vaultkit.text import some
@@ -21,7 +22,10 @@ def consent_notices(mirror: Mirror) -> list[str]:
     context = mirror.context
     if context.remote_problem:
         return [context.remote_problem]
-    asked = [question(*each, context.root) for each in _open_questions(mirror).items()]
+    absent = without_checkout(mirror.places)
+    unclaimed = next((place.unclaimed for place in mirror.places if place.unclaimed), [])
+    doubts = ((project, _doubts(context, absent, project)) for project in unclaimed)
+    asked = [question(project, found, context.root) for project, found in doubts if found]
     strangers = (place.occupant for place in mirror.places if not place.checkout)
     return [
         *asked,
@@ -37,7 +41,9 @@ def project_notices(mirror: Mirror, folder: Path, doubts: Iterable[Doubt] = ()) 
     `doubts` name the projects whose notes may be this one's.
     """
     context, project = mirror.context, Project.at(folder)
-    doubts = [*doubts, *_open_questions(mirror).get(project, ())]
+    doubts = list(doubts)
+    if not any(place.is_at(project) for place in mirror.places):
+        doubts += _doubts(context, without_checkout(mirror.places), project)
     notices = [question(project, doubts, context.root)] if doubts else []
     notices += _unknown_notices([])
     if context.consent.projects and context.remote_problem:
@@ -57,16 +63,13 @@ def waiting_projects(mirror: Mirror) -> list[str]:
     return list(dict.fromkeys(project.path for project in found))
 
 
-def _open_questions(mirror: Mirror) -> dict[Project, list[Doubt]]:
-    """Map each checkout that may be a source's project to its doubts, if the answer matters."""
-    context = mirror.context
-    found: dict[Project, list[Doubt]] = {}
-    for place in mirror.places:
-        for project, doubt in place.lookalikes:
-            is_wanted = not place.is_stopped or context.accepts(project)
-            if is_wanted and not context.keeps_private(project):
-                found.setdefault(project, []).append(doubt)
-    return found
+def _doubts(context: Context, absent: Sightings[Place], project: Project) -> list[Doubt]:
+    """Name the sources that a checkout may be, if anything would be published as either."""
+    return [
+        doubt
+        for place, doubt in absent.in_doubt(project)
+        if (not place.is_stopped or context.accepts(project)) and not context.keeps_private(project)
+    ]
 
 
 def _unknown_notices(projects: Iterable[Project]) -> list[str]:

@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from vaultkit.projects.project import Project
 
 T = TypeVar("T")
-SHARED_HISTORY = "they share their history"
 
 
 class Sighting(NamedTuple):
@@ -60,11 +59,11 @@ def reason_to_ask(project: Project, seen: Sighting) -> str | None:
     if project.problem or seen.name in project.not_same_as:
         return None
     if seen.first_commit and seen.first_commit == project.first_commit:
-        return SHARED_HISTORY
+        return "they share their history"
     if seen.fingerprint and seen.fingerprint == project.fingerprint:
-        return SHARED_HISTORY
+        return "it is that checkout, or a copy of the same one"
     has_two_remotes = bool(seen.remote and project.remote)
-    if has_two_remotes and (_has_other_history(project, seen)):
+    if has_two_remotes and _has_other_history(project, seen):
         return None
     if seen.remote in project.other_remotes:
         return "that is one of its other remotes"
@@ -98,7 +97,7 @@ class Sightings(Generic[T]):
         return [item for seen, item in self._near(project) if is_same(project, seen)]
 
     def in_doubt(self, project: Project) -> list[tuple[T, Doubt]]:
-        """Return the items whose sighting may be of this project. None of them is proved to be."""
+        """Return the items whose sighting may be of this project, but is not proved to be."""
         near = self._near(project, project.first_commit if self._has_history else None)
         return [
             (item, Doubt(seen.name, reason))

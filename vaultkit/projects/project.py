@@ -198,7 +198,7 @@ class Project:
         """Add what this machine knows of the checkout's earlier names, and the owner's answers."""
         project, seen = self, visits.with_clue(self.fingerprint)
         past = [visit for visit in seen if is_same(self, visit)]
-        if self.problem and past:
+        if self.problem and past:  # git cannot say, so it is as it was last seen
             remote = past[-1].remote
             remotes, former = frozenset({remote} - {""}), frozenset({Sighting(self.path, remote)})
             project = replace(self, remote=remote, remotes=remotes, former=former)
