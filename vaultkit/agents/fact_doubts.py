@@ -26,7 +26,7 @@ from vaultkit.notes.properties import properties_of
 from vaultkit.projects.addresses import name_key
 from vaultkit.projects.project import Project
 from vaultkit.results.audit import CheckResult, Finding
-from vaultkit.staleness.cached import Checkout
+from vaultkit.staleness.cached import VerdictCache
 from vaultkit.text import decode, readable
 
 _MAX_DOUBTS = 6
@@ -80,7 +80,7 @@ def _proved_before(fact: _Fact, context: Context | None) -> CheckResult:
     text = readable(decode(read_if_present(fact.file) or b""))
     notes = project_notes(context, fact.project)
     label = fact.mirrored or notes.label(fact.file)
-    verdicts = Checkout(fact.project).last_proved(text)
+    verdicts = VerdictCache(fact.project).last_proved(text)
     found = [as_finding(notes, verdict._replace(file=label)) for verdict in verdicts]
     return counted([*found, *expired(label, text)], context.settings if context else None, [])
 

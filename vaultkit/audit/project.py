@@ -10,7 +10,7 @@ from vaultkit.context import Context
 from vaultkit.files import home_relative
 from vaultkit.memory.claude.locate import memory_folder
 from vaultkit.results.audit import CheckResult, Finding
-from vaultkit.staleness.cached import Checkout, Progress, ranked
+from vaultkit.staleness.cached import Progress, VerdictCache, ranked
 from vaultkit.staleness.loaded import read_loaded
 
 PROJECT_CODES = frozenset(codes_of("memory", "drift", "stale"))
@@ -18,7 +18,7 @@ PROJECT_CODES = frozenset(codes_of("memory", "drift", "stale"))
 
 def project_notes(context: Context | None, folder: Path) -> StandingNotes:
     """Return the notes of the project that a folder is in."""
-    return StandingNotes(context, Checkout(folder).top, start=folder)
+    return StandingNotes(context, VerdictCache(folder).top, start=folder)
 
 
 def check_project(
@@ -68,7 +68,7 @@ def check_fact(
         copy = read_loaded(mirror / fact.relative_to(own_folder), is_memory=True)
         if copy and copy.text == file.text:
             label = standing.label(copy.path)
-    verdicts = ranked(Checkout(folder, mirror).verdicts([file]))
+    verdicts = ranked(VerdictCache(folder, mirror).verdicts([file]))
     found = [stale.as_finding(standing, each._replace(file=label)) for each in verdicts.found]
     found += memory.expired(label, file.text)
     return counted(in_order(found), settings, verdicts.not_checked)

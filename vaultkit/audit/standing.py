@@ -19,7 +19,7 @@ from vaultkit.gitsync.draft import Draft
 from vaultkit.memory.claude.locate import memory_folder
 from vaultkit.memory.claude.settings import expand
 from vaultkit.memory.record import Records, read_records
-from vaultkit.staleness.cached import Checkout
+from vaultkit.staleness.cached import VerdictCache
 from vaultkit.staleness.loaded import LoadedFile, project_instructions, user_instructions
 
 if TYPE_CHECKING:
@@ -100,7 +100,7 @@ class StandingNotes:
         projects = [memory.project for memory in self.memories if memory.folder]
         # A file of that name in one of the vault's subfolders is a note like any other.
         vault = [self.context.root] if self.context and not self.project else []
-        own = answers(lambda project: Checkout(project).instructions(project), projects)
+        own = answers(lambda project: VerdictCache(project).instructions(project), projects)
         return answers(project_instructions, vault) | own
 
     @cached_property

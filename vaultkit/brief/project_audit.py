@@ -18,7 +18,7 @@ from vaultkit.context import Context
 from vaultkit.memory.mirror import Mirror
 from vaultkit.memory.places import Place
 from vaultkit.results.audit import Finding
-from vaultkit.staleness.cached import Checkout
+from vaultkit.staleness.cached import VerdictCache
 
 # After this long, the other projects keep their last counts until a later brief.
 _COUNTING_SECONDS = 0.4
@@ -45,7 +45,7 @@ class ProjectAudit:
         if self.folder is None:
             return []
         # A folder outside git has nothing to show, and need not hear so at every start.
-        is_repository = Checkout(self.folder).is_repository
+        is_repository = VerdictCache(self.folder).is_repository
         return stale.find_in(self._standing, not_checked if is_repository else [])
 
     def is_another_projects(self, item: Finding) -> bool:
@@ -91,7 +91,7 @@ class ProjectAudit:
     @cached_property
     def _standing(self) -> StandingNotes:
         return StandingNotes(
-            self.context, Checkout(self.folder or Path()).top, self._all_places, self.folder
+            self.context, VerdictCache(self.folder or Path()).top, self._all_places, self.folder
         )
 
     def _mirror_findings(self, places: list[Place]) -> list[Finding]:

@@ -7,7 +7,7 @@ from vaultkit.audit.memory import expired
 from vaultkit.audit.project import check_fact, project_notes
 from vaultkit.files import home_relative, within
 from vaultkit.search.searchable import Searchable
-from vaultkit.staleness.cached import Checkout
+from vaultkit.staleness.cached import VerdictCache
 from vaultkit.text import decode, readable
 
 # Git may have moved since the working project was last checked. This is the wait for a new answer.
@@ -22,7 +22,7 @@ def stale_reasons(notes: Searchable, paths: list[str]) -> dict[str, str]:
     own = {path: Path(path) for path in paths if notes.origin(path) == "memory"}
     own |= {path: notes.mirrored[path] for path in paths if path in notes.mirrored}
     _refresh(notes, own.values())
-    checkouts = dict.fromkeys(own, Checkout(notes.project))
+    checkouts = dict.fromkeys(own, VerdictCache(notes.project))
     checkouts |= _mirrored_checkouts(notes, [path for path in paths if path not in own])
     is_dismissed = notes.context.settings.is_dismissed
     reasons = {}
@@ -60,14 +60,14 @@ def _refresh(notes: Searchable, facts: Iterable[Path]) -> None:
         )
 
 
-def _mirrored_checkouts(notes: Searchable, paths: list[str]) -> dict[str, Checkout]:
+def _mirrored_checkouts(notes: Searchable, paths: list[str]) -> dict[str, VerdictCache]:
     """Return the checkout that each mirrored file is about, where this machine has one."""
     if not paths:
         return {}
     places = [place for place in notes.survey.standing.sources if place.checkout]
-    found: dict[str, Checkout] = {}
+    found: dict[str, VerdictCache] = {}
     # The home folder's mirror holds the others, so the longest folder comes last and wins.
     for place in sorted(places, key=lambda place: len(place.folder)):
         if inside := [path for path in paths if path.startswith(f"{place.folder}/")]:
-            found |= dict.fromkeys(inside, Checkout(place.root))
+            found |= dict.fromkeys(inside, VerdictCache(place.root))
     return found

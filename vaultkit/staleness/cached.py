@@ -45,8 +45,8 @@ def ranked(verdicts: Verdicts) -> Verdicts:
     return Verdicts(tuple(order), verdicts.not_checked)
 
 
-class Checkout:
-    """The project that a folder is in, with the answers that are kept for it."""
+class VerdictCache:
+    """The verdicts that are kept for the checkout that a folder is in."""
 
     def __init__(self, folder: Path, mirror: Path | None = None) -> None:
         """`mirror` is the project's folder in the vault, whose history dates memory's lines."""
