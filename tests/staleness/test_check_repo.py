@@ -8,7 +8,7 @@ from vaultkit import Vault, VaultkitError
 from vaultkit.audit.project import check_fact
 from vaultkit.gitsync.past import Past
 from vaultkit.gitsync.runner import Git
-from vaultkit.staleness.cached import Checkout
+from vaultkit.staleness.cached import VerdictCache
 
 SAID = "Totals are in `src/cart.py`, in `total_price()`.\n"
 DROP = {"src/cart.py": None}
@@ -107,8 +107,8 @@ def test_a_repeat_reads_no_source_and_one_fact_runs_no_git(shop, monkeypatch):
     assert shop.check().findings == first
     monkeypatch.delattr(Git, "started")
     assert check_fact(None, shop.memory / "fact.md", shop.root).findings == first
-    assert len(Checkout(shop.root).last_proved(SAID)) == 2
-    assert Checkout(shop.root).last_proved("Corrected.") == []
+    assert len(VerdictCache(shop.root).last_proved(SAID)) == 2
+    assert VerdictCache(shop.root).last_proved("Corrected.") == []
 
 
 def test_a_name_that_comes_back_in_a_later_commit_is_no_longer_stale(shop):

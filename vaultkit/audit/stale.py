@@ -13,7 +13,7 @@ from vaultkit.audit.survey import Survey
 from vaultkit.checkouts import is_checkout
 from vaultkit.files import home_relative
 from vaultkit.results.audit import Evidence, Finding
-from vaultkit.staleness.cached import Checkout, Progress, ranked
+from vaultkit.staleness.cached import Progress, VerdictCache, ranked
 from vaultkit.staleness.loaded import LoadedFile
 from vaultkit.staleness.verdict import Verdict, Verdicts
 from vaultkit.text import some
@@ -52,7 +52,7 @@ def every_mention(
                 absent.append(home_relative(memory.project))
             continue
         mirror = standing.file_at(memory.mirror) if memory.mirror else None
-        checkout = Checkout(memory.project, mirror)
+        checkout = VerdictCache(memory.project, mirror)
         if checkout.is_repository:
             files |= _instruction_files(standing, memory.project)
         elif standing.project or (files and memory.project != Path.home()):
@@ -62,7 +62,7 @@ def every_mention(
         not_checked += verdicts.not_checked
     if standing.context and not standing.project and is_checkout(root := standing.context.root):
         own = {standing.label(f.path): f for f in standing.project_instructions.get(root, [])}
-        found += _labelled(Checkout(root), own, progress).found
+        found += _labelled(VerdictCache(root), own, progress).found
     if absent:
         not_checked.append(
             f"The memory of {some(absent, _MAX_NAMED)} was not checked against its code, which is "
@@ -115,7 +115,7 @@ def _if_editable(standing: StandingNotes, verdict: Verdict) -> Verdict:
 
 
 def _labelled(
-    checkout: Checkout, files: dict[str, LoadedFile], progress: Progress | None
+    checkout: VerdictCache, files: dict[str, LoadedFile], progress: Progress | None
 ) -> Verdicts:
     labels = {str(file.path): label for label, file in files.items()}
     found, not_checked = checkout.verdicts(list(files.values()), progress, exact=True)

@@ -13,7 +13,7 @@ from vaultkit.mending.choosing import chosen_note
 from vaultkit.mending.rewriting import Rewriter
 from vaultkit.mending.stamps import with_properties
 from vaultkit.results.audit import RecheckResult
-from vaultkit.staleness.cached import Checkout
+from vaultkit.staleness.cached import VerdictCache
 from vaultkit.staleness.review import RECHECKED, RECHECKED_COMMIT
 from vaultkit.text import one_line, readable, some
 from vaultkit.writing.run import Run
@@ -37,7 +37,7 @@ def recheck(run: Run, note: str, verified: str, repo: Path | None) -> RecheckRes
     if context and memory.mirror and name in memory.loaded:
         _refuse_if_behind(context, memory, name)
     stamps = {"verified": one_line(readable(verified)), RECHECKED: str(run.today)}
-    if tips := Checkout(memory.project).tips():
+    if tips := VerdictCache(memory.project).tips():
         stamps[RECHECKED_COMMIT] = " ".join(commit[:_COMMIT_DIGITS] for commit in tips)
     rewriter = Rewriter(run, standing)
     found = check_fact(context, rewriter.file_of(label), memory.project)
