@@ -114,7 +114,7 @@ def note_place(place: Place, own: SourceRecord, ledger: Ledger) -> Project | Non
 
 def without_checkout(places: list[Place]) -> Sightings[Place]:
     """Return the sources that a checkout here could yet turn out to be."""
-    absent = (p for p in places if not (p.checkout or p.merged_into or p.failure))
+    absent = (place for place in places if not (place.checkout or place.merged_into))
     return Sightings((seen, place) for place in absent for seen in place.sightings)
 
 
@@ -219,7 +219,7 @@ def _search_known_folders(context: Context, places: list[Place]) -> None:
     """Find projects that are at another path here than on other machines, or were moved."""
     if all(place.checkout or place.failure or not place.sightings for place in places):
         return
-    sought = without_checkout(places)
+    sought = without_checkout([place for place in places if not place.failure])
     unused = _unused_checkouts(context, places)
     pairs = [(place, found) for found in unused.values() for place in sought.proved(found)]
     # The very checkout that this machine had comes before another clone.
