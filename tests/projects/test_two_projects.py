@@ -9,7 +9,7 @@ import pytest
 from tests.continuity.scene import TODAY, commit, hand_off, make_project
 from tests.memory.story import Agent, said
 from tests.projects.scene import answer
-from tests.support import git, remove_tree, state_in, write
+from tests.support import cli, git, remove_tree, state_in, write
 from vaultkit import Vault, VaultkitError
 from vaultkit.projects.identity import is_same
 from vaultkit.projects.project import Project, note_visit
@@ -132,6 +132,16 @@ def test_an_alias_or_an_upstream_brings_no_notes_until_the_owner_says(vault, dri
     Vault.init(vault.path, project=other, same_as=[SHOP])
     brief = vault.brief(repo=other)
     assert "Next: Bill the shop" in brief.text and "same project" not in brief.text
+
+
+def test_a_session_start_with_nothing_else_to_say_gives_the_whole_question(vault, home):
+    folder = home / ("a-long-name-" * 8)
+    hand_off(vault, repo=make_project(folder, SHOP))
+    git(make_project(home / "new", STORE), "remote", "add", "upstream", SHOP)
+    remove_tree(folder)
+    (home / "new").rename(folder)
+    told = cli("hook", "session-start", stdin=json.dumps({"cwd": str(folder)})).out
+    assert "--not-same-as example.invalid/acme/shop --vault '~/notes'`" in told
 
 
 def test_a_starters_remote_that_both_once_had_joins_nothing(home):
