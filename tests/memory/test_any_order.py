@@ -12,7 +12,7 @@ import pytest
 
 from tests.memory.story import INDEX, MIRROR, assert_settled, said, third_machine
 from tests.soak.size import IS_LONG
-from tests.support import git, snapshot, write
+from tests.support import git, snapshot, state_in, write
 from vaultkit.context import Context
 from vaultkit.writing.auto_sync import restore_from_checkout
 
@@ -54,8 +54,6 @@ class Week:
         (move,) = self.chance.choices(list(moves), list(moves.values()))
         agent = self.chance.choice(self.agents)
         print(agent.name, move.__name__, move(agent) or "")  # noqa: T201 (shown on a failure)
-        # A machine has one conflict copy of a fact, and its next version archives the last.
-        self.discarded |= set(map(Path.read_text, (agent.root / MIRROR).rglob("*.conflict-*")))
 
     def pick(self, names):
         return self.chance.choice(sorted(names)) if names else None
@@ -100,8 +98,8 @@ class Week:
         self.deleted |= gone
 
     def forget(self, agent):
+        self.catch_up_if_asked(agent)
         if name := self.pick(agent.facts()):
-            self.catch_up_if_asked(agent)
             self.delete(agent, [name])
         return name
 
@@ -132,7 +130,8 @@ class Week:
             self.catch_up_if_asked(agent)
 
     def wipe(self, agent):
-        self.sync_offline(agent)
+        if "no earlier fact" in self.sync_offline(agent):  # these are kept, but not in the mirror
+            self.discarded |= {*agent.facts().values(), *prose_of(agent.loads("MEMORY"))}
         if agent.memory.exists():
             agent.wipe()
         agent.learn(**{f"fresh{next(self.numbers)}": f"Text {next(self.numbers)}\n"})
@@ -226,6 +225,7 @@ class Week:
 
     def meet_a_twin(self, agent):
         """A copy of this home folder syncs after the original has moved on."""
+        self.catch_up_if_asked(agent)
         self.sync(agent)
         twin = agent.twin(f"twin{next(self.numbers)}")
         self.learn(agent)
@@ -288,7 +288,14 @@ class Week:
         mirror = {name: data.decode() for name, data in snapshot(first.root / MIRROR).items()}
         index = mirror.pop("MEMORY.md")
         kept = {*mirror.values(), *first.archived(), *prose_of(index)}
+        for agent in agents:
+            held_back = [
+                data.decode() for data in snapshot(state_in(agent.home) / "replaced").values()
+            ]
+            kept |= {*held_back, *prose_of("\n".join(held_back))}
         assert self.seen - self.corrected - {None} - kept == set()
+        # A machine has one conflict copy of a fact, and its next version archives the last.
+        self.discarded |= set(map(Path.read_text, (first.root / "_archive").rglob("*.conflict-*")))
         assert self.seen - self.corrected - self.discarded - {None} <= {
             *mirror.values(),
             *prose_of(index),

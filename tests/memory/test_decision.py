@@ -4,6 +4,7 @@ from itertools import product
 
 import pytest
 
+from vaultkit.memory.comparing import has_text
 from vaultkit.memory.decision import Action, Fact, Loss, decide
 
 TABLE = [
@@ -31,6 +32,16 @@ TABLE = [
 @pytest.mark.parametrize(("fact", "action"), TABLE)
 def test_each_row(fact, action):
     assert decide(fact) is action
+
+
+@pytest.mark.parametrize("junk", [b"", b" \r\n", b"Fact\0\0", b"\xff" * 9, b"Fact\x02\x93\xfe"])
+def test_what_a_crash_leaves_is_no_text(junk):
+    assert not has_text(junk)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_a_text_is_one_in_any_encoding(encoding):
+    assert has_text("Grüße \x1b[0m\n".encode(encoding))
 
 
 def test_no_text_goes_unless_somebody_meant_that():

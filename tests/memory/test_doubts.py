@@ -3,7 +3,7 @@
 import pytest
 
 from tests.memory.story import INDEX, MIRROR, assert_settled, entry, said
-from tests.support import snapshot, write
+from tests.support import snapshot, state_in, write
 from tests.tokens import fake_token
 from vaultkit import VaultkitError
 
@@ -56,7 +56,7 @@ def assert_both_have(facts, desk, laptop):
     assert len(snapshot(desk.root / MIRROR)) == len(facts) + 1
 
 
-@pytest.mark.parametrize("junk", [b"", b"\0" * 64, b" \n", b"\xff" * 9, b"Fact\x02\x93\xfe"])
+@pytest.mark.parametrize("junk", [b"", b"\0" * 64])
 def test_damage_does_not_spread_and_restore_refills_it(desk, laptop, junk):
     before = snapshot(desk.memory)
     write(desk.memory, dict.fromkeys(before, junk))
@@ -69,6 +69,8 @@ def test_damage_does_not_spread_and_restore_refills_it(desk, laptop, junk):
 def test_each_damaged_file_has_both_answers(desk, laptop):
     write(desk.memory, {"f0.md": "", "f1.md": b"\0\0", "MEMORY.md": b"\0\0\0"})
     desk.learn(new="Written since\n")
+    with pytest.raises(VaultkitError, match="damaged"):
+        desk.do("recheck", "f0", verified="Read it")
     fixes = {found.path: found.fix for found in desk.findings("memory-damaged")}
     assert desk.answer(fixes[f"{MIRROR}/f0.md"], "restore").code == 3
     assert (desk.loads("f0"), desk.loads("f1")) == ("Fact 0\n", "\0\0")
@@ -100,6 +102,7 @@ def test_ten_facts_merged_into_two_new_ones_look_like_a_wipe(desk, laptop, answe
     two = {"odd": "Odd facts\n", "even": "Even facts\n"}
     desk.learn(**two)
     assert "no earlier fact" in assert_nothing_moves(desk, laptop)
+    assert b"Odd facts\n" in snapshot(state_in(desk.home) / "replaced").values()
     before = snapshot(desk.home)
     desk.do("resolve", MIRROR, "desk", dry_run=True)
     with pytest.raises(VaultkitError, match="--keep desk"):

@@ -35,13 +35,13 @@ def laptop(laptop):
 def mirrored_by_a_release(desk, request):
     """The vault has copies of `team/`, which the desk has claimed, or has just had restored."""
     versions = {name: digest(text.encode()) for name, text in TEAM.items()}
-    record, ledger = json.loads(desk.read(desk.record_path)), json.loads(desk.ledger.read_text())
+    record = json.loads(desk.read(desk.record_path))
+    ledger = {"format": 1, "machine": desk.name, "stamps": [record["stamp"]]}
     if request.param == "record":
         record["sources"]["~"]["claims"] |= versions
-        ledger["record"] = json.dumps(record)
     else:
         ledger["written"] = {str(desk.memory): versions}
-    desk.ledger.write_text(json.dumps(ledger))
+    desk.ledger.write_text(json.dumps(ledger | {"record": json.dumps(record)}))
     copies = {f"{MIRROR}/{name}": text for name, text in TEAM.items()}
     desk.commit(copies | {desk.record_path: json.dumps(record)}, push=True)
 
@@ -99,7 +99,7 @@ class TestCopiesFromARelease:
         for name in ("tea", "port"):
             (desk.memory / f"{name}.md").unlink()
 
-        assert "looks wiped: 2 mirrored facts" in said(desk.sync())
+        assert "2 facts went" in said(desk.sync())
         desk.do("restore")
         assert desk.facts().items() >= OWN.items()
 

@@ -88,6 +88,14 @@ def test_a_renamed_sessions_line_is_mended(desk, how):
     assert desk.git("status", "--porcelain") == " M Index.md"
 
 
+def test_a_commit_that_swaps_two_sessions_from_one_template_is_no_rename(desk):
+    template = "".join(f"## Heading {number}\n\nNothing to report.\n\n" for number in range(4))
+    desk.commit({FIRST: f"{template}The cart's totals were wrong, and are now in cents.\n"})
+    (desk.root / FIRST).unlink()
+    desk.commit({RENAMED: f"{template}We moved every mail server to another provider.\n"})
+    assert desk.do("link").mended == () and "[[2026-01-05-first]]" in desk.pushed("Index.md")
+
+
 def test_another_session_of_the_same_day_is_no_rename(desk):
     (desk.root / FIRST).unlink()
     desk.write({RENAMED: "# Quite another matter\n"})

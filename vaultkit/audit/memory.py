@@ -10,11 +10,9 @@ from vaultkit.audit.finding import finding, run_text
 from vaultkit.audit.standing import ProjectMemory, StandingNotes
 from vaultkit.audit.survey import Survey
 from vaultkit.memory.entry_lines import entry_line, with_last_line_ended
-from vaultkit.memory.fact import expiry_of, fact_fields
+from vaultkit.memory.fact import expiry_of, fact_fields, split_fact
 from vaultkit.memory.index import INDEX_NAME, MAX_LINES, entries, past_budget
-from vaultkit.memory.record import SourceRecord
 from vaultkit.notes.names import date_in, stem_of
-from vaultkit.notes.properties import split_frontmatter
 from vaultkit.results.audit import Finding
 from vaultkit.staleness.loaded import INSTRUCTION_NAMES
 from vaultkit.text import one_line, plural, shortened, some, split_lines
@@ -69,7 +67,7 @@ def expired(path: str, text: str) -> Iterator[Finding]:
 def index_entry(name: str, text: str) -> str:
     """Return a fact's line for MEMORY.md, made of its own name and description."""
     fields = fact_fields(text)
-    opening = split_frontmatter(text)[1].strip().partition("\n")[0]
+    opening = split_fact(text)[1].strip().partition("\n")[0]
     hook = shortened(one_line(fields.get("description") or opening.lstrip("# ")), _MAX_HOOK)
     return entry_line(fields.get("name") or stem_of(name), name, hook).rstrip(" —")
 
@@ -83,6 +81,8 @@ def _unindexed(standing: StandingNotes, memory: ProjectMemory, told: str) -> Ite
     names = unindexed(memory.loaded, told)
     if not memory.mirrored.keys() <= memory.loaded.keys():
         names += [name for name in unindexed(memory.mirrored, told) if name not in memory.loaded]
+    in_doubt = standing.in_doubt(memory) if names else set()  # the mirror's findings ask first
+    names = [name for name in names if in_doubt.isdisjoint((name, INDEX_NAME))]
     if not names:
         return
     from vaultkit.staleness.layout import GENERATED, is_generated  # slow to import
@@ -126,23 +126,20 @@ def _dead_entries(standing: StandingNotes, memory: ProjectMemory) -> Iterator[Fi
             for entry in dead_entries(memory.mirrored, *places)
             if entry.target not in known
         ]
-    own = records.get(standing.context.machine.name) if standing.context else None
     for path, entry in dead:
         yield finding(
             "memory-dead-entry",
             path,
             f"{INDEX_NAME} lists {entry.target}, which is not in the memory folder.",
-            _dead_entry_fix(memory, entry.target, own),
+            _dead_entry_fix(memory, entry.target),
             line=entry.line,
             target=entry.target,
         )
 
 
-def _dead_entry_fix(memory: ProjectMemory, name: str, own: SourceRecord | None) -> str:
+def _dead_entry_fix(memory: ProjectMemory, name: str) -> str:
     if name not in memory.mirrored:
         return "Correct the file name, or remove the entry."
-    if own and name in own.released:  # `restore` skips what was deleted on purpose
-        return f"Remove the entry, or copy the fact back from {memory.mirror}/{name}."
     return "Run `vaultkit restore`, or remove the entry."
 
 

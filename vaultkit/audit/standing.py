@@ -18,6 +18,7 @@ from vaultkit.files import home_relative
 from vaultkit.gitsync.draft import Draft
 from vaultkit.memory.claude.locate import memory_folder
 from vaultkit.memory.claude.settings import expand
+from vaultkit.memory.index import INDEX_NAME
 from vaultkit.memory.record import Records, read_records
 from vaultkit.staleness.cached import VerdictCache
 from vaultkit.staleness.loaded import LoadedFile, project_instructions, user_instructions
@@ -180,6 +181,15 @@ class StandingNotes:
 
         assert self.context, "only a vault has a mirror"
         return Mirror.read(self.context)
+
+    def in_doubt(self, memory: ProjectMemory) -> set[str]:
+        """Name a memory's missing and damaged files. An edit to one would pass for an answer."""
+        place = self.mirror.place_in(memory.mirror) if memory.mirror and memory.folder else None
+        if place is None or place.is_stopped:
+            return set()
+        survey = self.mirror.survey(place)
+        lacks_index = bool(survey.doubts) and not survey.has_index
+        return {*survey.doubts, *survey.damaged(), *[INDEX_NAME] * lacks_index}
 
     @cached_property
     def sources(self) -> list[Place]:

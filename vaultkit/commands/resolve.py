@@ -13,7 +13,7 @@ from vaultkit.memory.entry_lines import entry_line, with_entry, with_line
 from vaultkit.memory.index import INDEX_NAME
 from vaultkit.memory.layout import conflict_copy, conflict_of, with_suffix
 from vaultkit.memory.ledger import open_ledger, read_ledger
-from vaultkit.memory.losses import Answer
+from vaultkit.memory.losses import LossAnswer
 from vaultkit.memory.mirror import Mirror, changing
 from vaultkit.memory.questions import missing_question
 from vaultkit.memory.survey import SourceSurvey
@@ -65,7 +65,7 @@ def _confirm_deletions(run: Run, survey: SourceSurvey, keep: str) -> ResolveResu
     if keep != survey.machine:
         raise VaultkitError("bad-choice", *missing_question(survey))
     paths = [survey.path(name) for name in survey.doubts]
-    mirroring = MirrorJob(run, Answer(Loss.MEANT, paths))
+    mirroring = MirrorJob(run, LossAnswer(Loss.MEANT, paths))
     # The restore takes out the entries that the agent's index still has for them.
     tidying = RestoreJob(mirroring, only=[survey.path(INDEX_NAME)])
     run.save(jobs=[mirroring, tidying], after_pull=mirroring)

@@ -12,7 +12,7 @@ from vaultkit.graph.resolve import fold
 from vaultkit.memory.decision import Loss
 from vaultkit.memory.index import INDEX_NAME
 from vaultkit.memory.ledger import read_ledger
-from vaultkit.memory.losses import Answer
+from vaultkit.memory.losses import LossAnswer
 from vaultkit.memory.mirror import Mirror
 from vaultkit.memory.presence import Presence, presence_of
 from vaultkit.memory.unpruning import (
@@ -80,7 +80,7 @@ def _restore_all(mirroring: MirrorJob) -> RestoreResult:
             "Choose some with `vaultkit init --memory PROJECT`.",
         )
     Mirror.read(context).own_record()  # refuses for a twin, and for a newer vaultkit's record
-    mirroring.answer = Answer(Loss.ACCIDENT)
+    mirroring.answer = LossAnswer(Loss.ACCIDENT)
     job = RestoreJob(mirroring)
     job.save(mirroring)
     mirroring.report()
@@ -98,7 +98,7 @@ def _restore_named(mirroring: MirrorJob, mirror: Mirror, wanted: list[Pruned]) -
     unpruning(Draft(mirror.context.root))  # refuses while nothing has been brought back
     facts = [found.path for found in wanted if mirror.holding(found.path)]
     folders = [found.path for found in wanted if mirror.place_in(found.path)]
-    mirroring.answer = Answer(Loss.ACCIDENT, [*facts, *folders])
+    mirroring.answer = LossAnswer(Loss.ACCIDENT, [*facts, *folders])
     job = RestoreJob(mirroring, only=[*facts, *folders], named=facts)
     if facts or folders:
         mirror.own_record()

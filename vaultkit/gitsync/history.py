@@ -73,7 +73,8 @@ def edited_since_commit(repo: Repo) -> set[str]:
 
 def _renames(repo: Repo) -> tuple[str, ...]:
     # -l bounds the search for edited renames, which is quadratic in a commit's files.
-    return ("-z", "-M", "-l200", "--diff-filter=R", "--name-status", f"--relative={repo.prefix}")
+    # At git's usual 50%, any two notes from one template would pass for a rename.
+    return ("-z", "-M90%", "-l200", "--diff-filter=R", "--name-status", f"--relative={repo.prefix}")
 
 
 def _pairs(fields: list[str]) -> Iterator[tuple[str, str, str]]:

@@ -39,6 +39,20 @@ class Versions:
         """Say whether a text with this digest was ever committed at the path."""
         return self.find(path, version) is not None
 
+    def last_text(self, path: str) -> bytes | None:
+        """Return the text that the last commit to a path wrote, or else the one that it removed."""
+        options = ("-1", "--full-history", "--no-merges", "--date-order", *_RAW, "--format=")
+        blobs = [blob for blob in self._log(path, *options).split()[2:4] if blob.strip("0")]
+        return self._read(path, blobs[-1]) if blobs else None
+
+    @cached_property
+    def edited(self) -> set[str]:
+        """The tracked files that may differ from the last commit, by git's cache of their times."""
+        if self._repo is None:
+            return set()
+        options = ("-z", "--name-only", "--no-renames", f"--relative={self._repo.prefix}", "HEAD")
+        return set(self._repo.git.run("diff-index", *options, "--").fields)
+
     def last_edit(self, path: str) -> datetime.date | None:
         """Return the day of the last commit that changed the file, other than by adding it."""
         day = self._log(path, "-1", "--diff-filter=M", "--format=%as")

@@ -92,15 +92,6 @@ class Copies:
         working = self.draft.working(path)
         return self.draft.read(path) if working is None else working
 
-    def is_same_in_checkout(self, name: str) -> bool:
-        """Say, cheaply, that the copy has the agent's very bytes. False may also mean unknown."""
-        path = self.path(name)
-        if name not in self._plain_files or path in self.draft.files or path in self.draft.kept:
-            return False
-        # Thousands of copies are read on every sync, and pathlib would double the cost.
-        with open(f"{self.draft.root}/{path}", "rb", buffering=0) as file:  # noqa: PTH123
-            return file.readall() == self.memory.files.get(name)
-
     def copy_hash(self, name: str) -> str | None:
         data = self.copy(name)
         return None if data is None else digest(data)
@@ -111,9 +102,11 @@ class Copies:
 
     def is_ours(self, name: str) -> bool:
         """Say whether a name is this source's. The home source's folder holds the others too."""
+        if "/" not in name:
+            return True
         if is_team_memory(name):  # an earlier release may have copied it
             return False
-        return "/" not in name or self.path(name.partition("/")[0]) not in self.source_folders
+        return self.path(name.partition("/")[0]) not in self.source_folders
 
     def forget_copy(self, name: str) -> None:
         """Take a name out of the listings, after its copy was taken from the draft."""

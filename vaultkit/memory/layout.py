@@ -14,6 +14,8 @@ from vaultkit.notes.sync_copies import sync_copy
 
 HOME_SOURCE = "~"
 _CONFLICT = re.compile(r"(.+)\.conflict-([\w.-]+?)(\.[^./]+)?")
+# A part that is empty or hidden, a NUL, or a step up on Windows.
+_NOT_A_NAME = re.compile(r"(?:\A|/)(?:[./]|\Z)|\0|\.\.\\")
 _LONGEST_UNCUT = 70
 
 
@@ -22,7 +24,7 @@ def mirror_folder(settings: Settings, source: str) -> str:
 
     The home folder's memory lies flat in the mirror, and each other project has a subfolder.
     """
-    subfolder = _subfolder(source_keys(settings.sources).get(source, source))
+    subfolder = _subfolder(_keys_by_order(tuple(settings.sources)).get(source, source))
     return f"{settings.mirror}/{subfolder}" if subfolder else settings.mirror
 
 
@@ -51,9 +53,7 @@ def read_committed(draft: Draft, path: str, blob: str | None) -> bytes | None:
 
 def is_fact_name(name: object) -> bool:
     """Say whether this could be a path in a memory folder. Stored names are checked before use."""
-    if not isinstance(name, str) or "\0" in name:
-        return False
-    return all(part and part[0] != "." and "..\\" not in part for part in name.split("/"))
+    return isinstance(name, str) and _NOT_A_NAME.search(name) is None
 
 
 def with_suffix(name: str, suffix: str) -> str:

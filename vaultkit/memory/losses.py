@@ -27,7 +27,7 @@ _LASTING = ("only-new", "no-index", "copied")
 
 
 @dataclass(frozen=True)
-class Answer:
+class LossAnswer:
     """Somebody's word on what is in doubt. `paths` are copies or sources' folders in the mirror."""
 
     loss: Loss
@@ -38,7 +38,7 @@ class Answer:
         return paths is None or survey.folder in paths or survey.path(name) in paths
 
 
-def judge_losses(survey: SourceSurvey, is_copied: bool, answer: Answer | None) -> None:
+def judge_losses(survey: SourceSurvey, is_copied: bool, answer: LossAnswer | None) -> None:
     """Say, in the survey, what each missing or damaged fact means, and what must wait for it."""
     base = survey.base
     for name in survey.missing():
@@ -74,7 +74,7 @@ def _is_index_lost(survey: SourceSurvey) -> bool:
     return bool(survivors) and survivors.isdisjoint(listed(index))
 
 
-def _apply(survey: SourceSurvey, answer: Answer, doubts: dict[str, str]) -> None:
+def _apply(survey: SourceSurvey, answer: LossAnswer, doubts: dict[str, str]) -> None:
     base = survey.base
     answered = {name: why for name, why in doubts.items() if answer.covers(survey, name)}
     for name in answered:

@@ -18,7 +18,7 @@ from vaultkit.memory.claude.locate import memory_folder
 from vaultkit.memory.folder import MemoryFolder, read_folder, read_project_memory
 from vaultkit.memory.layout import mirror_folder
 from vaultkit.memory.ledger import Ledger, open_ledger, read_ledger, save_ledger
-from vaultkit.memory.losses import Answer, judge_losses
+from vaultkit.memory.losses import LossAnswer, judge_losses
 from vaultkit.memory.migration import count_recorded_deletions
 from vaultkit.memory.ownership import Ownership, ownership_of, twin_error
 from vaultkit.memory.places import Place, find_places
@@ -37,7 +37,7 @@ class Mirror:
     # What `changing` adds to the consent: accepted projects as they are now, and excluded ones.
     seen: list[Project] = field(default_factory=list)
     left_out: list[Project] = field(default_factory=list)
-    answer: Answer | None = None
+    answer: LossAnswer | None = None
     bases: dict[str, Base] = field(default_factory=dict)  # those in use, with unsaved changes
     # Set with `places`: each source that was accepted in another profile, and that profile.
     other_profiles: dict[str, str] = field(default_factory=dict)
@@ -265,7 +265,7 @@ class Mirror:
 
 @contextmanager
 def changing(
-    context: Context, draft: Draft, dry_run: bool, answer: Answer | None = None
+    context: Context, draft: Draft, dry_run: bool, answer: LossAnswer | None = None
 ) -> Iterator[Mirror]:
     """Open the mirror in order to change it. Unless it is a dry run, the ledger is saved after."""
     if dry_run:

@@ -72,7 +72,7 @@ def _is_pruned_everywhere(survey: SourceSurvey, name: str) -> bool:
 
 def _follow_rename(survey: SourceSurvey, old: str, unclaimed: list[str]) -> list[str]:
     draft, old_path = survey.draft, survey.path(old)
-    last = next(survey.versions.texts(old_path), None) or survey.memory.files.get(old)
+    last = survey.versions.last_text(old_path) or survey.memory.files.get(old)
     if last is None or not body_of(last):
         return []
     matches = [name for name in unclaimed if _ever_said(survey, name, body_of(last))]

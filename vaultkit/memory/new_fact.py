@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from vaultkit.caller import current_session
 from vaultkit.errors import VaultkitError
-from vaultkit.memory.fact import fact_fields
+from vaultkit.memory.fact import fact_fields, split_fact
 from vaultkit.memory.scope import SCOPE_KEY, THIS_MACHINE
 from vaultkit.notes.names import parse_date, slugify, stem_of
 from vaultkit.notes.properties import dump_properties, split_frontmatter
@@ -86,7 +86,7 @@ class NewFact:
     def is_in(self, data: bytes | None) -> bool:
         """Say whether a file already says all of this."""
         text = decode(data or b"").replace("\r\n", "\n")
-        said = split_frontmatter(text)[1].partition(_CROSS_LINK)[0].strip()
+        said = split_fact(text)[1].partition(_CROSS_LINK)[0].strip()
         return said == self.text and self.stamps.items() <= fact_fields(text).items()
 
     def to_bytes(self, name: str, rival: str | None) -> bytes:

@@ -77,7 +77,8 @@ class Record:
             }
             for name, source in self.sources.items()
         }
-        return json.dumps(stored, indent=1, sort_keys=True).encode() + b"\n"
+        # One item a line suits git. `indent` would too, but is many times slower.
+        return json.dumps(stored, separators=(",\n", ": "), sort_keys=True).encode() + b"\n"
 
 
 @dataclass

@@ -1,21 +1,28 @@
 """Brings the mirror up to date with this machine's agent memory, in a draft."""
 
 import datetime
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 
+from vaultkit.errors import VaultkitError
 from vaultkit.gitsync.draft import digest
 from vaultkit.memory import machines, moves
 from vaultkit.memory.archive import archive
 from vaultkit.memory.backups import note_times
 from vaultkit.memory.copying import Copying, Report
+from vaultkit.memory.folder import MemoryFolder
+from vaultkit.memory.index import INDEX_NAME
 from vaultkit.memory.migration import convert_recorded_deletions
 from vaultkit.memory.mirror import Mirror, save_bases_when_landed
 from vaultkit.memory.ownership import backup_warning, stamp
 from vaultkit.memory.places import Place, note_place
 from vaultkit.memory.presence import Presence, diagnosis, locked_source, presence_of, unknown_source
 from vaultkit.memory.profiles import accept_profile
+from vaultkit.memory.publishing import secret_in
 from vaultkit.memory.questions import questions_about
 from vaultkit.memory.record import Record, SourceRecord, as_day, is_ahead, record_path
+from vaultkit.memory.replaced import keep_locally
 from vaultkit.memory.survey import SourceSurvey
 from vaultkit.projects.project import Project
 
@@ -142,6 +149,8 @@ def _copy_source(mirror: Mirror, survey: SourceSurvey, result: Refreshed) -> Non
     copying = Copying(survey, result)
     copying.run()
     result.deleted += copying.deleted
+    if INDEX_NAME in survey.held_back:
+        mirror.draft.when_landed.append(partial(_keep_until_answered, survey))
     result.questions += map(str, questions_about(survey))
     survey.base.folder = str(survey.memory.path)
     note_times(survey)
@@ -154,6 +163,14 @@ def _copy_source(mirror: Mirror, survey: SourceSurvey, result: Refreshed) -> Non
     if len(mirror.draft.files) > files_written or not own.changed or is_ahead(as_day(own.changed)):
         own.changed = own.checked
     mirror.ownership.record.sources[place.key] = own
+
+
+def _keep_until_answered(survey: SourceSurvey) -> None:
+    """Copy to the state folder what a question keeps from the mirror, against another wipe."""
+    for name, data in survey.memory.files.items():
+        if not secret_in(survey, name, data):
+            with suppress(VaultkitError):  # the agent's own file is still there
+                keep_locally(MemoryFolder(survey.memory.path, {name: data}), name, dry_run=False)
 
 
 def _note_place(mirror: Mirror, survey: SourceSurvey) -> None:

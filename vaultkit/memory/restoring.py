@@ -131,7 +131,11 @@ def _index_steps(survey: SourceSurvey, facts: list[Restoration]) -> list[Restora
     if INDEX_NAME in survey.held_back or (is_in_doubt and INDEX_NAME not in survey.answered):
         return []
     holds_all = not facts and survey.hashes.keys() >= set(survey.copies)
-    if holds_all and survey.is_index_settled() and survey.is_same_in_checkout(INDEX_NAME):
+    if (
+        holds_all
+        and survey.is_index_settled()
+        and survey.draft.working(survey.path(INDEX_NAME)) == old
+    ):
         return []
     index = survey.copy(INDEX_NAME)
     if index is None or (index and survey.is_copy_damaged(INDEX_NAME, index)):

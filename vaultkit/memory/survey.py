@@ -209,8 +209,8 @@ class SourceSurvey(Copies):
             text = self._last_copy(name) if was_here else None
         else:
             text = self.versions.displaced(self.settings.mirror, self.path(name))
-            last = text and next(self.versions.texts(self.path(name)), None)
-            if not say_the_same(last or None, self.copy(name)) or say_the_same(text, last or None):
+            last = self.versions.last_text(self.path(name)) if text else None
+            if not say_the_same(last, self.copy(name)) or say_the_same(text, last):
                 return None  # it has been put back, or the person has edited it since
         return None if text is None or self.is_pruned(name, digest(text)) else text
 
@@ -246,7 +246,9 @@ class SourceSurvey(Copies):
             return False
         if name in self.pruned or name in self.conflicts:
             return False
-        return self.is_same_in_checkout(name)
+        if self.committed.get(name) == ours and self.path(name) not in self.versions.edited:
+            return True
+        return self.draft.working(self.path(name)) == self.memory.files[name]
 
     def is_index_settled(self) -> bool:
         """Say, without reading the copy, whether MEMORY.md is committed as the agent has it."""
@@ -283,9 +285,7 @@ class SourceSurvey(Copies):
         return {body_of(self.memory.files[name]): name for name in new}
 
     def _last_copy(self, name: str) -> bytes | None:
-        draft, path = self.draft, self.path(name)
-        last = draft.read(path) or draft.tree.last_version(path)
-        return last or next(self.versions.texts(path), None)
+        return self.draft.read(self.path(name)) or self.versions.last_text(self.path(name))
 
     def _loss(self, name: str) -> Loss | None:
         if self.is_damaged(name):

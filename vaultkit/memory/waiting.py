@@ -5,8 +5,10 @@ from pathlib import Path
 
 from vaultkit.consent.choices import init_command
 from vaultkit.context import Context
+from vaultkit.files import home_relative
 from vaultkit.memory.choosing import unknown_project, unmirrored_projects
 from vaultkit.memory.claude.locate import memory_folder
+from vaultkit.memory.claude.settings import config_folder
 from vaultkit.memory.mirror import Mirror
 from vaultkit.memory.places import Place, without_checkout
 from vaultkit.projects.identity import Doubt, Sightings, question
@@ -30,6 +32,7 @@ def consent_notices(mirror: Mirror) -> list[str]:
     return [
         *asked,
         *_unknown_notices(filter(None, strangers)),
+        *_profile_notice(mirror, mirror.places),
         *_memory_notice(context, waiting_projects(mirror)),
         *context.exemption_notice,
     ]
@@ -48,7 +51,10 @@ def project_notices(mirror: Mirror, folder: Path, doubts: Iterable[Doubt] = ()) 
     notices += _unknown_notices([])
     if context.consent.projects and context.remote_problem:
         return [*notices, context.remote_problem]
-    is_waiting = any(place.is_waiting and place.is_at(project) for place in mirror.places)
+    own = [place for place in mirror.places if place.is_waiting and place.is_at(project)]
+    if in_other_profile := _profile_notice(mirror, own):
+        return notices + in_other_profile
+    is_waiting = bool(own)
     if context.takes_later_projects and _is_undecided(context, project):
         is_waiting |= any(memory_folder(folder).glob("*.md"))
     return notices + _memory_notice(context, [project.path] if is_waiting else [])
@@ -57,7 +63,8 @@ def project_notices(mirror: Mirror, folder: Path, doubts: Iterable[Doubt] = ()) 
 def waiting_projects(mirror: Mirror) -> list[str]:
     """List the projects here that the vault offers, or that `--all-memory` could not take."""
     context = mirror.context
-    found = [place.checkout for place in mirror.places if place.is_waiting and place.checkout]
+    offered = (p for p in mirror.places if p.is_waiting and p.source not in mirror.other_profiles)
+    found = [place.checkout for place in offered if place.checkout]
     if context.takes_later_projects:
         found += (one for one in unmirrored_projects(mirror) if _is_undecided(context, one))
     return list(dict.fromkeys(project.path for project in found))
@@ -78,6 +85,20 @@ def _unknown_notices(projects: Iterable[Project]) -> list[str]:
     if too_new := read_visits().too_new:
         notices.append(f"{too_new.message} It is left as it is, and not used. {too_new.fix}")
     return list(dict.fromkeys(notices))
+
+
+def _profile_notice(mirror: Mirror, places: list[Place]) -> list[str]:
+    """Say that this profile's memory is left alone, for the projects of another profile."""
+    others = [place for place in places if place.source in mirror.other_profiles]
+    if not others:
+        return []
+    paths = [place.project.path for place in others]
+    command = init_command(mirror.context.root, "--memory", paths[:_MOST_NAMED])
+    return [
+        f"The memory of {some(paths, _MOST_NAMED)} is mirrored from the profile "
+        f"{mirror.other_profiles[others[0].source]}, so that in {home_relative(config_folder())} "
+        f"is left alone. If its owner wants this one mirrored instead, run `{command}`."
+    ]
 
 
 def _is_undecided(context: Context, project: Project) -> bool:

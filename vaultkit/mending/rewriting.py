@@ -54,6 +54,8 @@ class Rewriter:
 
     def read(self, label: str) -> bytes:
         fact = self.standing.fact_at(label)
+        if fact and fact[1] in self.standing.in_doubt(fact[0]):
+            raise _refusal(label, "It is missing or damaged here.", "`vaultkit check` says more.")
         if fact and self.standing.label_of(*fact) != label:
             raise _refusal(label, "The agent's own copy differs.", "Run `vaultkit sync` first.")
         try:

@@ -3,8 +3,8 @@
 import re
 
 from vaultkit.errors import VaultkitError
-from vaultkit.memory.fact import fact_fields
-from vaultkit.notes.properties import dump_properties, split_frontmatter
+from vaultkit.memory.fact import fact_fields, split_fact
+from vaultkit.notes.properties import dump_properties
 from vaultkit.text import decode, encode, newline_of, readable, split_lines
 
 _METADATA = re.compile(r"metadata:\s*$")
@@ -14,11 +14,13 @@ def with_properties(name: str, data: bytes, values: dict[str, str]) -> bytes:
     """Set properties where the fact has them. New ones go under `metadata` if it has that."""
     text = decode(data)
     newline = newline_of(text)
-    block, body = split_frontmatter(text)
+    block, body = split_fact(text)
     if block is None:
         opening, lines, closing = f"---{newline}", [], f"---{newline}"
     else:
         opening, *lines, closing = split_lines(text[: len(text) - len(body)])
+        while not opening.strip():  # blank lines before the first `---`
+            opening += lines.pop(0)
     for key, value in values.items():
         start, end, indent = _place_of(lines, key)
         written = split_lines(dump_properties({key: value}))

@@ -9,21 +9,22 @@ from vaultkit.errors import VaultkitError
 from vaultkit.gitsync.branch import join_remote_branch
 from vaultkit.gitsync.remote import Remote, RemoteError
 from vaultkit.gitsync.repo import Repo
-from vaultkit.gitsync.writer import PREFETCH_SECONDS
 from vaultkit.writing.door import VaultDoor
 from vaultkit.writing.run import Run
+
+_FETCH_SECONDS = 10.0
 
 
 def join_pushed_vault(run: Run, root: Path) -> None:
     """Check out the remote's branch, or `init` would begin a second vault beside it."""
     repo = Repo.find(root) if (root / ".git").exists() else None
-    upstream = repo and repo.upstream(repo.branch() or "HEAD")
+    upstream = repo.upstream(repo.branch() or "HEAD") if repo else None
     if repo is None or upstream is None or repo.commit_at("HEAD"):
         return
     if run.push and not run.dry_run:
         door = VaultDoor(repo, lambda: Context.of(root, Settings()))
         with suppress(RemoteError, VaultkitError):  # the first push reports it
-            Remote(repo, upstream, door).fetch_branches(PREFETCH_SECONDS)
+            Remote(repo, upstream, door).fetch_branches(_FETCH_SECONDS)
     if joined := join_remote_branch(repo, CONFIG_NAME, run.dry_run):
         verb = "would check" if run.dry_run else "checked"
         run.warn(f"This clone was empty, so init {verb} out the remote's branch {joined}.")

@@ -14,7 +14,7 @@ from vaultkit.memory.copying import Report
 from vaultkit.memory.giving import write_to_agent
 from vaultkit.memory.index import INDEX_NAME
 from vaultkit.memory.ledger import open_ledger, read_ledger
-from vaultkit.memory.losses import Answer
+from vaultkit.memory.losses import LossAnswer
 from vaultkit.memory.mirror import Mirror, changing
 from vaultkit.memory.presence import Presence, presence_of
 from vaultkit.memory.profiles import is_first_profile
@@ -31,7 +31,7 @@ class MirrorJob:
     """Copies agent memory into the mirror. Call `finish` after the save that ran it."""
 
     run: Run
-    answer: Answer | None = None
+    answer: LossAnswer | None = None
     absences: Report = field(default_factory=Report)  # as of its last run
     questions: list[str] = field(default_factory=list)  # likewise
     is_restore_due: bool = False
