@@ -70,6 +70,7 @@ def prepare_projects(home: Path, count: int, facts: int = FACTS_EACH) -> dict[st
         run(["git", "init", project], env=env)
         url = f"git@example.invalid:bench/{project.name}.git"
         run(["git", "remote", "add", "origin", url], env=env, cwd=project)
+        run(["git", "commit", "--allow-empty", "-m", project.name], env=env, cwd=project)
         memory = memory_of(home, project)
         memory.mkdir(parents=True)
         names = [f"project_fact_{number}" for number in range(facts)]

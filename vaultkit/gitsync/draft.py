@@ -103,8 +103,8 @@ class FolderTree:
         found = {}
         for parent, folders, names in os.walk(self.root / folder):
             folders[:] = [name for name in folders if not name.startswith(".")]
-            prefix = Path(parent).relative_to(self.root).as_posix() + "/"
-            found.update({prefix.removeprefix("./") + name: "" for name in names})
+            prefix = (Path(parent).relative_to(self.root).as_posix() + "/").removeprefix("./")
+            found.update({prefix + name: "" for name in names})
         return found
 
     def last_version(self, path: str) -> bytes | None:

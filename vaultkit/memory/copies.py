@@ -102,11 +102,9 @@ class Copies:
 
     def is_ours(self, name: str) -> bool:
         """Say whether a name is this source's. The home source's folder holds the others too."""
-        if "/" not in name:
-            return True
         if is_team_memory(name):  # an earlier release may have copied it
             return False
-        return self.path(name.partition("/")[0]) not in self.source_folders
+        return "/" not in name or self.path(name.partition("/")[0]) not in self.source_folders
 
     def forget_copy(self, name: str) -> None:
         """Take a name out of the listings, after its copy was taken from the draft."""

@@ -12,6 +12,7 @@ from vaultkit.memory.layout import is_conflict_copy, is_fact_name, is_sync_copy
 from vaultkit.notes.sync_copies import sync_copy
 
 SECONDS = 10.0
+_READ_BYTES = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 
 
 @dataclass
@@ -120,13 +121,21 @@ def _read_file(folder: MemoryFolder, name: str, entry: os.DirEntry[str]) -> None
         if why := _why_skipped(folder.path, name, entry):
             folder.skipped[name] = why
             return
-        # Thousands of facts are read on every sync, and pathlib would double the cost.
-        with open(entry, "rb", buffering=0) as file:  # noqa: PTH123
-            folder.files[name] = file.readall()
         times = entry.stat()
+        folder.files[name] = _whole(entry.path, times.st_size)
         folder.modified[name], folder.changed[name] = times.st_mtime_ns, times.st_ctime_ns
     except OSError as error:
         folder.skipped[name] = f"it cannot be read ({error.strerror})"
+
+
+def _whole(path: str, size: int) -> bytes:
+    """Read a file of about this size. A sync reads thousands, and `open` would double the cost."""
+    descriptor = os.open(path, _READ_BYTES)
+    try:
+        data = os.read(descriptor, size + 1)
+    finally:
+        os.close(descriptor)
+    return data if len(data) == size else Path(path).read_bytes()
 
 
 def _why_skipped(top: Path, name: str, entry: os.DirEntry[str]) -> str | None:
