@@ -51,7 +51,7 @@ def test_a_deleted_fact_is_named_once_when_that_is_recorded(desk, command):
     agent.forget("tea")
 
     assert desk.do("sync", dry_run=True).retracted == ("04-Memory/claude-memory/tea.md",)
-    assert "your agent deleted 04-Memory/claude-memory/tea.md." in desk.cli(*command).out
+    assert "your agent deleted: 04-Memory/claude-memory/tea.md." in desk.cli(*command).out
     assert desk.do("sync").retracted == ()
 
 

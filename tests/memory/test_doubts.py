@@ -145,16 +145,20 @@ def test_deletions_wait_for_a_merged_fact_that_is_withheld(desk, laptop):
     assert_both_have(dict(list(TEN.items())[3:]) | {"merged": "Facts 0 to 2.\n"}, desk, laptop)
 
 
-def test_an_index_that_was_rebuilt_or_never_had_the_entry_proves_nothing(desk, laptop):
-    write(desk.memory, {"unlisted.md": "No entry\n"})
+def test_a_fact_that_had_no_entry_is_in_doubt_only_with_others(desk):
+    write(desk.memory, {"one.md": "No entry\n", "two.md": "None either\n"})
     desk.sync()
-    laptop.sync()
-    remove_files(desk, ["unlisted"])
-    assert "had no entry" in assert_nothing_moves(desk, laptop)
+    remove_files(desk, ["one"])
+    assert desk.sync().retracted == (f"{MIRROR}/one.md",)
+    remove_files(desk, ["two", "f0"])
+    assert "2 facts went" in said(desk.sync()) and desk.copy("two")
+
+
+def test_an_index_that_was_rebuilt_proves_nothing(desk, laptop):
     remove_files(desk, ["f0", "MEMORY"])
     assert "was missing" in assert_nothing_moves(desk, laptop)
     write(desk.memory, {"MEMORY.md": "".join(map(entry, desk.facts()))})  # as Claude Code does
-    assert ASKS in said(desk.sync()) and desk.copy("f0") and desk.copy("unlisted")
+    assert ASKS in said(desk.sync()) and desk.copy("f0")
 
 
 def test_an_index_that_was_begun_again_deletes_no_fact_and_no_prose(desk, laptop):
@@ -226,4 +230,4 @@ def test_a_profile_that_was_not_accepted_is_left_alone(desk, laptop):
     assert work.answer(said(result), "init").code == 0
     work.sync()
     assert work.copy("f0.conflict-desk") == "Another text\n" and work.loads("f1") == TEN["f1"]
-    assert "~/.claude," in said(desk.sync())
+    assert "~/.claude is left alone" in said(desk.sync())

@@ -108,21 +108,24 @@ def _doubts(
     index, copy = survey.memory.files[INDEX_NAME], survey.copy(INDEX_NAME) or b""
     now, before = listed(index), listed(encode(survey.base.index or "")) | listed(copy)
     unmirrored = _last_unmirrored_write(survey)
-    doubts = {}
+    doubts, never_listed = {}, []
     for name in gone:
         names = set(map(fold, names_of(name, survey.copy(name) or b"")))
         is_moved = survey.moved_to(name) is not None
         # A wikilink leads to a moved fact as well as it did before.
         if names & now and (not is_moved or fold(name) in fold(decode(index))):
             doubts[name] = "listed"
-        elif not (is_moved or names & before):
-            doubts[name] = "unlisted"
         elif not has_survivor:
             doubts[name] = "only-new"
         elif is_copied:
             doubts[name] = "copied"
         elif unmirrored is not None and unmirrored >= survey.base.times.get(name, [0])[0]:
             doubts[name] = "withheld"
+        elif not (is_moved or names & before):
+            never_listed.append(name)
+    # Its silence about these counts only if it lists the facts that stay, and none that went.
+    if doubts or now.isdisjoint(map(fold, survey.hashes)):
+        doubts |= dict.fromkeys(never_listed, "unlisted")
     return doubts
 
 

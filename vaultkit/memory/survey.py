@@ -285,7 +285,9 @@ class SourceSurvey(Copies):
         return {body_of(self.memory.files[name]): name for name in new}
 
     def _last_copy(self, name: str) -> bytes | None:
-        return self.draft.read(self.path(name)) or self.versions.last_text(self.path(name))
+        # Where git ignores case, the path alone could lead to another fact's copy.
+        committed = self.committed_copy(name) if name in self.committed else None
+        return committed or self.versions.last_text(self.path(name))
 
     def _loss(self, name: str) -> Loss | None:
         if self.is_damaged(name):
