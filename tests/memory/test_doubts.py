@@ -66,6 +66,12 @@ def test_damage_does_not_spread_and_restore_refills_it(desk, laptop, junk):
     assert snapshot(desk.memory) == before and desk.told() == [] and desk.archived() == []
 
 
+def test_a_new_note_that_is_not_text_is_neither_mirrored_nor_removed(desk):
+    write(desk.memory, {"wide.md": "No mark\n".encode("utf-16-le")})
+    assert "wide.md was not mirrored: it is not UTF-8" in said(desk.do("restore"))
+    assert desk.loads("wide") and desk.told() == [("mirror-withheld", "wide.md")]
+
+
 def test_each_damaged_file_has_both_answers(desk, laptop):
     write(desk.memory, {"f0.md": "", "f1.md": b"\0\0", "MEMORY.md": b"\0\0\0"})
     desk.learn(new="Written since\n")

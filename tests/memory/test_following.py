@@ -269,3 +269,13 @@ def test_a_fact_that_a_merge_renames_for_its_letter_case_is_renamed_in_memory(de
         f"({name}.md)" in agent.loads("MEMORY") for agent in (desk, laptop) for name in desk.facts()
     )
     assert desk.told() == laptop.told() == []
+
+
+def test_a_deletion_that_is_archived_only_on_its_machine_is_undone_on_another(desk, laptop, shared):
+    desk.commit({".gitignore": "_archive/04-Memory/\n"})
+    desk.forget("tea")
+    desk.sync()
+    laptop.sync()
+    assert laptop.archived() == [] and laptop.answer(laptop.findings()[0].fix, "restore ").code == 0
+    desk.do("restore")
+    assert desk.loads("tea") == laptop.loads("tea") == "green\n" and desk.told() == []

@@ -24,8 +24,10 @@ class Base:
     asked: dict[str, str] = field(default_factory=dict)  # a missing fact -> why it is in doubt
 
     @classmethod
-    def parse(cls, stored: dict[str, Any]) -> "Base":
-        """Return a base that can be changed without changing `stored`."""
+    def parse(cls, stored: object) -> "Base | None":
+        """Return a base that can be changed without changing `stored`, or None if that is none."""
+        if not isinstance(stored, dict) or stored.keys() != vars(cls()).keys():
+            return None
         base = cls(**{key: copy(value) for key, value in stored.items()})
         base.lost = set(base.lost)
         return base

@@ -23,7 +23,7 @@ REASONS = {
 }
 # After these, the folder's later state proves nothing: Claude Code rebuilds a missing index, and
 # an agent that starts afresh uses its old file names again.
-_LASTING = ("only-new", "no-index", "copied")
+_LASTING = ("only-new", "no-index", "copied", "unlisted")
 
 
 @dataclass(frozen=True)

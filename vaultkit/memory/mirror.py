@@ -169,8 +169,8 @@ class Mirror:
         """Return a source's base. Without one in the ledger, the record says where it was."""
         if place.key not in self.bases:
             own = self.ownership.record.sources.get(place.key)
-            if stored := self.ledger.bases.get(place.key):
-                self.bases[place.key] = Base.parse(stored)
+            if stored := Base.parse(self.ledger.bases.get(place.key)):
+                self.bases[place.key] = stored
             elif own and own.checked and not place.failure:
                 root = place.root if place.is_home else place.recorded_root(own)
                 self.bases[place.key] = Base(str(memory_folder(root)))

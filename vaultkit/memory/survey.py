@@ -64,15 +64,16 @@ class SourceSurvey(Copies):
         return {
             name: digest(data)
             for name, data in self.memory.files.items()
-            if name != INDEX_NAME and self.is_ours(name)
+            if name != INDEX_NAME and self.is_ours(name) and not self._never_was_text(name, data)
         }
 
     @cached_property
     def left_out(self) -> dict[str, str]:
         """Map the agent's files and folders that cannot be mirrored to the reason."""
         strays = self.memory.files.keys() - self.hashes.keys() - {INDEX_NAME}
-        why = "its folder has the name of another source's mirror"
-        return self.memory.skipped | dict.fromkeys(sorted(strays), why)
+        misplaced = "its folder has the name of another source's mirror"
+        why = {n: "it is not UTF-8 text" if self.is_ours(n) else misplaced for n in sorted(strays)}
+        return self.memory.skipped | why
 
     @cached_property
     def pruned(self) -> dict[str, list[Tombstone]]:
@@ -166,8 +167,7 @@ class SourceSurvey(Copies):
         if name == INDEX_NAME and not data.strip():  # which is right if it has nothing to list
             earlier = without_entries(earlier, {*self.copies, *self.pruned} - self.hashes.keys())
             return has_text(earlier) and decode(data) != self.base.index
-        # A picture or an empty file had no text to lose, but no note is ever made of NULs.
-        return has_text(earlier) or (name.endswith(".md") and bool(data.strip(b" \t\r\n")))
+        return has_text(earlier) or (name == INDEX_NAME and bool(data.strip()))
 
     def damaged(self) -> list[str]:
         """List the damaged files that nobody has asked to have restored."""
@@ -283,6 +283,12 @@ class SourceSurvey(Copies):
     def _new_texts(self) -> dict[str, str]:
         new = sorted(self.hashes.keys() - self.base.facts.keys())
         return {body_of(self.memory.files[name]): name for name in new}
+
+    def _never_was_text(self, name: str, data: bytes) -> bool:
+        """Spot a new note of NULs or stray bytes. A picture or an empty file is mirrored."""
+        if name in self.base.facts or name in self.on_disk or not name.endswith(".md"):
+            return False
+        return bool(data.strip()) and not has_text(data)
 
     def _last_copy(self, name: str) -> bytes | None:
         # Where git ignores case, the path alone could lead to another fact's copy.

@@ -39,7 +39,7 @@ class Pruned:
 
 
 def pruned_notes(mirror: Mirror) -> list[Pruned]:
-    """List what was pruned and is still in the archive, in the order of pruning."""
+    """List what was pruned and can be brought back, in the order of pruning."""
     settings, draft = mirror.context.settings, mirror.draft
     facts = {
         tombstone.archived: Pruned(f"{place.folder}/{tombstone.name}", tombstone.archived)
@@ -55,12 +55,22 @@ def pruned_notes(mirror: Mirror) -> list[Pruned]:
                 logged.append(replace(facts[archived], lines=lines))
             elif not settings.is_mirrored(path) and not path.startswith("."):
                 logged.append(Pruned(path, archived, lines))
-    return [found for found in (*facts.values(), *logged) if _is_in_archive(draft, settings, found)]
+    in_history = [
+        found
+        for found in facts.values()
+        if is_local(settings, found.archived) and _is_plain(found) and draft.is_free(found.archived)
+        if mirror.versions.last_text(found.path)
+    ]
+    archived = (x for x in (*facts.values(), *logged) if _is_in_archive(draft, settings, x))
+    return [*in_history, *archived]
 
 
 def bring_back(draft: Draft, settings: Settings, pruned: Pruned) -> None:
     """Move a text from the archive to its former path, and log that."""
-    data = draft.working(pruned.archived) or b""
+    privacy, is_kept_here = Privacy(draft), is_local(settings, pruned.archived)
+    data = draft.working(pruned.archived)
+    if data is None:  # it is in another machine's local archive
+        data = privacy.last_committed(pruned.path) or b""
     present = draft.working(pruned.path)
     if present is not None and digest(present) != digest(data):
         raise VaultkitError(
@@ -68,7 +78,6 @@ def bring_back(draft: Draft, settings: Settings, pruned: Pruned) -> None:
             f"{pruned.archived} cannot come back, because another text is now at {pruned.path}.",
             "Prune or rename that one first.",
         )
-    privacy, is_kept_here = Privacy(draft), is_local(settings, pruned.archived)
     # Only what was committed is committed again. The rest comes back uncommitted, as it went.
     shared, origin = privacy.committed_text(pruned.archived), Origin(pruned.archived)
     if shared is None or privacy.why_not(origin, pruned.path, shared):
@@ -129,6 +138,10 @@ def _brought_back(path: str) -> str:
 
 def _is_in_archive(draft: Draft, settings: Settings, pruned: Pruned) -> bool:
     is_inside = pruned.archived.startswith(f"{settings.archive}/")
-    if not is_inside or not is_fact_name(pruned.archived) or not is_fact_name(pruned.path):
+    if not is_inside or not _is_plain(pruned):
         return False
     return not (draft.root / pruned.archived).is_symlink() and not draft.is_free(pruned.archived)
+
+
+def _is_plain(pruned: Pruned) -> bool:
+    return is_fact_name(pruned.archived) and is_fact_name(pruned.path)
