@@ -114,7 +114,7 @@ def test_ten_facts_merged_into_two_new_ones_look_like_a_wipe(desk, laptop, answe
     with pytest.raises(VaultkitError, match="--keep desk"):
         desk.do("resolve", MIRROR, "laptop")
     assert snapshot(desk.home) == before
-    assert desk.answer(brief(desk), answer).code == 0
+    assert brief(desk).count(ASKS) == 1 and desk.answer(brief(desk), answer).code == 0
     assert_both_have(two if answer == "resolve" else TEN | two, desk, laptop)
     with pytest.raises(VaultkitError, match="in doubt"):
         desk.do("resolve", MIRROR, "desk")

@@ -12,7 +12,7 @@ from vaultkit.context import Context
 from vaultkit.memory.mirror import Mirror
 from vaultkit.memory.ownership import twin_error
 from vaultkit.memory.presence import Presence, diagnosis, locked_source, presence_of, unknown_source
-from vaultkit.memory.questions import missing_question
+from vaultkit.memory.questions import WAS_THAT_MEANT, missing_question
 from vaultkit.memory.record import Record, is_ahead, record_path
 from vaultkit.memory.survey import SourceSurvey
 from vaultkit.results.audit import Finding, Severity
@@ -43,6 +43,12 @@ def find_for_project(context: Context, root: Path) -> list[Finding]:
     if place and not mirror.ownership.is_twin:
         found += _source(mirror, mirror.survey(place))
     return found
+
+
+def is_question(item: Finding) -> bool:
+    """Say whether a finding asks about the agent's own missing or damaged files."""
+    is_damage = item.code == "memory-damaged" and item.command is not None
+    return is_damage or item.message.endswith(WAS_THAT_MEANT)
 
 
 def _machines(mirror: Mirror) -> Iterator[Finding]:

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from vaultkit.audit import drift, memory, stale
-from vaultkit.audit.mirror import findings_in
+from vaultkit.audit.mirror import findings_in, is_question
 from vaultkit.audit.runner import counted
 from vaultkit.audit.standing import StandingNotes
 from vaultkit.cached import CachedValues
@@ -33,7 +33,8 @@ class ProjectAudit:
     def mirror_findings(self) -> list[Finding]:
         """Report on the machines, this project, and the home folder, whose mirror all share."""
         home = [place for place in self._places if place.is_home and place is not self._own_place]
-        return self._mirror_findings([*home, *filter(None, [self._own_place])])
+        found = self._mirror_findings([*home, *filter(None, [self._own_place])])
+        return [item for item in found if not is_question(item)]  # `memory_news` puts those in full
 
     def fact_findings(self) -> list[Finding]:
         if self.folder is None:

@@ -10,6 +10,8 @@ from vaultkit.memory.losses import REASONS
 from vaultkit.memory.survey import SourceSurvey
 from vaultkit.text import plural, some
 
+WAS_THAT_MEANT = "Was that meant?"
+
 
 class Question(NamedTuple):
     problem: str
@@ -32,7 +34,7 @@ def missing_question(survey: SourceSurvey) -> Question:
     why = REASONS[min(survey.doubts.values(), key=list(REASONS).index)]
     return Question(
         f"{plural(len(names), 'fact')} went from {home_relative(survey.memory.path)}: "
-        f"{some(names)}. {why}, so nothing was deleted elsewhere or refilled. Was that meant?",
+        f"{some(names)}. {why}, so nothing was deleted elsewhere or refilled. {WAS_THAT_MEANT}",
         f"If so, run `vaultkit resolve {folder} --keep {survey.machine}`. "
         f"If not, run `vaultkit restore {folder}`.",
     )
