@@ -82,6 +82,18 @@ def test_a_new_fact_under_the_name_of_one_that_the_hook_removed_is_mirrored(desk
     assert laptop.sync().warnings == () and laptop.copy("tea") == "a meeting\n"
 
 
+def test_the_hook_leaves_the_entry_of_a_correction_that_is_not_mirrored_yet(desk, laptop, shared):
+    desk.forget("tea")
+    desk.sync()
+    laptop.sync()
+    laptop.learn(tea="black\n")
+    with laptop.active():
+        assert restore_from_checkout(Context.load(laptop.root)) == []
+    assert entry("tea") in laptop.loads("MEMORY")
+    laptop.sync()
+    assert laptop.copy("tea") == "black\n" and entry("tea") in laptop.copy("MEMORY")
+
+
 @pytest.mark.parametrize("who", ["desk", "laptop"])
 def test_restore_by_name_takes_a_deletion_back_everywhere(desk, laptop, shared, who):
     desk.forget("tea")

@@ -168,10 +168,11 @@ def _for_this_agent(survey: SourceSurvey, index: bytes, held: Collection[str]) -
         survey.base.index or survey.base.lost_index
     )
     # Only the agent may take out the entry of a fact in doubt, since that says that it was meant.
-    listed = [name for name, why in survey.doubts.items() if why == "listed"]
-    absent = {*survey.copies, *survey.pruned, *withheld}
-    index = only_entries_of(index, [*held, *listed], absent)
-    for name in listed:
+    spared = [name for name, why in survey.doubts.items() if why == "listed"]
+    index = only_entries_of(index, [*held, *spared], {*survey.copies, *survey.pruned, *withheld})
+    # A correction that is not mirrored yet outlives a deletion, and keeps its entry.
+    spared += (name for name in held if name in survey.pruned and removed_lines(ours, [name]))
+    for name in sorted(spared):
         index = with_entry(index, name, [ours])
     for name in filter(survey.is_local, survey.conflicts):
         if own_lines := removed_lines(ours, [name]):
