@@ -107,6 +107,9 @@ def main() -> int:
             (home / name).mkdir()
             (home / name / "Index.md").write_text("# Index\n")
             commit_all(home / name)
+            if name != "vault":
+                url = f"git@example.invalid:acme/{name}.git"
+                run(["git", "remote", "add", "origin", url], cwd=home / name)
         for size in SIZES:
             fill(home / str(size), size)
         met = []
