@@ -543,6 +543,7 @@ var HEADINGS = {
   "mirror-silent": "Machines that have stopped syncing",
   "mirror-conflict": "Facts with two versions",
   "memory-behind": "Changes that this agent lacks",
+  "memory-damaged": "Facts that have lost their text",
   "memory-retracted": "Facts deleted on another machine",
   "memory-unindexed": "Facts missing from the memory index",
   "memory-dead-entry": "Index entries for missing facts",

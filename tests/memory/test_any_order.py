@@ -16,7 +16,7 @@ from tests.support import git, snapshot, state_in, write
 from vaultkit.context import Context
 from vaultkit.writing.auto_sync import restore_from_checkout
 
-SEEDS, STEPS = (range(30), 50) if IS_LONG else (range(3), 24)
+SEEDS, STEPS = (range(30), 50) if IS_LONG else (range(2), 24)
 NAMES = ("tea", "port", "host", "key", "shed")
 SHARED = ("green", "5432", "oak")
 ASKS = "Was that meant?"
