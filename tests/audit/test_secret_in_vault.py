@@ -14,8 +14,7 @@ from tests.support import STARTER, git, snapshot, write
 from tests.tokens import fake_token
 from vaultkit import Vault
 from vaultkit.admission import secrets
-from vaultkit.graph.cache import cache_path
-from vaultkit.machine import cache_folder
+from vaultkit.cache import cache_path
 
 CODE = "secret-in-vault"
 TOKEN = fake_token()
@@ -179,8 +178,9 @@ def test_a_brief_scans_no_other_note_and_a_search_none_that_check_has_cleared(de
 def test_the_cache_holds_no_value(desk):
     desk.commit({"Topic.md": LEAK})
     assert places(desk) == [("Topic.md", 3)]
-    stored = [cache_path(desk.root).read_bytes(), *snapshot(cache_folder() / "continuity").values()]
-    assert b"github" in stored[0] and not any(TOKEN[4:].encode() in data for data in stored)
+    scans = cache_path(desk.root, "secrets")
+    assert b"github" in scans.read_bytes()
+    assert not any(TOKEN[4:].encode() in data for data in snapshot(scans.parent).values())
 
 
 def test_any_new_or_changed_file_of_rules_makes_it_scan_again(desk, tmp_path):

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from tests.continuity.scene import FIELDS, TODAY, commit, days_ago, hand_off, make_project
 from tests.support import cli, git, snapshot, write
 from vaultkit.brief.budget import Part, Rank, fit, length
+from vaultkit.cache import cache_path
 from vaultkit.continuity.drive import Drive
-from vaultkit.machine import cache_folder
 from vaultkit.memory.claude.locate import memory_folder
 
 pytestmark = pytest.mark.usefixtures("shop", "drive")
@@ -233,11 +233,12 @@ def test_a_warm_brief_opens_only_what_it_quotes(vault, drive, monkeypatch):
     assert paths == {edited}
 
 
-@pytest.mark.parametrize("junk", ["", "[]", '{"format": 99}', '{"format": 1, "notes": 3}'])
-def test_a_damaged_cache_is_rebuilt(vault, junk):
+@pytest.mark.parametrize("junk", ["", "not a cache"])
+def test_a_damaged_cache_is_rebuilt(vault, drive, junk):
     hand_off(vault)
     text = vault.brief().text
-    for path in (cache_folder() / "continuity").glob("*.json"):
+    assert cache_path(drive, "summaries").is_file()
+    for path in cache_path(drive, "summaries").parent.iterdir():
         path.write_text(junk)
     assert vault.brief().text == text
 

@@ -1,12 +1,10 @@
 """The cache saves work, and never changes an answer."""
 
 import os
-import sqlite3
 import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -14,9 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support import cli, git, write
-from vaultkit import Vault
-from vaultkit.graph import cache, index, parse
-from vaultkit.graph.cache import cache_path, code_version
+from vaultkit import Vault, cache
+from vaultkit.cache import Cache, cache_path
+from vaultkit.graph import index, parse
 from vaultkit.graph.index import load_index
 
 FILES = {f"N{number}.md": f"# Note\n[[N{number + 1}]]" for number in range(60)}
@@ -30,7 +28,7 @@ def answer(root):
 
 def uncached_answer(root):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(cache, "using_cache", lambda *_: None)
+        patch.setattr(cache, "cache_folder", lambda: Path(os.devnull))
         return answer(root)
 
 
@@ -88,7 +86,7 @@ def test_only_changed_notes_are_parsed_again(root, parsed):
     write(root, {"N3.md": "new", "N4.md": FILES["N4.md"]})
     answer(root)
     assert parsed == ["N3.md"]
-    assert not cache_path(root).is_relative_to(root)
+    assert not cache_path(root, "notes").is_relative_to(root)
 
 
 @pytest.mark.parametrize(
@@ -97,13 +95,13 @@ def test_only_changed_notes_are_parsed_again(root, parsed):
         lambda data: b"not a database" * 100,
         lambda data: data[: len(data) // 2],
         lambda data: data.replace(b"N17", b"N71"),
-        lambda data: data.replace(b"value BLOB", b"other BLOB"),
+        lambda data: b"",
         lambda data: data[:4096] + bytes(len(data) - 4096),
     ],
 )
 def test_a_damaged_cache_is_rebuilt(root, parsed, damage):
     expected = answer(root)
-    cache_path(root).write_bytes(damage(cache_path(root).read_bytes()))
+    cache_path(root, "notes").write_bytes(damage(cache_path(root, "notes").read_bytes()))
     parsed.clear()
     assert answer(root) == expected
     assert parsed
@@ -119,16 +117,24 @@ def test_another_version_of_the_code_starts_again(root, parsed, monkeypatch):
     assert len(parsed) == 2 * len(FILES)
 
 
-def test_the_version_covers_files_that_exist():
-    assert all((Path(cache.__file__).parent.parent / name).is_file() for name in cache._PRODUCERS)
+def test_a_value_is_computed_once_for_each_stamp(root):
+    computed = []
+    for stamp in (1, 1, 2):
+        with Cache(root, "values") as values:
+            assert values.get("key", stamp, lambda: computed.append(1)) is None
+    assert len(computed) == 2
 
 
-def test_a_locked_or_unwritable_cache_is_done_without(root, monkeypatch):
+def test_two_runs_keep_each_others_values_up_to_the_limit(root):
+    with Cache(root, "values", 2) as last, Cache(root, "values") as first:
+        first.put("a", 1)
+        first.put("b", 2)
+        last.put("c", 3)
+    assert Cache(root, "values").contents() == {"b": 2, "c": 3}
+
+
+def test_an_unwritable_cache_is_done_without(root, monkeypatch):
     expected = answer(root)
-    monkeypatch.setattr(cache, "WAIT_SECONDS", 0.01)
-    with closing(sqlite3.connect(cache_path(root))) as other:
-        other.execute("BEGIN EXCLUSIVE")
-        assert answer(root) == expected
     monkeypatch.setattr(cache, "cache_folder", lambda: root / "N1.md")
     assert answer(root) == expected
 
@@ -138,11 +144,6 @@ def test_concurrent_runs_agree(root):
         runs = list(pool.map(lambda _: cli("graph", "--vault", root), range(6)))
     assert {(ran.code, ran.out, ran.err) for ran in runs} == {(0, runs[0].out, "")}
     assert len(runs[0].json["links"]) == len(FILES)
-
-
-def test_a_moved_source_file_fails_loudly():
-    with pytest.raises(RuntimeError, match=r"graph/moved\.py"):
-        code_version("graph/moved.py")
 
 
 @pytest.mark.parametrize("python", [sys.executable, "no-such-python", "git"])
@@ -189,7 +190,7 @@ def test_kept_link_findings_follow_files_settings_and_renames(tmp_path):
         found = Vault(root).check(only="broken-link,broken-anchor,orphan").findings
         assert Vault(root).check(only="broken-link,broken-anchor,orphan").findings == found
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(cache, "using_cache", lambda *_: None)
+            patch.setattr(cache, "cache_folder", lambda: Path(os.devnull))
             assert Vault(root).check(only="broken-link,broken-anchor,orphan").findings == found
         seen.append(found)
         return seen[-2:-1] != [found]
@@ -217,7 +218,6 @@ def test_kept_link_findings_follow_files_settings_and_renames(tmp_path):
 
 def test_notes_stay_cached_while_their_neighbours_come_and_go(root, parsed, monkeypatch):
     monkeypatch.setattr(index, "NOTES_A_PACK", 4)
-    monkeypatch.setattr(index, "PACKS_A_BATCH", 2)
     answer(root)
     for number in range(0, len(FILES), 3):
         (root / f"N{number}.md").rename(root / f"N{number} moved.md")
@@ -225,6 +225,6 @@ def test_notes_stay_cached_while_their_neighbours_come_and_go(root, parsed, monk
         found = answer(root)
         assert parsed == [f"N{number} moved.md"]
         assert found == uncached_answer(root)
-    packs = cache.Shelf(root, "notes").read().values()
+    packs = Cache(root, "notes").contents().values()
     assert len(packs) > 5
     assert sorted(path for pack in packs for path in pack) == list(found[0])

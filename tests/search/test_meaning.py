@@ -10,8 +10,8 @@ from contextlib import closing
 import pytest
 
 from tests.support import cli, snapshot, write
-from vaultkit.graph.cache import cache_path
 from vaultkit.machine import cache_folder
+from vaultkit.search.database import database_path
 
 pytest.importorskip("tokenizers", reason="needs the `semantic` extra")
 
@@ -87,7 +87,7 @@ def test_only_new_text_is_embedded(make, embedded):
     embedded.clear()
     (vault.path / "Old").mkdir()
     (vault.path / "Log.md").rename(vault.path / "Old/Log.md")
-    cache_path(vault.path).unlink()
+    database_path(vault.path, "search").unlink()
     assert (first(vault, "animal").path, embedded) == ("Old/Log.md", [])
     write(vault.path, {"Old/Log.md": f"{entries}## Day 9\n\n{NOTES['Fog.md']}"})
     assert "fog" in first(vault, "haze concealing remote scenery").snippet
@@ -132,7 +132,7 @@ def test_a_time_limit_indexes_the_newest_first_and_says_what_is_left(make, embed
 def test_a_damaged_index_changes_no_answer(make, damage):
     vault = make(NOTES)
     expected = vault.search("haze on the horizon", semantic=True)
-    with closing(sqlite3.connect(cache_path(vault.path / ".vectors"))) as database, database:
+    with closing(sqlite3.connect(database_path(vault.path, "vectors"))) as database, database:
         database.execute(damage)
     assert vault.search("haze on the horizon", semantic=True) == expected
 

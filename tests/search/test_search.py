@@ -6,16 +6,16 @@ import sqlite3
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support import cli, snapshot, write
-from vaultkit import Vault, VaultkitError
-from vaultkit.graph import cache
-from vaultkit.graph.cache import cache_path
-from vaultkit.search import searchable
+from vaultkit import Vault, VaultkitError, cache
+from vaultkit.search import database, searchable
+from vaultkit.search.database import database_path
 from vaultkit.search.question import parse_question
 
 HANDOFF = "05_handoffs/2026-03-04-claude-retry-queue.md"
@@ -227,7 +227,7 @@ def test_a_hung_drive_is_a_warning(make, drive):
 def test_only_search_indexes_and_only_what_changed(make, monkeypatch):
     vault = make({"N.md": "wombat"})
     vault.check()
-    assert b"search_words" not in cache_path(vault.path).read_bytes()
+    assert not database_path(vault.path, "search").exists()
     vault.search("wombat")
     seen, real = [], searchable.document_of
     monkeypatch.setattr(searchable, "document_of", lambda *a: seen.append(a[0]) or real(*a))
@@ -253,8 +253,8 @@ def test_edits_and_renames_give_the_answer_of_a_new_index(steps):
                 (vault.path / path).replace(vault.path / other)
             kept = vault.search("cat dog strasse 猫")
             with pytest.MonkeyPatch.context() as patch:
-                patch.setattr("vaultkit.commands.search.using_cache", lambda *_: None)
-                patch.setattr(cache, "using_cache", lambda *_: None)
+                patch.setattr("vaultkit.commands.search.with_database", lambda *_: None)
+                patch.setattr(cache, "cache_folder", lambda: Path(os.devnull))
                 assert vault.search("cat dog strasse 猫") == kept
 
 
@@ -271,8 +271,10 @@ def test_edits_and_renames_give_the_answer_of_a_new_index(steps):
 def test_a_damaged_outdated_or_locked_cache_changes_nothing(make, monkeypatch, damage):
     vault = make({"N.md": "wombat"})
     expected = vault.search("wombat")
-    monkeypatch.setattr(cache, "WAIT_SECONDS", 0.01)
-    with closing(sqlite3.connect(cache_path(vault.path), isolation_level=None)) as other:
+    monkeypatch.setattr(database, "WAIT_SECONDS", 0.01)
+    with closing(
+        sqlite3.connect(database_path(vault.path, "search"), isolation_level=None)
+    ) as other:
         other.execute(damage)
         assert vault.search("wombat") == expected
 

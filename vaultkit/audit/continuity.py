@@ -10,7 +10,7 @@ from contextlib import suppress
 from vaultkit.audit.finding import finding
 from vaultkit.audit.leftovers import message_and_fix
 from vaultkit.audit.survey import Survey
-from vaultkit.cached import CachedValues
+from vaultkit.cache import Cache
 from vaultkit.context import Context
 from vaultkit.continuity.catalog import Catalog, Summary
 from vaultkit.continuity.drive import Drive
@@ -19,7 +19,6 @@ from vaultkit.continuity.layout import STANDING_NOTES, is_external, open_continu
 from vaultkit.continuity.project_notes import project_notes
 from vaultkit.continuity.threads import handoff_paths, is_closing
 from vaultkit.files import home_relative, is_hidden
-from vaultkit.graph.cache import code_version
 from vaultkit.graph.resolve import Resolver
 from vaultkit.notes.links import scan_links
 from vaultkit.notes.sync_copies import sync_copy
@@ -103,19 +102,20 @@ def _sync_copies(context: Context, drive: Drive, files: list[str]) -> Iterator[F
 
 def _links_by_note(drive: Drive, files: list[str]) -> tuple[dict[str, list[tuple[str, int]]], int]:
     """Return the target and line of each note's links, and the number of notes left unread."""
-    cache = CachedValues("links", drive.root, code_version("continuity/fields.py"))
+    cache = Cache(drive.root, "links")
     notes = [path for path in files if path.lower().endswith(".md") and not is_hidden(path)]
-    stats = {path: list(stat) for path, stat in drive.stats(notes).items()}
-    waiting = [path for path, stat in stats.items() if (cache.get(path) or [None])[0] != stat]
+    stats = drive.stats(notes)
+    waiting = [path for path, stat in stats.items() if cache.find(path, stat) is None]
     changed, deadline = set(waiting), time.monotonic() + 2 * drive.seconds
     while waiting and time.monotonic() < deadline:
         batch, waiting = waiting[:_BATCH], waiting[_BATCH:]
         for path, data in drive.read_many(batch).items():
             links = [(link.target, link.line) for link in scan_links(plain_text(data))]
-            cache.set(path, [stats[path], links])
+            cache.put(path, links, stats[path])
             changed.remove(path)
     cache.save()
-    return {path: cache.get(path)[1] for path in stats if path not in changed}, len(waiting)
+    known = {path: cache.find(path, stats[path]) for path in stats if path not in changed}
+    return known, len(waiting)
 
 
 def _broken_links(

@@ -8,11 +8,11 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vaultkit.audit.claimless import ClaimlessTexts, claimless_texts
 from vaultkit.audit.editable import is_editable
 from vaultkit.audit.reading import read_texts
 from vaultkit.audit.standing import ProjectMemory, StandingNote, StandingNotes
 from vaultkit.audit.survey import Survey
+from vaultkit.cache import Cache, digest_of
 from vaultkit.context import Context
 from vaultkit.memory.index import INDEX_NAME, entries
 from vaultkit.notes.names import date_in
@@ -65,10 +65,11 @@ def _test(
     checks = cache(partial(_checks, standing, homes))
     scene = (Path.home(), os.path.realpath(Path.home()), sorted(homes.items()), bool(context))
     found: list[Finding] = []
-    with claimless_texts(standing.cache_root, f"drift in {name}") as claimless:
+    with Cache(standing.cache_root, f"drift-{digest_of(name).hex()}") as skipped:
         for note, owners in notes:
-            key = claimless.key(*scene, note.path, note.project, note.text)
-            found += (_excused(item, owners) for item in _in_note(note, checks, claimless, key))
+            key = digest_of(*scene, note.path, note.project, note.text)
+            found += (_excused(item, owners) for item in _in_note(note, checks, skipped, key))
+        skipped.drop_unused()
     return found
 
 
@@ -115,23 +116,26 @@ def _excused(item: Finding, owners: _Owners) -> Finding:
 
 
 def _in_note(
-    note: StandingNote, checks: "Callable[[], _Checks]", claimless: ClaimlessTexts, key: bytes
+    note: StandingNote, checks: "Callable[[], _Checks]", skipped: Cache, key: bytes
 ) -> Iterator[Finding]:
-    """Test each claim on every run, since the machine changes while the note does not."""
-    if claimless.has(key):
+    """Test each claim on every run, since the machine changes while the note does not.
+
+    `skipped` remembers the notes in which a rule found nothing to test.
+    """
+    if skipped.find(key):
         return
     from vaultkit.audit.wording import Page
 
     page = Page(note.path, note.text)
     own_keys = [key + bytes([number]) for number in range(len(checks()))]
     for own_key, check in zip(own_keys, checks(), strict=True):
-        if not claimless.has(own_key):
+        if not skipped.find(own_key):
             page.makes_a_claim = False
             yield from check.find(note, page)
             if not page.makes_a_claim:
-                claimless.add(own_key)
-    if all(map(claimless.has, own_keys)):
-        claimless.add(key)
+                skipped.put(own_key, True)
+    if all(map(skipped.find, own_keys)):
+        skipped.put(key, True)
 
 
 def _standing_notes(standing: StandingNotes) -> Iterator[tuple[StandingNote, _Owners]]:

@@ -10,8 +10,7 @@ from operator import attrgetter
 
 from vaultkit.audit.finding import finding
 from vaultkit.audit.survey import Survey
-from vaultkit.graph.answers import Answers
-from vaultkit.graph.cache import Shelf, code_version
+from vaultkit.cache import Cache
 from vaultkit.graph.suggest import NearNames, Suggester
 from vaultkit.graph.walk import is_note
 from vaultkit.notes.anchors import Anchors, heading_text
@@ -21,17 +20,18 @@ from vaultkit.text import some
 
 _INSTRUCTIONS = ("README.md", "AGENTS.md", "CLAUDE.md")
 _FINDINGS_A_PACK = 2_000
+_MAX_CACHED_ADVICE = 20_000
 _AS_ROW = attrgetter("code", "severity", "path", "line", "target", "message", "fix")
 
 
 def find(survey: Survey) -> list[Finding]:
     """Return the findings, which are the last run's if nothing that they depend on has changed."""
-    shelf = Shelf(survey.context.root, "link findings")
-    state = _state(survey)
-    kept_state, renames, packs = shelf.read().get("last", ("", None, []))
-    if kept_state != state or (renames is not None and renames != survey.renames):
-        renames, packs = _audit(survey)
-        shelf.write({"last": (state, renames, packs)})
+    with Cache(survey.context.root, "link-findings") as cache:
+        state = _state(survey)
+        renames, packs = cache.get("last", state, partial(_audit, survey))
+        if renames is not None and renames != survey.renames:
+            renames, packs = _audit(survey)
+            cache.put("last", (renames, packs), state)
     survey.index.free_resolver()
     return [Finding(*row) for pack in packs for row in marshal.loads(zlib.decompress(pack))]
 
@@ -49,22 +49,13 @@ def _audit(survey: Survey) -> tuple[dict[str, str] | None, list[bytes]]:
 
 
 def _state(survey: Survey) -> str:
-    """Return a digest of the code, the settings and the files that the findings come from."""
+    """Return a digest of the settings and the files that the findings come from."""
     index = survey.index
-    digest = hashlib.sha256(ascii((_version(), survey.context.settings)).encode())
+    digest = hashlib.sha256(ascii(survey.context.settings).encode())
     for values in (index.files, index.hidden, survey.audited):
         digest.update("\0".join((*values, "\1")).encode(errors="surrogatepass"))
     digest.update(index.digest)
     return digest.hexdigest()
-
-
-def _version() -> int:
-    return code_version(
-        *(f"audit/{name}.py" for name in ("finding", "links", "survey")),
-        *(f"graph/{name}.py" for name in ("resolve", "suggest")),
-        "config.py",
-        "notes/sync_copies.py",
-    )
 
 
 class _LinkAudit:
@@ -73,7 +64,7 @@ class _LinkAudit:
         self._settings = survey.context.settings
         self._notes = survey.index.notes
         self._suggester = Suggester(survey.index, lambda: survey.renames)
-        self._answers = Answers(survey.context.root, "link advice", _version())
+        self._answers = Cache(survey.context.root, "link-advice", _MAX_CACHED_ADVICE)
         self.has_given_advice = False
 
     def findings(self) -> Iterator[Finding]:
@@ -99,6 +90,7 @@ class _LinkAudit:
         for target, uses in anchored.items():
             yield from self._broken_anchors(target, uses)
         yield from self._orphans(linked)
+        self._answers.drop_unused()
         self._answers.save()
 
     def _is_excused(self, source: str, target: str) -> bool:
@@ -110,8 +102,7 @@ class _LinkAudit:
 
     def _advice(self, target: str) -> str:
         self.has_given_advice = True
-        question = ("name", self._suggester.checksum, target)
-        return self._answers.get(question, partial(self._advise, target))
+        return self._answers.get(target, self._suggester.checksum, partial(self._advise, target))
 
     def _advise(self, target: str) -> str:
         if likely := self._suggester.suggest(target):
@@ -135,8 +126,9 @@ class _LinkAudit:
             return
         subpaths = tuple(dict.fromkeys(subpath for _, _, subpath in uses))
         checksum = zlib.crc32(note.packed_anchors.encode(errors="surrogatepass"))
-        question = ("anchors", target, checksum, subpaths)
-        fixes = self._answers.get(question, lambda: _anchor_fixes(note.anchors, subpaths))
+        fixes = self._answers.get(
+            (target, subpaths), checksum, lambda: _anchor_fixes(note.anchors, subpaths)
+        )
         for source, line, subpath in uses:
             if fix := fixes.get(subpath):
                 message = f'{target} has no {_kind_of(subpath)} "{subpath}".'

@@ -4,11 +4,11 @@ import datetime
 from collections.abc import Iterator
 
 from vaultkit.admission.claims import relative_dates
-from vaultkit.audit.claimless import ClaimlessTexts, claimless_texts
 from vaultkit.audit.coverage import dead_entries, unindexed
 from vaultkit.audit.finding import finding, run_text
 from vaultkit.audit.standing import ProjectMemory, StandingNotes
 from vaultkit.audit.survey import Survey
+from vaultkit.cache import Cache, digest_of
 from vaultkit.memory.entry_lines import entry_line, with_last_line_ended
 from vaultkit.memory.fact import expiry_of, fact_fields, split_fact
 from vaultkit.memory.index import INDEX_NAME, MAX_LINES, entries, past_budget
@@ -29,8 +29,8 @@ def find(survey: Survey) -> list[Finding]:
 def find_in(standing: StandingNotes) -> list[Finding]:
     told = "\n".join(note.text for note in standing.instructions)
     found = list(_long_instructions(standing))
-    rule = f"relative dates in {standing.cache_name}"
-    with claimless_texts(standing.cache_root, rule) as claimless:
+    cache_name = f"relative-dates-{digest_of(standing.cache_name).hex()}"
+    with Cache(standing.cache_root, cache_name) as skipped:
         for memory in standing.memories:
             found += _unindexed(standing, memory, told)
             found += _dead_entries(standing, memory)
@@ -39,7 +39,8 @@ def find_in(standing: StandingNotes) -> list[Finding]:
                 path = standing.label_of(memory, name)
                 found += expired(path, text)
                 if not date_in(name):  # a dated name says which day "today" was
-                    found += _relative_dates(path, text, claimless)
+                    found += _relative_dates(path, text, skipped)
+        skipped.drop_unused()
     return list(dict.fromkeys(found))
 
 
@@ -178,15 +179,15 @@ def _long_instructions(standing: StandingNotes) -> Iterator[Finding]:
             )
 
 
-def _relative_dates(path: str, text: str, claimless: ClaimlessTexts) -> Iterator[Finding]:
-    key = claimless.key(text)
-    if claimless.has(key):
+def _relative_dates(path: str, text: str, skipped: Cache) -> Iterator[Finding]:
+    key = digest_of(text)
+    if skipped.find(key):
         return
     fields = fact_fields(text)
     written = date_in(fields.get("date") or fields.get("modified", ""))
     phrases = relative_dates(text, written or datetime.date.today())
     if not phrases:
-        claimless.add(key)
+        skipped.put(key, True)
     first_uses = {each.phrase.lower(): each for each in reversed(phrases)}
     for each in first_uses.values():
         fix = "Write the date that was meant."

@@ -15,8 +15,7 @@ from vaultkit.gitsync.objects import CommitTree
 from vaultkit.gitsync.repo import Repo
 from vaultkit.gitsync.runner import GitError
 from vaultkit.gitsync.wording import quotable
-from vaultkit.masking.masker import Masker
-from vaultkit.masking.scanned import CommittedScans, Scans
+from vaultkit.masking.masker import Masker, Scans, committed_scans, save_committed_scans
 from vaultkit.results.audit import Finding
 from vaultkit.text import decode, split_lines
 
@@ -69,8 +68,8 @@ def _in_notes(survey: Survey, repo: Repo, files: dict[str, str]) -> Iterator[Fin
 
 def _scans(survey: Survey, repo: Repo, notes: dict[str, str]) -> Scans:
     """Return the scan of each note that can be read. Only blobs that are new are scanned."""
-    stored = CommittedScans(survey.context.root)
-    scans = {blob: stored.known[blob] for blob in notes.values() if blob in stored.known}
+    stored = committed_scans(survey.context.root)
+    scans = {blob: stored[blob] for blob in notes.values() if blob in stored}
     try:
         if new := [blob for blob in dict.fromkeys(notes.values()) if blob not in scans]:
             from vaultkit.admission.secrets import find_secrets
@@ -86,7 +85,7 @@ def _scans(survey: Survey, repo: Repo, notes: dict[str, str]) -> Scans:
                 if survey.progress:
                     survey.progress(done, len(new))
     finally:
-        stored.replace(scans)  # an interrupted first run keeps its work
+        save_committed_scans(survey.context.root, scans)  # an interrupted run keeps its work
     return scans
 
 

@@ -6,13 +6,13 @@ from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
 from vaultkit.audit.finding import CODES
+from vaultkit.cache import Cache
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
 from vaultkit.gitsync import history
 from vaultkit.gitsync.draft import FolderTree
 from vaultkit.gitsync.repo import Repo
 from vaultkit.gitsync.runner import GitError
-from vaultkit.graph.cache import Shelf
 from vaultkit.graph.index import LinkIndex, Progress, load_index
 from vaultkit.graph.resolve import fold
 from vaultkit.graph.scope import Scope
@@ -120,12 +120,9 @@ class Survey:
     def _renames(self) -> dict[str, str]:
         if self.repo is None:
             return {}
-        shelf = Shelf(self.context.root, f"renames in {self.repo.prefix!r}")
-        known = shelf.read()
-        found = history.renames_by_commit(self.repo, known)
-        shelf.write(
-            {commit: found[commit] for commit in found.keys() - known}, known - found.keys()
-        )
+        with Cache(self.context.root, "renames") as cache:
+            found = history.renames_by_commit(self.repo, cache.find("all", self.repo.prefix) or {})
+            cache.put("all", found, self.repo.prefix)
         return history.latest_names([history.staged_renames(self.repo), *found.values()])
 
     def attempt(self, what: str, action: Callable[[], T]) -> T | None:

@@ -14,7 +14,7 @@ from vaultkit.brief.handoffs import (
 )
 from vaultkit.brief.lookalikes import checked_against_git, doubts_about
 from vaultkit.brief.sessions import scan_sessions
-from vaultkit.cached import CachedValues
+from vaultkit.cache import Cache
 from vaultkit.checkouts import checkout_top
 from vaultkit.context import Context
 from vaultkit.continuity.agent_files import agent_folder
@@ -185,26 +185,26 @@ def sorted_by_git(
     if checkout is None:
         return sort_threads(project, handoffs, ended_keys, lambda _: False)
     # A merge stays a merge, even after its branch and its commits are gone.
-    answers = CachedValues("merged", checkout.common_dir, 1)
+    answers = Cache(checkout.common_dir, "merged")
     sort = partial(sort_threads, project, handoffs, ended_keys)
     try:
         return within(GIT_SECONDS, partial(sort, partial(_was_merged, checkout, answers)))
     except (GitError, TimeoutError) as error:
         warnings.append(f"Merged branches may be listed as open, since git failed: {error}.")
-        return sort(lambda handoff: answers.get(handoff.key) is True)
+        return sort(lambda handoff: answers.find(handoff.key) is True)
     finally:
         answers.save()
 
 
-def _was_merged(repo: ProjectRepo, answers: CachedValues, handoff: FiledHandoff) -> bool:
+def _was_merged(repo: ProjectRepo, answers: Cache, handoff: FiledHandoff) -> bool:
     """Ask git, unless it has answered for this handoff with the branches as they are now."""
     summary = handoff.summary
     # Two lists, since a fast-forward only moves the main branch to a commit that is listed already.
     key, state = handoff.key, [repo.tips_of(summary.branch), repo.tips_of(*repo.main_names)]
-    if answers.get(key) not in (True, state):
+    if answers.find(key) not in (True, state):
         is_merged = repo.was_merged(summary.branch, summary.commit, summary.ahead, summary.moment)
-        answers.set(key, is_merged or state)
-    return answers.get(key) is True
+        answers.put(key, is_merged or state)
+    return answers.find(key) is True
 
 
 def _places(mirror: Mirror) -> list[Place]:
@@ -228,22 +228,20 @@ def _sessions(context: Context, vault: Catalog, warnings: list[str]) -> list[Sum
 
 def _timed_by_git(context: Context, sessions: list[Summary]) -> list[Summary]:
     """Give the last day's sessions the times of their commits, since a pull resets their files'."""
-    commit_times = CachedValues("committed", context.root, 1)
+    commit_times = Cache(context.root, "commit-times")
     repository = cache(partial(open_repository, context.root, []))
 
     def timed(session: Summary) -> Summary:
         if session.is_timed or session.day != sessions[0].day:
             return session
-        match commit_times.get(session.path):
-            case [session.moment, int(committed)]:
-                pass
-            case _:
-                repo = repository()
-                commit = repo and repo.last_commit(str(context.root / session.path))
-                if not commit:
-                    return session
-                committed = commit.time
-                commit_times.set(session.path, [session.moment, committed])
+        committed = commit_times.find(session.path, session.moment)
+        if committed is None:
+            repo = repository()
+            commit = repo and repo.last_commit(str(context.root / session.path))
+            if not commit:
+                return session
+            committed = commit.time
+            commit_times.put(session.path, committed, session.moment)
         # Git keeps whole seconds, so on the machine that wrote the note its file says more.
         return session._replace(moment=min(session.moment, committed + 1))
 

@@ -13,7 +13,7 @@ from vaultkit.audit import drift, memory, stale
 from vaultkit.audit.mirror import findings_in, is_question
 from vaultkit.audit.runner import counted
 from vaultkit.audit.standing import StandingNotes
-from vaultkit.cached import CachedValues
+from vaultkit.cache import Cache
 from vaultkit.context import Context
 from vaultkit.memory.mirror import Mirror
 from vaultkit.memory.places import Place
@@ -59,20 +59,20 @@ class ProjectAudit:
 
     def count_in_other_projects(self) -> int:
         """Count their warnings. A project is audited again each day, or when its mirror changes."""
-        counts = CachedValues("warnings", self.context.root, 1)
+        counts = Cache(self.context.root, "warnings")
         deadline = time.monotonic() + _COUNTING_SECONDS
         total = 0
         for place in self._places:
             if place is self._own_place:
                 continue
             state = self._state_of(place)
-            known, count = counts.get(place.source) or (None, 0)
+            known, count = counts.find(place.source) or (None, 0)
             if known != state and time.monotonic() < deadline:
                 # Noted first, or a project too large to count in time would delay every start.
-                counts.set(place.source, [state, count])
+                counts.put(place.source, [state, count])
                 counts.save()
                 count = self._count_in(place)
-                counts.set(place.source, [state, count])
+                counts.put(place.source, [state, count])
             total += count
         counts.save()
         return total

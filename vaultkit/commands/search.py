@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from vaultkit.arguments import existing_folder
 from vaultkit.audit.survey import Survey
+from vaultkit.cache import code_version
 from vaultkit.checkouts import checkout_top
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
-from vaultkit.graph.cache import code_version, using_cache
 from vaultkit.graph.index import Progress
 from vaultkit.results.reading import SearchResult
+from vaultkit.search.database import database_path, with_database
 from vaultkit.search.filters import Filters
 from vaultkit.search.fulltext import FullText
 from vaultkit.search.hits import hits_of, listed, newest_first
@@ -30,9 +31,6 @@ if TYPE_CHECKING:
 
 MAX_QUERY_CHARS = 2000
 # A change to any of these starts the tables afresh.
-_PRODUCERS = tuple(
-    f"search/{name}.py" for name in ("english", "fulltext", "identifiers", "searchable")
-)
 _ATTEMPTS = 5
 
 
@@ -118,7 +116,7 @@ def _by_words(notes: Searchable, paths: Collection[str], question: Question, lim
         return notes.standing(path) if path in paths and path in notes.versions else 0
 
     def answer(database: sqlite3.Connection) -> Ranking | None:
-        store = FullText(database, code_version(*_PRODUCERS))
+        store = FullText(database, code_version())
         store.prepare()
         store.verify()
         for _ in range(_ATTEMPTS):
@@ -133,7 +131,7 @@ def _by_words(notes: Searchable, paths: Collection[str], question: Question, lim
             database.rollback()
         return None
 
-    ranked = using_cache(notes.context.root, answer)
+    ranked = with_database(database_path(notes.context.root, "search"), answer)
     return _without_cache(answer) if ranked is None else ranked
 
 

@@ -6,13 +6,12 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from vaultkit.cached import CachedValues
+from vaultkit.cache import Cache
 from vaultkit.continuity.decision import is_confirmed
 from vaultkit.continuity.drive import Drive
 from vaultkit.continuity.fields import Document, parse_note
 from vaultkit.continuity.handoff import lacking_fields
 from vaultkit.continuity.stated import (
-    SOURCES,
     aliases_of,
     branch_of,
     commit_of,
@@ -21,10 +20,8 @@ from vaultkit.continuity.stated import (
     subject_of,
 )
 from vaultkit.dates import day_of, written_date
-from vaultkit.graph.cache import code_version
 from vaultkit.projects.subject import Subject
 
-_PRODUCERS = (*SOURCES, *(f"continuity/{name}.py" for name in ("catalog", "decision", "handoff")))
 _FIRST_BATCH, _MAX_BATCH = 4, 256
 _MAX_TITLE = 1_000
 
@@ -89,7 +86,7 @@ class Scan(NamedTuple):
 class Catalog:
     def __init__(self, drive: Drive) -> None:
         self.drive = drive
-        self._rows = CachedValues("notes", drive.root, code_version(*_PRODUCERS))
+        self._rows = Cache(drive.root, "summaries")
 
     def summaries(self, paths: Iterable[str]) -> list[Summary]:
         """Summarise these notes, reading those that are new or have another size or time."""
@@ -124,15 +121,14 @@ class Catalog:
 
         It is kept apart from the summary, since only the few open handoffs are asked for theirs.
         """
-        key, stat = f"outlook:{path}", self._rows.get(path)[:2]
-        match self._rows.get(key):
-            case [kept_stat, str(step), str(blockers), bool(blocked)] if kept_stat == stat:
-                return Outlook(step, blockers, blocked)
+        key, stat = f"outlook:{path}", self._rows.find(path)[:2]
+        if stored := self._rows.find(key, stat):
+            return Outlook(*stored)
         note = read()
         if note is None:
             return Outlook()
         outlook = Outlook(note.get("next"), note.get("blockers"), is_blocked(note))
-        self._rows.set(key, [stat, *outlook])
+        self._rows.put(key, tuple(outlook), stat)
         return outlook
 
     def save(self) -> None:
@@ -141,10 +137,11 @@ class Catalog:
     def _read(self, paths: list[str], stats: dict[str, tuple[int, int]]) -> None:
         for path, data in self.drive.read_many(paths).items():
             summary = _summarise(path, parse_note(data), stats[path][1])
-            self._rows.set(path, [*stats[path], summary.day.toordinal(), *summary[2:]])
+            day, subject = summary.day.toordinal(), tuple(summary.subject)
+            self._rows.put(path, (*stats[path], day, subject, *summary[3:]))
 
     def _known(self, path: str, stat: tuple[int, int]) -> Summary | None:
-        row: Any = self._rows.get(path)
+        row: Any = self._rows.find(path)
         try:
             size, modified, day, subject, *plain = row
             if (size, modified) != stat:

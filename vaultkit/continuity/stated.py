@@ -9,13 +9,6 @@ from vaultkit.notes.names import stem_of
 from vaultkit.projects.addresses import is_local
 from vaultkit.projects.subject import Subject
 
-_READERS = ("fields", "handwritten", "headings", "languages", "outline", "stated", "steps")
-# A change to any of these files makes a cached answer out of date.
-SOURCES = (
-    *(f"continuity/{name}.py" for name in _READERS),
-    *(f"projects/{name}.py" for name in ("addresses", "subject")),
-    "dates.py",
-)
 DETACHED = "(detached)"
 _BRANCH = r"[\w][\w./+@#-]{0,200}"
 _NO_BRANCH = re.compile(r"\W*(none|n/?a|unknown|tbd)\W*", re.IGNORECASE)

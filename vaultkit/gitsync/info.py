@@ -8,15 +8,14 @@ import os
 import re
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from vaultkit.cache import Cache
 from vaultkit.checkouts import checkout_top, fingerprint, is_checkout, stamp_of
 from vaultkit.errors import VaultkitError
 
 SECONDS = 5.0
-_FORMAT = 1
 # A git that hangs is waited for once in a command, and a server that runs for days asks again.
 _FAILURE_SECONDS = 60.0
 _FETCH_URL = re.compile(r"(?m)^(.+?)\t(.*) \(fetch\)")
@@ -106,16 +105,15 @@ def ref_files(folder: Path) -> list[Path]:
 
 def first_commit(info: RepoInfo) -> str | None:
     """Return the commit that a history begins with: "" if it is empty, or None if unknown."""
-    from vaultkit.cached import CachedValues
     from vaultkit.gitsync.runner import GitError, GitTimeout
 
     if info.problem:
         return None
-    cache, shared = CachedValues("first-commit", info.root, _FORMAT), info.common_dir
+    cache, shared = Cache(info.root, "first-commit"), info.common_dir
     # The first commit adds a file to one of these folders. Later ones do not change the answer.
     refs = stamp_of((shared / "refs/heads", shared / "reftable", shared / "HEAD"))
     repository = f"{fingerprint(shared)} {stamp_of([shared / 'description', shared / 'shallow'])}"
-    match cache.get(repository):
+    match cache.find(repository):
         case [str() | None as commit, stamp] if stamp == refs or (commit and fingerprint(shared)):
             return commit
     run, commit = _runner(info.root), None
@@ -127,7 +125,7 @@ def first_commit(info: RepoInfo) -> str | None:
         pass  # a very long history would cost as much in every command
     except (GitError, VaultkitError):
         return None
-    cache.set(repository, [commit, refs])
+    cache.put(repository, [commit, refs])
     cache.save()
     return commit
 
@@ -156,11 +154,9 @@ def _stamp(files: list[str]) -> list[object]:
 
 
 def _cached_or_asked(top: Path) -> _Known:
-    from vaultkit.cached import CachedValues
-
-    cache = CachedValues("repository", top, _FORMAT)
-    with suppress(TypeError, ValueError):
-        files, stamp, answer = cache.get(str(top))
+    cache = Cache(top, "repository")
+    if stored := cache.find(str(top)):
+        files, stamp, answer = stored
         if stamp == _stamp(files):
             return _Known(files, stamp, _info(*answer))
     from vaultkit.gitsync.runner import GitError
@@ -175,7 +171,7 @@ def _cached_or_asked(top: Path) -> _Known:
         # A git that was not found may be there in a moment, since a server widens its PATH.
         seconds = _FAILURE_SECONDS if isinstance(error, GitError) else 0
         return _Known(files, _stamp(files), info, time.monotonic() + seconds)
-    cache.set(str(top), [files, stamp, answer])
+    cache.put(str(top), [files, stamp, answer])
     cache.save()
     return _Known(files, stamp, _info(*answer))
 

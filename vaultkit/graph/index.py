@@ -12,8 +12,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from vaultkit.cache import Cache
 from vaultkit.dated_names import dates_by_neighbours
-from vaultkit.graph.cache import Shelf
 from vaultkit.graph.entries import CacheEntry, cache_entry, in_second_process
 from vaultkit.graph.note import ParsedNote
 from vaultkit.graph.resolve import Resolver
@@ -27,8 +27,6 @@ Progress = Callable[[int, int], None]
 # A file this young could change again within one tick of a coarse file-system clock.
 SETTLE_NANOSECONDS = 2_500_000_000
 NOTES_A_PACK = 32  # on average
-# Saving as it goes bounds memory, and keeps the work of an interrupted run.
-PACKS_A_BATCH = 128
 # With fewer new notes than this, a second process takes longer to start than it saves.
 LEAST_TO_SHARE = 1500
 NOT_DOWNLOADED = "the cloud drive has not downloaded it"
@@ -120,22 +118,19 @@ def load_index(
 
 def _entries(root: Path, paths: list[str]) -> Iterator[tuple[str, CacheEntry | OSError]]:
     """Yield each file's entry, or why it cannot be read, and bring the cache up to date."""
-    shelf = Shelf(root, "notes")
-    stored = shelf.read()
+    cache = Cache(root, "notes")
+    stored = cache.contents()
     cached = {path: entry for pack in stored.values() for path, entry in pack.items()}
-    changed: dict[str, dict[str, CacheEntry]] = {}
+    groups = list(_groups(paths))
     folder = f"{root}/"
     trusted_before = time.time_ns() - SETTLE_NANOSECONDS
     shared = _part_to_share([path for path in paths if path not in cached])
-    with ExitStack() as stack:
+    with cache, ExitStack() as stack:
         if shared:
             from_second_process = stack.enter_context(
                 in_second_process(folder, shared, trusted_before)
             )
-        for group in _groups(paths):
-            if len(changed) >= PACKS_A_BATCH or (shared and shared[0] in group):
-                shelf.write(changed)
-                changed = {}
+        for group in groups:
             pack = {}
             for path in group:
                 known = cached.pop(path, None)
@@ -148,14 +143,14 @@ def _entries(root: Path, paths: list[str]) -> Iterator[tuple[str, CacheEntry | O
                 else:
                     yield path, pack[path]
             if pack != stored.pop(group[0], None):
-                changed[group[0]] = pack
-    shelf.write(changed, remove=stored)
+                cache.put(group[0], pack)
+        cache.keep_only({group[0] for group in groups})
 
 
 def _groups(paths: list[str]) -> Iterator[list[str]]:
     """Split sorted paths into the groups that are stored together, each under its first path.
 
-    A row for each note takes twice as long to read. A path's own checksum decides whether it ends
+    A value for each note takes twice as long to read. A path's own checksum decides whether it ends
     a group, so a new or deleted note changes no other group.
     """
     start = 0

@@ -1,19 +1,42 @@
 """Masks the secrets in texts, and remembers the clean ones, since the scanner is slow to load."""
 
-import hashlib
 import zlib
 from collections.abc import Collection, Iterable
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Self
 
-from vaultkit.cached import CachedValues
+from vaultkit.admission.scanner import installation
+from vaultkit.cache import Cache, digest_of
+from vaultkit.errors import VaultkitError
 from vaultkit.machine import cache_folder
-from vaultkit.masking.scanned import CommittedScans, Scans, rules_version
 from vaultkit.text import decode, readable
 
 _MOST_REMEMBERED = 10_000
 _TEXTS_A_GROUP = 128  # on average
+
+
+# The line and kind of each secret in a file, by the id that git gives to the file's bytes.
+Scans = dict[str, tuple[tuple[int, str], ...]]
+
+
+@cache
+def scanner_version() -> int | None:
+    """Return a number that changes with the scanner's release, or None if it is not installed."""
+    try:
+        return installation()
+    except VaultkitError:  # no result is stored under None, so the next scan runs and reports it
+        return None
+
+
+def committed_scans(vault: Path) -> Scans:
+    """Return what `check` last found in the vault's committed notes. It holds no text."""
+    return Cache(vault, "secrets").find("scans", scanner_version()) or {}
+
+
+def save_committed_scans(vault: Path, scans: Scans) -> None:
+    with Cache(vault, "secrets") as stored:
+        stored.put("scans", scans, scanner_version())
 
 
 class Masker:
@@ -25,7 +48,7 @@ class Masker:
 
     def __init__(self, vault: Path | None = None) -> None:
         self._vault = vault or cache_folder()
-        self._clean = CachedValues("clean", self._vault, rules_version(), _MOST_REMEMBERED)
+        self._clean = Cache(self._vault, "clean-texts", _MOST_REMEMBERED)
 
     def __enter__(self) -> Self:
         return self
@@ -37,14 +60,14 @@ class Masker:
         self._clean.save()
 
     def text(self, text: str) -> str:
-        digest = hashlib.sha256(_bytes_of(text)).hexdigest()[:24]
-        if not text or self._clean.get(digest):
+        digest = digest_of(text)
+        if not text or self._clean.find(digest, scanner_version()):
             return text
         from vaultkit.admission.secrets import mask_secrets
 
         masked = mask_secrets(text)
         if masked == text:
-            self._clean.set(digest, True)
+            self._clean.put(digest, True, scanner_version())
         return masked
 
     def note(self, path: str, data: bytes, allowed: Collection[str]) -> str | None:
@@ -87,7 +110,7 @@ class Masker:
 
     @cached_property
     def _committed(self) -> Scans:
-        return CommittedScans(self._vault).known
+        return committed_scans(self._vault)
 
 
 def _bytes_of(text: str) -> bytes:

@@ -3,11 +3,11 @@
 import posixpath
 
 from vaultkit.arguments import existing_folder
+from vaultkit.cache import Cache
 from vaultkit.continuity.fields import parse_note
 from vaultkit.continuity.project_notes import open_registry
-from vaultkit.continuity.stated import SOURCES, subject_of
+from vaultkit.continuity.stated import subject_of
 from vaultkit.files import typed_path
-from vaultkit.graph.cache import Shelf, code_version
 from vaultkit.memory.lookup import every_sighting, with_mirrored_past
 from vaultkit.memory.places import Place
 from vaultkit.notes.names import stem_of
@@ -100,13 +100,10 @@ def _is_in_own_mirror(
 
 def _subjects(notes: Searchable, paths: list[str]) -> dict[str, Subject]:
     """Return what each note says that it is about. Only changed notes are read."""
-    shelf = Shelf(notes.context.root, "search subjects")
-    stored, version = shelf.read(), code_version(*SOURCES)
-    stamps = {path: (version, notes.versions[path]) for path in paths}
-    outdated = [path for path in paths if stored.get(path, [None])[0] != stamps[path]]
-    changed = {}
-    for path in notes.with_progress(outdated):
-        changed[path] = (stamps[path], tuple(subject_of(parse_note(notes.data(path) or b""))))
-    shelf.write(changed, remove=stored.keys() - stamps.keys())
-    stored |= changed
-    return {path: Subject(*stored[path][1]) for path in paths}
+    with Cache(notes.context.root, "subjects") as cache:
+        rows = {path: cache.find(path, notes.versions[path]) for path in paths}
+        for path in notes.with_progress([path for path in paths if rows[path] is None]):
+            rows[path] = tuple(subject_of(parse_note(notes.data(path) or b"")))
+            cache.put(path, rows[path], notes.versions[path])
+        cache.drop_unused()
+    return {path: Subject(*row) for path, row in rows.items()}

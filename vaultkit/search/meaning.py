@@ -8,8 +8,8 @@ from collections.abc import Mapping
 import numpy
 
 from vaultkit.errors import VaultkitError
-from vaultkit.graph.cache import cache_path, using_cache
 from vaultkit.search.chunks import Chunk, chunks_of
+from vaultkit.search.database import database_path, with_database
 from vaultkit.search.model import Array, load_model, unit, worker_pool
 from vaultkit.search.passages import Excerpt
 from vaultkit.search.question import Question
@@ -52,10 +52,10 @@ class Meaning:
             index.tidy()
             return index
 
-        key = notes.context.root / ".vectors"  # it only names a cache file beside the vault's own
-        index = using_cache(key, bring_up_to_date)
+        path = database_path(notes.context.root, "vectors")
+        index = with_database(path, bring_up_to_date)
         if index is None:
-            problem = f"The vectors cannot be saved in {cache_path(key)}."
+            problem = f"The vectors cannot be saved in {path}."
             raise VaultkitError("cannot-write", problem, "Check that a file can be written there.")
         self._index = index
         if lacking := index.lacking(paths):

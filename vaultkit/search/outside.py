@@ -7,12 +7,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from vaultkit.cache import Cache
 from vaultkit.context import Context
 from vaultkit.continuity.drive import Drive, DriveError
 from vaultkit.continuity.layout import HANDOFFS, open_continuity
 from vaultkit.continuity.private import private_drive
 from vaultkit.dates import day_of, written_date
-from vaultkit.graph.cache import Shelf
 from vaultkit.graph.entries import digest_of
 from vaultkit.graph.note import ParsedNote
 from vaultkit.graph.walk import is_note
@@ -41,10 +41,9 @@ class OutsideNote(NamedTuple):
 
 def continuity_notes(context: Context, prefix: str, warnings: list[str]) -> dict[str, OutsideNote]:
     """Return the external continuity folder's notes, or their last copy while it is away."""
-    shelf = Shelf(context.root, "continuity")
-    stored = shelf.read()
+    cache = Cache(context.root, "continuity")
     # Each entry holds the file's size and time, its digest, its note and its bytes.
-    entries = {path: entry for path, entry in stored.items() if path.startswith(prefix)}
+    entries = {path: entry for path, entry in cache.contents().items() if path.startswith(prefix)}
     try:
         _read_changes(open_continuity(context), prefix, entries, warnings)
     except DriveError as error:
@@ -54,8 +53,10 @@ def continuity_notes(context: Context, prefix: str, warnings: list[str]) -> dict
             )
         else:
             warnings.append(f"Not searched: {error}")
-    changed = {path: entry for path, entry in entries.items() if stored.get(path) != entry}
-    shelf.write(changed, remove=stored.keys() - entries.keys())
+    for path, entry in entries.items():
+        cache.put(path, entry)
+    cache.drop_unused()
+    cache.save()
     return {
         path: OutsideNote(OutsideFile("continuity", data, modified), digest, ParsedNote._make(note))
         for path, ((_, modified), digest, note, data) in entries.items()
@@ -130,20 +131,20 @@ def as_notes(
     """Parse the files that a search in this project adds, through the cache of the vault."""
     if not files:
         return {}
-    shelf = Shelf(root, f"search in {folder_key(project)}")
-    stored = shelf.read()
-    notes, changed = {}, {}
+    cache = Cache(root, f"search-in-{folder_key(project)}")
+    notes = {}
     for whole, file in files.items():
         path, digest = whole.as_posix(), digest_of(file.data)
-        entry = stored.pop(path, None)
-        if entry is None or entry[0] != digest:
+        fields = cache.find(path, digest)
+        if fields is None:
             # Only the name is given, so that a date in a folder above the project dates nothing.
-            entry = changed[path] = (digest, tuple(_parsed(whole.name, file.data)))
-        note = ParsedNote._make(entry[1])
+            cache.put(path, fields := tuple(_parsed(whole.name, file.data)), digest)
+        note = ParsedNote._make(fields)
         if day := _own_day(file, note):
             note = note._replace(day=day.isoformat())
         notes[path] = OutsideNote(file, digest, note)
-    shelf.write(changed, remove=stored)
+    cache.drop_unused()
+    cache.save()
     return notes
 
 

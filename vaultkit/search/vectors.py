@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy
 
-from vaultkit.graph.cache import code_version
+from vaultkit.cache import code_version
 from vaultkit.graph.entries import digest_of
 from vaultkit.search.chunks import chunks_of
 from vaultkit.search.model import Array, Model, unit, worker_pool
@@ -24,7 +24,6 @@ from vaultkit.search.searchable import Searchable
 BATCH = 32
 _DIGEST_BYTES = 16
 # A change to either may cut the notes differently.
-_PRODUCERS = ("search/chunks.py", "search/searchable.py")
 _SCHEMA = (
     "CREATE TABLE IF NOT EXISTS vectors (digest BLOB PRIMARY KEY, vector BLOB)",
     "CREATE TABLE IF NOT EXISTS notes (path BLOB PRIMARY KEY, version BLOB, digests BLOB)",
@@ -36,7 +35,7 @@ class VectorIndex:
 
     def __init__(self, database: sqlite3.Connection, model: Model, notes: Searchable) -> None:
         self._database, self._model, self._notes = database, model, notes
-        self._maker = f"{model.key} {code_version(*_PRODUCERS)} ".encode()
+        self._maker = f"{model.key} {code_version()} ".encode()
         for statement in _SCHEMA:
             database.execute(statement)
         query = "SELECT digest, vector FROM vectors WHERE length(vector) = ?"

@@ -8,17 +8,17 @@ import datetime
 import hashlib
 import os
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
+from vaultkit.cache import Cache
 from vaultkit.checkouts import stamp_of
 from vaultkit.files import home_relative
 from vaultkit.gitsync.info import ref_files, work_tree
 from vaultkit.gitsync.past import Past
 from vaultkit.gitsync.runner import GitError
 from vaultkit.staleness.loaded import INSTRUCTION_NAMES, LoadedFile, project_instructions
-from vaultkit.staleness.store import Store
 from vaultkit.staleness.verdict import Verdict, Verdicts
 
 Progress = Callable[[int, int], None]
@@ -62,11 +62,9 @@ class VerdictCache:
         """Return the instruction files of `folder`. At the top, those of its subfolders too."""
         if self._past is None or Path(os.path.realpath(folder)) != self.top:
             return project_instructions(folder)
-        store = Store(self.top, "nested instruction files")
-        stamp, nested = store.values.get("last", (None, []))
-        if stamp != self._stamp:
-            nested = self._past.files_named(INSTRUCTION_NAMES)
-            store.save({"last": (self._stamp, nested)})
+        with Cache(self.top, "instruction-files") as cache:
+            list_them = partial(self._past.files_named, INSTRUCTION_NAMES)
+            nested = cache.get("nested", self._stamp, list_them)
         return project_instructions(folder, nested)
 
     def verdicts(
@@ -81,7 +79,7 @@ class VerdictCache:
                 self._judge(unjudged, progress)
         except GitError as error:
             return Verdicts((), (f"{home_relative(self.top)} was not checked. Git says: {error}",))
-        answers = [_Answer(*self._store.values[str(file.path)]) for file in files]
+        answers = [_Answer(*self._store.find(str(file.path))) for file in files]
         found = (Verdict(*values) for answer in answers for values in answer.verdicts)
         not_checked = (gap for answer in answers for gap in answer.not_checked)
         return Verdicts(tuple(found), tuple(dict.fromkeys(not_checked)))
@@ -97,19 +95,20 @@ class VerdictCache:
     @cached_property
     def _proved_by_text(self) -> dict[bytes, list[Verdict]]:
         proved = {}
-        for answer in (_Answer(*values) for values in self._store.values.values()):
+        for answer in (_Answer(*values) for values in self._store.contents().values()):
             found = ranked(Verdicts(tuple(Verdict(*each) for each in answer.verdicts))).found
             proved[answer.text] = [verdict for verdict in found if verdict.is_proved]
         return proved
 
     @cached_property
-    def _store(self) -> Store:
-        return Store(self.top, "verdicts")
+    def _store(self) -> Cache:
+        return Cache(self.top, "verdicts")
 
     def _is_kept(self, file: LoadedFile, exact: bool) -> bool:
-        if str(file.path) not in self._store.values:
+        stored = self._store.find(str(file.path))
+        if stored is None:
             return False
-        kept = _Answer(*self._store.values[str(file.path)])
+        kept = _Answer(*stored)
         if self._mirror and file.is_memory and not kept.had_mirror:
             return False
         now = (_digest(file.text), file.modified, self._stamp)
@@ -137,8 +136,10 @@ class VerdictCache:
         }
         for verdict in verdicts.found:
             answers[verdict.file].verdicts.append(tuple(verdict))
-        deleted = [path for path in self._store.values if not Path(path).exists()]
-        self._store.save({path: tuple(answer) for path, answer in answers.items()}, deleted)
+        with self._store as cache:
+            cache.keep_only({path for path in cache.contents() if Path(path).exists()})
+            for path, answer in answers.items():
+                cache.put(path, tuple(answer))
 
     @cached_property
     def _edits(self) -> int:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from vaultkit.cache import Cache
 from vaultkit.files import home_relative
 from vaultkit.gitsync.past import MAX_COMMITS, Past
 from vaultkit.gitsync.past_lines import added_lines
@@ -16,7 +17,6 @@ from vaultkit.staleness.prose import NoteProse
 from vaultkit.staleness.references import DatedNote, Loss, References
 from vaultkit.staleness.review import review
 from vaultkit.staleness.status import Statuses
-from vaultkit.staleness.store import Store
 from vaultkit.staleness.verdict import Verdict, Verdicts, iso_day
 
 
@@ -75,7 +75,7 @@ def dated_notes(
             path.relative_to(past.top) for path in real_paths if path.is_relative_to(past.top)
         ]
         tracked = Sightings(added_lines(past.top, [path.as_posix() for path in inside]))
-    store = Store(project, "lines seen")
+    cache = Cache(project, "line-dates")
     notes = []
     for file in files:
         prose = NoteProse(file)
@@ -84,10 +84,12 @@ def dated_notes(
             histories.append(mirrored)
         if past and file.path.resolve().is_relative_to(past.top):
             histories.append(tracked)
-        seen_before = store.values.get(str(file.path), ())
+        seen_before = cache.find(str(file.path)) or ()
         notes.append(DatedNote(prose, NoteDates(prose, histories, seen_before)))
-    deleted = [path for path in store.values if not Path(path).exists()]
-    store.save({str(note.prose.file.path): note.dates.to_remember() for note in notes}, deleted)
+    cache.keep_only({path for path in cache.contents() if Path(path).exists()})
+    for note in notes:
+        cache.put(str(note.prose.file.path), note.dates.to_remember())
+    cache.save()
     return notes
 
 

@@ -8,11 +8,11 @@ newest commit that took it out is the one in which it went.
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from vaultkit.cache import Cache
 from vaultkit.gitsync.past import Commit, FileChange, Past
 from vaultkit.staleness.languages import can_define, defines, words_in
 from vaultkit.staleness.present import Present
 from vaultkit.staleness.scripts import runner_of, scripts_in
-from vaultkit.staleness.store import Store
 
 Progress = Callable[[int, int], None]
 
@@ -64,20 +64,21 @@ class LostNames:
 
     def _removals(self, names: set[bytes], since: float) -> dict[bytes, list[_Removal]]:
         """Return, for each name, the changes that took it out of a file, newest first."""
-        store = Store(self._past.top, "removed words")
         # A shallow clone's oldest commit seems to remove nothing, which must not be cached.
         commits = [one for one in self._past.commits if one.time >= since and one.parents]
-        unread = [commit for commit in commits if commit.id not in store.values]
-        for start in range(0, len(unread), _COMMITS_AT_ONCE):
-            batch = unread[start : start + _COMMITS_AT_ONCE]
-            store.save(self._removed_words(batch, start, len(unread)))
-        if unread:
-            store.save({}, store.values.keys() - {commit.id for commit in self._past.commits})
-            if self._progress:
-                self._progress(len(unread), len(unread))
+        with Cache(self._past.top, "removed-words") as cache:
+            unread = [commit for commit in commits if cache.find(commit.id) is None]
+            for start in range(0, len(unread), _COMMITS_AT_ONCE):
+                batch = unread[start : start + _COMMITS_AT_ONCE]
+                for id, files in self._removed_words(batch, start, len(unread)).items():
+                    cache.put(id, files)
+                cache.save()  # a hook that runs out of time is killed, and keeps its work
+            cache.keep_only({commit.id for commit in self._past.commits})
+        if unread and self._progress:
+            self._progress(len(unread), len(unread))
         removals: dict[bytes, list[_Removal]] = {}
         for commit in commits:
-            for path, old_blob, words in store.values.get(commit.id, ()):
+            for path, old_blob, words in cache.find(commit.id) or ():
                 for name in names.intersection(words.split()):
                     removals.setdefault(name, []).append(_Removal(commit, path, old_blob))
         return removals

@@ -9,11 +9,11 @@ from functools import cached_property
 from itertools import chain, groupby
 from pathlib import Path
 
+from vaultkit.cache import Cache
 from vaultkit.files import read_note
 from vaultkit.gitsync.past import MAX_BLOB_BYTES, Branch, Past
 from vaultkit.staleness.languages import can_use, words_in
 from vaultkit.staleness.scripts import scripts_in
-from vaultkit.staleness.store import Store
 
 _MAX_SIEVED = 500
 _MAX_OFFERED_BYTES = 40_000_000
@@ -97,8 +97,8 @@ class Present:
         The cache knows a blob that holds each name, and the blobs in which no absent name stands,
         so after a commit only its files are read.
         """
-        store = Store(self._past.top, "names in use")
-        holders, absent, searched = store.values.get("last", ({}, set(), set()))
+        cache = Cache(self._past.top, "names-in-use")
+        holders, absent, searched = cache.find("last") or ({}, set(), set())
         blobs = self._code_in(self._past.tips)
         holders = {name: blob for name, blob in holders.items() if blob in blobs}
         unknown = names - holders.keys() - absent
@@ -111,7 +111,8 @@ class Present:
         others = {blob: path for blob, path in unread.items() if blob not in likely}
         for group in (likely, others):
             holders |= self._search(missing - holders.keys(), group)
-        store.save({"last": (holders, missing - holders.keys(), set(blobs))})
+        cache.put("last", (holders, missing - holders.keys(), set(blobs)))
+        cache.save()
         return (names & holders.keys()) | self._uncommitted_names(names - holders.keys())
 
     def names_on(self, branches: list[Branch], names: set[bytes]) -> set[bytes]:
