@@ -62,6 +62,15 @@ def test_notes_facts_and_handoffs_are_found_and_nothing_is_written(make):
         ("Die Straße in Łódź", "lodz"),
         ("Отчёт по миграции", "отчет"),
         ("Η οδός", "ΟΔΟΣ"),
+        ("Ἐν ἀρχῇ ἦν", "αρχη"),
+        ("שָׁלוֹם עוֹלָם", "שלום"),
+        ("שלום עולם", "עוֹלָם"),
+        ("בְּרֵאשִׁ֖ית בָּרָ֣א", "ברא"),
+        ("ذَهَبَ الوَلَدُ", "الولد"),
+        ("كتـــاب أحمد", "كتاب"),
+        ("كتـــاب أحمد", "احمد"),
+        ("ܫܠܳܡܳܐ", "ܫܠܡܐ"),
+        ("Старый за́мок", "замок"),
         ("我们完成了数据库迁移。", "数据库是什么时候迁移的？"),
         ("我家有猫和狗。", "猫"),
         ("昨日Postgresをアップグレードした", "postgres"),
@@ -80,6 +89,21 @@ def test_notes_facts_and_handoffs_are_found_and_nothing_is_written(make):
 def test_spellings_that_match(make, text, query):
     (hit,) = make({"N.md": text, "Decoy.md": "据说 库 कातिब"}).search(query)
     assert (hit.path, hit.snippet) == ("N.md", text)
+
+
+@pytest.mark.parametrize(
+    ("text", "other_word"),
+    [("काम", "कम"), ("பால்", "பல்"), ("かき", "かぎ"), ("ป่า", "ป้า"), ("мой", "мои")],
+)
+def test_a_mark_that_makes_another_word_is_kept(make, text, other_word):
+    assert paths(make({"A.md": text, "B.md": other_word}), other_word) == ["B.md"]
+
+
+def test_the_snippet_of_a_pointed_text_shows_the_match_until_it_is_edited_out(make):
+    vault = make({"N.md": f"{'בָּרָא ְ ـــ ' * 80}שָׁלוֹם {'בָּרָא ' * 80}"})
+    assert "לוֹם" in vault.search("שלום")[0].snippet
+    write(vault.path, {"N.md": "עוֹלָם"})
+    assert (paths(vault, "שלום"), paths(vault, "עולם")) == ([], ["N.md"])
 
 
 def test_any_text_is_a_query(make):

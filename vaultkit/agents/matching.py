@@ -111,7 +111,7 @@ def _stems(text: str) -> Iterator[str]:
 
 def _split_unspaced(run: str) -> list[str]:
     """Cut text in a script that puts no space between words into pairs of characters."""
-    from vaultkit.search.fulltext import UNSPACED
+    from vaultkit.search.tokens import _UNSPACED as UNSPACED
 
     words = re.findall(f"[^{UNSPACED}]+", run)
     for part in re.findall(f"[{UNSPACED}]+", run):

@@ -30,7 +30,6 @@ if TYPE_CHECKING:
     from vaultkit.search.meaning import Meaning
 
 MAX_QUERY_CHARS = 2000
-# A change to any of these starts the tables afresh.
 _ATTEMPTS = 5
 
 

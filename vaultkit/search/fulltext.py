@@ -1,24 +1,15 @@
-"""The FTS5 tables in the cache. Only `search` makes and updates them."""
+"""The full-text index: FTS5 tables, which `search` and the prompt hook query."""
 
 import os
-import re
 import sqlite3
 import sys
-import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from vaultkit.search.identifiers import extra_tokens
+from vaultkit.search.tokens import extra_tokens, spaced, without_accents
 
-# Scripts that put no space between words: Thai, Lao, Burmese, Khmer, Japanese, Chinese. Korean
-# joins its particles to the word. Each character is a token, and a question asks for pairs.
-UNSPACED = (
-    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff"
-    "\uac00-\ud7af\U00020000-\U0003ffff"
-)
-GAP = "\x1f"  # divides tokens, and is never shown
 # A longer note is stored in parts: FTS5 takes quadratic time to mark the matches in one text.
 PART_CHARS = 16_000
 ASIDE = "\x1e"  # ends the body; the values of properties and the addresses of links follow
@@ -35,13 +26,6 @@ _SCHEMA = (
     f'content_rowid=id, tokenize="{_TOKENIZER}")',
     "CREATE VIRTUAL TABLE search_stems USING fts5vocab(search_words, row)",
 )
-# SQLite takes accents off Latin letters alone. Each of these stays within its token.
-_PLAIN_LETTERS = str.maketrans(
-    dict(zip("άέήίϊΐόύϋΰώΆΈΉΊΌΎΏёЁøØłŁđĐıİ", "αεηιιιουυυωαεηιουωееoollddii", strict=True))
-    | {"ß": "ss", "æ": "ae", "Æ": "ae", "œ": "oe", "Œ": "oe"}
-)
-_ACCENTED = re.compile(f"[{''.join(map(chr, _PLAIN_LETTERS))}]")
-_CONTROL = re.compile("[\0\x01\x1f\ufe00-\ufe0f]")
 
 
 class Document(NamedTuple):
@@ -51,24 +35,6 @@ class Document(NamedTuple):
     version: bytes
     names: str
     body: str
-
-
-def normalized(text: str) -> str:
-    """Give composed, full-width and ligature letters one spelling."""
-    return _CONTROL.sub(" ", unicodedata.normalize("NFKC", text))
-
-
-def without_accents(text: str) -> str:
-    """Simplify the accented and joined letters that SQLite's tokenizer leaves alone."""
-    return text.translate(_PLAIN_LETTERS) if _ACCENTED.search(text) else text
-
-
-def _spaced(text: str) -> str:
-    """Normalize a text, and make a token of each character in a script that has no spaces."""
-    text = normalized(text)
-    if text.isascii():
-        return text
-    return re.sub(f"[{UNSPACED}]+", lambda run: f"{GAP}{GAP.join(run[0])}{GAP}", text)
 
 
 def _parts(body: str) -> Iterator[str]:
@@ -142,8 +108,8 @@ class FullText:
         """Replace and remove notes in one short transaction, so that a `check` hardly waits."""
         rows = []
         for document in documents:
-            names = _spaced(document.names)
-            for body in map(_spaced, _parts(document.body)):
+            names = spaced(document.names)
+            for body in map(spaced, _parts(document.body)):
                 found = extra_tokens(f"{names}\n{body}")
                 extras = "\n".join(tokens for _, tokens in found)
                 offsets = " ".join(str(offset) for offset, _ in found)

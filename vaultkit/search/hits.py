@@ -5,10 +5,11 @@ from collections.abc import Collection
 
 from vaultkit.masking.masker import Masker
 from vaultkit.results.reading import Hit
-from vaultkit.search.fulltext import ASIDE, GAP, normalized
+from vaultkit.search.fulltext import ASIDE
 from vaultkit.search.passages import Excerpt, quote
 from vaultkit.search.ranking import Ranked
 from vaultkit.search.searchable import Searchable, document_of
+from vaultkit.search.tokens import GAP, normalized
 
 # A snippet's place in a masked note is found again by this many characters, the most first.
 _ANCHOR_CHARS = (80, 40, 20, 10, 5)

@@ -3,7 +3,8 @@
 import re
 from typing import NamedTuple
 
-from vaultkit.search.fulltext import ASIDE, GAP
+from vaultkit.search.fulltext import ASIDE
+from vaultkit.search.tokens import GAP
 from vaultkit.text import one_line
 
 SNIPPET_CHARS = 200

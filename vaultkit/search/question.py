@@ -3,16 +3,22 @@
 import calendar
 import datetime
 import re
-import unicodedata
-from collections.abc import Iterator
 from contextlib import suppress
-from itertools import groupby, pairwise
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from vaultkit.notes.months import MONTH, MONTHS, YEAR, month_number
 from vaultkit.search.english import STOP_WORDS, forms_of
-from vaultkit.search.fulltext import UNSPACED, normalized, without_accents
-from vaultkit.search.identifiers import is_telling, piece_token, pieces_of, symbol_tokens
+from vaultkit.search.tokens import (
+    is_content_word,
+    is_unspaced,
+    normalized,
+    piece_token,
+    pieces_of,
+    symbol_tokens,
+    without_accents,
+    words_in,
+)
 from vaultkit.text import one_line, readable
 
 _MONTH = rf"{MONTH}\b\.?"
@@ -88,14 +94,14 @@ def parse_question(text: str, today: datetime.date) -> Question:
     """Read a question. Its stop words count only if it has no other words."""
     typed = one_line(without_accents(normalized(readable(text))))
     periods, without_dates = _periods(typed.lower(), today)
-    outside_dates = set(_words(without_dates))
-    words = list(dict.fromkeys(_words(typed.lower())))
-    telling_words = [word for word in words if word not in STOP_WORDS]
+    outside_dates = set(words_in(without_dates))
+    words = list(dict.fromkeys(words_in(typed.lower())))
+    content_words = [word for word in words if word not in STOP_WORDS]
     terms: list[Term] = []
-    for word in telling_words or words:
+    for word in content_words or words:
         terms += _terms_of(word, 1.0 if word in outside_dates else DATE_WORD)
-    for first, second in pairwise(_words(without_dates)):
-        if not any(word in STOP_WORDS or _is_unspaced(word) for word in (first, second)):
+    for first, second in pairwise(words_in(without_dates)):
+        if not any(word in STOP_WORDS or is_unspaced(word) for word in (first, second)):
             pair = f"{first} {second}"
             terms.append(Term("phrase", pair, f'"{pair}"', PAIR))
             terms.append(Term("phrase", pair, f'"{first}{second}"'))
@@ -109,11 +115,11 @@ def parse_question(text: str, today: datetime.date) -> Question:
 
 def _terms_of(word: str, weight: float) -> list[Term]:
     """Ask for a word in all its forms, or by pairs of characters if its script has no spaces."""
-    if _is_unspaced(word):
+    if is_unspaced(word):
         pairs = [f"{first} {second}" for first, second in pairwise(word)] or [word]
         return [Term("word", pair, f'"{pair}"', weight) for pair in pairs]
     terms = [Term("word", word, " OR ".join(f'"{form}"' for form in forms_of(word)), weight)]
-    if is_telling(word):
+    if is_content_word(word):
         terms.append(Term("piece", word, f'"{piece_token(word)}"', weight * PIECE))
     return terms
 
@@ -124,10 +130,10 @@ def _identifier_terms(typed: str, without_dates: str, is_one_word: bool) -> list
     for name in _JOINED.findall(typed):
         is_code = _looks_like_code(name) or (is_one_word and _is_unusual(name))
         if is_code and name.lower() in without_dates:
-            words = " ".join(_words(name.lower()))
+            words = " ".join(words_in(name.lower()))
             terms.append(Term("identifier", name, f'"{words}"', IDENTIFIER))
-            for word in _words(name):
-                for piece in filter(is_telling, pieces_of(word)):
+            for word in words_in(name):
+                for piece in filter(is_content_word, pieces_of(word)):
                     terms += _terms_of(piece, PIECE)
     return terms
 
@@ -147,16 +153,6 @@ def _looks_like_code(name: str) -> bool:
 def _is_unusual(name: str) -> bool:
     """Say whether a word that is asked for alone is meant letter for letter, as `ENOSPC` is."""
     return len(name) >= 4 and (not name.isalpha() or not name[1:].islower())
-
-
-def _words(text: str) -> Iterator[str]:
-    kept = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in text)
-    for run in kept.split():
-        yield from ("".join(part) for _, part in groupby(run, _is_unspaced))
-
-
-def _is_unspaced(text: str) -> bool:
-    return not text.isascii() and bool(re.match(f"[{UNSPACED}]", text))
 
 
 def _periods(text: str, today: datetime.date) -> tuple[list[Period], str]:

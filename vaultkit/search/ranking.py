@@ -12,6 +12,7 @@ from vaultkit.search.english import STOP_WORDS
 from vaultkit.search.fulltext import FullText
 from vaultkit.search.passages import Excerpt, Matches, best_excerpt, best_passage
 from vaultkit.search.question import Period, Question, Term
+from vaultkit.search.tokens import words_in
 
 # FTS5's own BM25 picks this many notes, and the slower scoring here orders them.
 SHORTLIST = 60
@@ -215,7 +216,7 @@ def _best_name(found: Matches, weights: list[float]) -> float:
     best = 0.0
     for name in re.finditer(".+", found.names):
         inside = [place for place in found.in_names if name.start() <= place[0] < name.end()]
-        words = [word for word in re.findall(r"[^\W_]+", name[0].lower()) if word not in STOP_WORDS]
+        words = [word for word in words_in(name[0].lower()) if word not in STOP_WORDS]
         matched_words = len({offset for offset, _ in inside})
         share = min(matched_words / max(len(words), 1), 1)
         weight = sum(weights[term] for term in {term for _, term in inside})

@@ -1,33 +1,75 @@
-"""The stored vectors of the notes' chunks.
+"""Cuts notes into chunks that the model can read, and stores a vector for each.
 
-They have a database of their own, because they cost minutes to make and the other caches seconds.
+The vectors have a database of their own, because they take minutes to make.
 A vector is kept under the digest of its text, so an edit, a move or an upgrade keeps most of them.
 """
 
 import math
 import os
+import re
 import sqlite3
 import time
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy
 
 from vaultkit.cache import code_version
 from vaultkit.graph.entries import digest_of
-from vaultkit.search.chunks import chunks_of
+from vaultkit.search.fulltext import ASIDE, Document
 from vaultkit.search.model import Array, Model, unit, worker_pool
+from vaultkit.search.passages import Excerpt
 from vaultkit.search.searchable import Searchable
+from vaultkit.text import one_line
 
+CHUNK_CHARS = 500
+_MAX_TITLE_CHARS = 100
+# A chunk ends at the first kind of break that its second half has.
+_BREAKS = ("\n#", "\n\n", "\n", ". ", "。", " ")
 # An interrupted run loses at most this many chunks.
 BATCH = 32
 _DIGEST_BYTES = 16
-# A change to either may cut the notes differently.
 _SCHEMA = (
     "CREATE TABLE IF NOT EXISTS vectors (digest BLOB PRIMARY KEY, vector BLOB)",
     "CREATE TABLE IF NOT EXISTS notes (path BLOB PRIMARY KEY, version BLOB, digests BLOB)",
 )
+
+
+class Chunk(NamedTuple):
+    """`text` is what the model reads, and `excerpt` is where it stands in the note."""
+
+    text: str
+    excerpt: Excerpt
+
+
+def chunks_of(document: Document) -> list[Chunk]:
+    """Return a note's chunks in order. The first is its title and properties.
+
+    Adding to the end of a note changes only its last chunk.
+    """
+    body, _, aside = document.body.partition(ASIDE)
+    title = re.sub("[-_]", " ", document.names.partition("\n")[0][:_MAX_TITLE_CHARS])
+    chunks = [Chunk(one_line(f"{title} {aside[:CHUNK_CHARS]}"), Excerpt(body or aside))]
+    start = 0
+    while start < len(body):
+        end = _end_of_chunk(body, start)
+        if text := one_line(body[start:end]):
+            chunks.append(Chunk(text, Excerpt(body, start)))
+        start = end
+    return chunks
+
+
+def _end_of_chunk(body: str, start: int) -> int:
+    last = start + CHUNK_CHARS
+    if last >= len(body):
+        return len(body)
+    for mark in _BREAKS:
+        found = body.rfind(mark, start + CHUNK_CHARS // 2, last)
+        if found >= 0:
+            return found + 1
+    return last
 
 
 class VectorIndex:
