@@ -1,4 +1,8 @@
-"""Bytes to text and back, without changing a byte that was not edited."""
+"""Bytes to text and back, without changing a byte that was not edited.
+
+Text is UTF-8, or UTF-16 if it starts with that byte-order mark. No other encoding is guessed. A
+stray byte is one that is not valid UTF-8.
+"""
 
 import codecs
 import datetime
@@ -7,6 +11,9 @@ import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from vaultkit.errors import VaultkitError
+
+UNKNOWN_CHARACTER = "\ufffd"
 _UTF16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\n|\r)|[^\r\n]+")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -38,7 +45,7 @@ def stand_in(data: bytes) -> StandIn | None:
 def decode(data: bytes) -> str:
     """Turn bytes into text without its byte-order mark.
 
-    Bytes that are not UTF-8 become surrogates, which `encode` turns back into the same bytes.
+    Stray bytes become surrogates, which `encode` turns back into the same bytes.
     """
     if _is_utf16(data):
         return data.decode("utf-16", "surrogatepass")
@@ -58,11 +65,26 @@ def _is_utf16(data: bytes) -> bool:
     return data[:2] in _UTF16 and len(data) % 2 == 0
 
 
+def has_stray_bytes(text: str) -> bool:
+    return not text.isascii() and _SURROGATE.search(text) is not None
+
+
 def readable(text: str) -> str:
-    """Make decoded text printable, by reading stray bytes as Windows-1252, their usual origin."""
-    if text.isascii():
-        return text
-    return _SURROGATE.sub(lambda m: bytes([ord(m[0]) & 0xFF]).decode("cp1252", "replace"), text)
+    """Put U+FFFD in the place of each stray byte. The result is to show or compare, not to save."""
+    return text if text.isascii() else _SURROGATE.sub(UNKNOWN_CHARACTER, text)
+
+
+def require_utf8(text: str, name: str) -> str:
+    """Return a text that a command was given, or refuse it if it has stray bytes."""
+    if stray := _SURROGATE.search(text):
+        line = len(split_lines(text[: stray.end()]))
+        raise VaultkitError(
+            "bad-encoding",
+            f"{name} is not UTF-8 (line {line}).",
+            "Convert it to UTF-8. For the body of `update`, you can instead name its encoding "
+            "with --encoding, such as cp1252 or shift_jis.",
+        )
+    return text
 
 
 def split_lines(text: str) -> list[str]:

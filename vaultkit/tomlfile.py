@@ -1,5 +1,6 @@
 """Reading and editing vaultkit's versioned TOML files."""
 
+import json
 import sys
 import tomllib
 from collections.abc import Mapping
@@ -7,7 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from vaultkit.errors import VaultkitError, future_format
-from vaultkit.text import decode, encode, newline_of, readable, stand_in
+from vaultkit.text import decode, encode, has_stray_bytes, newline_of, stand_in
 
 
 def parse_toml(data: bytes, name: object, known_format: int) -> dict[str, Any]:
@@ -20,11 +21,13 @@ def parse_versioned(data: bytes, name: object, known_format: int) -> tuple[int, 
         problem = f"{name} cannot be read: {found_instead.cause}."
         raise VaultkitError("bad-config", problem, found_instead.fix)
     try:
-        values = tomllib.loads(readable(decode(data)).replace("\r\n", "\n").replace("\r", "\n"))
+        values = tomllib.loads(decode(data).replace("\r\n", "\n").replace("\r", "\n"))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise VaultkitError(
             "bad-config", f"{name} is not valid TOML: {error}.", "Correct that line."
         ) from error
+    if has_stray_bytes(json.dumps(values, ensure_ascii=False, default=str)):
+        raise VaultkitError("bad-config", f"A value in {name} is not UTF-8.", "Save it as UTF-8.")
     found = values.pop("format", 1)
     if type(found) is not int or found < 1:
         raise VaultkitError(

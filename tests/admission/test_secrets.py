@@ -88,6 +88,28 @@ def test_the_line_is_right_in_any_encoding(encode):
     assert find_secrets(encode(text)) == [Secret(3, "github-pat")]
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Contraseña: Xk9vQ2mLp7",
+        "Mot de passe\u00a0: Xk9vQ2mLp7",
+        "password – Xk9vQ2mLp7",
+        "The password is “Xk9vQ2mLp7”.",
+        "password: Xk9véQ2mLp7",
+    ],
+)
+def test_stray_bytes_hide_no_secret(line):
+    data = f"First\n{line}\n".encode("cp1252")
+    assert find_secrets(data) == [Secret(2, "password")]
+    masked = mask_secrets(data.decode(errors="replace"))
+    assert masked.startswith("First\n") and "Xk9v" not in masked and "Q2mLp7" not in masked
+
+
+def test_a_label_among_stray_bytes_masks_its_line():
+    text = "Café\nPasswort für die Datenbank – “sunflower”\n".encode("cp1252")
+    assert mask_secrets(text.decode(errors="replace")) == "Caf\ufffd\n[secret masked]\n"
+
+
 def test_plain_text_appended_to_utf_16():
     assert find_secrets("Notes\n".encode("utf-16") + f" {fake_token()}\n".encode())
 

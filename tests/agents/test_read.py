@@ -28,7 +28,7 @@ def notes(home):
 def test_a_note_comes_with_its_backlinks(notes, name):
     note = notes.read(name)
 
-    assert (note.path, note.text) == ("drinks/Tea.md", "# Tea\r\ncafé [[Tea]]")
+    assert (note.path, note.text) == ("drinks/Tea.md", "# Tea\r\ncaf\ufffd [[Tea]]")
     assert note.backlinks == ("Index.md", "drinks/Index.md")
 
 

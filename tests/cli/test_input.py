@@ -31,9 +31,23 @@ def test_a_named_encoding_is_read(desk, home, text, encoding):
     assert text in desk.pushed(ran.json["note"]) and ran.json["warnings"] == []
 
 
-def test_an_assumed_encoding_is_named(desk):
-    ran = desk.cli("update", "T", "--file", "-", "--json", stdin="Привет".encode("cp1251"))
-    assert "not UTF-8" in ran.json["warnings"][0] and "--encoding" in ran.json["warnings"][0]
+def test_text_that_is_not_utf_8_is_refused_with_the_way_out(desk):
+    ran = desk.cli("update", "T", "--file", "-", "--json", stdin="Tea\ncafé".encode("cp1252"))
+    assert ran.json["error"]["message"] == "Standard input is not UTF-8 (line 2)."
+    assert ran.code == 2 and "--encoding" in ran.json["error"]["fix"]
+
+
+def test_stray_bytes_in_any_text_argument_are_refused(desk):
+    vault = Vault(desk.root)
+    for call in (
+        lambda: vault.update("Caf\udce9", "Body"),
+        lambda: vault.remember("Tea", type="user", body="caf\udce9"),
+        lambda: vault.handoff("Task", ran=["ls caf\udce9"]),
+        lambda: Vault.log("caf\udce9"),
+    ):
+        with pytest.raises(VaultkitError, match="is not UTF-8"):
+            call()
+    assert desk.git("rev-list", "--count", "HEAD") == "1"
 
 
 @pytest.mark.parametrize("options", [(), ("--encoding", "utf-8"), ("--encoding", "klingon")])

@@ -31,7 +31,6 @@ FORMS = {
     "bom": lambda text: text.encode("utf-8-sig"),
     "notepad": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "utf-16-be": lambda text: f"\ufeff{text}".encode("utf-16-be"),
-    "windows-1252": lambda text: text.encode("cp1252"),
     "nfd": lambda text: unicodedata.normalize("NFD", text),
     "trailing spaces": lambda text: text.replace("\n", "  \n"),
     "blank lines": lambda text: "\n\n" + text.replace("\n", "\n\n"),

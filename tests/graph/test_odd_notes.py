@@ -74,9 +74,14 @@ SAVED = {
     "UTF-8 mark": NOTE.encode("utf-8-sig"),
     "UTF-16 LE": codecs.BOM_UTF16_LE + NOTE.replace("\n", "\r\n").encode("utf-16-le"),
     "UTF-16 BE": codecs.BOM_UTF16_BE + NOTE.encode("utf-16-be"),
-    "Windows-1252": NOTE.encode("cp1252"),
     "decomposed": NOTE.replace("é", "e\u0301").replace("ü", "u\u0308").encode(),
 }
+
+
+def test_a_note_with_stray_bytes_keeps_its_other_links(tmp_path):
+    vault = Vault(write(tmp_path / "v", {"Odd.md": NOTE.encode("cp1252")} | OTHERS))
+    links = [x.target for x in vault.export_graph().links if x.source == "Odd.md"]
+    assert list(filter(None, links))[-1] == "My Plan.md" and "Öl.md" not in links
 
 
 @pytest.mark.parametrize("name", SAVED)

@@ -17,7 +17,6 @@ SAVINGS = {
     "bom, no last line end": lambda text: text.rstrip().encode("utf-8-sig"),
     "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "trailing spaces": lambda text: text.replace("\n", "  \n").encode(),
-    "cp1252": lambda text: text.encode("cp1252"),
     "case, blank lines": lambda text: (
         text.replace("(cafe", "(Cafe").replace("\n- ", "\n\n- ").encode()
     ),
@@ -41,6 +40,20 @@ def test_it_merges_expires_and_is_pruned_like_a_clean_file(desk, saving):
     assert lines(desk.root / MIRROR) == [*kept.splitlines(), "Theirs, déjà."]
     assert (desk.memory / "MEMORY.md").read_bytes()[:9] == save(kept)[:9]
     assert desk.told() == []
+
+
+def test_stray_bytes_outlast_a_merge_and_a_prune(desk):
+    index = b"# M\xe9moire\n- [Caf\xe9](cafe.md)\n- [Th\xe9](tea.md)\n"
+    desk.commit({f"{MIRROR}/MEMORY.md": "Theirs, déjà.\n"})
+    write(desk.memory, {"MEMORY.md": index, "cafe.md": FACT.encode("cp1252"), "tea.md": "green\n"})
+    assert desk.sync().warnings == ()
+    assert (desk.root / MIRROR / "cafe.md").read_bytes() == FACT.encode("cp1252")
+    assert desk.do("prune", expired=True, reason="Old").pruned == (f"{MIRROR}/cafe.md",)
+
+    kept = [b"# M\xe9moire", b"- [Th\xe9](tea.md)"]
+    assert (desk.memory / "MEMORY.md").read_bytes().splitlines() == kept
+    mirrored = (desk.root / MIRROR / "MEMORY.md").read_bytes().splitlines()
+    assert set(filter(None, mirrored)) == {*kept, "Theirs, déjà.".encode()}
 
 
 @pytest.mark.parametrize(

@@ -140,7 +140,7 @@ def test_a_damaged_index_changes_no_answer(make, damage):
 def test_odd_notes_and_questions(make):
     odd = {"Empty.md": "", "Nul.md": "a\0b " * 2 + "x" * 900, "中文.md": "数据库迁移" * 150}
     vault = make(odd | {"Latin.md": "café".encode("cp1252")})
-    for query in ("?!", "the", "\udce9 \0", "word " * 400, "x" * 2000):
+    for query in ("?!", "the", "\ufffd \0", "word " * 400, "x" * 2000):
         assert vault.search(query, semantic=True).semantic
     result = vault.search("数据库", semantic=True)
     assert ([hit.path for hit in result], result.semantic) == (["中文.md"], False)

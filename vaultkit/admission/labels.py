@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
+from vaultkit.text import UNKNOWN_CHARACTER
+
 
 class Sense(Enum):
     """What a label says of its value."""
@@ -40,6 +42,12 @@ _WORDS = {
         令牌, キー, トークン, 키, 토큰""",
 }
 _SENSES = {word.strip(): sense for sense, words in _WORDS.items() for word in words.split(",")}
+# The words as they read when their few accented letters were stray bytes.
+_DAMAGED = {
+    re.sub(r"[^\0-\x7f]", UNKNOWN_CHARACTER, word): word
+    for word in _SENSES
+    if not word.isascii() and re.search("[a-z]", word)
+}
 # What comes between a program's name and its password. `mysql -p shop` names a database.
 _FLAGS = {
     ("mysql", "mariadb", "7z", "unrar"): r"-p(?=\S)",
@@ -98,6 +106,13 @@ def labels_in(text: str) -> Iterator[Label]:
         for start in _places(name, folded):
             if flag := re.compile(_PROGRAMS[name]).match(text, start + len(name)):
                 yield Label(start, flag.end(), Sense.PASSWORD, is_flag=True)
+
+
+def with_labels_restored(text: str) -> str:
+    """Put back the accented letters of label words, where stray bytes took their place."""
+    for damaged, word in _DAMAGED.items():
+        text = re.sub(damaged, word, text, flags=re.IGNORECASE)
+    return text
 
 
 def names_a_fact(name: str) -> bool:

@@ -5,16 +5,17 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from itertools import accumulate
+from itertools import accumulate, product
 from typing import NamedTuple
 
 from vaultkit.admission.candidates import MAX_VALUE
+from vaultkit.admission.labels import labels_in, with_labels_restored
 from vaultkit.admission.prose import prose_secrets
 from vaultkit.admission.scanner import start_loading, vendor_tokens
 from vaultkit.admission.shapes import shaped_secrets
 from vaultkit.admission.values import is_sample
 from vaultkit.errors import VaultkitError
-from vaultkit.text import decode, readable, some, split_lines
+from vaultkit.text import UNKNOWN_CHARACTER, decode, readable, some, split_lines
 
 ALLOW_MARKER = "vaultkit:allow-secret"
 MASK = "[secret masked]"
@@ -53,7 +54,7 @@ def warm_up() -> None:
 def find_secrets(data: bytes | str) -> list[Secret]:
     """Return at most one secret for each line, in order, but none for a line that is allowed."""
     if isinstance(data, str):
-        return _in_text(readable(data))
+        return _in_text(data)
     found = _in_text(decode(data))
     if not found and data[:2] in (b"\xff\xfe", b"\xfe\xff"):
         # Plain text appended to a UTF-16 file decodes as noise.
@@ -97,8 +98,8 @@ def refuse_secrets(texts: Mapping[str, bytes | str], allowed: Iterable[str] | No
 
 def mask_secrets(text: str) -> str:
     """Put `MASK` in place of each secret, or of its whole line if it is encoded, as in Base64."""
-    values = {hit.value: hit.is_whole for hit in _hits(readable(text))}
-    if not values:
+    values = {hit.value: hit.is_whole for hit in _hits(text)}
+    if not values and UNKNOWN_CHARACTER not in readable(text):
         return text
     text = _PRIVATE_KEY.sub(MASK, text)
     for value in sorted(values, key=len, reverse=True):
@@ -110,9 +111,18 @@ def mask_secrets(text: str) -> str:
         quoted = rf"""(?<=["'`“‘]){start}[^"'`”’\r\n]*(?=["'`”’])"""
         text = re.sub(rf"""{quoted}|{start}(?:[^\s"'`<>]*[A-Za-z0-9=])?""", MASK, text)
     lines = split_lines(text)
-    for secret in find_secrets(text):
-        lines[secret.line - 1] = re.sub(r"[^\r\n]+", MASK, lines[secret.line - 1])
+    still_secret = {secret.line for secret in find_secrets(text)}
+    for number, line in enumerate(lines, 1):
+        if number in still_secret or _may_hide_secret(readable(line)):
+            lines[number - 1] = re.sub(r"[^\r\n]+", MASK, line)
     return "".join(lines)
+
+
+def _may_hide_secret(line: str) -> bool:
+    """Say whether stray bytes leave it unknown if a label has a value, or where a value ends."""
+    if UNKNOWN_CHARACTER not in line:
+        return False
+    return MASK in line or any(labels_in(with_labels_restored(line)))
 
 
 def _in_text(text: str) -> list[Secret]:
@@ -124,7 +134,8 @@ def _in_text(text: str) -> list[Secret]:
 
 def _hits(text: str) -> Iterator[_Hit]:
     """Yield each secret on a line without the allow marker."""
-    if "\0" in text:
+    text, is_binary = readable(text), "\0" in text
+    if is_binary:
         text = _WIDE.sub(lambda match: match[0].replace("\0", ""), text).replace("\0", " ")
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     lines = text.split("\n")
@@ -133,8 +144,20 @@ def _hits(text: str) -> Iterator[_Hit]:
     for line, kind, value in vendor_tokens(text):
         if line not in allowed and not is_sample(kind, value):
             yield _Hit(line, kind, value, is_whole=False)
-    for find in (shaped_secrets, prose_secrets):
-        for offset, kind, value in find(text):
+    readings = [text] if is_binary else _readings(text)
+    for reading, find in product(readings, (shaped_secrets, prose_secrets)):
+        for offset, kind, value in find(reading):
             line = bisect_right(line_ends, offset) + 1
             if line not in allowed:
                 yield _Hit(line, kind, value, find is prose_secrets and len(value) < MAX_VALUE)
+
+
+def _readings(text: str) -> list[str]:
+    """List the text with each thing that its stray bytes may be: a letter, space, quote or dash.
+
+    Each of them changes whether a value belongs to a label. All readings have the same length.
+    """
+    if UNKNOWN_CHARACTER not in text:
+        return [text]
+    restored = with_labels_restored(text)
+    return [text, *(restored.replace(UNKNOWN_CHARACTER, other) for other in 'é "–')]

@@ -6,15 +6,14 @@ from dataclasses import dataclass
 
 from vaultkit.errors import VaultkitError
 from vaultkit.files import MAX_NOTE_BYTES, read_note, typed_path
-from vaultkit.text import decode, readable
+from vaultkit.text import decode, has_stray_bytes, require_utf8
 
 STDIN = "-"
-_NAME_THE_ENCODING = "Save it as UTF-8, or name its encoding with `update --encoding`"
 
 
 @dataclass(frozen=True)
 class Typed:
-    """The text, with a warning if its encoding had to be assumed."""
+    """The text, with a warning if the file or stdin was empty."""
 
     text: str
     warnings: tuple[str, ...] = ()
@@ -28,9 +27,9 @@ def from_argument(argument: str, encoding: str | None = None) -> Typed:
     """Return the argument itself, or stdin if the argument is `-`."""
     if argument == STDIN:
         return from_file(STDIN, encoding)
-    if readable(argument) == argument:
+    if not has_stray_bytes(argument):
         return Typed(argument)
-    return _decoded(os.fsencode(argument), "The text", encoding)
+    return Typed(_decoded(os.fsencode(argument), "The text", encoding))
 
 
 def from_file(file: str, encoding: str | None = None) -> Typed:
@@ -51,30 +50,12 @@ def from_file(file: str, encoding: str | None = None) -> Typed:
         ) from error
     if not data.strip():
         return Typed("", (f"{name} was empty.",))
-    return _decoded(data, name, encoding)
+    return Typed(_decoded(data, name, encoding))
 
 
-def _decoded(data: bytes, name: str, encoding: str | None) -> Typed:
-    if encoding is not None:
-        return Typed(_decoded_as(data, name, encoding))
-    exact = decode(data)
-    text = readable(exact)
-    if text == exact:
-        return Typed(text)
-    if text.count("\ufffd") > exact.count("\ufffd"):
-        raise VaultkitError(
-            "bad-encoding",
-            f"{name} is not UTF-8, and some of its bytes would be lost.",
-            f"{_NAME_THE_ENCODING}, such as cp1251 or shift_jis.",
-        )
-    warning = (
-        f"{name} is not UTF-8, so it was read as Windows-1252. If that garbled it: "
-        f"{_NAME_THE_ENCODING}, such as cp1251 or shift_jis."
-    )
-    return Typed(text, (warning,))
-
-
-def _decoded_as(data: bytes, name: str, encoding: str) -> str:
+def _decoded(data: bytes, name: str, encoding: str | None) -> str:
+    if encoding is None:
+        return require_utf8(decode(data), name)
     try:
         return data.decode(encoding).removeprefix("\ufeff")
     except LookupError as error:

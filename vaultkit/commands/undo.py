@@ -13,7 +13,7 @@ from vaultkit.memory.mirror import Mirror, changing
 from vaultkit.memory.pruning import lift_tombstones
 from vaultkit.memory.survey import SourceSurvey
 from vaultkit.results.memory import RestoreResult
-from vaultkit.text import readable
+from vaultkit.text import encode
 from vaultkit.writing.mirroring import MirrorJob, require_accepted
 from vaultkit.writing.run import Run
 
@@ -95,9 +95,9 @@ def _with_lines(lines: list[str], index: bytes) -> bytes:
     """Put lines back in an index. An entry takes the place of the one that its fact has now."""
     by_fact: dict[str, str] = {}
     for line in lines:
-        (name, *_) = entry_lines(line.encode()).get(0, [line])
+        (name, *_) = entry_lines(encode(line)).get(0, [line])
         by_fact.setdefault(name, line)  # a fact's earliest entry is the one that comes back
     for name, line in by_fact.items():
-        if line not in map(readable, lines_of(index)):
+        if line not in lines_of(index):
             index = with_line(without_entries(index, [name] if name != line else []), line)
     return index

@@ -1,10 +1,11 @@
-"""Sends what each method of `Vault` returns or raises through the masking pass."""
+"""Wraps each method of `Vault`: its texts must be UTF-8, and its reply or error is masked."""
 
 from collections.abc import Callable
 from functools import partial, wraps
 from typing import Any, TypeVar
 
 from vaultkit.errors import VaultkitError
+from vaultkit.text import require_utf8
 
 T = TypeVar("T")
 
@@ -47,6 +48,17 @@ def _masking(method: Callable[..., T], *, has_self: bool) -> Callable[..., T]:
         # This is imported late, so that importing the library stays quick.
         from vaultkit.masking.replies import masked_call
 
+        _require_utf8_texts(method, dict(zip(method.__code__.co_varnames, args, strict=False)))
+        _require_utf8_texts(method, kwargs)
         return masked_call(partial(method, *args, **kwargs), args[0].path if has_self else None)
 
     return call
+
+
+def _require_utf8_texts(method: Callable[..., object], arguments: dict[str, object]) -> None:
+    """Refuse stray bytes in any argument but a path, since a file's name may hold any byte."""
+    for name, value in arguments.items():
+        if "Path" not in method.__annotations__.get(name, "Path"):
+            for item in value if isinstance(value, list | tuple) else [value]:
+                if isinstance(item, str):
+                    require_utf8(item, f"The text given for `{name}`")

@@ -112,7 +112,7 @@ def with_entry(
         if names[0] == fold(name)
     )
     made = entry_line(stem_of(name), name, hook)
-    return with_line(index, readable(next(lines, made)))
+    return with_line(index, next(lines, made))
 
 
 def with_line(index: bytes, line: str) -> bytes:

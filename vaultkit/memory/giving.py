@@ -15,7 +15,7 @@ from vaultkit.memory.mirror import Mirror
 from vaultkit.memory.publishing import refill_message
 from vaultkit.memory.restoring import Plan, Restoration
 from vaultkit.memory.survey import SourceSurvey
-from vaultkit.text import decode, readable
+from vaultkit.text import decode
 
 
 def write_to_agent(
@@ -91,7 +91,7 @@ def _note_change(mirror: Mirror, survey: SourceSurvey, steps: list[Restoration])
         if step.name == INDEX_NAME and has_text(step.old):
             kept = {*lines_of(step.new or b""), *change.lines}
             lost = [line for line in lines_of(step.old) if line.strip() and line not in kept]
-            change.lines += map(readable, lost)
+            change.lines += lost
             others = lines_of(without_entries(step.old, [*removed, *survey.pruned]))
             change.has_other_lines |= not set(lost).isdisjoint(others)
         elif step.name in change.after or not say_the_same(step.old, step.new):

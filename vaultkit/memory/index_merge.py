@@ -6,7 +6,7 @@ from collections.abc import Collection
 from vaultkit.graph.resolve import fold
 from vaultkit.memory.entry_lines import entry_lines, lines_of, listed, with_last_line_ended
 from vaultkit.notes.merge import merge_lines
-from vaultkit.text import decode, encode, newline_of, readable, split_lines
+from vaultkit.text import decode, encode, newline_of, split_lines
 
 
 def merge_index(
@@ -43,10 +43,10 @@ def merge_index(
 
 
 def _spelled_like(mirror: bytes, index: bytes) -> bytes:
-    """Respell the lines that differ from the mirror's only in encoding or trailing spaces."""
-    spellings = {readable(line).rstrip(): line for line in lines_of(mirror)}
+    """Respell the lines that differ from the mirror's only in trailing spaces."""
+    spellings = {line.rstrip(): line for line in lines_of(mirror)}
     old = lines_of(index)
-    new = [spellings.get(line.rstrip(), line) for line in map(readable, old)]
+    new = [spellings.get(line.rstrip(), line) for line in old]
     newline = newline_of(decode(index))
     return index if new == old else encode("".join(line + newline for line in new), like=mirror)
 
