@@ -6,6 +6,7 @@ from pathlib import Path
 
 from vaultkit.config import CONFIG_NAME, Settings, load_settings, parse_settings
 from vaultkit.errors import VaultkitError
+from vaultkit.gitsync import reader
 from vaultkit.gitsync.objects import CommitTree
 from vaultkit.gitsync.repo import Repo
 
@@ -40,8 +41,9 @@ def written_here(
         which = ["-g", "--basic-regexp", _MADE_HERE]
         if by_author:
             which = ["--no-merges", "-F", f"--author=<{repo.config.get('user.email')}>"]
-        log = ("log", *which, f"-{_MOST_COMMITS}", "--format=%H")
-        commits = repo.git.value(*log, "HEAD", "--", f":(literal){repo.prefix}{CONFIG_NAME}")
-        for commit in (commits or "").split():
-            own |= at(commit) - at(f"{commit}^")
+        options = (*which, f"-{_MOST_COMMITS}", "HEAD")
+        for commit in reader.log(
+            repo.git, *options, paths=[repo.prefix + CONFIG_NAME], changes=False
+        ):
+            own |= at(commit.id) - at(f"{commit.id}^")
     return present & own

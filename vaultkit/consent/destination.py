@@ -63,12 +63,13 @@ class Destination:
 
     def _is_same_vault(self, consent: Consent) -> bool:
         """Tell a vault that was given its first remote from another that was put in its place."""
+        from vaultkit.gitsync.reader import reflog
         from vaultkit.gitsync.runner import Git
 
         top = checkout_top(self.root) or self.root
         if consent.checkout:
             return consent.checkout == fingerprint(top / ".git")
-        return not Git(top).value("log", "-g", "--grep-reflog=^clone:", "--format=%h", "HEAD", "--")
+        return not reflog(Git(top), "HEAD", "--grep-reflog=^clone:")
 
 
 def _address_of(url: str, top: Path) -> str:

@@ -4,9 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from vaultkit.files import MAX_NOTE_BYTES, read_file
-from vaultkit.gitsync.draft import blob_id
-from vaultkit.gitsync.objects import algorithm
-from vaultkit.gitsync.past import Past
+from vaultkit.gitsync import reader
 from vaultkit.gitsync.repo import Repo
 from vaultkit.text import CIPHERTEXT_START, stand_in
 
@@ -21,11 +19,7 @@ def readable_by_remote(
     They are empty if git-crypt has encrypted them, and None if this clone lacks them or they are
     past the limit.
     """
-    past, empty = Past(repo.top), blob_id(b"", algorithm(repo))
-    for id, data in zip(ids, past.contents(ids), strict=True):
-        if data == b"" and id != empty:  # `contents` passes over a large file
-            fits = int(past.git.run("cat-file", "-s", id).text) <= limit
-            data = past.git.run("cat-file", "-p", id).data if fits else None
+    for data in reader.blobs(reader.offline(repo.top), ids, limit):
         yield data and _text(repo, data, limit)
 
 

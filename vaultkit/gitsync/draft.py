@@ -61,9 +61,6 @@ class Tree(Protocol):
     def listing(self, folder: str) -> dict[str, str]:
         """List the files at any depth, each with its blob id where that is known for free."""
 
-    def last_version(self, path: str) -> bytes | None:
-        """Return what a deleted file held."""
-
     def ignored(self, paths: Iterable[str]) -> set[str]: ...
 
     def refuse_submodule(self, path: str) -> None:
@@ -106,9 +103,6 @@ class FolderTree:
             prefix = (Path(parent).relative_to(self.root).as_posix() + "/").removeprefix("./")
             found.update({prefix + name: "" for name in names})
         return found
-
-    def last_version(self, path: str) -> bytes | None:
-        return None
 
     def ignored(self, paths: Iterable[str]) -> set[str]:
         return set()

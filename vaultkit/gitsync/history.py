@@ -1,13 +1,20 @@
-"""Read-only questions about the past. Paths are relative to the vault."""
+"""Read-only questions about a vault's history. Paths are relative to the vault."""
 
 import datetime
-import os
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
 
+from vaultkit.gitsync import reader
+from vaultkit.gitsync.draft import digest
+from vaultkit.gitsync.objects import REGULAR, TreeEntry, last_text, read_blob
+from vaultkit.gitsync.reader import Commit
 from vaultkit.gitsync.repo import Repo
 
 RENAME_COMMITS = 500
+MOST_COMMITS = 100  # of one file
+_OWN_SUBJECT = "vaultkit: "
 Renames = list[tuple[str, str]]
 
 
@@ -22,18 +29,18 @@ class Touch:
 
 def renames_by_commit(repo: Repo, known: Mapping[str, Renames]) -> dict[str, Renames]:
     """List the renames of recent commits, newest first. Those in `known` are not read again."""
-    listed = repo.git.value("rev-list", "--no-merges", f"-{RENAME_COMMITS}", "HEAD", "--") or ""
-    found = {commit: known.get(commit, []) for commit in listed.split()}
-    if unknown := "".join(f"{commit}\n" for commit in found if commit not in known):
-        output = repo.git.run("diff-tree", "--stdin", "-r", *_renames(repo), stdin=unknown.encode())
-        for commit, old, new in _pairs(output.fields):
-            found[commit].append((old, new))
+    ids = reader.commit_ids(repo.git, "--no-merges", f"-{RENAME_COMMITS}", "HEAD")
+    found = {id: known.get(id, []) for id in ids}
+    unknown = [id for id in ids if id not in known]
+    for commit in reader.read_commits(repo.git, unknown, *_rename_options(repo)):
+        found[commit.id] = list(reader.renames(commit.changes).items())
     return found
 
 
 def staged_renames(repo: Repo) -> Renames:
-    output = repo.git.run("diff-index", "--cached", *_renames(repo), "HEAD", "--", check=False)
-    return [(old, new) for _, old, new in _pairs(output.fields)]
+    options = ("--cached", *_rename_options(repo), "HEAD")
+    changes = reader.diff(repo.git, "diff-index", *options, check=False)
+    return list(reader.renames(changes).items())
 
 
 def latest_names(newest_first: Iterable[Renames]) -> dict[str, str]:
@@ -47,22 +54,11 @@ def latest_names(newest_first: Iterable[Renames]) -> dict[str, str]:
 
 def touches(repo: Repo, paths: Iterable[str]) -> dict[str, list[Touch]]:
     """List the commits that touched each path, newest first."""
-    wanted = "".join(f"{repo.prefix}{path}\n" for path in paths if "\n" not in path)
-    output = repo.git.run(
-        *("--literal-pathspecs", "log", "--stdin", "-z", "--name-status", "--no-renames"),
-        *("--date-order", "--no-follow", "--no-show-signature", "--root", "--format=%as"),
-        f"--relative={repo.prefix}",
-        stdin=os.fsencode(f"HEAD\n--\n{wanted}"),
-        check=False,
-    )
     found: dict[str, list[Touch]] = {}
-    age, day = -1, datetime.date.min
-    fields = iter(output.fields)
-    for field in map(str.strip, fields):
-        if len(field) == 1:
-            found.setdefault(next(fields), []).append(Touch(age, day, field == "M"))
-        else:
-            age, day = age + 1, datetime.date.fromisoformat(field)
+    for age, commit in enumerate(_log(repo, paths, "--date-order")):
+        day = datetime.date.fromisoformat(commit.day)
+        for change in commit.changes:
+            found.setdefault(change.path, []).append(Touch(age, day, change.is_edit))
     return found
 
 
@@ -71,17 +67,96 @@ def edited_since_commit(repo: Repo) -> set[str]:
     return {entry[3:].removeprefix(repo.prefix) for entry in output.fields if "M" in entry[:2]}
 
 
-def _renames(repo: Repo) -> tuple[str, ...]:
-    # -l bounds the search for edited renames, which is quadratic in a commit's files.
+@dataclass
+class Versions:
+    """The texts that each file of a vault has had. A vault without git has none."""
+
+    root: Path
+    _blobs: dict[str, list[str]] = field(default_factory=dict)
+    _by_others: dict[str, set[str]] = field(default_factory=dict)  # folder -> its edited files
+
+    def texts(self, path: str) -> Iterator[bytes]:
+        """Yield each text that was committed at a path, newest first."""
+        for blob in self._blobs_at(path):
+            yield self._read(path, blob)
+
+    def find(self, path: str, version: str) -> bytes | None:
+        """Return the text with this digest, if it was ever committed at the path."""
+        if version in self._blobs_at(path):
+            return self._read(path, version)
+        # Line ends and filters give a blob another name than its digest.
+        return next((text for text in self.texts(path) if digest(text) == version), None)
+
+    def has(self, path: str, version: str) -> bool:
+        """Say whether a text with this digest was ever committed at the path."""
+        return self.find(path, version) is not None
+
+    def last_text(self, path: str) -> bytes | None:
+        """Return the text that the last commit to a path wrote, or else the one that it removed."""
+        return last_text(self._repo, "HEAD", path) if self._repo else None
+
+    @cached_property
+    def edited(self) -> set[str]:
+        """The tracked files that may differ from the last commit, by git's cache of their times."""
+        if self._repo is None:
+            return set()
+        changes = reader.diff(self._repo.git, "diff-index", _relative(self._repo), "HEAD")
+        return {change.path for change in changes}
+
+    def last_edit(self, path: str) -> datetime.date | None:
+        """Return the day of the last commit that changed the file, other than by adding it."""
+        edits = self._log(path, "-1", "--diff-filter=M")
+        return datetime.date.fromisoformat(edits[0].day) if edits else None
+
+    def displaced(self, folder: str, path: str) -> bytes | None:
+        """Return the text that was lost when someone other than vaultkit reverted a file.
+
+        `folder` holds the path. Reading its history once saves reading that of most of its files.
+        """
+        options = (f"-{MOST_COMMITS}", "--no-merges")
+        if folder not in self._by_others:
+            by_others = ("--invert-grep", f"--grep=^{_OWN_SUBJECT}", "--diff-filter=M")
+            edits = self._log(folder, *options, *by_others)
+            self._by_others[folder] = {each.path for commit in edits for each in commit.changes}
+        commits = self._log(path, *options) if path in self._by_others[folder] else []
+        changes = [change for commit in commits for change in commit.changes]
+        if not changes or commits[0].subject.startswith(_OWN_SUBJECT):
+            return None
+        last, *earlier = changes
+        if not last.is_edit or last.old_blob == last.new_blob:
+            return None
+        is_revert = any(change.new_blob == last.new_blob for change in earlier)
+        return self._read(path, last.old_blob) if is_revert else None
+
+    @cached_property
+    def _repo(self) -> Repo | None:
+        return Repo.find(self.root)
+
+    def _read(self, path: str, blob: str) -> bytes:
+        assert self._repo
+        return read_blob(self._repo, self._repo.prefix + path, TreeEntry(REGULAR, blob)) or b""
+
+    def _blobs_at(self, path: str) -> list[str]:
+        if path not in self._blobs:
+            options = ("--full-history", "--diff-merges=separate", "--date-order")
+            commits = self._log(path, f"-{MOST_COMMITS}", *options)
+            blobs = (change.new_blob for commit in commits for change in commit.changes)
+            self._blobs[path] = [blob for blob in dict.fromkeys(blobs) if blob]
+        return self._blobs[path]
+
+    def _log(self, path: str, *options: str) -> list[Commit]:
+        return _log(self._repo, [path], *options) if self._repo else []
+
+
+def _log(repo: Repo, paths: Iterable[str], *options: str) -> list[Commit]:
+    from_top = [repo.prefix + path for path in paths]
+    return reader.log(repo.git, _relative(repo), *options, "HEAD", paths=from_top)
+
+
+def _relative(repo: Repo) -> str:
+    return f"--relative={repo.prefix}"
+
+
+def _rename_options(repo: Repo) -> tuple[str, ...]:
     # At git's usual 50%, any two notes from one template would pass for a rename.
-    return ("-z", "-M90%", "-l200", "--diff-filter=R", "--name-status", f"--relative={repo.prefix}")
-
-
-def _pairs(fields: list[str]) -> Iterator[tuple[str, str, str]]:
-    commit = ""
-    remaining = iter(fields)
-    for field in remaining:
-        if field.startswith("R"):
-            yield commit, next(remaining), next(remaining)
-        else:
-            commit = field
+    return (*reader.find_renames(90, most_files=200), _relative(repo))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import PurePosixPath
 
+from vaultkit.gitsync import reader
 from vaultkit.gitsync.draft import Draft
 from vaultkit.gitsync.filters import is_attribute_file
 from vaultkit.gitsync.layout import Relocation, merged_layout
@@ -214,9 +215,8 @@ class _Merge:
         return merged.code == 0
 
     def _renamed_to(self, path: str, side: str) -> str:
-        options = ("-r", "-z", "-M", "--diff-filter=R", "--name-status")
-        fields = self.repo.git.run("diff-tree", *options, self.base, side).fields
-        return dict(zip(fields[1::3], fields[2::3], strict=True)).get(path, "")
+        changes = reader.diff(self.repo.git, "diff-tree", "-M", self.base, side)
+        return reader.renames(changes).get(path, "")
 
 
 def _in_vault(repo: Repo, paths: Iterable[str]) -> list[str]:

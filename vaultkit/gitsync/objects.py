@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from vaultkit.errors import VaultkitError
 from vaultkit.files import read_if_present
+from vaultkit.gitsync import reader
 from vaultkit.gitsync.draft import blob_id
 from vaultkit.gitsync.filters import may_be_converted
 from vaultkit.gitsync.repo import Repo
@@ -57,16 +58,13 @@ def tree_of(repo: Repo, commit: str | None) -> str:
 
 def differences(git: Git, *command: str) -> dict[str, Difference]:
     """Run `diff-tree` or `diff-index`. Paths start at the repository's top."""
-    name, *rest = command
-    fields = git.run(name, "-r", "-z", "--raw", "--no-renames", *rest, "--").fields
-    found = {}
-    for summary, path in zip(fields[::2], fields[1::2], strict=True):
-        old_mode, new_mode, old, new, _ = summary[1:].split()
-        found[path] = Difference(
-            TreeEntry(old_mode, old) if int(old_mode) else None,
-            TreeEntry(new_mode, new) if int(new_mode) else None,
+    return {
+        change.path: Difference(
+            TreeEntry(change.old_mode, change.old_blob) if change.old_mode else None,
+            TreeEntry(change.new_mode, change.new_blob) if change.new_mode else None,
         )
-    return found
+        for change in reader.diff(git, *command)
+    }
 
 
 @lru_cache(maxsize=1)  # a commit is proved, and then landed
@@ -97,6 +95,7 @@ def update_index(git: Git, *options: str, stdin: bytes) -> None:
 
 
 def read_blob(repo: Repo, path: str, entry: TreeEntry | None) -> bytes | None:
+    """Return a committed file as a checkout would write it, after its filters."""
     if entry is None or entry.mode == SUBMODULE:
         return None
     if may_be_converted(repo, [path]):  # git-crypt and LFS store something other than the text
@@ -104,6 +103,17 @@ def read_blob(repo: Repo, path: str, entry: TreeEntry | None) -> bytes | None:
         git = Git(repo.top, {"GIT_LFS_SKIP_DOWNLOAD_ERRORS": "1"})
         return git.run("cat-file", "--filters", f"--path={path}", entry.id).data
     return repo.git.run("cat-file", "blob", entry.id).data
+
+
+def last_text(repo: Repo, commit: str, path: str) -> bytes | None:
+    """Return the text that the last commit to a vault path wrote, or else the one it removed."""
+    options = ("-1", "--full-history", "--no-merges", "--date-order", commit)
+    path = repo.prefix + path
+    for last in reader.log(repo.git, *options, paths=[path]):
+        for change in last.changes:
+            if change.path == path:
+                return read_blob(repo, path, TreeEntry(REGULAR, change.new_blob or change.old_blob))
+    return None
 
 
 def is_stored_as(repo: Repo, path: str, data: bytes, entry: TreeEntry | None) -> bool:
@@ -180,8 +190,8 @@ class CommitTree:
     def entries(self) -> Entries:
         if self.commit is None:
             return {}
-        lines = (f.partition("\t") for f in self.repo.git.run("ls-tree", "-rz", self.commit).fields)
-        return {path: TreeEntry(head[:6], head.rpartition(" ")[2]) for head, _, path in lines}
+        files = reader.tree(self.repo.git, self.commit)
+        return {path: TreeEntry(mode, id) for path, mode, _, id in files}
 
     @cached_property
     def _paths(self) -> list[str]:
@@ -230,15 +240,6 @@ class CommitTree:
         paths = self._paths
         first, end = (bisect_left(paths, bound) for bound in (start, f"{start}\U0010ffff"))
         return {path[skip:]: self.entries[path].id for path in paths[first:end]}
-
-    def last_version(self, path: str) -> bytes | None:
-        if self.commit is None:
-            return None
-        path = self.repo.prefix + path
-        last = ("rev-list", "-1", self.commit, "--", f":(literal){path}")
-        removal = self.repo.git.value(*last)
-        found = removal and self.repo.git.value("rev-parse", "-q", "--verify", f"{removal}^:{path}")
-        return read_blob(self.repo, path, TreeEntry(REGULAR, found)) if found else None
 
     def ignored(self, paths: Iterable[str]) -> set[str]:
         return ignored_paths(self.repo, paths)

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from vaultkit.gitsync import reader
 from vaultkit.gitsync.draft import Draft, Origin, digest
 from vaultkit.gitsync.filters import filters_of, is_git_crypt, may_be_converted
-from vaultkit.gitsync.objects import CommitTree
-from vaultkit.gitsync.past import Past
+from vaultkit.gitsync.objects import CommitTree, last_text
 from vaultkit.gitsync.repo import Repo
 from vaultkit.text import CIPHERTEXT_START, decode
 
@@ -54,7 +54,10 @@ class Privacy:
     def last_committed(self, path: str) -> bytes | None:
         """Return what was last committed at a path, even if the file has been removed since."""
         tree = self.committed
-        return (tree.read(path) or tree.last_version(path)) if tree else None
+        if tree is None or tree.commit is None:
+            return None
+        text = tree.read(path)
+        return last_text(tree.repo, tree.commit, path) if text is None else text
 
     def would_be_decrypted(self, paths: list[str]) -> list[str]:
         """List the files that git holds encrypted, and that no filter covers any more."""
@@ -67,7 +70,8 @@ class Privacy:
         blobs = {
             path: entry.id for path in paths if path not in filters and (entry := tree.entry(path))
         }
-        stored = zip(blobs, Past(tree.repo.top).contents([*blobs.values()]), strict=True)
+        contents = reader.blobs(reader.offline(tree.repo.top), [*blobs.values()])
+        stored = zip(blobs, contents, strict=True)
         return [path for path, data in stored if data and data.startswith(CIPHERTEXT_START)]
 
     def is_more_open(self, place: str, than: str) -> bool:

@@ -2,14 +2,16 @@
 
 import datetime
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 from vaultkit.errors import VaultkitError
+from vaultkit.gitsync import reader
 from vaultkit.gitsync.info import main_checkout
+from vaultkit.gitsync.reader import Branch, Commit, FileChange
 from vaultkit.gitsync.repo import Repo
 from vaultkit.gitsync.runner import Git, GitError
 from vaultkit.gitsync.uncommitted import uncommitted_paths
@@ -18,15 +20,6 @@ MAIN_BRANCHES = ("main", "master", "trunk")
 _DATE_SECONDS = 2.0
 _MAX_COMMITS = "--max-count=2000"
 _COMMIT = re.compile(r"[0-9a-f]{7,64}")
-
-# How git, GitHub, GitLab and Bitbucket word a merge, and how the reflog does.
-_MERGE_OF = (
-    r"^Merge (?:remote-tracking )?branch '(?:origin/)?{branch}'"
-    r"|^Merge pull request #\d+ from [^/ ]+/{branch}(?: |$)"
-    r"|^Merged in {branch} |^merge (?:origin/)?{branch}: "
-)
-# The new contents and the path, in a line of git's raw diff.
-_NEW_VERSION = re.compile(r"(?m)^:\d+ \d+ \w+ (\w+) \w+\t(.*)")
 
 
 class ProjectRepo(Repo):
@@ -37,8 +30,7 @@ class ProjectRepo(Repo):
 
     @property
     def git(self) -> Git:
-        # A partial clone would fetch any commit that it is asked about and does not have.
-        return Git(self.top, {"GIT_ALLOW_PROTOCOL": "none"})
+        return reader.offline(self.top)
 
     @property
     def main_checkout(self) -> Path:
@@ -60,22 +52,22 @@ class ProjectRepo(Repo):
                 "Give a commit, branch or tag from `git log`.",
             )
         if base:
-            diff = self.git.run("diff", "--name-only", "-z", "--no-renames", base, "HEAD", "--")
-            paths = sorted({*diff.fields, *uncommitted})
+            committed = reader.diff(self.git, "diff-tree", base, "HEAD")
+            paths = sorted({*(change.path for change in committed), *uncommitted})
             if paths or since is not None:
                 return paths, f"Since {base[:10]}, committed or not"
         if uncommitted or not self.commit_at("HEAD"):
             return uncommitted, "Uncommitted"
-        last = self.git.run("diff-tree", "-r", "--root", "--no-commit-id", "--name-only", "-z", "@")
-        return last.fields, "In the last commit"
+        (last,) = reader.log(self.git, "-1", "HEAD", check=True)
+        return [change.path for change in last.changes], "In the last commit"
 
-    def last_commit(self, path: str) -> "LastCommit | None":
+    def last_commit(self, path: str) -> Commit | None:
         """Return a file's last commit, or None if it has none or has changed since."""
-        run = partial(self.git.run, "--literal-pathspecs", seconds=_DATE_SECONDS)
+        status = ("--literal-pathspecs", "status", "--porcelain", "--untracked-files=all")
         with suppress(GitError):
-            if not run("status", "--porcelain", "--untracked-files=all", "--", path).data:
-                last = run("rev-list", "-1", "--timestamp", "HEAD", "--", path).text.split()
-                return LastCommit(int(last[0]), last[1]) if last else None
+            if not self.git.run(*status, "--", path, seconds=_DATE_SECONDS).data:
+                commits = reader.log(self.git, "-1", paths=[path], seconds=_DATE_SECONDS)
+                return commits[0] if commits else None
         return None
 
     def known_commits(self, commits: list[str]) -> set[str]:
@@ -101,30 +93,25 @@ class ProjectRepo(Repo):
         return Since(is_gone=holder is None, only_on=holder)
 
     @cached_property
-    def tips(self) -> dict[str, str]:
-        """The commit of each local and remote-tracking branch, by its full name."""
-        return {name: commit for name, commit, _ in self._branches}
-
-    @cached_property
     def main_names(self) -> set[str]:
         """The names that the main branch has here: the usual ones, and each remote's default."""
-        defaults = (_branch_name(target) for _, _, target in self._branches if target)
+        defaults = (branch.name for branch in self._branches if branch.is_remote_default)
         return {*MAIN_BRANCHES, *defaults}
 
     def tips_of(self, *branches: str) -> list[str]:
         """Return the commits of these branches, here and on each remote."""
-        return sorted({tip for name, tip in self.tips.items() if _branch_name(name) in branches})
+        return sorted({branch.commit for branch in self._branches if branch.name in branches})
 
     def is_pushed(self, commit: str) -> bool:
         """Say whether a remote had the commit at the last fetch or push."""
-        return not self.git.value("rev-list", "-1", commit, "--not", "--remotes", "--")
+        return not reader.commit_ids(self.git, "-1", commit, "--not", "--remotes")
 
     def ahead_of_main(self) -> int | None:
         """Count this branch's commits that the main one lacks. On the main one, return None."""
         branch, mains = self.branch(), self.tips_of(*self.main_names)
         if branch is None or branch in self.main_names or not mains:
             return None
-        return int(self.git.value("rev-list", "--count", "HEAD", "--not", *mains, "--") or 0)
+        return reader.count_commits(self.git, "HEAD", "--not", *mains)
 
     def was_merged(self, branch: str, commit: str, ahead: int | None, since: float) -> bool:
         """Say whether git shows that a branch's work reached the main branch.
@@ -142,15 +129,14 @@ class ProjectRepo(Repo):
         unmerged = [
             tip
             for tip in dict.fromkeys(filter(None, (known, *tips)))
-            if self.git.value("rev-list", "-1", tip, "--not", *mains, "--")
+            if reader.commit_ids(self.git, "-1", tip, "--not", *mains)
         ]
         if unmerged:
             last = self.git.run("merge-base", "--independent", *unmerged).text.split()
             return all(any(self._has_changes_of(main, tip) for main in mains) for tip in last)
         if known and ahead:
             return True
-        names_it = re.compile(_MERGE_OF.format(branch=re.escape(branch)))
-        return any(time >= int(since) and names_it.search(text) for time, text in self._merges)
+        return any(time >= int(since) and merged == branch for time, merged in self._merges)
 
     def own_commits(self, after: float, known: list[str]) -> list[str]:
         """Return the id and subject of this user's commits after a time, newest first.
@@ -158,44 +144,40 @@ class ProjectRepo(Repo):
         Merges, the first commit, and the `known` commits with all before them are left out.
         """
         options = ["--min-parents=1", "--max-parents=1", "--ignore-missing", _MAX_COMMITS]
-        options += ["--no-show-signature", "--format=%h %s", f"--max-age={int(after) + 1}"]
+        options.append(f"--max-age={int(after) + 1}")
         if email := self.config.get("user.email"):
             options += ["--fixed-strings", "--regexp-ignore-case", f"--author=<{email}>"]
         left_out = (f"^{commit}" for commit in known if _COMMIT.fullmatch(commit))
-        return (self.git.value("log", *options, "HEAD", *left_out, "--") or "").splitlines()
+        return reader.summaries(self.git, *options, "HEAD", *left_out)
 
     @cached_property
-    def _branches(self) -> list[list[str]]:
-        """The name, the commit and any symbolic target of each branch."""
-        form = "--format=%(refname) %(objectname) %(symref)"
-        listed = self.git.value("for-each-ref", form, "refs/heads", "refs/remotes")
-        return [line.split(" ") for line in listed.split("\n")] if listed else []
+    def _branches(self) -> list[Branch]:
+        return reader.branches(self.git, check=False)
 
     @cached_property
-    def _merges(self) -> list[tuple[int, str]]:
-        """The time and words of each merge into the main branch, also those in its reflog."""
-        log = partial(self.git.value, "log", _MAX_COMMITS, "--no-show-signature", "--date=unix")
-        texts = [log("--merges", "--format=%ct %s", *self.tips_of(*self.main_names), "--")]
-        for name in self.main_names:
-            if f"refs/heads/{name}" in self.tips:
-                texts.append(log("--walk-reflogs", "--format=%gd %gs", f"refs/heads/{name}", "--"))
-        lines = re.findall(r"(?m)^(?:\S*@\{)?(\d+)\}? (.*)", "\n".join(filter(None, texts)))
-        return [(int(time), text) for time, text in lines]
+    def _merges(self) -> list[tuple[int, str | None]]:
+        """The time and branch of each merge into the main branch, also those in its reflog."""
+        mains = self.tips_of(*self.main_names)
+        merges = reader.log(self.git, _MAX_COMMITS, "--merges", *mains, changes=False)
+        messages = [(commit.time, commit.subject) for commit in merges]
+        for branch in self._branches:
+            if branch.name in self.main_names and not branch.is_remote:
+                messages += reader.reflog(self.git, f"refs/heads/{branch.name}", _MAX_COMMITS)
+        return [(time, reader.merged_branch(message)) for time, message in messages]
 
     def _has_changes_of(self, main: str, tip: str) -> bool:
         """After a squash or a rebase, `main` has held each file exactly as the branch left it."""
         base = self.git.value("merge-base", main, tip)
         if base is None or base == main:
             return False
-        raw = ("--raw", "--no-abbrev", "--no-renames")
-        wanted = set(_NEW_VERSION.findall(self.git.run("diff", *raw, base, tip, "--").text))
-        history = self.git.run("log", *raw, _MAX_COMMITS, "--format=", f"{base}..{main}", "--")
-        return bool(wanted) and wanted <= set(_NEW_VERSION.findall(history.text))
+        wanted = _new_versions(reader.diff(self.git, "diff-tree", base, tip))
+        commits = reader.log(self.git, _MAX_COMMITS, f"{base}..{main}", check=True)
+        held = _new_versions(change for commit in commits for change in commit.changes)
+        return bool(wanted) and wanted <= held
 
     def _since(self, limit: str) -> "Since":
-        count = int(self.git.value("rev-list", "--count", limit, "HEAD", "--") or 0)
-        latest = count and self.git.value("rev-list", "-3", "--oneline", limit, "HEAD", "--")
-        return Since(count, tuple(latest.split("\n")) if latest else ())
+        count = reader.count_commits(self.git, limit, "HEAD")
+        return Since(count, tuple(reader.summaries(self.git, "-3", limit, "HEAD")) if count else ())
 
     def _fork_point(self) -> str | None:
         """Return where this branch left the main one, or on the main one what was last pushed."""
@@ -209,13 +191,8 @@ class ProjectRepo(Repo):
         return next(filter(None, (self.git.value("merge-base", "HEAD", m) for m in mains)), None)
 
 
-def _branch_name(ref: str) -> str:
-    return re.sub(r"^refs/(?:heads|remotes/[^/]+)/", "", ref)
-
-
-class LastCommit(NamedTuple):
-    time: int
-    id: str
+def _new_versions(changes: Iterable[FileChange]) -> set[tuple[str, str]]:
+    return {(change.path, change.new_blob) for change in changes}
 
 
 @dataclass(frozen=True)

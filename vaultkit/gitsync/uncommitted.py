@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from vaultkit.files import is_evicted
+from vaultkit.gitsync import reader
 from vaultkit.gitsync.repo import Repo, bad_repository
 from vaultkit.gitsync.runner import Git, GitError
 from vaultkit.notes.sync_copies import sync_copy
@@ -61,9 +62,8 @@ def last_commit_day(repo: Repo, path: str) -> datetime.date | None:
 
     Return None if there is no such commit, or if git cannot find it quickly.
     """
-    log = ("--literal-pathspecs", "log", "-1", "--no-show-signature", "--format=%at")
-    file = repo.top / repo.prefix / path
+    file = str(repo.top / repo.prefix / path)
     with suppress(GitError):
-        if found := repo.git.run(*log, "--", str(file), seconds=_DATE_SECONDS).text:
-            return datetime.date.fromtimestamp(int(found))
+        for commit in reader.log(repo.git, "-1", paths=[file], seconds=_DATE_SECONDS):
+            return datetime.date.fromisoformat(commit.day)
     return None

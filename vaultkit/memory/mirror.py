@@ -10,7 +10,7 @@ from vaultkit.consent.choices import Accepted, Consent, change_consent
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
 from vaultkit.gitsync.draft import Draft
-from vaultkit.gitsync.versions import Versions
+from vaultkit.gitsync.history import Versions
 from vaultkit.memory import baseline
 from vaultkit.memory.backups import BackupGuard
 from vaultkit.memory.base import Base

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from vaultkit.gitsync.draft import blob_id, digest
-from vaultkit.gitsync.versions import Versions
+from vaultkit.gitsync.history import Versions
 from vaultkit.memory.base import Base
 from vaultkit.memory.comparing import body_of, has_text, say_the_same
 from vaultkit.memory.copies import Copies

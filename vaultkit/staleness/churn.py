@@ -3,7 +3,8 @@
 from functools import cached_property
 from typing import NamedTuple
 
-from vaultkit.gitsync.past import Commit, Past
+from vaultkit.gitsync.past import Past
+from vaultkit.gitsync.reader import Commit
 from vaultkit.gitsync.runner import GitError
 from vaultkit.staleness.languages import can_use
 from vaultkit.staleness.mentions import Kind

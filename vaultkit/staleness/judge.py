@@ -4,8 +4,7 @@ from pathlib import Path
 
 from vaultkit.cache import Cache
 from vaultkit.files import home_relative
-from vaultkit.gitsync.past import MAX_COMMITS, Past
-from vaultkit.gitsync.past_lines import added_lines
+from vaultkit.gitsync.past import MAX_COMMITS, Past, added_lines
 from vaultkit.gitsync.runner import GitError
 from vaultkit.memory.index import INDEX_NAME
 from vaultkit.staleness.churn import Churn

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 
 # A licence, a title or a template's properties, which unrelated files share.
 _HEADER = re.compile(
@@ -9,6 +10,8 @@ _HEADER = re.compile(
     re.DOTALL,
 )
 _WORD = re.compile(rb"[\w\x80-\xff]")
+_CLOSE = 0.8
+_CLOSE_WITH_ITS_NAME = 0.6  # a file that keeps its name often has its imports rewritten
 
 
 class Body:
@@ -33,3 +36,10 @@ class Body:
     def ends_like(self, other: "Body") -> bool:
         """Say whether either has the other's last line, which a shared opening cannot explain."""
         return self._last in other._sizes or other._last in self._sizes
+
+
+def is_same_file(was: Body, now: Body, rivals: Iterable[Body], keeps_its_name: bool) -> bool:
+    """Say whether an edited file is certainly the earlier one: it is close, and no rival is."""
+    close = _CLOSE_WITH_ITS_NAME if keeps_its_name else _CLOSE
+    is_close = was.likeness(now) >= close and (keeps_its_name or was.ends_like(now))
+    return is_close and all(max(x.likeness(was), x.likeness(now)) < close for x in rivals)

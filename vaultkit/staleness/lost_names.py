@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from vaultkit.cache import Cache
-from vaultkit.gitsync.past import Commit, FileChange, Past
+from vaultkit.gitsync.past import Past
+from vaultkit.gitsync.reader import Commit, FileChange
 from vaultkit.staleness.languages import can_define, defines, words_in
 from vaultkit.staleness.present import Present
 from vaultkit.staleness.scripts import runner_of, scripts_in
@@ -113,7 +114,7 @@ class LostNames:
                 self._present.offer(change.new_blob, data or b"")
             last, old = change.old_blob, _Version(next(contents))
             if old.is_absent or new.is_absent:
-                continue  # a submodule, or a file that this copy of the repository lacks
+                continue  # a submodule, a huge file, or one that this clone lacks
             if words := old.words_lost_in(new, change.path):
                 found[commit].append((change.path, change.old_blob, b" ".join(words)))
         return found

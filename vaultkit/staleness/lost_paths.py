@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vaultkit.files import typed_path
-from vaultkit.gitsync.past import Commit, Past
+from vaultkit.gitsync.past import Past
+from vaultkit.gitsync.reader import Commit
 from vaultkit.staleness.mentions import Mention, is_absolute
 from vaultkit.staleness.moves import Move, Moves
 from vaultkit.staleness.present import PathIndex, Present

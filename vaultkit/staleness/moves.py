@@ -13,16 +13,15 @@ from functools import cached_property
 from typing import NamedTuple
 
 from vaultkit.gitsync.draft import blob_id
-from vaultkit.gitsync.past import Commit, FileChange, Past
+from vaultkit.gitsync.past import Past
+from vaultkit.gitsync.reader import Commit, FileChange
 from vaultkit.gitsync.runner import GitError
-from vaultkit.staleness.likeness import Body
+from vaultkit.staleness.likeness import Body, is_same_file
 from vaultkit.staleness.present import Present, folders_of
 
 _BLANK_BLOBS = {
     blob_id(data, algorithm) for data in (b"", b"\n", b"\r\n") for algorithm in ("sha1", "sha256")
 }
-_CLOSE = 0.8
-_CLOSE_WITH_ITS_NAME = 0.6  # a file that keeps its name often has its imports rewritten
 _MAX_NEIGHBOURS = 100
 
 
@@ -222,9 +221,7 @@ class Moves:
         rivals -= {old.old_blob, new_blob}
         with suppress(GitError):  # a partial clone lacks old files
             was, now, *others = self._read([old.old_blob, new_blob, *rivals])
-            close = _CLOSE_WITH_ITS_NAME if keeps_its_name else _CLOSE
-            is_close = was.likeness(now) >= close and (keeps_its_name or was.ends_like(now))
-            if is_close and all(max(x.likeness(was), x.likeness(now)) < close for x in others):
+            if is_same_file(was, now, others, keeps_its_name):
                 return _Match.CERTAIN
         return _Match.LIKELY
 

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from vaultkit.cache import Cache
 from vaultkit.files import read_note
-from vaultkit.gitsync.past import MAX_BLOB_BYTES, Branch, Past
+from vaultkit.gitsync.past import MAX_BLOB_BYTES, Past
+from vaultkit.gitsync.reader import Branch
 from vaultkit.staleness.languages import can_use, words_in
 from vaultkit.staleness.scripts import scripts_in
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from vaultkit.gitsync.past import Branch, Commit, Past
+from vaultkit.gitsync.past import Past
+from vaultkit.gitsync.reader import Branch, Commit
 from vaultkit.staleness.dating import NoteDates
 from vaultkit.staleness.layout import GENERATED, is_generated
 from vaultkit.staleness.lost_names import LostName, LostNames, Progress

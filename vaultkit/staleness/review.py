@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from vaultkit.admission.claims import live_state
-from vaultkit.gitsync.past import Commit
+from vaultkit.gitsync.reader import Commit
 from vaultkit.staleness.churn import ChangedFile, Churn
 from vaultkit.staleness.dating import end_of_day
 from vaultkit.staleness.references import DatedNote, Loss, describe

@@ -5,17 +5,14 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from vaultkit.gitsync.past import Commit, Past
+from vaultkit.gitsync.past import Past
+from vaultkit.gitsync.reader import Commit, merged_branch
 from vaultkit.staleness.prose import Line, NoteProse
 from vaultkit.staleness.references import DatedNote, describe
 from vaultkit.staleness.verdict import STALE_STATUS, Verdict, iso_day
 
 _REQUEST = re.compile(r"(?i)\b(?:PR|MR|pull request|merge request)[ *]*[#!]?(\d{1,6})\b")
 _MERGED_REQUEST = re.compile(r"(?:\([#!]|^Merged? (?:pull request|PR) #?|\(pull request #)(\d+)\b")
-_MERGED_BRANCH = re.compile(
-    r"^Merge (?:(?:remote-tracking )?branch '(?:origin/)?([^']+)'(?! of )"
-    r"|pull request #\d+ from [^/ ]+/(\S+))"
-)
 _OPEN = (
     r"open|(?:a |in )?draft|unmerged|pending|in review|under review|in flight|in progress"
     r"|not (?:yet )?merged|(?:awaiting|awaits|waiting (?:for|on)|needs|ready (?:for|to))"
@@ -88,8 +85,8 @@ class Statuses:
         """The newest merge of each branch."""
         merged: dict[str, Commit] = {}
         for commit in self._past.commits:
-            if match := _MERGED_BRANCH.match(commit.subject):
-                merged.setdefault(match[1] or match[2], commit)
+            if branch := merged_branch(commit.subject):
+                merged.setdefault(branch, commit)
         return merged
 
     def find(self, note: DatedNote) -> Iterator[Verdict]:

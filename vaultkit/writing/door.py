@@ -6,7 +6,7 @@ text by the origin that its writer gave, which a new file must have.
 """
 
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass, field
 
 from vaultkit.admission.new_text import added_secrets
@@ -16,10 +16,11 @@ from vaultkit.consent.protection import lost_protection
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
 from vaultkit.files import typed_path
+from vaultkit.gitsync import reader
 from vaultkit.gitsync.draft import Draft
 from vaultkit.gitsync.objects import differences, tree_of
-from vaultkit.gitsync.outgoing import Commit, commits_between, read_commits
 from vaultkit.gitsync.privacy import Privacy
+from vaultkit.gitsync.reader import Commit
 from vaultkit.gitsync.repo import Repo
 from vaultkit.projects.project import Project
 from vaultkit.text import plural, some
@@ -69,17 +70,23 @@ class VaultDoor:
     def admit_merge(self, ours: str | None, theirs: str) -> None:
         if self.repo.prefix:
             base = ours and self.repo.git.value("merge-base", ours, theirs)
-            incoming = read_commits(self.repo, commits_between(self.repo, ours, theirs))
+            incoming = self._commits(ours, theirs)
             self._refuse_outside(incoming, base, theirs, "The remote has", "pull --no-rebase")
 
     def admit_push(self, theirs: str | None, tip: str) -> None:
-        ids = [id for id in commits_between(self.repo, theirs, tip) if id not in self.passed]
-        commits = read_commits(self.repo, ids)
+        commits = self._commits(theirs, tip, self.passed)
         if commits:  # first, since the next refusal advises a push by hand
             self._refuse_unfit(Unpushed(self.repo, self.latest_context(), commits), theirs)
         if self.repo.prefix:
             self._refuse_outside(commits, theirs, tip, "This branch has", "push")
-        self.passed.update(ids)
+        self.passed.update(commit.id for commit in commits)
+
+    def _commits(self, known: str | None, tip: str, skip: Container[str] = ()) -> list[Commit]:
+        """Read the commits that lead to `tip` and not to `known`, oldest first."""
+        git, wanted = self.repo.git, f"{known}..{tip}" if known else tip
+        ids = reader.commit_ids(git, "--reverse", wanted, check=True)
+        # With -c, a merge counts only for the files in which it differs from all its parents.
+        return reader.read_commits(git, [id for id in ids if id not in skip], "-c")
 
     def _require_protection(self, context: Context, paths: list[str]) -> None:
         """Refuse to write in a folder that has lost its encryption."""
@@ -98,7 +105,7 @@ class VaultDoor:
         self, commits: list[Commit], old: str | None, new: str, who: str, command: str
     ) -> None:
         repo = self.repo
-        paths = [file.path for commit in commits for file in commit.files]
+        paths = [file.path for commit in commits for file in commit.changes]
         paths += differences(repo.git, "diff-tree", tree_of(repo, old), new)  # as a merge left them
         if outside := sorted({path for path in paths if not path.startswith(repo.prefix)}):
             raise VaultkitError(

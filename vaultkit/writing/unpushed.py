@@ -11,9 +11,9 @@ from vaultkit.context import Context
 from vaultkit.files import read_if_present
 from vaultkit.gitsync.committed import readable_by_remote
 from vaultkit.gitsync.filters import is_git_crypt
-from vaultkit.gitsync.objects import REGULAR, TreeEntry, read_blob
-from vaultkit.gitsync.outgoing import Commit, Touched
+from vaultkit.gitsync.objects import REGULAR, SUBMODULE, SYMLINK, TreeEntry, read_blob
 from vaultkit.gitsync.privacy import protecting_filters
+from vaultkit.gitsync.reader import Commit, FileChange
 from vaultkit.gitsync.repo import Repo
 from vaultkit.text import decode, split_lines
 
@@ -59,13 +59,13 @@ class Unpushed:
         files = [(commit, file) for commit in commits for file in self._written(commit)]
         names = [file.path.removeprefix(repo.prefix) for _, file in files]
         filters = protecting_filters(repo, names)
-        blobs = readable_by_remote(repo, [file.blob or "" for _, file in files], MAX_SCANNED_BYTES)
+        blobs = readable_by_remote(repo, [file.new_blob for _, file in files], MAX_SCANNED_BYTES)
         for (commit, file), name, data in zip(files, names, blobs, strict=True):
-            if data and is_git_crypt(filters.get(name, "")) and not file.is_symlink:
+            if data and is_git_crypt(filters.get(name, "")) and file.new_mode != SYMLINK:
                 yield Problem(f"{name}, which git-crypt covers, as plain text", _ENCRYPT)
             elif self._is_exempt(name):
                 continue
-            elif not file.earlier and (in_name := find_secrets(name)):
+            elif not _earlier(file) and (in_name := find_secrets(name)):
                 yield Problem(f"a file's name in {commit.id[:8]} ({in_name[0].kind})", _TAKE_OUT)
             elif data:
                 for secret in added_secrets(data, self._known_texts(commit, file)):
@@ -83,21 +83,20 @@ class Unpushed:
         mirror, record = Mirror.read(context), repo.prefix + record_path(context.machine.name)
         for commit in self.commits:
             # The owner's own edit to a copy, or a prune, leaves the record alone.
-            is_mirroring = any(file.path == record for file in commit.files)
+            is_mirroring = any(file.path == record for file in commit.changes)
             for file in self._written(commit):
                 path = file.path.removeprefix(repo.prefix)
                 held = mirror.holding(path) if is_mirroring else None
                 if held and held[0].place.is_excluded:
                     yield path
-                elif not file.earlier and path.startswith(f"{context.settings.continuity}/"):
-                    data = read_blob(repo, file.path, TreeEntry(REGULAR, file.blob or ""))
+                elif not _earlier(file) and path.startswith(f"{context.settings.continuity}/"):
+                    data = read_blob(repo, file.path, TreeEntry(REGULAR, file.new_blob))
                     if is_excluded_handoff(context, data or b""):
                         yield path
 
-    def _written(self, commit: Commit) -> list[Touched]:
-        return [
-            file for file in commit.files if file.blob and file.path.startswith(self.repo.prefix)
-        ]
+    def _written(self, commit: Commit) -> list[FileChange]:
+        written = filter(_is_written, commit.changes)
+        return [file for file in written if file.path.startswith(self.repo.prefix)]
 
     def _is_exempt(self, path: str) -> bool:
         settings = self.context.settings
@@ -105,11 +104,21 @@ class Unpushed:
         is_listed = any(is_allowed(name, settings.allow_secrets) for name in (path, note))
         return is_listed or path.startswith(BOOKKEEPING)
 
-    def _known_texts(self, commit: Commit, file: Touched) -> Iterator[bytes | None]:
+    def _known_texts(self, commit: Commit, file: FileChange) -> Iterator[bytes | None]:
         """Yield the texts whose lines are no news: the earlier versions, and those now allowed."""
-        moved = (blob for one in commit.files if not one.blob for blob in one.earlier)
-        yield from readable_by_remote(self.repo, [*file.earlier, *moved])
+        moved = (blob for one in commit.changes if not _is_written(one) for blob in _earlier(one))
+        yield from readable_by_remote(self.repo, [*_earlier(file), *moved])
         present = decode(read_if_present(self.repo.top / file.path) or b"")
         for line in split_lines(present):
             if ALLOW_MARKER in line:
                 yield line.replace(f"<!-- {ALLOW_MARKER} -->", "").encode(errors="replace")
+
+
+def _is_written(file: FileChange) -> bool:
+    return bool(file.new_blob) and file.new_mode != SUBMODULE
+
+
+def _earlier(file: FileChange) -> list[str]:
+    """Return the blobs that the commit's parents have at the file's path."""
+    sides = ((file.old_mode, file.old_blob), *file.other_parents)
+    return [blob for mode, blob in sides if blob and mode != SUBMODULE]
