@@ -76,7 +76,7 @@ def test_replaces_archives_the_old_fact_and_reaches_the_other_machine(desk, lapt
         ({"body": "---\nname: x\n---\n"}, "missing-field", "--body"),
         ({"body": "a\0b"}, "bad-body", "NUL"),
         ({"expires": "01/02/2030"}, "bad-date", "YYYY-MM-DD"),
-        ({"replaces": "../../vault/Topic"}, "no-note", "names no fact"),
+        ({"replaces": "../../vault/Topic"}, "no-note", "No fact has the name"),
         ({"repo": "nowhere"}, "no-repository", "nowhere"),
     ],
 )

@@ -55,7 +55,7 @@ def test_refusals_write_nothing(desk, conflict):
         ("tea", "../tablet", "desk, laptop, both"),
         ("port", "desk", "no mirror conflict"),
         ("Topic", "desk", "no mirror conflict"),
-        ("nothing", "desk", "no note"),
+        ("nothing", "desk", "No note has the name"),
     ):
         with pytest.raises(VaultkitError, match=message):
             desk.do("resolve", note, keep)

@@ -3,11 +3,11 @@
 import os
 from typing import TYPE_CHECKING
 
+from vaultkit.commands.candidates import find_note
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
 from vaultkit.graph.export import links_of, to_graphml, to_mermaid, to_networkx
 from vaultkit.graph.index import LinkIndex, load_index
-from vaultkit.graph.naming import find_note
 from vaultkit.graph.walk import is_note
 from vaultkit.masking.masker import Masker
 from vaultkit.results.reading import GraphExport, GraphLink

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from vaultkit.audit.sessions import unlinked_sessions
 from vaultkit.audit.survey import Survey
+from vaultkit.commands.candidates import choose_in_vault, vault_notes
 from vaultkit.dates import written_date
 from vaultkit.errors import VaultkitError
 from vaultkit.files import inside, read_note
 from vaultkit.gitsync.change import Change, Edit, IndexEntry
 from vaultkit.gitsync.draft import Draft, Tree
 from vaultkit.gitsync.objects import CommitTree, ignored_paths
-from vaultkit.graph.naming import find_note
 from vaultkit.notes.names import stem_of
 from vaultkit.results.sessions import LinkResult
 from vaultkit.sessions.index import Index
@@ -84,7 +84,10 @@ def _all_unlinked(run: Run, survey: Survey) -> list[str]:
 def _named(run: Run, survey: Survey, notes: Sequence[str | os.PathLike[str]]) -> list[str]:
     """Return the named sessions that are not linked yet. Any other kind of note is refused."""
     settings = run.context.settings
-    named = list(dict.fromkeys(find_note(run.context, note) for note in notes))
+    every_note = vault_notes(run.context)
+    sessions = [note for note in every_note if settings.is_session(note.label)]
+    chosen = (choose_in_vault(run.context, note, sessions, every_note) for note in notes)
+    named = list(dict.fromkeys(note.label for note in chosen))
     for path in named:
         if not settings.is_session(path):
             problem = f"{path} is not a session note."

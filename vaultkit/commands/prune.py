@@ -2,19 +2,21 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 
 from vaultkit.arguments import require_text
+from vaultkit.commands.candidates import choose_in_vault, fact_names, facts, vault_notes
 from vaultkit.config import CONFIG_NAME
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
 from vaultkit.gitsync.draft import Draft, writable
 from vaultkit.graph.index import load_index
-from vaultkit.graph.naming import find_note, is_archived
+from vaultkit.graph.naming import Candidate
 from vaultkit.graph.resolve import fold
 from vaultkit.memory.agent import MemoryWriter, writing_memory
 from vaultkit.memory.archive import Quote, archive, is_local
-from vaultkit.memory.claude.settings import expand
 from vaultkit.memory.copying import Report
 from vaultkit.memory.index import INDEX_NAME, entries
 from vaultkit.memory.layout import is_conflict_copy
@@ -84,17 +86,21 @@ def finish_prune(run: Run, reasons: dict[str, str]) -> None:
 def _find(mirror: Mirror, note: str | os.PathLike[str]) -> str | None:
     """Return a note's path, or None if it is archived already, as after a run that was killed."""
     context, settings = mirror.context, mirror.context.settings
-    try:
-        located = context.locate(note, note=True)
-        path = located if (context.root / located).is_file() else find_note(context, note)
-    except VaultkitError as error:
-        # It may be in agent memory alone: not mirrored yet, or pruned by a run that was killed.
-        facts = _in_agent_memory(mirror, os.fspath(note))
-        if error.code == "no-note" and not facts and is_archived(context, note):
-            return None
-        if error.code == "ambiguous-note" or len(facts) != 1:
-            raise
-        path = facts[0]
+    notes = vault_notes(context)
+    live = notes + [fact for survey in mirror.surveys for fact in facts(survey, survey.hashes)]
+    with suppress(VaultkitError):  # an attachment is found by its path alone
+        if (context.root / (path := context.locate(note))).is_file():
+            live.append(Candidate(path, str(context.root / path), needs_path=True))
+    # The archive keeps each note at its former path.
+    archived = [
+        Candidate(former, str(context.root / former), partial(fact_names, context.root, old.label))
+        for old in notes
+        if (former := old.label.removeprefix(f"{settings.archive}/")) != old.label
+    ]
+    chosen = choose_in_vault(context, note, live, archived)
+    if chosen not in live:
+        return None
+    path = chosen.label
     is_needed = path in (*settings.indexes, CONFIG_NAME) or path.endswith(f"/{INDEX_NAME}")
     if is_needed or path.startswith((f"{settings.archive}/", ".")) or is_conflict_copy(path):
         raise VaultkitError(
@@ -103,19 +109,6 @@ def _find(mirror: Mirror, note: str | os.PathLike[str]) -> str | None:
             "Name a note or a fact. For a conflict, use `vaultkit resolve`.",
         )
     return path
-
-
-def _in_agent_memory(mirror: Mirror, given: str) -> list[str]:
-    """Find facts by name, by mirror path, or by the agent's own path, which findings give."""
-    wanted = given.replace("\\", "/").removesuffix(".md")
-    own_path = expand(given)
-    return [
-        survey.path(name)
-        for survey in mirror.surveys
-        for name in survey.hashes
-        if wanted in (stem_of(name), survey.path(name).removesuffix(".md"))
-        or own_path == survey.memory.path / name
-    ]
 
 
 @dataclass

@@ -1,24 +1,23 @@
 """One note with its backlinks, from the vault or the continuity folder and nowhere else."""
 
 import os
-import re
 from functools import partial
 from pathlib import Path
 
+from vaultkit.commands.candidates import find_note, vault_notes
 from vaultkit.context import Context
 from vaultkit.continuity.drive import Drive
 from vaultkit.continuity.layout import continuity_folder, is_external, reported
 from vaultkit.errors import VaultkitError
 from vaultkit.files import inside, within
 from vaultkit.graph.index import load_index
-from vaultkit.graph.naming import find_note
+from vaultkit.graph.naming import Candidate, bare_name, choose
 from vaultkit.graph.walk import is_note
 from vaultkit.masking.masker import Masker
 from vaultkit.results.reading import NoteText
 from vaultkit.text import decode, readable
 
 _BACKLINK_SECONDS = 5.0
-_WIKILINK = re.compile(r"!?\[\[([^#|\]]*)[^\]]*\]\]")
 _MAX_NAME = 1_000
 _MASKED = (
     "This note holds a secret, which is masked here and not in the file. Do not write this text "
@@ -27,9 +26,7 @@ _MASKED = (
 
 
 def read(context: Context, note: str | os.PathLike[str]) -> NoteText:
-    name = os.fspath(note).strip()
-    if link := _WIKILINK.fullmatch(name):
-        name = link[1].strip()
+    name = bare_name(note)
     if not name or "\0" in name or len(name) > _MAX_NAME:
         raise _no_note(name)
     try:
@@ -76,14 +73,11 @@ def _find(context: Context, name: str) -> tuple[Path, str]:
         folder = continuity_folder(context)
         if error.code != "no-note" or folder is None or not is_external(context):
             raise
-        ending = f"/{name if is_note(name) else f'{name}.md'}".casefold()
-        paths = [path for path in Drive(folder).notes() if f"/{path}".casefold().endswith(ending)]
-        if len(paths) > 1:
-            problem = f"{name} could be {folder / paths[0]} or {folder / paths[1]}."
-            raise VaultkitError("ambiguous-note", problem, "Give its whole path.") from None
-        if not paths:
-            raise
-        return folder, paths[0]
+        notes = [
+            Candidate(str(folder / path), str(folder / path)) for path in Drive(folder).notes()
+        ]
+        found = choose(name, vault_notes(context), notes, root=folder)
+        return folder, Path(found.file).relative_to(folder).as_posix()
 
 
 def _external(context: Context, name: str) -> tuple[Path, str] | None:

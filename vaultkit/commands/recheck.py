@@ -9,7 +9,7 @@ from vaultkit.audit.standing import ProjectMemory, StandingNotes
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
 from vaultkit.memory.index import INDEX_NAME
-from vaultkit.mending.choosing import chosen_note
+from vaultkit.mending.choosing import chosen_fact
 from vaultkit.mending.rewriting import Rewriter
 from vaultkit.mending.stamps import with_properties
 from vaultkit.results.audit import RecheckResult
@@ -72,14 +72,10 @@ def _refuse_if_behind(context: Context, memory: ProjectMemory, name: str) -> Non
 def _find(context: Context | None, note: str, repo: Path | None) -> tuple[StandingNotes, str]:
     """Look in the project's own memory first, and then in that of every mirrored project."""
     own = project_notes(context, existing_folder(repo))
-    if repo or context is None:
-        return own, chosen_note(own, note)
     try:
-        label = chosen_note(own, note)
-        if own.fact_at(label):
-            return own, label
+        return own, chosen_fact(own, note)
     except VaultkitError as error:
-        if error.code != "no-note":
+        if error.code != "no-note" or repo or context is None:
             raise
     everything = StandingNotes(context)
-    return everything, chosen_note(everything, note)
+    return everything, chosen_fact(everything, note)

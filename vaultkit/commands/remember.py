@@ -8,16 +8,17 @@ from pathlib import Path
 
 from vaultkit.admission.claims import live_state, relative_dates
 from vaultkit.arguments import existing_folder, require_text
+from vaultkit.commands.candidates import fact_names
 from vaultkit.errors import VaultkitError
 from vaultkit.files import home_relative
 from vaultkit.gitsync.draft import Draft
+from vaultkit.graph.naming import Candidate, choose
 from vaultkit.graph.resolve import fold
 from vaultkit.memory.agent import AgentMemory, writing_memory
 from vaultkit.memory.choosing import mirror_command, unknown_project
 from vaultkit.memory.claude.locate import memory_folder, project_root, starting_folder
 from vaultkit.memory.claude.settings import expand, memory_off_warning
 from vaultkit.memory.entry_lines import entry_line, listed, with_line, without_entries
-from vaultkit.memory.fact import fact_fields
 from vaultkit.memory.folder import MemoryFolder, read_folder, read_project_memory
 from vaultkit.memory.index import INDEX_NAME, past_budget
 from vaultkit.memory.mirror import Mirror, changing
@@ -46,10 +47,7 @@ def remember(
     memory = _usable_memory(project, fact)
     mirror = Mirror.read(run.context)
     place = _place_mirroring(mirror, project, memory)
-    old = None
-    if replaces:
-        pruned = mirror.survey_of(place).pruned if place else {}
-        old = _to_replace(memory, fact, replaces, pruned)
+    old = _to_replace(mirror, place, memory, fact, replaces) if replaces else None
     if old:
         run.refuse_secrets({old: memory.files[old]})
     with run.finishable(
@@ -186,26 +184,32 @@ def _admit(run: Run, fact: NewFact, force: bool) -> None:
 
 
 def _to_replace(
-    memory: MemoryFolder, fact: NewFact, wanted: str, pruned: Iterable[str]
+    mirror: Mirror, place: Place | None, memory: MemoryFolder, fact: NewFact, typed: str
 ) -> str | None:
     """Return the file name of the fact to replace, or None if an earlier run has removed it."""
-    stem = stem_of(wanted.replace("\\", "/")).lower()
-    facts = {name: data for name, data in memory.files.items() if name != INDEX_NAME}
-    found = [name for name in facts if stem_of(name).lower() == stem] or [
-        name
-        for name, data in facts.items()
-        if stem
-        in (fact_fields(decode(data)).get("name", "").lower(), stem_of(name).partition("_")[2])
-    ]
-    if len(found) == 1:
-        # The same words under another title or type still replace the old fact.
-        is_done = fact.may_be_named(found[0]) and fact.is_in(facts[found[0]])
-        return None if is_done else found[0]
-    is_archived = any(stem_of(name).lower() == stem for name in pruned)
-    if not found and (is_archived or any(map(fact.is_in, facts.values()))):
-        return None
-    problem = f"could be {' or '.join(found)}" if found else f"names no fact in {memory.path}"
-    raise VaultkitError("no-note", f"--replaces {wanted} {problem}.", "Give its file name.")
+    root = mirror.context.root
+    folders = [memory.path, root / place.folder] if place else [memory.path]
+
+    def candidates(names: Iterable[str]) -> list[Candidate]:
+        return [
+            Candidate(name, str(folder / name), partial(fact_names, memory.path, name))
+            for name in names
+            for folder in folders
+        ]
+
+    held = {name: data for name, data in memory.files.items() if name != INDEX_NAME}
+    pruned = mirror.survey_of(place).pruned if place else {}
+    fix = f"--replaces takes a fact in {memory.path}."
+    try:
+        old = choose(typed, candidates(held), candidates(pruned), root=root, kind="fact", fix=fix)
+    except VaultkitError as error:
+        if error.code == "no-note" and any(map(fact.is_in, held.values())):
+            return None
+        raise
+    name = old.label
+    # The same words under another title or type still replace the old fact.
+    is_done = name not in held or (fact.may_be_named(name) and fact.is_in(held[name]))
+    return None if is_done else name
 
 
 def _archive(run: Run, place: Place, memory: MemoryFolder, old: str, fact: NewFact) -> None:

@@ -2,17 +2,24 @@
 
 import os
 from dataclasses import dataclass, field
+from functools import partial
 
-from vaultkit.context import Context
+from vaultkit.commands.candidates import (
+    choose_in_vault,
+    fact_names,
+    facts,
+    source_named,
+    vault_notes,
+)
 from vaultkit.errors import VaultkitError
 from vaultkit.gitsync.draft import SENT, Draft, Origin, writable
-from vaultkit.graph.naming import find_note
+from vaultkit.graph.naming import Candidate, bare_name
 from vaultkit.memory.archive import archive
 from vaultkit.memory.decision import Loss
 from vaultkit.memory.entry_lines import entry_line, with_entry, with_line
 from vaultkit.memory.index import INDEX_NAME
 from vaultkit.memory.layout import conflict_copy, conflict_of, with_suffix
-from vaultkit.memory.ledger import open_ledger, read_ledger
+from vaultkit.memory.ledger import open_ledger
 from vaultkit.memory.losses import LossAnswer
 from vaultkit.memory.mirror import Mirror, changing
 from vaultkit.memory.questions import missing_question
@@ -31,9 +38,9 @@ def resolve(run: Run, note: str | os.PathLike[str], keep: str) -> ResolveResult:
     recover(run)
     mirror = Mirror.read(context)
     mirror.own_record()  # refuses for a twin, and for a newer vaultkit's record
-    if place := mirror.place_in(context.locate(note)):
+    if place := source_named(mirror, note):
         return _confirm_deletions(run, mirror.survey(place), keep)
-    path = _fact_path(context, note)
+    path = _fact_path(mirror, note)
     choice = _Choice(run, path, keep)
     choice.apply(mirror)  # refuses while nothing has been written
     with run.finishable("resolve", path, path=path, keep=keep):
@@ -88,15 +95,17 @@ def _chosen_from(draft: Draft, path: str) -> Origin:
     return Origin(path) if draft.working(path) == draft.read(path) else SENT
 
 
-def _fact_path(context: Context, note: str | os.PathLike[str]) -> str:
-    """Find the fact that a name means, also by a conflict copy that a killed run has removed."""
-    path = context.locate(note, note=True)
-    if not (context.root / path).is_file():
-        typed = os.fspath(note).removesuffix(".md") + ".md"
-        fact = (conflict_of(typed) or (typed,))[0]
-        begun = [p for p in read_ledger(context).resolving if f"/{p}".endswith(f"/{fact}")]
-        path = begun[0] if len(begun) == 1 else find_note(context, note)
-    return (conflict_of(path) or (path,))[0]
+def _fact_path(mirror: Mirror, note: str | os.PathLike[str]) -> str:
+    """Find the fact that is meant, also by a conflict copy that a killed run has removed."""
+    context, name = mirror.context, bare_name(note)
+    unresolved = [fact for one in mirror.every_survey() for fact in facts(one, one.conflicts)]
+    unresolved += (
+        Candidate(path, str(context.root / path), partial(fact_names, context.root, path))
+        for path in mirror.ledger.resolving
+    )
+    if copy := conflict_of(name):
+        name = copy[0]
+    return choose_in_vault(context, name, unresolved, vault_notes(context)).label
 
 
 @dataclass

@@ -3,12 +3,13 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
+from vaultkit.commands.candidates import choose_in_vault, fact_names, facts, source_named
 from vaultkit.commands.undo import undo
 from vaultkit.errors import VaultkitError
 from vaultkit.gitsync.draft import Draft
-from vaultkit.graph.naming import find_note
-from vaultkit.graph.resolve import fold
+from vaultkit.graph.naming import Candidate
 from vaultkit.memory.decision import Loss
 from vaultkit.memory.index import INDEX_NAME
 from vaultkit.memory.ledger import read_ledger
@@ -18,9 +19,9 @@ from vaultkit.memory.presence import Presence, presence_of
 from vaultkit.memory.unpruning import (
     Pruned,
     bring_back,
+    brought_back_notes,
     pruned_notes,
     revive_fact,
-    was_brought_back,
     with_line_back,
 )
 from vaultkit.results.memory import RestoreResult
@@ -96,11 +97,11 @@ def _restore_named(mirroring: MirrorJob, mirror: Mirror, wanted: list[Pruned]) -
     run = mirroring.run
     unpruning = _Unpruning(run, [found for found in wanted if not mirror.place_in(found.path)])
     unpruning(Draft(mirror.context.root))  # refuses while nothing has been brought back
-    facts = [found.path for found in wanted if mirror.holding(found.path)]
+    copies = [found.path for found in wanted if mirror.holding(found.path)]
     folders = [found.path for found in wanted if mirror.place_in(found.path)]
-    mirroring.answer = LossAnswer(Loss.ACCIDENT, [*facts, *folders])
-    job = RestoreJob(mirroring, only=[*facts, *folders], named=facts)
-    if facts or folders:
+    mirroring.answer = LossAnswer(Loss.ACCIDENT, [*copies, *folders])
+    job = RestoreJob(mirroring, only=[*copies, *folders], named=copies)
+    if copies or folders:
         mirror.own_record()
         job.save(unpruning)
     else:
@@ -109,7 +110,7 @@ def _restore_named(mirroring: MirrorJob, mirror: Mirror, wanted: list[Pruned]) -
         run.warn("Nothing was restored. Run the same command again once that is mended.")
         return run.result(RestoreResult)
     mirroring.report()
-    for path in facts:
+    for path in copies:
         _warn_if_not_loaded(run, path)
     restored = dict.fromkeys([*unpruning.brought_back, *job.restored])
     return run.result(RestoreResult, restored=tuple(restored), retired=tuple(job.retired))
@@ -117,38 +118,32 @@ def _restore_named(mirroring: MirrorJob, mirror: Mirror, wanted: list[Pruned]) -
 
 def _find(run: Run, mirror: Mirror, note: PathLike) -> Pruned:
     """Find a live note or a pruned one. A live one is returned with no place in the archive."""
-    context = mirror.context
-    located = context.locate(note, note=True)
-    if place := mirror.place_in(context.locate(note)):
+    if place := source_named(mirror, note):
         require_accepted(run, "Nothing was restored.")
         return Pruned(place.folder, archived="")
-    typed = fold(os.fspath(note).replace("\\", "/").strip("[]").removesuffix(".md"))
-    pruned = {
-        found.path: found
-        for found in pruned_notes(mirror)
-        if found.archived == located
-        or (_is_named(found.path, typed, located) and not (context.root / found.path).exists())
-    }
-    if len(pruned) > 1:
-        problem = f"{note} could be {' or '.join(list(pruned)[:2])}."
-        raise VaultkitError("ambiguous-note", problem, "Give its whole path.")
-    if pruned:
-        return next(iter(pruned.values()))
+    root, archive = mirror.context.root, pruned_notes(mirror)
+    # A note's former path means the text that was pruned last, and a path in the archive its own.
+    pruned = {found.path: found for found in archive if not (root / found.path).exists()}
+    gone = [
+        Candidate(path, str(root / path), partial(fact_names, root, found.archived))
+        for path, found in pruned.items()
+    ]
+    pruned |= {found.archived: found for found in archive}
+    gone += (Candidate(x.archived, str(root / x.archived), needs_path=True) for x in archive)
+    live = [fact for one in mirror.every_survey() for fact in facts(one, [*one.copies, INDEX_NAME])]
+    back = [
+        Candidate(path, str(root / path))
+        for path in brought_back_notes(mirror)
+        if (root / path).is_file()
+    ]
+    kind = "mirrored fact or pruned note"
+    chosen = choose_in_vault(mirror.context, note, gone, live, back, kind=kind)
+    if chosen.label in pruned:
+        return pruned[chosen.label]
     require_accepted(run, "Nothing was restored.")
-    path = located if (context.root / located).is_file() else find_note(context, note)
-    held = mirror.holding(path)
-    if held is None or held[1] not in (*held[0].copies, INDEX_NAME):
-        if not was_brought_back(mirror, path):
-            problem = f"{path} is neither a mirrored fact nor a note that was pruned."
-            raise VaultkitError("no-note", problem, "Name a fact, or a note from the prune log.")
-        run.warn(f"{path} was already brought back.")
-    return Pruned(path, archived="")
-
-
-def _is_named(path: str, typed: str, located: str) -> bool:
-    return path in (located, f"{located}.md") or f"/{fold(path)}".removesuffix(".md").endswith(
-        f"/{typed}"
-    )
+    if chosen in back:
+        run.warn(f"{chosen.label} was already brought back.")
+    return Pruned(chosen.label, archived="")
 
 
 @dataclass

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from vaultkit.admission.secrets import is_allowed
 from vaultkit.caller import current_agent, current_session
+from vaultkit.commands.candidates import find_note
 from vaultkit.consent.authorship import written_here
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
@@ -15,7 +16,6 @@ from vaultkit.files import inside, read_note
 from vaultkit.gitsync.change import Add, Change
 from vaultkit.gitsync.draft import Draft, Origin
 from vaultkit.gitsync.privacy import Privacy
-from vaultkit.graph.naming import find_note
 from vaultkit.notes.names import date_in, parse_date
 from vaultkit.projects.project import Project
 from vaultkit.results.sessions import UpdateResult

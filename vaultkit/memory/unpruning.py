@@ -26,6 +26,7 @@ from vaultkit.memory.survey import SourceSurvey
 from vaultkit.text import readable
 
 _LOGGED_MOVE = re.compile(r"- [\d-]+: `(.+?)` → `(.+?)`\. ")
+_LOGGED_RETURN = re.compile(r"`restore` brought `(.+)` back from the archive\.$")
 _LOGGED_LINE = re.compile(r"\(Its line in (.+?): `` (.+?) ``\)")
 
 
@@ -95,9 +96,8 @@ def bring_back(draft: Draft, settings: Settings, pruned: Pruned) -> None:
     if shared is None or not is_same:
         draft.keep(pruned.path, data)
     draft.write(pruned.archived, None, replaces=data)
-    add_to_log(
-        draft, settings, _brought_back(pruned.path), is_private=is_kept_here and shared is None
-    )
+    entry = f"`restore` brought `{pruned.path}` back from the archive."
+    add_to_log(draft, settings, entry, is_private=is_kept_here and shared is None)
 
 
 def revive_fact(survey: SourceSurvey, name: str, lines: tuple[tuple[str, str], ...]) -> None:
@@ -109,10 +109,10 @@ def revive_fact(survey: SourceSurvey, name: str, lines: tuple[tuple[str, str], .
         draft.write(survey.path(INDEX_NAME), with_entry(index, name, entries, "back from a prune"))
 
 
-def was_brought_back(mirror: Mirror, path: str) -> bool:
-    """Say whether the log has this note coming back, so that a repeat finishes and is no error."""
+def brought_back_notes(mirror: Mirror) -> list[str]:
+    """List the notes that the log has coming back, so that a repeat finishes and is no error."""
     log = _logged(mirror.draft, mirror.context.settings)
-    return any(line.endswith(_brought_back(path)) for line in log)
+    return [found[1] for found in map(_LOGGED_RETURN.search, log) if found]
 
 
 def with_line_back(index: bytes, line: str, earlier: Iterable[bytes]) -> bytes:
@@ -130,10 +130,6 @@ def _logged(draft: Draft, settings: Settings) -> list[str]:
     logs = (log_path(settings), f"{local_archive(settings)}/{LOG_NAME}")
     lines = (line for log in logs for line in lines_of(draft.working(log) or b""))
     return sorted(lines, key=lambda line: line.partition(":")[0])
-
-
-def _brought_back(path: str) -> str:
-    return f"`restore` brought `{path}` back from the archive."
 
 
 def _is_in_archive(draft: Draft, settings: Settings, pruned: Pruned) -> bool:
