@@ -39,7 +39,7 @@ FORMS = {
     "- **Next step:**\n  - Add a refund test\n",
     "table": "| | |\n|---|---|\n| Remote | https://example.invalid/acme/shop |\n"
     "| Branch | fix/tax |\n| Verified | 41 tests pass |\n| Blockers | No sandbox account |\n"
-    "| TODO | Add a refund test |",
+    "| Next | Add a refund test |",
     "frontmatter": "---\nRepo: ~/code/shop\nbranch: fix/tax\nverified: 41 tests pass\n"
     "blockers: No sandbox account\nnext_steps:\n  - Add a refund test\n---\n",
     "invalid frontmatter": "---\nrepo: shop\nbranch: fix/tax\nverified: 41 tests pass\n"
@@ -171,7 +171,7 @@ def test_the_branch_is_picked_out_of_its_sentence(text, branch):
     ("blockers", "next"),
     [
         ("- Blockers or caveats:", "- Next recommended action:"),
-        ("## Risks / blockers\n", "## For the next agent\n"),
+        ("## Risks / blockers\n", "## What to do next\n"),
         ("## Blockers / Open Questions\n", "## Status & next steps\n"),
         ("**Known issues and blockers**\n", "## Next steps for Codex\n"),
     ],
@@ -190,7 +190,7 @@ def test_an_empty_list_of_blockers_is_none(vault, drive):
 
 def test_what_is_not_understood_is_not_called_absent(vault, drive):
     write(drive, {NAME: "Repo: shop\n## Hindernisse\nKein Konto"})
-    assert "Blockers: not found under a usual heading" in vault.brief().text
+    assert "The blockers are not plainly named" in vault.brief().text
 
 
 @pytest.mark.parametrize(

@@ -56,7 +56,9 @@ def add_handoff(brief: Briefing, handoff: FiledHandoff) -> None:
         ("verification", "Verified", note.get("verified") or UNCHECKED, Rank.STATE),
         ("reason", "Why", note.get("why"), Rank.DETAIL),
         ("consequence", "Consequence", note.get("consequence"), Rank.DETAIL),
-        # Where no heading was understood, the next step is somewhere in the rest.
+        ("predecessor", "Supersedes", note.get("supersedes"), Rank.DETAIL),
+        ("successor", "Superseded by", note.get("superseded_by"), Rank.URGENT),
+        # Without a field for the next step, the reader must find it in the rest.
         ("notes", "", note.rest, Rank.DETAIL if note.get("next") else Rank.URGENT),
         ("commands", "Ran", note.get("ran"), Rank.LISTS),
         ("changed files", "Changed", note.get("changed"), Rank.LISTS),
@@ -85,7 +87,9 @@ def add_other_threads(brief: Briefing, history: History) -> None:
         lines = [_in_a_line(brief.masker, facts)]
         for name, title in _LEADING.items():
             text = brief.masker.line(note.get(name), _MAX_LISTED_FIELD) if note else ""
-            lines.append(f"{title}: {text or _why_unknown(note)}")
+            lines.append(f"{title}: {text}" if text else _unknown(note, name))
+        if note and note.rest and not note.get("next"):
+            lines.append(quoted(brief.masker.line(note.rest, _MAX_LISTED_FIELD)))
         source = BriefSource(str(handoff.path), summary.day)
         task = brief.masker.line(handoff.task, _MAX_FACT)
         brief.add(f"Also open: {task}", source, "\n".join(lines), Rank.THREADS)
@@ -122,17 +126,17 @@ def _answer(masker: Masker, note: Document | None, name: str) -> str:
     title = _LEADING[name]
     if note and (text := note.get(name)):
         return labelled(title, masker.whole(text) if note.kind else masker.start(text, _MAX_ANSWER))
-    line = f"{title}: {_why_unknown(note)}"
-    if note and (guess := note.guesses.get(name)):
-        likeliest = quoted(masker.start(guess, _MAX_ANSWER // 2))
-        return f"{line}. This is only a guess at the likeliest part:\n{likeliest}"
-    return line
+    return _unknown(note, name)
 
 
-def _why_unknown(note: Document | None) -> str:
+def _unknown(note: Document | None, name: str) -> str:
+    """Say why a leading field is not given. `Next:` is never written before anything else."""
+    subject = "The next step is" if name == "next" else "The blockers are"
     if note is None:
-        return "unknown, since the handoff cannot be read now"
-    return "not found under a usual heading" if note.rest else "not recorded"
+        return f"{subject} unknown, since the handoff cannot be read now."
+    if note.rest:
+        return f"{subject} not plainly named in one place, so read the handoff, quoted below."
+    return f"{subject} not recorded."
 
 
 def _others(history: History) -> list[FiledHandoff]:

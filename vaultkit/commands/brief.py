@@ -147,7 +147,7 @@ def _finished(
 
 
 def _missing(fitted: Fitted, briefing: Briefing, history: History) -> tuple[str, ...]:
-    """Say what a fresh agent could not learn from the text that fits. A guess counts as nothing."""
+    """Say what a fresh agent could not learn from the text that fits."""
     lead = history.lead
     note = lead.document if lead else None
     fields = note.fields if note else {}

@@ -6,8 +6,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from vaultkit.continuity.handwritten import Reading, read_handwritten
-from vaultkit.continuity.headings import FIELDS, ONE_LINE_FIELDS, field_of_label
+from vaultkit.continuity.handwritten import (
+    FIELDS,
+    ONE_LINE_FIELDS,
+    Body,
+    field_named,
+    read_handwritten,
+)
 from vaultkit.dates import written_date
 from vaultkit.notes.properties import dump_properties, properties_of, split_frontmatter
 from vaultkit.text import decode, one_line, readable
@@ -29,7 +34,6 @@ class Document:
     fields: dict[str, str]
     rest: str  # the body without its title and fields
     kind: str  # the `type` of a note that vaultkit wrote
-    guesses: dict[str, str]  # the likeliest text for a next step or blockers that were not found
 
     def get(self, name: str) -> str:
         return self.fields.get(name, "")
@@ -65,17 +69,15 @@ def parse_note(data: bytes) -> Document:
     is_own = properties.get("type") in _OWN_TYPES and properties.get("format") == str(FORMAT)
     if block and not properties:  # invalid YAML still has `key: value` lines
         body = f"{block}\n{body}"
-    has_step = any(value and field_of_label(key) == "next" for key, value in properties.items())
-    reading = _own_sections(body) if is_own else read_handwritten(body, has_step=has_step)
-    fields = dict(reading.fields)
+    title, fields, rest = _own_sections(body) if is_own else read_handwritten(body)
     for key, value in properties.items():
-        name = field_of_label(key)
+        name = field_named(key)
         given = "none" if (name, value) == ("blockers", []) else flat(value)
         # `status: active` in the properties is a tag; a section says more.
         if name and given and (name in ONE_LINE_FIELDS or not fields.get(name)):
             fields[name] = given
     kind = properties["type"] if is_own else ""
-    return Document(text, properties, reading.title, fields, reading.rest, kind, reading.guesses)
+    return Document(text, properties, title, fields, rest, kind)
 
 
 def render_note(
@@ -114,7 +116,7 @@ def _with_plain_lines(text: str) -> str:
     return readable(text).replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _own_sections(body: str) -> Reading:
+def _own_sections(body: str) -> Body:
     body, *notes = re.split(rf"(?im)^## {_LAST_SECTION}[ \t]*$", f"\n{body}", maxsplit=1)
     opening, *sections = body.split("\n## ")
     title, _, preface = opening.strip().partition("\n")
@@ -122,12 +124,12 @@ def _own_sections(body: str) -> Reading:
     rest = [preface]
     for section in sections:
         heading, _, text = section.partition("\n")
-        name = field_of_label(heading) or heading.strip().lower()
+        name = field_named(heading) or heading.strip().lower()
         if name in (*FIELDS, "decisions") and name not in fields:
             fields[name] = re.sub(r"(?m)^\\(?=\\*##[ \xa0])", "", text.strip())
         else:
             rest.append(f"## {section}")
-    return Reading(
+    return Body(
         title.removeprefix("# ").strip(),
         fields,
         "\n".join([*rest, *(text.strip() for text in notes)]).strip(),

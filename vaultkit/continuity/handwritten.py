@@ -1,237 +1,225 @@
 """Finds the fields of a note that a person or another tool wrote.
 
-A field stands under a heading, after `Label:`, or in a table of two columns. Every line ends up in
-a field or in the rest, so that no words are lost.
+A field stands under a heading, after `Label:`, or in a table of two columns, and must have one of
+its plain English names. Any other text is left for the note's reader.
 """
 
 import datetime
 import re
-from dataclasses import dataclass, field
+from collections import Counter
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from vaultkit.continuity.headings import (
-    LEADING_FIELDS,
-    ONE_LINE_FIELDS,
-    Strength,
-    is_about_the_past,
-    is_conditional,
-    is_reference,
-)
-from vaultkit.continuity.outline import (
-    BOLD_LEVEL,
-    FENCE,
-    HEADING,
-    LABEL_LEVEL,
-    Section,
-    is_text,
-    sections_of,
-    text_of,
-)
-from vaultkit.continuity.steps import (
-    OPEN_BOX,
-    TICKED_BOX,
-    likeliest_step,
-    points_for_steps,
-    stated_step,
-)
 from vaultkit.dates import written_date
+from vaultkit.notes.outline import BOLD_LEVEL, Outline
+from vaultkit.text import one_line
 
-_DATE_FIELDS = ("date", "updated")
-# The points that a section loses for standing in an older entry of a log.
-_OUTDATED = 6
-_CONDITIONAL = 2  # and those for being meant for some occasion only
-_MAX_JUDGED = 60  # lines of a section
+# "Status and next steps" is the field that comes first here.
+_NAMES = {
+    "next": r"((immediate|recommended|suggested|exact) )?next( (\w+ )?(step|action|task)s?"
+    r"( for .+)?)?|(what'?s|what is|what to do|up) next|next up",
+    "blockers": r"((known|open|current|remaining) )?blockers?|blocked( by| on)?|waiting (on|for)",
+    "verified": r"(what was |how it was |how )?(verified|checked|tested)"
+    r"|verification( (?!plan|steps|needed)\w+)?"
+    r"|validation|test results|tests run|evidence",
+    "status": r"(current )?(status|state)|where (things stand|we are|i left off)",
+    "ran": r"ran|commands?( (run|ran|used))?|what i ran",
+    "changed": r"(files |what )?changed( files)?|changes|files touched",
+    "repo": r"(target |local |git )?repo(sitory)?( (path|folder|root|or folder))?"
+    r"|working (directory|folder)|cwd",
+    "remote": r"(git )?remote( url)?|origin|repo(sitory)? url|github",
+    "branch": r"(git |current |working )?branch( (and )?(remote|commit))*",
+    "commit": r"(last |latest |head )?commit|head|sha",
+    "project": r"project",
+    "date": r"date|created",
+    "updated": r"(last )?(updated|modified)",
+    "why": r"why|reason",
+    "consequence": r"consequences?",
+    "supersedes": r"superse[dc]es",
+    "superseded_by": r"superse[dc]ed ?by",
+}
+FIELDS = tuple(_NAMES)
+# The text after the first line of such a field is not a part of its value.
+ONE_LINE_FIELDS = {"repo", "remote", "branch", "commit", "project", "date", "updated"}
+# A brief opens with these, and an agent acts on them.
+_LEADING_FIELDS = ("next", "blockers")
+
+_NAME = re.compile("|".join(f"(?P<{field}>{names})" for field, names in _NAMES.items()))
+_JOINER = re.compile(r"(?i)[/&+]|\b(?:and|or)\b")
+_REMARK = re.compile(r"\(.*\)")
+# The tildes stay, so that a name that is struck through is no name.
+_DECORATION = re.compile(r"[\d_]|[^\w'~]")
+_MAX_LABEL = 120
+
+_LABELLED = re.compile(
+    r"(?!`)\s{0,8}(?:> )?(?:[-*+] |\d+[.)] )?([^:：|]{1,44}(?:\([^:()]{1,60}\)\**)?)"
+    r"[:：](?!//)(?:\*\*|__)?(.*)"
+)
+_TABLE_ROW = re.compile(r"\|([^|]{1,44})\|([^|]+)\|\s*")
+_TABLE_RULE = re.compile(r"\|[|: ]*-[-|: ]*")
+_RULE = re.compile(r"(?:={3,}|-{3,})\s*")
+_LABEL_LEVEL = BOLD_LEVEL + 1
 
 
-@dataclass(frozen=True)
-class Reading:
-    """`rest` is the body without its title and fields. `guesses` holds the likeliest text for a
-    leading field that was not found."""
+class Body(NamedTuple):
+    """A note's body. `rest` is what is neither its title nor a field, so that no words are lost."""
 
     title: str
     fields: dict[str, str]
     rest: str
-    guesses: dict[str, str] = field(default_factory=dict)
 
 
-def read_handwritten(body: str, *, has_step: bool = False) -> Reading:
-    """Split the body of a note into its title, its fields and the rest.
+@dataclass
+class _Section:
+    """A heading or a label on line `start`, with the lines under it up to `end`."""
 
-    If the note `has_step` in its properties, only a heading that names the step can give another.
-    """
-    lines = body.split("\n")
-    sections, rules = sections_of(lines)
-    for number in rules:
-        lines[number] = ""
-    title = next((s for s in sections if s.level == 1 and not s.sense), None)
-    rivals = [s for s in sections if not has_step or s.strength >= Strength.IMPLIED]
-    chosen = _chosen(rivals, lines)
+    start: int
+    level: int
+    label: str
+    field: str | None = None
+    value: str = ""  # what follows the field's name on its own line
+    end: int = 0
+    day: datetime.date | None = None  # of the dated heading that it stands under
 
+
+def field_named(label: str) -> str | None:
+    """Return the field that a label names, alone or joined with others by `/`, `&` or `and`."""
+    label = _REMARK.sub(" ", label[:_MAX_LABEL])
+    if field := _field_of_words(label):
+        return field
+    parts = set(map(_field_of_words, _JOINER.split(label))) - ONE_LINE_FIELDS
+    return next((field for field in FIELDS if field in parts), None)
+
+
+def read_handwritten(body: str) -> Body:
+    """Split the body of a note into its title, its fields and the rest."""
+    outline = Outline(f"\n{body}", bold_headings=True)  # a rule at its top opens no frontmatter
+    lines = [
+        "" if _RULE.fullmatch(line) and not outline.is_code(number) else line
+        for number, line in enumerate(outline.lines)
+    ]
+    sections = _sections(outline, lines)
+    chosen = _chosen(sections, lines)
     # Sections come outermost first, so each line ends up with the innermost one that holds it.
-    owners: dict[int, Section] = {}
-    for section in chosen:
-        if _may_take_lines(section, owners.get(section.start)):
-            owners.update(dict.fromkeys(range(section.start, section.end), section))
+    owners = {n: section for section in chosen for n in range(section.start, section.end)}
     fields: dict[str, str] = {}
     for section in chosen:
-        if owners[section.start] is section:
-            own = [lines[n] for n in range(section.start + 1, section.end) if owners[n] is section]
-            _add(fields, section, own)
-    for section in chosen:
-        if section.name not in fields:
-            _add(fields, section, lines[section.start + 1 : section.end])
-
+        own = [lines[n] for n in range(section.start + 1, section.end) if owners[n] is section]
+        if section.field in ONE_LINE_FIELDS:
+            own = [line for line in own if not _is_fence(line)]
+        if section.field and (text := "\n".join([section.value, *own]).strip()):
+            fields[section.field] = f"{fields.get(section.field, '')}\n\n{text}".strip()
+    title = next((one for one in sections if one.level == 1 and not one.field), None)
     taken = {*owners, title.start} if title else set(owners)
     rest = "\n".join(line for number, line in enumerate(lines) if number not in taken)
-    rest = re.sub(r"\n{3,}", "\n\n", rest).strip()
-    lacks_step = not has_step and "next" not in fields
-    if lacks_step and (step := stated_step(_present_prose(sections, lines))):
-        fields["next"] = step
-    guesses = _guesses(sections, lines, fields, rest)
-    return Reading(title.label.strip() if title else "", fields, rest, guesses)
+    return Body(title.label if title else "", fields, re.sub(r"\n{3,}", "\n\n", rest).strip())
 
 
-def _holds_its_field(section: Section, lines: list[str]) -> bool:
-    if not section.sense:
-        return False
-    text = text_of(section, lines)
-    if section.name in _DATE_FIELDS:
-        return bool(written_date(text[:80]))  # "Updated: the README" is no date
-    if section.name == "verified" and OPEN_BOX.search(text) and not TICKED_BOX.search(text):
-        return False  # it lists what is still to be checked
-    return bool(text) and not (section.name in LEADING_FIELDS and _is_aside(section.parent))
+def _field_of_words(label: str) -> str | None:
+    match = _NAME.fullmatch(one_line(_DECORATION.sub(" ", label.lower().replace("’", "'"))))
+    return match.lastgroup if match else None
 
 
-def _is_aside(section: Section | None) -> bool:
-    """Say whether a section is, or stands within, history or reference."""
-    holders = section.lineage() if section else []
-    labels = [holder.label for holder in holders if 1 < holder.level < LABEL_LEVEL]
-    return any(is_about_the_past(label) or is_reference(label) for label in labels)
-
-
-def _chosen(sections: list[Section], lines: list[str]) -> list[Section]:
-    """Return the sections that give the fields, in the note's order."""
-    by_field: dict[str | None, list[Section]] = {}
-    for section in sections:
-        if _holds_its_field(section, lines):
-            by_field.setdefault(section.name, []).append(section)
-    chosen = []
-    for name, rivals in by_field.items():
-        if name in ONE_LINE_FIELDS:
-            chosen.append(rivals[0])
-        elif name in LEADING_FIELDS:
-            chosen += _best(rivals, lines)
-        else:
-            chosen += rivals
-    return sorted(chosen, key=lambda section: section.start)
-
-
-def _best(sections: list[Section], lines: list[str]) -> list[Section]:
-    """Return the section that most plainly gives a field, and the later ones that are like it."""
-    points = {section.start: _points(section, lines) for section in sections}
-    rivals = [section for section in sections if points[section.start] >= Strength.IMPLIED]
-    if not rivals:
-        return []
-    outdated = _outdated(rivals)
-
-    def rank(section: Section) -> tuple[int, int, datetime.date]:
-        # A section's text can admit it or tell against it, but never outweighs a plainer heading.
-        plainness = min(section.strength, points[section.start]) - _depth(section)
-        if section.start in outdated:
-            plainness -= _OUTDATED
-        if is_conditional(section.heading):
-            plainness -= _CONDITIONAL
-        if section.is_title and any(map(HEADING.match, lines[section.start + 1 : section.end])):
-            plainness = 0  # "Next session" above a whole note says little about its opening
-        return plainness, -section.level, section.day or datetime.date.min
-
-    best = max(rivals, key=rank)
-    days = [section.day for section in rivals if section.day]
-    if days and days[0] < days[-1]:  # a log that grows at its end, and repeats its headings
-        best = {(s.heading, s.day): s for s in rivals}[best.heading, best.day]
-    # "Next session" is wanted whole, even if one of its parts has a plainer heading.
-    for holder in best.lineage():
-        if holder.level > 1 and holder.start in points and holder.strength >= Strength.PLAIN:
-            best = holder
-    return [
-        section
-        for section in sections
-        if section.start >= best.start
-        and (section.sense, section.level) == (best.sense, best.level)
-        and (section.day, section.session) == (best.day, best.session)
-        and (section is best or points[section.start] >= Strength.IMPLIED)
-    ]
-
-
-def _points(section: Section, lines: list[str]) -> int:
-    """Return what speaks for a section: the words of its heading, and the form of its text."""
-    if section.name != "next":
-        return section.strength
-    under = lines[section.start + 1 : min(section.end, section.start + _MAX_JUDGED)]
-    return section.strength + points_for_steps(section.value, under)
-
-
-def _depth(section: Section) -> int:
-    """A "Next step" within a section on some other subject is likely that subject's alone."""
-    holders = [holder for holder in section.lineage()[1:] if holder.level > 1]
-    depth = sum(1 if holder.sense or holder.day or holder.session else 2 for holder in holders)
-    return depth + (section.level == LABEL_LEVEL)
-
-
-def _outdated(rivals: list[Section]) -> set[int]:
-    """Return the first lines of the sections that stand in any but the last entry of a log."""
-    # The date in "Left for the launch (2026-03-02)" is not that of an entry.
-    entries = [s for s in rivals if s.strength >= Strength.PLAIN or not written_date(s.label[:200])]
-    last_day = max((s.day for s in entries if s.day), default=datetime.date.min)
-    current = [s for s in rivals if not s.day or s.day >= last_day]
-    last_session = max((s.session or 0 for s in current), default=0)
-    return {s.start for s in rivals} - {
-        s.start for s in current if s.session in (None, last_session)
-    }
-
-
-def _present_prose(sections: list[Section], lines: list[str]) -> list[str]:
-    """Return the lines, with headings, code, history and reference left blank."""
-    prose = []
-    is_code = is_aside = False
-    headings = {s.start: s for s in sections if s.level < BOLD_LEVEL}
+def _sections(outline: Outline, lines: list[str]) -> list[_Section]:
+    """Return every heading, and each label that names a field, in order."""
+    sections: list[_Section] = []
+    enclosing: list[_Section] = []
     for number, line in enumerate(lines):
-        is_code ^= bool(FENCE.match(line))
-        if number in headings:
-            is_aside = _is_aside(headings[number])
-        prose.append("" if is_code or is_aside or number in headings else line)
-    return prose
+        section = _section_at(outline, number, is_first=not sections) if line else None
+        if section is None:
+            continue
+        while enclosing and enclosing[-1].level >= section.level:
+            enclosing.pop().end = number
+        section.end = len(lines)
+        is_entry = 1 < section.level < _LABEL_LEVEL and not section.field
+        own_day = written_date(section.label[:_MAX_LABEL]) if is_entry else None
+        section.day = own_day or (enclosing[-1].day if enclosing else None)
+        enclosing.append(section)
+        sections.append(section)
+    for section in sections:
+        if section.level == _LABEL_LEVEL or section.field in ONE_LINE_FIELDS:
+            section.end = _end_of_value(section, outline, lines)
+    return sections
 
 
-def _may_take_lines(section: Section, holder: Section | None) -> bool:
-    """A step such as "Status: tell the team" stays a part of the next steps."""
-    if holder is None or holder.name not in LEADING_FIELDS:
-        return True
-    is_heading = section.level < LABEL_LEVEL
-    return is_heading and section.name in LEADING_FIELDS and section.name != holder.name
+def _section_at(outline: Outline, number: int, is_first: bool) -> _Section | None:
+    if outline.is_code(number):
+        return None
+    line, heading = outline.lines[number], outline.heading_at(number)
+    if heading and heading.level == 1 and is_first and not _field_of_words(heading.text):
+        return _Section(number, 1, heading.text)  # the title, whatever its words
+    # People put `---` straight under a paragraph as a rule, which CommonMark takes for a heading.
+    if heading and (heading.start == number + 1 or field_named(heading.text)):
+        named = _LABELLED.fullmatch(heading.text)
+        label, value = named.groups() if named else (heading.text, "")
+        return _field_section(number, heading.level, label, value) or _Section(
+            number, heading.level, heading.text
+        )
+    heads_a_table = _TABLE_RULE.fullmatch("".join(outline.lines[number + 1 : number + 2]))
+    named = _TABLE_ROW.fullmatch(line) or _LABELLED.fullmatch(line)
+    if named and not heads_a_table:
+        return _field_section(number, _LABEL_LEVEL, named[1], named[2])
+    return None
 
 
-def _add(fields: dict[str, str], section: Section, lines: list[str]) -> None:
-    name = section.name or ""
-    if name in ONE_LINE_FIELDS:
-        lines = list(filter(is_text, lines))
-    text = "\n".join([section.value, *lines]).strip()
-    if text and name in fields:
-        # Without its heading, a second section would seem to go on from the first.
-        heading = "" if section.value else f"{section.label.strip(' *_:')}:\n"
-        fields[name] += f"\n\n{heading}{text}"
-    elif text:
-        fields[name] = text
+def _field_section(number: int, level: int, label: str, value: str) -> _Section | None:
+    field = field_named(label)
+    if field in _LEADING_FIELDS and (remark := _REMARK.search(label)):
+        value = f"{remark[0]} {value.strip()}"  # it may say "(all done)"
+    return _Section(number, level, label, field, value.strip()) if field else None
 
 
-def _guesses(
-    sections: list[Section], lines: list[str], fields: dict[str, str], rest: str
-) -> dict[str, str]:
-    guesses = {}
-    for section in sorted(sections, key=lambda section: (section.strength, -section.start)):
-        is_guess = section.strength < Strength.IMPLIED
-        if section.name and is_guess and text_of(section, lines):
-            under = "\n".join(lines[section.start + 1 : section.end]).strip()
-            guesses[section.name] = f"{section.label.strip()}\n{under}".strip()
-    if "next" not in fields and "next" not in guesses and rest:
-        guesses["next"] = likeliest_step(rest)
-    return {name: text for name, text in guesses.items() if name not in fields}
+def _end_of_value(section: _Section, outline: Outline, lines: list[str]) -> int:
+    """A one-line field ends after its line, and a label's value at the first blank line."""
+    has_text = bool(section.value)
+    for number in range(section.start + 1, section.end):
+        is_blank = not lines[number].strip()
+        is_gap = is_blank and not outline.is_code(number)
+        if has_text and (is_gap or section.field in ONE_LINE_FIELDS):
+            return number
+        has_text = has_text or not (is_blank or _is_fence(lines[number]))
+    return section.end
+
+
+def _is_fence(line: str) -> bool:
+    return line.lstrip().startswith(("```", "~~~"))
+
+
+def _chosen(sections: list[_Section], lines: list[str]) -> list[_Section]:
+    """Return the sections that give the fields.
+
+    A leading field is left to the reader if the note gives it twice, or only in an entry of a log
+    that has a later entry.
+    """
+    last_day = max((section.day for section in sections if section.day), default=None)
+    found: list[_Section] = []
+    leading = None
+    for section in sections:
+        if not _has_value(section, lines) or (leading and _is_part_of(section, leading)):
+            continue
+        if section.field in _LEADING_FIELDS:
+            leading = section
+            if section.day not in (None, last_day):
+                continue
+        elif section.field in ONE_LINE_FIELDS and any(one.field == section.field for one in found):
+            continue
+        found.append(section)
+    counts = Counter(section.field for section in found)
+    return [one for one in found if one.field not in _LEADING_FIELDS or counts[one.field] == 1]
+
+
+def _has_value(section: _Section, lines: list[str]) -> bool:
+    if not section.field:
+        return False
+    text = "\n".join([section.value, *lines[section.start + 1 : section.end]]).strip()
+    if section.field in ("date", "updated"):
+        return bool(written_date(text[:80]))  # "Updated: the README" is no date
+    if section.field == "verified" and "[ ]" in text and "[x]" not in text.lower():
+        return False  # it lists what is still to be checked
+    return bool(text)
+
+
+def _is_part_of(section: _Section, leading: _Section) -> bool:
+    """A step such as "Status: tell the team" stays a step. "### Blockers" below it does not."""
+    is_the_other = section.field in _LEADING_FIELDS and section.field != leading.field
+    return section.start < leading.end and not (is_the_other and section.level < _LABEL_LEVEL)
