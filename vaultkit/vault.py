@@ -484,6 +484,7 @@ class Vault:
         why: str = "",
         consequence: str = "",
         project: str | None = None,
+        everywhere: bool = False,
         repo: PathLike | None = None,
         push: bool = True,
         dry_run: bool = False,
@@ -491,7 +492,8 @@ class Vault:
         """Propose a decision. With `repo`, it goes to that repository once it is confirmed."""
         from vaultkit.commands.decide import decide
 
-        return decide(self._run(push, dry_run), title, why, consequence, project, _path(repo))
+        run = self._run(push, dry_run)
+        return decide(run, title, why, consequence, project, _path(repo), everywhere)
 
     def decisions(self) -> vaultkit.Proposals:
         """The proposals that wait for a human, oldest first."""

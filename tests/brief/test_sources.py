@@ -94,8 +94,10 @@ def test_a_renamed_folder_and_remote_keep_their_handoffs(vault, drive, shop, hom
 
 
 @pytest.mark.parametrize(
-    "path", ["HANDOFF.md", "docs/handoffs/tax.md", "SESSION_HANDOFF.md", ".claude/handoff.md"]
-)
+    "path",
+    ["HANDOFF.md", "docs/handoffs/tax.md", "SESSION_HANDOFF.md", ".claude/handoff.md",
+     "NEXT_SESSION.md", "memory-bank/activeContext.md", ".planning/.continue-here.md"],
+)  # fmt: skip
 def test_a_handoff_in_the_repository_is_found(vault, drive, shop, path):
     others = {"docs/payment-handoff.md": "Next: no", "docs/handoffs/README.md": "Next: no"}
     commit(shop, {path: "# Tax\n## Next steps\nRound it", **others})
@@ -127,17 +129,18 @@ def test_work_that_nobody_wrote_down(vault, drive, shop):
     assert "nobody wrote down" not in vault.brief().text
 
 
-def test_a_guess_is_called_one_and_fails_the_test(vault, drive):
+def test_a_handoff_with_no_plain_next_step_is_quoted_and_fails_the_test(vault, drive):
     text = "Repo: shop\nBranch: main\nVerified: ran it\nBlockers: none\n\n## Roadmap\nRefunds\n"
     write(drive, {f"05_handoffs/{TODAY}-tax.md": text})
     brief = vault.brief()
-    assert "only a guess at the likeliest part:\n> Roadmap\n> Refunds" in opening_of(brief)
+    assert "The next step is not plainly named" in opening_of(brief)
+    assert "> ## Roadmap\n> Refunds" in brief.text
     assert brief.missing == ("next step",)
 
 
 def test_a_next_step_after_long_background_leads(vault, drive):
     text = "Repo: shop\n## Background\n" + "Words. " * 2000
-    text += "\n## Next Recommended API Steps\nShip refunds\n" + "- and then this\n" * 900
+    text += "\n## Next Recommended Steps\nShip refunds\n" + "- and then this\n" * 900
     write(drive, {f"05_handoffs/{TODAY}-tax.md": text})
     brief = vault.brief()
     assert brief.text.startswith("# Brief: shop\nNext:\n> Ship refunds\n")

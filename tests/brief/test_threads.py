@@ -66,13 +66,24 @@ def test_the_usual_ways_to_say_none_block_nothing(vault, drive, blockers, is_blo
     assert vault.brief().threads[0].is_blocked is is_blocked
 
 
-def test_done_on_a_side_branch_names_the_other_threads_that_it_ends(vault, drive, shop):
-    git(shop, "switch", "-c", "develop")
+@pytest.mark.parametrize("branch", ["main", "dev"])
+def test_done_ends_only_its_own_task(vault, drive, shop, branch):
+    git(shop, "switch", "-C", branch)
     hand_off(vault, "Migration", **MIGRATION)
+    hand_off(vault, "Typo")
     (warning,) = hand_off(vault, "Typo", done=True, next="", blockers="").warnings
-    assert 'also ends the branch\'s other threads: "Migration".' in warning
-    hand_off(vault, "Migration", **MIGRATION | {"next": "Apply the rest"})
+    assert f'Still open: "Migration" on {branch}.' in warning
     assert tasks(vault) == ["Migration"]
+
+
+def test_one_task_on_two_branches_is_two_threads(vault, drive, shop):
+    for branch in ("tax", "cart"):
+        git(shop, "switch", "-c", branch)
+        hand_off(vault, "Fix tests")
+    assert [thread.branch for thread in vault.brief().threads] == ["cart", "tax"]
+    (warning,) = hand_off(vault, "Fix tests", done=True, next="", blockers="").warnings
+    assert 'Still open: "Fix tests" on tax.' in warning
+    assert [thread.branch for thread in vault.brief().threads] == ["tax"]
 
 
 def test_done_work_with_a_next_step_is_warned_of(vault, drive):
@@ -95,17 +106,6 @@ def test_the_same_task_and_continues_end_a_thread(vault, drive):
     with pytest.raises(VaultkitError, match="No handoff has the name") as refusal:
         hand_off(vault, "More", continues="Nonesuch")
     assert "checkout.md" in refusal.value.fix
-
-
-def test_done_ends_its_own_task_or_its_side_branch_and_nothing_else(vault, drive, shop):
-    hand_off(vault, "Migration")
-    hand_off(vault, "Typo")
-    done = hand_off(vault, "Typo", done=True, next="", blockers="")
-    assert 'Still open on this branch: "Migration".' in done.warnings[0]
-    git(shop, "switch", "-c", "tax")
-    hand_off(vault, "Tax, first half")
-    hand_off(vault, "Tax is finished", done=True)
-    assert tasks(vault) == ["Migration"]
 
 
 def test_closing_edits_no_handoff_and_reaches_the_other_machine(desk, laptop):

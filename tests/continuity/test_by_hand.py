@@ -51,7 +51,7 @@ FORMS = {
     "cr": PLAIN.replace("\n", "\r"),
     "bom": PLAIN.encode("utf-8-sig"),
     "utf-16": PLAIN.encode("utf-16"),
-    "windows-1252": PLAIN.encode("cp1252"),
+    "stray bytes": PLAIN.encode("cp1252"),
     "blank lines": "\n\n" + PLAIN.replace("\n", " \n\n"),
     "upper case": PLAIN.replace("Next steps", "NEXT STEPS:").replace("shop", "Shop"),
     "windows path": PLAIN.replace("/Users/ana/code/", "C:\\Users\\ana\\code\\"),

@@ -8,6 +8,8 @@ import pytest
 from tests.continuity.scene import TODAY, hand_off, killed_at, make_project, names_in
 from tests.support import COMMAND, cli, snapshot, write
 from vaultkit import VaultkitError
+from vaultkit.continuity.decision import in_force
+from vaultkit.continuity.fields import parse_note
 
 pytestmark = pytest.mark.usefixtures("shop", "drive")
 
@@ -112,3 +114,75 @@ def test_a_killed_confirm_is_finished_by_the_next(vault, shop, drive):
         vault.confirm(id, yes=True)
     assert names_in(shop / "docs/decisions") == [f"{n + 1:04}-rule-{n}.md" for n in range(step + 1)]
     assert step >= 3
+
+
+def holding(files):
+    """Return the decisions that hold when a note links them all."""
+    notes = {Path(name): parse_note(text.encode()) for name, text in files.items()}
+    return [path.as_posix() for path in in_force(notes, notes)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Use cents.", "Status: ✅ **Accepted** (2026-03-15)", "---\nstatus: active\n---\n",
+     "## Status\n\nAccepted\n\nSupersedes [1. Floats](0001-floats.md)",
+     "- Status: accepted\n- Superseded by: N/A", "# Drop the deprecated API\nStatus: approved"],
+)  # fmt: skip
+def test_a_status_that_holds(text):
+    assert holding({"0002-cents.md": text}) == ["0002-cents.md"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Status: Accepted, superseded by ADR-7", "* Status: deprecated", "**Status**: ⛔ Obsolete",
+     "## Status\n\nAccepted\n\nSuperceded by [7. Decimals](0007-decimals.md)",
+     "Status: ~~Accepted~~ see ADR-7", "| Status | Superseded |", "# [DEPRECATED] Cents",
+     "---\nstatus: accepted\nsuperseded-by: ADR-7\n---\n", "# Proposal: cents",
+     "> Superseded by ADR-7\n\nStatus: accepted", "Status: under review", "Status: 却下",
+     "| Date | Status |\n|---|---|\n| 2026-03-15 | Rejected |",
+     "---\ntype: decision\nformat: 1\nstatus: on hold\n---\n# Cents"],
+)  # fmt: skip
+def test_a_status_that_has_ended_or_cannot_be_read_does_not_hold(text):
+    assert holding({"0002-cents.md": text}) == []
+
+
+@pytest.mark.parametrize(
+    "says",
+    ["---\nsupersedes: '[[0001-floats]]'\n---\n", "---\nsupersedes: [3fa9c1]\n---\n",
+     "Supersedes: ADR-0001", "Supersedes: `0001-floats.md`", "## Supersedes\n- Use floats",
+     "## Status\nAccepted\n\nSupersedes [1. Use floats](0001-floats.md)"],
+)  # fmt: skip
+def test_a_later_decision_supersedes_the_one_that_it_names(says):
+    files = {"0001-floats.md": "---\nid: 3fa9c1\n---\n# Use floats", "0003-utc.md": "Use UTC."}
+    assert holding({**files, "0002.md": says}) == ["0003-utc.md", "0002.md"]
+    for status, held in (("Proposed", list(files)), ("Superseded", ["0003-utc.md"])):
+        text = f"{says.replace('Accepted', status)}\n\nStatus: {status}"
+        assert holding({**files, "0002.md": text}) == held
+
+
+def test_a_superseded_decision_leaves_the_brief_and_can_be_proposed_again(vault, drive):
+    old = Path(vault.confirm(propose(vault).id, yes=True).path)
+    new = f"---\nstatus: accepted\nsupersedes: '[[{old.stem}]]'\n---\nUse decimals."
+    write(drive, {"04_decisions/decimals.md": new})
+    text = vault.brief().text
+    assert "Use decimals." in text and "Amounts are integers" not in text
+    assert Path(propose(vault).path).parent.name == "proposals"
+
+
+@pytest.mark.parametrize(
+    ("folder", "everywhere", "holds_in_shop"),
+    [("scratch", False, False), ("scratch", True, True), ("", False, True), ("notes", False, True)],
+)
+def test_outside_git_a_decision_holds_for_its_folder(
+    vault, home, shop, monkeypatch, folder, everywhere, holds_in_shop
+):
+    (home / folder).mkdir(exist_ok=True)
+    monkeypatch.chdir(home / folder)
+    vault.confirm(propose(vault, everywhere=everywhere).id, yes=True)
+    assert "Amounts are integers" in vault.brief().text
+    assert ("Amounts are integers" in vault.brief(repo=shop).text) is holds_in_shop
+
+
+def test_a_decision_is_for_one_project_or_for_all(vault):
+    with pytest.raises(VaultkitError, match="--everywhere is for every project"):
+        propose(vault, everywhere=True, project="blog")

@@ -23,8 +23,11 @@ _DATE = r"(?:[-_ .]?\d[-_\d]*)?"
 _HANDOFF_FILE = re.compile(
     rf"(?i){_DATE}(?:(?:session|agent|ai|claude|codex|project|current|latest|dev)[-_ ])?"
     rf"{_HANDOFF}(?:[-_ ]notes)?{_DATE}\.md|\d{{4}}-?\d\d-?\d\d.*{_HANDOFF}.*\.md"
+    r"|next[-_ ]session\.md"
 )
 _HANDOFF_FOLDER = re.compile(rf"(?i)[._]?(?:session[-_ ])?{_HANDOFF}s?")
+# The files in which Cline's memory bank and GSD keep where the work stands.
+_TOOL_FILES = ("memory-bank/activeContext.md", ".planning/.continue-here.md")
 _MAX_DATED_BY_GIT = 12
 
 
@@ -115,7 +118,7 @@ def _add_filed(found: FoundHandoffs, catalog: Catalog, label_start: str) -> None
 
 
 def _usual_places(drive: Drive) -> list[str]:
-    paths = []
+    paths = [path for path in _TOOL_FILES if (drive.root / path).is_file()]
     for folder in _USUAL_FOLDERS:
         if not (drive.root / folder).is_dir():
             continue

@@ -20,7 +20,9 @@ from vaultkit.context import Context
 from vaultkit.continuity.agent_files import agent_folder
 from vaultkit.continuity.catalog import Catalog, Summary
 from vaultkit.continuity.drive import READ_SECONDS, Drive, DriveError
+from vaultkit.continuity.fields import Document, parse_note
 from vaultkit.continuity.journal import AGENT
+from vaultkit.continuity.layout import STANDING_NOTES
 from vaultkit.continuity.project_notes import open_registry
 from vaultkit.continuity.stated import DETACHED
 from vaultkit.continuity.threads import FiledHandoff, Threads, sort_threads
@@ -70,6 +72,15 @@ class History:
     def doubts(self) -> list[Doubt]:
         """The projects whose notes may be this one's, about which its owner is asked."""
         return doubts_about(self.here, self.unowned, self.checkout, _places(self.mirror))
+
+    @cached_property
+    def standing_notes(self) -> dict[str, Document]:
+        """The three standing notes and then the project's, by path. It may raise DriveError."""
+        if self.catalog is None:
+            return {}
+        drive = self.catalog.drive
+        paths = filter(None, [*map(drive.spelled, STANDING_NOTES), self.project.note])
+        return {path: parse_note(data) for path, data in drive.read_many(paths).items()}
 
     @cached_property
     def lead(self) -> FiledHandoff | None:

@@ -1,4 +1,4 @@
-"""The part of a brief that comes from the project's own repository."""
+"""The parts of a brief that quote whole files: the standing notes, and a repository's own."""
 
 import datetime
 import re
@@ -7,9 +7,9 @@ from pathlib import Path
 
 from vaultkit.brief.briefing import Briefing, dated_source
 from vaultkit.brief.budget import Rank
+from vaultkit.brief.history import History
 from vaultkit.brief.quoting import quoted
 from vaultkit.continuity import journal
-from vaultkit.continuity.decision import REPO_DECISIONS, is_in_force
 from vaultkit.continuity.drive import Drive, DriveError
 from vaultkit.continuity.fields import parse_note
 from vaultkit.continuity.journal import AGENT, ASK, NOTES
@@ -22,7 +22,23 @@ from vaultkit.text import one_line
 
 MEMORY = "MEMORY.md"
 NEW_ANSWER_DAYS = 7
-_MAX_DECISIONS = 10
+
+
+def add_standing_notes(
+    brief: Briefing, history: History, vault: ProjectRepo | None
+) -> dict[str, str]:
+    """Quote the standing notes and the project's note, and return their texts by path."""
+    if history.catalog is None:
+        return {}
+    try:
+        for path, note in history.standing_notes.items():
+            rank = Rank.PROJECT if path == history.project.note else Rank.RULES
+            source = dated_source(history.catalog.drive, path, note, vault)
+            brief.quote_note(path, source, note, rank)
+    except DriveError as error:
+        brief.warnings.append(str(error))
+        return {}
+    return {path: note.text for path, note in history.standing_notes.items()}
 
 
 def add_repository(brief: Briefing, folder: Path, repo: ProjectRepo | None) -> bool:
@@ -52,7 +68,6 @@ def _add_files(brief: Briefing, drive: Drive, repo: ProjectRepo | None) -> None:
     if ask in files:
         _add_questions(brief, drive, ask, files[ask], last_run, repo)
     quote(memory, Rank.MEMORY)
-    _add_decisions(brief, drive, repo)
     brief.warnings += drive.warnings()
 
 
@@ -102,11 +117,3 @@ def _line(brief: Briefing, question: Question) -> str:
         answer = one_line(brief.masked(question.answer))
         line += f"\n  Answer ({question.answered or 'undated'}): {answer}"
     return line
-
-
-def _add_decisions(brief: Briefing, drive: Drive, repo: ProjectRepo | None) -> None:
-    """Quote those that vaultkit confirmed, newest first. A team's own records are left alone."""
-    paths = sorted(drive.notes(REPO_DECISIONS, depth=1), reverse=True)[:_MAX_DECISIONS]
-    for path, data in drive.read_many(paths).items():
-        if (note := parse_note(data)).kind and is_in_force(note):
-            brief.quote_note(path, dated_source(drive, path, note, repo), note, Rank.DECISION)

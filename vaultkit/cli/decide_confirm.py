@@ -34,6 +34,9 @@ def decide(
     project: Annotated[
         str | None, typer.Option(metavar="NAME", help="Whose briefs quote it. Default: this one.")
     ] = None,
+    everywhere: Annotated[
+        bool, typer.Option("--everywhere", help="Every project's briefs quote it.")
+    ] = False,
     repo: RepoOption = None,
     no_push: NoPushOption = False,
     dry_run: DryRunOption = False,
@@ -46,6 +49,7 @@ def decide(
         why=why,
         consequence=consequence,
         project=project,
+        everywhere=everywhere,
         repo=repo,
         push=not no_push,
         dry_run=dry_run,

@@ -8,9 +8,9 @@ from vaultkit.arguments import existing_folder
 from vaultkit.brief.against_git import add_unwritten_work, git_warnings
 from vaultkit.brief.briefing import Briefing
 from vaultkit.brief.budget import Fitted, Part, Rank, fit, length
+from vaultkit.brief.decisions import add_decisions
 from vaultkit.brief.history import History, open_repository, read_history
-from vaultkit.brief.in_folder import add_decisions, add_standing_notes
-from vaultkit.brief.in_repo import add_repository
+from vaultkit.brief.in_repo import add_repository, add_standing_notes
 from vaultkit.brief.memory_index import add_memory_index
 from vaultkit.brief.memory_news import memory_news
 from vaultkit.brief.quoting import Masker
@@ -89,18 +89,13 @@ def _add_sources(
     catalog, project, lead = history.catalog, history.project, history.lead
     vault_repo = None if is_external(context) else open_repository(context.root, [])
     found = bool(lead or project.note or history.sessions)
-    standing = (
-        add_standing_notes(briefing, catalog.drive, project.note, vault_repo) if catalog else {}
-    )
-    texts = list(reversed(standing.values()))
+    standing = add_standing_notes(briefing, history, vault_repo)
     if lead:
         add_handoff(briefing, lead)
         add_other_threads(briefing, history)
-        open_notes = (handoff.document for handoff in (lead, *history.threads.open))
-        texts[:0] = (note.text for note in open_notes if note)
     add_sessions(briefing, history.vault, history.sessions, history.has_newer_session)
+    found |= add_decisions(briefing, history, vault_repo)
     if catalog:
-        found |= add_decisions(briefing, catalog, project, texts, vault_repo)
         briefing.warnings += catalog.drive.warnings()
         catalog.save()
     briefing.warnings += history.vault.drive.warnings()

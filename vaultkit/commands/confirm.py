@@ -56,7 +56,7 @@ def confirm(
     message, slug = f"Confirm {proposal.id}", slugify(proposal.title, "decision")
     if target is None:
         # A killed `confirm` may have written the decision, and left its proposal behind.
-        new = find_in_force(drive, DECISIONS, stem_of(path), proposal.id)
+        new = find_in_force(drive, DECISIONS, proposal.id)
         new = new or (f"{DECISIONS}/{stem_of(path)}.md", data)
         stored = store(run, drive, message, new, remove=path)
     else:
@@ -67,7 +67,7 @@ def confirm(
 
 def _into_repository(run: Run, repo: Drive, slug: str, id: str, data: bytes) -> Path:
     with repo.turn_to_write(REPO_DECISIONS, run.dry_run):  # or two could take one number
-        if earlier := find_in_force(repo, REPO_DECISIONS, slug, id):
+        if earlier := find_in_force(repo, REPO_DECISIONS, id):
             return repo.root / earlier[0]
         path = f"{REPO_DECISIONS}/{decision.next_number(repo.notes(REPO_DECISIONS))}-{slug}.md"
         if run.dry_run:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from vaultkit.admission.secrets import warm_up
 from vaultkit.arguments import existing_folder, require_text
+from vaultkit.context import Context
 from vaultkit.continuity import decision
 from vaultkit.continuity.decision import (
     REPO_DECISIONS,
@@ -34,20 +35,25 @@ def decide(
     consequence: str,
     project: str | None,
     repo: Path | None,
+    everywhere: bool,
 ) -> DecisionResult:
     warm_up()
     context = run.context
     texts = {"title": title, "--why": why, "--consequence": consequence}
     require_text(texts, "A proposal needs its reason and its consequence.")
+    if everywhere and (project or repo):
+        raise VaultkitError(
+            "usage",
+            "--everywhere is for every project, and --project and --repo are for one.",
+            "Leave out one of them.",
+        )
     folder = existing_folder(repo)
     checkout = repository_at(folder) if repo else ProjectRepo.at(folder)
     here, target = folder_project(folder), ""
     if repo and checkout:  # a bare repository has no files of its own to add the decision to
         target = home_relative(checkout.top) if here.repo and here.repo.is_bare else here.path
-    # In the vault, or in a home folder that is a repository, a decision is for every project.
-    is_in_project = checkout and checkout.top not in (context.root, Path.home().resolve())
     about = None
-    if project or repo or is_in_project:
+    if project or repo or not (everywhere or _is_home_or_vault(context, folder, checkout)):
         registry, _ = open_registry(context)
         identified = registry.named(project, here)
         project = identified.title
@@ -63,11 +69,10 @@ def decide(
     run.refuse_secrets(texts | {"--project": project})
     drive, today = open_continuity(context, WRITE_SECONDS), run.today
     id = decision.proposal_id(title, why, consequence, project, target)
-    slug = slugify(title, "decision")
-    _refuse_if_decided(drive, DECISIONS, slug, id)
+    _refuse_if_decided(drive, DECISIONS, id)
     if checkout:
-        _refuse_if_decided(Drive(checkout.top), REPO_DECISIONS, slug, id)
-    path = f"{PROPOSALS}/{today}-{slug}.md"
+        _refuse_if_decided(Drive(checkout.top), REPO_DECISIONS, id)
+    path = f"{PROPOSALS}/{today}-{slugify(title, 'decision')}.md"
     proposal = Proposal(id, tidy(title), why, consequence, today, path, project, target)
     data = decision.proposal_text(proposal, about).encode()
     for known, (note, held) in read_proposals(drive).items():
@@ -79,9 +84,17 @@ def decide(
     return run.result(DecisionResult, id=id, path=reported(context, stored))
 
 
-def _refuse_if_decided(drive: Drive, folder: str, name: str, id: str) -> None:
+def _is_home_or_vault(context: Context, folder: Path, checkout: ProjectRepo | None) -> bool:
+    """Say whether a folder is one from which a decision holds for every project."""
+    top = checkout.top if checkout else None
+    is_in_own_repository = top and top != context.root and top.is_relative_to(context.root)
+    is_in_vault = folder.is_relative_to(context.root) and not is_in_own_repository
+    return is_in_vault or folder == Path.home().resolve()
+
+
+def _refuse_if_decided(drive: Drive, folder: str, id: str) -> None:
     """Refuse a decision that is in force, so that the human is not asked about it twice."""
-    if earlier := find_in_force(drive, folder, name, id):
+    if earlier := find_in_force(drive, folder, id):
         raise VaultkitError(
             "already-decided",
             f"That is a confirmed decision already: {home_relative(drive.root / earlier[0])}.",

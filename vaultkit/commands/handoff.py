@@ -130,7 +130,7 @@ def _with_defaults(given: Handoff) -> Handoff:
 
 
 def _ending_threads(run: Run, whole: Handoff, folder: Path, project: str) -> Handoff:
-    """Name the continued handoffs by their keys. Say what `--done` does to other threads."""
+    """Name the continued handoffs by their keys. Say which threads `--done` leaves open."""
     history = read_history(run.context, folder, project, may_move=False)
     keys = []
     for name in whole.continues:
@@ -141,19 +141,14 @@ def _ending_threads(run: Run, whole: Handoff, folder: Path, project: str) -> Han
                 raise
             # The drive is away, which is no reason to lose this handoff.
             run.warn(f"{error.message} It stays open: end it later with `vaultkit close`.")
-    if whole.is_done:
-        others = [
-            f'"{one.task}"'
-            for one in history.threads.open
-            if one.is_on(whole.branch) and one.key not in keys and not one.has_task(whole.task)
-        ]
-        if others and whole.ahead is None:
-            run.warn(f"Still open on this branch: {some(others)}. `vaultkit close` ends one.")
-        elif others:
-            run.warn(
-                f"This also ends the branch's other threads: {some(others)}. "
-                "Hand one off again to keep it open."
-            )
+    # One might expect `--done` to end the branch's other tasks, or this task on other branches.
+    others = [
+        f'"{one.task}" on {one.summary.branch or "no branch"}'
+        for one in history.threads.open
+        if one.key not in keys and one.is_on(whole.branch) != one.has_task(whole.task)
+    ]
+    if whole.is_done and others:
+        run.warn(f"Still open: {some(others)}. `vaultkit close` ends one.")
     return replace(whole, continues=keys)
 
 

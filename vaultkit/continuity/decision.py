@@ -3,13 +3,15 @@
 import datetime
 import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Mapping
+from enum import Enum, auto
 from pathlib import Path
 
 from vaultkit.arguments import existing_folder
 from vaultkit.continuity.drive import Drive
 from vaultkit.continuity.fields import FORMAT, Document, parse_note, render_note
 from vaultkit.continuity.layout import PROPOSALS
+from vaultkit.continuity.stated import is_nothing
 from vaultkit.errors import VaultkitError
 from vaultkit.gitsync.project import ProjectRepo
 from vaultkit.notes.links import scan_links
@@ -19,12 +21,27 @@ from vaultkit.projects.project import Project
 from vaultkit.results.continuity import Proposal
 
 REPO_DECISIONS = "docs/decisions"
-_CONFIRMED = re.compile(r"(?i)\W*(confirmed|accepted|approved|adopted|decided)\b")
-_TITLED_AS_PROPOSAL = re.compile(r"(?i)\W*(proposal|proposed|draft)\s*[:\])]")
-_NOT_IN_FORCE = re.compile(
-    r"\W*(propos|draft|pending|open|unconfirmed|not |await|reject|declin|supersed|deprecat|withdr)",
-    re.IGNORECASE,
+_CONFIRMED = re.compile(r"(?i)[\W_]*(?:confirmed|accepted|approved|adopted|decided)(?![^\W_])")
+# Such a status is often a tag that every note of a vault has.
+_ACTIVE = re.compile(r"(?i)[\W_]*(?:active|implemented|in force)[\W_]*")
+_ENDED = re.compile(
+    r"(?i)super[sc]eded|replaced by|deprecated|obsolete|withdrawn|revoked|reverted|retired|~~"
 )
+_SUPERSEDES = re.compile(r"(?im)^[\W_]*(?:accepted\W+)?super[sc]edes\b(.*)")
+# A title or a line of its own, such as "[DEPRECATED] Use floats" or "> Superseded by ADR-7".
+_TITLED_AS = re.compile(r"(?i)(?:^\W*|[\[(])(\w+)\s*[:\])]")
+_BANNER = re.compile(r"(?im)^[\W_]*(?:this \w+ (?:is|was|has been) )?super[sc]eded by\b(.*)")
+_STATUS_COLUMN = re.compile(r"(?im)^\|(?:.*\|)?[ *]*status[ *]*\|")
+_NUMBER = re.compile(r"(?i)(?:adr[- ]?)?(\d{1,6})(?!\d|-\d\d-\d\d)")
+
+
+class Status(Enum):
+    """What a decision's own note says of it."""
+
+    CONFIRMED = auto()
+    UNSTATED = auto()  # it holds only where a note links it
+    ENDED = auto()  # it held once
+    UNDECIDED = auto()  # proposed, rejected, or a status that cannot be read
 
 
 def proposal_id(*texts: str) -> str:
@@ -84,30 +101,83 @@ def id_of(note: Document) -> str:
     return note.value_of("id")
 
 
+def status_of(note: Document) -> Status:
+    """Read a decision's status. In vaultkit's own notes only the properties count."""
+    stated = [note.value_of("status"), "" if note.kind else note.get("status")]
+    stated = [status for status in stated if status]
+    successors = [note.get("superseded_by"), *(() if note.kind else _BANNER.findall(note.body))]
+    marks = [] if note.kind else [mark.lower() for mark in _TITLED_AS.findall(note.title)]
+    if any(map(_ENDED.search, stated + marks)) or not all(map(is_nothing, successors)):
+        return Status.ENDED
+    is_proposal = (
+        note.value_of("confirmed").lower() in ("false", "no")
+        or note.value_of("type").lower() == "proposal"
+        or not {"proposal", "proposed", "draft", "rejected"}.isdisjoint(marks)
+    )
+    if is_proposal or not all(_CONFIRMED.match(one) or _ACTIVE.fullmatch(one) for one in stated):
+        return Status.UNDECIDED
+    if note.kind == "decision" or any(map(_CONFIRMED.match, stated)):
+        return Status.CONFIRMED
+    return Status.UNDECIDED if _STATUS_COLUMN.search(note.body) else Status.UNSTATED
+
+
 def is_in_force(note: Document) -> bool:
-    """Say whether a decision holds. One that a person wrote and gave no status does."""
-    if note.value_of("confirmed").lower() in ("false", "no"):
-        return False
-    if note.value_of("type").lower() == "proposal":
-        return False
-    if not note.kind and _TITLED_AS_PROPOSAL.match(note.title):
-        return False
-    return not any(map(_NOT_IN_FORCE.match, _statuses(note)))
+    return status_of(note) in (Status.CONFIRMED, Status.UNSTATED)
 
 
 def is_confirmed(note: Document) -> bool:
-    """Say whether a decision holds, and says itself that it was confirmed or accepted."""
-    says_so = note.kind == "decision" or any(map(_CONFIRMED.match, _statuses(note)))
-    return says_so and is_in_force(note)
+    return status_of(note) is Status.CONFIRMED
 
 
-def find_in_force(drive: Drive, folder: str, name: str, id: str) -> tuple[str, bytes] | None:
-    """Return the path and bytes of the decision with this id, among files with this name."""
-    for path, data in drive.read_many(p for p in drive.notes(folder) if name in p).items():
-        note = parse_note(data)
-        if id_of(note) == id and is_in_force(note):
-            return path, data
-    return None
+def in_force(notes: Mapping[Path, Document], linked: Container[Path] = ()) -> list[Path]:
+    """Return the decisions that hold: confirmed or `linked`, and superseded by no other.
+
+    A decision that has ended still supersedes its own predecessor. A proposal supersedes nothing.
+    """
+    statuses = {path: status_of(note) for path, note in notes.items()}
+    held = [
+        path
+        for path, status in statuses.items()
+        if status is Status.CONFIRMED or (status is Status.UNSTATED and path in linked)
+    ]
+    ended = [path for path, status in statuses.items() if status is Status.ENDED]
+    superseded = {old for path in held + ended for old in _predecessors(path, notes)}
+    return [path for path in held if path not in superseded]
+
+
+def _predecessors(path: Path, notes: Mapping[Path, Document]) -> list[Path]:
+    """Return the decisions that one supersedes, which it names by link, name, id or number."""
+    note = notes[path]
+    text = "\n".join([note.get("supersedes"), *_SUPERSEDES.findall(note.get("status"))]).strip()
+    if not text:
+        return []
+    items = [item.strip(" -*_:`[]") for item in re.split(r"[\n,;]| and ", text)]
+    targets = [link.target for link in scan_links(text)]
+    names = {stem_of(name).casefold() for name in targets + items} - {""}
+    # A link says more exactly what its label's number means. Each folder has its own numbers.
+    numbers = set() if targets else {_number_in(item) for item in items if not is_id(item)}
+    return [
+        other
+        for other, old in notes.items()
+        if other != path
+        and (
+            not names.isdisjoint((other.stem.casefold(), id_of(old), old.title.casefold()))
+            or (other.parent == path.parent and _number_in(other.name) in numbers - {None})
+        )
+    ]
+
+
+def _number_in(name: str) -> int | None:
+    match = _NUMBER.match(name)
+    return int(match[1]) if match else None
+
+
+def find_in_force(drive: Drive, folder: str, id: str) -> tuple[str, bytes] | None:
+    """Return the path and bytes of a folder's decision with this id, if it holds."""
+    files = drive.read_many(drive.notes(folder))
+    notes = {Path(path): parse_note(data) for path, data in files.items()}
+    paths = (path.as_posix() for path in in_force(notes) if id_of(notes[path]) == id)
+    return next(((path, files[path]) for path in paths), None)
 
 
 def read_proposals(drive: Drive) -> dict[str, tuple[Document, bytes]]:
@@ -140,12 +210,4 @@ def linked(texts: Iterable[str], paths: Iterable[str]) -> list[str]:
 
 def next_number(paths: Iterable[str]) -> str:
     """Return the number after the highest among a repository's decisions, as in `0007`."""
-    names = (re.match(r"(?i)(?:adr-?)?(\d{1,6})(?!\d|-\d\d-\d\d)", stem_of(path)) for path in paths)
-    return f"{max((int(name[1]) for name in names if name), default=0) + 1:04}"
-
-
-def _statuses(note: Document) -> list[str]:
-    """In vaultkit's own notes only the property counts, since the rest is the user's text."""
-    if note.kind:
-        return [note.value_of("status")]
-    return [note.value_of("status"), note.get("status")]
+    return f"{max((_number_in(stem_of(path)) or 0 for path in paths), default=0) + 1:04}"

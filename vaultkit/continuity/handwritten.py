@@ -35,8 +35,8 @@ _NAMES = {
     "updated": r"(last )?(updated|modified)",
     "why": r"why|reason",
     "consequence": r"consequences?",
-    "supersedes": r"superse[dc]es",
-    "superseded_by": r"superse[dc]ed ?by",
+    "supersedes": r"super[sc]edes",
+    "superseded_by": r"super[sc]eded ?by",
 }
 FIELDS = tuple(_NAMES)
 # The text after the first line of such a field is not a part of its value.

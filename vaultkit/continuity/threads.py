@@ -113,19 +113,19 @@ def sort_threads(
     """Sort one project's handoffs. `ended_keys` are those that other notes close or continue."""
     threads = Threads(sorted(handoffs, key=lambda one: one.summary.order, reverse=True))
     quiet_before = datetime.date.today() - datetime.timedelta(QUIET_DAYS)
-    later_tasks: set[tuple[str, str]] = set()
+    later_tasks: set[tuple[str, str, str]] = set()
     later_branches: set[str] = set()
-    done_branches: set[str] = set()
     for handoff in threads.all:
         summary = handoff.summary
         # One folder can hold several named projects, each with a task of the same name.
         named = "" if summary.subject.project in project.names else summary.subject.project
-        task, branch = (named, _task_key(summary)), _line_of_work(summary.branch)
+        branch = _line_of_work(summary.branch)
+        task = (named, branch, _task_key(summary))
         if summary.is_done:
             threads.ended[handoff] = "its work is done"
         elif ended_keys and handoff.key in ended_keys:
             threads.ended[handoff] = "it was closed or continued"
-        elif task in later_tasks or branch in done_branches:
+        elif task in later_tasks:
             threads.ended[handoff] = "a later handoff took its place"
         elif summary.day < quiet_before and branch in later_branches:
             threads.quiet.append(handoff)
@@ -135,9 +135,6 @@ def sort_threads(
             threads.open.append(handoff)
         later_tasks.add(task)
         later_branches.add(branch)
-        # A side branch is one piece of work. The main one is shared by many.
-        if summary.is_done and summary.ahead is not None and branch:
-            done_branches.add(branch)
     return threads
 
 
