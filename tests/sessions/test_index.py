@@ -57,6 +57,7 @@ CASES = {
     "nested": f"- Sessions\n\t- [[{A}]]\n>>\t- [[{NEW}]]\n- Other\n",
     "callout": f"> [!note] Sessions\n> - [[{A}]]\n>>> - [[{NEW}]]\n\nEnd.\n",
     "bare lines": f"## Log\n[[{A}]]\n[[{B}]]\n>>[[{NEW}]]\n",
+    "bare lines over a rule": f"## Log\n[[{A}]]\n[[{B}]]\n>>[[{NEW}]]\n---\nEnd.\n",
     "table": (
         "| Date | Session | Summary | Status |\n|---|---|---|---|\n"
         f"| 2026-04-01 | [[{A}]] | Old work | done |\n>>| 2026-04-20 | [[{NEW}]] | New | |\n"

@@ -9,9 +9,8 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from vaultkit.notes.names import stem_of
-from vaultkit.sessions.lists import ListEntry
+from vaultkit.sessions.lists import ITEM, QUOTE, ListEntry, Page
 from vaultkit.sessions.note import as_text
-from vaultkit.sessions.page import HEADING, ITEM, QUOTE, Page
 from vaultkit.sessions.spelling import spelling_of
 from vaultkit.text import one_line, shortened
 
@@ -95,7 +94,7 @@ def line_like(page: Page, model: ListEntry, session: Session, form: LinkForm) ->
         return _row(page, model, session, link.replace("|", "\\|"), shows_title)
 
     line = page.lines[model.start]
-    marker = (ITEM.match(line) or HEADING.match(line) or re.match(QUOTE, line) or [""])[0]
+    marker = (ITEM.match(line) or re.match(rf"{QUOTE}(?:#+[ \t]+)?", line) or [""])[0]
     lead, _, tail = line[len(marker) :].partition(model.link.text)
     lead = lead.removesuffix("!").replace("~~", "")
     # Words before the link were about the model's session, but a date before them is kept.

@@ -26,14 +26,15 @@ from vaultkit.sessions.entry import (
 )
 from vaultkit.sessions.kinds import is_helper_note
 from vaultkit.sessions.lists import (
+    ITEM,
     Group,
     ListEntry,
+    Page,
     entries_in,
     entries_of,
     newest_day,
     session_list,
 )
-from vaultkit.sessions.page import ITEM, Page
 from vaultkit.sessions.placing import Place, Slot
 from vaultkit.text import decode, encode, newline_of, split_lines
 
@@ -72,7 +73,7 @@ class Index:
 
     @cached_property
     def page(self) -> Page:
-        return Page.of(self._text, [line.rstrip("\r\n") for line in self._lines_with_ends])
+        return Page(self._text)
 
     @cached_property
     def _groups(self) -> list[Group]:

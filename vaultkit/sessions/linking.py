@@ -1,6 +1,8 @@
-"""Links sessions from the index or a sub-index, in a draft."""
+"""Links sessions from the index or a sub-index, in a draft. Starts a month's list if needed."""
 
+import datetime
 import posixpath
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
@@ -12,11 +14,13 @@ from vaultkit.files import is_hidden
 from vaultkit.gitsync.draft import SENT, Draft, Origin
 from vaultkit.graph.resolve import Resolver
 from vaultkit.graph.walk import is_note
-from vaultkit.sessions.entry import Session
+from vaultkit.notes.links import Link
+from vaultkit.notes.names import stem_of
+from vaultkit.sessions.entry import Session, line_like, link_forms
 from vaultkit.sessions.index import Index
-from vaultkit.sessions.month_lists import started_like, with_link_to_list
 from vaultkit.sessions.periods import PeriodPattern, best_pattern, without_period
 from vaultkit.sessions.sub_indexes import find_sub_indexes, period_of_list
+from vaultkit.text import decode, encode, newline_of
 from vaultkit.tomlfile import edit_toml
 
 # A search for lists reads no more notes than this, so that an update stays quick.
@@ -105,7 +109,7 @@ class _Lists:
                 self._adopt(index)
 
     def _adopt(self, index: Index) -> None:
-        """Make a note a sub-index. The settings say so, for every machine and version."""
+        """Make a note a sub-index. The settings say so, for every machine."""
         self.by_path[index.path] = index
         stored, data = self._stored_sub_indexes(), self._draft.read(CONFIG_NAME)
         if data is not None and index.path not in stored:
@@ -163,7 +167,9 @@ class _Lists:
                     after = index.with_session(session)
                 else:
                     origin = Origin(month_lists[-1].path)
-                    after = started_like(month_lists[-1], path, self._draft.read(path), session)
+                    after = _start_month_list(
+                        month_lists[-1], path, self._draft.read(path), session
+                    )
             except VaultkitError as error:
                 warnings.append(str(error))
                 continue
@@ -191,8 +197,66 @@ class _Lists:
             if new.path in parent.links:
                 return
             if not parent.links.isdisjoint(days):
-                data = with_link_to_list(parent, new.path, days, resolver, self._settings)
+                data = _with_link_to_list(parent, new.path, days, resolver, self._settings)
                 self._draft.write(path, data)
                 if path in self.by_path:
                     self.by_path[path] = self.by_path[path].at(path, data)
                 return
+
+
+def _start_month_list(sibling: Index, path: str, data: bytes | None, session: Session) -> Index:
+    """Give a month's note its first entry, in the style of another month's note.
+
+    `data` is the note, if its owner has made it already. A new one gets the sibling's title.
+    """
+    assert session.day
+    page, model = sibling.page, sibling.entries[-1]
+    lines = page.table_head(model.start) if model.shape == "row" else []
+    if data is None:
+        title = f"# {stem_of(path)}"
+        if page.headings:
+            title = (
+                _respelled(page.lines[page.headings[0].line], sibling.newest, session.day) or title
+            )
+        newline = newline_of(decode(sibling.data))
+        data = encode(title + newline)
+    note = sibling.at(path, data)
+    end = len(note.page.lines)
+    if lines and note.page.lines[-len(lines) :] == lines:
+        lines = []
+    elif end and not note.page.is_blank(end - 1):
+        lines = ["", *lines]
+    for form in link_forms(session.path, path, model):
+        after = note.with_lines({end: [*lines, line_like(page, model, session, form)]})
+        if session.path in after.links:
+            return after
+    return note.with_session(session)
+
+
+class _ListOfLists(Index):
+    """A note that links to each month's list. Its `days` give a day in each of those months."""
+
+    def _is_listed(self, link: Link, target: str | None) -> bool:
+        return target in self._days
+
+
+def _with_link_to_list(
+    parent: Index,
+    path: str,
+    days: Mapping[str, datetime.date],
+    resolver: Resolver,
+    settings: Settings,
+) -> bytes:
+    """Return `parent` with a link to the list at `path`, beside its links to the other months."""
+    lists = _ListOfLists(parent.path, parent.data, resolver, settings, days)
+    label = None
+    for entry in lists.entries:
+        if entry.link.label and entry.day:
+            label = _respelled(entry.link.label, entry.day, days[path])
+    return lists.with_session(Session(path, label or stem_of(path), days[path])).data
+
+
+def _respelled(text: str, old: datetime.date, new: datetime.date) -> str | None:
+    """Return a title with the new month in place of the old, or None if it names no month."""
+    pattern, _ = best_pattern([(text, old)])
+    return pattern.of(new) if pattern.has("year") or pattern.has("month") else None

@@ -1,20 +1,101 @@
-"""Finds the list of session links in a hand-written index."""
+"""Reads a hand-written index: its list items and tables, and its list of session links."""
 
 import datetime
 import re
+from bisect import bisect
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import Literal
 
 from vaultkit.notes.links import Link
 from vaultkit.notes.names import date_in, stem_of
-from vaultkit.sessions.page import HEADING, ITEM, Page, indent_of
+from vaultkit.notes.outline import Heading, Outline
 from vaultkit.sessions.spelling import Spelling, spelling_of
 
 Shape = Literal["item", "row", "heading", "line"]
+QUOTE = r"[ \t]*(?:>[ \t]?)*"
+ITEM = re.compile(rf"({QUOTE}[ \t]*)([-*+]|\d{{1,9}}[.)])([ \t]+)(\[.\][ \t]+)?")
+_TABLE_RULE = re.compile(rf"{QUOTE}\|?[ \t]*:?-+:?[ \t]*(\|[ \t:|-]*)$")
+# Ordinary text ranks below the six levels of heading.
+_TEXT_LEVEL = 7
+_RULES = ("---", "***")
 _NEWEST_FIRST = re.compile(r"(newest|latest|recent) (first|on top|at the top)", re.IGNORECASE)
 _BOLD_LINE = re.compile(r"(\*\*|__)[^*_]+\1:?\s*")
+
+
+class Page(Outline):
+    """An outline with the list items and tables of a hand-written note."""
+
+    def _marked_headings(self) -> Iterator[Heading]:
+        """Leave out underlined headings, since a rule under a bare link only parts the entries."""
+        return (each for each in super()._marked_headings() if each.start == each.line + 1)
+
+    @cached_property
+    def heading_on(self) -> dict[int, Heading]:
+        """The headings, by their lines."""
+        return {heading.line: heading for heading in self.headings}
+
+    def is_blank(self, number: int) -> bool:
+        return not self.lines[number].strip(" \t>")
+
+    def level(self, number: int) -> int:
+        """Return a heading's level. Any other line ranks below every heading."""
+        return self.heading_on[number].level if number in self.heading_on else _TEXT_LEVEL
+
+    def headings_above(self, number: int) -> list[int]:
+        """Return the lines of the other headings whose sections hold a line, the nearest first."""
+        return [heading.line for heading in self.headings_over(number) if heading.line != number]
+
+    def section_end(self, heading: int) -> int:
+        """Return the line after the last text under a heading, its sub-headings included."""
+        return self.text_end(heading, self.heading_on[heading].end)
+
+    def text_end(self, start: int, end: int) -> int:
+        """Move `end` up past blank lines and rules, but not past the line after `start`."""
+        while end - 1 > start and self.lines[end - 1].strip() in ("", *_RULES):
+            end -= 1
+        return end
+
+    def item_end(self, number: int) -> int:
+        """Return the line after a list item and everything that is nested in it."""
+        end, depth = number + 1, _indent_of(self.lines[number])
+        for later in range(number + 1, len(self.lines)):
+            if self.is_blank(later):
+                continue
+            line = self.lines[later]
+            # Text straight after an item continues it, even without an indent.
+            is_plain_text = not ITEM.match(line) and not re.match(r"\s*[-#*_|<`~>%]", line)
+            if _indent_of(line) <= depth and not (later == end and is_plain_text):
+                break
+            end = later + 1
+        return end
+
+    def is_in_table(self, number: int) -> bool:
+        if self.lines[number].lstrip(" >").startswith("|"):
+            return True
+        rule = self._rule_over(number)
+        return rule is not None and bisect(self._blanks, rule) == bisect(self._blanks, number)
+
+    def table_head(self, row: int) -> list[str]:
+        """Return the column names and the rule above a row, or nothing if they are missing."""
+        rule = self._rule_over(row)
+        return self.lines[rule - 1 : rule + 1] if rule else []
+
+    def _rule_over(self, number: int) -> int | None:
+        """Return the nearest line above that is the rule under a table's column names."""
+        count = bisect(self._rules, number - 1)
+        return self._rules[count - 1] if count else None
+
+    @cached_property
+    def _rules(self) -> list[int]:
+        return [number for number, line in enumerate(self.lines) if _TABLE_RULE.match(line)]
+
+    @cached_property
+    def _blanks(self) -> list[int]:
+        return [number for number in range(len(self.lines)) if self.is_blank(number)]
 
 
 @dataclass(frozen=True)
@@ -63,7 +144,7 @@ def session_list(page: Page, entries: list[ListEntry]) -> list[Group]:
     best = max(lists.values(), key=weight, default=[])
     usual_order = bool(best) and is_newest_first(page, best, entries_in(best))
     for group in best:
-        balance = _falling_less_rising(group.entries)
+        balance = _steps_back(group.entries)
         group.is_newest_first = balance > 0 if balance else usual_order
     return best
 
@@ -92,13 +173,14 @@ def entries_of(page: Page, links: list[Link]) -> list[ListEntry]:
 def is_newest_first(page: Page, groups: list[Group], entries: list[ListEntry]) -> bool:
     """Tell the order from these entries, or else the whole list, or else the words above it."""
     for some in (entries, entries_in(groups)):
-        if balance := _falling_less_rising(some):
+        if balance := _steps_back(some):
             return balance > 0
     first = groups[0].entries[0].start
     return bool(_NEWEST_FIRST.search(" ".join(page.lines[max(first - 6, 0) : first])))
 
 
-def _falling_less_rising(entries: list[ListEntry]) -> int:
+def _steps_back(entries: list[ListEntry]) -> int:
+    """Count the steps to an earlier day, less those to a later one."""
     days = [entry.day for entry in entries if entry.day]
     falling = sum(above > below for above, below in pairwise(days))
     return falling - sum(above < below for above, below in pairwise(days))
@@ -110,13 +192,13 @@ def _entry(page: Page, number: int, link: Link) -> ListEntry | None:
         return None
     day = date_in(stem_of(link.target)) or date_in(line)
     lead, _, tail = line.partition(link.text)
-    if number in page.headings:
+    if number in page.heading_on:
         return ListEntry(number, page.section_end(number), "heading", link, day)
     if ITEM.match(line):
         return ListEntry(number, page.item_end(number), "item", link, day)
     if "|" in lead + tail and page.is_in_table(number):
         return ListEntry(number, number + 1, "row", link, day)
-    starts_block = number == 0 or page.is_blank(number - 1) or number - 1 in page.headings
+    starts_block = number == 0 or page.is_blank(number - 1) or number - 1 in page.heading_on
     follows_link = number > 0 and page.lines[number - 1].lstrip(" >!").startswith("[")
     is_alone = not re.search(r"[^\W\d]", lead) and re.match(r"[*_]*\s*($|[-–—:(<\\])", tail)
     if is_alone and (starts_block or follows_link) and not line.startswith("  "):
@@ -128,7 +210,8 @@ def _grouped(page: Page, entries: list[ListEntry]) -> list[Group]:
     groups: list[Group] = []
     latest_of_kind: dict[tuple[Shape, int], Group] = {}
     for entry in entries:
-        depth = page.headings.get(entry.start, indent_of(page.lines[entry.start]))
+        is_heading = entry.shape == "heading"
+        depth = page.level(entry.start) if is_heading else _indent_of(page.lines[entry.start])
         group = latest_of_kind.get((entry.shape, depth))
         if group and _continues(page, group, entry):
             group.entries.append(entry)
@@ -149,9 +232,9 @@ def _can_stand_between(page: Page, number: int, entry: ListEntry) -> bool:
     if entry.shape == "row":
         return "|" in line
     if entry.shape == "item" and not page.is_blank(number):
-        depth = indent_of(line) - indent_of(page.lines[entry.start])
+        depth = _indent_of(line) - _indent_of(page.lines[entry.start])
         return depth > 0 or (depth == 0 and bool(ITEM.match(line)))
-    return page.is_blank(number) or line.strip() in ("---", "***")
+    return page.is_blank(number) or line.strip() in _RULES
 
 
 def _caption(page: Page, entry: ListEntry, earlier: Group | None) -> int | None:
@@ -159,14 +242,14 @@ def _caption(page: Page, entry: ListEntry, earlier: Group | None) -> int | None:
 
     The search stops at `earlier`, the last group of the same kind, whose caption is then shared.
     """
-    depth = indent_of(page.lines[entry.start])
+    depth = _indent_of(page.lines[entry.start])
     top = earlier.entries[0].start if earlier else page.body_start
     for number in range(entry.start - 1, top - 1, -1):
         line = page.lines[number]
-        if number in page.headings:
+        if number in page.heading_on:
             if page.level(number) < page.level(entry.start):
                 return number
-        elif (ITEM.match(line) and indent_of(line) < depth) or _BOLD_LINE.fullmatch(line):
+        elif (ITEM.match(line) and _indent_of(line) < depth) or _BOLD_LINE.fullmatch(line):
             return number
     return earlier.caption if earlier else None
 
@@ -187,7 +270,7 @@ def _period_spelling(caption: str, group: Group, all_captions: str) -> Spelling 
     if _has_own_words(lead, all_captions):  # Index (updated 2026-03-02)
         return None
     if _has_own_words(tail, all_captions) or re.search(r"\d", tail):  # May (2 notes)
-        closing = "" if HEADING.match(lead) or ITEM.match(lead) else lead
+        closing = lead if _BOLD_LINE.fullmatch(caption) else ""
         return replace(spelling, text=caption[: spelling.end] + closing)
     return spelling
 
@@ -204,6 +287,11 @@ def _list_key(page: Page, group: Group) -> object:
     """
     if group.spelling is None or group.caption is None:
         return id(group)
-    above = page.headings_over(group.caption)
+    above = page.headings_above(group.caption)
     parent = next((n for n in above if not re.search(r"\d{4}", page.lines[n])), None)
     return parent, page.level(group.caption), group.entries[0].shape
+
+
+def _indent_of(line: str) -> int:
+    lead = line[: len(line) - len(line.lstrip(" \t>"))]
+    return len(lead.expandtabs(4))

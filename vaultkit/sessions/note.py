@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 
 from vaultkit.errors import VaultkitError
+from vaultkit.notes.outline import Outline
 from vaultkit.notes.properties import (
     BadFrontmatter,
     dump_properties,
@@ -112,8 +113,8 @@ def title_of(text: str, fallback: str) -> str:
     title = properties_of(text).get("title")
     if title and isinstance(title, str):
         return one_line(title)
-    heading = re.search(r"^# +(\S.*)", split_frontmatter(text)[1][:2000], re.MULTILINE)
-    return one_line(heading[1] if heading else fallback)
+    titles = (heading.text for heading in Outline(text).headings if heading.level == 1)
+    return one_line(next(filter(None, titles), fallback))
 
 
 def _as_block(body: Body) -> str:

@@ -6,8 +6,7 @@ from bisect import bisect_right
 from itertools import accumulate
 from typing import NamedTuple
 
-from vaultkit.sessions.lists import Group, ListEntry, is_newest_first
-from vaultkit.sessions.page import ITEM, Page
+from vaultkit.sessions.lists import ITEM, Group, ListEntry, Page, is_newest_first
 from vaultkit.sessions.spelling import spelling_of
 
 # A session with no date is placed as if it were the newest.
@@ -106,14 +105,13 @@ def _gap_between(page: Page, entries: list[ListEntry]) -> tuple[str, ...]:
 def under_heading(page: Page) -> Place:
     """Return the end of the section about sessions, adding that section if there is none."""
     length = len(page.lines)
-    named = (number for number in page.headings if _SESSIONS_HEADING.search(page.lines[number]))
+    named = (number for number in page.heading_on if _SESSIONS_HEADING.search(page.lines[number]))
     heading = min(named, key=lambda n: len(page.lines[n].lstrip("#")), default=None)
     if heading is None:
         needs_gap = length > 0 and not page.is_blank(length - 1)
         return Place(length, above=(*_gap_if(needs_gap), _HEADING, ""))
-    end = min((number for number in page.headings if number > heading), default=length)
-    while end - 1 > heading and page.lines[end - 1].strip() in ("", "---"):
-        end -= 1
+    later = (number for number in page.heading_on if number > heading)
+    end = page.text_end(heading, min(later, default=length))
     above = _gap_if(not ITEM.match(page.lines[end - 1]))
     return Place(end, above, below=_gap_if(end < length and not page.is_blank(end)))
 
@@ -137,7 +135,7 @@ def _in_new_period(page: Page, neighbour: Group, day: datetime.date, is_after: b
     new_caption = neighbour.spelling.of(day)
     if "year" in neighbour.spelling.parts and new_caption in page.lines:
         number = page.lines.index(new_caption)
-        if number in page.headings:  # The owner made this heading, and it lists nothing yet.
+        if number in page.heading_on:  # The owner made this heading, and it lists nothing yet.
             end = page.section_end(number)
             return Place(end, above=under_caption if end == number + 1 else ("",))
 
@@ -153,14 +151,12 @@ def _in_new_period(page: Page, neighbour: Group, day: datetime.date, is_after: b
     gap = _gap_if(not ITEM.match(page.lines[caption]))
     if not is_after:
         return Place(caption, above, below=gap)
-    end = page.section_end(caption) if caption in page.headings else neighbour.entries[-1].end
+    end = page.section_end(caption) if caption in page.heading_on else neighbour.entries[-1].end
     return Place(end, (*gap, *above))
 
 
 def _year_heading(page: Page, caption: int, day: datetime.date) -> int | None:
     """Return the heading over a caption, if it names only the year."""
-    parent = next(page.headings_over(caption), None)
-    if parent is None:
-        return None
-    spelling = spelling_of(page.lines[parent], day)
-    return parent if spelling and list(spelling.parts) == ["year"] else None
+    above = page.headings_above(caption)
+    spelling = spelling_of(page.lines[above[0]], day) if above else None
+    return above[0] if spelling and list(spelling.parts) == ["year"] else None

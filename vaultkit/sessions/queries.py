@@ -10,11 +10,10 @@ from vaultkit.files import read_note
 from vaultkit.graph.index import LinkIndex
 from vaultkit.graph.resolve import fold
 from vaultkit.graph.walk import is_note
-from vaultkit.notes.blocks import code_blocks
+from vaultkit.notes.outline import Outline
 from vaultkit.text import decode, one_line, readable
 
 _LANGUAGES = {"dataview": "Dataview", "dataviewjs": "Dataview", "base": "Bases", "query": "search"}
-_FENCE = re.compile(r"[\s>]*(?:`{3,}|~{3,})[ \t]*(\w+)")
 _FOR_TASKS = re.compile(r"[\s>]*task\b", re.IGNORECASE)
 # The look-ahead also finds quotes inside quotes, as in dv.pages('"Sessions"').
 _FOLDER = re.compile(r"""(?=(["'])([^"'\n]+)\1)|path:([^\s"']+)""")
@@ -50,13 +49,12 @@ def folder_queries(graph: LinkIndex, settings: Settings) -> list[FolderQuery]:
 
 def _queries_in(graph: LinkIndex, note: str) -> Iterator[tuple[int, str, str]]:
     """Yield the line, kind and source of each query in a note, and of each base that it shows."""
-    text = _read(graph, note)
-    for start, end in code_blocks(text) if "```" in text or "~~~" in text else ():
-        fence = _FENCE.match(text, start)
-        if fence and (kind := _LANGUAGES.get(fence[1].lower())):
-            source = text[fence.end() : end]
-            if not _FOR_TASKS.match(source):
-                yield text.count("\n", 0, start) + 1, kind, source
+    outline = Outline(_read(graph, note))
+    for block in outline.code_blocks:
+        language = (block.language or "").lower().partition(" ")[0]
+        source = "\n".join(outline.lines[block.start + 1 : block.end])
+        if language in _LANGUAGES and not _FOR_TASKS.match(source):
+            yield block.start + 1, _LANGUAGES[language], source
     for link, target in graph.links_from(note):
         if target and target.lower().endswith(".base"):
             yield link.line, "Bases", _read(graph, target)
@@ -71,5 +69,5 @@ def _folders_in(source: str) -> Iterator[tuple[str, str]]:
 
 def _read(graph: LinkIndex, path: str) -> str:
     with suppress(OSError):  # An unreadable note has a finding of its own.
-        return re.sub(r"\r\n?", "\n", readable(decode(read_note(graph.root / path))))
+        return readable(decode(read_note(graph.root / path)))
     return ""
