@@ -9,9 +9,7 @@ from hypothesis import strategies as st
 from vaultkit.graph.parse import parse_note
 from vaultkit.notes import blocks
 from vaultkit.notes.anchors import Anchors, anchors_of
-from vaultkit.notes.flat import quick_properties
 from vaultkit.notes.links import Link, body_links, note_parts, scan_links
-from vaultkit.notes.properties import BadFrontmatter, parse_properties
 from vaultkit.text import split_lines
 
 
@@ -167,28 +165,6 @@ def test_skipping_the_parser_changes_nothing(text):
         for find in (blocks._commonmark_blocks, blocks._parsed_blocks)
     )
     assert quick == parsed
-
-
-YAML_VALUE = texts_of(
-    "a", "No", "é", "1", " ", " ", ":", "#", "-", ",", '"', "'", "[", "]", "/"
-).map(lambda text: text[:6])
-YAML_LINE = st.tuples(
-    st.sampled_from(["a:", "b: ", "a: x", 'c: "', "d: [", "- ", "- y", "  - z", "-", "", "  "]),
-    st.just("") | YAML_VALUE,
-    st.sampled_from(["\n", "\n", '"\n', "]\n"]),
-).map("".join)
-
-
-@settings(max_examples=1000)
-@given(st.lists(YAML_LINE, max_size=4).map("".join))
-def test_skipping_yaml_changes_nothing(block):
-    def outcome(parse):
-        try:
-            return parse(block)
-        except BadFrontmatter as error:
-            return str(error)
-
-    assert outcome(quick_properties) == outcome(parse_properties)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 from tests.support import make_computer, write
 from vaultkit import Vault
 from vaultkit.config import Settings
-from vaultkit.dated_names import name_dates
+from vaultkit.dates import name_dates
 from vaultkit.sessions.naming import new_session_path, sessions_of_day
 
 CONFIG = {"vaultkit.toml": 'sessions = "S"\n'}
@@ -64,7 +64,7 @@ def test_the_name_follows_the_recent_sessions(tmp_path, existing, expected):
 def test_one_name_settles_the_order_for_its_folder_tree():
     paths = ["S/a/25-04-2026", "S/b/02-05-2026-10-06", "US/04-25-2026", "US/02-05-2026"]
     paths += ["Other/02-05-2026", "Both/25-04-2026", "Both/04-25-2026", "Both/02-05-2026"]
-    days = {path: str(date.day) for path, date in name_dates(paths).items()}
+    days = {path: str(date) for path, date in name_dates(paths).items()}
     assert (days["S/b/02-05-2026-10-06"], days["US/02-05-2026"]) == ("2026-05-02", "2026-02-05")
     assert set(paths) - days.keys() == {"Other/02-05-2026", "Both/02-05-2026"}
 
@@ -86,7 +86,7 @@ def test_one_name_settles_the_order_for_its_folder_tree():
 )
 def test_a_two_digit_year_is_the_end_that_changes_less(names, last_day):
     date = name_dates(f"S/{name}.md" for name in names).get(f"S/{names[-1]}.md")
-    assert (date and str(date.day)) == last_day
+    assert (date and str(date)) == last_day
 
 
 def test_sessions_with_two_digit_years_are_dated_and_listed_in_order(home):

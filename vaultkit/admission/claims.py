@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from vaultkit.dates import written_date
 from vaultkit.notes.blocks import prose_of
 from vaultkit.notes.links import note_parts
-from vaultkit.notes.names import date_in
 from vaultkit.text import one_line, readable
 
 
@@ -107,7 +107,11 @@ def relative_dates(text: str, today: datetime.date) -> list[RelativeDate]:
     found = []
     for line, match, before, after in _own_words(_RELATIVE, text):
         sentence = f"{before} {after}"
-        if date_in(sentence) or _TIMELESS_BEFORE.search(before) or _TIMELESS_AFTER.match(after):
+        if (
+            written_date(sentence)
+            or _TIMELESS_BEFORE.search(before)
+            or _TIMELESS_AFTER.match(after)
+        ):
             continue
         if match["ahead"] and (_RULE.search(sentence) or not _PLANNED.search(sentence)):
             continue

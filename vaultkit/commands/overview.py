@@ -4,7 +4,7 @@ import datetime
 
 from vaultkit.audit.survey import Survey
 from vaultkit.context import Context
-from vaultkit.notes.names import parse_date
+from vaultkit.dates import parse_date
 from vaultkit.overview.estate import Estate
 from vaultkit.overview.gather import gather, gather_one
 from vaultkit.results.overview import Overview

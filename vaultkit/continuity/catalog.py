@@ -16,10 +16,10 @@ from vaultkit.continuity.stated import (
     branch_of,
     commit_of,
     is_blocked,
-    stated_day,
     subject_of,
 )
-from vaultkit.dates import day_of, written_date
+from vaultkit.dates import dates_by_convention, day_of, written_date
+from vaultkit.graph.obsidian import daily_notes
 from vaultkit.projects.subject import Subject
 
 _FIRST_BATCH, _MAX_BATCH = 4, 256
@@ -109,6 +109,12 @@ class Catalog:
             self._read(batch, stats)
             found += filter(None, (self._known(path, stats[path]) for path in batch))
             size = min(2 * size, _MAX_BATCH)
+        daily = self.drive.attempt("read", "", lambda: daily_notes(self.drive.root))
+        days = dates_by_convention(paths, daily)
+        for position, one in enumerate(found):
+            if one.path in days:
+                lacks = [name for name in one.lacks if name != "date"]
+                found[position] = one._replace(day=days[one.path], lacks=lacks)
         return Scan(found, len(waiting))
 
     def document(self, path: str) -> Document | None:
@@ -136,7 +142,7 @@ class Catalog:
 
     def _read(self, paths: list[str], stats: dict[str, tuple[int, int]]) -> None:
         for path, data in self.drive.read_many(paths).items():
-            summary = _summarise(path, parse_note(data), stats[path][1])
+            summary = _summarise(path, data, stats[path][1])
             day, subject = summary.day.toordinal(), tuple(summary.subject)
             self._rows.put(path, (*stats[path], day, subject, *summary[3:]))
 
@@ -160,8 +166,10 @@ def _by_name(path: str) -> tuple[datetime.date, str]:
     return day_in_name(path) or datetime.date.max, path
 
 
-def _summarise(path: str, note: Document, modified: int) -> Summary:
-    stated = stated_day(path, note) or note.date("updated")
+def _summarise(path: str, data: bytes, modified: int) -> Summary:
+    from vaultkit.graph import parse
+
+    note, stated = parse_note(data), parse.parse_note(path, data).date
     day = stated or day_of(modified)
     try:
         written = datetime.datetime.fromisoformat(note.value_of("written"))

@@ -13,9 +13,10 @@ from functools import cached_property
 from pathlib import Path
 
 from vaultkit.cache import Cache
-from vaultkit.dated_names import dates_by_neighbours
+from vaultkit.dates import dates_by_convention
 from vaultkit.graph.entries import CacheEntry, cache_entry, in_second_process
 from vaultkit.graph.note import ParsedNote
+from vaultkit.graph.obsidian import daily_notes
 from vaultkit.graph.resolve import Resolver
 from vaultkit.graph.walk import is_note, list_files
 from vaultkit.notes.links import Link
@@ -108,9 +109,9 @@ def load_index(
         whole.update(digest)
         if with_digests:
             digests[path] = digest
-    # A name such as 03-04-2026 is dated by its neighbours, so the cache cannot hold its day.
-    for path, date in dates_by_neighbours(notes).items():
-        notes[path] = notes[path]._replace(day=date.day.isoformat())
+    # These dates depend on other files, so the cache cannot hold them.
+    for path, day in dates_by_convention(notes, daily_notes(root)).items():
+        notes[path] = notes[path]._replace(day=day.isoformat())
     if progress:
         progress(len(paths), len(paths))
     return LinkIndex(root, files, hidden, notes, closed, digests, whole.digest())

@@ -18,7 +18,7 @@ class ParsedNote(NamedTuple):
     says_superseded: bool = False  # of itself, in its properties
     bad_frontmatter: tuple[int, str] | None = None  # line and reason
     unreadable: str = ""  # the reason
-    has_stray_bytes: bool = False  # not UTF-8, and read as Windows-1252
+    has_stray_bytes: bool = False  # some of its bytes are not UTF-8
     conflict_line: int | None = None  # where git's first conflict marker is
     # Packed, these two take a fifth of the memory.
     packed_anchors: str = ""

@@ -1,10 +1,12 @@
 """Reads Obsidian's own settings for a vault."""
 
 import json
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from vaultkit.dates import DailyNotes
 from vaultkit.files import read_note
 from vaultkit.text import decode
 
@@ -28,3 +30,19 @@ def obsidian_setting(file: Path, key: str) -> Any:
         return json.loads(decode(read_note(file))).get(key)
     except (OSError, ValueError, AttributeError, RecursionError):
         return None
+
+
+def daily_notes(root: Path) -> DailyNotes:
+    """Return the settings of the Periodic Notes plugin, or else those of Daily notes."""
+    config = root / obsidian_config_folders(root)[0]
+    periodic = obsidian_setting(config / "plugins/periodic-notes/data.json", "daily")
+
+    def setting(key: str) -> str:
+        if isinstance(periodic, dict) and periodic.get("enabled") and periodic.get("folder"):
+            value = periodic.get(key)
+        else:
+            value = obsidian_setting(config / "daily-notes.json", key)
+        return value if isinstance(value, str) else ""
+
+    folder = re.sub(r"\{\{.*", "", setting("folder")).strip("/ ")  # Daily/{{date:YYYY}}
+    return DailyNotes(folder, setting("format"))

@@ -2,16 +2,16 @@
 
 from typing import Any
 
+from vaultkit.dates import note_date
 from vaultkit.graph.note import ParsedNote, pack_links
 from vaultkit.graph.walk import is_note
 from vaultkit.notes.anchors import anchors_of, heading_text
 from vaultkit.notes.blocks import prose_of
 from vaultkit.notes.canvas import canvas_links
 from vaultkit.notes.conflict_markers import conflict_marker_line
-from vaultkit.notes.flat import quick_properties
 from vaultkit.notes.links import body_links, note_parts, property_links, scan_links
-from vaultkit.notes.names import date_in, stem_of
-from vaultkit.notes.properties import BadFrontmatter
+from vaultkit.notes.names import stem_of
+from vaultkit.notes.properties import BadFrontmatter, parse_properties
 from vaultkit.text import decode, one_line, readable, stand_in
 
 MAX_TITLE_CHARS = 500
@@ -21,12 +21,7 @@ def parse_note(path: str, data: bytes) -> ParsedNote:
     stem = readable(stem_of(path))
     if found := stand_in(data):
         return ParsedNote(stem, unreadable=found.cause)
-    has_stray_bytes = False
-    try:
-        text = data.decode().removeprefix("\ufeff")  # spares a search for stray bytes
-    except UnicodeDecodeError:
-        text = readable(raw := decode(data))
-        has_stray_bytes = text != raw
+    text = readable(raw := decode(data))
     if _is_binary(text):
         reason = "it is binary, UTF-32, or UTF-16 with no byte-order mark; save it as UTF-8"
         return ParsedNote(stem, unreadable=reason)
@@ -42,7 +37,7 @@ def parse_note(path: str, data: bytes) -> ParsedNote:
     block, body, line = note_parts(text)
     properties, problem = {}, None
     try:
-        properties = quick_properties(block) if block else {}
+        properties = parse_properties(block) if block else {}
     except BadFrontmatter as error:
         problem = (error.line, str(error))
     prose = prose_of(body)
@@ -51,15 +46,17 @@ def parse_note(path: str, data: bytes) -> ParsedNote:
     title = _text(properties, "title") or next(
         (heading_text(entry) for entry in anchors if entry.startswith("# ")), ""
     )
+    # Frontmatter that is not valid YAML may still have a `date:` line.
+    day = note_date(path, properties, title, f"{block}{prose}" if problem else prose)
     return ParsedNote(
         title=one_line(title[:MAX_TITLE_CHARS]) or stem,
-        day=_day(stem, path, properties),
+        day=day.isoformat() if day else "",
         aliases=_texts(properties.get("aliases")),
         name=_text(properties, "name") or _text(properties.get("metadata"), "name"),
         supersedes=superseded_names(properties),
         says_superseded=_says_superseded(properties),
         bad_frontmatter=problem,
-        has_stray_bytes=has_stray_bytes,
+        has_stray_bytes=text != raw,
         conflict_line=conflict_marker_line(text),
         packed_anchors="\n".join(anchors),
         packed_links=pack_links(links),
@@ -75,16 +72,6 @@ def _is_binary(text: str) -> bool:
     """Say whether over a quarter of the text's start is NUL, as in UTF-16 read as UTF-8."""
     start = text[:200]
     return start.count("\0") > len(start) / 4
-
-
-def _day(stem: str, path: str, properties: dict[str, Any]) -> str:
-    places = [stem, _text(properties, "date") or _text(properties, "created"), path]
-    if fact := properties.get("metadata"):
-        places.append(_text(fact, "modified") or _text(fact, "date"))
-    for place in places:
-        if ("20" in place or "19" in place) and (day := date_in(place)):
-            return day.isoformat()
-    return ""
 
 
 def _says_superseded(properties: dict[str, Any]) -> bool:

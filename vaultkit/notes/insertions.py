@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
-from vaultkit.notes.names import date_in
+from vaultkit.dates import written_date
 
 LINK = re.compile(r"\[\[[^\]|#]*|\]\([^)]*")
 HEADING = re.compile(r"(#{1,6})[ \t]|(\*\*|__)[^*_]+\2:?\s*$")
@@ -27,7 +27,7 @@ class _Block:
     def day(self) -> str:
         """Return an entry's date, or else the heading's, which may name only the month."""
         lines = [*filter(LINK.search, self.head + self.body), *self.head]
-        return str(next(filter(None, map(date_in, lines)), ""))
+        return str(next(filter(None, map(written_date, lines)), ""))
 
 
 def join_insertions(mine: list[str], other: list[str], above: str, newest_first: bool) -> list[str]:

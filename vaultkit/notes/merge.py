@@ -11,8 +11,8 @@ from difflib import SequenceMatcher
 from itertools import chain, pairwise, repeat
 from typing import Literal
 
+from vaultkit.dates import written_date
 from vaultkit.notes.insertions import HEADING, LINK, join_insertions
-from vaultkit.notes.names import date_in
 from vaultkit.text import decode, encode, newline_of, split_lines
 
 # What to do when both sides changed one line. "keep-edit" settles only edit against deletion.
@@ -209,7 +209,7 @@ def _new_lines_by_stretch(changes: _Changes) -> dict[int, set[str | None]]:
 
 def _date_balance(text: str) -> int:
     """Count how many more times the dates in a text fall than rise."""
-    days = [day for day in map(date_in, text.split("\n", 2000)[:2000]) if day]
+    days = [day for day in map(written_date, text.split("\n", 2000)[:2000]) if day]
     falls = sum(upper > lower for upper, lower in pairwise(days))
     rises = sum(upper < lower for upper, lower in pairwise(days))
     return falls - rises

@@ -4,10 +4,9 @@ import datetime
 import re
 import unicodedata
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import count
 
-from vaultkit.errors import VaultkitError
+from vaultkit.dates import parse_date as parse_date
 
 # Leaves room for a date and a suffix under eCryptfs's 143 bytes and Windows's short paths.
 MAX_SLUG_BYTES = 80
@@ -61,19 +60,3 @@ def date_in(text: str) -> datetime.date | None:
         except ValueError:
             continue
     return None
-
-
-def parse_date(value: datetime.date | str, option: str) -> datetime.date:
-    """Read the date given for an option. Day-first and month-first forms are refused."""
-    if isinstance(value, datetime.date):
-        return datetime.date(value.year, value.month, value.day)
-    match = re.fullmatch(r"((?:19|20)\d\d)[-/.](\d\d?)[-/.](\d\d?)", value.strip())
-    if match:
-        with suppress(ValueError):
-            return datetime.date(*map(int, match.groups()))
-    problem = "is not a date that exists" if match else "is not written as year, month and day"
-    raise VaultkitError(
-        "bad-date",
-        f"{option} {value!r} {problem}.",
-        f"Write it as YYYY-MM-DD, such as {datetime.date.today()}.",
-    )

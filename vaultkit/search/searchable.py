@@ -10,14 +10,13 @@ from pathlib import Path
 from vaultkit.audit.superseded import replaced_notes
 from vaultkit.audit.survey import Survey
 from vaultkit.continuity.layout import DECISIONS, HANDOFFS, is_external
-from vaultkit.dates import written_date
 from vaultkit.files import read_note
 from vaultkit.graph.entries import digest_of
 from vaultkit.graph.note import ParsedNote
 from vaultkit.graph.walk import is_note
 from vaultkit.notes.links import note_parts, texts_in
 from vaultkit.notes.names import stem_of
-from vaultkit.notes.properties import BadFrontmatter
+from vaultkit.notes.properties import BadFrontmatter, parse_properties
 from vaultkit.results.reading import Kind, Origin
 from vaultkit.search.fulltext import ASIDE, Document, FullText
 from vaultkit.search.outside import OutsideFile, OutsideNote, as_notes, continuity_notes
@@ -47,7 +46,6 @@ class Searchable:
         if is_external(self.context):
             self._add_continuity_folder()
         self._add_files(files)
-        self._dated_folders = (f"{self.context.settings.sessions}/", self._continuity)
 
     def note(self, path: str) -> ParsedNote:
         return self._outside[path].note if path in self._outside else self.survey.index.notes[path]
@@ -72,13 +70,7 @@ class Searchable:
         return "note"
 
     def day(self, path: str) -> datetime.date | None:
-        """Return a note's date. Sessions and handoffs may spell it in any way in their names."""
-        if day := self.note(path).date:
-            return day
-        may_be_dated = path.startswith(self._dated_folders) or path in self._outside
-        if not may_be_dated or self.kind(path) in ("note", "fact"):
-            return None
-        return written_date(stem_of(path))
+        return self.note(path).date
 
     def days(self) -> dict[str, datetime.date]:
         return {path: day for path in self.versions if (day := self.day(path))}
@@ -205,12 +197,10 @@ class Searchable:
 
 
 def document_of(path: str, note: ParsedNote, data: bytes) -> Document:
-    from vaultkit.notes.flat import quick_properties
-
     block, body, _ = note_parts(readable(decode(data)))
     if block:
         with suppress(BadFrontmatter):
-            block = " · ".join(filter(None, texts_in(quick_properties(block))))
+            block = " · ".join(filter(None, texts_in(parse_properties(block))))
     # Addresses can be searched, but would crowd the words out of a snippet.
     aside = " · ".join(filter(None, (block, *_ADDRESS.findall(body))))
     text = _ADDRESS.sub("", body).replace(ASIDE, " ").strip() + ASIDE + aside

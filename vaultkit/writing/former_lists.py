@@ -1,11 +1,12 @@
 """Recognises the lines that vaultkit added to a sub-index which another machine has renamed."""
 
 from vaultkit.config import Settings
+from vaultkit.dates import written_date
 from vaultkit.errors import VaultkitError
 from vaultkit.gitsync.draft import Draft
 from vaultkit.gitsync.rules import Clash
 from vaultkit.graph.resolve import Resolver
-from vaultkit.notes.names import date_in, stem_of
+from vaultkit.notes.names import stem_of
 from vaultkit.sessions.entry import Session
 from vaultkit.sessions.index import Index
 from vaultkit.sessions.note import title_of
@@ -18,7 +19,7 @@ def sessions_at(draft: Draft, settings: Settings, paths: list[str]) -> list[Sess
     for path in paths:
         if settings.is_session(path) and (data := draft.read(path)) is not None:
             stem = stem_of(path)
-            sessions.append(Session(path, title_of(decode(data), stem), date_in(stem)))
+            sessions.append(Session(path, title_of(decode(data), stem), written_date(stem)))
     return sessions
 
 

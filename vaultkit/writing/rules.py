@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from vaultkit.config import CONFIG_NAME
 from vaultkit.context import Context
+from vaultkit.dates import written_date
 from vaultkit.errors import VaultkitError
 from vaultkit.gitsync.change import Add, Change, Edit, IndexEntry, Receipt
 from vaultkit.gitsync.draft import SENT, Draft, Origin, Tree, digest, is_text
@@ -19,7 +20,7 @@ from vaultkit.memory.clashes import (
     settle_mirror_file,
 )
 from vaultkit.notes.merge import OnClash, merge_lines
-from vaultkit.notes.names import date_in, numbered, stem_of
+from vaultkit.notes.names import numbered, stem_of
 from vaultkit.sessions.entry import Session
 from vaultkit.sessions.linking import link_sessions
 from vaultkit.sessions.note import is_repeat, stamps_differ
@@ -59,7 +60,7 @@ class VaultRules:
             placed = _add_in_new_place(add, draft, relocation)
             path = receipt.names[add.path] = self._add(placed, draft, receipt)
             if add.title:
-                sessions.append(Session(path, add.title, date_in(stem_of(path))))
+                sessions.append(Session(path, add.title, written_date(stem_of(path))))
         receipt.warnings += self._link(draft, sessions)
         return receipt
 
@@ -265,7 +266,7 @@ def _session_in_new_place(entry: IndexEntry, draft: Draft, relocation: Relocatio
     path = draft.spelled(entry.path)
     if draft.read(path) is None:
         path = draft.spelled(relocation.of(path))
-    return Session(path, entry.title, date_in(entry.date))
+    return Session(path, entry.title, written_date(entry.date))
 
 
 def _alike(data: bytes, other: bytes | None) -> bool:
