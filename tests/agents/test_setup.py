@@ -7,14 +7,11 @@ import tomllib
 import pytest
 import typer
 import yaml
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from tests.support import cli, snapshot, write
 from vaultkit import VaultkitError
 from vaultkit.agents import clients
 from vaultkit.agents.clients import setup_client
-from vaultkit.agents.jsontext import rewritten
 from vaultkit.agents.tools import READING_TOOLS, WRITING_TOOLS
 from vaultkit.cli.app import app
 from vaultkit.notes.properties import split_frontmatter
@@ -38,7 +35,8 @@ OWN_HOOKS = """{
 OWN = {
     SETTINGS: '\ufeff{\r\n    "cost": 1.50, "name": "caf\\u00e9 é", "a": 1, "a": 2,\r\n'
     '    "permissions": {"ask": ["Bash(rm *)"], "deny": []}\r\n}\r\n',
-    STATE: '{"projects":{"/x":{"n":1e3}},"mcpServers":{"other":{"command":"x"}}}',
+    STATE: '{"projects":{"/x":{"n":1e3,"id":12345678901234567890,"cut":"a\\ud83d"}}'
+    ',"mcpServers":{"other":{"command":"x"}}}',
     HOOKS: OWN_HOOKS,
     CONFIG: '# Mine\nmodel   = "x"  # why\n\n[mcp_servers.other]\ncommand = "x"\n\n'
     "# About the screen\n[tui]\nlimit = nan\n",
@@ -49,6 +47,21 @@ both = pytest.mark.parametrize("client", ["claude", "codex"])
 def load(home, name):
     text = (home / name).read_text(encoding="utf-8-sig")
     return tomllib.loads(text) if name.endswith(".toml") else json.loads(text)
+
+
+def settings_in(files):
+    """Return each JSON file's value, and each other file's bytes."""
+    return {n: json.loads(data) if n.endswith(".json") else data for n, data in files.items()}
+
+
+def holds(new, old):
+    """Say whether `new` is `old` with additions only."""
+    if isinstance(old, dict):
+        return all(key in new and holds(new[key], value) for key, value in old.items())
+    if isinstance(old, list | bytes):
+        rest = iter(new)
+        return all(item in rest for item in old)
+    return new == old
 
 
 def hook_lines(home, name, event):
@@ -86,23 +99,31 @@ def test_codex_is_told_to_trust_the_hooks(home, vault):
 
 @both
 @pytest.mark.parametrize("files", [{}, OWN], ids=["empty home", "own settings"])
-def test_it_is_repeatable_and_remove_restores_every_byte(home, client, files):
+def test_it_is_repeatable_and_remove_restores_every_setting(home, client, files):
     before = snapshot(write(home, files))
+    settings = settings_in(before)
 
     planned = setup_client(client, dry_run=True).changed
     assert snapshot(home) == before
     assert setup_client(client).changed == planned
     installed = snapshot(home)
     assert len(planned) == {"claude": 3, "codex": 4}[client]
-    for name, data in before.items():
-        rest = iter(installed[name])
-        assert all(byte in rest for byte in data), f"{name} lost something"
+    for name, value in settings.items():
+        assert holds(settings_in(installed)[name], value), f"{name} lost something"
     assert setup_client(client).changed == ()
     assert setup_client(client, remove=True, dry_run=True).changed == planned
     assert snapshot(home) == installed
     setup_client(client, remove=True)
-    assert snapshot(home) == before
+    assert settings_in(snapshot(home)) == settings
     assert setup_client(client, remove=True).changed == ()
+
+
+def test_a_json_file_keeps_its_mark_line_ends_and_letters(home):
+    write(home, OWN)
+    setup_client("claude")
+
+    start = '\ufeff{\r\n  "cost": 1.5,\r\n  "name": "café é",\r\n'
+    assert (home / SETTINGS).read_bytes().startswith(start.encode())
 
 
 @both
@@ -164,6 +185,8 @@ def test_any_toml_layout_is_kept(home, text):
         ("claude", SETTINGS, "[]"),
         ("claude", SETTINGS, '{"hooks": {"SessionEnd": {}}}'),
         ("claude", SETTINGS, '{"permissions": {"ask": "x"}}'),
+        ("claude", SETTINGS, b'{"a": "caf\xe9"}'),
+        ("claude", SETTINGS, '{"a": 1e999}'),
         ("claude", STATE, "{"),
         ("claude", STATE, '{"mcpServers": {"vaultkit": {"command": "another"}}}'),
         ("claude", ".claude", "a file"),
@@ -268,17 +291,3 @@ def test_the_skill_is_found_by_the_users_words():
     assert properties["name"] == "vaultkit"
     assert all(word in properties["description"] for word in ("second brain", "Obsidian", "SoT"))
     assert len(properties["description"]) < 1_024
-
-
-_keys = st.sampled_from(["a", "b", 'c"', "é,:"])
-_json = st.recursive(
-    st.none() | st.integers(2, 4) | _keys,
-    lambda inner: st.lists(inner, max_size=4) | st.dictionaries(_keys, inner),
-    max_leaves=10,
-)
-
-
-@settings(max_examples=300)
-@given(_json, _json, st.sampled_from([None, 0, 2, "\t"]))
-def test_a_rewritten_json_text_has_the_new_value(old, new, indent):
-    assert json.loads(rewritten(json.dumps(old, indent=indent), new)) == new

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from vaultkit.agents.jsontext import rewritten
 from vaultkit.errors import VaultkitError
 from vaultkit.files import read_if_present, write_atomic
-from vaultkit.text import decode, encode
+from vaultkit.text import decode, encode, has_stray_bytes, newline_of
 
 # A function that changes parsed settings in place. It raises ValueError at a value of a wrong kind.
 SettingsChange = Callable[[Any], None]
@@ -89,9 +88,12 @@ class FileEdit:
 
 
 def json_edit(path: Path, *changes: SettingsChange) -> FileEdit:
+    """Edit a JSON file. One that changes is laid out as the clients themselves write it."""
+
     def edit(text: str) -> str:
-        document = text if text.strip() else "{}\n"
-        settings = json.loads(document)
+        if has_stray_bytes(text):
+            raise ValueError("it is not UTF-8")
+        settings = json.loads(text) if text.strip() else {}
         if not isinstance(settings, dict):
             raise ValueError("it holds no JSON object")
         before = json.dumps(settings)
@@ -99,7 +101,11 @@ def json_edit(path: Path, *changes: SettingsChange) -> FileEdit:
             change(settings)
         if json.dumps(settings) == before:
             return text
-        return rewritten(document, settings) if settings else ""
+        if not settings:
+            return ""
+        written = json.dumps(settings, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+        # Half of a surrogate pair, which a client leaves when it cuts a text, must stay an escape.
+        return written.encode(errors="backslashreplace").decode().replace("\n", newline_of(text))
 
     return FileEdit(path, edit)
 
