@@ -5,7 +5,7 @@ import re
 
 from tests.support import PROJECT
 
-MAKERS = {"VaultkitError", "DriveError", "file_error"}
+MAKERS = {"VaultkitError", "DriveError", "TooNew", "file_error"}
 
 
 def called(node):

@@ -14,8 +14,12 @@ class VaultkitError(Exception):
         return f"{self.message} {self.fix}".rstrip()
 
 
-def future_format(what: object, found: object, known: int) -> VaultkitError:
-    return VaultkitError(
+class TooNew(VaultkitError):
+    """A newer vaultkit wrote a file."""
+
+
+def future_format(what: object, found: object, known: int) -> TooNew:
+    return TooNew(
         "future-format",
         f"{what} has format {found}, and this vaultkit reads up to format {known}.",
         "Upgrade vaultkit on this machine.",

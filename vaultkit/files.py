@@ -5,7 +5,7 @@ import os
 import stat
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
@@ -14,11 +14,14 @@ from typing import NamedTuple, TypeVar
 from vaultkit.errors import VaultkitError
 from vaultkit.text import StandIn, stand_in
 
+K = TypeVar("K")
 T = TypeVar("T")
 
 MAX_NOTE_BYTES = 10_000_000
 TEMP_PREFIX = ".vaultkit-tmp-"
 BUSY_SECONDS = 2.0
+STALL_SECONDS = 2.0
+_MAX_STALLS = 2
 
 
 class Failure(NamedTuple):
@@ -89,7 +92,7 @@ def explain(error: OSError, file: object = None) -> Failure:
     if known:
         return Failure(known.cause.format(file=name), known.fix)
     said = (error.strerror or str(error)).rstrip(".")
-    return Failure(f"Using {name} failed: {said}.", "Mend that.")
+    return Failure(f"Using {name} failed: {said}.", "Check that file and its disk.")
 
 
 def file_error(code: str, what: str, error: OSError, file: object = None) -> VaultkitError:
@@ -177,6 +180,28 @@ def within(seconds: float, action: Callable[[], T]) -> T:
     if not results:
         raise TimeoutError(errno.ETIMEDOUT, f"no answer after {seconds:g} s")
     return results[0]
+
+
+def map_with_timeout(function: Callable[[K], T], items: Iterable[K]) -> dict[K, T]:
+    """Return the function's result for each item. Leave out items that fail or hang."""
+    pending = iter(list(dict.fromkeys(items)))
+    found: dict[K, T] = {}
+
+    def work() -> None:
+        for item in pending:
+            with suppress(OSError, ValueError):
+                found[item] = function(item)
+
+    stalls = 0
+    while stalls < _MAX_STALLS:
+        before = len(found)
+        try:
+            within(STALL_SECONDS, work)
+            break
+        except TimeoutError:
+            if len(found) == before:
+                stalls += 1
+    return found.copy()
 
 
 def write_temp(folder: Path, data: bytes, mode: int | None = None) -> Path:

@@ -7,7 +7,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from vaultkit.errors import VaultkitError, future_format
+from vaultkit.errors import VaultkitError
+from vaultkit.statefile import Damaged, checked_format
 from vaultkit.text import decode, encode, has_stray_bytes, newline_of, stand_in
 
 
@@ -28,14 +29,12 @@ def parse_versioned(data: bytes, name: object, known_format: int) -> tuple[int, 
         ) from error
     if has_stray_bytes(json.dumps(values, ensure_ascii=False, default=str)):
         raise VaultkitError("bad-config", f"A value in {name} is not UTF-8.", "Save it as UTF-8.")
-    found = values.pop("format", 1)
-    if type(found) is not int or found < 1:
+    try:
+        return checked_format(values.pop("format", 1), known_format, name), values
+    except Damaged as error:
         raise VaultkitError(
             "bad-config", f"`format` in {name} is not a version.", f"Set format = {known_format}."
-        )
-    if found > known_format:
-        raise future_format(name, found, known_format)
-    return found, values
+        ) from error
 
 
 def edit_toml(data: bytes, values: Mapping[str, object]) -> bytes:

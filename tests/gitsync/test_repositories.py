@@ -227,6 +227,13 @@ def test_settings_that_change_gits_output(desk, laptop):
     assert_sync_delivers(desk)
 
 
+def test_a_newer_vaultkits_landing_is_left_for_it_to_finish(desk):
+    desk.write({".git/vaultkit/landing.json": '{"format": 2}'})
+    result = desk.do("sync")
+    assert not result.finished and "Upgrade vaultkit" in result.warnings[0]
+    assert (desk.root / ".git/vaultkit/landing.json").read_text() == '{"format": 2}'
+
+
 def test_queued_work_in_format_1_is_finished_and_a_later_format_is_kept(desk):
     add = {"path": path_of("note"), "data": {"$text": "Text\n"}, "title": "note", "body": "Text"}
     stored = {"format": 1, "shown": {}, "message": "m", "adds": [add], "edits": [], "entries": []}

@@ -12,16 +12,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from vaultkit.config import Dismissal, parse_dismissal
-from vaultkit.errors import VaultkitError, future_format
-from vaultkit.files import file_error, home_relative, read_if_present, typed_path, write_atomic
+from vaultkit.errors import VaultkitError
+from vaultkit.files import file_error, home_relative, typed_path
 from vaultkit.machine import Machine, editing_settings, settings_path
 from vaultkit.projects.addresses import is_local, is_within
 from vaultkit.projects.identity import Sighting, Sightings
+from vaultkit.statefile import Damaged, JsonFormat
 
 if TYPE_CHECKING:
     from vaultkit.projects.project import Project
 
-FORMAT = 1
 # Stands for the checkout of a project whose folder is not on this machine.
 NOT_HERE = "not here"
 
@@ -157,6 +157,12 @@ class Consent:
 
 Consents = dict[Path, Consent]  # by the vault's folder
 
+_FORMAT: JsonFormat[Consents] = JsonFormat(
+    1,
+    lambda stored: {typed_path(root): _parsed(values) for root, values in stored["vaults"].items()},
+    dumps=lambda stored: json.dumps(stored, indent=1, default=str) + "\n",
+)
+
 
 def consent_for(root: Path, machine: Machine, consents: Consents | None = None) -> Consent:
     """Return a vault's consent. A new vault starts with the default vault's exclusions."""
@@ -184,23 +190,16 @@ def change_consents(change: Callable[[Consents], Consents]) -> Consents:
         after = change(before)
         if after != before:
             vaults = {home_relative(root): _stored(consent) for root, consent in after.items()}
-            text = json.dumps({"format": FORMAT, "vaults": vaults}, indent=1, default=str)
-            write_atomic(_path().resolve(), f"{text}\n".encode())
+            _FORMAT.write(_path().resolve(), {"vaults": vaults})
     return after
 
 
 def read_consents() -> Consents:
     try:
-        data = read_if_present(_path())
-        if data is None:
-            return {}
-        stored = json.loads(data)
-        if stored["format"] > FORMAT:
-            raise future_format(_path(), stored["format"], FORMAT)
-        return {typed_path(root): _parsed(values) for root, values in stored["vaults"].items()}
+        return _FORMAT.read(_path()) or {}
     except OSError as error:
         raise file_error("bad-config", "This machine's settings were not read.", error) from error
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
+    except Damaged as error:
         raise VaultkitError(
             "bad-config",
             f"{_path()} is damaged, so what this machine may publish is unknown.",

@@ -12,7 +12,8 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from vaultkit.files import is_hidden, read_if_present, when_free, write_atomic
+from vaultkit.errors import TooNew
+from vaultkit.files import is_hidden, when_free
 from vaultkit.gitsync import locks
 from vaultkit.gitsync.branch import journal_of
 from vaultkit.gitsync.file_steps import FilePlanner, Step
@@ -36,9 +37,9 @@ from vaultkit.gitsync.rules import Rules
 from vaultkit.gitsync.runner import Git, GitError
 from vaultkit.gitsync.wording import disk_failure, git_failure, is_full, quotable
 from vaultkit.gitsync.workshop import Workshop
+from vaultkit.statefile import Damaged, JsonFormat
 from vaultkit.text import some
 
-FORMAT = 1
 # Git matches each named path against the whole index, so for more it is quicker to name none.
 _FEW_PATHS = 20
 _WHOLE_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EROFS)
@@ -68,6 +69,9 @@ class Landing:
     replaces: dict[str, bytes | None] = field(default_factory=dict)
 
 
+_JOURNAL = JsonFormat(1, lambda stored: Landing(**stored), dumps=to_json, loads=from_json)
+
+
 @dataclass
 class Lander:
     repo: Repo
@@ -84,13 +88,14 @@ class Lander:
     def recover(self) -> None:
         """Finish a landing that was cut short. If it cannot be, its work is planned afresh."""
         locks.release_own_index_lock(self.repo)
-        data = read_if_present(self._journal)
-        if data is None:
-            return
-        with suppress(Moved, InTheWay, CannotLand, ValueError, TypeError):
-            stored = from_json(data)
-            if stored.pop("format", FORMAT) == FORMAT:
-                landing = Landing(**stored)
+        try:
+            landing = _JOURNAL.read(self._journal)
+        except TooNew as too_new:
+            raise Blocked(str(too_new)) from too_new
+        except Damaged:
+            landing = None
+        if landing:
+            with suppress(Moved, InTheWay, CannotLand, ValueError, TypeError):
                 locks.release_own_branch_lock(self.repo, landing.branch, landing.new)
                 if self.repo.commit_at(landing.new):
                     replace(self, is_resuming=True).land(landing)
@@ -121,7 +126,7 @@ class Lander:
         with locks.index_lock(repo, scratch):
             if repo.operation():
                 raise Moved
-            write_atomic(self._journal, to_json({"format": FORMAT, **asdict(landing)}))
+            _JOURNAL.write(self._journal, asdict(landing))
             has_begun = self.is_resuming
             try:
                 with locks.branch_move(repo, landing.branch, landing.old, landing.new) as move:

@@ -11,11 +11,12 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from vaultkit.errors import VaultkitError, future_format
+from vaultkit.errors import VaultkitError
 from vaultkit.files import TEMP_PREFIX, explain, read_if_present, when_free, write_atomic
 from vaultkit.gitsync.change import Add, Change, Edit, IndexEntry, Receipt
+from vaultkit.statefile import Damaged, JsonFormat, Values
+from vaultkit.text import decode
 
-FORMAT = 1
 _DAY = 86_400
 
 
@@ -48,9 +49,8 @@ class Queue:
         return request
 
     def store(self, request: Request) -> None:
-        self.folder.mkdir(parents=True, exist_ok=True)
-        stored = {"format": FORMAT, "shown": request.shown, "problem": request.problem}
-        write_atomic(self.path_of(request), to_json(stored | asdict(request.change)))
+        stored = {"shown": request.shown, "problem": request.problem} | asdict(request.change)
+        _FORMAT.write(self.path_of(request), stored)
 
     def set_aside(self, request: Request, problem: str) -> str:
         """Note why a request cannot land, and return a warning that says where its text is."""
@@ -82,14 +82,13 @@ class Queue:
         requests, warnings = [], []
         for path in sorted(self.folder.glob("[0-9]*.json")):
             try:
-                requests.append(_request(path, from_json(path.read_bytes())))
-            except FileNotFoundError:
-                continue
+                if stored := _FORMAT.read(path):
+                    requests.append(Request(path.stem, *stored))
             except OSError as error:
                 warnings.append(f"A queued change was left alone. {explain(error, path)}")
             except VaultkitError as error:
                 warnings.append(str(error))
-            except (ValueError, TypeError, KeyError) as error:
+            except Damaged as error:
                 warnings.append(
                     f"The queued change {path} is damaged ({error}). Copy out any text that you "
                     "want from it, then move it away."
@@ -106,12 +105,12 @@ class Queue:
     # A receipt tells a waiting writer what the lock's holder did with its change.
 
     def write_receipt(self, request_id: str, receipt: Receipt) -> None:
-        write_atomic(self.folder / f"{request_id}.receipt", to_json(asdict(receipt)))
+        write_atomic(self.folder / f"{request_id}.receipt", to_json(asdict(receipt)).encode())
 
     def receipt(self, request_id: str) -> Receipt | None:
         with suppress(ValueError, TypeError):
             data = read_if_present(self.folder / f"{request_id}.receipt")
-            return Receipt(**from_json(data or b""))
+            return Receipt(**from_json(decode(data or b"")))
         return None
 
     def receipts(self) -> Iterator[tuple[str, Receipt]]:
@@ -130,9 +129,7 @@ class Queue:
                     path.unlink()
 
 
-def _request(path: Path, stored: dict[str, Any]) -> Request:
-    if stored["format"] != FORMAT:
-        raise future_format(f"The queued change {path}", stored["format"], FORMAT)
+def _parse(stored: Values) -> tuple[Change, dict[str, str], str]:
     change = Change(
         stored["message"],
         tuple(Add(**add) for add in stored["adds"]),
@@ -140,10 +137,10 @@ def _request(path: Path, stored: dict[str, Any]) -> Request:
         tuple(IndexEntry(**entry) for entry in stored["entries"]),
         dict(stored.get("layout", {})),
     )
-    return Request(path.stem, change, stored["shown"], stored.get("problem", ""))
+    return change, stored["shown"], stored.get("problem", "")
 
 
-def to_json(value: object) -> bytes:
+def to_json(value: object) -> str:
     """Store bytes as text where they are UTF-8, so that a person can read a queued note."""
 
     def stored(data: bytes) -> dict[str, str]:
@@ -152,13 +149,16 @@ def to_json(value: object) -> bytes:
         except UnicodeDecodeError:
             return {"$base64": base64.b64encode(data).decode()}
 
-    return json.dumps(value, default=stored, indent=1).encode()
+    return json.dumps(value, default=stored, indent=1)
 
 
-def from_json(data: bytes) -> Any:
+def from_json(text: str) -> Any:
     def loaded(value: dict[str, Any]) -> object:
         if "$base64" in value:
             return base64.b64decode(value["$base64"])
         return value["$text"].encode() if "$text" in value else value
 
-    return json.loads(data, object_hook=loaded)
+    return json.loads(text, object_hook=loaded)
+
+
+_FORMAT = JsonFormat(1, _parse, dumps=to_json, loads=from_json)

@@ -4,7 +4,6 @@ Such a command writes to both the vault and agent memory, so it cannot be queued
 Each of its steps can be repeated instead. A note outlasts its command only if that was killed.
 """
 
-import json
 import os
 import time
 from collections.abc import Iterator
@@ -13,11 +12,10 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from vaultkit.errors import VaultkitError, future_format
-from vaultkit.files import file_error, locked, write_atomic
+from vaultkit.errors import VaultkitError
+from vaultkit.files import file_error, locked
 from vaultkit.machine import vault_state_folder
-
-FORMAT = 1
+from vaultkit.statefile import Damaged, JsonFormat
 
 
 @dataclass(frozen=True)
@@ -31,6 +29,9 @@ class Begun:
         return f"`vaultkit {self.command}`" + (f" of {self.subject}" if self.subject else "")
 
 
+_FORMAT = JsonFormat(1, lambda stored: Begun(*(stored[field.name] for field in fields(Begun))))
+
+
 @contextmanager
 def noted(vault: Path, begun: Begun) -> Iterator[None]:
     """Keep a note of the command while it runs. An error or Ctrl-C tells the user, so ends it."""
@@ -38,7 +39,7 @@ def noted(vault: Path, begun: Begun) -> Iterator[None]:
     with ExitStack() as stack:
         try:
             stack.enter_context(_holding(note))
-            write_atomic(note, json.dumps({"format": FORMAT, **vars(begun)}).encode())
+            _FORMAT.write(note, vars(begun))
         except OSError as error:
             raise file_error("cannot-write", "Nothing was changed.", error) from error
         stack.callback(note.unlink, missing_ok=True)
@@ -78,11 +79,8 @@ def taken_over(note: Path) -> Iterator[bool]:
 
 def read_begun(note: Path) -> Begun:
     try:
-        stored = json.loads(note.read_bytes())
-        if stored["format"] > FORMAT:
-            raise future_format(note, stored["format"], FORMAT)
-        return Begun(*(stored[field.name] for field in fields(Begun)))
-    except (ValueError, KeyError, TypeError) as error:
+        return _FORMAT.from_bytes(note.read_bytes(), note)
+    except Damaged as error:
         raise VaultkitError("bad-file", f"{note} is damaged.", "Run that command again.") from error
 
 

@@ -5,7 +5,6 @@ The ledger stays in the state folder, and goes into a backup or a copy of the ho
 with that memory.
 """
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -13,11 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from vaultkit.context import Context
-from vaultkit.errors import future_format
-from vaultkit.files import home_relative, locked, read_if_present, write_atomic
+from vaultkit.files import home_relative, locked, read_if_present
 from vaultkit.machine import state_folder, vault_state_folder
+from vaultkit.statefile import Damaged, JsonFormat, Values
 
-FORMAT = 2
 LOCK_SECONDS = 60.0
 
 
@@ -35,35 +33,36 @@ class Ledger:
     resolving: dict[str, list[str]] = field(default_factory=dict)  # a conflict -> the facts kept
     unannounced: list[str] = field(default_factory=list)  # projects that are newly published
 
-    def to_bytes(self) -> bytes:
-        return json.dumps({"format": FORMAT, **vars(self)}).encode()
+
+def _parse(stored: Values) -> Ledger:
+    """Take each key that has the right type."""
+    blank = vars(Ledger())
+    return Ledger(**{k: v for k, v in stored.items() if k in blank and type(v) is type(blank[k])})
+
+
+def _from_format_1(stored: Values) -> Values:
+    from vaultkit.memory.migration import upgraded_ledger
+
+    return upgraded_ledger(stored)
+
+
+_FORMAT = JsonFormat(2, _parse, migrations={1: _from_format_1})
 
 
 def read_ledger(context: Context) -> Ledger:
     """Read the ledger. A damaged one counts as none, and the vault's record then stands in."""
-    ledger = Ledger()
     try:
-        stored = json.loads(read_if_present(ledger_path(context.root)) or b"")
-        if stored["format"] > FORMAT:
-            raise future_format(ledger_path(context.root), stored["format"], FORMAT)
-        if stored["format"] == 1:
-            from vaultkit.memory.migration import upgraded_ledger
-
-            stored = upgraded_ledger(stored)
-    except (ValueError, KeyError, TypeError, AttributeError):
-        return ledger
-    for key, blank in vars(Ledger()).items():
-        if isinstance(stored.get(key), type(blank)):
-            setattr(ledger, key, stored[key])
-    return ledger
+        return _FORMAT.read(ledger_path(context.root)) or Ledger()
+    except Damaged:
+        return Ledger()
 
 
 def save_ledger(context: Context, ledger: Ledger) -> None:
     """Write the ledger if it has changed. The caller holds it through `open_ledger`."""
-    path, data = ledger_path(context.root), ledger.to_bytes()
-    if data != (read_if_present(path) or Ledger().to_bytes()):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomic(path, data)
+    path = ledger_path(context.root)
+    stored = read_if_present(path) or _FORMAT.to_bytes(vars(Ledger()))
+    if _FORMAT.to_bytes(vars(ledger)) != stored:
+        _FORMAT.write(path, vars(ledger))
 
 
 @contextmanager

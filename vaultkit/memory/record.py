@@ -6,16 +6,15 @@ from copy import copy
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from vaultkit.errors import VaultkitError, future_format
+from vaultkit.errors import TooNew, VaultkitError
 from vaultkit.gitsync.draft import Draft, digest
 from vaultkit.memory.layout import is_fact_name, read_committed
 from vaultkit.notes.sync_copies import sync_copy
-from vaultkit.text import StandIn, decode, encode, stand_in
+from vaultkit.statefile import Damaged, JsonFormat
+from vaultkit.text import StandIn, encode, stand_in
 
-FORMAT = 1
 FOLDER = ".vaultkit/machines"
 UNKNOWN = "unknown"  # stands for the hash of a fact whose text is not known
-_DAMAGE = (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError)
 # Every record has these keys. The others are written only when they hold something.
 _ALWAYS_WRITTEN = ("checked", "changed", "claims", "lost", "withheld")
 
@@ -68,7 +67,6 @@ class Record:
 
     def to_bytes(self) -> bytes:
         stored = {key: value for key, value in vars(self).items() if value or key == "home"}
-        stored["format"] = FORMAT
         stored["sources"] = {
             name: {
                 key: value
@@ -77,8 +75,7 @@ class Record:
             }
             for name, source in self.sources.items()
         }
-        # One item a line suits git. `indent` would too, but is many times slower.
-        return json.dumps(stored, separators=(",\n", ": "), sort_keys=True).encode() + b"\n"
+        return _FORMAT.to_bytes(stored)
 
 
 @dataclass
@@ -86,7 +83,7 @@ class Records:
     readable: dict[str, Record] = field(default_factory=dict)
     damaged: list[str] = field(default_factory=list)  # machines' names
     locked: StandIn | None = None  # why some cannot be read in this checkout
-    too_new: dict[str, object] = field(default_factory=dict)  # machine -> format
+    too_new: dict[str, VaultkitError] = field(default_factory=dict)  # by machine
 
     def own(self, machine: str) -> Record:
         """Return a machine's record, to change it. One that is locked or too new is refused."""
@@ -94,7 +91,7 @@ class Records:
             problem = f"A record in {FOLDER} cannot be read: {self.locked.cause}."
             raise VaultkitError("bad-file", problem, self.locked.fix)
         if machine in self.too_new:
-            raise future_format(record_path(machine), self.too_new[machine], FORMAT)
+            raise self.too_new[machine]
         return self.readable.setdefault(machine, Record(machine))
 
     def of_source(self, source: str) -> dict[str, SourceRecord]:
@@ -128,12 +125,10 @@ def read_records(draft: Draft) -> Records:
             if found := stand_in(data):
                 records.locked = found
                 continue
-            stored = json.loads(decode(data))
-            if stored["format"] > FORMAT:
-                records.too_new[machine] = stored["format"]
-            else:
-                records.readable[machine] = _record(machine, stored)
-        except _DAMAGE:
+            records.readable[machine] = replace(_FORMAT.from_bytes(data, path), machine=machine)
+        except TooNew as too_new:
+            records.too_new[machine] = too_new
+        except (OSError, Damaged):
             records.damaged.append(machine)
     return records
 
@@ -141,18 +136,21 @@ def read_records(draft: Draft) -> Records:
 def parse_record(machine: str, data: bytes) -> Record | None:
     """Return the record that these bytes hold, or None if they are damaged."""
     try:
-        return _record(machine, json.loads(decode(data)))
-    except _DAMAGE:
+        return replace(_FORMAT.from_bytes(data, machine), machine=machine)
+    except TooNew:
+        return Record(machine, stamp=digest(data))  # all that is known is that another wrote it
+    except Damaged:
         return None
 
 
-def _record(machine: str, stored: dict[str, Any]) -> Record:
+def _record(stored: dict[str, Any]) -> Record:
+    """Build a record, except for its machine, which the file's name gives."""
     sources = {name: _source(value) for name, value in stored["sources"].items()}
     added = {key: stored[key] for key in ("home_id", "stamp") if key in stored}
     overwrote = list(stored.get("overwrote", ()))
     if not all(isinstance(text, str) for text in (*added.values(), *overwrote)):
         raise TypeError("not text")
-    return Record(machine, str(stored["home"]), sources, overwrote=overwrote, **added)
+    return Record("", str(stored["home"]), sources, overwrote=overwrote, **added)
 
 
 def _source(stored: dict[str, Any]) -> SourceRecord:
@@ -176,3 +174,11 @@ def _source(stored: dict[str, Any]) -> SourceRecord:
     for day in (source.checked, source.changed, *source.released.values()):
         as_day(day)
     return source
+
+
+def _dumps(stored: dict[str, Any]) -> str:
+    # One item a line suits git. `indent` would too, but is many times slower.
+    return json.dumps(stored, separators=(",\n", ": "), sort_keys=True) + "\n"
+
+
+_FORMAT = JsonFormat(1, _record, dumps=_dumps)

@@ -3,14 +3,14 @@
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 
+from vaultkit.errors import TooNew
 from vaultkit.gitsync.draft import Draft, digest
 from vaultkit.memory.layout import is_fact_name, is_sync_copy
 from vaultkit.notes.names import slugify, stem_of
-from vaultkit.text import decode
+from vaultkit.statefile import Damaged, JsonFormat, Values
 
-FORMAT = 1
 FOLDER = ".vaultkit/pruned"
 _LOCAL = f"{FOLDER}/local"
 
@@ -46,29 +46,34 @@ def read_tombstones(draft: Draft) -> Tombstones:
             continue
         try:
             data = draft.working(path) or draft.read(path) or b""
-            tombstone = _parse(data, is_local=path.startswith(f"{_LOCAL}/"))
+            tombstone = replace(
+                _FORMAT.from_bytes(data, path), is_local=path.startswith(f"{_LOCAL}/")
+            )
             found.of_source(tombstone.source)[path] = tombstone
-        except (OSError, ValueError, TypeError, KeyError, RecursionError):
+        except (OSError, Damaged, TooNew):
             found.unreadable.append(path)
     return found
 
 
-def _parse(data: bytes, is_local: bool) -> Tombstone:
-    stored = {"by": ""} | json.loads(decode(data)) | {"is_local": is_local}
+def _parse(values: Values) -> Tombstone:
+    stored = {"by": ""} | values | {"is_local": False}
     tombstone = Tombstone(**{key: stored[key] for key in Tombstone.__annotations__})
-    if stored["format"] > FORMAT or not isinstance(tombstone.hashes, list):
-        raise ValueError("another format")
+    if not isinstance(tombstone.hashes, list):
+        raise ValueError("not a list of hashes")
     texts = (tombstone.source, tombstone.date, tombstone.archived, tombstone.by, *tombstone.hashes)
     if not is_fact_name(tombstone.name) or not all(isinstance(text, str) for text in texts):
         raise ValueError("not a fact's name or hash")
     return tombstone
 
 
+_FORMAT = JsonFormat(1, _parse, dumps=lambda stored: json.dumps(stored, indent=1) + "\n")
+
+
 def write_tombstone(draft: Draft, tombstone: Tombstone) -> str:
     """Add a tombstone to the draft, and return its path."""
-    stored = {"format": FORMAT, **asdict(tombstone)}
+    stored = asdict(tombstone)
     del stored["is_local"]  # its folder says that
-    data = json.dumps(stored, indent=1).encode() + b"\n"
+    data = _FORMAT.to_bytes(stored)
     name = f"{tombstone.date}-{digest(data)[:12]}.json"
     if tombstone.is_local:
         draft.keep_ignored(_LOCAL, name, data)

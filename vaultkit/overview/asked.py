@@ -3,29 +3,28 @@
 A scheduled agent may never open its repository in any other way, so nothing else would lead there.
 """
 
-import json
 from contextlib import suppress
 from pathlib import Path
 
-from vaultkit.files import write_atomic
+from vaultkit.errors import TooNew
 from vaultkit.machine import folder_key, state_folder
+from vaultkit.statefile import Damaged, JsonFormat
 
-FORMAT = 1
+_FORMAT = JsonFormat(1, lambda stored: Path(stored["folder"]))
 
 
 def note_question_in(folder: Path) -> None:
     """Remember a folder. The question itself is saved, so a failure here is passed over."""
-    stored = {"format": FORMAT, "folder": str(folder)}
     with suppress(OSError):
-        _store().mkdir(parents=True, exist_ok=True)
-        write_atomic(_store() / f"{folder_key(folder)}.json", json.dumps(stored).encode())
+        _FORMAT.write(_store() / f"{folder_key(folder)}.json", {"folder": str(folder)})
 
 
 def folders_with_questions() -> list[Path]:
     folders = []
     for file in sorted(_store().glob("*.json")):
-        with suppress(OSError, ValueError, KeyError, TypeError):
-            folders.append(Path(json.loads(file.read_bytes())["folder"]))
+        with suppress(OSError, Damaged, TooNew):
+            if folder := _FORMAT.read(file):
+                folders.append(folder)
     return folders
 
 

@@ -1,6 +1,5 @@
 """`checkouts.json`: where vaultkit has run here, and the owner's answers to "the same project?"."""
 
-import json
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -8,12 +7,11 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 
 from vaultkit.checkouts import stamp_of
-from vaultkit.errors import VaultkitError, future_format
-from vaultkit.files import read_if_present, write_atomic
+from vaultkit.errors import TooNew, VaultkitError
 from vaultkit.machine import editing_settings, state_folder
 from vaultkit.projects.identity import Sighting
+from vaultkit.statefile import Damaged, JsonFormat, Values
 
-FORMAT = 1
 _VISITS_KEPT = 500
 
 
@@ -36,6 +34,14 @@ class Visits:
             for clue in (visit.path, visit.fingerprint):
                 found.setdefault(clue, []).append(visit)
         return found
+
+
+def _parse(stored: Values) -> Visits:
+    seen = tuple(Sighting(*map(str, visit)) for visit in stored["visits"])
+    return Visits(seen, {key: dict(each) for key, each in stored.get("answers", {}).items()})
+
+
+_FORMAT = JsonFormat(1, _parse)
 
 
 def read_visits() -> Visits:
@@ -68,23 +74,16 @@ def _change(change: Callable[[Visits], Visits]) -> None:
         if old.too_new:
             raise old.too_new
         new = change(old)
-        stored = {
-            "format": FORMAT,
-            "visits": [seen[:3] for seen in new.seen],
-            "answers": new.answers,
-        }
-        write_atomic(_path(), json.dumps(stored).encode())
+        _FORMAT.write(_path(), {"visits": [seen[:3] for seen in new.seen], "answers": new.answers})
 
 
 @lru_cache(maxsize=1)
 def _read(path: Path, stamp: int) -> Visits:
     try:
-        stored = json.loads(read_if_present(path) or b"")
-        if stored["format"] > FORMAT:
-            return Visits(too_new=future_format(path, stored["format"], FORMAT))
-        seen = tuple(Sighting(*map(str, visit)) for visit in stored["visits"])
-        return Visits(seen, {key: dict(each) for key, each in stored.get("answers", {}).items()})
-    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return _FORMAT.read(path) or Visits()
+    except TooNew as too_new:
+        return Visits(too_new=too_new)
+    except (OSError, Damaged):
         return Visits()
 
 

@@ -2,20 +2,22 @@
 its failure."""
 
 import datetime
-import json
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from vaultkit.context import Context
-from vaultkit.errors import VaultkitError
-from vaultkit.files import locked, read_if_present, within, write_atomic
+from vaultkit.errors import TooNew, VaultkitError
+from vaultkit.files import locked, within
 from vaultkit.gitsync.wording import without_credentials
 from vaultkit.machine import vault_state_folder
 from vaultkit.results import WriteResult
+from vaultkit.statefile import Damaged, JsonFormat
 from vaultkit.text import one_line
 
-FORMAT = 1
+_FORMAT = JsonFormat(
+    1, lambda stored: f"The background sync of {stored['at']} did not finish: {stored['reason']}"
+)
 SYNC_SECONDS = 600.0
 _FAILED, _STARTED, _LOCK = "failed-sync.json", "started-sync.json", "sync.lock"
 _AGAIN = "Run `vaultkit sync`."
@@ -57,16 +59,17 @@ def last_failure(context: Context) -> str | None:
 
 
 def _store(context: Context, name: str, reason: str) -> None:
-    stored = {"format": FORMAT, "at": f"{datetime.datetime.now():%Y-%m-%d %H:%M}", "reason": reason}
-    _folder(context).mkdir(parents=True, exist_ok=True)
-    write_atomic(_folder(context) / name, json.dumps(stored).encode())
+    now = f"{datetime.datetime.now():%Y-%m-%d %H:%M}"
+    _FORMAT.write(_folder(context) / name, {"at": now, "reason": reason})
 
 
 def _stored(context: Context, name: str) -> str | None:
-    with suppress(OSError, ValueError, KeyError, TypeError):
-        stored = json.loads(read_if_present(_folder(context) / name) or b"")
-        return f"The background sync of {stored['at']} did not finish: {stored['reason']}"
-    return None
+    try:
+        return _FORMAT.read(_folder(context) / name)
+    except TooNew as too_new:
+        return str(too_new)
+    except (OSError, Damaged):
+        return None
 
 
 def _folder(context: Context) -> Path:
