@@ -3,19 +3,13 @@
 from functools import partial
 from typing import Any
 
-from vaultkit.agents.entries import HookOptions, add_server, remove_server, set_hooks
+from vaultkit.agents.entries import set_hooks, set_server
 from vaultkit.agents.settings import FileEdit, Wanted, drop_empty, json_edit, section
 from vaultkit.wiring.installed import SERVER, value_at
 from vaultkit.wiring.places import client_files
 
-_HOOKS = {
-    "session-start": HookOptions({"timeout": 20}),
-    "session-end": HookOptions({"timeout": 3}),
-    # The memory folder can be anywhere, so the hook itself passes over other Markdown files.
-    "memory-read": HookOptions({"timeout": 5, "if": "Read(//**/*.md)"}, matcher="Read"),
-    "subagent-start": HookOptions({"timeout": 10}),
-    "prompt": HookOptions({"timeout": 5}),
-}
+# The memory folder can be anywhere, so the hook itself passes over other Markdown files.
+_HOOK_EXTRAS = {"memory-read": {"if": "Read(//**/*.md)"}}
 
 
 def _allow_rules(tools: str, commands: str) -> list[str]:
@@ -43,12 +37,8 @@ _ASK_OF_RELEASE_0_1 = ["Bash(*vaultkit confirm*)", "Bash(*second-brain confirm*)
 
 def claude_edits(wanted: Wanted) -> list[FileEdit]:
     files = client_files("claude")
-    hooks = partial(set_hooks, wanted={n: _HOOKS[n] for n in wanted.hooks}, vault=wanted.vault)
-    if wanted.server:
-        defaults = {"type": "stdio"}
-        server = partial(add_server, key=files.servers_key, vault=wanted.vault, defaults=defaults)
-    else:
-        server = partial(remove_server, key=files.servers_key)
+    hooks = partial(set_hooks, wanted=wanted, read_tool="Read", extras=_HOOK_EXTRAS)
+    server = partial(set_server, key=files.servers_key, wanted=wanted, defaults={"type": "stdio"})
     return [
         json_edit(files.hooks, hooks, partial(_set_permissions, wanted=wanted)),
         json_edit(files.servers, server),

@@ -1,32 +1,29 @@
-"""What set-up changes in Codex's files: hooks, the server, and a block in `AGENTS.md`."""
+"""What set-up changes in Codex: hooks and their trust, the server, and a block in `AGENTS.md`."""
 
+import json
+import os
 import re
+import tomllib
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from vaultkit.agents.codex_trust import moved_hooks, with_trust_moved
-from vaultkit.agents.entries import HookOptions, add_server, remove_server, set_hooks
-from vaultkit.agents.settings import FileEdit, Wanted, json_edit, section
-from vaultkit.agents.tomltext import with_table_changed
+from vaultkit.agents.entries import set_hooks, set_server
+from vaultkit.agents.settings import FileEdit, SettingsChange, Wanted, json_edit, section
+from vaultkit.agents.tomltext import with_table_changed, without_table
 from vaultkit.files import home_relative
 from vaultkit.machine import codex_folder
+from vaultkit.memory.claude.settings import read_object
 from vaultkit.text import newline_of
-from vaultkit.wiring.installed import SERVER
+from vaultkit.wiring.installed import SERVER, PlacedHook, all_hooks, value_at
 from vaultkit.wiring.places import client_files
 from vaultkit.wiring.skill import SEAL_START, is_unedited, sealed
 
-_HOOKS = {
-    # Codex's own limit on a hook's text counts bytes, and would cut a brief that is not in Latin.
-    "session-start": HookOptions({"timeout": 20, "additionalContextLimit": 10_000}),
-    # Codex warns of a longer timeout at this event.
-    "session-end": HookOptions({"timeout": 3}),
-    # Codex reads files through its shell.
-    "memory-read": HookOptions({"timeout": 5}, matcher="Bash"),
-    "subagent-start": HookOptions({"timeout": 10}),
-    "prompt": HookOptions({"timeout": 5}),
-}
-
+# Maps a hook's old position to its new one, or to None if the hook is removed.
+_Moves = dict[str, str | None]
+# Codex's own limit on a hook's text counts bytes, and would cut a brief that is not in Latin.
+_HOOK_EXTRAS = {"session-start": {"additionalContextLimit": 10_000}}
 _PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
 # Codex hides from a server every variable that its settings do not name.
 PASSED_VARIABLES = [
@@ -66,26 +63,84 @@ Write through the vaultkit MCP tools, because the shell's sandbox cannot write t
 
 def codex_edits(wanted: Wanted, warnings: list[str]) -> list[FileEdit]:
     files = client_files("codex")
-    hooks = partial(set_hooks, wanted={n: _HOOKS[n] for n in wanted.hooks}, vault=wanted.vault)
-    moves = moved_hooks(files.hooks, hooks)
+    hooks = partial(set_hooks, wanted=wanted, read_tool="Bash", extras=_HOOK_EXTRAS)
+    moves = _moved_hooks(files.hooks, hooks)
 
     def change_server(settings: Any) -> None:
+        set_server(settings, files.servers_key, wanted, {"env_vars": PASSED_VARIABLES[:]})
         if wanted.server:
-            add_server(settings, files.servers_key, wanted.vault, {"env_vars": PASSED_VARIABLES[:]})
             passed = section(settings[files.servers_key][SERVER], "env_vars", list)
             passed.extend([name for name in PASSED_VARIABLES if name not in passed])
-        else:
-            remove_server(settings, files.servers_key)
 
     def edit_config(text: str) -> str:
         text = with_table_changed(text, (files.servers_key, SERVER), change_server)
-        return with_trust_moved(text, files.hooks, moves, warnings)
+        return _with_trust_moved(text, files.hooks, moves, warnings)
 
     return [
         json_edit(files.hooks, hooks),
         FileEdit(files.servers, edit_config),
         *_instruction_edits(files.skill, wanted.remove, warnings),
     ]
+
+
+def _moved_hooks(hooks_file: Path, change: SettingsChange) -> _Moves:
+    """Rehearse a change to the hooks file, and return the positions that it alters.
+
+    Codex records a hook's trust under its position, as `FILE:EVENT:GROUP:NUMBER`. Removing a hook
+    moves the later ones up, and Codex would then skip them without a word.
+    """
+    settings = read_object(hooks_file)
+    before = list(all_hooks(settings))
+    with suppress(ValueError):  # The edit of the file itself reports this.
+        change(settings)
+    after = {id(hook.values): _position(hook) for hook in all_hooks(settings)}
+    moves = {_position(hook): after.get(id(hook.values)) for hook in before}
+    return {old: new for old, new in moves.items() if old != new}
+
+
+def _with_trust_moved(config: str, hooks_file: Path, moves: _Moves, warnings: list[str]) -> str:
+    """Return `config.toml` with each record of trust at its hook's new position."""
+    records = _trust_records(config)
+    renamed: dict[str, str | None] = {}
+    for key in records:
+        file = key.rsplit(":", 3)[0]
+        position = key.removeprefix(f"{file}:")
+        if position in moves and os.path.realpath(file) == os.path.realpath(hooks_file):
+            renamed[key] = moves[position] and f"{file}:{moves[position]}"
+
+    edited = config
+    for old in renamed:
+        if renamed[old] is None:
+            edited = without_table(edited, ("hooks", "state", _escaped(old)))
+    spellings = {_escaped(old): _escaped(new) for old, new in renamed.items() if new}
+    edited = re.sub(r'(?<=")[^"\n]+(?=")', lambda key: spellings.get(key[0], key[0]), edited)
+
+    expected = {renamed.get(key, key): record for key, record in records.items()}
+    expected.pop(None, None)
+    with suppress(tomllib.TOMLDecodeError):
+        if _trust_records(edited) == expected:
+            return edited
+    if any(renamed.values()):
+        warnings.append(
+            f"Your later hooks in {hooks_file} move up, so Codex no longer trusts them. "
+            "Type /hooks in Codex to trust them again."
+        )
+    return config
+
+
+def _trust_records(config: str) -> dict[str, object]:
+    records = value_at(tomllib.loads(config), "hooks", "state")
+    return records if isinstance(records, dict) else {}
+
+
+def _position(hook: PlacedHook) -> str:
+    event = re.sub("(?<=.)([A-Z])", r"_\1", hook.event).lower()
+    return f"{event}:{hook.group_number}:{hook.number}"
+
+
+def _escaped(key: str) -> str:
+    """Spell a key as it stands between TOML's double quotes."""
+    return json.dumps(key, ensure_ascii=False)[1:-1]
 
 
 def _instruction_edits(skill: Path, remove: bool, warnings: list[str]) -> list[FileEdit]:

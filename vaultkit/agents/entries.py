@@ -2,41 +2,53 @@
 
 import shlex
 from collections.abc import Mapping
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from vaultkit.agents.settings import drop_empty, section
+from vaultkit.agents.settings import Wanted, drop_empty, section
 from vaultkit.wiring.command_line import command
 from vaultkit.wiring.installed import HOOK_EVENTS, SERVER, our_hooks, our_server, value_at
 
+# In seconds. Codex warns of a longer one at the end of a session.
+_TIMEOUTS = {
+    "session-start": 20,
+    "session-end": 3,
+    "memory-read": 5,
+    "subagent-start": 10,
+    "prompt": 5,
+}
 
-class HookOptions(NamedTuple):
-    """What a client is told about a hook besides its command. `matcher` names tools."""
 
-    values: Mapping[str, object]
-    matcher: str | None = None
+def set_hooks(
+    settings: Any, wanted: Wanted, read_tool: str, extras: Mapping[str, Mapping[str, object]]
+) -> None:
+    """Make the wanted hooks our only ones. Options that the user has changed on one stay.
 
-
-def set_hooks(settings: Any, wanted: Mapping[str, HookOptions], vault: Path | None) -> None:
-    """Make the wanted hooks our only ones. Options that the user has changed on one stay."""
+    `read_tool` is the tool with which the client reads a file. `extras` has its own options for
+    some hooks.
+    """
     for name, event in HOOK_EVENTS.items():
-        if name not in wanted:
+        if name not in wanted.hooks:
             _remove_hook(settings, name)
             continue
         groups = section(section(settings, "hooks", dict), event, list)
-        line = shlex.join(command("hook", name, vault=vault))
-        options, matcher = wanted[name]
+        line = shlex.join(command("hook", name, vault=wanted.vault))
+        options = {"timeout": _TIMEOUTS[name], **extras.get(name, {})}
         present = [hook.values for hook, _ in our_hooks(settings, name)]
         for values in present:
             values.update({**options, **values, "command": line})
         if not present:
-            group: dict[str, object] = {"matcher": matcher} if matcher else {}
+            group: dict[str, object] = {"matcher": read_tool} if name == "memory-read" else {}
             groups.append(group | {"hooks": [{"type": "command", "command": line, **options}]})
 
 
-def add_server(settings: Any, key: str, vault: Path | None, defaults: dict[str, Any]) -> None:
-    """Register the server. Whatever the user has set on it, other than its command, stays."""
-    python, *args = command("mcp", vault=vault)
+def set_server(settings: Any, key: str, wanted: Wanted, defaults: dict[str, Any]) -> None:
+    """Register the server or remove it. What the user has set on it, but its command, stays."""
+    if not wanted.server:
+        if our_server(settings, key):
+            del settings[key][SERVER]
+            drop_empty(settings, key)
+        return
+    python, *args = command("mcp", vault=wanted.vault)
     launch = {"command": python, "args": args}
     server = value_at(settings, key, SERVER)
     if server is None and key not in settings:
@@ -47,12 +59,6 @@ def add_server(settings: Any, key: str, vault: Path | None, defaults: dict[str, 
         server.update({name: value for name, value in launch.items() if server[name] != value})
     else:
         raise ValueError(f"`{key}` has another program under the name {SERVER}")
-
-
-def remove_server(settings: Any, key: str) -> None:
-    if our_server(settings, key):
-        del settings[key][SERVER]
-        drop_empty(settings, key)
 
 
 def _remove_hook(settings: Any, name: str) -> None:
