@@ -20,8 +20,8 @@ from vaultkit.agents import recall, recallable
 from vaultkit.memory.claude.locate import memory_folder
 
 
-def records_of(memory: dict, clones: Path, scratch: Path) -> list:
-    """Install a repository's memory as a new project's, and read it as the hook does."""
+def index_of(memory: dict, clones: Path, scratch: Path) -> tuple:
+    """Install a repository's memory as a new project's, and index it as the hook does."""
     name = memory["repository"].partition("/")[2]
     (scratch / name).mkdir()
     os.chdir(scratch / name)
@@ -35,9 +35,9 @@ def records_of(memory: dict, clones: Path, scratch: Path) -> list:
 def score(memories: list[dict], clones: Path, scratch: Path) -> Counter:
     counts: Counter = Counter()
     for memory in memories:
-        records = records_of(memory, clones, scratch)
+        index = index_of(memory, clones, scratch)
         for prompt, wanted in memory["prompts"].items():
-            named = [Path(record.path).stem for record in recall.relevant(prompt, records)]
+            named = [Path(entry.path).stem for entry in recall.relevant(prompt, *index)]
             if wanted:
                 counts.update(related=1, found=bool(set(named) & set(wanted)))
                 counts.update(named=len(named), right=len(set(named) & set(wanted)))
@@ -45,7 +45,7 @@ def score(memories: list[dict], clones: Path, scratch: Path) -> Counter:
                 counts.update(unrelated=1, silent=not named)
         for other in memories:
             for prompt in other["prompts"] if other is not memory else ():
-                counts.update(foreign=1, foreign_silent=not recall.relevant(prompt, records))
+                counts.update(foreign=1, foreign_silent=not recall.relevant(prompt, *index))
     return counts
 
 

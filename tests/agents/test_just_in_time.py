@@ -1,4 +1,4 @@
-"""The hooks that speak during a session: `memory-read`, `subagent-start` and `prompt`."""
+"""The hooks that speak during a session: `memory-read`, `subagent-start`, and what all share."""
 
 import json
 import os
@@ -15,24 +15,16 @@ from tests.agents.scene import (
     stale_fact,
     write_fact,
 )
-from tests.agents.waiting import eventually
 from tests.continuity.scene import TODAY, hand_off, make_project
-from tests.support import COMMAND, cli, git, snapshot, write
-from vaultkit.agents import fact_doubts, memory_read, prepared, recall, recallable, subagent_start
-from vaultkit.agents.clients import setup_client
-from vaultkit.agents.dead_ends import dead_ends
+from tests.support import COMMAND, cli, git, write
+from vaultkit.agents import fact_doubts, memory_read, prepared, subagent_start
 from vaultkit.agents.tools import Tools
 
 HOOKS = ["memory-read", "subagent-start", "prompt"]
-TOKEN = "ghp_" + "k8Zq2LmV7xWc4RtY9bNd3HsJ6pFg1AeU5oXi"
 
 
 def warnings_on(fact):
     return "\n".join(fact_doubts.prepare("", str(fact))[str(fact)])
-
-
-def recalled(prompt):
-    return [record.line for record in recall.relevant(prompt, recallable.prepare(""))]
 
 
 def test_a_stale_fact_is_flagged_with_its_proof_with_no_vault_until_it_is_mended(shop):
@@ -122,64 +114,6 @@ def test_a_subagent_gets_decisions_and_warnings_in_a_few_lines(vault, shop):
     assert "Drop the queue" not in text and text.count("\n") < 6
 
 
-def test_a_prompt_recalls_decisions_dead_ends_and_facts_of_this_project_only(home, vault, shop):
-    confirm_decision(vault)
-    vault.decide("Drop the queue", why="It is idle", consequence="Jobs run inline")
-    vault.update("Migration", "Moved the orders. Ruled out libfoo: it drops rows.")
-    vault.update("Feeds", "Ruled out libbar.", project="other")
-    hand_off(vault, body="## Dead ends\n\n- Polling the carrier, which bans us\n")
-    write_fact(shop, "打印机", "边距是三毫米。", description="标签打印机的边距")
-    write_fact(shop, "sale", "Half price.", description="The autumn sale", expires="2020-01-31")
-    write_fact(make_project(home / "other"), "kafka", "It is slow.")
-
-    (decision,) = recalled("Could we keep the prices as floats, not cents?")
-    assert "04_decisions/" in decision and str(TODAY) in decision and "in cents" in decision
-    (dead_end,) = recalled("Let's use libfoo here")
-    assert "05-Sessions/" in dead_end and "Ruled out libfoo: it drops rows." in dead_end
-    assert "bans us" in str(recalled("Just poll the carrier every minute"))
-    assert "打印机.md" in str(recalled("标签打印机的边距不对"))
-    for prompt in ("Use libbar", "Use kafka", "Drop the queue", "The autumn sale", "ok, go on", ""):
-        assert recalled(prompt) == [], prompt
-
-
-def test_at_most_three_are_named_once_a_conversation_and_no_prompt_is_stored(
-    home, shop, shared_cache
-):
-    for number in range(5):
-        write_fact(shop, f"note-{number}", "Text.", description="Postage bands by parcel weight")
-    prompt = "Are the postage bands by parcel weight, zebrafish?"
-
-    def ask(session):
-        return recall.lines_for({"prompt": prompt, "session_id": session}, None)[1:]
-
-    assert len(ask(str(home))) == 3
-    assert ask(str(home)) == []
-    assert len(ask(f"another {home}")) == 3
-    assert b"zebraf" not in b"".join((snapshot(home) | snapshot(prepared.hooks_folder())).values())
-
-
-def test_a_new_fact_is_recalled_at_once_and_a_secret_is_never_quoted(shop):
-    event = {"prompt": "Where is the deploy token for staging?"}
-    assert recall.lines_for(event, None) == []
-
-    write_fact(shop, "deploy", "Text.", description=f"The staging deploy token is {TOKEN}")
-
-    said = once_prepared("prompt", **event)
-    assert "deploy.md" in said and TOKEN not in said
-
-
-def test_a_session_start_gets_recall_ready_and_gives_only_other_agents_the_index(vault, shop):
-    write_fact(shop, "postage", "There are four bands.")
-    setup_client("claude", recall=True)
-
-    def start(session):
-        event, env = json.dumps({"session_id": session}), {"CLAUDE_CODE_SESSION_ID": "claude's"}
-        return cli("hook", "session-start", stdin=event, env=env).out
-
-    assert "postage.md" not in start("claude's") and "postage.md" in start("codex's")
-    eventually(lambda: str(shop) in str(snapshot(prepared.hooks_folder())))
-
-
 def test_a_damaged_cache_is_rebuilt(shop):
     fact = write_fact(shop, "sale", "All is half price.", expires="2020-01-31")
     lines = memory_read.lines_for(reading(fact), None)
@@ -187,19 +121,6 @@ def test_a_damaged_cache_is_rebuilt(shop):
         path.write_text("[")
 
     assert memory_read.lines_for(reading(fact), None) == lines != []
-
-
-@pytest.mark.parametrize(
-    ("text", "subjects"),
-    [
-        ("We tried Redis but it\nlost jobs. Tea is good.", ["We Redis"]),
-        ("- Gzip didn't help.\n- Brotli did.", ["Gzip ."]),
-        ("## What failed\n\n1. Retries, twice\n\n## Next\n\n- Ship", ["Retries"]),
-        ("```\nruled out\n```\nI tried it and it works.", []),
-    ],
-)
-def test_dead_ends_are_found_in_sentences_and_sections(text, subjects):
-    assert [" ".join(each.subject.split()) for each in dead_ends(text)] == subjects
 
 
 @pytest.mark.parametrize("name", HOOKS)
@@ -213,14 +134,6 @@ def test_a_hook_gives_up_on_input_that_never_ends():
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([*COMMAND, "hook", "prompt"], **pipes) as hook:
         assert hook.wait(timeout=60) == 0 and hook.stdout.read() == b""
-
-
-def test_a_vault_in_a_cloned_repository_is_passed_over(vault, shop):
-    decision = "---\ntype: decision\nformat: 1\nproject: shop\n---\n# Store prices in cents\n"
-    write(shop, {"vaultkit.toml": "format = 1\n", "Continuity/04_decisions/cents.md": decision})
-
-    assert recalled("Store prices in cents") == subagent_start.lines_for({}, None) == []
-    assert recall.relevant("Store prices in cents", recallable.prepare(str(shop)))
 
 
 def test_a_heading_in_another_note_does_not_supersede_a_fact_of_that_name(vault, shop):

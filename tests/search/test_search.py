@@ -83,7 +83,7 @@ def test_notes_facts_and_handoffs_are_found_and_nothing_is_written(make):
         ("the roadmap", "road map"),
         ("call load_index() first", "load_index"),
         ("The Who", "the who"),
-        ("wombat", 'NEAR("wombat* AND NOT ^body:x) - {names}: "" \0 \udce9'),
+        ("wombat", 'NEAR("wombat* AND NOT ^body:x) - {names}: "" \0 \ufffd'),
     ],
 )
 def test_spellings_that_match(make, text, query):

@@ -151,6 +151,12 @@ class FullText:
     def count(self, match: str) -> int:
         return self._one("SELECT count(*) FROM search_words(?)", match)
 
+    def paths(self, match: str, *, in_names: bool = False) -> set[str]:
+        """Return the notes that match anywhere, or in their titles and aliases."""
+        query = "SELECT path FROM search_parts WHERE id IN (SELECT rowid FROM search_words(?))"
+        rows = self._database.execute(query, (f"names: ({match})" if in_names else match,))
+        return {os.fsdecode(path) for (path,) in rows}
+
     def stems(self, start: str) -> list[str]:
         """Return the indexed stems that begin with `start`."""
         query = "SELECT term FROM search_stems WHERE term >= ? AND term <= ?"

@@ -37,6 +37,7 @@ class Ranked(NamedTuple):
     excerpt: Excerpt
     coverage: float = 0.0  # the share of the question that it has, with rare words counting most
     is_exact: bool = False  # it spells the question's identifiers
+    has_whole_name: bool = False  # the question has every word of its title, or of an alias
 
 
 class Ranking(NamedTuple):
@@ -52,10 +53,15 @@ def rank(
     days: Mapping[str, datetime.date],
     standing: Callable[[str], float],
     limit: int,
+    *,
+    guess: bool = True,
 ) -> Ranking:
-    """Return the best notes first. `standing` scales a note's score, and 0 leaves it out."""
+    """Return the best notes first. `standing` scales a note's score, and 0 leaves it out.
+
+    With `guess`, a word that no note has is completed or corrected.
+    """
     total, mean_size = store.totals()
-    terms, weights, word_weights = _weigh(store, question.terms, total)
+    terms, weights, word_weights = _weigh(store, question.terms, total, guess)
     closeness = _closeness_in_time(question.periods, days)
     date_weight = _rarity(sum(closeness.values()), total) if closeness else 0.0
     paths = _shortlist(store, terms, closeness, standing, max(limit, SHORTLIST))
@@ -79,7 +85,8 @@ def rank(
         had_weight += date_weight * closeness.get(path, 0)
         coverage = had_weight / asked_weight if asked_weight else 0.0
         excerpt = best_excerpt(found[key], weights)
-        ranked.append(Ranked(path, scores[key], excerpt, coverage, key in exact))
+        is_whole = any(share == 1 for share, _ in _matched_names(found[key]))
+        ranked.append(Ranked(path, scores[key], excerpt, coverage, key in exact, is_whole))
     return Ranking(ranked, word_weights)
 
 
@@ -111,13 +118,13 @@ def _is_spelled_out(found: Matches, terms: list[Term]) -> bool:
 
 
 def _weigh(
-    store: FullText, asked: list[Term], total: int
+    store: FullText, asked: list[Term], total: int, guess: bool
 ) -> tuple[list[Term], list[float], dict[str, float]]:
     """Return the rarest terms that some note has, their weights, and the weight of every word."""
     weights = {}
     word_counts: Counter[str] = Counter()
     for wanted in asked:
-        for term in chain([wanted], _guesses(store, wanted)):
+        for term in chain([wanted], _guesses(store, wanted) if guess else ()):
             if count := store.count(term.match):
                 if term.role in ("word", "piece"):
                     # A piece follows its word, and a common word is no rarer inside identifiers.
@@ -211,14 +218,14 @@ def _score(found: Matches, weights: list[float], mean_size: float) -> float:
 
 def _best_name(found: Matches, weights: list[float]) -> float:
     """Score the title or alias that matches best, and more so the more of it is asked for."""
-    if not found.in_names:
-        return 0.0
-    best = 0.0
+    names = _matched_names(found)
+    return max(((1 + share) * sum(weights[n] for n in terms) for share, terms in names), default=0)
+
+
+def _matched_names(found: Matches) -> Iterator[tuple[float, set[int]]]:
+    """Yield, for each title or alias that matches, the share of it that does and the terms."""
     for name in re.finditer(".+", found.names):
-        inside = [place for place in found.in_names if name.start() <= place[0] < name.end()]
-        words = [word for word in words_in(name[0].lower()) if word not in STOP_WORDS]
-        matched_words = len({offset for offset, _ in inside})
-        share = min(matched_words / max(len(words), 1), 1)
-        weight = sum(weights[term] for term in {term for _, term in inside})
-        best = max(best, (1 + share) * weight)
-    return best
+        if inside := [place for place in found.in_names if name.start() <= place[0] < name.end()]:
+            words = [word for word in words_in(name[0].lower()) if word not in STOP_WORDS]
+            matched_words = len({offset for offset, _ in inside})
+            yield min(matched_words / max(len(words), 1), 1), {term for _, term in inside}
