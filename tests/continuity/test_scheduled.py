@@ -10,6 +10,7 @@ from tests.support import COMMAND, PROJECT, cli, git, snapshot, write
 from vaultkit import Vault, VaultkitError
 from vaultkit.context import Context
 from vaultkit.continuity.agent_files import open_questions
+from vaultkit.continuity.journal import questions_in
 from vaultkit.machine import save_machine
 
 
@@ -143,3 +144,12 @@ def test_a_text_may_start_with_a_dash_and_a_mistyped_option_is_no_text(shop):
     assert cli("log", "--dryrun").code == 2
     assert (shop / "NOTES.md").read_text().endswith("\n\n- feeds read\n- none new\n")
     assert "> --force is needed: may I?" in (shop / "ASK.md").read_text()
+
+
+def test_code_in_an_answer_neither_ends_it_nor_hides_a_later_question():
+    script = "```sh\n# back up first\nmake backup\n```"
+    text = f"## Q1\nDrop?\nAnswer: Run\n{script}\n# Other\n```\n## Q2\nKeep?\n"
+    assert [(q.id, q.answer) for q in questions_in(text.encode())] == [
+        ("Q1", f"Run\n{script}"),
+        ("Q2", ""),
+    ]

@@ -3,8 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from vaultkit.brief.handoffs import find_handoffs, handoffs_in_repository, has_own_handoffs
-from vaultkit.brief.history import checkout_of, open_repository, sorted_by_git
+from vaultkit.brief.handoffs import (
+    checkout_of,
+    classify_threads,
+    find_handoffs,
+    handoffs_in_repository,
+    has_own_handoffs,
+    open_repository,
+)
 from vaultkit.brief.quoting import Masker
 from vaultkit.brief.sessions import scan_sessions
 from vaultkit.brief.threads import thread_of
@@ -70,10 +76,10 @@ def read_activity(context: Context, known: Sequence[Project] = ()) -> Activity:
     for group in by_project.values():
         if (root := group.project.root) and has_own_handoffs(root):
             group.handoffs += handoffs_in_repository(root, open_repository(root, []), warnings)
-        threads = sorted_by_git(group.project, group.handoffs, filed.ended_keys, None, warnings)
+        threads = classify_threads(group.project, group.handoffs, filed.ended_keys, None, warnings)
         aside = next((one for one in threads.open if not one.is_on("")), None)
         if checkout := checkout_of(aside, group.project.root):
-            threads = sorted_by_git(
+            threads = classify_threads(
                 group.project, group.handoffs, filed.ended_keys, checkout, warnings
             )
         group.threads = [thread_of(context, masker, group.project.title, t) for t in threads.open]

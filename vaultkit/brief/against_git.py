@@ -1,5 +1,6 @@
 """What git says in a brief: where it contradicts the handoff, and work that no note covers."""
 
+import datetime
 import os
 import time
 from contextlib import suppress
@@ -8,19 +9,20 @@ from pathlib import Path
 
 from vaultkit.brief.briefing import Briefing
 from vaultkit.brief.budget import Part, Rank
-from vaultkit.brief.history import GIT_SECONDS, History, checkout_of
+from vaultkit.brief.handoffs import GIT_SECONDS, checkout_of
+from vaultkit.brief.history import History
 from vaultkit.brief.quoting import quoted
 from vaultkit.context import Context
-from vaultkit.continuity.contradictions import behind_remote, contradictions
 from vaultkit.continuity.decision import REPO_DECISIONS
+from vaultkit.continuity.fields import Document
 from vaultkit.continuity.journal import ASK, NOTES
-from vaultkit.continuity.stated import branch_of
+from vaultkit.continuity.stated import DETACHED, branch_of, commit_of
 from vaultkit.continuity.threads import QUIET_DAYS
 from vaultkit.errors import VaultkitError
 from vaultkit.files import within
 from vaultkit.gitsync.project import ProjectRepo
 from vaultkit.gitsync.runner import GitError
-from vaultkit.text import plural, some
+from vaultkit.text import one_line, plural, some
 
 _MAX_COMMITS = 5
 _MAX_FILES = 8
@@ -64,7 +66,7 @@ def add_unwritten_work(context: Context, brief: Briefing, history: History) -> s
 
 def _compare(context: Context, history: History) -> list[str]:
     repo, lead = history.checkout, history.lead
-    found = behind_remote(repo) if repo else []
+    found = _behind_remote(repo) if repo else []
     if lead is None or lead.document is None or lead in history.threads.ended:
         return found
     subject = lead.summary.subject
@@ -76,7 +78,50 @@ def _compare(context: Context, history: History) -> list[str]:
     if repo is None:
         unseen = "The handoff was not held against git: its repository is not here."
         return [unseen, *found] if branch_of(lead.document) else found
-    return contradictions(lead.document, lead.summary.day, repo, context.machine.name) + found
+    return _contradictions(lead.document, lead.summary.day, repo, context.machine.name) + found
+
+
+def _contradictions(
+    note: Document, day: datetime.date, repo: ProjectRepo, machine: str
+) -> list[str]:
+    """Return what git says against a handoff of that day, as seen from this machine."""
+    found = []
+    then, now = branch_of(note), repo.branch() or DETACHED
+    if then and then != now:
+        is_gone = then != DETACHED and not repo.commit_at(f"refs/heads/{then}")
+        fate = ", which is not in this checkout" if is_gone else ""
+        found.append(f"the handoff was written on branch {then}{fate}; the checkout is on {now}")
+    commit = commit_of(note)
+    since = repo.since(commit, day)
+    if since.is_gone and then == DETACHED and repo.commit_at(commit):
+        found.append(f"the handoff's commit {commit[:10]} is on no branch, and not in {now}")
+    elif since.is_gone:
+        found.append(f"the handoff's commit {commit[:10]} {_why_absent(note, machine)}")
+    elif since.only_on:
+        found.append(f"the handoff's commit {commit[:10]} is on {since.only_on}, not in {now}")
+    elif since.count:
+        latest = "; ".join(since.latest)
+        found.append(f"{plural(since.count, 'commit')} since the handoff (latest: {latest})")
+    return [f"Git wins: {problem}." for problem in found]
+
+
+def _behind_remote(repo: ProjectRepo) -> list[str]:
+    branch = repo.branch()
+    _, behind = (branch and repo.divergence(branch)) or (0, 0)
+    if not branch or not behind:
+        return []
+    count = plural(behind, "commit")
+    return [f"Git wins: {branch} is {count} behind {repo.upstream(branch)}, as of the last fetch."]
+
+
+def _why_absent(note: Document, machine: str) -> str:
+    writer, pushed = one_line(note.value_of("machine")), note.value_of("pushed")
+    if writer and writer != machine:
+        if pushed == "false":
+            return f"is not here: it was unpushed on {writer}. Push it there, then fetch"
+        if pushed == "true":
+            return f"is not here, although {writer} had pushed it. Run `git fetch`"
+    return "is gone: rewritten, or never fetched to this clone"
 
 
 def _unwritten(history: History, repo: ProjectRepo) -> tuple[list[str], list[str]]:

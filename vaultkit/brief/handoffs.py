@@ -1,17 +1,31 @@
-"""Finds handoffs: in the continuity folder, on this machine alone, and in a repository."""
+"""Finds handoffs, wherever they are kept, and asks git which of their threads were merged."""
 
 import datetime
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
+from vaultkit.cache import Cache
 from vaultkit.context import Context
 from vaultkit.continuity.catalog import Catalog, Summary
-from vaultkit.continuity.drive import Drive, DriveError
+from vaultkit.continuity.drive import READ_SECONDS, Drive, DriveError
 from vaultkit.continuity.private import private_drive
-from vaultkit.continuity.threads import FiledHandoff, handoff_paths, is_closing, is_handoff_name
-from vaultkit.files import home_relative
+from vaultkit.continuity.threads import (
+    FiledHandoff,
+    Threads,
+    handoff_paths,
+    is_closing,
+    is_handoff_name,
+    sort_threads,
+)
+from vaultkit.errors import VaultkitError
+from vaultkit.files import home_relative, typed_path, within
+from vaultkit.gitsync.info import work_tree
 from vaultkit.gitsync.project import ProjectRepo
+from vaultkit.gitsync.runner import GitError
+from vaultkit.projects.project import Project
 from vaultkit.text import plural
 from vaultkit.writing.parked import find_parked
 
@@ -29,6 +43,7 @@ _HANDOFF_FOLDER = re.compile(rf"(?i)[._]?(?:session[-_ ])?{_HANDOFF}s?")
 # The files in which Cline's memory bank and GSD keep where the work stands.
 _TOOL_FILES = ("memory-bank/activeContext.md", ".planning/.continue-here.md")
 _MAX_DATED_BY_GIT = 12
+GIT_SECONDS = 5.0
 
 
 @dataclass
@@ -83,6 +98,61 @@ def handoffs_in_repository(
 def has_own_handoffs(folder: Path) -> bool:
     """Say whether a project keeps handoffs among its files. It starts no process."""
     return bool(handoffs_in_repository(folder, None, []))
+
+
+def open_repository(folder: Path, warnings: list[str]) -> ProjectRepo | None:
+    """Return a folder's repository. One that git cannot open is no reason to withhold the notes."""
+    try:
+        return ProjectRepo.at(folder)
+    except VaultkitError as error:
+        warnings.append(str(error))
+        return None
+
+
+def checkout_of(handoff: FiledHandoff | None, known: Path | None = None) -> ProjectRepo | None:
+    """Return a handoff's repository: the `known` one, or the one at the path that it gives."""
+    if handoff and known:
+        return open_repository(work_tree(known) or known, [])
+    note = handoff.document if handoff else None
+    for given in (note.get("repo"), note.value_of("checkout")) if note else ():
+        with suppress(OSError, ValueError):
+            path = typed_path(given.strip("` "))
+            if path.is_absolute() and within(READ_SECONDS, (path / ".git").exists):
+                return open_repository(path, [])
+    return None
+
+
+def classify_threads(
+    project: Project,
+    handoffs: list[FiledHandoff],
+    ended_keys: set[str],
+    checkout: ProjectRepo | None,
+    warnings: list[str],
+) -> Threads:
+    """Sort a project's handoffs, asking git which branches were merged."""
+    if checkout is None:
+        return sort_threads(project, handoffs, ended_keys, lambda _: False)
+    # A merge stays a merge, even after its branch and its commits are gone.
+    answers = Cache(checkout.common_dir, "merged")
+    sort = partial(sort_threads, project, handoffs, ended_keys)
+    try:
+        return within(GIT_SECONDS, partial(sort, partial(_was_merged, checkout, answers)))
+    except (GitError, TimeoutError) as error:
+        warnings.append(f"Merged branches may be listed as open, since git failed: {error}.")
+        return sort(lambda handoff: answers.find(handoff.key) is True)
+    finally:
+        answers.save()
+
+
+def _was_merged(repo: ProjectRepo, answers: Cache, handoff: FiledHandoff) -> bool:
+    """Ask git, unless it has answered for this handoff with the branches as they are now."""
+    summary = handoff.summary
+    # Two lists, since a fast-forward only moves the main branch to a commit that is listed already.
+    key, state = handoff.key, [repo.tips_of(summary.branch), repo.tips_of(*repo.main_names)]
+    if answers.find(key) not in (True, state):
+        is_merged = repo.was_merged(summary.branch, summary.commit, summary.ahead, summary.moment)
+        answers.put(key, is_merged or state)
+    return answers.find(key) is True
 
 
 def _among_own_files(drive: Drive, repo: ProjectRepo | None) -> list[FiledHandoff]:

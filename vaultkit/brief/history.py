@@ -1,36 +1,36 @@
 """What has been written down about the project that an agent is in: its threads and sessions."""
 
 from collections.abc import Callable, Hashable
-from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from functools import cached_property
 from pathlib import Path
 
 from vaultkit.brief.handoffs import (
     FoundHandoffs,
+    checkout_of,
+    classify_threads,
     find_handoffs,
     handoffs_in_repository,
     has_own_handoffs,
+    open_repository,
 )
 from vaultkit.brief.lookalikes import checked_against_git, doubts_about
-from vaultkit.brief.sessions import scan_sessions
-from vaultkit.cache import Cache
+from vaultkit.brief.sessions import read_sessions, with_commit_times
 from vaultkit.checkouts import checkout_top
 from vaultkit.context import Context
 from vaultkit.continuity.agent_files import agent_folder
 from vaultkit.continuity.catalog import Catalog, Summary
-from vaultkit.continuity.drive import READ_SECONDS, Drive, DriveError
+from vaultkit.continuity.drive import Drive
 from vaultkit.continuity.fields import Document, parse_note
 from vaultkit.continuity.journal import AGENT
 from vaultkit.continuity.layout import STANDING_NOTES
 from vaultkit.continuity.project_notes import open_registry
 from vaultkit.continuity.stated import DETACHED
-from vaultkit.continuity.threads import FiledHandoff, Threads, sort_threads
+from vaultkit.continuity.threads import FiledHandoff, Threads
 from vaultkit.errors import VaultkitError
-from vaultkit.files import home_relative, typed_path, within
-from vaultkit.gitsync.info import repo_info, work_tree
+from vaultkit.files import home_relative
+from vaultkit.gitsync.info import repo_info
 from vaultkit.gitsync.project import ProjectRepo
-from vaultkit.gitsync.runner import GitError
 from vaultkit.memory.lookup import with_mirrored_past
 from vaultkit.memory.mirror import Mirror
 from vaultkit.memory.places import Place
@@ -40,9 +40,6 @@ from vaultkit.projects.project import Project
 from vaultkit.projects.registry import Registry, folder_project
 from vaultkit.projects.subject import Subject
 from vaultkit.text import plural, some
-
-GIT_SECONDS = 5.0
-_MAX_TIMED_BY_GIT = 5
 
 
 @dataclass
@@ -119,7 +116,7 @@ def read_history(
     filed = find_handoffs(context, catalog)
     warnings += filed.warnings
     vault = Catalog(Drive(context.root))
-    all_sessions = _sessions(context, vault, warnings)
+    all_sessions = read_sessions(context, vault, warnings)
     sessions = [session for session in all_sessions if session.subject.is_stated]
     mirror, working_folder = Mirror.read(context), start
     notes = [*(one.summary for one in filed.handoffs), *sessions]
@@ -150,8 +147,8 @@ def read_history(
         folder=folder,
         checkout=checkout,
         branch=checkout.branch() if checkout else None,
-        threads=sorted_by_git(project, handoffs, filed.ended_keys, checkout, warnings),
-        sessions=_timed_by_git(context, [one for one in sessions if owns(one.subject)]),
+        threads=classify_threads(project, handoffs, filed.ended_keys, checkout, warnings),
+        sessions=with_commit_times(context, [one for one in sessions if owns(one.subject)]),
         warnings=warnings,
         filed=filed,
         has_superseding_session=any(session.supersedes for session in all_sessions),
@@ -163,102 +160,11 @@ def read_history(
     )
 
 
-def open_repository(folder: Path, warnings: list[str]) -> ProjectRepo | None:
-    """Return a folder's repository. One that git cannot open is no reason to withhold the notes."""
-    try:
-        return ProjectRepo.at(folder)
-    except VaultkitError as error:
-        warnings.append(str(error))
-        return None
-
-
-def checkout_of(handoff: FiledHandoff | None, known: Path | None = None) -> ProjectRepo | None:
-    """Return a handoff's repository: the `known` one, or the one at the path that it gives."""
-    if handoff and known:
-        return open_repository(work_tree(known) or known, [])
-    note = handoff.document if handoff else None
-    for given in (note.get("repo"), note.value_of("checkout")) if note else ():
-        with suppress(OSError, ValueError):
-            path = typed_path(given.strip("` "))
-            if path.is_absolute() and within(READ_SECONDS, (path / ".git").exists):
-                return open_repository(path, [])
-    return None
-
-
-def sorted_by_git(
-    project: Project,
-    handoffs: list[FiledHandoff],
-    ended_keys: set[str],
-    checkout: ProjectRepo | None,
-    warnings: list[str],
-) -> Threads:
-    """Sort a project's handoffs, asking git which branches were merged."""
-    if checkout is None:
-        return sort_threads(project, handoffs, ended_keys, lambda _: False)
-    # A merge stays a merge, even after its branch and its commits are gone.
-    answers = Cache(checkout.common_dir, "merged")
-    sort = partial(sort_threads, project, handoffs, ended_keys)
-    try:
-        return within(GIT_SECONDS, partial(sort, partial(_was_merged, checkout, answers)))
-    except (GitError, TimeoutError) as error:
-        warnings.append(f"Merged branches may be listed as open, since git failed: {error}.")
-        return sort(lambda handoff: answers.find(handoff.key) is True)
-    finally:
-        answers.save()
-
-
-def _was_merged(repo: ProjectRepo, answers: Cache, handoff: FiledHandoff) -> bool:
-    """Ask git, unless it has answered for this handoff with the branches as they are now."""
-    summary = handoff.summary
-    # Two lists, since a fast-forward only moves the main branch to a commit that is listed already.
-    key, state = handoff.key, [repo.tips_of(summary.branch), repo.tips_of(*repo.main_names)]
-    if answers.find(key) not in (True, state):
-        is_merged = repo.was_merged(summary.branch, summary.commit, summary.ahead, summary.moment)
-        answers.put(key, is_merged or state)
-    return answers.find(key) is True
-
-
 def _places(mirror: Mirror) -> list[Place]:
     try:
         return mirror.places if mirror.context.settings.sources else []
     except (OSError, VaultkitError):  # the audit reports records that cannot be read
         return []
-
-
-def _sessions(context: Context, vault: Catalog, warnings: list[str]) -> list[Summary]:
-    try:
-        scan = scan_sessions(context, vault)
-    except DriveError as error:
-        warnings.append(str(error))
-        return []
-    if scan.unread:
-        count = plural(scan.unread, "older session")
-        warnings.append(f"{count} not read yet, to save time. Each brief reads more of them.")
-    return scan.summaries
-
-
-def _timed_by_git(context: Context, sessions: list[Summary]) -> list[Summary]:
-    """Give the last day's sessions the times of their commits, since a pull resets their files'."""
-    commit_times = Cache(context.root, "commit-times")
-    repository = cache(partial(open_repository, context.root, []))
-
-    def timed(session: Summary) -> Summary:
-        if session.is_timed or session.day != sessions[0].day:
-            return session
-        committed = commit_times.find(session.path, session.moment)
-        if committed is None:
-            repo = repository()
-            commit = repo and repo.last_commit(str(context.root / session.path))
-            if not commit:
-                return session
-            committed = commit.time
-            commit_times.put(session.path, committed, session.moment)
-        # Git keeps whole seconds, so on the machine that wrote the note its file says more.
-        return session._replace(moment=min(session.moment, committed + 1))
-
-    newest = list(map(timed, sessions[:_MAX_TIMED_BY_GIT]))
-    commit_times.save()
-    return sorted(newest, key=lambda one: one.order, reverse=True) + sessions[_MAX_TIMED_BY_GIT:]
 
 
 def _innermost_known(start: Path, registry: Registry, subjects: list[Subject]) -> Path:

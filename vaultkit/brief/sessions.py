@@ -1,17 +1,24 @@
-"""The part of a brief that comes from the vault's session notes."""
+"""Reads the vault's session notes, and adds a project's latest to its brief."""
+
+from functools import cache, partial
 
 from vaultkit.brief.briefing import Briefing
 from vaultkit.brief.budget import Part, Rank
+from vaultkit.brief.handoffs import open_repository
+from vaultkit.cache import Cache
 from vaultkit.context import Context
 from vaultkit.continuity.catalog import Catalog, Scan, Summary
+from vaultkit.continuity.drive import DriveError
 from vaultkit.dated_names import dates_by_neighbours
 from vaultkit.dates import with_age
 from vaultkit.notes.names import stem_of
 from vaultkit.results.continuity import BriefSource
 from vaultkit.sessions.kinds import is_session_note
+from vaultkit.text import plural
 
 _SECONDS = 1.5
 _MAX_LISTED = 5
+_MAX_TIMED_BY_GIT = 5
 _MAX_TITLE = 120
 
 
@@ -29,6 +36,43 @@ def scan_sessions(context: Context, vault: Catalog, seconds: float = _SECONDS) -
             scan.summaries[position] = summary._replace(day=day, lacks=lacks)
     scan.summaries.sort(key=lambda summary: summary.order, reverse=True)
     return scan
+
+
+def read_sessions(context: Context, vault: Catalog, warnings: list[str]) -> list[Summary]:
+    """Return the sessions that a brief has time to read, and warn of the others."""
+    try:
+        scan = scan_sessions(context, vault)
+    except DriveError as error:
+        warnings.append(str(error))
+        return []
+    if scan.unread:
+        count = plural(scan.unread, "older session")
+        warnings.append(f"{count} not read yet, to save time. Each brief reads more of them.")
+    return scan.summaries
+
+
+def with_commit_times(context: Context, sessions: list[Summary]) -> list[Summary]:
+    """Give the last day's sessions the times of their commits, since a pull resets their files'."""
+    commit_times = Cache(context.root, "commit-times")
+    repository = cache(partial(open_repository, context.root, []))
+
+    def timed(session: Summary) -> Summary:
+        if session.is_timed or session.day != sessions[0].day:
+            return session
+        committed = commit_times.find(session.path, session.moment)
+        if committed is None:
+            repo = repository()
+            commit = repo and repo.last_commit(str(context.root / session.path))
+            if not commit:
+                return session
+            committed = commit.time
+            commit_times.put(session.path, committed, session.moment)
+        # Git keeps whole seconds, so on the machine that wrote the note its file says more.
+        return session._replace(moment=min(session.moment, committed + 1))
+
+    newest = list(map(timed, sessions[:_MAX_TIMED_BY_GIT]))
+    commit_times.save()
+    return sorted(newest, key=lambda one: one.order, reverse=True) + sessions[_MAX_TIMED_BY_GIT:]
 
 
 def add_sessions(

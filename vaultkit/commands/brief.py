@@ -9,10 +9,10 @@ from vaultkit.brief.against_git import add_unwritten_work, git_warnings
 from vaultkit.brief.briefing import Briefing
 from vaultkit.brief.budget import Fitted, Part, Rank, fit, length
 from vaultkit.brief.decisions import add_decisions
-from vaultkit.brief.history import History, open_repository, read_history
+from vaultkit.brief.handoffs import open_repository
+from vaultkit.brief.history import History, read_history
 from vaultkit.brief.in_repo import add_repository, add_standing_notes
-from vaultkit.brief.memory_index import add_memory_index
-from vaultkit.brief.memory_news import memory_news
+from vaultkit.brief.memory import add_memory_index, memory_news
 from vaultkit.brief.quoting import Masker
 from vaultkit.brief.sessions import add_sessions
 from vaultkit.brief.stale_memory import add_stale_memory

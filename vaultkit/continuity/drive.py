@@ -3,6 +3,7 @@
 import errno
 import os
 import shutil
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -10,8 +11,6 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from vaultkit.continuity.drive_errors import DriveError as DriveError
-from vaultkit.continuity.drive_errors import absent, not_downloaded, stalled
 from vaultkit.errors import VaultkitError
 from vaultkit.files import (
     TEMP_PREFIX,
@@ -37,6 +36,14 @@ _STATS_AT_ONCE = 500
 _BACKOFF = (1 / 7, 2 / 7, 4 / 7)
 # What a cloud drive answers at once, instead of hanging, while its daemon is down.
 _DAEMON_DOWN = {errno.ETIMEDOUT, errno.EDEADLK, errno.ENOTCONN, errno.EHOSTDOWN, errno.EAGAIN}
+_START_DAEMON = {
+    "darwin": 'Start it with `open -a "Google Drive"` (or your own sync app)',
+    "win32": "Start Google Drive (or your own sync app) from the Start menu",
+}.get(sys.platform, "Start the Google Drive client that mounts it (such as `rclone mount`)")
+
+
+class DriveError(VaultkitError):
+    """The code is `drive-absent`, `drive-stalled` or `drive-failed`."""
 
 
 class Drive:
@@ -55,7 +62,7 @@ class Drive:
             time.sleep(pause)
             if self.attempt("look at", "", self.root.is_dir):
                 return
-        raise absent(self.root)
+        raise _absent(self.root)
 
     def spelled(self, path: str) -> str:
         """Return the path in the letter case that it has on disk."""
@@ -89,7 +96,7 @@ class Drive:
                     status = os.stat(prefix + path)  # noqa: PTH116 (a Path each would double it)
                 except OSError:
                     if self._is_evicted(path):
-                        self.skipped[path] = not_downloaded(self.root, path)
+                        self.skipped[path] = _not_downloaded(self.root, path)
                     continue
                 found[path] = (status.st_size, status.st_mtime_ns)
             return found
@@ -194,7 +201,7 @@ class Drive:
             if share != shares[-1]:
                 time.sleep(max(0, started + limit - time.monotonic()))
         self.stalled = True
-        raise not_downloaded(self.root, path) if is_evicted else stalled(self.root, verb, path)
+        raise _not_downloaded(self.root, path) if is_evicted else _stalled(self.root, verb, path)
 
     def _create(self, path: str, data: bytes) -> bool:
         def create() -> bool:
@@ -233,7 +240,7 @@ class Drive:
             try:
                 stack.enter_context(locked(lock, 2 * self.seconds))
             except TimeoutError:
-                raise stalled(self.root, "write to", folder) from None
+                raise _stalled(self.root, "write to", folder) from None
             except OSError:
                 pass  # an agent's sandbox may allow the drive and not the state folder
             else:
@@ -247,7 +254,7 @@ class Drive:
             return read_note(inside(self.root, path))
         except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
             if self._is_evicted(path):
-                raise not_downloaded(self.root, path) from None
+                raise _not_downloaded(self.root, path) from None
             return None
 
     def _is_evicted(self, path: str) -> bool:
@@ -279,7 +286,7 @@ class Drive:
     def _failed(self, verb: str, path: str, error: OSError) -> DriveError:
         with suppress(OSError):
             if not within(self.seconds * _BACKOFF[0], self.root.is_dir):
-                return absent(self.root)
+                return _absent(self.root)
         cause, fix = explain(error, home_relative(self.root / path))
         return DriveError("drive-failed", f"Could not {verb} {path or 'the folder'}. {cause}", fix)
 
@@ -301,4 +308,31 @@ def _chosen_seconds() -> float | None:
         "bad-config",
         f"VAULTKIT_DRIVE_SECONDS is {value!r}.",
         "Set it to a number of seconds, up to 3600.",
+    )
+
+
+def _not_downloaded(root: Path, path: str) -> DriveError:
+    return DriveError(
+        "drive-stalled",
+        f"{home_relative(root / path)} is not downloaded from its cloud drive.",
+        f"Download it, and keep {home_relative(root)} downloaded. "
+        "That needs the drive's sync daemon to be running.",
+    )
+
+
+def _absent(root: Path) -> DriveError:
+    return DriveError(
+        "drive-absent",
+        f"The folder {home_relative(root)} is not there (tried twice by its full path).",
+        "Mount the drive, or check the path (`vaultkit init --continuity DIR` sets it).",
+    )
+
+
+def _stalled(root: Path, verb: str, path: str) -> DriveError:
+    symptom = "lists its files but reads time out" if verb == "read" else "does not answer"
+    return DriveError(
+        "drive-stalled",
+        f"{home_relative(root)} {symptom} (could not {verb} {path or 'it'}): "
+        "its sync daemon is probably down.",
+        f"{_START_DAEMON}, then try again.",
     )

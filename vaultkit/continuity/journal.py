@@ -7,6 +7,7 @@ from pathlib import Path
 
 from vaultkit.continuity.fields import plain_text, tidy, without_headings
 from vaultkit.dates import written_date
+from vaultkit.notes.outline import Outline
 from vaultkit.results.continuity import Question
 from vaultkit.text import decode, encode, newline_of, readable, split_lines
 
@@ -17,7 +18,6 @@ ASK_TITLE = "# Questions"
 _WINDOW = 32_768
 _QUESTION = re.compile(r"#{2,3}[ \t\xa0]+(q\d{1,9})\b(.*)", re.IGNORECASE)
 _ANSWER = re.compile(r"[*_]*(?:answer|a)\b( ?\([^)]{0,60}\))?[*_]*:[*_]*(.*)", re.IGNORECASE)
-_HEADING = re.compile(r"#{1,2}[ \t\xa0]")
 
 
 def log_entry(text: str) -> str:
@@ -66,7 +66,10 @@ def with_answer(data: bytes, question: Question, text: str) -> bytes:
 
 def _parse(lines: list[str]) -> list[tuple[Question, int]]:
     """Return each question, with the number of the line after its last."""
-    starts = [n for n, line in enumerate(lines) if _QUESTION.match(line) or _HEADING.match(line)]
+    headings = Outline("".join(lines).replace("\xa0", " ")).headings
+    others = {one.line for one in headings if one.level <= 2 and lines[one.line].startswith("#")}
+    # A question starts even in code, so that a fence left open hides none that was added later.
+    starts = [n for n, line in enumerate(lines) if n in others or _QUESTION.match(line)]
     found = []
     for start, end in zip(starts, [*starts[1:], len(lines)], strict=False):
         if heading := _QUESTION.match(lines[start].rstrip()):

@@ -14,7 +14,7 @@ from vaultkit.continuity.catalog import Catalog, Summary, day_in_name
 from vaultkit.continuity.drive import Drive
 from vaultkit.continuity.fields import Document, render_note
 from vaultkit.continuity.layout import CLOSED, HANDOFFS
-from vaultkit.gitsync.project import MAIN_BRANCHES
+from vaultkit.gitsync.reader import MAIN_BRANCHES
 from vaultkit.notes.names import slugify, stem_of
 from vaultkit.projects.project import Project
 from vaultkit.text import caseless
