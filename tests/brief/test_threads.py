@@ -8,6 +8,7 @@ import pytest
 from tests.continuity.scene import FIELDS, OPTIONS, TODAY, commit, days_ago, hand_off
 from tests.support import cli, git, snapshot, write
 from vaultkit import Thread, Vault, VaultkitError
+from vaultkit.cache import cache_path
 
 pytestmark = pytest.mark.usefixtures("shop")
 MIGRATION = {"next": "Apply the second half", "blockers": "The orders table is locked"}
@@ -174,6 +175,19 @@ def test_a_merge_ends_a_thread(vault, drive, shop, how, is_deleted, commits_firs
         git(shop, "branch", "-D", "tax")
     leaves_no_trace = how == "--squash" and is_deleted and not commits_first
     assert tasks(vault) == (["Tax"] if leaves_no_trace else [])
+
+
+def test_a_merge_that_was_seen_outlives_its_branch_and_the_cache(vault, drive, shop):
+    git(shop, "switch", "-c", "tax")
+    hand_off(vault, "Tax")
+    commit(shop, {"tax.py": "1"})
+    git(shop, "switch", "main")
+    git(shop, "merge", "--squash", "tax")
+    commit(shop, {"other.py": ""})
+    assert tasks(vault) == []
+    git(shop, "branch", "-D", "tax")
+    cache_path(shop / ".git", "merged").unlink()
+    assert tasks(vault) == []
 
 
 def test_a_fast_forward_that_is_not_pushed_yet_ends_a_thread(vault, drive, shop):

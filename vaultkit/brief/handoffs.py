@@ -25,7 +25,9 @@ from vaultkit.files import home_relative, typed_path, within
 from vaultkit.gitsync.info import work_tree
 from vaultkit.gitsync.project import ProjectRepo
 from vaultkit.gitsync.runner import GitError
+from vaultkit.machine import folder_key, state_folder
 from vaultkit.projects.project import Project
+from vaultkit.statefile import Damaged, JsonFormat
 from vaultkit.text import plural
 from vaultkit.writing.parked import find_parked
 
@@ -44,6 +46,7 @@ _HANDOFF_FOLDER = re.compile(rf"(?i)[._]?(?:session[-_ ])?{_HANDOFF}s?")
 _TOOL_FILES = ("memory-bank/activeContext.md", ".planning/.continue-here.md")
 _MAX_DATED_BY_GIT = 12
 GIT_SECONDS = 5.0
+_MERGED = JsonFormat(1, lambda values: set(map(str, values["handoffs"])))
 
 
 @dataclass
@@ -132,27 +135,38 @@ def classify_threads(
     """Sort a project's handoffs, asking git which branches were merged."""
     if checkout is None:
         return sort_threads(project, handoffs, ended_keys, lambda _: False)
-    # A merge stays a merge, even after its branch and its commits are gone.
-    answers = Cache(checkout.common_dir, "merged")
+    # Git may lose the proof of a merge with the branch, so that is state and not a cached value.
+    path = state_folder() / "merged" / f"{folder_key(checkout.common_dir)}.json"
+    known: set[str] = set()
+    with suppress(OSError, Damaged):
+        known = _MERGED.read(path) or known
+    merged, answers = set(known), Cache(checkout.common_dir, "merged")
+
+    def was_merged(handoff: FiledHandoff) -> bool:
+        if handoff.key not in merged and _ask_if_merged(checkout, answers, handoff):
+            merged.add(handoff.key)
+        return handoff.key in merged
+
     sort = partial(sort_threads, project, handoffs, ended_keys)
     try:
-        return within(GIT_SECONDS, partial(sort, partial(_was_merged, checkout, answers)))
+        threads = within(GIT_SECONDS, partial(sort, was_merged))
     except (GitError, TimeoutError) as error:
         warnings.append(f"Merged branches may be listed as open, since git failed: {error}.")
-        return sort(lambda handoff: answers.find(handoff.key) is True)
-    finally:
-        answers.save()
+        threads = sort(lambda handoff: handoff.key in merged)
+    answers.save()
+    if merged != known:
+        with suppress(OSError):  # a sandbox may forbid it
+            _MERGED.write(path, {"handoffs": sorted(merged)})
+    return threads
 
 
-def _was_merged(repo: ProjectRepo, answers: Cache, handoff: FiledHandoff) -> bool:
+def _ask_if_merged(repo: ProjectRepo, answers: Cache, handoff: FiledHandoff) -> bool:
     """Ask git, unless it has answered for this handoff with the branches as they are now."""
     summary = handoff.summary
     # Two lists, since a fast-forward only moves the main branch to a commit that is listed already.
-    key, state = handoff.key, [repo.tips_of(summary.branch), repo.tips_of(*repo.main_names)]
-    if answers.find(key) not in (True, state):
-        is_merged = repo.was_merged(summary.branch, summary.commit, summary.ahead, summary.moment)
-        answers.put(key, is_merged or state)
-    return answers.find(key) is True
+    tips = [repo.tips_of(summary.branch), repo.tips_of(*repo.main_names)]
+    ask = partial(repo.was_merged, summary.branch, summary.commit, summary.ahead, summary.moment)
+    return answers.get(handoff.key, tips, ask)
 
 
 def _among_own_files(drive: Drive, repo: ProjectRepo | None) -> list[FiledHandoff]:

@@ -48,9 +48,7 @@ def add_memory_index(brief: Briefing, project: Path) -> bool:
 
 def memory_news(mirror: Mirror, folder: Path | None, is_read: bool) -> list[str]:
     """Return the questions about, and changes to, this project's and the home folder's memory."""
-    with suppress(
-        OSError, VaultkitError, GitError
-    ):  # the brief's checks report these
+    with suppress(OSError, VaultkitError, GitError):  # the brief's checks report these
         if folder and mirror.context.settings.sources and not mirror.ownership.is_twin:
             own = mirror.place_of(folder)
             places = [p for p in mirror.places if p is own or (p.is_home and not p.is_stopped)]

@@ -1,8 +1,6 @@
 """`handoff`: what git knows and what the agent says, written where the next agent will look."""
 
 import datetime
-import hashlib
-import json
 import os
 import time
 from collections.abc import Sequence
@@ -14,6 +12,7 @@ from vaultkit.admission.secrets import warm_up
 from vaultkit.arguments import existing_folder, require_text
 from vaultkit.brief.history import read_history
 from vaultkit.brief.naming import handoff_named
+from vaultkit.cache import digest_of
 from vaultkit.caller import current_agent
 from vaultkit.continuity.catalog import Catalog
 from vaultkit.continuity.decision import id_of, is_id
@@ -25,7 +24,7 @@ from vaultkit.continuity.private import stays_here
 from vaultkit.continuity.project_notes import open_registry
 from vaultkit.continuity.stated import DETACHED, is_nothing
 from vaultkit.errors import VaultkitError
-from vaultkit.files import home_relative, typed_path, write_atomic
+from vaultkit.files import home_relative, typed_path
 from vaultkit.gitsync.project import ProjectRepo
 from vaultkit.gitsync.runner import GitError
 from vaultkit.machine import state_folder
@@ -33,12 +32,16 @@ from vaultkit.notes.names import stem_of
 from vaultkit.projects.project import Project, note_visit
 from vaultkit.projects.registry import folder_project
 from vaultkit.results.continuity import HandoffResult
+from vaultkit.statefile import Damaged, JsonFormat
 from vaultkit.text import one_line, some
 from vaultkit.writing.parked import deliver_parked, park, takes_parked
 from vaultkit.writing.run import Run
 from vaultkit.writing.store import store, store_privately
 
 _LONG_NEXT_STEP = 4_000
+_WRITTEN = JsonFormat(
+    1, lambda values: (values["text"], datetime.datetime.fromisoformat(values["written"]))
+)
 
 
 def handoff(
@@ -243,18 +246,14 @@ def _first_written(whole: Handoff, now: datetime.datetime) -> datetime.datetime:
     that timed out and then went through.
     """
     folder = state_folder() / "handoff-times"
-    path = folder / _digest([whole.repo, whole.agent, whole.task])
-    text = _digest([whole.render(datetime.datetime.min), str(now.date())])
-    with suppress(OSError, ValueError, KeyError):
-        return datetime.datetime.fromisoformat(json.loads(path.read_bytes())[text])
+    path = folder / digest_of(whole.repo, whole.agent, whole.task).hex()
+    text = digest_of(whole.render(datetime.datetime.min), now.date()).hex()
+    with suppress(OSError, Damaged):
+        if (earlier := _WRITTEN.read(path)) and earlier[0] == text:
+            return earlier[1]
     with suppress(OSError):
-        folder.mkdir(parents=True, exist_ok=True)
-        write_atomic(path, json.dumps({text: now.isoformat()}).encode())
+        _WRITTEN.write(path, {"text": text, "written": now.isoformat()})
         for old in folder.iterdir():
             if old.stat().st_mtime < time.time() - 2 * 86_400:
                 old.unlink()
     return now
-
-
-def _digest(texts: list[str]) -> str:
-    return hashlib.sha256(json.dumps(texts).encode()).hexdigest()[:24]
