@@ -2,9 +2,8 @@ import shutil
 
 from tests.staleness.scene import STALE, commit_in, day
 from vaultkit.machine import cache_folder
-from vaultkit.staleness.dating import NoteDates, Sightings
+from vaultkit.staleness.dating import DatedNote, Sightings
 from vaultkit.staleness.loaded import LoadedFile
-from vaultkit.staleness.prose import NoteProse
 
 SAID = "Totals are in `src/cart.py`.\n"
 DROP = {"src/cart.py": None}
@@ -61,9 +60,9 @@ def test_a_line_that_came_with_the_deletion_or_gives_its_day_is_reporting_it(sho
 
 def test_lines_that_differ_only_in_a_path_are_not_all_remembered_for_each_note(tmp_path):
     history = Sightings((number, f"- `src/{number}.py`") for number in range(1, 2000))
-    note = NoteProse(LoadedFile(tmp_path / "fact.md", "- `src/1500.py`\n", 5000, True))
-    dates = NoteDates(note, [history], ())
-    (line,) = note.lines
-    assert len(dates.to_remember()) < 25
-    for each in (dates, NoteDates(note, [], dates.to_remember())):
+    file = LoadedFile(tmp_path / "fact.md", "- `src/1500.py`\n", 5000, True)
+    note = DatedNote(file, [history], ())
+    (line,) = note.prose.lines
+    assert len(note.to_remember()) < 25
+    for each in (note, DatedNote(file, [], note.to_remember())):
         assert (each.first_seen(line), each.first_seen(line, "src/1500.py")) == (1, 1500)

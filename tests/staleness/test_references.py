@@ -2,7 +2,7 @@ import pytest
 
 from tests.staleness.scene import CART, Project, day
 from tests.support import cli, write
-from vaultkit.staleness.languages import defines
+from vaultkit.staleness.source_files import defines
 
 FACT = "Totals are in `src/cart.py`, in `total_price()`. Seed with `npm run seed`. PR #7 is open.\n"
 DROP = {"src/cart.py": None, "package.json": '{"scripts": {"test": "vitest"}}'}

@@ -1,1 +1,1 @@
-"""Holds what an agent loads against its project's repository. It changes no note."""
+"""Checks the notes that an agent loads against their project's repository. It changes no note."""

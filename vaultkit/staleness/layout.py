@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from vaultkit.notes.blocks import Element, elements
-from vaultkit.notes.properties import split_frontmatter
+from vaultkit.notes.outline import Outline
 from vaultkit.staleness.prose import STRUCK
 from vaultkit.text import split_lines
 
@@ -80,13 +80,14 @@ class Layout:
     """One note's Markdown. It is parsed when the first path is looked up."""
 
     def __init__(self, text: str) -> None:
-        self._lines = [line.rstrip("\r\n") for line in split_lines(text)]
+        self._outline = Outline(text)
+        self._lines = self._outline.lines
         self._text = "\n".join(self._lines) + "\n"
-        self._body_start = len(self._text) - len(split_frontmatter(self._text)[1])
+        self._body_start = self._offset(self._outline.body_start)
 
     def spots(self, line: int, path: str) -> list[Spot]:
         """Return each place at which a line has a path, or none unless all of them are plain."""
-        offset = sum(len(text) + 1 for text in self._lines[: line - 1])
+        offset = self._offset(line - 1)
         matches = re.finditer(
             rf"{STRUCK.pattern}|(?P<path>{whole_path(path)})", self._lines[line - 1]
         )
@@ -105,19 +106,19 @@ class Layout:
         table so far.
         """
         parts = [match[0] for match in self._properties]
-        headings: dict[str, str] = {}
+        headings = self._outline.headings_over(self._text.count("\n", 0, spot.start))
+        parts += [heading.text for heading in reversed(headings)]
         previous = ""
         for block in self._blocks:
             if block.start <= spot.start < block.end:
                 own = self._text[block.start : self._passage_of(spot.start)[1]]
-                return "\n".join([*parts, *headings.values(), previous, own])
-            text = self._text[block.start : block.end]
-            previous = text if block.kind in ("Paragraph", "CodeBlock", "BlockQuote") else ""
-            if block.kind == "Heading":
-                level = block.details["level"]
-                headings = {above: title for above, title in headings.items() if above < level}
-                headings[level] = text
+                return "\n".join([*parts, previous, own])
+            is_text = block.kind in ("Paragraph", "CodeBlock", "BlockQuote")
+            previous = self._text[block.start : block.end] if is_text else ""
         return "\n".join(parts)
+
+    def _offset(self, index: int) -> int:
+        return sum(len(text) + 1 for text in self._lines[:index])
 
     @cached_property
     def _properties(self) -> list[re.Match[str]]:

@@ -11,9 +11,8 @@ from typing import NamedTuple
 from vaultkit.cache import Cache
 from vaultkit.gitsync.past import Past
 from vaultkit.gitsync.reader import Commit, FileChange
-from vaultkit.staleness.languages import can_define, defines, words_in
 from vaultkit.staleness.present import Present
-from vaultkit.staleness.scripts import runner_of, scripts_in
+from vaultkit.staleness.source_files import can_define, defines, runner_of, scripts_in, words_in
 
 Progress = Callable[[int, int], None]
 

@@ -5,15 +5,14 @@ The patterns are generous. A mention matters only if the repository once had suc
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from enum import Enum
 from functools import lru_cache
 from itertools import filterfalse
-from typing import NamedTuple
 from urllib.parse import unquote
 
-from vaultkit.staleness.languages import can_define
-from vaultkit.staleness.prose import Line, NoteProse, Stance
-from vaultkit.staleness.scripts import script_calls
+from vaultkit.staleness.prose import Line, Prose, Span
+from vaultkit.staleness.source_files import can_define, script_calls
 
 MAX_MENTIONS = 5_000  # in one note; past that it is a listing
 _CODE_SPAN = re.compile(r"`([^`]+)`")
@@ -39,17 +38,11 @@ class Kind(Enum):
     SCRIPT = "script"
 
 
-class Mention(NamedTuple):
+@dataclass(slots=True)
+class Mention(Span):
     kind: Kind
-    key: str  # what to look for: a plain path, a name, or a script as `scripts.py` spells it
-    line: Line
-    start: int
-    end: int
+    key: str  # what to look for: a plain path, a name, or a script such as `npm:seed`
     is_marked: bool  # written as code or as a link, and so surely not an ordinary word
-
-    @property
-    def written(self) -> str:
-        return self.line.text[self.start : self.end]
 
     @property
     def is_link(self) -> bool:
@@ -59,12 +52,8 @@ class Mention(NamedTuple):
     def is_import(self) -> bool:
         return self.written.startswith("@") and not self.is_marked
 
-    @property
-    def stance(self) -> Stance:
-        return self.line.stance(self.start, self.end)
 
-
-def mentions_in(note: NoteProse) -> list[Mention]:
+def mentions_in(note: Prose) -> list[Mention]:
     found: list[Mention] = []
     for line in note.lines:
         found += _in_line(line)
@@ -92,16 +81,16 @@ def _in_line(line: Line) -> Iterator[Mention]:
     for start, end in spans:
         in_code[start:end] = b"\1" * (end - start)
         for key, first, last in script_calls(text[start:end]):
-            yield Mention(Kind.SCRIPT, key, line, start + first, start + last, True)
+            yield Mention(line, start + first, start + last, Kind.SCRIPT, key, True)
     for key, start, end in script_calls(text, in_prose=True):
         if not in_code[start]:
-            yield Mention(Kind.SCRIPT, key, line, start, end, False)
+            yield Mention(line, start, end, Kind.SCRIPT, key, False)
     in_path = bytearray(len(text))
     for start, end, is_marked in _path_spans(text, spans, in_code):
         if not in_path[start]:
             written = text[start:end]
             for key in _spellings(written):
-                yield Mention(Kind.PATH, key, line, start, end, is_marked)
+                yield Mention(line, start, end, Kind.PATH, key, is_marked)
             # `Cart.total` looks like a file's name, and `a && b/c` like a path with spaces.
             if " " not in written and ("/" in written or can_define(written)):
                 in_path[start:end] = b"\1" * (end - start)
@@ -109,7 +98,7 @@ def _in_line(line: Line) -> Iterator[Mention]:
         start, end = name.span()
         is_whole_span = (start, end) in spans
         if not in_path[start] and _is_a_name(text, start, end, is_whole_span):
-            yield Mention(Kind.NAME, name[0], line, start, end, bool(in_code[start]))
+            yield Mention(line, start, end, Kind.NAME, name[0], bool(in_code[start]))
 
 
 def _path_spans(

@@ -13,8 +13,7 @@ from vaultkit.cache import Cache
 from vaultkit.files import read_note
 from vaultkit.gitsync.past import MAX_BLOB_BYTES, Past
 from vaultkit.gitsync.reader import Branch
-from vaultkit.staleness.languages import can_use, words_in
-from vaultkit.staleness.scripts import scripts_in
+from vaultkit.staleness.source_files import can_use, scripts_in, words_in
 
 _MAX_SIEVED = 500
 _MAX_OFFERED_BYTES = 40_000_000

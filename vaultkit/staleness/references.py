@@ -1,53 +1,26 @@
 """`stale-reference`: a path, name or script that a note gives as current, and that has gone."""
 
 import re
-from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 from vaultkit.gitsync.past import Past
 from vaultkit.gitsync.reader import Branch, Commit
-from vaultkit.staleness.dating import NoteDates
+from vaultkit.staleness.dating import DOUBT_SECONDS, DatedNote
 from vaultkit.staleness.layout import GENERATED, is_generated
 from vaultkit.staleness.lost_names import LostName, LostNames, Progress
-from vaultkit.staleness.lost_paths import LostPath, LostPaths
-from vaultkit.staleness.mentions import Kind, Mention, mentions_in
+from vaultkit.staleness.lost_paths import LostPath, LostPaths, Replacements
+from vaultkit.staleness.mentions import Kind, Mention
 from vaultkit.staleness.moves import Move
 from vaultkit.staleness.present import PathIndex, Present
-from vaultkit.staleness.prose import NoteProse, Stance
-from vaultkit.staleness.respelling import Respeller
-from vaultkit.staleness.verdict import STALE_REFERENCE, Verdict, iso_day
-from vaultkit.text import shortened
+from vaultkit.staleness.prose import Stance
+from vaultkit.staleness.verdict import STALE_REFERENCE, Verdict, describe, iso_day
 
-# What went this long before a line's date may still have outlived the line, whose date is a bound.
-_DOUBT_SECONDS = 90 * 86_400
 # Such a file is often a copy of one that lives on outside the repository, under the same name.
 _SAMPLE = re.compile(r"(?i)(?:^|/)_*(?:fixtures?|test_?data|data|samples?|examples?|assets)_*/")
 # Any number of folders have a file of such a name, so the name alone means no one of them.
 _CONVENTION = re.compile(
     r"(?:SKILL|README|AGENTS|CLAUDE)\.md|(?:index|page|layout|route|mod|__init__)\.\w+|package\.json"
 )
-
-
-@dataclass
-class DatedNote:
-    prose: NoteProse
-    dates: NoteDates
-
-    @cached_property
-    def mentions(self) -> list[Mention]:
-        return mentions_in(self.prose)
-
-    @cached_property
-    def is_generated(self) -> bool:
-        return is_generated(self.prose.file.text)
-
-    def written(self, mention: Mention) -> float:
-        return self.dates.written(mention.line, mention.written)
-
-    def written_after(self, mention: Mention) -> float:
-        """Return the earliest time at which a mention may have been written."""
-        return self.written(mention) - (0 if self.dates.is_known(mention.line) else _DOUBT_SECONDS)
 
 
 class Loss(NamedTuple):
@@ -70,7 +43,7 @@ class References:
         for note in notes:
             for mention in note.mentions:
                 if mention.kind is not Kind.PATH:
-                    earliest = note.written(mention) - _DOUBT_SECONDS
+                    earliest = note.mentioned(mention) - DOUBT_SECONDS
                     since[mention.key] = min(earliest, since.get(mention.key, earliest))
         return self._names.find(since)
 
@@ -81,19 +54,17 @@ class References:
             if mention.kind is not Kind.PATH:
                 if mention.key in lost_names:
                     found.append((mention, lost_names[mention.key]))
-            elif lost := self.paths.find(mention, note.prose.file.path, note.written(mention)):
+            elif lost := self.paths.find(mention, note.file.path, note.mentioned(mention)):
                 found.append((mention, lost))
         if not found:
             return []
         known_gone = {_identity(*each) for each in found if each[0].stance is Stance.GONE}
-        known_gone |= self._on_branches(
-            found, self._present.branches_named_in(note.prose.file.text)
-        )
+        known_gone |= self._on_branches(found, self._present.branches_named_in(note.file.text))
         return [
             Loss(mention, lost, self._is_proved(note, mention, lost))
             for mention, lost in found
             if _identity(mention, lost) not in known_gone
-            and lost.commit.time >= note.written(mention) - _DOUBT_SECONDS
+            and lost.commit.time >= note.mentioned(mention) - DOUBT_SECONDS
         ]
 
     def without_ignored(self, losses: list[list[Loss]]) -> list[list[Loss]]:
@@ -112,13 +83,15 @@ class References:
         ]
 
     def verdicts(self, note: DatedNote, losses: list[Loss]) -> list[Verdict]:
-        """Return a verdict for each proved loss. Those that `fix` mends come first."""
+        """Return a verdict for each proved loss. Those that `fix` can correct come first."""
         replacements = self._replacements(note, losses)
         found = [
             self._verdict(note, loss, replacements.get(_place(loss.mention)))
             for loss in losses
             if loss.is_proved
         ]
+        if found and is_generated(note.file.text):
+            found = [each._replace(fix=f"{each.fix} {GENERATED}") for each in found]
         return sorted(found, key=lambda verdict: verdict.replacement is None)
 
     def _replacements(self, note: DatedNote, losses: list[Loss]) -> dict[tuple[int, str], str]:
@@ -126,19 +99,19 @@ class References:
         proved = [
             (x.mention, x.lost) for x in losses if x.is_proved and isinstance(x.lost, LostPath)
         ]
-        if not proved or note.is_generated:
+        if not proved or is_generated(note.file.text):
             return {}
-        respeller = Respeller(note.prose.file, self._past.top)
+        rewriter = Replacements(note.file, self._past.top)
         # `fix` replaces a path all along its line, so one use that is not current spares them all.
         spared = {_place(loss.mention) for loss in losses if not loss.is_proved}
         found: dict[tuple[int, str], str] = {}
         for mention, lost in proved:
             move = self._move(note, mention, lost)
             is_sure = move and move.is_certain and _place(mention) not in spared
-            if move and is_sure and (text := respeller.replacement(mention, lost, move)):
+            if move and is_sure and (text := rewriter.text_for(mention, lost, move)):
                 found[_place(mention)] = text
         for mention, _ in proved:  # a link's text changes only together with its address
-            addresses = respeller.linked_addresses(mention) if _place(mention) in found else ()
+            addresses = rewriter.linked_addresses(mention) if _place(mention) in found else ()
             if any((mention.line.number, address) not in found for address in addresses):
                 del found[_place(mention)]
         # A note that names both paths is taken to report the move, which would hide these.
@@ -153,8 +126,8 @@ class References:
         return found
 
     def _move(self, note: DatedNote, mention: Mention, lost: LostPath) -> Move | None:
-        since = note.written_after(mention)
-        return self.paths.move_of(mention, note.prose.file.path, lost, since)
+        since = note.mentioned_after(mention)
+        return self.paths.move_of(mention, note.file.path, lost, since)
 
     def _verdict(self, note: DatedNote, loss: Loss, replacement: str | None) -> Verdict:
         mention, lost = loss.mention, loss.lost
@@ -175,11 +148,9 @@ class References:
             message = f"{lost.path} was {went} in {proof}."
             if likely := move.path if move else self.paths.namesake(lost):
                 fix = f"See whether {likely} is what the note means, and correct the note."
-        if note.is_generated:
-            fix += f" {GENERATED}"
         return Verdict(
             STALE_REFERENCE,
-            str(note.prose.file.path),
+            str(note.file.path),
             mention.line.number,
             mention.written,
             message,
@@ -190,7 +161,9 @@ class References:
         )
 
     def _is_proved(self, note: DatedNote, mention: Mention, lost: LostPath | LostName) -> bool:
-        if mention.stance is not Stance.CURRENT or _reports_the_commit(note, mention, lost.commit):
+        # Git shows that the thing did exist, so a condition or a plan that names it is stale too.
+        is_current = mention.stance in (Stance.CURRENT, Stance.HYPOTHETICAL)
+        if not is_current or _reports_the_commit(note, mention, lost.commit):
             return False
         has_outlived = _has_outlived(note, mention, lost)
         if isinstance(lost, LostName):
@@ -209,7 +182,7 @@ class References:
 
         One edit makes a whole file look new. A note that reported the move would name both places.
         """
-        if note.dates.is_known(mention.line) or "/" not in mention.key:
+        if note.is_known(mention.line) or "/" not in mention.key:
             return False
         move = self.paths.moves.follow(lost.path, lost.commit.time)
         new_path = move.path if move else self.paths.namesake(lost)
@@ -228,10 +201,6 @@ class References:
         return PathIndex(files).paths | {f" {name.decode()}" for name in kept_names}
 
 
-def describe(commit: Commit) -> str:
-    return f"{commit.id[:8]} on {iso_day(commit.time)} (“{shortened(commit.subject, 60)}”)"
-
-
 def _place(mention: Mention) -> tuple[int, str]:
     return mention.line.number, mention.written
 
@@ -241,18 +210,17 @@ def _as_git_names(lost: LostPath) -> str:
 
 
 def _has_outlived(note: DatedNote, mention: Mention, lost: LostPath | LostName) -> bool:
-    return lost.commit.time >= int(note.written(mention))
+    return lost.commit.time >= int(note.mentioned(mention))
 
 
 def _reports_the_commit(note: DatedNote, mention: Mention, commit: Commit) -> bool:
     """Say whether a line came with a commit, or gives its day. These signs hold in any language."""
-    seen = note.dates.first_seen(mention.line, mention.written)
+    seen = note.first_seen(mention.line, mention.written)
     if int(seen) <= commit.time:
-        own_name = f"/{note.prose.file.path.name}"
+        own_name = f"/{note.file.path.name}"
         paths = (f"/{change.path}" for change in commit.changes)
         return seen == commit.time and any(path.endswith(own_name) for path in paths)
-    sentence = mention.line.before(mention.start) + mention.line.after(mention.end)
-    return any(iso_day(commit.time + shift) in sentence for shift in (-86_400, 0, 86_400))
+    return any(iso_day(commit.time + shift) in mention.context for shift in (-86_400, 0, 86_400))
 
 
 def _identity(mention: Mention, lost: LostPath | LostName) -> str:

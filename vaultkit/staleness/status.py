@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from vaultkit.gitsync.past import Past
 from vaultkit.gitsync.reader import Commit, merged_branch
-from vaultkit.staleness.prose import Line, NoteProse
-from vaultkit.staleness.references import DatedNote, describe
-from vaultkit.staleness.verdict import STALE_STATUS, Verdict, iso_day
+from vaultkit.staleness.dating import DatedNote
+from vaultkit.staleness.prose import Line, Prose, Span
+from vaultkit.staleness.verdict import STALE_STATUS, Verdict, describe, iso_day
 
 _REQUEST = re.compile(r"(?i)\b(?:PR|MR|pull request|merge request)[ *]*[#!]?(\d{1,6})\b")
 _MERGED_REQUEST = re.compile(r"(?:\([#!]|^Merged? (?:pull request|PR) #?|\(pull request #)(\d+)\b")
@@ -52,19 +52,19 @@ class Unfinished(NamedTuple):
     sentence: str
 
 
-def unfinished_in(note: NoteProse) -> Iterator[Unfinished]:
+def unfinished_in(note: Prose) -> Iterator[Unfinished]:
     """Yield where a note says that some work is not finished. Standing rules use the same words."""
     if note.fields.get("type") in ("feedback", "user"):
         return
     for line in note.lines:
         for match in _UNFINISHED.finditer("" if line.is_code else line.text):
-            before, after = line.before(match.start()), line.after(match.end())
+            span = Span(line, *match.span())
             own_words = (
                 line.text.removeprefix('description: "') if line.is_description else line.text
             )
             is_quoted = any(match[0] in quoted for quoted in _QUOTED.findall(own_words))
-            if not is_quoted and not _RULE_OR_PAST.search(before[-80:]):
-                yield Unfinished(line, match[0], f"{before}{match[0]}{after}")
+            if not is_quoted and not _RULE_OR_PAST.search(span.before[-80:]):
+                yield Unfinished(line, match[0], span.before + match[0] + span.after)
 
 
 class Statuses:
@@ -93,7 +93,8 @@ class Statuses:
         for line in note.prose.lines:
             for match in _REQUEST.finditer("" if line.is_code else line.text):
                 commit = self._requests.get(match[1])
-                if commit and _is_called_open(line, match) and not _says_merged(note, line, match):
+                is_open = commit and _is_called_open(Span(line, *match.span()))
+                if commit and is_open and not _says_merged(note, line, match):
                     said = f"The note calls {match[0]} open, but it was merged"
                     yield _verdict(note, line, match[0], said, commit)
         for claim in unfinished_in(note.prose):
@@ -104,7 +105,7 @@ class Statuses:
 
     def _merged(self, note: DatedNote, claim: Unfinished) -> tuple[str, Commit] | None:
         """Return the branch or the labelled work that a claim is about, if that has been merged."""
-        written = note.dates.written(claim.line)
+        written = note.written(claim.line)
         for name in _BRANCH.findall(claim.sentence):
             commit = self._branches.get(name)
             if commit and commit.time >= int(written) and not self._has_gone_on(name):
@@ -139,11 +140,10 @@ class Statuses:
         return min(merges, key=lambda commit: commit.time, default=None)
 
 
-def _is_called_open(line: Line, request: re.Match[str]) -> bool:
-    before = line.before(request.start())
-    if _RULE_OR_PAST.search(before[-40:]):
+def _is_called_open(request: Span) -> bool:
+    if _RULE_OR_PAST.search(request.before[-40:]):
         return False
-    return bool(_OPEN_AFTER.match(line.after(request.end())) or _OPEN_BEFORE.search(before))
+    return bool(_OPEN_AFTER.match(request.after) or _OPEN_BEFORE.search(request.before))
 
 
 def _says_merged(note: DatedNote, line: Line, request: re.Match[str]) -> bool:
@@ -158,7 +158,7 @@ def _says_merged(note: DatedNote, line: Line, request: re.Match[str]) -> bool:
 def _verdict(note: DatedNote, line: Line, target: str, said: str, commit: Commit) -> Verdict:
     return Verdict(
         STALE_STATUS,
-        str(note.prose.file.path),
+        str(note.file.path),
         line.number,
         target,
         f"{said} in {describe(commit)}.",

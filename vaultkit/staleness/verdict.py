@@ -1,7 +1,10 @@
-"""What holding a note against its repository can find."""
+"""The result of checking a note against its repository."""
 
 import datetime
 from typing import NamedTuple
+
+from vaultkit.gitsync.reader import Commit
+from vaultkit.text import shortened
 
 STALE_REFERENCE = "stale-reference"
 STALE_STATUS = "stale-status"
@@ -36,3 +39,7 @@ class Verdicts(NamedTuple):
 
 def iso_day(time: float) -> str:
     return datetime.date.fromtimestamp(time).isoformat()
+
+
+def describe(commit: Commit) -> str:
+    return f"{commit.id[:8]} on {iso_day(commit.time)} (“{shortened(commit.subject, 60)}”)"
