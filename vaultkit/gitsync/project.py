@@ -11,12 +11,11 @@ from pathlib import Path
 from vaultkit.errors import VaultkitError
 from vaultkit.gitsync import reader
 from vaultkit.gitsync.info import main_checkout
-from vaultkit.gitsync.reader import Branch, Commit, FileChange
+from vaultkit.gitsync.reader import MAIN_BRANCHES, Branch, Commit, FileChange
 from vaultkit.gitsync.repo import Repo
 from vaultkit.gitsync.runner import Git, GitError
 from vaultkit.gitsync.uncommitted import uncommitted_paths
 
-MAIN_BRANCHES = ("main", "master", "trunk")
 _DATE_SECONDS = 2.0
 _MAX_COMMITS = "--max-count=2000"
 _COMMIT = re.compile(r"[0-9a-f]{7,64}")
