@@ -4,6 +4,7 @@ import datetime
 import sqlite3
 from collections.abc import Callable, Collection
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -18,7 +19,7 @@ from vaultkit.results.reading import SearchResult
 from vaultkit.search.database import database_path, with_database
 from vaultkit.search.filters import Filters
 from vaultkit.search.fulltext import FullText
-from vaultkit.search.hits import hits_of, listed, newest_first
+from vaultkit.search.hits import best_hits, is_archived, newest_first, newest_hits
 from vaultkit.search.outside import OutsideFile, private_handoffs, project_logs, project_memory
 from vaultkit.search.question import Question, parse_question
 from vaultkit.search.ranking import SHORTLIST, Ranking, rank
@@ -51,14 +52,13 @@ def search(context: Context, request: Request, progress: Progress | None) -> Sea
     # With no query this only indexes, which is how a user prepares for later searches.
     meaning = _meaning(notes, paths, request) if request.semantic else None
     question = parse_question(query, datetime.date.today())
-    if not query:
-        ranked = listed(notes, paths, limit)
-    elif meaning is None:
-        ranked = _by_words(notes, paths, question, limit).hits
+    if query:
+        candidates = max(2 * limit, SHORTLIST)
+        by_words = _by_words(notes, paths, question, candidates)
+        ranked = meaning.rank(question, by_words, candidates) if meaning else by_words.hits
+        hits = best_hits(notes, ranked, limit)
     else:
-        by_words = _by_words(notes, paths, question, max(limit, SHORTLIST))
-        ranked = meaning.rank(question, by_words, limit)
-    hits = hits_of(notes, ranked)
+        hits = newest_hits(notes, paths, limit)
     warnings = tuple(dict.fromkeys(notes.survey.warnings))
     return SearchResult(hits, len(paths), warnings, semantic=meaning is not None)
 
@@ -111,8 +111,18 @@ def _meaning(notes: Searchable, paths: Collection[str], request: Request) -> "Me
 
 
 def _by_words(notes: Searchable, paths: Collection[str], question: Question, limit: int) -> Ranking:
-    def standing(path: str) -> float:
-        return notes.standing(path) if path in paths and path in notes.versions else 0
+    archived = {path for path in paths if is_archived(notes, path)}
+
+    def standing(group: set[str], path: str) -> float:
+        return notes.standing(path) if path in group and path in notes.versions else 0
+
+    def rank_all(store: FullText) -> Ranking:
+        """Rank the archive apart, so that it cannot crowd other notes off the shortlist."""
+        days = notes.days() if question.periods else {}
+        hits, weights = rank(store, question, days, partial(standing, set(paths) - archived), limit)
+        if archived:
+            hits += rank(store, question, days, partial(standing, archived), limit).hits
+        return Ranking(sorted(hits, key=lambda hit: -round(hit.score, 9)), weights)
 
     def answer(database: sqlite3.Connection) -> Ranking | None:
         store = FullText(database, code_version())
@@ -125,8 +135,7 @@ def _by_words(notes: Searchable, paths: Collection[str], question: Question, lim
             database.execute("BEGIN")  # one view of the tables, whatever another search writes
             # A search in another project may just have put its memory in the place of this one's.
             if store.outside_writes() == writes or store.versions() == notes.versions:
-                days = notes.days() if question.periods else {}
-                return rank(store, question, days, standing, limit)
+                return rank_all(store)
             database.rollback()
         return None
 

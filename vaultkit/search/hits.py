@@ -1,6 +1,8 @@
 """Lists the newest notes, and turns ranked notes into the hits that a search returns."""
 
 import datetime
+import math
+import re
 from collections.abc import Collection
 
 from vaultkit.masking.masker import Masker
@@ -8,11 +10,15 @@ from vaultkit.results.reading import Hit
 from vaultkit.search.fulltext import ASIDE
 from vaultkit.search.passages import Excerpt, quote
 from vaultkit.search.ranking import Ranked
-from vaultkit.search.searchable import Searchable, document_of
+from vaultkit.search.searchable import SET_ASIDE, Searchable, document_of
 from vaultkit.search.tokens import GAP, normalized
 
 # A snippet's place in a masked note is found again by this many characters, the most first.
 _ANCHOR_CHARS = (80, 40, 20, 10, 5)
+# Archived notes get this share of the list, and any places that other notes leave.
+_ARCHIVED_SHARE = 0.2
+# The archive names a replaced text `fact.2026-03-01.md`, and the next `fact.2026-03-01-2.md`.
+_VERSION_SUFFIX = re.compile(r"\.\d{4}-\d\d-\d\d(?:-\d+)?\.md$")
 
 
 def newest_first(notes: Searchable, paths: Collection[str]) -> list[str]:
@@ -31,7 +37,7 @@ def newest_first(notes: Searchable, paths: Collection[str]) -> list[str]:
     return sorted(paths, key=age)
 
 
-def listed(notes: Searchable, paths: Collection[str], limit: int) -> list[Ranked]:
+def newest_hits(notes: Searchable, paths: Collection[str], limit: int) -> tuple[Hit, ...]:
     """Return the newest notes, each with its opening words, or with a log's last entry."""
     ranked = []
     for path in newest_first(notes, paths)[:limit]:
@@ -39,12 +45,46 @@ def listed(notes: Searchable, paths: Collection[str], limit: int) -> list[Ranked
             body, _, aside = document.body.partition(ASIDE)
             start = body.rfind("\n## ") + 1 if notes.origin(path) == "project" else 0
             ranked.append(Ranked(path, 0.0, Excerpt(body or aside, start)))
-    return ranked
+    return _hits(notes, ranked, _stale_reasons(notes, ranked))
 
 
-def hits_of(notes: Searchable, ranked: list[Ranked]) -> tuple[Hit, ...]:
-    stale = _stale_reasons(notes, [found.path for found in ranked])
-    archive = f"{notes.context.settings.archive}/"
+def is_archived(notes: Searchable, path: str) -> bool:
+    return path.startswith(f"{notes.context.settings.archive}/")
+
+
+def best_hits(notes: Searchable, ranked: list[Ranked], limit: int) -> tuple[Hit, ...]:
+    """Choose the best notes, and put the stale, superseded and archived ones after the others."""
+    # Checking a fact takes time, so only those that could take a stale one's place are checked.
+    ranked = _with_few_archived(notes, ranked, limit)[: 2 * limit]
+    stale = _stale_reasons(notes, ranked)
+    ranked = [
+        found._replace(score=found.score * SET_ASIDE) if found.path in stale else found
+        for found in ranked
+    ]
+    chosen = sorted(ranked, key=lambda found: -round(found.score, 9))[:limit]
+
+    def is_outdated(path: str) -> bool:
+        return path in stale or notes.is_superseded(path) or is_archived(notes, path)
+
+    current = [found for found in chosen if not is_outdated(found.path)]
+    lowest = current[-1].score if current else math.inf
+    outdated = [f._replace(score=min(f.score, lowest)) for f in chosen if is_outdated(f.path)]
+    return _hits(notes, current + outdated, stale)
+
+
+def _with_few_archived(notes: Searchable, ranked: list[Ranked], limit: int) -> list[Ranked]:
+    """Keep one archived version of a note, and leave most of the places to unarchived notes."""
+    archived: dict[str, str] = {}
+    for found in ranked:
+        if is_archived(notes, found.path):
+            archived.setdefault(_VERSION_SUFFIX.sub(".md", found.path), found.path)
+    others = {found.path for found in ranked if not is_archived(notes, found.path)}
+    places = max(limit - len(others), math.ceil(limit * _ARCHIVED_SHARE))
+    kept = others.union(list(archived.values())[:places])
+    return [found for found in ranked if found.path in kept]
+
+
+def _hits(notes: Searchable, ranked: list[Ranked], stale: dict[str, str]) -> tuple[Hit, ...]:
     masker, hits = Masker(notes.context.root), []
     for path, score, excerpt, *_ in ranked:
         title, excerpt = _shown(notes, masker, path, excerpt)
@@ -57,7 +97,7 @@ def hits_of(notes: Searchable, ranked: list[Ranked]) -> tuple[Hit, ...]:
             snippet=quote(excerpt),
             superseded=notes.is_superseded(path),
             superseded_by=notes.replaced.get(path),
-            archived=path.startswith(archive),
+            archived=is_archived(notes, path),
             stale=stale.get(path),
             origin=notes.origin(path),
         )
@@ -66,7 +106,8 @@ def hits_of(notes: Searchable, ranked: list[Ranked]) -> tuple[Hit, ...]:
     return tuple(hits)
 
 
-def _stale_reasons(notes: Searchable, paths: list[str]) -> dict[str, str]:
+def _stale_reasons(notes: Searchable, ranked: list[Ranked]) -> dict[str, str]:
+    paths = (found.path for found in ranked)
     memory = [p for p in paths if notes.origin(p) == "memory" or notes.survey.in_mirror(p)]
     if not memory:
         return {}
