@@ -242,7 +242,8 @@ def test_no_tool_quotes_a_file_outside_the_vaults(home, desk, vault, call):
     other = write(make_project(home / "other"), {"NOTES.md": "quokka"})
     hand_off(vault, repo=other, changed=["README.md"])
     assert "quokka" in vault.brief(project="other").text
-    assert len(vault.search("quokka")) == 2 and "quokka" in str(vault.check())
+    assert [hit.path for hit in vault.search("quokka")] == ["diary/Day.md"]
+    assert "quokka" in str(vault.check())
 
     replies = [
         call("search", query="quokka"),
@@ -253,7 +254,7 @@ def test_no_tool_quotes_a_file_outside_the_vaults(home, desk, vault, call):
     ]
 
     assert "quokka" not in str(replies)
-    assert "symlink" in replies[0]["warnings"][0] and "Add a refund test" in replies[2]["text"]
+    assert "symlink" in replies[0]["warnings"][-1] and "Add a refund test" in replies[2]["text"]
 
 
 def test_long_results_are_paged_or_cut_and_say_so(desk, call):

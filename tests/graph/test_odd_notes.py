@@ -7,7 +7,7 @@ import tracemalloc
 import pytest
 
 from tests.support import cli, write
-from vaultkit import Vault
+from vaultkit import Vault, VaultkitError
 from vaultkit.files import MAX_NOTE_BYTES
 
 NOTE = '---\nup: "[[Öl]]"\n---\n# Café\n\n```\n[[Not]]\n```\n[[Café#Menü]] and [it](My%20Plan.md)\n'
@@ -115,3 +115,24 @@ def test_links_resolve_in_an_ascii_locale(tmp_path):
     env = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     links = cli("graph", "--vault", root, env=env).json["links"]
     assert [bool(link["target"]) for link in links] == [True] * 4
+
+
+def test_no_reader_follows_a_note_that_links_outside_the_vault(home):
+    text = "---\ndate: 2020-02-02\nproject: shop\n---\n# Quokka\n[[Quokka plan]]\n"
+    files = {"Index.md": "[[out]] [[in]]", "Topic.md": "# Wombat", "05-Sessions/a.md": ""}
+    vault = Vault(write(home / "v", files))
+    write(home, {"diary.md": text})
+    (vault.path / "05-Sessions/out.md").symlink_to(home / "diary.md")
+    (vault.path / "05-Sessions/in.md").symlink_to("../Topic.md")
+
+    found, checked = vault.search(), vault.check()
+    replies = [found, checked, vault.report(), vault.overview(), vault.brief(project="shop")]
+    shown = f"{replies} {vault.graph().nodes(data=True)}".lower()
+
+    assert "quokka" not in shown and "2020-02" not in shown
+    assert "05-Sessions/out.md" in found.warnings[0]
+    assert {hit.path for hit in vault.search("wombat")} == {"Topic.md", "05-Sessions/in.md"}
+    (unread,) = (item for item in checked if item.code in ("unreadable-note", "broken-link"))
+    assert unread.path == "05-Sessions/out.md" and "outside the vault" in unread.message
+    with pytest.raises(VaultkitError, match="outside"):
+        vault.read("out")

@@ -1,12 +1,11 @@
-"""A cached summary of each note in a folder, so that a brief opens only the few that it quotes."""
+"""The index of a folder's notes with their handoff fields, so that a brief opens only a few."""
 
 import datetime
 import hashlib
-import time
+import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from vaultkit.cache import Cache
 from vaultkit.continuity.decision import is_confirmed
 from vaultkit.continuity.drive import Drive
 from vaultkit.continuity.fields import Document, parse_note
@@ -18,12 +17,12 @@ from vaultkit.continuity.stated import (
     is_blocked,
     subject_of,
 )
-from vaultkit.dates import dates_by_convention, day_of, written_date
+from vaultkit.dates import DailyNotes, day_of, written_date
 from vaultkit.graph.obsidian import daily_notes
+from vaultkit.graph.partial import IndexedNote, PartialIndex
 from vaultkit.projects.subject import Subject
 
-_FIRST_BATCH, _MAX_BATCH = 4, 256
-_MAX_TITLE = 1_000
+_MAX_NAME = 1_000
 
 
 class Summary(NamedTuple):
@@ -31,11 +30,12 @@ class Summary(NamedTuple):
 
     path: str
     day: datetime.date
-    subject: Subject
+    title: str
     moment: float  # orders the notes of one day
     is_timed: bool  # `moment` is the note's own word, and not its file's time
+    subject: Subject
+    lacks: list[str]  # the date and the required fields that it does not give
     kind: str  # the `type` of a note that vaultkit wrote
-    title: str
     digest: str
     aliases: list[str]
     is_confirmed: bool  # as a decision
@@ -47,7 +47,6 @@ class Summary(NamedTuple):
     ahead: int | None  # its branch's commits that the main one lacked; None on the main one
     is_done: bool
     ends: list[str]  # the keys of the handoffs that it continues or closes
-    lacks: list[str]  # the date and the required fields that it does not give
 
     @property
     def is_dated(self) -> bool:
@@ -86,36 +85,19 @@ class Scan(NamedTuple):
 class Catalog:
     def __init__(self, drive: Drive) -> None:
         self.drive = drive
-        self._rows = Cache(drive.root, "summaries")
+        self._index = PartialIndex(drive.root, "summaries", _fields)
+        self._digests: dict[str, bytes] = {}
 
     def summaries(self, paths: Iterable[str]) -> list[Summary]:
-        """Summarise these notes, reading those that are new or have another size or time."""
-        stats = self.drive.stats(paths)
-        self._read([path for path, stat in stats.items() if not self._known(path, stat)], stats)
-        return list(filter(None, (self._known(path, stat) for path, stat in stats.items())))
+        """Summarise all of these notes, however long that takes."""
+        return self.scan(list(paths), math.inf).summaries
 
-    def scan(self, paths: Sequence[str], seconds: float) -> Scan:
-        """Summarise notes from the newest name back, for about this many seconds.
-
-        Those that the cache knows are always included, so each run gets further than the last.
-        """
-        stats = self.drive.stats(paths)
-        known = {path: self._known(path, stat) for path, stat in stats.items()}
-        found = list(filter(None, known.values()))
-        waiting = sorted((path for path in known if not known[path]), key=_by_name, reverse=True)
-        size, deadline = _FIRST_BATCH, time.monotonic() + seconds
-        while waiting and time.monotonic() < deadline:
-            batch, waiting = waiting[:size], waiting[size:]
-            self._read(batch, stats)
-            found += filter(None, (self._known(path, stats[path]) for path in batch))
-            size = min(2 * size, _MAX_BATCH)
-        daily = self.drive.attempt("read", "", lambda: daily_notes(self.drive.root))
-        days = dates_by_convention(paths, daily)
-        for position, one in enumerate(found):
-            if one.path in days:
-                lacks = [name for name in one.lacks if name != "date"]
-                found[position] = one._replace(day=days[one.path], lacks=lacks)
-        return Scan(found, len(waiting))
+    def scan(self, paths: Sequence[str], seconds: float, daily: DailyNotes | None = None) -> Scan:
+        """Summarise the notes that are cached, and the newest that can be read in this time."""
+        daily = daily or self.drive.attempt("read", "", lambda: daily_notes(self.drive.root))
+        notes, unread = self._index.scan(self.drive, paths, seconds, daily)
+        self._digests |= {path: note.digest for path, note in notes.items()}
+        return Scan([_summary(path, note) for path, note in notes.items()], unread)
 
     def document(self, path: str) -> Document | None:
         """Read one note in full. If that fails, the drive's warnings say why."""
@@ -127,75 +109,65 @@ class Catalog:
 
         It is kept apart from the summary, since only the few open handoffs are asked for theirs.
         """
-        key, stat = f"outlook:{path}", self._rows.find(path)[:2]
-        if stored := self._rows.find(key, stat):
+        key, digest = ("outlook", path), self._digests[path]
+        if stored := self._index.cache.find(key, digest):
             return Outlook(*stored)
         note = read()
         if note is None:
             return Outlook()
         outlook = Outlook(note.get("next"), note.get("blockers"), is_blocked(note))
-        self._rows.put(key, tuple(outlook), stat)
+        self._index.cache.put(key, tuple(outlook), digest)
         return outlook
 
     def save(self) -> None:
-        self._rows.save()
-
-    def _read(self, paths: list[str], stats: dict[str, tuple[int, int]]) -> None:
-        for path, data in self.drive.read_many(paths).items():
-            summary = _summarise(path, data, stats[path][1])
-            day, subject = summary.day.toordinal(), tuple(summary.subject)
-            self._rows.put(path, (*stats[path], day, subject, *summary[3:]))
-
-    def _known(self, path: str, stat: tuple[int, int]) -> Summary | None:
-        row: Any = self._rows.find(path)
-        try:
-            size, modified, day, subject, *plain = row
-            if (size, modified) != stat:
-                return None
-            return Summary._make((path, datetime.date.fromordinal(day), Subject(*subject), *plain))
-        except (TypeError, ValueError):
-            return None
+        self._index.cache.save()
 
 
 def day_in_name(path: str) -> datetime.date | None:
     return written_date(path.rpartition("/")[2])
 
 
-def _by_name(path: str) -> tuple[datetime.date, str]:
-    """A name with no date could be the newest."""
-    return day_in_name(path) or datetime.date.max, path
-
-
-def _summarise(path: str, data: bytes, modified: int) -> Summary:
-    from vaultkit.graph import parse
-
-    note, stated = parse_note(data), parse.parse_note(path, data).date
-    day = stated or day_of(modified)
-    try:
-        written = datetime.datetime.fromisoformat(note.value_of("written"))
-        moment, is_timed = written.timestamp(), written.date() == day
-        day_of(int(moment * 1e9))  # it raises for a time that this system cannot hold
-    except (ValueError, OverflowError, OSError):
-        moment, is_timed = modified / 1e9, False
-    ahead = note.value_of("ahead")[:9]
-    lacks = lacking_fields(note)
+def _summary(path: str, indexed: IndexedNote) -> Summary:
+    (moment, written_on), subject, lacks, fields = indexed.extra
+    stated = indexed.note.date
+    day = stated or day_of(indexed.modified)
     return Summary(
         path=path,
         day=day,
-        subject=subject_of(note),
-        moment=moment,
-        is_timed=is_timed,
-        kind=note.kind,
-        title=(note.value_of("title") or note.title)[:_MAX_TITLE],
-        digest=hashlib.sha256(note.text.strip().encode(errors="replace")).hexdigest()[:12],
-        aliases=aliases_of(note),
-        is_confirmed=is_confirmed(note),
-        supersedes=bool(note.value_of("supersedes")),
-        machine=note.value_of("machine")[:_MAX_TITLE],
-        branch=branch_of(note),
-        commit=commit_of(note),
-        ahead=int(ahead) if ahead.isdecimal() else None,
-        is_done=note.value_of("done").lower() in ("true", "yes"),
-        ends=f"{note.value_of('continues')}\n{note.value_of('closes')}".strip().splitlines(),
+        title=indexed.note.title,
+        moment=moment if written_on else indexed.modified / 1e9,
+        is_timed=written_on == day.toordinal(),
+        subject=Subject(*subject),
         lacks=lacks if stated else ["date", *lacks],
+        **fields,
     )
+
+
+def _fields(data: bytes) -> tuple[Any, ...]:
+    """Return what a summary needs beyond the index's record, as plain values for the cache."""
+    note = parse_note(data)
+    ahead = note.value_of("ahead")[:9]
+    fields = {
+        "kind": note.kind,
+        "digest": hashlib.sha256(note.text.strip().encode(errors="replace")).hexdigest()[:12],
+        "aliases": aliases_of(note),
+        "is_confirmed": is_confirmed(note),
+        "supersedes": bool(note.value_of("supersedes")),
+        "machine": note.value_of("machine")[:_MAX_NAME],
+        "branch": branch_of(note),
+        "commit": commit_of(note),
+        "ahead": int(ahead) if ahead.isdecimal() else None,
+        "is_done": note.value_of("done").lower() in ("true", "yes"),
+        "ends": f"{note.value_of('continues')}\n{note.value_of('closes')}".strip().splitlines(),
+    }
+    return _written(note), tuple(subject_of(note)), lacking_fields(note), fields
+
+
+def _written(note: Document) -> tuple[float, int]:
+    """Return the `written` property as a timestamp and the ordinal of its day, or else zeros."""
+    try:
+        written = datetime.datetime.fromisoformat(note.value_of("written"))
+        day_of(int(written.timestamp() * 1e9))  # it raises for a time that this system cannot hold
+    except (ValueError, OverflowError, OSError):
+        return 0, 0
+    return written.timestamp(), written.toordinal()

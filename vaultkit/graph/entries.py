@@ -16,12 +16,14 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from vaultkit.files import MAX_NOTE_BYTES, read_note
+from vaultkit.errors import VaultkitError
+from vaultkit.files import MAX_NOTE_BYTES, inside, read_note
 
 # A file's stamp if that can be trusted, its digest, and the fields of its parsed note.
 CacheEntry = tuple[str, bytes, tuple[Any, ...]]
 # The second process hands over this many at a time, which bounds the memory that they take.
 _ENTRIES_A_PACK = 500
+LINKS_OUTSIDE = "it is a symlink to a file outside the vault"
 
 
 def digest_of(data: bytes) -> bytes:
@@ -32,7 +34,9 @@ def cache_entry(
     folder: str, path: str, known: CacheEntry | None, trusted_before: int
 ) -> CacheEntry:
     """Return what the cache should hold for a file. `folder` is the vault, and ends in `/`."""
-    status = os.stat(folder + path)  # noqa: PTH116
+    status = os.lstat(folder + path)
+    if stat.S_ISLNK(status.st_mode):
+        status = _linked_file(folder, path).stat()
     stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
     if known and known[0] == stamp:
         return known
@@ -48,6 +52,14 @@ def cache_entry(
     from vaultkit.graph.parse import parse_note
 
     return stamp, digest, tuple(parse_note(path, data))
+
+
+def _linked_file(folder: str, path: str) -> Path:
+    """Refuse a symlink that leaves the vault. A clone can bring one that leads to any file."""
+    try:
+        return inside(Path(folder), path)
+    except VaultkitError:
+        raise OSError(errno.EPERM, LINKS_OUTSIDE) from None
 
 
 def _read(file: str, size: int) -> bytes:

@@ -111,7 +111,7 @@ def load_index(
             digests[path] = digest
     # These dates depend on other files, so the cache cannot hold them.
     for path, day in dates_by_convention(notes, daily_notes(root)).items():
-        notes[path] = notes[path]._replace(day=day.isoformat())
+        notes[path] = notes[path].dated(day)
     if progress:
         progress(len(paths), len(paths))
     return LinkIndex(root, files, hidden, notes, closed, digests, whole.digest())

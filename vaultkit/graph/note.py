@@ -28,6 +28,9 @@ class ParsedNote(NamedTuple):
     def date(self) -> datetime.date | None:
         return datetime.date.fromisoformat(self.day) if self.day else None
 
+    def dated(self, day: datetime.date) -> "ParsedNote":
+        return self._replace(day=day.isoformat())
+
     @property
     def anchors(self) -> list[str]:
         return self.packed_anchors.split("\n") if self.packed_anchors else []

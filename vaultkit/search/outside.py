@@ -2,26 +2,22 @@
 
 import datetime
 import re
-import time
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from vaultkit.cache import Cache
 from vaultkit.context import Context
 from vaultkit.continuity.drive import Drive, DriveError
 from vaultkit.continuity.layout import HANDOFFS, open_continuity
 from vaultkit.continuity.private import private_drive
 from vaultkit.dates import day_of, written_date
-from vaultkit.graph.entries import digest_of
 from vaultkit.graph.note import ParsedNote
+from vaultkit.graph.partial import PartialIndex
 from vaultkit.graph.walk import is_note
-from vaultkit.machine import folder_key
 from vaultkit.memory.folder import read_project_memory
 from vaultkit.results.reading import Origin
 from vaultkit.text import decode, plural, some
 
-_DRIVE_BATCH = 64
 _LOGS = ("notes.md", "ask.md")
 
 
@@ -41,51 +37,28 @@ class OutsideNote(NamedTuple):
 
 def continuity_notes(context: Context, prefix: str, warnings: list[str]) -> dict[str, OutsideNote]:
     """Return the external continuity folder's notes, or their last copy while it is away."""
-    cache = Cache(context.root, "continuity")
-    # Each entry holds the file's size and time, its digest, its note and its bytes.
-    entries = {path: entry for path, entry in cache.contents().items() if path.startswith(prefix)}
+    index = PartialIndex(context.machine.continuity or context.root, "copies", extra=bytes)
     try:
-        _read_changes(open_continuity(context), prefix, entries, warnings)
+        drive = open_continuity(context)
+        paths = drive.notes()
+        index.cache.keep_only(set(paths))
+        _, unread = index.scan(drive, paths, 2 * drive.seconds)
     except DriveError as error:
-        if entries:
+        count = len(index.last_read())
+        done = f"Searched the last copy of its {plural(count, 'note')}" if count else "Not searched"
+        warnings.append(f"{done}: {error}")
+    else:
+        warnings += drive.warnings()
+        if unread:
             warnings.append(
-                f"Searched the last copy of its {plural(len(entries), 'note')}: {error}"
+                f"The continuity folder is slow: {plural(unread, 'note')} not read yet. "
+                "Search again to read more."
             )
-        else:
-            warnings.append(f"Not searched: {error}")
-    for path, entry in entries.items():
-        cache.put(path, entry)
-    cache.drop_unused()
-    cache.save()
+    index.cache.save()
     return {
-        path: OutsideNote(OutsideFile("continuity", data, modified), digest, ParsedNote._make(note))
-        for path, ((_, modified), digest, note, data) in entries.items()
+        prefix + path: OutsideNote(OutsideFile("continuity", data, modified), digest, note)
+        for path, (note, digest, modified, data) in index.last_read().items()
     }
-
-
-def _read_changes(drive: Drive, prefix: str, entries: dict[str, Any], warnings: list[str]) -> None:
-    """Bring the entries up to date, newest first, for as long as the drive's time limit allows."""
-    deadline = time.monotonic() + 2 * drive.seconds
-    stats = drive.stats(drive.notes())
-    for gone in entries.keys() - {prefix + path for path in stats}:
-        del entries[gone]
-    changed = [path for path in stats if entries.get(prefix + path, [None])[0] != stats[path]]
-    changed.sort(key=lambda path: stats[path][1])
-    while changed and time.monotonic() < deadline and not drive.stalled:
-        for path, data in drive.read_many(changed[-_DRIVE_BATCH:]).items():
-            entries[prefix + path] = (
-                stats[path],
-                digest_of(data),
-                tuple(_parsed(path, data)),
-                data,
-            )
-        del changed[-_DRIVE_BATCH:]
-    warnings += drive.warnings()
-    if changed:
-        warnings.append(
-            f"The continuity folder is slow: {plural(len(changed), 'note')} not read yet. "
-            "Search again to read more."
-        )
 
 
 def private_handoffs(warnings: list[str]) -> dict[Path, OutsideFile]:
@@ -125,26 +98,18 @@ def project_memory(project: Path, warnings: list[str]) -> dict[Path, OutsideFile
     }
 
 
-def as_notes(
-    root: Path, project: Path, files: Mapping[Path, OutsideFile]
-) -> dict[str, OutsideNote]:
-    """Parse the files that a search in this project adds, through the cache of the vault."""
+def as_notes(project: Path, files: Mapping[Path, OutsideFile]) -> dict[str, OutsideNote]:
+    """Index the files that a search in this project adds."""
     if not files:
         return {}
-    cache = Cache(root, f"search-in-{folder_key(project)}")
+    index = PartialIndex(project, "searched", extra=lambda _: None)
     notes = {}
-    for whole, file in files.items():
-        path, digest = whole.as_posix(), digest_of(file.data)
-        fields = cache.find(path, digest)
-        if fields is None:
-            # Only the name is given, so that a date in a folder above the project dates nothing.
-            cache.put(path, fields := tuple(_parsed(whole.name, file.data)), digest)
-        note = ParsedNote._make(fields)
-        if day := _own_day(file, note):
-            note = note._replace(day=day.isoformat())
-        notes[path] = OutsideNote(file, digest, note)
-    cache.drop_unused()
-    cache.save()
+    for path, file in files.items():
+        note, digest, _, _ = index.of_bytes(path, file.data, file.modified)
+        day = _own_day(file, note)
+        notes[path.as_posix()] = OutsideNote(file, digest, note.dated(day) if day else note)
+    index.cache.drop_unused()
+    index.cache.save()
     return notes
 
 
@@ -156,9 +121,3 @@ def _own_day(file: OutsideFile, note: ParsedNote) -> datetime.date | None:
     if file.modified and not note.day:
         return day_of(file.modified)
     return None
-
-
-def _parsed(path: str, data: bytes) -> ParsedNote:
-    from vaultkit.graph.parse import parse_note  # slow to load, and a warm search parses nothing
-
-    return parse_note(path, data)

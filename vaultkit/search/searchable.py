@@ -179,7 +179,7 @@ class Searchable:
                 self.mirrored |= dict.fromkeys(same, whole)
             elif not self._is_in_vault(whole) and whole.as_posix() not in self._outside:
                 added[whole] = file
-        self._add(as_notes(self.context.root, self.project, added))
+        self._add(as_notes(self.project, added))
 
     def _is_in_vault(self, file: Path) -> bool:
         root = self.context.root
