@@ -20,13 +20,13 @@ MONTH = (
     r"(?P<month>jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
 )
-_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _GAP = r"[-_.,/ ]{1,3}"
-_SPELLINGS = (
+DAY_SPELLINGS = (
     rf"{YEAR}[-_./年](?P<month>\d\d?)[-_./月](?P<day>\d\d?)",
-    rf"{_DAY}{_GAP}(?:of )?{MONTH}{_GAP}{YEAR}",
-    rf"{MONTH}{_GAP}{_DAY}{_GAP}{YEAR}",
-    rf"{YEAR}{_GAP}{MONTH}{_GAP}{_DAY}",
+    rf"{DAY}{_GAP}(?:of )?{MONTH}{_GAP}{YEAR}",
+    rf"{MONTH}{_GAP}{DAY}{_GAP}{YEAR}",
+    rf"{YEAR}{_GAP}{MONTH}{_GAP}{DAY}",
 )
 _YEAR_FIRST = re.compile(r"(?<!\d)((?:19|20)\d\d)([-_./]?)(\d\d)\2(\d\d)(?!\d)")
 _YEAR_LAST = re.compile(r"(?<!\d)(\d\d?)([-_./])(\d\d?)\2((?:19|20)\d\d)(?!\d)")
@@ -184,7 +184,7 @@ def _year_first(text: str) -> datetime.date | None:
 
 
 def _other_spellings(text: str) -> Iterator[datetime.date | None]:
-    for spelling in _SPELLINGS:
+    for spelling in DAY_SPELLINGS:
         for match in re.finditer(rf"(?<![^\W_]){spelling}(?!\d)", text):
             yield _real(match["year"], month_number(match["month"]), match["day"])
     for match in _YEAR_LAST.finditer(text):
