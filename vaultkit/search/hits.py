@@ -8,8 +8,7 @@ from collections.abc import Collection
 from vaultkit.masking.masker import Masker
 from vaultkit.results.reading import Hit
 from vaultkit.search.fulltext import ASIDE
-from vaultkit.search.passages import Excerpt, quote
-from vaultkit.search.ranking import Ranked
+from vaultkit.search.ranking import Excerpt, Ranked, quote
 from vaultkit.search.searchable import SET_ASIDE, Searchable, document_of
 from vaultkit.search.tokens import GAP, normalized
 

@@ -10,9 +10,8 @@ import numpy
 from vaultkit.errors import VaultkitError
 from vaultkit.search.database import database_path, with_database
 from vaultkit.search.model import Array, load_model, unit, worker_pool
-from vaultkit.search.passages import Excerpt
 from vaultkit.search.question import Question
-from vaultkit.search.ranking import Ranked, Ranking
+from vaultkit.search.ranking import Excerpt, Ranked, Ranking
 from vaultkit.search.searchable import Searchable
 from vaultkit.search.vectors import Chunk, VectorIndex, chunks_of
 from vaultkit.text import plural

@@ -1,4 +1,4 @@
-"""Orders notes for a question: BM25, the best passage, titles and dates."""
+"""Orders notes for a question: BM25, the best passage, titles and dates. It also quotes them."""
 
 import datetime
 import math
@@ -9,10 +9,10 @@ from itertools import chain
 from typing import NamedTuple
 
 from vaultkit.search.english import STOP_WORDS
-from vaultkit.search.fulltext import FullText
-from vaultkit.search.passages import Excerpt, Matches, best_excerpt, best_passage
+from vaultkit.search.fulltext import ASIDE, FullText
 from vaultkit.search.question import Period, Question, Term
-from vaultkit.search.tokens import words_in
+from vaultkit.search.tokens import GAP, words_in
+from vaultkit.text import one_line
 
 # FTS5's own BM25 picks this many notes, and the slower scoring here orders them.
 SHORTLIST = 60
@@ -27,6 +27,32 @@ GUESS = 0.6  # the weight of a word that was completed or corrected
 DATE = 3.0  # the weight of a period that the question names
 # What happened is written down on the day or soon after, and seldom before.
 DAYS_AFTER, DAYS_BEFORE = 7.0, 1.0
+SNIPPET_CHARS = 200
+# A snippet shows this much before the word that matters most.
+_LEAD_CHARS = SNIPPET_CHARS // 3
+
+# The offset at which a term stands in a text, and the term's number.
+Place = tuple[int, int]
+
+
+class Matches(NamedTuple):
+    """The indexed text of one part of a note, and where the question's terms stand in it."""
+
+    names: str
+    body: str
+    in_names: list[Place]
+    in_body: list[Place]  # in the order of the text
+
+    @property
+    def terms(self) -> set[int]:
+        return {term for _, term in (*self.in_names, *self.in_body)}
+
+
+class Excerpt(NamedTuple):
+    """A text, and the offset in it of what a snippet should show."""
+
+    text: str
+    offset: int = 0
 
 
 class Ranked(NamedTuple):
@@ -84,7 +110,7 @@ def rank(
         had_weight = sum(weight for word, weight in word_weights.items() if word in texts)
         had_weight += date_weight * closeness.get(path, 0)
         coverage = had_weight / asked_weight if asked_weight else 0.0
-        excerpt = best_excerpt(found[key], weights)
+        excerpt = _best_excerpt(found[key], weights)
         is_whole = any(share == 1 for share, _ in _matched_names(found[key]))
         ranked.append(Ranked(path, scores[key], excerpt, coverage, key in exact, is_whole))
     return Ranking(ranked, word_weights)
@@ -212,7 +238,7 @@ def _score(found: Matches, weights: list[float], mean_size: float) -> float:
     )
     score += TITLE * _best_name(found, weights)
     for length, share in PASSAGES:
-        score += share * best_passage(found.in_body, weights, length)[0]
+        score += share * _best_passage(found.in_body, weights, length)[0]
     return score
 
 
@@ -229,3 +255,51 @@ def _matched_names(found: Matches) -> Iterator[tuple[float, set[int]]]:
             words = [word for word in words_in(name[0].lower()) if word not in STOP_WORDS]
             matched_words = len({offset for offset, _ in inside})
             yield min(matched_words / max(len(words), 1), 1), {term for _, term in inside}
+
+
+def _best_passage(places: list[Place], weights: list[float], length: int) -> tuple[float, int]:
+    """Return the most weight of different terms within `length` characters, and its offset."""
+    counts = [0] * len(weights)
+    best_weight, best_start = 0.0, 0
+    weight, first = 0.0, 0
+    for offset, term in places:
+        if not counts[term]:
+            weight += weights[term]
+        counts[term] += 1
+        while places[first][0] < offset - length:
+            dropped = places[first][1]
+            counts[dropped] -= 1
+            if not counts[dropped]:
+                weight -= weights[dropped]
+            first += 1
+        if weight > best_weight + 1e-9:
+            best_weight, best_start = weight, places[first][0]
+    return best_weight, best_start
+
+
+def _best_excerpt(found: Matches, weights: list[float]) -> Excerpt:
+    """Find the best passage of the body, or of the properties and addresses if only they match."""
+    text, _, aside = found.body.partition(ASIDE)
+    places = [place for place in found.in_body if place[0] < len(text)]
+    only_aside_matches = bool(found.in_body) and not places and not found.in_names
+    if only_aside_matches or not text:
+        places = [(offset - len(text) - 1, term) for offset, term in found.in_body]
+        text = aside
+    _, start = _best_passage(places, weights, 2 * _LEAD_CHARS)
+    passage = [place for place in places if start <= place[0] <= start + 2 * _LEAD_CHARS]
+    rarest = max(passage, key=lambda place: weights[place[1]], default=(0, 0))
+    return Excerpt(text, rarest[0])
+
+
+def quote(excerpt: Excerpt) -> str:
+    """Return one line of whole words from around the offset, with "…" wherever it was cut."""
+    text, offset = excerpt
+    start = max(offset - _LEAD_CHARS, text.rfind("\n", 0, offset) + 1)
+    starts_mid_line = start > 0 and text[start - 1] != "\n"
+    if starts_mid_line and (space := re.search(rf"[ {GAP}]", text[start:offset])):
+        start += space.end()
+    line = one_line(text[start : start + 4 * SNIPPET_CHARS].replace(GAP, ""))
+    if len(line) > SNIPPET_CHARS:
+        last_space = line.rfind(" ", SNIPPET_CHARS - 30, SNIPPET_CHARS)
+        line = line[: last_space if last_space > 0 else SNIPPET_CHARS] + "…"
+    return f"…{line}" if starts_mid_line else line

@@ -20,7 +20,7 @@ from vaultkit.cache import code_version
 from vaultkit.graph.entries import digest_of
 from vaultkit.search.fulltext import ASIDE, Document
 from vaultkit.search.model import Array, Model, unit, worker_pool
-from vaultkit.search.passages import Excerpt
+from vaultkit.search.ranking import Excerpt
 from vaultkit.search.searchable import Searchable
 from vaultkit.text import one_line
 
