@@ -89,7 +89,8 @@ def test_a_hung_vault_gives_one_line(home):
     (home / "notes").mkdir()
     os.mkfifo(home / "notes" / "vaultkit.toml")
     script = (
-        "from vaultkit.agents import hooks; hooks.START_SECONDS = 0.5\n"
+        "from vaultkit.agents.hooks import HOOKS\n"
+        "HOOKS['session-start'] = HOOKS['session-start']._replace(seconds=0.5)\n"
         "from vaultkit.cli.main import main; main()"
     )
     words = [sys.executable, "-c", script, "hook", "session-start", "--vault", "notes"]
@@ -110,7 +111,7 @@ def test_the_end_hook_loads_no_heavy_module(home):
     ran = cli("hook", "session-end", env={"PYTHONPROFILEIMPORTTIME": "1"})
 
     loaded = {line.rpartition("|")[2].strip() for line in ran.err.splitlines()}
-    assert "vaultkit.agents.detached" in loaded
+    assert "vaultkit.agents.worker" in loaded
     assert not loaded & {"typer", "git", "mcp", "yaml", "filelock", "vaultkit.commands"}
 
 

@@ -17,6 +17,8 @@ from tests.memory.story import MIRROR
 from tests.soak.size import IS_LONG
 from tests.support import PROJECT, snapshot, state_in
 from vaultkit import VaultkitError
+from vaultkit.agents.session_end import background_sync
+from vaultkit.agents.worker import start_worker
 from vaultkit.memory.begun import Begun, noted
 from vaultkit.writing.mirroring import RestoreJob
 
@@ -210,7 +212,7 @@ def test_status_tells_of_a_killed_command_and_the_background_sync_finishes_it(de
     note = kill_once_begun(desk, "prune", desk.root / "Topic.md", "--reason", "Old")
     assert any("has not finished" in warning for warning in desk.do("status").warnings)
     with desk.active():
-        subprocess.run([sys.executable, "-m", "vaultkit.agents.detached", desk.root], check=True)
+        start_worker(background_sync, str(desk.root)).wait()
     assert not note.exists() and not (desk.root / "Topic.md").exists()
 
 

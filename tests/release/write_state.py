@@ -9,6 +9,7 @@ import re
 import subprocess
 import sys
 import tempfile
+import time
 import zlib
 from pathlib import Path
 
@@ -28,6 +29,15 @@ def vaultkit(*args, code=0, first="", **env):
     done = subprocess.run(command, capture_output=True, env=os.environ | env)
     assert done.returncode == code, done
     return done.stdout.decode()
+
+
+def fail_in_background(home):
+    """End a session, and wait until its sync has recorded a failure and ended."""
+    subprocess.run([sys.executable, "-m", "vaultkit", "hook", "session-end"], input=b"", check=True)
+    deadline = time.monotonic() + 120
+    while not any(home.rglob("failed-sync.json")) or any(home.rglob("started-sync.json")):
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
 
 
 def memory_of(home, project):
@@ -117,7 +127,7 @@ def use(scene):
     lock.touch()
     vaultkit("handoff", "Fix tax", "--project", "shop", *_FIELDS, code=3)
     vaultkit("update", "Café notes", "--body", "Left in the queue.", "--date", "2026-01-06", code=3)
-    subprocess.run([sys.executable, "-m", "vaultkit.agents.detached", ""], check=True)
+    fail_in_background(home)
     lock.unlink()
     vaultkit("prune", "port", "--reason", "It moved", first=_KILLED, code=9)
     project(home, "wiki", owner="friends", gossip="Not for the vault.")

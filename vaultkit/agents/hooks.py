@@ -1,119 +1,103 @@
-"""What the session hooks say and do. They raise nothing, and every wait has a limit."""
+"""Runs a hook: reads its event, limits its time, prints its lines, and always exits 0.
 
+A client waits for each hook, so this module imports little, and a hook's own module only when
+that hook runs.
+"""
+
+import json
 import os
 import re
-from functools import partial
-from typing import TypeVar
+import sys
+from contextlib import suppress
+from importlib import import_module
+from typing import NamedTuple, NoReturn
 
-from vaultkit.agents.event import Event, read_event
-from vaultkit.agents.launch import widen_path
-from vaultkit.context import unattended_vault
+from vaultkit.agents.event import enter_project, notice
 from vaultkit.errors import VaultkitError
 from vaultkit.files import within
 from vaultkit.text import one_line, shortened
-from vaultkit.vault import Vault
 
-T = TypeVar("T")
 
-# Past 10,000 UTF-16 units, the agents replace a hook's text with a file's path.
-MAX_CONTEXT = 9_900
-START_SECONDS = 15.0
-# Each of two waits, where the agent allows the whole hook about a second.
-_END_SECONDS = 0.25
-_STDIN_SECONDS = 2.0
+class Hook(NamedTuple):
+    """`module` has a function `lines_for(event, vault)`, which must return within `seconds`.
+
+    A hook that runs during a session answers in JSON, which names the client's `event_name`, and
+    is silent if it is late or fails. The others print plain text, and say what is broken.
+    """
+
+    module: str
+    seconds: float
+    event_name: str | None = None
+    needs_event: bool = True
+
+
+# The limits leave room for Python's own start.
+HOOKS = {
+    "session-start": Hook("session_start", 15.0),
+    "session-end": Hook("session_end", 15.0, needs_event=False),
+    "memory-read": Hook("memory_read", 0.9, "PostToolUse"),
+    "subagent-start": Hook("subagent_start", 8.0, "SubagentStart"),
+    "prompt": Hook("recall", 0.9, "UserPromptSubmit"),
+}
+
+# Past 10,000 UTF-16 units, the clients replace a hook's text with a file's path.
+_MAX_TEXT = 9_900
+_MAX_LINE = 600
 _CUT = "\n[Cut here. `vaultkit brief` prints the rest.]"
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_STDIN_SECONDS = 2.0
+_GIT_FOLDERS = ("/usr/local/bin", "/opt/homebrew/bin", "/usr/bin", "/bin")
 
 
-def respond(event: str, vault: str | None, *, dry_run: bool = False) -> str:
-    """Return the text for the agent. It changes this process's working folder and PATH."""
-    try:
+def run_hook(name: str, vault: str | None, **options: bool) -> NoReturn:
+    """Print what a hook has to say, and end the process. `options` go to its `lines_for`."""
+    hook = HOOKS[name]
+
+    def ask() -> list[str]:
         widen_path()
-        if event == "session-start":
-            text = within(START_SECONDS, partial(_session_start, vault))
-        else:
-            text = _session_end(vault, dry_run)
-    except VaultkitError as error:
-        text = _notice(str(error))
-    except TimeoutError:
-        text = _notice("The vault or a drive does not answer. `vaultkit status` may say more.")
+        event = enter_project(_STDIN_SECONDS) if hook.needs_event else {}
+        module = import_module(f"vaultkit.agents.{hook.module}")
+        return list(module.lines_for(event, vault, **options))
+
+    try:
+        lines = within(hook.seconds, ask)
     except Exception as error:
-        text = _notice(_masked(f"The {event} hook failed. {type(error).__name__}: {error}"))
-    return _bounded(_CONTROL.sub("\ufffd", text.replace("\r\n", "\n")))
+        lines = [] if hook.event_name else [notice(_cause(name, error))]
+    if lines:
+        with suppress(OSError, AttributeError):  # the client may be gone, and stdout with it
+            text = _as_json(lines, hook.event_name) if hook.event_name else _as_text(lines)
+            sys.stdout.write(f"{text}\n")
+            sys.stdout.flush()
+    os._exit(0)  # A normal exit would wait for any thread that is stuck on a hung drive.
 
 
-def _session_start(vault: str | None) -> str:
-    event = _enter_project(_STDIN_SECONDS)
-    from vaultkit.agents import recall
-    from vaultkit.agents.catching_up import catch_up
-
-    news = list(map(_notice, _masked(catch_up(vault))))
-    recall.get_ready(vault)
-    # Only Claude Code loads memory by itself. A Codex that it has started inherits its variables.
-    is_claude = event.get("session_id") == os.environ.get("CLAUDE_CODE_SESSION_ID")
-    brief = Vault(unattended_vault(vault)).brief(memory_index=not is_claude)
-    if brief.has_content:
-        return "\n".join([*news, brief.text])
-    lines = brief.warnings or [f"No handoff or notes for {brief.project} yet."]
-    # A brief bounds its own warnings, and a cut would lose the commands at the end of a question.
-    return "\n".join([*news, *(f"vaultkit: {one_line(line)}" for line in lines)])
+def widen_path() -> None:
+    """Add git's usual folders to PATH, which lacks them if the client was started from an icon."""
+    if os.name == "posix":
+        folders = [*os.environ.get("PATH", "").split(os.pathsep), *_GIT_FOLDERS]
+        os.environ["PATH"] = os.pathsep.join(dict.fromkeys(filter(None, folders)))
 
 
-def _session_end(vault: str | None, dry_run: bool) -> str:
-    from vaultkit.agents.detached import start_sync
-
-    if dry_run:
-        return _notice(f"Would sync {unattended_vault(vault)} in the background.")
-    # A sync that is skipped leaves no trace, so only a missing vault prevents it.
-    notice = ""
-    try:
-        within(_END_SECONDS, partial(_enter_project, _END_SECONDS * 2))
-    except (VaultkitError, TimeoutError) as error:
-        problem = error if isinstance(error, VaultkitError) else _bad_event()
-        notice = _notice(f"{problem.message} Syncing all the same.")
-    try:
-        within(_END_SECONDS, partial(unattended_vault, vault))
-    except TimeoutError:
-        notice = _notice("The vault is slow to answer. Syncing all the same.")
-    start_sync(vault)
-    return notice
-
-
-def _enter_project(seconds: float) -> Event:
-    """Read the event and go to its folder. With no event, as when run by hand, stay here."""
-    try:
-        event = within(seconds, read_event)
-    except (OSError, ValueError, RecursionError) as error:
-        raise _bad_event() from error
-    if not isinstance(folder := event.get("cwd") or ".", str):
-        raise _bad_event()
-    try:
-        os.chdir(folder)
-    except (OSError, ValueError) as error:
-        problem = f"The session's folder {folder} cannot be opened."
-        raise VaultkitError("bad-event", problem, "Run `vaultkit brief` in the project.") from error
-    return event
-
-
-def _bad_event() -> VaultkitError:
-    problem = "The hook's input is not the JSON object that an agent sends."
-    return VaultkitError("bad-event", problem, "Run `vaultkit brief` instead.")
-
-
-def _masked(said: T) -> T:
-    """Mask what does not come from a `Vault` method. The end of a session seldom needs this."""
+def _cause(name: str, error: Exception) -> str:
+    if isinstance(error, VaultkitError):
+        return str(error)
+    if isinstance(error, TimeoutError):
+        return "The vault or a drive does not answer. `vaultkit status` may say more."
     from vaultkit.masking.replies import masked
 
-    return masked(said)
+    return masked(f"The {name} hook failed. {type(error).__name__}: {error}")
 
 
-def _notice(text: str) -> str:
-    return f"vaultkit: {shortened(one_line(text), 500)}"
+def _as_json(lines: list[str], event_name: str) -> str:
+    text = _as_text([shortened(one_line(line), _MAX_LINE) for line in lines])
+    output = {"hookEventName": event_name, "additionalContext": text}
+    return json.dumps({"hookSpecificOutput": output}, ensure_ascii=False)
 
 
-def _bounded(text: str) -> str:
-    """Cut the text to what an agent takes in. A brief with a long next step can be longer."""
+def _as_text(lines: list[str]) -> str:
+    """Join lines, without control characters, and cut them to what a client takes in."""
+    text = _CONTROL.sub("\ufffd", "\n".join(lines).replace("\r\n", "\n"))
     units = text.encode("utf-16-le")
-    if len(units) // 2 <= MAX_CONTEXT:
+    if len(units) // 2 <= _MAX_TEXT:
         return text
-    return units[: 2 * (MAX_CONTEXT - len(_CUT))].decode("utf-16-le", "ignore") + _CUT
+    return units[: 2 * (_MAX_TEXT - len(_CUT))].decode("utf-16-le", "ignore") + _CUT

@@ -4,109 +4,115 @@ A hook gives up after a second, but the process that it started carries on, so e
 is there the next time. A cached answer holds while the files that it came from are unchanged.
 
 A module that prepares answers has two functions, which take the same strings: `watched` returns
-those files and folders, and `prepare` returns the answer as JSON values.
+those files and folders, and `prepare` returns the answer, as plain values that the cache can hold.
 """
 
 import json
 import os
-import sys
 import time
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import vaultkit
-from vaultkit.files import within, write_atomic
+from vaultkit.cache import Cache
+from vaultkit.files import within
 from vaultkit.machine import cache_folder, settings_path
 
 if TYPE_CHECKING:
     from subprocess import Popen
 
-FORMAT = 1
 # Not everything that an answer depends on is watched: a slow drive may have hidden a note.
 _MAX_AGE_SECONDS = 3_600
-_KEPT_SECONDS = 30 * 86_400
 _PREPARE_SECONDS = 60.0
 _PATIENCE_SECONDS = 0.65
-_NOT_CACHED = (OSError, ValueError, LookupError, TypeError)
+_ANSWERS_KEPT = 200
+
+
+class _Stored(NamedTuple):
+    answer: Any = None
+    is_unchanged: bool = False  # the watched files are as they were
+    is_current: bool = False  # and the answer is recent
 
 
 def prepared(module: str, *args: str, meanwhile: Callable[[], Any] | None = None) -> Any:
-    """Return a module's answer for the working folder, and wait for it if it is not cached.
+    """Return a module's answer for the working folder, and wait a moment if it is not cached.
 
     `meanwhile` works out a rougher answer, which is returned if the real one is late.
     """
-    started = time.monotonic()
-    with suppress(*_NOT_CACHED):
-        return _cached(module, args)
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    stored = _stored(module, args)
+    if stored.is_current:
+        return stored.answer
     from subprocess import TimeoutExpired
 
-    process = start_preparing(module, *args)
+    worker = start_preparing(module, *args)
     if meanwhile is None:
-        process.wait()
-        return _cached(module, args)
+        worker.wait()
+        return _stored(module, args).answer
     rough = meanwhile()
-    with suppress(TimeoutExpired, *_NOT_CACHED):
-        process.wait(max(started + _PATIENCE_SECONDS - time.monotonic(), 0))
-        return _cached(module, args)
-    return rough
+    with suppress(TimeoutExpired):
+        worker.wait(max(deadline - time.monotonic(), 0))
+        stored = _stored(module, args)
+    return stored.answer if stored.is_current else rough
+
+
+def latest(module: str, *args: str) -> tuple[Any, bool]:
+    """Return the last answer or None, and whether its files are unchanged. It never waits.
+
+    An answer that is missing or outdated is prepared for the next time.
+    """
+    stored = _stored(module, args)
+    if not stored.is_current:
+        start_preparing(module, *args)
+    return stored.answer, stored.is_unchanged
 
 
 def start_preparing(module: str, *args: str) -> "Popen[bytes]":
-    from vaultkit.agents.detached import start_detached
+    from vaultkit.agents.worker import start_worker
 
-    return start_detached(__name__, module, *args)
+    return start_worker(_prepare, module, *args)
 
 
 def hooks_folder() -> Path:
-    return cache_folder() / "hooks"
+    (folder := cache_folder() / "hooks").mkdir(exist_ok=True)
+    return folder
 
 
-def _cached(module: str, args: tuple[str, ...]) -> Any:
-    """Raise LookupError, or the error of reading it, if the cache has no current answer."""
-    question = _question(module, args)
-    stored = json.loads(_file_for(question).read_bytes())
-    is_current = (
-        stored["question"] == question
-        and 0 <= time.time() - stored["made"] < _MAX_AGE_SECONDS
-        and stored["state"] == _state(stored["watched"])
-    )
-    if not is_current:
-        raise LookupError("the answer is out of date")
-    return stored["answer"]
+def _prepare(module_name: str, *args: str) -> None:
+    def store() -> None:
+        if _stored(module_name, args).is_current:
+            return
+        module = import_module(module_name)
+        watched = [str(path) for path in (*module.watched(*args), settings_path())]
+        # The state is taken first, so that a change during the work makes the answer outdated.
+        value = (time.time(), watched, _state(watched), json.dumps(module.prepare(*args)))
+        with _cache(module_name) as cache:
+            cache.put(_key(args), value)
+
+    within(_PREPARE_SECONDS, store)
 
 
-def _store(module_name: str, args: tuple[str, ...]) -> None:
-    with suppress(*_NOT_CACHED):
-        _cached(module_name, args)
-        return
-    module = import_module(module_name)
-    watched = [str(path) for path in (*module.watched(*args), settings_path(), module.__file__)]
-    question = _question(module_name, args)
-    # The state is taken first, so that a change during the work makes the answer out of date.
-    stored = {"question": question, "made": time.time(), "watched": watched}
-    stored["state"] = _state(watched)
-    stored["answer"] = module.prepare(*args)
-    hooks_folder().mkdir(parents=True, exist_ok=True)
-    write_atomic(_file_for(question), json.dumps(stored).encode())
-    for path in hooks_folder().iterdir():
-        with suppress(OSError):
-            if time.time() - path.stat().st_mtime > _KEPT_SECONDS:
-                path.unlink()
+def _stored(module: str, args: tuple[str, ...]) -> _Stored:
+    found = _cache(module).find(_key(args))
+    if found is None:
+        return _Stored()
+    made, watched, state, answer = found
+    is_unchanged = state == _state(watched)
+    is_recent = 0 <= time.time() - made < _MAX_AGE_SECONDS
+    return _Stored(json.loads(answer), is_unchanged, is_unchanged and is_recent)
 
 
-def _question(module: str, args: tuple[str, ...]) -> str:
+def _cache(module: str) -> Cache:
+    return Cache(Path.cwd(), f"hook-{module.rpartition('.')[2]}", _ANSWERS_KEPT)
+
+
+def _key(args: tuple[str, ...]) -> tuple[object, ...]:
     """Name everything besides files that chooses the answer."""
     prefixes = ("VAULTKIT_", "CLAUDE_CONFIG_DIR", "CLAUDE_CODE_PROJECT_DIR_NAME")
-    settings = sorted(item for item in os.environ.items() if item[0].startswith(prefixes))
-    return json.dumps([FORMAT, vaultkit.__version__, module, str(Path.cwd()), args, settings])
-
-
-def _file_for(question: str) -> Path:
-    return hooks_folder() / f"answer-{zlib.crc32(question.encode()):08x}.json"
+    return args, *sorted(item for item in os.environ.items() if item[0].startswith(prefixes))
 
 
 def _state(watched: list[str]) -> str:
@@ -123,10 +129,3 @@ def _state(watched: list[str]) -> str:
                 stat = os.stat(path)  # noqa: PTH116
                 total += zlib.crc32(os.fsencode(f"{path} {stat.st_size} {stat.st_mtime_ns}"))
     return f"{time.strftime('%Y-%m-%d')} {total}"
-
-
-if __name__ == "__main__":
-    try:
-        within(_PREPARE_SECONDS, lambda: _store(sys.argv[1], tuple(sys.argv[2:])))
-    finally:
-        os._exit(0)  # A normal exit would wait for any thread that is stuck on a hung drive.

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, ValidationError, create_model
 
 import vaultkit
-from vaultkit.agents.launch import widen_path
+from vaultkit.agents.hooks import widen_path
 from vaultkit.agents.protocol import Message, Server, ToolCall, take_stdio
 from vaultkit.agents.replies import reply
 from vaultkit.agents.tools import READING_TOOLS, WRITING_TOOLS, Tools

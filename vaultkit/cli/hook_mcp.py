@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from vaultkit.cli.hook import run_hook
+from vaultkit.agents.hooks import run_hook
 from vaultkit.cli.options import VaultOption
 from vaultkit.errors import VaultkitError
 from vaultkit.vault import Vault
@@ -28,7 +28,7 @@ def session_end(
     ] = False,
 ) -> None:
     """Start `sync` in the background and return. `status` shows it if that fails."""
-    run_hook("session-end", vault, dry_run)
+    run_hook("session-end", vault, dry_run=dry_run)
 
 
 @hook.command(epilog="Example: vaultkit hook memory-read < event.json")

@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
-from vaultkit.cli.hook import HOOK_NAMES, run_hook
+from vaultkit.agents.hooks import HOOKS, run_hook
 from vaultkit.errors import VaultkitError
 
 
@@ -23,9 +23,9 @@ def main() -> NoReturn:
             stream.reconfigure(encoding="utf-8", errors="replace")
     _leave_deleted_folder()
     match sys.argv[1:]:
-        case ["hook", event] if event in HOOK_NAMES:
+        case ["hook", event] if event in HOOKS:
             run_hook(event, None)
-        case ["hook", event, "--vault", vault] if event in HOOK_NAMES:
+        case ["hook", event, "--vault", vault] if event in HOOKS:
             run_hook(event, vault)
     if {"--dry-run", "--help", "-h", "--version", "demo"}.isdisjoint(sys.argv):
         from vaultkit.projects.project import note_visit

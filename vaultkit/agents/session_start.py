@@ -1,20 +1,40 @@
-"""Brings agent memory up to date as a session starts, on a machine that has chosen auto-sync."""
+"""`hook session-start`: updates agent memory if auto-sync is on, and gives the brief."""
 
+import os
 import subprocess
 from contextlib import suppress
 from pathlib import Path
 
-from vaultkit.agents.detached import start_sync
-from vaultkit.context import unattended_context
+from vaultkit.agents import recall
+from vaultkit.agents.event import Event, notice
+from vaultkit.agents.session_end import background_sync
+from vaultkit.agents.worker import start_worker
+from vaultkit.context import unattended_context, unattended_vault
 from vaultkit.gitsync.repo import Repo
+from vaultkit.masking.replies import masked
 from vaultkit.memory.folder import read_project_memory
 from vaultkit.projects.project import note_visit
+from vaultkit.text import one_line
+from vaultkit.vault import Vault
 from vaultkit.writing import auto_sync
 
 PULL_SECONDS = 2.0
 
 
-def catch_up(vault: str | None) -> list[str]:
+def lines_for(event: Event, vault: str | None) -> list[str]:
+    news = list(map(notice, masked(_catch_up(vault))))
+    recall.get_ready(vault)
+    # Only Claude Code loads memory by itself. A Codex that it has started inherits its variables.
+    is_claude = event.get("session_id") == os.environ.get("CLAUDE_CODE_SESSION_ID")
+    brief = Vault(unattended_vault(vault)).brief(memory_index=not is_claude)
+    if brief.has_content:
+        return [*news, brief.text]
+    lines = brief.warnings or [f"No handoff or notes for {brief.project} yet."]
+    # A brief bounds its own warnings, and a cut would lose the commands at the end of a question.
+    return [*news, *(f"vaultkit: {one_line(line)}" for line in lines)]
+
+
+def _catch_up(vault: str | None) -> list[str]:
     """Restore and pull for the session in the working directory. Returns lines for the agent."""
     note_visit()
     context = unattended_context(vault)
@@ -34,7 +54,7 @@ def catch_up(vault: str | None) -> list[str]:
 
 def _pull(vault: str | None, repo: Repo | None) -> list[str]:
     """Start a sync, which restores too, and wait a moment for it."""
-    age, sync = auto_sync.staleness(repo), start_sync(vault)
+    age, sync = auto_sync.staleness(repo), start_worker(background_sync, vault or "")
     with suppress(subprocess.TimeoutExpired):
         sync.wait(PULL_SECONDS)
     if sync.returncode is None:

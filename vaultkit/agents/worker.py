@@ -1,0 +1,32 @@
+"""Runs a function in a process that outlives the hook that started it."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Callable
+from importlib import import_module
+
+
+def start_worker(function: Callable[..., None], *args: str) -> "subprocess.Popen[bytes]":
+    """Start a module's top-level function, which must limit its own time.
+
+    The process gets its own session and no pipe, or the client would wait for it or kill it.
+    """
+    flags = 0
+    if sys.platform == "win32":
+        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", __name__, function.__module__, function.__name__, *args],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+        creationflags=flags,
+    )
+
+
+if __name__ == "__main__":
+    try:
+        getattr(import_module(sys.argv[1]), sys.argv[2])(*sys.argv[3:])
+    finally:
+        os._exit(0)  # A normal exit would wait for any thread that is stuck on a hung drive.
