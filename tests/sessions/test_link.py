@@ -103,14 +103,22 @@ def test_another_session_of_the_same_day_is_no_rename(desk):
     assert "[[2026-01-05-first]]" in desk.pushed("Index.md") and FIRST in desk.pushed_files()
 
 
-@pytest.mark.parametrize(
-    ("path", "target"),
-    [
-        (RENAMED, "05-Sessions/2026-01-05%20kick%20off.md"),
-        ("05-Sessions/old/2026-01-05-first.md", "05-Sessions/old/2026-01-05-first.md"),
-    ],
-)
-def test_without_git_a_renamed_session_is_known_by_its_name(home, path, target):
-    root = write(home / "v", {"Index.md": f"| [One]({FIRST}#a) | x |\n", path: "# First\n"})
-    assert Vault(root).link().mended == (path,)
-    assert (root / "Index.md").read_text() == f"| [One]({target}#a) | x |\n"
+PLAN = "We compared three queues.\nRedis won, as we already run it.\nNext, measure it.\n"
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+@pytest.mark.parametrize("has_rival", [False, True])
+def test_an_edited_session_is_followed_only_if_it_has_no_rival(desk, is_committed, has_rival):
+    desk.commit({FIRST: f"# First\n{PLAN}", OLD: f"# Old\n{PLAN if has_rival else 'Tea.'}"})
+    (desk.root / FIRST).unlink()
+    (desk.commit if is_committed else desk.write)({RENAMED: f"# Kick\n{PLAN}"})
+    assert desk.do("link").mended == (() if has_rival else (RENAMED,))
+    assert ("[[2026-01-05-first]]" in desk.pushed("Index.md")) == has_rival
+
+
+def test_without_git_nothing_proves_a_rename(home):
+    row = f"- [One]({FIRST}#a)\n"
+    root = write(home / "v", {"Index.md": row, RENAMED: "# First\n"})
+    result = Vault(root).link()
+    assert (result.linked, result.mended) == ((RENAMED,), ())
+    assert row in (root / "Index.md").read_text()

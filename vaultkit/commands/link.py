@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 from vaultkit.audit.sessions import unlinked_sessions
@@ -11,15 +12,17 @@ from vaultkit.dates import written_date
 from vaultkit.errors import VaultkitError
 from vaultkit.files import inside, read_note
 from vaultkit.gitsync.change import Change, Edit, IndexEntry
-from vaultkit.gitsync.draft import Draft, Tree
+from vaultkit.gitsync.draft import Draft
 from vaultkit.gitsync.objects import CommitTree, ignored_paths
+from vaultkit.graph.relinking import Rename, relink
+from vaultkit.mending.links import Renames, uncommitted_renames
+from vaultkit.notes.links import Link
 from vaultkit.notes.names import stem_of
 from vaultkit.results.sessions import LinkResult
 from vaultkit.sessions.index import Index
 from vaultkit.sessions.kinds import is_session_note
 from vaultkit.sessions.linking import linked_notes, read_indexes
 from vaultkit.sessions.note import title_of
-from vaultkit.sessions.renames import moved_on_disk, renamed_links, with_mended_links
 from vaultkit.text import decode, plural, readable
 from vaultkit.writing.include import Includes
 from vaultkit.writing.rules import VaultRules
@@ -41,7 +44,7 @@ def link(
     include: Sequence[str | os.PathLike[str]],
     mends_links: bool = True,
 ) -> LinkResult:
-    """Without `mends_links`, a session that seems renamed gets a new line like any other."""
+    """Without `mends_links`, a session that was renamed gets a new line like any other."""
     context = run.context
     includes = Includes(run)
     includes.add_named(include)
@@ -132,30 +135,39 @@ def _mend_renamed(run: Run, survey: Survey, includes: Includes, unlinked: list[s
     settings, graph = run.context.settings, survey.index
     mending = _Mending([], set(), [])
     with_dead_links = [path for path in survey.session_lists if None in graph.targets_of(path)]
-    if not unlinked or not with_dead_links:
+    head = run.repo.commit_at("HEAD") if run.repo and unlinked and with_dead_links else None
+    if run.repo is None or head is None:
         return mending
+    committed = CommitTree(run.repo, head)
+    moved = _moved_on_disk(survey, committed, unlinked)
+    renames = Renames(run.repo, moved)
 
-    def on_disk(path: str) -> bytes | None:
-        return _read_inside(survey, path)
+    def rename_of(source: str, link: Link) -> Rename | None:
+        is_dead = graph.resolver.resolve(link.target, source) is None
+        rename = renames.of(link, source) if is_dead else None
+        return rename if rename and rename.new in unlinked else None
 
-    committed: Tree = Draft(graph.root).disk
-    if run.repo:
-        committed = CommitTree(run.repo, run.repo.commit_at("HEAD"))
-    in_git = committed.listing(settings.sessions)
-    vanished = [path for path in in_git if settings.is_session(path) and path not in graph.notes]
-    arrived = [path for path in unlinked if path not in in_git]
-    moved = moved_on_disk(vanished, arrived, committed.read, on_disk)
-    renames = survey.renames | moved
     for path in with_dead_links:
         # Only committed lines are mended, so that the owner's unfinished ones stay uncommitted.
         before = includes.edits[path].after if path in includes.edits else committed.read(path)
         if before is None:
             continue
-        index = Index(path, before, graph.resolver, settings)
-        new_paths = renamed_links(index, set(unlinked), renames, on_disk)
-        after = with_mended_links(index, new_paths, graph.resolver)
-        if after.data != before:
-            mending.edits.append(Edit(path, before, after.data))
-            mending.sessions.update(path for path in new_paths.values() if path in after.links)
-    mending.former_paths.extend(old for old in vanished if renames.get(old) in mending.sessions)
+        after = relink(before, path, partial(rename_of, path), graph.resolver)
+        if after != before:
+            mending.edits.append(Edit(path, before, after))
+            was, now = (Index(path, data, graph.resolver, settings) for data in (before, after))
+            mending.sessions.update(x for x in unlinked if x in now.links and x not in was.links)
+    mending.former_paths.extend(old for old, new in moved.items() if new in mending.sessions)
     return mending
+
+
+def _moved_on_disk(survey: Survey, committed: CommitTree, unlinked: list[str]) -> dict[str, str]:
+    """Find the sessions whose renames git does not have yet."""
+    settings, notes = survey.context.settings, survey.index.notes
+    in_git = dict.fromkeys(filter(settings.is_session, committed.listing(settings.sessions)))
+    vanished = {path: committed.read(path) or b"" for path in in_git if path not in notes}
+    if not vanished or all(path in in_git for path in unlinked):
+        return {}
+    texts = {path: _read_inside(survey, path) or b"" for path in notes if settings.is_session(path)}
+    arrived = {path: text for path, text in texts.items() if path not in in_git}
+    return uncommitted_renames(vanished, arrived, (texts[x] for x in texts if x in in_git))

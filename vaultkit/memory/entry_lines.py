@@ -8,8 +8,10 @@ from collections import defaultdict
 from collections.abc import Collection, Container, Iterable
 from urllib.parse import quote, unquote
 
-from vaultkit.graph.resolve import fold
-from vaultkit.memory.index import Mention, entries
+from vaultkit.graph.relinking import Rename, relink
+from vaultkit.graph.resolve import Resolver, fold
+from vaultkit.memory.index import INDEX_NAME, Mention, entries
+from vaultkit.notes.links import Link
 from vaultkit.notes.names import stem_of
 from vaultkit.text import decode, encode, newline_of, one_line, readable, split_lines
 
@@ -65,20 +67,24 @@ def without_lines(index: bytes, unwanted: Container[str]) -> bytes:
 
 def with_renamed_entry(index: bytes, old: str, new: str) -> bytes:
     """Point a fact's entries at its new name, or drop them if the new name is listed already."""
-    is_listed = fold(new) != fold(old) and fold(new) in listed(index)
-    before, after = old.removesuffix(".md"), new.removesuffix(".md")
-    spelling = re.compile(
-        rf"(?<![\w.-])(?:{re.escape(before)}|{re.escape(quote(before))})(?=\.md\b|\]\]|\|)"
-    )
-    lines = split_lines(decode(index))
-    for number, names in entry_lines(index).items():
-        if fold(old) not in names or not spelling.search(lines[number]):
-            continue
-        if is_listed and len(names) == 1:
-            lines[number] = ""
-        else:
-            target = after if "[[" in lines[number] else _as_link_target(after)
-            lines[number] = spelling.sub(target.replace("\\", "\\\\"), lines[number])
+    if fold(new) != fold(old) and fold(new) in listed(index):
+        index = without_entries(index, [old])
+    numbers = {number for number, names in entry_lines(index).items() if fold(old) in names}
+
+    def rename_of(link: Link) -> Rename | None:
+        target = fold(link.target).removeprefix("./")
+        is_its_entry = link.line - 1 in numbers and fold(old) in (target, f"{target}.md")
+        return Rename(old, new) if is_its_entry else None
+
+    # An entry gives a fact's whole path, so a bare name means a file at the top of the folder.
+    resolver = Resolver({new, new.rpartition("/")[2]})
+    lines = split_lines(decode(relink(index, INDEX_NAME, rename_of, resolver)))
+    # One that is not a link gives it as plain text.
+    plain = re.compile(rf"(?<![\w./-])(\./)?{re.escape(old)}\b")
+    before = split_lines(decode(index))
+    for number in numbers:
+        if lines[number] == before[number]:
+            lines[number] = plain.sub(lambda match: (match[1] or "") + new, lines[number])
     return encode("".join(lines), like=index)
 
 

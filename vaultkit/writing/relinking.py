@@ -1,16 +1,16 @@
 """Points the vault's lists at the files that a merge has renamed or moved."""
 
-import re
 from urllib.parse import quote
 
 from vaultkit.config import Settings
 from vaultkit.gitsync.draft import Draft
 from vaultkit.gitsync.rules import Clash, Settled
+from vaultkit.graph.relinking import Rename, relink
 from vaultkit.memory.archive import log_path
+from vaultkit.memory.entry_lines import lines_of
+from vaultkit.notes.links import Link
 from vaultkit.notes.names import stem_of
-from vaultkit.text import decode, encode, split_lines
-
-_END_OF_TARGET = r"(?=\.md|\\?\||\]\]|#|\))"
+from vaultkit.text import decode, encode
 
 
 def with_new_names(
@@ -24,29 +24,31 @@ def with_new_names(
         for old, new in archived.items():
             text = text.replace(f"→ `{old}`", f"→ `{new}`")
         return encode(text, like=ours)
-    stems = {stem_of(old): stem_of(new) for old, new in renamed.items() if old not in archived}
-    if path not in settings.indexes or not stems:
+    by_stem = {
+        stem_of(old): Rename(old, new) for old, new in renamed.items() if old not in archived
+    }
+    if path not in settings.indexes or not by_stem:
         return ours
-    old_lines = {line.rstrip("\r\n") for line in split_lines(decode(base))}
-    lines = [
-        line if line.rstrip("\r\n") in old_lines else _retargeted(line, stems)
-        for line in split_lines(decode(ours))
-    ]
-    return encode("".join(lines), like=ours)
+    old_lines, lines = set(lines_of(base)), lines_of(ours)
+
+    def rename_of(link: Link) -> Rename | None:
+        return None if lines[link.line - 1] in old_lines else by_stem.get(stem_of(link.target))
+
+    return relink(ours, path, rename_of)
 
 
 def follow_moves(draft: Draft, settings: Settings, settled: Settled) -> None:
     """Correct the folder in each index link to a new file that followed its folder."""
-    targets = {
-        old.removesuffix(".md"): settled.place_of(old).removesuffix(".md") for old in settled.moved
-    }
-    if not targets:
-        return
-    for path in settings.indexes:
-        if (data := draft.read(path)) is not None:
-            corrected = encode(_retargeted(decode(data), targets), like=data)
-            if corrected != data:
-                draft.write(path, corrected)
+
+    def rename_of(link: Link) -> Rename | None:
+        target = f"/{link.target.removesuffix('.md')}"
+        moved = (old for old in settled.moved if target.endswith(f"/{old.removesuffix('.md')}"))
+        return next((Rename(old, settled.place_of(old)) for old in moved), None)
+
+    for path in settings.indexes if settled.moved else ():
+        data = draft.read(path)
+        if data is not None and (corrected := relink(data, path, rename_of)) != data:
+            draft.write(path, corrected)
 
 
 def settle_former_index(clash: Clash, draft: Draft, settled: Settled) -> None:
@@ -67,20 +69,3 @@ def settle_former_index(clash: Clash, draft: Draft, settled: Settled) -> None:
         f"{clash.path} is no longer the index, and one machine deleted it. It was kept, because "
         f"the other had edited it. Move what you need to {settled.layout['index']}, then delete it."
     )
-
-
-def _retargeted(text: str, targets: dict[str, str]) -> str:
-    """Replace link targets, also where a Markdown link has them percent-encoded."""
-    forms = {}
-    for old, new in targets.items():
-        forms[quote(old, errors="replace")] = quote(new, errors="replace")
-        forms[old.replace(" ", "%20")] = new.replace(" ", "%20")
-        forms[old] = new
-    any_target = "|".join(map(re.escape, forms))
-
-    def new_target(match: re.Match[str]) -> str:
-        # A bare Markdown link ends at a space, which the old target may not have had.
-        is_bare = text.endswith(("](", "](./", "../"), 0, match.start())
-        return forms[match[1]].replace(" ", "%20") if is_bare else forms[match[1]]
-
-    return re.sub(rf"(?<![\w-])({any_target}){_END_OF_TARGET}", new_target, text)
