@@ -67,9 +67,11 @@ def test_the_proposal_can_be_confirmed(upgraded):
     assert "Floats drift" in decision.read_text() and "Whole amounts" in decision.read_text()
 
 
-def test_a_vault_that_was_not_the_default_keeps_its_memory(upgraded):
+def test_a_vault_that_was_not_the_default_waits_for_consent(upgraded):
     settings = settings_in(upgraded.home)
     lines = settings.read_text().splitlines(keepends=True)
     settings.write_text("".join(line for line in lines if not line.startswith("default_vault")))
-    write(upgraded.root, {".git/vaultkit/lock": ""})  # which every write of that release left
-    assert [project.state for project in Vault(upgraded.root).status().projects] == ["here"]
+    vault = Vault(upgraded.root)
+    assert [project.state for project in vault.status().projects] == ["waiting"]
+    vault.init(memory=[upgraded.home])
+    assert [project.state for project in vault.status().projects] == ["here"]

@@ -1,7 +1,6 @@
 """Moves `machine.toml` from format 1, which accepted whole vaults, to consent for each project."""
 
 import json
-import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -13,12 +12,10 @@ from vaultkit.consent.choices import (
     Consents,
     change_consents,
     is_same_vault,
-    read_consents,
 )
 from vaultkit.consent.destination import Destination
 from vaultkit.errors import VaultkitError
 from vaultkit.files import home_relative, typed_path
-from vaultkit.gitsync.info import git_dir
 from vaultkit.gitsync.runner import GitError
 from vaultkit.machine import FORMAT, Machine, save_machine, vault_state_folder
 from vaultkit.projects.project import Project
@@ -27,15 +24,13 @@ _MOVED_KEYS = ("accepted_vaults", "auto_sync", "all_memory", "no_memory")
 _DAMAGE = (OSError, ValueError, KeyError, TypeError, AttributeError)
 
 
-def migrate(machine: Machine, in_use: Path | None) -> Consents:
-    """Carry over what each vault already got, and what was excluded. `in_use` is the vault at hand.
+def migrate(machine: Machine, _: Path | None = None) -> Consents:
+    """Carry over what each vault already got, and what was excluded.
 
     If the settings cannot be written, the result still holds for this command.
     """
     old = machine.format_1 or {}
     vaults = [machine.default_vault, *map(typed_path, old.get("accepted_vaults", ()))]
-    if in_use and "accepted_vaults" not in old and not read_consents() and _is_from_0_1(in_use):
-        vaults.append(in_use)
     consents = {root: _consent(root, machine, old) for root in filter(None, vaults)}
     with suppress(VaultkitError):
         consents = change_consents(lambda stored: consents | stored)
@@ -92,10 +87,3 @@ def _mirrored(root: Path, machine: str) -> dict[str, Accepted]:
             elif own.get("checked"):
                 found[source] = Accepted.of(Project.at(typed_path(source)))
     return found
-
-
-def _is_from_0_1(root: Path) -> bool:
-    """That release listed no vaults. 0.2.0 left a mark in each vault that it had not accepted."""
-    folder = git_dir(root)
-    state = folder / "vaultkit" if folder else vault_state_folder(root)
-    return os.path.lexists(state / "lock") and not os.path.lexists(state / "consent-is-recorded")
