@@ -15,9 +15,8 @@ from vaultkit.results import WriteResult
 
 if TYPE_CHECKING:
     from vaultkit.gitsync.change import Change
-    from vaultkit.gitsync.outcome import Job
+    from vaultkit.gitsync.outcome import Job, Outcome
     from vaultkit.gitsync.repo import Repo
-    from vaultkit.writing.save import Saved
 
 R = TypeVar("R")
 
@@ -115,7 +114,7 @@ class Run:
         typed: Mapping[str, str] | None = None,
         jobs: "Sequence[Job]" = (),
         after_pull: "Job | None" = None,
-    ) -> "Saved":
+    ) -> "Outcome":
         """Scan a change, then commit and push it and the jobs, or rehearse them in a dry run.
 
         `typed` is the user's text by name, so that a refusal gives their own line numbers. Jobs
@@ -125,7 +124,7 @@ class Run:
 
         saved = save(self, change, typed or {}, jobs, after_pull)
         self.add(saved.result)
-        self._jobs_landed = saved.jobs_landed
+        self._jobs_landed = saved.landed
         return saved
 
     def add(self, step: WriteResult) -> None:

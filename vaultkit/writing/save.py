@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from vaultkit.admission.secrets import warm_up
@@ -26,20 +26,11 @@ from vaultkit.gitsync.queue import Queue
 from vaultkit.gitsync.repo import Repo
 from vaultkit.gitsync.runner import GitError
 from vaultkit.gitsync.writer import GitWriter
-from vaultkit.results import WriteResult
 from vaultkit.text import decode, plural, split_lines
 from vaultkit.writing.door import VaultDoor
 from vaultkit.writing.places import settings_in
 from vaultkit.writing.rules import VaultRules, require_text
 from vaultkit.writing.run import Run
-
-
-@dataclass(frozen=True)
-class Saved:
-    result: WriteResult
-    names: dict[str, str]  # each added path -> the path that it was given
-    left_over: bool = False  # other queued work, or the remote's changes, must wait
-    jobs_landed: bool = True  # a change may land without the jobs that came with it
 
 
 def save(
@@ -48,7 +39,7 @@ def save(
     typed: Mapping[str, str],
     jobs: Sequence[Job],
     after_pull: Job | None,
-) -> Saved:
+) -> Outcome:
     """Do the work of `Run.save`."""
     if change:
         warm_up()
@@ -91,7 +82,10 @@ def save(
         raise
     if outcome.pushed:  # and not before, or a mistyped first remote would be the accepted one
         record_what_is_seen(run, with_remote=True)
-    return _saved(outcome, change)
+    if change:
+        for add in change.adds:
+            outcome.names.setdefault(add.path, add.path)
+    return outcome
 
 
 def settings_on_remote(run: Run) -> Settings | None:
@@ -235,7 +229,7 @@ def _rehearse(
     change: Change | None,
     jobs: Sequence[Job],
     may_push: bool,
-) -> Saved:
+) -> Outcome:
     draft = Draft(context.root)
     queued = [request.change for request in queue_for(context.root, repo).read()[0]]
     for earlier in queued:
@@ -252,21 +246,9 @@ def _rehearse(
         if ahead:
             unpushed = plural(ahead, "commit")
             receipt.warnings.append(f"{unpushed} on this machine would be pushed too.")
-    changed = [p for p, data in draft.files.items() if p in included or data != draft.disk.read(p)]
-    result = WriteResult(changed=tuple(changed), warnings=tuple(receipt.warnings), dry_run=True)
-    return Saved(result, receipt.names)
-
-
-def _saved(outcome: Outcome, change: Change | None) -> Saved:
-    receipt, landed = outcome.receipt, outcome.landed or outcome.change_landed
-    result = WriteResult(
-        commit=receipt.commit or (outcome.head if landed else None),
-        landed=landed,
-        pushed=outcome.pushed and landed,
-        finished=outcome.landed and receipt.is_whole and not outcome.push_failed,
-        changed=tuple(dict.fromkeys(receipt.changed + outcome.changed)),
-        pulled=tuple(dict.fromkeys(outcome.pulled)),
-        warnings=tuple(dict.fromkeys(receipt.warnings + outcome.warnings)),
-    )
-    names = {add.path: add.path for add in change.adds} if change else {}
-    return Saved(result, names | receipt.names, outcome.left_over, outcome.landed)
+    receipt.changed = [
+        path
+        for path, data in draft.files.items()
+        if path in included or data != draft.disk.read(path)
+    ]
+    return Outcome(receipt, dry_run=True)
