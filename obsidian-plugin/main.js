@@ -529,54 +529,6 @@ function drawProposal(row, host, proposal) {
 // src/ui/note-findings.ts
 var import_obsidian12 = require("obsidian");
 
-// src/headings.ts
-var HEADINGS = {
-  "secret-in-vault": "Secrets in committed notes",
-  "unlinked-session": "Sessions missing from the index",
-  "mirror-source-missing": "Agent memory that cannot be found",
-  "mirror-withheld": "Facts kept out of the vault",
-  "unreadable-note": "Notes that cannot be read",
-  "not-checked": "What could not be checked",
-  "mirror-stale": "Copies that are out of date",
-  "mirror-missing": "Facts not yet in the vault",
-  "mirror-orphan": "Copies that no agent has",
-  "mirror-silent": "Machines that have stopped syncing",
-  "mirror-conflict": "Facts with two versions",
-  "memory-behind": "Changes that this agent lacks",
-  "memory-damaged": "Facts that have lost their text",
-  "memory-retracted": "Facts deleted on another machine",
-  "memory-unindexed": "Facts missing from the memory index",
-  "memory-dead-entry": "Index entries for missing facts",
-  "over-budget": "A memory index too long to load",
-  expired: "Expired facts",
-  "stale-reference": "Names that the code has lost",
-  "stale-status": "Open work that was merged",
-  "dead-path": "Paths that do not exist",
-  "foreign-home": "Paths in another machine's home",
-  "wrong-remote": "Outdated remotes",
-  "missing-command": "Commands that do not exist",
-  superseded: "Notes that a later one replaced",
-  "incomplete-handoff": "Incomplete handoffs",
-  "setup-broken": "Agent set-up that no longer runs",
-  "conflict-markers": "Unfinished merge conflicts",
-  "sync-copy": "Copies left by a sync tool",
-  "name-clash": "Names that another computer cannot hold",
-  unpushed: "Work that is not pushed",
-  behind: "Changes not yet pulled",
-  "needs-review": "Facts worth checking again",
-  orphan: "Notes that nothing links to",
-  "broken-link": "Links to missing notes",
-  "broken-anchor": "Links to missing headings",
-  "ambiguous-link": "Links that fit several notes",
-  "undated-session": "Sessions with no date",
-  "bad-frontmatter": "Properties that cannot be read",
-  "relative-date": "Dates such as \u201Cyesterday\u201D",
-  graduate: "Topics that keep coming back"
-};
-function headingOf(code) {
-  return HEADINGS[code] ?? code;
-}
-
 // src/mending.ts
 var import_obsidian10 = require("obsidian");
 
@@ -731,7 +683,6 @@ function quoted(arg) {
 
 // src/ui/findings.ts
 var UNLINKED = "unlinked-session";
-var ABOUT_THE_CODE = ["stale-reference", "stale-status", "needs-review"];
 var NOT_A_FACT = /^~|^\/|^[A-Za-z]:|(^|\/)(MEMORY|CLAUDE|AGENTS)[.\w]*\.md$|^\.claude\//;
 var SEVERITIES = { error: "error", warning: "warning", info: "hint" };
 function summarize(findings) {
@@ -746,7 +697,7 @@ function drawFindings(parent, host, findings) {
     const ofSeverity = findings.filter((finding) => finding.severity === severity);
     for (const code of new Set(ofSeverity.map((finding) => finding.code))) {
       const members = ofSeverity.filter((finding) => finding.code === code);
-      const list = group(parent, headingOf(code), members.length, severity);
+      const list = group(parent, members[0]?.title ?? code, members.length, severity);
       list.open = severity !== "info";
       list.createDiv({ text: code, cls: "vaultkit-muted" });
       if (code === UNLINKED && members.length > 1) button(list, "Link all", () => link(host));
@@ -759,7 +710,7 @@ function drawFindings(parent, host, findings) {
       pagedList(list, members, (row, finding) => {
         drawFinding(row, host, finding);
         if (!shared) drawFix(row, host, finding);
-        if (ABOUT_THE_CODE.includes(code)) drawJudgement(row, host, finding);
+        if (finding.evidence || code === "needs-review") drawJudgement(row, host, finding);
       });
     }
   }
@@ -1027,7 +978,9 @@ var Pane = class extends import_obsidian14.ItemView {
     }
     const only = subject === "unlinked" ? [`--only=${UNLINKED}`] : [];
     const { findings, warnings } = await this.host.read(["check", ...only]);
-    const summary = subject === "unlinked" ? countUnlinked(findings) : summarize(findings);
+    const found = subject === "unlinked" ? countUnlinked(findings) : summarize(findings);
+    const isUnsure = findings.length === 0 && warnings.length > 0;
+    const summary = isUnsure ? "Not everything was checked. Nothing was found in the rest." : found;
     return { summary, warnings, draw: (parent) => drawFindings(parent, this.host, findings) };
   }
   async loadPicture(request) {

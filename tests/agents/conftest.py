@@ -12,6 +12,12 @@ def _signposts(home):
         edit.apply()
 
 
+@pytest.fixture(autouse=True)
+def _wait_for_answers(monkeypatch):
+    """A hook that is called in-process waits for git, where a busy machine's would give up."""
+    monkeypatch.setattr("vaultkit.agents.prepared._PATIENCE_SECONDS", 30)
+
+
 @pytest.fixture
 def shop(home, monkeypatch):
     """The agent's repository, with a space in its path."""

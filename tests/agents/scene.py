@@ -50,9 +50,9 @@ def ask_hook(name, **event):
 
 
 def once_prepared(name, **event):
-    """Ask until the hook speaks. On a busy machine its first answer takes over a second."""
+    """Ask until the hook has its answer. On a busy machine its first answer takes over a second."""
     for _ in range(10):
-        if said := ask_hook(name, **event):
+        if (said := ask_hook(name, **event)) and "Not checked" not in said:
             return said
         time.sleep(2)
     pytest.fail(f"The {name} hook said nothing.")

@@ -50,6 +50,7 @@ def test_an_unlinked_session_fails_the_check_and_nothing_is_written(make):
             "message": "No link from Index.md leads to this session.",
             "fix": """Run `vaultkit link '05-Sessions/2026-02-01 it'"'"'s lost.md'`.""",
             "command": ["link", path],
+            "title": "Sessions missing from the index",
         }
     ]
     assert snapshot(vault.path) == before

@@ -6,8 +6,10 @@ import threading
 import pytest
 
 from tests.support import PROJECT, SHARED_DATA, accept, git, needs_shared_data, snapshot, write
-from vaultkit.audit import drift, reading
+from vaultkit import files
 from vaultkit.audit.finding import codes_of
+from vaultkit.audit.runner import run
+from vaultkit.audit.scope import Scope
 from vaultkit.audit.survey import Survey
 from vaultkit.context import Context
 from vaultkit.memory.claude.locate import memory_folder, slug
@@ -29,7 +31,7 @@ def root(home):
 def found(root, text=None, name="fact.md"):
     if text is not None:
         write(root / MIRROR, {name: text})
-    return drift.find(Survey(Context.load(root)))
+    return list(run(Scope.of_vault(Survey(Context.load(root))), codes_of("drift")))
 
 
 def targets(root, text, **options):
@@ -275,10 +277,10 @@ def test_odd_files_do_not_end_the_run(root):
 
 
 def test_a_hanging_disk_costs_only_its_own_answer(monkeypatch):
-    monkeypatch.setattr(reading, "STALL_SECONDS", 0.3)
+    monkeypatch.setattr(files, "STALL_SECONDS", 0.3)
     released = threading.Event()
     try:
-        assert reading.answers(lambda n: released.wait() if n == 2 else n, [1, 2, 3]) == {
+        assert files.map_with_timeout(lambda n: released.wait() if n == 2 else n, [1, 2, 3]) == {
             1: 1,
             3: 3,
         }

@@ -3,7 +3,9 @@ import datetime
 import pytest
 
 from tests.support import accept, write
-from vaultkit.audit import memory
+from vaultkit.audit.finding import codes_of
+from vaultkit.audit.runner import run
+from vaultkit.audit.scope import Scope
 from vaultkit.audit.survey import Survey
 from vaultkit.context import Context
 from vaultkit.memory.claude.locate import memory_folder
@@ -20,7 +22,8 @@ def root(home):
 
 def found(root, mirrored):
     write(root / MIRROR, mirrored)
-    return memory.find(Survey(Context.load(root)))
+    codes = codes_of("memory_index") | codes_of("facts")
+    return list(run(Scope.of_vault(Survey(Context.load(root))), codes))
 
 
 def places(items):
@@ -29,7 +32,7 @@ def places(items):
 
 def test_a_vault_without_a_mirror_has_no_findings(root, home):
     write(memory_folder(home), {"MEMORY.md": "- [A](a.md)"})
-    assert memory.find(Survey(Context.load(root))) == []
+    assert found(root, {}) == []
 
 
 def test_an_unindexed_fact_and_a_dead_entry(root):

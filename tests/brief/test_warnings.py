@@ -1,4 +1,4 @@
-"""A brief names this project's stale memory, and only counts the others'."""
+"""A brief names this project's stale memory, and not the others'."""
 
 import pytest
 
@@ -15,23 +15,20 @@ def remember(project, text):
     write(memory_folder(project), {"MEMORY.md": "- [Fact](fact.md)\n", "fact.md": text})
 
 
-def test_another_projects_dead_path_is_only_counted(desk, shop, home):
+def test_another_projects_dead_path_is_left_to_its_own_brief(desk, shop, home):
     blog = make_project(home / "code/blog")
     remember(shop, "Prices are in cents.")
     remember(blog, "Drafts are in `~/drafts/blog`.")
     Vault.init(desk.root, memory=[shop, blog])
     desk.do("sync")
-    for _ in ("cold", "warm"):
-        assert desk.do("brief").warnings == (
-            "Other projects' memory has at least 1 warning: `vaultkit check`.",
-        )
+    assert desk.do("brief").warnings == ()
     [warning] = desk.do("brief", repo=blog).warnings
     assert "dead-path" in warning
     assert "~/drafts/blog" in warning
 
     remember(blog, "Drafts are in the repository.")
     desk.do("sync")
-    assert desk.do("brief").warnings == ()
+    assert desk.do("brief", repo=blog).warnings == ()
 
 
 def test_a_fact_that_outlived_its_code_needs_no_mirror(vault, drive, shop):

@@ -5,7 +5,8 @@ import pytest
 from tests.staleness.scene import STALE, Project
 from tests.support import cli, git, remove_tree, snapshot, write
 from vaultkit import Vault, VaultkitError
-from vaultkit.audit.project import check_fact
+from vaultkit.audit.runner import run
+from vaultkit.audit.scope import Scope
 from vaultkit.gitsync.past import Past
 from vaultkit.gitsync.runner import Git
 from vaultkit.staleness.cached import VerdictCache
@@ -106,7 +107,7 @@ def test_a_repeat_reads_no_source_and_one_fact_runs_no_git(shop, monkeypatch):
     monkeypatch.delattr(Past, "contents")
     assert shop.check().findings == first
     monkeypatch.delattr(Git, "started")
-    assert check_fact(None, shop.memory / "fact.md", shop.root).findings == first
+    assert run(Scope.of_notes(None, [shop.memory / "fact.md"], shop.root)).findings == first
     assert len(VerdictCache(shop.root).last_proved(SAID)) == 2
     assert VerdictCache(shop.root).last_proved("Corrected.") == []
 

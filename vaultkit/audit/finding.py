@@ -1,74 +1,124 @@
-"""Every finding code, with its severity and the modules that look for it."""
+"""How a rule is declared and found, and how it makes a finding.
 
+A module in `rules/` declares each rule on the function that checks it. Nothing else lists it:
+
+    @check(Rule("todo", "warning", "Facts with work left in them", scope="notes"))
+    def todos(scope: Scope) -> Iterator[Finding]:
+        for fact in scope.standing.facts:
+            if "TODO" in fact.text:
+                yield finding("todo", fact.path, "It has a TODO.", "Finish the fact.")
+"""
+
+import pkgutil
 import shlex
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
+from vaultkit.audit import rules as rule_package
+from vaultkit.cache import Cache
 from vaultkit.results.audit import Finding, Severity
 
+if TYPE_CHECKING:
+    from vaultkit.audit.scope import Scope
 
-class Code(NamedTuple):
-    """A code's usual severity, and its families: the modules in `audit/` that may report it."""
+ScopeKind = Literal["notes", "project", "vault"]
+Finder = Callable[["Scope"], Iterable[Finding]]
 
-    severity: Severity
-    families: tuple[str, ...]
-
-
-def _code(severity: Severity, *families: str) -> Code:
-    return Code(severity, families)
+_NARROWEST_FIRST: tuple[ScopeKind, ...] = ("notes", "project", "vault")
 
 
-# Findings of one severity are listed in this order.
-CODES = {
-    "secret-in-vault": _code("error", "secrets"),
-    "unlinked-session": _code("error", "sessions"),
-    "mirror-source-missing": _code("error", "mirror"),
-    "mirror-withheld": _code("error", "mirror"),
-    "unreadable-note": _code("error", "notes"),
-    "not-checked": _code("warning", "secrets"),
-    "memory-damaged": _code("warning", "mirror"),
-    "mirror-stale": _code("warning", "mirror"),
-    "mirror-missing": _code("warning", "mirror"),
-    "mirror-orphan": _code("warning", "mirror"),
-    "mirror-silent": _code("warning", "mirror"),
-    "mirror-conflict": _code("warning", "mirror"),
-    "memory-behind": _code("warning", "mirror"),
-    "memory-retracted": _code("warning", "mirror"),
-    "memory-unindexed": _code("warning", "memory"),
-    "memory-dead-entry": _code("warning", "memory"),
-    "over-budget": _code("warning", "memory"),
-    "expired": _code("warning", "memory"),
-    "stale-reference": _code("warning", "stale"),
-    "stale-status": _code("warning", "stale"),
-    "dead-path": _code("warning", "drift", "continuity"),
-    "foreign-home": _code("warning", "drift", "continuity"),
-    "wrong-remote": _code("warning", "drift", "continuity"),
-    "missing-command": _code("warning", "drift", "continuity"),
-    "superseded": _code("warning", "superseded"),
-    "setup-broken": _code("warning", "setup"),
-    "conflict-markers": _code("warning", "leftovers"),
-    "sync-copy": _code("warning", "leftovers", "mirror", "continuity"),
-    "name-clash": _code("warning", "names"),
-    "incomplete-handoff": _code("warning", "continuity"),
-    "unpushed": _code("warning", "git"),
-    "behind": _code("warning", "git"),
-    "needs-review": _code("info", "stale"),
-    "orphan": _code("info", "links"),
-    "broken-link": _code("info", "links", "continuity"),
-    "broken-anchor": _code("info", "links"),
-    "ambiguous-link": _code("info", "links"),
-    "undated-session": _code("info", "sessions"),
-    "bad-frontmatter": _code("info", "notes"),
-    "relative-date": _code("info", "memory"),
-    "graduate": _code("info", "mirror"),
-}
+class Rule(NamedTuple):
+    """One kind of finding.
+
+    `scope` is the narrowest scope in which it is checked. A "vault" rule reaches `check`. A
+    "project" rule also reaches `check --repo`, briefs, the overview and the report. A "notes" rule
+    gives a reason not to trust a fact, and also reaches search and the hook that follows a read.
+    """
+
+    code: str
+    severity: Severity  # a finding may give another
+    title: str  # heads a list of these findings
+    scope: ScopeKind = "vault"
+    rank: int = 50  # among findings of one severity, the lowest comes first
+    needs_vault: bool = False  # for a narrower scope, which may have none
+    is_fixable: bool = False  # `fix` may be asked for it
 
 
-def codes_of(*families: str) -> set[str]:
-    """Return the codes that these families may report."""
-    return {name for name, code in CODES.items() if set(code.families).intersection(families)}
+class Check(NamedTuple):
+    """A function that looks for some rules. Its module is imported only when it runs."""
+
+    module: str
+    name: str
+    codes: tuple[str, ...]
+    also: tuple[str, ...]
+    is_slow: bool
+
+    def find(self, scope: "Scope") -> Iterable[Finding]:
+        finder: Finder = getattr(import_module(self.module), self.name)
+        return finder(scope)
 
 
-MIRROR_HEALTH = {name for name in codes_of("mirror") if CODES[name].severity != "info"}
+_declared: dict[tuple[str, str], tuple[tuple[Rule, ...], Check]] = {}
+
+
+def check(
+    *own: Rule, also: tuple[str, ...] = (), is_slow: bool = False
+) -> Callable[[Finder], Finder]:
+    """Declare the rules that a function checks. `also` has codes that another check declares.
+
+    Slow checks run last, so that they cannot use up a deadline before the others have started.
+    """
+
+    def declare(finder: Finder) -> Finder:
+        key = finder.__module__, finder.__name__
+        _declared[key] = own, Check(*key, tuple(rule.code for rule in own), also, is_slow)
+        return finder
+
+    return declare
+
+
+class Registry(NamedTuple):
+    rules: dict[str, Rule]  # by code, in the order in which findings are listed
+    checks: list[Check]  # in the order in which they run
+
+
+@cache
+def registry() -> Registry:
+    """Return every rule and check. They are cached, since a hook cannot wait for all to import."""
+    found = pkgutil.iter_modules(rule_package.__path__, f"{rule_package.__name__}.")
+    modules = [module.name for module in found]
+    with Cache(Path(__file__).parent, "rules") as stored:
+        rules, checks = stored.get("all", modules, lambda: _import_declarations(modules))
+    return Registry({row[0]: Rule(*row) for row in rules}, [Check(*row) for row in checks])
+
+
+def _import_declarations(modules: list[str]) -> tuple[list[Any], list[Any]]:
+    declared = []
+    for module in modules:
+        import_module(module)
+        declared += [entry for key, entry in _declared.copy().items() if key[0] == module]
+    rules = sorted((rule for own, _ in declared for rule in own), key=lambda rule: rule.rank)
+    checks = sorted((each for _, each in declared), key=lambda each: each.is_slow)
+    return list(map(tuple, rules)), list(map(tuple, checks))
+
+
+def rules_in(kind: ScopeKind, *, has_vault: bool = True) -> dict[str, Rule]:
+    """Return the rules that are checked in this kind of scope, by code."""
+    scopes = _NARROWEST_FIRST[: _NARROWEST_FIRST.index(kind) + 1]
+    return {
+        code: rule
+        for code, rule in registry().rules.items()
+        if rule.scope in scopes and (has_vault or not rule.needs_vault)
+    }
+
+
+def codes_of(module: str) -> set[str]:
+    """Return the codes that one module of `rules/` declares."""
+    own = (each for each in registry().checks if each.module.endswith(f".{module}"))
+    return {code for each in own for code in each.codes}
 
 
 def finding(
@@ -82,9 +132,10 @@ def finding(
     severity: Severity | None = None,
     command: tuple[str, ...] | None = None,
 ) -> Finding:
-    """Make a finding, with its code's usual severity unless another is given."""
+    """Make a finding, with its rule's severity unless another is given."""
+    rule = registry().rules[code]
     return Finding(
-        code, severity or CODES[code].severity, path, line, target, message, fix, command
+        code, severity or rule.severity, path, line, target, message, fix, command, title=rule.title
     )
 
 

@@ -1,7 +1,4 @@
-"""The notes that claim to be true now: agent memory and instruction files.
-
-An audit covers either a vault, with every project that it mirrors, or one project.
-"""
+"""The notes that an agent loads as true now: agent memory and instruction files."""
 
 from __future__ import annotations
 
@@ -12,16 +9,23 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vaultkit.audit.reading import answers, read_memory
 from vaultkit.context import Context
-from vaultkit.files import home_relative
+from vaultkit.files import home_relative, map_with_timeout
 from vaultkit.gitsync.draft import Draft
+from vaultkit.machine import codex_folder
 from vaultkit.memory.claude.locate import memory_folder
-from vaultkit.memory.claude.settings import expand
+from vaultkit.memory.claude.settings import config_folder, expand
 from vaultkit.memory.index import INDEX_NAME
 from vaultkit.memory.record import Records, read_records
 from vaultkit.staleness.cached import VerdictCache
-from vaultkit.staleness.loaded import LoadedFile, project_instructions, user_instructions
+from vaultkit.staleness.loaded import (
+    UNREADABLE,
+    LoadedFile,
+    project_instructions,
+    read_memory,
+    read_texts,
+    user_instructions,
+)
 
 if TYPE_CHECKING:
     from vaultkit.memory.mirror import Mirror
@@ -45,6 +49,7 @@ class ProjectMemory:
     source: str | None  # what the machines' records call it, if it is mirrored
     mirror: str | None  # its folder in the vault
     mirrored: dict[str, str]
+    restoring: frozenset[str] = frozenset()  # in `loaded` as `fix` is about to restore them
 
     @property
     def texts(self) -> dict[str, str]:
@@ -54,59 +59,85 @@ class ProjectMemory:
 
 @dataclass
 class StandingNotes:
-    """What one audit covers. With a `project`, the vault only lends its mirror and settings."""
+    """The notes of every project that a vault mirrors, or of the project at `start`.
+
+    With `files`, it holds only those facts, of whichever project, and no instruction file.
+    """
 
     context: Context | None
-    project: Path | None = None
-    places: list[Place] | None = None  # the vault's sources, if the caller has read them already
-    start: Path | None = None  # where in the project the agent works, if not at its top
-
-    @property
-    def cache_root(self) -> Path:
-        if self.project:
-            return self.project
-        assert self.context, "an audit covers a vault or a project"
-        return self.context.root
-
-    @property
-    def cache_name(self) -> str:
-        """Keeps the two kinds of audit apart in a folder that is both a vault and a project."""
-        return "project" if self.project else "vault"
+    start: Path | None = None  # where the agent works, which need not be its project's top
+    files: tuple[Path, ...] | None = None
 
     @cached_property
-    def records(self) -> Records:
-        if self.context is None:
-            return Records()
-        draft = Draft(self.context.root)
-        return answers(read_records, [draft]).get(draft, Records())
+    def project(self) -> Path | None:
+        return VerdictCache(self.start).top if self.start else None
+
+    @property
+    def root(self) -> Path:
+        """The project's folder, or else the vault's."""
+        if self.project:
+            return self.project
+        assert self.context, "the notes belong to a vault or a project"
+        return self.context.root
+
+    cache_root = root  # until its last caller has moved
 
     @cached_property
     def memories(self) -> list[ProjectMemory]:
-        if self.project:
-            folder = memory_folder(self.start or self.project)
-            return [self._memory(self.project, folder, self.place_of(folder))]
-        # Where another repository has taken a project's path, the memory there is not its own.
-        # Nor is memory that is not published here, and `fix` must not carry its words to the vault.
-        own = [place for place in self.sources if place.may_have_memory and not place.is_stopped]
-        folders = answers(memory_folder, (place.root for place in own))
-        keys = {place.key for place in own}
+        if self.files is not None:
+            return list({id(memory): memory for memory, _ in self.named_facts.values()}.values())
+        if self.start:
+            folder = memory_folder(self.start)
+            return [self._read(self.root, folder, self.place_of(folder))]
+        roots = (place.root for place in self.sources if _is_own(place))
+        folders = map_with_timeout(memory_folder, roots)
         return [
-            self._memory(place.root, folders.get(place.root) if place.key in keys else None, place)
+            self._read(place.root, folders.get(place.root) if _is_own(place) else None, place)
             for place in self.sources
         ]
+
+    @property
+    def facts(self) -> list[StandingNote]:
+        """Every note of memory, with its indexes."""
+        return [
+            StandingNote(self.label_of(memory, name), text, memory.project)
+            for memory in self.memories
+            for name, text in memory.texts.items()
+        ]
+
+    @cached_property
+    def named_facts(self) -> dict[Path, tuple[ProjectMemory, str]]:
+        """The memory and the name of each of `files` that is a fact or a fact's copy."""
+        memories: dict[tuple[Path, str | None, bool], ProjectMemory] = {}
+        facts = {}
+        for file in self.files or ():
+            if not (found := self._in_agent_memory(file) or self._in_mirror(file)):
+                continue
+            memory, name = found
+            # A copy that differs from its source is a second note of the same name.
+            key = memory.project, memory.mirror, bool(memory.loaded)
+            shared = memories.setdefault(key, memory)
+            shared.loaded.update(memory.loaded)
+            shared.mirrored.update(memory.mirrored)
+            facts[file] = shared, name
+        return facts
 
     @cached_property
     def project_instructions(self) -> dict[Path, list[LoadedFile]]:
         """The instruction files of each project that is here, and of the vault."""
+        if self.files is not None:
+            return {}
         projects = [memory.project for memory in self.memories if memory.folder]
         # A file of that name in one of the vault's subfolders is a note like any other.
         vault = [self.context.root] if self.context and not self.project else []
-        own = answers(lambda project: VerdictCache(project).instructions(project), projects)
-        return answers(project_instructions, vault) | own
+        own = map_with_timeout(lambda top: VerdictCache(top).instructions(top), projects)
+        return map_with_timeout(project_instructions, vault) | own
 
     @cached_property
     def user_instructions(self) -> list[LoadedFile]:
-        return answers(lambda _: user_instructions(), ["user"]).get("user", [])
+        if self.files is not None:
+            return []
+        return map_with_timeout(lambda _: user_instructions(), ["user"]).get("user", [])
 
     @cached_property
     def instructions(self) -> list[StandingNote]:
@@ -120,20 +151,52 @@ class StandingNotes:
                 notes.setdefault(os.path.realpath(file.path), note)
         return list(notes.values())
 
+    @cached_property
+    def mirror(self) -> Mirror:
+        """The vault's mirror as it is in the checkout. A caller that has read it may set it."""
+        from vaultkit.memory.mirror import Mirror  # slow to import
+
+        assert self.context, "only a vault has a mirror"
+        return Mirror.read(self.context)
+
+    @cached_property
+    def sources(self) -> list[Place]:
+        """Each mirrored project's folders, in the vault and on this machine."""
+        return self.mirror.places if self.context and self.context.settings.sources else []
+
+    @cached_property
+    def records(self) -> Records:
+        if self.context is None:
+            return Records()
+        draft = Draft(self.context.root)
+        return map_with_timeout(read_records, [draft]).get(draft, Records())
+
     def place_of(self, folder: Path) -> Place | None:
         """Return the source that mirrors a memory folder, if one does."""
         # The project's own place comes first, which spares a look at each of the others.
         for place in sorted(self.sources, key=lambda place: place.root != self.project):
-            is_in_use = place.may_have_memory and not (place.failure or place.is_stopped)
-            if is_in_use and memory_folder(place.root) == folder:
+            if _is_own(place) and not place.failure and memory_folder(place.root) == folder:
                 return place
         return None
+
+    def place_holding(self, path: str) -> Place | None:
+        """Return the source whose folder in the vault holds this path."""
+        holders = (place for place in self.sources if path.startswith(f"{place.folder}/"))
+        # The home folder's mirror holds the others, so the deepest folder is the right one.
+        return max(holders, key=lambda place: len(place.folder), default=None)
 
     def label(self, path: Path) -> str:
         """Write a path as findings give it: from the vault's top, or else from the home folder."""
         if self.context and path.is_relative_to(self.context.root):
             return path.relative_to(self.context.root).as_posix()
         return home_relative(path)
+
+    def label_of(self, memory: ProjectMemory, name: str) -> str:
+        """Name a note of memory by the mirror's copy, unless the agent's differs from that."""
+        differs = memory.loaded.get(name) not in (None, memory.mirrored.get(name))
+        if memory.folder and (differs or not memory.mirror):
+            return self.label(memory.folder / name)
+        return f"{memory.mirror}/{name}"
 
     def file_at(self, label: str) -> Path:
         """Undo `label`."""
@@ -143,44 +206,18 @@ class StandingNotes:
 
     def fact_at(self, label: str) -> tuple[ProjectMemory, str] | None:
         """Return the memory and the name of a note, given the agent's file or the mirror's."""
-        return self._facts.get(label)
+        return self._by_label.get(label)
 
-    @cached_property
-    def _facts(self) -> dict[str, tuple[ProjectMemory, str]]:
-        facts: dict[str, tuple[ProjectMemory, str]] = {}
-        for memory in self.memories:
-            facts |= {f"{memory.mirror}/{name}": (memory, name) for name in memory.mirrored}
-            if folder := memory.folder:
-                facts |= {self.label(folder / name): (memory, name) for name in memory.loaded}
-        return facts
+    def is_editable(self, label: str) -> bool:
+        """Say whether `fix` may edit a note. `check` offers no fix in any other.
 
-    @property
-    def fix_advice(self) -> str:
-        """The `fix` command that covers what this audit does, as a message gives it."""
-        if self.project:
-            return f"`vaultkit fix --repo {shlex.quote(home_relative(self.project))}`"
-        return "`vaultkit fix`"
-
-    def command(self, *arguments: str) -> tuple[str, ...]:
-        """Return the arguments of a command that acts on what this audit covers."""
-        if self.project:
-            return (*arguments, "--repo", home_relative(self.project))
-        return arguments
-
-    def label_of(self, memory: ProjectMemory, name: str) -> str:
-        """Name a note of memory by the mirror's copy, unless the agent's differs from that."""
-        differs = memory.loaded.get(name) not in (None, memory.mirrored.get(name))
-        if memory.folder and (differs or not memory.mirror):
-            return self.label(memory.folder / name)
-        return f"{memory.mirror}/{name}"
-
-    @cached_property
-    def mirror(self) -> Mirror:
-        """The vault's mirror as it is in the checkout."""
-        from vaultkit.memory.mirror import Mirror  # slow to import
-
-        assert self.context, "only a vault has a mirror"
-        return Mirror.read(self.context)
+        A cloned repository can import or link to any file, and must not choose what is edited.
+        """
+        if self.fact_at(label):
+            return True
+        file = Path(os.path.realpath(self.file_at(label)))
+        homes = [config_folder(), codex_folder(), *self.project_instructions]
+        return any(file.is_relative_to(os.path.realpath(home)) for home in homes)
 
     def in_doubt(self, memory: ProjectMemory) -> set[str]:
         """Name a memory's missing and damaged files. An edit to one would pass for an answer."""
@@ -191,16 +228,29 @@ class StandingNotes:
         lacks_index = bool(survey.doubts) and not survey.has_index
         return {*survey.doubts, *survey.damaged(), *[INDEX_NAME] * lacks_index}
 
-    @cached_property
-    def sources(self) -> list[Place]:
-        """Each mirrored project's folders, in the vault and on this machine."""
-        if self.places is not None:
-            return self.places
-        return self.mirror.places if self.context and self.context.settings.sources else []
+    @property
+    def fix_advice(self) -> str:
+        """The `fix` command that covers these notes, as a message gives it."""
+        return f"`{shlex.join(('vaultkit', *self.command('fix')))}`"
 
-    def _memory(self, project: Path, folder: Path | None, place: Place | None) -> ProjectMemory:
+    def command(self, *arguments: str) -> tuple[str, ...]:
+        """Return the arguments of a command that acts on these notes."""
+        if self.project:
+            return (*arguments, "--repo", home_relative(self.project))
+        return arguments
+
+    @cached_property
+    def _by_label(self) -> dict[str, tuple[ProjectMemory, str]]:
+        facts: dict[str, tuple[ProjectMemory, str]] = {}
+        for memory in self.memories:
+            facts |= {f"{memory.mirror}/{name}": (memory, name) for name in memory.mirrored}
+            if folder := memory.folder:
+                facts |= {self.label(folder / name): (memory, name) for name in memory.loaded}
+        return facts
+
+    def _read(self, project: Path, folder: Path | None, place: Place | None) -> ProjectMemory:
         loaded = read_memory(folder) if folder else {}
-        if self.context is None or place is None:
+        if place is None:
             return ProjectMemory(project, folder, loaded, None, None, {})
         # The home folder's memory lies flat in the mirror, around the folders of the others.
         inner = tuple(
@@ -208,5 +258,55 @@ class StandingNotes:
             for other in self.sources
             if other.folder.startswith(f"{place.folder}/")
         )
-        mirrored = read_memory(self.context.root / place.folder, inner)
+        mirrored = read_memory(self.file_at(place.folder), inner)
         return ProjectMemory(project, folder, loaded, place.key, place.folder, mirrored)
+
+    def _in_agent_memory(self, file: Path) -> tuple[ProjectMemory, str] | None:
+        """Read one of an agent's own files, and its copy in the mirror."""
+        project, folder = self.root, memory_folder(self.start or self.root)
+        if _name_in(folder, file) is None and not self.place_holding(self.label(file)):
+            from vaultkit.memory.claude.discovery import discover  # slow to import
+
+            for other in discover():
+                if other.project and _name_in(other.folder, file):
+                    project, folder = expand(other.project), other.folder
+        if (name := _name_in(folder, file)) is None:
+            return None
+        loaded = {name: read_texts([file]).get(file, UNREADABLE)}
+        if (place := self.place_of(folder)) is None:
+            return ProjectMemory(project, folder, loaded, None, None, {}), name
+        copy = self.file_at(place.folder) / name
+        mirrored = {name: texts[copy]} if (texts := read_texts([copy])) else {}
+        return ProjectMemory(project, folder, loaded, place.key, place.folder, mirrored), name
+
+    def _in_mirror(self, file: Path) -> tuple[ProjectMemory, str] | None:
+        """Read a copy in the mirror, and the agent's own file if it has the same text.
+
+        A copy's time says only when it was mirrored, so an equal source is judged in its place.
+        """
+        path = self.label(file)
+        if (place := self.place_holding(path)) is None:
+            return None
+        name, text = path.removeprefix(f"{place.folder}/"), read_texts([file]).get(file, UNREADABLE)
+        folder = memory_folder(place.root) if _is_own(place) else None
+        is_equal = folder and text in read_texts([folder / name]).values()
+        loaded = {name: text} if is_equal else {}
+        memory = ProjectMemory(place.root, folder, loaded, place.key, place.folder, {name: text})
+        return memory, name
+
+
+def _is_own(place: Place) -> bool:
+    """Say whether the agent memory at a source's path is that source's.
+
+    It is not where another repository has taken the path, or where the project is not published
+    from here. `fix` must not carry such memory's words to the vault.
+    """
+    return place.may_have_memory and not place.is_stopped
+
+
+def _name_in(folder: Path, file: Path) -> str | None:
+    """Return a file's path within a folder, which may be reached through a symlink."""
+    for top in (folder, folder.resolve()):
+        if file.is_relative_to(top):
+            return file.relative_to(top).as_posix()
+    return None

@@ -1,11 +1,10 @@
-"""What the graph's checks share. Each part is read when it is first needed, and once."""
+"""A vault's notes, links and repository. Each part is read when it is first needed, and once."""
 
-from collections.abc import Callable, Set
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
-from vaultkit.audit.finding import CODES
 from vaultkit.cache import Cache
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
@@ -31,7 +30,6 @@ class Survey:
     progress: Progress | None = None
     warnings: list[str] = field(default_factory=list)
     with_digests: bool = False
-    wanted: Set[str] = frozenset(CODES)  # the codes that are being looked for
 
     @cached_property
     def index(self) -> LinkIndex:
@@ -126,9 +124,9 @@ class Survey:
         return history.latest_names([history.staged_renames(self.repo), *found.values()])
 
     def attempt(self, what: str, action: Callable[[], T]) -> T | None:
-        """Run one check. If git fails in it, warn and return None, so that the others still run."""
+        """Return the action's result. If git or vaultkit refuses, warn and return None."""
         try:
             return action()
         except (GitError, VaultkitError) as error:
-            self.warnings.append(f"Could not check {what}: {error}")
+            self.warnings.append(f"Not checked: {what}. {error}")
             return None

@@ -16,8 +16,6 @@ if TYPE_CHECKING:
 # Kept free for the counts and the next prompt.
 SUMMARY_ROWS = 8
 _COLORS = {"error": "red", "warning": "yellow"}
-# One move of a folder can make dozens of these in a note, so a note's are shown together.
-_GROUPED_BY_NOTE = ("stale-reference", "stale-status")
 _MOST_OF_A_NOTE = 3  # on one screen
 
 
@@ -54,7 +52,8 @@ def _totals(result: "CheckResult") -> str:
 def _grouped(findings: "Sequence[Finding]") -> "list[list[Finding]]":
     groups: dict[object, list[Finding]] = {}
     for position, item in enumerate(findings):
-        key = item.path if item.code in _GROUPED_BY_NOTE else position
+        # One move of a folder can prove a note wrong dozens of times, so those are shown together.
+        key = item.path if item.evidence and item.severity != "info" else position
         groups.setdefault(key, []).append(item)
     return list(groups.values())
 

@@ -84,8 +84,12 @@ def _show_fix(result: "FixResult", repo: str | None) -> None:
         if change.before:
             say(f"  - {change.before}", color="red")
         say(f"  + {change.after}" if change.line else f"  {change.after}", color="green")
-    if not result.fixed:
-        say("Nothing can be mended without judgement." if result.left else "Nothing needs mending.")
+    if not result.fixed and result.left:
+        say("Nothing can be mended without judgement.")
+    elif not result.fixed:
+        say(
+            "Nothing was mended: see the warnings." if result.warnings else "Nothing needs mending."
+        )
     elif result.dry_run:
         say(f"Dry run: {plural(len(result.fixed), 'change')} would be made. Nothing was written.")
     else:

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from vaultkit.adoption.obsidian import is_opened_in_obsidian
 from vaultkit.agents.clients import setup_client
 from vaultkit.agents.obsidian import setup_plugin
-from vaultkit.audit.sessions import as_argument, unlinked_sessions
+from vaultkit.audit.rules.sessions import as_argument, unlinked_sessions
 from vaultkit.audit.survey import Survey
 from vaultkit.cli.output import say
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
 from vaultkit.files import home_relative
+from vaultkit.graph.obsidian import obsidian_config_folders
 from vaultkit.results.state import InitResult
 from vaultkit.text import plural
 from vaultkit.wiring.places import CLIENT_NAMES, client_files
@@ -101,7 +101,8 @@ def _needs_setting_up(client: str) -> bool:
 
 def _plugin_step(root: Path) -> Iterator[Step]:
     try:
-        is_needed = is_opened_in_obsidian(root) and bool(setup_plugin(root, dry_run=True).changed)
+        is_opened = (root / obsidian_config_folders(root)[0]).is_dir()
+        is_needed = is_opened and bool(setup_plugin(root, dry_run=True).changed)
     except VaultkitError:
         is_needed = True
     if is_needed:

@@ -1,11 +1,12 @@
-"""`vaultkit check`: every family of findings, less what the user dismissed."""
+"""`vaultkit check`: every finding, less what the user dismissed."""
 
 from collections.abc import Iterable
 from pathlib import Path
 
 from vaultkit.arguments import existing_folder
-from vaultkit.audit.finding import CODES
-from vaultkit.audit.runner import findings_of, known_codes
+from vaultkit.audit.finding import rules_in
+from vaultkit.audit.runner import known_codes, run
+from vaultkit.audit.scope import Scope
 from vaultkit.audit.survey import Survey
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
@@ -19,20 +20,19 @@ def check(
 ) -> CheckResult:
     survey = Survey(context, progress)
     survey.warnings += consent_notices(survey.standing.mirror)
-    return findings_of(survey, set(CODES) if only is None else known_codes(only))
+    return run(Scope.of_vault(survey), None if only is None else known_codes(only))
 
 
 def check_repo(
     context: Context | None, repo: Path, only: Iterable[str] | str | None, progress: Progress | None
 ) -> CheckResult:
-    """Audit one project's memory and instruction files, with or without a vault."""
-    from vaultkit.audit.project import PROJECT_CODES, check_project
-
-    codes = PROJECT_CODES if only is None else known_codes(only)
-    if others := sorted(codes - PROJECT_CODES):
+    """Check one project's memory and instruction files, with or without a vault."""
+    possible = rules_in("project", has_vault=False).keys()
+    codes = set(possible) if only is None else known_codes(only)
+    if others := sorted(codes - possible):
         raise VaultkitError(
             "unknown-code",
             f"{others[0]} is a finding about a vault, and --repo checks a project.",
-            f"Leave out --repo, or use one of: {', '.join(sorted(PROJECT_CODES))}.",
+            f"Leave out --repo, or use one of: {', '.join(sorted(possible))}.",
         )
-    return check_project(context, existing_folder(repo), codes, progress)
+    return run(Scope.of_project(context, existing_folder(repo), progress), codes)

@@ -2,22 +2,24 @@
 
 import datetime
 import os
-from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
-from itertools import chain
 
-from vaultkit.audit.runner import find_all, known_codes
+from vaultkit.audit import runner
+from vaultkit.audit.scope import Scope
+from vaultkit.audit.standing import StandingNotes
 from vaultkit.audit.survey import Survey
+from vaultkit.commands.candidates import vault_notes
 from vaultkit.config import CONFIG_NAME, FORMAT, Dismissal, load_settings
 from vaultkit.consent.choices import change_consent
 from vaultkit.context import Context
+from vaultkit.dates import parse_date
 from vaultkit.errors import VaultkitError
 from vaultkit.files import read_if_present
 from vaultkit.gitsync.change import Change, Edit
 from vaultkit.gitsync.draft import Draft
 from vaultkit.gitsync.privacy import Privacy
-from vaultkit.notes.names import parse_date
+from vaultkit.graph.naming import Candidate, choose
+from vaultkit.graph.walk import list_files
 from vaultkit.results import WriteResult
 from vaultkit.results.audit import DismissResult, Finding
 from vaultkit.text import one_line, readable
@@ -33,14 +35,14 @@ def dismiss(
     subject: str | os.PathLike[str],
     until: datetime.date | str | None,
 ) -> DismissResult:
-    code, *others = known_codes(code)
+    code, *others = runner.known_codes(code)
     if others:
         raise VaultkitError("unknown-code", "That is several codes.", "Dismiss one at a time.")
     day = None if until is None else parse_date(until, "--until")
     if day and day < run.today:
         raise VaultkitError("bad-date", f"--until {day} is past.", "Give today or a later day.")
     context = run.context
-    found = list(find_all(Survey(context), {code}))
+    found = list(runner.run(Scope.of_vault(Survey(context)), {code}, keep_dismissed=True))
     chosen = _subject(run, code, os.fspath(subject), found)
     new = Dismissal(code, chosen, day)
     if new in context.settings.dismissed:
@@ -60,17 +62,14 @@ def _subject(run: Run, code: str, typed: str, found: list[Finding]) -> str:
     if code == _OF_THIS_MACHINE:
         subjects = [run.machine]
     subjects += (entry.subject for entry in context.settings.dismissed if entry.code == code)
-    path = None
-    with suppress(VaultkitError, RuntimeError, ValueError):  # a target need not be a path
-        path = context.locate(typed, note=True)
-    for spelling in chain((typed, path), _by_bare_name(typed, subjects)):
-        if spelling and spelling in subjects:
-            if readable(spelling) != spelling:
-                raise VaultkitError("bad-name", f"{spelling} is not UTF-8.", "Rename the file.")
-            return spelling
-    if path and code != _OF_THIS_MACHINE and (context.root / path).is_file():
-        run.warn(f"{path} has no {code} finding at present.")
-        return path
+    chosen = typed if typed in subjects else _file_named(context, typed, subjects)
+    if chosen and readable(chosen) != chosen:
+        raise VaultkitError("bad-name", f"{chosen} is not UTF-8.", "Rename the file.")
+    if chosen and chosen in subjects:
+        return chosen
+    if chosen and code != _OF_THIS_MACHINE:
+        run.warn(f"{chosen} has no {code} finding at present.")
+        return chosen
     raise VaultkitError(
         "no-finding",
         f'There is no {code} finding for "{typed}".',
@@ -80,14 +79,18 @@ def _subject(run: Run, code: str, typed: str, found: list[Finding]) -> str:
     )
 
 
-def _by_bare_name(typed: str, subjects: list[str]) -> Iterator[str]:
-    """Yield the one note among the subjects that a name without its folder means."""
-    ending = f"/{typed.removeprefix('[[').removesuffix(']]').removesuffix('.md')}.md".casefold()
-    notes = sorted({name for name in subjects if f"/{name}".casefold().endswith(ending)})
-    if len(notes) > 1:
-        problem = f"{typed} could be {notes[0]} or {notes[1]}."
-        raise VaultkitError("ambiguous-note", problem, "Give its whole path.")
-    yield from notes
+def _file_named(context: Context, typed: str, subjects: list[str]) -> str | None:
+    """Return the subject that an argument names, or else the vault's file at that path."""
+    root, file_at = context.root, StandingNotes(context).file_at
+    names = {note.label: note.names for note in vault_notes(context)}
+    found = [Candidate(s, str(file_at(s)), names.get(s, tuple)) for s in dict.fromkeys(subjects)]
+    files = [Candidate(path, f"{root}/{path}", needs_path=True) for path in list_files(root)]
+    try:
+        return choose(typed, found, files, root=root).label
+    except VaultkitError as error:
+        if error.code != "no-note":
+            raise
+    return None
 
 
 def _is_private(context: Context, subject: str, found: list[Finding]) -> bool:

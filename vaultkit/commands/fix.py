@@ -4,27 +4,18 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from vaultkit.arguments import existing_folder
-from vaultkit.audit.finding import CODES
+from vaultkit.audit.finding import registry
 from vaultkit.audit.runner import known_codes
 from vaultkit.audit.standing import StandingNotes
 from vaultkit.commands.link import link
 from vaultkit.errors import VaultkitError
 from vaultkit.mending import mends
 from vaultkit.mending.choosing import chosen_note
-from vaultkit.mending.planning import RESTORED, Plan, Planner
+from vaultkit.mending.planning import Plan, Planner
 from vaultkit.mending.rewriting import Rewriter
 from vaultkit.results.audit import Finding, Fixed, FixResult
 from vaultkit.writing.mirroring import MirrorJob, RestoreJob
 from vaultkit.writing.run import Run
-
-FIXABLE = (
-    "stale-reference",
-    "foreign-home",
-    "broken-link",
-    "memory-unindexed",
-    "unlinked-session",
-    *RESTORED,
-)
 
 
 def fix(
@@ -33,7 +24,8 @@ def fix(
     only: Iterable[str] | str | None,
     repo: Path | None,
 ) -> FixResult:
-    codes = set(CODES) if only is None else _fixable(known_codes(only))
+    rules = registry().rules
+    codes = set(rules) if only is None else _fixable(known_codes(only))
     planner = Planner(run, None if repo is None else existing_folder(repo), codes)
     if notes:
         planner.paths = _named_paths(planner.standing(), notes)
@@ -42,8 +34,8 @@ def fix(
     fixing.mend_text()
     fixing.link_sessions()
     # What still needs action, and what `fix` looked at and could not mend.
-    wanted = [code for code in codes if CODES[code].severity != "info" or code in FIXABLE]
-    found = planner.findings(wanted, warn=True)
+    wanted = {code for code in codes if rules[code].severity != "info" or rules[code].is_fixable}
+    found = planner.left(wanted)
     left = fixing.unanswered(found) if run.dry_run else found
     return run.result(
         FixResult, fixed=tuple(fixing.fixed), left=tuple(left), kept=tuple(fixing.kept)
@@ -51,11 +43,12 @@ def fix(
 
 
 def _fixable(codes: set[str]) -> set[str]:
-    if others := sorted(codes.difference(FIXABLE)):
+    fixable = [code for code, rule in registry().rules.items() if rule.is_fixable]
+    if others := sorted(codes.difference(fixable)):
         raise VaultkitError(
             "unknown-code",
             f"`fix` cannot mend {others[0]}, which needs judgement or another command.",
-            f"Follow that finding's own advice, or use one of: {', '.join(FIXABLE)}.",
+            f"Follow that finding's own advice, or use one of: {', '.join(fixable)}.",
         )
     return codes
 
@@ -63,26 +56,12 @@ def _fixable(codes: set[str]) -> set[str]:
 def _named_paths(standing: StandingNotes, notes: Sequence[str]) -> set[str]:
     """Return each note's path. A fact has two, since findings may give the mirror's copy."""
     paths = {chosen_note(standing, note) for note in notes}
-    for path in paths:
-        _require_covered(standing, path)
     for memory, name in filter(None, map(standing.fact_at, list(paths))):
         if memory.mirror:
             paths.add(f"{memory.mirror}/{name}")
         if memory.folder:
             paths.add(standing.label(memory.folder / name))
     return paths
-
-
-def _require_covered(standing: StandingNotes, path: str) -> None:
-    """Refuse a note that this run would not look at, and so would wrongly call sound."""
-    is_in_vault = not (standing.project or path.startswith("~/") or Path(path).is_absolute())
-    is_instruction = any(note.path == path for note in standing.instructions)
-    if not (is_in_vault or is_instruction or standing.fact_at(path)):
-        raise VaultkitError(
-            "no-note",
-            f"{path} is not among the notes that this `fix` covers.",
-            "For a fact or an instruction file, give its project with --repo DIR.",
-        )
 
 
 class _Fixing:

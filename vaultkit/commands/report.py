@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from vaultkit.audit.finding import MIRROR_HEALTH
+from vaultkit.audit.finding import codes_of
 from vaultkit.audit.runner import in_order
 from vaultkit.audit.survey import Survey
 from vaultkit.context import Context
@@ -64,7 +64,7 @@ def report(
         len(summary.sessions),
         summary.unlinked[::-1],  # oldest first, as programs have always had them
         summary.clusters,
-        tuple(in_order([item for item in mirror if item.code in MIRROR_HEALTH])),
+        tuple(in_order([item for item in mirror if item.code in codes_of("mirror")])),
         file,
         run.dry_run,
         summary.warnings,

@@ -1,9 +1,9 @@
 """`status`: where the vault, its queue and the mirror stand. It uses no network."""
 
-from vaultkit.audit import setup
-from vaultkit.audit.mirror import findings_in
-from vaultkit.audit.runner import is_dismissed
-from vaultkit.audit.sessions import unlinked_sessions
+from vaultkit.audit.finding import codes_of
+from vaultkit.audit.rules.sessions import unlinked_sessions
+from vaultkit.audit.runner import run
+from vaultkit.audit.scope import Scope
 from vaultkit.audit.survey import Survey
 from vaultkit.context import Context
 from vaultkit.continuity.agent_files import open_questions
@@ -38,7 +38,9 @@ def status(context: Context) -> Status:
     survey = Survey(context, warnings=warnings)
     unlinked, mirror = unlinked_sessions(survey), survey.standing.mirror
     warnings += consent_notices(mirror)
-    problems = [f for f in findings_in(mirror) if not is_dismissed(settings, f)]
+    checked = run(Scope.of_vault(survey), {*codes_of("mirror"), "setup-broken"})
+    warnings += checked.warnings
+    problems = [f for f in checked if f.code != "setup-broken"]
     missing = [f"{f.message} {f.fix}" for f in problems if f.code == "mirror-source-missing"]
     warnings += missing[:_MISSING_NAMED]
     if mirror.ownership.is_twin:
@@ -46,7 +48,7 @@ def status(context: Context) -> Status:
     if mirror.ledger.unannounced:
         warnings.append(announcement(mirror.ledger.unannounced))
     records = mirror.stored_records.readable.values()
-    broken = [f for f in setup.find(survey) if not is_dismissed(settings, f)]
+    broken = [f for f in checked if f.code == "setup-broken"]
     warnings += (f"setup-broken: {f.message} {f.fix}" for f in broken)
     estate = Estate(survey)
     waiting = {

@@ -4,9 +4,9 @@ from collections.abc import Container, Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from vaultkit.audit import drift, memory, mirror, stale
-from vaultkit.audit.project import PROJECT_CODES, check_project, project_notes
-from vaultkit.audit.runner import findings_of, is_dismissed
+from vaultkit.audit import runner
+from vaultkit.audit.finding import rules_in
+from vaultkit.audit.scope import Scope
 from vaultkit.audit.standing import ProjectMemory, StandingNotes
 from vaultkit.audit.survey import Survey
 from vaultkit.gitsync.draft import Draft
@@ -21,7 +21,7 @@ from vaultkit.text import decode, readable
 from vaultkit.writing.mirroring import MirrorJob, RestoreJob
 from vaultkit.writing.run import Run
 
-RESTORED = ("memory-behind", "mirror-source-missing")
+_RESTORED = {"memory-behind", "mirror-source-missing"}
 
 
 @dataclass
@@ -53,55 +53,38 @@ class Planner:
         return plan
 
     def standing(self) -> StandingNotes:
-        context = self.run.optional_context
-        return project_notes(context, self.project) if self.project else StandingNotes(context)
+        return StandingNotes(self.run.optional_context, self.project)
 
-    def findings(self, among: Iterable[str], *, warn: bool = False) -> list[Finding]:
-        """Return the wanted findings with these codes, as the notes are now."""
-        context, codes = self.run.optional_context, self.codes.intersection(among)
-        found: list[Finding] = []
-        warnings: tuple[str, ...] = ()
-        if self.project and (own := codes & PROJECT_CODES):
-            result = check_project(context, self.project, own)
-            found, warnings = list(result), result.warnings
-        if context and self.project and (own := codes.intersection(RESTORED)):
-            behind = mirror.find_for_project(context, self.project)
-            found += (item for item in behind if item.code in own)
-        if context and not self.project and codes:
-            result = findings_of(Survey(context), codes)
-            found, warnings = list(result), result.warnings
-        if warn:
-            self.run.warn(*warnings)
-        return list(filter(self._is_in_scope, found))
+    def left(self, codes: set[str]) -> list[Finding]:
+        """Check the notes as they are now, and warn of what could not be checked."""
+        if self.project:
+            scope = Scope.of_project(self.run.optional_context, self.project)
+            codes = codes & {*rules_in("project", has_vault=False), *_RESTORED}
+        else:
+            scope = Scope.of_vault(Survey(self.run.context))
+        result = runner.run(scope, codes)
+        self.run.warn(*result.warnings)
+        return self._in_named_notes(result)
 
-    def _is_wanted(self, item: Finding) -> bool:
-        return item.code in self.codes and self._is_in_scope(item)
+    def _scope(self, standing: StandingNotes) -> Scope:
+        survey = Survey(standing.context) if standing.context else None
+        return Scope("project" if self.project else "vault", standing, survey, every_mention=True)
 
-    def _is_in_scope(self, item: Finding) -> bool:
-        context = self.run.optional_context
-        if context and is_dismissed(context.settings, item):
-            return False
-        return self.paths is None or item.path in self.paths
+    def _wanted(self, scope: Scope, *codes: str) -> list[Finding]:
+        return self._in_named_notes(runner.run(scope, self.codes.intersection(codes)))
+
+    def _in_named_notes(self, found: Iterable[Finding]) -> list[Finding]:
+        return [item for item in found if self.paths is None or item.path in self.paths]
 
     def _plan_mends(self, plan: Plan) -> None:
-        standing, context = plan.standing, self.run.optional_context
-        found: list[Finding] = []
-        if "stale-reference" in self.codes:
-            verdicts = stale.every_mention(standing, restoring=plan.restores).found
-            found += (stale.as_finding(standing, verdict) for verdict in verdicts)
-        if "foreign-home" in self.codes:
-            found += drift.every_mention(standing)
-        found = list(filter(self._is_wanted, found))
+        scope = self._scope(plan.standing)
+        found = self._wanted(scope, "stale-reference", "foreign-home")
         plan.unmended = [item for item in found if not item.replacement]
         plan.mends = list(mends.replacements(found))
-        if context and not self.project and "broken-link" in self.codes:
-            survey = Survey(context)
-            broken = filter(self._is_wanted, findings_of(survey, {"broken-link"}))
-            plan.mends += renamed_links(survey, broken)
-        if "memory-unindexed" in self.codes:
-            unindexed = (x for x in memory.find_in(standing) if x.code == "memory-unindexed")
-            wanted = filter(self._is_wanted, unindexed)
-            plan.mends += list(mends.missing_entries(standing, wanted, plan.mends))
+        if broken := self._wanted(scope, "broken-link"):
+            plan.mends += renamed_links(scope.survey, broken)
+        unindexed = self._wanted(scope, "memory-unindexed")
+        plan.mends += list(mends.missing_entries(plan.standing, unindexed, plan.mends))
 
     def _waiting_restores(self, plan: Plan) -> dict[str, Finding]:
         """Return the mirror's files that the agent is to get. A restore that retires one is left.
@@ -110,20 +93,15 @@ class Planner:
         """
         facts = filter(None, (plan.standing.fact_at(mend.path) for mend in plan.mends))
         mended = {f"{own.mirror}/{name}" for own, name in facts if own.mirror}
-        context = self.run.optional_context
-        if not (context and context.settings.sources):
-            return {}
-        if not mended and self.codes.isdisjoint(RESTORED):
-            return {}
-        if self.project:
-            found = mirror.find_for_project(context, self.project)
-        else:
-            found = mirror.findings_in(plan.standing.mirror)
+        scope = self._scope(plan.standing)
+        found = self._wanted(scope, *_RESTORED)
+        if mended:
+            waiting = runner.run(scope, _RESTORED, keep_dismissed=True)
+            found += (item for item in waiting if item.path in mended)
         return {
             path: item
             for item in found
-            if item.code in RESTORED and item.command == ("restore",)
-            if self._is_wanted(item) or item.path in mended
+            if item.command == ("restore",)
             for path in self._files_under(plan.standing, item.path or "")
         }
 
@@ -153,10 +131,12 @@ class Planner:
 
     def _plan_sessions(self, plan: Plan) -> None:
         # The finding about an index that lists its sessions with a query has no command.
-        unlinked = {f.path: f for f in self.findings(["unlinked-session"]) if f.path and f.command}
+        scope = self._scope(plan.standing)
+        found = self._wanted(scope, "unlinked-session")
+        unlinked = {item.path: item for item in found if item.path and item.command}
         if not unlinked:
             return
-        lists = Survey(self.run.context).session_lists
+        lists = scope.survey.session_lists
         relinked = {mend.leads_to for mend in plan.mends if mend.path in lists}
         plan.relinked = [item for path, item in unlinked.items() if path in relinked]
         # A session that git lacks is its owner's to send, which `link` does.
@@ -177,4 +157,4 @@ def _as_restored(own: ProjectMemory, restored: Container[str], draft: Draft) -> 
         index = draft.working(path) or b""
         index = only_entries_of(index, loaded, own.mirrored.keys() - loaded.keys())
         loaded[INDEX_NAME] = readable(decode(index))
-    return replace(own, loaded=loaded)
+    return replace(own, loaded=loaded, restoring=frozenset(names))

@@ -11,7 +11,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from vaultkit.audit.editable import is_editable
 from vaultkit.audit.standing import ProjectMemory, StandingNotes
 from vaultkit.checkouts import checkout_top
 from vaultkit.errors import VaultkitError
@@ -113,7 +112,7 @@ class Rewriter:
 
     def _write_file(self, label: str, before: bytes, after: bytes) -> None:
         file = Path(os.path.realpath(self.standing.file_at(label)))
-        if not is_editable(self.standing, label):
+        if not self.standing.is_editable(label):
             raise _refusal(label, "It lies outside the project.", "Correct it by hand.")
         if self.run.dry_run:
             return

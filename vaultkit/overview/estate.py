@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from vaultkit.audit.reading import answers
 from vaultkit.audit.survey import Survey
 from vaultkit.brief.activity import Activity, read_activity
 from vaultkit.brief.quoting import Masker
@@ -17,7 +16,7 @@ from vaultkit.continuity.journal import ASK
 from vaultkit.continuity.layout import open_continuity, reported
 from vaultkit.continuity.stated import subject_of
 from vaultkit.errors import VaultkitError
-from vaultkit.files import home_relative
+from vaultkit.files import home_relative, map_with_timeout
 from vaultkit.memory.claude.locate import slug
 from vaultkit.memory.lookup import every_sighting
 from vaultkit.memory.places import Place, known_folders
@@ -142,5 +141,5 @@ class Estate:
             is_asking = any(name.lower() == ASK.lower() for name in os.listdir(folder))  # noqa: PTH208
             return folder.resolve() if is_asking else None
 
-        found = answers(real_path_if_asking, filter(None, known))
+        found = map_with_timeout(real_path_if_asking, filter(None, known))
         return list(dict.fromkeys(filter(None, found.values())))

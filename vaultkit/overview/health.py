@@ -2,21 +2,22 @@
 
 from pathlib import PurePosixPath
 
-from vaultkit.audit.finding import codes_of
-from vaultkit.audit.runner import findings_of
+from vaultkit.audit.finding import codes_of, rules_in
+from vaultkit.audit.runner import run
+from vaultkit.audit.scope import Scope
 from vaultkit.overview.estate import Estate
 from vaultkit.results.audit import Finding
 from vaultkit.results.overview import ProjectHealth
 
 # The name for findings about no one project, such as a machine that has gone silent.
 ALL_PROJECTS = "all projects"
-_OF_THE_MIRROR = codes_of("mirror")
-_OF_MEMORY = codes_of("mirror", "memory", "drift", "stale") - {"needs-review", "sync-copy"}
 
 
 def project_health(estate: Estate) -> list[ProjectHealth]:
     """Return the projects with stale or unsynced memory, the worst first."""
-    result = findings_of(estate.survey, _OF_MEMORY)
+    codes = {code for code, rule in rules_in("project").items() if rule.severity != "info"}
+    # That rule would read every note of the vault, which nothing else in an overview needs.
+    result = run(Scope.of_vault(estate.survey), codes - {"superseded"})
     estate.warnings += result.warnings
     owners = _owners(estate)
     by_project: dict[str, list[Finding]] = {}
@@ -39,7 +40,7 @@ def _owners(estate: Estate) -> dict[str, str]:
 
 
 def _owner_of(item: Finding, owners: dict[str, str]) -> str:
-    if item.code in _OF_THE_MIRROR and item.target in owners:
+    if item.code in codes_of("mirror") and item.target in owners:
         return owners[item.target]
     path = PurePosixPath(item.path or "")
     folders = (str(folder) for folder in (path, *path.parents))
@@ -47,10 +48,11 @@ def _owner_of(item: Finding, owners: dict[str, str]) -> str:
 
 
 def _health(project: str, findings: list[Finding]) -> ProjectHealth:
-    unsynced = [item for item in findings if item.code in _OF_THE_MIRROR]
-    stale = {item.path for item in findings if item.code not in _OF_THE_MIRROR}
+    of_mirror = codes_of("mirror")
+    unsynced = [item for item in findings if item.code in of_mirror]
+    stale = {item.path for item in findings if item.code not in of_mirror}
     codes = ",".join(dict.fromkeys(item.code for item in findings))
-    # One command that mends everything is better advice than a list to read.
+    # One command that fixes everything is better advice than a list to read.
     commands = {item.command and item.command[:1] for item in findings}
     is_simple = commands in ({("sync",)}, {("restore",)}, {("fix",)})
     command = commands.pop() if is_simple else None

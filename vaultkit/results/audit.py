@@ -24,7 +24,7 @@ class Finding:
     """One thing to fix.
 
     `command` holds the vaultkit arguments that fix it, where some do. `replacement` is what `fix`
-    would write in place of `target`.
+    would write in place of `target`. `title` heads a list of the findings with this code.
     """
 
     code: str
@@ -37,11 +37,15 @@ class Finding:
     command: tuple[str, ...] | None = None
     evidence: Evidence | None = field(default=None, metadata=ONLY_IF_SET)
     replacement: str | None = field(default=None, metadata=ONLY_IF_SET)
+    title: str = field(default="", kw_only=True, metadata=ALREADY_MASKED)
 
 
 @dataclass(frozen=True)
 class CheckResult:
-    """Findings, the most urgent first. `counts` has their number for each severity."""
+    """Findings, the most urgent first.
+
+    `counts` has their number for each severity, and `warnings` says what could not be checked.
+    """
 
     findings: tuple[Finding, ...]
     counts: dict[str, int]

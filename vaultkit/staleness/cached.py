@@ -84,6 +84,10 @@ class VerdictCache:
         not_checked = (gap for answer in answers for gap in answer.not_checked)
         return Verdicts(tuple(found), tuple(dict.fromkeys(not_checked)))
 
+    def has_answers(self, files: list[LoadedFile]) -> bool:
+        """Say whether `verdicts` can answer for these files without running git."""
+        return all(self._is_kept(file, exact=False) for file in files)
+
     def tips(self) -> list[str]:
         """Return the commits that count as now. A project without git has none."""
         return self._past.tips if self._past else []

@@ -4,15 +4,19 @@ import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from vaultkit.files import read_note
+from vaultkit.files import map_with_timeout, read_note
 from vaultkit.machine import codex_folder
 from vaultkit.memory.claude.settings import config_folder, expand
+from vaultkit.memory.folder import read_folder
 from vaultkit.memory.layout import is_conflict_copy
 from vaultkit.text import decode, readable
 
+# The text of a fact that cannot be read. It still exists, so its entry in the index is not dead.
+UNREADABLE = "\0"
 INSTRUCTION_NAMES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.override.md")
 _PROJECT_FOLDERS = (".claude/rules", ".claude/agent-memory", ".claude/agent-memory-local")
 _MAX_IMPORT_DEPTH = 5  # as in Claude Code
@@ -37,7 +41,26 @@ def read_loaded(path: Path, *, is_memory: bool) -> LoadedFile | None:
     return None
 
 
-def notes_under(folder: Path) -> list[Path]:
+def read_texts(paths: Iterable[Path]) -> dict[Path, str]:
+    """Read each file that is text, without waiting long for a disk that is slow or away."""
+    files = map_with_timeout(partial(read_loaded, is_memory=False), paths)
+    return {path: file.text for path, file in files.items() if file}
+
+
+def read_memory(folder: Path, skipped: tuple[str, ...] = ()) -> dict[str, str]:
+    """Read each note of a memory folder by its path there, except those in `skipped` folders."""
+    memory = read_folder(folder)
+    files = dict.fromkeys(memory.skipped, UNREADABLE.encode()) | memory.files
+    return {
+        name: readable(decode(files[name]))
+        for name in sorted(files)
+        if name.lower().endswith(".md")
+        and not name.startswith(skipped)
+        and not is_conflict_copy(name)
+    }
+
+
+def _notes_under(folder: Path) -> list[Path]:
     """Return the Markdown files under a folder, without hidden ones and conflict copies."""
     paths = []
     for parent, folders, names in os.walk(folder):
@@ -55,7 +78,7 @@ def project_instructions(top: Path, nested: Iterable[str] = ()) -> list[LoadedFi
     """
     paths = [top / name for name in (*INSTRUCTION_NAMES, ".claude/CLAUDE.md", *nested)]
     for folder in _PROJECT_FOLDERS:
-        paths += notes_under(top / folder)
+        paths += _notes_under(top / folder)
     return _with_imports(paths)
 
 
@@ -65,7 +88,7 @@ def user_instructions() -> list[LoadedFile]:
     codex = codex_folder()
     paths = [claude / "CLAUDE.md", codex / "AGENTS.md", codex / "AGENTS.override.md"]
     return _with_imports(
-        [*paths, *notes_under(claude / "rules"), *notes_under(claude / "agent-memory")]
+        [*paths, *_notes_under(claude / "rules"), *_notes_under(claude / "agent-memory")]
     )
 
 

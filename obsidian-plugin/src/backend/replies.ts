@@ -39,6 +39,7 @@ export interface Status {
 
 export interface Finding {
   code: string;
+  title?: string;
   severity: string;
   path: string | null;
   line: number | null;

@@ -1,5 +1,4 @@
 import type { Finding } from "../backend/replies";
-import { headingOf } from "../headings";
 import type { Host } from "../host";
 import { mend, prune, recheck } from "../mending";
 import { plural } from "../wording";
@@ -7,7 +6,6 @@ import { applyFix, link } from "../writes";
 import { button, group, pagedList, pathOrLink, sentence } from "./elements";
 
 export const UNLINKED = "unlinked-session";
-const ABOUT_THE_CODE = ["stale-reference", "stale-status", "needs-review"];
 // An index or an instruction file can be stale too, but is no fact to prune.
 const NOT_A_FACT = /^~|^\/|^[A-Za-z]:|(^|\/)(MEMORY|CLAUDE|AGENTS)[.\w]*\.md$|^\.claude\//;
 const SEVERITIES = { error: "error", warning: "warning", info: "hint" };
@@ -26,7 +24,7 @@ export function drawFindings(parent: HTMLElement, host: Host, findings: Finding[
     const ofSeverity = findings.filter((finding) => finding.severity === severity);
     for (const code of new Set(ofSeverity.map((finding) => finding.code))) {
       const members = ofSeverity.filter((finding) => finding.code === code);
-      const list = group(parent, headingOf(code), members.length, severity);
+      const list = group(parent, members[0]?.title ?? code, members.length, severity);
       list.open = severity !== "info";
       list.createDiv({ text: code, cls: "vaultkit-muted" });
       if (code === UNLINKED && members.length > 1) button(list, "Link all", () => link(host));
@@ -39,7 +37,7 @@ export function drawFindings(parent: HTMLElement, host: Host, findings: Finding[
       pagedList(list, members, (row, finding) => {
         drawFinding(row, host, finding);
         if (!shared) drawFix(row, host, finding);
-        if (ABOUT_THE_CODE.includes(code)) drawJudgement(row, host, finding);
+        if (finding.evidence || code === "needs-review") drawJudgement(row, host, finding);
       });
     }
   }

@@ -90,7 +90,9 @@ export class Pane extends ItemView {
     }
     const only = subject === "unlinked" ? [`--only=${UNLINKED}`] : [];
     const { findings, warnings } = await this.host.read<Checked>(["check", ...only]);
-    const summary = subject === "unlinked" ? countUnlinked(findings) : summarize(findings);
+    const found = subject === "unlinked" ? countUnlinked(findings) : summarize(findings);
+    const isUnsure = findings.length === 0 && warnings.length > 0;
+    const summary = isUnsure ? "Not everything was checked. Nothing was found in the rest." : found;
     return { summary, warnings, draw: (parent) => drawFindings(parent, this.host, findings) };
   }
 

@@ -1,4 +1,4 @@
-"""Notes that claim to be true now, held against this machine and against the vault's remote."""
+"""Notes that claim to be true now, checked against this machine and the vault's remote."""
 
 import os
 import re
@@ -8,15 +8,14 @@ from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vaultkit.audit.editable import is_editable
-from vaultkit.audit.reading import read_texts
+from vaultkit.audit.finding import Rule, check
+from vaultkit.audit.scope import Scope
 from vaultkit.audit.standing import ProjectMemory, StandingNote, StandingNotes
-from vaultkit.audit.survey import Survey
 from vaultkit.cache import Cache, digest_of
-from vaultkit.context import Context
+from vaultkit.dates import written_date
 from vaultkit.memory.index import INDEX_NAME, entries
-from vaultkit.notes.names import date_in
 from vaultkit.results.audit import Finding
+from vaultkit.staleness.loaded import read_texts
 from vaultkit.text import split_lines
 
 if TYPE_CHECKING:
@@ -24,37 +23,43 @@ if TYPE_CHECKING:
     from vaultkit.audit.paths import PathCheck
     from vaultkit.audit.remotes import RemoteCheck
 
-    _Checks = list[PathCheck | RemoteCheck | CommandCheck]
+    _Testers = list[PathCheck | RemoteCheck | CommandCheck]
 
 # The other machines that a note belongs to, by line. Line 0 stands for the whole note.
 _Owners = dict[int, list[str]]
 _SESSION_LINE = re.compile(r"(?:\[|\]\()[^\[\]]{0,100}?20\d\d-?\d\d-?\d\d|^\W{0,9}20\d\d-\d\d-\d\d")
 
 
-def find(survey: Survey) -> list[Finding]:
-    return find_in(survey.standing)
+@check(
+    Rule("dead-path", "warning", "Paths that do not exist", "notes", 35),
+    Rule(
+        "foreign-home", "warning", "Paths in another machine's home", "notes", 35, is_fixable=True
+    ),
+    Rule("wrong-remote", "warning", "Outdated remotes", "notes", 35),
+    Rule("missing-command", "warning", "Commands that do not exist", "notes", 35),
+)
+def drift(scope: Scope) -> Iterator[Finding]:
+    standing = scope.standing
+    found = _test(standing, _standing_notes(scope), standing.root)
+    if scope.every_mention:
+        yield from found
+        return
+    for item in _once_each(found):
+        yield _with_command(standing, item) if item.replacement else item
+    notes = scope.quoted
+    if scope.kind == "vault" and scope.continuity:
+        from vaultkit.audit.rules.continuity import standing_notes
 
-
-def find_in(standing: StandingNotes) -> list[Finding]:
-    """Return one finding for each note and target."""
-    found = _once_each(every_mention(standing))
-    return [_with_command(standing, item) if item.replacement else item for item in found]
-
-
-def every_mention(standing: StandingNotes) -> list[Finding]:
-    """Return a finding for each place at which a note makes a claim that has drifted."""
-    return _test(standing, _standing_notes(standing), standing.cache_name)
-
-
-def find_in_notes(context: Context, notes: Iterable[StandingNote], name: str) -> list[Finding]:
-    """Test notes that the caller has read. `name` names that set of notes in the cache."""
-    found = _test(StandingNotes(context), ((note, {}) for note in notes), name)
-    return _once_each(list(map(_by_hand, found)))
+        notes = standing_notes(scope, scope.continuity)
+    if notes:  # of the continuity folder, where `fix` edits nothing
+        found = _test(standing, ((note, {}) for note in notes), scope.survey.context.root)
+        yield from _once_each([replace(item, replacement=None) for item in found])
 
 
 def _test(
-    standing: StandingNotes, notes: Iterable[tuple[StandingNote, _Owners]], name: str
+    standing: StandingNotes, notes: Iterable[tuple[StandingNote, _Owners]], root: Path
 ) -> list[Finding]:
+    """Return a finding for each place at which a note makes a claim that no longer holds."""
     context = standing.context
     own_name = context.machine.name if context else None
     homes = {
@@ -62,42 +67,59 @@ def _test(
         for machine, record in standing.records.readable.items()
         if machine != own_name and record.home
     }
-    checks = cache(partial(_checks, standing, homes))
-    scene = (Path.home(), os.path.realpath(Path.home()), sorted(homes.items()), bool(context))
+    testers = cache(partial(_testers, standing, homes, root))
+    machine = (Path.home(), os.path.realpath(Path.home()), sorted(homes.items()), bool(context))
     found: list[Finding] = []
-    with Cache(standing.cache_root, f"drift-{digest_of(name).hex()}") as skipped:
+    with Cache(root, "drift") as claims:
         for note, owners in notes:
-            key = digest_of(*scene, note.path, note.project, note.text)
-            found += (_excused(item, owners) for item in _in_note(note, checks, skipped, key))
-        skipped.drop_unused()
+            stamp = digest_of(*machine, note.project, note.text)
+            found += (_excused(item, owners) for item in _in_note(note, testers, claims, stamp))
     return found
 
 
-def _checks(standing: StandingNotes, homes: dict[str, str]) -> "_Checks":
-    """Load the rules, which is slow. `homes` has each other machine's home folder."""
+def _testers(standing: StandingNotes, homes: dict[str, str], root: Path) -> "_Testers":
+    """Load the testers, which is slow. `homes` has each other machine's home folder."""
     from vaultkit.audit.commands import CommandCheck
     from vaultkit.audit.paths import PathCheck
     from vaultkit.audit.remotes import RemoteCheck
 
     context = standing.context
     drive = context.machine.continuity if context else None
-    checks: _Checks = [PathCheck(homes, drive), CommandCheck(standing.cache_root)]
-    return [*checks, RemoteCheck(context.root)] if context else checks
+    testers: _Testers = [PathCheck(homes, drive), CommandCheck(root)]
+    return [*testers, RemoteCheck(context.root)] if context else testers
+
+
+def _in_note(
+    note: StandingNote, testers: "Callable[[], _Testers]", claims: Cache, stamp: bytes
+) -> Iterator[Finding]:
+    """Test each claim on every run, since the machine changes while the note does not.
+
+    `claims` keeps, for each note, the numbers of the testers that found a claim in it.
+    """
+    known = claims.find(note.path, stamp)
+    if known == []:
+        return
+    from vaultkit.audit.wording import Page
+
+    page, with_claims = Page(note.path, note.text), []
+    for number, tester in enumerate(testers()):
+        if known is None or number in known:
+            page.makes_a_claim = False
+            yield from tester.find(note, page)
+            if page.makes_a_claim:
+                with_claims.append(number)
+    claims.put(note.path, with_claims, stamp)
 
 
 def _with_command(standing: StandingNotes, item: Finding) -> Finding:
-    if not is_editable(standing, item.path or ""):
-        return _by_hand(item)
+    if not standing.is_editable(item.path or ""):
+        return replace(item, replacement=None)
     command = standing.command("fix", item.path or "", "--only", item.code)
     return replace(item, fix=f"{item.fix} {standing.fix_advice} does the first.", command=command)
 
 
-def _by_hand(item: Finding) -> Finding:
-    return replace(item, replacement=None)
-
-
 def _once_each(findings: list[Finding]) -> list[Finding]:
-    """Keep the first finding for each target, or the first that `fix` mends."""
+    """Keep the first finding for each target, or the first that `fix` can correct."""
     first: dict[tuple[str, str | None, str], Finding] = {}
     for item in findings:
         key = (item.code, item.path, (item.target or "").rstrip("/\\"))
@@ -115,39 +137,16 @@ def _excused(item: Finding, owners: _Owners) -> Finding:
     return replace(item, severity="info", message=message, replacement=None)
 
 
-def _in_note(
-    note: StandingNote, checks: "Callable[[], _Checks]", skipped: Cache, key: bytes
-) -> Iterator[Finding]:
-    """Test each claim on every run, since the machine changes while the note does not.
-
-    `skipped` remembers the notes in which a rule found nothing to test.
-    """
-    if skipped.find(key):
-        return
-    from vaultkit.audit.wording import Page
-
-    page = Page(note.path, note.text)
-    own_keys = [key + bytes([number]) for number in range(len(checks()))]
-    for own_key, check in zip(own_keys, checks(), strict=True):
-        if not skipped.find(own_key):
-            page.makes_a_claim = False
-            yield from check.find(note, page)
-            if not page.makes_a_claim:
-                skipped.put(own_key, True)
-    if all(map(skipped.find, own_keys)):
-        skipped.put(key, True)
-
-
-def _standing_notes(standing: StandingNotes) -> Iterator[tuple[StandingNote, _Owners]]:
+def _standing_notes(scope: Scope) -> Iterator[tuple[StandingNote, _Owners]]:
+    standing = scope.standing
     for memory in standing.memories:
         yield from _facts(standing, memory)
-    if standing.context and not standing.project:
-        root = standing.context.root
-        indexes = {root / path: path for path in standing.context.settings.indexes}
+    if scope.kind == "vault":
+        indexes = {standing.root / path: path for path in scope.survey.context.settings.indexes}
         for path, text in read_texts(indexes).items():
             # A line that lists a session claims only that session's day.
             lines = ("\n" if _SESSION_LINE.search(line) else line for line in split_lines(text))
-            yield StandingNote(indexes[path], "".join(lines), root), {}
+            yield StandingNote(indexes[path], "".join(lines), standing.root), {}
     for note in standing.instructions:
         yield note, {}
 
@@ -168,5 +167,5 @@ def _facts(
             owners = {entry.line: theirs.get(entry.target, []) for entry in entries(text)}
         else:
             owners = {0: theirs.get(name, [])}
-        if not date_in(name.rpartition("/")[2]):  # a dated note claims only its own day
+        if not written_date(name.rpartition("/")[2]):  # a dated note claims only its own day
             yield StandingNote(standing.label_of(memory, name), text, memory.project), owners

@@ -8,7 +8,8 @@ from functools import partial
 from itertools import islice
 from operator import attrgetter
 
-from vaultkit.audit.finding import finding
+from vaultkit.audit.finding import Rule, check, finding
+from vaultkit.audit.scope import Scope
 from vaultkit.audit.survey import Survey
 from vaultkit.cache import Cache
 from vaultkit.graph.suggest import NearNames, Suggester
@@ -21,11 +22,19 @@ from vaultkit.text import some
 _INSTRUCTIONS = ("README.md", "AGENTS.md", "CLAUDE.md")
 _FINDINGS_A_PACK = 2_000
 _MAX_CACHED_ADVICE = 20_000
-_AS_ROW = attrgetter("code", "severity", "path", "line", "target", "message", "fix")
+_AS_ROW = attrgetter("code", "severity", "path", "line", "target", "message", "fix", "title")
 
 
-def find(survey: Survey) -> list[Finding]:
-    """Return the findings, which are the last run's if nothing that they depend on has changed."""
+@check(
+    Rule("orphan", "info", "Notes that nothing links to"),
+    Rule("broken-link", "info", "Links to missing notes", is_fixable=True),
+    Rule("broken-anchor", "info", "Links to missing headings"),
+    Rule("ambiguous-link", "info", "Links that fit several notes"),
+    is_slow=True,
+)
+def links(scope: Scope) -> Iterator[Finding]:
+    """Yield the findings, which are the last run's if nothing that they depend on has changed."""
+    survey = scope.survey
     with Cache(survey.context.root, "link-findings") as cache:
         state = _state(survey)
         renames, packs = cache.get("last", state, partial(_audit, survey))
@@ -33,7 +42,9 @@ def find(survey: Survey) -> list[Finding]:
             renames, packs = _audit(survey)
             cache.put("last", (renames, packs), state)
     survey.index.free_resolver()
-    return [Finding(*row) for pack in packs for row in marshal.loads(zlib.decompress(pack))]
+    for pack in packs:
+        for *row, title in marshal.loads(zlib.decompress(pack)):
+            yield Finding(*row, title=title)
 
 
 def _audit(survey: Survey) -> tuple[dict[str, str] | None, list[bytes]]:
@@ -64,7 +75,7 @@ class _LinkAudit:
         self._settings = survey.context.settings
         self._notes = survey.index.notes
         self._suggester = Suggester(survey.index, lambda: survey.renames)
-        self._answers = Cache(survey.context.root, "link-advice", _MAX_CACHED_ADVICE)
+        self._advice_cache = Cache(survey.context.root, "link-advice", _MAX_CACHED_ADVICE)
         self.has_given_advice = False
 
     def findings(self) -> Iterator[Finding]:
@@ -90,8 +101,8 @@ class _LinkAudit:
         for target, uses in anchored.items():
             yield from self._broken_anchors(target, uses)
         yield from self._orphans(linked)
-        self._answers.drop_unused()
-        self._answers.save()
+        self._advice_cache.drop_unused()
+        self._advice_cache.save()
 
     def _is_excused(self, source: str, target: str) -> bool:
         if "{{" in target or "<%" in target:  # a template's variable
@@ -102,7 +113,9 @@ class _LinkAudit:
 
     def _advice(self, target: str) -> str:
         self.has_given_advice = True
-        return self._answers.get(target, self._suggester.checksum, partial(self._advise, target))
+        return self._advice_cache.get(
+            target, self._suggester.checksum, partial(self._advise, target)
+        )
 
     def _advise(self, target: str) -> str:
         if likely := self._suggester.suggest(target):
@@ -113,7 +126,7 @@ class _LinkAudit:
         target = link.target
         message, fix = f'No file is named "{target}".', self._advice(target)
         if self._notes[source].has_stray_bytes and not target.isascii():
-            message += " This note is not UTF-8, and was read as Windows-1252."
+            message += " This note is not UTF-8."
             fix = "Save the note as UTF-8."
         severity: Severity = "warning" if source in self._settings.indexes else "info"
         return finding(
@@ -126,7 +139,7 @@ class _LinkAudit:
             return
         subpaths = tuple(dict.fromkeys(subpath for _, _, subpath in uses))
         checksum = zlib.crc32(note.packed_anchors.encode(errors="surrogatepass"))
-        fixes = self._answers.get(
+        fixes = self._advice_cache.get(
             (target, subpaths), checksum, lambda: _anchor_fixes(note.anchors, subpaths)
         )
         for source, line, subpath in uses:

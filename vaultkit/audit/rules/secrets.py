@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from vaultkit.admission.scanner import skip_gate
-from vaultkit.audit.finding import finding
+from vaultkit.audit.finding import Rule, check, finding
+from vaultkit.audit.scope import Scope
 from vaultkit.audit.survey import Survey
 from vaultkit.errors import VaultkitError
 from vaultkit.files import read_note
@@ -25,7 +26,12 @@ _ALLOW = "list the file under `allow_secrets` in vaultkit.toml"
 _NOT_CHECKED = "The committed notes were not checked for secrets."
 
 
-def find(survey: Survey) -> list[Finding]:
+@check(
+    Rule("secret-in-vault", "error", "Secrets in committed notes", rank=1),
+    Rule("not-checked", "warning", "What could not be checked", rank=1),
+)
+def committed_secrets(scope: Scope) -> list[Finding]:
+    survey = scope.survey
     found: list[Finding] = []
     if survey.repo is None:
         return found
@@ -37,7 +43,9 @@ def find(survey: Survey) -> list[Finding]:
         found.append(finding("not-checked", None, f"{_NOT_CHECKED} {error.message}", error.fix))
     except GitError as error:
         message = f"{_NOT_CHECKED} git said: {quotable(str(error))}."
-        found.append(finding("not-checked", None, message, "Mend that, and check again."))
+        found.append(
+            finding("not-checked", None, message, "Run `git fsck` in the vault to find the cause.")
+        )
     return found
 
 

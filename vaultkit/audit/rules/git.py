@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from vaultkit.audit.finding import finding
+from vaultkit.audit.finding import Rule, check, finding
+from vaultkit.audit.scope import Scope
 from vaultkit.audit.survey import Survey
 from vaultkit.gitsync.branch import obstacle, queue_for
 from vaultkit.memory.begun import unfinished_commands
@@ -12,8 +13,12 @@ from vaultkit.text import plural
 _RUN_SYNC = "Run `vaultkit sync`."
 
 
-def find(survey: Survey) -> list[Finding]:
-    return [*_queued(survey), *_killed(survey), *_commits(survey)]
+@check(
+    Rule("unpushed", "warning", "Work that is not pushed", rank=60),
+    Rule("behind", "warning", "Changes not yet pulled", rank=60),
+)
+def against_the_remote(scope: Scope) -> list[Finding]:
+    return [*_queued(scope.survey), *_killed(scope.survey), *_commits(scope.survey)]
 
 
 def _queued(survey: Survey) -> Iterator[Finding]:

@@ -1,12 +1,14 @@
-"""The findings about one source's facts: what the mirror lacks, and what the agent lacks."""
+"""Whether the mirror still matches agent memory, here and on the other machines."""
 
 import datetime
+import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
-from vaultkit.audit.finding import finding, run_text
+from vaultkit.audit.finding import Rule, check, finding, run_text
+from vaultkit.audit.scope import Scope
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
 from vaultkit.gitsync.draft import digest
@@ -18,9 +20,13 @@ from vaultkit.memory.comparing import difference, say_the_same
 from vaultkit.memory.decision import Action, decide
 from vaultkit.memory.index import INDEX_NAME
 from vaultkit.memory.layout import conflict_copy
+from vaultkit.memory.mirror import Mirror
+from vaultkit.memory.ownership import twin_error
+from vaultkit.memory.places import Place
+from vaultkit.memory.presence import Presence, diagnosis, locked_source, presence_of, unknown_source
 from vaultkit.memory.publishing import merged_index, secret_in, secret_name_message
-from vaultkit.memory.questions import damage_question
-from vaultkit.memory.record import as_day
+from vaultkit.memory.questions import WAS_THAT_MEANT, damage_question, missing_question
+from vaultkit.memory.record import Record, as_day, is_ahead, record_path
 from vaultkit.memory.restoring import Restoration, news_for_agent
 from vaultkit.memory.scope import is_about_one_machine
 from vaultkit.memory.survey import SourceSurvey
@@ -29,10 +35,161 @@ from vaultkit.results.audit import Finding, Severity
 from vaultkit.text import decode, plural, readable
 
 SYNC, RESTORE = ("sync",), ("restore",)
+_rule = partial(Rule, rank=10, needs_vault=True)
+
+
+@check(
+    _rule(
+        "mirror-source-missing",
+        "error",
+        "Agent memory that cannot be found",
+        "project",
+        is_fixable=True,
+    ),
+    _rule("mirror-withheld", "error", "Facts kept out of the vault", "project"),
+    _rule("memory-damaged", "warning", "Facts that have lost their text", "notes"),
+    _rule("mirror-stale", "warning", "Copies that are out of date", "notes"),
+    _rule("mirror-missing", "warning", "Facts not yet in the vault", "project"),
+    _rule("mirror-orphan", "warning", "Copies that no agent has", "project"),
+    _rule("mirror-silent", "warning", "Machines that have stopped syncing", "project"),
+    _rule("mirror-conflict", "warning", "Facts with two versions", "notes"),
+    _rule("memory-behind", "warning", "Changes that this agent lacks", "notes", is_fixable=True),
+    _rule("memory-retracted", "warning", "Facts deleted on another machine", "notes"),
+    _rule("graduate", "info", "Topics that keep coming back", "project", rank=90),
+    also=("sync-copy",),
+)
+def mirror_health(scope: Scope) -> Iterator[Finding]:
+    """Report on every machine, and on the sources in the scope."""
+    if not scope.standing.sources:
+        return
+    mirror = scope.standing.mirror
+    yield from _machines(mirror)
+    # A twin's record describes other memory, so whatever was said of its facts could be wrong.
+    if not mirror.ownership.is_twin:
+        for place in _places(scope):
+            yield from _source(mirror, mirror.survey(place))
+
+
+def _places(scope: Scope) -> list[Place]:
+    standing = scope.standing
+    in_use = [place for place in standing.sources if not (place.is_stopped or place.merged_into)]
+    if scope.kind == "vault":
+        return in_use
+    if scope.kind == "notes":
+        sources = {memory.source for memory in standing.memories}
+        return [place for place in in_use if place.key in sources]
+    own = standing.mirror.place_of(standing.start) if standing.start else None
+    home = [place for place in in_use if scope.is_brief and place.is_home and place is not own]
+    return [*home, own] if own else home
+
+
+def is_question(item: Finding) -> bool:
+    """Say whether a finding asks about the agent's own missing or damaged files."""
+    is_damage = item.code == "memory-damaged" and item.command is not None
+    return is_damage or item.message.endswith(WAS_THAT_MEANT)
+
+
+def _machines(mirror: Mirror) -> Iterator[Finding]:
+    records = mirror.records
+    if mirror.ownership.is_twin:
+        error, path = twin_error(mirror.machine), record_path(mirror.machine)
+        yield finding("mirror-silent", path, error.message, error.fix, severity="error")
+    for name, record in records.readable.items():
+        if not (name == mirror.machine and mirror.ownership.is_twin):
+            yield from _silence(mirror, record)
+    unread = {name: ("is damaged", f"Run `vaultkit sync` on {name}.") for name in records.damaged}
+    unread |= dict.fromkeys(records.too_new, ("has a newer format", "Upgrade vaultkit here."))
+    for name, (problem, fix) in unread.items():
+        message = f"The record of the machine {name} {problem}, so its last check is unknown."
+        yield finding("mirror-silent", record_path(name), message, fix, target=name)
+
+
+def _silence(mirror: Mirror, record: Record) -> Iterator[Finding]:
+    name, today = record.machine, datetime.date.today()
+    days = (today - (record.checked or today)).days
+    is_here = name == mirror.machine
+    if is_ahead(record.checked):
+        message = (
+            f"The record of the machine {name} is dated {record.checked}, in the future, so a "
+            "clock is or was wrong."
+        )
+        fix = f"Check the date here and on {name}, then run `vaultkit sync` on {name}."
+    elif days >= mirror.context.settings.silent_days:
+        message = f"The machine {name} has not checked its memory for {plural(days, 'day')}."
+        retire = run_text("init", "--retire", name)
+        fix = f"Run `vaultkit sync` on {name}. If that machine is gone, run {retire}."
+        if is_here:
+            fix = "Run `vaultkit sync`."
+    else:
+        return
+    command = SYNC if is_here else None
+    yield finding("mirror-silent", record_path(name), message, fix, target=name, command=command)
+
+
+def _source(mirror: Mirror, survey: SourceSurvey) -> Iterator[Finding]:
+    facts, presence = _Facts(survey, mirror.context), presence_of(mirror, survey)
+    if presence is Presence.LOCKED:
+        yield finding("mirror-stale", survey.folder, *locked_source(survey))
+        return
+    yield from facts.conflicts()
+    if presence is Presence.MISSING:
+        message, fix = diagnosis(survey)
+        command = RESTORE if run_text(*RESTORE) in fix else None
+        if survey.place.is_home:
+            dismiss = run_text("dismiss", "mirror-source-missing", survey.machine)
+            fix += f" If this machine rightly has none, run {dismiss}."
+        else:
+            fix += f" To stop mirroring it here, run {_stop(survey)}."
+        yield _missing(survey, message, fix, command=command)
+    elif presence is Presence.UNKNOWN:
+        yield _missing(survey, *unknown_source(survey), severity="info")
+    elif presence is Presence.AWAITED:
+        yield from facts.news()
+    elif presence is Presence.HERE:
+        if survey.doubts:
+            yield _missing(survey, *missing_question(survey), severity="warning")
+        if survey.own.paths and not survey.place.checkout:
+            yield _moved_away(survey)
+        yield from facts.findings()
+
+
+def _moved_away(survey: SourceSurvey) -> Finding:
+    return _missing(
+        survey,
+        f"The project's folder {survey.place.path} is gone, so no agent loads its memory.",
+        "If it moved, run `vaultkit init --memory NEW_FOLDER`. If it is gone for good, run "
+        f"{_stop(survey)}.",
+        severity="warning",
+    )
+
+
+def _stop(survey: SourceSurvey) -> str:
+    return f"`vaultkit init --no-memory {shlex.quote(survey.place.source)}`"
+
+
+def _missing(
+    survey: SourceSurvey,
+    message: str,
+    fix: str,
+    *,
+    command: tuple[str, ...] | None = None,
+    severity: Severity | None = None,
+) -> Finding:
+    return finding(
+        "mirror-source-missing",
+        survey.folder,
+        message,
+        fix,
+        target=str(survey.memory.path),
+        command=command,
+        severity=severity,
+    )
 
 
 @dataclass
-class FactAudit:
+class _Facts:
+    """The findings about one source: what the mirror lacks, and what the agent lacks."""
+
     survey: SourceSurvey
     context: Context
 
@@ -41,7 +198,7 @@ class FactAudit:
         survey = self.survey
         for name, why in survey.left_out.items():
             message = f"{survey.memory.path / name} is not mirrored: {why}."
-            yield self._about(name, "mirror-withheld", message, "Mend, rename or remove it.")
+            yield self._about(name, "mirror-withheld", message, "Correct, rename or remove it.")
         for name in survey.memory.sync_copies:
             message = f"{survey.memory.path / name} is a sync tool's copy, and is not mirrored."
             yield self._about(name, "sync-copy", message, "Merge it into the fact, and delete it.")
@@ -53,12 +210,12 @@ class FactAudit:
                 yield from self._fact(name)
             except OSError as error:
                 message = f"This copy cannot be read ({error.strerror}), so it was not compared."
-                yield self._about(name, "mirror-stale", message, "Mend its permissions.")
+                yield self._about(name, "mirror-stale", message, "Correct its permissions.")
         try:
             yield from self._index()
         except (OSError, VaultkitError) as error:
             message = f"It is not mirrored. {error}"
-            yield self._about(INDEX_NAME, "mirror-withheld", message, "Mend that, then sync.")
+            yield self._about(INDEX_NAME, "mirror-withheld", message, "Correct that, then sync.")
         yield from self.news()
         yield from self._orphans()
         yield from self._graduates()
@@ -143,7 +300,7 @@ class FactAudit:
             return
         if why := survey.obstacle(name):
             message = f"This fact is not mirrored: {why}."
-            yield self._about(name, "mirror-withheld", message, "Mend that, then sync.")
+            yield self._about(name, "mirror-withheld", message, "Correct that, then sync.")
         elif action is Action.PUT_BACK and fact.mirror is None:
             message = "This copy was renamed or has vanished; an old mirror script may be running."
             yield self._about(name, "mirror-missing", message, command=SYNC)

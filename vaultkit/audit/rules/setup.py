@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import vaultkit
-from vaultkit.audit.finding import finding, run_text
-from vaultkit.audit.survey import Survey
+from vaultkit.audit.finding import Rule, check, finding, run_text
+from vaultkit.audit.scope import Scope
 from vaultkit.context import find_vault
 from vaultkit.errors import VaultkitError
 from vaultkit.files import home_relative, read_note, typed_path
@@ -38,7 +38,8 @@ class _Part(NamedTuple):
     text: str = ""
 
 
-def find(survey: Survey) -> list[Finding]:
+@check(Rule("setup-broken", "warning", "Agent set-up that no longer runs", rank=45))
+def broken_setup(scope: Scope) -> list[Finding]:
     """Return one finding for each client's file that has a broken part."""
     program_problem = cache(_program_problem)
     found: dict[Path, Finding] = {}
@@ -49,7 +50,10 @@ def find(survey: Survey) -> list[Finding]:
             arguments: tuple[str, ...] = ("setup", client)
             if part.called.vault:
                 is_gone = not _is_vault_there(part.called.vault)
-                arguments += ("--vault", str(survey.context.root) if is_gone else part.called.vault)
+                arguments += (
+                    "--vault",
+                    str(scope.survey.context.root) if is_gone else part.called.vault,
+                )
             fix = f"Run {run_text(*arguments)}."
             if part.text and not is_unedited(part.text):
                 fix = "You have edited this skill, so set-up leaves it alone. Correct that line."

@@ -1,81 +1,90 @@
-"""The continuity folder: its standing and project notes, its handoffs, links and sync copies.
+"""The continuity folder: its handoffs, links and sync copies, and its notes that may drift.
 
-Inside the vault, its links and sync copies are found with the vault's own.
+Inside the vault, its links and sync copies are found with the vault's own. The readers of
+handoffs are slow to import, so they are imported only in a vault that has such a folder.
 """
 
-import time
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from __future__ import annotations
 
-from vaultkit.audit.finding import finding
-from vaultkit.audit.leftovers import message_and_fix
-from vaultkit.audit.survey import Survey
+import time
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from vaultkit.audit.finding import Rule, check, finding
+from vaultkit.audit.rules.files import describe_sync_copy
+from vaultkit.audit.scope import Scope
+from vaultkit.audit.standing import StandingNote
 from vaultkit.cache import Cache
-from vaultkit.context import Context
-from vaultkit.continuity.catalog import Catalog, Summary
 from vaultkit.continuity.drive import Drive
-from vaultkit.continuity.fields import plain_text
-from vaultkit.continuity.layout import STANDING_NOTES, is_external, open_continuity
-from vaultkit.continuity.project_notes import project_notes
-from vaultkit.continuity.threads import handoff_paths, is_closing
+from vaultkit.continuity.layout import STANDING_NOTES, is_external
 from vaultkit.files import home_relative, is_hidden
 from vaultkit.graph.resolve import Resolver
 from vaultkit.notes.links import scan_links
 from vaultkit.notes.sync_copies import sync_copy
-from vaultkit.projects.registry import Registry
 from vaultkit.results.audit import Finding, Severity
 from vaultkit.text import plural
+
+if TYPE_CHECKING:
+    from vaultkit.continuity.catalog import Catalog, Summary
 
 _BATCH = 64
 
 
-def find(survey: Survey) -> list[Finding]:
-    context = survey.context
-    catalog = Catalog(open_continuity(context))
-    drive = catalog.drive
-    projects = project_notes(catalog)
-    paths = [*map(drive.spelled, STANDING_NOTES), *(note.path for note in projects)]
-    texts = {path: plain_text(data) for path, data in drive.read_many(paths).items()}
-    found = drift_in(context, drive, texts, "the continuity folder")
-    unread = 0
-    if "incomplete-handoff" in survey.wanted:
+@check(
+    Rule("incomplete-handoff", "warning", "Incomplete handoffs", rank=55),
+    also=("sync-copy", "broken-link"),
+)
+def continuity_folder(scope: Scope) -> list[Finding]:
+    if (catalog := scope.continuity) is None:
+        return []
+    from vaultkit.continuity.threads import handoff_paths, is_closing
+
+    survey, drive, unread = scope.survey, catalog.drive, 0
+    found: list[Finding] = []
+    if "incomplete-handoff" in scope.codes:
         scan = catalog.scan(handoff_paths(drive), 2 * drive.seconds)
         handoffs = [summary for summary in scan.summaries if not is_closing(summary.path)]
-        found += _incomplete(context, drive, handoffs, Registry(projects))
+        found += _incomplete(scope, catalog, handoffs)
         unread = scan.unread
     catalog.save()
-    if is_external(context) and survey.wanted & {"sync-copy", "broken-link"}:
+    if is_external(survey.context) and scope.codes & {"sync-copy", "broken-link"}:
         files = drive.files()
-        found += _sync_copies(context, drive, files)
+        found += _sync_copies(scope, drive, files)
         links, unlinked = _links_by_note(drive, files)
-        found += _broken_links(survey, drive, files, links)
+        found += _broken_links(scope, drive, files, links)
         unread = max(unread, unlinked)
-    survey.warnings += drive.warnings()
+    scope.not_checked += drive.warnings()
     if unread:
-        survey.warnings.append(
+        scope.not_checked.append(
             f"Not checked in time: {plural(unread, 'note')} in {home_relative(drive.root)}. "
             "Each check reads more of them."
         )
     return [item for item in found if not survey.scope.is_quiet(item.path or "")]
 
 
-def drift_in(context: Context, drive: Drive, texts: Mapping[str, str], name: str) -> list[Finding]:
-    """Hold notes of the folder to the drift rules. `name` names this set of them in the cache."""
-    if not texts:
-        return []
-    # The rules are slow to import.
-    from vaultkit.audit.drift import find_in_notes
-    from vaultkit.audit.standing import StandingNote
+def standing_notes(scope: Scope, catalog: Catalog) -> list[StandingNote]:
+    """Read the folder's standing notes and project notes."""
+    from vaultkit.continuity.fields import plain_text
+    from vaultkit.continuity.project_notes import project_notes
 
-    notes = [StandingNote(_label(context, drive, path), text) for path, text in texts.items()]
-    return find_in_notes(context, notes, name)
+    drive = catalog.drive
+    paths = [*map(drive.spelled, STANDING_NOTES), *(note.path for note in project_notes(catalog))]
+    notes = [
+        StandingNote(_label(scope, drive, path), plain_text(data))
+        for path, data in drive.read_many(paths).items()
+    ]
+    catalog.save()
+    scope.not_checked += drive.warnings()
+    return [note for note in notes if not scope.survey.scope.is_quiet(note.path)]
 
 
-def _incomplete(
-    context: Context, drive: Drive, handoffs: list[Summary], registry: Registry
-) -> Iterator[Finding]:
+def _incomplete(scope: Scope, catalog: Catalog, handoffs: list[Summary]) -> Iterator[Finding]:
     if not any(summary.lacks for summary in handoffs):
         return
+    from vaultkit.continuity.project_notes import project_notes
+    from vaultkit.projects.registry import Registry
+
+    registry = Registry(project_notes(catalog))
     registry.add(subjects=(summary.subject for summary in handoffs))
     seen = set()
     for summary in sorted(handoffs, key=lambda summary: summary.order, reverse=True):
@@ -85,23 +94,25 @@ def _incomplete(
         if summary.lacks:
             yield finding(
                 "incomplete-handoff",
-                _label(context, drive, summary.path),
+                _label(scope, catalog.drive, summary.path),
                 f"This handoff lacks its {', '.join(summary.lacks)}.",
                 'Add a line for each, such as "Next: …", "Blockers: none" or "Date: YYYY-MM-DD".',
                 severity=severity,
             )
 
 
-def _sync_copies(context: Context, drive: Drive, files: list[str]) -> Iterator[Finding]:
+def _sync_copies(scope: Scope, drive: Drive, files: list[str]) -> Iterator[Finding]:
     for path in files:
         if copy := sync_copy(path, lambda path: drive.read_many([path]).get(path)):
-            original = _label(context, drive, copy.original)
-            message, fix = message_and_fix(copy._replace(original=original))
-            yield finding("sync-copy", _label(context, drive, path), message, fix, target=original)
+            original = _label(scope, drive, copy.original)
+            message, fix = describe_sync_copy(copy._replace(original=original))
+            yield finding("sync-copy", _label(scope, drive, path), message, fix, target=original)
 
 
 def _links_by_note(drive: Drive, files: list[str]) -> tuple[dict[str, list[tuple[str, int]]], int]:
     """Return the target and line of each note's links, and the number of notes left unread."""
+    from vaultkit.continuity.fields import plain_text
+
     cache = Cache(drive.root, "links")
     notes = [path for path in files if path.lower().endswith(".md") and not is_hidden(path)]
     stats = drive.stats(notes)
@@ -119,7 +130,7 @@ def _links_by_note(drive: Drive, files: list[str]) -> tuple[dict[str, list[tuple
 
 
 def _broken_links(
-    survey: Survey,
+    scope: Scope,
     drive: Drive,
     files: list[str],
     links: dict[str, list[tuple[str, int]]],
@@ -132,10 +143,10 @@ def _broken_links(
             is_variable = "{{" in target or "<%" in target
             if is_variable or resolver.resolve(target, path):
                 continue
-            if not survey.index.resolver.resolve(target, ""):
+            if not scope.survey.index.resolver.resolve(target, ""):
                 yield finding(
                     "broken-link",
-                    _label(survey.context, drive, path),
+                    _label(scope, drive, path),
                     f'No file is named "{target}", in the continuity folder or in the vault.',
                     "Create the note, or correct or remove the link.",
                     line=line,
@@ -143,9 +154,5 @@ def _broken_links(
                 )
 
 
-def _label(context: Context, drive: Drive, path: str) -> str:
-    """Write a path as findings give it: from the vault's top, or else from the home folder."""
-    file = drive.root / path
-    with suppress(ValueError):
-        return file.relative_to(context.root).as_posix()
-    return home_relative(file)
+def _label(scope: Scope, drive: Drive, path: str) -> str:
+    return scope.standing.label(drive.root / path)
