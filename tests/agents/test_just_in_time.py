@@ -19,6 +19,7 @@ from tests.continuity.scene import TODAY, hand_off, make_project
 from tests.support import COMMAND, cli, git, write
 from vaultkit.agents import fact_doubts, memory_read, prepared, subagent_start
 from vaultkit.agents.tools import Tools
+from vaultkit.cache import cache_path
 
 HOOKS = ["memory-read", "subagent-start", "prompt"]
 
@@ -117,8 +118,9 @@ def test_a_subagent_gets_decisions_and_warnings_in_a_few_lines(vault, shop):
 def test_a_damaged_cache_is_rebuilt(shop):
     fact = write_fact(shop, "sale", "All is half price.", expires="2020-01-31")
     lines = memory_read.lines_for(reading(fact), None)
-    for path in prepared.hooks_folder().iterdir():
-        path.write_text("[")
+    prepared.start_preparing(fact_doubts.__name__, "", str(fact)).wait()
+    answers = cache_path(shop, "hook-fact_doubts")
+    answers.write_bytes(answers.read_bytes()[::-1])
 
     assert memory_read.lines_for(reading(fact), None) == lines != []
 

@@ -81,6 +81,27 @@ def test_a_session_start_gets_recall_ready_and_gives_only_other_agents_the_index
     eventually(lambda: any(cache_path(shop, "").glob("recall-*")))
 
 
+def test_an_outdated_index_names_only_unchanged_facts_and_is_not_waited_for(
+    vault, shop, monkeypatch
+):
+    confirm_decision(vault)
+    write_fact(shop, "postage", "Four bands.")
+    write_fact(shop, "scanner", "It beeps.")
+    write_fact(shop, "kiosk", "It is green.")
+    update_index()
+    started = []
+    monkeypatch.setattr(prepared, "start_preparing", lambda *args: started.append(args))
+
+    def answered():
+        prompts = ("postage", "scanner", "kiosk", "Store prices in cents")
+        return [prompt for prompt in prompts if recall.lines_for({"prompt": prompt}, None)]
+
+    assert (len(answered()), started) == (4, [])
+    write_fact(shop, "scanner", "It is silent now.")
+    write_fact(shop, "kiosk", "Gone.").unlink()
+    assert answered() == ["postage"] and started
+
+
 def test_a_session_is_recalled_by_its_title(vault, shop):
     vault.update("Ruled out Celery", "It needs a broker, and we have no server for one.")
     vault.update("Barcode scanner firmware", "Flashed it from the kiosk.")

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from vaultkit.agents.event import Event
-from vaultkit.agents.prepared import prepared, start_preparing
+from vaultkit.agents.prepared import latest, start_preparing
 from vaultkit.cache import Cache, code_version
 from vaultkit.search.database import with_database
 from vaultkit.search.english import STOP_WORDS, is_everyday
@@ -39,8 +39,8 @@ _MIN_SHARE_OF_BEST = 0.75
 class Entry(NamedTuple):
     """Something that can be recalled: its file, and the masked line that names it.
 
-    `modified` is the file's time in nanoseconds. It is None for a decision or a fact with an
-    expiry, which can stop holding with no change to its own file.
+    `modified` is a fact's file time in nanoseconds. It is None for what can stop holding with no
+    change to its own file: a fact with an expiry, a decision, or a note whose project may change.
     """
 
     path: str
@@ -57,7 +57,7 @@ class _Word(NamedTuple):
 
 
 def lines_for(event: Event, vault: str | None) -> list[str]:
-    index, is_current = prepared(_WORKER, vault or ""), True
+    index, is_current = latest(_WORKER, vault or "")
     found = relevant(event["prompt"], *index) if index else []
     lines = [entry.line for entry in found if is_current or _is_unchanged(entry)]
     if lines and (conversation := event.get("session_id")):

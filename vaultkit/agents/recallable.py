@@ -9,7 +9,6 @@ import re
 import sqlite3
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -154,14 +153,11 @@ def _decisions_and_past_work(context: Context, masker: Masker) -> Iterator[_Sour
             gist = f"{title}.\n{record.reason}"
             yield _Source("Decision", path, date, None, gist, title, gist, text)
             continue
-        modified = None
-        with suppress(OSError):
-            modified = path.stat().st_mtime_ns
-        dead_end = partial(_Source, "Possible dead end", path, date, modified)
+        dead_end = partial(_Source, "Possible dead end", path, date, None)
         if _DEAD_END.search(title):
             yield dead_end(title, _approach(title), title, text)
         else:
-            yield _Source("Past work", path, date, modified, title, title, title, text)
+            yield _Source("Past work", path, date, None, title, title, title, text)
         # A dead end is folded onto one line, so its note is masked first. Most notes have none.
         if any(dead_ends(text)):
             for each in dead_ends(masker.text(text)):

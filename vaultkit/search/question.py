@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from vaultkit.notes.months import MONTH, MONTHS, YEAR, month_number
+from vaultkit.dates import DAY, DAY_SPELLINGS, MONTH, MONTHS, YEAR, month_number
 from vaultkit.search.english import STOP_WORDS, forms_of
 from vaultkit.search.tokens import (
     is_content_word,
@@ -22,15 +22,13 @@ from vaultkit.search.tokens import (
 from vaultkit.text import one_line, readable
 
 _MONTH = rf"{MONTH}\b\.?"
-_DAY = r"(?P<day>[0-3]?\d)(?:st|nd|rd|th)?\b"
-# The fullest spellings come first. A month alone needs a word before it: "may" is also a verb.
+# Whole dates come first. A month alone needs a word before it: "may" is also a verb.
 _SPELLINGS = (
-    rf"{YEAR}[-/.年](?P<month>[01]?\d)(?:[-/.月](?P<day>[0-3]?\d)日?|月)?",
-    rf"{_DAY} ?(?:of )?{_MONTH},? ?{YEAR}",
-    rf"{_MONTH} {_DAY},? ?{YEAR}",
+    *(f"{spelling}日?" for spelling in DAY_SPELLINGS),
+    rf"{YEAR}[-/.年](?P<month>[01]?\d)月?",
     rf"{_MONTH},? (?:of )?{YEAR}",
-    rf"{_DAY} (?:of )?{_MONTH}",
-    rf"{_MONTH} {_DAY}",
+    rf"{DAY} (?:of )?{_MONTH}",
+    rf"{_MONTH} {DAY}\b",
     rf"(?:in|of|during|last|this|since|early|late|mid)[ -]{_MONTH}",
     rf"(?:in|of|during) {YEAR}",
 )
@@ -168,8 +166,8 @@ def _periods(text: str, today: datetime.date) -> tuple[list[Period], str]:
     # The patterns are slow to compile, so only those that could match are tried.
     has = {
         YEAR: bool(re.search(r"\d{4}", text)),
-        _DAY: bool(re.search(r"(?<!\d)\d\d?(?!\d)", text)),
-        _MONTH: any(month in text for month in MONTHS),
+        DAY: bool(re.search(r"(?<!\d)\d\d?(?!\d)", text)),
+        MONTH: any(month in text for month in MONTHS),
     }
     for spelling in _SPELLINGS:
         if all(is_there for part, is_there in has.items() if part in spelling):
