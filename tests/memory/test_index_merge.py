@@ -6,8 +6,7 @@ from hypothesis import strategies as st
 
 from tests.memory.story import entry
 from tests.soak.size import IS_LONG
-from vaultkit.memory.entry_lines import lines_of, listed, without_entries
-from vaultkit.memory.index_merge import merge_index
+from vaultkit.memory.entry_lines import lines_of, listed, merge_index, without_entries
 from vaultkit.text import readable
 
 FACTS = [f"fact{number}" for number in range(6)]

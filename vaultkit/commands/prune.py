@@ -17,13 +17,12 @@ from vaultkit.graph.naming import Candidate
 from vaultkit.graph.resolve import fold
 from vaultkit.memory.agent import MemoryWriter, writing_memory
 from vaultkit.memory.archive import Quote, archive, is_local
-from vaultkit.memory.copying import Report
 from vaultkit.memory.index import INDEX_NAME, entries
 from vaultkit.memory.layout import is_conflict_copy
 from vaultkit.memory.ledger import read_ledger
 from vaultkit.memory.mirror import Mirror, changing
 from vaultkit.memory.pruning import expired_facts, prune_fact
-from vaultkit.memory.publishing import secret_in
+from vaultkit.memory.publishing import Report, secret_in
 from vaultkit.memory.survey import SourceSurvey
 from vaultkit.memory.waiting import consent_notices
 from vaultkit.notes.names import stem_of

@@ -11,12 +11,12 @@ from vaultkit.caller import current_agent, current_session
 from vaultkit.commands.candidates import find_note
 from vaultkit.consent.authorship import written_here
 from vaultkit.context import Context
+from vaultkit.dates import parse_date, written_date
 from vaultkit.errors import VaultkitError
 from vaultkit.files import inside, read_note
 from vaultkit.gitsync.change import Add, Change
 from vaultkit.gitsync.draft import Draft, Origin
 from vaultkit.gitsync.privacy import Privacy
-from vaultkit.notes.names import date_in, parse_date
 from vaultkit.projects.project import Project
 from vaultkit.results.sessions import UpdateResult
 from vaultkit.sessions.entry import Session
@@ -111,7 +111,7 @@ def _check_sizes(title: str, body: str) -> None:
 
 
 def _day(given: datetime.date | str | None, body: Body, today: datetime.date) -> datetime.date:
-    own = date_in(str(body.properties.get("date", "")))
+    own = written_date(str(body.properties.get("date", "")))
     day = (own or today) if given is None else parse_date(given, "--date")
     if own and own != day:
         raise _disagreement("date")

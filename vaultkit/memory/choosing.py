@@ -7,23 +7,25 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from vaultkit.checkouts import checkout_top
+from vaultkit.config import CONFIG_NAME, FORMAT, parse_settings
 from vaultkit.consent.choices import NOT_HERE, Accepted, Consent, init_command
 from vaultkit.consent.marks import marks_of
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
 from vaultkit.files import home_relative, typed_path
+from vaultkit.gitsync.draft import SENT, Draft
 from vaultkit.memory.claude.discovery import discover
 from vaultkit.memory.claude.locate import memory_folder, slug
 from vaultkit.memory.claude.settings import expand
 from vaultkit.memory.mirror import Mirror
 from vaultkit.memory.places import REMOTE_MARK, Place, without_checkout
-from vaultkit.memory.source_list import write_sources
 from vaultkit.projects.addresses import address, is_within
 from vaultkit.projects.identity import question
 from vaultkit.projects.project import Project
 from vaultkit.projects.visits import read_visits
 from vaultkit.results.memory import Unmirrored
 from vaultkit.text import plural, some
+from vaultkit.tomlfile import edit_toml
 
 PathLike = str | os.PathLike[str]
 
@@ -331,3 +333,15 @@ def _stop(sources: _Sources, given: PathLike, choice: SourceChoice) -> None:
     else:
         stopped += " The vault holds none of it."
     choice.warnings.append(stopped)
+
+
+def write_sources(
+    context: Context, draft: Draft, *, added: Sequence[str] = (), removed: Sequence[str] = ()
+) -> None:
+    """Add and remove sources in the draft. The person's uncommitted edits are not committed."""
+    committed = draft.read(CONFIG_NAME)
+    untracked = draft.working(CONFIG_NAME) if committed is None else None
+    before = committed or untracked or f"format = {FORMAT}\n".encode()
+    listed = dict.fromkeys([*parse_settings(before, context.root).sources, *added])
+    sources = [source for source in listed if source not in removed]
+    draft.write(CONFIG_NAME, edit_toml(before, {"sources": sources}), SENT, replaces=untracked)

@@ -24,15 +24,12 @@ class MemoryFolder:
     skipped: dict[str, str] = field(default_factory=dict)  # a file or subfolder -> why
     sync_copies: list[str] = field(default_factory=list)  # a sync tool's, which are no facts
     modified: dict[str, int] = field(default_factory=dict)  # each file's time, in nanoseconds
-    changed: dict[str, int] = field(default_factory=dict)  # its ctime, which no copy can keep
+    times: dict[str, list[int]] = field(default_factory=dict)  # as `times_of` gives them
     listing_modified: int = 0  # when a file last came or went
     moved_in: int = 0  # the folder's ctime, if that is not from a change to its listing
     problem: str | None = None  # why the whole folder is of no use
     is_readable: bool = True
     has_team_memory: bool = False  # which is not read
-
-    def times_of(self, name: str) -> list[int]:
-        return [self.modified[name], self.changed[name]]
 
     def was_skipped(self, name: str) -> bool:
         """Say whether a file could not be read, so that its absence means nothing."""
@@ -51,6 +48,11 @@ class MemoryFolder:
             )
         fill = "Run `vaultkit restore` to fill it" if has_copies else "Let the agent save a fact"
         return message, f"{fill}, or correct `sources` in vaultkit.toml."
+
+
+def times_of(status: os.stat_result) -> list[int]:
+    """Return a file's mtime, and its ctime, which no copy can keep."""
+    return [status.st_mtime_ns, status.st_ctime_ns]
 
 
 def read_project_memory(project: Path) -> MemoryFolder:
@@ -123,7 +125,7 @@ def _read_file(folder: MemoryFolder, name: str, entry: os.DirEntry[str]) -> None
             return
         times = entry.stat()
         folder.files[name] = _whole(entry.path, times.st_size)
-        folder.modified[name], folder.changed[name] = times.st_mtime_ns, times.st_ctime_ns
+        folder.modified[name], folder.times[name] = times.st_mtime_ns, times_of(times)
     except OSError as error:
         folder.skipped[name] = f"it cannot be read ({error.strerror})"
 

@@ -11,8 +11,7 @@ from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
 from vaultkit.gitsync.draft import Draft
 from vaultkit.gitsync.history import Versions
-from vaultkit.memory import baseline
-from vaultkit.memory.backups import BackupGuard
+from vaultkit.memory import base_corrections
 from vaultkit.memory.base import Base
 from vaultkit.memory.claude.locate import memory_folder
 from vaultkit.memory.folder import MemoryFolder, read_folder, read_project_memory
@@ -234,9 +233,9 @@ class Mirror:
         stamp = stored.stamp if stored else ""
         self._fitted.add(survey.place.key)
         if self.ownership.is_overwriting:
-            baseline.owe_later_facts(survey)
+            base_corrections.owe_later_facts(survey)
         elif not stamp or base.stamp != stamp:
-            baseline.fit_to_record(survey)
+            base_corrections.fit_to_record(survey)
             base.stamp = stamp
         for name in [name for name in survey.base.facts if not survey.is_ours(name)]:
             survey.base.agree(name, None)
@@ -246,11 +245,11 @@ class Mirror:
         base = survey.base
         if base.folder not in ("", str(survey.memory.path)):
             is_old_memory_left = read_folder(Path(base.folder)).problem is None
-            baseline.follow_moved_project(survey, is_old_memory_left)
+            base_corrections.follow_moved_project(survey, is_old_memory_left)
         if base.folder != str(survey.memory.path) or self.ownership.is_overwriting:
             survey.keep_deleted()
-        baseline.notice_wipe(survey)
-        guard = BackupGuard(survey)
+        base_corrections.notice_wipe(survey)
+        guard = base_corrections.BackupGuard(survey)
         if survey.was_here and survey.memory.problem is None:
             guard.run()
         judge_losses(survey, survey.was_here and guard.is_copied, self.answer)

@@ -6,15 +6,14 @@ from vaultkit.gitsync.draft import Origin, digest, writable
 from vaultkit.gitsync.privacy import Privacy
 from vaultkit.graph.resolve import fold
 from vaultkit.memory.archive import archive
+from vaultkit.memory.choosing import write_sources
 from vaultkit.memory.comparing import body_of, say_the_same
-from vaultkit.memory.entry_lines import with_renamed_entry
+from vaultkit.memory.entry_lines import merge_index, with_renamed_entry
 from vaultkit.memory.index import INDEX_NAME
-from vaultkit.memory.index_merge import merge_index
 from vaultkit.memory.mirror import Mirror
 from vaultkit.memory.places import Place
-from vaultkit.memory.pruning import bury, lift_tombstones
+from vaultkit.memory.pruning import add_tombstone, lift_tombstones, record_removal
 from vaultkit.memory.publishing import secret_in
-from vaultkit.memory.source_list import write_sources
 from vaultkit.memory.survey import SourceSurvey
 
 
@@ -52,7 +51,7 @@ def merge_sources(mirror: Mirror, second: Place, first: Place) -> list[str]:
         return []
     for tombstone in old.tombstones.values():
         if tombstone.archived:
-            new.add_tombstone(replace(tombstone, source=first.key))
+            add_tombstone(new, replace(tombstone, source=first.key))
     mirror.ledger.bases.pop(second.key, None)
     _copy_files(old, new)
     if not is_in_use:
@@ -91,8 +90,7 @@ def _follow_rename(survey: SourceSurvey, old: str, unclaimed: list[str]) -> list
     if index := survey.committed_copy(INDEX_NAME):
         draft.write(survey.path(INDEX_NAME), with_renamed_entry(index, old, new))
     lift_tombstones(survey, new, digest(data))  # it may have been renamed back
-    hashes = [digest(last), *(held.get(old) for held in survey.claims.values())]
-    bury(survey, old, hashes, survey.path(new), replaced=True)
+    record_removal(survey, old, [digest(last)], survey.path(new), replaced=True)
     survey.list_again()
     return [
         f"{old_path} was renamed to {new} in the vault. Agent memory follows at its next restore."
@@ -109,12 +107,10 @@ def _copy_files(old: SourceSurvey, new: SourceSurvey) -> None:
     draft = old.draft
     for name in old.committed:
         data = old.committed_copy(name)
-        is_wanted = (
-            name != INDEX_NAME and data is not None and not old.is_pruned(name, digest(data))
-        )
-        if data is None or not is_wanted or new.is_pruned(name, digest(data)):
+        if name == INDEX_NAME or data is None:
             continue
-        if draft.is_free(new.path(name)):
+        is_pruned = old.is_pruned(name, digest(data)) or new.is_pruned(name, digest(data))
+        if not is_pruned and draft.is_free(new.path(name)):
             draft.write(new.path(name), data, Origin(old.path(name)))
     new.list_again()
     if index := old.committed_copy(INDEX_NAME):

@@ -3,7 +3,6 @@
 import datetime
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any
 
 from vaultkit.gitsync.draft import digest, writable
 from vaultkit.gitsync.privacy import Privacy
@@ -14,7 +13,7 @@ from vaultkit.memory.index import INDEX_NAME
 from vaultkit.memory.layout import conflict_copy
 from vaultkit.memory.publishing import secret_in
 from vaultkit.memory.survey import SourceSurvey
-from vaultkit.memory.tombstones import Tombstone
+from vaultkit.memory.tombstones import Tombstone, write_tombstone
 from vaultkit.text import decode
 
 
@@ -72,8 +71,7 @@ def prune_fact(
     privacy = Privacy(draft)
     is_private = is_local(survey.settings, first) and not privacy.is_committed(path)
     is_private = is_private and (ours is None or privacy.is_ignored(path))
-    hashes = [*archived, *(held.get(name) for held in survey.claims.values())]
-    bury(survey, name, hashes, first, replaced=replaced, is_local=is_private)
+    record_removal(survey, name, archived, first, replaced=replaced, is_local=is_private)
     if shorter != index:
         draft.write(survey.path(INDEX_NAME), shorter)
     return list(archived.values())
@@ -84,7 +82,6 @@ def delete_fact(survey: SourceSurvey, name: str, machine: str, moved_to: str | N
     draft, path, index_path = survey.draft, survey.path(name), survey.path(INDEX_NAME)
     writable(draft.root, path)
     data, index = survey.copy(name) or b"", draft.read(index_path) or b""
-    hashes = [digest(data), *survey.versions_behind(name)]
     if moved_to:
         place = survey.path(moved_to)
     else:
@@ -94,16 +91,35 @@ def delete_fact(survey: SourceSurvey, name: str, machine: str, moved_to: str | N
         if quotes and name not in survey.conflicts:
             draft.write(index_path, without_entries(index, names_of(name, data)))
     draft.write(path, None, replaces=data)
-    bury(survey, name, hashes, place, replaced=bool(moved_to), by=machine)
+    record_removal(survey, name, [digest(data)], place, replaced=bool(moved_to), by=machine)
     survey.forget_copy(name)
 
 
-def bury(
-    survey: SourceSurvey, name: str, hashes: Iterable[str | None], place: str, **how: Any
+def record_removal(
+    survey: SourceSurvey,
+    name: str,
+    removed: Iterable[str],
+    place: str,
+    *,
+    replaced: bool,
+    is_local: bool = False,
+    by: str = "",
 ) -> None:
-    """Write the tombstone of these versions of a fact, whose text is now at `place`."""
-    versions, today = sorted(set(filter(None, hashes))), str(datetime.date.today())
-    survey.add_tombstone(Tombstone(survey.place.key, name, versions, today, place, **how))
+    """Write a tombstone for the `removed` hashes of a fact, and for those that machines hold.
+
+    The text is now at `place`. A deletion `by` one machine's agent spares the sides of a conflict.
+    """
+    claimed = [held[name] for held in survey.claims.values() if name in held]
+    hashes = sorted({*removed, *(survey.versions_behind(name) if by else claimed)} - {""})
+    today = str(datetime.date.today())
+    add_tombstone(
+        survey, Tombstone(survey.place.key, name, hashes, today, place, replaced, is_local, by)
+    )
+
+
+def add_tombstone(survey: SourceSurvey, tombstone: Tombstone) -> None:
+    survey.tombstones[write_tombstone(survey.draft, tombstone)] = tombstone
+    survey.tombstones_changed()
 
 
 def lift_tombstones(survey: SourceSurvey, name: str, version: str | None) -> bool:
@@ -112,10 +128,12 @@ def lift_tombstones(survey: SourceSurvey, name: str, version: str | None) -> boo
         return False
     for path, tombstone in list(survey.tombstones.items()):
         if tombstone.name == name and version in tombstone.hashes:
-            survey.remove_tombstone(path)
+            survey.draft.write(path, None, replaces=survey.draft.working(path))
+            del survey.tombstones[path]
+            survey.tombstones_changed()
             # A machine that still holds an older version must get this one, and not a conflict.
             if older := [other for other in tombstone.hashes if other != version]:
-                survey.add_tombstone(replace(tombstone, hashes=older, replaced=True))
+                add_tombstone(survey, replace(tombstone, hashes=older, replaced=True))
     return True
 
 

@@ -1,17 +1,42 @@
 """What a source may publish, and what to say when it may not. `sync` and `check` share it."""
 
 import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 
 from vaultkit.admission.new_text import secrets_in
 from vaultkit.admission.secrets import Secret, is_allowed
 from vaultkit.errors import VaultkitError
-from vaultkit.memory.entry_lines import only_entries_of
+from vaultkit.files import explain
+from vaultkit.memory.entry_lines import merge_index, only_entries_of
 from vaultkit.memory.index import INDEX_NAME
-from vaultkit.memory.index_merge import merge_index
 from vaultkit.memory.survey import SourceSurvey
 from vaultkit.text import encode, some
 
 _PROJECTS_NAMED = 100
+
+
+@dataclass
+class Report:
+    """What some work on memory has to say, and whether all of it was done."""
+
+    warnings: list[str] = field(default_factory=list)
+    complete: bool = True
+
+    def fail(self, warning: str) -> None:
+        self.warnings.append(warning)
+        self.complete = False
+
+    @contextmanager
+    def attempt(self, failure: str) -> Iterator[None]:
+        """Report an error in the block and go on, so that one bad file does not stop the rest."""
+        try:
+            yield
+        except VaultkitError as error:
+            self.fail(f"{failure} {error}")
+        except OSError as error:
+            self.fail(f"{failure} {explain(error)}")
 
 
 def secret_in(survey: SourceSurvey, name: str, data: bytes) -> Secret | None:

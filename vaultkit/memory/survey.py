@@ -1,4 +1,4 @@
-"""Sets one agent memory against its mirror, and gathers what `decide` needs. It changes nothing."""
+"""Sets one agent memory against its mirror, and gathers what `decide` needs. It writes nothing."""
 
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ from vaultkit.memory.index import INDEX_NAME
 from vaultkit.memory.layout import conflict_copy
 from vaultkit.memory.record import SourceRecord
 from vaultkit.memory.scope import is_about_one_machine
-from vaultkit.memory.tombstones import Tombstone, write_tombstone
+from vaultkit.memory.tombstones import Tombstone
 from vaultkit.notes.conflict_markers import conflict_marker_line
 from vaultkit.text import StandIn, decode, stand_in
 
@@ -28,7 +28,7 @@ class SourceSurvey(Copies):
     others: dict[str, SourceRecord]  # by machine
     tombstones: dict[str, Tombstone]  # this source's, by path
     versions: Versions
-    # `memory.backups` and `memory.losses` fill in the rest.
+    # `memory.base_corrections` and `memory.losses` fill in the rest.
     gone_back: list[str] = field(default_factory=list)  # old texts that a backup brought back
     meant: set[str] = field(default_factory=set)  # missing facts that were deleted on purpose
     doubts: dict[str, str] = field(default_factory=dict)  # other missing facts -> why
@@ -136,13 +136,8 @@ class SourceSurvey(Copies):
         # This text is an earlier one, which the machine that deleted the fact did not know of.
         return self.is_pruned(name, digest(self._last_copy(name) or b""))
 
-    def add_tombstone(self, tombstone: Tombstone) -> None:
-        self.tombstones[write_tombstone(self.draft, tombstone)] = tombstone
-        vars(self).pop("pruned", None)
-
-    def remove_tombstone(self, path: str) -> None:
-        self.draft.write(path, None, replaces=self.draft.working(path))
-        del self.tombstones[path]
+    def tombstones_changed(self) -> None:
+        """Forget what was worked out from `tombstones`, after one was added or removed."""
         vars(self).pop("pruned", None)
 
     def versions_behind(self, name: str) -> list[str]:

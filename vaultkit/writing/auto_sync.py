@@ -10,12 +10,11 @@ from vaultkit.gitsync.draft import Draft, digest
 from vaultkit.gitsync.remote import last_fetch
 from vaultkit.gitsync.repo import Repo
 from vaultkit.memory import restoring
-from vaultkit.memory.copying import Report
-from vaultkit.memory.giving import write_to_agent
 from vaultkit.memory.index import INDEX_NAME
 from vaultkit.memory.ledger import open_ledger, read_ledger
 from vaultkit.memory.mirror import Mirror
-from vaultkit.memory.publishing import announcement
+from vaultkit.memory.publishing import Report, announcement
+from vaultkit.memory.restoring import write_to_agent
 from vaultkit.memory.survey import SourceSurvey
 from vaultkit.text import plural, some
 

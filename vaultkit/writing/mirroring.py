@@ -10,17 +10,16 @@ from vaultkit.gitsync.draft import Draft
 from vaultkit.gitsync.outcome import Job
 from vaultkit.memory import restoring
 from vaultkit.memory.choosing import join_new_projects
-from vaultkit.memory.copying import Report
-from vaultkit.memory.giving import write_to_agent
 from vaultkit.memory.index import INDEX_NAME
 from vaultkit.memory.ledger import open_ledger, read_ledger
 from vaultkit.memory.losses import LossAnswer
 from vaultkit.memory.mirror import Mirror, changing
 from vaultkit.memory.presence import Presence, presence_of
 from vaultkit.memory.profiles import is_first_profile
-from vaultkit.memory.publishing import announcement
+from vaultkit.memory.publishing import Report, announcement
 from vaultkit.memory.questions import questions_about
 from vaultkit.memory.refresh import refresh
+from vaultkit.memory.restoring import write_to_agent
 from vaultkit.memory.survey import SourceSurvey
 from vaultkit.memory.waiting import consent_notices
 from vaultkit.writing.run import Run
