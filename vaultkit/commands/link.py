@@ -22,8 +22,7 @@ from vaultkit.results.sessions import LinkResult
 from vaultkit.sessions.index import Index
 from vaultkit.sessions.kinds import is_session_note
 from vaultkit.sessions.linking import linked_notes, read_indexes
-from vaultkit.sessions.note import title_of
-from vaultkit.text import decode, plural, readable
+from vaultkit.text import plural, readable
 from vaultkit.writing.include import Includes
 from vaultkit.writing.rules import VaultRules
 from vaultkit.writing.run import Run
@@ -114,12 +113,12 @@ def _without_symlinks(run: Run, paths: list[str]) -> list[str]:
 
 
 def _entry(survey: Survey, path: str) -> IndexEntry:
-    data = _read_inside(survey, path)
-    title = title_of(readable(decode(data or b"")), readable(stem_of(path)))
     note = survey.index.notes.get(path)
-    # With no text, a date may come only from the name, and not from what a symlink leads to.
-    day = note.day if note and data is not None else written_date(stem_of(path))
-    return IndexEntry(path, title, str(day or ""))
+    if note and _read_inside(survey, path) is not None:
+        return IndexEntry(path, note.title, note.day)
+    # The title and date of what a symlink leads to are private.
+    name = readable(stem_of(path))
+    return IndexEntry(path, name, str(written_date(name) or ""))
 
 
 def _read_inside(survey: Survey, path: str) -> bytes | None:

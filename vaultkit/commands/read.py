@@ -76,8 +76,8 @@ def _find(context: Context, name: str) -> tuple[Path, str]:
         notes = [
             Candidate(str(folder / path), str(folder / path)) for path in Drive(folder).notes()
         ]
-        found = choose(name, vault_notes(context), notes, root=folder)
-        return folder, Path(found.file).relative_to(folder).as_posix()
+        chosen = choose(name, vault_notes(context), notes, root=folder)
+        return folder, Path(chosen.file).relative_to(folder).as_posix()
 
 
 def _external(context: Context, name: str) -> tuple[Path, str] | None:

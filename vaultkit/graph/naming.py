@@ -71,8 +71,8 @@ def _matches(
     paths = _paths(name, root)
     for same in (str, _key):
         for path in paths:
-            for group in namesakes:
-                yield [one for one in group if same(_real(one.file)) == same(path)]
+            for alike in namesakes:
+                yield [one for one in alike if same(_real(one.file)) == same(path)]
     for group, alike in zip(groups, namesakes, strict=True):
         yield [one for one in alike if not one.needs_path and _key(one.file).endswith(f"/{key}")]
         yield [one for one in group if not one.needs_path and key in map(_key, one.names())]
@@ -103,7 +103,8 @@ def _near_labels(name: str, groups: Sequence[Sequence[Candidate]]) -> list[str]:
     """List up to three notes whose names are like this one, or contain it."""
     from difflib import get_close_matches
 
-    wanted, labels = _stem(name), {}
+    wanted = _stem(name)
+    labels: dict[str, str] = {}
     for one in (one for group in groups for one in group if not one.needs_path):
         labels |= {n: one.label for n in map(_stem, (one.file, *one.names())) if n not in labels}
     near = get_close_matches(wanted, labels, cutoff=_LEAST_SIMILARITY)
