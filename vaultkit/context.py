@@ -56,7 +56,7 @@ class Context:
         `allowed` are entries of `allow_secrets` that the owner is accepting just now.
         """
         machine = load_machine()
-        consent = consent_for(root, machine, _consents(machine, root))
+        consent = consent_for(root, machine, _consents(machine))
         new = frozenset(settings.allow_secrets).difference(consent.allow_secrets, allowed)
         unaccepted = new - _allowed_here(root, new) if new else new
         settings = replace(
@@ -117,28 +117,25 @@ class Context:
         """The name of this vault's files in the user's cache and state folders."""
         return folder_key(self.root)
 
-    def locate(self, given: str | os.PathLike[str], *, note: bool = False) -> str:
+    def locate(self, given: str | os.PathLike[str]) -> str:
         """Turn what the user typed into a vault path. It may start here, or at the vault's top."""
         typed = typed_path(given)
         if any(len(os.fsencode(part)) > 250 for part in typed.parts):
             problem = f"{shortened(str(given), 60)} is too long for a file's name."
             raise VaultkitError("bad-file", problem, "Check the path.")
-        spellings = [typed, Path(f"{typed}.md")] if note else [typed]
-        bases = [self.root, self.root / self.settings.sessions] if note else [self.root]
         found = []
-        for base in (Path.cwd(), *bases):
-            for spelling in spellings:
-                whole = Path(os.path.normpath(base / spelling))
-                path = self.root if whole.resolve() == self.root else _real_parent(whole)
-                if path.is_relative_to(self.root):
-                    found.append(path)
+        for base in (Path.cwd(), self.root):
+            whole = Path(os.path.normpath(base / typed))
+            path = self.root if whole.resolve() == self.root else _real_parent(whole)
+            if path.is_relative_to(self.root):
+                found.append(path)
         if not found:
             raise VaultkitError(
                 "outside-vault",
                 f"{given} is not inside the vault at {self.root}.",
                 "Give a path inside the vault, or choose another vault with --vault.",
             )
-        present = (path for path in found if (path.is_file() if note else os.path.lexists(path)))
+        present = filter(os.path.lexists, found)
         return next(present, found[0]).relative_to(self.root).as_posix()
 
 
@@ -168,7 +165,7 @@ def unattended_vault(given: str | os.PathLike[str] | None = None) -> Path:
         return find_vault(given)
     machine, vault = load_machine(), enclosing_vault(Path.cwd())
     while vault and not is_same_vault(vault, machine.default_vault):
-        if consent_for(vault, machine, _consents(machine, vault)).projects:
+        if consent_for(vault, machine, _consents(machine)).projects:
             break
         vault = enclosing_vault(vault.parent) if vault != vault.parent else None
     return vault or _default_vault()
@@ -190,12 +187,12 @@ def optional_context() -> Context | None:
     return Context.load(root)
 
 
-def _consents(machine: Machine, in_use: Path) -> Consents:
+def _consents(machine: Machine) -> Consents:
     if machine.format_1 is None:
         return read_consents()
     from vaultkit.consent.migration import migrate
 
-    return migrate(machine, in_use)
+    return migrate(machine)
 
 
 @lru_cache(maxsize=8)  # a command reads the settings several times, and this asks git

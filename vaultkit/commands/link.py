@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from vaultkit.audit.sessions import unlinked_sessions
+from vaultkit.audit.rules.sessions import unlinked_sessions
 from vaultkit.audit.survey import Survey
 from vaultkit.commands.candidates import choose_in_vault, vault_notes
 from vaultkit.dates import written_date

@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from vaultkit.arguments import existing_folder, require_text
-from vaultkit.audit import mirror
-from vaultkit.audit.project import check_fact, project_notes
+from vaultkit.audit import runner
+from vaultkit.audit.scope import Scope
 from vaultkit.audit.standing import ProjectMemory, StandingNotes
+from vaultkit.audit.survey import Survey
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
 from vaultkit.memory.index import INDEX_NAME
@@ -40,7 +41,10 @@ def recheck(run: Run, note: str, verified: str, repo: Path | None) -> RecheckRes
     if tips := VerdictCache(memory.project).tips():
         stamps[RECHECKED_COMMIT] = " ".join(commit[:_COMMIT_DIGITS] for commit in tips)
     rewriter = Rewriter(run, standing)
-    found = check_fact(context, rewriter.file_of(label), memory.project)
+    survey = Survey(context) if context else None
+    scope = Scope.of_notes(survey, [rewriter.file_of(label)], memory.project)
+    found = runner.run(scope, {"stale-reference", "stale-status"})
+    run.warn(*found.warnings)
     proved = [item.target for item in found if item.target]
     before = rewriter.read(label)
     after = with_properties(name, before, stamps)
@@ -58,10 +62,10 @@ def recheck(run: Run, note: str, verified: str, repo: Path | None) -> RecheckRes
 def _refuse_if_behind(context: Context, memory: ProjectMemory, name: str) -> None:
     """Stamping the agent's older text would put it in conflict with the vault's."""
     path = f"{memory.mirror}/{name}"
-    if memory.loaded[name] != memory.mirrored.get(name) and any(
-        item.code == "memory-behind" and item.path == path
-        for item in mirror.find_for_project(context, memory.project)
-    ):
+    if memory.loaded[name] == memory.mirrored.get(name):
+        return
+    scope = Scope.of_project(context, memory.project)
+    if any(item.path == path for item in runner.run(scope, {"memory-behind"}, keep_dismissed=True)):
         raise VaultkitError(
             "cannot-write",
             f"{path} was changed in the vault, and this machine's agent has the older text.",
@@ -71,7 +75,7 @@ def _refuse_if_behind(context: Context, memory: ProjectMemory, name: str) -> Non
 
 def _find(context: Context | None, note: str, repo: Path | None) -> tuple[StandingNotes, str]:
     """Look in the project's own memory first, and then in that of every mirrored project."""
-    own = project_notes(context, existing_folder(repo))
+    own = StandingNotes(context, existing_folder(repo))
     try:
         return own, chosen_fact(own, note)
     except VaultkitError as error:

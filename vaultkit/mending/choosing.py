@@ -23,12 +23,12 @@ def chosen_note(standing: StandingNotes, typed: str) -> str:
         if not standing.fact_at(label)
     ]
     candidates = _facts(standing) + others
-    return choose(typed, candidates, root=standing.cache_root, fix=_FIX).label
+    return choose(typed, candidates, root=standing.root, fix=_FIX).label
 
 
 def chosen_fact(standing: StandingNotes, typed: str) -> str:
     """Choose among the files of agent memory alone."""
-    return choose(typed, _facts(standing), root=standing.cache_root, kind="fact", fix=_FIX).label
+    return choose(typed, _facts(standing), root=standing.root, kind="fact", fix=_FIX).label
 
 
 def _facts(standing: StandingNotes) -> list[Candidate]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from vaultkit.audit.memory import index_entry, loads_entry
+from vaultkit.audit.rules.memory_index import index_entry, loads_entry
 from vaultkit.audit.standing import StandingNotes
 from vaultkit.masking.replies import masked
 from vaultkit.memory.entry_lines import lines_of, with_line
