@@ -5,6 +5,7 @@ from pathlib import Path
 
 from vaultkit.errors import VaultkitError
 from vaultkit.files import typed_path
+from vaultkit.text import has_stray_bytes, split_lines
 
 # Leaves a whole handoff far below the size at which a note is no longer read.
 MAX_TEXT_CHARS = 1_000_000
@@ -19,6 +20,19 @@ def existing_folder(given: Path | None) -> Path:
             "Give the repository's path here, with --repo DIR.",
         )
     return folder.resolve()
+
+
+def require_utf8(text: str, name: str) -> str:
+    """Return a text that a command was given, or refuse it if it has stray bytes."""
+    if not has_stray_bytes(text):
+        return text
+    line = next(n for n, line in enumerate(split_lines(text), 1) if has_stray_bytes(line))
+    raise VaultkitError(
+        "bad-encoding",
+        f"{name} is not UTF-8 (line {line}).",
+        "Convert it to UTF-8. For the body of `update`, you can instead name its encoding with "
+        "--encoding, such as cp1252 or shift_jis.",
+    )
 
 
 def require_text(texts: Mapping[str, str], fix: str = "Give it some text.", more: str = "") -> None:

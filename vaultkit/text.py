@@ -11,8 +11,6 @@ import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from vaultkit.errors import VaultkitError
-
 UNKNOWN_CHARACTER = "\ufffd"
 _UTF16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\n|\r)|[^\r\n]+")
@@ -72,19 +70,6 @@ def has_stray_bytes(text: str) -> bool:
 def readable(text: str) -> str:
     """Put U+FFFD in the place of each stray byte. The result is to show or compare, not to save."""
     return text if text.isascii() else _SURROGATE.sub(UNKNOWN_CHARACTER, text)
-
-
-def require_utf8(text: str, name: str) -> str:
-    """Return a text that a command was given, or refuse it if it has stray bytes."""
-    if stray := _SURROGATE.search(text):
-        line = len(split_lines(text[: stray.end()]))
-        raise VaultkitError(
-            "bad-encoding",
-            f"{name} is not UTF-8 (line {line}).",
-            "Convert it to UTF-8. For the body of `update`, you can instead name its encoding "
-            "with --encoding, such as cp1252 or shift_jis.",
-        )
-    return text
 
 
 def split_lines(text: str) -> list[str]:

@@ -4,9 +4,10 @@ import os
 import sys
 from dataclasses import dataclass
 
+from vaultkit.arguments import require_utf8
 from vaultkit.errors import VaultkitError
 from vaultkit.files import MAX_NOTE_BYTES, read_note, typed_path
-from vaultkit.text import decode, has_stray_bytes, require_utf8
+from vaultkit.text import decode, has_stray_bytes
 
 STDIN = "-"
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from functools import partial, wraps
 from typing import Any, TypeVar
 
+from vaultkit.arguments import require_utf8
 from vaultkit.errors import VaultkitError
-from vaultkit.text import require_utf8
 
 T = TypeVar("T")
 

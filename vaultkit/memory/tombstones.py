@@ -56,7 +56,7 @@ def read_tombstones(draft: Draft) -> Tombstones:
 
 
 def _parse(values: Values) -> Tombstone:
-    stored = {"by": ""} | values | {"is_local": False}
+    stored: Values = {"by": "", **values, "is_local": False}
     tombstone = Tombstone(**{key: stored[key] for key in Tombstone.__annotations__})
     if not isinstance(tombstone.hashes, list):
         raise ValueError("not a list of hashes")
