@@ -1,10 +1,11 @@
-"""How often `vaultkit init` finds the index and the sessions folder of public vaults.
+"""Whether `vaultkit init` is ever sure and wrong about public vaults, and what it offers.
 
     python -m benchmarks.adoption CLONES [SET]...
 
 CLONES holds a clone of each repository in `adoption.jsonl`, as `OWNER+NAME` or `OWNER+NAME/repo`.
 The labels are model-labelled: `index` and `sessions` list the right answers for the vault in
 `folder`, and null stands for the default. The rules were not tuned on the set `held-out`.
+The exit code is 1 if any choice is shown as "(found)" and is wrong.
 """
 
 import io
@@ -18,9 +19,9 @@ from pathlib import Path
 
 from vaultkit import Vault
 
-TARGET = 0.9
 LABELS = Path(__file__).with_suffix(".jsonl")
 KEYS = ("index", "sessions")
+OUTCOMES = ("found", "offered", "default", "missed", "sure and wrong")
 
 
 def check_out(clones, row, root):
@@ -49,30 +50,40 @@ def check_out(clones, row, root):
             path.write_bytes(contents.read(int(size) + 1)[:-1])
 
 
-def found_in(clones, row):
-    """Return the choices that `init` shows as "(found)"."""
+def outcome(result, key, right):
+    """Say how `init` did on one choice. Only its first three candidates count as offered."""
+    if key in result.detected:
+        return "found" if getattr(result, key) in right else "sure and wrong"
+    offered = [candidate.path for candidate in result.candidates if candidate.setting == key]
+    if set(offered[:3]) & set(right):
+        return "offered"
+    return "default" if None in right else "missed"
+
+
+def outcomes_in(clones, row):
     with tempfile.TemporaryDirectory() as folder:
         check_out(clones, row, Path(folder))
         result = Vault.init(folder, dry_run=True)
-    return {key: getattr(result, key) for key in KEYS if key in result.detected}
+    return {key: outcome(result, key, row[key]) for key in KEYS}
 
 
 def main(clones, *wanted):
     rows = [json.loads(line) for line in LABELS.read_text(encoding="utf-8").splitlines()]
     is_met = True
     for name in wanted or dict.fromkeys(row["set"] for row in rows):
-        counts = Counter()
-        for row in (row for row in rows if row["set"] == name):
-            found = found_in(Path(clones), row)
-            wrong = [key for key in KEYS if found.get(key) not in row[key]]
-            for key in wrong:
-                print(f"  {row['repo']}: {key} is {found.get(key, 'the default')}, not {row[key]}")
-            counts.update(all=1, right=int(not wrong), found=sum(key in found for key in wrong))
-        print(
-            f"{name}: {counts['right']} of {counts['all']} right, {counts['found']} wrongly found"
-        )
-        if name == "held-out":
-            is_met = counts["right"] >= TARGET * counts["all"] and not counts["found"]
+        vaults = {row["repo"]: outcomes_in(Path(clones), row) for row in rows if row["set"] == name}
+        failed = {
+            repo: outcomes
+            for repo, outcomes in vaults.items()
+            if {"missed", "sure and wrong"} & set(outcomes.values())
+        }
+        print(f"{name}: both answers within reach in {len(vaults) - len(failed)} of {len(vaults)}")
+        for key in KEYS:
+            counts = Counter(outcomes[key] for outcomes in vaults.values())
+            print(f"  {key}: " + ", ".join(f"{counts[kind]} {kind}" for kind in OUTCOMES))
+            is_met &= not counts["sure and wrong"]
+        for repo, outcomes in failed.items():
+            print(f"  {repo}: {outcomes}")
     return 0 if is_met else 1
 
 

@@ -1,5 +1,4 @@
 import shutil
-import tomllib
 
 import pytest
 
@@ -36,18 +35,6 @@ def test_a_new_vault_is_ready_for_an_update(home):
     assert "no remote" in ran.json["warnings"][0]
     assert git(home / "My vault [1]", "status", "--porcelain") == ""
     assert cli("check").code == 0
-
-
-def test_a_vault_with_other_names_is_adopted(tmp_path):
-    desk = make_computer(tmp_path, "desk", "user", OTHER_NAMES)
-    desk.write({"Home.md": OTHER_NAMES["Home.md"] + "\nunfinished\n"})
-    ran = cli("init", desk.root)
-    assert "Home.md (found)" in ran.out and "Work/Log (found)" in ran.out
-    settings = tomllib.loads(desk.pushed("vaultkit.toml"))
-    found = [settings[key] for key in ("format", "index", "sessions", "archive")]
-    assert found == [1, "Home.md", "Work/Log", "9 Archive"]
-    assert desk.git("status", "--porcelain") == " M Home.md"
-    assert Vault().update("Third", "b").note.startswith("Work/Log/")
 
 
 def test_it_is_repeatable_and_keeps_comments(desk, home):

@@ -1,4 +1,4 @@
-"""`init` finds the index and the sessions folder that a vault really has."""
+"""`init` adopts the index and the sessions folder that a vault proves, and offers the rest."""
 
 import json
 import tomllib
@@ -27,77 +27,81 @@ TOPICS = {f"{folder}/{folder} {n}.md": "x\n" for folder in ("Areas", "People") f
 MAP = bullets(*(path[:-3] for path in TOPICS))
 DAILY = dated("Daily", 20, "{day}")
 DAYS = bullets(*(path[:-3] for path in DAILY))
-FOUR_FOLDERS = {f"{folder}/{folder}{n}.md": "x\n" for folder in "ABCD" for n in range(3)}
-CLIPPED = "---\nsource: https://example.com/post\n---\nA long post. " + "More of it. " * 50
-DIGEST = "# News\n\n" + "- **[Prices rise again](https://example.com/prices)**\n" * 5
-WORK = (
-    "---\nsource: codex\n---\nFixed the login form, " + "and more, " * 9 + "see https://a.example/1"
-)
-TOPIC = "---\ndate: 2026-01-05\n---\nHow retries work.\n"
-PAGES = {f"wiki/Page {n}.md": "x\n" for n in range(6)}
-WIKI = PAGES | {"wiki/index.md": bullets(*(path[:-3] for path in PAGES))} | dated("raw", 90)
 TWO_LOGS = dated("Ann/Sessions", 6) | dated("Bob/Sessions", 6)
+QUERY = "```dataview\nLIST\n```\n"
+
+
+def home_page(name):
+    pages = {"homepages": {"Main Homepage": {"value": name, "kind": "File"}}}
+    return {".obsidian/plugins/homepage/data.json": json.dumps(pages)}
+
+
+def offered(result, setting):
+    return [candidate.path for candidate in result.candidates if candidate.setting == setting]
 
 
 @pytest.mark.parametrize(
     ("files", "folder"),
     [
-        (DAILY | dated("Money/Forecast", 1), "Daily"),
-        (dated("sessions", 1) | dated("Sessões", 200), "Sessões"),
         (DAILY | dated("Sessions", 3, start=18), "Sessions"),
-        (dated("Журнал", 5) | dated("Clippings", 90), "Журнал"),
-        (dated("工作日志", 5) | dated("资料", 9), "工作日志"),
+        (dated("05-Sessions", 1), "05-Sessions"),
         (dated("Sessions/shop", 4) | dated("Sessions/api/2026/01", 4), "Sessions"),
-        (dated("log/days", 6, "{day}"), "log/days"),
-        (dated("Old sessions", 30) | dated("Sessions", 12, start=200), "Sessions"),
-        (dated("Archive/Sessions", 50) | DAILY, "Daily"),
+        (dated("Old sessions", 30) | dated("01 sessions", 12, start=200), "01 sessions"),
+        (dated("Archive/Sessions", 50) | dated("Sessions", 2), "Sessions"),
+        (dated("Sessions", 9) | dated("Projects/shop/sessions", 2), "Sessions"),
         (notes("Session 1", "Session 2", folder="Sessions"), "Sessions"),
-        (notes("2026/04/01", "2026/04/02", "2026/05/01", folder="Journal"), "Journal"),
-        (dated("A", 4, "{day}") | dated("B", 4, "{day}") | daily_setting("B/"), "B"),
-        (dated("Plans/Daily", 9, "{day}") | daily_setting("Plans/Daily"), "Plans/Daily"),
-        (dated("Plans/Daily", 9, "{day}"), None),
-        (dated("Gazette", 40, "{day}"), None),
-        (dated("Bitácoras", 5), "Bitácoras"),
-        (dated("01-일일-메모", 5), "01-일일-메모"),
+        ({"Sessions/_template.md": "x\n"}, "Sessions"),
+        (DAILY | daily_setting("Daily/") | dated("Money/Forecast", 1), "Daily"),
+        (dated("A/B/C/Daily", 9, "{day}") | daily_setting("A/B/C/Daily"), "A/B/C/Daily"),
+        (dated("日记/2026/01", 9, "{day}") | daily_setting("日记"), "日记"),
+    ],
+)
+def test_a_plain_name_or_obsidians_setting_proves_the_sessions_folder(home, files, folder):
+    result = adopted(home, files, dry_run=True)
+    assert (result.sessions, offered(result, "sessions")) == (folder, [])
+    assert "sessions" in result.detected
+
+
+@pytest.mark.parametrize(
+    ("files", "folders"),
+    [
+        (dated("Money/Forecast", 1), []),
+        (DAILY, ["Daily"]),
+        (dated("Журнал", 5), ["Журнал"]),
+        (dated("Journal/Y-2026/Q-1-2026", 9), ["Journal"]),
+        (TWO_LOGS, ["Ann/Sessions", "Bob/Sessions"]),
+        (dated("Projects/shop/sessions", 9), ["Projects/shop/sessions"]),
+        (dated("Therapy sessions", 9), ["Therapy sessions"]),
+        (dated("Sessions 2025", 9), ["Sessions 2025"]),
+        (dated("Sessões", 200) | {"05-Sessions/_template.md": "x\n"}, ["Sessões"]),
+        # A plain name has a rival.
+        (
+            dated("05-Sessions", 1) | dated("Work/Sessions", 24, start=100),
+            ["05-Sessions", "Work/Sessions"],
+        ),
+        (
+            dated("Sessions", 30) | dated("Work/Sessions", 4, start=100),
+            ["Sessions", "Work/Sessions"],
+        ),
+        (dated("sessions", 1) | DAILY, ["sessions", "Daily"]),
+        # So does Obsidian's folder.
+        (dated("A", 9) | dated("B", 4, "{day}") | daily_setting("B"), ["B", "A"]),
+        (DAILY | daily_setting("Daily") | dated("Work/Sessions", 2), ["Work/Sessions", "Daily"]),
+        # The top level comes first, then the most days, and only three are shown.
+        (dated("A/B", 40) | dated("C", 3) | dated("D", 5) | dated("E/F", 2), ["D", "C", "A/B"]),
+        (dated("Log", 4) | notes(*(f"2026-01-01 {n}" for n in "abcde"), folder="A"), ["Log", "A"]),
         (
             dated("Log", 4)
             | dated("Journal", 9)
             | {".obsidian/templates.json": json.dumps({"folder": "Journal"})},
-            "Log",
+            ["Log"],
         ),
-        (dated("Money/Forecast", 1), None),
-        (dated("Money/Forecast", 9, "{day}") | TOPICS, None),
-        (dated("Projects/shop/sessions", 1) | dated("Decisions", 9), None),
-        (dated("Resources", 300), None),
-        (dated("raw", 300, "{day}-session"), None),
-        (dated("bot/logs/mail", 9) | dated("bot/logs/chat", 9), None),
-        (TWO_LOGS, None),
-        (dated("Ann/Sessions", 12) | dated("Bob/Sessions", 6, start=7), None),
-        (dated("Projects/shop/sessions", 9), None),
-        (dated("Journal/Y-2026/Q-1-2026", 9), "Journal"),
-        (dated("DailyPapers", 9), None),
-        (dated("Projects/shop/docs/sessions", 9), None),
-        (dated("A/B/C/Daily", 9, "{day}") | daily_setting("A/B/C/Daily"), "A/B/C/Daily"),
-        # A fitting name is not enough if the notes are something else.
-        (dict.fromkeys(DAILY, CLIPPED), None),
-        (dict.fromkeys(DAILY, DIGEST), None),
-        (dict.fromkeys(DAILY, WORK), "Daily"),
-        (DAILY | dict.fromkeys(dated("Daily", 5, "{day}"), DIGEST), "Daily"),
-        (dict.fromkeys(notes("Retries", "Caching", "Queues", folder="wiki/sessions"), TOPIC), None),
-        (dict.fromkeys(dated("wiki/sessions", 3), TOPIC), "wiki/sessions"),
-        (dated("Dream journal", 20), None),
-        (dated("Dream journal", 20) | daily_setting("Dream journal"), "Dream journal"),
-        (dated("copilot/copilot-conversations", 20), None),
-        (dated("Claude conversations", 20), "Claude conversations"),
-        (dated("02 Work log", 20), "02 Work log"),
-        # A template alone does not make the default folder the sessions folder.
-        (dated("Sessões", 200) | {"05-Sessions/_template.md": "x\n"}, "Sessões"),
     ],
 )
-def test_the_sessions_folder(home, files, folder):
+def test_any_other_folder_is_only_offered(home, files, folders):
     result = adopted(home, files, dry_run=True)
-    assert result.sessions == (folder or "05-Sessions")
-    assert ("sessions" in result.detected) is (folder is not None)
+    assert (result.sessions, offered(result, "sessions")) == ("05-Sessions", folders)
+    assert "sessions" not in result.detected
 
 
 @pytest.mark.parametrize(
@@ -108,7 +112,7 @@ def test_the_sessions_folder(home, files, folder):
         ("MMM Do YY", "Jan {}th 26", True),
         ("YY.MM.DD", "26.13.0{}", False),
         ("YY.MM", "26.0{}", False),
-        ("YYMMDD DD", "26010{0} 0{0}", False),
+        ("YYMMDD DD", "26010{0} 0{0}", True),
         (7, "26010{}", False),
     ],
 )
@@ -121,68 +125,79 @@ def test_daily_notes_are_dated_by_obsidians_format(home, name_format, name, is_r
 @pytest.mark.parametrize(
     ("files", "index"),
     [
-        ({"00-home/index.md": MAP, "README.md": "# About\n"}, "00-home/index.md"),
-        ({"MOCs/Everything.md": MAP, "Areas/index.md": "[[Areas 1]]"}, "MOCs/Everything.md"),
-        ({"MOCs/Home.md": "[[Work MOC]]", "MOCs/Work MOC.md": MAP}, "MOCs/Home.md"),
-        ({"🏠 Início.md": "[[Areas 1]]"}, "🏠 Início.md"),
-        ({"My mind.md": MAP, "CLAUDE.md": MAP}, "My mind.md"),
-        ({"README.md": MAP}, "README.md"),
-        ({"Start here.md": MAP, "Dashboard.md": MAP}, "Start here.md"),
-        ({"Areas/Map of content.md": "[[Areas 1]] [[People 1]]"}, None),
-        ({"wiki/index.md": "[[Areas 1]] [[People 1]]"}, "wiki/index.md"),
-        ({"Home.md": MAP, "Index.md": "stub\n"}, "Home.md"),
-        ({"Home.md": "```dataview\nLIST\n```\n"}, "Home.md"),
-        ({"Dashboard.md": "```dataview\nLIST\n```\n"}, None),
-        ({"Dashboard.md": MAP}, "Dashboard.md"),
-        ({"Index.md": MAP, "Home.md": MAP}, "Index.md"),
-        (
-            {
-                "Desk.md": "",
-                ".obsidian/plugins/homepage/data.json": json.dumps(
-                    {"homepages": {"Main Homepage": {"value": "Desk", "kind": "File"}}}
-                ),
-            },
-            "Desk.md",
-        ),
-        ({"README.md": "# About\n", "Areas/index.md": "[[Areas 1]] [[Areas 2]]"}, None),
-        ({"Essay.md": MAP + "Long prose. " * 2000}, None),
-        ({"Templates/Home.md": MAP}, None),
-        ({"MOC/主页.md": "[[MOC/标签]]", "MOC/标签.md": "x"} | dated("Log", 90), "MOC/主页.md"),
-        ({"00-Dashboard/Home.md": "[[Gone]]"}, "00-Dashboard/Home.md"),
-        ({"MOC/index.md": "[[MOC/Tags]]", "MOC/Tags.md": "x"} | dated("Log", 90), None),
-        ({"hubs/Brain hub.md": MAP + "[[README]]", "README.md": MAP}, None),
-        # Links alone make no map of a list of sessions, or of a note in one subject's folder.
-        (DAILY | {"Daily/Daily.md": DAYS}, None),
-        (DAILY | {"All days.md": DAYS}, None),
-        (DAILY | {"Home.md": DAYS}, "Home.md"),
-        ({"Areas/Reading.md": MAP}, None),
-        (DAILY | {"Plan.md": bullets(*FOUR_FOLDERS)} | FOUR_FOLDERS, None),
-        # A wiki's catalogue is the map, unless it misses most parts or the vault has another.
-        (WIKI, "wiki/index.md"),
-        (WIKI | dated("wiki/imported", 30), "wiki/index.md"),
-        (WIKI | {"README.md": "[[wiki/index]]\n" + WIKI["wiki/index.md"]}, "wiki/index.md"),
-        (WIKI | {"wiki/index.md": "[[Page 1]]"}, None),
-        (WIKI | {"Meta/Index.md": "[[Areas 1]]"}, None),
-        (WIKI | {"Home.md": MAP}, "Home.md"),
-        # Weak or close evidence stays in doubt.
-        ({"Start here.md": "Run the installer.\n"}, None),
-        (DAILY | {"Dashboard.md": "[[README]]", "README.md": "x"}, None),
-        ({"Dashboard.md": MAP, "wiki/index.md": MAP}, None),
-        ({"Home.md": "```dataview\nLIST\n```\n", "Dashboard.md": ""}, "Home.md"),
+        ({"Index.md": MAP, "README.md": MAP}, "Index.md"),
+        ({"00-index.md": MAP, "wiki/index.md": MAP}, "00-index.md"),
+        ({"🏠 Home.md": "[[Areas 1]]", "Dashboard.md": MAP}, "🏠 Home.md"),
+        ({"Home.md": QUERY}, "Home.md"),
+        ({"Maps/A/Desk.md": "", "README.md": MAP} | home_page("Desk"), "Maps/A/Desk.md"),
     ],
 )
-def test_the_index(home, files, index):
+def test_a_plain_name_or_obsidians_setting_proves_the_index(home, files, index):
     result = adopted(home, TOPICS | files, dry_run=True)
-    assert result.index == (index or "Index.md")
-    assert ("index" in result.detected) is (index is not None)
-    assert ("Index.md" in result.changed) is (index is None)
+    assert (result.index, offered(result, "index")) == (index, [])
+    assert "index" in result.detected and "Index.md" not in result.changed
 
 
-def test_day_first_sessions_are_found_and_dated(home):
+@pytest.mark.parametrize(
+    ("files", "maps"),
+    [
+        ({"README.md": "# About\n", "Templates/Home.md": MAP, "2026-01-01.md": MAP}, []),
+        ({"Главная.md": MAP}, ["Главная.md"]),
+        (
+            {"sessions/index.md": "[[2026-01-01-work]]"} | dated("sessions", 1),
+            ["sessions/index.md"],
+        ),
+        ({"Index.md": "stub\n", "Home.md": MAP}, ["Home.md", "Index.md"]),
+        ({"Home.md": "Repaint the kitchen.\n", "Map.md": MAP}, ["Home.md", "Map.md"]),
+        ({"Home.md": MAP, "Desk.md": ""} | home_page("Desk"), ["Desk.md", "Home.md"]),
+        (
+            DAILY | {"A.md": MAP, "B.md": MAP + DAYS, "C/D.md": MAP + DAYS, "wiki/index.md": DAYS},
+            ["B.md", "wiki/index.md", "A.md"],
+        ),
+    ],
+)
+def test_any_other_map_is_only_offered(home, files, maps):
+    result = adopted(home, TOPICS | files, dry_run=True)
+    assert (result.index, offered(result, "index")) == ("Index.md", maps)
+    assert "index" not in result.detected
+
+
+@pytest.mark.parametrize(
+    ("paths", "found"),
+    [
+        (["9 Archive/Old.md"], {"archive"}),
+        (["Archive/Old.md", "Archives/Older.md"], set()),
+        (["Agents/claude-memory/MEMORY.md"], {"mirror"}),
+        (["memory/MEMORY.md"], set()),
+        (["Work/05_handoffs/a.md", "_archive/Old/05_handoffs/b.md"], {"continuity", "archive"}),
+        (["Ann/05_handoffs/a.md", "Bob/05_handoffs/b.md"], set()),
+    ],
+)
+def test_other_parts_are_found_only_by_a_plain_name_that_occurs_once(home, paths, found):
+    assert set(adopted(home, dict.fromkeys(paths, "x\n"), dry_run=True).detected) == found
+
+
+def test_a_vault_with_other_names_is_adopted(tmp_path):
+    files = dated("Work/Log", 2) | DAILY | {"9 Archive/Old.md": "x\n"}
+    files["Home.md"] = bullets("2026-01-01-work", "2026-01-02-work")
+    desk = make_computer(tmp_path, "desk", "user", files)
+    desk.write({"Home.md": files["Home.md"] + "\nunfinished\n"})
+    ran = cli("init", desk.root)
+    assert "Home.md (found)" in ran.out and "`vaultkit init --sessions Work/Log`" in ran.out
+    assert cli("init", "--sessions", "Work/Log").code == 0
+    settings = tomllib.loads(desk.pushed("vaultkit.toml"))
+    found = [settings[key] for key in ("format", "index", "sessions", "archive")]
+    assert found == [1, "Home.md", "Work/Log", "9 Archive"]
+    assert desk.git("status", "--porcelain") == " M Home.md"
+    assert Vault().update("Third", "b").note.startswith("Work/Log/")
+
+
+def test_day_first_sessions_are_dated(home):
     names = ["25-04-2026_18-06", "02-05-2026_09-10", "03-05-2026_11-00"]
     table = "| Session |\n|-|\n" + "".join(f"| [[{name}]] |\n" for name in names)
-    result = adopted(home, notes(*names, folder="AI") | {"Home.md": table})
-    assert (result.sessions, result.index) == ("AI", "Home.md")
+    [candidate] = adopted(home, notes(*names, folder="AI") | {"Home.md": table}).candidates
+    assert (candidate.path, candidate.reason) == ("AI", "3 dated notes, the newest from 2026-05-03")
+    Vault.init(sessions="AI")
     assert Vault().check(["undated-session", "unlinked-session"]).findings == ()
 
 
@@ -191,13 +206,13 @@ def test_sub_indexes_are_found_by_what_they_list(home, index):
     sessions = dated("Sessions", 30)
     log = bullets(*(path[:-3] for path in sessions))
     files = {"Home.md": index, "Work.md": "[[log]]\n", "log.md": log}
-    result = adopted(home, sessions | files | TOPICS, dry_run=True)
-    assert (result.index, result.sub_indexes) == ("Home.md", ("log.md",))
+    result = adopted(home, sessions | files | TOPICS, index="Home", dry_run=True)
+    assert result.sub_indexes == ("log.md",)
 
 
 def test_the_folder_that_holds_the_sessions_is_not_taken_for_a_mirror(home):
-    files = dated("Claude memory/Sessions", 4) | {"Claude memory/MEMORY.md": "x\n"}
-    assert adopted(home, files, dry_run=True).detected == ("sessions",)
+    files = dated("claude-memory/Sessions", 4) | {"claude-memory/MEMORY.md": "x\n"}
+    assert adopted(home, files, sessions="claude-memory/Sessions", dry_run=True).detected == ()
 
 
 def test_a_doubt_is_shown_and_a_second_init_corrects_it(tmp_path):
@@ -205,7 +220,7 @@ def test_a_doubt_is_shown_and_a_second_init_corrects_it(tmp_path):
     desk = make_computer(tmp_path, "desk", "user", TWO_LOGS | TOPICS | maps)
     ran = cli("init", desk.root)
     assert ran.code == 0 and "(found)" not in ran.out
-    assert "Ann/Sessions: 6 dated notes, the newest from 2026-01-06; named for sessions" in ran.out
+    assert "Ann/Sessions: 6 dated notes, the newest from 2026-01-06" in ran.out
     for command in ("init --sessions Bob/Sessions", "init --index Ann/Notes.md", "check"):
         assert f"`vaultkit {command}`" in ran.out
     assert len(Vault.init(desk.root).candidates) == 4
@@ -241,7 +256,7 @@ def test_a_correction_keeps_what_was_written_meanwhile(home):
 
 def test_settings_that_name_no_layout_get_the_one_that_is_found(home):
     files = {"vaultkit.toml": "format = 1\n", "Home.md": MAP}
-    assert adopted(home, DAILY | TOPICS | files).detected == ("sessions", "index")
+    assert adopted(home, dated("Sessions", 2) | TOPICS | files).detected == ("sessions", "index")
 
 
 @pytest.mark.parametrize(
@@ -266,17 +281,3 @@ def test_a_slip_is_refused_and_writes_nothing(home, option, value, said):
     with pytest.raises(VaultkitError) as refusal:
         Vault.init(root, **{option: value})
     assert said in str(refusal.value) and snapshot(home) == before
-
-
-def test_many_sessions_that_a_map_does_not_list_are_not_held_against_it(home):
-    topics = notes(*(f"Topic {number}" for number in range(12)), folder="Topics")
-    links = "".join(f"- [[Topic {number}]]\n" for number in range(12))
-    sessions = {f"Sessions/2026-01-01-task-{number}.md": "Work.\n" for number in range(95)}
-    result = adopted(home, topics | sessions | {"00-home/index.md": links}, dry_run=True)
-    assert (result.index, result.sessions) == ("00-home/index.md", "Sessions")
-
-
-@pytest.mark.parametrize("stray", ["Therapy sessions/Notes.md", "sessions/2026-01-06-a.md"])
-def test_a_folder_with_one_stray_note_is_not_found_beside_a_few_daily_notes(home, stray):
-    result = adopted(home, dated("Daily", 6, "{day}") | {stray: "x\n"}, dry_run=True)
-    assert result.sessions == "Daily"

@@ -9,16 +9,17 @@ from pathlib import Path
 from vaultkit.config import Settings
 from vaultkit.errors import VaultkitError
 from vaultkit.files import is_hidden, typed_path
-from vaultkit.graph.resolve import Resolver, fold
+from vaultkit.graph.naming import Candidate, bare_name, choose
+from vaultkit.graph.resolve import fold
 from vaultkit.graph.walk import is_note, list_files
-from vaultkit.text import readable, some
+from vaultkit.text import readable
 
 
 def given_index(root: Path, typed: str | os.PathLike[str]) -> str:
     """Return the note that `--index` means. It may be a name, as in a wikilink, or a new note."""
     if typed == Settings.index and not (root / Settings.index.lower()).exists():
         return Settings.index
-    path = _vault_path(root, "--index", os.fspath(typed).removeprefix("[[").removesuffix("]]"))
+    path = _vault_path(root, "--index", bare_name(typed))
     note = path if is_note(path) else f"{path}.md"
     if (root / path).is_dir() and not (root / note).is_file():
         problem = f"--index {path} is a folder."
@@ -27,15 +28,15 @@ def given_index(root: Path, typed: str | os.PathLike[str]) -> str:
         problem = f"--index {path} is not a Markdown note."
         raise VaultkitError("bad-path", problem, "Name a note whose file ends in .md.")
     notes = [file for file in list_files(root) if is_note(file)]
-    if same := [file for file in notes if fold(file) == fold(note)]:
-        return note if note in same else same[0]
-    named = [file for file in notes if Resolver([file]).resolve(note, "")]
-    if len(named) > 1:
-        problem = f"--index {path} could be {some(named, 3)}."
-        raise VaultkitError("ambiguous-note", problem, "Give its whole path.")
-    if not named:
-        _refuse_slip("--index", note, notes)
-    return named[0] if named else note
+    if note in notes:
+        return note
+    try:
+        return choose(note, [Candidate(file, f"{root}/{file}") for file in notes], root=root).label
+    except VaultkitError as error:
+        if error.code != "no-note":
+            raise
+    _refuse_typo("--index", note, notes)
+    return note
 
 
 def given_sessions(root: Path, typed: str | os.PathLike[str]) -> str:
@@ -46,7 +47,7 @@ def given_sessions(root: Path, typed: str | os.PathLike[str]) -> str:
     folders = {parent.as_posix() for file in list_files(root) for parent in Path(file).parents[:-1]}
     if same := sorted(folder for folder in folders if fold(folder) == fold(path)):
         return same[0]
-    _refuse_slip("--sessions", path, folders)
+    _refuse_typo("--sessions", path, folders)
     return path
 
 
@@ -72,7 +73,7 @@ def _vault_path(root: Path, option: str, typed: str) -> str:
     return path
 
 
-def _refuse_slip(option: str, path: str, existing: Collection[str]) -> None:
+def _refuse_typo(option: str, path: str, existing: Collection[str]) -> None:
     """Refuse to create a second note or folder where an existing one was probably meant."""
     by_folded = {fold(other): other for other in existing}
     alike = [folded for folded in sorted(by_folded) if folded.endswith(f"/{fold(path)}")]

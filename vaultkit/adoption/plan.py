@@ -1,11 +1,11 @@
-"""Turns the evidence, and what the user named, into the settings that `init` writes."""
+"""Turns what the user named, and what the vault proves, into the settings that `init` writes."""
 
 import os
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from vaultkit.adoption.evidence import NEW_INDEX, Evidence, is_untouched_index
+from vaultkit.adoption.candidates import NEW_INDEX, LayoutFinder, is_untouched_index
 from vaultkit.adoption.given import given_index, given_sessions
 from vaultkit.config import CONFIG_NAME, FORMAT, Settings, load_settings
 from vaultkit.files import read_if_present
@@ -46,10 +46,10 @@ class Plan:
 
 
 def plan_layout(
-    evidence: Evidence, index: PathLike | None = None, sessions: PathLike | None = None
+    finder: LayoutFinder, index: PathLike | None = None, sessions: PathLike | None = None
 ) -> Plan:
-    """Take what the user named, then what the settings say, then what the evidence is sure of."""
-    root = evidence.root
+    """Take what the user named, then what the settings say, then what the vault proves."""
+    root = finder.root
     before = load_settings(root)
     data = read_if_present(root / CONFIG_NAME)
     stored = parse_toml(data or b"", root / CONFIG_NAME, FORMAT)
@@ -64,19 +64,19 @@ def plan_layout(
     for key in ("sessions", "index"):
         if key in plan.values or (data is not None and _is_settled(root, before, key)):
             continue
-        guess = evidence.sessions() if key == "sessions" else evidence.index(plan.settings.sessions)
-        if guess.found and key not in stored:
-            plan.set(key, guess.found, is_detected=True)
-        elif guess.found != getattr(before, key):
-            plan.candidates += [Candidate(key, *found) for found in guess.candidates]
+        choice = finder.sessions() if key == "sessions" else finder.index()
+        if choice.proven and key not in stored:
+            plan.set(key, choice.proven, is_detected=True)
+        elif choice.proven != getattr(before, key):
+            plan.candidates += choice.candidates
     if data is None:
-        for key, folder in evidence.other_parts().items():
+        for key, folder in finder.other_parts().items():
             # A folder that holds the owner's map or sessions is no mirror and no archive.
             in_use = (plan.settings.index, f"{plan.settings.sessions}/")
             if key == "continuity" or not any(path.startswith(f"{folder}/") for path in in_use):
                 plan.set(key, folder, is_detected=True)
     if data is None or plan.values:
-        _find_sub_indexes(plan, evidence, before)
+        _find_sub_indexes(plan, finder, before)
     if data is not None:
         _leave_old_places(plan, root, before)
     return plan
@@ -96,9 +96,9 @@ def _has_notes(folder: Path) -> bool:
     return any(map(is_note, list_files(folder)))
 
 
-def _find_sub_indexes(plan: Plan, evidence: Evidence, before: Settings) -> None:
+def _find_sub_indexes(plan: Plan, finder: LayoutFinder, before: Settings) -> None:
     """Add the lists of the chosen sessions, and drop those that were for another folder."""
-    graph, settings = evidence.graph, plan.settings
+    graph, settings = finder.graph, plan.settings
     kept = [path for path in before.sub_indexes if path != settings.index]
     if settings.sessions != before.sessions:
         kept = [path for path in kept if _lists_a_session(graph, settings, path)]

@@ -14,14 +14,14 @@ from pathlib import Path
 import typer
 
 from vaultkit.admission import scanner
-from vaultkit.adoption.evidence import Evidence
+from vaultkit.adoption.candidates import LayoutFinder
 from vaultkit.adoption.plan import plan_layout
 from vaultkit.cli.next_steps import AUTO_SYNC, Step, next_steps
 from vaultkit.cli.output import DONE, FOUND, INTERRUPTED, UNFINISHED, say
 from vaultkit.cli.progress import progress_bar
 from vaultkit.commands.init import publishing_address
 from vaultkit.commands.init import vault_folder as vault_folder
-from vaultkit.config import CONFIG_NAME, Settings
+from vaultkit.config import CONFIG_NAME
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
 from vaultkit.files import home_relative
@@ -64,14 +64,14 @@ def ask(root: Path, answers: Answers, becomes_default: bool, *, offers_memory: b
     scanner.start_loading()
     say(f"Setting up the vault at {home_relative(root)}. Nothing changes until you have answered.")
     with progress_bar() as progress:
-        evidence = Evidence(root, progress)
-        plan = plan_layout(evidence, answers.index, answers.sessions)
+        finder = LayoutFinder(root, progress)
+        plan = plan_layout(finder, answers.index, answers.sessions)
     for key in _LAYOUT_QUESTIONS:
         candidates = [found for found in plan.candidates if found.setting == key]
         while candidates:
-            setattr(answers, key, _pick(key, candidates))
+            setattr(answers, key, _pick(key, candidates, getattr(plan.settings, key)))
             try:
-                plan = plan_layout(evidence, answers.index, answers.sessions)
+                plan = plan_layout(finder, answers.index, answers.sessions)
                 break
             except VaultkitError as error:
                 say(str(error), color="red")
@@ -130,20 +130,20 @@ def showing_first_run() -> Iterator[None]:
         yield
 
 
-def _pick(key: str, candidates: list[Candidate]) -> str:
+def _pick(key: str, candidates: list[Candidate], default: str) -> str:
     """Return the candidate, the default or the path that the user chooses."""
-    default = getattr(Settings, key)
-    choices = [found for found in candidates if found.path != default]
-    choices.append(Candidate(key, default, "vaultkit's default"))
+    reasons = {found.path: found.reason for found in candidates}
+    reasons.setdefault(default, "vaultkit's default")
     say(f"\n{_LAYOUT_QUESTIONS[key]}")
-    for number, choice in enumerate(choices, 1):
-        say(f"  {number}. {choice.path}: {choice.reason}")
-    paths = {str(number): choice.path for number, choice in enumerate(choices, 1)}
+    paths = {str(number): path for number, path in enumerate(reasons, 1)}
+    for number, path in paths.items():
+        say(f"  {number}. {path}: {reasons[path]}")
+    on_enter = str(list(reasons).index(default) + 1)
     while True:
-        reply = str(typer.prompt("Type a number or a path", default=str(len(choices)))).strip()
+        reply = str(typer.prompt("Type a number or a path", default=on_enter)).strip()
         if reply in paths or not reply.isdecimal():
             return paths.get(reply, reply)
-        say(f"The numbers go from 1 to {len(choices)}.", color="red")
+        say(f"The numbers go from 1 to {len(paths)}.", color="red")
 
 
 def _ask_for_memory(context: Context) -> list[str]:

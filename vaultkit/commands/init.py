@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from vaultkit.admission import scanner
-from vaultkit.adoption.evidence import NEW_INDEX, Evidence
+from vaultkit.adoption.candidates import NEW_INDEX, LayoutFinder
 from vaultkit.adoption.plan import plan_layout
 from vaultkit.config import CONFIG_NAME, EXTERNAL, FORMAT, Settings, load_settings, parse_settings
 from vaultkit.consent.choices import change_consent
@@ -58,7 +58,7 @@ def init(run: Run, path: PathLike | None, choices: Choices) -> InitResult:
     before = read_if_present(root / CONFIG_NAME)
     if not run.dry_run:
         scanner.start_loading()  # a first run compiles its rules while the vault is read
-    layout = plan_layout(Evidence(root), choices.index, choices.sessions)
+    layout = plan_layout(LayoutFinder(root), choices.index, choices.sessions)
     drive = _absolute(choices.continuity)
     after, memory = _settings_file(run, root, before, layout.values, choices, drive)
     settings = parse_settings(after, root)
@@ -201,7 +201,7 @@ def _settings_file(
     if data is None:
         defaults = load_settings(root)
         usual = {key: getattr(defaults, key) for key in ("index", "sessions", "mirror", "archive")}
-        # Without this list, any existing mirror folder turns mirroring on, even a guessed one.
+        # Without this list, any existing mirror folder turns mirroring on, even one found by name.
         listed = {"sources": list(defaults.sources)} if "mirror" in layout else {}
         data = edit_toml(_CONFIG_START, {"format": FORMAT, **usual, **layout, **listed})
     elif layout:

@@ -8,10 +8,11 @@ from dataclasses import replace
 from itertools import groupby
 
 from vaultkit.config import CONFIG_NAME, Settings, parse_settings
-from vaultkit.dated_names import dates_by_neighbours
+from vaultkit.dates import dates_by_convention
 from vaultkit.errors import VaultkitError
 from vaultkit.files import is_hidden
 from vaultkit.gitsync.draft import SENT, Draft, Origin
+from vaultkit.graph.obsidian import daily_notes
 from vaultkit.graph.resolve import Resolver
 from vaultkit.graph.walk import is_note
 from vaultkit.notes.links import Link
@@ -64,8 +65,8 @@ class _Lists:
         self._settings = replace(settings, sub_indexes=tuple(known))
         self._paths = [path for path in draft.listing() if not is_hidden(path)]
         self._resolver = Resolver(self._paths)
-        dates = dates_by_neighbours(filter(settings.is_session, self._paths))
-        self._days = {path: date.day for path, date in dates.items()}
+        sessions = filter(settings.is_session, self._paths)
+        self._days = dates_by_convention(sessions, daily_notes(draft.root))
         self.by_path = {
             path: index for path in self._settings.indexes if (index := self._read(path))
         }

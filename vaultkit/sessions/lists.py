@@ -10,8 +10,9 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Literal
 
+from vaultkit.dates import written_date
 from vaultkit.notes.links import Link
-from vaultkit.notes.names import date_in, stem_of
+from vaultkit.notes.names import stem_of
 from vaultkit.notes.outline import Heading, Outline
 from vaultkit.sessions.spelling import Spelling, spelling_of
 
@@ -190,7 +191,7 @@ def _entry(page: Page, number: int, link: Link) -> ListEntry | None:
     line = page.lines[number]
     if link.text not in line:
         return None
-    day = date_in(stem_of(link.target)) or date_in(line)
+    day = written_date(stem_of(link.target)) or written_date(line)
     lead, _, tail = line.partition(link.text)
     if number in page.heading_on:
         return ListEntry(number, page.section_end(number), "heading", link, day)

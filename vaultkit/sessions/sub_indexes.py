@@ -7,9 +7,9 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from vaultkit.config import Settings
-from vaultkit.dated_names import name_dates
+from vaultkit.dates import name_dates, written_date
 from vaultkit.graph.walk import is_note
-from vaultkit.notes.names import date_in, stem_of
+from vaultkit.notes.names import stem_of
 from vaultkit.sessions.kinds import is_session_note
 from vaultkit.sessions.periods import PeriodPattern, best_pattern
 
@@ -48,7 +48,7 @@ def find_sub_indexes(
     """
     links_of = cache(links_of)  # during an update, each call reads and scans a note
     sessions = {path for path in paths if is_session_note(settings, path)}
-    days = {path: date.day for path, date in name_dates(sessions).items()}
+    days = name_dates(sessions)
     listed_by_index = sessions.intersection(links_of(settings.index))
     found = []
     for count, path in enumerate(_nearby_notes(settings, paths, days, links_of)):
@@ -71,7 +71,7 @@ def find_sub_indexes(
 
 def period_of_list(path: str, days: list[datetime.date]) -> PeriodPattern | None:
     """If a list is named for the month or year of the days in it, return its name's pattern."""
-    if date_in(path):
+    if written_date(path):
         return None
     some = sorted(set(days))[-10:]
     pattern, fitting = best_pattern([(path, day) for day in some])
@@ -97,7 +97,9 @@ def _nearby_notes(
         seen.update(new)
         # Mirrored and archived notes get no new lines, and a dated note is about its own day.
         closed = (f"{settings.mirror}/", f"{settings.archive}/")
-        return [path for path in new if not (path.startswith(closed) or date_in(stem_of(path)))]
+        return [
+            path for path in new if not (path.startswith(closed) or written_date(stem_of(path)))
+        ]
 
     in_folder = unseen([path for path in paths if path.startswith(f"{settings.sessions}/")])
     yield from in_folder
