@@ -204,7 +204,7 @@ def _both_orders(first: str, second: str, year: str) -> _Readings:
 
 
 def _first_date(*values: object) -> datetime.date | None:
-    for value in values:
+    for value in filter(None, values):
         if isinstance(value, str) and (day := written_date(value[:_MAX_VALUE_CHARS])):
             return day
     return None

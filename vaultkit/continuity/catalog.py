@@ -128,39 +128,34 @@ def day_in_name(path: str) -> datetime.date | None:
 
 
 def _summary(path: str, indexed: IndexedNote) -> Summary:
-    (moment, written_on), subject, lacks, fields = indexed.extra
-    stated = indexed.note.date
-    day = stated or day_of(indexed.modified)
-    return Summary(
-        path=path,
-        day=day,
-        title=indexed.note.title,
-        moment=moment if written_on else indexed.modified / 1e9,
-        is_timed=written_on == day.toordinal(),
-        subject=Subject(*subject),
-        lacks=lacks if stated else ["date", *lacks],
-        **fields,
-    )
+    note, _, modified, (moment, written_on, subject, lacks, rest) = indexed
+    day = note.date or day_of(modified)
+    if not written_on:
+        moment = modified / 1e9
+    if not note.day:
+        lacks = ["date", *lacks]
+    is_timed = written_on == day.toordinal()
+    return Summary(path, day, note.title, moment, is_timed, Subject(*subject), lacks, *rest)
 
 
 def _fields(data: bytes) -> tuple[Any, ...]:
     """Return what a summary needs beyond the index's record, as plain values for the cache."""
     note = parse_note(data)
     ahead = note.value_of("ahead")[:9]
-    fields = {
-        "kind": note.kind,
-        "digest": hashlib.sha256(note.text.strip().encode(errors="replace")).hexdigest()[:12],
-        "aliases": aliases_of(note),
-        "is_confirmed": is_confirmed(note),
-        "supersedes": bool(note.value_of("supersedes")),
-        "machine": note.value_of("machine")[:_MAX_NAME],
-        "branch": branch_of(note),
-        "commit": commit_of(note),
-        "ahead": int(ahead) if ahead.isdecimal() else None,
-        "is_done": note.value_of("done").lower() in ("true", "yes"),
-        "ends": f"{note.value_of('continues')}\n{note.value_of('closes')}".strip().splitlines(),
-    }
-    return _written(note), tuple(subject_of(note)), lacking_fields(note), fields
+    from_kind_on = (
+        note.kind,
+        hashlib.sha256(note.text.strip().encode(errors="replace")).hexdigest()[:12],
+        aliases_of(note),
+        is_confirmed(note),
+        bool(note.value_of("supersedes")),
+        note.value_of("machine")[:_MAX_NAME],
+        branch_of(note),
+        commit_of(note),
+        int(ahead) if ahead.isdecimal() else None,
+        note.value_of("done").lower() in ("true", "yes"),
+        f"{note.value_of('continues')}\n{note.value_of('closes')}".strip().splitlines(),
+    )
+    return *_written(note), tuple(subject_of(note)), lacking_fields(note), from_kind_on
 
 
 def _written(note: Document) -> tuple[float, int]:

@@ -11,7 +11,7 @@ from vaultkit.notes.canvas import canvas_links
 from vaultkit.notes.conflict_markers import conflict_marker_line
 from vaultkit.notes.links import body_links, note_parts, property_links, scan_links
 from vaultkit.notes.names import stem_of
-from vaultkit.notes.properties import BadFrontmatter, parse_properties
+from vaultkit.notes.properties import BadFrontmatter, parse_properties, properties_of
 from vaultkit.text import decode, one_line, readable, stand_in
 
 MAX_TITLE_CHARS = 500
@@ -43,13 +43,11 @@ def parse_note(path: str, data: bytes) -> ParsedNote:
     prose = prose_of(body)
     anchors = anchors_of(prose)
     links = property_links(block or "", properties) + body_links(body, prose, line)
-    title = _text(properties, "title") or next(
-        (heading_text(entry) for entry in anchors if entry.startswith("# ")), ""
-    )
+    title = _title(properties, anchors)
     # Frontmatter that is not valid YAML may still have a `date:` line.
     day = note_date(path, properties, title, f"{block}{prose}" if problem else prose)
     return ParsedNote(
-        title=one_line(title[:MAX_TITLE_CHARS]) or stem,
+        title=title or stem,
         day=day.isoformat() if day else "",
         aliases=_texts(properties.get("aliases")),
         name=_text(properties, "name") or _text(properties.get("metadata"), "name"),
@@ -63,9 +61,19 @@ def parse_note(path: str, data: bytes) -> ParsedNote:
     )
 
 
+def title_of(text: str, fallback: str) -> str:
+    """Return a note's `title` property, or else its first top heading, or else `fallback`."""
+    return _title(properties_of(text), anchors_of(prose_of(note_parts(text)[1]))) or fallback
+
+
 def superseded_names(properties: dict[str, Any]) -> tuple[str, ...]:
     """Return the notes that a `supersedes` property names, without headings and labels."""
     return tuple(_target(value) for value in _texts(properties.get("supersedes")))
+
+
+def _title(properties: dict[str, Any], anchors: list[str]) -> str:
+    headings = (heading_text(entry) for entry in anchors if entry.startswith("# "))
+    return one_line((_text(properties, "title") or next(headings, ""))[:MAX_TITLE_CHARS])
 
 
 def _is_binary(text: str) -> bool:

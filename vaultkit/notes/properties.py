@@ -40,8 +40,7 @@ def parse_properties(block: str) -> dict[str, Any]:
     if len(block) > MAX_FRONTMATTER_CHARS:
         raise BadFrontmatter(f"it is longer than {MAX_FRONTMATTER_CHARS:,} characters")
     try:
-        loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-        value = _build(yaml.parse(readable(block), loader))
+        value = _build(yaml.parse(readable(block), yaml.CBaseLoader))
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         reason = getattr(error, "problem", None) or "it holds a control character"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import networkx
 
-from vaultkit.audit.sessions import link_arguments, link_command, unlinked_sessions
+from vaultkit.audit.rules.sessions import link_arguments, link_command, unlinked_sessions
 from vaultkit.audit.survey import Survey
 from vaultkit.graph.walk import is_note
 from vaultkit.report.timeline import Timeline

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from vaultkit.audit.superseded import replaced_notes
+from vaultkit.audit.rules.superseded import replaced_notes
 from vaultkit.audit.survey import Survey
 from vaultkit.continuity.layout import DECISIONS, HANDOFFS, is_external
 from vaultkit.files import read_note

@@ -5,11 +5,11 @@ from vaultkit.dates import written_date
 from vaultkit.errors import VaultkitError
 from vaultkit.gitsync.draft import Draft
 from vaultkit.gitsync.rules import Clash
+from vaultkit.graph.parse import title_of
 from vaultkit.graph.resolve import Resolver
 from vaultkit.notes.names import stem_of
 from vaultkit.sessions.entry import Session
 from vaultkit.sessions.index import Index
-from vaultkit.sessions.note import title_of
 from vaultkit.text import decode
 
 
