@@ -79,6 +79,7 @@ def test_the_vault_that_described_itself_wrongly(desk, laptop):
         ("Run `~/bin/tidy --all`", "~/bin/tidy"),
         ("```sh\ncd ~/code/shop && make\n```", "~/code/shop"),
         ("It moved from ~/a/one to ~/a/two.", "~/a/two"),
+        ("````\n```\n# Old\n````\n\nIt is in ~/a/two.", "~/a/two"),
         ("Use ~/a/two, not ~/a/one.", "~/a/two"),
         ("The MCP server is in ~/code/mcp", "~/code/mcp"),
         ("The vault is at ~/old-vault", "~/old-vault"),
@@ -105,6 +106,11 @@ def test_a_dead_path(root, text, path):
         "It used to be in ~/code/blog",
         "~/code/blog was renamed.",
         "## Old layout\n\n- ~/code/blog",
+        "## Old layout\n\n### Code\n\n- ~/code/blog",
+        "It is in <del>~/code/blog</del>.",
+        "- 2026-01-05: set up the blog in\n  a hurry, at ~/code/blog",
+        "**Superseded.**\n\nThe blog is in ~/code/blog.",
+        "Clean up with `rm -r ~/code/blog`.",
         "On the server:\n\n- the app is in ~/app and /home/ada/app",
         "Copy it from shop:~/app or https://example.com/~/x or https://example.com/home/ada/x",
         "It is in /home/ubuntu/app, /Users/you/code, /Users/<name>/code and /Users/Shared/x",
@@ -204,12 +210,10 @@ def test_credentials_in_a_stated_remote_are_not_repeated(root):
         ("Use the `zzsync` CLI.", "zzsync"),
         ("`zzsync` is on PATH", "zzsync"),
         ("Run `zz-sync --all` after each session.", "zz-sync"),
-        ("Use the `/zz-sync` slash command.", "/zz-sync"),
-        ("Use `zz-sync` to push the vault.", "zz-sync"),
+        ("1. Commit, then run `zz-sync`.", "zz-sync"),
+        ("Save with the `zz-sync` command.", "zz-sync"),
+        ("Run `zzsync` to push the vault.", "zzsync"),
         ("Run `zzsync push`. It is installed globally.", "zzsync"),
-        ("Use /zz-sync to save.", "/zz-sync"),
-        ("Run `/zz-sync` at the end.", "/zz-sync"),
-        ("The /zz-sync skill saves the vault.", "/zz-sync"),
     ],
 )
 def test_a_missing_command(root, text, name):
@@ -219,28 +223,33 @@ def test_a_missing_command(root, text, name):
 @pytest.mark.parametrize(
     "text",
     [
-        "`git` is installed. Run `/compact`.",
+        "`git` is installed.",
+        "Use the region `asia-southeast1` for the vault's backups.",
+        "It is deployed to Cloud Run `asia-southeast1`.",
+        "The jobs are on Cloud\nRun `asia-southeast1`.",
+        "- **Type**: `work-note`",
+        "**Tool:** `mcp__zz-flow__agent_list`",
         "Run `zz-local`, then run `zz-alias`.",
-        "Run `/own`, run `/packed` and run `/kit:packed`.",
         "The `zz-sync` command was removed.",
         "`zzsync` is not installed.",
         "If `zzsync` is installed, use it.",
         "The `zzlib` package is installed, and `zzlib` is installed in the venv.",
         "Run `zzlint src` and `npm run zz-build`.",
         "On the server, run `zz-sync`.",
-        "The bot has a `/respond` command. The `/login` route and `/admin` are static.",
-        "Some pages use /window-washing-leeds/ instead.",
     ],
 )
 def test_what_is_no_missing_command(root, home, text):
     files = {
         ".local/bin/zz-local": "",
         ".zshrc": "alias zz-alias='true'\n",
-        ".claude/commands/own.md": "",
-        ".claude/plugins/cache/market/kit/1.0/skills/packed/SKILL.md": "",
     }
     write(home, files)
     (home / ".local/bin/zz-local").chmod(0o755)
+    assert targets(root, text) == []
+
+
+@pytest.mark.parametrize("text", ["Run `/zz-sync` at the end.", "Use the /zz-sync slash command."])
+def test_a_slash_command_may_be_the_clients_own(root, text):
     assert targets(root, text) == []
 
 

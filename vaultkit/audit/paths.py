@@ -1,4 +1,4 @@
-"""`dead-path` and `foreign-home`: paths in a note, held against this machine's disk."""
+"""`dead-path` and `foreign-home`: paths in a note, compared with this machine's disk."""
 
 import os
 import re
@@ -8,12 +8,13 @@ from itertools import takewhile
 from pathlib import Path
 
 from vaultkit.audit.finding import finding
-from vaultkit.audit.reading import answers
 from vaultkit.audit.standing import StandingNote
-from vaultkit.audit.wording import Mention, Page
+from vaultkit.files import map_with_timeout
 from vaultkit.memory.claude.locate import slug
 from vaultkit.results.audit import Finding
 from vaultkit.staleness.layout import Layout, Syntax, is_generated
+from vaultkit.staleness.prose import Prose, Span, Stance
+from vaultkit.staleness.subjects import Servers
 
 _PLACEHOLDER = re.compile(
     r"[<>{}*$%?\[…]|\.\.\.|YYYY|NNN|(?i:xxx|path/to|/(?:your|my|some)[-_]?(?:\w*name|project|app"
@@ -27,9 +28,9 @@ _NOBODYS_HOME = re.compile(
     r"|vagrant|jenkins|vscode|codespace|linuxbrew|docker|forge|bitnami|opc|azureuser|jovyan|site"
     r"|coder|agent|claude|sandbox|container|build\w*|ci|circleci|postgres|service|\w*(?:bot|svc)"
 )
-# The path is about to be made, so it need not exist.
+# The path is about to be made or removed, so it need not exist.
 _MADE = re.compile(
-    r"(?i)(?:\b(?:mkdir|touch|tee|clone|cp|mv|ln|create[sd]?|creating|generates?|writes?|saves?"
+    r"(?i)(?:\b(?:mkdir|touch|tee|clone|cp|mv|rm|ln|create[sd]?|creating|generates?|writes?|saves?"
     r"|outputs?|logs? to|exports? to|downloads? to|put|copy|add|set up)\b[^,;—\n]{0,80}"
     r"|(?:\s>>?|\s-o|--out\w*)[ =]?[\"']?)\Z"
 )
@@ -56,13 +57,18 @@ class _WrittenPath:
 
     home: str  # as written: `~`, `/Users/ada`
     rests: tuple[str, ...]  # what may follow it, the likeliest reading first
-    mention: Mention
+    span: Span
     text: str  # the likeliest reading, as written
 
     @property
     def is_portable(self) -> bool:
         """Whether it starts at `~` or `$HOME`, and so means the same on every machine."""
         return self.home[0] in "~$"
+
+    @property
+    def place(self) -> tuple[int, str]:
+        """Its line, and the path within the home folder."""
+        return self.span.line.number, self.rests[0].rstrip("/")
 
 
 class PathCheck:
@@ -89,18 +95,32 @@ class PathCheck:
             rf"(?<![\w-])(?P<parent>{beside}|(?:[A-Za-z]-)?-(?:Users|home)-)[A-Za-z0-9-]{{1,200}}+(?![<{{*…])"
         )
 
-    def find(self, note: StandingNote, page: Page) -> Iterator[Finding]:
-        named = [_read(match, page) for match in page.matches(self._path)]
-        slugs = list(page.matches(self._slug))
+    def find(self, note: StandingNote, prose: Prose) -> list[Finding] | None:
+        """Return the findings, or None if the note gives no path in a home folder as current."""
+        named = [_read(match, prose) for match in prose.matches(self._path)]
+        slugs = list(prose.matches(self._slug))
         if not named and not slugs:
-            return
+            return None
+        servers = Servers(prose)
+        gone = {path.text for path in named if path.span.stance is Stance.GONE}
+        claimed = [p for p in named if p.text not in gone and self._is_claim(p, servers)]
         foreign_slugs = [match for match in slugs if not self._is_own_slug(match)]
+        if not claimed and not foreign_slugs:
+            return None
+        found = list(self._dead(note, claimed, foreign_slugs))
         names_own = len(slugs) > len(foreign_slugs) or any(n.home in self._own for n in named)
-        gone = {path.text for path in named if path.mention.is_gone}
-        claimed = [p for p in named if p.text not in gone and self._is_claim(p, page)]
-        page.makes_a_claim |= bool(claimed or foreign_slugs)
+        if not names_own:  # a note that names both homes does so on purpose
+            in_paths = list(self._in_other_homes(note, claimed, servers))
+            lines = {item.line for item in in_paths}
+            in_slugs = self._slugs_of_other_homes(note, prose, foreign_slugs)
+            found += [*in_paths, *(item for item in in_slugs if item.line not in lines)]
+        return found
+
+    def _dead(
+        self, note: StandingNote, claimed: list[_WrittenPath], foreign_slugs: list[re.Match[str]]
+    ) -> Iterator[Finding]:
         local = [path for path in claimed if path.is_portable or path.home in self._own]
-        exists = answers(self._exists, (path.rests for path in local))
+        exists = map_with_timeout(self._exists, (path.rests for path in local))
         for path in local:
             is_foreign = any(match[0] in path.text for match in foreign_slugs[:50])
             if not exists.get(path.rests, True) and not is_foreign:
@@ -109,66 +129,62 @@ class PathCheck:
                     note.path,
                     f"{path.text} does not exist on this machine.",
                     "Correct the path, or say that it is gone.",
-                    line=path.mention.line,
+                    line=path.span.line.number,
                     target=path.text,
                 )
-        if not names_own:  # a note that names both homes does so on purpose
-            yield from self._in_other_homes(note, page, claimed, foreign_slugs)
 
     def _in_other_homes(
-        self,
-        note: StandingNote,
-        page: Page,
-        claimed: list[_WrittenPath],
-        slugs: list[re.Match[str]],
+        self, note: StandingNote, claimed: list[_WrittenPath], servers: Servers
     ) -> Iterator[Finding]:
-        lines, layout = set(), Layout(page.text)
+        layout = Layout(note.text)
         # "`~/x` (on Windows, `C:\Users\ada\x`)" gives both spellings on purpose.
-        portable = {(p.mention.line, p.rests[0].rstrip("/")) for p in claimed if p.is_portable}
+        portable = {path.place for path in claimed if path.is_portable}
         for path in claimed:
-            if (path.mention.line, path.rests[0].rstrip("/")) in portable:
-                continue
-            if not path.is_portable and self._is_other_home(path.home, page.server_words > 0):
+            if path.place not in portable and self._is_other_home(path.home, servers.count > 0):
                 here = "~" + path.rests[0].replace(slug(path.home), slug(self._home))
-                lines.add(path.mention.line)
-                item = _foreign_home(note, path.mention, path.text, here)
-                if self._is_mendable(path, layout) and not is_generated(page.text):
+                item = _foreign_home(note, path.span, path.text, here)
+                is_fixable = not servers.is_near(path.span) and self._is_fixable(path, layout)
+                if is_fixable and not is_generated(note.text):
                     item = replace(item, replacement="~" + path.text.removeprefix(path.home))
                 yield item
+
+    def _slugs_of_other_homes(
+        self, note: StandingNote, prose: Prose, slugs: list[re.Match[str]]
+    ) -> Iterator[Finding]:
         for match in slugs:
-            mention = page.mention(*match.span())
-            name = self._name_in_slug(match)
-            if mention.line in lines or mention.is_gone or mention.is_supposed:
+            span, name = prose.span(*match.span()), self._name_in_slug(match)
+            if span.stance is not Stance.CURRENT:
                 continue
             if self._is_other_home(f"/Users/{name}", False) or name in map(slug, self._known):
                 here = slug(self._home) + match[0][len(match["parent"]) + len(name) :]
-                yield _foreign_home(note, mention, match[0], here)
+                yield _foreign_home(note, span, match[0], here)
 
-    def _is_mendable(self, path: _WrittenPath, layout: Layout) -> bool:
+    def _is_fixable(self, path: _WrittenPath, layout: Layout) -> bool:
         """Say whether `~` certainly means the same: the home is the user's own, and `~` works."""
         name = path.home.rpartition("/")[2]
         # A Windows shell does not expand `~`, and a slug differs from one machine to the next.
         if name not in self._known or path.home[0] != "/" or slug(path.home) in path.text:
             return False
-        spots = [] if path.mention.is_on_a_server else layout.spots(path.mention.line, path.text)
+        spots = layout.spots(path.span.line.number, path.text)
         # In YAML a lone `~` is no value.
         return bool(spots) and all(
             spot.syntax in _TILDE_WORKS and (path.rests[0] or not spot.is_yaml) for spot in spots
         )
 
-    def _is_claim(self, path: _WrittenPath, page: Page) -> bool:
-        mention = path.mention
+    def _is_claim(self, path: _WrittenPath, servers: Servers) -> bool:
+        """Say whether the note gives a path as one that exists on this machine now."""
+        span = path.span
         # A path that looks like a desktop's is taken for a server's only on both signs.
         if path.home.startswith("/Users") or _DESKTOP.match(path.rests[0]):
-            is_a_servers = mention.is_on_a_server and page.is_about_a_server
+            is_a_servers = servers.is_the_subject and servers.is_near(span)
         else:
-            is_a_servers = mention.is_on_a_server or page.is_about_a_server
+            is_a_servers = servers.is_the_subject or servers.is_near(span)
         return not (
             _PLACEHOLDER.search(path.rests[0])
-            or mention.is_supposed
-            or (_MADE.search(mention.before) and path.is_portable)
+            or span.stance is not Stance.CURRENT
+            or (_MADE.search(span.before) and path.is_portable)
             or is_a_servers
-            or self._elsewhere.search(f"{mention.heading} {mention.sentence}")
+            or self._elsewhere.search(f"{span.line.heading} {span.context}")
         )
 
     def _exists(self, rests: tuple[str, ...]) -> bool:
@@ -200,7 +216,7 @@ class PathCheck:
         if _NOBODYS_HOME.fullmatch(name) or name.isupper() or ("/home/" in home and has_server):
             return False
         # One that exists is another account on this machine.
-        return not answers(os.path.lexists, [home]).get(home, True)
+        return not map_with_timeout(os.path.lexists, [home]).get(home, True)
 
     def _name_in_slug(self, match: re.Match[str]) -> str:
         """Return the home's name. A slug does not say where it ends, so the longest one wins."""
@@ -214,10 +230,10 @@ class PathCheck:
         return home.lower() in (slug(own).lower() for own in self._own)
 
 
-def _read(match: re.Match[str], page: Page) -> _WrittenPath:
+def _read(match: re.Match[str], prose: Prose) -> _WrittenPath:
     """Guess where a path ends, since it may hold spaces, and words or punctuation may follow."""
     whole = match["rest"] or ""
-    start, text = match.end() - len(whole), page.text
+    start, text = match.end() - len(whole), prose.text
     bare = whole if whole.endswith(("..", "/*", "/**")) else _TRAILING.sub("", whole)
     more = _WORDS.match(text, match.end()) if whole else None
     words = more[0].split() if more else []
@@ -240,16 +256,16 @@ def _read(match: re.Match[str], page: Page) -> _WrittenPath:
                 likeliest = next(rest for rest in longer if re.search(r"[/\\]", rest[len(whole) :]))
     readings = (likeliest, bare, whole, *longer, *(rest.rstrip(")") for rest in longer))
     rests = tuple(re.sub(r"\\+(?! )", "/", rest) for rest in readings)
-    mention = page.mention(match.start(), start + len(likeliest))
-    return _WrittenPath(match["home"], rests, mention, match["home"] + likeliest)
+    span = prose.span(match.start(), start + len(likeliest))
+    return _WrittenPath(match["home"], rests, span, match["home"] + likeliest)
 
 
-def _foreign_home(note: StandingNote, mention: Mention, target: str, here: str) -> Finding:
+def _foreign_home(note: StandingNote, span: Span, target: str, here: str) -> Finding:
     return finding(
         "foreign-home",
         note.path,
         f"{target} is in another machine's home folder. Here it would be {here}.",
         f"Write {here}, or name both homes if that is meant.",
-        line=mention.line,
+        line=span.line.number,
         target=target,
     )

@@ -1,4 +1,4 @@
-"""`wrong-remote`: what a note says of the vault's remote, held against git."""
+"""`wrong-remote`: what a note says of the vault's remote, compared with git's."""
 
 import re
 from collections.abc import Iterator
@@ -7,13 +7,14 @@ from pathlib import Path
 
 from vaultkit.audit.finding import finding
 from vaultkit.audit.standing import StandingNote
-from vaultkit.audit.wording import VAULT, Mention, Page
 from vaultkit.errors import VaultkitError
 from vaultkit.gitsync.repo import Repo
 from vaultkit.gitsync.runner import GitError
 from vaultkit.gitsync.wording import without_credentials
 from vaultkit.projects import addresses
 from vaultkit.results.audit import Finding
+from vaultkit.staleness.prose import Prose, Span, Stance
+from vaultkit.staleness.subjects import VAULT, topic
 
 _ADDRESS = re.compile(
     r"(?<![\w/@.~-])(?:(?:https?|ssh|git|file)://[^\s`\"'()\[\]|,]{3,300}"
@@ -60,43 +61,49 @@ class RemoteCheck:
         except (VaultkitError, GitError):
             return None
 
-    def find(self, note: StandingNote, page: Page) -> Iterator[Finding]:
-        if note.project != self._root and not VAULT.search(f"{page.topic} {page.text}"):
-            return
-        stated = []
-        for match in page.matches(_ADDRESS):
+    def find(self, note: StandingNote, prose: Prose) -> list[Finding] | None:
+        """Return the findings, or None if the note states no remote of the vault."""
+        if note.project != self._root and not VAULT.search(f"{topic(prose)} {prose.text}"):
+            return None
+        stated = list(self._stated(note, prose))
+        if not stated:
+            return None
+        if (remotes := self._remotes) is None:
+            return []
+        truth = ", ".join(f"{name} is {url}" for name, url in remotes.items()) or "it has none"
+        return [
+            finding(
+                "wrong-remote",
+                note.path,
+                f"It gives the vault's remote as {address}, but git says that {truth}.",
+                "Correct the note, or point to `git remote -v` and keep no copy.",
+                line=line,
+                target=address,
+            )
+            for address, line in stated
+            if not _is_among(address, remotes)
+        ]
+
+    def _stated(self, note: StandingNote, prose: Prose) -> Iterator[tuple[str, int]]:
+        """Yield each address that the note gives as the vault's remote now, with its line."""
+        for match in prose.matches(_ADDRESS):
             address = match[0].rstrip(".:;*_")
             address = address.rstrip(">") if "<" not in address else address
-            mention = page.mention(match.start(), match.start() + len(address))
-            if _FORGE.search(address) and self._is_about_the_vault(note, page, mention, address):
-                stated.append((without_credentials(address), mention))
-        stated = [(a, m) for a, m in stated if not (_NOT_A_REMOTE.search(a) or m.is_gone)]
-        page.makes_a_claim |= bool(stated)
-        if not stated or (remotes := self._remotes) is None:
-            return
-        truth = ", ".join(f"{name} is {url}" for name, url in remotes.items()) or "it has none"
-        for address, mention in stated:
-            if not mention.is_supposed and not _is_among(address, remotes):
-                yield finding(
-                    "wrong-remote",
-                    note.path,
-                    f"It gives the vault's remote as {address}, but git says that {truth}.",
-                    "Correct the note, or point to `git remote -v` and keep no copy.",
-                    line=mention.line,
-                    target=address,
-                )
+            plain = without_credentials(address)
+            if _FORGE.search(address) and not _NOT_A_REMOTE.search(plain):
+                span = prose.span(match.start(), match.start() + len(address))
+                if self._is_about_the_vault(note, prose, span) and span.stance is Stance.CURRENT:
+                    yield plain, span.line.number
 
-    def _is_about_the_vault(
-        self, note: StandingNote, page: Page, mention: Mention, address: str
-    ) -> bool:
-        before = mention.before
-        if _OTHER_VAULT.search(f"{page.topic} {before}"):
+    def _is_about_the_vault(self, note: StandingNote, prose: Prose, span: Span) -> bool:
+        before, address, line = span.before.lstrip(), span.written, span.line
+        if _OTHER_VAULT.search(f"{topic(prose)} {before}"):
             return False
         if VAULT.search(before):
             is_git_address = address.startswith("git@") or address.endswith(".git")
             return bool(_STATED.search(before) or (is_git_address and VAULT.search(before[-50:])))
-        is_topic = note.project == self._root or VAULT.search(f"{page.topic} {mention.heading}")
-        follows = any(map(_VAULT_LEADS.match, page.lines[max(0, mention.line - 3) : mention.line]))
+        is_topic = note.project == self._root or VAULT.search(f"{topic(prose)} {line.heading}")
+        follows = any(map(_VAULT_LEADS.match, prose.texts[max(0, line.number - 3) : line.number]))
         return bool((is_topic or follows) and _BARE_SUBJECT.search(before))
 
 

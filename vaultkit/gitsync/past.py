@@ -1,9 +1,8 @@
 """What a project's repository holds now, and what its commits changed. Nothing here writes."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -17,11 +16,33 @@ MAX_BLOB_BYTES = 1_000_000  # a larger file was generated, and defines nothing t
 _MAX_RENAMED_FILES = 1_000
 
 
-@dataclass(frozen=True)
-class Past:
-    """The history of the checkout whose top folder is `top`."""
+def folders_of(path: str) -> Iterator[str]:
+    while path := path.rpartition("/")[0]:
+        yield path
 
-    top: Path
+
+class PathIndex:
+    """Files and their folders, found by a whole path or by its last parts."""
+
+    def __init__(self, files: Iterable[str]) -> None:
+        self.paths = set(files)
+        for folder in {path.rpartition("/")[0] for path in self.paths} - {""}:
+            self.paths.update((folder, *folders_of(folder)))
+        self._by_name: dict[str, list[str]] = {}
+        for path in self.paths:
+            self._by_name.setdefault(path.rpartition("/")[2], []).append(path)
+
+    def ending_in(self, parts: str) -> list[str]:
+        same_name = self._by_name.get(parts.rpartition("/")[2], [])
+        return sorted(path for path in same_name if f"/{path}".endswith(f"/{parts}"))
+
+
+class Past:
+    """The history and the present files of the checkout whose top folder is `top`."""
+
+    def __init__(self, top: Path) -> None:
+        self.top = top
+        self._trees: dict[str, dict[str, str]] = {}
 
     @property
     def git(self) -> Git:
@@ -88,8 +109,31 @@ class Past:
 
     def files_at(self, commit: str) -> dict[str, str]:
         """Return each path in a commit, with its blob. A submodule's blob is empty."""
-        files = reader.tree(self.git, commit)
-        return {path: id if kind == "blob" else "" for path, _, kind, id in files}
+        if commit not in self._trees:
+            files = reader.tree(self.git, commit)
+            self._trees[commit] = {
+                path: id if kind == "blob" else "" for path, _, kind, id in files
+            }
+        return self._trees[commit]
+
+    @cached_property
+    def files(self) -> dict[str, str]:
+        """Each committed path with its blob, as the checked-out commit has it if it does."""
+        files: dict[str, str] = {}
+        for tip in reversed(self.tips):
+            files |= self.files_at(tip)
+        return files
+
+    @cached_property
+    def index(self) -> PathIndex:
+        """The paths that exist now: committed at one of `tips`, or uncommitted."""
+        return PathIndex([*self.files, *self.uncommitted])
+
+    def has_path(self, path: str) -> bool:
+        if path in self.index.paths or _is_on_disk(self.top / path):
+            return True
+        # Git knows nothing of what a submodule holds.
+        return any(self.files.get(folder) == "" for folder in folders_of(path))
 
     def files_named(self, names: Sequence[str]) -> list[str]:
         """Return the tracked files that have one of these names, in any folder."""
@@ -142,3 +186,11 @@ def added_lines(folder: Path, paths: Sequence[str]) -> Iterator[tuple[int, str]]
     if folder.is_dir():
         for time, line in reader.added_lines(reader.offline(folder), paths):
             yield time, readable(decode(line))
+
+
+def _is_on_disk(path: Path) -> bool:
+    """Say whether a file is there, or a folder with more in it than a move leaves behind."""
+    if not os.path.isdir(path):  # noqa: PTH112 (it must not raise for a name that is too long)
+        return os.path.lexists(path)
+    names = (name for _, _, files in os.walk(path) for name in files)
+    return any(not name.endswith((".pyc", ".DS_Store")) for name in names)

@@ -13,10 +13,8 @@ from vaultkit.mending.mends import Mend, apply
 from vaultkit.notes.links import Link, scan_links
 from vaultkit.results.audit import Finding
 from vaultkit.staleness.layout import is_generated
-from vaultkit.staleness.likeness import Body, is_same_file
 from vaultkit.staleness.loaded import read_loaded
-from vaultkit.staleness.moves import Moves
-from vaultkit.staleness.present import Present
+from vaultkit.staleness.moves import Body, Moves, is_same_file
 from vaultkit.staleness.prose import STRUCK
 from vaultkit.text import decode
 
@@ -31,7 +29,7 @@ class Renames:
         past = Past(repo.top)
         self._prefix = repo.prefix
         self._uncommitted = uncommitted
-        self._moves = Moves(past, Present(past))
+        self._moves = Moves(past)
         gone = (path for path in self._moves.deletions if not self._moves.is_folder(path))
         former = [path.removeprefix(repo.prefix) for path in gone if path.startswith(repo.prefix)]
         self._former = Resolver(dict.fromkeys([*former, *uncommitted]))

@@ -9,7 +9,6 @@ from vaultkit.memory.index import INDEX_NAME
 from vaultkit.staleness.dating import DatedNote, dated_notes
 from vaultkit.staleness.loaded import LoadedFile
 from vaultkit.staleness.lost_names import Progress
-from vaultkit.staleness.present import Present
 from vaultkit.staleness.references import Loss, References
 from vaultkit.staleness.review import Churn, review
 from vaultkit.staleness.status import Statuses
@@ -36,8 +35,7 @@ def judge(
         gaps = (f"{name} was not checked against its code: it has no commit.",) if past else ()
         return Verdicts(tuple(reviews), gaps)
     not_checked = []
-    present = Present(past)
-    references = References(past, present, progress)
+    references = References(past, progress)
     try:
         lost_names = references.lost_names(notes)
     except GitError as error:
@@ -53,7 +51,7 @@ def judge(
         found += dict.fromkeys(proved)
         if not proved and _is_fact(note):
             unproved.append((note, own))
-    found += review(unproved, Churn(past, present))
+    found += review(unproved, Churn(past))
     return Verdicts(tuple(found), (*_gaps_in_history(name, past, notes), *not_checked))
 
 

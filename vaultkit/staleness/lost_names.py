@@ -5,14 +5,26 @@ that it took out of the code, and that is cached for good. If a name is nowhere 
 newest commit that took it out is the one in which it went.
 """
 
+import os
+import re
+import string
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import chain, groupby
 from typing import NamedTuple
 
 from vaultkit.cache import Cache
-from vaultkit.gitsync.past import Past
-from vaultkit.gitsync.reader import Commit, FileChange
-from vaultkit.staleness.present import Present
-from vaultkit.staleness.source_files import can_define, defines, runner_of, scripts_in, words_in
+from vaultkit.files import read_note
+from vaultkit.gitsync.past import MAX_BLOB_BYTES, Past
+from vaultkit.gitsync.reader import Branch, Commit, FileChange
+from vaultkit.staleness.source_files import (
+    can_define,
+    can_use,
+    defines,
+    runner_of,
+    scripts_in,
+    words_in,
+)
 
 Progress = Callable[[int, int], None]
 
@@ -21,6 +33,10 @@ _COMMITS_AT_ONCE = 4_000
 _CHANGES_A_STEP = 500  # between two reports of progress
 _SHORT_BYTES = 500  # a change this small is not worth narrowing down to its lines
 _MAX_FILES_READ = 12  # for one name, in search of its definition
+_MAX_PREFILTERED = 500
+_MAX_KEPT_BYTES = 40_000_000
+_ANYTHING = re.compile(b"")
+_COMMON_BYTES = (string.ascii_lowercase + string.digits).encode()
 
 
 class LostName(NamedTuple):
@@ -36,9 +52,9 @@ class _Removal(NamedTuple):
 
 
 class LostNames:
-    def __init__(self, past: Past, present: Present, progress: Progress | None) -> None:
+    def __init__(self, past: Past, progress: Progress | None) -> None:
         self._past = past
-        self._present = present
+        self.search = NameSearch(past)
         self._progress = progress
 
     def find(self, names: dict[str, float]) -> dict[str, LostName]:
@@ -54,7 +70,7 @@ class LostNames:
         if not removals:
             return {}
         last_files = {each[0].path for each in removals.values()}
-        in_use = self._present.names_in_use(set(removals), last_files)
+        in_use = self.search.names_in_use(set(removals), last_files)
         lost = {name.decode(): each for name, each in removals.items() if name not in in_use}
         definitions = self._definitions(lost)
         return {
@@ -110,7 +126,7 @@ class LostNames:
                 new = old
             else:
                 new = _Version(data := next(contents))
-                self._present.offer(change.new_blob, data or b"")
+                self.search.keep(change.new_blob, data or b"")
             last, old = change.old_blob, _Version(next(contents))
             if old.is_absent or new.is_absent:
                 continue  # a submodule, a huge file, or one that this clone lacks
@@ -131,6 +147,110 @@ class LostNames:
                 if name not in found and defines(data or b"", name):
                     found[name] = path
         return found
+
+
+class NameSearch:
+    """Looks for names in the code that a project has now."""
+
+    def __init__(self, past: Past) -> None:
+        self._past = past
+        self._kept: dict[str, bytes] = {}
+        self._kept_bytes = 0
+
+    def keep(self, blob: str, data: bytes) -> None:
+        """Keep a file's newest version that was read anyway, so that a search need not read it."""
+        if data and self._kept_bytes < _MAX_KEPT_BYTES:
+            self._kept[blob] = data
+            self._kept_bytes += len(data)
+
+    def names_in_use(self, names: set[bytes], look_first_in: set[str]) -> set[bytes]:
+        """Return those of `names` that stand in some file that is not a document.
+
+        The cache knows a blob that holds each name, and the blobs in which no absent name stands,
+        so after a commit only its files are read.
+        """
+        cache = Cache(self._past.top, "names-in-use")
+        holders, absent, searched = cache.find("last") or ({}, set(), set())
+        blobs = self._code_in(self._past.tips)
+        holders = {name: blob for name, blob in holders.items() if blob in blobs}
+        unknown = names - holders.keys() - absent
+        if unknown:
+            searched = set()
+        # Most names that left a line are still in its file, and then the search ends early.
+        missing = absent | unknown
+        unread = {blob: path for blob, path in blobs.items() if blob not in searched}
+        likely = {blob: path for blob, path in unread.items() if path in look_first_in}
+        others = {blob: path for blob, path in unread.items() if blob not in likely}
+        for group in (likely, others):
+            holders |= self._search(missing - holders.keys(), group)
+        cache.put("last", (holders, missing - holders.keys(), set(blobs)))
+        cache.save()
+        return (names & holders.keys()) | self._uncommitted_names(names - holders.keys())
+
+    def names_on(self, branches: list[Branch], names: set[bytes]) -> set[bytes]:
+        """Return those of `names` that stand in a file that only these branches have."""
+        blobs = self._code_in([branch.commit for branch in branches])
+        shared = set(self._past.files.values())
+        return set(self._search(names, {b: path for b, path in blobs.items() if b not in shared}))
+
+    def _code_in(self, commits: list[str]) -> dict[str, str]:
+        trees = [self._past.files_at(commit) for commit in commits]
+        return {
+            blob: path for tree in trees for path, blob in tree.items() if blob and can_use(path)
+        }
+
+    def _search(self, names: set[bytes], blobs: dict[str, str]) -> dict[bytes, str]:
+        """Return, for each name that some blob holds, the first such blob."""
+        holders: dict[bytes, str] = {}
+        missing = set(names)
+        if not missing:
+            return holders
+        prefilter = _prefilter(missing)
+        at_hand = ((blob, self._kept[blob]) for blob in blobs if blob in self._kept)
+        unread = [blob for blob in blobs if blob not in self._kept]
+        for blob, data in chain(at_hand, zip(unread, self._past.contents(unread), strict=True)):
+            if found := _names_in(missing, blobs[blob], data or b"", prefilter):
+                holders |= dict.fromkeys(found, blob)
+                missing -= found
+                if not missing:
+                    break
+        return holders
+
+    def _uncommitted_names(self, names: set[bytes]) -> set[bytes]:
+        found: set[bytes] = set()
+        for path in filter(can_use, self._past.uncommitted):
+            file = self._past.top / path
+            with suppress(OSError):
+                if names - found and file.is_file():
+                    found |= _names_in(names, path, read_note(file, MAX_BLOB_BYTES), _ANYTHING)
+        return found
+
+
+def _prefilter(names: set[bytes]) -> re.Pattern[bytes]:
+    """Return a pattern that matches in every file that holds one of these names, and in few others.
+
+    It is quicker than splitting a file into words, because it looks for each name from its first
+    capital or underscore on, and those are rare. With very many names it would be slower.
+    """
+    if len(names) > _MAX_PREFILTERED:
+        return _ANYTHING
+    ends = sorted({name.lstrip(_COMMON_BYTES) or name for name in names})
+    groups = groupby(ends, key=lambda end: end[:1])
+    choices = (
+        re.escape(first) + b"(?:" + b"|".join(re.escape(end[1:]) for end in group) + b")"
+        for first, group in groups
+    )
+    return re.compile(b"|".join(choices))
+
+
+def _names_in(
+    names: set[bytes], path: str, data: bytes, prefilter: re.Pattern[bytes]
+) -> set[bytes]:
+    # A component is often known by its file's name alone.
+    found = names.intersection(words_in(os.fsencode(path)))
+    if b"\0" not in data[:1000] and prefilter.search(data):
+        found |= names.intersection(words_in(data))
+    return found | (names & scripts_in(path, data))
 
 
 class _Version:

@@ -8,14 +8,13 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from vaultkit.files import typed_path
-from vaultkit.gitsync.past import Past
+from vaultkit.gitsync.past import Past, PathIndex, folders_of
 from vaultkit.gitsync.reader import Commit
 from vaultkit.memory.index import INDEX_NAME
 from vaultkit.staleness.layout import Layout, Spot, Syntax
 from vaultkit.staleness.loaded import LoadedFile
 from vaultkit.staleness.mentions import Mention, is_absolute
 from vaultkit.staleness.moves import Move, Moves
-from vaultkit.staleness.present import PathIndex, Present, folders_of
 
 # These need no quoting in a sentence, a shell, YAML or a glob.
 _PLAIN = re.compile(r"[\w./~][\w./@+-]*")
@@ -38,10 +37,9 @@ class LostPath(NamedTuple):
 
 
 class LostPaths:
-    def __init__(self, past: Past, present: Present) -> None:
+    def __init__(self, past: Past) -> None:
         self._past = past
-        self._present = present
-        self.moves = Moves(past, present)
+        self.moves = Moves(past)
 
     @cached_property
     def _deleted(self) -> PathIndex:
@@ -67,9 +65,9 @@ class LostPaths:
         partial = self._deleted.ending_in(ending) if readings else []
         if not exact and not partial:
             return None
-        if any(self._present.has_path(path) for path, _ in readings):
+        if any(self._past.has_path(path) for path, _ in readings):
             return None
-        alike = self._present.index.ending_in(ending)
+        alike = self._past.index.ending_in(ending)
         if exact:
             lost = self._lost(*exact[0])
             # `src/app.ts` may have meant a package's own all along, and a bare name any namesake.
@@ -78,7 +76,7 @@ class LostPaths:
             if alike and ("/" not in mention.key or mention.line.is_in_a_tree or was_there):
                 return None
             return lost
-        if alike or any(map(self._present.has_path, partial)):
+        if alike or any(map(self._past.has_path, partial)):
             return None
         return max((self._lost(path, None) for path in partial), key=lambda x: x.commit.time)
 
@@ -104,7 +102,7 @@ class LostPaths:
 
     def namesake(self, lost: LostPath) -> str | None:
         """Return the one file of the same name that exists now. It may be another file."""
-        same_name = self._present.index.ending_in(lost.path.rpartition("/")[2])
+        same_name = self._past.index.ending_in(lost.path.rpartition("/")[2])
         return same_name[0] if len(same_name) == 1 else None
 
     def _lost(self, path: str, base: str | None) -> LostPath:

@@ -5,6 +5,7 @@ enough for advice. A move is certain only if every step is a close match that ha
 """
 
 import posixpath
+import re
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
@@ -13,16 +14,53 @@ from functools import cached_property
 from typing import NamedTuple
 
 from vaultkit.gitsync.draft import blob_id
-from vaultkit.gitsync.past import Past
+from vaultkit.gitsync.past import Past, folders_of
 from vaultkit.gitsync.reader import Commit, FileChange
 from vaultkit.gitsync.runner import GitError
-from vaultkit.staleness.likeness import Body, is_same_file
-from vaultkit.staleness.present import Present, folders_of
 
 _BLANK_BLOBS = {
     blob_id(data, algorithm) for data in (b"", b"\n", b"\r\n") for algorithm in ("sha1", "sha256")
 }
 _MAX_NEIGHBOURS = 100
+# A licence, a title or a template's properties, which unrelated files share.
+_HEADER = re.compile(
+    rb'(?:\s*+(?:/\*.*?\*/|<!--.*?-->|""".*?"""|---\r?\n.*?\n---|(?:#|//|--|;|<\?)[^\n]*+))*+',
+    re.DOTALL,
+)
+_WORD = re.compile(rb"[\w\x80-\xff]")
+_CLOSE = 0.8
+_CLOSE_WITH_ITS_NAME = 0.6  # a file that keeps its name often has its imports rewritten
+
+
+class Body:
+    """The lines of a file after its opening comments, without those that are only punctuation."""
+
+    def __init__(self, data: bytes) -> None:
+        header = _HEADER.match(data)
+        assert header, "the pattern matches an empty header too"
+        lines = [line.strip() for line in data[header.end() :].splitlines() if _WORD.search(line)]
+        self._last = hash(lines[-1]) if lines else None
+        self._sizes: Counter[int] = Counter()
+        for line in lines:
+            self._sizes[hash(line)] += len(line)
+        self._size = self._sizes.total()
+
+    def likeness(self, other: "Body") -> float:
+        """Return the share of the larger body that both have, from 0 to 1."""
+        shared = self._sizes.keys() & other._sizes.keys()
+        size = sum(min(self._sizes[line], other._sizes[line]) for line in shared)
+        return size / max(self._size, other._size, 1)
+
+    def ends_like(self, other: "Body") -> bool:
+        """Say whether either has the other's last line, which a shared opening cannot explain."""
+        return self._last in other._sizes or other._last in self._sizes
+
+
+def is_same_file(was: Body, now: Body, rivals: Iterable[Body], keeps_its_name: bool) -> bool:
+    """Say whether an edited file is certainly the earlier one: it is close, and no rival is."""
+    close = _CLOSE_WITH_ITS_NAME if keeps_its_name else _CLOSE
+    is_close = was.likeness(now) >= close and (keeps_its_name or was.ends_like(now))
+    return is_close and all(max(x.likeness(was), x.likeness(now)) < close for x in rivals)
 
 
 class Move(NamedTuple):
@@ -53,9 +91,8 @@ class _Trail(NamedTuple):
 
 
 class Moves:
-    def __init__(self, past: Past, present: Present) -> None:
+    def __init__(self, past: Past) -> None:
         self._past = past
-        self._present = present
         self._renames: dict[str, dict[str, str]] = {}
         self._blob_counts: dict[str, Counter[str]] = {}
         self._matches: dict[tuple[str, str], _Match] = {}
@@ -126,7 +163,7 @@ class Moves:
         places = Counter(end.removesuffix(rest) for rest, end in ends.items() if end.endswith(rest))
         place, count = max(places.items(), key=lambda item: item[1], default=("", 0))
         never_moved = len(trails) - len(moved)
-        if place not in self._present.index.paths or count * 2 <= len(witnesses) + never_moved:
+        if place not in self._past.index.paths or count * 2 <= len(witnesses) + never_moved:
             return None
         steps = [
             (deletion.commit, new.removesuffix(rest))
@@ -173,7 +210,7 @@ class Moves:
             steps.append((deletion, new))
             later = [each for each in self.deletions.get(new, ()) if each.age < deletion.age]
             if not later:
-                return _Trail(steps, new if new in self._present.index.paths else None)
+                return _Trail(steps, new if new in self._past.index.paths else None)
             deletion = later[-1]
 
     def _weakest_match(self, trail: _Trail) -> _Match:
@@ -202,7 +239,7 @@ class Moves:
         """Weigh one of git's renames."""
         added = {each.path: each.new_blob for each in commit.changes if not each.old_blob}
         new_blob = added[new_path]
-        before = self._present.tree(commit.parents[0])
+        before = self._past.files_at(commit.parents[0])
         if commit.id not in self._blob_counts:
             self._blob_counts[commit.id] = Counter([*before.values(), *added.values()])
         counts = self._blob_counts[commit.id]

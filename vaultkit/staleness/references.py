@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from vaultkit.gitsync.past import Past
+from vaultkit.gitsync.past import Past, PathIndex
 from vaultkit.gitsync.reader import Branch, Commit
 from vaultkit.staleness.dating import DOUBT_SECONDS, DatedNote
 from vaultkit.staleness.layout import GENERATED, is_generated
@@ -11,7 +11,6 @@ from vaultkit.staleness.lost_names import LostName, LostNames, Progress
 from vaultkit.staleness.lost_paths import LostPath, LostPaths, Replacements
 from vaultkit.staleness.mentions import Kind, Mention
 from vaultkit.staleness.moves import Move
-from vaultkit.staleness.present import PathIndex, Present
 from vaultkit.staleness.prose import Stance
 from vaultkit.staleness.verdict import STALE_REFERENCE, Verdict, describe, iso_day
 
@@ -21,6 +20,7 @@ _SAMPLE = re.compile(r"(?i)(?:^|/)_*(?:fixtures?|test_?data|data|samples?|exampl
 _CONVENTION = re.compile(
     r"(?:SKILL|README|AGENTS|CLAUDE)\.md|(?:index|page|layout|route|mod|__init__)\.\w+|package\.json"
 )
+_BRANCH_WORD = re.compile(r"[\w./-]*\w")
 
 
 class Loss(NamedTuple):
@@ -32,11 +32,10 @@ class Loss(NamedTuple):
 
 
 class References:
-    def __init__(self, past: Past, present: Present, progress: Progress | None) -> None:
+    def __init__(self, past: Past, progress: Progress | None) -> None:
         self._past = past
-        self._present = present
-        self.paths = LostPaths(past, present)
-        self._names = LostNames(past, present, progress)
+        self.paths = LostPaths(past)
+        self._names = LostNames(past, progress)
 
     def lost_names(self, notes: list[DatedNote]) -> dict[str, LostName]:
         since: dict[str, float] = {}
@@ -59,7 +58,7 @@ class References:
         if not found:
             return []
         known_gone = {_identity(*each) for each in found if each[0].stance is Stance.GONE}
-        known_gone |= self._on_branches(found, self._present.branches_named_in(note.file.text))
+        known_gone |= self._on_branches(found, self._branches_named_in(note.file.text))
         return [
             Loss(mention, lost, self._is_proved(note, mention, lost))
             for mention, lost in found
@@ -189,15 +188,27 @@ class References:
         named = {other.key.strip("/") for other in note.mentions if other.kind is Kind.PATH}
         return new_path is not None and new_path not in named
 
+    def _branches_named_in(self, text: str) -> list[Branch]:
+        """Return the unmerged branches that a note is about."""
+        words = {word.removeprefix("origin/") for word in _BRANCH_WORD.findall(text)}
+        named = {
+            branch.name
+            for branch in self._past.branches
+            if branch.name in words and _is_called_a_branch(branch.name, text)
+        }
+        if not named:
+            return []
+        return [branch for branch in self._past.unmerged_branches if branch.name in named]
+
     def _on_branches(
         self, found: list[tuple[Mention, LostPath | LostName]], branches: list[Branch]
     ) -> set[str]:
         """Return the identities of the lost things that one of these branches still has."""
         if not branches:
             return set()
-        files = [path for branch in branches for path in self._present.tree(branch.commit)]
+        files = [path for branch in branches for path in self._past.files_at(branch.commit)]
         names = {mention.key.encode() for mention, lost in found if isinstance(lost, LostName)}
-        kept_names = self._present.names_on(branches, names)
+        kept_names = self._names.search.names_on(branches, names)
         return PathIndex(files).paths | {f" {name.decode()}" for name in kept_names}
 
 
@@ -226,3 +237,10 @@ def _reports_the_commit(note: DatedNote, mention: Mention, commit: Commit) -> bo
 def _identity(mention: Mention, lost: LostPath | LostName) -> str:
     """Return one key for all spellings of a thing. The space keeps names apart from paths."""
     return lost.path if isinstance(lost, LostPath) else f" {mention.key}"
+
+
+def _is_called_a_branch(name: str, text: str) -> bool:
+    """Say whether a text means a branch. Not every use of the word `test` or `docs` does."""
+    if not name.isalpha():
+        return True
+    return bool(re.search(rf"(?i)branch\W+{name}\b|\b{name}\W+branch|(?:on|in) `{name}`", text))

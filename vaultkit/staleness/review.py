@@ -13,7 +13,6 @@ from vaultkit.gitsync.reader import Commit
 from vaultkit.gitsync.runner import GitError
 from vaultkit.staleness.dating import DatedNote, end_of_day
 from vaultkit.staleness.mentions import Kind
-from vaultkit.staleness.present import Present
 from vaultkit.staleness.references import Loss
 from vaultkit.staleness.source_files import can_use
 from vaultkit.staleness.status import unfinished_in
@@ -52,9 +51,8 @@ class ChangedFile(NamedTuple):
 class Churn:
     """Measures how much the files that a note cites have changed."""
 
-    def __init__(self, past: Past, present: Present) -> None:
+    def __init__(self, past: Past) -> None:
         self._past = past
-        self._present = present
 
     @cached_property
     def _edits(self) -> dict[str, list[tuple[Commit, str]]]:
@@ -87,7 +85,7 @@ class Churn:
         changed = []
         for path, line in self._cited(note).items():
             if edits := [edit for edit in self._edits.get(path, ()) if edit[0].id in recent]:
-                blobs = (edits[-1][1], self._present.files[path])
+                blobs = (edits[-1][1], self._past.files[path])
                 changed.append(ChangedFile(path, line, [commit for commit, _ in edits], blobs))
         return sorted(changed, key=lambda file: -len(file.commits))[:_MAX_FILES]
 
@@ -105,9 +103,9 @@ class Churn:
         for mention in note.mentions:
             if mention.kind is Kind.PATH:
                 paths = [mention.key]
-                if mention.key not in self._present.files:
-                    paths = self._present.index.ending_in(mention.key)
-                if len(paths) == 1 and self._present.files.get(paths[0]) and can_use(paths[0]):
+                if mention.key not in self._past.files:
+                    paths = self._past.index.ending_in(mention.key)
+                if len(paths) == 1 and self._past.files.get(paths[0]) and can_use(paths[0]):
                     cited.setdefault(paths[0], mention.line.number)
         return cited
 

@@ -99,15 +99,15 @@ def _in_note(
     known = claims.find(note.path, stamp)
     if known == []:
         return
-    from vaultkit.audit.wording import Page
+    from vaultkit.staleness.prose import Prose
 
-    page, with_claims = Page(note.path, note.text), []
+    prose, with_claims = Prose(note.path, note.text), []
     for number, tester in enumerate(testers()):
         if known is None or number in known:
-            page.makes_a_claim = False
-            yield from tester.find(note, page)
-            if page.makes_a_claim:
+            found = tester.find(note, prose)
+            if found is not None:
                 with_claims.append(number)
+                yield from found
     claims.put(note.path, with_claims, stamp)
 
 
