@@ -134,7 +134,7 @@ def test_closing_edits_no_handoff_and_reaches_the_other_machine(desk, laptop):
 def test_a_task_of_two_projects_must_be_given_by_its_path(vault, drive, home, monkeypatch):
     monkeypatch.chdir(home)
     first, _ = (hand_off(vault, "Tidy", project=name).path for name in ("blog", "thesis"))
-    with pytest.raises(VaultkitError, match="fits 2 handoffs"):
+    with pytest.raises(VaultkitError, match=r"could be .*tidy-2\.md or .*tidy\.md"):
         vault.close("Tidy")
     vault.close(first)
     assert (tasks(vault, project="blog"), tasks(vault, project="thesis")) == ([], ["Tidy"])

@@ -186,3 +186,8 @@ def test_outside_git_a_decision_holds_for_its_folder(
 def test_a_decision_is_for_one_project_or_for_all(vault):
     with pytest.raises(VaultkitError, match="--everywhere is for every project"):
         propose(vault, everywhere=True, project="blog")
+
+
+def test_a_long_run_of_blank_lines_is_read_in_linear_time():
+    assert holding({"a.md": "Use cents." + "\n" * 100_000 + "Superseded by ADR-7"}) == []
+    assert holding({"a.md": "Use cents." + "\n" * 100_000 + "Always."}) == ["a.md"]

@@ -7,8 +7,7 @@ from vaultkit.brief.budget import Part, Rank
 from vaultkit.brief.quoting import Masker, quoted
 from vaultkit.continuity.drive import Drive
 from vaultkit.continuity.fields import Document, flat
-from vaultkit.continuity.stated import stated_day
-from vaultkit.dates import day_of, with_age, written_date
+from vaultkit.dates import day_of, note_date, with_age, written_date
 from vaultkit.gitsync.project import ProjectRepo
 from vaultkit.results.continuity import BriefSource
 from vaultkit.text import one_line
@@ -79,7 +78,9 @@ def dated_source(
 ) -> BriefSource:
     """Date a file by its own word, or else by git, since a clone resets modification times."""
     file = str(drive.root / path)
-    if note and (day := note.date("updated") or stated_day(path, note)):
+    if note and (
+        day := note.date("updated") or note_date(path, note.properties, note.title, note.body)
+    ):
         return BriefSource(file, day)
     if repo and (commit := repo.last_commit(file)):
         return BriefSource(file, datetime.date.fromtimestamp(commit.time))

@@ -9,9 +9,8 @@ from vaultkit.cache import Cache
 from vaultkit.context import Context
 from vaultkit.continuity.catalog import Catalog, Scan, Summary
 from vaultkit.continuity.drive import DriveError
-from vaultkit.dated_names import dates_by_neighbours
 from vaultkit.dates import with_age
-from vaultkit.notes.names import stem_of
+from vaultkit.graph.obsidian import daily_notes
 from vaultkit.results.continuity import BriefSource
 from vaultkit.sessions.kinds import is_session_note
 from vaultkit.text import plural
@@ -26,14 +25,8 @@ def scan_sessions(context: Context, vault: Catalog, seconds: float = _SECONDS) -
     """Summarise the vault's sessions, newest first. `vault` is a catalog of the vault itself."""
     settings = context.settings
     paths = [p for p in vault.drive.notes(settings.sessions) if is_session_note(settings, p)]
-    scan = vault.scan(paths, seconds)
+    scan = vault.scan(paths, seconds, daily_notes(context.root))
     vault.save()
-    by_neighbours = dates_by_neighbours(paths)  # only its folder explains `03-04-2026`
-    for position, summary in enumerate(scan.summaries):
-        if summary.path in by_neighbours and not summary.is_dated:
-            lacks = [name for name in summary.lacks if name != "date"]
-            day = by_neighbours[summary.path].day
-            scan.summaries[position] = summary._replace(day=day, lacks=lacks)
     scan.summaries.sort(key=lambda summary: summary.order, reverse=True)
     return scan
 
@@ -86,7 +79,7 @@ def add_sessions(
         brief.quote_note(f"Session {newest.path}", source, note, Rank.STATE)
     lines = []
     for session in listed:
-        title = brief.masker.line(session.title or stem_of(session.path), _MAX_TITLE)
+        title = brief.masker.line(session.title, _MAX_TITLE)
         path = brief.masker.line(session.path, 2 * _MAX_TITLE)
         lines.append(f"- {title} ({with_age(session.day)}): {path}")
     if len(sessions) > _MAX_LISTED:

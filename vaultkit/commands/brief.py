@@ -11,8 +11,8 @@ from vaultkit.brief.budget import Fitted, Part, Rank, fit, length
 from vaultkit.brief.decisions import add_decisions
 from vaultkit.brief.handoffs import open_repository
 from vaultkit.brief.history import History, read_history
-from vaultkit.brief.in_repo import add_repository, add_standing_notes
 from vaultkit.brief.memory import add_memory_index, memory_news
+from vaultkit.brief.quoted_files import add_repository, add_standing_notes
 from vaultkit.brief.quoting import Masker
 from vaultkit.brief.sessions import add_sessions
 from vaultkit.brief.stale_memory import add_stale_memory

@@ -27,10 +27,10 @@ _ACTIVE = re.compile(r"(?i)[\W_]*(?:active|implemented|in force)[\W_]*")
 _ENDED = re.compile(
     r"(?i)super[sc]eded|replaced by|deprecated|obsolete|withdrawn|revoked|reverted|retired|~~"
 )
-_SUPERSEDES = re.compile(r"(?im)^[\W_]*(?:accepted\W+)?super[sc]edes\b(.*)")
+_SUPERSEDES = re.compile(r"(?im)^[^\w\n]*(?:accepted[^\w\n]+)?super[sc]edes\b(.*)")
 # A title or a line of its own, such as "[DEPRECATED] Use floats" or "> Superseded by ADR-7".
 _TITLED_AS = re.compile(r"(?i)(?:^\W*|[\[(])(\w+)\s*[:\])]")
-_BANNER = re.compile(r"(?im)^[\W_]*(?:this \w+ (?:is|was|has been) )?super[sc]eded by\b(.*)")
+_BANNER = re.compile(r"(?im)^[^\w\n]*(?:this \w+ (?:is|was|has been) )?super[sc]eded by\b(.*)")
 _STATUS_COLUMN = re.compile(r"(?im)^\|(?:.*\|)?[ *]*status[ *]*\|")
 _NUMBER = re.compile(r"(?i)(?:adr[- ]?)?(\d{1,6})(?!\d|-\d\d-\d\d)")
 
@@ -119,10 +119,6 @@ def status_of(note: Document) -> Status:
     if note.kind == "decision" or any(map(_CONFIRMED.match, stated)):
         return Status.CONFIRMED
     return Status.UNDECIDED if _STATUS_COLUMN.search(note.body) else Status.UNSTATED
-
-
-def is_in_force(note: Document) -> bool:
-    return status_of(note) in (Status.CONFIRMED, Status.UNSTATED)
 
 
 def is_confirmed(note: Document) -> bool:

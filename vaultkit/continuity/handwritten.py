@@ -193,6 +193,7 @@ def _chosen(sections: list[_Section], lines: list[str]) -> list[_Section]:
     """
     last_day = max((section.day for section in sections if section.day), default=None)
     found: list[_Section] = []
+    counts: Counter[str | None] = Counter()
     leading = None
     for section in sections:
         if not _has_value(section, lines) or (leading and _is_part_of(section, leading)):
@@ -201,10 +202,10 @@ def _chosen(sections: list[_Section], lines: list[str]) -> list[_Section]:
             leading = section
             if section.day not in (None, last_day):
                 continue
-        elif section.field in ONE_LINE_FIELDS and any(one.field == section.field for one in found):
+        elif section.field in ONE_LINE_FIELDS and counts[section.field]:
             continue
         found.append(section)
-    counts = Counter(section.field for section in found)
+        counts[section.field] += 1
     return [one for one in found if one.field not in _LEADING_FIELDS or counts[one.field] == 1]
 
 

@@ -40,7 +40,7 @@ class FiledHandoff:
 
     @property
     def task(self) -> str:
-        return self.summary.title or stem_of(self.summary.path)
+        return self.summary.title
 
     @property
     def key(self) -> str:
