@@ -1,7 +1,8 @@
 import pytest
 
-from vaultkit.errors import TooNew
+from vaultkit.errors import TooNew, VaultkitError
 from vaultkit.statefile import Damaged, JsonFormat
+from vaultkit.tomlfile import parse_toml
 
 NAMES = JsonFormat(
     3,
@@ -39,3 +40,9 @@ def test_a_newer_format_asks_for_an_upgrade():
 def test_anything_else_is_damage(data):
     with pytest.raises(Damaged):
         NAMES.from_bytes(data, "names.json")
+
+
+def test_toml_may_have_a_stray_byte_in_a_comment_but_not_in_a_value():
+    assert parse_toml(b'# caf\xe9\nindex = "Map.md"\n', "a.toml", 1) == {"index": "Map.md"}
+    with pytest.raises(VaultkitError, match=r"A value in a\.toml is not UTF-8"):
+        parse_toml(b'index = "Caf\xe9.md"\n', "a.toml", 1)

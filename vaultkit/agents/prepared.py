@@ -7,7 +7,6 @@ A module that prepares answers has two functions, which take the same strings: `
 those files and folders, and `prepare` returns the answer, as plain values that the cache can hold.
 """
 
-import json
 import os
 import time
 import zlib
@@ -19,7 +18,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from vaultkit.cache import Cache
 from vaultkit.files import within
-from vaultkit.machine import cache_folder, settings_path
+from vaultkit.machine import settings_path
 
 if TYPE_CHECKING:
     from subprocess import Popen
@@ -37,7 +36,7 @@ class _Stored(NamedTuple):
     is_current: bool = False  # and the answer is recent
 
 
-def prepared(module: str, *args: str, meanwhile: Callable[[], Any] | None = None) -> Any:
+def prepared(module: str, *args: str, meanwhile: Callable[[], Any]) -> Any:
     """Return a module's answer for the working folder, and wait a moment if it is not cached.
 
     `meanwhile` works out a rougher answer, which is returned if the real one is late.
@@ -49,9 +48,6 @@ def prepared(module: str, *args: str, meanwhile: Callable[[], Any] | None = None
     from subprocess import TimeoutExpired
 
     worker = start_preparing(module, *args)
-    if meanwhile is None:
-        worker.wait()
-        return _stored(module, args).answer
     rough = meanwhile()
     with suppress(TimeoutExpired):
         worker.wait(max(deadline - time.monotonic(), 0))
@@ -76,11 +72,6 @@ def start_preparing(module: str, *args: str) -> "Popen[bytes]":
     return start_worker(_prepare, module, *args)
 
 
-def hooks_folder() -> Path:
-    (folder := cache_folder() / "hooks").mkdir(exist_ok=True)
-    return folder
-
-
 def _prepare(module_name: str, *args: str) -> None:
     def store() -> None:
         if _stored(module_name, args).is_current:
@@ -88,7 +79,7 @@ def _prepare(module_name: str, *args: str) -> None:
         module = import_module(module_name)
         watched = [str(path) for path in (*module.watched(*args), settings_path())]
         # The state is taken first, so that a change during the work makes the answer outdated.
-        value = (time.time(), watched, _state(watched), json.dumps(module.prepare(*args)))
+        value = (time.time(), watched, _state(watched), module.prepare(*args))
         with _cache(module_name) as cache:
             cache.put(_key(args), value)
 
@@ -102,7 +93,7 @@ def _stored(module: str, args: tuple[str, ...]) -> _Stored:
     made, watched, state, answer = found
     is_unchanged = state == _state(watched)
     is_recent = 0 <= time.time() - made < _MAX_AGE_SECONDS
-    return _Stored(json.loads(answer), is_unchanged, is_unchanged and is_recent)
+    return _Stored(answer, is_unchanged, is_unchanged and is_recent)
 
 
 def _cache(module: str) -> Cache:

@@ -24,7 +24,7 @@ _MOVED_KEYS = ("accepted_vaults", "auto_sync", "all_memory", "no_memory")
 _DAMAGE = (OSError, ValueError, KeyError, TypeError, AttributeError)
 
 
-def migrate(machine: Machine, _: Path | None = None) -> Consents:
+def migrate(machine: Machine) -> Consents:
     """Carry over what each vault already got, and what was excluded.
 
     If the settings cannot be written, the result still holds for this command.
