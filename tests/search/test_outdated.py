@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+from tests.agents.scene import write_fact
+from tests.support import write
+
 MIRROR = "04-Memory/claude-memory/code-shop"
 
 
@@ -45,3 +48,28 @@ def test_archived_notes_leave_the_list_to_current_ones(make):
     vault = make(archived | {f"Zoo {number}.md": "We saw a wombat." for number in range(9)})
     assert [hit.archived for hit in vault.search("wombat", limit=10)] == [False] * 8 + [True] * 2
     assert len(vault.search("quokka", limit=10)) == 10
+
+
+def test_a_fact_that_its_agent_deleted_is_marked_on_both_machines(desk, laptop):
+    desk.commit({"vaultkit.toml": 'format = 1\nsources = ["~"]\n'}, push=True)
+    desk.accept()
+    with desk.active() as vault:
+        deleted = write_fact(desk.home, "wombat", "The wombat eats at noon.")
+        write_fact(desk.home, "zoo", "Feed the wombat at six.")
+        write(deleted.parent, {"MEMORY.md": "- [Zoo](zoo.md)\n- [Wombat](wombat.md)\n"})
+        vault.sync()
+    laptop.git("pull")
+    laptop.accept()
+    laptop.do("restore")
+    laptop.do("sync")
+    deleted.unlink()
+    write(deleted.parent, {"MEMORY.md": "- [Zoo](zoo.md)\n"})
+
+    def marks(computer):
+        hits = computer.do("search", "wombat", kind="fact", repo=computer.home)
+        return [(Path(hit.path).name, bool(hit.stale)) for hit in hits]
+
+    assert marks(desk) == [("zoo.md", False), ("wombat.md", True)]
+    desk.do("sync")
+    laptop.do("sync")
+    assert marks(laptop) == [("zoo.md", False), ("wombat.md", True)]
