@@ -11,6 +11,7 @@ from vaultkit.search.fulltext import ASIDE
 from vaultkit.search.ranking import Excerpt, Ranked, quote
 from vaultkit.search.searchable import SET_ASIDE, Searchable, document_of
 from vaultkit.search.tokens import GAP, normalized
+from vaultkit.text import split_lines
 
 # A snippet's place in a masked note is found again by this many characters, the most first.
 _ANCHOR_CHARS = (80, 40, 20, 10, 5)
@@ -42,9 +43,17 @@ def newest_hits(notes: Searchable, paths: Collection[str], limit: int) -> tuple[
     for path in newest_first(notes, paths)[:limit]:
         if document := notes.document(path):
             body, _, aside = document.body.partition(ASIDE)
-            start = body.rfind("\n## ") + 1 if notes.origin(path) == "project" else 0
+            start = _last_entry(body) if notes.origin(path) == "project" else 0
             ranked.append(Ranked(path, 0.0, Excerpt(body or aside, start)))
     return _hits(notes, ranked, _stale_reasons(notes, ranked))
+
+
+def _last_entry(log: str) -> int:
+    """Return the offset of a log's last second-level heading, or 0."""
+    from vaultkit.notes.outline import Outline  # slow to load, and most searches list no log
+
+    line = max((each.line for each in Outline(log).headings if each.level == 2), default=0)
+    return sum(map(len, split_lines(log)[:line]))
 
 
 def is_archived(notes: Searchable, path: str) -> bool:
