@@ -20,7 +20,6 @@ from vaultkit.cli.next_steps import AUTO_SYNC, Step, next_steps
 from vaultkit.cli.output import DONE, FOUND, INTERRUPTED, UNFINISHED, say
 from vaultkit.cli.progress import progress_bar
 from vaultkit.commands.init import publishing_address
-from vaultkit.commands.init import vault_folder as vault_folder
 from vaultkit.config import CONFIG_NAME
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError

@@ -93,6 +93,7 @@ def init(
     vaultkit init ~/vault --all-memory --auto-sync --name laptop
     """
     from vaultkit.cli import guided
+    from vaultkit.commands.init import vault_folder
 
     folder = Vault(vault).path if path is None and vault is not None else path
     # Someone who comes back to change one setting does not want the whole tour again.
@@ -101,7 +102,7 @@ def init(
     answers = guided.Answers(index, sessions, list(memory or ()), auto_sync=auto_sync)
     is_guided = guided.is_at_terminal() and not (no_input or as_json or dry_run)
     if is_guided:
-        folder = guided.vault_folder(folder, publishes=bool(memory or all_memory))
+        folder = vault_folder(folder, publishes=bool(memory or all_memory))
         is_guided = not (changes_a_setting and guided.is_set_up(folder))
         if is_guided:
             guided.ask(folder, answers, default, offers_memory=not (memory or all_memory))
@@ -129,9 +130,8 @@ def init(
             dry_run=dry_run,
         )
     if not is_guided:
-        is_upkeep = bool(
-            no_memory or retire or allow_secrets or project
-        )  # nothing is left to set up after these
+        # Nothing is left to set up after these options.
+        is_upkeep = bool(no_memory or retire or allow_secrets or project)
         finish(result, as_json, _show_init if is_upkeep else _show_with_next_steps)
     _show_init(result)
     warn(result.warnings)

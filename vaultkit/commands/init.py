@@ -8,7 +8,7 @@ from pathlib import Path
 
 from vaultkit.admission import scanner
 from vaultkit.adoption.candidates import NEW_INDEX, LayoutFinder
-from vaultkit.adoption.plan import plan_layout
+from vaultkit.adoption.plan import PathLike, plan_layout
 from vaultkit.config import CONFIG_NAME, EXTERNAL, FORMAT, Settings, load_settings, parse_settings
 from vaultkit.consent.choices import change_consent
 from vaultkit.consent.destination import Destination
@@ -38,7 +38,6 @@ _CONFIG_START = b"# vaultkit's settings for this vault, shared by every machine.
 _GITIGNORE = b".obsidian/workspace*.json\n.trash/\n.DS_Store\n"
 _MESSAGE = "vaultkit: set up the vault"
 _REPORTED = ("index", "sub_indexes", "sessions", "mirror", "sources", "continuity")
-PathLike = str | os.PathLike[str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +49,11 @@ class Choices(MemoryOptions):
     branch: str | None
     default: bool
 
+    @property
+    def drive(self) -> Path | None:
+        """The continuity folder that was named, which may lie outside the vault."""
+        return _absolute(self.continuity)
+
 
 def init(run: Run, path: PathLike | None, choices: Choices) -> InitResult:
     root = vault_folder(path, publishes=bool(choices.memory or choices.all_memory))
@@ -59,8 +63,8 @@ def init(run: Run, path: PathLike | None, choices: Choices) -> InitResult:
     if not run.dry_run:
         scanner.start_loading()  # a first run compiles its rules while the vault is read
     layout = plan_layout(LayoutFinder(root), choices.index, choices.sessions)
-    drive = _absolute(choices.continuity)
-    after, memory = _settings_file(run, root, before, layout.values, choices, drive)
+    drive = choices.drive
+    after, memory = _settings_file(run, root, before, layout.values, choices)
     settings = parse_settings(after, root)
     edits = _new_files(root, settings, with_skeleton=bool(drive and drive.is_relative_to(root)))
     if after != before:
@@ -125,7 +129,7 @@ def _write(
     if choices.continuity:
         _forget_external_folder(run)
     record_what_is_seen(run, with_remote=True)
-    run.use(_with_machine_settings(run.context, choices, _absolute(choices.continuity)))
+    run.use(_with_machine_settings(run.context, choices))
     if edits:
         run.save(Change(_MESSAGE, edits=tuple(edits)))
     elif queue_for(run.context.root, run.repo).read()[0]:
@@ -195,9 +199,9 @@ def _settings_file(
     before: bytes | None,
     layout: dict[str, object],
     choices: Choices,
-    drive: Path | None,
 ) -> tuple[bytes, MemorySetup]:
-    data = before
+    """Return the new `vaultkit.toml`, and the plan for memory that went into it."""
+    data, drive = before, choices.drive
     if data is None:
         defaults = load_settings(root)
         usual = {key: getattr(defaults, key) for key in ("index", "sessions", "mirror", "archive")}
@@ -266,13 +270,13 @@ def _prepare(root: Path, settings: Settings, branch: str | None, is_new: bool) -
         remember_branch(repo, branch)
 
 
-def _with_machine_settings(context: Context, choices: Choices, drive: Path | None) -> Context:
+def _with_machine_settings(context: Context, choices: Choices) -> Context:
     old = context.machine.default_vault
     is_default = choices.default or old is None
     values = {
         "name": choices.name,
         "default_vault": context.root if is_default else None,
-        "continuity": drive if context.settings.continuity == EXTERNAL else None,
+        "continuity": choices.drive if context.settings.continuity == EXTERNAL else None,
         "fallback": _absolute(choices.fallback),
     }
     given = {key: str(value) for key, value in values.items() if value}

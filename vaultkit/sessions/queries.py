@@ -6,7 +6,8 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from vaultkit.config import Settings
-from vaultkit.files import read_note
+from vaultkit.errors import VaultkitError
+from vaultkit.files import inside, read_note
 from vaultkit.graph.index import LinkIndex
 from vaultkit.graph.resolve import fold
 from vaultkit.graph.walk import is_note
@@ -68,6 +69,6 @@ def _folders_in(source: str) -> Iterator[tuple[str, str]]:
 
 
 def _read(graph: LinkIndex, path: str) -> str:
-    with suppress(OSError):  # An unreadable note has a finding of its own.
-        return readable(decode(read_note(graph.root / path)))
+    with suppress(OSError, VaultkitError):  # An unreadable note has a finding of its own.
+        return readable(decode(read_note(inside(graph.root, path))))
     return ""
