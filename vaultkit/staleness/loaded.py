@@ -21,7 +21,7 @@ INSTRUCTION_NAMES = ("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", "AGENTS.overri
 _PROJECT_FOLDERS = (".claude/rules", ".claude/agent-memory", ".claude/agent-memory-local")
 _MAX_IMPORT_DEPTH = 5  # as in Claude Code
 _IMPORT = re.compile(r"(?<!\S)@((?:\\ |[^\s`])+)")
-_CODE = re.compile(r"^ *(```|~~~).*?^ *\1|`[^`\n]*`", re.MULTILINE | re.DOTALL)
+_CODE_SPAN = re.compile(r"`[^`\n]*`")
 
 
 class LoadedFile(NamedTuple):
@@ -108,10 +108,13 @@ def _with_imports(paths: list[Path]) -> list[LoadedFile]:
 
 def _imports(file: LoadedFile) -> list[Path]:
     """Return the documents that a file imports with `@path`. Code and data claim nothing."""
-    if "@" not in file.text:
+    if not _IMPORT.search(file.text):
         return []
-    paths = []
-    for written in _IMPORT.findall(_CODE.sub(" ", file.text)):
+    from vaultkit.notes.outline import Outline  # slow to import
+
+    outline, paths = Outline(file.text), []
+    prose = (line for n, line in enumerate(outline.lines) if "@" in line and not outline.is_code(n))
+    for written in _IMPORT.findall(_CODE_SPAN.sub(" ", "\n".join(prose))):
         name = written.replace("\\ ", " ").partition("#")[0].rstrip(".,;:)")
         if os.path.splitext(name)[1].lower() in ("", ".md", ".mdc", ".markdown", ".txt"):  # noqa: PTH122
             if name.startswith("~/"):
