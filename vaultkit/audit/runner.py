@@ -49,7 +49,7 @@ def run(
         tuple(kept),
         {level: counts[level] for level in _LEVELS},
         len(found) - len(kept),
-        tuple(dict.fromkeys([*(scope.vault.warnings if scope.vault else ()), *scope.not_checked])),
+        tuple(dict.fromkeys([*scope.not_checked, *(scope.vault.warnings if scope.vault else ())])),
     )
 
 

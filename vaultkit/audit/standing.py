@@ -80,8 +80,6 @@ class StandingNotes:
         assert self.context, "the notes belong to a vault or a project"
         return self.context.root
 
-    cache_root = root  # until its last caller has moved
-
     @cached_property
     def memories(self) -> list[ProjectMemory]:
         if self.files is not None:

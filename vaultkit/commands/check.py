@@ -18,9 +18,9 @@ from vaultkit.results.audit import CheckResult
 def check(
     context: Context, only: Iterable[str] | str | None, progress: Progress | None
 ) -> CheckResult:
-    survey = Survey(context, progress)
-    survey.warnings += consent_notices(survey.standing.mirror)
-    return run(Scope.of_vault(survey), None if only is None else known_codes(only))
+    scope = Scope.of_vault(Survey(context, progress))
+    scope.not_checked += consent_notices(scope.standing.mirror)
+    return run(scope, None if only is None else known_codes(only))
 
 
 def check_repo(

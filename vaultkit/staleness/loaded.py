@@ -13,6 +13,7 @@ from vaultkit.machine import codex_folder
 from vaultkit.memory.claude.settings import config_folder, expand
 from vaultkit.memory.folder import read_folder
 from vaultkit.memory.layout import is_conflict_copy
+from vaultkit.notes.outline import Outline
 from vaultkit.text import decode, readable
 
 # The text of a fact that cannot be read. It still exists, so its entry in the index is not dead.
@@ -110,8 +111,6 @@ def _imports(file: LoadedFile) -> list[Path]:
     """Return the documents that a file imports with `@path`. Code and data claim nothing."""
     if not _IMPORT.search(file.text):
         return []
-    from vaultkit.notes.outline import Outline  # slow to import
-
     outline, paths = Outline(file.text), []
     prose = (line for n, line in enumerate(outline.lines) if "@" in line and not outline.is_code(n))
     for written in _IMPORT.findall(_CODE_SPAN.sub(" ", "\n".join(prose))):

@@ -35,7 +35,7 @@ _FINDER_ICON = "Icon\r"
 
 @check(
     Rule("unreadable-note", "error", "Notes that cannot be read"),
-    Rule("bad-frontmatter", "info", "Properties that cannot be read", rank=70),
+    Rule("bad-frontmatter", "info", "Properties that cannot be read", rank=78),
 )
 def unreadable(scope: Scope) -> Iterator[Finding]:
     survey = scope.survey

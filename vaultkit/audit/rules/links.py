@@ -26,10 +26,10 @@ _AS_ROW = attrgetter("code", "severity", "path", "line", "target", "message", "f
 
 
 @check(
-    Rule("orphan", "info", "Notes that nothing links to"),
-    Rule("broken-link", "info", "Links to missing notes", is_fixable=True),
-    Rule("broken-anchor", "info", "Links to missing headings"),
-    Rule("ambiguous-link", "info", "Links that fit several notes"),
+    Rule("orphan", "info", "Notes that nothing links to", rank=70),
+    Rule("broken-link", "info", "Links to missing notes", rank=70, is_fixable=True),
+    Rule("broken-anchor", "info", "Links to missing headings", rank=70),
+    Rule("ambiguous-link", "info", "Links that fit several notes", rank=70),
     is_slow=True,
 )
 def links(scope: Scope) -> Iterator[Finding]:

@@ -15,6 +15,7 @@ from vaultkit.memory.entry_lines import entry_line, with_last_line_ended
 from vaultkit.memory.fact import fact_fields, split_fact
 from vaultkit.memory.index import INDEX_NAME, MAX_LINES, Mention, entries, past_budget
 from vaultkit.notes.names import stem_of
+from vaultkit.notes.outline import Outline
 from vaultkit.results.audit import Finding
 from vaultkit.staleness.loaded import INSTRUCTION_NAMES
 from vaultkit.text import one_line, shortened, some, split_lines
@@ -29,7 +30,7 @@ _FACT_NAME = re.compile(r"(?:user|feedback|project|reference)[_-]")
 _WORD = re.compile(r"[\w*./-]+")
 _STEM_GLOB = re.compile(r"`(\w[\w-]{0,80}[-_]\*)`")
 _RANGE = re.compile(r"`([a-z]{1,20})(\d{1,3})[\w*-]{0,40}` ?(?:…|\.{2,3}|–|to) ?`\1(\d{1,3})")
-_HEADING = re.compile(r"#{1,6} |[^-*+|\s].*:\**\s*$|\*\*.*\*\*:?\s*$")
+_LABEL_LINE = re.compile(r"[^-*+|\s].*:\**\s*$")
 _FOLDER = re.compile(r"[\w.~-]{1,100}(?:/[\w.-]{0,100}){1,10}")
 _WRAPPED = re.compile(r"\s++(?![-*+|>]|\d+[.)])")
 _BULLET = re.compile(r"[\s>|*_`+-]*(?:\d+[.)] )?(?:\[\[)?")
@@ -231,8 +232,10 @@ def _leading_nowhere(notes: Mapping[str, str], project: Path, vault: Path | None
             dead.setdefault(entry.target, entry)
     tops = [project, vault] if vault else [project]
     places = [top / target for top in tops for target in dead]
+    outline = Outline(text, bold_headings=True)
     for target, entry in dead.items():
-        places += (project / folder / target for folder in _folders_named_above(lines, entry.line))
+        named = _folders_named_above(outline, entry.line)
+        places += (project / folder / target for folder in named)
     outside = map_with_timeout(Path.exists, places)
     found = {_key(path.name) for path, exists in outside.items() if exists}
     if vault and any(not target.lower().endswith(".md") for target in dead):
@@ -240,10 +243,12 @@ def _leading_nowhere(notes: Mapping[str, str], project: Path, vault: Path | None
     return [entry for target, entry in dead.items() if _key(target) not in found]
 
 
-def _folders_named_above(lines: list[str], number: int) -> list[Path]:
+def _folders_named_above(outline: Outline, number: int) -> list[Path]:
     """Return the folders that an entry's heading names, as "Promoted to .claude/rules/" does."""
-    heading = next((line for line in reversed(lines[: number - 1]) if _HEADING.match(line)), "")
-    return [typed_path(folder) for folder in _FOLDER.findall(heading)]
+    for above in reversed(range(number - 1)):
+        if outline.heading_at(above) or _LABEL_LINE.match(outline.lines[above]):
+            return [typed_path(folder) for folder in _FOLDER.findall(outline.lines[above])]
+    return []
 
 
 def _note_names(vault: Path) -> set[str]:

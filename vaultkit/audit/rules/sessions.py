@@ -14,7 +14,7 @@ _UNLINKED = "unlinked-session"
 
 @check(
     Rule(_UNLINKED, "error", "Sessions missing from the index", rank=5, is_fixable=True),
-    Rule("undated-session", "info", "Sessions with no date", rank=60),
+    Rule("undated-session", "info", "Sessions with no date", rank=75),
 )
 def sessions(scope: Scope) -> list[Finding]:
     survey = scope.survey

@@ -27,7 +27,7 @@ _MAX_NAMED = 5
         "stale-reference", "warning", "Names that the code has lost", "notes", 30, is_fixable=True
     ),
     Rule("stale-status", "warning", "Open work that was merged", "notes", 30),
-    Rule("needs-review", "info", "Facts worth checking again", "notes", 30),
+    Rule("needs-review", "info", "Facts worth checking again", "notes", 65),
     is_slow=True,
 )
 def against_the_code(scope: Scope) -> Iterator[Finding]:
