@@ -6,7 +6,6 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from vaultkit.continuity.decision import is_confirmed
 from vaultkit.continuity.drive import Drive
 from vaultkit.continuity.fields import Document, parse_note
 from vaultkit.continuity.handoff import lacking_fields
@@ -18,7 +17,6 @@ from vaultkit.continuity.stated import (
     subject_of,
 )
 from vaultkit.dates import DailyNotes, day_of, written_date
-from vaultkit.graph.obsidian import daily_notes
 from vaultkit.graph.partial import IndexedNote, PartialIndex
 from vaultkit.projects.subject import Subject
 
@@ -38,7 +36,6 @@ class Summary(NamedTuple):
     kind: str  # the `type` of a note that vaultkit wrote
     digest: str
     aliases: list[str]
-    is_confirmed: bool  # as a decision
     supersedes: bool  # as a session, it makes other notes outdated
     # The rest is read from handoffs.
     machine: str
@@ -94,7 +91,6 @@ class Catalog:
 
     def scan(self, paths: Sequence[str], seconds: float, daily: DailyNotes | None = None) -> Scan:
         """Summarise the notes that are cached, and the newest that can be read in this time."""
-        daily = daily or self.drive.attempt("read", "", lambda: daily_notes(self.drive.root))
         notes, unread = self._index.scan(self.drive, paths, seconds, daily)
         self._digests |= {path: note.digest for path, note in notes.items()}
         return Scan([_summary(path, note) for path, note in notes.items()], unread)
@@ -146,7 +142,6 @@ def _fields(data: bytes) -> tuple[Any, ...]:
         note.kind,
         hashlib.sha256(note.text.strip().encode(errors="replace")).hexdigest()[:12],
         aliases_of(note),
-        is_confirmed(note),
         bool(note.value_of("supersedes")),
         note.value_of("machine")[:_MAX_NAME],
         branch_of(note),

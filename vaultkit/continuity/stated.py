@@ -1,11 +1,8 @@
-"""What a note says of its own project, date, branch and commit, whoever wrote it."""
+"""What a note says of its own project, branch and commit, whoever wrote it."""
 
-import datetime
 import re
 
 from vaultkit.continuity.fields import Document
-from vaultkit.dates import written_date
-from vaultkit.notes.names import stem_of
 from vaultkit.projects.addresses import is_local
 from vaultkit.projects.subject import Subject
 
@@ -34,11 +31,6 @@ def subject_of(note: Document) -> Subject:
 def aliases_of(note: Document) -> list[str]:
     given = f"{note.value_of('aliases')}\n{note.value_of('alias')}"
     return [alias.strip() for alias in re.split(r"[\n,]", given) if alias.strip()]
-
-
-def stated_day(path: str, note: Document) -> datetime.date | None:
-    """Return the date in a note's file name, its `Date` field or its title."""
-    return written_date(stem_of(path)) or note.date("date") or written_date(note.title[:200])
 
 
 def branch_of(note: Document) -> str:

@@ -1,7 +1,5 @@
-"""File names that are safe on every platform and linkable in Obsidian, and dates in them."""
+"""File names that are safe on every platform and linkable in Obsidian."""
 
-import datetime
-import re
 import unicodedata
 from collections.abc import Iterator
 from itertools import count
@@ -10,7 +8,6 @@ from vaultkit.dates import parse_date as parse_date
 
 # Leaves room for a date and a suffix under eCryptfs's 143 bytes and Windows's short paths.
 MAX_SLUG_BYTES = 80
-_DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)([-_./]?)(\d\d)\2(\d\d)(?!\d)")
 
 
 class _WordCharacters(dict[int, str]):
@@ -50,13 +47,3 @@ def stem_of(path: str) -> str:
     """Return a file's name, without `.md` if it has that."""
     name = path.rpartition("/")[2]
     return name[:-3] if name.lower().endswith(".md") else name
-
-
-def date_in(text: str) -> datetime.date | None:
-    """Return the first real year-month-day in a name or a line."""
-    for match in _DATE.finditer(text):
-        try:
-            return datetime.date(int(match[1]), int(match[3]), int(match[4]))
-        except ValueError:
-            continue
-    return None
