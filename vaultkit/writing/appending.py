@@ -8,11 +8,12 @@ from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
 from vaultkit.files import file_error, inside, read_note
 from vaultkit.gitsync.change import Change, Edit, IndexEntry
+from vaultkit.graph.parse import title_of
 from vaultkit.notes.names import slugify, stem_of
 from vaultkit.projects.project import Project
 from vaultkit.sessions.entry import Session
 from vaultkit.sessions.naming import sessions_of_day
-from vaultkit.sessions.note import Body, title_of
+from vaultkit.sessions.note import Body
 from vaultkit.text import caseless, decode, encode, newline_of, one_line, readable
 
 
@@ -57,7 +58,7 @@ def find_session(
         text = readable(decode(data))
         own_title = title_of(text, "")
         if own_title:
-            has_title = caseless(own_title) == caseless(one_line(title))
+            has_title = caseless(own_title) == caseless(title_of(f"# {one_line(title)}", ""))
         else:
             has_title = caseless(stem_of(path)).endswith(f"-{slugify(title)}")
         if has_title and not (project and _is_anothers(data, project)):
