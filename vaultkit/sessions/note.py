@@ -6,7 +6,6 @@ import re
 from dataclasses import dataclass
 
 from vaultkit.errors import VaultkitError
-from vaultkit.notes.outline import Outline
 from vaultkit.notes.properties import (
     BadFrontmatter,
     dump_properties,
@@ -106,15 +105,6 @@ def stamps_differ(existing: bytes, new: bytes) -> list[str]:
     old, wanted = (properties_of(decode(data)) for data in (existing, new))
     keys = ("project", "verified", "supersedes")
     return [key for key in keys if wanted.get(key, UNCHECKED) not in (UNCHECKED, old.get(key))]
-
-
-def title_of(text: str, fallback: str) -> str:
-    """Return a note's `title` property, or else its first heading, or else `fallback`."""
-    title = properties_of(text).get("title")
-    if title and isinstance(title, str):
-        return one_line(title)
-    titles = (heading.text for heading in Outline(text).headings if heading.level == 1)
-    return one_line(next(filter(None, titles), fallback))
 
 
 def _as_block(body: Body) -> str:
