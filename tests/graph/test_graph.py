@@ -70,7 +70,7 @@ def test_networkx_and_graphml_hold_the_same_graph(vault):
 def test_around_a_note(vault):
     assert set(vault.graph(around="ada")) == {"A.md", "people/Ada.md", "Far.md"}
     assert "Index.md" in vault.graph(around="people/Ada.md", depth=2)
-    with pytest.raises(VaultkitError, match="no note Alnoe"):
+    with pytest.raises(VaultkitError, match='No note has the name "Alnoe"'):
         vault.graph(around="Alnoe")
 
 

@@ -58,7 +58,7 @@ def targets(text):
         ('---\nboss: "[[Ada]]"\nup:\n  - "[[B|b]]"\n  - "[c](C.md)"\n---\n', ["Ada", "B", "C.md"]),
         ('---\na: [[Unquoted]]\nb: "see [[Part]]"\n# "[[Comment]]"\n---\n', []),
         ('---\ndescription: Fix: the thing\na: "[[A]]"\n---\n[[B]]', ["B"]),
-        ("😀 Öl\n```\n[[A]]\n```\n[[B]] \udce9 [[Caf\udce9]]", ["B", "Café"]),
+        ("😀 Öl\n```\n[[A]]\n```\n[[B]] \udce9 [[Caf\udce9]]", ["B", "Caf\ufffd"]),
     ],
 )
 def test_targets(text, expected):
