@@ -37,7 +37,9 @@ def names(result):
 @pytest.mark.parametrize("query", ["wombat", None])
 def test_a_project_has_its_sessions_handoffs_decisions_facts_and_notes(vault, query, project):
     result = vault.search(query, project=project)
-    assert (set(names(result)), result.searched, result.warnings) == (SHOP, len(SHOP), ())
+    assert (set(names(result)), result.searched) == (SHOP, len(SHOP))
+    (warning,) = result.warnings
+    assert warning.startswith("The memory of ~/code/shop was not checked against its code")
 
 
 @pytest.mark.parametrize("folder", [".", "..", "~/code/shop"])

@@ -9,9 +9,10 @@ from pathlib import Path
 from vaultkit.audit.survey import Survey
 from vaultkit.brief.activity import Activity, read_activity
 from vaultkit.brief.quoting import Masker
-from vaultkit.continuity.agent_files import ASK, agent_folder, open_questions
+from vaultkit.continuity.agent_files import agent_folder, open_questions
 from vaultkit.continuity.decision import proposal_from, read_proposals
 from vaultkit.continuity.drive import DriveError
+from vaultkit.continuity.journal import ASK
 from vaultkit.continuity.layout import open_continuity, reported
 from vaultkit.continuity.stated import subject_of
 from vaultkit.errors import VaultkitError
