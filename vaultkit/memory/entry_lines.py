@@ -68,25 +68,27 @@ def without_lines(index: bytes, unwanted: Container[str]) -> bytes:
 
 
 def with_renamed_entry(index: bytes, old: str, new: str) -> bytes:
-    """Point a fact's entries at its new name, or drop them if the new name is listed already."""
-    if fold(new) != fold(old) and fold(new) in listed(index):
-        index = without_entries(index, [old])
-    numbers = {number for number, names in entry_lines(index).items() if fold(old) in names}
+    """Point a fact's entries at its new name, or drop them if the new name is listed already.
+
+    Letter case counts here, since two facts may have differed in nothing else.
+    """
 
     def rename_of(link: Link) -> Rename | None:
-        target = fold(link.target).removeprefix("./")
-        is_its_entry = link.line - 1 in numbers and fold(old) in (target, f"{target}.md")
-        return Rename(old, new) if is_its_entry else None
+        target = link.target.removeprefix("./")
+        return Rename(old, new) if old in (target, f"{target}.md") else None
 
     # An entry gives a fact's whole path, so a bare name means a file at the top of the folder.
     resolver = Resolver({new, new.rpartition("/")[2]})
-    lines = split_lines(decode(relink(index, INDEX_NAME, rename_of, resolver)))
-    # One that is not a link gives it as plain text.
-    plain = re.compile(rf"(?<![\w./-])(\./)?{re.escape(old)}\b")
-    before = split_lines(decode(index))
-    for number in numbers:
-        if lines[number] == before[number]:
-            lines[number] = plain.sub(lambda match: (match[1] or "") + new, lines[number])
+    relinked = split_lines(decode(relink(index, INDEX_NAME, rename_of, resolver)))
+    plain_name = re.compile(rf"(?<![\w./-])(\./)?{re.escape(old)}\b")
+    is_listed = fold(new) != fold(old) and fold(new) in listed(index)
+    lines = split_lines(decode(index))
+    for number, names in entry_lines(index).items():
+        line = relinked[number]
+        if line == lines[number]:
+            line = plain_name.sub(lambda match: (match[1] or "") + new, line)
+        if fold(old) in names and line != lines[number]:
+            lines[number] = "" if is_listed and len(names) == 1 else line
     return encode("".join(lines), like=index)
 
 
