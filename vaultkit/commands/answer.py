@@ -7,7 +7,7 @@ from vaultkit.caller import AGENT_NAMES, current_agent
 from vaultkit.continuity import journal
 from vaultkit.continuity.agent_files import agent_file, read_agent_file
 from vaultkit.continuity.journal import ASK
-from vaultkit.continuity.shared_file import turn_at
+from vaultkit.continuity.shared_file import lock_for_writing
 from vaultkit.errors import VaultkitError
 from vaultkit.results.continuity import EntryResult, Question
 from vaultkit.text import one_line
@@ -22,7 +22,7 @@ def answer(run: Run, id: str, text: str, repo: Path | None) -> EntryResult:
     agent = current_agent()
     # The mark is part of the text, so that whatever shows the answer shows the mark too.
     marked = f"(Relayed by {AGENT_NAMES[agent]})\n{text}" if agent else text
-    with turn_at(path, run.dry_run) as file:
+    with lock_for_writing(path, run.dry_run) as file:
         data = read_agent_file(path)
         question = _find(journal.questions_in(data), id, path)
         if one_line(question.answer) not in (one_line(text), one_line(marked)):

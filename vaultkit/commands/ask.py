@@ -6,7 +6,7 @@ from vaultkit.arguments import require_text
 from vaultkit.continuity import journal
 from vaultkit.continuity.agent_files import agent_file, read_agent_file
 from vaultkit.continuity.journal import ASK, ASK_TITLE
-from vaultkit.continuity.shared_file import turn_at
+from vaultkit.continuity.shared_file import lock_for_writing
 from vaultkit.overview.asked import note_question_in
 from vaultkit.results.continuity import EntryResult
 from vaultkit.text import one_line
@@ -18,7 +18,7 @@ def ask(run: Run, text: str, repo: Path | None) -> EntryResult:
     require_text(texts)
     path = agent_file(repo, ASK)
     run.refuse_secrets(texts)
-    with turn_at(path, run.dry_run) as file:
+    with lock_for_writing(path, run.dry_run) as file:
         questions = journal.questions_in(read_agent_file(path))
         for question in questions:
             if not question.answer and one_line(question.text) == one_line(text):

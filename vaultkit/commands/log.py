@@ -6,7 +6,7 @@ from vaultkit.arguments import require_text
 from vaultkit.continuity import journal
 from vaultkit.continuity.agent_files import agent_file
 from vaultkit.continuity.journal import NOTES
-from vaultkit.continuity.shared_file import turn_at
+from vaultkit.continuity.shared_file import lock_for_writing
 from vaultkit.results.continuity import EntryResult
 from vaultkit.writing.run import Run
 
@@ -17,6 +17,6 @@ def log(run: Run, text: str, repo: Path | None) -> EntryResult:
     path = agent_file(repo, NOTES)
     run.refuse_secrets(texts)
     if not run.dry_run:
-        with turn_at(path) as file:
+        with lock_for_writing(path) as file:
             file.append(journal.addition(path, "# Notes", journal.log_entry(text)))
     return run.result(EntryResult, path=path)

@@ -121,10 +121,6 @@ def status_of(note: Document) -> Status:
     return Status.UNDECIDED if _STATUS_COLUMN.search(note.body) else Status.UNSTATED
 
 
-def is_confirmed(note: Document) -> bool:
-    return status_of(note) is Status.CONFIRMED
-
-
 def in_force(notes: Mapping[Path, Document], linked: Container[Path] = ()) -> list[Path]:
     """Return the decisions that hold: confirmed or `linked`, and superseded by no other.
 

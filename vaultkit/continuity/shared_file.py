@@ -76,8 +76,8 @@ class SharedFile:
 
 
 @contextmanager
-def turn_at(path: Path, dry_run: bool = False) -> Iterator[SharedFile]:
-    """Wait for the turn to write a file.
+def lock_for_writing(path: Path, dry_run: bool = False) -> Iterator[SharedFile]:
+    """Wait until no other vaultkit is writing a file.
 
     The lock lives with the repository, since cron and a terminal may disagree on the home folder.
     """
