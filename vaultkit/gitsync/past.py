@@ -174,7 +174,7 @@ class Past:
 
     def contents(self, blobs: Sequence[str]) -> Iterator[bytes | None]:
         """Yield each blob's bytes in order, or None for one that is absent or huge."""
-        return reader.blobs(self.git, blobs, MAX_BLOB_BYTES)
+        return reader.blobs(self.git, blobs, MAX_BLOB_BYTES, refuse_partial=True)
 
 
 def added_lines(folder: Path, paths: Sequence[str]) -> Iterator[tuple[int, str]]:

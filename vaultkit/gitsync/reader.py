@@ -9,6 +9,7 @@ import re
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -173,10 +174,17 @@ def tree(git: Git, commit: str) -> Iterator[tuple[str, str, str, str]]:
         yield path, mode, kind, id
 
 
-def blobs(git: Git, ids: Sequence[str], limit: int | None = None) -> Iterator[bytes | None]:
-    """Yield each object's stored bytes, or None if it is absent or has more than `limit` bytes."""
+def blobs(
+    git: Git, ids: Sequence[str], limit: int | None = None, *, refuse_partial: bool = False
+) -> Iterator[bytes | None]:
+    """Yield each object's stored bytes, or None if it is absent or has more than `limit` bytes.
+
+    At an object that a partial clone has not downloaded, some versions of git stop, which raises
+    GitError, and others call it absent. With `refuse_partial`, that raises GitError too.
+    """
     if not ids:
         return
+    is_partial = cache(lambda: git.value("config", "--get-regexp", r"^remote\..*\.promisor$"))
     # Git's own default would hold up to 96 MB of old versions.
     memory = ("-c", "core.deltaBaseCacheLimit=32m", "-c", "core.packedGitLimit=64m")
     with git.started(*memory, "cat-file", "--batch", "--buffer") as process:
@@ -185,9 +193,10 @@ def blobs(git: Git, ids: Sequence[str], limit: int | None = None) -> Iterator[by
         replies = io.BufferedReader(io.FileIO(process.stdout.fileno(), closefd=False), _CHUNK_BYTES)
         for _ in ids:
             header = replies.readline().split()
-            if not header:
+            is_absent = header[-1:] == [b"missing"]
+            if not header or (is_absent and refuse_partial and is_partial()):
                 raise GitError("git could not read old files, as happens in a partial clone")
-            yield None if header[-1] == b"missing" else _read_blob(replies, int(header[-1]), limit)
+            yield None if is_absent else _read_blob(replies, int(header[-1]), limit)
 
 
 def _run_log(
