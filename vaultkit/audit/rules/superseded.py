@@ -17,6 +17,7 @@ from vaultkit.notes.properties import properties_of
 from vaultkit.projects.addresses import name_key
 from vaultkit.projects.project import Project
 from vaultkit.results.audit import Finding
+from vaultkit.staleness.loaded import read_texts
 from vaultkit.text import days_ago, decode
 
 # Files written this close together were copied together, which is no edit.
@@ -30,6 +31,8 @@ HasChanged = Callable[[str, str], bool]
 )
 def superseded(scope: Scope) -> Iterator[Finding]:
     survey = scope.survey
+    if scope.kind == "notes" and not _may_be_named(scope):
+        return
     pairs = [
         (old, new)
         for old, new in _pairs(survey)
@@ -48,6 +51,19 @@ def replaced_notes(survey: Survey) -> dict[str, str]:
     return dict(past + (survey.attempt("git", lambda: _uncorrected(survey, pairs)) or []))
 
 
+def _may_be_named(scope: Scope) -> bool:
+    """Search the sessions for the facts' names, so that a hook need not index the vault."""
+    names = {name for fact in scope.standing.named_facts.values() for name in _names(*fact)}
+    context = scope.survey.context
+    sessions = read_texts((context.root / context.settings.sessions).rglob("*.md"))
+    texts = [text.casefold() for text in sessions.values() if "supersedes" in text]
+    return any(name in text for text in texts for name in names)
+
+
+def _names(memory: ProjectMemory, name: str) -> set[str]:
+    return {stem_of(each).casefold() for each in names_of(name, memory.texts[name].encode())}
+
+
 def _covers(scope: Scope, path: str) -> bool:
     """Say whether a note of the vault is in the scope. A project has all but the others' facts."""
     if scope.kind == "vault" or scope.standing.fact_at(path):
@@ -58,7 +74,7 @@ def _covers(scope: Scope, path: str) -> bool:
 def _in_agent_memory(scope: Scope, memory: ProjectMemory, name: str) -> Iterator[Finding]:
     """Report a fact that has no copy in the vault, by its file's time and its session's project."""
     survey, path = scope.survey, scope.standing.label_of(memory, name)
-    names = {stem_of(each).casefold() for each in names_of(name, memory.loaded[name].encode())}
+    names = _names(memory, name)
     for session in filter(survey.context.settings.is_session, survey.index.notes):
         note, file = survey.index.notes[session], survey.context.root / session
         if names.isdisjoint(stem_of(each).casefold() for each in note.supersedes):
