@@ -92,7 +92,7 @@ class TestCopiesFromARelease:
             assert agent.do("restore").finished
             assert agent.facts() == OWN
         assert_settled(desk, laptop)
-        with pytest.raises(VaultkitError, match="neither a mirrored fact"):
+        with pytest.raises(VaultkitError, match="No mirrored fact or pruned note"):
             desk.do("restore", [f"{MIRROR}/team/rule0.md"])
 
     def test_they_do_not_hide_a_wipe_of_the_users_own_facts(self, desk):

@@ -26,11 +26,14 @@ def find_note(context: Context, typed: Typed) -> str:
 
 
 def choose_in_vault(
-    context: Context, typed: Typed, *groups: Sequence[Candidate], kind: str = "note"
+    context: Context,
+    typed: Typed,
+    *groups: Sequence[Candidate],
+    kind: str = "note",
+    fix: str = "Give its path from the vault's top.",
 ) -> Candidate:
     """Choose as `choose` does. A path that leads out of the vault is refused as such."""
     try:
-        fix = "Give its path from the vault's top."
         return choose(typed, *groups, root=context.root, kind=kind, fix=fix)
     except VaultkitError as error:
         if error.code == "no-note" and "\0" not in str(typed):

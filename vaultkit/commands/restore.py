@@ -136,8 +136,8 @@ def _find(run: Run, mirror: Mirror, note: PathLike) -> Pruned:
         for path in brought_back_notes(mirror)
         if (root / path).is_file()
     ]
-    kind = "mirrored fact or pruned note"
-    chosen = choose_in_vault(mirror.context, note, gone, live, back, kind=kind)
+    kind, fix = "mirrored fact or pruned note", "Name a fact, or a note from the prune log."
+    chosen = choose_in_vault(mirror.context, note, gone, live, back, kind=kind, fix=fix)
     if chosen.label in pruned:
         return pruned[chosen.label]
     require_accepted(run, "Nothing was restored.")
