@@ -1,17 +1,33 @@
 """Checks on the folders and texts that commands are given."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from vaultkit.errors import VaultkitError
 from vaultkit.files import typed_path
 from vaultkit.text import has_stray_bytes, split_lines
 
+PathLike = str | os.PathLike[str]
+
 # Leaves a whole handoff far below the size at which a note is no longer read.
 MAX_TEXT_CHARS = 1_000_000
 
 
-def existing_folder(given: Path | None) -> Path:
+def paths_of(given: Iterable[PathLike] | PathLike) -> list[str]:
+    """Return paths as a list. One path in place of a list must not be read letter by letter."""
+    if isinstance(given, str | os.PathLike):
+        return [os.fspath(given)]
+    return [os.fspath(path) for path in given]
+
+
+def texts_of(given: Iterable[str] | str) -> tuple[str, ...]:
+    """Return the texts that are not blank. One text may stand in place of a list."""
+    texts = [given] if isinstance(given, str) else given
+    return tuple(text for text in texts if text.strip())
+
+
+def existing_folder(given: PathLike | None) -> Path:
     folder = typed_path(given) if given else Path.cwd()
     if not folder.is_dir():
         raise VaultkitError(

@@ -11,6 +11,7 @@ from vaultkit.files import read_if_present
 from vaultkit.text import caseless
 from vaultkit.tomlfile import parse_toml
 
+DEFAULT_BUDGET = 9_500  # characters in a brief: Claude Code takes 10,000 from a hook
 CONFIG_NAME = "vaultkit.toml"
 FORMAT = 1
 EXTERNAL = "external"

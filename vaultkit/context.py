@@ -176,15 +176,14 @@ def unattended_context(given: str | None = None) -> Context:
     return Context.load(unattended_vault(given))
 
 
-def optional_context() -> Context | None:
+def optional_vault() -> Path | None:
     """Return this machine's vault for a command that can do without one, or None if it has none."""
     try:
-        root = unattended_vault()
+        return unattended_vault()
     except VaultkitError as error:
         if error.code == "no-vault" and _chosen(None) is None:
             return None
         raise
-    return Context.load(root)
 
 
 def _consents(machine: Machine) -> Consents:

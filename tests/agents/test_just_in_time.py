@@ -18,7 +18,7 @@ from tests.agents.scene import (
 from tests.continuity.scene import TODAY, hand_off, make_project
 from tests.support import COMMAND, cli, git, write
 from vaultkit.agents import fact_doubts, memory_read, prepared, subagent_start
-from vaultkit.agents.tools import Tools
+from vaultkit.agents.tools import call_tool
 from vaultkit.cache import cache_path
 
 HOOKS = ["memory-read", "subagent-start", "prompt"]
@@ -77,7 +77,9 @@ def test_a_fact_in_conflict_is_flagged_with_the_other_version(desk, laptop, vaul
     copy = vault.path / "04-Memory/claude-memory/drink.md"
     assert "--keep" in warnings_on(fact) and "--keep" in warnings_on(copy)
     assert "--keep" in str(memory_read.lines_for(reading(copy), None))
-    assert "--keep" in str(Tools(None, None).read(copy.relative_to(vault.path).as_posix()))
+    assert "--keep" in str(
+        call_tool("read", None, None, note=copy.relative_to(vault.path).as_posix())
+    )
 
 
 def test_a_mirrored_fact_that_an_update_supersedes_is_flagged(home, vault, shop):

@@ -14,7 +14,7 @@ from tests.support import cli, write
 from tests.tokens import ALNUM, fake_token
 from vaultkit import Vault, VaultkitError
 from vaultkit.admission.secrets import ALLOW_MARKER, MASK
-from vaultkit.agents.tools import READING_TOOLS, WRITING_TOOLS
+from vaultkit.agents.tools import TOOLS
 
 TOKEN = fake_token()
 # These two are secrets only beside their labels, which an excerpt can leave behind.
@@ -153,12 +153,12 @@ def test_no_tool_shows_a_secret(planted):
         ("recheck", {"note": "bilby", "verified": "read it"}),
         ("prune", {"notes": ["Twin"], "reason": "Old"}),
     ]
-    assert {tool for tool, _ in calls} == {*READING_TOOLS, *WRITING_TOOLS}
+    assert {tool for tool, _ in calls} == set(TOOLS)
     with connected() as call:
         for tool, arguments in calls:
             said = json.dumps(call(tool, **arguments))
             assert_clean(said, (tool, arguments))
-            assert "secret masked" in said or tool in WRITING_TOOLS, (tool, said)
+            assert "secret masked" in said or TOOLS[tool].writes, (tool, said)
 
 
 def test_no_hook_shows_a_secret(planted):

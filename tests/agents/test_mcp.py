@@ -13,7 +13,7 @@ from tests.continuity.scene import FIELDS, hand_off, make_project
 from tests.support import COMMAND, cli, git, snapshot, write
 from vaultkit.agents.clients import setup_client
 from vaultkit.agents.replies import MAX_BYTES
-from vaultkit.agents.tools import WRITING_TOOLS
+from vaultkit.agents.tools import TOOLS
 
 mcp = pytest.importorskip("mcp")
 TOKEN = "ghp_" + "k8Zq2LmV7xWc4RtY9bNd3HsJ6pFg1AeU5oXi"
@@ -129,7 +129,7 @@ def test_the_tools_are_described_and_none_confirms(call):
         "check",
         "overview",
     }
-    assert {n for n in marks if not marks[n]} == set(WRITING_TOOLS)
+    assert {n for n in marks if not marks[n]} == {name for name in TOOLS if TOOLS[name].writes}
     for tool in call.tools:
         arguments = tool.input_schema["properties"]
         assert tool.description and all(value["description"] for value in arguments.values())

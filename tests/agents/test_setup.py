@@ -12,7 +12,7 @@ from tests.support import cli, snapshot, write
 from vaultkit import VaultkitError
 from vaultkit.agents import clients
 from vaultkit.agents.clients import setup_client
-from vaultkit.agents.tools import READING_TOOLS, WRITING_TOOLS
+from vaultkit.agents.tools import TOOLS
 from vaultkit.cli.app import app
 from vaultkit.notes.properties import split_frontmatter
 from vaultkit.wiring.skill import skill_text
@@ -280,7 +280,7 @@ def test_each_command_in_the_skill_parses():
         commands[name].make_context(name, args)
         used.add(name)
 
-    assert used >= {*READING_TOOLS, *WRITING_TOOLS, "sync"} - {"read"}
+    assert used >= {*TOOLS, "sync"} - {"read"}
     options = {flag for name in used for option in commands[name].params for flag in option.opts}
     assert set(re.findall(r"--[a-z][a-z-]*", text)) <= options
 

@@ -30,14 +30,14 @@ def test_writes_are_allowed_only_when_unattended_and_confirm_never_is(home):
 
 
 def test_each_mcp_tool_has_its_rule(home):
-    from vaultkit.agents.tools import READING_TOOLS, WRITING_TOOLS
+    from vaultkit.agents.tools import TOOLS
 
     def allowed_tools(unattended):
         setup_client("claude", unattended=unattended)
         return set(re.findall(r"mcp__vaultkit__(\w+)", (home / SETTINGS).read_text()))
 
-    assert allowed_tools(False) == set(READING_TOOLS)
-    assert allowed_tools(True) == {*READING_TOOLS, *WRITING_TOOLS}
+    assert allowed_tools(False) == {name for name in TOOLS if not TOOLS[name].writes}
+    assert allowed_tools(True) == set(TOOLS)
 
 
 def test_options_stay_until_they_are_turned_off(home):

@@ -14,7 +14,7 @@ from tests.privacy.scene import FIELDS, PASSWORD, encrypt, everything_on, needs_
 from tests.soak.size import IS_LONG
 from tests.support import cli, git, write
 from vaultkit import VaultkitError
-from vaultkit.agents.tools import Tools
+from vaultkit.agents.tools import call_tool
 
 SEEDS, STEPS = (range(40), 120) if IS_LONG else (range(4), 45)
 HANDOFF = [f"--{key}={value}" for key, value in FIELDS.items()]
@@ -138,15 +138,19 @@ class Story:
         self.run(*pick(commands))
 
     def tool(self):
-        pick, tools = self.random.choice, Tools(None, "claude")
-        agent, name = pick(self.facts)
+        def use(tool, **arguments):
+            call_tool(tool, None, "claude", **arguments)
+
+        agent, name = self.random.choice(self.facts)
+        fact = {"title": f"New {self.count}", "type": "project", "body": "It holds."}
+        work = {"status": "Half", "ran": ["make"], "next": "Go on", "blockers": "none"}
         calls = [
-            lambda: tools.prune([self.any_name()], "Old"),
-            lambda: tools.update(f"Tool {self.count}", "Done."),
-            lambda: tools.remember(f"New {self.count}", "project", "It holds.", replaces=name),
-            lambda: tools.fix(),
-            lambda: tools.handoff("Tool work", "Half", ["make"], "Go on", "none"),
-            lambda: [tools.close(thread.path) for thread in self.me.do("overview").threads[:2]],
+            lambda: use("prune", notes=[self.any_name()], reason="Old"),
+            lambda: use("update", title=f"Tool {self.count}", body="Done."),
+            lambda: use("remember", **fact, replaces=name),
+            lambda: use("fix"),
+            lambda: use("handoff", task="Tool work", **work),
+            lambda: [use("close", handoff=one.path) for one in self.me.do("overview").threads[:2]],
         ]
         os.chdir(agent.project or agent.home)
         self.log.append(("tool", number := self.random.randrange(len(calls)), name))

@@ -19,7 +19,7 @@ from tests.privacy.scene import (
 )
 from tests.support import PROJECT, STARTER, cli, git, remove_tree, settings_in, snapshot, write
 from vaultkit import Vault, VaultkitError
-from vaultkit.agents.tools import Tools
+from vaultkit.agents.tools import call_tool
 from vaultkit.context import unattended_vault
 from vaultkit.gitsync.landing import Lander
 
@@ -580,7 +580,7 @@ def test_hooks_and_the_server_pass_over_a_clone(me, team, monkeypatch):
         unattended_vault()
     Vault.init(me.root)
     before = git(team.remote, "rev-parse", "HEAD")
-    note = Tools(None, None).update("From the agent", "Text.").note
+    note = call_tool("update", None, None, title="From the agent", body="Text.").note
     assert note in me.pushed_files() and git(team.remote, "rev-parse", "HEAD") == before
 
 

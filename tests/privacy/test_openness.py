@@ -8,7 +8,7 @@ from tests.gitsync.test_filters import share_key
 from tests.memory.story import LOG, MIRROR, said
 from tests.privacy.scene import FIELDS, encrypt, has_left, needs_crypt, quick_start
 from tests.support import git, write
-from vaultkit.agents.tools import Tools
+from vaultkit.agents.tools import call_tool
 from vaultkit.context import Context
 from vaultkit.gitsync.draft import SENT, Origin
 from vaultkit.writing.run import Run
@@ -29,7 +29,7 @@ def test_a_note_that_git_lacks_is_archived_on_this_machine_only(me, diary, path,
     if "Private" in path:  # or `sync --all` would send the draft, as it is asked to
         (me.root / "Drafts/Diary two.md").unlink()
     if through_mcp:
-        result = Tools(me.root, None).prune(notes=[path], reason="Too personal")
+        result = call_tool("prune", me.root, None, notes=[path], reason="Too personal")
     else:
         result = me.do("prune", path, reason="Too personal")
     assert result.finished and result.archived == (f"{LOCAL}/{path}",)

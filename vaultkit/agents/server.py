@@ -3,22 +3,25 @@
 import inspect
 import logging
 import os
-from collections.abc import Callable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, get_args, get_origin
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ValidationError, create_model
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError, create_model
 
 import vaultkit
 from vaultkit.agents.hooks import widen_path
 from vaultkit.agents.protocol import Message, Server, ToolCall, take_stdio
 from vaultkit.agents.replies import reply
-from vaultkit.agents.tools import READING_TOOLS, WRITING_TOOLS, Tools
+from vaultkit.agents.tools import TOOLS, call_tool
+from vaultkit.cache import Cache
 from vaultkit.errors import VaultkitError
+from vaultkit.machine import cache_folder
 from vaultkit.memory.claude.locate import project_root
-from vaultkit.text import one_line
+from vaultkit.vault import Vault
 
 _INSTRUCTIONS = (
     'The user\'s Obsidian vault, which they also call "second brain" or "SoT". '
@@ -28,6 +31,8 @@ _INSTRUCTIONS = (
 )
 # The name that each known client gives itself, and vaultkit's name for it.
 _AGENTS = {"claude-code": "claude", "codex-mcp-client": "codex"}
+# A model often sends a list of one as a plain string.
+_Names = Annotated[tuple[str, ...], BeforeValidator(lambda v: (v,) if isinstance(v, str) else v)]
 
 
 def serve(vault: Path | None) -> None:
@@ -37,15 +42,14 @@ def serve(vault: Path | None) -> None:
 
 
 def make_server(vault: Path | None) -> Server:
-    models = {name: _arguments_model(name) for name in READING_TOOLS + WRITING_TOOLS}
     folders = _WorkingFolders()
 
-    def call_tool(call: ToolCall) -> Message:
+    def answer(call: ToolCall) -> Message:
         try:
-            arguments = _checked(call, models[call.name])
+            arguments = _checked(call, _arguments_model(call.name))
             folders.enter(call.roots)
-            tool = getattr(Tools(vault, _AGENTS.get(call.client)), call.name)
-            return _tool_result(tool(**arguments), is_error=False)
+            result = call_tool(call.name, vault, _AGENTS.get(call.client), **arguments)
+            return _tool_result(result, is_error=False)
         except VaultkitError as error:
             return _refusal(error)
         except Exception as error:
@@ -57,8 +61,10 @@ def make_server(vault: Path | None) -> Server:
             return _refusal(VaultkitError("unexpected", problem, fix))
 
     info = {"name": "vaultkit", "version": vaultkit.__version__}
-    tools = [_description(name, model) for name, model in models.items()]
-    return Server(info, _INSTRUCTIONS, tools, call_tool)
+    # Describing the tools imports every command, and Codex waits only a second for the list.
+    with Cache(cache_folder(), "mcp-tools") as descriptions:
+        tools = descriptions.get("all", None, lambda: list(map(_description, TOOLS)))
+    return Server(info, _INSTRUCTIONS, tools, answer)
 
 
 class _WorkingFolders:
@@ -84,23 +90,38 @@ class _WorkingFolders:
         self._folder, self._main_checkout = folder, project_root(folder)
 
 
+@cache
 def _arguments_model(name: str) -> type[BaseModel]:
-    method: Callable[..., object] = getattr(Tools, name)
+    """Make the model of the arguments that a tool allows, from its command's signature."""
+    tool, parameters = TOOLS[name], inspect.signature(getattr(Vault, name)).parameters
     fields: dict[str, Any] = {}
-    for parameter in list(inspect.signature(method).parameters.values())[1:]:
-        default = ... if parameter.default is parameter.empty else parameter.default
-        fields[parameter.name] = (parameter.annotation, default)
+    for argument, description in tool.arguments.items():
+        own = parameters.get(argument)
+        kind = tool.types.get(argument) or _json_type(parameters[argument].annotation)
+        is_optional = own and own.default is not own.empty and argument not in tool.required
+        default = own.default if own and is_optional else ...
+        fields[argument] = (kind, Field(default, description=description))
     return create_model(f"{name}Arguments", **fields)
 
 
-def _description(name: str, model: type[BaseModel]) -> Message:
+def _json_type(hint: object) -> object:
+    """Return the type that stands for a parameter's in JSON, where a path or a date is text."""
+    members = (hint, *get_args(hint))
+    if any(get_origin(member) in (Iterable, Sequence) for member in members):
+        kind: Any = _Names
+    else:
+        kind = next((plain for plain in (bool, int) if plain in members), str)
+    return kind | None if type(None) in members else kind
+
+
+def _description(name: str) -> Message:
     return {
         "name": name,
-        "description": one_line(getattr(Tools, name).__doc__),
-        "inputSchema": model.model_json_schema(),
+        "description": TOOLS[name].description,
+        "inputSchema": _arguments_model(name).model_json_schema(),
         # Codex asks before it runs a tool that may destroy something or reach the open world.
         "annotations": {
-            "readOnlyHint": name in READING_TOOLS,
+            "readOnlyHint": not TOOLS[name].writes,
             "destructiveHint": False,
             "idempotentHint": True,
             "openWorldHint": False,

@@ -35,14 +35,11 @@ def lines_for(_: Event, vault: str | None, dry_run: bool = False) -> list[str]:
 
 def background_sync(vault: str) -> None:
     """Sync, and record a failure. This runs in a worker, which alone needs these imports."""
-    from vaultkit.commands.finish import finish_killed
-    from vaultkit.commands.sync import sync
+    from vaultkit.commands.sync import sync_unattended
     from vaultkit.config import Settings
     from vaultkit.projects.project import note_visit
-    from vaultkit.results import WriteResult
     from vaultkit.vault import Vault
     from vaultkit.writing.background import SYNC_SECONDS, run_recorded
-    from vaultkit.writing.run import Run
 
     def find_root() -> Path:
         try:
@@ -51,14 +48,8 @@ def background_sync(vault: str) -> None:
             os.chdir(os.sep)
             return Vault(unattended_vault(vault or None)).path
 
-    def sync_unattended() -> WriteResult:
-        run = Run(Context.load(root))
-        run.is_unattended = True
-        finish_killed(run)
-        return sync(run, include=(), everything=False)
-
     root = within(SYNC_SECONDS, find_root)
     within(SYNC_SECONDS, note_visit)
     os.chdir(root)
     # The vault's settings are left to the sync, so that a broken file is recorded too.
-    run_recorded(Context.of(root, Settings()), sync_unattended)
+    run_recorded(Context.of(root, Settings()), lambda: sync_unattended(root))

@@ -5,12 +5,12 @@ from pathlib import Path
 from vaultkit.agents.event import Event
 from vaultkit.agents.hook_vault import context_or_none
 from vaultkit.brief.records import records_of
-from vaultkit.commands.brief import brief as write_brief
+from vaultkit.commands.brief import write_brief
+from vaultkit.config import DEFAULT_BUDGET
 from vaultkit.files import home_relative
 from vaultkit.masking.masker import Masker
 from vaultkit.masking.replies import masked
 from vaultkit.text import one_line, plural, shortened
-from vaultkit.vault import DEFAULT_BUDGET
 
 _MAX_DECISIONS = 6
 _MAX_WARNINGS = 4

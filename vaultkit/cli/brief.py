@@ -6,7 +6,8 @@ import typer
 
 from vaultkit.cli.options import JsonOption, ProjectOption, RepoOption, VaultOption
 from vaultkit.cli.output import DONE, FOUND, finish, say, warn
-from vaultkit.vault import DEFAULT_BUDGET, Vault
+from vaultkit.config import DEFAULT_BUDGET
+from vaultkit.vault import Vault
 
 if TYPE_CHECKING:
     from vaultkit.results.continuity import Brief

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from vaultkit.arguments import require_text
+from vaultkit.arguments import PathLike, require_text
 from vaultkit.caller import AGENT_NAMES, current_agent
 from vaultkit.continuity import journal
 from vaultkit.continuity.agent_files import agent_file, read_agent_file
@@ -14,7 +14,14 @@ from vaultkit.text import one_line
 from vaultkit.writing.run import Run
 
 
-def answer(run: Run, id: str, text: str, repo: Path | None) -> EntryResult:
+def answer(
+    id: str, text: str, *, repo: PathLike | None = None, dry_run: bool = False
+) -> EntryResult:
+    """Answer a question in `ASK.md`. An earlier answer stays. Needs no vault.
+
+    Inside Claude Code or Codex, the answer is marked as relayed by that agent.
+    """
+    run = Run(dry_run=dry_run)
     texts = {"the answer": text}
     require_text(texts)
     path = agent_file(repo, ASK)

@@ -4,8 +4,9 @@ import os
 import tempfile
 from pathlib import Path
 
-from vaultkit.arguments import existing_folder
+from vaultkit.arguments import PathLike, existing_folder
 from vaultkit.checkouts import checkout_top
+from vaultkit.commands.start import start_run
 from vaultkit.continuity.archive import copy_in, folder_name, free_folder, problems_in, write_sums
 from vaultkit.continuity.drive import WRITE_SECONDS, Drive, DriveError
 from vaultkit.continuity.layout import PROJECTS, open_continuity
@@ -17,13 +18,22 @@ from vaultkit.gitsync.project import ProjectRepo
 from vaultkit.notes.names import slugify
 from vaultkit.projects.project import Project
 from vaultkit.results.continuity import ArchiveResult
-from vaultkit.writing.run import Run
 
 
-def archive(run: Run, folder: Path, project: str | None, to: Path | None) -> ArchiveResult:
-    repo = ProjectRepo.at(existing_folder(folder))
-    commit = repo and repo.commit_at("HEAD")
-    if not repo or not commit:
+def archive(
+    vault: Path,
+    repo: PathLike,
+    *,
+    project: str | None = None,
+    to: PathLike | None = None,
+    dry_run: bool = False,
+) -> ArchiveResult:
+    """Copy a repository to the continuity folder, or to `to`, and verify the copy."""
+    run = start_run(vault, False, dry_run)
+    folder = Path(repo)
+    checkout = ProjectRepo.at(existing_folder(folder))
+    commit = checkout and checkout.commit_at("HEAD")
+    if not checkout or not commit:
         raise VaultkitError(
             "no-repository",
             f"{folder} is not a git repository with a commit.",
@@ -31,27 +41,28 @@ def archive(run: Run, folder: Path, project: str | None, to: Path | None) -> Arc
         )
     if not project or not project.strip():
         registry, _ = open_registry(run.context)
-        project = registry.at(repo.top).title
+        project = registry.at(checkout.top).title
     run.refuse_secrets({"--project": project})
-    drive = _reachable(to) if to else open_continuity(run.context, WRITE_SECONDS)
+    drive = _reachable(Path(to)) if to else open_continuity(run.context, WRITE_SECONDS)
     parent = drive.spelled(f"{PROJECTS}/{folder_name(project.strip())}")
     _refuse_work_tree(drive, parent)
-    run.warn(*(f"The archive does not hold {what}." for what in not_held(repo)))
+    run.warn(*(f"The archive does not hold {what}." for what in not_held(checkout)))
     day = str(run.today)
     if run.dry_run:
         free = drive.attempt("look at", parent, lambda: free_folder(drive.root / parent, day))
         return run.result(ArchiveResult, path=drive.root / parent / free, verified=False)
     with tempfile.TemporaryDirectory(prefix="vaultkit-") as scratch:
-        packed, name = Path(scratch), slugify(Project.at(repo.top).title, "repository")
-        pack(repo, commit, packed / f"{name}.bundle", packed / f"{name}.zip")
+        packed, name = Path(scratch), slugify(Project.at(checkout.top).title, "repository")
+        pack(checkout, commit, packed / f"{name}.bundle", packed / f"{name}.zip")
         write_sums(packed)
         path = drive.root / copy_in(packed, drive, drive.make_folder(parent), day)
     problems = tuple(problems_in(Drive(path, WRITE_SECONDS)))
     return run.result(ArchiveResult, path=path, verified=not problems, problems=problems)
 
 
-def verify_archive(folder: Path) -> ArchiveResult:
-    drive = _reachable(folder)
+def verify_archive(folder: PathLike) -> ArchiveResult:
+    """Check an archive's checksums and bundle. Needs no vault."""
+    drive = _reachable(Path(folder))
     problems = tuple(problems_in(drive))
     return ArchiveResult(drive.root, not problems, problems)
 

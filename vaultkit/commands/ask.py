@@ -1,8 +1,6 @@
 """`ask`: queues a question for the human in a repository's `ASK.md`. It needs no vault."""
 
-from pathlib import Path
-
-from vaultkit.arguments import require_text
+from vaultkit.arguments import PathLike, require_text
 from vaultkit.continuity import journal
 from vaultkit.continuity.agent_files import agent_file, read_agent_file
 from vaultkit.continuity.journal import ASK, ASK_TITLE
@@ -13,19 +11,21 @@ from vaultkit.text import one_line
 from vaultkit.writing.run import Run
 
 
-def ask(run: Run, text: str, repo: Path | None) -> EntryResult:
-    texts = {"the question": text}
+def ask(question: str, *, repo: PathLike | None = None, dry_run: bool = False) -> EntryResult:
+    """Queue a question for the human in a repository's `ASK.md`. Needs no vault."""
+    run = Run(dry_run=dry_run)
+    texts = {"the question": question}
     require_text(texts)
     path = agent_file(repo, ASK)
     run.refuse_secrets(texts)
     with lock_for_writing(path, run.dry_run) as file:
         questions = journal.questions_in(read_agent_file(path))
-        for question in questions:
-            if not question.answer and one_line(question.text) == one_line(text):
-                run.warn(f"That question is already open as {question.id}.")
-                return run.result(EntryResult, path=path, id=question.id)
-        id = f"Q{max((int(question.id[1:]) for question in questions), default=0) + 1}"
+        for earlier in questions:
+            if not earlier.answer and one_line(earlier.text) == one_line(question):
+                run.warn(f"That question is already open as {earlier.id}.")
+                return run.result(EntryResult, path=path, id=earlier.id)
+        id = f"Q{max((int(earlier.id[1:]) for earlier in questions), default=0) + 1}"
         if not run.dry_run:
-            file.append(journal.addition(path, ASK_TITLE, journal.question_entry(id, text)))
+            file.append(journal.addition(path, ASK_TITLE, journal.question_entry(id, question)))
             note_question_in(path.parent)
     return run.result(EntryResult, path=path, id=id)

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from vaultkit.arguments import existing_folder
+from vaultkit.arguments import PathLike, existing_folder
 from vaultkit.brief.against_git import add_unwritten_work, git_warnings
 from vaultkit.brief.briefing import Briefing
 from vaultkit.brief.budget import Fitted, Part, Rank, fit, length
@@ -24,6 +24,7 @@ from vaultkit.brief.threads import (
     thread_of,
 )
 from vaultkit.caller import current_agent
+from vaultkit.config import DEFAULT_BUDGET
 from vaultkit.context import Context
 from vaultkit.continuity.handoff import UNCHECKED
 from vaultkit.continuity.layout import is_external, left_in_vault, reported
@@ -38,9 +39,24 @@ _MAX_WARNING = 1_500
 
 
 def brief(
+    vault: Path,
+    *,
+    project: str | None = None,
+    repo: PathLike | None = None,
+    budget: int = DEFAULT_BUDGET,
+    memory_index: bool | None = None,
+) -> Brief:
+    """What an agent with no context needs to know, held against git. Uses no network.
+
+    `memory_index` adds the index of the project's agent memory. By default only Codex gets it.
+    """
+    return write_brief(Context.load(vault), project, repo, budget, memory_index)
+
+
+def write_brief(
     context: Context,
     project: str | None,
-    repo: Path | None,
+    repo: PathLike | None,
     budget: int,
     memory_index: bool | None,
     is_read: bool = True,

@@ -1,14 +1,14 @@
 """`vaultkit check`: every finding, less what the user dismissed."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from vaultkit.arguments import existing_folder
+from vaultkit.arguments import PathLike, existing_folder
 from vaultkit.audit.finding import rules_in
 from vaultkit.audit.runner import known_codes, run
 from vaultkit.audit.scope import Scope
 from vaultkit.audit.survey import Survey
-from vaultkit.context import Context
+from vaultkit.context import Context, optional_vault
 from vaultkit.errors import VaultkitError
 from vaultkit.graph.index import Progress
 from vaultkit.memory.waiting import consent_notices
@@ -16,15 +16,41 @@ from vaultkit.results.audit import CheckResult
 
 
 def check(
-    context: Context, only: Iterable[str] | str | None, progress: Progress | None
+    vault: Path,
+    only: Iterable[str] | str | None = None,
+    *,
+    repo: PathLike | None = None,
+    progress: Callable[[int, int], None] | None = None,
 ) -> CheckResult:
+    """Audit links, sessions, memory and git, with no network and no write to the vault.
+
+    `only` limits it to some finding codes, and `repo` to one project's memory and instruction
+    files. `progress` is told the notes or commits read, and their total.
+    """
+    context = Context.load(vault)
+    if repo is not None:
+        return _check_project(context, repo, only, progress)
     scope = Scope.of_vault(Survey(context, progress))
     scope.not_checked += consent_notices(scope.standing.mirror)
     return run(scope, None if only is None else known_codes(only))
 
 
 def check_repo(
-    context: Context | None, repo: Path, only: Iterable[str] | str | None, progress: Progress | None
+    repo: PathLike,
+    only: Iterable[str] | str | None = None,
+    *,
+    progress: Callable[[int, int], None] | None = None,
+) -> CheckResult:
+    """Like `check` with `repo`, but it needs no vault. It uses this machine's if it has one."""
+    vault = optional_vault()
+    return _check_project(Context.load(vault) if vault else None, repo, only, progress)
+
+
+def _check_project(
+    context: Context | None,
+    repo: PathLike,
+    only: Iterable[str] | str | None,
+    progress: Progress | None,
 ) -> CheckResult:
     """Check one project's memory and instruction files, with or without a vault."""
     possible = rules_in("project", has_vault=False).keys()

@@ -4,7 +4,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from vaultkit.admission.secrets import warm_up
+from vaultkit.arguments import PathLike
 from vaultkit.caller import AGENT_NAMES, current_agent
+from vaultkit.commands.start import start_run
 from vaultkit.continuity import decision
 from vaultkit.continuity.decision import (
     REPO_DECISIONS,
@@ -16,6 +18,7 @@ from vaultkit.continuity.drive import WRITE_SECONDS, Drive
 from vaultkit.continuity.fields import FORMAT, Document
 from vaultkit.continuity.layout import DECISIONS, open_continuity, reported
 from vaultkit.errors import VaultkitError, future_format
+from vaultkit.masking.replies import masked
 from vaultkit.notes.names import slugify, stem_of
 from vaultkit.results.continuity import DecisionResult, Proposal
 from vaultkit.writing.run import Run
@@ -23,12 +26,18 @@ from vaultkit.writing.store import free_name, store
 
 
 def confirm(
-    run: Run,
+    vault: Path,
     id: str,
-    yes: bool,
-    approve: Callable[[Proposal], bool] | None,
-    repo: Path | None,
+    *,
+    yes: bool = False,
+    approve: Callable[[Proposal], bool] | None = None,
+    repo: PathLike | None = None,
+    push: bool = True,
+    dry_run: bool = False,
 ) -> DecisionResult:
+    """Make a proposal a decision. `approve` asks the human; `yes` says that they agreed.
+    Either is refused inside Claude Code and Codex."""
+    run = start_run(vault, push, dry_run)
     warm_up()
     context = run.context
     approve = None if yes else approve
@@ -47,8 +56,8 @@ def confirm(
         )
     drive = open_continuity(context, WRITE_SECONDS)
     path, note, proposal = _find(drive, id.strip())
-    target = repository_at(repo or Path(proposal.repo)).top if repo or proposal.repo else None
-    if approve and not run.dry_run and not approve(proposal):
+    target = repository_at(Path(repo or proposal.repo)).top if repo or proposal.repo else None
+    if approve and not run.dry_run and not approve(masked(proposal)):
         raise VaultkitError("cancelled", "Not confirmed.", f"Proposal {proposal.id} stays open.")
     how = "at a terminal" if approve else "with --yes"
     data = decision.decision_text(proposal, note, how, run.machine).encode()

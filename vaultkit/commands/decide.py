@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from vaultkit.admission.secrets import warm_up
-from vaultkit.arguments import existing_folder, require_text
+from vaultkit.arguments import PathLike, existing_folder, require_text
+from vaultkit.commands.start import start_run
 from vaultkit.context import Context
 from vaultkit.continuity import decision
 from vaultkit.continuity.decision import (
@@ -24,19 +25,23 @@ from vaultkit.notes.names import slugify
 from vaultkit.projects.project import note_visit
 from vaultkit.projects.registry import folder_project
 from vaultkit.results.continuity import DecisionResult, Proposal
-from vaultkit.writing.run import Run
 from vaultkit.writing.store import store
 
 
 def decide(
-    run: Run,
+    vault: Path,
     title: str,
-    why: str,
-    consequence: str,
-    project: str | None,
-    repo: Path | None,
-    everywhere: bool,
+    *,
+    why: str = "",
+    consequence: str = "",
+    project: str | None = None,
+    everywhere: bool = False,
+    repo: PathLike | None = None,
+    push: bool = True,
+    dry_run: bool = False,
 ) -> DecisionResult:
+    """Propose a decision. With `repo`, it goes to that repository once it is confirmed."""
+    run = start_run(vault, push, dry_run)
     warm_up()
     context = run.context
     texts = {"title": title, "--why": why, "--consequence": consequence}

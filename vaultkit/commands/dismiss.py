@@ -3,12 +3,15 @@
 import datetime
 import os
 from dataclasses import replace
+from pathlib import Path
 
+from vaultkit.arguments import PathLike
 from vaultkit.audit import runner
 from vaultkit.audit.scope import Scope
 from vaultkit.audit.standing import StandingNotes
 from vaultkit.audit.survey import Survey
 from vaultkit.commands.candidates import vault_notes
+from vaultkit.commands.start import start_run
 from vaultkit.config import CONFIG_NAME, FORMAT, Dismissal, load_settings
 from vaultkit.consent.choices import change_consent
 from vaultkit.context import Context
@@ -30,11 +33,19 @@ _OF_THIS_MACHINE = "mirror-source-missing"
 
 
 def dismiss(
-    run: Run,
+    vault: Path,
     code: str,
-    subject: str | os.PathLike[str],
-    until: datetime.date | str | None,
+    subject: PathLike,
+    *,
+    until: datetime.date | str | None = None,
+    push: bool = True,
+    dry_run: bool = False,
 ) -> DismissResult:
+    """Silence the `code` findings whose path or target is `subject`, through `until`.
+
+    It is kept in `vaultkit.toml`, committed and pushed.
+    """
+    run = start_run(vault, push, dry_run)
     code, *others = runner.known_codes(code)
     if others:
         raise VaultkitError("unknown-code", "That is several codes.", "Dismiss one at a time.")

@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from vaultkit.arguments import existing_folder
+from vaultkit.arguments import PathLike, existing_folder, paths_of
 from vaultkit.audit.finding import registry
 from vaultkit.audit.runner import known_codes
 from vaultkit.audit.standing import StandingNotes
-from vaultkit.commands.link import link
+from vaultkit.commands.link import link_sessions
+from vaultkit.commands.start import start_run
+from vaultkit.context import optional_vault
 from vaultkit.errors import VaultkitError
 from vaultkit.mending import mends
 from vaultkit.mending.choosing import chosen_note
@@ -19,10 +21,35 @@ from vaultkit.writing.run import Run
 
 
 def fix(
+    vault: Path,
+    notes: Sequence[PathLike] = (),
+    *,
+    only: Iterable[str] | str | None = None,
+    repo: PathLike | None = None,
+    push: bool = True,
+    dry_run: bool = False,
+) -> FixResult:
+    """Apply the fixes that need no judgement: to every note, to these, or to `repo`'s."""
+    return _fix(start_run(vault, push, dry_run), paths_of(notes), only, repo)
+
+
+def fix_repo(
+    repo: PathLike,
+    notes: Sequence[PathLike] = (),
+    *,
+    only: Iterable[str] | str | None = None,
+    push: bool = True,
+    dry_run: bool = False,
+) -> FixResult:
+    """Like `fix` with `repo`, but it needs no vault."""
+    return _fix(start_run(optional_vault(), push, dry_run), paths_of(notes), only, repo)
+
+
+def _fix(
     run: Run,
     notes: Sequence[str],
     only: Iterable[str] | str | None,
-    repo: Path | None,
+    repo: PathLike | None,
 ) -> FixResult:
     rules = registry().rules
     codes = set(rules) if only is None else _fixable(known_codes(only))
@@ -111,7 +138,7 @@ class _Fixing:
         if not sessions:
             return
         named = [self._run.context.root / path for path in sessions]
-        for path in link(self._run, named, include=(), mends_links=False).linked:
+        for path in link_sessions(self._run, named, include=(), mends_links=False).linked:
             if item := sessions.get(path):
                 self._record(item, Fixed(item.code, path, None, "", "linked from the index"))
 

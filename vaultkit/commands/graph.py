@@ -1,8 +1,10 @@
 """`vaultkit graph`: the links that Obsidian would resolve, whole or around one note."""
 
-import os
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+import vaultkit
+from vaultkit.arguments import PathLike
 from vaultkit.commands.candidates import find_note
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
@@ -15,14 +17,24 @@ from vaultkit.results.reading import GraphExport, GraphLink
 if TYPE_CHECKING:
     import networkx
 
-Around = str | os.PathLike[str] | None
+Around = PathLike | None
 
 
-def graph(context: Context, around: Around, depth: int) -> "networkx.MultiDiGraph[str]":
+def graph(vault: Path, *, around: PathLike | None = None, depth: int = 1) -> "vaultkit._Graph":
+    """Notes, canvases and linked attachments by path, with an edge for each resolved link.
+
+    Nodes have `kind`, `title` and, if dated, `date`. Edges have `kind`, `text` and `line`.
+    `around` keeps what is within `depth` links of one note, in either direction.
+    """
+    context = Context.load(vault)
     return _masked(context, to_networkx(*_select(context, around, depth)))
 
 
-def export_graph(context: Context, format: str, around: Around, depth: int) -> GraphExport:
+def export_graph(
+    vault: Path, format: str = "json", *, around: PathLike | None = None, depth: int = 1
+) -> GraphExport:
+    """Every link, unresolved ones too, and for `graphml` or `mermaid` the document."""
+    context = Context.load(vault)
     writers = {"json": None, "graphml": to_graphml, "mermaid": to_mermaid}
     if format not in writers:
         raise VaultkitError(
@@ -72,3 +84,10 @@ def _select(
         if link.source in near and (link.target is None or link.target in near)
     ]
     return index, [path for path in index.notes if path in near], links
+
+
+def to_obsidiantools(vault: Path) -> Any:
+    """A connected `obsidiantools.api.Vault` with our links. Needs the `analysis` extra."""
+    from vaultkit.graph import bridge  # it refuses to load without the extra
+
+    return bridge.to_obsidiantools(load_index(vault))

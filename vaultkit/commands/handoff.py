@@ -3,17 +3,18 @@
 import datetime
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from vaultkit.admission.secrets import warm_up
-from vaultkit.arguments import existing_folder, require_text
+from vaultkit.arguments import PathLike, existing_folder, paths_of, require_text, texts_of
 from vaultkit.brief.history import read_history
 from vaultkit.brief.naming import handoff_named
 from vaultkit.cache import digest_of
 from vaultkit.caller import current_agent
+from vaultkit.commands.start import start_run
 from vaultkit.continuity.catalog import Catalog
 from vaultkit.continuity.decision import id_of, is_id
 from vaultkit.continuity.drive import WRITE_SECONDS, DriveError
@@ -45,11 +46,51 @@ _WRITTEN = JsonFormat(
 
 
 def handoff(
-    run: Run,
-    given: Handoff,
-    repo: Path | None,
-    since: str | None,
+    vault: Path,
+    task: str,
+    *,
+    agent: str = "",
+    status: str = "",
+    next: str = "",
+    blockers: str = "",
+    ran: Iterable[str] | str = (),
+    verified: str | None = None,
+    body: str | None = None,
+    repo: PathLike | None = None,
+    since: str | None = None,
+    changed: Iterable[str] | str = (),
+    project: str | None = None,
+    decisions: Iterable[str] | str = (),
+    done: bool = False,
+    continues: Iterable[PathLike] | PathLike = (),
+    push: bool = True,
+    dry_run: bool = False,
 ) -> HandoffResult:
+    """Write a handoff and read it back, or park it if the continuity folder is away.
+
+    `agent`, `status`, `next`, `blockers` and `ran` are required. Git supplies the rest
+    from `repo`, which is the working directory by default. Inside Claude Code and Codex,
+    `agent` is known. `done` ends this thread, and `continues` ends the handoffs that it names.
+    """
+    given = Handoff(
+        task=task,
+        agent=agent,
+        status=status,
+        next=next,
+        blockers=blockers,
+        ran=texts_of(ran),
+        verified=verified or "",
+        body=body or "",
+        changed=texts_of(changed),
+        project=project or "",
+        decisions=texts_of(decisions),
+        is_done=done,
+        continues=texts_of(paths_of(continues)),
+    )
+    return _hand_off(start_run(vault, push, dry_run), given, repo, since)
+
+
+def _hand_off(run: Run, given: Handoff, repo: PathLike | None, since: str | None) -> HandoffResult:
     warm_up()
     context = run.context
     given = _with_defaults(given)

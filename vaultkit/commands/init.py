@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 from vaultkit.admission import scanner
 from vaultkit.adoption.candidates import NEW_INDEX, LayoutFinder
 from vaultkit.adoption.plan import PathLike, plan_layout
+from vaultkit.arguments import paths_of, texts_of
 from vaultkit.config import CONFIG_NAME, EXTERNAL, FORMAT, Settings, load_settings, parse_settings
 from vaultkit.consent.choices import change_consent
 from vaultkit.consent.destination import Destination
@@ -23,7 +25,7 @@ from vaultkit.gitsync.draft import writable
 from vaultkit.gitsync.objects import ignored_paths
 from vaultkit.gitsync.repo import Repo
 from vaultkit.machine import load_machine, save_machine
-from vaultkit.memory.choosing import unmirrored
+from vaultkit.memory.choosing import Answer, unmirrored
 from vaultkit.memory.mirror import Mirror
 from vaultkit.memory.waiting import consent_notices
 from vaultkit.results import WriteResult
@@ -55,7 +57,51 @@ class Choices(MemoryOptions):
         return _absolute(self.continuity)
 
 
-def init(run: Run, path: PathLike | None, choices: Choices) -> InitResult:
+def init(
+    path: PathLike | None = None,
+    *,
+    index: PathLike | None = None,
+    sessions: PathLike | None = None,
+    memory: Sequence[PathLike] = (),
+    all_memory: bool = False,
+    no_memory: Sequence[PathLike] = (),
+    project: PathLike | None = None,
+    same_as: Sequence[str] = (),
+    not_same_as: Sequence[str] = (),
+    auto_sync: bool | None = None,
+    accept_remote: bool = False,
+    allow_secrets: Sequence[str] = (),
+    retire: str | None = None,
+    continuity: PathLike | None = None,
+    fallback: PathLike | None = None,
+    name: str | None = None,
+    branch: str | None = None,
+    default: bool = False,
+    push: bool = True,
+    dry_run: bool = False,
+) -> InitResult:
+    """Create the vault at `path`, or adopt it and detect its layout."""
+    choices = Choices(
+        index=index,
+        sessions=sessions,
+        memory=paths_of(memory),
+        all_memory=all_memory,
+        no_memory=paths_of(no_memory),
+        answer=Answer(project, texts_of(same_as), texts_of(not_same_as)),
+        auto_sync=auto_sync,
+        accept_remote=accept_remote,
+        allow_secrets=texts_of(allow_secrets),
+        retire=retire,
+        continuity=continuity,
+        fallback=fallback,
+        name=name,
+        branch=branch,
+        default=default,
+    )
+    return _init(Run(push=push, dry_run=dry_run), path, choices)
+
+
+def _init(run: Run, path: PathLike | None, choices: Choices) -> InitResult:
     root = vault_folder(path, publishes=bool(choices.memory or choices.all_memory))
     join_pushed_vault(run, root)
     is_new = not root.exists() or all(p.name in (".git", ".DS_Store") for p in root.iterdir())

@@ -1,13 +1,15 @@
 """`link`: add the session notes that the index lacks, and mend the lines of renamed ones."""
 
-import os
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
+from vaultkit.arguments import PathLike, paths_of
 from vaultkit.audit.rules.sessions import unlinked_sessions
 from vaultkit.audit.survey import Survey
 from vaultkit.commands.candidates import choose_in_vault, vault_notes
+from vaultkit.commands.start import start_run
 from vaultkit.dates import written_date
 from vaultkit.errors import VaultkitError
 from vaultkit.files import inside, read_note
@@ -37,10 +39,24 @@ class _Mending(NamedTuple):
 
 
 def link(
-    run: Run,
-    notes: Sequence[str | os.PathLike[str]],
+    vault: Path,
+    notes: Sequence[PathLike] = (),
     *,
-    include: Sequence[str | os.PathLike[str]],
+    include: Sequence[PathLike] = (),
+    push: bool = True,
+    dry_run: bool = False,
+) -> LinkResult:
+    """Add these sessions to the index, or else every unlinked one; commit and push."""
+    return link_sessions(
+        start_run(vault, push, dry_run), paths_of(notes), include=paths_of(include)
+    )
+
+
+def link_sessions(
+    run: Run,
+    notes: Sequence[PathLike],
+    *,
+    include: Sequence[PathLike],
     mends_links: bool = True,
 ) -> LinkResult:
     """Without `mends_links`, a session that was renamed gets a new line like any other."""
@@ -83,7 +99,7 @@ def _all_unlinked(run: Run, survey: Survey) -> list[str]:
     return [path for path in wanted if path not in ignored]
 
 
-def _named(run: Run, survey: Survey, notes: Sequence[str | os.PathLike[str]]) -> list[str]:
+def _named(run: Run, survey: Survey, notes: Sequence[PathLike]) -> list[str]:
     """Return the named sessions that are not linked yet. Any other kind of note is refused."""
     settings = run.context.settings
     every_note = vault_notes(run.context)

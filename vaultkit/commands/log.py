@@ -1,8 +1,6 @@
 """`log`: adds a dated entry to a repository's `NOTES.md`. It needs no vault."""
 
-from pathlib import Path
-
-from vaultkit.arguments import require_text
+from vaultkit.arguments import PathLike, require_text
 from vaultkit.continuity import journal
 from vaultkit.continuity.agent_files import agent_file
 from vaultkit.continuity.journal import NOTES
@@ -11,7 +9,9 @@ from vaultkit.results.continuity import EntryResult
 from vaultkit.writing.run import Run
 
 
-def log(run: Run, text: str, repo: Path | None) -> EntryResult:
+def log(text: str, *, repo: PathLike | None = None, dry_run: bool = False) -> EntryResult:
+    """Append a dated entry to a repository's `NOTES.md`. Needs no vault."""
+    run = Run(dry_run=dry_run)
     texts = {"the text": text}
     require_text(texts)
     path = agent_file(repo, NOTES)

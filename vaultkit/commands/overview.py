@@ -1,6 +1,7 @@
 """`overview`: what is open, waiting and stale across all projects. It writes only its cache."""
 
 import datetime
+from pathlib import Path
 
 from vaultkit.audit.survey import Survey
 from vaultkit.context import Context
@@ -10,7 +11,10 @@ from vaultkit.overview.gather import gather, gather_one
 from vaultkit.results.overview import Overview
 
 
-def overview(context: Context, since: datetime.date | str | None, project: str | None) -> Overview:
+def overview(
+    vault: Path, *, since: datetime.date | str | None = None, project: str | None = None
+) -> Overview:
+    """What is open, waiting and stale in all projects, and the sessions of the last week."""
     day = None if since is None else parse_date(since, "--since")
-    estate = Estate(Survey(context))
+    estate = Estate(Survey(Context.load(vault)))
     return gather(estate, day) if project is None else gather_one(estate, day, project)

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 
-from vaultkit.arguments import require_text
+from vaultkit.arguments import PathLike, paths_of, require_text
 from vaultkit.commands.candidates import choose_in_vault, fact_names, facts, vault_notes
+from vaultkit.commands.start import start_run
 from vaultkit.config import CONFIG_NAME
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
@@ -28,7 +30,7 @@ from vaultkit.memory.waiting import consent_notices
 from vaultkit.notes.names import stem_of
 from vaultkit.results.memory import PruneResult
 from vaultkit.sessions.linking import read_indexes
-from vaultkit.text import decode, one_line, plural, readable, some
+from vaultkit.text import decode, one_line, plural, some
 from vaultkit.writing.mirroring import recover, tell
 from vaultkit.writing.run import Run
 
@@ -36,17 +38,21 @@ _JUST_CHANGED = "The agent has just changed it. Read it, and prune it again if i
 
 
 def prune(
-    run: Run,
-    notes: Sequence[str | os.PathLike[str]],
+    vault: Path,
+    notes: Sequence[PathLike] = (),
     *,
-    expired: bool,
     reason: str,
+    expired: bool = False,
+    push: bool = True,
+    dry_run: bool = False,
 ) -> PruneResult:
-    """Archive the notes and facts, and then take the facts out of this machine's agent memory."""
+    """Move notes or facts to the archive, take them out of their index, and log why."""
+    run = start_run(vault, push, dry_run)
+    notes = paths_of(notes)
     require_text({"--reason": reason}, "Say why it goes; the log keeps that.")
     if not notes and not expired:
         raise VaultkitError("usage", "No note was named.", "Name the notes, or pass --expired.")
-    reason = one_line(readable(reason))
+    reason = one_line(reason)
     run.refuse_secrets({"--reason": reason})
     context = run.latest_context()
     recover(run)
@@ -82,7 +88,7 @@ def finish_prune(run: Run, reasons: dict[str, str]) -> None:
     run.save(jobs=[_Pruning(run, reasons), _Retirement(run, paths=list(reasons))])
 
 
-def _find(mirror: Mirror, note: str | os.PathLike[str]) -> str | None:
+def _find(mirror: Mirror, note: PathLike) -> str | None:
     """Return a note's path, or None if it is archived already, as after a run that was killed."""
     context, settings = mirror.context, mirror.context.settings
     notes = vault_notes(context)

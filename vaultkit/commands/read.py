@@ -4,6 +4,7 @@ import os
 from functools import partial
 from pathlib import Path
 
+from vaultkit.arguments import PathLike
 from vaultkit.commands.candidates import find_note, vault_notes
 from vaultkit.context import Context
 from vaultkit.continuity.drive import Drive
@@ -25,7 +26,12 @@ _MASKED = (
 )
 
 
-def read(context: Context, note: str | os.PathLike[str]) -> NoteText:
+def read(vault: Path, note: PathLike) -> NoteText:
+    """A note's text and the notes that link to it. `note` is a path, a name or a wikilink.
+
+    It reads Markdown in the vault and in the continuity folder, and refuses anything else.
+    """
+    context = Context.load(vault)
     name = bare_name(note)
     if not name or "\0" in name or len(name) > _MAX_NAME:
         raise _no_note(name)

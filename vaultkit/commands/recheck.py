@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
-from vaultkit.arguments import existing_folder, require_text
+from vaultkit.arguments import PathLike, existing_folder, require_text
 from vaultkit.audit import runner
 from vaultkit.audit.scope import Scope
 from vaultkit.audit.standing import ProjectMemory, StandingNotes
 from vaultkit.audit.survey import Survey
-from vaultkit.context import Context
+from vaultkit.commands.start import start_run
+from vaultkit.context import Context, optional_vault
 from vaultkit.errors import VaultkitError
 from vaultkit.memory.index import INDEX_NAME
 from vaultkit.mending.choosing import chosen_fact
@@ -16,13 +17,38 @@ from vaultkit.mending.stamps import with_properties
 from vaultkit.results.audit import RecheckResult
 from vaultkit.staleness.cached import VerdictCache
 from vaultkit.staleness.review import RECHECKED, RECHECKED_COMMIT
-from vaultkit.text import one_line, readable, some
+from vaultkit.text import one_line, some
 from vaultkit.writing.run import Run
 
 _COMMIT_DIGITS = 12
 
 
-def recheck(run: Run, note: str, verified: str, repo: Path | None) -> RecheckResult:
+def recheck(
+    vault: Path,
+    note: PathLike,
+    *,
+    verified: str,
+    repo: PathLike | None = None,
+    push: bool = True,
+    dry_run: bool = False,
+) -> RecheckResult:
+    """Record that a fact was held against its sources today, and is true."""
+    return _recheck(start_run(vault, push, dry_run), str(note), verified, repo)
+
+
+def recheck_repo(
+    repo: PathLike | None,
+    note: PathLike,
+    *,
+    verified: str,
+    push: bool = True,
+    dry_run: bool = False,
+) -> RecheckResult:
+    """Like `recheck`, but it needs no vault."""
+    return _recheck(start_run(optional_vault(), push, dry_run), str(note), verified, repo)
+
+
+def _recheck(run: Run, note: str, verified: str, repo: PathLike | None) -> RecheckResult:
     require_text({"NOTE": note, "--verified": verified}, "Name the fact, and say what you read.")
     run.refuse_secrets({"--verified": verified})
     context = run.optional_context
@@ -37,7 +63,7 @@ def recheck(run: Run, note: str, verified: str, repo: Path | None) -> RecheckRes
     memory, name = fact
     if context and memory.mirror and name in memory.loaded:
         _refuse_if_behind(context, memory, name)
-    stamps = {"verified": one_line(readable(verified)), RECHECKED: str(run.today)}
+    stamps = {"verified": one_line(verified), RECHECKED: str(run.today)}
     if tips := VerdictCache(memory.project).tips():
         stamps[RECHECKED_COMMIT] = " ".join(commit[:_COMMIT_DIGITS] for commit in tips)
     rewriter = Rewriter(run, standing)
@@ -73,7 +99,7 @@ def _refuse_if_behind(context: Context, memory: ProjectMemory, name: str) -> Non
         )
 
 
-def _find(context: Context | None, note: str, repo: Path | None) -> tuple[StandingNotes, str]:
+def _find(context: Context | None, note: str, repo: PathLike | None) -> tuple[StandingNotes, str]:
     """Look in the project's own memory first, and then in that of every mirrored project."""
     own = StandingNotes(context, existing_folder(repo))
     try:

@@ -1,5 +1,6 @@
 """`remember`: one fact, one file and one index line, in this project's agent memory."""
 
+import datetime
 import os
 from collections.abc import Iterable
 from functools import partial
@@ -7,8 +8,10 @@ from itertools import chain, count
 from pathlib import Path
 
 from vaultkit.admission.claims import live_state, relative_dates
-from vaultkit.arguments import existing_folder, require_text
+from vaultkit.admission.secrets import MASK
+from vaultkit.arguments import PathLike, existing_folder, require_text
 from vaultkit.commands.candidates import fact_names
+from vaultkit.commands.start import start_run
 from vaultkit.errors import VaultkitError
 from vaultkit.files import home_relative
 from vaultkit.gitsync.draft import Draft
@@ -34,16 +37,27 @@ from vaultkit.writing.run import Run
 
 
 def remember(
-    run: Run,
-    fact: NewFact,
+    vault: Path,
+    title: str,
     *,
-    replaces: str | None,
-    repo: str | os.PathLike[str] | None,
-    force: bool,
+    type: str,
+    body: str,
+    verified: str | None = None,
+    check: str | None = None,
+    expires: datetime.date | str | None = None,
+    replaces: str | None = None,
+    repo: PathLike | None = None,
+    force: bool = False,
+    this_machine: bool = False,
+    push: bool = True,
+    dry_run: bool = False,
 ) -> RememberResult:
-    """Write the fact. Each step can be repeated, so a later run finishes a killed one."""
+    """Write one fact to the agent memory of `repo`, or else of the working directory."""
+    _refuse_mask(f"{title} {body}", replaces)
+    run = start_run(vault, push, dry_run)
+    fact = NewFact.of(title, type, body, verified, check, expires, this_machine)
     _admit(run, fact, force)
-    project = existing_folder(None if repo is None else Path(repo))
+    project = existing_folder(repo)
     memory = _usable_memory(project, fact)
     mirror = Mirror.read(run.context)
     place = _place_mirroring(mirror, project, memory)
@@ -156,6 +170,17 @@ def _warn_about_project(run: Run, folder: Path, memory: Path, is_mirrored: bool)
         run.warn(
             "This project's memory is not mirrored, so a wipe would lose it. If its owner wants it "
             f"in the vault, run `{mirror_command(context, project.path)}`."
+        )
+
+
+def _refuse_mask(text: str, replaced: str | None) -> None:
+    """Refuse to replace a note by a text that was copied from a masked reply."""
+    if replaced and MASK in text:
+        raise VaultkitError(
+            "masked-text",
+            f"The text that would replace {replaced} holds {MASK}, which is only how replies "
+            "show a secret.",
+            "In its place, say where the value is kept.",
         )
 
 

@@ -1,18 +1,20 @@
 """`vaultkit report`: the weekly review, with the graph of unlinked sessions."""
 
 import os
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from vaultkit.arguments import PathLike
 from vaultkit.audit.finding import codes_of
 from vaultkit.audit.runner import in_order
 from vaultkit.audit.survey import Survey
+from vaultkit.commands.start import start_run
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
 from vaultkit.files import typed_path, write_atomic
 from vaultkit.gitsync.draft import Draft
 from vaultkit.gitsync.privacy import Privacy
-from vaultkit.graph.index import Progress
 from vaultkit.masking.replies import masked
 from vaultkit.overview.estate import Estate
 from vaultkit.overview.gather import gather
@@ -21,17 +23,23 @@ from vaultkit.report.render import SIGNATURE, TEMPLATES, render
 from vaultkit.report.summary import summarize
 from vaultkit.report.timeline import timeline_of
 from vaultkit.results.audit import ReportResult
-from vaultkit.writing.run import Run
 
 _FORMAT_OF_SUFFIX = {".html": "html", ".htm": "html", ".md": "markdown"}
 
 
 def report(
-    run: Run,
-    format: str | None,
-    output: str | os.PathLike[str] | None,
-    progress: Progress | None,
+    vault: Path,
+    format: str | None = None,
+    *,
+    output: PathLike | None = None,
+    dry_run: bool = False,
+    progress: Callable[[int, int], None] | None = None,
 ) -> ReportResult:
+    """The weekly review, with its graph of unlinked sessions, as `text`, `markdown` or `html`.
+
+    `output` saves it, and its suffix then sets the default format.
+    """
+    run = start_run(vault, False, dry_run)
     context = run.context
     file = None if output is None else _writable(context, typed_path(output))
     format = format or _FORMAT_OF_SUFFIX.get(file.suffix.lower() if file else "", "text")

@@ -1,9 +1,10 @@
 """`resolve`: close a mirror conflict, or confirm deletions. What loses is archived."""
 
-import os
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 
+from vaultkit.arguments import PathLike
 from vaultkit.commands.candidates import (
     choose_in_vault,
     fact_names,
@@ -11,6 +12,7 @@ from vaultkit.commands.candidates import (
     source_named,
     vault_notes,
 )
+from vaultkit.commands.start import start_run
 from vaultkit.errors import VaultkitError
 from vaultkit.gitsync.draft import SENT, Draft, Origin, writable
 from vaultkit.graph.naming import Candidate, bare_name
@@ -32,8 +34,14 @@ from vaultkit.writing.run import Run
 BOTH, MIRROR = "both", "mirror"
 
 
-def resolve(run: Run, note: str | os.PathLike[str], keep: str) -> ResolveResult:
-    """Keep the chosen version in the vault, and give it to this machine's agent."""
+def resolve(
+    vault: Path, note: PathLike, keep: str, *, push: bool = True, dry_run: bool = False
+) -> ResolveResult:
+    """Close a mirror conflict. `keep` is a machine's name, "mirror" or "both".
+
+    Given a source's folder and this machine's name, it confirms the deletions in doubt.
+    """
+    run = start_run(vault, push, dry_run)
     context = require_accepted(run, "Nothing was resolved.")
     recover(run)
     mirror = Mirror.read(context)
@@ -95,7 +103,7 @@ def _chosen_from(draft: Draft, path: str) -> Origin:
     return Origin(path) if draft.working(path) == draft.read(path) else SENT
 
 
-def _fact_path(mirror: Mirror, note: str | os.PathLike[str]) -> str:
+def _fact_path(mirror: Mirror, note: PathLike) -> str:
     """Find the fact that is meant, also by a conflict copy that a killed run has removed."""
     context, name = mirror.context, bare_name(note)
     unresolved = [fact for one in mirror.every_survey() for fact in facts(one, one.conflicts)]

@@ -1,12 +1,14 @@
 """`restore`: bring this machine's agent memory up to date from the mirror, or undo a prune."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from pathlib import Path
 
+from vaultkit.arguments import PathLike, paths_of
 from vaultkit.commands.candidates import choose_in_vault, fact_names, facts, source_named
-from vaultkit.commands.undo import undo
+from vaultkit.commands.start import start_run
+from vaultkit.commands.undo import undo_change
 from vaultkit.errors import VaultkitError
 from vaultkit.gitsync.draft import Draft
 from vaultkit.graph.naming import Candidate
@@ -29,18 +31,25 @@ from vaultkit.text import some
 from vaultkit.writing.mirroring import MirrorJob, RestoreJob, require_accepted
 from vaultkit.writing.run import Run
 
-PathLike = str | os.PathLike[str]
 
+def restore(
+    vault: Path,
+    notes: Sequence[PathLike] = (),
+    *,
+    undo: int | None = None,
+    push: bool = True,
+    dry_run: bool = False,
+) -> RestoreResult:
+    """Bring this machine's agent memory up to date, or bring back just these notes.
 
-def restore(run: Run, notes: Sequence[PathLike] = (), change: int | None = None) -> RestoreResult:
-    """Sync, and then restore everything that this agent lacks, or only the named notes.
-
-    A source's folder in the mirror names all its facts. What is in doubt is taken as lost.
+    `undo` takes back a change by auto-sync instead, given by the number that a brief named.
     """
-    if change is not None:
+    run = start_run(vault, push, dry_run)
+    notes = paths_of(notes)
+    if undo is not None:
         if notes:
             raise VaultkitError("usage", "--undo takes no notes.", "Give only its number.")
-        return undo(run, change)
+        return undo_change(run, undo)
     if not notes:
         with run.finishable("restore", "", paths=[]):
             return _restore_all(_synced(run))

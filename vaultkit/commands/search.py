@@ -2,19 +2,18 @@
 
 import datetime
 import sqlite3
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from vaultkit.arguments import existing_folder
+from vaultkit.arguments import PathLike, existing_folder
 from vaultkit.audit.survey import Survey
 from vaultkit.cache import code_version
 from vaultkit.checkouts import checkout_top
 from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
-from vaultkit.graph.index import Progress
 from vaultkit.results.reading import SearchResult
 from vaultkit.search.database import database_path, with_database
 from vaultkit.search.filters import Filters
@@ -34,23 +33,32 @@ MAX_QUERY_CHARS = 2000
 _ATTEMPTS = 5
 
 
-class Request(NamedTuple):
-    """What `Vault.search` was asked."""
+def search(
+    vault: Path,
+    query: str | None = None,
+    limit: int = 10,
+    *,
+    project: str | None = None,
+    kind: str | Sequence[str] = (),
+    since: datetime.date | str | None = None,
+    until: datetime.date | str | None = None,
+    repo: PathLike | None = None,
+    semantic: bool = False,
+    indexing_seconds: float | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> SearchResult:
+    """Find the notes, facts and handoffs that best answer a plain question, or else the newest.
 
-    query: str | None
-    limit: int
-    filters: Filters
-    repo: Path | None
-    semantic: bool
-    indexing_seconds: float | None
-
-
-def search(context: Context, request: Request, progress: Progress | None) -> SearchResult:
-    query, limit = _checked_query(request), request.limit
-    notes = _gather(Survey(context, progress, with_digests=True), request.repo)
-    paths = request.filters.passing(notes)
+    The result is a sequence of hits. The logs and memory of the project at `repo`, by default
+    the working folder, are searched too. `semantic` also searches by meaning, after indexing
+    for at most `indexing_seconds`. `progress` is told the notes read and their total.
+    """
+    filters = Filters.parse(project, kind, since, until)
+    query = _checked_query(query, limit, filters)
+    notes = _gather(Survey(Context.load(vault), progress, with_digests=True), repo)
+    paths = filters.passing(notes)
     # With no query this only indexes, which is how a user prepares for later searches.
-    meaning = _meaning(notes, paths, request) if request.semantic else None
+    meaning = _meaning(notes, paths, query, indexing_seconds) if semantic else None
     question = parse_question(query, datetime.date.today())
     if query:
         candidates = max(2 * limit, SHORTLIST)
@@ -63,22 +71,22 @@ def search(context: Context, request: Request, progress: Progress | None) -> Sea
     return SearchResult(hits, len(paths), warnings, semantic=meaning is not None)
 
 
-def _checked_query(request: Request) -> str:
+def _checked_query(given: str | None, limit: int, filters: Filters) -> str:
     """Return the query, or "" when the newest notes are wanted."""
-    query = request.query or ""
-    if request.limit < 1:
-        raise VaultkitError("bad-limit", f"The limit is {request.limit}.", "Give 1 or more.")
+    query = given or ""
+    if limit < 1:
+        raise VaultkitError("bad-limit", f"The limit is {limit}.", "Give 1 or more.")
     if len(query) > MAX_QUERY_CHARS:
         problem = f"The query is longer than {MAX_QUERY_CHARS:,} characters."
         raise VaultkitError("bad-query", problem, "Ask a shorter question.")
     # A blank query is more often a script's unset variable than a wish for everything.
-    if request.query is not None and not query.strip() and request.filters == Filters():
+    if given is not None and not query.strip() and filters == Filters():
         fix = "Give a question or a few words, or leave it out to list the newest notes."
         raise VaultkitError("bad-query", "The query is empty.", fix)
     return query.strip()
 
 
-def _gather(survey: Survey, repo: Path | None) -> Searchable:
+def _gather(survey: Survey, repo: PathLike | None) -> Searchable:
     """Add the parked handoffs, and the working project's logs and memory, to the vault's notes."""
     try:
         folder = existing_folder(repo)
@@ -94,14 +102,16 @@ def _gather(survey: Survey, repo: Path | None) -> Searchable:
     return Searchable(survey, top, files | project_memory(top, survey.warnings))
 
 
-def _meaning(notes: Searchable, paths: Collection[str], request: Request) -> "Meaning | None":
+def _meaning(
+    notes: Searchable, paths: Collection[str], query: str, indexing_seconds: float | None
+) -> "Meaning | None":
     """Prepare the search by meaning. If that cannot be done, a warning says how to get it."""
     try:
         from vaultkit.search.meaning import Meaning
         from vaultkit.search.model import require_readable
 
-        require_readable(request.query or "", notes.context.machine.model)
-        return Meaning(notes, newest_first(notes, paths), request.indexing_seconds)
+        require_readable(query, notes.context.machine.model)
+        return Meaning(notes, newest_first(notes, paths), indexing_seconds)
     except ImportError as error:
         reason = f"Search by meaning needs the `semantic` extra ({error}). {how_to_add('semantic')}"
     except VaultkitError as error:

@@ -1,5 +1,7 @@
 """`status`: where the vault, its queue and the mirror stand. It uses no network."""
 
+from pathlib import Path
+
 from vaultkit.audit.finding import codes_of
 from vaultkit.audit.rules.sessions import unlinked_sessions
 from vaultkit.audit.runner import run
@@ -24,7 +26,9 @@ from vaultkit.writing.parked import parked_handoffs
 _MISSING_NAMED = 3  # `projects` has them all
 
 
-def status(context: Context) -> Status:
+def status(vault: Path) -> Status:
+    """Uncommitted, unpushed and queued work, the mirror's age, and open questions."""
+    context = Context.load(vault)
     settings, repo = context.settings, Repo.find(context.root)
     branch = repo.branch() if repo else None
     upstream = repo.upstream(branch) if repo and branch else None

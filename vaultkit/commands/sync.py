@@ -1,8 +1,10 @@
 """`sync`: finish queued work, deliver parked handoffs, mirror, pull and push."""
 
-import os
 from collections.abc import Sequence
+from pathlib import Path
 
+from vaultkit.arguments import PathLike, paths_of
+from vaultkit.commands.start import start_run
 from vaultkit.files import is_hidden
 from vaultkit.gitsync.change import Change
 from vaultkit.results.sessions import SyncResult
@@ -15,15 +17,29 @@ from vaultkit.writing.run import Run
 
 
 def sync(
-    run: Run,
+    vault: Path,
     *,
-    include: Sequence[str | os.PathLike[str]],
-    everything: bool,
+    include: Sequence[PathLike] = (),
+    all: bool = False,
+    push: bool = True,
+    dry_run: bool = False,
 ) -> SyncResult:
+    """Finish queued work, deliver parked handoffs, refresh the mirror, pull and push."""
+    run = start_run(vault, push, dry_run)
     includes = Includes(run)
-    includes.add_named(include)
-    if everything:
+    includes.add_named(paths_of(include))
+    if all:
         includes.add_all()
+    return _sync(run, includes)
+
+
+def sync_unattended(vault: Path) -> SyncResult:
+    """Sync after a session, when nobody reads the result."""
+    run = start_run(vault, is_unattended=True)
+    return _sync(run, Includes(run))
+
+
+def _sync(run: Run, includes: Includes) -> SyncResult:
     edits = tuple(includes.edits.values())
     change = Change(_message(includes), edits=edits) if edits else None
     mirror = MirrorJob(run)

@@ -18,7 +18,7 @@ from vaultkit.writing.mirroring import MirrorJob, require_accepted
 from vaultkit.writing.run import Run
 
 
-def undo(run: Run, number: int) -> RestoreResult:
+def undo_change(run: Run, number: int) -> RestoreResult:
     """Write the earlier texts as the agent would, so that they are mirrored as its corrections."""
     mirror = Mirror.read(require_accepted(run, "Nothing was undone."))
     mirror.own_record()  # refuses for a twin, and for a newer vaultkit's record

@@ -1,14 +1,15 @@
 """`update`: a dated note, its index line, the mirror, a commit and a push."""
 
 import datetime
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from vaultkit.admission.secrets import is_allowed
+from vaultkit.arguments import PathLike, paths_of
 from vaultkit.caller import current_agent, current_session
 from vaultkit.commands.candidates import find_note
+from vaultkit.commands.start import start_run
 from vaultkit.consent.authorship import written_here
 from vaultkit.context import Context
 from vaultkit.dates import parse_date, written_date
@@ -33,19 +34,24 @@ MAX_TITLE_CHARS = 2_000
 
 
 def update(
-    run: Run,
+    vault: Path,
     title: str,
-    body: str,
+    body: str = "",
     *,
-    date: datetime.date | str | None,
-    project: str | None,
-    verified: str | None,
-    supersedes: Sequence[str],
-    include: Sequence[str | os.PathLike[str]],
-    append: bool,
+    date: datetime.date | str | None = None,
+    project: str | None = None,
+    verified: str | None = None,
+    supersedes: Sequence[PathLike] = (),
+    include: Sequence[PathLike] = (),
+    append: bool = False,
+    push: bool = True,
+    dry_run: bool = False,
 ) -> UpdateResult:
+    """Write a session note, link it from the index, refresh the mirror, commit and push."""
+    run = start_run(vault, push, dry_run)
+    supersedes = paths_of(supersedes)
     context = run.context
-    title, body = readable(title).strip(), readable(body)
+    title = title.strip()
     _check_sizes(title, body)
     given = {"project": project, "verified": verified}
     includes = Includes(run)
@@ -53,12 +59,12 @@ def update(
     day = _day(date, parsed, run.today)
     _refuse_disagreement(parsed, given | {"supersedes": ", ".join(supersedes)})
     superseded = [f"[[{find_note(context, name)[:-3]}]]" for name in supersedes]
-    includes.add_named(include)
+    includes.add_named(paths_of(include))
     includes.require_index()
-    named = readable(project or "").strip()
+    named = (project or "").strip()
     here = None if named else _project_here(context)
     project = one_line(readable(here.title)) if here else named
-    checked = readable(verified or "").strip() or UNCHECKED
+    checked = (verified or "").strip() or UNCHECKED
     stamps: dict[str, object] = {
         "project": project,
         "repo": here and readable(here.path),

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from vaultkit.arguments import existing_folder
+from vaultkit.arguments import PathLike, existing_folder
 from vaultkit.checkouts import checkout_top
 from vaultkit.context import Context
 from vaultkit.continuity import journal
@@ -14,7 +14,7 @@ from vaultkit.files import inside
 from vaultkit.results.continuity import Question
 
 
-def agent_folder(repo: Path | None) -> Path | None:
+def agent_folder(repo: PathLike | None) -> Path | None:
     """Return the folder that holds a scheduled agent's files: usually the repository's top."""
     start = existing_folder(repo)
     if (start / AGENT).is_file():
@@ -25,7 +25,7 @@ def agent_folder(repo: Path | None) -> Path | None:
     return start if is_meant else None
 
 
-def agent_file(repo: Path | None, name: str) -> Path:
+def agent_file(repo: PathLike | None, name: str) -> Path:
     """Return the path of `NOTES.md` or `ASK.md`, which need not exist yet."""
     folder = agent_folder(repo)
     if folder is None:
@@ -44,7 +44,7 @@ def read_agent_file(path: Path) -> bytes:
     return Drive(path.parent).read(path.name) or b""
 
 
-def open_questions(context: Context, repo: Path | None = None) -> list[Question]:
+def open_questions(context: Context, repo: PathLike | None = None) -> list[Question]:
     """Return the open questions of `repo`, or else of this repository and of the vault."""
     folders = [agent_folder(repo)] if repo else [agent_folder(None), context.root]
     found = []

@@ -149,7 +149,7 @@ class Run:
     def finishable(
         self, command: str, subject: str, **arguments: Any
     ) -> AbstractContextManager[None]:
-        """Return a block that the next write finishes if it is killed. See `commands/finish.py`."""
+        """Return a block that the next write finishes if it is killed. See `commands/start.py`."""
         if self.dry_run:
             return nullcontext()
         return noted(self.context.root, Begun(command, subject, arguments, self.push))

@@ -1,15 +1,28 @@
-"""Finishes a `remember`, `restore`, `resolve` or `prune` that was killed, before the next write."""
+"""Starts a command that writes, after finishing any memory command that was killed."""
 
 from pathlib import Path
 
+from vaultkit.context import Context
 from vaultkit.errors import VaultkitError
 from vaultkit.memory.begun import Begun, begun_notes, read_begun, taken_over
 from vaultkit.writing.run import Run
 
 
-def finish_killed(run: Run) -> None:
+def start_run(
+    vault: Path | None, push: bool = True, dry_run: bool = False, *, is_unattended: bool = False
+) -> Run:
+    """Return the run of one command. `vault` is None for a command that can do without one."""
+    # The settings are read for each command: a sync may have pulled new ones since the last.
+    run = Run(Context.load(vault) if vault else None, push=push, dry_run=dry_run)
+    run.is_unattended = is_unattended
+    if vault and not dry_run:
+        _finish_killed(run)
+    return run
+
+
+def _finish_killed(run: Run) -> None:
     """Finish each killed command. One that still cannot finish waits, and blocks nothing."""
-    for note in () if run.dry_run else begun_notes(run.context.root):
+    for note in begun_notes(run.context.root):
         try:
             with taken_over(note) as is_killed:
                 if is_killed:
