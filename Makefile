@@ -3,7 +3,7 @@ BIN := .venv/bin
 # The tests start the command thousands of times, and must not compile it each time.
 unexport PYTHONDONTWRITEBYTECODE
 PLUGIN := obsidian-plugin
-# The latest release, from which `make release-fixtures` records the interface and stored formats.
+# The latest release, from which `make release-fixtures` records the stored formats.
 RELEASE := 075acdb
 RELEASE_VERSION := 0.2.0
 # The tests in which names are written, merged and mirrored. They take minutes on a FUSE disk.
@@ -93,10 +93,9 @@ coverage: .venv/ready
 	$(BIN)/uv pip install --quiet --compile-bytecode --python .release/env '.release/source[mcp]'
 	touch $@
 
-# Only for a new release, or a new kind of promise: these files record what the release did.
+# Only for a new release: this file records what the release stored.
 release-fixtures: export XDG_CACHE_HOME = $(CURDIR)/.release/cache
 release-fixtures: .release/ready
-	.release/env/bin/python tests/release/surface.py > tests/release/surface.txt
 	.release/env/bin/python tests/release/write_state.py > tests/release/state-$(RELEASE_VERSION).json
 
 soak: .venv/ready

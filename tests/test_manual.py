@@ -82,7 +82,7 @@ def test_every_method_and_argument_is_in_the_reference():
     methods = {n: m for n, m in inspect.getmembers(vaultkit.Vault, callable) if n[0] != "_"}
     assert documented.keys() == methods.keys()
     for name, method in methods.items():
-        arguments = inspect.signature(method).parameters.keys() - {"self", "push", "dry_run"}
+        arguments = inspect.signature(method).parameters.keys() - {"vault", "push", "dry_run"}
         assert arguments <= documented[name], name
 
 

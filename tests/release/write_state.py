@@ -13,8 +13,8 @@ import time
 import zlib
 from pathlib import Path
 
-from surface import FACT, HANDOFF, Scene, git, put
-
+FACT = "---\nname: tea\ndescription: Tea\ntype: user\n---\n{}\n"
+HANDOFF = {"agent": "claude", "status": "Done", "next": "Ship", "blockers": "none", "ran": "make"}
 FICTIONAL_HOME = "/home/user"
 FICTIONAL_PYTHON = "/opt/vaultkit/bin/python"
 # A skill's checksum covers Python's path, so that path cannot be replaced afterwards.
@@ -22,6 +22,44 @@ _LAUNCH = f"import sys; sys.executable = {FICTIONAL_PYTHON!r}; import vaultkit._
 _FIELDS = [f"--{key}={value}" for key, value in HANDOFF.items()]
 # Stops the command once it has noted that it began, as a power cut would.
 _KILLED = "import os, vaultkit.writing.run as r; r.Run.save = lambda *_, **__: os._exit(9); "
+
+
+def git(folder, *args):
+    subprocess.run(["git", *map(str, args)], cwd=folder, check=True, capture_output=True)
+
+
+def put(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8")
+
+
+class Scene:
+    """A throwaway home with agent memory, a project, and an empty clone for the vault."""
+
+    def __init__(self, home):
+        self.home, self.vault, self.shop = home, home / "vault", home / "shop"
+        put(home / ".gitconfig", "[user]\nname = Test Person\nemail = test@example.invalid\n")
+        for name in list(os.environ):
+            if name.startswith(("GIT_", "VAULTKIT_", "CLAUDE", "CODEX")):
+                del os.environ[name]
+        for name in ("HOME", "USERPROFILE"):
+            os.environ[name] = str(home)
+        os.environ["XDG_CONFIG_HOME"] = str(home / ".config")
+        os.environ["XDG_STATE_HOME"] = str(home / ".local/state")
+        os.environ["WIN_PD_OVERRIDE_LOCAL_APPDATA"] = str(home / "AppData/Local")
+        os.environ.update(VAULTKIT_MACHINE="desk", GIT_CONFIG_NOSYSTEM="1")
+        os.chdir(home)
+        git(home, "init", "--bare", "--initial-branch=main", "remote.git")
+        git(home, "clone", "remote.git", "vault")
+        (self.vault / ".obsidian").mkdir()
+        (home / "archives").mkdir()
+        put(self.shop / "cart.py", "TOTAL = 0\n")
+        git(self.shop, "init", "--initial-branch=main")
+        git(self.shop, "add", "cart.py")
+        git(self.shop, "commit", "--message", "Start")
+        self.memory = home / ".claude/projects" / re.sub("[^A-Za-z0-9]", "-", str(home)) / "memory"
+        put(self.memory / "MEMORY.md", "- [Tea](tea.md)\n")
+        put(self.memory / "tea.md", FACT.format("Green."))
 
 
 def vaultkit(*args, code=0, first="", **env):

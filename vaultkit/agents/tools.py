@@ -51,7 +51,10 @@ def _brief(vault: Vault, client: str | None, **given: Any) -> object:
 
 
 def _search(vault: Vault, _: object, **given: Any) -> object:
-    return vault.search(repo=Path.cwd(), indexing_seconds=_INDEXING_SECONDS, **given)
+    result = vault.search(repo=Path.cwd(), indexing_seconds=_INDEXING_SECONDS, **given)
+    # Search itself follows no symlink out of the other origins.
+    paths = {hit.path for hit in result.hits if hit.origin in ("vault", "continuity")}
+    return _without_outside(vault, result, "hits", paths)
 
 
 def _read(vault: Vault, _: object, note: str, offset: int = 0) -> object:
@@ -68,7 +71,10 @@ def _read(vault: Vault, _: object, note: str, offset: int = 0) -> object:
 
 
 def _check(vault: Vault, _: object, only: Any = None, this_project: bool = False) -> object:
-    return vault.check(only or None, repo=Path.cwd() if this_project else None)
+    result = vault.check(only or None, repo=Path.cwd() if this_project else None)
+    # An absolute path is agent memory, which the checks name on purpose.
+    paths = {item.path for item in result.findings if item.path and item.path[0] not in "/~"}
+    return _without_outside(vault, result, "findings", paths)
 
 
 def _fix(
@@ -83,6 +89,19 @@ def _handoff(vault: Vault, client: str | None, agent: str = "", **given: Any) ->
 
 def _decide(vault: Vault, _: object, in_repository: bool = False, **given: Any) -> object:
     return vault.decide(repo=Path.cwd() if in_repository else None, **given)
+
+
+def _without_outside(vault: Vault, result: Any, items: str, paths: set[str]) -> object:
+    """Leave out of a result's `items` those of `paths` that a symlink puts outside the vault."""
+    from vaultkit.commands.read import stays_inside  # slow to load
+
+    context, found = Context.load(vault.path), getattr(result, items)
+    outside = {path for path in paths if not stays_inside(context, path)}
+    shown = tuple(item for item in found if item.path not in outside)
+    if count := len(found) - len(shown):
+        warning = f"Left out: {count:,} from files that a symlink puts outside the vault."
+        return replace(result, **{items: shown}, warnings=(*result.warnings, warning))
+    return result
 
 
 TOOLS = {

@@ -4,8 +4,6 @@ import unicodedata
 from collections.abc import Iterator
 from itertools import count
 
-from vaultkit.dates import parse_date as parse_date
-
 # Leaves room for a date and a suffix under eCryptfs's 143 bytes and Windows's short paths.
 MAX_SLUG_BYTES = 80
 

@@ -4,8 +4,8 @@ import datetime
 from collections.abc import Sequence
 from typing import NamedTuple, get_args
 
+from vaultkit.dates import parse_date
 from vaultkit.errors import VaultkitError
-from vaultkit.notes.names import parse_date
 from vaultkit.results.reading import Kind
 from vaultkit.search.searchable import Searchable
 from vaultkit.text import one_line, plural, shortened
