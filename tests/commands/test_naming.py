@@ -89,8 +89,9 @@ def test_prune_takes_no_namesake(desk):
     desk.learn(tea="green\n")
     with pytest.raises(VaultkitError, match=f"could be old/tea.md or {MIRROR}/tea.md"):
         desk.do("prune", "tea", reason="Old")
-    for pruned in (("Plan.md",), ()):
-        assert desk.do("prune", "Plan.md", reason="Old").pruned == pruned
+    assert desk.do("prune", "Plan.md", reason="Old").pruned == ("Plan.md",)
+    with pytest.raises(VaultkitError, match=r"already pruned.*could also be old/Plan"):
+        desk.do("prune", "Plan.md", reason="Old")
 
 
 def test_a_name_ends_at_a_folder_and_the_exact_spelling_wins(home):

@@ -96,15 +96,24 @@ def _find(mirror: Mirror, note: PathLike) -> str | None:
     with suppress(VaultkitError):  # an attachment is found by its path alone
         if (context.root / (path := context.locate(note))).is_file():
             live.append(Candidate(path, str(context.root / path), needs_path=True))
-    # The archive keeps each note at its former path.
+    # The archive keeps each note at its former path. Behind a symlink, it is not the vault's.
+    is_linked = (context.root / settings.archive).is_symlink()
     archived = [
         Candidate(former, str(context.root / former), partial(fact_names, context.root, old.label))
         for old in notes
+        if not is_linked
         if (former := old.label.removeprefix(f"{settings.archive}/")) != old.label
     ]
     chosen = choose_in_vault(context, note, live, archived)
     if chosen not in live:
-        return None
+        try:
+            namesake = choose_in_vault(context, note, live).label
+        except VaultkitError as error:
+            if error.code == "ambiguous-note":
+                raise
+            return None
+        problem = f"{chosen.label} was already pruned, and {note} could also be {namesake}."
+        raise VaultkitError("ambiguous-note", problem, "Give its whole path.")
     path = chosen.label
     is_needed = path in (*settings.indexes, CONFIG_NAME) or path.endswith(f"/{INDEX_NAME}")
     if is_needed or path.startswith((f"{settings.archive}/", ".")) or is_conflict_copy(path):
