@@ -6,8 +6,7 @@ from tests.memory.story import MIRROR, assert_settled, entry, said
 from tests.support import snapshot, write
 from vaultkit.memory.comparing import body_of
 from vaultkit.memory.entry_lines import lines_of
-from vaultkit.memory.fact import expiry_of, fact_fields
-from vaultkit.memory.scope import is_about_one_machine
+from vaultkit.memory.fact import expiry_of, fact_fields, is_about_one_machine
 from vaultkit.text import decode, readable
 
 FACT = "---\nname: café\nmetadata:\n  expires: 2020-01-31\n---\n\nClosed.\n"

@@ -9,7 +9,7 @@ from tests.memory.story import LOG, MIRROR, TODAY, assert_settled, entry, said, 
 from tests.support import snapshot, write
 from vaultkit import VaultkitError
 from vaultkit.context import Context
-from vaultkit.memory.scope import is_about_one_machine
+from vaultkit.memory.fact import is_about_one_machine
 from vaultkit.writing.auto_sync import restore_from_checkout
 
 

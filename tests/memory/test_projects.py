@@ -10,7 +10,7 @@ from tests.projects.scene import answer
 from tests.support import git, remove_tree, snapshot, write
 from vaultkit import Vault, VaultkitError
 from vaultkit.context import Context
-from vaultkit.memory.lookup import mirrored_places, with_mirrored_past
+from vaultkit.memory.mirror import mirrored_places, with_mirrored_past
 from vaultkit.projects.project import Project
 
 SSH, HTTPS = "git@example.invalid:Acme/Shop.git", "https://ada@example.invalid/acme/shop"

@@ -31,8 +31,7 @@ from vaultkit.errors import VaultkitError
 from vaultkit.files import home_relative
 from vaultkit.gitsync.info import repo_info
 from vaultkit.gitsync.project import ProjectRepo
-from vaultkit.memory.lookup import with_mirrored_past
-from vaultkit.memory.mirror import Mirror
+from vaultkit.memory.mirror import Mirror, with_mirrored_past
 from vaultkit.memory.places import Place
 from vaultkit.projects.addresses import address
 from vaultkit.projects.identity import Doubt

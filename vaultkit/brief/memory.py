@@ -15,9 +15,9 @@ from vaultkit.gitsync.runner import GitError
 from vaultkit.memory.changes import tell_changes
 from vaultkit.memory.claude.locate import memory_folder
 from vaultkit.memory.index import INDEX_NAME
+from vaultkit.memory.losses import questions_about
 from vaultkit.memory.mirror import Mirror
 from vaultkit.memory.places import Place
-from vaultkit.memory.questions import questions_about
 
 _SECONDS = 2.0
 

@@ -17,7 +17,7 @@ from vaultkit.files import home_relative
 from vaultkit.gitsync.draft import Draft
 from vaultkit.graph.naming import Candidate, choose
 from vaultkit.graph.resolve import fold
-from vaultkit.memory.agent import AgentMemory, writing_memory
+from vaultkit.memory.agent import AgentMemory, keep_locally, writing_memory
 from vaultkit.memory.choosing import mirror_command, unknown_project
 from vaultkit.memory.claude.locate import memory_folder, project_root, starting_folder
 from vaultkit.memory.claude.settings import expand, memory_off_warning
@@ -28,7 +28,6 @@ from vaultkit.memory.mirror import Mirror, changing
 from vaultkit.memory.new_fact import NewFact, cross_link, without_cross_link
 from vaultkit.memory.places import Place
 from vaultkit.memory.pruning import prune_fact
-from vaultkit.memory.replaced import keep_locally
 from vaultkit.notes.names import stem_of
 from vaultkit.projects.project import Project
 from vaultkit.results.memory import RememberResult

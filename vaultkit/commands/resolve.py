@@ -22,9 +22,8 @@ from vaultkit.memory.entry_lines import entry_line, with_entry, with_line
 from vaultkit.memory.index import INDEX_NAME
 from vaultkit.memory.layout import conflict_copy, conflict_of, with_suffix
 from vaultkit.memory.ledger import open_ledger
-from vaultkit.memory.losses import LossAnswer
+from vaultkit.memory.losses import LossAnswer, missing_question
 from vaultkit.memory.mirror import Mirror, changing
-from vaultkit.memory.questions import missing_question
 from vaultkit.memory.survey import SourceSurvey
 from vaultkit.notes.names import numbered, stem_of
 from vaultkit.results.memory import ResolveResult

@@ -14,8 +14,8 @@ from vaultkit.gitsync.repo import Repo
 from vaultkit.gitsync.uncommitted import uncommitted_work
 from vaultkit.memory.begun import unfinished_commands
 from vaultkit.memory.choosing import unmirrored
+from vaultkit.memory.ledger import twin_error
 from vaultkit.memory.overview import project_memories
-from vaultkit.memory.ownership import twin_error
 from vaultkit.memory.publishing import announcement
 from vaultkit.memory.waiting import consent_notices
 from vaultkit.overview.estate import Estate

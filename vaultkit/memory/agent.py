@@ -4,6 +4,7 @@ The agent takes no lock, and may write at the same moment. So each file that is 
 is kept in the state folder, and whatever the agent still writes to it is brought back.
 """
 
+import datetime
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -19,11 +20,14 @@ from vaultkit.files import (
     write_new,
 )
 from vaultkit.gitsync.replace import Replacer
-from vaultkit.machine import state_folder
-from vaultkit.memory.entry_lines import without_entries
+from vaultkit.machine import folder_key, state_folder
+from vaultkit.memory.entry_lines import removed_lines, with_line, without_entries
 from vaultkit.memory.fact import names_of
+from vaultkit.memory.folder import MemoryFolder
 from vaultkit.memory.index import INDEX_NAME
+from vaultkit.memory.layout import with_suffix
 from vaultkit.notes.merge import merge_lines
+from vaultkit.notes.names import numbered
 
 _LOCK_SECONDS = 30.0
 _MOST_ROUNDS = 10
@@ -152,3 +156,21 @@ def _create(path: Path, data: bytes) -> bool:
             raise
         return False
     return True
+
+
+def keep_locally(memory: MemoryFolder, name: str, dry_run: bool) -> Path:
+    """Copy a fact to the state folder, with its entry, and return the copy's path."""
+    data = memory.files[name]
+    for line in removed_lines(memory.files.get(INDEX_NAME, b""), names_of(name, data)):
+        data = with_line(with_line(data, ""), f"Its line in {INDEX_NAME}: {line}")
+    folder = state_folder() / "replaced" / folder_key(memory.path)
+    places = (folder / x for x in numbered(with_suffix(name, f".{datetime.date.today()}")))
+    try:
+        place = next(x for x in places if not x.exists() or x.read_bytes() == data)
+        if not (dry_run or place.exists()):
+            place.parent.mkdir(parents=True, exist_ok=True)
+            write_new(place, data)
+    except OSError as error:
+        what = f"{name} cannot be archived, so it was not replaced."
+        raise file_error("cannot-write", what, error) from error
+    return place

@@ -7,10 +7,10 @@ from vaultkit.gitsync.rules import Clash
 from vaultkit.memory.archive import archive
 from vaultkit.memory.comparing import difference, say_the_same
 from vaultkit.memory.entry_lines import with_entry
+from vaultkit.memory.fact import is_about_one_machine
 from vaultkit.memory.index import INDEX_NAME
 from vaultkit.memory.layout import conflict_copy, conflict_of, conflict_warning
 from vaultkit.memory.record import FOLDER, parse_record, record_path
-from vaultkit.memory.scope import is_about_one_machine
 
 
 def is_memory_index(settings: Settings, path: str) -> bool:

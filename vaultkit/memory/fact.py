@@ -1,4 +1,4 @@
-"""A fact's frontmatter, in both of Claude Code's forms."""
+"""A fact's frontmatter in both of Claude Code's forms, and whether it is about one machine."""
 
 import datetime
 import re
@@ -7,12 +7,27 @@ from functools import lru_cache
 from typing import Any
 
 from vaultkit.dates import written_date
+from vaultkit.notes.names import stem_of
 from vaultkit.notes.properties import BadFrontmatter, parse_properties, split_frontmatter
 from vaultkit.text import decode, readable, split_lines
 
 _FIELD = re.compile(r"([ \t]*+)([\w-]++):[ \t]++(\S.*)")
 # Indentation, the space after a key, and what follows `---`: the spaces that YAML gives a meaning.
 _PASTED_SPACES = re.compile(r"(?m)^[ \xa0]*+(?:[\w-]++:?[ \xa0]*+)?")
+SCOPE_KEY = "scope"
+THIS_MACHINE, ALL_MACHINES = "this-machine", "all-machines"
+_COMPUTER = (
+    r"(?:machine|computer|mac|macbook|imac|laptop|notebook pc|pc|workstation|desktop|box|host)"
+)
+_KIND = r"(?:local|dev|development|particular|work|home|linux|windows|wsl|ubuntu|macos|intel|m\d)"
+# "This machine learning model" and "this desktop app" are not about a computer.
+_OTHER_MEANING = (
+    r"(?! (?:learning|translation|readable|app|application|model|plot|shadow|name)s?\b)"
+)
+_ABOUT_THIS_MACHINE = re.compile(
+    rf"\b(?:this|the current) (?:{_KIND} ){{0,2}}{_COMPUTER}\b{_OTHER_MEANING}"
+    r"|^(?:(?:feedback|reference|project|user) )?(?:machine|host) (?:specific|local)\b"
+)
 
 
 def fact_fields(text: str) -> dict[str, str]:
@@ -74,3 +89,17 @@ def _line_by_line(block: str) -> dict[str, str]:
             if not indent or key not in fields:
                 fields[key] = value
     return fields
+
+
+def is_about_one_machine(name: str, data: bytes) -> bool:
+    """Say whether a fact holds only where it was written.
+
+    Its `scope` decides. Without one, its file name, `name` or `description` must say so.
+    """
+    fields = fact_fields(decode(data))
+    scope = re.sub(r"[\s_]+", "-", fields.get(SCOPE_KEY, "").strip().lower())
+    if scope in (THIS_MACHINE, ALL_MACHINES):
+        return scope == THIS_MACHINE
+    labels = (stem_of(name), fields.get("name", ""), fields.get("description", ""))
+    words = (re.sub(r"[\s_-]+", " ", label[:2000].lower()) for label in labels)
+    return any(map(_ABOUT_THIS_MACHINE.search, words))

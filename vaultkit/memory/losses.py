@@ -1,8 +1,11 @@
 """Tells a deletion from an accident by what the agent itself says, in MEMORY.md, or else asks."""
 
-from collections.abc import Container
+import shlex
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from vaultkit.files import home_relative
 from vaultkit.graph.resolve import fold
 from vaultkit.memory.decision import Loss
 from vaultkit.memory.entry_lines import listed
@@ -10,7 +13,7 @@ from vaultkit.memory.fact import names_of
 from vaultkit.memory.index import INDEX_NAME
 from vaultkit.memory.publishing import secret_in
 from vaultkit.memory.survey import SourceSurvey
-from vaultkit.text import decode, encode
+from vaultkit.text import decode, encode, plural, some
 
 # Each reason for doubt, by the key under which a base keeps it.
 REASONS = {
@@ -24,6 +27,7 @@ REASONS = {
 # After these, the folder's later state proves nothing: Claude Code rebuilds a missing index, and
 # an agent that starts afresh uses its old file names again.
 _LASTING = ("only-new", "no-index", "copied", "unlisted")
+WAS_THAT_MEANT = "Was that meant?"
 
 
 @dataclass(frozen=True)
@@ -158,3 +162,45 @@ def _last_unmirrored_write(survey: SourceSurvey) -> int | None:
         if not survey.settings.is_dismissed("mirror-withheld", survey.path(name))
     )
     return max(times, default=None)
+
+
+class Question(NamedTuple):
+    problem: str
+    answers: str
+
+    def __str__(self) -> str:
+        return f"{self.problem} {self.answers}"
+
+
+def questions_about(survey: SourceSurvey) -> Iterator[Question]:
+    """Ask about a source's missing facts, and about its damaged files."""
+    if survey.doubts:
+        yield missing_question(survey)
+    if damaged := survey.damaged():
+        yield damage_question(survey, damaged)
+
+
+def missing_question(survey: SourceSurvey) -> Question:
+    names, folder = sorted(survey.doubts), shlex.quote(survey.folder)
+    why = REASONS[min(survey.doubts.values(), key=list(REASONS).index)]
+    return Question(
+        f"{plural(len(names), 'fact')} went from {home_relative(survey.memory.path)}: "
+        f"{some(names)}. {why}, so nothing was deleted elsewhere or refilled. {WAS_THAT_MEANT}",
+        f"If so, run `vaultkit resolve {folder} --keep {survey.machine}`. "
+        f"If not, run `vaultkit restore {folder}`.",
+    )
+
+
+def damage_question(survey: SourceSurvey, names: list[str]) -> Question:
+    facts = [survey.path(name) for name in names if name != INDEX_NAME]
+    refill = survey.path(names[0]) if len(names) == 1 else survey.folder
+    if len(facts) == 1:
+        otherwise = f"run `vaultkit prune {shlex.quote(facts[0])} --reason Emptied`"
+    else:
+        otherwise = "`vaultkit check` gives the command" if facts else "write a heading in it"
+    return Question(
+        f"{some(names)} in {home_relative(survey.memory.path)} "
+        f"{'is' if len(names) == 1 else 'are'} now empty or not UTF-8 text, and not mirrored.",
+        f"Run `vaultkit restore {shlex.quote(refill)}` to get the mirror's text back. "
+        f"If it was meant, {otherwise}.",
+    )

@@ -12,7 +12,7 @@ from vaultkit.memory.claude.locate import memory_folder
 from vaultkit.memory.claude.settings import expand
 from vaultkit.memory.comparing import say_the_same
 from vaultkit.memory.index import INDEX_NAME
-from vaultkit.memory.profiles import ALL_SOURCES
+from vaultkit.memory.places import ALL_SOURCES
 from vaultkit.memory.pruning import delete_fact
 from vaultkit.memory.record import SourceRecord, parse_record
 from vaultkit.memory.survey import SourceSurvey

@@ -16,15 +16,22 @@ from vaultkit.memory.base import Base
 from vaultkit.memory.claude.locate import memory_folder
 from vaultkit.memory.folder import MemoryFolder, read_folder, read_project_memory
 from vaultkit.memory.layout import mirror_folder
-from vaultkit.memory.ledger import Ledger, open_ledger, read_ledger, save_ledger
+from vaultkit.memory.ledger import (
+    Ledger,
+    Ownership,
+    open_ledger,
+    ownership_of,
+    read_ledger,
+    save_ledger,
+    twin_error,
+)
 from vaultkit.memory.losses import LossAnswer, judge_losses
 from vaultkit.memory.migration import count_recorded_deletions
-from vaultkit.memory.ownership import Ownership, ownership_of, twin_error
-from vaultkit.memory.places import Place, find_places
-from vaultkit.memory.profiles import in_other_profiles
+from vaultkit.memory.places import Place, find_places, in_other_profiles
 from vaultkit.memory.record import Record, Records, SourceRecord, read_records
 from vaultkit.memory.survey import SourceSurvey
 from vaultkit.memory.tombstones import Tombstones, read_tombstones
+from vaultkit.projects.identity import Sighting
 from vaultkit.projects.project import Project
 
 
@@ -303,3 +310,19 @@ def _as_seen(mirror: Mirror, consent: Consent) -> Consent:
 
 def _nowhere(place: Place) -> MemoryFolder:
     return MemoryFolder(place.root, problem="is not on this machine", is_readable=False)
+
+
+def mirrored_places(context: Context) -> list[Place]:
+    """List each source with its folder in the vault, and its project's folder on this machine."""
+    return Mirror.read(context).places if context.settings.sources else []
+
+
+def with_mirrored_past(project: Project, places: list[Place]) -> Project:
+    """Add the paths and remotes that a project's source has had, here or on another machine."""
+    own = (place for place in places if place.checkout and place.is_at(project))
+    return project.also_seen(seen for place in own for seen in every_sighting(place))
+
+
+def every_sighting(place: Place) -> list[Sighting]:
+    """Return each path of a source with each remote, and without one, as before it had any."""
+    return [Sighting(path, remote) for path in place.paths for remote in ("", *place.remotes)]

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from vaultkit.caller import current_session
 from vaultkit.dates import parse_date
 from vaultkit.errors import VaultkitError
-from vaultkit.memory.fact import fact_fields, split_fact
-from vaultkit.memory.scope import SCOPE_KEY, THIS_MACHINE
+from vaultkit.memory.fact import SCOPE_KEY, THIS_MACHINE, fact_fields, split_fact
 from vaultkit.notes.names import slugify, stem_of
 from vaultkit.notes.properties import dump_properties, split_frontmatter
 from vaultkit.text import decode, one_line, readable, shortened

@@ -1,16 +1,21 @@
-"""Finds each mirrored project on this machine, and the checkouts that only may be one."""
+"""Finds each mirrored project on this machine, and the profile that holds its memory.
+
+`CLAUDE_CONFIG_DIR` gives one person several profiles, each with its own memory for a project. Only
+the profile in which a project was accepted is mirrored.
+"""
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 from vaultkit.context import Context
-from vaultkit.files import within
+from vaultkit.files import home_relative, within
 from vaultkit.memory.claude.discovery import opened_projects
-from vaultkit.memory.claude.locate import slug
-from vaultkit.memory.claude.settings import expand
+from vaultkit.memory.claude.locate import memory_folder, slug
+from vaultkit.memory.claude.settings import config_folder, expand
 from vaultkit.memory.folder import SECONDS, MemoryFolder, unreadable
 from vaultkit.memory.layout import HOME_SOURCE, mirror_folder, source_keys
 from vaultkit.memory.ledger import Ledger
@@ -22,6 +27,7 @@ from vaultkit.projects.visits import Visits, read_visits
 # Follows the path in the name of a source whose path another project's source already has.
 REMOTE_MARK = " @"
 _QUICK_SECONDS = 1.0
+ALL_SOURCES = ""  # the key of the profile for each source that has none of its own
 
 
 @dataclass
@@ -269,3 +275,33 @@ def _are_two_clones(first: Place, second: Place, records: Records) -> bool:
     firsts, seconds = records.of_source(first.key), records.of_source(second.key)
     pairs = ((firsts[m].paths, seconds[m].paths) for m in firsts.keys() & seconds.keys())
     return any(one and other and one[-1] != other[-1] for one, other in pairs)
+
+
+def accept_profile(ledger: Ledger, sources: Iterable[str] = ()) -> None:
+    """Take these sources from the profile in use. The first that is used holds for the others."""
+    first = [] if ALL_SOURCES in ledger.profiles else [ALL_SOURCES]
+    for source in (*first, *sources):
+        ledger.profiles[source] = home_relative(config_folder())
+
+
+def is_first_profile(ledger: Ledger) -> bool:
+    """Say whether the profile in use is the one from which later projects are taken."""
+    return ledger.profiles.get(ALL_SOURCES) not in _other_profiles(ledger)
+
+
+def in_other_profiles(ledger: Ledger, places: Iterable[Place]) -> dict[str, str]:
+    """Map each source that was accepted in another profile to that profile."""
+    others, found = _other_profiles(ledger), {}
+    for place in places if others else ():
+        accepted = ledger.profiles.get(place.source) or ledger.profiles.get(ALL_SOURCES, "")
+        if accepted not in others or place.failure or place.is_stopped:
+            continue
+        # `autoMemoryDirectory` can give several profiles one folder.
+        if str(memory_folder(place.root)) != ledger.bases.get(place.key, {}).get("folder"):
+            found[place.source] = accepted
+    return found
+
+
+def _other_profiles(ledger: Ledger) -> set[str]:
+    here = config_folder().resolve()
+    return {name for name in set(ledger.profiles.values()) if expand(name).resolve() != here}

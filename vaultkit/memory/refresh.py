@@ -9,25 +9,24 @@ from vaultkit.errors import VaultkitError
 from vaultkit.gitsync.draft import Origin, digest, writable
 from vaultkit.gitsync.privacy import Privacy
 from vaultkit.memory import machines, moves
+from vaultkit.memory.agent import keep_locally
 from vaultkit.memory.archive import archive
 from vaultkit.memory.base_corrections import note_times
 from vaultkit.memory.comparing import difference, say_the_same
 from vaultkit.memory.decision import Action
+from vaultkit.memory.fact import is_about_one_machine
 from vaultkit.memory.folder import MemoryFolder
 from vaultkit.memory.index import INDEX_NAME
 from vaultkit.memory.layout import conflict_warning
+from vaultkit.memory.ledger import backup_warning, stamp
+from vaultkit.memory.losses import questions_about
 from vaultkit.memory.migration import convert_recorded_deletions
 from vaultkit.memory.mirror import Mirror, save_bases_when_landed
-from vaultkit.memory.ownership import backup_warning, stamp
-from vaultkit.memory.places import Place, note_place
+from vaultkit.memory.places import Place, accept_profile, note_place
 from vaultkit.memory.presence import Presence, diagnosis, locked_source, presence_of, unknown_source
-from vaultkit.memory.profiles import accept_profile
 from vaultkit.memory.pruning import delete_fact, lift_tombstones
 from vaultkit.memory.publishing import Report, merged_index, secret_in, secret_name_message
-from vaultkit.memory.questions import questions_about
 from vaultkit.memory.record import Record, SourceRecord, as_day, is_ahead, record_path
-from vaultkit.memory.replaced import keep_locally
-from vaultkit.memory.scope import is_about_one_machine
 from vaultkit.memory.survey import SourceSurvey
 from vaultkit.projects.project import Project
 from vaultkit.text import decode, some

@@ -11,10 +11,10 @@ from vaultkit.memory.comparing import body_of, has_text, say_the_same
 from vaultkit.memory.copies import Copies
 from vaultkit.memory.decision import Action, Fact, Loss, decide
 from vaultkit.memory.entry_lines import without_entries
+from vaultkit.memory.fact import is_about_one_machine
 from vaultkit.memory.index import INDEX_NAME
 from vaultkit.memory.layout import conflict_copy
 from vaultkit.memory.record import SourceRecord
-from vaultkit.memory.scope import is_about_one_machine
 from vaultkit.memory.tombstones import Tombstone
 from vaultkit.notes.conflict_markers import conflict_marker_line
 from vaultkit.text import StandIn, decode, stand_in

@@ -21,9 +21,8 @@ from vaultkit.gitsync.objects import ignored_paths
 from vaultkit.gitsync.past import Past
 from vaultkit.gitsync.runner import GitError
 from vaultkit.gitsync.uncommitted import uncommitted_paths
-from vaultkit.memory.agent import writing_memory
+from vaultkit.memory.agent import keep_locally, writing_memory
 from vaultkit.memory.folder import MemoryFolder
-from vaultkit.memory.replaced import keep_locally
 from vaultkit.results import WriteResult
 from vaultkit.writing.mirroring import MirrorJob
 from vaultkit.writing.run import Run

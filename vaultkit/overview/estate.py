@@ -18,7 +18,7 @@ from vaultkit.continuity.stated import subject_of
 from vaultkit.errors import VaultkitError
 from vaultkit.files import home_relative, map_with_timeout
 from vaultkit.memory.claude.locate import slug
-from vaultkit.memory.lookup import every_sighting
+from vaultkit.memory.mirror import every_sighting
 from vaultkit.memory.places import Place, known_folders
 from vaultkit.overview.asked import folders_with_questions
 from vaultkit.projects.project import Project

@@ -8,7 +8,7 @@ from vaultkit.continuity.fields import parse_note
 from vaultkit.continuity.project_notes import open_registry
 from vaultkit.continuity.stated import subject_of
 from vaultkit.files import typed_path
-from vaultkit.memory.lookup import every_sighting, with_mirrored_past
+from vaultkit.memory.mirror import every_sighting, with_mirrored_past
 from vaultkit.memory.places import Place
 from vaultkit.notes.names import stem_of
 from vaultkit.projects.addresses import is_local, name_key

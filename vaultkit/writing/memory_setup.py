@@ -22,7 +22,7 @@ from vaultkit.memory import machines
 from vaultkit.memory.choosing import Answer, PathLike, SourceChoice, choose_sources
 from vaultkit.memory.ledger import ledger_path, open_ledger, read_ledger
 from vaultkit.memory.mirror import Mirror, changing
-from vaultkit.memory.profiles import accept_profile
+from vaultkit.memory.places import accept_profile
 from vaultkit.projects.visits import add_answers, add_visit
 from vaultkit.writing.mirroring import MirrorJob, refuse_if_waiting
 from vaultkit.writing.run import Run

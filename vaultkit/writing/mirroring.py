@@ -12,12 +12,11 @@ from vaultkit.memory import restoring
 from vaultkit.memory.choosing import join_new_projects
 from vaultkit.memory.index import INDEX_NAME
 from vaultkit.memory.ledger import open_ledger, read_ledger
-from vaultkit.memory.losses import LossAnswer
+from vaultkit.memory.losses import LossAnswer, questions_about
 from vaultkit.memory.mirror import Mirror, changing
+from vaultkit.memory.places import is_first_profile
 from vaultkit.memory.presence import Presence, presence_of
-from vaultkit.memory.profiles import is_first_profile
 from vaultkit.memory.publishing import Report, announcement
-from vaultkit.memory.questions import questions_about
 from vaultkit.memory.refresh import refresh
 from vaultkit.memory.restoring import write_to_agent
 from vaultkit.memory.survey import SourceSurvey

@@ -18,17 +18,17 @@ from vaultkit.gitsync.uncommitted import last_commit_day
 from vaultkit.masking.replies import masked
 from vaultkit.memory.comparing import difference, say_the_same
 from vaultkit.memory.decision import Action, decide
+from vaultkit.memory.fact import is_about_one_machine
 from vaultkit.memory.index import INDEX_NAME
 from vaultkit.memory.layout import conflict_copy
+from vaultkit.memory.ledger import twin_error
+from vaultkit.memory.losses import WAS_THAT_MEANT, damage_question, missing_question
 from vaultkit.memory.mirror import Mirror
-from vaultkit.memory.ownership import twin_error
 from vaultkit.memory.places import Place
 from vaultkit.memory.presence import Presence, diagnosis, locked_source, presence_of, unknown_source
 from vaultkit.memory.publishing import merged_index, secret_in, secret_name_message
-from vaultkit.memory.questions import WAS_THAT_MEANT, damage_question, missing_question
 from vaultkit.memory.record import Record, as_day, is_ahead, record_path
 from vaultkit.memory.restoring import Restoration, news_for_agent
-from vaultkit.memory.scope import is_about_one_machine
 from vaultkit.memory.survey import SourceSurvey
 from vaultkit.memory.tombstones import Tombstone, times_pruned, topic_of
 from vaultkit.results.audit import Finding, Severity
