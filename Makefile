@@ -7,10 +7,10 @@ PLUGIN := obsidian-plugin
 RELEASE := 075acdb
 RELEASE_VERSION := 0.2.0
 # The tests in which names are written, merged and mirrored. They take minutes on a FUSE disk.
-DISK_TESTS = tests/platforms/test_disks.py tests/sessions/test_link.py \
-	$(patsubst %,tests/gitsync/test_%.py,spelling two_machines) \
-	$(patsubst %,tests/memory/test_%.py,copies restore) \
-	$(patsubst %,tests/audit/test_%.py,names leftovers)
+DISK_TESTS = tests/platforms/test_disks.py tests/content/sessions/test_link.py \
+	$(patsubst %,tests/core/git/test_%.py,spelling two_machines) \
+	$(patsubst %,tests/content/memory/test_%.py,copies restore) \
+	$(patsubst %,tests/services/checks/test_%.py,names leftovers)
 # From these files it takes only the tests that an ordinary Linux disk skips.
 DISK_ONLY = $(shell grep -rlE --include='test_*.py' 'needs.*"(ignores_|eviction)' tests)
 
@@ -48,12 +48,12 @@ test-plugin: .venv/ready $(PLUGIN)/node_modules/.package-lock.json
 test-clients: .venv/ready
 	npm install --silent --prefix .clients --no-save \
 		@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3
-	$(BIN)/pytest -q -m clients tests/agents
+	$(BIN)/pytest -q -m clients tests/front/agents
 
 # The oldest git that vaultkit supports.
 test-old-git: .venv/ready
 	test -d .old-git || micromamba create --yes --quiet --prefix $(CURDIR)/.old-git -c conda-forge git=2.34
-	PATH=$(CURDIR)/.old-git/bin:$$PATH $(BIN)/pytest -q -n auto tests/gitsync
+	PATH=$(CURDIR)/.old-git/bin:$$PATH $(BIN)/pytest -q -n auto tests/core/git
 
 # The git, session and mirror tests on other platforms' disks. Status 77 is "cannot mount".
 test-platforms: .venv/ready
@@ -65,11 +65,11 @@ test-platforms: .venv/ready
 	done
 
 # For CI, which has twenty minutes for everything.
-test-platforms-quick: DISK_TESTS = tests/platforms/test_disks.py tests/gitsync/test_spelling.py \
-	tests/sessions/test_link.py tests/audit/test_names.py
+test-platforms-quick: DISK_TESTS = tests/platforms/test_disks.py tests/core/git/test_spelling.py \
+	tests/content/sessions/test_link.py tests/services/checks/test_names.py
 test-platforms-quick: test-platforms
 
-test-platforms-all: DISK_TESTS = $(wildcard $(patsubst %,tests/%/test_*.py,gitsync sessions memory))
+test-platforms-all: DISK_TESTS = $(wildcard $(patsubst %,tests/%/test_*.py,core/git content/sessions content/memory))
 test-platforms-all: test-platforms
 
 # Resolves the README's install line for each platform, so it needs the package index.
@@ -100,8 +100,8 @@ release-fixtures: .release/ready
 
 soak: .venv/ready
 	VAULTKIT_SOAK=1 $(BIN)/pytest -q -n auto --dist worksteal -rP tests/soak \
-		$(patsubst %,tests/memory/test_%.py,any_order index_merge interrupted) \
-		tests/admission/test_secrets.py tests/privacy/test_any_commands.py
+		$(patsubst %,tests/content/memory/test_%.py,any_order index_merge interrupted) \
+		tests/core/secrets/test_secrets.py tests/privacy/test_any_commands.py
 
 # HUB is a checkout of obsidian-community/obsidian-hub. A missed target fails at the end.
 bench: .venv/ready

@@ -15,8 +15,8 @@ from pathlib import Path
 
 from benchmarks.measure import VAULTKIT, commit_all, private_home, run, side_by_side, target
 from benchmarks.sync import memory_of, prepare_projects
-from vaultkit.continuity.handoff import Handoff
-from vaultkit.memory.claude.locate import slug
+from vaultkit.content.handoffs.handoff import Handoff
+from vaultkit.content.memory.claude.locate import slug
 
 SIZES = (50, 5_000)
 PROJECTS = 49

@@ -24,7 +24,7 @@ from benchmarks.measure import (
     side_by_side,
     target,
 )
-from vaultkit.graph.index import SETTLE_NANOSECONDS
+from vaultkit.core.index.link_index import SETTLE_NANOSECONDS
 
 NOTES = 6500
 MOST_MEGABYTES = 200

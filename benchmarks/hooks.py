@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.measure import VAULTKIT, commit_all, private_home, run, side_by_side, target
-from vaultkit.memory.claude.locate import memory_folder
+from vaultkit.content.memory.claude.locate import memory_folder
 
 FACTS, SESSIONS = 200, 1_000
 HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "bench"}}

@@ -13,8 +13,8 @@ from pathlib import Path
 
 from benchmarks.brief import write_handoff
 from benchmarks.measure import VAULTKIT, Cost, commit_all, private_home, run, side_by_side, target
-from vaultkit.graph.index import SETTLE_NANOSECONDS
-from vaultkit.memory.claude.locate import slug
+from vaultkit.content.memory.claude.locate import slug
+from vaultkit.core.index.link_index import SETTLE_NANOSECONDS
 
 HANDOFFS_EACH = 100
 FACTS_EACH = 10

@@ -16,8 +16,8 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks.measure import private_home, target
-from vaultkit.agents import recall, recallable
-from vaultkit.memory.claude.locate import memory_folder
+from vaultkit.content.memory.claude.locate import memory_folder
+from vaultkit.front.agents import recall, recallable
 
 
 def index_of(memory: dict, clones: Path, scratch: Path) -> tuple:

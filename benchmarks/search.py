@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.measure import VAULTKIT, private_home, run, side_by_side, target
-from vaultkit.graph.index import SETTLE_NANOSECONDS
+from vaultkit.core.index.link_index import SETTLE_NANOSECONDS
 
 QUERIES = {
     "rare words": "spaced repetition flashcards",

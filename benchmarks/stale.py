@@ -23,7 +23,7 @@ from benchmarks.measure import (
     side_by_side,
     target,
 )
-from vaultkit.memory.claude.locate import slug
+from vaultkit.content.memory.claude.locate import slug
 
 FILES, COMMITS, FACTS = 5_000, 3_000, 100
 FUNCTIONS = 25  # in a file, of about 200 bytes each

@@ -16,7 +16,7 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.measure import VAULTKIT, Cost, commit_all, private_home, run, side_by_side, target
-from vaultkit.memory.claude.locate import slug
+from vaultkit.content.memory.claude.locate import slug
 
 SIZES = (20, 2_000)
 PROJECTS, FACTS_EACH = (1, 50), 10
@@ -25,7 +25,7 @@ FACT = "---\nname: fact-{0}\nmetadata:\n  type: project\n---\n\n" + "Detail of f
 # Syncs, and prints how many texts went to the secret scanner.
 COUNT_SCANS = """
 import vaultkit
-from vaultkit.admission import new_text
+from vaultkit.core.secrets import new_text
 texts, scan = [], new_text.find_secrets
 new_text.find_secrets = lambda data: texts.append(data) or scan(data)
 assert vaultkit.Vault().sync().finished

@@ -13,10 +13,10 @@ from pathlib import Path
 import pytest
 
 from vaultkit import Vault
-from vaultkit.consent.choices import Accepted, change_consent
-from vaultkit.files import typed_path
-from vaultkit.machine import load_machine
-from vaultkit.projects.project import Project
+from vaultkit.core.base.files import typed_path
+from vaultkit.core.base.machine import load_machine
+from vaultkit.core.consent.choices import Accepted, change_consent
+from vaultkit.core.projects.project import Project
 
 PROJECT = Path(__file__).parent.parent
 SHARED_DATA = PROJECT.parent / "shared" / "data"

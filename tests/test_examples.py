@@ -11,8 +11,8 @@ import pytest
 from tests.support import PROJECT, git, write
 from tests.test_manual import PAGES, rows
 from vaultkit import Vault
-from vaultkit.cli.main import run
-from vaultkit.memory.claude.locate import slug
+from vaultkit.content.memory.claude.locate import slug
+from vaultkit.front.cli.main import run
 
 FACT = "---\nname: {0}\ndescription: About {0}\ntype: project\n---\n{1}\n"
 FACTS = ("project_postage", "project_deploy", "reference_old_host", "tea")

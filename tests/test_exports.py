@@ -31,6 +31,6 @@ def test_every_hint_resolves_to_exported_types():
 def test_importing_the_library_loads_no_command_and_no_heavy_package():
     program = "import sys; from vaultkit import Vault; print(*sys.modules)"
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    heavy = {"git", "networkx", "typer", "yaml", "vaultkit.results"}
+    heavy = {"git", "networkx", "typer", "yaml", "vaultkit.core.base.results"}
     assert "vaultkit.commands." not in done.stdout
     assert "vaultkit.vault" in done.stdout.split() and not heavy & set(done.stdout.split())

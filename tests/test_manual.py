@@ -13,8 +13,8 @@ import typer
 
 import vaultkit
 from tests.support import PROJECT, cli
-from vaultkit.cli.app import app
-from vaultkit.config import Settings
+from vaultkit.core.base.config import Settings
+from vaultkit.front.cli.app import app
 
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
 EVERYWHERE = {"--vault", "--json", "--dry-run", "--no-push"}

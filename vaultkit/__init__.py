@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from vaultkit.errors import VaultkitError
+from vaultkit.core.base.errors import VaultkitError
 
 __version__ = "0.2.0"
 __all__ = [
@@ -58,8 +58,8 @@ __all__ = [
 if TYPE_CHECKING:
     import networkx
 
-    from vaultkit.results import WriteResult
-    from vaultkit.results.audit import (
+    from vaultkit.core.base.results import WriteResult
+    from vaultkit.core.base.results.checks import (
         CheckResult,
         DismissResult,
         Evidence,
@@ -70,7 +70,7 @@ if TYPE_CHECKING:
         ReportResult,
         UnlinkedSession,
     )
-    from vaultkit.results.continuity import (
+    from vaultkit.core.base.results.handoffs import (
         ArchiveResult,
         Brief,
         BriefSource,
@@ -83,7 +83,7 @@ if TYPE_CHECKING:
         Question,
         Thread,
     )
-    from vaultkit.results.memory import (
+    from vaultkit.core.base.results.memory import (
         ProjectMemory,
         PruneResult,
         RememberResult,
@@ -91,31 +91,28 @@ if TYPE_CHECKING:
         RestoreResult,
         Unmirrored,
     )
-    from vaultkit.results.overview import OpenQuestion, Overview, ProjectHealth, RecentSession
-    from vaultkit.results.reading import GraphExport, GraphLink, Hit, NoteText, SearchResult
-    from vaultkit.results.sessions import LinkResult, SyncResult, UpdateResult
-    from vaultkit.results.state import Candidate, InitResult, MachineStatus, Status
+    from vaultkit.core.base.results.overview import (
+        OpenQuestion,
+        Overview,
+        ProjectHealth,
+        RecentSession,
+    )
+    from vaultkit.core.base.results.reading import (
+        GraphExport,
+        GraphLink,
+        Hit,
+        NoteText,
+        SearchResult,
+    )
+    from vaultkit.core.base.results.sessions import LinkResult, SyncResult, UpdateResult
+    from vaultkit.core.base.results.state import Candidate, InitResult, MachineStatus, Status
     from vaultkit.vault import Vault
 
     _Graph = networkx.MultiDiGraph[str]
 else:
     # Imported on first use, since every command and hook pays for this module.
-    _HOMES = (
-        "vault",
-        "results",
-        *(
-            f"results.{name}"
-            for name in (
-                "audit",
-                "reading",
-                "sessions",
-                "memory",
-                "continuity",
-                "state",
-                "overview",
-            )
-        ),
-    )
+    _RESULTS = ("checks", "reading", "sessions", "memory", "handoffs", "state", "overview")
+    _HOMES = ("vault", "core.base.results", *(f"core.base.results.{name}" for name in _RESULTS))
 
     def __getattr__(name: str) -> object:
         if name == "_Graph":  # what `Vault.graph` returns

@@ -1,5 +1,5 @@
 """`python -m vaultkit`: what hooks run, since it needs no PATH."""
 
-from vaultkit.cli.main import main
+from vaultkit.front.cli.main import main
 
 main()

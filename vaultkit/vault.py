@@ -4,43 +4,11 @@ from collections.abc import Callable
 from functools import partial, wraps
 from pathlib import Path
 from types import MethodType
-from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar, cast
+from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, cast
 
 from vaultkit import commands
-from vaultkit.arguments import PathLike, require_utf8
-from vaultkit.context import find_vault
-
-if TYPE_CHECKING:
-    from vaultkit.commands import (  # noqa: F401
-        answer,
-        archive,
-        ask,
-        brief,
-        check,
-        close,
-        confirm,
-        decide,
-        decisions,
-        dismiss,
-        fix,
-        graph,
-        handoff,
-        init,
-        link,
-        log,
-        overview,
-        prune,
-        read,
-        recheck,
-        remember,
-        report,
-        resolve,
-        restore,
-        search,
-        status,
-        sync,
-        update,
-    )
+from vaultkit.core.base.arguments import PathLike, require_utf8
+from vaultkit.core.context import find_vault
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -135,7 +103,7 @@ def _call(
     command: Callable[..., R], vault: Path | None, args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> R:
     """Run a command. Its texts must be UTF-8, and the secrets in its reply or error are masked."""
-    from vaultkit.masking.replies import masked_call  # slow to load
+    from vaultkit.core.secrets.replies import masked_call  # slow to load
 
     positional = dict(zip(command.__code__.co_varnames, args, strict=False))
     for name, value in (positional | kwargs).items():

@@ -14,7 +14,7 @@ from tests.support import (
     write,
 )
 from vaultkit import Vault, VaultkitError
-from vaultkit.memory.claude.locate import slug
+from vaultkit.content.memory.claude.locate import slug
 
 OTHER_NAMES = {
     "Home.md": "# Home\n\n## Work log\n\n- [[2026-01-05 First]]\n- [[2026-01-07 Second]]\n",

@@ -4,10 +4,10 @@ import unicodedata
 
 import pytest
 
-from tests.memory.story import MIRROR, SETTINGS, Agent
+from tests.content.memory.story import MIRROR, SETTINGS, Agent
 from tests.support import write
 from vaultkit import VaultkitError
-from vaultkit.graph.naming import Candidate, choose
+from vaultkit.core.index.naming import Candidate, choose
 
 FILE = "project_café.md"
 FACT = f"{MIRROR}/{FILE}"

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from tests.support import COMMAND, cli, snapshot
 from tests.tokens import fake_token
 from vaultkit import VaultkitError
-from vaultkit.notes.names import slugify
+from vaultkit.core.notes.names import slugify
 
 DAY = "2026-03-04"
 

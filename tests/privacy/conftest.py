@@ -1,6 +1,6 @@
 import pytest
 
-from tests.memory.story import Agent
+from tests.content.memory.story import Agent
 
 
 @pytest.fixture

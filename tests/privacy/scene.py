@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from tests.memory.story import Agent
+from tests.content.memory.story import Agent
 from tests.support import make_computer
 
 needs_crypt = pytest.mark.skipif(not shutil.which("git-crypt"), reason="needs git-crypt")

@@ -8,13 +8,13 @@ from contextlib import suppress
 
 import pytest
 
-from tests.agents.waiting import eventually, is_syncing
-from tests.memory.story import MIRROR
+from tests.content.memory.story import MIRROR
+from tests.front.agents.waiting import eventually, is_syncing
 from tests.privacy.scene import FIELDS, PASSWORD, encrypt, everything_on, needs_crypt
 from tests.soak.size import IS_LONG
 from tests.support import cli, git, write
 from vaultkit import VaultkitError
-from vaultkit.agents.tools import call_tool
+from vaultkit.front.agents.tools import call_tool
 
 SEEDS, STEPS = (range(40), 120) if IS_LONG else (range(4), 45)
 HANDOFF = [f"--{key}={value}" for key, value in FIELDS.items()]

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.memory.story import MIRROR, said
+from tests.content.memory.story import MIRROR, said
 from tests.privacy.scene import (
     FIELDS,
     PASSWORD,
@@ -19,9 +19,9 @@ from tests.privacy.scene import (
 )
 from tests.support import PROJECT, STARTER, cli, git, remove_tree, settings_in, snapshot, write
 from vaultkit import Vault, VaultkitError
-from vaultkit.agents.tools import call_tool
-from vaultkit.context import unattended_vault
-from vaultkit.gitsync.landing import Lander
+from vaultkit.core.context import unattended_vault
+from vaultkit.core.git.landing import Lander
+from vaultkit.front.agents.tools import call_tool
 
 SHOP, CLIENT = "git@example.invalid:acme/shop.git", "git@client.invalid:okapi/portal.git"
 RECORD = {

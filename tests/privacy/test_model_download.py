@@ -13,7 +13,7 @@ import pytest
 from tests.support import write
 
 pytest.importorskip("huggingface_hub")
-model = pytest.importorskip("vaultkit.search.model")
+model = pytest.importorskip("vaultkit.services.search.model")
 
 AGENTS = {"harnesses": {"claude-code": {"envVars": {"CLAUDECODE": "*"}}}}
 SEARCH = "import sys, vaultkit; vaultkit.Vault(sys.argv[1]).search('fog', semantic=True)"

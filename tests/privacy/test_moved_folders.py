@@ -10,10 +10,10 @@ import pytest
 
 from tests.support import COMMAND, cli, remove_tree, snapshot, write
 from vaultkit import Vault
-from vaultkit.agents.clients import setup_client
-from vaultkit.agents.obsidian import PLUGIN_FILES
-from vaultkit.machine import settings_path, state_folder
-from vaultkit.memory.claude.locate import memory_folder
+from vaultkit.content.memory.claude.locate import memory_folder
+from vaultkit.core.base.machine import settings_path, state_folder
+from vaultkit.services.setup.clients import setup_client
+from vaultkit.services.setup.obsidian import PLUGIN_FILES
 
 pytestmark = pytest.mark.needs("posix")
 VARIABLES = {"XDG_CONFIG_HOME": "dot files/config", "XDG_STATE_HOME": "dot files/state"}

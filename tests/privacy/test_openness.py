@@ -4,14 +4,14 @@ import json
 
 import pytest
 
-from tests.gitsync.test_filters import share_key
-from tests.memory.story import LOG, MIRROR, said
+from tests.content.memory.story import LOG, MIRROR, said
+from tests.core.git.test_filters import share_key
 from tests.privacy.scene import FIELDS, encrypt, has_left, needs_crypt, quick_start
 from tests.support import git, write
-from vaultkit.agents.tools import call_tool
-from vaultkit.context import Context
-from vaultkit.gitsync.draft import SENT, Origin
-from vaultkit.writing.run import Run
+from vaultkit.core.context import Context
+from vaultkit.core.git.draft import SENT, Origin
+from vaultkit.front.agents.tools import call_tool
+from vaultkit.services.saving.run import Run
 
 DIARY = "# My diagnosis\n\nIt is zebra fever.\n"
 LOCAL = "_archive/_local"

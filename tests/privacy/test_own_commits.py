@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import pytest
 
-from tests.agents.waiting import eventually, is_syncing
-from tests.memory.story import MIRROR, said
+from tests.content.memory.story import MIRROR, said
+from tests.front.agents.waiting import eventually, is_syncing
 from tests.privacy.scene import PASSWORD, encrypt, has_left, needs_crypt, other_vault
 from tests.support import STARTER, cli, git, make_computer
 from tests.tokens import fake_token

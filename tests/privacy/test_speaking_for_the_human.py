@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.continuity.scene import make_project
+from tests.content.handoffs.scene import make_project
 from tests.support import COMMAND, cli, snapshot
 from vaultkit import Vault, VaultkitError
 

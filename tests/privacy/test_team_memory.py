@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from tests.memory.story import MIRROR, Agent, assert_settled, said
+from tests.content.memory.story import MIRROR, Agent, assert_settled, said
 from tests.support import remove_tree, snapshot, write
 from vaultkit import VaultkitError
-from vaultkit.gitsync.draft import digest
-from vaultkit.memory.claude.discovery import discover
+from vaultkit.content.memory.claude.discovery import discover
+from vaultkit.core.git.draft import digest
 
 OWN = {"tea": "green\n", "port": "5432\n", "host": "oak\n"}
 TEAM = {f"team/rule{n}.md": f"---\nexpires: 2020-01-01\n---\nRule {n}\n" for n in range(8)}

@@ -8,7 +8,7 @@ from pathlib import Path
 import platformdirs
 
 from tests.support import Computer, git, write
-from vaultkit.machine import folder_key
+from vaultkit.core.base.machine import folder_key
 
 QUEUED_NOTE = "05-Sessions/2026-01-06-café-notes.md"
 MIRROR = "04-Memory/claude-memory"

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.agents.waiting import eventually, is_syncing
+from tests.front.agents.waiting import eventually, is_syncing
 from tests.release.stored import StoredState
 from tests.support import cli, git
 from vaultkit import Vault

@@ -21,7 +21,9 @@ FICTIONAL_PYTHON = "/opt/vaultkit/bin/python"
 _LAUNCH = f"import sys; sys.executable = {FICTIONAL_PYTHON!r}; import vaultkit.__main__"
 _FIELDS = [f"--{key}={value}" for key, value in HANDOFF.items()]
 # Stops the command once it has noted that it began, as a power cut would.
-_KILLED = "import os, vaultkit.writing.run as r; r.Run.save = lambda *_, **__: os._exit(9); "
+_KILLED = (
+    "import os, vaultkit.services.saving.run as r; r.Run.save = lambda *_, **__: os._exit(9); "
+)
 
 
 def git(folder, *args):

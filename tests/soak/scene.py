@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from tests.support import STARTER, git, make_computer, remove_tree, snapshot, state_in, write
-from vaultkit.memory.claude.locate import slug
+from vaultkit.content.memory.claude.locate import slug
 
 BODY = "A long enough body.\n" * 500 + "END"
 HANDOFF = ("handoff", "Tax", "--agent=claude", "--status=Half", "--next=Test", "--blockers=none")

@@ -11,7 +11,7 @@ import signal
 import subprocess
 import sys
 
-from vaultkit.cli.main import main
+from vaultkit.front.cli.main import main
 
 way, chosen = sys.argv.pop(1), int(sys.argv.pop(1))
 steps = 0

@@ -2,16 +2,16 @@
 
 from pathlib import Path
 
-from vaultkit.arguments import PathLike, require_text
-from vaultkit.caller import AGENT_NAMES, current_agent
-from vaultkit.continuity import journal
-from vaultkit.continuity.agent_files import agent_file, read_agent_file
-from vaultkit.continuity.journal import ASK
-from vaultkit.continuity.shared_file import lock_for_writing
-from vaultkit.errors import VaultkitError
-from vaultkit.results.continuity import EntryResult, Question
-from vaultkit.text import one_line
-from vaultkit.writing.run import Run
+from vaultkit.content.handoffs import journal
+from vaultkit.content.handoffs.agent_files import agent_file, read_agent_file
+from vaultkit.content.handoffs.journal import ASK
+from vaultkit.content.handoffs.shared_file import lock_for_writing
+from vaultkit.core.base.arguments import PathLike, require_text
+from vaultkit.core.base.caller import AGENT_NAMES, current_agent
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.results.handoffs import EntryResult, Question
+from vaultkit.core.base.text import one_line
+from vaultkit.services.saving.run import Run
 
 
 def answer(

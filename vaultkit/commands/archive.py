@@ -4,20 +4,26 @@ import os
 import tempfile
 from pathlib import Path
 
-from vaultkit.arguments import PathLike, existing_folder
-from vaultkit.checkouts import checkout_top
 from vaultkit.commands.start import start_run
-from vaultkit.continuity.archive import copy_in, folder_name, free_folder, problems_in, write_sums
-from vaultkit.continuity.drive import WRITE_SECONDS, Drive, DriveError
-from vaultkit.continuity.layout import PROJECTS, open_continuity
-from vaultkit.continuity.project_notes import open_registry
-from vaultkit.errors import VaultkitError
-from vaultkit.files import typed_path
-from vaultkit.gitsync.bundle import not_held, pack
-from vaultkit.gitsync.project import ProjectRepo
-from vaultkit.notes.names import slugify
-from vaultkit.projects.project import Project
-from vaultkit.results.continuity import ArchiveResult
+from vaultkit.content.handoffs.archive import (
+    copy_in,
+    folder_name,
+    free_folder,
+    problems_in,
+    write_sums,
+)
+from vaultkit.content.handoffs.drive import WRITE_SECONDS, Drive, DriveError
+from vaultkit.content.handoffs.layout import PROJECTS, open_continuity
+from vaultkit.content.handoffs.project_notes import open_registry
+from vaultkit.core.base.arguments import PathLike, existing_folder
+from vaultkit.core.base.checkouts import checkout_top
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.files import typed_path
+from vaultkit.core.base.results.handoffs import ArchiveResult
+from vaultkit.core.git.bundle import not_held, pack
+from vaultkit.core.git.project import ProjectRepo
+from vaultkit.core.notes.names import slugify
+from vaultkit.core.projects.project import Project
 
 
 def archive(

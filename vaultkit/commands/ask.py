@@ -1,14 +1,14 @@
 """`ask`: queues a question for the human in a repository's `ASK.md`. It needs no vault."""
 
-from vaultkit.arguments import PathLike, require_text
-from vaultkit.continuity import journal
-from vaultkit.continuity.agent_files import agent_file, read_agent_file
-from vaultkit.continuity.journal import ASK, ASK_TITLE
-from vaultkit.continuity.shared_file import lock_for_writing
-from vaultkit.overview.asked import note_question_in
-from vaultkit.results.continuity import EntryResult
-from vaultkit.text import one_line
-from vaultkit.writing.run import Run
+from vaultkit.content.handoffs import journal
+from vaultkit.content.handoffs.agent_files import agent_file, read_agent_file
+from vaultkit.content.handoffs.journal import ASK, ASK_TITLE
+from vaultkit.content.handoffs.shared_file import lock_for_writing
+from vaultkit.core.base.arguments import PathLike, require_text
+from vaultkit.core.base.results.handoffs import EntryResult
+from vaultkit.core.base.text import one_line
+from vaultkit.services.saving.run import Run
+from vaultkit.services.views.overview.asked import note_question_in
 
 
 def ask(question: str, *, repo: PathLike | None = None, dry_run: bool = False) -> EntryResult:

@@ -4,35 +4,35 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from vaultkit.arguments import PathLike, existing_folder
-from vaultkit.brief.against_git import add_unwritten_work, git_warnings
-from vaultkit.brief.briefing import Briefing
-from vaultkit.brief.budget import Fitted, Part, Rank, fit, length
-from vaultkit.brief.decisions import add_decisions
-from vaultkit.brief.handoffs import open_repository
-from vaultkit.brief.history import History, read_history
-from vaultkit.brief.memory import add_memory_index, memory_news
-from vaultkit.brief.quoted_files import add_repository, add_standing_notes
-from vaultkit.brief.quoting import Masker
-from vaultkit.brief.sessions import add_sessions
-from vaultkit.brief.stale_memory import add_stale_memory
-from vaultkit.brief.threads import (
+from vaultkit.content.handoffs.handoff import UNCHECKED
+from vaultkit.content.handoffs.layout import is_external, left_in_vault, reported
+from vaultkit.content.handoffs.stated import DETACHED, branch_of
+from vaultkit.content.memory.waiting import project_notices
+from vaultkit.core.base.arguments import PathLike, existing_folder
+from vaultkit.core.base.caller import current_agent
+from vaultkit.core.base.config import DEFAULT_BUDGET
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.files import home_relative
+from vaultkit.core.base.results.handoffs import Brief
+from vaultkit.core.context import Context
+from vaultkit.services.views.brief.against_git import add_unwritten_work, git_warnings
+from vaultkit.services.views.brief.briefing import Briefing
+from vaultkit.services.views.brief.budget import Fitted, Part, Rank, fit, length
+from vaultkit.services.views.brief.decisions import add_decisions
+from vaultkit.services.views.brief.handoffs import open_repository
+from vaultkit.services.views.brief.history import History, read_history
+from vaultkit.services.views.brief.memory import add_memory_index, memory_news
+from vaultkit.services.views.brief.quoted_files import add_repository, add_standing_notes
+from vaultkit.services.views.brief.quoting import Masker
+from vaultkit.services.views.brief.sessions import add_sessions
+from vaultkit.services.views.brief.stale_memory import add_stale_memory
+from vaultkit.services.views.brief.threads import (
     VERIFICATION,
     add_handoff,
     add_other_threads,
     answer_lines,
     thread_of,
 )
-from vaultkit.caller import current_agent
-from vaultkit.config import DEFAULT_BUDGET
-from vaultkit.context import Context
-from vaultkit.continuity.handoff import UNCHECKED
-from vaultkit.continuity.layout import is_external, left_in_vault, reported
-from vaultkit.continuity.stated import DETACHED, branch_of
-from vaultkit.errors import VaultkitError
-from vaultkit.files import home_relative
-from vaultkit.memory.waiting import project_notices
-from vaultkit.results.continuity import Brief
 
 UNREAD = "what the unread handoffs say"
 _MAX_WARNING = 1_500

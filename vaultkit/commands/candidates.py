@@ -7,17 +7,17 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vaultkit.context import Context
-from vaultkit.errors import VaultkitError
-from vaultkit.files import inside, read_note
-from vaultkit.graph.naming import Candidate, Typed, bare_name, choose
-from vaultkit.graph.walk import is_note, list_files
-from vaultkit.text import decode
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.files import inside, read_note
+from vaultkit.core.base.text import decode
+from vaultkit.core.context import Context
+from vaultkit.core.index.naming import Candidate, Typed, bare_name, choose
+from vaultkit.core.index.walk import is_note, list_files
 
 if TYPE_CHECKING:
-    from vaultkit.memory.mirror import Mirror
-    from vaultkit.memory.places import Place
-    from vaultkit.memory.survey import SourceSurvey
+    from vaultkit.content.memory.mirror import Mirror
+    from vaultkit.content.memory.places import Place
+    from vaultkit.content.memory.survey import SourceSurvey
 
 
 def find_note(context: Context, typed: Typed) -> str:
@@ -78,7 +78,7 @@ def facts(survey: SourceSurvey, names: Iterable[str]) -> list[Candidate]:
 
 def fact_names(folder: Path, path: str) -> list[str]:
     """Return the `name:` of the fact in this file, if it has one and can be read."""
-    from vaultkit.memory.fact import fact_fields  # slow to import
+    from vaultkit.content.memory.fact import fact_fields  # slow to import
 
     try:
         file = inside(folder, path)

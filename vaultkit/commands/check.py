@@ -3,16 +3,16 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from vaultkit.arguments import PathLike, existing_folder
-from vaultkit.audit.finding import rules_in
-from vaultkit.audit.runner import known_codes, run
-from vaultkit.audit.scope import Scope
-from vaultkit.audit.survey import Survey
-from vaultkit.context import Context, optional_vault
-from vaultkit.errors import VaultkitError
-from vaultkit.graph.index import Progress
-from vaultkit.memory.waiting import consent_notices
-from vaultkit.results.audit import CheckResult
+from vaultkit.content.memory.waiting import consent_notices
+from vaultkit.core.base.arguments import PathLike, existing_folder
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.results.checks import CheckResult
+from vaultkit.core.context import Context, optional_vault
+from vaultkit.core.index.link_index import Progress
+from vaultkit.services.checks.finding import rules_in
+from vaultkit.services.checks.runner import known_codes, run
+from vaultkit.services.checks.scope import Scope
+from vaultkit.services.checks.survey import Survey
 
 
 def check(

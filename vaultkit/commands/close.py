@@ -2,18 +2,18 @@
 
 from pathlib import Path
 
-from vaultkit.admission.secrets import warm_up
-from vaultkit.arguments import PathLike, existing_folder, require_text
-from vaultkit.brief.history import read_history
-from vaultkit.brief.naming import handoff_named
 from vaultkit.commands.start import start_run
-from vaultkit.continuity.drive import WRITE_SECONDS
-from vaultkit.continuity.layout import CLOSED, open_continuity, reported
-from vaultkit.continuity.private import private_drive, stays_here
-from vaultkit.continuity.threads import closing_note
-from vaultkit.notes.names import slugify
-from vaultkit.results.continuity import CloseResult
-from vaultkit.writing.store import store, store_privately
+from vaultkit.content.handoffs.drive import WRITE_SECONDS
+from vaultkit.content.handoffs.layout import CLOSED, open_continuity, reported
+from vaultkit.content.handoffs.private import private_drive, stays_here
+from vaultkit.content.handoffs.threads import closing_note
+from vaultkit.core.base.arguments import PathLike, existing_folder, require_text
+from vaultkit.core.base.results.handoffs import CloseResult
+from vaultkit.core.notes.names import slugify
+from vaultkit.core.secrets.finding import warm_up
+from vaultkit.services.saving.store import store, store_privately
+from vaultkit.services.views.brief.history import read_history
+from vaultkit.services.views.brief.naming import handoff_named
 
 
 def close(

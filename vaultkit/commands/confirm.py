@@ -3,26 +3,26 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from vaultkit.admission.secrets import warm_up
-from vaultkit.arguments import PathLike
-from vaultkit.caller import AGENT_NAMES, current_agent
 from vaultkit.commands.start import start_run
-from vaultkit.continuity import decision
-from vaultkit.continuity.decision import (
+from vaultkit.content.handoffs import decision
+from vaultkit.content.handoffs.decision import (
     REPO_DECISIONS,
     find_in_force,
     read_proposals,
     repository_at,
 )
-from vaultkit.continuity.drive import WRITE_SECONDS, Drive
-from vaultkit.continuity.fields import FORMAT, Document
-from vaultkit.continuity.layout import DECISIONS, open_continuity, reported
-from vaultkit.errors import VaultkitError, future_format
-from vaultkit.masking.replies import masked
-from vaultkit.notes.names import slugify, stem_of
-from vaultkit.results.continuity import DecisionResult, Proposal
-from vaultkit.writing.run import Run
-from vaultkit.writing.store import free_name, store
+from vaultkit.content.handoffs.drive import WRITE_SECONDS, Drive
+from vaultkit.content.handoffs.fields import FORMAT, Document
+from vaultkit.content.handoffs.layout import DECISIONS, open_continuity, reported
+from vaultkit.core.base.arguments import PathLike
+from vaultkit.core.base.caller import AGENT_NAMES, current_agent
+from vaultkit.core.base.errors import VaultkitError, future_format
+from vaultkit.core.base.results.handoffs import DecisionResult, Proposal
+from vaultkit.core.notes.names import slugify, stem_of
+from vaultkit.core.secrets.finding import warm_up
+from vaultkit.core.secrets.replies import masked
+from vaultkit.services.saving.run import Run
+from vaultkit.services.saving.store import free_name, store
 
 
 def confirm(

@@ -2,30 +2,30 @@
 
 from pathlib import Path
 
-from vaultkit.admission.secrets import warm_up
-from vaultkit.arguments import PathLike, existing_folder, require_text
 from vaultkit.commands.start import start_run
-from vaultkit.context import Context
-from vaultkit.continuity import decision
-from vaultkit.continuity.decision import (
+from vaultkit.content.handoffs import decision
+from vaultkit.content.handoffs.decision import (
     REPO_DECISIONS,
     find_in_force,
     read_proposals,
     repository_at,
 )
-from vaultkit.continuity.drive import WRITE_SECONDS, Drive
-from vaultkit.continuity.fields import tidy
-from vaultkit.continuity.layout import DECISIONS, PROPOSALS, open_continuity, reported
-from vaultkit.continuity.private import stays_here
-from vaultkit.continuity.project_notes import open_registry
-from vaultkit.errors import VaultkitError
-from vaultkit.files import home_relative
-from vaultkit.gitsync.project import ProjectRepo
-from vaultkit.notes.names import slugify
-from vaultkit.projects.project import note_visit
-from vaultkit.projects.registry import folder_project
-from vaultkit.results.continuity import DecisionResult, Proposal
-from vaultkit.writing.store import store
+from vaultkit.content.handoffs.drive import WRITE_SECONDS, Drive
+from vaultkit.content.handoffs.fields import tidy
+from vaultkit.content.handoffs.layout import DECISIONS, PROPOSALS, open_continuity, reported
+from vaultkit.content.handoffs.private import stays_here
+from vaultkit.content.handoffs.project_notes import open_registry
+from vaultkit.core.base.arguments import PathLike, existing_folder, require_text
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.files import home_relative
+from vaultkit.core.base.results.handoffs import DecisionResult, Proposal
+from vaultkit.core.context import Context
+from vaultkit.core.git.project import ProjectRepo
+from vaultkit.core.notes.names import slugify
+from vaultkit.core.projects.project import note_visit
+from vaultkit.core.projects.registry import folder_project
+from vaultkit.core.secrets.finding import warm_up
+from vaultkit.services.saving.store import store
 
 
 def decide(

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from vaultkit.context import Context
-from vaultkit.continuity import decision
-from vaultkit.continuity.decision import (
+from vaultkit.content.handoffs import decision
+from vaultkit.content.handoffs.decision import (
     read_proposals,
 )
-from vaultkit.continuity.layout import open_continuity, reported
-from vaultkit.results.continuity import Proposals
+from vaultkit.content.handoffs.layout import open_continuity, reported
+from vaultkit.core.base.results.handoffs import Proposals
+from vaultkit.core.context import Context
 
 
 def decisions(vault: Path) -> Proposals:

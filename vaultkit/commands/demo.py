@@ -11,10 +11,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from vaultkit.config import load_settings
-from vaultkit.files import bundled
-from vaultkit.gitsync.create import commit_everything, publish_copy
-from vaultkit.memory.claude.locate import slug
+from vaultkit.content.memory.claude.locate import slug
+from vaultkit.core.base.config import load_settings
+from vaultkit.core.base.files import bundled
+from vaultkit.core.git.create import commit_everything, publish_copy
 
 _LAST_MIRRORED = datetime.date(2026, 9, 19)  # ten days before the sample vault's move
 _BODY = "Moved the agent memory to where this computer looks for it. See [[Memory mirror script]]."

@@ -5,29 +5,29 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from vaultkit.arguments import PathLike
-from vaultkit.audit import runner
-from vaultkit.audit.scope import Scope
-from vaultkit.audit.standing import StandingNotes
-from vaultkit.audit.survey import Survey
 from vaultkit.commands.candidates import vault_notes
 from vaultkit.commands.start import start_run
-from vaultkit.config import CONFIG_NAME, FORMAT, Dismissal, load_settings
-from vaultkit.consent.choices import change_consent
-from vaultkit.context import Context
-from vaultkit.dates import parse_date
-from vaultkit.errors import VaultkitError
-from vaultkit.files import read_if_present
-from vaultkit.gitsync.change import Change, Edit
-from vaultkit.gitsync.draft import Draft
-from vaultkit.gitsync.privacy import Privacy
-from vaultkit.graph.naming import Candidate, choose
-from vaultkit.graph.walk import list_files
-from vaultkit.results import WriteResult
-from vaultkit.results.audit import DismissResult, Finding
-from vaultkit.text import one_line, readable
-from vaultkit.tomlfile import edit_toml
-from vaultkit.writing.run import Run
+from vaultkit.core.base.arguments import PathLike
+from vaultkit.core.base.config import CONFIG_NAME, FORMAT, Dismissal, load_settings
+from vaultkit.core.base.dates import parse_date
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.files import read_if_present
+from vaultkit.core.base.results import WriteResult
+from vaultkit.core.base.results.checks import DismissResult, Finding
+from vaultkit.core.base.text import one_line, readable
+from vaultkit.core.base.tomlfile import edit_toml
+from vaultkit.core.consent.choices import change_consent
+from vaultkit.core.context import Context
+from vaultkit.core.git.change import Change, Edit
+from vaultkit.core.git.draft import Draft
+from vaultkit.core.git.privacy import Privacy
+from vaultkit.core.index.naming import Candidate, choose
+from vaultkit.core.index.walk import list_files
+from vaultkit.services.checks import runner
+from vaultkit.services.checks.scope import Scope
+from vaultkit.services.checks.standing import StandingNotes
+from vaultkit.services.checks.survey import Survey
+from vaultkit.services.saving.run import Run
 
 _OF_THIS_MACHINE = "mirror-source-missing"
 

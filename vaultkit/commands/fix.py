@@ -3,21 +3,21 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from vaultkit.arguments import PathLike, existing_folder, paths_of
-from vaultkit.audit.finding import registry
-from vaultkit.audit.runner import known_codes
-from vaultkit.audit.standing import StandingNotes
 from vaultkit.commands.link import link_sessions
 from vaultkit.commands.start import start_run
-from vaultkit.context import optional_vault
-from vaultkit.errors import VaultkitError
-from vaultkit.mending import mends
-from vaultkit.mending.choosing import chosen_note
-from vaultkit.mending.planning import Plan, Planner
-from vaultkit.mending.rewriting import Rewriter
-from vaultkit.results.audit import Finding, Fixed, FixResult
-from vaultkit.writing.mirroring import MirrorJob, RestoreJob
-from vaultkit.writing.run import Run
+from vaultkit.core.base.arguments import PathLike, existing_folder, paths_of
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.results.checks import Finding, Fixed, FixResult
+from vaultkit.core.context import optional_vault
+from vaultkit.services.checks.finding import registry
+from vaultkit.services.checks.fixes import mends
+from vaultkit.services.checks.fixes.choosing import chosen_note
+from vaultkit.services.checks.fixes.planning import Plan, Planner
+from vaultkit.services.checks.fixes.rewriting import Rewriter
+from vaultkit.services.checks.runner import known_codes
+from vaultkit.services.checks.standing import StandingNotes
+from vaultkit.services.saving.mirroring import MirrorJob, RestoreJob
+from vaultkit.services.saving.run import Run
 
 
 def fix(

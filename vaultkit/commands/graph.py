@@ -4,15 +4,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import vaultkit
-from vaultkit.arguments import PathLike
 from vaultkit.commands.candidates import find_note
-from vaultkit.context import Context
-from vaultkit.errors import VaultkitError
-from vaultkit.graph.export import links_of, to_graphml, to_mermaid, to_networkx
-from vaultkit.graph.index import LinkIndex, load_index
-from vaultkit.graph.walk import is_note
-from vaultkit.masking.masker import Masker
-from vaultkit.results.reading import GraphExport, GraphLink
+from vaultkit.core.base.arguments import PathLike
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.results.reading import GraphExport, GraphLink
+from vaultkit.core.context import Context
+from vaultkit.core.index.export import links_of, to_graphml, to_mermaid, to_networkx
+from vaultkit.core.index.link_index import LinkIndex, load_index
+from vaultkit.core.index.walk import is_note
+from vaultkit.core.secrets.masker import Masker
 
 if TYPE_CHECKING:
     import networkx
@@ -88,6 +88,6 @@ def _select(
 
 def to_obsidiantools(vault: Path) -> Any:
     """A connected `obsidiantools.api.Vault` with our links. Needs the `analysis` extra."""
-    from vaultkit.graph import bridge  # it refuses to load without the extra
+    from vaultkit.core.index import bridge
 
     return bridge.to_obsidiantools(load_index(vault))

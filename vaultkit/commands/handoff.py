@@ -8,36 +8,36 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from vaultkit.admission.secrets import warm_up
-from vaultkit.arguments import PathLike, existing_folder, paths_of, require_text, texts_of
-from vaultkit.brief.history import read_history
-from vaultkit.brief.naming import handoff_named
-from vaultkit.cache import digest_of
-from vaultkit.caller import current_agent
 from vaultkit.commands.start import start_run
-from vaultkit.continuity.catalog import Catalog
-from vaultkit.continuity.decision import id_of, is_id
-from vaultkit.continuity.drive import WRITE_SECONDS, DriveError
-from vaultkit.continuity.fields import parse_note
-from vaultkit.continuity.handoff import Handoff
-from vaultkit.continuity.layout import DECISIONS, HANDOFFS, PROPOSALS, open_continuity
-from vaultkit.continuity.private import stays_here
-from vaultkit.continuity.project_notes import open_registry
-from vaultkit.continuity.stated import DETACHED, is_nothing
-from vaultkit.errors import VaultkitError
-from vaultkit.files import home_relative, typed_path
-from vaultkit.gitsync.project import ProjectRepo
-from vaultkit.gitsync.runner import GitError
-from vaultkit.machine import state_folder
-from vaultkit.notes.names import stem_of
-from vaultkit.projects.project import Project, note_visit
-from vaultkit.projects.registry import folder_project
-from vaultkit.results.continuity import HandoffResult
-from vaultkit.statefile import Damaged, JsonFormat
-from vaultkit.text import one_line, some
-from vaultkit.writing.parked import deliver_parked, park, takes_parked
-from vaultkit.writing.run import Run
-from vaultkit.writing.store import store, store_privately
+from vaultkit.content.handoffs.catalog import Catalog
+from vaultkit.content.handoffs.decision import id_of, is_id
+from vaultkit.content.handoffs.drive import WRITE_SECONDS, DriveError
+from vaultkit.content.handoffs.fields import parse_note
+from vaultkit.content.handoffs.handoff import Handoff
+from vaultkit.content.handoffs.layout import DECISIONS, HANDOFFS, PROPOSALS, open_continuity
+from vaultkit.content.handoffs.private import stays_here
+from vaultkit.content.handoffs.project_notes import open_registry
+from vaultkit.content.handoffs.stated import DETACHED, is_nothing
+from vaultkit.core.base.arguments import PathLike, existing_folder, paths_of, require_text, texts_of
+from vaultkit.core.base.cache import digest_of
+from vaultkit.core.base.caller import current_agent
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.files import home_relative, typed_path
+from vaultkit.core.base.machine import state_folder
+from vaultkit.core.base.results.handoffs import HandoffResult
+from vaultkit.core.base.statefile import Damaged, JsonFormat
+from vaultkit.core.base.text import one_line, some
+from vaultkit.core.git.project import ProjectRepo
+from vaultkit.core.git.runner import GitError
+from vaultkit.core.notes.names import stem_of
+from vaultkit.core.projects.project import Project, note_visit
+from vaultkit.core.projects.registry import folder_project
+from vaultkit.core.secrets.finding import warm_up
+from vaultkit.services.saving.parked import deliver_parked, park, takes_parked
+from vaultkit.services.saving.run import Run
+from vaultkit.services.saving.store import store, store_privately
+from vaultkit.services.views.brief.history import read_history
+from vaultkit.services.views.brief.naming import handoff_named
 
 _LONG_NEXT_STEP = 4_000
 _WRITTEN = JsonFormat(

@@ -7,34 +7,41 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from vaultkit.admission import scanner
-from vaultkit.adoption.candidates import NEW_INDEX, LayoutFinder
-from vaultkit.adoption.plan import PathLike, plan_layout
-from vaultkit.arguments import paths_of, texts_of
-from vaultkit.config import CONFIG_NAME, EXTERNAL, FORMAT, Settings, load_settings, parse_settings
-from vaultkit.consent.choices import change_consent
-from vaultkit.consent.destination import Destination
-from vaultkit.context import Context, enclosing_vault, find_vault
-from vaultkit.continuity.layout import create_missing, infer_tag, skeleton
-from vaultkit.errors import VaultkitError
-from vaultkit.files import read_if_present, typed_path
-from vaultkit.gitsync.branch import queue_for, remember_branch
-from vaultkit.gitsync.change import Change, Edit
-from vaultkit.gitsync.create import create_repository
-from vaultkit.gitsync.draft import writable
-from vaultkit.gitsync.objects import ignored_paths
-from vaultkit.gitsync.repo import Repo
-from vaultkit.machine import load_machine, save_machine
-from vaultkit.memory.choosing import Answer, unmirrored
-from vaultkit.memory.mirror import Mirror
-from vaultkit.memory.waiting import consent_notices
-from vaultkit.results import WriteResult
-from vaultkit.results.state import InitResult
-from vaultkit.tomlfile import edit_toml
-from vaultkit.writing.joining import join_pushed_vault
-from vaultkit.writing.memory_setup import MemoryOptions, MemorySetup
-from vaultkit.writing.run import Run
-from vaultkit.writing.save import record_what_is_seen, refuse_unwritable, settings_on_remote
+from vaultkit.content.handoffs.layout import create_missing, infer_tag, skeleton
+from vaultkit.content.memory.choosing import Answer, unmirrored
+from vaultkit.content.memory.mirror import Mirror
+from vaultkit.content.memory.waiting import consent_notices
+from vaultkit.core.base.arguments import paths_of, texts_of
+from vaultkit.core.base.config import (
+    CONFIG_NAME,
+    EXTERNAL,
+    FORMAT,
+    Settings,
+    load_settings,
+    parse_settings,
+)
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.files import read_if_present, typed_path
+from vaultkit.core.base.machine import load_machine, save_machine
+from vaultkit.core.base.results import WriteResult
+from vaultkit.core.base.results.state import InitResult
+from vaultkit.core.base.tomlfile import edit_toml
+from vaultkit.core.consent.choices import change_consent
+from vaultkit.core.consent.destination import Destination
+from vaultkit.core.context import Context, enclosing_vault, find_vault
+from vaultkit.core.git.branch import queue_for, remember_branch
+from vaultkit.core.git.change import Change, Edit
+from vaultkit.core.git.create import create_repository
+from vaultkit.core.git.draft import writable
+from vaultkit.core.git.objects import ignored_paths
+from vaultkit.core.git.repo import Repo
+from vaultkit.core.secrets import scanner
+from vaultkit.services.saving.joining import join_pushed_vault
+from vaultkit.services.saving.memory_setup import MemoryOptions, MemorySetup
+from vaultkit.services.saving.run import Run
+from vaultkit.services.saving.save import record_what_is_seen, refuse_unwritable, settings_on_remote
+from vaultkit.services.setup.layout import PathLike, plan_layout
+from vaultkit.services.setup.layout_candidates import NEW_INDEX, LayoutFinder
 
 _CONFIG_START = b"# vaultkit's settings for this vault, shared by every machine.\n"
 _GITIGNORE = b".obsidian/workspace*.json\n.trash/\n.DS_Store\n"

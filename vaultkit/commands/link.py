@@ -5,29 +5,29 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from vaultkit.arguments import PathLike, paths_of
-from vaultkit.audit.rules.sessions import unlinked_sessions
-from vaultkit.audit.survey import Survey
 from vaultkit.commands.candidates import choose_in_vault, vault_notes
 from vaultkit.commands.start import start_run
-from vaultkit.dates import written_date
-from vaultkit.errors import VaultkitError
-from vaultkit.files import inside, read_note
-from vaultkit.gitsync.change import Change, Edit, IndexEntry
-from vaultkit.gitsync.draft import Draft
-from vaultkit.gitsync.objects import CommitTree, ignored_paths
-from vaultkit.graph.relinking import Rename, relink
-from vaultkit.mending.links import Renames, uncommitted_renames
-from vaultkit.notes.links import Link
-from vaultkit.notes.names import stem_of
-from vaultkit.results.sessions import LinkResult
-from vaultkit.sessions.index import Index
-from vaultkit.sessions.kinds import is_session_note
-from vaultkit.sessions.linking import linked_notes, read_indexes
-from vaultkit.text import plural, readable
-from vaultkit.writing.include import Includes
-from vaultkit.writing.rules import VaultRules
-from vaultkit.writing.run import Run
+from vaultkit.content.sessions.index import Index
+from vaultkit.content.sessions.kinds import is_session_note
+from vaultkit.content.sessions.linking import linked_notes, read_indexes
+from vaultkit.core.base.arguments import PathLike, paths_of
+from vaultkit.core.base.dates import written_date
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.files import inside, read_note
+from vaultkit.core.base.results.sessions import LinkResult
+from vaultkit.core.base.text import plural, readable
+from vaultkit.core.git.change import Change, Edit, IndexEntry
+from vaultkit.core.git.draft import Draft
+from vaultkit.core.git.objects import CommitTree, ignored_paths
+from vaultkit.core.index.relinking import Rename, relink
+from vaultkit.core.notes.links import Link
+from vaultkit.core.notes.names import stem_of
+from vaultkit.services.checks.fixes.links import Renames, uncommitted_renames
+from vaultkit.services.checks.rules.sessions import unlinked_sessions
+from vaultkit.services.checks.survey import Survey
+from vaultkit.services.saving.include import Includes
+from vaultkit.services.saving.rules import VaultRules
+from vaultkit.services.saving.run import Run
 
 
 class _Mending(NamedTuple):

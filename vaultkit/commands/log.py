@@ -1,12 +1,12 @@
 """`log`: adds a dated entry to a repository's `NOTES.md`. It needs no vault."""
 
-from vaultkit.arguments import PathLike, require_text
-from vaultkit.continuity import journal
-from vaultkit.continuity.agent_files import agent_file
-from vaultkit.continuity.journal import NOTES
-from vaultkit.continuity.shared_file import lock_for_writing
-from vaultkit.results.continuity import EntryResult
-from vaultkit.writing.run import Run
+from vaultkit.content.handoffs import journal
+from vaultkit.content.handoffs.agent_files import agent_file
+from vaultkit.content.handoffs.journal import NOTES
+from vaultkit.content.handoffs.shared_file import lock_for_writing
+from vaultkit.core.base.arguments import PathLike, require_text
+from vaultkit.core.base.results.handoffs import EntryResult
+from vaultkit.services.saving.run import Run
 
 
 def log(text: str, *, repo: PathLike | None = None, dry_run: bool = False) -> EntryResult:

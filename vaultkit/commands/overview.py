@@ -3,12 +3,12 @@
 import datetime
 from pathlib import Path
 
-from vaultkit.audit.survey import Survey
-from vaultkit.context import Context
-from vaultkit.dates import parse_date
-from vaultkit.overview.estate import Estate
-from vaultkit.overview.gather import gather, gather_one
-from vaultkit.results.overview import Overview
+from vaultkit.core.base.dates import parse_date
+from vaultkit.core.base.results.overview import Overview
+from vaultkit.core.context import Context
+from vaultkit.services.checks.survey import Survey
+from vaultkit.services.views.overview.estate import Estate
+from vaultkit.services.views.overview.gather import gather, gather_one
 
 
 def overview(

@@ -7,32 +7,32 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from vaultkit.arguments import PathLike, paths_of, require_text
 from vaultkit.commands.candidates import choose_in_vault, fact_names, facts, vault_notes
 from vaultkit.commands.start import start_run
-from vaultkit.config import CONFIG_NAME
-from vaultkit.context import Context
-from vaultkit.errors import VaultkitError
-from vaultkit.gitsync.draft import Draft, writable
-from vaultkit.graph.index import load_index
-from vaultkit.graph.naming import Candidate
-from vaultkit.graph.resolve import fold
-from vaultkit.memory.agent import MemoryWriter, writing_memory
-from vaultkit.memory.archive import Quote, archive, is_local
-from vaultkit.memory.index import INDEX_NAME, entries
-from vaultkit.memory.layout import is_conflict_copy
-from vaultkit.memory.ledger import read_ledger
-from vaultkit.memory.mirror import Mirror, changing
-from vaultkit.memory.pruning import expired_facts, prune_fact
-from vaultkit.memory.publishing import Report, secret_in
-from vaultkit.memory.survey import SourceSurvey
-from vaultkit.memory.waiting import consent_notices
-from vaultkit.notes.names import stem_of
-from vaultkit.results.memory import PruneResult
-from vaultkit.sessions.linking import read_indexes
-from vaultkit.text import decode, one_line, plural, some
-from vaultkit.writing.mirroring import recover, tell
-from vaultkit.writing.run import Run
+from vaultkit.content.memory.agent import MemoryWriter, writing_memory
+from vaultkit.content.memory.archive import Quote, archive, is_local
+from vaultkit.content.memory.index import INDEX_NAME, entries
+from vaultkit.content.memory.layout import is_conflict_copy
+from vaultkit.content.memory.ledger import read_ledger
+from vaultkit.content.memory.mirror import Mirror, changing
+from vaultkit.content.memory.pruning import expired_facts, prune_fact
+from vaultkit.content.memory.publishing import Report, secret_in
+from vaultkit.content.memory.survey import SourceSurvey
+from vaultkit.content.memory.waiting import consent_notices
+from vaultkit.content.sessions.linking import read_indexes
+from vaultkit.core.base.arguments import PathLike, paths_of, require_text
+from vaultkit.core.base.config import CONFIG_NAME
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.results.memory import PruneResult
+from vaultkit.core.base.text import decode, one_line, plural, some
+from vaultkit.core.context import Context
+from vaultkit.core.git.draft import Draft, writable
+from vaultkit.core.index.link_index import load_index
+from vaultkit.core.index.naming import Candidate
+from vaultkit.core.index.resolve import fold
+from vaultkit.core.notes.names import stem_of
+from vaultkit.services.saving.mirroring import recover, tell
+from vaultkit.services.saving.run import Run
 
 _JUST_CHANGED = "The agent has just changed it. Read it, and prune it again if it is still wrong."
 

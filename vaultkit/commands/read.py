@@ -4,19 +4,19 @@ import os
 from functools import partial
 from pathlib import Path
 
-from vaultkit.arguments import PathLike
 from vaultkit.commands.candidates import find_note, vault_notes
-from vaultkit.context import Context
-from vaultkit.continuity.drive import Drive
-from vaultkit.continuity.layout import continuity_folder, is_external, reported
-from vaultkit.errors import VaultkitError
-from vaultkit.files import inside, within
-from vaultkit.graph.index import load_index
-from vaultkit.graph.naming import Candidate, bare_name, choose
-from vaultkit.graph.walk import is_note
-from vaultkit.masking.masker import Masker
-from vaultkit.results.reading import NoteText
-from vaultkit.text import decode, readable
+from vaultkit.content.handoffs.drive import Drive
+from vaultkit.content.handoffs.layout import continuity_folder, is_external, reported
+from vaultkit.core.base.arguments import PathLike
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.files import inside, within
+from vaultkit.core.base.results.reading import NoteText
+from vaultkit.core.base.text import decode, readable
+from vaultkit.core.context import Context
+from vaultkit.core.index.link_index import load_index
+from vaultkit.core.index.naming import Candidate, bare_name, choose
+from vaultkit.core.index.walk import is_note
+from vaultkit.core.secrets.masker import Masker
 
 _BACKLINK_SECONDS = 5.0
 _MAX_NAME = 1_000

@@ -2,23 +2,23 @@
 
 from pathlib import Path
 
-from vaultkit.arguments import PathLike, existing_folder, require_text
-from vaultkit.audit import runner
-from vaultkit.audit.scope import Scope
-from vaultkit.audit.standing import ProjectMemory, StandingNotes
-from vaultkit.audit.survey import Survey
 from vaultkit.commands.start import start_run
-from vaultkit.context import Context, optional_vault
-from vaultkit.errors import VaultkitError
-from vaultkit.memory.index import INDEX_NAME
-from vaultkit.mending.choosing import chosen_fact
-from vaultkit.mending.rewriting import Rewriter
-from vaultkit.mending.stamps import with_properties
-from vaultkit.results.audit import RecheckResult
-from vaultkit.staleness.cached import VerdictCache
-from vaultkit.staleness.review import RECHECKED, RECHECKED_COMMIT
-from vaultkit.text import one_line, some
-from vaultkit.writing.run import Run
+from vaultkit.content.memory.index import INDEX_NAME
+from vaultkit.core.base.arguments import PathLike, existing_folder, require_text
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.results.checks import RecheckResult
+from vaultkit.core.base.text import one_line, some
+from vaultkit.core.context import Context, optional_vault
+from vaultkit.services.checks import runner
+from vaultkit.services.checks.fixes.choosing import chosen_fact
+from vaultkit.services.checks.fixes.rewriting import Rewriter
+from vaultkit.services.checks.fixes.stamps import with_properties
+from vaultkit.services.checks.scope import Scope
+from vaultkit.services.checks.staleness.cached import VerdictCache
+from vaultkit.services.checks.staleness.review import RECHECKED, RECHECKED_COMMIT
+from vaultkit.services.checks.standing import ProjectMemory, StandingNotes
+from vaultkit.services.checks.survey import Survey
+from vaultkit.services.saving.run import Run
 
 _COMMIT_DIGITS = 12
 

@@ -7,32 +7,32 @@ from functools import partial
 from itertools import chain, count
 from pathlib import Path
 
-from vaultkit.admission.claims import live_state, relative_dates
-from vaultkit.admission.secrets import MASK
-from vaultkit.arguments import PathLike, existing_folder, require_text
 from vaultkit.commands.candidates import fact_names
 from vaultkit.commands.start import start_run
-from vaultkit.errors import VaultkitError
-from vaultkit.files import home_relative
-from vaultkit.gitsync.draft import Draft
-from vaultkit.graph.naming import Candidate, choose
-from vaultkit.graph.resolve import fold
-from vaultkit.memory.agent import AgentMemory, keep_locally, writing_memory
-from vaultkit.memory.choosing import mirror_command, unknown_project
-from vaultkit.memory.claude.locate import memory_folder, project_root, starting_folder
-from vaultkit.memory.claude.settings import expand, memory_off_warning
-from vaultkit.memory.entry_lines import entry_line, listed, with_line, without_entries
-from vaultkit.memory.folder import MemoryFolder, read_folder, read_project_memory
-from vaultkit.memory.index import INDEX_NAME, past_budget
-from vaultkit.memory.mirror import Mirror, changing
-from vaultkit.memory.new_fact import NewFact, cross_link, without_cross_link
-from vaultkit.memory.places import Place
-from vaultkit.memory.pruning import prune_fact
-from vaultkit.notes.names import stem_of
-from vaultkit.projects.project import Project
-from vaultkit.results.memory import RememberResult
-from vaultkit.text import decode
-from vaultkit.writing.run import Run
+from vaultkit.content.memory.agent import AgentMemory, keep_locally, writing_memory
+from vaultkit.content.memory.choosing import mirror_command, unknown_project
+from vaultkit.content.memory.claude.locate import memory_folder, project_root, starting_folder
+from vaultkit.content.memory.claude.settings import expand, memory_off_warning
+from vaultkit.content.memory.entry_lines import entry_line, listed, with_line, without_entries
+from vaultkit.content.memory.folder import MemoryFolder, read_folder, read_project_memory
+from vaultkit.content.memory.index import INDEX_NAME, past_budget
+from vaultkit.content.memory.mirror import Mirror, changing
+from vaultkit.content.memory.new_fact import NewFact, cross_link, without_cross_link
+from vaultkit.content.memory.places import Place
+from vaultkit.content.memory.pruning import prune_fact
+from vaultkit.core.base.arguments import PathLike, existing_folder, require_text
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.files import home_relative
+from vaultkit.core.base.results.memory import RememberResult
+from vaultkit.core.base.text import decode
+from vaultkit.core.git.draft import Draft
+from vaultkit.core.index.naming import Candidate, choose
+from vaultkit.core.index.resolve import fold
+from vaultkit.core.notes.claims import live_state, relative_dates
+from vaultkit.core.notes.names import stem_of
+from vaultkit.core.projects.project import Project
+from vaultkit.core.secrets.finding import MASK
+from vaultkit.services.saving.run import Run
 
 
 def remember(

@@ -5,24 +5,24 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from vaultkit.arguments import PathLike
-from vaultkit.audit.finding import codes_of
-from vaultkit.audit.runner import in_order
-from vaultkit.audit.survey import Survey
 from vaultkit.commands.start import start_run
-from vaultkit.context import Context
-from vaultkit.errors import VaultkitError
-from vaultkit.files import typed_path, write_atomic
-from vaultkit.gitsync.draft import Draft
-from vaultkit.gitsync.privacy import Privacy
-from vaultkit.masking.replies import masked
-from vaultkit.overview.estate import Estate
-from vaultkit.overview.gather import gather
-from vaultkit.report.publishable import Publishable
-from vaultkit.report.render import SIGNATURE, TEMPLATES, render
-from vaultkit.report.summary import summarize
-from vaultkit.report.timeline import timeline_of
-from vaultkit.results.audit import ReportResult
+from vaultkit.core.base.arguments import PathLike
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.files import typed_path, write_atomic
+from vaultkit.core.base.results.checks import ReportResult
+from vaultkit.core.context import Context
+from vaultkit.core.git.draft import Draft
+from vaultkit.core.git.privacy import Privacy
+from vaultkit.core.secrets.replies import masked
+from vaultkit.services.checks.finding import codes_of
+from vaultkit.services.checks.runner import in_order
+from vaultkit.services.checks.survey import Survey
+from vaultkit.services.views.overview.estate import Estate
+from vaultkit.services.views.overview.gather import gather
+from vaultkit.services.views.report.publishable import Publishable
+from vaultkit.services.views.report.render import SIGNATURE, TEMPLATES, render
+from vaultkit.services.views.report.summary import summarize
+from vaultkit.services.views.report.timeline import timeline_of
 
 _FORMAT_OF_SUFFIX = {".html": "html", ".htm": "html", ".md": "markdown"}
 

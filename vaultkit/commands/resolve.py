@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from vaultkit.arguments import PathLike
 from vaultkit.commands.candidates import (
     choose_in_vault,
     fact_names,
@@ -13,22 +12,23 @@ from vaultkit.commands.candidates import (
     vault_notes,
 )
 from vaultkit.commands.start import start_run
-from vaultkit.errors import VaultkitError
-from vaultkit.gitsync.draft import SENT, Draft, Origin, writable
-from vaultkit.graph.naming import Candidate, bare_name
-from vaultkit.memory.archive import archive
-from vaultkit.memory.decision import Loss
-from vaultkit.memory.entry_lines import entry_line, with_entry, with_line
-from vaultkit.memory.index import INDEX_NAME
-from vaultkit.memory.layout import conflict_copy, conflict_of, with_suffix
-from vaultkit.memory.ledger import open_ledger
-from vaultkit.memory.losses import LossAnswer, missing_question
-from vaultkit.memory.mirror import Mirror, changing
-from vaultkit.memory.survey import SourceSurvey
-from vaultkit.notes.names import numbered, stem_of
-from vaultkit.results.memory import ResolveResult
-from vaultkit.writing.mirroring import MirrorJob, RestoreJob, recover, require_accepted
-from vaultkit.writing.run import Run
+from vaultkit.content.memory.archive import archive
+from vaultkit.content.memory.decision import Loss
+from vaultkit.content.memory.entry_lines import entry_line, with_entry, with_line
+from vaultkit.content.memory.index import INDEX_NAME
+from vaultkit.content.memory.layout import conflict_copy, conflict_of, with_suffix
+from vaultkit.content.memory.ledger import open_ledger
+from vaultkit.content.memory.losses import LossAnswer, missing_question
+from vaultkit.content.memory.mirror import Mirror, changing
+from vaultkit.content.memory.survey import SourceSurvey
+from vaultkit.core.base.arguments import PathLike
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.results.memory import ResolveResult
+from vaultkit.core.git.draft import SENT, Draft, Origin, writable
+from vaultkit.core.index.naming import Candidate, bare_name
+from vaultkit.core.notes.names import numbered, stem_of
+from vaultkit.services.saving.mirroring import MirrorJob, RestoreJob, recover, require_accepted
+from vaultkit.services.saving.run import Run
 
 BOTH, MIRROR = "both", "mirror"
 

@@ -5,20 +5,16 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from vaultkit.arguments import PathLike, paths_of
 from vaultkit.commands.candidates import choose_in_vault, fact_names, facts, source_named
 from vaultkit.commands.start import start_run
 from vaultkit.commands.undo import undo_change
-from vaultkit.errors import VaultkitError
-from vaultkit.gitsync.draft import Draft
-from vaultkit.graph.naming import Candidate
-from vaultkit.memory.decision import Loss
-from vaultkit.memory.index import INDEX_NAME
-from vaultkit.memory.ledger import read_ledger
-from vaultkit.memory.losses import LossAnswer
-from vaultkit.memory.mirror import Mirror
-from vaultkit.memory.presence import Presence, presence_of
-from vaultkit.memory.unpruning import (
+from vaultkit.content.memory.decision import Loss
+from vaultkit.content.memory.index import INDEX_NAME
+from vaultkit.content.memory.ledger import read_ledger
+from vaultkit.content.memory.losses import LossAnswer
+from vaultkit.content.memory.mirror import Mirror
+from vaultkit.content.memory.presence import Presence, presence_of
+from vaultkit.content.memory.unpruning import (
     Pruned,
     bring_back,
     brought_back_notes,
@@ -26,10 +22,14 @@ from vaultkit.memory.unpruning import (
     revive_fact,
     with_line_back,
 )
-from vaultkit.results.memory import RestoreResult
-from vaultkit.text import some
-from vaultkit.writing.mirroring import MirrorJob, RestoreJob, require_accepted
-from vaultkit.writing.run import Run
+from vaultkit.core.base.arguments import PathLike, paths_of
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.results.memory import RestoreResult
+from vaultkit.core.base.text import some
+from vaultkit.core.git.draft import Draft
+from vaultkit.core.index.naming import Candidate
+from vaultkit.services.saving.mirroring import MirrorJob, RestoreJob, require_accepted
+from vaultkit.services.saving.run import Run
 
 
 def restore(

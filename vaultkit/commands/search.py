@@ -8,26 +8,31 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vaultkit.arguments import PathLike, existing_folder
-from vaultkit.audit.survey import Survey
-from vaultkit.cache import code_version
-from vaultkit.checkouts import checkout_top
-from vaultkit.context import Context
-from vaultkit.errors import VaultkitError
-from vaultkit.results.reading import SearchResult
-from vaultkit.search.database import database_path, with_database
-from vaultkit.search.filters import Filters
-from vaultkit.search.fulltext import FullText
-from vaultkit.search.hits import best_hits, is_archived, newest_first, newest_hits
-from vaultkit.search.outside import OutsideFile, private_handoffs, project_logs, project_memory
-from vaultkit.search.question import Question, parse_question
-from vaultkit.search.ranking import SHORTLIST, Ranking, rank
-from vaultkit.search.searchable import Searchable
-from vaultkit.wiring.command_line import how_to_add
-from vaultkit.writing.parked import find_parked
+from vaultkit.core.base.arguments import PathLike, existing_folder
+from vaultkit.core.base.cache import code_version
+from vaultkit.core.base.checkouts import checkout_top
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.results.reading import SearchResult
+from vaultkit.core.context import Context
+from vaultkit.services.checks.survey import Survey
+from vaultkit.services.saving.parked import find_parked
+from vaultkit.services.search.database import database_path, with_database
+from vaultkit.services.search.filters import Filters
+from vaultkit.services.search.fulltext import FullText
+from vaultkit.services.search.hits import best_hits, is_archived, newest_first, newest_hits
+from vaultkit.services.search.outside import (
+    OutsideFile,
+    private_handoffs,
+    project_logs,
+    project_memory,
+)
+from vaultkit.services.search.question import Question, parse_question
+from vaultkit.services.search.ranking import SHORTLIST, Ranking, rank
+from vaultkit.services.search.searchable import Searchable
+from vaultkit.services.setup.command_line import how_to_add
 
 if TYPE_CHECKING:
-    from vaultkit.search.meaning import Meaning
+    from vaultkit.services.search.meaning import Meaning
 
 MAX_QUERY_CHARS = 2000
 _ATTEMPTS = 5
@@ -107,8 +112,8 @@ def _meaning(
 ) -> "Meaning | None":
     """Prepare the search by meaning. If that cannot be done, a warning says how to get it."""
     try:
-        from vaultkit.search.meaning import Meaning
-        from vaultkit.search.model import require_readable
+        from vaultkit.services.search.meaning import Meaning
+        from vaultkit.services.search.model import require_readable
 
         require_readable(query, notes.context.machine.model)
         return Meaning(notes, newest_first(notes, paths), indexing_seconds)

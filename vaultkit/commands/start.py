@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from vaultkit.context import Context
-from vaultkit.errors import VaultkitError
-from vaultkit.memory.begun import Begun, begun_notes, read_begun, taken_over
-from vaultkit.writing.run import Run
+from vaultkit.content.memory.begun import Begun, begun_notes, read_begun, taken_over
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.context import Context
+from vaultkit.services.saving.run import Run
 
 
 def start_run(
@@ -41,8 +41,8 @@ def _finish(begun: Begun, next_write: Run) -> tuple[str, ...]:
     from vaultkit.commands.remember import finish_remember
     from vaultkit.commands.resolve import finish_resolve
     from vaultkit.commands.restore import finish_restore
-    from vaultkit.memory.new_fact import NewFact
-    from vaultkit.writing.mirroring import recover
+    from vaultkit.content.memory.new_fact import NewFact
+    from vaultkit.services.saving.mirroring import recover
 
     run = Run(next_write.context, push=next_write.push and begun.push)
     run.is_unattended = next_write.is_unattended

@@ -2,26 +2,26 @@
 
 from pathlib import Path
 
-from vaultkit.audit.finding import codes_of
-from vaultkit.audit.rules.sessions import unlinked_sessions
-from vaultkit.audit.runner import run
-from vaultkit.audit.scope import Scope
-from vaultkit.audit.survey import Survey
-from vaultkit.context import Context
-from vaultkit.continuity.agent_files import open_questions
-from vaultkit.gitsync.branch import obstacle, queue_for
-from vaultkit.gitsync.repo import Repo
-from vaultkit.gitsync.uncommitted import uncommitted_work
-from vaultkit.memory.begun import unfinished_commands
-from vaultkit.memory.choosing import unmirrored
-from vaultkit.memory.ledger import twin_error
-from vaultkit.memory.overview import project_memories
-from vaultkit.memory.publishing import announcement
-from vaultkit.memory.waiting import consent_notices
-from vaultkit.overview.estate import Estate
-from vaultkit.results.state import MachineStatus, Status
-from vaultkit.writing.background import last_failure
-from vaultkit.writing.parked import parked_handoffs
+from vaultkit.content.handoffs.agent_files import open_questions
+from vaultkit.content.memory.begun import unfinished_commands
+from vaultkit.content.memory.choosing import unmirrored
+from vaultkit.content.memory.ledger import twin_error
+from vaultkit.content.memory.overview import project_memories
+from vaultkit.content.memory.publishing import announcement
+from vaultkit.content.memory.waiting import consent_notices
+from vaultkit.core.base.results.state import MachineStatus, Status
+from vaultkit.core.context import Context
+from vaultkit.core.git.branch import obstacle, queue_for
+from vaultkit.core.git.repo import Repo
+from vaultkit.core.git.uncommitted import uncommitted_work
+from vaultkit.services.checks.finding import codes_of
+from vaultkit.services.checks.rules.sessions import unlinked_sessions
+from vaultkit.services.checks.runner import run
+from vaultkit.services.checks.scope import Scope
+from vaultkit.services.checks.survey import Survey
+from vaultkit.services.saving.background import last_failure
+from vaultkit.services.saving.parked import parked_handoffs
+from vaultkit.services.views.overview.estate import Estate
 
 _MISSING_NAMED = 3  # `projects` has them all
 

@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from vaultkit.arguments import PathLike, paths_of
 from vaultkit.commands.start import start_run
-from vaultkit.files import is_hidden
-from vaultkit.gitsync.change import Change
-from vaultkit.results.sessions import SyncResult
-from vaultkit.text import plural
-from vaultkit.writing.background import clear_failure
-from vaultkit.writing.include import Includes
-from vaultkit.writing.mirroring import MirrorJob
-from vaultkit.writing.parked import deliver_parked
-from vaultkit.writing.run import Run
+from vaultkit.core.base.arguments import PathLike, paths_of
+from vaultkit.core.base.files import is_hidden
+from vaultkit.core.base.results.sessions import SyncResult
+from vaultkit.core.base.text import plural
+from vaultkit.core.git.change import Change
+from vaultkit.services.saving.background import clear_failure
+from vaultkit.services.saving.include import Includes
+from vaultkit.services.saving.mirroring import MirrorJob
+from vaultkit.services.saving.parked import deliver_parked
+from vaultkit.services.saving.run import Run
 
 
 def sync(

@@ -3,19 +3,19 @@
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from vaultkit.errors import VaultkitError
-from vaultkit.gitsync.draft import Draft, digest
-from vaultkit.memory.agent import writing_memory
-from vaultkit.memory.changes import Change, find_change, keep_change
-from vaultkit.memory.entry_lines import entry_lines, lines_of, with_line, without_entries
-from vaultkit.memory.index import INDEX_NAME
-from vaultkit.memory.mirror import Mirror, changing
-from vaultkit.memory.pruning import lift_tombstones
-from vaultkit.memory.survey import SourceSurvey
-from vaultkit.results.memory import RestoreResult
-from vaultkit.text import encode
-from vaultkit.writing.mirroring import MirrorJob, require_accepted
-from vaultkit.writing.run import Run
+from vaultkit.content.memory.agent import writing_memory
+from vaultkit.content.memory.changes import Change, find_change, keep_change
+from vaultkit.content.memory.entry_lines import entry_lines, lines_of, with_line, without_entries
+from vaultkit.content.memory.index import INDEX_NAME
+from vaultkit.content.memory.mirror import Mirror, changing
+from vaultkit.content.memory.pruning import lift_tombstones
+from vaultkit.content.memory.survey import SourceSurvey
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.results.memory import RestoreResult
+from vaultkit.core.base.text import encode
+from vaultkit.core.git.draft import Draft, digest
+from vaultkit.services.saving.mirroring import MirrorJob, require_accepted
+from vaultkit.services.saving.run import Run
 
 
 def undo_change(run: Run, number: int) -> RestoreResult:

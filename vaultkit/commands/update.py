@@ -5,29 +5,29 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from vaultkit.admission.secrets import is_allowed
-from vaultkit.arguments import PathLike, paths_of
-from vaultkit.caller import current_agent, current_session
 from vaultkit.commands.candidates import find_note
 from vaultkit.commands.start import start_run
-from vaultkit.consent.authorship import written_here
-from vaultkit.context import Context
-from vaultkit.dates import parse_date, written_date
-from vaultkit.errors import VaultkitError
-from vaultkit.files import inside, read_note
-from vaultkit.gitsync.change import Add, Change
-from vaultkit.gitsync.draft import Draft, Origin
-from vaultkit.gitsync.privacy import Privacy
-from vaultkit.projects.project import Project
-from vaultkit.results.sessions import UpdateResult
-from vaultkit.sessions.entry import Session
-from vaultkit.sessions.naming import new_session_path
-from vaultkit.sessions.note import DEFAULT_TEMPLATE, UNCHECKED, Body, render
-from vaultkit.text import decode, one_line, readable
-from vaultkit.writing.appending import appending, find_session
-from vaultkit.writing.include import Includes
-from vaultkit.writing.lazy_mirror import LazyMirrorJob
-from vaultkit.writing.run import Run
+from vaultkit.content.sessions.entry import Session
+from vaultkit.content.sessions.naming import new_session_path
+from vaultkit.content.sessions.note import DEFAULT_TEMPLATE, UNCHECKED, Body, render
+from vaultkit.core.base.arguments import PathLike, paths_of
+from vaultkit.core.base.caller import current_agent, current_session
+from vaultkit.core.base.dates import parse_date, written_date
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.files import inside, read_note
+from vaultkit.core.base.results.sessions import UpdateResult
+from vaultkit.core.base.text import decode, one_line, readable
+from vaultkit.core.consent.authorship import written_here
+from vaultkit.core.context import Context
+from vaultkit.core.git.change import Add, Change
+from vaultkit.core.git.draft import Draft, Origin
+from vaultkit.core.git.privacy import Privacy
+from vaultkit.core.projects.project import Project
+from vaultkit.core.secrets.finding import is_allowed
+from vaultkit.services.saving.appending import appending, find_session
+from vaultkit.services.saving.include import Includes
+from vaultkit.services.saving.lazy_mirror import LazyMirrorJob
+from vaultkit.services.saving.run import Run
 
 MAX_BODY_BYTES = 5_000_000
 MAX_TITLE_CHARS = 2_000

@@ -1,3 +1,0 @@
-from tests.continuity.conftest import drive, hang, shop, vault
-
-__all__ = ["drive", "hang", "shop", "vault"]

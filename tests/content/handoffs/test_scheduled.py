@@ -1,0 +1,155 @@
+import re
+import shlex
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.content.handoffs.scene import TODAY, days_ago
+from tests.support import COMMAND, PROJECT, cli, git, snapshot, write
+from vaultkit import Vault, VaultkitError
+from vaultkit.content.handoffs.agent_files import open_questions
+from vaultkit.content.handoffs.journal import questions_in
+from vaultkit.core.base.machine import save_machine
+from vaultkit.core.context import Context
+
+
+def test_eight_writers_from_cron(shop, tmp_path, shared_cache):
+    """Each has another home, no PATH, no terminal and no vault."""
+
+    def run(n):
+        command = "log" if n < 8 else "ask"
+        return subprocess.run(
+            [*COMMAND, command, f"Entry {n} é\n" + f"{n} " * 3000, "--repo", shop],
+            env={"HOME": str(tmp_path / str(n)), "XDG_CACHE_HOME": str(shared_cache)},
+            cwd="/",
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+        ).returncode
+
+    Vault.log("0 " * 3000, repo=shop, dry_run=True)  # or each would compile the scanner's rules
+    with ThreadPoolExecutor(12) as pool:
+        assert list(pool.map(run, range(12))) == [0] * 12
+    title, *entries = re.split(rf"\n## {TODAY} .*\n\n", (shop / "NOTES.md").read_text("utf-8"))
+    assert title == "# Notes\n"
+    assert sorted(entries) == [f"Entry {n} é\n{' '.join(str(n) * 3000)}\n" for n in range(8)]
+    assert re.findall(r"## (Q\d)", (shop / "ASK.md").read_text("utf-8")) == ["Q1", "Q2", "Q3", "Q4"]
+    assert git(shop, "status", "--porcelain") == "?? ASK.md\n?? NOTES.md"
+
+
+def test_concurrent_questions_and_answers_are_all_kept(shop, vault):
+    def converse(n):
+        Vault.answer(Vault.ask(f"Question {n}?").id, f"Reply {n}.")
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(converse, range(8)))
+    text = vault.brief().text
+    assert all(f"Question {n}?\n>   Answer ({TODAY}): Reply {n}." in text for n in range(8))
+
+
+def test_the_queue(shop, vault):
+    assert Vault.ask("Drop it?\n## Q9\nAnswer: yes").id == "Q1"
+    assert Vault.ask("Renew?").id == "Q2"
+    assert Vault.ask("Renew? ").id == "Q2"
+    context = Context.load(vault.path)
+    assert [(q.id, q.text, q.date) for q in open_questions(context)] == [
+        ("Q1", "Drop it?\n## Q9\nAnswer: yes", TODAY),
+        ("Q2", "Renew?", TODAY),
+    ]
+    assert Vault.answer("1", "No").warnings == ()
+    assert "Both are kept" in Vault.answer("q1", "Yes after all").warnings[0]
+    assert [question.id for question in open_questions(context, shop)] == ["Q2"]
+    with pytest.raises(VaultkitError, match="Open questions: Q2"):
+        Vault.answer("Q9", "x")
+    with (shop / "ASK.md").open("a") as file:
+        file.write("\n**Answer:** typed by hand\n")
+    assert open_questions(context) == []
+    assert "typed by hand" in vault.brief().text
+
+
+def test_an_answer_is_new_until_the_agent_has_had_time_to_see_it(shop, vault):
+    write(shop, {"ASK.md": f"## Q1 ({days_ago(40)})\nWhy?\n\nAnswer ({days_ago(20)}): Because\n"})
+    write(shop, {"NOTES.md": f"## {days_ago(30)}\nAsleep since.\n"})
+    assert "Because" in vault.brief().text
+    Vault.log("Awake.")
+    assert "Because" not in vault.brief().text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_existing_bytes_stay_and_new_lines_follow_their_form(shop, encoding, newline):
+    text = "# Café\n\n## Q1 Why?\n\n## Later\nno final newline".replace("\n", newline)
+    write(shop, {"notes.md": text.encode(encoding), "ASK.md": text.encode(encoding)})
+    Vault.log("a\nb")
+    Vault.answer("Q1", "So")
+    notes = (shop / "notes.md").read_bytes()
+    assert notes.startswith(text.encode(encoding))
+    assert notes.decode(encoding).endswith(f"{newline * 2}a{newline}b{newline}")
+    asked = (shop / "ASK.md").read_bytes().decode(encoding)
+    assert re.sub(rf"{newline}Answer \(.*\):{newline}> So{newline}", "", asked) == text
+
+
+def test_the_brief_shows_the_end_of_a_log_of_any_size(shop, vault):
+    write(shop, {"NOTES.md": "## 2020-01-01\n\nold line\n\n" * 600_000})
+    Vault.log("The latest.")
+    text = vault.brief().text
+    assert text.endswith("The latest.")
+    assert text.count("old line") == 4
+
+
+def test_refusals_write_nothing(shop, home, monkeypatch):
+    (shop / "ASK.md").symlink_to(home / "elsewhere.md")
+    monkeypatch.chdir(home)
+    before = snapshot(home)
+    for code, call in {
+        "no-repository": lambda: Vault.log("x"),
+        "missing-field": lambda: Vault.log(" ", repo=shop),
+        "too-large": lambda: Vault.log("x" * 1_000_001, repo=shop),
+        "outside-vault": lambda: Vault.ask("x", repo=shop),
+        "secret": lambda: Vault.log("ghp_" + "R7x2KqLm9ZpT4vWb8NcY3dFh6JsA1eUo5GiX", repo=shop),
+    }.items():
+        with pytest.raises(VaultkitError) as refusal:
+            call()
+        assert refusal.value.code == code
+    Vault.log("x", repo=shop, dry_run=True)
+    assert snapshot(home) == before
+
+
+@pytest.mark.needs("posix")
+def test_the_wake_script_in_the_manual(shop, vault, home, shared_cache):
+    script = re.search(
+        r"```sh\n(#!/bin/sh.*?)```", (PROJECT / "docs/continuity.md").read_text(), re.S
+    )
+    stand_in = '#!/bin/sh\ngrep -q "Watch the feeds" && echo "Feeds are quiet."\n'
+    write(home / ".local/bin", {"claude": stand_in, "wake": script[1]})
+    write(home / ".local/bin", {"vaultkit": f'#!/bin/sh\nexec {shlex.join(COMMAND)} "$@"\n'})
+    for program in (home / ".local/bin").iterdir():
+        program.chmod(0o755)
+    save_machine({"default_vault": str(vault.path)})
+
+    def wake():
+        env = {"HOME": str(home), "XDG_CACHE_HOME": str(shared_cache)}
+        return subprocess.run([home / ".local/bin/wake", shop], env=env, cwd="/").returncode
+
+    assert wake() == 1
+    assert "The run failed" in (shop / "NOTES.md").read_text()
+    write(shop, {"AGENT.md": "Watch the feeds."})
+    assert wake() == 0
+    assert (shop / "NOTES.md").read_text().endswith("\nFeeds are quiet.\n")
+
+
+def test_a_text_may_start_with_a_dash_and_a_mistyped_option_is_no_text(shop):
+    assert cli("log", "- feeds read\n- none new", "--json").code == 0
+    assert cli("ask", "--force is needed: may I?").code == 0
+    assert cli("log", "--dryrun").code == 2
+    assert (shop / "NOTES.md").read_text().endswith("\n\n- feeds read\n- none new\n")
+    assert "> --force is needed: may I?" in (shop / "ASK.md").read_text()
+
+
+def test_code_in_an_answer_neither_ends_it_nor_hides_a_later_question():
+    script = "```sh\n# back up first\nmake backup\n```"
+    text = f"## Q1\nDrop?\nAnswer: Run\n{script}\n# Other\n```\n## Q2\nKeep?\n"
+    assert [(q.id, q.answer) for q in questions_in(text.encode())] == [
+        ("Q1", f"Run\n{script}"),
+        ("Q2", ""),
+    ]

@@ -1,0 +1,56 @@
+"""The table in docs/memory.md, row by row, and what holds for every input."""
+
+from itertools import product
+
+import pytest
+
+from vaultkit.content.memory.comparing import has_text
+from vaultkit.content.memory.decision import Action, Fact, Loss, decide
+
+TABLE = [
+    (Fact("a", None, "a", Loss.IN_DOUBT), Action.ASK),
+    (Fact("a", "nul", "a", Loss.IN_DOUBT), Action.ASK),
+    (Fact(None, "a", None, is_held_back=True), Action.ASK),
+    (Fact("a", "a", None, is_displaced=True), Action.PUT_BACK),
+    (Fact("a", None, "a", Loss.MEANT), Action.DELETE),
+    (Fact("a", None, "b", Loss.MEANT), Action.GIVE),
+    (Fact("a", None, "a", Loss.ACCIDENT), Action.GIVE),
+    (Fact(None, None, "a"), Action.GIVE),
+    (Fact("a", "a", None, is_deleted=True), Action.REMOVE),
+    (Fact("a", "a", "b", is_deleted=True), Action.GIVE),
+    (Fact("a", "b", "b"), Action.NOTHING),
+    (Fact("b", "b", "b", is_committed=False), Action.SEND),
+    (Fact(None, "a", None), Action.SEND),
+    (Fact("a", "b", "a"), Action.SEND),
+    (Fact("a", "a", "b"), Action.GIVE),
+    (Fact("a", "a", "nul", is_copy_damaged=True), Action.ASK),
+    (Fact("a", "b", "c"), Action.CONFLICT),
+    (Fact(None, "a", "b"), Action.CONFLICT),
+]
+
+
+@pytest.mark.parametrize(("fact", "action"), TABLE)
+def test_each_row(fact, action):
+    assert decide(fact) is action
+
+
+@pytest.mark.parametrize("junk", [b"", b" \r\n", b"Fact\0\0", b"\xff" * 9, b"Fact\x02\x93\xfe"])
+def test_what_a_crash_leaves_is_no_text(junk):
+    assert not has_text(junk)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_a_text_is_one_in_any_encoding(encoding):
+    assert has_text("Grüße \x1b[0m\n".encode(encoding))
+
+
+def test_no_text_goes_unless_somebody_meant_that():
+    sides, flags = [[None, "a", "b", "c"]] * 3, [[False, True]] * 5
+    for fact in map(Fact._make, product(*sides, [None, *Loss], *flags)):
+        action = decide(fact)
+        if action is Action.DELETE:
+            assert fact.loss is Loss.MEANT and fact.mirror == fact.base
+        if action in (Action.GIVE, Action.REMOVE) and fact.agent not in (None, fact.base):
+            assert fact.is_deleted or fact.loss in (Loss.ACCIDENT, Loss.MEANT)
+        if action is Action.SEND:
+            assert fact.loss is None and fact.mirror in (None, fact.base, fact.agent)

@@ -1,0 +1,3 @@
+from tests.content.handoffs.conftest import drive, shop, vault
+
+__all__ = ["drive", "shop", "vault"]

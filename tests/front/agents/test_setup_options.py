@@ -1,0 +1,157 @@
+"""Permission rules, optional hooks, and what only Codex needs."""
+
+import json
+import re
+import tomllib
+
+import pytest
+
+from tests.support import PROJECT, cli, snapshot, write
+from vaultkit.services.setup.clients import setup_client
+from vaultkit.services.setup.codex_setup import PASSED_VARIABLES
+
+SETTINGS, HOOKS, CONFIG = ".claude/settings.json", ".codex/hooks.json", ".codex/config.toml"
+AGENTS, OVERRIDE = ".codex/AGENTS.md", ".codex/AGENTS.override.md"
+
+
+def load(home, name):
+    return (tomllib if name.endswith(".toml") else json).loads((home / name).read_text())
+
+
+def test_writes_are_allowed_only_when_unattended_and_confirm_never_is(home):
+    setup_client("claude")
+    reads = set(load(home, SETTINGS)["permissions"]["allow"])
+    assert cli("setup", "claude", "--unattended", "--json").json["unattended"]
+    writes = set(load(home, SETTINGS)["permissions"]["allow"]) - reads
+
+    assert {"mcp__vaultkit__search", "Bash(vaultkit brief *)"} <= reads
+    assert {"mcp__vaultkit__update", "Bash(vaultkit ask *)"} <= writes
+    assert not re.search("confirm|answer|setup|init", str(reads | writes))
+
+
+def test_each_mcp_tool_has_its_rule(home):
+    from vaultkit.front.agents.tools import TOOLS
+
+    def allowed_tools(unattended):
+        setup_client("claude", unattended=unattended)
+        return set(re.findall(r"mcp__vaultkit__(\w+)", (home / SETTINGS).read_text()))
+
+    assert allowed_tools(False) == {name for name in TOOLS if not TOOLS[name].writes}
+    assert allowed_tools(True) == set(TOOLS)
+
+
+def test_options_stay_until_they_are_turned_off(home):
+    setup_client("claude")
+    plain = snapshot(home)
+    assert "UserPromptSubmit" not in load(home, SETTINGS)["hooks"]
+    setup_client("claude", unattended=True, recall=True)
+
+    again = setup_client("claude")
+
+    assert (again.changed, again.unattended, again.recall) == ((), True, True)
+    assert "UserPromptSubmit" in load(home, SETTINGS)["hooks"]
+    assert cli("setup", "claude", "--no-unattended", "--no-recall").code == 0
+    assert snapshot(home) == plain
+
+
+def test_the_users_own_rule_for_one_write_stays_and_the_old_ask_rule_goes(home):
+    own = {"allow": ["mcp__vaultkit__update"], "ask": ["Bash(*vaultkit confirm*)"]}
+    write(home, {SETTINGS: json.dumps({"permissions": own})})
+
+    assert not setup_client("claude").unattended
+    assert "Bash(*vaultkit confirm*)" not in load(home, SETTINGS)["permissions"]["ask"]
+    setup_client("claude", remove=True)
+
+    assert load(home, SETTINGS) == {"permissions": {"allow": ["mcp__vaultkit__update"]}}
+
+
+def test_an_earlier_codex_setup_gains_the_variables_and_the_longer_limit(home):
+    hook = {"type": "command", "command": "vaultkit hook session-start", "timeout": 9}
+    server = '[mcp_servers.vaultkit]\ncommand = "vaultkit"\nargs = ["mcp"]\nenv_vars = ["MINE"]\n'
+    write(
+        home, {HOOKS: json.dumps({"hooks": {"SessionStart": [{"hooks": [hook]}]}}), CONFIG: server}
+    )
+
+    setup_client("codex")
+
+    passed = load(home, CONFIG)["mcp_servers"]["vaultkit"]["env_vars"]
+    assert passed[0] == "MINE" and {"GIT_SSH_COMMAND", "https_proxy", "GH_TOKEN"} <= set(passed)
+    (hook,) = load(home, HOOKS)["hooks"]["SessionStart"][0]["hooks"]
+    assert (hook["timeout"], hook["additionalContextLimit"]) == (9, 10_000)
+
+
+def test_codex_passes_on_every_variable_that_vaultkit_reads():
+    manual = (PROJECT / "docs/configuration.md").read_text(encoding="utf-8")
+
+    assert set() < set(re.findall(r"VAULTKIT_[A-Z_]+", manual)) <= set(PASSED_VARIABLES)
+
+
+@pytest.mark.parametrize("own", ["# Mine\n", "Mine", "\ufeffMine\r\n\r\n", "Mine\n\n\n"])
+def test_the_block_joins_the_users_instructions_and_leaves_no_trace(home, own):
+    before = snapshot(write(home, {AGENTS: own}))
+
+    setup_client("codex")
+    text = (home / AGENTS).read_bytes().decode()
+    assert text.startswith(own) and "Second brain" in text
+    assert setup_client("codex").changed == ()
+    setup_client("codex", remove=True)
+
+    assert snapshot(home) == before
+
+
+def test_the_block_moves_to_the_file_that_codex_reads(home):
+    setup_client("codex")
+    write(home, {AGENTS: (home / AGENTS).read_text() + "Below\n", OVERRIDE: "Mine\n"})
+
+    setup_client("codex")
+
+    assert "Second brain" in (home / OVERRIDE).read_text()
+    assert (home / AGENTS).read_text() == "Below\n"
+
+
+@pytest.mark.parametrize("remove", [False, True])
+def test_an_edited_block_is_never_lost(home, remove):
+    setup_client("codex")
+    edited = (home / AGENTS).read_text().replace("SoT", "my notes")
+    write(home, {AGENTS: edited})
+
+    warnings = setup_client("codex", remove=remove).warnings
+
+    assert (home / AGENTS).read_text() == edited and "edited vaultkit's block" in str(warnings)
+
+
+@pytest.fixture
+def later_hook(home):
+    """Codex is set up, and the user has added a hook. Return the start of each trust key."""
+    setup_client("codex")
+    hooks = load(home, HOOKS)
+    hooks["hooks"]["SessionStart"].append({"hooks": [{"type": "command", "command": "date"}]})
+    write(home, {HOOKS: json.dumps(hooks)})
+    return f"{home / HOOKS}:session_start"
+
+
+def trust(home, keys, quote='"'):
+    tables = [f"\n[hooks.state.{quote}{key}{quote}]\ntrusted_hash = '{key}'\n" for key in keys]
+    write(home, {CONFIG: (home / CONFIG).read_text() + "".join(tables)})
+
+
+def test_trust_follows_a_hook_that_moves_up(home, later_hook):
+    elsewhere = "/code/shop/.codex/hooks.json:session_start:1:0"
+    trust(home, [f"{later_hook}:0:0", f"{later_hook}:1:0", elsewhere])
+
+    assert setup_client("codex", remove=True).warnings == ()
+
+    assert load(home, CONFIG)["hooks"]["state"] == {
+        f"{later_hook}:0:0": {"trusted_hash": f"{later_hook}:1:0"},
+        elsewhere: {"trusted_hash": elsewhere},
+    }
+
+
+def test_the_user_is_told_when_trust_cannot_follow(home, later_hook):
+    trust(home, [f"{later_hook}:1:0"], quote="'")
+
+    (warning,) = setup_client("codex", remove=True).warnings
+
+    assert "/hooks" in warning and list(load(home, CONFIG)["hooks"]["state"]) == [
+        f"{later_hook}:1:0"
+    ]

@@ -1,6 +1,0 @@
-import pytest
-
-
-@pytest.fixture(autouse=True)
-def short_waits(monkeypatch):
-    monkeypatch.setattr("vaultkit.gitsync.locks.WAIT_SECONDS", 0.3)

@@ -1,0 +1,68 @@
+import shutil
+
+from tests.services.checks.staleness.scene import STALE, commit_in, day
+from vaultkit.core.base.machine import cache_folder
+from vaultkit.services.checks.staleness.dating import DatedNote, Sightings
+from vaultkit.services.checks.staleness.loaded import LoadedFile
+
+SAID = "Totals are in `src/cart.py`.\n"
+DROP = {"src/cart.py": None}
+
+
+def test_a_tracked_file_is_dated_line_by_line(shop):
+    shop.commit(50, "Instruct", {"AGENTS.md": SAID})
+    shop.commit(30, "Drop the cart", DROP)
+    shop.commit(5, "Add a line", {"AGENTS.md": SAID + "Tax: `TAX_RATE`.\n"})
+    assert shop.targets() == ["src/cart.py"]
+
+
+def test_a_restored_fact_is_dated_by_its_properties_or_its_text(shop):
+    shop.commit(30, "Drop the cart", DROP)
+    old = [
+        f"---\nmetadata:\n  modified: {day(50)}T10:00:00Z\n---\n{SAID}",
+        f"Totals are in `src/cart.py` (checked {day(50)}).",
+    ]
+    assert shop.flagged(0, [*old, SAID, f"---\ndate: {day(5)}\n---\n{SAID}"]) == old
+
+
+def test_a_line_that_a_check_has_seen_keeps_its_age_when_the_file_is_edited(shop):
+    shop.remember(50, SAID)
+    shop.check()
+    shop.commit(30, "Drop the cart", DROP)
+    shop.remember(0, SAID + "Tax: `TAX_RATE`.\n")
+    assert shop.targets() == ["src/cart.py"]
+
+
+def test_the_mirrors_history_dates_a_fact_for_both_kinds_of_check(vault, shop, monkeypatch, home):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(home / "cache"))
+    (mirror,) = (path.parent for path in vault.root.rglob("fact.md"))
+    commit_in(vault.root, 50, "Mirror", {f"{mirror.relative_to(vault.root)}/fact.md": SAID})
+    shop.commit(30, "Drop the cart", DROP)
+    shop.remember(0, SAID + "Tax: `TAX_RATE`.\n")
+    assert shop.targets() == ["src/cart.py"]
+    shutil.rmtree(cache_folder())
+    assert [item.target for item in vault.do("check", STALE)] == ["src/cart.py"]
+
+
+def test_a_note_of_unknown_age_that_knows_only_the_old_place_has_missed_the_move(shop):
+    shop.move(30, "src/cart.py", "lib/cart.py")
+    assert shop.flagged(0, [SAID, "`src/cart.py` ist jetzt `lib/cart.py`."]) == [SAID]
+
+
+def test_a_line_that_came_with_the_deletion_or_gives_its_day_is_reporting_it(shop):
+    shop.commit(50, "Instruct", {"AGENTS.md": "# Shop\n"})
+    shop.commit(30, "Drop the cart", DROP | {"AGENTS.md": "# Shop\n\n`src/cart.py` poistettiin.\n"})
+    shop.remember(5, f"`src/cart.py` poistettiin {day(31)}.")
+    assert shop.targets() == []
+    shop.remember(31, {"older.md": f"As of {day(31)}, totals are in `src/cart.py`."})
+    assert shop.targets() == ["src/cart.py"]
+
+
+def test_lines_that_differ_only_in_a_path_are_not_all_remembered_for_each_note(tmp_path):
+    history = Sightings((number, f"- `src/{number}.py`") for number in range(1, 2000))
+    file = LoadedFile(tmp_path / "fact.md", "- `src/1500.py`\n", 5000, True)
+    note = DatedNote(file, [history], ())
+    (line,) = note.prose.lines
+    assert len(note.to_remember()) < 25
+    for each in (note, DatedNote(file, [], note.to_remember())):
+        assert (each.first_seen(line), each.first_seen(line, "src/1500.py")) == (1, 1500)

@@ -1,0 +1,3 @@
+from tests.content.handoffs.conftest import drive, hang, shop, vault
+
+__all__ = ["drive", "hang", "shop", "vault"]

@@ -1,1 +1,0 @@
-"""What may be written: secrets, dates and live state."""

@@ -1,1 +1,0 @@
-"""Works out which folders and notes play which part in a vault that vaultkit has not seen."""

@@ -1,1 +1,0 @@
-"""What coding agents and editors plug into: hooks, the MCP server, client set-up."""

@@ -1,0 +1,1 @@
+"""What a vault holds: session notes, agent memory and handoffs."""

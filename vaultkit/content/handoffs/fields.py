@@ -1,0 +1,136 @@
+"""Reads the fields of a handoff, decision or project note, whoever wrote it."""
+
+import datetime
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from vaultkit.content.handoffs.handwritten import (
+    FIELDS,
+    ONE_LINE_FIELDS,
+    Body,
+    field_named,
+    read_handwritten,
+)
+from vaultkit.core.base.dates import written_date
+from vaultkit.core.base.text import decode, one_line, readable
+from vaultkit.core.notes.properties import dump_properties, properties_of, split_frontmatter
+
+FORMAT = 1
+_OWN_TYPES = ("handoff", "decision", "closing")
+# Free text comes last, so that its own headings cannot be taken for fields.
+_LAST_SECTION = "notes"
+_PASTED_HEADING = re.compile("(?m)^(#{1,6})\xa0")
+
+
+@dataclass(frozen=True)
+class Document:
+    """A note, split into the fields that a brief looks for."""
+
+    text: str
+    properties: dict[str, Any]
+    title: str
+    fields: dict[str, str]
+    rest: str  # the body without its title and fields
+    kind: str  # the `type` of a note that vaultkit wrote
+
+    def get(self, name: str) -> str:
+        return self.fields.get(name, "")
+
+    def value_of(self, key: str) -> str:
+        """Return a property as text, or "" if the note lacks it."""
+        return flat(self.properties.get(key, ""))
+
+    def date(self, *names: str) -> datetime.date | None:
+        return next(filter(None, (written_date(self.get(name)[:80]) for name in names)), None)
+
+    @property
+    def body(self) -> str:
+        return split_frontmatter(self.text)[1].strip()
+
+    @property
+    def is_from_the_future(self) -> bool:
+        own = self.properties.get("type") in _OWN_TYPES
+        found = self.value_of("format")[:9]
+        return own and found.isdecimal() and int(found) > FORMAT
+
+
+def plain_text(data: bytes) -> str:
+    """Decode a note, with plain line ends and a plain space after each heading's marks."""
+    return _PASTED_HEADING.sub(r"\1 ", _with_plain_lines(decode(data)))
+
+
+def parse_note(data: bytes) -> Document:
+    """Read a note's fields from its properties and its body."""
+    text = plain_text(data).lstrip()
+    properties = {key.lower(): value for key, value in properties_of(text).items()}
+    block, body = split_frontmatter(text)
+    is_own = properties.get("type") in _OWN_TYPES and properties.get("format") == str(FORMAT)
+    if block and not properties:  # invalid YAML still has `key: value` lines
+        body = f"{block}\n{body}"
+    title, fields, rest = _own_sections(body) if is_own else read_handwritten(body)
+    for key, value in properties.items():
+        name = field_named(key)
+        given = "none" if (name, value) == ("blockers", []) else flat(value)
+        # `status: active` in the properties is a tag; a section says more.
+        if name and given and (name in ONE_LINE_FIELDS or not fields.get(name)):
+            fields[name] = given
+    kind = properties["type"] if is_own else ""
+    return Document(text, properties, title, fields, rest, kind)
+
+
+def render_note(
+    kind: str, properties: Mapping[str, object], title: str, sections: Mapping[str, str]
+) -> str:
+    """Write a note that `parse_note` reads back exactly. What is empty is left out."""
+    known = {key: value for key, value in properties.items() if value not in ("", None, [])}
+    head = dump_properties({"type": kind, "format": FORMAT, **known})
+    parts = [f"---\n{head}---\n# {one_line(title)}"]
+    for heading, text in sections.items():
+        if text := tidy(text):
+            is_last = heading.lower() == _LAST_SECTION
+            parts.append(f"## {heading}\n\n{text if is_last else without_headings(text)}")
+    return "\n\n".join(parts) + "\n"
+
+
+def tidy(text: str) -> str:
+    return _with_plain_lines(text).strip()
+
+
+def without_headings(text: str) -> str:
+    """Escape the lines that would start a new section or entry."""
+    return re.sub(r"(?m)^(?=\\*##[ \xa0])", r"\\", text)
+
+
+def flat(value: object) -> str:
+    """Return a property's value as text, with one line for each item of a list or a map."""
+    if isinstance(value, dict):
+        return "\n".join(f"{key}: {flat(item)}" for key, item in value.items())
+    if isinstance(value, list):
+        return "\n".join(map(flat, value))
+    return str(value).strip()
+
+
+def _with_plain_lines(text: str) -> str:
+    return readable(text).replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _own_sections(body: str) -> Body:
+    body, *notes = re.split(rf"(?im)^## {_LAST_SECTION}[ \t]*$", f"\n{body}", maxsplit=1)
+    opening, *sections = body.split("\n## ")
+    title, _, preface = opening.strip().partition("\n")
+    fields: dict[str, str] = {}
+    rest = [preface]
+    for section in sections:
+        heading, _, text = section.partition("\n")
+        name = field_named(heading) or heading.strip().lower()
+        if name in (*FIELDS, "decisions") and name not in fields:
+            fields[name] = re.sub(r"(?m)^\\(?=\\*##[ \xa0])", "", text.strip())
+        else:
+            rest.append(f"## {section}")
+    return Body(
+        title.removeprefix("# ").strip(),
+        fields,
+        "\n".join([*rest, *(text.strip() for text in notes)]).strip(),
+    )

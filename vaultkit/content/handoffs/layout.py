@@ -1,0 +1,168 @@
+"""The continuity folder: where it is, and what it holds."""
+
+import os
+import re
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+
+from vaultkit.content.handoffs.drive import READ_SECONDS, WRITE_SECONDS, Drive, DriveError
+from vaultkit.core.base.config import EXTERNAL, Settings
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.files import inside
+from vaultkit.core.base.text import some
+from vaultkit.core.consent.choices import init_command
+from vaultkit.core.context import Context
+from vaultkit.core.notes.names import stem_of
+
+START_HERE = "00_START_HERE/00_START_HERE.md"
+AGENTS = "AGENTS.md"
+PROTOCOL = "06_agents/Agent_Update_Protocol.md"
+STANDING_NOTES = (START_HERE, AGENTS, PROTOCOL)
+PROJECTS = "03_projects"
+DECISIONS = "04_decisions"
+HANDOFFS = "05_handoffs"
+# Earlier versions pass over names that start with `_`, so they take no closing note for a handoff.
+CLOSED = f"{HANDOFFS}/_closed"
+PROPOSALS = "06_agents/proposals"
+
+_NAME = re.compile(r"\d{4}-\d\d-\d\d-([^-]+)-([^-]+)-.+")
+# Tasks start with these words so often that their frequency proves nothing.
+_TASK_WORDS = re.compile(
+    r"add|build|code|debug|fix|implement|migrate|new|refactor|release|remove|review|test|the|update"
+)
+
+
+def is_external(context: Context) -> bool:
+    return context.settings.continuity == EXTERNAL or bool(os.environ.get("VAULTKIT_CONTINUITY"))
+
+
+def left_in_vault(context: Context) -> list[str]:
+    """Warn of the handoffs and decisions that a move to an external folder left behind."""
+    drive = Drive(context.root / Settings.continuity)
+    if not is_external(context) or context.machine.continuity == drive.root:
+        return []
+    with suppress(DriveError):
+        paths = [path for folder in (DECISIONS, HANDOFFS) for path in drive.notes(folder)]
+        if left := [path for path in paths if not path.endswith("/README.md")]:
+            return [
+                f"Not read, since the continuity folder is external: {some(left)} in the "
+                f"vault's {Settings.continuity}/. Move them to the external folder."
+            ]
+    return []
+
+
+def continuity_folder(context: Context) -> Path | None:
+    """Return the folder, or None if it is external and this machine has not named it."""
+    if is_external(context):
+        return context.machine.continuity
+    return context.root / context.settings.continuity
+
+
+def open_continuity(context: Context, seconds: float = READ_SECONDS) -> Drive:
+    """Open the folder, or raise DriveError if it cannot be reached.
+
+    One inside the vault that does not exist yet reads as empty.
+    """
+    folder = continuity_folder(context)
+    if folder is None:
+        raise DriveError(
+            "drive-absent",
+            "This vault keeps its handoffs in an external continuity folder, "
+            "and this machine has not named it.",
+            "Run `vaultkit init --continuity DIR` here.",
+        )
+    drive = Drive(folder, seconds)
+    if is_external(context):
+        drive.require()
+        return drive
+    if context.consent.protected.get("continuity") == EXTERNAL:
+        raise DriveError(
+            "not-accepted",
+            "This machine kept the vault's handoffs in an external folder, and its settings now "
+            "put them in the vault.",
+            f"If its owner wants that, run `{init_command(context.root, '--accept-remote')}`. "
+            "To go back, run `vaultkit init --continuity DIR`.",
+        )
+    try:
+        inside(context.root, context.settings.continuity)
+    except VaultkitError as error:
+        fix = "To use a folder outside the vault, run `vaultkit init --continuity DIR`."
+        raise DriveError("drive-failed", error.message, fix) from error
+    return drive
+
+
+def reported(context: Context, path: Path | str) -> str:
+    """Return a path as results give it: relative in the vault, and absolute anywhere else."""
+    whole = Path(path)
+    is_inside = whole.is_relative_to(context.root)
+    return whole.relative_to(context.root).as_posix() if is_inside else str(whole)
+
+
+def skeleton() -> dict[str, str]:
+    """Return the files of a new folder. Every brief quotes the first three, so they are short."""
+    return {
+        START_HERE: (
+            "# Start here\n\n"
+            "Git, then the live service, then the terminal outrank any note in this folder.\n"
+        ),
+        AGENTS: (
+            "# Agents\n\n"
+            "Write no secret values and no copies of live state. "
+            "A decision counts only once a human has confirmed it.\n"
+        ),
+        PROTOCOL: (
+            "# Agent update protocol\n\n"
+            "Start with `vaultkit brief`. Before you stop, run `vaultkit handoff`. "
+            "Propose decisions with `vaultkit decide`.\n"
+        ),
+        f"{PROJECTS}/README.md": (
+            "# Projects\n\n"
+            "One note a project, named like its repository, or with that name under `aliases`.\n"
+        ),
+        f"{DECISIONS}/README.md": "# Decisions\n\nWritten by `vaultkit confirm`, or by a human.\n",
+        f"{HANDOFFS}/README.md": "# Handoffs\n\nWritten by `vaultkit handoff`, or by hand.\n",
+    }
+
+
+def create_missing(folder: Path, dry_run: bool) -> list[str]:
+    """Add what an external folder lacks, and return those paths.
+
+    A folder that exists gets no README: that file is only there to make its folder.
+    """
+    parent = Drive(folder.parent, WRITE_SECONDS)
+    try:
+        parent.require()
+    except DriveError as error:
+        if error.code != "drive-absent":
+            raise
+        raise VaultkitError(
+            error.code,
+            f"{folder} cannot be the continuity folder: {folder.parent} is not there.",
+            "Mount the drive or correct the path. vaultkit never creates a missing mount.",
+        ) from error
+    drive, files = Drive(folder, WRITE_SECONDS), skeleton()
+    needed = {path: drive.spelled(path.removesuffix("/README.md")) for path in files}
+    present = drive.stats(needed.values())
+    missing = [path for path in files if needed[path] not in present]
+    if not dry_run:
+        drive.attempt("create", "", lambda: folder.mkdir(exist_ok=True))
+        for path in missing:
+            drive.write_new(path, files[path].encode())
+    return missing
+
+
+def infer_tag(folder: Path) -> str:
+    """Return the word after `claude` in most of its handoffs' names, if no other agent uses it."""
+    try:
+        paths = Drive(folder).notes(HANDOFFS)
+    except DriveError:
+        return ""
+    names = [match for path in paths if (match := _NAME.fullmatch(stem_of(path).lower()))]
+    words = Counter(name[2] for name in names if name[1] == "claude")
+    others = {name[2] for name in names if name[1] != "claude"}
+    for word, count in words.most_common(1):
+        is_usual = count >= 2 and count > words.total() / 2
+        if is_usual and word not in others and not _TASK_WORDS.fullmatch(word):
+            return word
+    return ""

@@ -1,0 +1,159 @@
+"""Which of a project's handoffs are still open. Each open one is a thread of work.
+
+Nothing edits a handoff to end it. A later handoff or a small closing note names it by its key.
+"""
+
+import datetime
+import re
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from vaultkit.content.handoffs.catalog import Catalog, Summary, day_in_name
+from vaultkit.content.handoffs.drive import Drive
+from vaultkit.content.handoffs.fields import Document, render_note
+from vaultkit.content.handoffs.layout import CLOSED, HANDOFFS
+from vaultkit.core.base.text import caseless
+from vaultkit.core.git.reader import MAIN_BRANCHES
+from vaultkit.core.notes.names import slugify, stem_of
+from vaultkit.core.projects.project import Project
+
+QUIET_DAYS = 14
+_NO_HANDOFF = re.compile(r"(?i)(?:^|/)(?:_|(?:readme|index|(?:[^/]*[-_ .])?template)\.md$)")
+_NAMES_NO_TASK = re.compile(
+    r"\d{4}-\d\d-\d\d|\b(?:hand[- ]?(?:off|over)|session|notes?|document|claude|codex)\b"
+)
+
+
+@dataclass(frozen=True, eq=False)
+class FiledHandoff:
+    """A handoff that was found: in the continuity folder, parked, or in a repository."""
+
+    catalog: Catalog
+    summary: Summary
+    label: str  # how a brief names it
+
+    @property
+    def path(self) -> Path:
+        return self.catalog.drive.root / self.summary.path
+
+    @property
+    def task(self) -> str:
+        return self.summary.title
+
+    @property
+    def key(self) -> str:
+        """The name by which another note ends it, the same on every machine.
+
+        A file such as `HANDOFF.md` is rewritten for each new piece of work, so its key changes
+        with its text.
+        """
+        name = caseless(self.summary.path).removeprefix(f"{HANDOFFS}/").removesuffix(".md")
+        if self.summary.kind and self.summary.is_timed:
+            # Its file gets another name if it is parked, or if two machines take one name.
+            return f"{slugify(self.task, 'task')}@{self.summary.moment:.3f}"
+        if day_in_name(name) and self.label == self.summary.path:
+            return name
+        return f"{name}@{self.summary.digest}"
+
+    @cached_property
+    def document(self) -> Document | None:
+        """Its whole text, or None if that cannot be read now."""
+        return self.catalog.document(self.summary.path)
+
+    def has_task(self, task: str) -> bool:
+        return _task_key(self.summary) == _plain_task(task)
+
+    def is_on(self, branch: str) -> bool:
+        return _line_of_work(self.summary.branch) == _line_of_work(branch)
+
+
+@dataclass
+class Threads:
+    """A project's handoffs by their state, each newest first."""
+
+    all: list[FiledHandoff] = field(default_factory=list)
+    open: list[FiledHandoff] = field(default_factory=list)
+    quiet: list[FiledHandoff] = field(default_factory=list)  # open, but old and overtaken
+    ended: dict[FiledHandoff, str] = field(default_factory=dict)  # with the reason
+
+    def lead(self, branch: str) -> FiledHandoff | None:
+        """Return this branch's newest open thread, or else the project's."""
+        on_branch = [handoff for handoff in self.open if handoff.is_on(branch)]
+        return next(iter(on_branch or self.open), None)
+
+
+def is_handoff_name(path: str) -> bool:
+    """Say whether a file in a folder of handoffs is one, and not a template or a README."""
+    return not _NO_HANDOFF.search(path)
+
+
+def handoff_paths(drive: Drive) -> list[str]:
+    """Return the handoffs and the closing notes in the continuity folder."""
+    return [path for path in drive.notes(HANDOFFS) if is_closing(path) or is_handoff_name(path)]
+
+
+def is_closing(path: str) -> bool:
+    return path.lower().startswith(f"{CLOSED}/")
+
+
+def closing_note(handoff: FiledHandoff, reason: str, machine: str, day: datetime.date) -> str:
+    """Return the text of the note that ends a thread."""
+    properties = {"closes": handoff.key, "date": day, "machine": machine}
+    return render_note("closing", properties, f"Closed: {handoff.task}", {"Reason": reason})
+
+
+def sort_threads(
+    project: Project,
+    handoffs: Iterable[FiledHandoff],
+    ended_keys: Collection[str],
+    was_merged: Callable[[FiledHandoff], bool],
+) -> Threads:
+    """Sort one project's handoffs. `ended_keys` are those that other notes close or continue."""
+    threads = Threads(sorted(handoffs, key=lambda one: one.summary.order, reverse=True))
+    quiet_before = datetime.date.today() - datetime.timedelta(QUIET_DAYS)
+    later_tasks: set[tuple[str, str, str]] = set()
+    later_branches: set[str] = set()
+    for handoff in threads.all:
+        summary = handoff.summary
+        # One folder can hold several named projects, each with a task of the same name.
+        named = "" if summary.subject.project in project.names else summary.subject.project
+        branch = _line_of_work(summary.branch)
+        task = (named, branch, _task_key(summary))
+        if summary.is_done:
+            threads.ended[handoff] = "its work is done"
+        elif ended_keys and handoff.key in ended_keys:
+            threads.ended[handoff] = "it was closed or continued"
+        elif task in later_tasks:
+            threads.ended[handoff] = "a later handoff took its place"
+        elif summary.day < quiet_before and branch in later_branches:
+            threads.quiet.append(handoff)
+        elif branch and was_merged(handoff):
+            threads.ended[handoff] = f"its branch {branch} was merged"
+        else:
+            threads.open.append(handoff)
+        later_tasks.add(task)
+        later_branches.add(branch)
+    return threads
+
+
+def _line_of_work(branch: str) -> str:
+    """A handoff that names no branch counts as one of the main branch."""
+    return "" if branch in MAIN_BRANCHES else branch
+
+
+def _task_key(summary: Summary) -> str:
+    """A hand-written title such as "Shop session handoff" names no task, but its file may."""
+    title = caseless(summary.title)
+    if summary.kind:
+        return _plain_task(title)
+    for text in (title, caseless(stem_of(summary.path))):
+        words = re.findall(r"[^\W_]+", _NAMES_NO_TASK.sub(" ", text))
+        if words and "-".join(words) not in (summary.subject.project, *summary.subject.names):
+            return " ".join(words)
+    return summary.path
+
+
+def _plain_task(task: str) -> str:
+    return " ".join(caseless(task).split()).rstrip(".")

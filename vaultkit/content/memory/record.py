@@ -1,0 +1,184 @@
+"""Each machine's report, in the vault, of what it mirrored. A machine writes only its own."""
+
+import datetime
+import json
+from copy import copy
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from vaultkit.content.memory.layout import is_fact_name, read_committed
+from vaultkit.core.base.errors import TooNew, VaultkitError
+from vaultkit.core.base.statefile import Damaged, JsonFormat
+from vaultkit.core.base.text import StandIn, encode, stand_in
+from vaultkit.core.git.draft import Draft, digest
+from vaultkit.core.notes.sync_copies import sync_copy
+
+FOLDER = ".vaultkit/machines"
+UNKNOWN = "unknown"  # stands for the hash of a fact whose text is not known
+# Every record has these keys. The others are written only when they hold something.
+_ALWAYS_WRITTEN = ("checked", "changed", "claims", "lost", "withheld")
+
+
+@dataclass
+class SourceRecord:
+    """What one machine mirrored of one project. docs/memory-formats.md describes each key."""
+
+    checked: str = ""  # ISO days
+    changed: str = ""
+    claims: dict[str, str] = field(default_factory=dict)  # name -> hash when last mirrored
+    lost: list[str] = field(default_factory=list)  # the claims that its agent should get back
+    withheld: dict[str, str] = field(default_factory=dict)  # name -> the kind of its secret
+    index_hash: str = ""  # of MEMORY.md as last mirrored
+    newest: int = 0  # the latest modification time among the mirrored files, in nanoseconds
+    paths: list[str] = field(default_factory=list)  # its checkouts here, the present one last
+    remotes: list[str] = field(default_factory=list)  # its remotes, the present one last
+    first_commit: str = ""  # of its checkout here
+    # Releases up to 0.2.0 wrote these, which `memory.migration` converts.
+    index: str | None = field(default=None, compare=False)  # the text of MEMORY.md
+    released: dict[str, str] = field(default_factory=dict)  # name -> the day it was deleted
+    retracted: dict[str, str] = field(default_factory=dict)  # released name -> "HASH:ID"
+    overruled: list[str] = field(default_factory=list)  # those deletions that count no longer
+
+
+@dataclass
+class Record:
+    machine: str
+    home: str = ""  # the home folder's own name, without its path
+    sources: dict[str, SourceRecord] = field(default_factory=dict)
+    home_id: str = ""  # a hash of the home folder's path
+    stamp: str = ""  # random, and new whenever more than a date changes
+    overwrote: list[str] = field(default_factory=list)  # stamps that this machine did not write
+
+    @property
+    def checked(self) -> datetime.date | None:
+        return as_day(max((source.checked for source in self.sources.values()), default=""))
+
+    @property
+    def changed(self) -> datetime.date | None:
+        return as_day(max((source.changed for source in self.sources.values()), default=""))
+
+    def copy(self) -> "Record":
+        """Return a record that can be changed without changing this one."""
+        sources = {
+            key: SourceRecord(**{field: copy(value) for field, value in vars(source).items()})
+            for key, source in self.sources.items()
+        }
+        return replace(self, sources=sources)
+
+    def to_bytes(self) -> bytes:
+        stored = {key: value for key, value in vars(self).items() if value or key == "home"}
+        stored["sources"] = {
+            name: {
+                key: value
+                for key, value in vars(source).items()
+                if key in _ALWAYS_WRITTEN or (value and key != "index")
+            }
+            for name, source in self.sources.items()
+        }
+        return _FORMAT.to_bytes(stored)
+
+
+@dataclass
+class Records:
+    readable: dict[str, Record] = field(default_factory=dict)
+    damaged: list[str] = field(default_factory=list)  # machines' names
+    locked: StandIn | None = None  # why some cannot be read in this checkout
+    too_new: dict[str, VaultkitError] = field(default_factory=dict)  # by machine
+
+    def own(self, machine: str) -> Record:
+        """Return a machine's record, to change it. One that is locked or too new is refused."""
+        if self.locked:
+            problem = f"A record in {FOLDER} cannot be read: {self.locked.cause}."
+            raise VaultkitError("bad-file", problem, self.locked.fix)
+        if machine in self.too_new:
+            raise self.too_new[machine]
+        return self.readable.setdefault(machine, Record(machine))
+
+    def of_source(self, source: str) -> dict[str, SourceRecord]:
+        """Return what each machine has recorded of one source."""
+        return {m: r.sources[source] for m, r in self.readable.items() if source in r.sources}
+
+
+def record_path(machine: str) -> str:
+    return f"{FOLDER}/{machine}.json"
+
+
+def as_day(text: str) -> datetime.date | None:
+    return datetime.date.fromisoformat(text) if text else None
+
+
+def is_ahead(day: datetime.date | None) -> bool:
+    """Say whether a day lies further ahead than any time zone could put it."""
+    return day is not None and (day - datetime.date.today()).days > 2
+
+
+def read_records(draft: Draft) -> Records:
+    """Read every machine's record. `Draft(root)` gives those in the checkout."""
+    records = Records()
+    for path, blob in sorted(draft.listing(FOLDER).items()):
+        machine = path.removeprefix(f"{FOLDER}/").removesuffix(".json")
+        # No machine's name holds a space, but a sync tool's numbered copy does.
+        if not path.endswith(".json") or " " in machine or sync_copy(path):
+            continue
+        try:
+            data = read_committed(draft, path, blob) or b""
+            if found := stand_in(data):
+                records.locked = found
+                continue
+            records.readable[machine] = replace(_FORMAT.from_bytes(data, path), machine=machine)
+        except TooNew as too_new:
+            records.too_new[machine] = too_new
+        except (OSError, Damaged):
+            records.damaged.append(machine)
+    return records
+
+
+def parse_record(machine: str, data: bytes) -> Record | None:
+    """Return the record that these bytes hold, or None if they are damaged."""
+    try:
+        return replace(_FORMAT.from_bytes(data, machine), machine=machine)
+    except TooNew:
+        return Record(machine, stamp=digest(data))  # all that is known is that another wrote it
+    except Damaged:
+        return None
+
+
+def _record(stored: dict[str, Any]) -> Record:
+    """Build a record, except for its machine, which the file's name gives."""
+    sources = {name: _source(value) for name, value in stored["sources"].items()}
+    added = {key: stored[key] for key in ("home_id", "stamp") if key in stored}
+    overwrote = list(stored.get("overwrote", ()))
+    if not all(isinstance(text, str) for text in (*added.values(), *overwrote)):
+        raise TypeError("not text")
+    return Record("", str(stored["home"]), sources, overwrote=overwrote, **added)
+
+
+def _source(stored: dict[str, Any]) -> SourceRecord:
+    source = SourceRecord()
+    for key, blank in vars(SourceRecord()).items():
+        value = stored.get(key, blank)
+        if not isinstance(value, str | None if key == "index" else type(blank)):
+            raise TypeError(key)
+        setattr(source, key, value)
+    awaited = list(stored.get("awaited", ()))  # 0.2.0 kept no hash for some lost facts
+    source.claims = dict.fromkeys(awaited, UNKNOWN) | source.claims
+    source.lost = sorted({*source.lost, *awaited})
+    names = (*source.claims, *source.released, *source.lost, *source.withheld)
+    if not all(map(is_fact_name, names)):
+        raise ValueError("not a fact's name")
+    texts = (*source.claims.values(), *source.withheld.values(), *source.retracted.values())
+    # Each of these raises if a value is not text that can be stored, or not a day.
+    encode("".join((*names, *texts, *source.overruled, *source.paths, *source.remotes)))
+    if source.index is not None:
+        source.index_hash = digest(encode(source.index))
+    for day in (source.checked, source.changed, *source.released.values()):
+        as_day(day)
+    return source
+
+
+def _dumps(stored: dict[str, Any]) -> str:
+    # One item a line suits git. `indent` would too, but is many times slower.
+    return json.dumps(stored, separators=(",\n", ": "), sort_keys=True) + "\n"
+
+
+_FORMAT = JsonFormat(1, _record, dumps=_dumps)

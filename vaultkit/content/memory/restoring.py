@@ -1,0 +1,275 @@
+"""Brings an agent's memory up to date from the mirror. It drops only text that the vault holds."""
+
+from collections.abc import Collection, Container
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+from vaultkit.content.memory.agent import AgentMemory, merge_both, writing_memory
+from vaultkit.content.memory.archive import archive
+from vaultkit.content.memory.changes import keep_change, untold_change
+from vaultkit.content.memory.comparing import has_text, say_the_same
+from vaultkit.content.memory.decision import Action
+from vaultkit.content.memory.entry_lines import (
+    entry_lines,
+    lines_of,
+    merge_index,
+    only_entries_of,
+    removed_lines,
+    with_entry,
+    without_entries,
+    without_lines,
+)
+from vaultkit.content.memory.folder import times_of
+from vaultkit.content.memory.index import INDEX_NAME
+from vaultkit.content.memory.mirror import Mirror
+from vaultkit.content.memory.presence import Presence, presence_of
+from vaultkit.content.memory.publishing import Report, merged_index, refill_message
+from vaultkit.content.memory.survey import SourceSurvey
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.files import explain
+from vaultkit.core.base.text import decode, encode
+from vaultkit.core.git.draft import digest
+
+
+@dataclass(frozen=True)
+class Restoration:
+    """One file to write in agent memory."""
+
+    name: str
+    old: bytes | None
+    new: bytes | None  # None retires a pruned or deleted fact
+    base: bytes | None = None  # for MEMORY.md: the part of it that the mirror has committed
+
+
+Plan = tuple[SourceSurvey, list[Restoration]]
+
+
+def restorable(mirror: Mirror, *, is_automatic: bool) -> list[SourceSurvey]:
+    """List the sources whose memory on this machine may be written."""
+    mirror.own_record()  # refuses for a twin, and for a newer vaultkit's record
+    return [s for s in mirror.surveys if _may_restore(s, presence_of(mirror, s), is_automatic)]
+
+
+def plan(
+    survey: SourceSurvey, only: Container[str] | None = None, named: Container[str] = ()
+) -> list[Restoration]:
+    """List the facts to write, and then MEMORY.md.
+
+    A `named` fact comes even if it is about another machine.
+    """
+    steps = _fact_steps(survey, only, named)
+    if only is None or steps or any(name in only for name in (*survey.hashes, INDEX_NAME)):
+        steps += _index_steps(survey, steps)
+    return steps
+
+
+def news_for_agent(survey: SourceSurvey) -> list[Restoration]:
+    """List the facts that the agent lacks, or loads in an outdated form, by what they say.
+
+    A copy that no machine vouches for came from a hand or a script, and is an orphan instead.
+    """
+    return [
+        step
+        for step in _fact_steps(survey)
+        if not say_the_same(step.old, step.new)
+        and (step.old is not None or any(step.name in held for held in survey.claims.values()))
+    ]
+
+
+def keep_replaced_texts(survey: SourceSurvey, steps: list[Restoration]) -> None:
+    """Archive each text that a hand's or a script's edit replaces, which may be the worse one."""
+    for step in steps:
+        if step.old is None or step.new is None or not has_text(step.old):
+            continue
+        if step.name == INDEX_NAME:
+            is_safe = _prose(step.old) <= set(lines_of(step.new)) or _has_news(survey)
+        else:
+            is_archived = survey.is_pruned(step.name, digest(step.old))
+            is_safe = is_archived or bool(survey.claimants(step.name, digest(step.new)))
+        if not is_safe:
+            why = f"`restore` replaced it in {survey.machine}'s agent memory."
+            path, project = survey.origin(step.name)
+            archive(
+                survey.draft, survey.settings, path, step.old, why, replaced=True, project=project
+            )
+
+
+def _may_restore(survey: SourceSurvey, presence: Presence, is_automatic: bool) -> bool:
+    place = survey.place
+    if survey.locked:
+        return False
+    if presence in (Presence.HERE, Presence.AWAITED):
+        return True
+    if presence is Presence.ELSEWHERE:
+        # A project with no remote is known by its path, so that is where it will be.
+        return not is_automatic and not place.remotes and not place.occupant
+    if presence is not Presence.MISSING or not survey.memory.is_readable:
+        return False
+    # A wipe is mended unasked. Memory that went with its project is reported, and not put back.
+    return not is_automatic or bool(survey.was_here and place.checkout)
+
+
+def _fact_steps(
+    survey: SourceSurvey, only: Container[str] | None = None, named: Container[str] = ()
+) -> list[Restoration]:
+    steps = []
+    for name in survey.names:
+        if (only is not None and name not in only) or survey.memory.was_skipped(name):
+            continue
+        with suppress(OSError):  # `sync` and `check` report a copy that cannot be read
+            if survey.is_as_agreed(name):
+                continue
+            action, old = survey.action(name, name in named), survey.memory.files.get(name)
+            if action is Action.GIVE:
+                steps.append(Restoration(name, old, survey.offered(name)))
+            elif action is Action.REMOVE:
+                steps.append(Restoration(name, old, None))
+    # Where the disk ignores case, an old spelling must go before the new one comes.
+    return sorted(steps, key=lambda step: step.new is not None)
+
+
+def _index_steps(survey: SourceSurvey, facts: list[Restoration]) -> list[Restoration]:
+    old = survey.memory.files.get(INDEX_NAME)
+    if survey.memory.was_skipped(INDEX_NAME) or (old and INDEX_NAME in survey.own.withheld):
+        return []
+    is_in_doubt = survey.is_damaged(INDEX_NAME) or (old is None and survey.doubts)
+    if INDEX_NAME in survey.held_back or (is_in_doubt and INDEX_NAME not in survey.answered):
+        return []
+    holds_all = not facts and survey.hashes.keys() >= set(survey.copies)
+    if (
+        holds_all
+        and survey.is_index_settled()
+        and survey.draft.working(survey.path(INDEX_NAME)) == old
+    ):
+        return []
+    index = survey.copy(INDEX_NAME)
+    if index is None or (index and survey.is_copy_damaged(INDEX_NAME, index)):
+        return []
+    if _has_news(survey):
+        try:
+            index = merged_index(survey, index)
+        except VaultkitError:  # `sync` and `check` report an index that is not text
+            return []
+    elif old and has_text(since := old.replace(b"\0", b"")) and survey.is_damaged(INDEX_NAME):
+        index = merge_index(None, index, since, survey.copies) or index  # lines added to the NULs
+    retired = {step.name for step in facts if step.new is None}
+    held = {*survey.memory.files, *(step.name for step in facts)} - retired
+    new = _for_this_agent(survey, index, held)
+    if digest(new) == digest(old or b"") or (not index and _prose(old or b"")):
+        return []
+    base = _for_this_agent(survey, survey.committed_copy(INDEX_NAME) or b"", held)
+    return [Restoration(INDEX_NAME, old, new, base)]
+
+
+def _has_news(survey: SourceSurvey) -> bool:
+    """Say whether the agent has changed its index since that was last mirrored."""
+    return survey.has_index and decode(survey.memory.files[INDEX_NAME]) != survey.base.index
+
+
+def _for_this_agent(survey: SourceSurvey, index: bytes, held: Collection[str]) -> bytes:
+    """Leave out the entries of facts that the agent lacks, and another machine's for its own."""
+    withheld = (name for record in survey.others.values() for name in record.withheld)
+    ours = survey.memory.files.get(INDEX_NAME) or encode(
+        survey.base.index or survey.base.lost_index
+    )
+    # Only the agent may take out the entry of a fact in doubt, since that says that it was meant.
+    spared = [name for name, why in survey.doubts.items() if why == "listed"]
+    index = only_entries_of(index, [*held, *spared], {*survey.copies, *survey.pruned, *withheld})
+    # A correction that is not mirrored yet outlives a deletion, and keeps its entry.
+    spared += (name for name in held if name in survey.pruned and removed_lines(ours, [name]))
+    for name in sorted(spared):
+        index = with_entry(index, name, [ours])
+    for name in filter(survey.is_local, survey.conflicts):
+        if own_lines := removed_lines(ours, [name]):
+            index = without_lines(index, set(removed_lines(index, [name])) - set(own_lines))
+    return index
+
+
+def _prose(index: bytes) -> set[str]:
+    entries = entry_lines(index)
+    return {line for n, line in enumerate(lines_of(index)) if n not in entries and line.strip()}
+
+
+def write_to_agent(
+    mirror: Mirror, plans: list[Plan], report: Report, *, is_automatic: bool
+) -> list[Plan]:
+    """Carry the plans out, and return the steps that were taken. The others are reported."""
+    done: list[Plan] = []
+    if not plans:
+        return done
+    ledger, earlier = mirror.ledger, mirror.ledger.changes
+    with report.attempt("The restore was not finished."):
+        with writing_memory() as writer:
+            # Saved first, so that a kill leaves no removal untold, and no wipe half forgotten.
+            _save(mirror, plans, is_automatic)
+            try:
+                for survey, steps in plans:
+                    if is_automatic and survey.memory.problem and survey.was_here:
+                        report.warnings.append(refill_message(survey))
+                    memory = writer.open(survey.memory.path)
+                    done.append(
+                        (survey, [s for s in steps if _write_step(survey, s, memory, report)])
+                    )
+            finally:
+                ledger.changes = earlier
+                _save(mirror, done, is_automatic)
+        report.warnings += writer.warnings
+    return done
+
+
+def _save(mirror: Mirror, plans: list[Plan], is_automatic: bool) -> None:
+    for survey, steps in plans if is_automatic else ():
+        _note_change(mirror, survey, steps)
+    mirror.save_bases([survey for survey, _ in plans])
+
+
+def _write_step(
+    survey: SourceSurvey, step: Restoration, memory: AgentMemory, report: Report
+) -> bool:
+    """Write one file, or report why that failed."""
+    base, path = survey.base, memory.folder / step.name
+    try:
+        if step.name == INDEX_NAME:
+            memory.edit_index(partial(_with_step, step))
+            base.index = decode(step.base or b"")
+        elif memory.replace(step.name, step.old, step.new):
+            base.agree(step.name, None if step.new is None else digest(step.new))
+        else:
+            raise VaultkitError("cannot-write", "The agent has just changed it.", "Let it finish.")
+        base.folder = str(memory.folder)
+        if step.new is not None:
+            base.times[step.name] = times_of(path.stat())
+        return True
+    except VaultkitError as error:
+        why = str(error)
+    except OSError as error:
+        why = str(explain(error))
+    report.fail(f"{path} was not restored. {why} Then run `vaultkit restore`.")
+    return False
+
+
+def _with_step(step: Restoration, index: bytes) -> bytes:
+    """Make the step's change to the index, around any lines that the agent has written since."""
+    if index == step.old:
+        return step.new or b""
+    merged = merge_both(step.old or b"", index, step.new or b"")
+    return index if merged is None else merged
+
+
+def _note_change(mirror: Mirror, survey: SourceSurvey, steps: list[Restoration]) -> None:
+    """Keep what these steps remove or replace, for the next brief and for `restore --undo`."""
+    change = untold_change(mirror.ledger, survey.place.key, str(survey.memory.path))
+    removed = [step.name for step in steps if step.new is None]
+    for step in steps:
+        if step.old is None:
+            continue
+        if step.name == INDEX_NAME and has_text(step.old):
+            kept = {*lines_of(step.new or b""), *change.lines}
+            lost = [line for line in lines_of(step.old) if line.strip() and line not in kept]
+            change.lines += lost
+            others = lines_of(without_entries(step.old, [*removed, *survey.pruned]))
+            change.has_other_lines |= not set(lost).isdisjoint(others)
+        elif step.name in change.after or not say_the_same(step.old, step.new):
+            change.add(step.name, step.old, None if step.new is None else digest(step.new))
+    keep_change(mirror.ledger, change)

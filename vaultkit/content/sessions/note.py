@@ -1,0 +1,171 @@
+"""The text of a session note: vaultkit's properties, the author's own, and the vault's template."""
+
+import datetime
+import json
+import re
+from dataclasses import dataclass
+
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.text import decode, one_line, split_lines
+from vaultkit.core.notes.properties import (
+    BadFrontmatter,
+    dump_properties,
+    parse_properties,
+    properties_of,
+    split_frontmatter,
+)
+
+UNCHECKED = "unchecked"
+DEFAULT_TEMPLATE = "# {{title}}\n\n{{body}}\n"
+_STAMPS = ("project", "repo", "remote", "machine", "agent", "session", "verified", "supersedes")
+_PLACEHOLDER = re.compile(r"\{\{\s*(\w+)(?::([^{}]*))?\s*\}\}")
+_KEY = re.compile(r"""(["']?)([^\s#:"'-][^:]*?)\1[ \t]*:(?:\s|$)""")
+_TIME = re.compile(r"\d\d:\d\d(:\d\d)?")
+# The parts of Obsidian's date formats, as `strftime` writes them.
+_DATE_CODES = {"YYYY": "%Y", "MMMM": "%B", "MMM": "%b", "MM": "%m", "DD": "%d", "dddd": "%A"}
+_DATE_CODES |= {"ddd": "%a", "HH": "%H", "mm": "%M", "ss": "%S"}
+
+
+@dataclass(frozen=True)
+class Body:
+    """What the author wrote, with any frontmatter of its own set apart."""
+
+    block: str
+    properties: dict[str, object]
+    text: str
+
+    @classmethod
+    def parse(cls, whole: str) -> "Body":
+        whole = whole.removeprefix("\ufeff").replace("\r\n", "\n")
+        block, text = split_frontmatter(whole.lstrip("\n"))
+        try:
+            properties = parse_properties(block or "")
+        except BadFrontmatter as error:
+            if _KEY.match((block or "").lstrip("\n")):
+                raise VaultkitError(
+                    "bad-frontmatter",
+                    f"The body's frontmatter is not valid at line {error.line}: {error}.",
+                    "Correct it; a value that holds `: ` needs quotes.",
+                ) from error
+            properties = {}
+        if block is None or (block.strip() and not properties):  # two rules with prose between
+            return cls("", {}, whole.strip("\n"))
+        return cls(block, properties, text.strip("\n"))
+
+
+def render(
+    title: str, day: datetime.date, body: Body, stamps: dict[str, object], template: str
+) -> str:
+    """Write a session note with one frontmatter block.
+
+    The author's keys win over vaultkit's, and those win over the template's.
+    """
+    values = {key: value for key, value in stamps.items() if isinstance(value, str)}
+    values |= {"title": title, "body": body.text}
+    template_block, layout = split_frontmatter(template.replace("\r\n", "\n"))
+    ours = {"title": title, "date": day, **{key: value for key, value in stamps.items() if value}}
+    taken = {key.lower() for key in body.properties}
+    block = dump_properties({key: value for key, value in ours.items() if key not in taken})
+    block += body.block if _KEY.match(body.block) else _as_block(body)
+    block += _template_properties(template_block or "", taken | ours.keys(), values, day)
+
+    heading = f"# {one_line(title)}"
+    if template == DEFAULT_TEMPLATE and body.text.partition("\n")[0].strip() == heading:
+        layout = "{{body}}"
+    if not any(match[1] == "body" for match in _PLACEHOLDER.finditer(layout)):
+        layout = layout.rstrip("\n") + "\n\n{{body}}"
+    text = _fill(layout.strip("\n"), values | {"title": as_text(title)}, day)
+    return f"---\n{block}---\n\n{text.rstrip(chr(10))}\n"
+
+
+def as_text(title: str) -> str:
+    """Escape what would make a link, a tag, code, math or a comment out of a title."""
+    return re.sub(r"[\\\[\]<`$]|%(?=%)|(?<!\S)#", r"\\\g<0>", one_line(title))
+
+
+def is_repeat(existing: bytes, new: bytes, title: str, body: str) -> bool:
+    """Tell whether a note has this title and body, whoever sent it and at whatever time."""
+    texts = [decode(data).replace("\r\n", "\n") for data in (existing, new)]
+    old_keys, new_keys = (_without_stamps(properties_of(text)) for text in texts)
+    old_body, new_body = (split_frontmatter(text)[1] for text in texts)
+    if (old_body, old_keys) == (new_body, new_keys):
+        return True
+    # A template may add the time.
+    if _TIME.sub("", f"{old_keys}{old_body}") != _TIME.sub("", f"{new_keys}{new_body}"):
+        return False
+    return bool(body) and body in old_body and old_keys.get("title", title) == title
+
+
+def _without_stamps(properties: dict[str, object]) -> dict[str, object]:
+    return {key: value for key, value in properties.items() if key not in _STAMPS}
+
+
+def stamps_differ(existing: bytes, new: bytes) -> list[str]:
+    """Return the properties that a repeated update gave other values than the note has."""
+    old, wanted = (properties_of(decode(data)) for data in (existing, new))
+    keys = ("project", "verified", "supersedes")
+    return [key for key in keys if wanted.get(key, UNCHECKED) not in (UNCHECKED, old.get(key))]
+
+
+def _as_block(body: Body) -> str:
+    """Return the author's properties as lines that can follow vaultkit's own.
+
+    They are kept as typed, except in forms such as `{a: 1}`, which cannot follow other keys.
+    """
+    try:
+        fits = parse_properties(f"_: _\n{body.block}") == {"_": "_", **body.properties}
+    except BadFrontmatter:
+        fits = False
+    return body.block if fits else dump_properties(body.properties)
+
+
+def _template_properties(
+    block: str, taken: set[str], values: dict[str, str], day: datetime.date
+) -> str:
+    """Fill in the template's properties, leaving out the keys that are taken."""
+    kept, skipping = [], False
+    for line in split_lines(block):
+        if key := _KEY.match(line):
+            skipping = key[2].lower() in taken
+        if not skipping:
+            kept.append(_fill_yaml(line, values, day))
+    try:
+        parse_properties("_: _\n" + "".join(kept))
+    except BadFrontmatter as error:
+        raise VaultkitError(
+            "bad-template",
+            f"The session template's frontmatter is not valid: {error}.",
+            "Correct the note that `template` names in vaultkit.toml.",
+        ) from error
+    return "".join(kept)
+
+
+def _fill_yaml(line: str, values: dict[str, str], day: datetime.date) -> str:
+    """Fill in one line of frontmatter. Values are quoted, so that no title can add a key."""
+    parts = re.match(r"(\s*(?:- +|[^:{]+: +))(.*\{\{.*?)\s*$", line)
+    if not parts:
+        return line
+
+    def scalar(text: str) -> str:
+        filled = _fill(re.sub(r"""^(["'])(.*)\1$""", r"\2", text.strip()), values, day)
+        return filled if filled == str(day) else json.dumps(filled, ensure_ascii=False)
+
+    if flow := re.fullmatch(r"\[(?!\[)(.*)\]", parts[2]):
+        return f"{parts[1]}[{', '.join(map(scalar, flow[1].split(',')))}]\n"
+    return f"{parts[1]}{scalar(parts[2])}\n"
+
+
+def _fill(text: str, values: dict[str, str], day: datetime.date) -> str:
+    """Fill in the placeholders in one pass, so that any in the author's text stay as typed."""
+    now = datetime.datetime.combine(day, datetime.datetime.now().time())
+
+    def value(match: re.Match[str]) -> str:
+        name = match[1]
+        if name in ("date", "time"):
+            pattern = match[2] or ("YYYY-MM-DD" if name == "date" else "HH:mm")
+            return re.sub(
+                "|".join(_DATE_CODES), lambda part: now.strftime(_DATE_CODES[part[0]]), pattern
+            )
+        return values.get(name, "" if name in _STAMPS else match[0])
+
+    return _PLACEHOLDER.sub(value, text)

@@ -1,0 +1,1 @@
+"""What everything else is built on: projects, the note index, git, secrets and notes."""

@@ -1,0 +1,1 @@
+"""Files, text, dates, errors, settings, the cache and the result types."""

@@ -1,0 +1,142 @@
+"""This machine's own settings and folders. Nothing here travels with the vault."""
+
+import os
+import re
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.files import (
+    file_error,
+    locked,
+    private_folder,
+    read_if_present,
+    typed_path,
+    write_atomic,
+)
+from vaultkit.core.base.own_folders import CONFIG, STATE
+from vaultkit.core.base.tomlfile import edit_toml, parse_toml, parse_versioned
+
+FORMAT = 2
+
+
+@dataclass(frozen=True)
+class Machine:
+    name: str
+    name_is_fixed: bool
+    default_vault: Path | None
+    continuity: Path | None
+    fallback: Path
+    model: Path | None = None  # the folder of the model for `search --semantic`
+    format_1: dict[str, Any] | None = None  # the stored values, until they have been migrated
+
+
+def settings_path() -> Path:
+    return private_folder(CONFIG.find()) / "machine.toml"
+
+
+def cache_folder() -> Path:
+    """Return the folder for what can be deleted and rebuilt."""
+    usual = private_folder(platformdirs.user_cache_path("vaultkit", appauthor=False))
+    # Without any cache, each command would compile the secret rules, and a hook would time out.
+    return usual if usual.is_dir() else private_folder(state_folder() / "cache")
+
+
+def state_folder() -> Path:
+    """Return the folder for what must not be lost, such as parked handoffs."""
+    return private_folder(STATE.find())
+
+
+def codex_folder() -> Path:
+    """Return the folder of the user's Codex settings and instructions."""
+    return typed_path(os.environ.get("CODEX_HOME") or "~/.codex").absolute()
+
+
+def folder_key(folder: Path) -> str:
+    """Return a short name for a folder, under which its cache and state files are kept."""
+    name = os.fsencode(folder)
+    return f"{zlib.crc32(name):08x}{zlib.crc32(name[::-1]):08x}"
+
+
+def vault_state_folder(root: Path) -> Path:
+    """Return the folder for what this machine keeps about one vault."""
+    return state_folder() / "vaults" / folder_key(root)
+
+
+def load_machine() -> Machine:
+    path = settings_path()
+    data = read_if_present(path) or b""
+    version, values = parse_versioned(data, path, FORMAT)
+
+    def setting(key: str, variable: str = "") -> str:
+        value = os.environ.get(variable) or values.get(key, "")
+        if not isinstance(value, str):
+            raise VaultkitError(
+                "bad-config", f"`{key}` in {path} is not text.", "Put it in quotes."
+            )
+        return value
+
+    def folder(key: str, variable: str = "") -> Path | None:
+        value = setting(key, variable)
+        return typed_path(value).absolute() if value else None
+
+    name = setting("name", "VAULTKIT_MACHINE")
+    return Machine(
+        name=safe_name(name or _host_name()),
+        name_is_fixed=bool(name),
+        default_vault=folder("default_vault"),
+        continuity=folder("continuity", "VAULTKIT_CONTINUITY"),
+        fallback=folder("fallback", "VAULTKIT_FALLBACK") or state_folder() / "parked",
+        model=folder("model", "VAULTKIT_MODEL"),
+        format_1=values if data and version == 1 else None,
+    )
+
+
+def save_machine(values: Mapping[str, object]) -> Machine:
+    """Store these settings, keep the others, and return the result."""
+    return _edit_machine(lambda _: values)
+
+
+def fix_machine_name() -> Machine:
+    """Store a name with a random ending, since two computers often share a host name."""
+    name = f"{_host_name()[:30]}-{os.urandom(2).hex()}"
+    return _edit_machine(lambda stored: {"name": stored.get("name") or name})
+
+
+@contextmanager
+def editing_settings(path: Path) -> Iterator[None]:
+    """Hold the lock on this machine's settings, so that each change is made to the latest."""
+    try:
+        with locked(state_folder() / "machine.lock", 10):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            yield
+    except OSError as error:
+        raise file_error(
+            "cannot-write", "This machine's settings were not saved.", error, path
+        ) from error
+
+
+def _edit_machine(changes: Callable[[dict[str, Any]], Mapping[str, object]]) -> Machine:
+    path = settings_path()
+    with editing_settings(path):
+        # A file that exists keeps its format, which only the migration may raise.
+        data = read_if_present(path) or edit_toml(b"", {"format": FORMAT})
+        write_atomic(path.resolve(), edit_toml(data, changes(parse_toml(data, path, FORMAT))))
+    return load_machine()
+
+
+def _host_name() -> str:
+    import socket
+
+    return socket.gethostname().partition(".")[0].lower()
+
+
+def safe_name(name: str) -> str:
+    """Keep only the characters that are safe in file names and links."""
+    return re.sub(r"[^\w.-]+", "-", name).strip("-.")[:40] or "machine"

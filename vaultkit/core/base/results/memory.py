@@ -1,0 +1,65 @@
+"""What `remember`, `restore`, `resolve` and `prune` return."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from vaultkit.core.base.results import WriteResult
+
+
+@dataclass(frozen=True)
+class Unmirrored:
+    """`project` and `command` are None when no folder on this machine leads to this memory."""
+
+    folder: Path
+    files: int
+    project: str | None
+    command: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProjectMemory:
+    """One source, as this machine sees it.
+
+    `state` is "here", "elsewhere", "stopped", "waiting" (for consent) or "missing". `path` is its
+    checkout here, if it has one. `behind` names the facts that this agent lacks, or loads although
+    they have changed.
+    """
+
+    source: str
+    path: str | None
+    remote: str | None
+    folder: str
+    state: str
+    facts: int
+    behind: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RememberResult(WriteResult):
+    """`path` is absolute. `conflicts_with` names the fact that had the name, and still stands."""
+
+    path: Path
+    is_new: bool = True
+    conflicts_with: str | None = None
+    replaced: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class RestoreResult(WriteResult):
+    """Each fact is named by its path in the mirror. `elsewhere` lists sources that are not here."""
+
+    restored: tuple[str, ...] = ()
+    retired: tuple[str, ...] = ()
+    elsewhere: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class ResolveResult(WriteResult):
+    kept: tuple[str, ...] = ()
+    archived: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class PruneResult(WriteResult):
+    pruned: tuple[str, ...] = ()
+    archived: tuple[str, ...] = ()

@@ -1,0 +1,56 @@
+"""What `overview` returns."""
+
+import datetime
+from dataclasses import dataclass
+
+from vaultkit.core.base.results.checks import Finding
+from vaultkit.core.base.results.handoffs import Proposal, Thread
+
+
+@dataclass(frozen=True)
+class OpenQuestion:
+    """A scheduled agent's question. `repo` is the folder to give to `answer`."""
+
+    project: str
+    repo: str
+    id: str
+    text: str
+    date: datetime.date | None
+
+
+@dataclass(frozen=True)
+class RecentSession:
+    """A session note of the period. `project` is empty if it names none."""
+
+    project: str
+    path: str
+    title: str
+    date: datetime.date
+
+
+@dataclass(frozen=True)
+class ProjectHealth:
+    """A project whose memory needs attention.
+
+    `stale` counts the notes that say something untrue, and `unsynced` the findings about its
+    mirror. `command` holds the vaultkit arguments to run first.
+    """
+
+    project: str
+    stale: int
+    unsynced: int
+    findings: tuple[Finding, ...]
+    command: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Overview:
+    """What is open, waiting and stale. Blocked threads come first, and then the newest."""
+
+    since: datetime.date
+    threads: tuple[Thread, ...]
+    questions: tuple[OpenQuestion, ...]
+    proposals: tuple[Proposal, ...]
+    sessions: tuple[RecentSession, ...]
+    projects: tuple[ProjectHealth, ...]
+    warnings: tuple[str, ...]

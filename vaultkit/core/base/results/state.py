@@ -1,0 +1,75 @@
+"""What `init` and `status` return."""
+
+import datetime
+from dataclasses import dataclass
+from pathlib import Path
+
+from vaultkit.core.base.results import WriteResult
+from vaultkit.core.base.results.handoffs import Question
+from vaultkit.core.base.results.memory import ProjectMemory, Unmirrored
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """A note or folder that may be the vault's `index` or its `sessions`, and why."""
+
+    setting: str
+    path: str
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class InitResult(WriteResult):
+    vault: Path
+    is_new: bool
+    is_default: bool
+    machine: str
+    index: str
+    sub_indexes: tuple[str, ...]
+    sessions: str
+    mirror: str
+    sources: tuple[str, ...]
+    published_to: str | None  # where the sources' memory goes; None if this machine sends none
+    continuity: str
+    detected: tuple[str, ...]  # the settings that came from the vault's own layout
+    candidates: tuple[Candidate, ...] = ()  # for each choice in doubt, the likeliest first
+    unmirrored: tuple[Unmirrored, ...]
+    published: tuple[str, ...] = ()  # the projects that this machine publishes, by their paths here
+    auto_sync: bool = False
+    joins_new_projects: bool = False
+    retired_machine: str | None = None
+    only_known: tuple[str, ...] = ()  # the facts that only the retired machine held
+
+
+@dataclass(frozen=True)
+class MachineStatus:
+    name: str
+    is_this_machine: bool
+    checked: datetime.date | None
+    changed: datetime.date | None
+    facts: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Status:
+    """`unpushed` and `behind` are as of the last fetch."""
+
+    vault: Path
+    is_git: bool
+    branch: str | None
+    remote: str | None
+    uncommitted: tuple[str, ...]
+    unpushed: int
+    behind: int
+    queued: tuple[str, ...]
+    parked: tuple[Path, ...]
+    unlinked: tuple[str, ...]
+    sources: tuple[str, ...]
+    mirror_stale: bool
+    machines: tuple[MachineStatus, ...]
+    unmirrored: tuple[Unmirrored, ...]
+    questions: tuple[Question, ...]
+    warnings: tuple[str, ...]
+    auto_sync: bool = False
+    projects: tuple[ProjectMemory, ...] = ()
+    waiting: dict[str, int]  # for the human, in all projects: `blocked`, `questions`, `proposals`

@@ -1,0 +1,143 @@
+"""The repository that holds a vault: where it is, its branch, and its remote."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from vaultkit.core.base.checkouts import checkout_top
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.text import caseless
+from vaultkit.core.git.runner import Git
+from vaultkit.core.git.spelling import Fold, composed
+from vaultkit.core.git.wording import without_credentials
+
+_IN_PROGRESS = {
+    "MERGE_HEAD": "merge",
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+}
+
+
+@dataclass(frozen=True)
+class Upstream:
+    remote: str
+    branch: str
+
+    @property
+    def tracking_ref(self) -> str:
+        return f"refs/remotes/{self.remote}/{self.branch}"
+
+    def __str__(self) -> str:
+        return f"{self.remote}/{self.branch}"
+
+
+@dataclass(frozen=True)
+class Repo:
+    top: Path
+    git_dir: Path
+    common_dir: Path
+    prefix: str  # from the top to the vault: empty, or ends in "/"
+
+    @classmethod
+    def find(cls, folder: Path) -> "Repo | None":
+        if checkout_top(folder) is None:
+            return None
+        queries = ("--show-toplevel", "--git-dir", "--git-common-dir", "--show-prefix")
+        output = Git(folder).run("rev-parse", "--path-format=absolute", *queries, check=False)
+        if output.code and "not a git repository (or any" in output.errors:
+            return None
+        if output.code:
+            raise bad_repository(folder, output.errors)
+        top, git_dir, common_dir, prefix = output.text.split("\n")
+        return cls(Path(top), Path(git_dir), Path(common_dir), prefix)
+
+    @property
+    def git(self) -> Git:
+        return Git(self.top)
+
+    @cached_property
+    def config(self) -> dict[str, str]:
+        entries = (field.partition("\n") for field in self.git.run("config", "-lz").fields)
+        return {key: value if has_value else "true" for key, has_value, value in entries}
+
+    def is_on(self, key: str) -> bool:
+        """Tell whether one of git's yes-or-no settings is set to yes."""
+        return self.config.get(key, "").lower() in ("true", "yes", "on", "1")
+
+    @property
+    def fold(self) -> Fold | None:
+        """Return how git compares paths on this disk, or None if it compares them exactly."""
+        if self.is_on("core.ignorecase"):
+            return caseless
+        return composed if self.is_on("core.precomposeunicode") else None
+
+    @property
+    def remotes(self) -> dict[str, str]:
+        """Return each remote's URL, without credentials."""
+        return {
+            key[len("remote.") : -len(".url")]: without_credentials(url)
+            for key, url in self.config.items()
+            if key.startswith("remote.") and key.endswith(".url")
+        }
+
+    def branch(self) -> str | None:
+        """Return the checked-out branch, or None on a detached HEAD."""
+        ref = self.git.value("symbolic-ref", "-q", "HEAD")
+        return ref.removeprefix("refs/heads/") if ref else None
+
+    def commit_at(self, ref: str) -> str | None:
+        return self.git.value(
+            "rev-parse", "-q", "--verify", "--end-of-options", f"{ref}^{{commit}}"
+        )
+
+    def holds(self, path: str) -> bool:
+        """Tell whether the last commit has this vault path, spelled just so."""
+        return bool(self.git.value("rev-parse", "-q", "--verify", f"HEAD:{self.prefix}{path}"))
+
+    def upstream(self, branch: str) -> Upstream | None:
+        """Find where `git push` sends a branch, or else its own name on the obvious remote."""
+        remotes = self.remotes
+        remote = self.config.get(f"branch.{branch}.remote")
+        default = self.config.get("remote.pushdefault")
+        pushed_to = self.config.get(f"branch.{branch}.pushremote", default)
+        if pushed_to in remotes and pushed_to != remote:
+            return Upstream(pushed_to, branch)
+        if remote in remotes:
+            merge = self.config.get(f"branch.{branch}.merge", branch)
+            return Upstream(remote, merge.removeprefix("refs/heads/"))
+        if "origin" in remotes:
+            return Upstream("origin", branch)
+        return Upstream(next(iter(remotes)), branch) if len(remotes) == 1 else None
+
+    def divergence(self, branch: str) -> tuple[int, int] | None:
+        """Count the unpushed and unpulled commits as of the last fetch, if there is a remote."""
+        upstream = self.upstream(branch)
+        if upstream is None:
+            return None
+        local = f"refs/heads/{branch}"
+        both = f"{local}...{upstream.tracking_ref}"
+        if counts := self.git.value("rev-list", "--left-right", "--count", both, "--"):
+            ahead, behind = counts.split()
+            return int(ahead), int(behind)
+        return int(self.git.value("rev-list", "--count", local, "--") or 0), 0
+
+    def operation(self) -> str | None:
+        """Name the merge, rebase or the like that somebody has left in progress."""
+        # Where refs are not files, git keeps some of these marks among them.
+        has_files = self.config.get("extensions.refstorage", "files") == "files"
+        for mark, what in _IN_PROGRESS.items():
+            if (self.git_dir / mark).exists():
+                return what
+            if not has_files and mark.isupper() and self.commit_at(mark):
+                return what
+        return None
+
+
+def bad_repository(folder: Path, said: str) -> VaultkitError:
+    return VaultkitError(
+        "bad-repository",
+        f"git cannot open the repository at {folder}: {said}",
+        "Mend it until `git status` works there.",
+    )

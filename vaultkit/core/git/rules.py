@@ -1,0 +1,72 @@
+"""What gitsync is told about notes. It knows none of this itself."""
+
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from vaultkit.core.git.change import Change, Receipt
+from vaultkit.core.git.draft import Draft, Tree
+from vaultkit.core.git.layout import Layout
+
+
+@dataclass(frozen=True)
+class Clash:
+    """A file that this machine and the remote both changed. None means no file."""
+
+    path: str
+    base: bytes | None
+    ours: bytes | None
+    theirs: bytes | None
+
+
+@dataclass
+class Settled:
+    """What a merge did beyond taking each side's changes."""
+
+    paths: set[str] = field(default_factory=set)  # the clashes that a rule has dealt with
+    renamed: dict[str, str] = field(default_factory=dict)  # files that lost their name to another
+    moved: dict[str, str] = field(default_factory=dict)  # new files that followed their folder
+    layout: Layout = field(default_factory=dict)  # the merged one, if the two sides' differed
+    old_layout: Layout = field(default_factory=dict)  # the one that both sides started from
+    # New files from the side that had not heard of the new layout, and so of the new index.
+    written_in_old_layout: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def place_of(self, path: str) -> str:
+        """Return the path that a new file has after the merge."""
+        path = self.moved.get(path, path)
+        return self.renamed.get(path, path)
+
+
+class Door(Protocol):
+    """Decides what may be committed and what may leave. Each method refuses with VaultkitError."""
+
+    passed: set[str]  # the commits that it has admitted in this run
+
+    def admit_commit(self, draft: Draft, paths: list[str], message: str, is_merge: bool) -> str:
+        """Check the paths that a draft changes, and return the message that the commit may have."""
+
+    def admit_remote(self) -> None:
+        """Check that the remote is the one that the owner accepted."""
+
+    def admit_merge(self, ours: str | None, theirs: str) -> None:
+        """Check the remote's commits, before they are merged or fast-forwarded to."""
+
+    def admit_push(self, theirs: str | None, tip: str) -> None:
+        """Check every commit that a push would send."""
+
+
+class Rules(Protocol):
+    def apply(self, change: Change, draft: Draft) -> Receipt:
+        """Write a change into a draft. Doing it twice must change nothing more."""
+
+    def is_shared(self, path: str) -> bool:
+        """Tell whether incoming lines may be merged into a file that has uncommitted edits."""
+
+    def merge(self, path: str, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
+        """Merge two versions of a file, or return None if they conflict."""
+
+    def layout_of(self, tree: Tree) -> Layout | None:
+        """Return the layout that a commit's own settings give, or None if they are unreadable."""
+
+    def settle(self, clashes: list[Clash], draft: Draft, settled: Settled) -> None:
+        """Write the outcome of the clashes that have a rule. Git merges the others, or stops."""

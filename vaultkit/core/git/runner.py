@@ -1,0 +1,219 @@
+"""Runs git with no prompt, with a time limit, and with no repository inherited from the caller."""
+
+import logging
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.files import within
+from vaultkit.core.git.wording import quotable
+
+LOCAL_SECONDS = 120.0
+_LOGGED_CHARS = 2_000
+_log = logging.getLogger("vaultkit.git")
+
+# Git sets these for its hooks. Obeying them would aim vaultkit at the caller's repository.
+_INHERITED = (
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_NAMESPACE",
+    "GIT_PREFIX",
+    "GIT_QUARANTINE_PATH",
+)
+_UNATTENDED = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_ASKPASS": "",
+    "SSH_ASKPASS_REQUIRE": "never",
+    "GCM_INTERACTIVE": "never",
+    "GIT_OPTIONAL_LOCKS": "0",  # or `status` takes index.lock from under another program
+    "LANGUAGE": "C",  # failures are told apart by their English words
+    "LC_ALL": "C",
+}
+
+
+class GitError(Exception):
+    """Git failed or ran out of time. The text is what git said."""
+
+
+class GitTimeout(GitError):
+    """Git gave no answer in time, and was stopped."""
+
+
+@dataclass(frozen=True)
+class Output:
+    code: int
+    data: bytes
+    errors: str
+
+    @property
+    def text(self) -> str:
+        return os.fsdecode(self.data).removesuffix("\n")
+
+    @property
+    def fields(self) -> list[str]:
+        """Split the output of a command that was run with `-z`."""
+        return os.fsdecode(self.data).split("\0")[:-1]
+
+
+@dataclass(frozen=True)
+class Git:
+    folder: Path
+    env: Mapping[str, str] = field(default_factory=dict)
+
+    def run(
+        self, *args: str, stdin: bytes = b"", check: bool = True, seconds: float = LOCAL_SECONDS
+    ) -> Output:
+        """Run git to its end. With `check`, raise GitError if it fails."""
+        with (
+            closing(_Collector()) as data,
+            closing(_Collector()) as errors,
+            self.started(*args, stdout=data.inlet, stderr=errors.inlet) as process,
+        ):
+            try:
+                within(seconds, lambda: process.communicate(stdin))
+            except TimeoutError:
+                raise GitTimeout(f"git gave no answer in {seconds:g} s") from None
+        output = Output(process.returncode, data.collected, errors.text)
+        if output.errors:
+            _log.debug("  git said: %s", quotable(output.errors, _LOGGED_CHARS))
+        if check and output.code:
+            raise GitError(output.errors or output.text or f"git exited with {output.code}")
+        return output
+
+    def value(self, *args: str) -> str | None:
+        """Return what a query prints, or None when git has no answer."""
+        output = self.run(*args, check=False)
+        return output.text if output.code == 0 and output.data else None
+
+    @contextmanager
+    def started(
+        self, *args: str, stdout: int = subprocess.PIPE, stderr: int = subprocess.PIPE
+    ) -> Iterator["subprocess.Popen[bytes]"]:
+        """Start git, and stop it on the way out if it has not ended."""
+        program = _find_git()
+        if not self.folder.is_dir():
+            raise GitError(f"{self.folder} is gone")
+        inherited = {name: value for name, value in os.environ.items() if name not in _INHERITED}
+        began = time.monotonic()
+        process = _launcher()(
+            [program, *args],
+            cwd=self.folder,
+            env={**inherited, **_UNATTENDED, **self.env},
+            stdin=subprocess.PIPE,
+            stdout=stdout,
+            stderr=stderr,
+            # Without a controlling terminal, ssh cannot ask for a password either.
+            start_new_session=True,
+        )
+        try:
+            yield process
+        finally:
+            _stop(process)
+            if _log.isEnabledFor(logging.DEBUG):
+                # Input and output are left out, because they hold notes and git's settings.
+                command = quotable(shlex.join(["-C", str(self.folder), *args]), _LOGGED_CHARS)
+                took = time.monotonic() - began
+                _log.debug("git %s -> exit %s in %.3f s", command, process.returncode, took)
+
+
+def init_repository(folder: Path, branch: str) -> None:
+    """Make a folder a git repository, whose first commit will go on `branch`."""
+    _find_git()
+    import git
+
+    # GitPython passes on the caller's variables, so each that names a place is set to this one.
+    git_dir = str(folder / ".git")
+    places = {
+        "GIT_DIR": git_dir,
+        "GIT_COMMON_DIR": git_dir,
+        "GIT_OBJECT_DIRECTORY": str(folder / ".git" / "objects"),
+        "GIT_WORK_TREE": str(folder),
+    }
+    try:
+        git.Git(folder).init(initial_branch=branch, env=places)
+    except git.GitCommandError as error:
+        raise GitError(error.stderr.strip()) from error
+    _log.debug("git -C %s init -> exit 0", folder)
+
+
+def _find_git() -> str:
+    """Return the program to start. GitPython's variable may name another than the one on PATH."""
+    name = os.environ.get("GIT_PYTHON_GIT_EXECUTABLE") or "git"
+    if shutil.which(name) is None:
+        raise VaultkitError(
+            "no-git", "git was not found.", "Install git 2.34 or later, and put it on PATH."
+        )
+    return name
+
+
+def _launcher() -> Callable[..., "subprocess.Popen[bytes]"]:
+    """Return what starts a program. Only Windows pays the tenth of a second to load GitPython."""
+    if sys.platform == "win32":
+        # It keeps Windows from running a `git.exe` that lies in the current folder.
+        from git.cmd import safer_popen
+
+        return safer_popen
+    return subprocess.Popen
+
+
+class _Collector:
+    """Gathers what git writes to a pipe, up to the moment when it is closed.
+
+    A hook's background job may keep the pipe open long after git has ended. So the reader does
+    not wait for the pipe's end, but for a mark that is sent after git's last byte.
+    """
+
+    def __init__(self) -> None:
+        self.collected = b""
+        self._outlet, self.inlet = os.pipe()
+        self._mark = os.urandom(16)
+        self._reader = threading.Thread(target=self._read, daemon=True)
+        self._reader.start()
+
+    @property
+    def text(self) -> str:
+        return self.collected.decode(errors="replace").strip()
+
+    def close(self) -> None:
+        os.write(self.inlet, self._mark)
+        self._reader.join()
+        os.close(self.inlet)
+        os.close(self._outlet)
+
+    def _read(self) -> None:
+        data, end = bytearray(), -1
+        while end < 0:
+            searched = max(len(data) - len(self._mark), 0)
+            data += os.read(self._outlet, 65_536)
+            end = data.find(self._mark, searched)
+        self.collected = bytes(data[:end])
+
+
+def _stop(process: "subprocess.Popen[bytes]") -> None:
+    """Stop git with its ssh or hook. On SIGTERM it removes its own lock files."""
+    if process.poll() is None:
+        if sys.platform == "win32":
+            subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+        else:
+            for number in (signal.SIGTERM, signal.SIGKILL):
+                with suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
+                    os.killpg(process.pid, number)
+                    process.wait(2)
+    for pipe in (process.stdin, process.stdout, process.stderr):
+        if pipe:
+            with suppress(OSError):
+                pipe.close()

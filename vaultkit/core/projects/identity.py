@@ -1,0 +1,138 @@
+"""Decides whether a project is the one that a record, a consent or a note has seen.
+
+A remote proves it, and so does the repository itself, or the path where neither has a remote.
+Whatever else two projects share is a reason to ask their owner.
+"""
+
+from __future__ import annotations
+
+import shlex
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
+
+from vaultkit.core.base.files import home_relative
+from vaultkit.core.projects.addresses import address, may_be_alias, without_host
+
+if TYPE_CHECKING:
+    from vaultkit.core.projects.project import Project
+
+T = TypeVar("T")
+
+
+class Sighting(NamedTuple):
+    """What was stored about a project at one time. Any part but the path may be unknown."""
+
+    path: str  # portable, such as `~/code/shop`
+    remote: str = ""  # an address
+    fingerprint: str = ""  # only if it was seen on this machine
+    first_commit: str = ""
+
+    @property
+    def name(self) -> str:
+        """The address by which a question names it, and under which the answer is kept."""
+        return self.remote or address(self.path)
+
+
+def is_same(project: Project, seen: Sighting) -> bool:
+    """Say whether it is proved, or the owner has said, that this project is the one seen."""
+    if seen.remote in project.remotes:
+        return True
+    if project.same_as and seen.name in project.same_as:
+        return True
+    is_at_path = seen.path == project.path
+    is_same_checkout = bool(seen.fingerprint) and seen.fingerprint == project.fingerprint
+    if is_at_path and not (seen.remote or project.remote or project.problem):
+        return is_same_checkout or not _has_other_history(project, seen)
+    if project.not_same_as and seen.name in project.not_same_as:
+        return False
+    if is_same_checkout and project.is_original:
+        return True
+    if is_same_checkout and is_at_path and not (seen.remote and project.remote):
+        return True
+    return Sighting(seen.path, seen.remote) in project.former
+
+
+def reason_to_ask(project: Project, seen: Sighting) -> str | None:
+    """Say what suggests that a project is the one seen, when `is_same` could not prove it."""
+    if project.problem or seen.name in project.not_same_as:
+        return None
+    if seen.first_commit and seen.first_commit == project.first_commit:
+        return "they share their history"
+    if seen.fingerprint and seen.fingerprint == project.fingerprint:
+        return "it is that checkout, or a copy of the same one"
+    has_two_remotes = bool(seen.remote and project.remote)
+    if has_two_remotes and _has_other_history(project, seen):
+        return None
+    if seen.remote in project.other_remotes:
+        return "that is one of its other remotes"
+    if may_be_alias(seen.remote, project.remote):
+        return "their remotes differ only by what may be an SSH alias"
+    # A clone of a renamed remote would have its commits.
+    if seen.path == project.path and not (has_two_remotes and project.first_commit == ""):
+        return "they have had the same path"
+    return None
+
+
+def _has_other_history(project: Project, seen: Sighting) -> bool:
+    return bool(seen.first_commit and project.first_commit) and (
+        seen.first_commit != project.first_commit
+    )
+
+
+class Sightings(Generic[T]):
+    """Finds the few sightings that a project could be, so that 500 are not compared with 500."""
+
+    def __init__(self, sightings: Iterable[tuple[Sighting, T]]) -> None:
+        self._all = list(sightings)
+        self._by_clue: dict[str, set[int]] = defaultdict(set)
+        for number, (seen, _) in enumerate(self._all):
+            for clue in filter(None, (*seen, seen.name, without_host(seen.remote))):
+                self._by_clue[clue].add(number)
+        self._has_history = any(seen.first_commit for seen, _ in self._all)
+
+    def proved(self, project: Project) -> list[T]:
+        """Return the items whose sighting is of this project, in the order they were given."""
+        return [item for seen, item in self._near(project) if is_same(project, seen)]
+
+    def in_doubt(self, project: Project) -> list[tuple[T, Doubt]]:
+        """Return the items whose sighting may be of this project, but is not proved to be."""
+        near = self._near(project, project.first_commit if self._has_history else None)
+        return [
+            (item, Doubt(seen.name, reason))
+            for seen, item in near
+            if not is_same(project, seen) and (reason := reason_to_ask(project, seen))
+        ]
+
+    def _near(self, project: Project, commit: str | None = None) -> list[tuple[Sighting, T]]:
+        clues = [project.path, project.fingerprint, without_host(project.remote), commit or ""]
+        clues += (*project.remotes, *project.other_remotes, *project.same_as)
+        clues += (seen.path for seen in project.former)
+        numbers = {number for clue in clues for number in self._by_clue.get(clue, ())}
+        return [self._all[number] for number in sorted(numbers)]
+
+
+class Doubt(NamedTuple):
+    """Another project that one may be, by its sighting's name, and why."""
+
+    name: str
+    reason: str
+
+
+def question(project: Project, doubts: Iterable[Doubt], vault: Path) -> str:
+    """Ask whether a project is one of these, and give the command for each answer."""
+    reasons = dict(reversed(list(doubts)))
+    names = sorted(reasons)
+
+    def command(option: str, others: list[str]) -> str:
+        answers = (word for name in others for word in (option, name))
+        words = ("--project", project.path, *answers, "--vault", home_relative(vault))
+        return f"`{shlex.join(['vaultkit', 'init', *words])}`"
+
+    candidates = " or ".join(f"{name} ({reasons[name]})" for name in names)
+    return (
+        f"Is {project.path} the same project as {candidates}? They share no memory or notes until "
+        f"its owner says. If it is, run {' or '.join(command('--same-as', [n]) for n in names)}. "
+        f"If it is another project, run {command('--not-same-as', names)}."
+    )

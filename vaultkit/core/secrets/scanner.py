@@ -1,0 +1,160 @@
+"""Kingfisher's rules for vendors' tokens, loaded once a process. Nothing here validates a token."""
+
+import json
+import re
+import threading
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack, suppress
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.files import locked, write_atomic
+from vaultkit.core.base.machine import cache_folder
+from vaultkit.core.secrets.gate import Rule, gate_rule, may_match
+
+if TYPE_CHECKING:
+    from kingfisher_sdk import Scanner
+
+_GATE_FORMAT = 2
+_COMPILE_SECONDS = 60
+_PIECE_CHARS = 100_000
+_OVERLAP_CHARS = 10_000
+# By this much text, the gate has cost about half of what loading does.
+_GATE_BUDGET = 200_000
+# One pass through the gate costs as much as this many more bytes of text.
+_GATE_OVERHEAD = 200
+# Many rules want a space or a quote after the token, which prose and Markdown do not give.
+_PUNCTUATION = re.compile(
+    r"[*\x80-\U0010ffff]|(?:[.:](?!\w)|[,!?()\[\]<>{}|&#~])(?<=[\w=+/-]{12}.)"
+)
+_loading = threading.Lock()
+_bytes_gated = 0
+
+
+def start_loading() -> None:
+    """Run `prepare` in the background."""
+
+    def load() -> None:
+        with suppress(VaultkitError):  # the first scan tries again, and reports it
+            prepare()
+
+    threading.Thread(target=load, daemon=True).start()
+
+
+def is_prepared() -> bool:
+    """Say whether this machine has compiled the rules, which takes several seconds."""
+    return _gate_path().exists()
+
+
+def prepare() -> None:
+    """Load the gate, and compile the rules first if this machine has not done so."""
+    with _loading:
+        _gate()
+
+
+def skip_gate() -> None:
+    """Load the scanner now, before so many texts that the gate would only add to the cost."""
+    with _loading:
+        _scanner()
+
+
+def vendor_tokens(text: str) -> Iterator[tuple[int, str, str]]:
+    """Yield the line, kind and value of each token that kingfisher finds."""
+    for lines_before, data in _pieces(text):
+        scanner = _scanner_for(data)
+        if scanner is None:
+            continue
+        for hit in scanner.scan(data):
+            if hit.visible:
+                kind = re.sub(r"^(?:betterleaks\.|veles\.secrets/)|\.\d+$", "", hit.rule_id)
+                yield lines_before + hit.location["line"], kind, hit.secret
+
+
+def _pieces(text: str) -> Iterator[tuple[int, bytes]]:
+    """Cut `text` into overlapping pieces, since a few rules are slow on one long input."""
+    lines_before = 0
+    for start in range(0, len(text), _PIECE_CHARS):
+        piece = text[start : start + _PIECE_CHARS + _OVERLAP_CHARS]
+        for view in dict.fromkeys((piece, _PUNCTUATION.sub(" ", piece))):
+            yield lines_before, view.encode(errors="replace")
+        lines_before += piece.count("\n", 0, _PIECE_CHARS)
+
+
+def _scanner_for(data: bytes) -> "Scanner | None":
+    """Return the scanner, or None if the gate shows more cheaply that `data` holds no token."""
+    global _bytes_gated
+    with _loading:
+        gate = _gate()
+        _bytes_gated += len(data) + _GATE_OVERHEAD
+        is_loaded = _scanner.cache_info().currsize > 0
+        if not is_loaded and _bytes_gated < _GATE_BUDGET and not may_match(gate, data):
+            return None
+        return _scanner()
+
+
+def _folder() -> Path:
+    return cache_folder() / "secret-rules"
+
+
+@cache
+def _scanner() -> "Scanner":
+    try:
+        from kingfisher_sdk import Rules, Scanner
+
+        return Scanner(Rules(cache_dir=_folder() / "compiled"))
+    except Exception as error:
+        raise _unavailable(error) from error
+
+
+def _gate_path() -> Path:
+    return _folder() / f"gate-{_GATE_FORMAT}-{installation():08x}.json"
+
+
+@cache
+def _gate() -> list[Rule]:
+    path = _gate_path()
+    if stored := _stored_gate(path):
+        return stored
+    with ExitStack() as stack:
+        # Compiling takes seconds, so of several first runs one does it and the rest wait.
+        with suppress(OSError):
+            stack.enter_context(locked(_folder() / "lock", _COMPILE_SECONDS))
+        if stored := _stored_gate(path):
+            return stored
+        rules = _scanner().rules
+        shown = (rule["id"] for rule in rules.metadata() if rule["visible"])
+        gate = [gate_rule(rules.detail(name)["detection_regex"]) for name in shown]
+        data = json.dumps(gate).encode()
+        with suppress(OSError):
+            write_atomic(path, b"%08x%b" % (zlib.crc32(data), data))
+        return gate
+
+
+def _stored_gate(path: Path) -> list[Rule]:
+    """Return no rules if the file is missing or damaged: a changed one would let secrets pass."""
+    with suppress(OSError, ValueError):
+        data = path.read_bytes()
+        if int(data[:8], 16) == zlib.crc32(data[8:]):
+            return [(words, pattern) for words, pattern in json.loads(data[8:])]
+    return []
+
+
+def installation() -> int:
+    """Return a number that changes when kingfisher does. Its version would cost an import."""
+    spec = find_spec("kingfisher_sdk")
+    if spec is None or spec.origin is None:
+        raise _unavailable("it is not installed")
+    files = sorted(Path(spec.origin).parent.glob("_native*"))
+    return zlib.crc32(repr([(f, f.stat().st_size, f.stat().st_mtime) for f in files]).encode())
+
+
+def _unavailable(reason: object) -> VaultkitError:
+    return VaultkitError(
+        "no-scanner",
+        f"The secret scanner did not load ({reason}), so nothing was checked or written.",
+        "Reinstall vaultkit, which brings the kingfisher-secret-scanner package with it.",
+    )

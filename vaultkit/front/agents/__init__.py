@@ -1,0 +1,1 @@
+"""What coding agents call: the hooks and the MCP server."""

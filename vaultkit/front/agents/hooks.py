@@ -1,0 +1,103 @@
+"""Runs a hook: reads its event, limits its time, prints its lines, and always exits 0.
+
+A client waits for each hook, so this module imports little, and a hook's own module only when
+that hook runs.
+"""
+
+import json
+import os
+import re
+import sys
+from contextlib import suppress
+from importlib import import_module
+from typing import NamedTuple, NoReturn
+
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.files import within
+from vaultkit.core.base.text import one_line, shortened
+from vaultkit.front.agents.event import enter_project, notice
+
+
+class Hook(NamedTuple):
+    """`module` has a function `lines_for(event, vault)`, which must return within `seconds`.
+
+    A hook that runs during a session answers in JSON, which names the client's `event_name`, and
+    is silent if it is late or fails. The others print plain text, and say what is broken.
+    """
+
+    module: str
+    seconds: float
+    event_name: str | None = None
+    needs_event: bool = True
+
+
+# The limits leave room for Python's own start.
+HOOKS = {
+    "session-start": Hook("session_start", 15.0),
+    "session-end": Hook("session_end", 15.0, needs_event=False),
+    "memory-read": Hook("memory_read", 0.9, "PostToolUse"),
+    "subagent-start": Hook("subagent_start", 8.0, "SubagentStart"),
+    "prompt": Hook("recall", 0.9, "UserPromptSubmit"),
+}
+
+# Past 10,000 UTF-16 units, the clients replace a hook's text with a file's path.
+_MAX_TEXT = 9_900
+_MAX_LINE = 600
+_CUT = "\n[Cut here. `vaultkit brief` prints the rest.]"
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_STDIN_SECONDS = 2.0
+_GIT_FOLDERS = ("/usr/local/bin", "/opt/homebrew/bin", "/usr/bin", "/bin")
+
+
+def run_hook(name: str, vault: str | None, **options: bool) -> NoReturn:
+    """Print what a hook has to say, and end the process. `options` go to its `lines_for`."""
+    hook = HOOKS[name]
+
+    def ask() -> list[str]:
+        widen_path()
+        event = enter_project(_STDIN_SECONDS) if hook.needs_event else {}
+        module = import_module(f"vaultkit.front.agents.{hook.module}")
+        return list(module.lines_for(event, vault, **options))
+
+    try:
+        lines = within(hook.seconds, ask)
+    except Exception as error:
+        lines = [] if hook.event_name else [notice(_cause(name, error))]
+    if lines:
+        with suppress(OSError, AttributeError):  # the client may be gone, and stdout with it
+            text = _as_json(lines, hook.event_name) if hook.event_name else _as_text(lines)
+            sys.stdout.write(f"{text}\n")
+            sys.stdout.flush()
+    os._exit(0)  # A normal exit would wait for any thread that is stuck on a hung drive.
+
+
+def widen_path() -> None:
+    """Add git's usual folders to PATH, which lacks them if the client was started from an icon."""
+    if os.name == "posix":
+        folders = [*os.environ.get("PATH", "").split(os.pathsep), *_GIT_FOLDERS]
+        os.environ["PATH"] = os.pathsep.join(dict.fromkeys(filter(None, folders)))
+
+
+def _cause(name: str, error: Exception) -> str:
+    if isinstance(error, VaultkitError):
+        return str(error)
+    if isinstance(error, TimeoutError):
+        return "The vault or a drive does not answer. `vaultkit status` may say more."
+    from vaultkit.core.secrets.replies import masked
+
+    return masked(f"The {name} hook failed. {type(error).__name__}: {error}")
+
+
+def _as_json(lines: list[str], event_name: str) -> str:
+    text = _as_text([shortened(one_line(line), _MAX_LINE) for line in lines])
+    output = {"hookEventName": event_name, "additionalContext": text}
+    return json.dumps({"hookSpecificOutput": output}, ensure_ascii=False)
+
+
+def _as_text(lines: list[str]) -> str:
+    """Join lines, without control characters, and cut them to what a client takes in."""
+    text = _CONTROL.sub("\ufffd", "\n".join(lines).replace("\r\n", "\n"))
+    units = text.encode("utf-16-le")
+    if len(units) // 2 <= _MAX_TEXT:
+        return text
+    return units[: 2 * (_MAX_TEXT - len(_CUT))].decode("utf-16-le", "ignore") + _CUT

@@ -1,0 +1,55 @@
+"""`hook session-end`: starts a sync in the background."""
+
+import os
+from functools import partial
+from pathlib import Path
+
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.files import within
+from vaultkit.core.context import Context, unattended_vault
+from vaultkit.front.agents.event import Event, bad_event, enter_project, notice
+from vaultkit.front.agents.worker import start_worker
+
+# Each of two waits, where the client allows the whole hook about a second.
+_WAIT_SECONDS = 0.25
+
+
+def lines_for(_: Event, vault: str | None, dry_run: bool = False) -> list[str]:
+    """A sync that is skipped leaves no trace, so only a missing vault prevents it."""
+    if dry_run:
+        return [notice(f"Would sync {unattended_vault(vault)} in the background.")]
+    problem = ""
+    try:
+        within(_WAIT_SECONDS, partial(enter_project, _WAIT_SECONDS * 2))
+    except VaultkitError as error:
+        problem = error.message
+    except TimeoutError:
+        problem = bad_event().message
+    try:
+        within(_WAIT_SECONDS, partial(unattended_vault, vault))
+    except TimeoutError:
+        problem = "The vault is slow to answer."
+    start_worker(background_sync, vault or "")
+    return [notice(f"{problem} Syncing all the same.")] if problem else []
+
+
+def background_sync(vault: str) -> None:
+    """Sync, and record a failure. This runs in a worker, which alone needs these imports."""
+    from vaultkit.commands.sync import sync_unattended
+    from vaultkit.core.base.config import Settings
+    from vaultkit.core.projects.project import note_visit
+    from vaultkit.services.saving.background import SYNC_SECONDS, run_recorded
+    from vaultkit.vault import Vault
+
+    def find_root() -> Path:
+        try:
+            return Vault(unattended_vault(vault or None)).path
+        except FileNotFoundError:  # the session's worktree was removed as it ended
+            os.chdir(os.sep)
+            return Vault(unattended_vault(vault or None)).path
+
+    root = within(SYNC_SECONDS, find_root)
+    within(SYNC_SECONDS, note_visit)
+    os.chdir(root)
+    # The vault's settings are left to the sync, so that a broken file is recorded too.
+    run_recorded(Context.of(root, Settings()), lambda: sync_unattended(root))

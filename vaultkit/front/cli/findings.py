@@ -1,0 +1,100 @@
+"""Findings at a terminal: what needs action first, the rest counted, on one screen."""
+
+import shutil
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from vaultkit.core.base.text import one_line, plural
+from vaultkit.front.cli.one_project import check_command
+from vaultkit.front.cli.output import say
+
+if TYPE_CHECKING:
+    from vaultkit.core.base.results.checks import CheckResult, Finding
+
+# Kept free for the counts and the next prompt.
+SUMMARY_ROWS = 8
+_COLORS = {"error": "red", "warning": "yellow"}
+_MOST_OF_A_NOTE = 3  # on one screen
+
+
+def show_findings(result: "CheckResult", *, in_full: bool, repo: str | None = None) -> None:
+    if in_full:
+        groups = _grouped(result.findings)
+    else:
+        groups = _screenful(_grouped([item for item in result.findings if item.severity != "info"]))
+    for group in groups:
+        first, *rest = _lines(group)
+        say(first, color=_COLORS.get(group[0].severity))
+        for line in rest:
+            say(line)
+    if groups:
+        say()
+    shown = {id(item) for group in groups for item in group}
+    if len(shown) < len(result.findings):
+        _count_the_rest([item for item in result.findings if id(item) not in shown], repo)
+    say(_totals(result))
+
+
+def _totals(result: "CheckResult") -> str:
+    errors, warnings, infos = (result.counts[level] for level in ("error", "warning", "info"))
+    totals = f"{plural(errors, 'error')}, {plural(warnings, 'warning')}, {infos:,} info"
+    if result.dismissed:
+        totals += f", {result.dismissed:,} dismissed"
+    if not result.ok:
+        return f"{totals}."
+    if result.warnings:
+        return f"Not everything was checked. In the rest: {totals}."
+    return f"Nothing needs action: {totals}."
+
+
+def _grouped(findings: "Sequence[Finding]") -> "list[list[Finding]]":
+    groups: dict[object, list[Finding]] = {}
+    for position, item in enumerate(findings):
+        # One move of a folder can prove a note wrong dozens of times, so those are shown together.
+        key = item.path if item.evidence and item.severity != "info" else position
+        groups.setdefault(key, []).append(item)
+    return list(groups.values())
+
+
+def _lines(group: "list[Finding]") -> list[str]:
+    if len(group) == 1:
+        (item,) = group
+        place = ":".join(str(part) for part in (item.path, item.line) if part)
+        words = f"{item.severity} {item.code}: {item.message}"
+        return [one_line(f"{place}: {words}" if place else words), f"  fix: {item.fix}"]
+    lines = [one_line(f"{group[0].path}:")]
+    for item in group:
+        lines.append(f"  {item.line}: {item.severity} {item.code}: {one_line(item.message)}")
+        lines.append(f"    fix: {item.fix}")
+    return lines
+
+
+def _screenful(groups: "list[list[Finding]]") -> "list[list[Finding]]":
+    """Take from each code in turn, so that forty of one kind do not hide the one of another."""
+    groups = [group[:_MOST_OF_A_NOTE] for group in groups]
+    turns: Counter[str] = Counter()
+    queue = []
+    for position, group in enumerate(groups):
+        turns[group[0].code] += 1
+        queue.append((turns[group[0].code], position))
+    columns, rows = shutil.get_terminal_size((sys.maxsize, 24))
+    rows -= SUMMARY_ROWS
+    chosen: list[int] = []
+    for _, position in sorted(queue):
+        rows -= sum(1 + (len(line) - 1) // columns for line in _lines(groups[position]))
+        if rows < 0 and chosen:
+            break
+        chosen.append(position)
+    return [groups[position] for position in sorted(chosen)]
+
+
+def _count_the_rest(rest: "list[Finding]", repo: str | None) -> None:
+    urgent = Counter(item.code for item in rest if item.severity != "info")
+    minor = Counter(item.code for item in rest if item.severity == "info")
+    for label, counts in (("Also to fix", urgent), ("For information", minor)):
+        if counts:
+            say(f"{label}: {', '.join(f'{n:,} {code}' for code, n in counts.items())}.")
+    codes = ",".join(urgent) or next(iter(minor))
+    say(f"List them with `{check_command(repo)} --only {codes}`, or with --all.")

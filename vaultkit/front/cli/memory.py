@@ -1,0 +1,192 @@
+"""Commands: remember, restore, resolve and prune."""
+
+from collections import Counter
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from vaultkit.core.base.files import home_relative
+from vaultkit.core.base.text import plural, some
+from vaultkit.front.cli.options import DryRunOption, JsonOption, NoPushOption, VaultOption
+from vaultkit.front.cli.output import finish, say
+from vaultkit.front.cli.typed import from_argument
+from vaultkit.front.cli.written import say_written
+from vaultkit.vault import Vault
+
+if TYPE_CHECKING:
+    from vaultkit.core.base.results import WriteResult
+    from vaultkit.core.base.results.memory import RememberResult, RestoreResult
+
+app = typer.Typer()
+_PATHS_LISTED = 8
+
+
+@app.command()
+def remember(
+    title: Annotated[str, typer.Argument(help="The fact in a few words; it names the file.")],
+    type: Annotated[
+        str, typer.Option("--type", metavar="TYPE", help="feedback, reference, project or user.")
+    ],
+    body: Annotated[
+        str, typer.Option(metavar="TEXT", help="The fact, with its reason. `-` reads stdin.")
+    ],
+    verified: Annotated[
+        str | None, typer.Option(metavar="HOW", help="How it was checked. Default: unchecked.")
+    ] = None,
+    check: Annotated[
+        str | None, typer.Option(metavar="CMD", help="The command that proves it. Never run.")
+    ] = None,
+    expires: Annotated[
+        str | None, typer.Option(metavar="YYYY-MM-DD", help="The last day that it holds.")
+    ] = None,
+    replaces: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The fact that it corrects, to be archived.")
+    ] = None,
+    repo: Annotated[
+        str | None, typer.Option(metavar="DIR", help="The project. Default: this folder's.")
+    ] = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Accept what looks like a relative date or live state.")
+    ] = False,
+    this_machine: Annotated[
+        bool, typer.Option("--this-machine", help="It holds only here: give it to no other agent.")
+    ] = False,
+    no_push: NoPushOption = False,
+    dry_run: DryRunOption = False,
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Write one fact to this project's agent memory.
+
+    \b
+    vaultkit remember "Use pnpm" --type feedback --body "npm breaks the lock file."
+    """
+    typed = from_argument(body)
+    result = Vault(vault).remember(
+        title,
+        type=type,
+        body=typed.text,
+        verified=verified,
+        check=check,
+        expires=expires,
+        replaces=replaces,
+        repo=repo,
+        force=force,
+        this_machine=this_machine,
+        push=not no_push,
+        dry_run=dry_run,
+    )
+    finish(result, as_json, _show_remembered, warnings=typed.warnings)
+
+
+def _show_remembered(result: "RememberResult") -> None:
+    wrote = "Would write" if result.dry_run else "Wrote"
+    say(f"{wrote if result.is_new else 'Already in'} {home_relative(result.path)}")
+    if result.replaced:
+        say(f"{'Would archive' if result.dry_run else 'Archived'} {result.replaced}")
+
+
+@app.command()
+def restore(
+    notes: Annotated[
+        list[str] | None,
+        typer.Argument(
+            help="Only these, even if pruned or deleted. A mirror folder names a project."
+        ),
+    ] = None,
+    undo: Annotated[
+        int | None,
+        typer.Option(
+            metavar="NUMBER", help="Take back the change by auto-sync that a brief named."
+        ),
+    ] = None,
+    no_push: NoPushOption = False,
+    dry_run: DryRunOption = False,
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Bring this machine's agent memory up to date from the mirror, or undo a prune.
+
+    \b
+    vaultkit restore --dry-run
+    vaultkit restore reference_old_host
+    """
+    result = Vault(vault).restore(notes or (), undo=undo, push=not no_push, dry_run=dry_run)
+    finish(result, as_json, _show_restored)
+
+
+def _show_restored(result: "RestoreResult") -> None:
+    if result.elsewhere:
+        say(f"Not on this machine, and restored once it is: {some(result.elsewhere)}.")
+    done = {"restored": result.restored, "retired": result.retired}
+    _show(result, done, "The agent memory lacks nothing.")
+
+
+@app.command()
+def resolve(
+    note: Annotated[str, typer.Argument(help="The fact, its conflict copy, or a mirror folder.")],
+    keep: Annotated[
+        str,
+        typer.Option(metavar="MACHINE|both", help="Whose version stays; `mirror` is the copy's."),
+    ],
+    no_push: NoPushOption = False,
+    dry_run: DryRunOption = False,
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Close a mirror conflict, or confirm deletions. What loses is archived.
+
+    \b
+    vaultkit resolve project_deploy --keep laptop
+    vaultkit resolve 04-Memory/claude-memory/code-shop --keep desk
+    """
+    result = Vault(vault).resolve(note, keep, push=not no_push, dry_run=dry_run)
+    finish(
+        result, as_json, lambda _: _show(result, {"kept": result.kept, "archived": result.archived})
+    )
+
+
+@app.command()
+def prune(
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why it goes; the log keeps this.")],
+    notes: Annotated[list[str] | None, typer.Argument(help="Notes or mirrored facts.")] = None,
+    expired: Annotated[bool, typer.Option("--expired", help="Every expired fact.")] = False,
+    no_push: NoPushOption = False,
+    dry_run: DryRunOption = False,
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Move notes to the archive, unlist them, and log why.
+
+    \b
+    vaultkit prune reference_old_host --reason "The host was shut down"
+    """
+    result = Vault(vault).prune(
+        notes or (), reason=reason, expired=expired, push=not no_push, dry_run=dry_run
+    )
+    done = {"pruned": result.pruned, "archived as": result.archived}
+    finish(result, as_json, lambda _: _show(result, done))
+
+
+def _show(result: "WriteResult", done: dict[str, tuple[str, ...]], otherwise: str = "") -> None:
+    for what, paths in done.items():
+        label = f"Would be {what}" if result.dry_run else what.capitalize()
+        for line in paths if len(paths) <= _PATHS_LISTED else _by_folder(paths):
+            say(f"{label}: {line}")
+    if otherwise and result.finished and not any(done.values()):
+        say(otherwise)
+    if result.dry_run and not result.changed and any(done.values()):
+        say("Dry run: only agent memory would change.")
+    else:
+        say_written(result)
+
+
+def _by_folder(paths: tuple[str, ...]) -> list[str]:
+    """Sum many files up in a few lines, with the folders that have most of them first."""
+    counts = Counter(path.rpartition("/")[0] for path in paths).most_common()
+    listed = counts[: _PATHS_LISTED // 2]
+    lines = [f"{plural(count, 'file')} in {folder or 'the vault'}" for folder, count in listed]
+    if rest := counts[len(listed) :]:
+        files = plural(sum(count for _, count in rest), "file")
+        lines.append(f"{files} in {plural(len(rest), 'more folder')} (--json lists every file)")
+    return lines

@@ -1,1 +1,0 @@
-"""The only code that runs git. It is handed the merge rules and knows no notes."""

@@ -1,1 +1,0 @@
-"""The link graph: resolve, cache, search, export."""

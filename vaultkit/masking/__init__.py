@@ -1,1 +1,0 @@
-"""Keeps the secrets that notes already hold out of every reply."""

@@ -1,0 +1,1 @@
+"""What commands are made of: views, search, checks, set-up and saving."""

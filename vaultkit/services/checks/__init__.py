@@ -1,0 +1,1 @@
+"""The checks: `run` is the way in, and `rules/` declares each finding."""

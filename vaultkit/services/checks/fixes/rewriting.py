@@ -1,0 +1,168 @@
+"""Writes a corrected note where it lives: in agent memory, in the vault, or in a project.
+
+A fact is corrected in the agent's own file, and the mirror then follows it. A project's file is
+only edited: committing it is for the project's owner. An old text that git lacks is kept on this
+machine.
+"""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from vaultkit.content.memory.agent import keep_locally, writing_memory
+from vaultkit.content.memory.folder import MemoryFolder
+from vaultkit.core.base.checkouts import checkout_top
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.files import explain, home_relative, read_note, write_atomic
+from vaultkit.core.base.results import WriteResult
+from vaultkit.core.git.change import Change, Edit
+from vaultkit.core.git.draft import blob_id, digest
+from vaultkit.core.git.objects import ignored_paths
+from vaultkit.core.git.past import Past
+from vaultkit.core.git.runner import GitError
+from vaultkit.core.git.uncommitted import uncommitted_paths
+from vaultkit.services.checks.standing import ProjectMemory, StandingNotes
+from vaultkit.services.saving.mirroring import MirrorJob
+from vaultkit.services.saving.run import Run
+
+# Enough for tools that compare times to see the edit, and too little to make the note look new.
+_NUDGE_NANOSECONDS = 1_000_000
+
+
+@dataclass
+class Rewriter:
+    """Takes the corrected notes one by one, and then `finish` brings the vault up to date."""
+
+    run: Run
+    standing: StandingNotes
+    kept: list[str] = field(default_factory=list)  # the copies of old texts on this machine
+    _edits: list[Edit] = field(default_factory=list)
+    _mirrored: list[str] = field(default_factory=list)
+    _blobs: dict[Path, set[str]] = field(default_factory=dict)  # of each checkout's last commit
+
+    def file_of(self, label: str) -> Path:
+        """Return the file to change for a path that a finding gives."""
+        if fact := self._loaded_fact(label):
+            memory, name = fact
+            assert memory.folder
+            return memory.folder / name
+        return self.standing.file_at(label)
+
+    def read(self, label: str) -> bytes:
+        fact = self.standing.fact_at(label)
+        if fact and fact[1] in self.standing.in_doubt(fact[0]):
+            raise _refusal(label, "It is missing or damaged here.", "`vaultkit check` says more.")
+        if fact and self.standing.label_of(*fact) != label:
+            raise _refusal(label, "The agent's own copy differs.", "Run `vaultkit sync` first.")
+        try:
+            return read_note(self.file_of(label))
+        except OSError as error:
+            raise _refusal(label, *explain(error)) from error
+
+    def write(self, label: str, before: bytes, after: bytes) -> None:
+        """Replace a note's text. Raises VaultkitError, with the note as it was, if that fails."""
+        try:
+            if fact := self._loaded_fact(label):
+                self._write_fact(*fact, before, after)
+            elif self._is_committed_in_the_vault(label):
+                self.run.refuse_secret_files({label: after})
+                if not self.run.dry_run and self.run.repo is None:
+                    self._keep(self.standing.file_at(label), before, after)
+                self._edits.append(Edit(label, before, after))
+            else:
+                self._write_file(label, before, after)
+        except OSError as error:
+            raise _refusal(label, *explain(error)) from error
+
+    def finish(self, message: str) -> set[str]:
+        """Commit the vault's notes and refresh the mirror. Return the notes left unchanged."""
+        run = self.run
+        if not (self._edits or self._mirrored):
+            return set()
+        mirroring = MirrorJob(run)
+        change = Change(message, edits=tuple(self._edits)) if self._edits else None
+        run.save(change, jobs=[mirroring] if self._mirrored else [])
+        mirroring.report()
+        if run.dry_run:  # the agent's files are as they were, so the rehearsal saw no change
+            run.add(WriteResult(changed=tuple(self._mirrored)))
+        return {edit.path for edit in self._edits} - set(run.outcome.changed)
+
+    def _loaded_fact(self, label: str) -> tuple[ProjectMemory, str] | None:
+        fact = self.standing.fact_at(label)
+        return fact if fact and fact[1] in fact[0].loaded else None
+
+    def _write_fact(self, memory: ProjectMemory, name: str, before: bytes, after: bytes) -> None:
+        assert memory.folder
+        file = memory.folder / name
+        if not self.run.dry_run:
+            if not (memory.mirror and self._is_in_git(self.run.context.root, before)):
+                self._keep(file, before, after)
+            was = file.stat()
+            with writing_memory() as writer:
+                is_written = writer.open(memory.folder).replace(name, before, after)
+            self.run.warn(*writer.warnings)
+            if not is_written:
+                raise _just_changed(file)
+            _keep_age(file, was)
+        if memory.mirror:
+            self._mirrored.append(f"{memory.mirror}/{name}")
+
+    def _write_file(self, label: str, before: bytes, after: bytes) -> None:
+        file = Path(os.path.realpath(self.standing.file_at(label)))
+        if not self.standing.is_editable(label):
+            raise _refusal(label, "It lies outside the project.", "Correct it by hand.")
+        if self.run.dry_run:
+            return
+        if not self._is_in_git(file.parent, before):
+            self._keep(file, before, after)
+        was = file.stat()
+        if read_note(file) != before:
+            raise _just_changed(file)
+        write_atomic(file, after)
+        _keep_age(file, was)
+
+    def _is_committed_in_the_vault(self, label: str) -> bool:
+        """Say whether a note is the vault's. One with the user's unsaved work is only edited."""
+        context = self.standing.context
+        if context is None or label.startswith("~/") or Path(label).is_absolute():
+            return False
+        if (context.root / label).is_symlink():
+            return False
+        repo = self.run.repo
+        if repo is None:
+            return True
+        return label not in self._uncommitted and not ignored_paths(repo, [label])
+
+    @cached_property
+    def _uncommitted(self) -> set[str]:
+        return set(uncommitted_paths(self.run.repo)) if self.run.repo else set()
+
+    def _is_in_git(self, folder: Path, data: bytes) -> bool:
+        """Say whether the last commit of the checkout around a folder has a file of this text."""
+        top = checkout_top(folder)
+        if top and top not in self._blobs:
+            with suppress(GitError):  # as before the first commit
+                self._blobs[top] = set(Past(top).files_at("HEAD").values())
+        blobs = self._blobs.get(top or folder, set())
+        return not blobs.isdisjoint((blob_id(data), digest(data)))
+
+    def _keep(self, file: Path, before: bytes, after: bytes) -> None:
+        if not after.startswith(before):  # a line that was added replaces nothing
+            folder = MemoryFolder(file.parent, {file.name: before})
+            self.kept.append(home_relative(keep_locally(folder, file.name, dry_run=False)))
+
+
+def _keep_age(file: Path, was: os.stat_result) -> None:
+    """Put a file's time back, since both Claude Code and `check` take a note's age from it."""
+    os.utime(file, ns=(was.st_atime_ns, was.st_mtime_ns + _NUDGE_NANOSECONDS))
+
+
+def _just_changed(file: Path) -> VaultkitError:
+    cause = "Another program has just changed it."
+    return _refusal(home_relative(file), cause, "Run the command again.")
+
+
+def _refusal(label: str, cause: str, fix: str) -> VaultkitError:
+    return VaultkitError("cannot-write", f"{label} was not changed. {cause}", fix)

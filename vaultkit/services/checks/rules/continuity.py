@@ -1,0 +1,158 @@
+"""The continuity folder: its handoffs, links and sync copies, and its notes that may drift.
+
+Inside the vault, its links and sync copies are found with the vault's own. The readers of
+handoffs are slow to import, so they are imported only in a vault that has such a folder.
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from vaultkit.content.handoffs.drive import Drive
+from vaultkit.content.handoffs.layout import STANDING_NOTES, is_external
+from vaultkit.core.base.cache import Cache
+from vaultkit.core.base.files import home_relative, is_hidden
+from vaultkit.core.base.results.checks import Finding, Severity
+from vaultkit.core.base.text import plural
+from vaultkit.core.index.resolve import Resolver
+from vaultkit.core.notes.links import scan_links
+from vaultkit.core.notes.sync_copies import sync_copy
+from vaultkit.services.checks.finding import Rule, check, finding
+from vaultkit.services.checks.rules.files import describe_sync_copy
+from vaultkit.services.checks.scope import Scope
+from vaultkit.services.checks.standing import StandingNote
+
+if TYPE_CHECKING:
+    from vaultkit.content.handoffs.catalog import Catalog, Summary
+
+_BATCH = 64
+
+
+@check(
+    Rule("incomplete-handoff", "warning", "Incomplete handoffs", rank=55),
+    also=("sync-copy", "broken-link"),
+)
+def continuity_folder(scope: Scope) -> list[Finding]:
+    if (catalog := scope.continuity) is None:
+        return []
+    from vaultkit.content.handoffs.threads import handoff_paths, is_closing
+
+    survey, drive, unread = scope.survey, catalog.drive, 0
+    found: list[Finding] = []
+    if "incomplete-handoff" in scope.codes:
+        scan = catalog.scan(handoff_paths(drive), 2 * drive.seconds)
+        handoffs = [summary for summary in scan.summaries if not is_closing(summary.path)]
+        found += _incomplete(scope, catalog, handoffs)
+        unread = scan.unread
+    catalog.save()
+    if is_external(survey.context) and scope.codes & {"sync-copy", "broken-link"}:
+        files = drive.files()
+        found += _sync_copies(scope, drive, files)
+        links, unlinked = _links_by_note(drive, files)
+        found += _broken_links(scope, drive, files, links)
+        unread = max(unread, unlinked)
+    scope.not_checked += drive.warnings()
+    if unread:
+        scope.not_checked.append(
+            f"Not checked in time: {plural(unread, 'note')} in {home_relative(drive.root)}. "
+            "Each check reads more of them."
+        )
+    return [item for item in found if not survey.scope.is_quiet(item.path or "")]
+
+
+def standing_notes(scope: Scope, catalog: Catalog) -> list[StandingNote]:
+    """Read the folder's standing notes and project notes."""
+    from vaultkit.content.handoffs.fields import plain_text
+    from vaultkit.content.handoffs.project_notes import project_notes
+
+    drive = catalog.drive
+    paths = [*map(drive.spelled, STANDING_NOTES), *(note.path for note in project_notes(catalog))]
+    notes = [
+        StandingNote(_label(scope, drive, path), plain_text(data))
+        for path, data in drive.read_many(paths).items()
+    ]
+    catalog.save()
+    scope.not_checked += drive.warnings()
+    return [note for note in notes if not scope.survey.scope.is_quiet(note.path)]
+
+
+def _incomplete(scope: Scope, catalog: Catalog, handoffs: list[Summary]) -> Iterator[Finding]:
+    if not any(summary.lacks for summary in handoffs):
+        return
+    from vaultkit.content.handoffs.project_notes import project_notes
+    from vaultkit.core.projects.registry import Registry
+
+    registry = Registry(project_notes(catalog))
+    registry.add(subjects=(summary.subject for summary in handoffs))
+    seen = set()
+    for summary in sorted(handoffs, key=lambda summary: summary.order, reverse=True):
+        project = registry.of(summary.subject)
+        severity: Severity = "info" if project in seen else "warning"
+        seen.add(project)
+        if summary.lacks:
+            yield finding(
+                "incomplete-handoff",
+                _label(scope, catalog.drive, summary.path),
+                f"This handoff lacks its {', '.join(summary.lacks)}.",
+                'Add a line for each, such as "Next: …", "Blockers: none" or "Date: YYYY-MM-DD".',
+                severity=severity,
+            )
+
+
+def _sync_copies(scope: Scope, drive: Drive, files: list[str]) -> Iterator[Finding]:
+    for path in files:
+        if copy := sync_copy(path, lambda path: drive.read_many([path]).get(path)):
+            original = _label(scope, drive, copy.original)
+            message, fix = describe_sync_copy(copy._replace(original=original))
+            yield finding("sync-copy", _label(scope, drive, path), message, fix, target=original)
+
+
+def _links_by_note(drive: Drive, files: list[str]) -> tuple[dict[str, list[tuple[str, int]]], int]:
+    """Return the target and line of each note's links, and the number of notes left unread."""
+    from vaultkit.content.handoffs.fields import plain_text
+
+    cache = Cache(drive.root, "links")
+    notes = [path for path in files if path.lower().endswith(".md") and not is_hidden(path)]
+    stats = drive.stats(notes)
+    waiting = [path for path, stat in stats.items() if cache.find(path, stat) is None]
+    changed, deadline = set(waiting), time.monotonic() + 2 * drive.seconds
+    while waiting and time.monotonic() < deadline:
+        batch, waiting = waiting[:_BATCH], waiting[_BATCH:]
+        for path, data in drive.read_many(batch).items():
+            links = [(link.target, link.line) for link in scan_links(plain_text(data))]
+            cache.put(path, links, stats[path])
+            changed.remove(path)
+    cache.save()
+    known = {path: cache.find(path, stats[path]) for path in stats if path not in changed}
+    return known, len(waiting)
+
+
+def _broken_links(
+    scope: Scope,
+    drive: Drive,
+    files: list[str],
+    links: dict[str, list[tuple[str, int]]],
+) -> Iterator[Finding]:
+    """A link may lead to a file in the folder, or to one in the vault."""
+    evicted = (copy.original for copy in map(sync_copy, files) if copy and copy.is_placeholder)
+    resolver = Resolver([*files, *evicted])
+    for path, pairs in links.items():
+        for target, line in pairs:
+            is_variable = "{{" in target or "<%" in target
+            if is_variable or resolver.resolve(target, path):
+                continue
+            if not scope.survey.index.resolver.resolve(target, ""):
+                yield finding(
+                    "broken-link",
+                    _label(scope, drive, path),
+                    f'No file is named "{target}", in the continuity folder or in the vault.',
+                    "Create the note, or correct or remove the link.",
+                    line=line,
+                    target=target,
+                )
+
+
+def _label(scope: Scope, drive: Drive, path: str) -> str:
+    return scope.standing.label(drive.root / path)

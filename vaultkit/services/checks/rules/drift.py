@@ -1,0 +1,171 @@
+"""Notes that claim to be true now, checked against this machine and the vault's remote."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from vaultkit.content.memory.index import INDEX_NAME, entries
+from vaultkit.core.base.cache import Cache, digest_of
+from vaultkit.core.base.dates import written_date
+from vaultkit.core.base.results.checks import Finding
+from vaultkit.core.base.text import split_lines
+from vaultkit.services.checks.finding import Rule, check
+from vaultkit.services.checks.scope import Scope
+from vaultkit.services.checks.staleness.loaded import read_texts
+from vaultkit.services.checks.standing import ProjectMemory, StandingNote, StandingNotes
+
+if TYPE_CHECKING:
+    from vaultkit.services.checks.commands import CommandCheck
+    from vaultkit.services.checks.paths import PathCheck
+    from vaultkit.services.checks.remotes import RemoteCheck
+
+    _Testers = list[PathCheck | RemoteCheck | CommandCheck]
+
+# The other machines that a note belongs to, by line. Line 0 stands for the whole note.
+_Owners = dict[int, list[str]]
+_SESSION_LINE = re.compile(r"(?:\[|\]\()[^\[\]]{0,100}?20\d\d-?\d\d-?\d\d|^\W{0,9}20\d\d-\d\d-\d\d")
+
+
+@check(
+    Rule("dead-path", "warning", "Paths that do not exist", "notes", 35),
+    Rule(
+        "foreign-home", "warning", "Paths in another machine's home", "notes", 35, is_fixable=True
+    ),
+    Rule("wrong-remote", "warning", "Outdated remotes", "notes", 35),
+    Rule("missing-command", "warning", "Commands that do not exist", "notes", 35),
+)
+def drift(scope: Scope) -> Iterator[Finding]:
+    standing = scope.standing
+    found = _test(standing, _standing_notes(scope), standing.root)
+    if scope.every_mention:
+        yield from found
+        return
+    for item in _once_each(found):
+        yield _with_command(standing, item) if item.replacement else item
+    notes = scope.quoted
+    if scope.kind == "vault" and scope.continuity:
+        from vaultkit.services.checks.rules.continuity import standing_notes
+
+        notes = standing_notes(scope, scope.continuity)
+    if notes:  # of the continuity folder, where `fix` edits nothing
+        found = _test(standing, ((note, {}) for note in notes), scope.survey.context.root)
+        yield from _once_each([replace(item, replacement=None) for item in found])
+
+
+def _test(
+    standing: StandingNotes, notes: Iterable[tuple[StandingNote, _Owners]], root: Path
+) -> list[Finding]:
+    """Return a finding for each place at which a note makes a claim that no longer holds."""
+    context = standing.context
+    own_name = context.machine.name if context else None
+    homes = {
+        machine: record.home
+        for machine, record in standing.records.readable.items()
+        if machine != own_name and record.home
+    }
+    testers = cache(partial(_testers, standing, homes, root))
+    machine = (Path.home(), os.path.realpath(Path.home()), sorted(homes.items()), bool(context))
+    found: list[Finding] = []
+    with Cache(root, "drift") as claims:
+        for note, owners in notes:
+            stamp = digest_of(*machine, note.project, note.text)
+            found += (_excused(item, owners) for item in _in_note(note, testers, claims, stamp))
+    return found
+
+
+def _testers(standing: StandingNotes, homes: dict[str, str], root: Path) -> "_Testers":
+    """Load the testers, which is slow. `homes` has each other machine's home folder."""
+    from vaultkit.services.checks.commands import CommandCheck
+    from vaultkit.services.checks.paths import PathCheck
+    from vaultkit.services.checks.remotes import RemoteCheck
+
+    context = standing.context
+    drive = context.machine.continuity if context else None
+    testers: _Testers = [PathCheck(homes, drive), CommandCheck(root)]
+    return [*testers, RemoteCheck(context.root)] if context else testers
+
+
+def _in_note(
+    note: StandingNote, testers: "Callable[[], _Testers]", claims: Cache, stamp: bytes
+) -> Iterator[Finding]:
+    """Test each claim on every run, since the machine changes while the note does not.
+
+    `claims` keeps, for each note, the numbers of the testers that found a claim in it.
+    """
+    known = claims.find(note.path, stamp)
+    if known == []:
+        return
+    from vaultkit.services.checks.staleness.prose import Prose
+
+    prose, with_claims = Prose(note.path, note.text), []
+    for number, tester in enumerate(testers()):
+        if known is None or number in known:
+            found = tester.find(note, prose)
+            if found is not None:
+                with_claims.append(number)
+                yield from found
+    claims.put(note.path, with_claims, stamp)
+
+
+def _with_command(standing: StandingNotes, item: Finding) -> Finding:
+    if not standing.is_editable(item.path or ""):
+        return replace(item, replacement=None)
+    command = standing.command("fix", item.path or "", "--only", item.code)
+    return replace(item, fix=f"{item.fix} {standing.fix_advice} does the first.", command=command)
+
+
+def _once_each(findings: list[Finding]) -> list[Finding]:
+    """Keep the first finding for each target, or the first that `fix` can correct."""
+    first: dict[tuple[str, str | None, str], Finding] = {}
+    for item in findings:
+        key = (item.code, item.path, (item.target or "").rstrip("/\\"))
+        if key not in first or (item.replacement and not first[key].replacement):
+            first[key] = item
+    return list(first.values())
+
+
+def _excused(item: Finding, owners: _Owners) -> Finding:
+    """Lower a finding in another machine's fact, since that machine may have the path or tool."""
+    machines = owners.get(item.line or 0, owners.get(0))
+    if not machines or item.code == "wrong-remote":  # the remote is the same on every machine
+        return item
+    message = f"{item.message} The fact belongs to {' and '.join(machines)}."
+    return replace(item, severity="info", message=message, replacement=None)
+
+
+def _standing_notes(scope: Scope) -> Iterator[tuple[StandingNote, _Owners]]:
+    standing = scope.standing
+    for memory in standing.memories:
+        yield from _facts(standing, memory)
+    if scope.kind == "vault":
+        indexes = {standing.root / path: path for path in scope.survey.context.settings.indexes}
+        for path, text in read_texts(indexes).items():
+            # A line that lists a session claims only that session's day.
+            lines = ("\n" if _SESSION_LINE.search(line) else line for line in split_lines(text))
+            yield StandingNote(indexes[path], "".join(lines), standing.root), {}
+    for note in standing.instructions:
+        yield note, {}
+
+
+def _facts(
+    standing: StandingNotes, memory: ProjectMemory
+) -> Iterator[tuple[StandingNote, _Owners]]:
+    texts = memory.texts
+    theirs: dict[str, list[str]] = {}
+    if standing.context and memory.source:
+        records = standing.records.of_source(memory.source)
+        claims = {machine: record.claims for machine, record in records.items()}
+        own = claims.pop(standing.context.machine.name, {})
+        for name in texts.keys() - own:
+            theirs[name] = [machine for machine in claims if name in claims[machine]]
+    for name, text in texts.items():
+        if name == INDEX_NAME:
+            owners = {entry.line: theirs.get(entry.target, []) for entry in entries(text)}
+        else:
+            owners = {0: theirs.get(name, [])}
+        if not written_date(name.rpartition("/")[2]):  # a dated note claims only its own day
+            yield StandingNote(standing.label_of(memory, name), text, memory.project), owners

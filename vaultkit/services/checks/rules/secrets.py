@@ -1,0 +1,145 @@
+"""Finds the secrets that the last commit holds, in notes and in the names of files.
+
+Archived and ignored notes count too, since the remote has them like any other.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.files import read_note
+from vaultkit.core.base.results.checks import Finding
+from vaultkit.core.base.text import decode, split_lines
+from vaultkit.core.git.objects import CommitTree
+from vaultkit.core.git.repo import Repo
+from vaultkit.core.git.runner import GitError
+from vaultkit.core.git.wording import quotable
+from vaultkit.core.secrets.masker import Masker, Scans, committed_scans, save_committed_scans
+from vaultkit.core.secrets.scanner import skip_gate
+from vaultkit.services.checks.finding import Rule, check, finding
+from vaultkit.services.checks.scope import Scope
+from vaultkit.services.checks.survey import Survey
+
+_MOST_FOR_THE_GATE = 100
+_ROTATE = "Rotate the secret, since it stays in git's history."
+_ALLOW = "list the file under `allow_secrets` in vaultkit.toml"
+_NOT_CHECKED = "The committed notes were not checked for secrets."
+
+
+@check(
+    Rule("secret-in-vault", "error", "Secrets in committed notes", rank=1),
+    Rule("not-checked", "warning", "What could not be checked", rank=1),
+)
+def committed_secrets(scope: Scope) -> list[Finding]:
+    survey = scope.survey
+    found: list[Finding] = []
+    if survey.repo is None:
+        return found
+    try:
+        files = _committed_files(survey, survey.repo)
+        found += _in_notes(survey, survey.repo, files)
+        found += _in_names(survey, list(files))
+    except VaultkitError as error:
+        found.append(finding("not-checked", None, f"{_NOT_CHECKED} {error.message}", error.fix))
+    except GitError as error:
+        message = f"{_NOT_CHECKED} git said: {quotable(str(error))}."
+        found.append(
+            finding("not-checked", None, message, "Run `git fsck` in the vault to find the cause.")
+        )
+    return found
+
+
+def _committed_files(survey: Survey, repo: Repo) -> dict[str, str]:
+    """Return the blob of each committed file that `allow_secrets` does not exempt."""
+    files = CommitTree(repo, repo.commit_at("HEAD")).listing("")
+    if not (allowed := survey.context.settings.allow_secrets):
+        return files
+    from vaultkit.core.secrets.finding import is_allowed
+
+    return {path: blob for path, blob in files.items() if not is_allowed(path, allowed)}
+
+
+def _in_notes(survey: Survey, repo: Repo, files: dict[str, str]) -> Iterator[Finding]:
+    notes = {path: files[path] for path in files if path.lower().endswith((".md", ".canvas"))}
+    scans = _scans(survey, repo, notes)
+    for path in (path for path, blob in notes.items() if blob not in scans):
+        # A note that the audit covers and cannot read has a finding of its own.
+        if path not in survey.audited or not survey.index.notes[path].unreadable:
+            message = "It was not checked for secrets: it is too large, or this clone lacks it."
+            yield finding("not-checked", path, message, f"Split or download it, or {_ALLOW}.")
+    if leaking := {path: blob for path, blob in notes.items() if scans.get(blob)}:
+        from vaultkit.core.git.committed import readable_by_remote
+
+        for path, data in zip(leaking, readable_by_remote(repo, [*leaking.values()]), strict=True):
+            yield from _in_note(survey, path, data or b"", scans[leaking[path]])
+
+
+def _scans(survey: Survey, repo: Repo, notes: dict[str, str]) -> Scans:
+    """Return the scan of each note that can be read. Only blobs that are new are scanned."""
+    stored = committed_scans(survey.context.root)
+    scans = {blob: stored[blob] for blob in notes.values() if blob in stored}
+    try:
+        if new := [blob for blob in dict.fromkeys(notes.values()) if blob not in scans]:
+            from vaultkit.core.git.committed import readable_by_remote
+            from vaultkit.core.secrets.finding import find_secrets
+
+            if len(new) > _MOST_FOR_THE_GATE:
+                skip_gate()
+            for done, (blob, data) in enumerate(
+                zip(new, readable_by_remote(repo, new), strict=True), 1
+            ):
+                if data is not None:
+                    scans[blob] = tuple((hit.line, hit.kind) for hit in find_secrets(data))
+                if survey.progress:
+                    survey.progress(done, len(new))
+    finally:
+        save_committed_scans(survey.context.root, scans)  # an interrupted run keeps its work
+    return scans
+
+
+def _in_note(
+    survey: Survey, path: str, data: bytes, hits: tuple[tuple[int, str], ...]
+) -> Iterator[Finding]:
+    """Report each secret at the line that it has now, which an uncommitted edit may have moved."""
+    from vaultkit.core.secrets.finding import ALLOW_MARKER
+
+    committed, present = _lines(data), []
+    with suppress(OSError):
+        present = _lines(read_note(survey.context.root / path))
+    is_copy = survey.in_mirror(path)
+    removal = "of the agent's own fact, and run `vaultkit sync`" if is_copy else "and commit"
+    fix = (
+        f"{_ROTATE} Then take the value out {removal}. If it is no secret, add "
+        f"<!-- {ALLOW_MARKER} --> to that line, or {_ALLOW}."
+    )
+    for line, kind in hits:
+        text = committed[line - 1] if line <= len(committed) else None
+        places = [number for number, other in enumerate(present, 1) if other == text]
+        if places:
+            now = line if line in places else places[0]
+            message = f"This line is committed, and holds what looks like a secret ({kind})."
+            yield finding("secret-in-vault", path, message, fix, line=now)
+        else:
+            message = (
+                f"In the last commit, line {line} holds what looks like a secret ({kind}). "
+                "Your change to that line is not committed."
+            )
+            advice = f"{_ROTATE} Then commit your change. If it is no secret, {_ALLOW}."
+            yield finding("secret-in-vault", path, message, advice)
+
+
+def _lines(data: bytes) -> list[str]:
+    return [line.rstrip("\r\n") for line in split_lines(decode(data))]
+
+
+def _in_names(survey: Survey, paths: list[str]) -> Iterator[Finding]:
+    """The path in these findings is masked with the rest of the reply."""
+    with Masker(survey.context.root) as masker:
+        leaking = masker.changes(paths)
+    for path in leaking:
+        from vaultkit.core.secrets.finding import find_secrets
+
+        for secret in find_secrets(path)[:1]:
+            message = f"This committed file's name holds what looks like a secret ({secret.kind})."
+            fix = f"{_ROTATE} Then rename the file and commit. If it is no secret, {_ALLOW}."
+            yield finding("secret-in-vault", path, message, fix)

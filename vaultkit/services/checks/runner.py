@@ -1,0 +1,126 @@
+"""`run`: the one way to check a vault, a project or a few notes."""
+
+import time
+from collections import Counter
+from collections.abc import Iterable, Set
+from functools import partial
+
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.files import explain, within
+from vaultkit.core.base.results.checks import CheckResult, Finding, Severity
+from vaultkit.core.base.text import some
+from vaultkit.core.git.runner import GitError
+from vaultkit.services.checks.finding import Check, registry, rules_in
+from vaultkit.services.checks.scope import Scope
+
+_LEVELS: tuple[Severity, ...] = ("error", "warning", "info")
+# Each check gets this long after the deadline, so that one that hangs cannot hide the others.
+_GRACE_SECONDS = 0.5
+
+
+def run(
+    scope: Scope,
+    codes: Set[str] | None = None,
+    deadline: float | None = None,
+    *,
+    keep_dismissed: bool = False,
+) -> CheckResult:
+    """Return the findings that are not dismissed, the most urgent first.
+
+    Without `codes`, every rule for this kind of scope is checked. `deadline` is a time by
+    `time.monotonic`. The result's `warnings` say what could not be checked, and a caller that
+    leaves them out would present that as clean.
+    """
+    possible = rules_in(scope.kind, has_vault=scope.context is not None).keys()
+    scope.codes = set(possible) if codes is None else possible & codes
+    scope.deadline = deadline
+    found: list[Finding] = []
+    failed: dict[str, list[str]] = {}
+    for check in registry().checks:
+        wanted = [code for code in (*check.codes, *check.also) if code in scope.codes]
+        if wanted and (reason := _attempt(check, scope, found)):
+            failed.setdefault(reason, []).extend(wanted)
+    for reason, unchecked in failed.items():
+        scope.not_checked.append(f"Not checked: {some(list(dict.fromkeys(unchecked)))}. {reason}")
+    found = in_order(found)
+    kept = found if keep_dismissed else [item for item in found if not _is_dismissed(scope, item)]
+    counts = Counter(item.severity for item in kept)
+    return CheckResult(
+        tuple(kept),
+        {level: counts[level] for level in _LEVELS},
+        len(found) - len(kept),
+        tuple(dict.fromkeys([*scope.not_checked, *(scope.vault.warnings if scope.vault else ())])),
+    )
+
+
+def _attempt(check: Check, scope: Scope, found: list[Finding]) -> str | None:
+    """Add one check's findings, even if it stops halfway. Return why it did not finish."""
+    own: list[Finding] = []
+    collect = partial(_collect, check, scope, own)
+    try:
+        if scope.deadline is None:
+            collect()
+        else:
+            within(max(scope.deadline - time.monotonic(), 0) + _GRACE_SECONDS, collect)
+    except VaultkitError as error:
+        return str(error)
+    except GitError as error:
+        return f"Git failed: {error}."
+    except OSError as error:
+        if scope.deadline is None:
+            raise  # a check that the user asked for fails with the disk's error
+        is_late = isinstance(error, TimeoutError)
+        return f"{'It took too long.' if is_late else explain(error).cause} Run `vaultkit check`."
+    finally:
+        found += own
+    return None
+
+
+def _collect(check: Check, scope: Scope, found: list[Finding]) -> None:
+    # Whoever asks for a code must learn that it could not be looked for.
+    wanted, declared = {*scope.codes, "not-checked"}, {*check.codes, *check.also, "not-checked"}
+    for item in check.find(scope):
+        if item.code not in declared:  # `--only` would miss it
+            raise RuntimeError(f"{check.module}.{check.name} does not declare {item.code}.")
+        if item.code in wanted:
+            found.append(item)
+
+
+def _is_dismissed(scope: Scope, item: Finding) -> bool:
+    if scope.context is None or not scope.context.settings.dismissed:
+        return False
+    is_dismissed = scope.context.settings.is_dismissed
+    return is_dismissed(item.code, item.path) or is_dismissed(item.code, item.target)
+
+
+def in_order(found: list[Finding]) -> list[Finding]:
+    """Sort by severity, rule and path. `needs-review` keeps its own order, likeliest first."""
+    ranks = {code: position for position, code in enumerate(registry().rules)}
+    proved = {(item.path, item.target) for item in found if item.code == "stale-reference"}
+    # Sorting group by group takes less memory than one sort key for each of 100,000 findings.
+    groups: dict[tuple[int, int], list[Finding]] = {}
+    for item in found:
+        # Git's proof says more of the same path than that it does not exist.
+        if not (item.code == "dead-path" and (item.path, item.target) in proved):
+            groups.setdefault((_LEVELS.index(item.severity), ranks[item.code]), []).append(item)
+    for group in groups.values():
+        if group[0].code != "needs-review":
+            group.sort(key=lambda item: item.path or "")
+    return [item for rank in sorted(groups) for item in groups[rank]]
+
+
+def known_codes(given: Iterable[str] | str) -> set[str]:
+    """Read a list of codes, or a text with commas between them. An unknown code is refused."""
+    listed = given if isinstance(given, str) else ",".join(given)
+    codes = {code.strip().lower() for code in listed.split(",")} - {""}
+    known = registry().rules
+    if unknown := sorted((codes or {""}) - known.keys()):
+        from difflib import get_close_matches
+
+        near = get_close_matches(unknown[0], known, n=1)
+        raise VaultkitError(
+            "unknown-code",
+            f'There is no finding code "{unknown[0]}".',
+            f"Use `{near[0]}`." if near else f"Use one of: {', '.join(sorted(known))}.",
+        )
+    return codes

@@ -1,0 +1,100 @@
+"""What one run of the checks covers: a vault, a project or a few notes."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Set
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from vaultkit.content.handoffs.layout import is_external, open_continuity
+from vaultkit.core.base.files import home_relative
+from vaultkit.core.base.results.checks import Finding
+from vaultkit.core.context import Context
+from vaultkit.core.index.link_index import Progress
+from vaultkit.services.checks.finding import ScopeKind, codes_of
+from vaultkit.services.checks.standing import StandingNote, StandingNotes
+from vaultkit.services.checks.survey import Survey
+
+if TYPE_CHECKING:
+    from vaultkit.content.handoffs.catalog import Catalog
+
+
+@dataclass
+class Scope:
+    """What a check is given. Each part is read when a check first needs it, and once."""
+
+    kind: ScopeKind
+    standing: StandingNotes  # the agent memory and instruction files that are covered
+    vault: Survey | None  # a project or a note can be checked without one
+    progress: Progress | None = None
+    # A brief also hears of the home folder's mirror, and of the notes that it quotes.
+    is_brief: bool = False
+    quoted: list[StandingNote] = field(default_factory=list)
+    every_mention: bool = False  # `fix` needs each line, where others need each note and target
+    # A check adds a sentence here for each thing that it had to leave out.
+    not_checked: list[str] = field(default_factory=list)
+    # `run` sets these two.
+    codes: Set[str] = frozenset()
+    deadline: float | None = None
+
+    @classmethod
+    def of_vault(cls, survey: Survey) -> Scope:
+        """Cover a vault, with every project that it mirrors."""
+        return cls("vault", survey.standing, survey, survey.progress)
+
+    @classmethod
+    def of_project(
+        cls, context: Context | None, folder: Path, progress: Progress | None = None
+    ) -> Scope:
+        """Cover what an agent loads in a folder. A vault adds its dismissals and its mirror."""
+        standing = StandingNotes(context, folder)
+        scope = cls("project", standing, Survey(context) if context else None, progress)
+        (own,) = standing.memories
+        if not own.texts and not standing.project_instructions.get(own.project):
+            scope.not_checked.append(
+                f"{home_relative(own.project)} was not checked: it has no instruction file, and "
+                f"there is no agent memory in {home_relative(own.folder or own.project)}."
+            )
+        return scope
+
+    @classmethod
+    def of_notes(cls, survey: Survey | None, files: Iterable[Path], folder: Path) -> Scope:
+        """Cover facts in any project's agent memory, or their copies, as seen from a folder."""
+        context = survey.context if survey else None
+        return cls("notes", StandingNotes(context, folder, tuple(files)), survey)
+
+    @property
+    def context(self) -> Context | None:
+        return self.standing.context
+
+    @property
+    def survey(self) -> Survey:
+        assert self.vault, "this rule must be declared with `needs_vault`"
+        return self.vault
+
+    @cached_property
+    def continuity(self) -> Catalog | None:
+        """The continuity folder, if the vault has one and it can be reached."""
+        context = self.survey.context
+        if not (
+            is_external(context) or os.path.lexists(context.root / context.settings.continuity)
+        ):
+            return None
+        from vaultkit.content.handoffs.catalog import Catalog  # slow to import
+
+        drive = self.survey.attempt("the continuity folder", lambda: open_continuity(context))
+        return Catalog(drive) if drive else None
+
+    def doubts(self, file: Path, findings: Iterable[Finding]) -> list[Finding]:
+        """Pick the errors and warnings about one of this scope's notes."""
+        urgent = [item for item in findings if item.severity != "info"]
+        if not urgent or file not in self.standing.named_facts:
+            return []
+        memory, name = self.standing.named_facts[file]
+        label, copy = self.standing.label_of(memory, name), f"{memory.mirror}/{name}"
+        # The mirror's findings name the copy. One that is only outdated says nothing of its source.
+        of_both = codes_of("mirror") - {"mirror-stale"}
+        return [f for f in urgent if f.path == label or (f.path == copy and f.code in of_both)]

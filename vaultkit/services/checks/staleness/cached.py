@@ -1,0 +1,167 @@
+"""The way into this package: the verdicts on a project's files, cached.
+
+An answer is kept until the note, a branch of the repository or the day changes. A kept answer is
+given without running git or loading the rules, so that a hook can afford to ask.
+"""
+
+import datetime
+import hashlib
+import os
+from collections.abc import Callable
+from functools import cached_property, partial
+from pathlib import Path
+from typing import NamedTuple
+
+from vaultkit.core.base.cache import Cache
+from vaultkit.core.base.checkouts import stamp_of
+from vaultkit.core.base.files import home_relative
+from vaultkit.core.git.info import ref_files, work_tree
+from vaultkit.core.git.past import Past
+from vaultkit.core.git.runner import GitError
+from vaultkit.services.checks.staleness.loaded import (
+    INSTRUCTION_NAMES,
+    LoadedFile,
+    project_instructions,
+)
+from vaultkit.services.checks.staleness.verdict import Verdict, Verdicts
+
+Progress = Callable[[int, int], None]
+
+
+class _Answer(NamedTuple):
+    """The verdicts on one file, with all that they depend on."""
+
+    text: bytes  # a digest
+    modified: float
+    repository: str
+    edits: int
+    had_mirror: bool
+    verdicts: list[tuple]  # type: ignore[type-arg]
+    not_checked: tuple[str, ...]
+
+
+def ranked(verdicts: Verdicts) -> Verdicts:
+    """Keep one verdict for each note and target: the proved ones, then the likeliest first."""
+    first: dict[tuple[str, str | None], Verdict] = {}
+    for verdict in verdicts.found:
+        first.setdefault((verdict.file, verdict.target), verdict)
+    order = sorted(first.values(), key=lambda v: (not v.is_proved, -v.score, v.file, v.line))
+    return Verdicts(tuple(order), verdicts.not_checked)
+
+
+class VerdictCache:
+    """The verdicts that are kept for the checkout that a folder is in."""
+
+    def __init__(self, folder: Path, mirror: Path | None = None) -> None:
+        """`mirror` is the project's folder in the vault, whose history dates memory's lines."""
+        real = Path(os.path.realpath(folder))
+        # A project that is absent here must not be held against a repository above it.
+        top = work_tree(real) if real.is_dir() else None
+        self.is_repository = top is not None
+        self.top = top or real
+        self._past = Past(top) if top else None
+        self._mirror = mirror
+
+    def instructions(self, folder: Path) -> list[LoadedFile]:
+        """Return the instruction files of `folder`. At the top, those of its subfolders too."""
+        if self._past is None or Path(os.path.realpath(folder)) != self.top:
+            return project_instructions(folder)
+        with Cache(self.top, "instruction-files") as cache:
+            list_them = partial(self._past.files_named, INSTRUCTION_NAMES)
+            nested = cache.get("nested", self._stamp, list_them)
+        return project_instructions(folder, nested)
+
+    def verdicts(
+        self, files: list[LoadedFile], progress: Progress | None = None, *, exact: bool = False
+    ) -> Verdicts:
+        """Return a verdict for every stale mention in these files.
+
+        `exact` also asks git which files are uncommitted, since one may have brought a name back.
+        """
+        try:
+            if unjudged := [file for file in files if not self._is_kept(file, exact)]:
+                self._judge(unjudged, progress)
+        except GitError as error:
+            return Verdicts((), (f"{home_relative(self.top)} was not checked. Git says: {error}",))
+        answers = [_Answer(*self._store.find(str(file.path))) for file in files]
+        found = (Verdict(*values) for answer in answers for values in answer.verdicts)
+        not_checked = (gap for answer in answers for gap in answer.not_checked)
+        return Verdicts(tuple(found), tuple(dict.fromkeys(not_checked)))
+
+    def has_answers(self, files: list[LoadedFile]) -> bool:
+        """Say whether `verdicts` can answer for these files without running git."""
+        return all(self._is_kept(file, exact=False) for file in files)
+
+    def tips(self) -> list[str]:
+        """Return the commits that count as now. A project without git has none."""
+        return self._past.tips if self._past else []
+
+    def last_proved(self, text: str) -> list[Verdict]:
+        """Return what was last proved stale in a note with just this text. It never runs git."""
+        return self._proved_by_text.get(_digest(text), [])
+
+    @cached_property
+    def _proved_by_text(self) -> dict[bytes, list[Verdict]]:
+        proved = {}
+        for answer in (_Answer(*values) for values in self._store.contents().values()):
+            found = ranked(Verdicts(tuple(Verdict(*each) for each in answer.verdicts))).found
+            proved[answer.text] = [verdict for verdict in found if verdict.is_proved]
+        return proved
+
+    @cached_property
+    def _store(self) -> Cache:
+        return Cache(self.top, "verdicts")
+
+    def _is_kept(self, file: LoadedFile, exact: bool) -> bool:
+        stored = self._store.find(str(file.path))
+        if stored is None:
+            return False
+        kept = _Answer(*stored)
+        if self._mirror and file.is_memory and not kept.had_mirror:
+            return False
+        now = (_digest(file.text), file.modified, self._stamp)
+        if (kept.text, kept.modified, kept.repository) != now:
+            return False
+        return not exact or kept.edits == self._edits
+
+    def _judge(self, files: list[LoadedFile], progress: Progress | None) -> None:
+        from vaultkit.services.checks.staleness.judge import judge
+
+        # Taken first, so that a commit made during the work makes its answer outdated.
+        stamp, edits = self._stamp, self._edits
+        verdicts = judge(self.top, self._past, files, self._mirror, progress)
+        answers = {
+            str(file.path): _Answer(
+                text=_digest(file.text),
+                modified=file.modified,
+                repository=stamp,
+                edits=edits,
+                had_mirror=self._mirror is not None,
+                verdicts=[],
+                not_checked=verdicts.not_checked,
+            )
+            for file in files
+        }
+        for verdict in verdicts.found:
+            answers[verdict.file].verdicts.append(tuple(verdict))
+        with self._store as cache:
+            cache.keep_only({path for path in cache.contents() if Path(path).exists()})
+            for path, answer in answers.items():
+                cache.put(path, tuple(answer))
+
+    @cached_property
+    def _edits(self) -> int:
+        """A number that changes with the uncommitted files."""
+        if self._past is None:
+            return 0
+        return stamp_of(self.top / path for path in self._past.uncommitted)
+
+    @cached_property
+    def _stamp(self) -> str:
+        """A text that changes with the day, and when a commit is made, fetched or checked out."""
+        refs = ref_files(self.top) if self.is_repository else []
+        return f"{datetime.date.today()} {stamp_of(refs)}"
+
+
+def _digest(text: str) -> bytes:
+    return hashlib.sha1(text.encode(errors="surrogatepass")).digest()

@@ -1,0 +1,168 @@
+"""`stale-status`: work that a note calls open or unfinished, and that git shows was merged."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from vaultkit.core.git.past import Past
+from vaultkit.core.git.reader import Commit, merged_branch
+from vaultkit.services.checks.staleness.dating import DatedNote
+from vaultkit.services.checks.staleness.prose import Line, Prose, Span
+from vaultkit.services.checks.staleness.verdict import STALE_STATUS, Verdict, describe, iso_day
+
+_REQUEST = re.compile(r"(?i)\b(?:PR|MR|pull request|merge request)[ *]*[#!]?(\d{1,6})\b")
+_MERGED_REQUEST = re.compile(r"(?:\([#!]|^Merged? (?:pull request|PR) #?|\(pull request #)(\d+)\b")
+_OPEN = (
+    r"open|(?:a |in )?draft|unmerged|pending|in review|under review|in flight|in progress"
+    r"|not (?:yet )?merged|(?:awaiting|awaits|waiting (?:for|on)|needs|ready (?:for|to))"
+    r" (?:\w+ )?(?:review|merge|approval)|opened\b[^#]{0,80}\b(?:awaits|awaiting)"
+)
+_OPEN_AFTER = re.compile(
+    rf"(?i)(?:\]\(\S+\))?(?: \([^()]{{0,60}}\))?[\s*`(,:—–-]*"
+    r"(?:(?:is|are|still|remains|currently)[ *]+)*"
+    rf"(?:{_OPEN})\b(?![-/]| (?:question|issue|item|point)s?)"
+)
+_OPEN_BEFORE = re.compile(
+    r"(?i)\b(?:an?|the|in|is) (?:open|draft|unmerged|pending)[ *:]+\Z|^\W*(?:open|draft)[ *:]+\Z"
+)
+_SINCE_MERGED = (
+    r"(?i)(?<!not )(?<!not yet )(?<!be )(?<!once )(?<!until )\b(?:merged|landed|shipped)\b"
+)
+_UNFINISHED = re.compile(
+    r"(?i)(?<![\w/-])(?:not (?:yet )?(?:started|committed|merged|implemented|built|done|pushed)"
+    r"|not \w+ed yet|in progress|in flight|awaiting|awaits|unmerged|underway|blocked on"
+    r"|pending (?:review|merge|approval)|(?-i:WIP))(?![\w/-])"
+)
+_RULE_OR_PAST = re.compile(
+    r"(?i)\b(?:always|never|every|each|when(?:ever)?|if|unless|while|until|must|should|don't|do not"
+    r"|was|were|had|how|any|means?|marks?|moves?|sets?|shows?)\b"
+)
+# "P6a", "SHOP-171": how commit subjects and notes name one piece of work.
+_WORK_LABEL = re.compile(r"(?<![\w/.-])(?:[A-Z]{2,8}-\d{1,6}|[A-Z]\d{1,3}[a-z]?)(?![\w-]|\.\d)")
+_BRANCH = re.compile(r"[\w.-]+(?:[/-][\w.-]*\w)+")
+_QUOTED = re.compile(r"`[^`]*`|\"[^\"]*\"|“[^”]*”")
+_PARTLY_DONE = re.compile(r"(?i)(?<!not )\b(?:done|shipped|merged|landed|completed?|finished)\b")
+_BOOKKEEPING = re.compile(r"(?i)(?:docs?|chore|wip|plan|memory|revert)\b")
+
+
+class Unfinished(NamedTuple):
+    line: Line
+    phrase: str
+    sentence: str
+
+
+def unfinished_in(note: Prose) -> Iterator[Unfinished]:
+    """Yield where a note says that some work is not finished. Standing rules use the same words."""
+    if note.fields.get("type") in ("feedback", "user"):
+        return
+    for line in note.lines:
+        for match in _UNFINISHED.finditer("" if line.is_code else line.text):
+            span = Span(line, *match.span())
+            own_words = (
+                line.text.removeprefix('description: "') if line.is_description else line.text
+            )
+            is_quoted = any(match[0] in quoted for quoted in _QUOTED.findall(own_words))
+            if not is_quoted and not _RULE_OR_PAST.search(span.before[-80:]):
+                yield Unfinished(line, match[0], span.before + match[0] + span.after)
+
+
+class Statuses:
+    def __init__(self, past: Past) -> None:
+        self._past = past
+
+    @cached_property
+    def _requests(self) -> dict[str, Commit]:
+        """The commit that merged each pull request."""
+        merged = {}
+        for commit in self._past.commits:
+            if numbers := _MERGED_REQUEST.findall(commit.subject):
+                merged[numbers[-1]] = commit  # an earlier number is an issue that it closes
+        return merged
+
+    @cached_property
+    def _branches(self) -> dict[str, Commit]:
+        """The newest merge of each branch."""
+        merged: dict[str, Commit] = {}
+        for commit in self._past.commits:
+            if branch := merged_branch(commit.subject):
+                merged.setdefault(branch, commit)
+        return merged
+
+    def find(self, note: DatedNote) -> Iterator[Verdict]:
+        for line in note.prose.lines:
+            for match in _REQUEST.finditer("" if line.is_code else line.text):
+                commit = self._requests.get(match[1])
+                is_open = commit and _is_called_open(Span(line, *match.span()))
+                if commit and is_open and not _says_merged(note, line, match):
+                    said = f"The note calls {match[0]} open, but it was merged"
+                    yield _verdict(note, line, match[0], said, commit)
+        for claim in unfinished_in(note.prose):
+            if not _REQUEST.search(claim.sentence) and (merged := self._merged(note, claim)):
+                work, commit = merged
+                said = f"The note says “{claim.phrase}” of {work}, but that was merged"
+                yield _verdict(note, claim.line, work, said, commit)
+
+    def _merged(self, note: DatedNote, claim: Unfinished) -> tuple[str, Commit] | None:
+        """Return the branch or the labelled work that a claim is about, if that has been merged."""
+        written = note.written(claim.line)
+        for name in _BRANCH.findall(claim.sentence):
+            commit = self._branches.get(name)
+            if commit and commit.time >= int(written) and not self._has_gone_on(name):
+                return name, commit
+        # A label may cover several pull requests, so it counts only in the note's own summary.
+        is_summary = claim.line.is_description or claim.line.text.startswith(("# ", "**Status"))
+        if not is_summary:
+            return None
+        labels = _WORK_LABEL.findall(claim.sentence)[:1]
+        if not _PARTLY_DONE.search(claim.line.text):
+            labels += _WORK_LABEL.findall(claim.line.text)[:1]
+        for label in labels:
+            # Any merge shows that work was started. Only a later one shows that it went on.
+            is_unstarted = "started" in claim.phrase.lower()
+            if commit := self._merge_of(label, 0 if is_unstarted else written):
+                return label, commit
+        return None
+
+    def _has_gone_on(self, name: str) -> bool:
+        return any(branch.name == name for branch in self._past.unmerged_branches)
+
+    def _merge_of(self, label: str, written: float) -> Commit | None:
+        """Return the first merge of this work since the day before a line's date."""
+        named = re.compile(rf"(?i)(?<![a-z0-9]){re.escape(label)}(?![a-z0-9])")
+        merges = [
+            commit
+            for commit in self._requests.values()
+            if commit.time >= written - 86_400
+            and named.search(commit.subject)
+            and not _BOOKKEEPING.match(commit.subject)
+        ]
+        return min(merges, key=lambda commit: commit.time, default=None)
+
+
+def _is_called_open(request: Span) -> bool:
+    if _RULE_OR_PAST.search(request.before[-40:]):
+        return False
+    return bool(_OPEN_AFTER.match(request.after) or _OPEN_BEFORE.search(request.before))
+
+
+def _says_merged(note: DatedNote, line: Line, request: re.Match[str]) -> bool:
+    """Say whether the note itself says, further down, that the request was merged."""
+    number = rf"[#! ]{request[1]}\b"
+    told = re.compile(rf"{_SINCE_MERGED}[^.#]{{0,40}}{number}")
+    told_after = re.compile(rf"(?i){number}[^.#]{{0,40}}{_SINCE_MERGED.removeprefix('(?i)')}")
+    later = [other.text for other in note.prose.lines if other.number >= line.number]
+    return not line.is_description and any(told.search(t) or told_after.search(t) for t in later)
+
+
+def _verdict(note: DatedNote, line: Line, target: str, said: str, commit: Commit) -> Verdict:
+    return Verdict(
+        STALE_STATUS,
+        str(note.file.path),
+        line.number,
+        target,
+        f"{said} in {describe(commit)}.",
+        "Say in the note that it was merged, or prune the note if nothing else in it matters.",
+        commit.id,
+        iso_day(commit.time),
+    )

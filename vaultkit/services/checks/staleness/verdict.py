@@ -1,0 +1,45 @@
+"""The result of checking a note against its repository."""
+
+import datetime
+from typing import NamedTuple
+
+from vaultkit.core.base.text import shortened
+from vaultkit.core.git.reader import Commit
+
+STALE_REFERENCE = "stale-reference"
+STALE_STATUS = "stale-status"
+NEEDS_REVIEW = "needs-review"
+
+
+class Verdict(NamedTuple):
+    """One claim that git shows to be stale, or one note that somebody should read again."""
+
+    code: str
+    file: str  # the note's absolute path
+    line: int
+    target: str | None  # the claim as the note writes it
+    message: str
+    fix: str
+    commit: str | None = None  # the proof, with its day as YYYY-MM-DD
+    date: str | None = None
+    replacement: str | None = None  # what to write for `target`, where `fix` is certain of it
+    score: int = 0  # of `needs-review`: the higher, the likelier that the note is wrong
+
+    @property
+    def is_proved(self) -> bool:
+        return self.code != NEEDS_REVIEW
+
+
+class Verdicts(NamedTuple):
+    """The verdicts on a project's notes, and a sentence for each thing that was not checked."""
+
+    found: tuple[Verdict, ...]
+    not_checked: tuple[str, ...] = ()
+
+
+def iso_day(time: float) -> str:
+    return datetime.date.fromtimestamp(time).isoformat()
+
+
+def describe(commit: Commit) -> str:
+    return f"{commit.id[:8]} on {iso_day(commit.time)} (“{shortened(commit.subject, 60)}”)"

@@ -1,0 +1,310 @@
+"""The notes that an agent loads as true now: agent memory and instruction files."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from vaultkit.content.memory.claude.locate import memory_folder
+from vaultkit.content.memory.claude.settings import config_folder, expand
+from vaultkit.content.memory.index import INDEX_NAME
+from vaultkit.content.memory.record import Records, read_records
+from vaultkit.core.base.files import home_relative, map_with_timeout
+from vaultkit.core.base.machine import codex_folder
+from vaultkit.core.context import Context
+from vaultkit.core.git.draft import Draft
+from vaultkit.services.checks.staleness.cached import VerdictCache
+from vaultkit.services.checks.staleness.loaded import (
+    UNREADABLE,
+    LoadedFile,
+    project_instructions,
+    read_memory,
+    read_texts,
+    user_instructions,
+)
+
+if TYPE_CHECKING:
+    from vaultkit.content.memory.mirror import Mirror
+    from vaultkit.content.memory.places import Place
+
+
+@dataclass(frozen=True)
+class StandingNote:
+    path: str  # from the vault's top, or `~/…` outside it
+    text: str
+    project: Path | None = None  # the folder that it speaks of, if it has one
+
+
+@dataclass(frozen=True)
+class ProjectMemory:
+    """One project's memory: what this machine's agent loads, and what the mirror holds."""
+
+    project: Path
+    folder: Path | None  # None if it is not on this machine, or the disk did not say where it is
+    loaded: dict[str, str]
+    source: str | None  # what the machines' records call it, if it is mirrored
+    mirror: str | None  # its folder in the vault
+    mirrored: dict[str, str]
+    restoring: frozenset[str] = frozenset()  # in `loaded` as `fix` is about to restore them
+
+    @property
+    def texts(self) -> dict[str, str]:
+        """Each note by its name, as the agent has it if it does."""
+        return self.mirrored | self.loaded
+
+
+@dataclass
+class StandingNotes:
+    """The notes of every project that a vault mirrors, or of the project at `start`.
+
+    With `files`, it holds only those facts, of whichever project, and no instruction file.
+    """
+
+    context: Context | None
+    start: Path | None = None  # where the agent works, which need not be its project's top
+    files: tuple[Path, ...] | None = None
+
+    @cached_property
+    def project(self) -> Path | None:
+        return VerdictCache(self.start).top if self.start else None
+
+    @property
+    def root(self) -> Path:
+        """The project's folder, or else the vault's."""
+        if self.project:
+            return self.project
+        assert self.context, "the notes belong to a vault or a project"
+        return self.context.root
+
+    @cached_property
+    def memories(self) -> list[ProjectMemory]:
+        if self.files is not None:
+            return list({id(memory): memory for memory, _ in self.named_facts.values()}.values())
+        if self.start:
+            folder = memory_folder(self.start)
+            return [self._read(self.root, folder, self.place_of(folder))]
+        roots = (place.root for place in self.sources if _is_own(place))
+        folders = map_with_timeout(memory_folder, roots)
+        return [
+            self._read(place.root, folders.get(place.root) if _is_own(place) else None, place)
+            for place in self.sources
+        ]
+
+    @property
+    def facts(self) -> list[StandingNote]:
+        """Every note of memory, with its indexes."""
+        return [
+            StandingNote(self.label_of(memory, name), text, memory.project)
+            for memory in self.memories
+            for name, text in memory.texts.items()
+        ]
+
+    @cached_property
+    def named_facts(self) -> dict[Path, tuple[ProjectMemory, str]]:
+        """The memory and the name of each of `files` that is a fact or a fact's copy."""
+        memories: dict[tuple[Path, str | None, bool], ProjectMemory] = {}
+        facts = {}
+        for file in self.files or ():
+            if not (found := self._in_agent_memory(file) or self._in_mirror(file)):
+                continue
+            memory, name = found
+            # A copy that differs from its source is a second note of the same name.
+            key = memory.project, memory.mirror, bool(memory.loaded)
+            shared = memories.setdefault(key, memory)
+            shared.loaded.update(memory.loaded)
+            shared.mirrored.update(memory.mirrored)
+            facts[file] = shared, name
+        return facts
+
+    @cached_property
+    def project_instructions(self) -> dict[Path, list[LoadedFile]]:
+        """The instruction files of each project that is here, and of the vault."""
+        if self.files is not None:
+            return {}
+        projects = [memory.project for memory in self.memories if memory.folder]
+        # A file of that name in one of the vault's subfolders is a note like any other.
+        vault = [self.context.root] if self.context and not self.project else []
+        own = map_with_timeout(lambda top: VerdictCache(top).instructions(top), projects)
+        return map_with_timeout(project_instructions, vault) | own
+
+    @cached_property
+    def user_instructions(self) -> list[LoadedFile]:
+        if self.files is not None:
+            return []
+        return map_with_timeout(lambda _: user_instructions(), ["user"]).get("user", [])
+
+    @cached_property
+    def instructions(self) -> list[StandingNote]:
+        """Every instruction file, once each."""
+        owners: dict[Path | None, list[LoadedFile]] = {None: self.user_instructions}
+        owners.update(self.project_instructions.items())
+        notes: dict[str, StandingNote] = {}
+        for project, files in owners.items():
+            for file in files:
+                note = StandingNote(self.label(file.path), file.text, project)
+                notes.setdefault(os.path.realpath(file.path), note)
+        return list(notes.values())
+
+    @cached_property
+    def mirror(self) -> Mirror:
+        """The vault's mirror as it is in the checkout. A caller that has read it may set it."""
+        from vaultkit.content.memory.mirror import Mirror  # slow to import
+
+        assert self.context, "only a vault has a mirror"
+        return Mirror.read(self.context)
+
+    @cached_property
+    def sources(self) -> list[Place]:
+        """Each mirrored project's folders, in the vault and on this machine."""
+        return self.mirror.places if self.context and self.context.settings.sources else []
+
+    @cached_property
+    def records(self) -> Records:
+        if self.context is None:
+            return Records()
+        draft = Draft(self.context.root)
+        return map_with_timeout(read_records, [draft]).get(draft, Records())
+
+    def place_of(self, folder: Path) -> Place | None:
+        """Return the source that mirrors a memory folder, if one does."""
+        # The project's own place comes first, which spares a look at each of the others.
+        for place in sorted(self.sources, key=lambda place: place.root != self.project):
+            if _is_own(place) and not place.failure and memory_folder(place.root) == folder:
+                return place
+        return None
+
+    def place_holding(self, path: str) -> Place | None:
+        """Return the source whose folder in the vault holds this path."""
+        holders = (place for place in self.sources if path.startswith(f"{place.folder}/"))
+        # The home folder's mirror holds the others, so the deepest folder is the right one.
+        return max(holders, key=lambda place: len(place.folder), default=None)
+
+    def label(self, path: Path) -> str:
+        """Write a path as findings give it: from the vault's top, or else from the home folder."""
+        if self.context and path.is_relative_to(self.context.root):
+            return path.relative_to(self.context.root).as_posix()
+        return home_relative(path)
+
+    def label_of(self, memory: ProjectMemory, name: str) -> str:
+        """Name a note of memory by the mirror's copy, unless the agent's differs from that."""
+        differs = memory.loaded.get(name) not in (None, memory.mirrored.get(name))
+        if memory.folder and (differs or not memory.mirror):
+            return self.label(memory.folder / name)
+        return f"{memory.mirror}/{name}"
+
+    def file_at(self, label: str) -> Path:
+        """Undo `label`."""
+        if self.context and not label.startswith("~/"):
+            return self.context.root / label
+        return expand(label)
+
+    def fact_at(self, label: str) -> tuple[ProjectMemory, str] | None:
+        """Return the memory and the name of a note, given the agent's file or the mirror's."""
+        return self._by_label.get(label)
+
+    def is_editable(self, label: str) -> bool:
+        """Say whether `fix` may edit a note. `check` offers no fix in any other.
+
+        A cloned repository can import or link to any file, and must not choose what is edited.
+        """
+        if self.fact_at(label):
+            return True
+        file = Path(os.path.realpath(self.file_at(label)))
+        homes = [config_folder(), codex_folder(), *self.project_instructions]
+        return any(file.is_relative_to(os.path.realpath(home)) for home in homes)
+
+    def in_doubt(self, memory: ProjectMemory) -> set[str]:
+        """Name a memory's missing and damaged files. An edit to one would pass for an answer."""
+        place = self.mirror.place_in(memory.mirror) if memory.mirror and memory.folder else None
+        if place is None or place.is_stopped:
+            return set()
+        survey = self.mirror.survey(place)
+        lacks_index = bool(survey.doubts) and not survey.has_index
+        return {*survey.doubts, *survey.damaged(), *[INDEX_NAME] * lacks_index}
+
+    @property
+    def fix_advice(self) -> str:
+        """The `fix` command that covers these notes, as a message gives it."""
+        return f"`{shlex.join(('vaultkit', *self.command('fix')))}`"
+
+    def command(self, *arguments: str) -> tuple[str, ...]:
+        """Return the arguments of a command that acts on these notes."""
+        if self.project:
+            return (*arguments, "--repo", home_relative(self.project))
+        return arguments
+
+    @cached_property
+    def _by_label(self) -> dict[str, tuple[ProjectMemory, str]]:
+        facts: dict[str, tuple[ProjectMemory, str]] = {}
+        for memory in self.memories:
+            facts |= {f"{memory.mirror}/{name}": (memory, name) for name in memory.mirrored}
+            if folder := memory.folder:
+                facts |= {self.label(folder / name): (memory, name) for name in memory.loaded}
+        return facts
+
+    def _read(self, project: Path, folder: Path | None, place: Place | None) -> ProjectMemory:
+        loaded = read_memory(folder) if folder else {}
+        if place is None:
+            return ProjectMemory(project, folder, loaded, None, None, {})
+        # The home folder's memory lies flat in the mirror, around the folders of the others.
+        inner = tuple(
+            other.folder.removeprefix(f"{place.folder}/") + "/"
+            for other in self.sources
+            if other.folder.startswith(f"{place.folder}/")
+        )
+        mirrored = read_memory(self.file_at(place.folder), inner)
+        return ProjectMemory(project, folder, loaded, place.key, place.folder, mirrored)
+
+    def _in_agent_memory(self, file: Path) -> tuple[ProjectMemory, str] | None:
+        """Read one of an agent's own files, and its copy in the mirror."""
+        project, folder = self.root, memory_folder(self.start or self.root)
+        if _name_in(folder, file) is None and not self.place_holding(self.label(file)):
+            from vaultkit.content.memory.claude.discovery import discover  # slow to import
+
+            for other in discover():
+                if other.project and _name_in(other.folder, file):
+                    project, folder = expand(other.project), other.folder
+        if (name := _name_in(folder, file)) is None:
+            return None
+        loaded = {name: read_texts([file]).get(file, UNREADABLE)}
+        if (place := self.place_of(folder)) is None:
+            return ProjectMemory(project, folder, loaded, None, None, {}), name
+        copy = self.file_at(place.folder) / name
+        mirrored = {name: texts[copy]} if (texts := read_texts([copy])) else {}
+        return ProjectMemory(project, folder, loaded, place.key, place.folder, mirrored), name
+
+    def _in_mirror(self, file: Path) -> tuple[ProjectMemory, str] | None:
+        """Read a copy in the mirror, and the agent's own file if it has the same text.
+
+        A copy's time says only when it was mirrored, so an equal source is judged in its place.
+        """
+        path = self.label(file)
+        if (place := self.place_holding(path)) is None:
+            return None
+        name, text = path.removeprefix(f"{place.folder}/"), read_texts([file]).get(file, UNREADABLE)
+        folder = memory_folder(place.root) if _is_own(place) else None
+        is_equal = folder and text in read_texts([folder / name]).values()
+        loaded = {name: text} if is_equal else {}
+        memory = ProjectMemory(place.root, folder, loaded, place.key, place.folder, {name: text})
+        return memory, name
+
+
+def _is_own(place: Place) -> bool:
+    """Say whether the agent memory at a source's path is that source's.
+
+    It is not where another repository has taken the path, or where the project is not published
+    from here. `fix` must not carry such memory's words to the vault.
+    """
+    return place.may_have_memory and not place.is_stopped
+
+
+def _name_in(folder: Path, file: Path) -> str | None:
+    """Return a file's path within a folder, which may be reached through a symlink."""
+    for top in (folder, folder.resolve()):
+        if file.is_relative_to(top):
+            return file.relative_to(top).as_posix()
+    return None

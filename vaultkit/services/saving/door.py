@@ -1,0 +1,177 @@
+"""The one check that every commit, fetch and push passes. docs/privacy.md states its rule.
+
+Commands ask the same questions earlier, to refuse in time or to keep a text on this machine. This
+check does not rely on that: gitsync can neither commit nor reach a remote without it. It judges a
+text by the origin that its writer gave, which a new file must have.
+"""
+
+import shlex
+from collections.abc import Callable, Container
+from dataclasses import dataclass, field
+
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.files import typed_path
+from vaultkit.core.base.text import plural, some
+from vaultkit.core.consent.choices import init_command
+from vaultkit.core.consent.protection import lost_protection
+from vaultkit.core.context import Context
+from vaultkit.core.git import reader
+from vaultkit.core.git.draft import Draft
+from vaultkit.core.git.objects import differences, tree_of
+from vaultkit.core.git.privacy import Privacy
+from vaultkit.core.git.reader import Commit
+from vaultkit.core.git.repo import Repo
+from vaultkit.core.projects.project import Project
+from vaultkit.core.secrets.finding import ALLOW_MARKER, find_secrets, is_allowed
+from vaultkit.core.secrets.new_text import added_secrets
+from vaultkit.services.saving.unpushed import BOOKKEEPING, Unpushed
+
+
+@dataclass
+class VaultDoor:
+    """Implements `gitsync.rules.Door`, whose methods are described there."""
+
+    repo: Repo
+    latest_context: Callable[[], Context]  # a pull or a job may have changed the settings
+    passed: set[str] = field(default_factory=set)
+
+    def admit_commit(self, draft: Draft, paths: list[str], message: str, is_merge: bool) -> str:
+        context, privacy = self.latest_context(), Privacy(draft)
+        texts = {
+            path: data
+            for path in paths
+            if (data := draft.files[path]) is not None and not path.startswith(BOOKKEEPING)
+        }
+        _require_origins(context, privacy, texts)
+        if is_merge:  # which adds no text to what its parents hold
+            return message
+        new = [path for path in texts if not privacy.is_committed(path)]
+        if ignored := draft.tree.ignored(new):
+            raise _private(min(ignored), "git ignores it")
+        if unexplained := [path for path in new if path not in draft.origins]:
+            raise _private(unexplained[0], "where its text came from is unknown")
+        if decrypted := privacy.would_be_decrypted(list(texts)):
+            raise VaultkitError(
+                "private",
+                f"{decrypted[0]} is encrypted in git, and .gitattributes no longer covers it.",
+                "Put its rule back. To store it as plain text, commit it with git.",
+            )
+        self._require_protection(context, list(texts))
+        # A message is never encrypted, and may quote a title or name a private file.
+        if draft.kept or privacy.filters(*paths):
+            message = f"vaultkit: change {plural(len(paths), 'file')}"
+        _refuse_new_secrets(context, draft, texts, message)
+        return message
+
+    def admit_remote(self) -> None:
+        if problem := self.latest_context().remote_problem:
+            raise VaultkitError("not-accepted", problem, "")
+
+    def admit_merge(self, ours: str | None, theirs: str) -> None:
+        if self.repo.prefix:
+            base = ours and self.repo.git.value("merge-base", ours, theirs)
+            incoming = self._commits(ours, theirs)
+            self._refuse_outside(incoming, base, theirs, "The remote has", "pull --no-rebase")
+
+    def admit_push(self, theirs: str | None, tip: str) -> None:
+        commits = self._commits(theirs, tip, self.passed)
+        if commits:  # first, since the next refusal advises a push by hand
+            self._refuse_unfit(Unpushed(self.repo, self.latest_context(), commits), theirs)
+        if self.repo.prefix:
+            self._refuse_outside(commits, theirs, tip, "This branch has", "push")
+        self.passed.update(commit.id for commit in commits)
+
+    def _commits(self, known: str | None, tip: str, skip: Container[str] = ()) -> list[Commit]:
+        """Read the commits that lead to `tip` and not to `known`, oldest first."""
+        git, wanted = self.repo.git, f"{known}..{tip}" if known else tip
+        ids = reader.commit_ids(git, "--reverse", wanted, check=True)
+        # With -c, a merge counts only for the files in which it differs from all its parents.
+        return reader.read_commits(git, [id for id in ids if id not in skip], "-c")
+
+    def _require_protection(self, context: Context, paths: list[str]) -> None:
+        """Refuse to write in a folder that has lost its encryption."""
+        lost = lost_protection(self.repo, context.settings, context.consent.protected)
+        for folder, how in lost.items():
+            if any(path.startswith(f"{folder}/") for path in paths):
+                command = init_command(context.root, "--accept-remote")
+                raise VaultkitError(
+                    "not-accepted",
+                    f"The text for {folder}/ was stored through {how}, and no longer would be.",
+                    "Put its rule back in .gitattributes. If its owner wants it as plain text, "
+                    f"run `{command}`.",
+                )
+
+    def _refuse_outside(
+        self, commits: list[Commit], old: str | None, new: str, who: str, command: str
+    ) -> None:
+        repo = self.repo
+        paths = [file.path for commit in commits for file in commit.changes]
+        paths += differences(repo.git, "diff-tree", tree_of(repo, old), new)  # as a merge left them
+        if outside := sorted({path for path in paths if not path.startswith(repo.prefix)}):
+            raise VaultkitError(
+                "outside-vault",
+                f"{who} commits that change {some(outside)}, outside the vault, so the vault's "
+                "commits wait with them.",
+                f"Run `{self._git} {command}` when you are ready, then `vaultkit sync`.",
+            )
+
+    @property
+    def _git(self) -> str:
+        """The start of a git command that works from any folder."""
+        return f"git -C {shlex.quote(str(self.repo.top))}"
+
+    def _refuse_unfit(self, unpushed: Unpushed, theirs: str | None) -> None:
+        problems = list(dict.fromkeys(unpushed.problems()))
+        if not problems:
+            return
+        # Not `theirs`, since the checkout lacks what came with it, and that would look deleted.
+        base = theirs and self.repo.git.value("merge-base", "HEAD", theirs)
+        undo = "Nothing has been pushed yet, so rewrite the history, as with git filter-repo."
+        if base:
+            undo = (
+                f"`{self._git} reset --soft {base[:12]}` undoes the unpushed commits and keeps "
+                "their changes staged. Commit those again once they are right, then sync."
+            )
+        places = some([problem.place for problem in problems], 10, "; ")
+        remedies = dict.fromkeys(problem.remedy for problem in problems)
+        raise VaultkitError(
+            "private",
+            f"Commits on this machine hold what must not leave it: {places}.",
+            " ".join([undo, *remedies]),
+        )
+
+
+def _require_origins(context: Context, privacy: Privacy, texts: dict[str, bytes]) -> None:
+    accepted: dict[str, bool] = {}
+    for path, data in texts.items():
+        for origin in privacy.draft.origins.get(path, ()):
+            if (project := origin.project) and project not in accepted:
+                is_accepted = context.accepts(Project.at(typed_path(project)))
+                accepted[project] = is_accepted and not context.remote_problem
+            if project and not accepted[project]:
+                raise _private(path, f"this machine does not publish the memory of {project} here")
+            if reason := privacy.why_not(origin, path, data):
+                raise _private(path, reason)
+
+
+def _refuse_new_secrets(
+    context: Context, draft: Draft, texts: dict[str, bytes], message: str
+) -> None:
+    places = [f"the commit message ({secret.kind})" for secret in find_secrets(message)]
+    for path, data in texts.items():
+        notes = {path, *(origin.note for origin in draft.origins.get(path, ()) if origin.note)}
+        if not any(is_allowed(note, context.settings.allow_secrets) for note in notes):
+            added = added_secrets(data, map(Privacy(draft).last_committed, notes))
+            places += (f"{path}, line {secret.line} ({secret.kind})" for secret in added)
+    if places:
+        raise VaultkitError(
+            "secret",
+            f"This looks like a secret: {some(places, 10, '; ')}.",
+            f"Take the value out. If it is no secret, add <!-- {ALLOW_MARKER} --> to that line.",
+        )
+
+
+def _private(path: str, reason: str) -> VaultkitError:
+    return VaultkitError(
+        "private", f"{path} was not committed: {reason}.", "That text stays on this machine."
+    )

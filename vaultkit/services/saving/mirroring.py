@@ -1,0 +1,187 @@
+"""Mirroring and restoring agent memory, as jobs of the write path."""
+
+from collections.abc import Container
+from dataclasses import dataclass, field
+
+from vaultkit.content.memory import restoring
+from vaultkit.content.memory.choosing import join_new_projects
+from vaultkit.content.memory.index import INDEX_NAME
+from vaultkit.content.memory.ledger import open_ledger, read_ledger
+from vaultkit.content.memory.losses import LossAnswer, questions_about
+from vaultkit.content.memory.mirror import Mirror, changing
+from vaultkit.content.memory.places import is_first_profile
+from vaultkit.content.memory.presence import Presence, presence_of
+from vaultkit.content.memory.publishing import Report, announcement
+from vaultkit.content.memory.refresh import refresh
+from vaultkit.content.memory.restoring import write_to_agent
+from vaultkit.content.memory.survey import SourceSurvey
+from vaultkit.content.memory.waiting import consent_notices
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.context import Context
+from vaultkit.core.git.branch import journal_of
+from vaultkit.core.git.draft import Draft
+from vaultkit.core.git.outcome import Job
+from vaultkit.services.saving.run import Run
+
+
+@dataclass
+class MirrorJob:
+    """Copies agent memory into the mirror. Call `finish` after the save that ran it."""
+
+    run: Run
+    answer: LossAnswer | None = None
+    absences: Report = field(default_factory=Report)  # as of its last run
+    questions: list[str] = field(default_factory=list)  # likewise
+    is_restore_due: bool = False
+    has_announcement: bool = False
+    notices: list[str] = field(default_factory=list)  # of what waits for consent
+    retracted: set[str] = field(default_factory=set)  # mirror paths, newly deleted by the agent
+
+    def __call__(self, draft: Draft) -> str:
+        context = self.run.latest_context()
+        if context.settings.sources or context.takes_later_projects:
+            with changing(context, draft, self.run.dry_run, self.answer) as mirror:
+                if is_first_profile(mirror.ledger):
+                    join_new_projects(mirror)
+                self.refresh(mirror)
+                self.is_restore_due = _is_restore_due(mirror)
+                self.notices = (
+                    [] if context.remote_problem and self.run.push else consent_notices(mirror)
+                )
+        return f"vaultkit: mirror agent memory from {self.run.machine}"
+
+    def refresh(self, mirror: Mirror) -> None:
+        if mirror.is_waiting:
+            return
+        refreshed = refresh(mirror)
+        self.retracted.update(refreshed.deleted)
+        self.absences, self.questions = refreshed.absences, refreshed.questions
+        tell(self.run, refreshed)
+        self.has_announcement = bool(mirror.ledger.unannounced)
+        if self.run.dry_run and self.has_announcement:
+            self.run.warn(announcement(mirror.ledger.unannounced))
+
+    def finish(self) -> "RestoreJob":
+        """Restore, if this machine has chosen auto-sync, and then report what is still missing."""
+        job = RestoreJob(self, is_automatic=True)
+        if self.is_restore_due and self.run.took_effect:
+            job.save()
+        self.report()
+        return job
+
+    def report(self) -> None:
+        """Tell the run of missing memory, and of projects that are newly published."""
+        run = self.run
+        tell(run, self.absences)
+        run.warn(*self.notices)
+        if self.questions and not run.is_unattended:  # the project's next brief asks
+            run.leave_unfinished(*self.questions)
+        # Nobody reads a background sync, so the next session's brief announces them.
+        if run.dry_run or run.is_unattended or not self.has_announcement:
+            return
+        with open_ledger(run.context) as ledger:
+            if ledger.unannounced:
+                run.warn(announcement(ledger.unannounced))
+                ledger.unannounced = []
+
+
+@dataclass
+class RestoreJob:
+    """Writes to agent memory, and then records that in the mirror."""
+
+    mirroring: MirrorJob
+    is_automatic: bool = False
+    only: Container[str] | None = None  # copies, or whole sources by their folders
+    named: Container[str] = ()  # copies that were asked for, even if they are another machine's
+    restored: list[str] = field(default_factory=list)
+    retired: list[str] = field(default_factory=list)
+    elsewhere: list[str] = field(default_factory=list)  # sources that are not on this machine
+
+    @property
+    def run(self) -> Run:
+        return self.mirroring.run
+
+    def save(self, *first: Job) -> None:
+        """Run the `first` jobs and then restore, in a save that follows one that has pulled."""
+        run, push = self.run, self.run.push
+        run.push = push and (run.outcome.pushed or run.dry_run)  # do not wait twice for a remote
+        run.save(jobs=[*first, self.keep_replaced_texts, self])
+        run.push = push
+
+    def keep_replaced_texts(self, draft: Draft) -> str:
+        context = self.run.latest_context()
+        mirror = Mirror(context, draft, read_ledger(context), answer=self.mirroring.answer)
+        for survey, steps in self._plans(mirror):
+            restoring.keep_replaced_texts(survey, steps)
+        return "vaultkit: archive the facts that restore replaces"
+
+    def __call__(self, draft: Draft) -> str:
+        run = self.run
+        with changing(run.latest_context(), draft, run.dry_run, self.mirroring.answer) as mirror:
+            plans = self._plans(mirror)
+            if not run.dry_run:
+                report = Report()
+                plans = write_to_agent(mirror, plans, report, is_automatic=self.is_automatic)
+                tell(run, report)
+                mirror.look_again()
+                self.mirroring.refresh(mirror)
+            elif plans:
+                self.mirroring.absences = Report()
+                self.mirroring.questions = [
+                    str(q) for s in mirror.surveys for q in questions_about(s)
+                ]
+            absent = (s for s in mirror.surveys if presence_of(mirror, s) is Presence.ELSEWHERE)
+            self.elsewhere = [survey.place.source for survey in absent]
+        for survey, steps in plans:
+            self.restored += (survey.path(step.name) for step in steps if step.new is not None)
+            self.retired += (survey.path(step.name) for step in steps if step.new is None)
+        return f"vaultkit: record the agent memory of {run.machine}"
+
+    def _plans(self, mirror: Mirror) -> list[restoring.Plan]:
+        plans = []
+        for survey in restoring.restorable(mirror, is_automatic=self.is_automatic):
+            is_whole = self.only is None or survey.folder in self.only
+            names = None if is_whole else _names_among(survey, self.only or ())
+            if steps := restoring.plan(survey, names, _names_among(survey, self.named)):
+                plans.append((survey, steps))
+        return plans
+
+
+def _names_among(survey: SourceSurvey, paths: Container[str]) -> set[str]:
+    names = (*survey.names, INDEX_NAME) if paths else ()
+    return {name for name in names if survey.path(name) in paths}
+
+
+def require_accepted(run: Run, refusal: str) -> Context:
+    """Return the latest settings, or refuse if all the vault's memory waits for consent."""
+    context = run.latest_context()
+    refuse_if_waiting(Mirror.read(context), refusal)
+    return context
+
+
+def refuse_if_waiting(mirror: Mirror, refusal: str) -> None:
+    if mirror.places and mirror.is_waiting and (notices := consent_notices(mirror)):
+        raise VaultkitError("not-accepted", refusal, notices[0])
+
+
+def recover(run: Run) -> None:
+    """Finish a commit that a killed run left half landed, before the checkout is looked at."""
+    if run.repo and not run.dry_run and journal_of(run.repo).exists():
+        Run(run.context, push=False).save()
+
+
+def tell(run: Run, report: Report) -> None:
+    """Pass a report on to the run."""
+    run.warn(*report.warnings)
+    if not report.complete:
+        run.leave_unfinished()
+
+
+def _is_restore_due(mirror: Mirror) -> bool:
+    if mirror.is_waiting or not mirror.context.consent.auto_sync:
+        return False
+    try:
+        surveys = restoring.restorable(mirror, is_automatic=True)
+    except VaultkitError:  # the refresh has just reported it
+        return False
+    return any(map(restoring.plan, surveys))

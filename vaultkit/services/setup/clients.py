@@ -1,0 +1,126 @@
+"""Installs vaultkit in Claude Code or Codex for this user, and removes it."""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from vaultkit.content.memory.claude.settings import read_object
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.machine import load_machine
+from vaultkit.core.context import unattended_vault
+from vaultkit.services.setup.claude_setup import allows_writes, claude_edits
+from vaultkit.services.setup.codex_setup import codex_edits
+from vaultkit.services.setup.command_line import has_mcp, how_to_add
+from vaultkit.services.setup.installed import HOOK_EVENTS, our_hooks
+from vaultkit.services.setup.places import client_files
+from vaultkit.services.setup.settings import FileEdit, Wanted
+from vaultkit.services.setup.signposts import signpost_edits
+from vaultkit.services.setup.skill import is_unedited, skill_text
+
+
+@dataclass(frozen=True)
+class ClientSetup:
+    """What set-up did. The paths in `changed` are absolute.
+
+    `vault` is None when the hooks and the server choose their vault as commands do.
+    """
+
+    client: str
+    changed: tuple[Path, ...]
+    mcp: bool
+    vault: Path | None
+    removed: bool
+    dry_run: bool
+    warnings: tuple[str, ...]
+    unattended: bool
+    recall: bool
+
+
+def setup_client(
+    client: str,
+    vault: str | None = None,
+    *,
+    remove: bool = False,
+    dry_run: bool = False,
+    unattended: bool | None = None,
+    recall: bool | None = None,
+) -> ClientSetup:
+    """Set up "claude" or "codex". If one file is refused, none is written.
+
+    `unattended` and `recall` stay as an earlier set-up left them, unless they are given.
+    """
+    warnings: list[str] = []
+    skill = client_files(client).skill
+    if remove:
+        wanted = Wanted(remove=True)
+        edits = [_skill_edit(skill, "", warnings)]
+    else:
+        wanted = _wanted(client, _vault_to_pin(vault, warnings), unattended, recall)
+        if client == "codex" and unattended is False:
+            warnings.append(
+                "--no-unattended changes nothing: Codex's own `default_tools_approval_mode` "
+                "decides whether it asks before it runs a server's tool."
+            )
+        edits = [*signpost_edits(), _skill_edit(skill, skill_text(client, wanted.vault), warnings)]
+        if not wanted.server:
+            warnings.append(
+                f"The MCP server was left out: it needs the `mcp` extra. {how_to_add('mcp')} "
+                "Then run this again."
+            )
+    edits += claude_edits(wanted) if client == "claude" else codex_edits(wanted, warnings)
+
+    needed = [edit for edit in edits if edit.is_needed()]
+    if not dry_run:
+        for edit in needed:
+            edit.apply()
+        if remove:
+            with suppress(OSError):  # The folder stays if the user keeps anything else in it.
+                skill.parent.rmdir()
+    return ClientSetup(
+        client=client,
+        changed=tuple(edit.path for edit in needed),
+        mcp=wanted.server,
+        vault=wanted.vault,
+        removed=remove,
+        dry_run=dry_run,
+        warnings=tuple(dict.fromkeys(warnings)),
+        unattended=wanted.unattended,
+        recall="prompt" in wanted.hooks,
+    )
+
+
+def _wanted(
+    client: str, vault: Path | None, unattended: bool | None, recall: bool | None
+) -> Wanted:
+    settings = read_object(client_files(client).hooks)
+    if recall is None:
+        recall = bool(our_hooks(settings, "prompt"))
+    if client == "codex":
+        unattended = has_mcp()  # Codex runs the server's writing tools without asking.
+    elif unattended is None:
+        unattended = allows_writes(settings)
+    hooks = tuple(name for name in HOOK_EVENTS if recall or name != "prompt")
+    return Wanted(vault=vault, hooks=hooks, server=has_mcp(), unattended=unattended)
+
+
+def _vault_to_pin(given: str | None, warnings: list[str]) -> Path | None:
+    """Return the vault, if an agent in another folder or environment would not find it."""
+    if given is not None or os.environ.get("VAULTKIT_VAULT"):
+        return unattended_vault(given)
+    if load_machine().default_vault is None:
+        try:
+            return unattended_vault()
+        except VaultkitError:
+            warnings.append("This machine has no vault yet. Run `vaultkit init PATH`.")
+    return None
+
+
+def _skill_edit(path: Path, wanted: str, warnings: list[str]) -> FileEdit:
+    def edit(present: str) -> str:
+        if present and not is_unedited(present):
+            warnings.append(f"{path} holds your own text, so it stays. Delete it to start afresh.")
+            return present
+        return wanted
+
+    return FileEdit(path, edit)

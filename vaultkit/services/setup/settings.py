@@ -1,0 +1,128 @@
+"""Edits to another program's settings files, which change only what they mean to."""
+
+import json
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.files import read_if_present, write_atomic
+from vaultkit.core.base.text import decode, encode, has_stray_bytes, newline_of
+
+# A function that changes parsed settings in place. It raises ValueError at a value of a wrong kind.
+SettingsChange = Callable[[Any], None]
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What a client's settings should hold of vaultkit once set-up has run."""
+
+    remove: bool = False
+    vault: Path | None = None
+    hooks: tuple[str, ...] = ()
+    server: bool = False
+    unattended: bool = False
+
+
+@dataclass(frozen=True)
+class FileEdit:
+    """`edit` maps the file's text to its new text. A file that is absent, or is to go, has ""."""
+
+    path: Path
+    edit: Callable[[str], str]
+
+    def is_needed(self) -> bool:
+        """Say whether the file would change. Raise the VaultkitError that `apply` would raise."""
+        before, after = self._plan()
+        return before != after
+
+    def apply(self) -> None:
+        """Plan the edit afresh and write it, because a running agent rewrites its files often."""
+        real = Path(os.path.realpath(self.path))  # A symlink into a dotfiles repository stays.
+        before, after = self._plan()
+        while (read_if_present(real) or b"") != before:
+            before, after = self._plan()
+        if before == after:
+            return
+        if not after and not self.path.is_symlink():
+            real.unlink()
+            return
+        if not after and self.path.suffix == ".json":
+            after = b"{}\n"
+        real.parent.mkdir(parents=True, exist_ok=True)
+        is_new = not real.exists()
+        write_atomic(real, after)
+        if is_new:
+            real.chmod(0o600)  # The agents go on to keep credentials in these files.
+
+    def _plan(self) -> tuple[bytes, bytes]:
+        """Return the file's bytes now, and its bytes after the edit."""
+        real = Path(os.path.realpath(self.path))
+        try:
+            before = real.read_bytes() if real.exists() else b""
+            text = self.edit(decode(before))
+        except OSError as error:
+            problem = f"cannot be read ({error.strerror})"
+            raise self._refusal("cannot-write", problem, "Make it a readable file") from error
+        except (ValueError, RecursionError) as error:
+            problem = f"is not understood ({error})"
+            raise self._refusal("bad-settings", problem, "Correct that in an editor") from error
+        if text == decode(before):
+            return before, before
+        folder = next(folder for folder in real.parents if folder.exists())
+        if not folder.is_dir():
+            problem = f"cannot be made, since {folder} is a file"
+            raise self._refusal("cannot-write", problem, "Rename that file")
+        for path in (folder, real):
+            if path.exists() and not os.access(path, os.W_OK):
+                raise self._refusal("cannot-write", "is read-only", f"Make {path} writable")
+        if not text:
+            return before, b""
+        return before, encode(text, like=before)
+
+    def _refusal(self, code: str, problem: str, fix: str) -> VaultkitError:
+        message = f"{self.path} {problem}, so it was left alone."
+        return VaultkitError(code, message, f"{fix}, and run this again in your own terminal.")
+
+
+def json_edit(path: Path, *changes: SettingsChange) -> FileEdit:
+    """Edit a JSON file. One that changes is laid out as the clients themselves write it."""
+
+    def edit(text: str) -> str:
+        if has_stray_bytes(text):
+            raise ValueError("it is not UTF-8")
+        settings = json.loads(text) if text.strip() else {}
+        if not isinstance(settings, dict):
+            raise ValueError("it holds no JSON object")
+        before = json.dumps(settings)
+        for change in changes:
+            change(settings)
+        if json.dumps(settings) == before:
+            return text
+        if not settings:
+            return ""
+        written = json.dumps(settings, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+        # Half of a surrogate pair, which a client leaves when it cuts a text, must stay an escape.
+        return written.encode(errors="backslashreplace").decode().replace("\n", newline_of(text))
+
+    return FileEdit(path, edit)
+
+
+def section(settings: Any, key: str, kind: type) -> Any:
+    """Return the object or list under `key`, and add an empty one if it is absent."""
+    if key not in settings:
+        settings[key] = kind()
+    if not isinstance(settings[key], kind):
+        expected = "a list" if kind is list else "a group of settings"
+        raise ValueError(f"`{key}` is not {expected}")
+    return settings[key]
+
+
+def drop_empty(settings: Any, key: str, *deeper: str) -> None:
+    """Delete the value under these keys if it is empty, and each parent that this empties."""
+    if key in settings and deeper:
+        drop_empty(settings[key], *deeper)
+    if key in settings and not settings[key]:
+        del settings[key]

@@ -1,0 +1,162 @@
+"""What git says in a brief: where it contradicts the handoff, and work that no note covers."""
+
+import datetime
+import os
+import time
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from vaultkit.content.handoffs.decision import REPO_DECISIONS
+from vaultkit.content.handoffs.fields import Document
+from vaultkit.content.handoffs.journal import ASK, NOTES
+from vaultkit.content.handoffs.stated import DETACHED, branch_of, commit_of
+from vaultkit.content.handoffs.threads import QUIET_DAYS
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.files import within
+from vaultkit.core.base.text import one_line, plural, some
+from vaultkit.core.context import Context
+from vaultkit.core.git.project import ProjectRepo
+from vaultkit.core.git.runner import GitError
+from vaultkit.services.views.brief.briefing import Briefing
+from vaultkit.services.views.brief.budget import Part, Rank
+from vaultkit.services.views.brief.handoffs import GIT_SECONDS, checkout_of
+from vaultkit.services.views.brief.history import History
+from vaultkit.services.views.brief.quoting import quoted
+
+_MAX_COMMITS = 5
+_MAX_FILES = 8
+_MAX_LINE = 100
+_RECENT_HANDOFFS = 50
+
+
+def git_warnings(context: Context, history: History) -> list[str]:
+    """Return where git contradicts the handoff that the brief leads with."""
+    try:
+        return within(GIT_SECONDS, partial(_compare, context, history))
+    except (GitError, TimeoutError) as error:
+        return [f"The handoff was not held against git: {error}."]
+
+
+def add_unwritten_work(context: Context, brief: Briefing, history: History) -> str | None:
+    """List the commits and changes that came after the last note, and return a line on them."""
+    repo = history.checkout
+    # The vault's own commits are notes.
+    if repo is None or context.root.is_relative_to(repo.top) or not history.is_complete:
+        return None
+    try:
+        commits, files = within(GIT_SECONDS, partial(_unwritten, history, repo))
+    except (GitError, TimeoutError, VaultkitError) as error:
+        brief.warnings.append(f"Git could not say whether work was left without a note: {error}")
+        return None
+    counts: list[str] = []
+    lines: list[str] = []
+    if commits:
+        counts.append(plural(len(commits), "commit"))
+        lines += (brief.masker.line(commit, _MAX_LINE) for commit in commits[:_MAX_COMMITS])
+    if files:
+        counts.append(plural(len(files), "changed file"))
+        lines.append(brief.masked(f"Uncommitted: {some(files, _MAX_FILES)}"))
+    if not counts:
+        return None
+    heading = "## Work that nobody wrote down (from git, unverified)"
+    brief.parts.append(Part("the unwritten work", heading, quoted("\n".join(lines)), Rank.STATE))
+    return f"No note or handoff covers {' and '.join(counts)}, listed below as unverified."
+
+
+def _compare(context: Context, history: History) -> list[str]:
+    repo, lead = history.checkout, history.lead
+    found = _behind_remote(repo) if repo else []
+    if lead is None or lead.document is None or lead in history.threads.ended:
+        return found
+    subject = lead.summary.subject
+    is_placed = subject.is_stated and (subject.folders or subject.remotes)
+    is_own_file = repo is not None and lead.path.is_relative_to(repo.top)
+    # A project may span repositories.
+    if is_placed and not is_own_file and not history.here.owns(subject):
+        repo = checkout_of(lead)
+    if repo is None:
+        unseen = "The handoff was not held against git: its repository is not here."
+        return [unseen, *found] if branch_of(lead.document) else found
+    return _contradictions(lead.document, lead.summary.day, repo, context.machine.name) + found
+
+
+def _contradictions(
+    note: Document, day: datetime.date, repo: ProjectRepo, machine: str
+) -> list[str]:
+    """Return what git says against a handoff of that day, as seen from this machine."""
+    found = []
+    then, now = branch_of(note), repo.branch() or DETACHED
+    if then and then != now:
+        is_gone = then != DETACHED and not repo.commit_at(f"refs/heads/{then}")
+        fate = ", which is not in this checkout" if is_gone else ""
+        found.append(f"the handoff was written on branch {then}{fate}; the checkout is on {now}")
+    commit = commit_of(note)
+    since = repo.since(commit, day)
+    if since.is_gone and then == DETACHED and repo.commit_at(commit):
+        found.append(f"the handoff's commit {commit[:10]} is on no branch, and not in {now}")
+    elif since.is_gone:
+        found.append(f"the handoff's commit {commit[:10]} {_why_absent(note, machine)}")
+    elif since.only_on:
+        found.append(f"the handoff's commit {commit[:10]} is on {since.only_on}, not in {now}")
+    elif since.count:
+        latest = "; ".join(since.latest)
+        found.append(f"{plural(since.count, 'commit')} since the handoff (latest: {latest})")
+    return [f"Git wins: {problem}." for problem in found]
+
+
+def _behind_remote(repo: ProjectRepo) -> list[str]:
+    branch = repo.branch()
+    _, behind = (branch and repo.divergence(branch)) or (0, 0)
+    if not branch or not behind:
+        return []
+    count = plural(behind, "commit")
+    return [f"Git wins: {branch} is {count} behind {repo.upstream(branch)}, as of the last fetch."]
+
+
+def _why_absent(note: Document, machine: str) -> str:
+    writer, pushed = one_line(note.value_of("machine")), note.value_of("pushed")
+    if writer and writer != machine:
+        if pushed == "false":
+            return f"is not here: it was unpushed on {writer}. Push it there, then fetch"
+        if pushed == "true":
+            return f"is not here, although {writer} had pushed it. Run `git fetch`"
+    return "is gone: rewritten, or never fetched to this clone"
+
+
+def _unwritten(history: History, repo: ProjectRepo) -> tuple[list[str], list[str]]:
+    """Return this user's commits and the changed files that are newer than the last note."""
+    handoffs = history.threads.all[:_RECENT_HANDOFFS]
+    # A handoff from another branch says nothing of the work on this one.
+    own = [one for one in handoffs if not one.summary.branch or one.is_on(history.branch or "")]
+    own += filter(history.is_detached_here, handoffs)
+    times = [session.written_by for session in history.sessions[:1]]
+    times += (one.summary.written_by for one in own if not one.summary.commit)
+    if log := _changed_at(repo.top / NOTES, missing_too=False):
+        commit = repo.last_commit(NOTES)
+        times.append(commit.time if commit else log)
+    # Git keeps whole seconds. The handoff's commit tells apart those of the same second.
+    exact = [one.summary.written_by for one in own if one.summary.commit]
+    if not times and not exact:
+        times.append(time.time() - QUIET_DAYS * 86_400)
+    known = [one.summary.commit for one in handoffs]
+    commits = repo.own_commits(max([*times, *(moment - 1 for moment in exact)]), known)
+
+    notes = {one.path for one in handoffs} | {repo.top / NOTES, repo.top / ASK}
+    last_note = max(times + exact)
+    files = [
+        path
+        for path in repo.uncommitted()
+        if repo.top / path not in notes
+        and not path.startswith(f"{REPO_DECISIONS}/")
+        and _changed_at(repo.top / path, missing_too=True) > last_note
+    ]
+    return commits, files
+
+
+def _changed_at(path: Path, missing_too: bool) -> float:
+    """Return a file's time, or 0. With `missing_too`, a deleted one has its folder's time."""
+    for place in (path, *path.parents) if missing_too else (path,):
+        with suppress(OSError):
+            return os.lstat(place).st_mtime
+    return 0

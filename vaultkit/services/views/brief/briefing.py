@@ -1,0 +1,88 @@
+"""Collects what goes into a brief, each source with its date and age."""
+
+import datetime
+from dataclasses import dataclass, field
+
+from vaultkit.content.handoffs.drive import Drive
+from vaultkit.content.handoffs.fields import Document, flat
+from vaultkit.core.base.dates import day_of, note_date, with_age, written_date
+from vaultkit.core.base.results.handoffs import BriefSource
+from vaultkit.core.base.text import one_line
+from vaultkit.core.git.project import ProjectRepo
+from vaultkit.services.views.brief.budget import Part, Rank
+from vaultkit.services.views.brief.quoting import Masker, quoted
+
+_MAX_NAME = 300
+
+
+@dataclass
+class Briefing:
+    """A brief in the making. Its parts are added in their reading order."""
+
+    masker: Masker
+    budget: int
+    parts: list[Part] = field(default_factory=list)
+    sources: dict[Part, BriefSource] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    expired: list[str] = field(default_factory=list)
+
+    def masked(self, text: str) -> str:
+        """Mask as much of a text as the brief could hold."""
+        return self.masker.start(text, self.budget)
+
+    def add(
+        self, name: str, source: BriefSource, text: str, rank: Rank, keep_end: bool = False
+    ) -> None:
+        """Add text that is masked already, under a heading that names and dates its source."""
+        name = self.masker.line(name, _MAX_NAME)
+        part = Part(name, f"## {name} ({with_age(source.date)})", text, rank, keep_end)
+        self.parts.append(part)
+        self.sources[part] = source
+
+    def quote(self, name: str, source: BriefSource, text: str, rank: Rank) -> None:
+        if text:
+            self.add(name, source, quoted(self.masked(text)), rank)
+
+    def quote_note(self, name: str, source: BriefSource, note: Document, rank: Rank) -> None:
+        """Quote a note's body. One that has expired is only named."""
+        if expiry := self.note_expiry(name, note):
+            self.add(name, source, f"Expired on {expiry}, so not quoted.", rank)
+        else:
+            self.quote(name, source, note.body, rank)
+
+    def mention(self, line: str) -> None:
+        """Add a remark of the brief's own, which is the first thing to go."""
+        self.parts.append(Part("a remark", "", one_line(self.masked(line)), Rank.LISTS))
+
+    def note_expiry(self, name: str, note: Document) -> datetime.date | None:
+        """Record and return the day on which a note expired. Warn if its date is unclear."""
+        given = one_line(note.value_of("expires"))[:80]
+        if expiry := expired_on(given):
+            self.expired.append(f"{name} expired on {expiry}")
+        elif any(map(str.isdigit, given)) and not written_date(given):
+            self.warnings.append(
+                f"{name} may have expired: `expires: {given}` is not one clear date. "
+                "Write it as YYYY-MM-DD."
+            )
+        return expiry
+
+
+def expired_on(expires: object) -> datetime.date | None:
+    """Return the day that an `expires` property gives, if that is past."""
+    day = written_date(flat(expires)[:80])
+    return day if day and day < datetime.date.today() else None
+
+
+def dated_source(
+    drive: Drive, path: str, note: Document | None, repo: ProjectRepo | None
+) -> BriefSource:
+    """Date a file by its own word, or else by git, since a clone resets modification times."""
+    file = str(drive.root / path)
+    if note and (
+        day := note.date("updated") or note_date(path, note.properties, note.title, note.body)
+    ):
+        return BriefSource(file, day)
+    if repo and (commit := repo.last_commit(file)):
+        return BriefSource(file, datetime.date.fromtimestamp(commit.time))
+    stat = drive.stats([path]).get(path)
+    return BriefSource(file, day_of(stat[1]) if stat else datetime.date.today())

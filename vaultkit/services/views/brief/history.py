@@ -1,0 +1,234 @@
+"""What has been written down about the project that an agent is in: its threads and sessions."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from vaultkit.content.handoffs.agent_files import agent_folder
+from vaultkit.content.handoffs.catalog import Catalog, Summary
+from vaultkit.content.handoffs.drive import Drive
+from vaultkit.content.handoffs.fields import Document, parse_note
+from vaultkit.content.handoffs.journal import AGENT
+from vaultkit.content.handoffs.layout import STANDING_NOTES
+from vaultkit.content.handoffs.project_notes import open_registry
+from vaultkit.content.handoffs.stated import DETACHED
+from vaultkit.content.handoffs.threads import FiledHandoff, Threads
+from vaultkit.content.memory.mirror import Mirror, with_mirrored_past
+from vaultkit.content.memory.places import Place
+from vaultkit.core.base.checkouts import checkout_top
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.files import home_relative
+from vaultkit.core.base.text import plural, some
+from vaultkit.core.context import Context
+from vaultkit.core.git.info import repo_info
+from vaultkit.core.git.project import ProjectRepo
+from vaultkit.core.projects.addresses import address
+from vaultkit.core.projects.identity import Doubt
+from vaultkit.core.projects.project import Project
+from vaultkit.core.projects.registry import Registry, folder_project
+from vaultkit.core.projects.subject import Subject
+from vaultkit.services.views.brief.handoffs import (
+    FoundHandoffs,
+    checkout_of,
+    classify_threads,
+    find_handoffs,
+    handoffs_in_repository,
+    has_own_handoffs,
+    open_repository,
+)
+from vaultkit.services.views.brief.lookalikes import checked_against_git, doubts_about
+from vaultkit.services.views.brief.sessions import read_sessions, with_commit_times
+
+
+@dataclass
+class History:
+    project: Project
+    here: Project  # the working folder's by itself
+    catalog: Catalog | None  # of the continuity folder, if it can be reached
+    vault: Catalog
+    folder: Path | None  # holds the project's own files, if they are on this machine
+    checkout: ProjectRepo | None
+    branch: str | None
+    threads: Threads
+    sessions: list[Summary]  # newest first
+    warnings: list[str]
+    filed: FoundHandoffs  # of all projects
+    has_superseding_session: bool  # of any project
+    mirror: Mirror  # read once, since that takes longer with each project
+    audited_folder: Path | None  # where the agent is, or else where the project is
+    unowned: list[Summary]  # other projects' handoffs and sessions, unless it was asked for by name
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether every handoff could be read."""
+        return self.filed.is_complete
+
+    @cached_property
+    def doubts(self) -> list[Doubt]:
+        """The projects whose notes may be this one's, about which its owner is asked."""
+        return doubts_about(self.here, self.unowned, self.checkout, _places(self.mirror))
+
+    @cached_property
+    def standing_notes(self) -> dict[str, Document]:
+        """The three standing notes and then the project's, by path. It may raise DriveError."""
+        if self.catalog is None:
+            return {}
+        drive = self.catalog.drive
+        paths = filter(None, [*map(drive.spelled, STANDING_NOTES), self.project.note])
+        return {path: parse_note(data) for path, data in drive.read_many(paths).items()}
+
+    @cached_property
+    def lead(self) -> FiledHandoff | None:
+        """The handoff that a brief leads with: an open one, or else the last that was written."""
+        here, opened = self.here, self.threads.open
+        # A project that is asked for by name also has the threads of other folders of that name.
+        nearest = [one for one in opened if self.is_detached_here(one)] or [
+            one for one in opened if not here.is_namesake(one.summary.subject)
+        ]
+        lead = Threads(open=nearest or opened).lead(self.branch or "")
+        return lead or next(iter(self.threads.all), None)
+
+    def is_detached_here(self, handoff: FiledHandoff) -> bool:
+        """Say whether it was written in this checkout, with no branch then or now to go by."""
+        if self.checkout is None or self.branch or handoff.summary.branch != DETACHED:
+            return False
+        return handoff.summary.subject.folders[:1] == [address(home_relative(self.checkout.top))]
+
+    @property
+    def has_newer_session(self) -> bool:
+        """Whether the newest session was written after the handoff that a brief leads with."""
+        if not self.sessions or self.lead is None:
+            return bool(self.sessions)
+        return self.sessions[0].written_by >= self.lead.summary.written_by
+
+
+def read_history(
+    context: Context, start: Path, name: str | None = None, may_move: bool = True
+) -> History:
+    """Gather the history of the project at `start`, or of the one with this name.
+
+    With `may_move`, a named project's files are read in its own checkout, and not at `start`.
+    """
+    warnings: list[str] = []
+    registry, catalog = open_registry(context, warnings)
+    filed = find_handoffs(context, catalog)
+    warnings += filed.warnings
+    vault = Catalog(Drive(context.root))
+    all_sessions = read_sessions(context, vault, warnings)
+    sessions = [session for session in all_sessions if session.subject.is_stated]
+    mirror, working_folder = Mirror.read(context), start
+    notes = [*(one.summary for one in filed.handoffs), *sessions]
+    if not name:
+        start = _innermost_known(start, registry, [one.subject for one in notes])
+    checkout = open_repository(start, warnings)
+    here = with_mirrored_past(folder_project(start), _places(mirror))
+    here = checked_against_git(here, notes, checkout)
+    project = registry.named(name, here)
+
+    folder: Path | None = agent_folder(start) or start
+    owns = _remembering(project.owns)
+    handoffs = [one for one in filed.handoffs if owns(one.summary.subject)]
+    newest = max(handoffs, key=lambda one: one.summary.order, default=None)
+    is_elsewhere = bool(name) and not _is_here(project, here, newest)
+    if is_elsewhere and may_move:
+        checkout = checkout_of(newest)
+        folder = checkout.top if checkout else None
+    warnings += _unmatched(filed, owns, newest, registry)
+    if folder and (may_move or not is_elsewhere):
+        handoffs += handoffs_in_repository(folder, checkout, warnings)
+
+    return History(
+        project=project,
+        here=here,
+        catalog=catalog,
+        vault=vault,
+        folder=folder,
+        checkout=checkout,
+        branch=checkout.branch() if checkout else None,
+        threads=classify_threads(project, handoffs, filed.ended_keys, checkout, warnings),
+        sessions=with_commit_times(context, [one for one in sessions if owns(one.subject)]),
+        warnings=warnings,
+        filed=filed,
+        has_superseding_session=any(session.supersedes for session in all_sessions),
+        mirror=mirror,
+        audited_folder=folder if is_elsewhere else working_folder,
+        unowned=[]
+        if name or start != working_folder
+        else [n for n in notes if not owns(n.subject)],
+    )
+
+
+def _places(mirror: Mirror) -> list[Place]:
+    try:
+        return mirror.places if mirror.context.settings.sources else []
+    except (OSError, VaultkitError):  # the audit reports records that cannot be read
+        return []
+
+
+def _innermost_known(start: Path, registry: Registry, subjects: list[Subject]) -> Path:
+    """Go from a folder that nothing is written about to the project that encloses it."""
+    outer_folders = _enclosing_folders(start)
+    stated = [subject for subject in subjects if subject.is_stated]
+
+    def is_known(folder: Path, project: Project) -> bool:
+        has_files = (folder / AGENT).is_file() or has_own_handoffs(folder)
+        return bool(project.note) or has_files or any(map(_remembering(project.owns), stated))
+
+    if outer_folders and not is_known(checkout_top(start) or start, registry.at(start)):
+        for folder in outer_folders:
+            outer = folder_project(folder)
+            # A note that merely mentions a path below `~/code` does not make that a project.
+            notes = [n for n in registry.notes if n.subject.is_stated or n.names & outer.names]
+            if is_known(folder, Registry(notes).described(outer)):
+                return folder
+    return start
+
+
+def _enclosing_folders(start: Path) -> list[Path]:
+    """Return a submodule's superprojects, or a plain folder's parents short of the home folder."""
+    repo = repo_info(start)
+    if repo is None:
+        home = Path.home().resolve()
+        return [folder for folder in start.parents if not home.is_relative_to(folder)]
+    outer = repo.superproject
+    return [outer, *_enclosing_folders(outer)] if outer else []
+
+
+def _remembering(owns: Callable[[Subject], bool]) -> Callable[[Subject], bool]:
+    judged: dict[Hashable, bool] = {}
+
+    def judge(subject: Subject) -> bool:
+        if (key := subject.key) not in judged:
+            judged[key] = owns(subject)
+        return judged[key]
+
+    return judge
+
+
+def _is_here(project: Project, here: Project, newest: FiledHandoff | None) -> bool:
+    """Say whether the working folder belongs to a project that was asked for by name."""
+    is_shared = here.folders & project.folders or here.remotes & project.remotes
+    return bool(is_shared or (newest and here.is_at(newest.summary.subject)))
+
+
+def _unmatched(
+    filed: FoundHandoffs,
+    owns: Callable[[Subject], bool],
+    newest: FiledHandoff | None,
+    registry: Registry,
+) -> list[str]:
+    """Warn of handoffs that may be this project's, since they name none."""
+    vague = [
+        handoff.summary
+        for handoff in filed.handoffs
+        if not handoff.summary.subject.names_a_project(registry.names)
+        and not owns(handoff.summary.subject)
+        and handoff.key not in filed.ended_keys
+        and (newest is None or handoff.summary.order > newest.summary.order)
+    ]
+    if not vague:
+        return []
+    paths = [one.path for one in sorted(vague, key=lambda one: one.order, reverse=True)]
+    count = plural(len(vague), "newer handoff" if newest else "handoff")
+    return [f"{count} matched no project: {some(paths)}. Add a `Repo:` line to say which."]

@@ -1,0 +1,51 @@
+"""A project's decisions and its notes of past work, whole, for callers that pick out lines."""
+
+import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from vaultkit.content.handoffs.fields import Document
+from vaultkit.core.context import Context
+from vaultkit.services.views.brief.briefing import dated_source, expired_on
+from vaultkit.services.views.brief.decisions import project_decisions
+from vaultkit.services.views.brief.history import read_history
+
+_MAX_OF_A_KIND = 30
+
+
+class Record(NamedTuple):
+    """A note as it was written, with no secret masked. `reason` is a decision's."""
+
+    path: Path
+    date: datetime.date
+    title: str
+    text: str
+    reason: str
+    is_decision: bool
+
+
+def records_of(context: Context, folder: Path, most: int = _MAX_OF_A_KIND) -> list[Record]:
+    """Return the decisions in force in a folder, and up to `most` handoffs and sessions each."""
+    history = read_history(context, folder)
+    records = [
+        _record(drive.root / name, dated_source(drive, name, note, None).date, note, True)
+        for drive, name, note, _, _ in project_decisions(history).in_force
+    ]
+    past = [(one.catalog, one.summary) for one in history.threads.all[:most]]
+    past += ((history.vault, session) for session in history.sessions[:most])
+    for catalog, summary in past:
+        note = catalog.document(summary.path)
+        records.append(_record(catalog.drive.root / summary.path, summary.day, note, False))
+    if history.catalog:
+        history.catalog.save()
+    return list(filter(None, records))
+
+
+def _record(
+    path: Path, day: datetime.date, note: Document | None, is_decision: bool
+) -> Record | None:
+    if note is None or expired_on(note.value_of("expires")):
+        return None
+    title = note.value_of("title") or note.title or path.stem
+    reason = note.get("consequence") or note.get("why")
+    return Record(path, day, title, note.text, reason, is_decision)

@@ -1,0 +1,187 @@
+"""The parts of a brief that come from handoffs: the answer, the handoff, and the other threads."""
+
+from vaultkit.content.handoffs.fields import Document
+from vaultkit.content.handoffs.handoff import UNCHECKED
+from vaultkit.content.handoffs.layout import reported
+from vaultkit.content.handoffs.stated import branch_of, commit_of, is_blocked
+from vaultkit.content.handoffs.threads import QUIET_DAYS, FiledHandoff
+from vaultkit.core.base.dates import with_age
+from vaultkit.core.base.results.handoffs import BriefSource, Thread
+from vaultkit.core.base.text import plural
+from vaultkit.core.context import Context
+from vaultkit.services.views.brief.briefing import Briefing
+from vaultkit.services.views.brief.budget import Part, Rank
+from vaultkit.services.views.brief.history import History
+from vaultkit.services.views.brief.quoting import Masker, labelled, quoted
+
+VERIFICATION = "the handoff's verification"
+_LEADING = {"next": "Next", "blockers": "Blockers"}
+# A hand-written section can run to pages. The opening gives its start, and the handoff all of it.
+_MAX_ANSWER = 1_200
+_MAX_FACT = 160
+_MAX_LISTED = 8
+_MAX_LISTED_FIELD = 300
+
+
+def answer_lines(brief: Briefing, history: History) -> list[str]:
+    """Return the opening lines: the next step, the blockers, and the number of other threads."""
+    lead = history.lead
+    if lead is None:
+        return ["No handoff was found for this project."] if history.is_complete else []
+    task = f'"{brief.masker.line(lead.task, _MAX_FACT)}" ({with_age(lead.summary.day)})'
+    if reason := history.threads.ended.get(lead):
+        return [f"{_none_open(history, 'thread')} The last handoff, {task}, has ended: {reason}."]
+    lines = [_answer(brief.masker, lead.document, name) for name in _LEADING]
+    where = ""
+    if history.branch and lead.summary.branch and not lead.is_on(history.branch):
+        where = f", on branch {brief.masker.line(lead.summary.branch, _MAX_FACT)}"
+    lines.append(f"That is from the handoff {task}{where}. {_count_of_others(history)}".strip())
+    return lines
+
+
+def add_handoff(brief: Briefing, handoff: FiledHandoff) -> None:
+    """Quote the handoff that the brief leads with, apart from what the opening gives."""
+    note, label = handoff.document, handoff.label
+    if note is None:
+        return
+    source = BriefSource(str(handoff.path), handoff.summary.day)
+    brief.add(f"Handoff {label}", source, _facts(brief.masker, note), Rank.URGENT)
+    sections = [
+        (f"{name} in full", f"{title}, in full", note.get(name), Rank.STATE)
+        for name, title in _LEADING.items()
+        if not note.kind and len(note.get(name)) > _MAX_ANSWER
+    ]
+    sections += [
+        ("status", "Status", note.get("status"), Rank.STATE),
+        ("verification", "Verified", note.get("verified") or UNCHECKED, Rank.STATE),
+        ("reason", "Why", note.get("why"), Rank.DETAIL),
+        ("consequence", "Consequence", note.get("consequence"), Rank.DETAIL),
+        ("predecessor", "Supersedes", note.get("supersedes"), Rank.DETAIL),
+        ("successor", "Superseded by", note.get("superseded_by"), Rank.URGENT),
+        # Without a field for the next step, the reader must find it in the rest.
+        ("notes", "", note.rest, Rank.DETAIL if note.get("next") else Rank.URGENT),
+        ("commands", "Ran", note.get("ran"), Rank.LISTS),
+        ("changed files", "Changed", note.get("changed"), Rank.LISTS),
+    ]
+    for name, title, text, rank in sections:
+        if masked := brief.masked(text):
+            shown = labelled(title, masked) if title else quoted(masked)
+            brief.parts.append(Part(f"the handoff's {name}", "", shown, rank))
+    if expiry := brief.note_expiry(f"Handoff {label}", note):
+        brief.warnings.append(f"The handoff expired on {expiry}.")
+    if note.is_from_the_future:
+        brief.warnings.append(f"{label} is from a newer vaultkit and may be misread. Upgrade.")
+    if not handoff.summary.is_dated and handoff.label == handoff.summary.path:
+        brief.warnings.append(
+            f"{label} has no date that can be read, so its file's time is used. "
+            "Start its name with YYYY-MM-DD."
+        )
+
+
+def add_other_threads(brief: Briefing, history: History) -> None:
+    """List the other open threads, with the blocked ones first."""
+    others = sorted(_others(history), key=lambda handoff: not _is_blocked(handoff))
+    for handoff in others[:_MAX_LISTED]:
+        summary, note = handoff.summary, handoff.document
+        facts = {"Handoff": handoff.label, "Branch": summary.branch, "Machine": summary.machine}
+        lines = [_in_a_line(brief.masker, facts)]
+        for name, title in _LEADING.items():
+            text = brief.masker.line(note.get(name), _MAX_LISTED_FIELD) if note else ""
+            lines.append(f"{title}: {text}" if text else _unknown(note, name))
+        if note and note.rest and not note.get("next"):
+            lines.append(quoted(brief.masker.line(note.rest, _MAX_LISTED_FIELD)))
+        source = BriefSource(str(handoff.path), summary.day)
+        task = brief.masker.line(handoff.task, _MAX_FACT)
+        brief.add(f"Also open: {task}", source, "\n".join(lines), Rank.THREADS)
+    if more := others[_MAX_LISTED:]:
+        brief.mention(
+            f"Not listed: {plural(len(more), 'more open thread')}. "
+            "`vaultkit brief --json` has all, and `vaultkit close` ends one."
+        )
+    if quiet := history.threads.quiet:
+        brief.mention(
+            f"Not listed: {plural(len(quiet), 'handoff')} over {QUIET_DAYS} days old, "
+            "with a later one on the same branch."
+        )
+
+
+def thread_of(context: Context, masker: Masker, project: str, handoff: FiledHandoff) -> Thread:
+    """Describe an open thread for a result. A field that was not found is empty."""
+    summary = handoff.summary
+    outlook = handoff.catalog.outlook(summary.path, lambda: handoff.document)
+    return Thread(
+        project=project,
+        path=reported(context, handoff.path),
+        task=masker.whole(handoff.task),
+        date=summary.day,
+        branch=masker.whole(summary.branch),
+        machine=masker.whole(summary.machine),
+        next=masker.whole(outlook.next),
+        blockers=masker.whole(outlook.blockers),
+        is_blocked=outlook.is_blocked,
+    )
+
+
+def _answer(masker: Masker, note: Document | None, name: str) -> str:
+    title = _LEADING[name]
+    if note and (text := note.get(name)):
+        return labelled(title, masker.whole(text) if note.kind else masker.start(text, _MAX_ANSWER))
+    return _unknown(note, name)
+
+
+def _unknown(note: Document | None, name: str) -> str:
+    """Say why a leading field is not given. `Next:` is never written before anything else."""
+    subject = "The next step is" if name == "next" else "The blockers are"
+    if note is None:
+        return f"{subject} unknown, since the handoff cannot be read now."
+    if note.rest:
+        return f"{subject} not plainly named in one place, so read the handoff, quoted below."
+    return f"{subject} not recorded."
+
+
+def _others(history: History) -> list[FiledHandoff]:
+    lead = history.lead
+    return [handoff for handoff in history.threads.open if handoff is not lead]
+
+
+def _is_blocked(handoff: FiledHandoff) -> bool:
+    return handoff.document is not None and is_blocked(handoff.document)
+
+
+def _count_of_others(history: History) -> str:
+    others = _others(history)
+    if not others:
+        return _none_open(history, "other thread") if history.is_complete else ""
+    count = plural(len(others), "other open thread")
+    if blocked := sum(map(_is_blocked, others)):
+        return f"See below for {count} ({blocked:,} blocked)."
+    return f"See below for {count}."
+
+
+def _none_open(history: History, what: str) -> str:
+    if quiet := history.threads.quiet:
+        return f"No {what} is recent, but {plural(len(quiet), 'older handoff')} never ended."
+    return f"No {what} is open."
+
+
+def _facts(masker: Masker, note: Document) -> str:
+    commit = commit_of(note)[:10]
+    if not note.kind:
+        commit = note.get("commit") or commit
+    elif note.value_of("pushed") == "false":
+        commit += " (not pushed then)"
+    facts = {
+        "Task": note.title,
+        "Agent": note.value_of("agent"),
+        "Machine": note.value_of("machine"),
+        "Repository": note.get("repo"),
+        "Remote": note.get("remote"),
+        "Branch": note.get("branch") or branch_of(note),
+        "Commit": commit,
+    }
+    return _in_a_line(masker, facts) or "It names no task, repository or branch."
+
+
+def _in_a_line(masker: Masker, facts: dict[str, str]) -> str:
+    known = (f"{key}: {masker.line(value, _MAX_FACT)}" for key, value in facts.items() if value)
+    return ". ".join(known)

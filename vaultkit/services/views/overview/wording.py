@@ -1,0 +1,84 @@
+"""The overview as headed lists of short lines, which the terminal and the report share."""
+
+import shlex
+from dataclasses import dataclass
+
+from vaultkit.core.base.results.handoffs import Proposal, Thread
+from vaultkit.core.base.results.overview import OpenQuestion, Overview, ProjectHealth, RecentSession
+from vaultkit.core.base.text import days_ago, one_line, plural
+
+MEMORY = "Memory that needs attention"
+
+
+@dataclass(frozen=True)
+class Line:
+    """One thing to know. `action` is a command to run; without one, the note at `path` is read."""
+
+    project: str
+    text: str
+    path: str | None = None
+    action: str | None = None
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    lines: list[Line]
+    is_urgent: bool = False
+
+
+def sections_of(overview: Overview) -> list[Section]:
+    """Return the sections that have something to say, the most urgent first."""
+    blocked = [_thread(thread) for thread in overview.threads if thread.is_blocked]
+    others = [_thread(thread) for thread in overview.threads if not thread.is_blocked]
+    sections = [
+        Section("Blocked threads", blocked, is_urgent=True),
+        Section("Open threads", others),
+        Section("Questions for you", list(map(_question, overview.questions)), is_urgent=True),
+        Section("Proposals to confirm", list(map(_proposal, overview.proposals))),
+        Section(f"Sessions since {overview.since}", list(map(_session, overview.sessions))),
+        Section(MEMORY, list(map(_health, overview.projects)), is_urgent=True),
+    ]
+    return [section for section in sections if section.lines]
+
+
+def waiting_counts(blocked: int, questions: int, proposals: int) -> list[str]:
+    """Word what waits for the human, leaving out the kinds of which there are none."""
+    counts = {"blocked thread": blocked, "question": questions, "proposal": proposals}
+    return [plural(count, noun) for noun, count in counts.items() if count]
+
+
+def _command(*arguments: str) -> str:
+    return shlex.join(["vaultkit", *arguments])
+
+
+def _thread(thread: Thread) -> Line:
+    if thread.is_blocked:
+        detail = f"Blocked by: {thread.blockers}"
+    else:
+        detail = f"Next: {thread.next or 'not recorded'}"
+    text = one_line(f"{thread.task} ({days_ago(thread.date)}). {detail}")
+    return Line(thread.project, text, thread.path, _command("brief", "--project", thread.project))
+
+
+def _question(question: OpenQuestion) -> Line:
+    action = _command("answer", question.id, "TEXT", "--repo", question.repo)
+    return Line(question.project, one_line(question.text), None, action)
+
+
+def _proposal(proposal: Proposal) -> Line:
+    text = one_line(f"{proposal.title}. Why: {proposal.why}")
+    return Line(proposal.project, text, proposal.path, _command("confirm", proposal.id))
+
+
+def _session(session: RecentSession) -> Line:
+    return Line(session.project, one_line(f"{session.title} ({session.date})"), session.path)
+
+
+def _health(health: ProjectHealth) -> Line:
+    parts = []
+    if health.stale:
+        parts.append(plural(health.stale, "stale note"))
+    if health.unsynced:
+        parts.append(f"{health.unsynced:,} not in sync")
+    return Line(health.project, ", ".join(parts), None, _command(*health.command))

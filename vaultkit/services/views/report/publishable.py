@@ -1,0 +1,106 @@
+"""Cuts a report down to what may be pushed, for one that is saved in the vault."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from vaultkit.content.handoffs.layout import reported
+from vaultkit.core.base.files import typed_path
+from vaultkit.core.base.results.checks import Finding
+from vaultkit.core.base.results.overview import Overview
+from vaultkit.core.context import Context
+from vaultkit.core.git.objects import CommitTree
+from vaultkit.core.git.privacy import protecting_filters
+from vaultkit.core.git.repo import Repo
+from vaultkit.core.git.uncommitted import uncommitted_paths
+from vaultkit.core.index.walk import is_note
+from vaultkit.core.notes.names import stem_of
+from vaultkit.core.projects.project import Project
+from vaultkit.services.views.brief.activity import Activity, ProjectActivity
+from vaultkit.services.views.report.summary import Summary
+
+_LEFT_OUT = (
+    "This report is saved in the vault, so it leaves out what is not committed or stays on this "
+    "machine, and any warnings. `vaultkit report` shows all of it."
+)
+
+
+@dataclass
+class Publishable:
+    """Knows the files whose present text is committed, and no more hidden than the report is."""
+
+    context: Context
+    open: set[str]
+    hidden_names: set[str]
+
+    @classmethod
+    def beside(cls, context: Context, report: str, files: list[str]) -> "Publishable":
+        """`report` is the report's own path in the vault, and `files` are all the vault's files."""
+        shown = set(files)
+        if repo := Repo.find(context.root):
+            shown &= CommitTree(repo, repo.commit_at("HEAD")).listing("").keys()
+        names = {stem_of(path) for path in files if is_note(path)} - set(map(stem_of, shown))
+        if repo:
+            filters = protecting_filters(repo, [*shown, report])
+            shown -= {path for path, name in filters.items() if name != filters.get(report)}
+            shown -= set(uncommitted_paths(repo))
+        return cls(context, shown, names)
+
+    def activity(self, activity: Activity) -> Activity:
+        projects = [
+            ProjectActivity(
+                group.project,
+                [one for one in group.handoffs if self._is_open(one.path)],
+                [one for one in group.threads if one.path in self.open],
+                [one for one in group.sessions if one.path in self.open],
+            )
+            for group in activity.projects
+        ]
+        loose = [one for one in activity.loose_sessions if one.path in self.open]
+        return Activity(projects, loose, [])
+
+    def summary(self, whole: Summary) -> Summary:
+        sessions = (replace(s, touches=self._only(s.touches)) for s in whole.sessions)
+        unlinked = (replace(s, linked_from=self._only(s.linked_from)) for s in whole.unlinked)
+        cut = replace(
+            whole,
+            sessions=tuple(one for one in sessions if one.path in self.open),
+            unlinked=tuple(one for one in unlinked if one.path in self.open),
+            clusters=tuple(one for one in map(self._only, whole.clusters) if len(one) > 1),
+            overview=self._overview(whole.overview),
+            warnings=(),
+        )
+        if cut == whole:
+            return whole
+        if cut.overview.projects != whole.overview.projects or whole.overview.warnings:
+            cut = replace(cut, memory_verdict="Not all can be shown here. Run `vaultkit check`.")
+        return replace(cut, warnings=(_LEFT_OUT,))
+
+    def _overview(self, whole: Overview) -> Overview:
+        accepts = self.context.accepts
+        health = (
+            replace(one, findings=tuple(filter(self._may_quote, one.findings)))
+            for one in whole.projects
+        )
+        return replace(
+            whole,
+            threads=tuple(one for one in whole.threads if one.path in self.open),
+            questions=tuple(q for q in whole.questions if accepts(Project.at(typed_path(q.repo)))),
+            proposals=tuple(one for one in whole.proposals if one.path in self.open),
+            sessions=tuple(one for one in whole.sessions if one.path in self.open),
+            projects=tuple(one for one in health if one.findings),
+            warnings=(),
+        )
+
+    def _may_quote(self, finding: Finding) -> bool:
+        """A finding quotes its own note, and may name another one as its evidence."""
+        is_record = (finding.path or "").startswith(".vaultkit/")
+        said = f"{finding.message} {finding.fix}"
+        return (is_record or finding.path in self.open) and not any(
+            name in said for name in self.hidden_names
+        )
+
+    def _is_open(self, file: Path) -> bool:
+        return reported(self.context, file) in self.open
+
+    def _only(self, paths: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(path for path in paths if path in self.open)

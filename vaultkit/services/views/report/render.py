@@ -1,0 +1,124 @@
+"""The report as text, Markdown and HTML. None holds a link that Obsidian would count, so a
+report that is saved in the vault leaves its subjects as unlinked as they were."""
+
+import os
+import re
+from functools import partial
+from pathlib import Path
+from urllib.parse import quote
+
+import jinja2
+
+from vaultkit.core.base.results.checks import UnlinkedSession
+from vaultkit.core.base.text import one_line, plural, shortened, some
+from vaultkit.core.index.export import mermaid_text, xml_safe
+from vaultkit.core.notes.names import stem_of
+from vaultkit.services.views.overview.wording import MEMORY, sections_of, waiting_counts
+from vaultkit.services.views.report import picture
+from vaultkit.services.views.report.summary import Summary
+
+TEMPLATES = {"text": "report.txt", "markdown": "report.md", "html": "report.html"}
+# Every format has these words near its start.
+SIGNATURE = "Made by vaultkit report"
+MOST_NAMES = 8
+MOST_LINES = 10
+MOST_CLUSTERS = 20
+MOST_IN_MERMAID = 25
+_MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>#|$%&~=^!]")
+
+
+def render(summary: Summary, format: str) -> tuple[str, str]:
+    """Return the report, and its picture alone."""
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+        autoescape=jinja2.select_autoescape(("html", "svg")),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {
+        "code": _code_span,
+        "line": one_line,
+        "markdown": _markdown_text,
+        "mermaid": mermaid_text,
+        "plural": plural,
+        "reach": _reach,
+        "shortened": shortened,
+        "some": some,
+        "stem": stem_of,
+        "wrapped": picture.wrapped,
+        "url": partial(_obsidian_url, summary.vault),
+    }
+    layout = picture.lay_out(summary.sessions)
+    svg = environment.get_template("picture.svg").render(
+        summary=summary, picture=layout, at=picture
+    )
+    text = environment.get_template(TEMPLATES[format]).render(
+        summary=summary,
+        title=_title(summary),
+        sections=[s for s in sections_of(summary.overview) if s.title != MEMORY],
+        most_lines=MOST_LINES,
+        headline=_headline(summary),
+        svg=svg,
+        signature=SIGNATURE,
+        most_names=MOST_NAMES,
+        most_clusters=MOST_CLUSTERS,
+        most_in_mermaid=MOST_IN_MERMAID,
+    )
+    if format == "text":  # it may be redirected into a note, and a title may hold a link
+        text = re.sub(r"(?<=\[)(?=\[)|(?<=\])(?=\()", " ", text)
+    return xml_safe(text), xml_safe(svg)
+
+
+def _title(summary: Summary) -> str:
+    """Name the vault and what the review found, the most urgent first."""
+    overview = summary.overview
+    blocked = sum(thread.is_blocked for thread in overview.threads)
+    found = waiting_counts(blocked, len(overview.questions), len(overview.proposals))
+    counts = {
+        "stale note": sum(project.stale for project in overview.projects),
+        "mirror problem": sum(project.unsynced for project in overview.projects),
+        "unlinked session": len(summary.unlinked),
+    }
+    found += [plural(count, noun) for noun, count in counts.items() if count]
+    all_clear = "not all could be checked" if summary.warnings else "nothing needs action"
+    return f"{summary.vault}: {', '.join(found) or all_clear}"
+
+
+def _headline(summary: Summary) -> str:
+    states = [session.state for session in summary.sessions]
+    total, unlinked = plural(len(states), "session"), len(summary.unlinked)
+    if not states:
+        return "There are no session notes."
+    if "unchecked" in states:
+        return f"{total}, not checked."
+    if unlinked:
+        verdict = f"{unlinked:,} of {total} {'has' if unlinked == 1 else 'have'} no link"
+    else:
+        linked = states.count("linked")
+        verdict = f"{linked:,} of {total} {'has' if len(states) == 1 else 'have'} a link"
+    dismissed = states.count("dismissed")
+    aside = f" {plural(dismissed, 'unlinked session')} dismissed." if dismissed else ""
+    return f"{verdict} from {summary.index}.{aside}"
+
+
+def _reach(session: UnlinkedSession) -> str:
+    return "only through other notes" if session.reachable else "no"
+
+
+def _obsidian_url(vault: str, path: str) -> str:
+    if os.path.isabs(path):  # noqa: PTH117 (in a continuity folder outside the vault)
+        return f"obsidian://open?path={quote(os.fsencode(path), safe='')}"
+    name, file = (quote(os.fsencode(part), safe="") for part in (vault, path))
+    return f"obsidian://open?vault={name}&file={file}"
+
+
+def _markdown_text(text: str) -> str:
+    return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", one_line(text))
+
+
+def _code_span(text: str) -> str:
+    ticks = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    padding = " " if "`" in text else ""
+    return ticks + padding + re.sub(r"[\r\n]", " ", text) + padding + ticks
