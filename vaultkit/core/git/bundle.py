@@ -35,7 +35,7 @@ def pack(repo: ProjectRepo, commit: str, bundle: Path, zip: Path) -> None:
 
 
 def bundle_problem(bundle: Path) -> str | None:
-    """Verify a bundle in an empty repository, where it can lean on no other history."""
+    """Verify a bundle in an empty repository, where no other history can fill a gap in it."""
     with tempfile.TemporaryDirectory(prefix="vaultkit-") as scratch:
         git = Git(Path(scratch))
         heads = git.value("bundle", "list-heads", str(bundle)) or ""

@@ -1,25 +1,25 @@
 """Turns queued changes and jobs into commits on the vault's branch, and lands them."""
 
+import errno
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
+from functools import partial
 
 from vaultkit.core.base.errors import VaultkitError
-from vaultkit.core.base.files import is_hidden
+from vaultkit.core.base.files import is_hidden, write_new
 from vaultkit.core.base.text import some
-from vaultkit.core.git.change import Change, IndexEntry, Receipt
+from vaultkit.core.git.change import Change, IndexEntry, Job, Outcome, Receipt
 from vaultkit.core.git.draft import Draft, digest, writable
+from vaultkit.core.git.errors import disk_failure, git_failure
 from vaultkit.core.git.landing import CannotLand, Lander, Landing
 from vaultkit.core.git.objects import EXECUTABLE, REGULAR, CommitTree, RejectedName, is_ancestor
-from vaultkit.core.git.outcome import Job, Outcome
-from vaultkit.core.git.plain import write_draft
 from vaultkit.core.git.queue import Queue, Request
+from vaultkit.core.git.replace import Replacer
 from vaultkit.core.git.repo import Repo
 from vaultkit.core.git.rules import Rules
 from vaultkit.core.git.runner import GitError
-from vaultkit.core.git.wording import disk_failure, git_failure
-from vaultkit.core.git.workshop import Refused, Workshop
+from vaultkit.core.git.worktree import CommitRefused, PrivateWorktree
 
 # What may go wrong with one piece of work, and must not stop the others.
 FAILURES = (VaultkitError, GitError, OSError, CannotLand)
@@ -34,15 +34,11 @@ class Committer:
     repo: Repo
     queue: Queue
     rules: Rules
-    workshop: Workshop
+    worktree: PrivateWorktree
     lander: Lander
     outcome: Outcome
     tree_at: Callable[[str | None], CommitTree]
     incoming: CommitTree | None = None
-
-    @property
-    def root(self) -> Path:
-        return self.repo.top / self.repo.prefix
 
     def drain(self, branch: str) -> None:
         """Commit and land every queued change. One that fails is set aside, and blocks no other."""
@@ -64,7 +60,7 @@ class Committer:
                 self.queue.remove(request)  # it landed, and its run was killed
                 continue
             try:
-                draft = Draft(self.root, self.tree_at(tip), self.incoming)
+                draft = Draft(self.repo.vault_root, self.tree_at(tip), self.incoming)
                 receipt = self._apply(request, draft)
                 receipt.changed = self._changed(draft)
                 if receipt.changed:
@@ -89,7 +85,7 @@ class Committer:
             self.outcome.head = tip
         for request, receipt, draft in done:
             try:
-                self._put_back(draft)
+                self._finish_in_checkout(draft)
                 self._relink(request.change, receipt)
             except FAILURES as error:
                 self._set_aside(request, error)
@@ -101,7 +97,7 @@ class Committer:
 
     def run_job(self, branch: str, job: Job) -> None:
         head = self.repo.commit_at("HEAD")
-        draft = Draft(self.root, self.tree_at(head))
+        draft = Draft(self.repo.vault_root, self.tree_at(head))
         message = job(draft)
         if changed := self._changed(draft):
             try:
@@ -117,14 +113,14 @@ class Committer:
             self.outcome.changed += changed
         else:
             draft.write_kept()
-        self._put_back(draft)
+        self._finish_in_checkout(draft)
         for step in draft.when_landed:
             step()
 
     def show(self, request: Request) -> None:
-        """Put a change's new files in the vault, uncommitted, where the person can see them."""
+        """Put a queued change's new files in the vault, uncommitted, so the user can see them."""
         with suppress(*FAILURES):
-            draft = Draft(self.root)
+            draft = Draft(self.repo.vault_root)
             committed = self.tree_at(self.repo.commit_at("HEAD"))
             adds = self._as_shown(request, draft).adds
             names = self.rules.apply(Change("", adds, layout=request.change.layout), draft).names
@@ -196,10 +192,10 @@ class Committer:
 
     def _commit(self, parent: str | None, message: str, draft: Draft, changed: list[str]) -> str:
         modes = {self.repo.prefix + path: self._mode(draft, path) for path in changed}
-        return self.workshop.commit([parent] if parent else [], message, draft, changed, modes)
+        return self.worktree.commit([parent] if parent else [], message, draft, changed, modes)
 
-    def _put_back(self, draft: Draft) -> None:
-        """Do in the checkout what needed no commit: its file is missing, or was never tracked."""
+    def _finish_in_checkout(self, draft: Draft) -> None:
+        """Make the changes that needed no commit: restore missing files, remove untracked ones."""
         for path, data in draft.files.items():
             if data is not None:
                 self._create(path, data)
@@ -208,22 +204,22 @@ class Committer:
     def _remove_replaced(self, draft: Draft) -> None:
         for path, taken in draft.replaces.items():
             if draft.files[path] is None and taken is not None:
-                self.lander.replacer.remove(self.root / path, taken)
+                self.lander.replacer.remove(self.repo.vault_root / path, taken)
 
     def _relink(self, change: Change, receipt: Receipt) -> None:
         """Put back a link that is committed already, but was dropped from the working index."""
         repeats = (a for a in change.adds if a.title and not receipt.changed)
         entries = (*change.entries, *(IndexEntry(receipt.names[a.path], a.title) for a in repeats))
         if entries:
-            draft = Draft(self.root)
+            draft = Draft(self.repo.vault_root)
             with suppress(VaultkitError):
                 self.rules.apply(Change("", entries=entries, layout=change.layout), draft)
             self.outcome.changed += write_draft(draft, self.rules, self.lander.replacer)
 
     def _create(self, path: str, data: bytes) -> None:
-        target = writable(self.root, path)
+        target = writable(self.repo.vault_root, path)
         if not target.exists():
-            fresh = self.workshop.scratch() / "file"
+            fresh = self.worktree.scratch() / "file"
             fresh.write_bytes(data)
             self.lander.replacer.create(target, fresh)
 
@@ -235,6 +231,23 @@ def why_failed(error: Exception, repo: Repo) -> str:
     """Give the real cause of a failure in the write path, and the next step."""
     if isinstance(error, OSError):
         return disk_failure(error)
-    if isinstance(error, GitError) and not isinstance(error, Refused | RejectedName):
+    if isinstance(error, GitError) and not isinstance(error, CommitRefused | RejectedName):
         return git_failure(str(error), repo.git_dir)
     return str(error)
+
+
+def write_draft(draft: Draft, rules: Rules, replacer: Replacer) -> list[str]:
+    """Write a draft to the disk, new files first and removals last, so a crash loses nothing."""
+    draft.write_kept()
+    before = {path: draft.disk.read(path) for path in draft.files}
+    changed = [path for path, data in draft.files.items() if data != before[path]]
+    for path in sorted(changed, key=lambda p: (draft.files[p] is None, before[p] is not None)):
+        target, old, new = draft.root / path, before[path], draft.files[path]
+        if new is None:
+            replacer.remove(target, old or b"")
+        elif old is None:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            write_new(target, new)
+        elif not replacer.replace(target, partial(rules.merge, path, old, theirs=new)):
+            raise OSError(errno.EBUSY, "it changed while it was being edited", path)
+    return changed

@@ -17,7 +17,7 @@ from vaultkit.core.base.files import (
     write_atomic,
 )
 from vaultkit.core.base.text import caseless, decode, stand_in
-from vaultkit.core.git.spelling import Fold, Spelling
+from vaultkit.core.git.spelling import Fold, PathSpelling
 
 
 def blob_id(data: bytes, algorithm: str = "sha1") -> str:
@@ -59,7 +59,7 @@ class Tree(Protocol):
     def read(self, path: str) -> bytes | None: ...
 
     def listing(self, folder: str) -> dict[str, str]:
-        """List the files at any depth, each with its blob id where that is known for free."""
+        """List the files at any depth, each with its blob id where that needs no reading."""
 
     def ignored(self, paths: Iterable[str]) -> set[str]: ...
 
@@ -85,7 +85,7 @@ class FolderTree:
         names = self._names[start]
         # Only a disk that ignores the difference finds a file by a name that it does not list.
         if name not in names and os.path.lexists(self.root / path):
-            name = Spelling(caseless, names).of(name)
+            name = PathSpelling(caseless, names).of(name)
         return start + name
 
     def read(self, path: str) -> bytes | None:
@@ -126,7 +126,7 @@ class Draft:
         self.origins: dict[str, list[Origin]] = {}
         self.kept: dict[str, bytes] = {}  # written to the checkout, and not committed
         self.when_landed: list[Callable[[], None]] = []  # run once a job's draft is in the vault
-        self._written = Spelling(self.tree.fold)
+        self._written = PathSpelling(self.tree.fold)
 
     def spelled(self, path: str) -> str:
         """Return the spelling under which a path is, or would be, committed."""

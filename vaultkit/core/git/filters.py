@@ -9,7 +9,7 @@ from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import read_if_present, typed_path
 from vaultkit.core.base.text import CIPHERTEXT_START
 from vaultkit.core.git.repo import Repo
-from vaultkit.core.git.runner import Git
+from vaultkit.core.git.runner import Git, null_separated
 
 ATTRIBUTES = ".gitattributes"
 _DRIVER_KEY = re.compile(r"filter\.(.+)\.(clean|smudge|process)")
@@ -77,7 +77,7 @@ def require_drivers(repo: Repo, git: Git, paths: Iterable[str]) -> dict[str, str
 
 def filters_of(git: Git, paths: Iterable[str]) -> dict[str, str]:
     """Return the filter of each of these paths that has one."""
-    listed = os.fsencode("".join(f"{path}\0" for path in paths))
+    listed = null_separated(paths)
     fields = git.run("check-attr", "-z", "--stdin", "filter", stdin=listed).fields
     pairs = zip(fields[::3], fields[2::3], strict=True)
     return {path: name for path, name in pairs if name not in ("unspecified", "unset", "set")}

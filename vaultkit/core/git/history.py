@@ -2,6 +2,7 @@
 
 import datetime
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -11,11 +12,13 @@ from vaultkit.core.git.draft import digest
 from vaultkit.core.git.objects import REGULAR, TreeEntry, last_text, read_blob
 from vaultkit.core.git.reader import Commit
 from vaultkit.core.git.repo import Repo
+from vaultkit.core.git.runner import GitError
 
 RENAME_COMMITS = 500
 MOST_COMMITS = 100  # of one file
 _OWN_SUBJECT = "vaultkit: "
 Renames = list[tuple[str, str]]
+_DATE_SECONDS = 2.0
 
 
 @dataclass(frozen=True)
@@ -160,3 +163,15 @@ def _relative(repo: Repo) -> str:
 def _rename_options(repo: Repo) -> tuple[str, ...]:
     # At git's usual 50%, any two notes from one template would pass for a rename.
     return (*reader.find_renames(90, most_files=200), _relative(repo))
+
+
+def last_commit_day(repo: Repo, path: str) -> datetime.date | None:
+    """Return the day of the last commit to a vault path, or to an absolute one.
+
+    Return None if there is no such commit, or if git cannot find it quickly.
+    """
+    file = str(repo.vault_root / path)
+    with suppress(GitError):
+        for commit in reader.log(repo.git, "-1", paths=[file], seconds=_DATE_SECONDS):
+            return datetime.date.fromisoformat(commit.day)
+    return None

@@ -1,7 +1,7 @@
 """What git says of the repository that a folder is in: where it is, its remotes and first commit.
 
 Each answer is cached until a file that it depends on changes, so a second look starts no process.
-The hooks import this module, so whatever runs git or opens the cache is imported when needed.
+The hooks import this module, so whatever runs git is imported when needed.
 """
 
 import os
@@ -43,14 +43,14 @@ class RepoInfo(NamedTuple):
     problem: str = ""
 
 
-class _Known(NamedTuple):
+class _CachedInfo(NamedTuple):
     files: list[str]
     stamp: list[object]
     info: RepoInfo
     expires: float = float("inf")
 
 
-_known: dict[Path, _Known] = {}
+_known: dict[Path, _CachedInfo] = {}
 
 
 def repo_info(folder: Path) -> RepoInfo | None:
@@ -70,7 +70,7 @@ def main_checkout(folder: Path) -> Path | None:
     A submodule is its own checkout, and a bare repository stands for its worktrees.
     """
     top = _top(folder)
-    info = _unless_plain(top)
+    info = _info_unless_dot_git(top)
     return info.root if info and info.git_dir != info.common_dir else top
 
 
@@ -82,7 +82,7 @@ def git_dir(folder: Path) -> Path | None:
 def work_tree(folder: Path) -> Path | None:
     """Return the top of the checkout that holds a folder, or a bare repository's first worktree."""
     top = _top(folder)
-    info = _unless_plain(top)
+    info = _info_unless_dot_git(top)
     return info.work_tree if info else top
 
 
@@ -138,14 +138,14 @@ def _top(folder: Path) -> Path | None:
     return folder if may_be_bare and folder.name != ".git" else checkout_top(folder)
 
 
-def _unless_plain(top: Path | None) -> RepoInfo | None:
+def _info_unless_dot_git(top: Path | None) -> RepoInfo | None:
     """Ask git where a repository is, unless it is simply the folder `.git`."""
     return None if top is None or (top / ".git").is_dir() else repo_info(top)
 
 
 def _git_folders(folder: Path) -> tuple[Path, Path]:
     top = _top(folder) or folder
-    info = _unless_plain(top)
+    info = _info_unless_dot_git(top)
     return (info.git_dir, info.common_dir) if info else (top / ".git", top / ".git")
 
 
@@ -153,14 +153,14 @@ def _stamp(files: list[str]) -> list[object]:
     return [stamp_of(files), *map(os.environ.get, (*_CONFIG_VARIABLES, *_OTHER_VARIABLES))]
 
 
-def _cached_or_asked(top: Path) -> _Known:
+def _cached_or_asked(top: Path) -> _CachedInfo:
     cache = Cache(top, "repository")
     if stored := cache.find(str(top)):
         files, stamp, answer = stored
         if stamp == _stamp(files):
-            return _Known(files, stamp, _info(*answer))
+            return _CachedInfo(files, stamp, _info(*answer))
+    from vaultkit.core.git.errors import quotable
     from vaultkit.core.git.runner import GitError
-    from vaultkit.core.git.wording import quotable
 
     files = _likely_files(top)
     try:
@@ -170,10 +170,10 @@ def _cached_or_asked(top: Path) -> _Known:
         info = RepoInfo(top, assumed, assumed, top, problem=quotable(str(error)))
         # A git that was not found may be there in a moment, since a server widens its PATH.
         seconds = _FAILURE_SECONDS if isinstance(error, GitError) else 0
-        return _Known(files, _stamp(files), info, time.monotonic() + seconds)
+        return _CachedInfo(files, _stamp(files), info, time.monotonic() + seconds)
     cache.put(str(top), [files, stamp, answer])
     cache.save()
-    return _Known(files, stamp, _info(*answer))
+    return _CachedInfo(files, stamp, _info(*answer))
 
 
 def _likely_files(top: Path) -> list[str]:
@@ -211,7 +211,7 @@ def _ask(top: Path, files: list[str]) -> tuple[list[object], list[Any]]:
     stamp = _stamp(files)
     urls = dict(_FETCH_URL.findall(run("remote", "-v"))) if written else {}
     names = sorted((name for name in written if name in urls), key=lambda name: name != "origin")
-    remotes = [[_public(urls[name]), _public(written[name])] for name in names]
+    remotes = [[_without_secrets(urls[name]), _without_secrets(written[name])] for name in names]
     return stamp, [root, own, shared, tree, "".join(above), remotes]
 
 
@@ -245,8 +245,8 @@ def _info(
     )
 
 
-def _public(url: str) -> str:
-    from vaultkit.core.git.wording import without_credentials
+def _without_secrets(url: str) -> str:
+    from vaultkit.core.git.errors import without_credentials
 
     return without_credentials(url).partition("?")[0]  # some hosts take a token in the query
 

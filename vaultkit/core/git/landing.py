@@ -4,23 +4,31 @@ The order is files, index, branch. A journal lets the next run finish a landing 
 """
 
 import errno
+import os
 import shlex
 import shutil
 from collections import Counter
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from vaultkit.core.base.errors import TooNew
-from vaultkit.core.base.files import is_hidden, when_free
+from vaultkit.core.base.files import is_evicted, is_hidden, not_downloaded, when_free
 from vaultkit.core.base.statefile import Damaged, JsonFormat
-from vaultkit.core.base.text import some
+from vaultkit.core.base.text import caseless, some
 from vaultkit.core.git import locks
-from vaultkit.core.git.branch import journal_of
-from vaultkit.core.git.file_steps import FilePlanner, Step
+from vaultkit.core.git.draft import digest
+from vaultkit.core.git.errors import (
+    Blocked,
+    BranchMoved,
+    disk_failure,
+    git_failure,
+    is_full,
+    quotable,
+)
 from vaultkit.core.git.filters import attribute_files, is_attribute_file, private_environment
-from vaultkit.core.git.locks import Blocked, Moved
 from vaultkit.core.git.objects import (
     SUBMODULE,
     Difference,
@@ -28,21 +36,22 @@ from vaultkit.core.git.objects import (
     TreeEntry,
     changes_between,
     differences,
+    is_stored_as,
     read_blob,
     set_entries,
     tree_of,
 )
 from vaultkit.core.git.queue import from_json, to_json
-from vaultkit.core.git.replace import Replacer
+from vaultkit.core.git.replace import Replacer, Rewrite, read_settled
 from vaultkit.core.git.repo import Repo
 from vaultkit.core.git.rules import Rules
 from vaultkit.core.git.runner import Git, GitError
-from vaultkit.core.git.wording import disk_failure, git_failure, is_full, quotable
-from vaultkit.core.git.workshop import Workshop
+from vaultkit.core.git.worktree import PrivateWorktree
 
 # Git matches each named path against the whole index, so for more it is quicker to name none.
 _FEW_PATHS = 20
 _WHOLE_DISK = (errno.ENOSPC, errno.EDQUOT, errno.EROFS)
+Step = Callable[[], object]
 
 
 class CannotLand(Blocked):
@@ -64,7 +73,7 @@ class Landing:
     branch: str
     old: str | None
     new: str
-    # Incoming changes wait for a dirty file. vaultkit's own go round it.
+    # An uncommitted edit to one of its files blocks an incoming commit, but not vaultkit's own.
     incoming: bool
     replaces: dict[str, bytes | None] = field(default_factory=dict)
 
@@ -75,36 +84,32 @@ _JOURNAL = JsonFormat(1, lambda stored: Landing(**stored), dumps=to_json, loads=
 @dataclass
 class Lander:
     repo: Repo
-    workshop: Workshop
+    worktree: PrivateWorktree
     rules: Rules
     replacer: Replacer
     warnings: list[str]
     is_resuming: bool = False
 
-    @property
-    def _journal(self) -> Path:
-        return journal_of(self.repo)
-
     def recover(self) -> None:
         """Finish a landing that was cut short. If it cannot be, its work is planned afresh."""
         locks.release_own_index_lock(self.repo)
         try:
-            landing = _JOURNAL.read(self._journal)
+            landing = _JOURNAL.read(self.repo.journal)
         except TooNew as too_new:
             raise Blocked(str(too_new)) from too_new
         except Damaged:
             landing = None
         if landing:
-            with suppress(Moved, InTheWay, CannotLand, ValueError, TypeError):
+            with suppress(BranchMoved, InTheWay, CannotLand, ValueError, TypeError):
                 locks.release_own_branch_lock(self.repo, landing.branch, landing.new)
                 if self.repo.commit_at(landing.new):
                     replace(self, is_resuming=True).land(landing)
-        self._journal.unlink(missing_ok=True)
+        self.repo.journal.unlink(missing_ok=True)
 
     def land(self, landing: Landing) -> list[str]:
         """Move the checkout to the new commit, and return the vault's changed paths.
 
-        Raises Moved or Blocked. Only after CannotLand may some of the files have been written.
+        Raises BranchMoved or Blocked. Only after CannotLand may some files have been written.
         """
         repo = self.repo
         changes = changes_between(repo, landing.old, landing.new)
@@ -121,12 +126,12 @@ class Lander:
         return [path.removeprefix(repo.prefix) for path in changes if path.startswith(repo.prefix)]
 
     def _land(self, landing: Landing, changes: dict[str, Difference]) -> None:
-        repo, scratch = self.repo, self.workshop.scratch()
+        repo, scratch = self.repo, self.worktree.scratch()
         fresh = self._check_out(changes, scratch)
         with locks.index_lock(repo, scratch):
             if repo.operation():
-                raise Moved
-            _JOURNAL.write(self._journal, asdict(landing))
+                raise BranchMoved
+            _JOURNAL.write(self.repo.journal, asdict(landing))
             has_begun = self.is_resuming
             try:
                 with locks.branch_move(repo, landing.branch, landing.old, landing.new) as move:
@@ -138,11 +143,11 @@ class Lander:
                     _refresh(index, [path for path, entry in staged.items() if entry])
                     when_free(lambda: (scratch / "index").replace(repo.git_dir / "index"))
                     move()
-            except (Moved, InTheWay, RejectedName, OSError):
+            except (BranchMoved, InTheWay, RejectedName, OSError):
                 if not has_begun:
-                    self._journal.unlink()
+                    self.repo.journal.unlink()
                 raise
-        when_free(self._journal.unlink)
+        when_free(self.repo.journal.unlink)
 
     def _plan(
         self, landing: Landing, changes: dict[str, Difference], fresh: Path
@@ -263,3 +268,151 @@ def _is_merged(base: bytes, ours: bytes, theirs: bytes) -> bool:
     old, now, new = (Counter(filter(None, data.splitlines())) for data in (base, ours, theirs))
     has_added = all(now[line] >= new[line] for line in new - old)
     return old != new and has_added and all(now[line] <= new[line] for line in old - new)
+
+
+@dataclass
+class FilePlanner:
+    """Plans what a landing does to each file in the checkout, without losing uncommitted work.
+
+    Paths start at the repository's top. A plan of None means that such work is in the way.
+    """
+
+    repo: Repo
+    replacer: Replacer
+    changes: dict[str, Difference]
+    fresh: Path  # a folder with the new version of each changed file
+    is_incoming: bool
+    replaces: Mapping[str, bytes | None]  # uncommitted bytes that the commit took into account
+    may_merge: Callable[[str], bool]
+    merge: Callable[[str, bytes, bytes, bytes], bytes | None]
+    warnings: list[str]
+
+    def plan(self) -> dict[str, Step | None]:
+        """Plan every change. Removals come first, so that a file can become a folder."""
+        paths = sorted(self.changes, key=lambda path: path not in self._removed)
+        return {path: self._plan(path) for path in paths}
+
+    @cached_property
+    def _removed(self) -> set[str]:
+        return {path for path, change in self.changes.items() if change.new is None}
+
+    @cached_property
+    def _removed_caseless(self) -> set[str]:
+        return set(map(caseless, self._removed))
+
+    def _plan(self, path: str) -> Step | None:
+        old, new = self.changes[path]
+        target = self.repo.top / path
+        create = partial(self._create, path) if new else _no_step
+        for parent in Path(path).parents[:-1]:
+            place = self.repo.top / parent
+            if place.is_symlink() or place.is_file():
+                return create if new and parent.as_posix() in self._removed else None
+        if is_evicted(target):  # it may hold uncommitted edits
+            raise not_downloaded(target)
+        if not os.path.lexists(target):
+            return create
+        if target.is_dir() and not target.is_symlink():
+            return self._plan_over_folder(path)
+        if _is_submodule(new):
+            return self._plan_submodule_over_file(path)
+        if target.is_symlink() or (self.fresh / path).is_symlink():
+            return self._plan_symlink(path)
+        # On a disk that ignores case, `Note.md` may be the `note.md` that is about to go.
+        if new and not old and caseless(path) in self._removed_caseless:
+            return create
+        return self._plan_over_file(path)
+
+    def _plan_over_folder(self, path: str) -> Step | None:
+        """As with `git pull`, a submodule's files are left alone, and its empty folder goes."""
+        old, new = self.changes[path]
+        target = self.repo.top / path
+        if new is None:
+            return partial(self._remove_empty_folders, target) if _is_submodule(old) else _no_step
+        inner = (file for file in target.rglob("*") if not file.is_dir())
+        staying = (f for f in inner if f.relative_to(self.repo.top).as_posix() not in self._removed)
+        if _is_submodule(new) or not any(staying):
+            return partial(self._create, path)
+        return None
+
+    def _plan_submodule_over_file(self, path: str) -> Step | None:
+        target = self.repo.top / path
+        seen = read_settled(target) or b""
+        if not is_stored_as(self.repo, path, seen, self.changes[path].old):
+            return None
+
+        def step() -> None:
+            if self.replacer.remove(target, seen):
+                self._create(path)
+
+        return step
+
+    def _plan_symlink(self, path: str) -> Step | None:
+        target, change = self.repo.top / path, self.changes[path]
+        seen = os.fsencode(target.readlink()) if target.is_symlink() else target.read_bytes()
+        if not any(is_stored_as(self.repo, path, seen, entry) for entry in change):
+            return None
+        return partial((self.fresh / path).replace, target) if change.new else target.unlink
+
+    def _plan_over_file(self, path: str) -> Step | None:
+        old, new = self.changes[path]
+        target, fresh = self.repo.top / path, self.fresh / path
+        seen = read_settled(target) or b""
+        is_clean = is_stored_as(self.repo, path, seen, old)
+        if new is None:
+            if is_clean or self.replaces.get(path) == seen:
+                return partial(self._remove, target, seen)
+            return None
+        wanted = fresh.read_bytes()
+        rewrite = partial(self._rewrite, path, wanted, seen if is_clean else None)
+        must_merge = self.is_incoming and not is_clean and digest(seen) != digest(wanted)
+        if must_merge and (not self.may_merge(path) or rewrite(seen) is None):
+            return None
+        mode = fresh.stat().st_mode & 0o777 if old and old.mode != new.mode else None
+        return partial(self._replace, path, rewrite, mode)
+
+    def _rewrite(self, path: str, wanted: bytes, clean: bytes | None, now: bytes) -> bytes | None:
+        if now == clean:
+            return wanted
+        if digest(now) == digest(wanted):
+            return now
+        base = self.replaces.get(path)
+        if base is None:
+            base = read_blob(self.repo, path, self.changes[path].old)
+        return None if base is None else self.merge(path, base, now, wanted)
+
+    def _create(self, path: str) -> None:
+        target = self.repo.top / path
+        if _is_submodule(self.changes[path].new):
+            target.mkdir(parents=True, exist_ok=True)  # git calls a missing folder a deletion
+            return
+        if target.is_dir():
+            with suppress(OSError):
+                target.rmdir()
+        self.replacer.create(target, self.fresh / path)
+
+    def _replace(self, path: str, rewrite: Rewrite, mode: int | None) -> None:
+        if not self.replacer.replace(self.repo.top / path, rewrite, mode):
+            self.warnings.append(
+                f"{path} has uncommitted edits on the lines that this commit changed, so the file "
+                "was left as it is. `git diff` shows the difference."
+            )
+
+    def _remove(self, target: Path, seen: bytes) -> None:
+        if self.replacer.remove(target, seen):
+            self._remove_empty_folders(target.parent)
+
+    def _remove_empty_folders(self, innermost: Path) -> None:
+        with suppress(OSError):
+            for folder in (innermost, *innermost.parents):
+                if self.repo.vault_root.is_relative_to(folder):
+                    break
+                folder.rmdir()
+
+
+def _is_submodule(entry: TreeEntry | None) -> bool:
+    return entry is not None and entry.mode == SUBMODULE
+
+
+def _no_step() -> None:
+    pass

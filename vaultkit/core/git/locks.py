@@ -7,26 +7,18 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from vaultkit.core.base.files import read_if_present, when_free, within
+from vaultkit.core.git.errors import Blocked, BranchMoved, git_failure
 from vaultkit.core.git.repo import Repo
 from vaultkit.core.git.runner import Git, GitError
-from vaultkit.core.git.wording import git_failure
 
 WAIT_SECONDS = 3.0
 _MARK = b"Held by vaultkit. If it was killed, the next `vaultkit sync` removes this.\n"
 
 
-class Blocked(Exception):
-    """The checkout cannot be changed now. The text says why, and what to do."""
-
-
-class Moved(Exception):
-    """Somebody else committed or switched branch first, so the work must be redone."""
-
-
 @contextmanager
 def index_lock(repo: Repo, scratch: Path) -> Iterator[None]:
     lock, token = repo.git_dir / "index.lock", scratch / "token"
-    if _is_marked(lock):  # taken further out; a killed run's was cleared at the start
+    if _is_marked(lock):  # a caller holds it; a killed run's lock was cleared at the start
         yield
         return
     token.write_bytes(_MARK)
@@ -75,7 +67,7 @@ def _is_marked(lock: Path) -> bool:
 
 
 def release_own_branch_lock(repo: Repo, branch: str, new: str) -> None:
-    """Remove a lock that a power cut left. One with the id of our private commit is ours."""
+    """Remove a branch lock that a power cut left, if it holds the id of our private commit."""
     lock = repo.common_dir / "refs" / "heads" / f"{branch}.lock"
     if (read_if_present(lock) or b"").strip() == new.encode():
         lock.unlink(missing_ok=True)
@@ -97,10 +89,10 @@ def branch_move(repo: Repo, branch: str, old: str | None, new: str) -> Iterator[
         if [process.stdout.readline() for _ in range(2)][1].strip() != b"prepare: ok":
             said = process.stderr.read().decode(errors="replace").strip().partition("\n")[0]
             if repo.commit_at("HEAD") != old or repo.branch() != branch:
-                raise Moved
+                raise BranchMoved
             raise Blocked(f"The branch {branch} cannot be moved. {git_failure(said, repo.git_dir)}")
         if repo.branch() != branch:
-            raise Moved
+            raise BranchMoved
 
         def move() -> None:
             assert process.stdin and process.stderr

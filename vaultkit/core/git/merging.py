@@ -1,6 +1,6 @@
 """Merges the remote's commits with ours, privately, so that no merge is ever left in progress."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import PurePosixPath
@@ -9,20 +9,20 @@ from vaultkit.core.base.text import some
 from vaultkit.core.git import reader
 from vaultkit.core.git.draft import Draft
 from vaultkit.core.git.filters import is_attribute_file
-from vaultkit.core.git.layout import Relocation, merged_layout
 from vaultkit.core.git.objects import (
     EXECUTABLE,
     REGULAR,
     CommitTree,
     Difference,
     Entries,
+    TreeEntry,
     compare,
     read_blob,
 )
 from vaultkit.core.git.repo import Repo
-from vaultkit.core.git.rules import Clash, Rules, Settled
-from vaultkit.core.git.twins import separate_twins
-from vaultkit.core.git.workshop import Workshop
+from vaultkit.core.git.rules import Clash, MergeResult, Relocation, Rules, merged_layout
+from vaultkit.core.git.spelling import Fold, PathSpelling
+from vaultkit.core.git.worktree import PrivateWorktree
 from vaultkit.core.notes.names import numbered
 
 _MESSAGE = "vaultkit: merge the remote's changes"
@@ -32,9 +32,9 @@ class Conflict(Exception):
     """The person's own commits disagree. The text names the files."""
 
 
-def combine(
-    repo: Repo, workshop: Workshop, rules: Rules, ours: str, theirs: str
-) -> tuple[str, Settled]:
+def merge_commits(
+    repo: Repo, worktree: PrivateWorktree, rules: Rules, ours: str, theirs: str
+) -> tuple[str, MergeResult]:
     """Return a commit that holds both sides, and what had to be settled to make it."""
     base = ours if ours == theirs else repo.git.value("merge-base", ours, theirs)
     if base is None:
@@ -44,33 +44,33 @@ def combine(
             "--allow-unrelated-histories` in the vault once."
         )
     if base == theirs:
-        return ours, Settled()
-    if base == ours and not brings_twins(CommitTree(repo, ours), CommitTree(repo, theirs)):
-        return theirs, Settled()
-    return _Merge(repo, workshop, rules, base, ours, theirs).commit()
+        return ours, MergeResult()
+    if base == ours and not adds_name_collision(CommitTree(repo, ours), CommitTree(repo, theirs)):
+        return theirs, MergeResult()
+    return _Merge(repo, worktree, rules, base, ours, theirs).commit()
 
 
-def brings_twins(ours: CommitTree, theirs: CommitTree) -> bool:
+def adds_name_collision(ours: CommitTree, theirs: CommitTree) -> bool:
     """Tell whether the remote adds a file to the vault that this disk would take for another."""
     repo = ours.repo
     if repo.fold is None:
         return False
     added = _in_vault(repo, theirs.entries.keys() - ours.entries.keys())
-    return bool(added and separate_twins(repo.fold, theirs.entries, added, ()))
+    return bool(added and rename_collisions(repo.fold, theirs.entries, added, ()))
 
 
 @dataclass
 class _Merge:
     repo: Repo
-    workshop: Workshop
+    worktree: PrivateWorktree
     rules: Rules
     base: str
     ours: str
     theirs: str
-    settled: Settled = field(default_factory=Settled)
+    settled: MergeResult = field(default_factory=MergeResult)
     merged: Entries = field(default_factory=dict)  # the whole tree, except for the draft's files
 
-    def commit(self) -> tuple[str, Settled]:
+    def commit(self) -> tuple[str, MergeResult]:
         repo, prefix = self.repo, self.repo.prefix
         trees = [CommitTree(repo, commit) for commit in (self.base, self.ours, self.theirs)]
         base, ours, theirs = self._in_one_layout(*trees)
@@ -81,7 +81,7 @@ class _Merge:
                 self.merged[path] = entry
         both = [path for path in other if path in mine and mine[path].new != other[path].new]
         both = [path for path in both if not self._follow_numbering(path, mine, other)]
-        self._separate_twins(theirs.keys() - ours.keys(), ours.keys() - theirs.keys(), base)
+        self._rename_collisions(theirs.keys() - ours.keys(), ours.keys() - theirs.keys(), base)
         draft = self._merge_clashes(
             {path: self._clash(path, mine[path], other[path]) for path in both}
         )
@@ -98,7 +98,7 @@ class _Merge:
                 path: new for path, (_, new) in mine.items() if new and path.startswith(prefix)
             }
         parents = [self.ours, self.theirs]
-        commit = self.workshop.commit(
+        commit = self.worktree.commit(
             parents, _MESSAGE, draft, list(draft.files), modes, entries, outgoing
         )
         draft.write_kept()
@@ -151,12 +151,12 @@ class _Merge:
                 return True
         return False
 
-    def _separate_twins(self, incoming: set[str], own: set[str], base: Entries) -> None:
+    def _rename_collisions(self, incoming: set[str], own: set[str], base: Entries) -> None:
         repo = self.repo
         if repo.fold is None:
             return
         incoming = set(_in_vault(repo, incoming))
-        new_paths = separate_twins(repo.fold, self.merged, incoming, own - base.keys())
+        new_paths = rename_collisions(repo.fold, self.merged, incoming, own - base.keys())
         for path, place in new_paths.items():
             if not path.startswith(repo.prefix):
                 raise Conflict(
@@ -179,7 +179,7 @@ class _Merge:
         prefix = self.repo.prefix
         tree = CommitTree(self.repo, self.ours)
         tree.entries = self.merged
-        draft = Draft(self.repo.top / prefix, tree)
+        draft = Draft(self.repo.vault_root, tree)
         self.rules.settle([clashes[p] for p in _in_vault(self.repo, clashes)], draft, self.settled)
         ruled = {prefix + path for path in self.settled.paths}
         unruled = [path for path in clashes if path not in ruled]
@@ -206,7 +206,7 @@ class _Merge:
             draft.files[clash.path] = None
         if base is None or ours is None or theirs is None:
             return False
-        scratch = self.workshop.scratch()
+        scratch = self.worktree.scratch()
         for name, data in (("ours", ours), ("base", base), ("theirs", theirs)):
             (scratch / name).write_bytes(data)
         names = (str(scratch / name) for name in ("ours", "base", "theirs"))
@@ -239,3 +239,34 @@ def _conflict(paths: list[str], lists: Sequence[str] = ()) -> Conflict:
     if lists:
         text += f" If git also stops at {some(lists)}, keep both sides' lines there."
     return Conflict(text)
+
+
+def rename_collisions(
+    fold: Fold, entries: Mapping[str, TreeEntry], incoming: Collection[str], own: Collection[str]
+) -> dict[str, str]:
+    """Return a new path for each added file that cannot keep its own.
+
+    Two paths collide if they differ only in letter case or Unicode form. A disk that ignores the
+    difference can hold only one, and git then reports the other as changed, whatever is committed.
+
+    `entries` is the whole tree. `incoming` are the files that the remote added to it, and `own`
+    are those that this machine added, which give way. A file with the same content as the one it
+    collides with is given that one's path.
+    """
+    added = [path for path in (*sorted(incoming), *sorted(own)) if path in entries]
+    placed = PathSpelling(fold, entries.keys() - set(added))
+    taken = PathSpelling(fold, entries)
+    new_paths = {}
+    for path in dict.fromkeys(added):
+        place = placed.of(path)
+        if not placed.knows(path):
+            if path in incoming:
+                place = path  # only its folder collides, which is harmless and already pushed
+        elif entries.get(place) != entries[path]:
+            names = (placed.of(name) for name in numbered(path))
+            place = next(name for name in names if not taken.knows(name))
+        placed.add(place)
+        taken.add(place)
+        if place != path:
+            new_paths[path] = place
+    return new_paths

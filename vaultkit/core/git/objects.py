@@ -1,4 +1,4 @@
-"""Reading commits: their files, and how two of them differ."""
+"""The files in a commit, how two commits differ, and which paths git would not commit."""
 
 import os
 import re
@@ -16,7 +16,7 @@ from vaultkit.core.git.draft import blob_id
 from vaultkit.core.git.filters import may_be_converted
 from vaultkit.core.git.repo import Repo
 from vaultkit.core.git.runner import Git, GitError
-from vaultkit.core.git.spelling import Fold, Spelling
+from vaultkit.core.git.spelling import Fold, PathSpelling
 
 REGULAR, EXECUTABLE, SYMLINK, SUBMODULE = "100644", "100755", "120000", "160000"
 _EMPTY_TREES = {
@@ -136,7 +136,7 @@ def is_ancestor(repo: Repo, older: str, newer: str | None) -> bool:
 def ignored_paths(repo: Repo, paths: Iterable[str]) -> set[str]:
     """Return those of these vault paths that are ignored here. A tracked file never is."""
     asked = set(paths)
-    ignored = ignored_among(Git(repo.top / repo.prefix), asked)
+    ignored = reader.ignored(Git(repo.vault_root), asked)
     return ignored | excluded_here(repo, asked - ignored)
 
 
@@ -157,21 +157,13 @@ def excluded_here(repo: Repo, paths: Iterable[str]) -> set[str]:
         if exact_pattern(place.rstrip("/")) in rules
     }
     if found:
-        found -= set(Git(repo.top / repo.prefix).run("ls-files", "-z").fields)
+        found -= set(Git(repo.vault_root).run("ls-files", "-z").fields)
     return found
 
 
 def with_folders(path: str) -> list[str]:
     """Return a path and each folder above it, as `a/b/c.md`, `a/b/` and `a/`."""
     return [path, *(f"{folder}/" for folder in PurePosixPath(path).parents[:-1])]
-
-
-def ignored_among(git: Git, paths: Iterable[str]) -> set[str]:
-    listed = os.fsencode("".join(f"./{path}\0" for path in paths))
-    if not listed:
-        return set()
-    found = git.run("check-ignore", "-z", "--stdin", stdin=listed, check=False).fields
-    return {path.removeprefix("./") for path in found}
 
 
 def exact_pattern(path: str) -> str:
@@ -202,8 +194,8 @@ class CommitTree:
         return {}
 
     @cached_property
-    def _spelling(self) -> Spelling:
-        return Spelling(self.fold, self.listing("") if self.fold else ())
+    def _spelling(self) -> PathSpelling:
+        return PathSpelling(self.fold, self.listing("") if self.fold else ())
 
     @property
     def fold(self) -> Fold | None:

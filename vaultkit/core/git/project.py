@@ -14,7 +14,7 @@ from vaultkit.core.git.info import main_checkout
 from vaultkit.core.git.reader import MAIN_BRANCHES, Branch, Commit, FileChange
 from vaultkit.core.git.repo import Repo
 from vaultkit.core.git.runner import Git, GitError
-from vaultkit.core.git.uncommitted import uncommitted_paths
+from vaultkit.core.git.status import uncommitted_paths
 
 _DATE_SECONDS = 2.0
 _MAX_COMMITS = "--max-count=2000"

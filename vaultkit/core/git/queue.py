@@ -13,9 +13,11 @@ from typing import Any
 
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import TEMP_PREFIX, explain, read_if_present, when_free, write_atomic
+from vaultkit.core.base.machine import folder_key, vault_state_folder
 from vaultkit.core.base.statefile import Damaged, JsonFormat, Values
 from vaultkit.core.base.text import decode
 from vaultkit.core.git.change import Add, Change, Edit, IndexEntry, Receipt
+from vaultkit.core.git.repo import Repo
 
 _DAY = 86_400
 
@@ -162,3 +164,14 @@ def from_json(text: str) -> Any:
 
 
 _FORMAT = JsonFormat(1, _parse, dumps=to_json, loads=from_json)
+
+
+def queue_for(root: Path, repo: Repo | None) -> Queue:
+    """Return the queue of the vault at `root`, which may have no repository."""
+    return queue_of(repo) if repo else Queue(vault_state_folder(root))
+
+
+def queue_of(repo: Repo) -> Queue:
+    """Return the vault's queue. One repository may hold several vaults, each with its own."""
+    state = repo.state_folder
+    return Queue(state / "vaults" / folder_key(Path(repo.prefix)) if repo.prefix else state)

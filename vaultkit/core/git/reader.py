@@ -13,7 +13,7 @@ from functools import cache
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from vaultkit.core.git.runner import LOCAL_SECONDS, Git, GitError
+from vaultkit.core.git.runner import LOCAL_SECONDS, Git, GitError, null_separated
 
 MAIN_BRANCHES = ("main", "master", "trunk")
 _NO_FILE = "000000"
@@ -172,6 +172,15 @@ def tree(git: Git, commit: str) -> Iterator[tuple[str, str, str, str]]:
         details, _, path = entry.partition("\t")
         mode, kind, id = details.split(" ")
         yield path, mode, kind, id
+
+
+def ignored(git: Git, paths: Iterable[str], *options: str) -> set[str]:
+    """Return those of `paths` that git ignores. They start at its folder, and need not exist."""
+    listed = null_separated(f"./{path}" for path in paths)
+    if not listed:
+        return set()
+    output = git.run("check-ignore", *options, "-z", "--stdin", stdin=listed, check=False)
+    return {path.removeprefix("./") for path in output.fields}
 
 
 def blobs(

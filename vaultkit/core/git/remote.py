@@ -8,11 +8,10 @@ from dataclasses import dataclass
 
 from vaultkit.core.base.files import read_if_present
 from vaultkit.core.base.text import some
-from vaultkit.core.git.branch import state_of
+from vaultkit.core.git.errors import git_failure, quotable
 from vaultkit.core.git.repo import Repo, Upstream
 from vaultkit.core.git.rules import Door
 from vaultkit.core.git.runner import GitTimeout, Output
-from vaultkit.core.git.wording import git_failure, quotable
 
 FETCH_SECONDS, PUSH_SECONDS = 30.0, 60.0
 _FETCHED = "refs/vaultkit/fetched"
@@ -37,7 +36,7 @@ class RemoteError(Exception):
     """A fetch or push failed. The text names the cause and the next step."""
 
 
-class Overtaken(RemoteError):
+class PushRace(RemoteError):
     """Somebody pushed first."""
 
 
@@ -77,7 +76,7 @@ class Remote:
             self._refuse_rewritten(seen, commit)
             self.repo.git.run("update-ref", self.upstream.tracking_ref, commit, check=False)
         with suppress(OSError):
-            (state_of(self.repo) / "fetched").touch()
+            (self.repo.state_folder / "fetched").touch()
         return commit
 
     def _refuse_second_vault(self, seen: str | None, seconds: float) -> None:
@@ -129,7 +128,7 @@ class Remote:
             return
         verdict = next((line for line in output.text.splitlines() if line.startswith("!")), "")
         if _RACE.search(verdict):
-            raise Overtaken(
+            raise PushRace(
                 f"{self.upstream} kept changing, or stayed locked, during the push. "
                 "Run `vaultkit sync` again."
             )
@@ -171,7 +170,7 @@ class Remote:
 def last_fetch(repo: Repo) -> float | None:
     """Return the time at which vaultkit last fetched into this checkout, if it ever has."""
     with suppress(OSError):
-        return (state_of(repo) / "fetched").stat().st_mtime
+        return (repo.state_folder / "fetched").stat().st_mtime
     return None
 
 

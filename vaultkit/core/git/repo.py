@@ -1,15 +1,18 @@
-"""The repository that holds a vault: where it is, its branch, and its remote."""
+"""The repository that holds a vault: where it is, its remote, and which branch may be written."""
 
+import os
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from vaultkit.core.base.checkouts import checkout_top
 from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.files import read_if_present, write_atomic
 from vaultkit.core.base.text import caseless
+from vaultkit.core.git.errors import Blocked, without_credentials
 from vaultkit.core.git.runner import Git
 from vaultkit.core.git.spelling import Fold, composed
-from vaultkit.core.git.wording import without_credentials
 
 _IN_PROGRESS = {
     "MERGE_HEAD": "merge",
@@ -56,6 +59,20 @@ class Repo:
     @property
     def git(self) -> Git:
         return Git(self.top)
+
+    @property
+    def vault_root(self) -> Path:
+        return self.top / self.prefix
+
+    @property
+    def state_folder(self) -> Path:
+        """The folder where the checkout keeps vaultkit's lock, queues and journal."""
+        return self.git_dir / "vaultkit"
+
+    @property
+    def journal(self) -> Path:
+        """The file that exists while a commit is being brought into the checkout."""
+        return self.state_folder / "landing.json"
 
     @cached_property
     def config(self) -> dict[str, str]:
@@ -141,3 +158,91 @@ def bad_repository(folder: Path, said: str) -> VaultkitError:
         f"git cannot open the repository at {folder}: {said}",
         "Mend it until `git status` works there.",
     )
+
+
+def remember_branch(repo: Repo, branch: str) -> None:
+    repo.state_folder.mkdir(exist_ok=True)
+    write_atomic(repo.state_folder / "branch", os.fsencode(f"{branch}\n"))
+
+
+def remembered_branch(repo: Repo) -> str | None:
+    """Return the vault's branch as it was stored, or None if none is, or its file is damaged."""
+    name = os.fsdecode(read_if_present(repo.state_folder / "branch") or b"").strip()
+    return name if name and not re.search(r"[\0- ]", name) else None
+
+
+def keep_branch(repo: Repo, branch: str) -> list[str]:
+    """Store the vault's branch if it is not stored, and warn if that replaces a damaged file."""
+    file, known = repo.state_folder / "branch", remembered_branch(repo)
+    was_damaged = known is None and file.exists()
+    if known != branch:
+        remember_branch(repo, branch)
+    if not was_damaged:
+        return []
+    return [
+        f"{file} was damaged, and now names {branch} as the vault's branch. If that is wrong, run "
+        "`vaultkit init --branch NAME`."
+    ]
+
+
+def vault_branch(repo: Repo, current: str | None) -> str | None:
+    """Choose the branch first used here, or else the remote's default, or the current one."""
+    known = remembered_branch(repo)
+    if known is None:
+        default = repo.git.value("symbolic-ref", "-q", "refs/remotes/origin/HEAD")
+        known = default and default.removeprefix("refs/remotes/origin/")
+    still_exists = known and (known == current or repo.commit_at(f"refs/heads/{known}"))
+    return known if still_exists else current
+
+
+def join_remote_branch(repo: Repo, marker: str, dry_run: bool) -> str | None:
+    """Check out the remote's branch in a clone that has no commit, and return its name.
+
+    A clone is empty when the remote's HEAD names a branch that nobody pushed. Of several
+    branches, it takes the only one that has the file `marker`.
+    """
+    refs = repo.git.run("for-each-ref", "--format=%(refname)", "refs/remotes").text.split()
+    refs = [ref for ref in refs if not ref.endswith("/HEAD")]
+    if len(refs) > 1:
+        refs = [
+            ref for ref in refs if repo.git.value("rev-parse", "-q", "--verify", f"{ref}:{marker}")
+        ]
+    if len(refs) != 1:
+        return None
+    if not dry_run:
+        # It refuses, and changes nothing, if a file of the user's is in the way.
+        if repo.git.run("checkout", "-q", "--track", refs[0], "--", check=False).code:
+            return None
+        remember_branch(repo, repo.branch() or "")
+    return refs[0].removeprefix("refs/remotes/")
+
+
+def writable_branch(repo: Repo) -> str:
+    """Return the vault's branch, or raise Blocked if the checkout is in use for other work."""
+    if operation := repo.operation():
+        raise Blocked(
+            f"A {operation} is in progress in the vault. Finish or abort it, then run "
+            "`vaultkit sync`."
+        )
+    current = repo.branch()
+    wanted = vault_branch(repo, current)
+    if current is None:
+        raise Blocked(
+            f"The vault's HEAD is detached. Run `git switch {wanted or 'BRANCH'}` there, then "
+            "`vaultkit sync`."
+        )
+    if current != wanted:
+        raise Blocked(
+            f"The checkout is on the branch {current}, and the vault's is {wanted}. Switch back "
+            f"and run `vaultkit sync`, or change over with `vaultkit init --branch {current}`."
+        )
+    return current
+
+
+def why_blocked(repo: Repo) -> str | None:
+    """Say why the checkout may not be written now, or return None if it may."""
+    try:
+        writable_branch(repo)
+    except Blocked as error:
+        return str(error)
+    return None

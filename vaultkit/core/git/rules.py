@@ -1,11 +1,13 @@
-"""What gitsync is told about notes. It knows none of this itself."""
+"""What the write path needs to know about notes and privacy, as interfaces that callers implement.
+
+This package knows neither. `services/saving` implements `Rules` and `Door`.
+"""
 
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from vaultkit.core.git.change import Change, Receipt
+from vaultkit.core.git.change import Change, Layout, Receipt
 from vaultkit.core.git.draft import Draft, Tree
-from vaultkit.core.git.layout import Layout
 
 
 @dataclass(frozen=True)
@@ -19,7 +21,7 @@ class Clash:
 
 
 @dataclass
-class Settled:
+class MergeResult:
     """What a merge did beyond taking each side's changes."""
 
     paths: set[str] = field(default_factory=set)  # the clashes that a rule has dealt with
@@ -27,7 +29,7 @@ class Settled:
     moved: dict[str, str] = field(default_factory=dict)  # new files that followed their folder
     layout: Layout = field(default_factory=dict)  # the merged one, if the two sides' differed
     old_layout: Layout = field(default_factory=dict)  # the one that both sides started from
-    # New files from the side that had not heard of the new layout, and so of the new index.
+    # New files from the side that still had the old layout, which the new index does not link.
     written_in_old_layout: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
@@ -68,5 +70,42 @@ class Rules(Protocol):
     def layout_of(self, tree: Tree) -> Layout | None:
         """Return the layout that a commit's own settings give, or None if they are unreadable."""
 
-    def settle(self, clashes: list[Clash], draft: Draft, settled: Settled) -> None:
+    def settle(self, clashes: list[Clash], draft: Draft, settled: MergeResult) -> None:
         """Write the outcome of the clashes that have a rule. Git merges the others, or stops."""
+
+
+@dataclass(frozen=True)
+class Relocation:
+    """Follows a file to its new place after the index or a folder of the vault was renamed."""
+
+    old: Layout
+    new: Layout
+
+    def of(self, path: str) -> str:
+        """Return the path that a file of the old layout has in the new one."""
+        setting = _setting_of(self.old, path)
+        if setting is None or setting not in self.new:
+            return path
+        old_place, new_place = self.old[setting], self.new[setting]
+        if _is_within(new_place, old_place) and _is_within(path, new_place):
+            return path  # the folder moved into its own subfolder, where this file is already
+        return new_place + path.removeprefix(old_place)
+
+
+def merged_layout(base: Layout, ours: Layout, theirs: Layout) -> Layout:
+    """Take each place from the side that changed it."""
+    merged = dict(ours)
+    for setting, place in theirs.items():
+        if ours.get(setting) == base.get(setting):
+            merged[setting] = place
+    return merged
+
+
+def _setting_of(layout: Layout, path: str) -> str | None:
+    """Find the setting whose place holds the path most closely: one may lie inside another."""
+    holders = [setting for setting, place in layout.items() if _is_within(path, place)]
+    return max(holders, key=lambda setting: len(layout[setting]), default=None)
+
+
+def _is_within(path: str, place: str) -> bool:
+    return path == place or path.startswith(f"{place}/")

@@ -9,14 +9,14 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import within
-from vaultkit.core.git.wording import quotable
+from vaultkit.core.git.errors import quotable
 
 LOCAL_SECONDS = 120.0
 _LOGGED_CHARS = 2_000
@@ -128,6 +128,11 @@ class Git:
                 command = quotable(shlex.join(["-C", str(self.folder), *args]), _LOGGED_CHARS)
                 took = time.monotonic() - began
                 _log.debug("git %s -> exit %s in %.3f s", command, process.returncode, took)
+
+
+def null_separated(items: Iterable[str]) -> bytes:
+    """Return the input for a command that is run with `-z --stdin`."""
+    return os.fsencode("".join(f"{item}\0" for item in items))
 
 
 def init_repository(folder: Path, branch: str) -> None:

@@ -15,7 +15,7 @@ def composed(path: str) -> str:
     return unicodedata.normalize("NFC", path)
 
 
-class Spelling:
+class PathSpelling:
     """Knows how some files, and the folders above them, are spelled."""
 
     def __init__(self, fold: Fold | None, paths: Iterable[str] = ()) -> None:

@@ -1,31 +1,36 @@
-"""The write path of a vault under git: queue, lock, pull, commit, land, push."""
+"""The write path: queue, lock, pull, commit, land, push.
+
+A vault without git has the same queue, and its changes go straight to the files.
+"""
 
 import random
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from functools import cache, partial
+from pathlib import Path
 
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import locked, make_private_unless_shared
-from vaultkit.core.git import branch as branches
-from vaultkit.core.git.change import Change
-from vaultkit.core.git.committer import Committer, JobFailed, why_failed
+from vaultkit.core.git.change import Change, Job, Outcome
+from vaultkit.core.git.committer import Committer, JobFailed, why_failed, write_draft
+from vaultkit.core.git.draft import Draft
+from vaultkit.core.git.errors import Blocked, BranchMoved, disk_failure
 from vaultkit.core.git.landing import Lander, Landing
-from vaultkit.core.git.locks import Blocked, Moved, index_lock
-from vaultkit.core.git.merging import Conflict, brings_twins, combine
+from vaultkit.core.git.locks import index_lock
+from vaultkit.core.git.merging import Conflict, adds_name_collision, merge_commits
 from vaultkit.core.git.objects import CommitTree, changes_between, is_ancestor
-from vaultkit.core.git.outcome import Job, Outcome
-from vaultkit.core.git.pulled_rules import PulledRules
-from vaultkit.core.git.queue import Request
-from vaultkit.core.git.remote import Overtaken, Remote, RemoteError
+from vaultkit.core.git.privacy import PulledRules
+from vaultkit.core.git.queue import Queue, Request, queue_of
+from vaultkit.core.git.remote import PushRace, Remote, RemoteError
 from vaultkit.core.git.replace import Replacer
-from vaultkit.core.git.repo import Repo
-from vaultkit.core.git.rules import Door, Rules, Settled
+from vaultkit.core.git.repo import Repo, keep_branch, why_blocked, writable_branch
+from vaultkit.core.git.rules import Door, MergeResult, Rules
 from vaultkit.core.git.runner import GitError
-from vaultkit.core.git.workshop import Workshop
+from vaultkit.core.git.worktree import PrivateWorktree
 
 LOCK_SECONDS = 180.0
+_LOCK_SECONDS_WITHOUT_GIT = 60.0
 PREFETCH_SECONDS = 3.0
 ATTEMPTS = 12
 _KEPT_MOVING = "Other programs kept committing in the vault. Run `vaultkit sync` again."
@@ -36,15 +41,15 @@ class GitWriter:
 
     def __init__(self, repo: Repo, rules: Rules, door: Door, push: bool) -> None:
         self.repo, self.rules, self.door, self.push = repo, rules, door, push
-        self.state = branches.state_of(repo)
-        self.queue = branches.queue_of(repo)
+        self.state = repo.state_folder
+        self.queue = queue_of(repo)
         self.outcome = Outcome()
-        self.workshop = Workshop(repo, self.state, door)
+        self.worktree = PrivateWorktree(repo, self.state, door)
         self.replacer = Replacer(self.state / "displaced", partial(rules.merge, ""))
-        self.lander = Lander(repo, self.workshop, rules, self.replacer, self.outcome.warnings)
+        self.lander = Lander(repo, self.worktree, rules, self.replacer, self.outcome.warnings)
         self.tree_at = cache(partial(CommitTree, repo))
         self.committer = Committer(
-            repo, self.queue, rules, self.workshop, self.lander, self.outcome, self.tree_at
+            repo, self.queue, rules, self.worktree, self.lander, self.outcome, self.tree_at
         )
         self._fetched: list[str | None] = []  # the remote's commit, once this run has asked
 
@@ -55,7 +60,7 @@ class GitWriter:
         """
         failures = (Blocked, RemoteError, VaultkitError, GitError, OSError)
         with suppress(*failures), locked(self.state / "lock", 0):
-            if remote := self._remote(branches.writable_branch(self.repo)):
+            if remote := self._remote(writable_branch(self.repo)):
                 self._fetched = [remote.fetch(PREFETCH_SECONDS)]
         return next(iter(self._fetched), None)
 
@@ -66,10 +71,10 @@ class GitWriter:
         with ExitStack() as stack:
             try:
                 stack.enter_context(locked(self.state / "lock", LOCK_SECONDS))
-                stack.callback(self._tidy)
+                stack.callback(self._clean_up)
                 self._work(request, jobs, after_pull)
             except (Blocked, OSError, GitError) as error:
-                self._leave(request, why_failed(error, self.repo))
+                self._report_blocked(request, why_failed(error, self.repo))
             if request:
                 self.outcome.receipt = self.queue.receipt(request.id) or self.outcome.receipt
                 if self.queue.holds(request):
@@ -82,12 +87,12 @@ class GitWriter:
 
     def _work(self, request: Request | None, jobs: Sequence[Job], after_pull: Job | None) -> None:
         self.lander.recover()
-        branch = branches.writable_branch(self.repo)
-        self.outcome.warnings += branches.keep_branch(self.repo, branch)
+        branch = writable_branch(self.repo)
+        self.outcome.warnings += keep_branch(self.repo, branch)
         remote = self._remote(branch)
         self._fast_forward(branch)
         try:
-            self._until_unmoved(self.committer.drain)
+            self._retry_if_branch_moves(self.committer.drain)
         except Blocked:
             if request and self.queue.holds(request):
                 self.committer.show(request)
@@ -114,40 +119,40 @@ class GitWriter:
         return Remote(self.repo, upstream, self.door) if upstream else None
 
     def _fast_forward(self, branch: str) -> None:
-        """Start from the remote's commit where that is free, so that history stays a line."""
+        """Fast-forward to the prefetched commit if possible, so that history stays linear."""
         theirs = self._fetched[0] if self._fetched else None
         head = self.repo.commit_at("HEAD") if theirs else None
         if theirs is None or theirs == head:
             return
         is_behind = head is None or is_ancestor(self.repo, head, theirs)
-        if is_behind and not self._has_twins(self.tree_at(head), self.tree_at(theirs)):
-            with suppress(Blocked, Moved, VaultkitError):  # the exchange reports it
+        if is_behind and not self._has_name_collision(self.tree_at(head), self.tree_at(theirs)):
+            with suppress(Blocked, BranchMoved, VaultkitError):  # the exchange reports it
                 self.door.admit_merge(head, theirs)
-                self._take_in(branch, head, theirs)
+                self._land_incoming(branch, head, theirs)
                 return
         self.committer.incoming = self.tree_at(theirs)
 
-    def _take_in(self, branch: str, head: str | None, tip: str) -> None:
+    def _land_incoming(self, branch: str, head: str | None, tip: str) -> None:
         changes = changes_between(self.repo, head, tip)
-        self.outcome.warnings += PulledRules(self.repo, changes, self.workshop.scratch).keep()
+        self.outcome.warnings += PulledRules(self.repo, changes, self.worktree.scratch).keep()
         self.outcome.pulled += self.lander.land(Landing(branch, head, tip, incoming=True))
 
-    def _has_twins(self, ours: CommitTree, theirs: CommitTree) -> bool:
-        """Tell whether an incoming name differs from another only in case. A merge mends that."""
+    def _has_name_collision(self, ours: CommitTree, theirs: CommitTree) -> bool:
+        """Tell whether an incoming name differs from another only in case. A merge renames it."""
         if self.repo.fold is None:
             return False
         edits = (edit for request in self.queue.read()[0] for edit in request.change.edits)
         new_files = (edit.path for edit in edits if edit.before is None)
         if any(theirs.entry(path) and theirs.spelled(path) != path for path in new_files):
             return True
-        return brings_twins(ours, theirs)
+        return adds_name_collision(ours, theirs)
 
-    def _until_unmoved(self, action: Callable[[str], None]) -> None:
+    def _retry_if_branch_moves(self, action: Callable[[str], None]) -> None:
         for attempt in range(ATTEMPTS):
-            with suppress(Moved), ExitStack() as stack:
+            with suppress(BranchMoved), ExitStack() as stack:
                 if attempt >= 2:  # or a program that commits more quickly would win for ever
-                    stack.enter_context(index_lock(self.repo, self.workshop.scratch()))
-                return action(branches.writable_branch(self.repo))
+                    stack.enter_context(index_lock(self.repo, self.worktree.scratch()))
+                return action(writable_branch(self.repo))
             _back_off(attempt)
         raise Blocked(_KEPT_MOVING)
 
@@ -156,7 +161,7 @@ class GitWriter:
         before = self.outcome.head
         landed, self.outcome.landed = self.outcome.landed, False
         try:
-            self._until_unmoved(lambda branch: self.committer.run_job(branch, job))
+            self._retry_if_branch_moves(lambda branch: self.committer.run_job(branch, job))
             self.outcome.landed = landed
         except JobFailed as error:
             self.outcome.warnings.append(str(error))
@@ -177,9 +182,9 @@ class GitWriter:
         for attempt in range(ATTEMPTS):
             try:
                 return self._exchange_once(remote)
-            except Overtaken as error:
+            except PushRace as error:
                 self._fetched, problem = [], error
-            except Moved:
+            except BranchMoved:
                 problem = None  # pushed; only the landing must be redone
             except (RemoteError, Conflict, GitError, VaultkitError) as error:
                 problem = error
@@ -195,13 +200,13 @@ class GitWriter:
 
     def _exchange_once(self, remote: Remote) -> bool:
         self._fetched = self._fetched or [remote.fetch()]
-        branch = branches.writable_branch(self.repo)
+        branch = writable_branch(self.repo)
         head, theirs = self.repo.commit_at(f"refs/heads/{branch}"), self._fetched[0]
-        tip, settled = head or theirs, Settled()
+        tip, settled = head or theirs, MergeResult()
         if theirs and theirs != head:
             self.door.admit_merge(head, theirs)
         if head and theirs:
-            tip, settled = combine(self.repo, self.workshop, self.rules, head, theirs)
+            tip, settled = merge_commits(self.repo, self.worktree, self.rules, head, theirs)
         if tip and tip != theirs:
             remote.push(tip, theirs)
             self._fetched = [tip]
@@ -211,7 +216,7 @@ class GitWriter:
         if tip is None or tip == head:
             return False
         try:
-            self._take_in(branch, head, tip)
+            self._land_incoming(branch, head, tip)
         except Blocked as error:
             self.outcome.left_over = True
             self._warn("Changes from the remote are not in the checkout yet.", error)
@@ -219,7 +224,7 @@ class GitWriter:
         self._note_renames(settled)
         return True
 
-    def _note_renames(self, settled: Settled) -> None:
+    def _note_renames(self, settled: MergeResult) -> None:
         if settled.renamed or settled.moved:
             self.outcome.changed[:] = map(settled.place_of, self.outcome.changed)
             for request_id, receipt in self.queue.receipts():
@@ -230,21 +235,68 @@ class GitWriter:
     def _warn(self, what: str, error: Exception) -> None:
         self.outcome.warnings.append(f"{what} {why_failed(error, self.repo)}")
 
-    def _leave(self, request: Request | None, reason: str) -> None:
+    def _report_blocked(self, request: Request | None, reason: str) -> None:
         self.outcome.push_failed = not self.outcome.pushed
         self.outcome.left_over = True
         is_queued = request is not None and self.queue.holds(request)
         self.outcome.warnings.append(f"Saved and queued. {reason}" if is_queued else reason)
 
-    def _tidy(self) -> None:
+    def _clean_up(self) -> None:
         with suppress(OSError, GitError):
-            self.replacer.mend_stale_saves(lambda: branches.obstacle(self.repo) is None)
+            self.replacer.mend_stale_saves(lambda: why_blocked(self.repo) is None)
         with suppress(OSError, GitError):
             self.outcome.warnings += self.replacer.catch_late_saves()
             self.replacer.sweep()
             self.queue.sweep()
-        self.workshop.close()
+        self.worktree.close()
 
 
 def _back_off(attempt: int) -> None:
     time.sleep(random.uniform(0, min(0.05 * 2**attempt, 1.0)))
+
+
+def write_without_git(
+    root: Path, queue: Queue, rules: Rules, change: Change | None, jobs: Sequence[Job]
+) -> Outcome:
+    """Queue a change and write all queued work. Raise OSError only if it cannot be queued."""
+    own = queue.add(change) if change else None
+    outcome = Outcome()
+    replacer = Replacer(queue.state / "displaced", partial(rules.merge, ""))
+    try:
+        with locked(queue.state / "lock", _LOCK_SECONDS_WITHOUT_GIT):
+            requests, outcome.warnings = queue.read()
+            for request in requests:
+                draft = Draft(root)
+                try:
+                    receipt = rules.apply(request.change, draft)
+                    receipt.changed = write_draft(draft, rules, replacer)
+                except (VaultkitError, OSError) as error:
+                    cause = disk_failure(error) if isinstance(error, OSError) else error
+                    outcome.warnings.append(queue.set_aside(request, str(cause)))
+                    continue
+                queue.write_receipt(request.id, receipt)
+                queue.remove(request)
+                outcome.changed += receipt.changed
+            outcome.left_over = bool(outcome.warnings)
+            outcome.change_landed = own is not None and not queue.holds(own)
+            for job in jobs:
+                draft = Draft(root)
+                job(draft)
+                outcome.changed += write_draft(draft, rules, replacer)
+                for step in draft.when_landed:
+                    step()
+            outcome.landed = not (own and queue.holds(own))
+            replacer.mend_stale_saves(lambda: True)
+            outcome.warnings += replacer.catch_late_saves()
+            replacer.sweep()
+            queue.sweep()
+    except OSError as error:
+        outcome.warnings.append(f"Anything new is saved and queued. {disk_failure(error)}")
+    if own:
+        outcome.receipt = queue.receipt(own.id) or outcome.receipt
+        queue.drop_receipt(own.id)
+    outcome.warnings.append(
+        "The vault is not a git repository, so nothing was committed or pushed. "
+        "Run `git init` there to keep a history."
+    )
+    return outcome

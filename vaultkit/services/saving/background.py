@@ -13,7 +13,7 @@ from vaultkit.core.base.results import WriteResult
 from vaultkit.core.base.statefile import Damaged, JsonFormat
 from vaultkit.core.base.text import one_line
 from vaultkit.core.context import Context
-from vaultkit.core.git.wording import without_credentials
+from vaultkit.core.git.errors import without_credentials
 
 _FORMAT = JsonFormat(
     1, lambda stored: f"The background sync of {stored['at']} did not finish: {stored['reason']}"

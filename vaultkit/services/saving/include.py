@@ -17,7 +17,6 @@ from vaultkit.core.base.files import (
     typed_path,
 )
 from vaultkit.core.base.text import caseless, decode, some
-from vaultkit.core.git.branch import obstacle, queue_of
 from vaultkit.core.git.change import Edit
 from vaultkit.core.git.draft import FolderTree, writable
 from vaultkit.core.git.objects import (
@@ -27,12 +26,13 @@ from vaultkit.core.git.objects import (
     excluded_here,
     ignored_paths,
 )
-from vaultkit.core.git.repo import Repo
+from vaultkit.core.git.queue import queue_of
+from vaultkit.core.git.repo import Repo, why_blocked
 from vaultkit.core.git.spelling import composed
-from vaultkit.core.git.uncommitted import has_system_name, uncommitted_paths, unmerged_paths
+from vaultkit.core.git.status import has_system_name, uncommitted_paths, unmerged_paths
 from vaultkit.core.notes.conflict_markers import conflict_marker_line
+from vaultkit.services.saving.door import MAX_SCANNED_BYTES
 from vaultkit.services.saving.run import Run
-from vaultkit.services.saving.unpushed import MAX_SCANNED_BYTES
 
 
 class Includes:
@@ -75,10 +75,12 @@ class Includes:
 
     def add_all(self) -> None:
         """Include the notes and attachments that Obsidian shows, so not its settings or trash."""
-        if problem := self.repo and obstacle(self.repo):
+        if problem := self.repo and why_blocked(self.repo):
             fix = "--all cannot tell your own changes until then."
             raise VaultkitError("busy-checkout", problem, fix)
-        self.add(path for path in self._changed if not (is_hidden(path) or self._is_litter(path)))
+        self.add(
+            path for path in self._changed if not (is_hidden(path) or self._is_system_file(path))
+        )
 
     def add_untracked(self, paths: Iterable[str]) -> None:
         if self.repo:
@@ -139,7 +141,7 @@ class Includes:
         found = []
         for path in self._changed:
             is_inside = place == "." or fold(path).startswith(f"{fold(place)}/")
-            if fold(path) == fold(place) or (is_inside and not self._is_litter(path)):
+            if fold(path) == fold(place) or (is_inside and not self._is_system_file(path)):
                 found.append(path)
         return found
 
@@ -153,7 +155,7 @@ class Includes:
         self._tree.refuse_submodule(path)
         self.run.warn(f"{path} has no uncommitted changes to include.")
 
-    def _is_litter(self, path: str) -> bool:
+    def _is_system_file(self, path: str) -> bool:
         """Tell whether the system, and not the person, made this untracked file."""
         return has_system_name(path) and self._tree.entry(path) is None
 
@@ -163,14 +165,14 @@ class Includes:
             return f"{path} is a submodule, so it was left out. `git status` says what changed."
         if file.is_symlink() or (file.exists() and not file.is_file()):
             return f"{path} is not a plain file; commit it with git itself."
-        if twin := self._twin_of(path):
+        if other := self._colliding_file(path):
             return (
-                f"{path} was left out: it differs from {twin} only in letter case or Unicode "
+                f"{path} was left out: it differs from {other} only in letter case or Unicode "
                 "form. Rename one of them with `git mv`."
             )
         return None
 
-    def _twin_of(self, path: str) -> str | None:
+    def _colliding_file(self, path: str) -> str | None:
         """Find another file that git takes this one for, or that shares its place on the disk."""
         spellings = self._committed_spellings.get(caseless(path), [])
         file = self.context.root / path

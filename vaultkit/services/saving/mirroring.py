@@ -18,9 +18,8 @@ from vaultkit.content.memory.survey import SourceSurvey
 from vaultkit.content.memory.waiting import consent_notices
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.context import Context
-from vaultkit.core.git.branch import journal_of
+from vaultkit.core.git.change import Job
 from vaultkit.core.git.draft import Draft
-from vaultkit.core.git.outcome import Job
 from vaultkit.services.saving.run import Run
 
 
@@ -166,7 +165,7 @@ def refuse_if_waiting(mirror: Mirror, refusal: str) -> None:
 
 def recover(run: Run) -> None:
     """Finish a commit that a killed run left half landed, before the checkout is looked at."""
-    if run.repo and not run.dry_run and journal_of(run.repo).exists():
+    if run.repo and not run.dry_run and run.repo.journal.exists():
         Run(run.context, push=False).save()
 
 

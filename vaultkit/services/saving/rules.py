@@ -1,6 +1,9 @@
-"""What gitsync needs to know about a vault: how a change is applied, and how two are merged."""
+"""How a change is applied to the vault's notes, and how two machines' versions are merged."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
+from urllib.parse import quote
 
 from vaultkit.content.memory.archive import log_path
 from vaultkit.content.memory.clashes import (
@@ -9,31 +12,34 @@ from vaultkit.content.memory.clashes import (
     list_survivors,
     settle_mirror_file,
 )
+from vaultkit.content.memory.entry_lines import lines_of
 from vaultkit.content.sessions.entry import Session
+from vaultkit.content.sessions.index import Index
 from vaultkit.content.sessions.linking import link_sessions
 from vaultkit.content.sessions.note import is_repeat, stamps_differ
-from vaultkit.core.base.config import CONFIG_NAME
+from vaultkit.core.base.config import CONFIG_NAME, EXTERNAL, Settings, parse_settings
 from vaultkit.core.base.dates import written_date
 from vaultkit.core.base.errors import VaultkitError
-from vaultkit.core.base.text import caseless, stand_in
+from vaultkit.core.base.text import caseless, decode, encode, stand_in
 from vaultkit.core.base.tomlfile import merge_toml
 from vaultkit.core.context import Context
-from vaultkit.core.git.change import Add, Change, Edit, IndexEntry, Receipt
+from vaultkit.core.git.change import Add, Change, Edit, IndexEntry, Layout, Receipt
 from vaultkit.core.git.draft import SENT, Draft, Origin, Tree, digest, is_text
-from vaultkit.core.git.layout import Layout, Relocation
 from vaultkit.core.git.privacy import Privacy
-from vaultkit.core.git.rules import Clash, Settled
-from vaultkit.core.git.spelling import Spelling
+from vaultkit.core.git.rules import Clash, MergeResult, Relocation
+from vaultkit.core.git.spelling import PathSpelling
+from vaultkit.core.index.parse import title_of
+from vaultkit.core.index.relinking import Rename, relink
+from vaultkit.core.index.resolve import Resolver
+from vaultkit.core.notes.links import Link
 from vaultkit.core.notes.merge import OnClash, merge_lines
 from vaultkit.core.notes.names import numbered, stem_of
-from vaultkit.services.saving.additions import both_additions
-from vaultkit.services.saving.former_lists import sessions_added, sessions_at
-from vaultkit.services.saving.places import layout_of, settings_in, with_layout
-from vaultkit.services.saving.relinking import follow_moves, settle_former_index, with_new_names
+
+_PLACES = ("index", "sessions", "mirror", "archive", "continuity")
 
 
 class VaultRules:
-    """Implements `gitsync.rules.Rules`, whose methods are described there."""
+    """Implements `core.git.rules.Rules`, whose methods are described there."""
 
     def __init__(self, context: Context) -> None:
         self.settings, self.machine = context.settings, context.machine.name
@@ -74,27 +80,27 @@ class VaultRules:
     ) -> bytes | None:
         if path == CONFIG_NAME:
             return merge_toml(base, ours, theirs, merge_lines(base, ours, theirs))
-        if self.settings.is_session(path) and (joined := both_additions(base, ours, theirs)):
+        if self.settings.is_session(path) and (joined := _both_additions(base, ours, theirs)):
             return joined
         keeps_both = is_memory_index(self.settings, path) or path == log_path(self.settings)
         return merge_lines(base, ours, theirs, "keep-both" if keeps_both else on_clash)
 
     def layout_of(self, tree: Tree) -> Layout | None:
         # A setting names its file in any letter case, on every platform.
-        spelling = Spelling(caseless, tree.listing(""))
+        spelling = PathSpelling(caseless, tree.listing(""))
         settings = settings_in(tree.read(CONFIG_NAME), self.root, spelling.of)
         if settings is None:
             return None
         self._sub_indexes_seen.update(settings.sub_indexes)
         return layout_of(settings)
 
-    def settle(self, clashes: list[Clash], draft: Draft, settled: Settled) -> None:
+    def settle(self, clashes: list[Clash], draft: Draft, settled: MergeResult) -> None:
         self._read_settings_again(draft)
-        self.settings = with_layout(self.settings, settled.layout)
+        self.settings = _with_layout(self.settings, settled.layout)
         to_link = []
         for clash in clashes:
             was_a_list = clash.path in self._sub_indexes_seen
-            if was_a_list and (added := sessions_added(clash, draft, self.settings)):
+            if was_a_list and (added := _sessions_added(clash, draft, self.settings)):
                 draft.write(clash.path, None)
                 settled.paths.add(clash.path)
                 to_link += added
@@ -108,7 +114,7 @@ class VaultRules:
             if is_memory_index(self.settings, clash.path):
                 merged = ours or theirs  # it outlives its removal by one side
             if ours is not None and theirs is not None:
-                ours = with_new_names(self.settings, clash.path, base, ours, settled.renamed)
+                ours = _with_new_names(self.settings, clash.path, base, ours, settled.renamed)
                 merged = self.merge(
                     clash.path, base, ours, theirs, "keep-edit" if was_pruned else "refuse"
                 )
@@ -116,9 +122,9 @@ class VaultRules:
                 draft.write(clash.path, merged)
                 settled.paths.add(clash.path)
         list_survivors(clashes, draft, self.settings)
-        follow_moves(draft, self.settings, settled)
+        _follow_moves(draft, self.settings, settled)
         to_link += (*settled.renamed.values(), *settled.written_in_old_layout)
-        sessions = sessions_at(draft, self.settings, to_link)
+        sessions = _sessions_at(draft, self.settings, to_link)
         try:
             settled.warnings += self._link(draft, sessions)
         except VaultkitError as error:  # the notes are pushed all the same
@@ -160,10 +166,10 @@ class VaultRules:
 
     def _edit(self, edit: Edit, draft: Draft, receipt: Receipt) -> None:
         current, new = draft.read(edit.path), edit.after
-        if not (current is None or _alike(current, edit.before) or _alike(current, new)):
+        if not (current is None or _same_text(current, edit.before) or _same_text(current, new)):
             # Two versions of the person's own file follow each other: a merge would keep both.
             working = draft.working(edit.path)
-            if edit.included and _alike(current, working):
+            if edit.included and _same_text(current, working):
                 receipt.warnings.append(f"A later version of {edit.path} is committed already.")
                 return
             if not (edit.included and working == new):
@@ -186,18 +192,20 @@ class VaultRules:
         if edit.included:
             draft.executable[edit.path] = edit.executable
 
-    def _settle_file(self, clash: Clash, draft: Draft, settled: Settled) -> bool:
+    def _settle_file(self, clash: Clash, draft: Draft, settled: MergeResult) -> bool:
         path, ours, theirs = clash.path, clash.ours, clash.theirs
         settings = self.settings
         if is_mirror_file(settings, path):
             settled.warnings += settle_mirror_file(clash, draft, settings, self.machine)
         elif path == settled.old_layout.get("index") and None in (ours, theirs):
-            settle_former_index(clash, draft, settled)
-        elif settings.is_session(path) and (joined := both_additions(clash.base, theirs, ours)):
+            _settle_former_index(clash, draft, settled)
+        elif settings.is_session(path) and (joined := _both_additions(clash.base, theirs, ours)):
             draft.write(path, joined)
         elif clash.base is not None or ours is None or theirs is None:
             return False
-        elif _alike(ours, theirs) or (settings.is_session(path) and _is_same_session(ours, theirs)):
+        elif _same_text(ours, theirs) or (
+            settings.is_session(path) and _is_same_session(ours, theirs)
+        ):
             draft.write(path, theirs)
         elif path.startswith(
             (f"{settings.sessions}/", f"{settings.archive}/", f"{settings.continuity}/")
@@ -269,15 +277,139 @@ def _session_in_new_place(entry: IndexEntry, draft: Draft, relocation: Relocatio
     return Session(path, entry.title, written_date(entry.date))
 
 
-def _alike(data: bytes, other: bytes | None) -> bool:
+def _same_text(data: bytes, other: bytes | None) -> bool:
     return other is not None and digest(data) == digest(other)
 
 
 def _is_same(add: Add, existing: bytes) -> bool:
-    if _alike(add.data, existing):
+    if _same_text(add.data, existing):
         return True
     return bool(add.title) and is_repeat(existing, add.data, add.title, add.body)
 
 
 def _is_same_session(ours: bytes, theirs: bytes) -> bool:
     return is_repeat(theirs, ours, title="", body="")
+
+
+def layout_of(settings: Settings) -> Layout:
+    layout = {key: getattr(settings, key) for key in _PLACES}
+    if settings.continuity == EXTERNAL:
+        del layout["continuity"]
+    return layout
+
+
+def _with_layout(settings: Settings, layout: Layout) -> Settings:
+    return replace(settings, **{key: layout[key] for key in _PLACES if key in layout})  # type: ignore[arg-type]
+
+
+def settings_in(data: bytes | None, root: Path, spelled: Callable[[str], str]) -> Settings | None:
+    """Parse a version of `vaultkit.toml` and respell its places. Return None if it is bad."""
+    try:
+        settings = parse_settings(data or b"", root)
+    except VaultkitError:
+        return None
+    layout = {key: spelled(place) for key, place in layout_of(settings).items()}
+    sub_indexes = tuple(map(spelled, settings.sub_indexes))
+    return replace(_with_layout(settings, layout), sub_indexes=sub_indexes)
+
+
+def _both_additions(base: bytes | None, first: bytes | None, second: bytes | None) -> bytes | None:
+    """Join two versions of a note that each only add to its end. Otherwise return None."""
+    if not base or not first or not second:
+        return None
+    if not (first.startswith(base) and second.startswith(base)):
+        return None
+    addition = second.removeprefix(base)
+    if second.startswith(first):
+        return second
+    return first if addition in first.removeprefix(base) else first + addition
+
+
+def _sessions_at(draft: Draft, settings: Settings, paths: list[str]) -> list[Session]:
+    """Return the sessions among these paths, with the titles that their entries would have."""
+    sessions = []
+    for path in paths:
+        if settings.is_session(path) and (data := draft.read(path)) is not None:
+            stem = stem_of(path)
+            sessions.append(Session(path, title_of(decode(data), stem), written_date(stem)))
+    return sessions
+
+
+def _sessions_added(clash: Clash, draft: Draft, settings: Settings) -> list[str]:
+    """Return the sessions that one side linked from a list that the other side no longer has.
+
+    Return none unless linking them again gives the very same lines, so that the list can be
+    dropped without losing a word that a person wrote.
+    """
+    edited = clash.ours or clash.theirs
+    if clash.base is None or edited is None or None not in (clash.ours, clash.theirs):
+        return []
+    resolver = Resolver(draft.listing())
+    index = Index(clash.path, clash.base, resolver, settings)
+    links = Index(clash.path, edited, resolver, settings).links
+    sessions = _sessions_at(draft, settings, sorted(filter(None, links - index.links)))
+    try:
+        for session in sessions:
+            index = index.with_session(session)
+    except VaultkitError:
+        return []
+    is_same = sorted(index.data.splitlines()) == sorted(edited.splitlines())
+    return [session.path for session in sessions] if is_same else []
+
+
+def _with_new_names(
+    settings: Settings, path: str, base: bytes, ours: bytes, renamed: dict[str, str]
+) -> bytes:
+    """Point the lines that this machine added to a list at its renamed files."""
+    # Only the log points at archived files. A live note may have the same name as one.
+    archived = {old: new for old, new in renamed.items() if old.startswith(f"{settings.archive}/")}
+    if path == log_path(settings):
+        text = decode(ours)
+        for old, new in archived.items():
+            text = text.replace(f"→ `{old}`", f"→ `{new}`")
+        return encode(text, like=ours)
+    by_stem = {
+        stem_of(old): Rename(old, new) for old, new in renamed.items() if old not in archived
+    }
+    if path not in settings.indexes or not by_stem:
+        return ours
+    old_lines, lines = set(lines_of(base)), lines_of(ours)
+
+    def rename_of(link: Link) -> Rename | None:
+        return None if lines[link.line - 1] in old_lines else by_stem.get(stem_of(link.target))
+
+    return relink(ours, path, rename_of)
+
+
+def _follow_moves(draft: Draft, settings: Settings, settled: MergeResult) -> None:
+    """Correct the folder in each index link to a new file that followed its folder."""
+
+    def rename_of(link: Link) -> Rename | None:
+        target = f"/{link.target.removesuffix('.md')}"
+        moved = (old for old in settled.moved if target.endswith(f"/{old.removesuffix('.md')}"))
+        return next((Rename(old, settled.place_of(old)) for old in moved), None)
+
+    for path in settings.indexes if settled.moved else ():
+        data = draft.read(path)
+        if data is not None and (corrected := relink(data, path, rename_of)) != data:
+            draft.write(path, corrected)
+
+
+def _settle_former_index(clash: Clash, draft: Draft, settled: MergeResult) -> None:
+    """Settle an index that one machine has given up and deleted, while the other added to it.
+
+    The new sessions are linked from the new index, so the file stays only for any other new text.
+    """
+    edited = clash.ours or clash.theirs or b""
+    stems = [stem_of(path) for path in settled.written_in_old_layout]
+    stems += [quote(stem, errors="replace") for stem in stems]
+    old_lines = set(decode(clash.base or b"").splitlines())
+    added = (line for line in decode(edited).splitlines() if line.strip() and line not in old_lines)
+    if all(any(stem in line for stem in stems) for line in added):
+        draft.write(clash.path, None)
+        return
+    draft.write(clash.path, edited)
+    settled.warnings.append(
+        f"{clash.path} is no longer the index, and one machine deleted it. It was kept, because "
+        f"the other had edited it. Move what you need to {settled.layout['index']}, then delete it."
+    )

@@ -14,9 +14,10 @@ from vaultkit.core.base.results import WriteResult
 from vaultkit.core.context import Context
 
 if TYPE_CHECKING:
-    from vaultkit.core.git.change import Change
-    from vaultkit.core.git.outcome import Job, Outcome
+    from vaultkit.core.git.change import Change, Job, Outcome
+    from vaultkit.core.git.draft import Draft
     from vaultkit.core.git.repo import Repo
+    from vaultkit.services.saving.mirroring import MirrorJob
 
 R = TypeVar("R")
 
@@ -167,3 +168,29 @@ class Run:
 
 def _joined(first: Sequence[str], second: Sequence[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys((*first, *second)))
+
+
+class LazyMirrorJob:
+    """Acts as a `MirrorJob`, but imports that slow code only if the vault mirrors any memory."""
+
+    def __init__(self, run: Run) -> None:
+        self.run = run
+        self._job: MirrorJob | None = None
+
+    def __call__(self, draft: "Draft") -> str:
+        if self._job is None:
+            context = self.run.latest_context()  # a pull may have brought the first source
+            if not (context.settings.sources or context.consent.takes_later_projects):
+                return ""
+            from vaultkit.services.saving.mirroring import MirrorJob
+
+            self._job = MirrorJob(self.run)
+        return self._job(draft)
+
+    @property
+    def retracted(self) -> set[str]:
+        return self._job.retracted if self._job else set()
+
+    def finish(self) -> None:
+        if self._job:
+            self._job.finish()

@@ -15,21 +15,17 @@ from vaultkit.core.base.text import decode, plural, split_lines
 from vaultkit.core.consent.choices import Consent, change_consent
 from vaultkit.core.consent.protection import protection_of
 from vaultkit.core.context import Context
-from vaultkit.core.git.branch import queue_for
-from vaultkit.core.git.change import Change
+from vaultkit.core.git.change import Change, Job, Outcome
 from vaultkit.core.git.draft import Draft, writable
 from vaultkit.core.git.filters import may_be_converted, require_drivers
 from vaultkit.core.git.objects import CommitTree, ignored_paths
-from vaultkit.core.git.outcome import Job, Outcome
-from vaultkit.core.git.plain import write_plainly
-from vaultkit.core.git.queue import Queue
+from vaultkit.core.git.queue import Queue, queue_for
 from vaultkit.core.git.repo import Repo
 from vaultkit.core.git.runner import GitError
-from vaultkit.core.git.writer import GitWriter
+from vaultkit.core.git.writer import GitWriter, write_without_git
 from vaultkit.core.secrets.finding import warm_up
 from vaultkit.services.saving.door import VaultDoor
-from vaultkit.services.saving.places import settings_in
-from vaultkit.services.saving.rules import VaultRules, require_text
+from vaultkit.services.saving.rules import VaultRules, require_text, settings_in
 from vaultkit.services.saving.run import Run
 
 
@@ -50,7 +46,7 @@ def save(
     if not run.dry_run:
         record_what_is_seen(run, with_remote=False)
         if context.consent.excluded and queue_for(context.root, repo).read()[0]:
-            from vaultkit.services.saving.store import withdraw_queued_handoffs
+            from vaultkit.services.saving.continuity import withdraw_queued_handoffs
 
             withdraw_queued_handoffs(run)
         if writer:
@@ -72,7 +68,7 @@ def save(
         if writer:
             outcome = writer.run(change, jobs, after_pull)
         else:
-            outcome = write_plainly(
+            outcome = write_without_git(
                 context.root, queue_for(context.root, None), rules, change, jobs
             )
     except OSError as error:
@@ -120,7 +116,7 @@ def _latest(run: Run) -> Context:
 
 
 def record_what_is_seen(run: Run, *, with_remote: bool) -> None:
-    """Note the remote, the encrypted folders and the owner's own exemptions, to notice a change."""
+    """Store the remote, encrypted folders and exemptions in the consent, to detect a change."""
     context = run.context
     if context.remote_problem:
         return

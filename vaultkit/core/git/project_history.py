@@ -1,0 +1,191 @@
+"""What a project's repository holds now, and what its commits changed. Nothing here writes."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cached_property
+from pathlib import Path
+
+from vaultkit.core.base.text import decode, readable
+from vaultkit.core.git import reader
+from vaultkit.core.git.reader import MAIN_BRANCHES, Branch, Commit
+from vaultkit.core.git.runner import Git, GitError, GitTimeout
+
+MAX_COMMITS = 10_000
+MAX_BLOB_BYTES = 1_000_000  # a larger file was generated, and defines nothing that a note names
+_MAX_RENAMED_FILES = 1_000
+
+
+def folders_of(path: str) -> Iterator[str]:
+    while path := path.rpartition("/")[0]:
+        yield path
+
+
+class PathIndex:
+    """Files and their folders, found by a whole path or by its last parts."""
+
+    def __init__(self, files: Iterable[str]) -> None:
+        self.paths = set(files)
+        for folder in {path.rpartition("/")[0] for path in self.paths} - {""}:
+            self.paths.update((folder, *folders_of(folder)))
+        self._by_name: dict[str, list[str]] = {}
+        for path in self.paths:
+            self._by_name.setdefault(path.rpartition("/")[2], []).append(path)
+
+    def ending_in(self, parts: str) -> list[str]:
+        same_name = self._by_name.get(parts.rpartition("/")[2], [])
+        return sorted(path for path in same_name if f"/{path}".endswith(f"/{parts}"))
+
+
+class ProjectHistory:
+    """The history and the present files of the checkout whose top folder is `top`."""
+
+    def __init__(self, top: Path) -> None:
+        self.top = top
+        self._trees: dict[str, dict[str, str]] = {}
+
+    @property
+    def git(self) -> Git:
+        return reader.offline(self.top)
+
+    @cached_property
+    def _state(self) -> list[str]:
+        asked = ("--is-shallow-repository", "--verify", "--quiet", "HEAD")
+        output = self.git.run("rev-parse", *asked, check=False)
+        if not output.data:
+            raise GitError(output.errors)
+        return output.text.split("\n")
+
+    @property
+    def is_shallow(self) -> bool:
+        return self._state[0] == "true"
+
+    @property
+    def head(self) -> str | None:
+        """The commit that is checked out, or None before the first commit."""
+        return self._state[1] if len(self._state) > 1 else None
+
+    @cached_property
+    def branches(self) -> list[Branch]:
+        return reader.branches(self.git)
+
+    @cached_property
+    def default_branch(self) -> Branch | None:
+        """The newest copy, local or remote, of the branch that work is merged into."""
+        names = [branch.name for branch in self.branches if branch.is_remote_default]
+        for name in (*names, *MAIN_BRANCHES):
+            if copies := [branch for branch in self.branches if branch.name == name]:
+                return max(copies, key=lambda branch: (branch.time, not branch.is_remote))
+        return None
+
+    @cached_property
+    def tips(self) -> list[str]:
+        """The commits that count as now: the one checked out, and the default branch's."""
+        tips = [self.head] if self.head else []
+        if self.default_branch and self.default_branch.commit not in tips:
+            tips.append(self.default_branch.commit)
+        return tips
+
+    @cached_property
+    def unmerged_branches(self) -> list[Branch]:
+        return reader.branches(self.git, *(f"--no-merged={tip}" for tip in self.tips))
+
+    def start_reading_commits(self) -> None:
+        """Let git work out `commits` while the caller does something else."""
+        _ = self._log
+
+    @cached_property
+    def _log(self) -> "Future[list[Commit]]":
+        options = ("--date-order", f"-{MAX_COMMITS}", *self.tips)
+        pool = ThreadPoolExecutor(1)
+        log = pool.submit(reader.log, self.git, *options, check=True)
+        pool.shutdown(wait=False)
+        return log
+
+    @cached_property
+    def commits(self) -> list[Commit]:
+        """The newest commits that lead to `tips`, newest first. A merge lists no changes."""
+        return self._log.result()
+
+    def files_at(self, commit: str) -> dict[str, str]:
+        """Return each path in a commit, with its blob. A submodule's blob is empty."""
+        if commit not in self._trees:
+            files = reader.tree(self.git, commit)
+            self._trees[commit] = {
+                path: id if kind == "blob" else "" for path, _, kind, id in files
+            }
+        return self._trees[commit]
+
+    @cached_property
+    def files(self) -> dict[str, str]:
+        """Each committed path with its blob, as the checked-out commit has it if it does."""
+        files: dict[str, str] = {}
+        for tip in reversed(self.tips):
+            files |= self.files_at(tip)
+        return files
+
+    @cached_property
+    def index(self) -> PathIndex:
+        """The paths that exist now: committed at one of `tips`, or uncommitted."""
+        return PathIndex([*self.files, *self.uncommitted])
+
+    def has_path(self, path: str) -> bool:
+        if path in self.index.paths or _is_on_disk(self.top / path):
+            return True
+        # Git knows nothing of what a submodule holds.
+        return any(self.files.get(folder) == "" for folder in folders_of(path))
+
+    def files_named(self, names: Sequence[str]) -> list[str]:
+        """Return the tracked files that have one of these names, in any folder."""
+        patterns = [f":(glob)**/{name}" for name in names]
+        return self.git.run("ls-files", "-z", "--", *patterns, check=False).fields
+
+    @cached_property
+    def uncommitted(self) -> list[str]:
+        """The files that are new, edited or deleted in the working tree or the index."""
+        # A repository of dotfiles would list everything in the home folder.
+        untracked = "-uno" if self.top == Path.home().resolve() else "-uall"
+        options = ("--porcelain", "-z", untracked, "--no-renames", "--ignore-submodules")
+        # A command that the repository configures must not run because a note was checked.
+        listed = self.git.run("-c", "core.fsmonitor=false", "status", *options)
+        return [entry[3:] for entry in listed.fields]
+
+    def ignored(self, paths: Sequence[str]) -> set[str]:
+        """Return those of `paths` that git would ignore. They need not exist."""
+        return reader.ignored(self.git, paths, "--no-index")
+
+    def renames(self, commits: Sequence[str], percent: int = 50) -> dict[str, dict[str, str]]:
+        """Return, for each commit, the old and new path of each file that git shows it renamed."""
+        options = reader.find_renames(percent, _MAX_RENAMED_FILES)
+        try:
+            read = reader.read_commits(self.git, commits, *options)
+        except GitTimeout:
+            raise
+        except GitError:  # this clone lacks an old file, which an unedited rename does not need
+            if len(commits) > 1:
+                return {commit: self.renames([commit])[commit] for commit in commits}
+            return self.renames(commits, 100) if percent < 100 else {commits[0]: {}}
+        return {commit.id: reader.renames(commit.changes) for commit in read}
+
+    def contents(self, blobs: Sequence[str]) -> Iterator[bytes | None]:
+        """Yield each blob's bytes in order, or None for one that is absent or huge."""
+        return reader.blobs(self.git, blobs, MAX_BLOB_BYTES, refuse_partial=True)
+
+
+def added_lines(folder: Path, paths: Sequence[str]) -> Iterator[tuple[int, str]]:
+    """Yield each line that a commit ever added under `paths`, with that commit's time.
+
+    The paths start at `folder`, which may be anywhere in a repository. Outside one, and before
+    the first commit, there are no lines.
+    """
+    if folder.is_dir():
+        for time, line in reader.added_lines(reader.offline(folder), paths):
+            yield time, readable(decode(line))
+
+
+def _is_on_disk(path: Path) -> bool:
+    """Say whether a file is there, or a folder with more in it than a move leaves behind."""
+    if not os.path.isdir(path):  # noqa: PTH112 (it must not raise for a name that is too long)
+        return os.path.lexists(path)
+    names = (name for _, _, files in os.walk(path) for name in files)
+    return any(not name.endswith((".pyc", ".DS_Store")) for name in names)
