@@ -10,9 +10,11 @@ from vaultkit.content.memory.claude.locate import memory_folder, slug
 from vaultkit.content.memory.record import Record, SourceRecord, record_path
 from vaultkit.core.base import files
 from vaultkit.core.context import Context
+from vaultkit.core.notes.outline import Outline
 from vaultkit.services.checks.finding import codes_of
 from vaultkit.services.checks.runner import run
 from vaultkit.services.checks.scope import Scope
+from vaultkit.services.checks.staleness.prose import Prose
 from vaultkit.services.checks.survey import Survey
 
 MIRROR = "04-Memory/claude-memory"
@@ -80,6 +82,7 @@ def test_the_vault_that_described_itself_wrongly(desk, laptop):
         ("```sh\ncd ~/code/shop && make\n```", "~/code/shop"),
         ("It moved from ~/a/one to ~/a/two.", "~/a/two"),
         ("````\n```\n# Old\n````\n\nIt is in ~/a/two.", "~/a/two"),
+        ("It is in ~/a/two.\n\n## 2026-06-22\n\nThe files are all in ~/a/two.", "~/a/two"),
         ("Use ~/a/two, not ~/a/one.", "~/a/two"),
         ("The MCP server is in ~/code/mcp", "~/code/mcp"),
         ("The vault is at ~/old-vault", "~/old-vault"),
@@ -106,6 +109,7 @@ def test_a_dead_path(root, text, path):
         "It used to be in ~/code/blog",
         "~/code/blog was renamed.",
         "## Old layout\n\n- ~/code/blog",
+        "**2026-06-22, figures**\n\nAll green.\n\n**Variables**, all present: `DATA=~/code/blog`",
         "## Old layout\n\n### Code\n\n- ~/code/blog",
         "It is in <del>~/code/blog</del>.",
         "- 2026-01-05: set up the blog in\n  a hurry, at ~/code/blog",
@@ -283,6 +287,13 @@ def test_odd_files_do_not_end_the_run(root):
         },
     )
     assert ("dead-path", "~/nowhere") in targets(root, "Café: ~/nowhere\r".encode("utf-16"))
+
+
+def test_a_note_without_a_claim_is_not_parsed(root, monkeypatch):
+    text = "---\nname: vault\n---\nA run of `shop-api` or `make` reads `cart.py`.\n"
+    monkeypatch.setattr(Outline, "_elements", property(lambda _: pytest.fail("parsed")))
+    monkeypatch.setattr(Prose, "fields", property(lambda _: pytest.fail("read properties")))
+    assert found(root, text) == []
 
 
 def test_a_hanging_disk_costs_only_its_own_answer(monkeypatch):

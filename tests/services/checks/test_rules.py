@@ -5,6 +5,7 @@ import sys
 import threading
 import time
 from importlib import import_module
+from unittest.mock import Mock
 
 import pytest
 
@@ -12,8 +13,11 @@ from tests.content.handoffs.scene import commit, make_project
 from tests.support import git, write
 from vaultkit import Vault
 from vaultkit.content.memory.claude.locate import memory_folder
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.git.runner import GitError
 from vaultkit.front.agents import fact_doubts
-from vaultkit.services.checks import rules, runner
+from vaultkit.services import checks
+from vaultkit.services.checks import rules
 from vaultkit.services.checks.finding import registry
 from vaultkit.services.checks.scope import Scope
 
@@ -88,11 +92,27 @@ def test_a_rule_that_hangs_is_named_and_hides_no_finding(shop, new_rule, monkeyp
     monkeypatch.setattr(new_rule, "then", released.wait)
     try:
         scope = Scope.of_notes(None, [fact], shop)
-        result = runner.run(scope, {"todo", "expired"}, time.monotonic())
+        result = checks.run(scope, {"todo", "expired"}, time.monotonic())
     finally:
         released.set()
     assert [item.code for item in result] == ["expired", "todo"]
     assert result.warnings == ("Not checked: todo. It took too long. Run `vaultkit check`.",)
+
+
+@pytest.mark.parametrize(
+    "error", [GitError("bad object"), VaultkitError("bad-file", "A bad object.", "Restore it.")]
+)
+def test_a_rule_that_fails_is_a_finding_when_strict(shop, new_rule, monkeypatch, error):
+    fact = remember(shop, "All is well.\n")
+    monkeypatch.setattr(new_rule, "then", Mock(side_effect=error))
+    lenient, strict = (
+        checks.run(Scope.of_notes(None, [fact], shop), {"todo"}, strict=strict)
+        for strict in (False, True)
+    )
+    (found,) = strict
+    assert (found.code, strict.ok, strict.warnings) == ("not-checked", False, ())
+    assert found.message.startswith("Not checked: todo.") and "bad object" in found.message
+    assert (lenient.findings, lenient.warnings) == ((), (f"{found.message} {found.fix}",))
 
 
 def test_with_no_time_for_git_a_fact_is_not_called_clean(shop):
@@ -131,3 +151,12 @@ def test_only_the_rules_that_run_are_imported():
     command = [sys.executable, "-c", program]
     *_, warm = (subprocess.run(command, capture_output=True, text=True) for _ in range(2))
     assert warm.stdout.split() == [str(len(registry().rules)), "False"]
+
+
+def test_run_is_imported_on_its_first_use():
+    program = (
+        "import sys; from vaultkit.services import checks\n"
+        "print(any('.checks.' in name for name in sys.modules), checks.run.__name__)"
+    )
+    ran = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert ran.stdout.split() == ["False", "run"]

@@ -13,7 +13,7 @@ from vaultkit.core.base.files import map_with_timeout
 from vaultkit.core.base.results.checks import Finding
 from vaultkit.services.checks.finding import finding
 from vaultkit.services.checks.staleness.loaded import read_texts
-from vaultkit.services.checks.staleness.prose import Prose, Span, Stance
+from vaultkit.services.checks.staleness.prose import STRUCK, Prose, Span, Stance
 from vaultkit.services.checks.staleness.subjects import VAULT, Servers
 from vaultkit.services.checks.standing import StandingNote
 
@@ -35,6 +35,7 @@ _USE_BEFORE = re.compile(r"(?i)\b(?:runs?|use|invoke|call|with|via)(?: the)?[*\s
 _ORDER_BEFORE = re.compile(
     r"(?i)(?:\A[\W\d]*|[,:—(]\W*|\b(?:and|then|always|first|to|must|should) )run[*\s]+\Z"
 )
+_RUN_BEFORE = re.compile(r"(?i)run[*\s]+\Z")
 _NEAR = 50
 _NOT_A_PROGRAM = re.compile(
     r"(?i)\b(?:packages?|librar\w+|plugins?|modules?|extensions?|skills?|fonts?|apps?|mcp|hooks?"
@@ -153,7 +154,9 @@ def _is_given_as_a_program(prose: Prose, match: re.Match[str]) -> bool:
         _INSTALLED_BEFORE.search(before) or _INSTALLED_AFTER.match(after)
     ):
         return True
-    is_ordered = "run" in before.lower() and _ORDER_BEFORE.search(prose.span(start, end).before)
+    # Asking for a span parses the note, so the plain text is tested first.
+    follows_run = _RUN_BEFORE.search(STRUCK.sub(" ", before))
+    is_ordered = follows_run and _ORDER_BEFORE.search(prose.span(start, end).before)
     # A plain word after "run" is mostly a project's own tool. A personal script has a hyphen.
     if "-" in name:
         return bool(is_ordered or _CALLED_BEFORE.search(before) or _CALLED_AFTER.match(after))

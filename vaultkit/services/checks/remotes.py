@@ -63,7 +63,7 @@ class RemoteCheck:
 
     def find(self, note: StandingNote, prose: Prose) -> list[Finding] | None:
         """Return the findings, or None if the note states no remote of the vault."""
-        if note.project != self._root and not VAULT.search(f"{topic(prose)} {prose.text}"):
+        if note.project != self._root and not VAULT.search(f"{prose.name} {prose.text}"):
             return None
         stated = list(self._stated(note, prose))
         if not stated:

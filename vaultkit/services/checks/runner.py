@@ -10,8 +10,8 @@ from vaultkit.core.base.files import explain, within
 from vaultkit.core.base.results.checks import CheckResult, Finding, Severity
 from vaultkit.core.base.text import some
 from vaultkit.core.git.runner import GitError
-from vaultkit.services.checks.finding import Check, registry, rules_in
-from vaultkit.services.checks.scope import Scope
+from vaultkit.services.checks.finding import Check, finding, registry, rules_in
+from vaultkit.services.checks.scope import Failure, Scope
 
 _LEVELS: tuple[Severity, ...] = ("error", "warning", "info")
 # Each check gets this long after the deadline, so that one that hangs cannot hide the others.
@@ -24,24 +24,30 @@ def run(
     deadline: float | None = None,
     *,
     keep_dismissed: bool = False,
+    strict: bool = False,
 ) -> CheckResult:
     """Return the findings that are not dismissed, the most urgent first.
 
     Without `codes`, every rule for this kind of scope is checked. `deadline` is a time by
     `time.monotonic`. The result's `warnings` say what could not be checked, and a caller that
-    leaves them out would present that as clean.
+    leaves them out would present that as clean. With `strict`, a rule that failed gives a
+    `not-checked` finding in place of a warning, so that the result is not `ok`.
     """
     possible = rules_in(scope.kind, has_vault=scope.context is not None).keys()
     scope.codes = set(possible) if codes is None else possible & codes
     scope.deadline = deadline
     found: list[Finding] = []
-    failed: dict[str, list[str]] = {}
+    failed: dict[Failure, list[str]] = {}
     for check in registry().checks:
         wanted = [code for code in (*check.codes, *check.also) if code in scope.codes]
-        if wanted and (reason := _attempt(check, scope, found)):
-            failed.setdefault(reason, []).extend(wanted)
-    for reason, unchecked in failed.items():
-        scope.not_checked.append(f"Not checked: {some(list(dict.fromkeys(unchecked)))}. {reason}")
+        if wanted and (failure := _attempt(check, scope, found)):
+            failed.setdefault(failure, []).extend(wanted)
+    for failure, unchecked in failed.items():
+        scope.failures.append(failure.after(f"Not checked: {some([*dict.fromkeys(unchecked)])}."))
+    if strict:
+        found += (finding("not-checked", None, *failure) for failure in scope.failures)
+    else:
+        scope.not_checked += (" ".join(failure) for failure in scope.failures)
     found = in_order(found)
     kept = found if keep_dismissed else [item for item in found if not _is_dismissed(scope, item)]
     counts = Counter(item.severity for item in kept)
@@ -53,7 +59,7 @@ def run(
     )
 
 
-def _attempt(check: Check, scope: Scope, found: list[Finding]) -> str | None:
+def _attempt(check: Check, scope: Scope, found: list[Finding]) -> Failure | None:
     """Add one check's findings, even if it stops halfway. Return why it did not finish."""
     own: list[Finding] = []
     collect = partial(_collect, check, scope, own)
@@ -63,14 +69,14 @@ def _attempt(check: Check, scope: Scope, found: list[Finding]) -> str | None:
         else:
             within(max(scope.deadline - time.monotonic(), 0) + _GRACE_SECONDS, collect)
     except VaultkitError as error:
-        return str(error)
+        return Failure(error.message, error.fix)
     except GitError as error:
-        return f"Git failed: {error}."
+        return Failure.of_git(error)
     except OSError as error:
         if scope.deadline is None:
             raise  # a check that the user asked for fails with the disk's error
-        is_late = isinstance(error, TimeoutError)
-        return f"{'It took too long.' if is_late else explain(error).cause} Run `vaultkit check`."
+        cause = "It took too long." if isinstance(error, TimeoutError) else explain(error).cause
+        return Failure(cause, "Run `vaultkit check`.")
     finally:
         found += own
     return None

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Set
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from vaultkit.content.handoffs.layout import is_external, open_continuity
 from vaultkit.core.base.files import home_relative
@@ -20,6 +20,22 @@ from vaultkit.services.checks.survey import Survey
 
 if TYPE_CHECKING:
     from vaultkit.content.handoffs.catalog import Catalog
+    from vaultkit.core.git.runner import GitError
+
+
+class Failure(NamedTuple):
+    """Why a check did not run to its end, and what the user can do about that."""
+
+    message: str
+    fix: str
+
+    @classmethod
+    def of_git(cls, error: GitError) -> Failure:
+        return cls(f"Git failed: {error}.", "Correct what git names, and check again.")
+
+    def after(self, sentence: str) -> Failure:
+        """Start the message with a sentence that says what was not checked."""
+        return self._replace(message=f"{sentence} {self.message}")
 
 
 @dataclass
@@ -36,6 +52,8 @@ class Scope:
     every_mention: bool = False  # `fix` needs each line, where others need each note and target
     # A check adds a sentence here for each thing that it had to leave out.
     not_checked: list[str] = field(default_factory=list)
+    # A check that git stops in one project adds that here, and goes on with the other projects.
+    failures: list[Failure] = field(default_factory=list)
     # `run` sets these two.
     codes: Set[str] = frozenset()
     deadline: float | None = None

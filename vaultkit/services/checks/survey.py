@@ -108,7 +108,13 @@ class Survey:
 
     @cached_property
     def repo(self) -> Repo | None:
-        return self.attempt("git", lambda: Repo.find(self.context.root))
+        """The vault's repository. It is None without one, and with a warning if git fails."""
+        return self.attempt("git", lambda: self.required_repo)
+
+    @cached_property
+    def required_repo(self) -> Repo | None:
+        """The same for a rule that is about the repository, and so must fail if git does."""
+        return Repo.find(self.context.root)
 
     @cached_property
     def renames(self) -> dict[str, str]:

@@ -1,4 +1,5 @@
 import os
+from unittest.mock import Mock
 
 import pytest
 
@@ -6,7 +7,7 @@ from tests.services.checks.staleness.scene import STALE, Project
 from tests.support import cli, git, remove_tree, snapshot, write
 from vaultkit import Vault, VaultkitError
 from vaultkit.core.git.past import Past
-from vaultkit.core.git.runner import Git
+from vaultkit.core.git.runner import Git, GitError
 from vaultkit.services.checks.runner import run
 from vaultkit.services.checks.scope import Scope
 from vaultkit.services.checks.staleness.cached import VerdictCache
@@ -71,6 +72,14 @@ def test_a_partial_clone_is_checked_for_paths_and_downloads_nothing(shop, home):
     assert [item.target for item in result] == ["src/cart.py"]
     assert "Symbols and scripts were not checked" in result.warnings[0]
     assert snapshot(home / "partial/.git/objects") == objects
+
+
+def test_a_project_that_git_cannot_read_is_not_called_clean(shop, monkeypatch):
+    shop.commit(50, "Instruct", {"AGENTS.md": SAID})
+    monkeypatch.setattr(Past, "start_reading_commits", Mock(side_effect=GitError("bad object")))
+    (found,) = run(Scope.of_project(None, shop.root), strict=True)
+    assert found.code == "not-checked"
+    assert found.message == "~/code/shop was not checked. Git failed: bad object."
 
 
 def test_nothing_to_check_is_said(shop, home):

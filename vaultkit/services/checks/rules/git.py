@@ -17,8 +17,10 @@ _RUN_SYNC = "Run `vaultkit sync`."
     Rule("unpushed", "warning", "Work that is not pushed", rank=60),
     Rule("behind", "warning", "Changes not yet pulled", rank=60),
 )
-def against_the_remote(scope: Scope) -> list[Finding]:
-    return [*_queued(scope.survey), *_killed(scope.survey), *_commits(scope.survey)]
+def against_the_remote(scope: Scope) -> Iterator[Finding]:
+    yield from _queued(scope.survey)
+    yield from _killed(scope.survey)
+    yield from _commits(scope.survey)
 
 
 def _queued(survey: Survey) -> Iterator[Finding]:
@@ -46,7 +48,7 @@ def _killed(survey: Survey) -> Iterator[Finding]:
 
 def _commits(survey: Survey) -> Iterator[Finding]:
     """Compare the branch with its remote, as of the last fetch."""
-    repo = survey.repo
+    repo = survey.required_repo
     if repo is None:
         return
     branch = repo.branch()

@@ -33,11 +33,11 @@ _NOT_CHECKED = "The committed notes were not checked for secrets."
 def committed_secrets(scope: Scope) -> list[Finding]:
     survey = scope.survey
     found: list[Finding] = []
-    if survey.repo is None:
+    if (repo := survey.required_repo) is None:
         return found
     try:
-        files = _committed_files(survey, survey.repo)
-        found += _in_notes(survey, survey.repo, files)
+        files = _committed_files(survey, repo)
+        found += _in_notes(survey, repo, files)
         found += _in_names(survey, list(files))
     except VaultkitError as error:
         found.append(finding("not-checked", None, f"{_NOT_CHECKED} {error.message}", error.fix))

@@ -12,8 +12,9 @@ from vaultkit.core.base.checkouts import is_checkout
 from vaultkit.core.base.files import home_relative, map_with_timeout, within
 from vaultkit.core.base.results.checks import Evidence, Finding
 from vaultkit.core.base.text import some
+from vaultkit.core.git.runner import GitError
 from vaultkit.services.checks.finding import Rule, check, finding
-from vaultkit.services.checks.scope import Scope
+from vaultkit.services.checks.scope import Failure, Scope
 from vaultkit.services.checks.staleness.cached import VerdictCache, ranked
 from vaultkit.services.checks.staleness.loaded import UNREADABLE, LoadedFile
 from vaultkit.services.checks.staleness.verdict import Verdict, Verdicts
@@ -79,12 +80,17 @@ def _every_mention(scope: Scope) -> Iterator[Verdict]:
 
 def _verdicts(scope: Scope, checkout: VerdictCache, files: dict[str, LoadedFile]) -> list[Verdict]:
     """Ask git, or else, if there is no time for that, return what it last proved of these texts."""
-    if (verdicts := _in_time(scope, checkout, list(files.values()))) is not None:
+    name = home_relative(checkout.top)
+    try:
+        verdicts = _in_time(scope, checkout, list(files.values()))
+    except GitError as error:
+        scope.failures.append(Failure.of_git(error).after(f"{name} was not checked."))
+        return []
+    if verdicts is not None:
         scope.not_checked += verdicts.not_checked
         labels = {str(file.path): label for label, file in files.items()}
         return [verdict._replace(file=labels[verdict.file]) for verdict in verdicts.found]
     if checkout.is_repository:
-        name = home_relative(checkout.top)
         scope.not_checked.append(
             f"Not checked in time: whether the code of {name} still agrees. "
             "Run `vaultkit check --repo .` there."

@@ -14,10 +14,8 @@ from typing import NamedTuple
 
 from vaultkit.core.base.cache import Cache
 from vaultkit.core.base.checkouts import stamp_of
-from vaultkit.core.base.files import home_relative
 from vaultkit.core.git.info import ref_files, work_tree
 from vaultkit.core.git.past import Past
-from vaultkit.core.git.runner import GitError
 from vaultkit.services.checks.staleness.loaded import (
     INSTRUCTION_NAMES,
     LoadedFile,
@@ -77,12 +75,10 @@ class VerdictCache:
         """Return a verdict for every stale mention in these files.
 
         `exact` also asks git which files are uncommitted, since one may have brought a name back.
+        Raises GitError if git cannot read the repository.
         """
-        try:
-            if unjudged := [file for file in files if not self._is_kept(file, exact)]:
-                self._judge(unjudged, progress)
-        except GitError as error:
-            return Verdicts((), (f"{home_relative(self.top)} was not checked. Git says: {error}",))
+        if unjudged := [file for file in files if not self._is_kept(file, exact)]:
+            self._judge(unjudged, progress)
         answers = [_Answer(*self._store.find(str(file.path))) for file in files]
         found = (Verdict(*values) for answer in answers for values in answer.verdicts)
         not_checked = (gap for answer in answers for gap in answer.not_checked)

@@ -184,15 +184,19 @@ class Span:
 
 
 class Prose:
-    """One note's text. Its Markdown is parsed only once a line is asked for."""
+    """One note's text. Its Markdown and its properties are each parsed when first needed."""
 
     def __init__(self, path: str, text: str) -> None:
         self.name = path.rpartition("/")[2]
-        self.fields = fact_fields(text)
+        self._source = text
         self._outline = Outline(text, bold_headings=True)
         self._body_start = self._outline.body_start
         self.texts = [line[:_MAX_LINE_LENGTH] for line in self._outline.lines]
         self.text = "\n".join(self.texts)
+
+    @cached_property
+    def fields(self) -> dict[str, str]:
+        return fact_fields(self._source)
 
     @cached_property
     def is_a_record(self) -> bool:
@@ -267,7 +271,7 @@ class Prose:
         stance = Stance.CURRENT
         if any(map(_is_about_the_past, headings)):
             stance = Stance.GONE
-        elif self.is_a_record or index in self._dated_entries:
+        elif self.is_a_record or index in self._dated_entries or any(map(_is_dated, headings)):
             stance = Stance.UNSURE
         return Line(
             index + 1,
@@ -321,4 +325,9 @@ def _is_unsure(before: str, after: str) -> bool:
 def _is_about_the_past(heading: Heading) -> bool:
     """Say whether a section is history. A title such as "Order history" only names a subject."""
     words = _CODE_SPAN.sub("", heading.text[:_NEAR])[:_HEADING_START]
-    return heading.level > 1 and bool(_PAST_HEADING.search(words) or _LOG_LINE.match(heading.text))
+    return heading.level > 1 and bool(_PAST_HEADING.search(words))
+
+
+def _is_dated(heading: Heading) -> bool:
+    """Say whether a section is an entry in a log. It speaks of its day, and calls nothing gone."""
+    return heading.level > 1 and bool(_LOG_LINE.match(heading.text))
