@@ -7,7 +7,7 @@ import pytest
 from tests.content.handoffs.scene import TODAY, commit, days_ago, hand_off
 from tests.support import write
 from vaultkit.content.handoffs.fields import parse_note
-from vaultkit.content.handoffs.stated import branch_of
+from vaultkit.content.handoffs.stated import branch_of, commit_of
 from vaultkit.core.base.dates import written_date
 
 pytestmark = pytest.mark.usefixtures("shop")
@@ -44,7 +44,7 @@ FORMS = {
     "blockers: No sandbox account\nnext_steps:\n  - Add a refund test\n---\n",
     "invalid frontmatter": "---\nrepo: shop\nbranch: fix/tax\nverified: 41 tests pass\n"
     "blockers: No sandbox account\nnext: Add a refund test: soon\n---\n",
-    "prose": "Worked in git@example.invalid:acme/shop.git on branch `fix/tax`.\n\n"
+    "prose": "Worked in git@example.invalid:acme/shop.git today.\nBranch: `fix/tax`\n\n"
     "**Evidence**\n41 tests pass\n\nWaiting on\n---\nNo sandbox account\n\n"
     "### 3. What’s next 🚀\nAdd a refund test",
     "crlf": PLAIN.replace("\n", "\r\n"),
@@ -153,18 +153,33 @@ def test_no_line_of_the_next_step_is_taken_for_another_field():
 
 
 @pytest.mark.parametrize(
-    ("text", "branch"),
+    ("text", "branch", "at"),
     [
-        ("Branch: `fix/tax`, pushed to `origin`", "fix/tax"),
-        ("## Branch\nWe are on fix/tax.", "fix/tax"),
-        ("Branch: main on origin", "main"),
-        ("Worked on the release-2 branch.", "release-2"),
-        ("Worked on a branch of mine.", ""),
-        ("Branch: n/a", ""),
+        ("Branch: `fix/tax`, pushed to `origin`", "fix/tax", ""),
+        ("## Branch\n- **fix/tax**.", "fix/tax", ""),
+        ("Branch: `main` on origin\nCommit: `ABC1234` Fix tax", "main", "abc1234"),
+        ("Branch: fix/tax @ abc1234", "fix/tax", "abc1234"),
+        ("Branch: fix/tax at `abc1234`", "fix/tax", "abc1234"),
+        ("Branch: fix/tax (forked from abc1234)", "fix/tax", ""),
+        ("Branch: fix/tax (20260315)", "fix/tax", ""),
+        ("Branch: not pushed yet\nCommit: none since abc1234", "", ""),
+        ("Branch: same as before", "", ""),
+        ("Branch: none (detached)", "", ""),
+        ("Branch: n/a", "", ""),
+        ("Never work on the release-2 branch. It broke at commit abc1234.", "", ""),
     ],
 )
-def test_the_branch_is_picked_out_of_its_sentence(text, branch):
-    assert branch_of(parse_note(text.encode())) == branch
+def test_only_a_field_gives_the_branch_and_the_commit(text, branch, at):
+    note = parse_note(text.encode())
+    assert (branch_of(note), commit_of(note)) == (branch, at)
+
+
+def test_a_branch_or_commit_in_prose_contradicts_nothing(vault, drive):
+    text = "Repo: shop\n\nThe bug came in on branch old/tax, at commit abc1234."
+    write(drive, {f"05_handoffs/{TODAY}-tax.md": text})
+    brief = vault.brief()
+    assert (brief.warnings, brief.threads[0].branch) == ((), "")
+    assert "on branch old/tax" in brief.text
 
 
 @pytest.mark.parametrize(

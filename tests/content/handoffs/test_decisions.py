@@ -8,8 +8,9 @@ import pytest
 from tests.content.handoffs.scene import TODAY, hand_off, killed_at, make_project, names_in
 from tests.support import COMMAND, cli, snapshot, write
 from vaultkit import VaultkitError
-from vaultkit.content.handoffs.decision import in_force
+from vaultkit.content.handoffs.decision import in_force, superseded_decisions
 from vaultkit.content.handoffs.fields import parse_note
+from vaultkit.core.index import parse
 
 pytestmark = pytest.mark.usefixtures("shop", "drive")
 
@@ -158,6 +159,34 @@ def test_a_later_decision_supersedes_the_one_that_it_names(says):
     for status, held in (("Proposed", list(files)), ("Superseded", ["0003-utc.md"])):
         text = f"{says.replace('Accepted', status)}\n\nStatus: {status}"
         assert holding({**files, "0002.md": text}) == held
+
+
+@pytest.mark.parametrize(
+    ("properties", "is_superseded"),
+    [("status: Accepted, superseded by ADR-7", True), ("Status: Superceded", True),
+     ("status: accepted\nSuperseded By: ADR-7", True), ("status: accepted\nsuperseded_by:", False),
+     ("status: accepted\nsuperseded_by: none", False), ("superseded_by: null", False)],
+)  # fmt: skip
+def test_the_index_and_a_brief_agree_on_what_is_superseded(properties, is_superseded):
+    text = f"---\n{properties}\n---\n# Cents"
+    assert parse.parse_note("a.md", text.encode()).says_superseded is is_superseded
+    assert holding({"a.md": text}) == ([] if is_superseded else ["a.md"])
+
+
+def test_a_supersedes_section_does_not_hide_the_property():
+    new = "---\nSupersedes: '[[a]]'\n---\n## Supersedes\n[[b]]"
+    assert parse.parse_note("c.md", new.encode()).supersedes == ("a",)
+    assert holding({"a.md": "A", "b.md": "B", "c.md": new}) == ["c.md"]
+
+
+def test_superseded_decisions_are_told_from_withdrawn_ones():
+    files = {
+        "0001-floats.md": b"Status: accepted",
+        "0002-cents.md": b"Supersedes: ADR-0001\n\n> Superseded by ADR-7",
+        "0003-utc.md": b"Status: deprecated",
+        "0004-local.md": b"Status: proposed\n\nSupersedes: ADR-0003",
+    }
+    assert superseded_decisions(files) == {"0001-floats.md", "0002-cents.md"}
 
 
 def test_a_superseded_decision_leaves_the_brief_and_can_be_proposed_again(vault, drive):

@@ -4,6 +4,7 @@ import pytest
 
 from tests.support import write
 from vaultkit.content.handoffs.fields import parse_note
+from vaultkit.core.index.parse import title_of
 
 
 def read(text):
@@ -69,3 +70,17 @@ def test_steps_that_were_carried_out_are_quoted_and_not_ordered(vault, shop):
     assert "Next:" not in brief.text
     assert "> All finished. Nothing is left to do.\n>\n> ## Steps\n> 1. Drop the" in brief.text
     assert (brief.threads[0].next, "next step" in brief.missing) == ("", True)
+
+
+@pytest.mark.parametrize(
+    ("text", "title", "rest"),
+    [
+        ("# Tax #\nDone.", "Tax", "Done."),
+        ("---\ntitle: Tax\n---\n# Rounding\nDone.", "Tax", "# Rounding\n\nDone."),
+        ("# Next steps\nShip", "Next steps", ""),
+        ("Done.", "", "Done."),
+    ],
+)
+def test_the_title_is_the_indexs_and_another_heading_is_kept(text, title, rest):
+    note = parse_note(text.encode())
+    assert (note.title, title_of(text, ""), note.rest) == (title, title, rest)

@@ -33,10 +33,10 @@ class Summary(NamedTuple):
     is_timed: bool  # `moment` is the note's own word, and not its file's time
     subject: Subject
     lacks: list[str]  # the date and the required fields that it does not give
+    supersedes: bool  # as a session, it makes other notes outdated
     kind: str  # the `type` of a note that vaultkit wrote
     digest: str
     aliases: list[str]
-    supersedes: bool  # as a session, it makes other notes outdated
     # The rest is read from handoffs.
     machine: str
     branch: str
@@ -131,7 +131,8 @@ def _summary(path: str, indexed: IndexedNote) -> Summary:
     if not note.day:
         lacks = ["date", *lacks]
     is_timed = written_on == day.toordinal()
-    return Summary(path, day, note.title, moment, is_timed, Subject(*subject), lacks, *rest)
+    subject, supersedes = Subject(*subject), bool(note.supersedes)
+    return Summary(path, day, note.title, moment, is_timed, subject, lacks, supersedes, *rest)
 
 
 def _fields(data: bytes) -> tuple[Any, ...]:
@@ -142,7 +143,6 @@ def _fields(data: bytes) -> tuple[Any, ...]:
         note.kind,
         hashlib.sha256(note.text.strip().encode(errors="replace")).hexdigest()[:12],
         aliases_of(note),
-        bool(note.value_of("supersedes")),
         note.value_of("machine")[:_MAX_NAME],
         branch_of(note),
         commit_of(note),

@@ -10,11 +10,11 @@ from pathlib import Path
 from vaultkit.content.handoffs.drive import Drive
 from vaultkit.content.handoffs.fields import FORMAT, Document, parse_note, render_note
 from vaultkit.content.handoffs.layout import PROPOSALS
-from vaultkit.content.handoffs.stated import is_nothing
 from vaultkit.core.base.arguments import existing_folder
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.results.handoffs import Proposal
 from vaultkit.core.git.project import ProjectRepo
+from vaultkit.core.index.parse import says_superseded, superseded_names
 from vaultkit.core.notes.links import scan_links
 from vaultkit.core.notes.names import stem_of
 from vaultkit.core.notes.properties import dump_properties
@@ -24,9 +24,7 @@ REPO_DECISIONS = "docs/decisions"
 _CONFIRMED = re.compile(r"(?i)[\W_]*(?:confirmed|accepted|approved|adopted|decided)(?![^\W_])")
 # Such a status is often a tag that every note of a vault has.
 _ACTIVE = re.compile(r"(?i)[\W_]*(?:active|implemented|in force)[\W_]*")
-_ENDED = re.compile(
-    r"(?i)super[sc]eded|replaced by|deprecated|obsolete|withdrawn|revoked|reverted|retired|~~"
-)
+_WITHDRAWN = re.compile(r"(?i)deprecated|obsolete|withdrawn|revoked|reverted|retired|~~")
 _SUPERSEDES = re.compile(r"(?im)^[^\w\n]*(?:accepted[^\w\n]+)?super[sc]edes\b(.*)")
 # A title or a line of its own, such as "[DEPRECATED] Use floats" or "> Superseded by ADR-7".
 _TITLED_AS = re.compile(r"(?i)(?:^\W*|[\[(])(\w+)\s*[:\])]")
@@ -40,7 +38,8 @@ class Status(Enum):
 
     CONFIRMED = auto()
     UNSTATED = auto()  # it holds only where a note links it
-    ENDED = auto()  # it held once
+    SUPERSEDED = auto()
+    WITHDRAWN = auto()  # it held once, and nothing replaced it
     UNDECIDED = auto()  # proposed, rejected, or a status that cannot be read
 
 
@@ -105,10 +104,13 @@ def status_of(note: Document) -> Status:
     """Read a decision's status. In vaultkit's own notes only the properties count."""
     stated = [note.value_of("status"), "" if note.kind else note.get("status")]
     stated = [status for status in stated if status]
-    successors = [note.get("superseded_by"), *(() if note.kind else _BANNER.findall(note.body))]
     marks = [] if note.kind else [mark.lower() for mark in _TITLED_AS.findall(note.title)]
-    if any(map(_ENDED.search, stated + marks)) or not all(map(is_nothing, successors)):
-        return Status.ENDED
+    successors = [] if note.kind else [note.get("superseded_by"), *_BANNER.findall(note.body)]
+    in_body = {"status": stated + marks, "superseded_by": successors}
+    if says_superseded(note.properties) or says_superseded(in_body):
+        return Status.SUPERSEDED
+    if any(map(_WITHDRAWN.search, stated + marks)):
+        return Status.WITHDRAWN
     is_proposal = (
         note.value_of("confirmed").lower() in ("false", "no")
         or note.value_of("type").lower() == "proposal"
@@ -132,15 +134,27 @@ def in_force(notes: Mapping[Path, Document], linked: Container[Path] = ()) -> li
         for path, status in statuses.items()
         if status is Status.CONFIRMED or (status is Status.UNSTATED and path in linked)
     ]
-    ended = [path for path, status in statuses.items() if status is Status.ENDED]
+    ended = [p for p, status in statuses.items() if status in (Status.SUPERSEDED, Status.WITHDRAWN)]
     superseded = {old for path in held + ended for old in _predecessors(path, notes)}
     return [path for path in held if path not in superseded]
+
+
+def superseded_decisions(files: Mapping[str, bytes]) -> set[str]:
+    """Return the paths of the decisions that say they are superseded, or that another names."""
+    notes = {Path(path): parse_note(data) for path, data in files.items()}
+    statuses = {path: status_of(note) for path, note in notes.items()}
+    found = {path for path in notes if statuses[path] is Status.SUPERSEDED}
+    for path in notes:
+        if statuses[path] is not Status.UNDECIDED:
+            found.update(_predecessors(path, notes))
+    return {path for path in files if Path(path) in found}
 
 
 def _predecessors(path: Path, notes: Mapping[Path, Document]) -> list[Path]:
     """Return the decisions that one supersedes, which it names by link, name, id or number."""
     note = notes[path]
-    text = "\n".join([note.get("supersedes"), *_SUPERSEDES.findall(note.get("status"))]).strip()
+    in_body = [note.get("supersedes"), *_SUPERSEDES.findall(note.get("status"))]
+    text = "\n".join([*superseded_names(note.properties), *in_body]).strip()
     if not text:
         return []
     items = [item.strip(" -*_:`[]") for item in re.split(r"[\n,;]| and ", text)]

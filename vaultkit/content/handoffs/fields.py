@@ -15,6 +15,7 @@ from vaultkit.content.handoffs.handwritten import (
 )
 from vaultkit.core.base.dates import written_date
 from vaultkit.core.base.text import decode, one_line, readable
+from vaultkit.core.index.parse import title_of
 from vaultkit.core.notes.properties import dump_properties, properties_of, split_frontmatter
 
 FORMAT = 1
@@ -30,7 +31,7 @@ class Document:
 
     text: str
     properties: dict[str, Any]
-    title: str
+    title: str  # as the index reads it, or "" if the note gives none
     fields: dict[str, str]
     rest: str  # the body without its title and fields
     kind: str  # the `type` of a note that vaultkit wrote
@@ -69,7 +70,10 @@ def parse_note(data: bytes) -> Document:
     is_own = properties.get("type") in _OWN_TYPES and properties.get("format") == str(FORMAT)
     if block and not properties:  # invalid YAML still has `key: value` lines
         body = f"{block}\n{body}"
-    title, fields, rest = _own_sections(body) if is_own else read_handwritten(body)
+    heading, fields, rest = _own_sections(body) if is_own else read_handwritten(body)
+    title = title_of(readable(decode(data)), "")
+    if heading and one_line(heading) != title:
+        rest = f"# {heading}\n\n{rest}".strip()
     for key, value in properties.items():
         name = field_named(key)
         given = "none" if (name, value) == ("blockers", []) else flat(value)

@@ -62,9 +62,9 @@ _LABEL_LEVEL = BOLD_LEVEL + 1
 
 
 class Body(NamedTuple):
-    """A note's body. `rest` is what is neither its title nor a field, so that no words are lost."""
+    """A note's body. `rest` is all but its top heading and its fields, so no words are lost."""
 
-    title: str
+    heading: str
     fields: dict[str, str]
     rest: str
 
@@ -92,7 +92,7 @@ def field_named(label: str) -> str | None:
 
 
 def read_handwritten(body: str) -> Body:
-    """Split the body of a note into its title, its fields and the rest."""
+    """Split the body of a note into its top heading, its fields and the rest."""
     outline = Outline(f"\n{body}", bold_headings=True)  # a rule at its top opens no frontmatter
     lines = [
         "" if _RULE.fullmatch(line) and not outline.is_code(number) else line

@@ -7,10 +7,14 @@ from vaultkit.core.projects.addresses import is_local
 from vaultkit.core.projects.subject import Subject
 
 DETACHED = "(detached)"
-_BRANCH = r"[\w][\w./+@#-]{0,200}"
-_NO_BRANCH = re.compile(r"\W*(none|n/?a|unknown|tbd)\W*", re.IGNORECASE)
-# All digits could be a date or a ticket.
-_COMMIT = r"\b(?=\d*[a-f])[0-9a-f]{7,64}\b"
+# A name in backticks, or one that no other word follows. "Not pushed yet" names no branch.
+_BRANCH = re.compile(
+    r"[-*\s\[\"']*(`)?(?P<name>\w[\w./+@#-]{0,200}+)(?(1)`|(?!\s+(?!at `?[0-9a-f]{7})\w))"
+)
+_NO_BRANCH = ("none", "na", "n/a", "unknown", "tbd")
+_COMMIT = re.compile(r"\W*([0-9a-f]{7,64})\b")
+# After a branch, a value of digits alone could be a date or a ticket.
+_COMMIT_AFTER_BRANCH = re.compile(r"\W*(?:(?:at|commit|head)\W+)?(?=\d*[a-f])([0-9a-f]{7,64})\b")
 _NOTHING = re.compile(
     r"(?i)\W*(?:currently,? )?"
     r"(?:none|nothing|no|n/?a|not blocked|no (?:known |current )?blockers?)?"
@@ -34,34 +38,19 @@ def aliases_of(note: Document) -> list[str]:
 
 
 def branch_of(note: Document) -> str:
-    """Return the branch that a handoff was written on, or "" if it names none."""
-    given = note.get("branch")
+    """Return the name that a handoff's branch field starts with, or "" if it is prose or absent."""
     if note.kind:
-        return given
-    if _NO_BRANCH.fullmatch(given):
-        return ""
-    match = (
-        re.search(
-            rf"(?i)^(?:(?:we|i|still|currently|working)\b.{{0,20}} )?on (?:branch )?`?({_BRANCH})",
-            given,
-        )
-        or re.search(rf"({_BRANCH})", given)
-        or re.search(rf"(?i)\bbranch\W{{0,3}}`({_BRANCH})`", note.text)
-        or re.search(rf"(?i)\bon branch ({_BRANCH})", note.text)
-        or re.search(
-            rf"(?i)\bon (?:the )?`?(?!(?:a|my|this|that|the) )({_BRANCH})`? branch", note.text
-        )
-    )
-    return match[1].rstrip(".") if match else ""
+        return note.get("branch")
+    match = _BRANCH.match(note.get("branch"))
+    name = match["name"].rstrip(".") if match else ""
+    return "" if name.lower() in _NO_BRANCH else name
 
 
 def commit_of(note: Document) -> str:
-    """Return the commit that a handoff was written at, or "" if it names none."""
-    match = (
-        re.search(r"\b([0-9a-f]{7,64})\b", note.get("commit").lower())
-        or re.search(rf"[\s@(`]({_COMMIT})", note.get("branch").lower().lstrip("`"))
-        or re.search(rf"\b(?:at|on) commit `?({_COMMIT})", note.text)
-    )
+    """Return the id that a handoff's commit field starts with, or that follows its branch."""
+    match = _COMMIT.match(note.get("commit").lower())
+    if not match and (branch := _BRANCH.match(note.get("branch"))):
+        match = _COMMIT_AFTER_BRANCH.match(branch.string[branch.end() :].lower())
     return match[1] if match else ""
 
 

@@ -1,5 +1,6 @@
 """Turns a file's bytes into what the graph keeps of it."""
 
+import re
 from typing import Any
 
 from vaultkit.core.base.dates import note_date
@@ -15,6 +16,11 @@ from vaultkit.core.notes.names import stem_of
 from vaultkit.core.notes.properties import BadFrontmatter, parse_properties, properties_of
 
 MAX_TITLE_CHARS = 500
+_SUPERSEDES = re.compile(r"(?i)super[sc]edes")
+_SUPERSEDED_BY = re.compile(r"(?i)super[sc]eded[-_ ]?by")
+_STATUS = re.compile(r"(?i)status")
+_SUPERSEDED = re.compile(r"(?i)(?<!not )super[sc]eded|replaced by")
+_NO_SUCCESSOR = re.compile(r"(?i)\W*(?:none|nothing|null|no|false|n/?a)?(?: yet| so far)?\W*")
 
 
 def parse_note(path: str, data: bytes) -> ParsedNote:
@@ -43,7 +49,7 @@ def parse_note(path: str, data: bytes) -> ParsedNote:
     prose = prose_of(body)
     anchors = anchors_of(prose)
     links = property_links(block or "", properties) + body_links(body, prose, line)
-    title = _title(properties, anchors)
+    title = _title(properties, prose, anchors)
     # Frontmatter that is not valid YAML may still have a `date:` line.
     day = note_date(path, properties, title, f"{block}{prose}" if problem else prose)
     return ParsedNote(
@@ -52,7 +58,7 @@ def parse_note(path: str, data: bytes) -> ParsedNote:
         aliases=_texts(properties.get("aliases")),
         name=_text(properties, "name") or _text(properties.get("metadata"), "name"),
         supersedes=superseded_names(properties),
-        says_superseded=_says_superseded(properties),
+        says_superseded=says_superseded(properties),
         bad_frontmatter=problem,
         has_stray_bytes=text != raw,
         conflict_line=conflict_marker_line(text),
@@ -63,15 +69,25 @@ def parse_note(path: str, data: bytes) -> ParsedNote:
 
 def title_of(text: str, fallback: str) -> str:
     """Return a note's `title` property, or else its first top heading, or else `fallback`."""
-    return _title(properties_of(text), anchors_of(prose_of(note_parts(text)[1]))) or fallback
+    prose = prose_of(note_parts(text)[1])
+    return _title(properties_of(text), prose, anchors_of(prose)) or fallback
 
 
 def superseded_names(properties: dict[str, Any]) -> tuple[str, ...]:
     """Return the notes that a `supersedes` property names, without headings and labels."""
-    return tuple(_target(value) for value in _texts(properties.get("supersedes")))
+    return tuple(_target(value) for value in _values(properties, _SUPERSEDES))
 
 
-def _title(properties: dict[str, Any], anchors: list[str]) -> str:
+def says_superseded(properties: dict[str, Any]) -> bool:
+    """Say whether a note's `status` or `superseded_by` property says that another replaced it."""
+    if any(map(_SUPERSEDED.search, _values(properties, _STATUS))):
+        return True
+    return not all(map(_NO_SUCCESSOR.fullmatch, _values(properties, _SUPERSEDED_BY)))
+
+
+def _title(properties: dict[str, Any], prose: str, anchors: list[str]) -> str:
+    if "#\xa0" in prose:  # pasted with a no-break space: no link target, but still a title
+        anchors = anchors_of(prose.replace("#\xa0", "# "))
     headings = (heading_text(entry) for entry in anchors if entry.startswith("# "))
     return one_line((_text(properties, "title") or next(headings, ""))[:MAX_TITLE_CHARS])
 
@@ -82,10 +98,9 @@ def _is_binary(text: str) -> bool:
     return start.count("\0") > len(start) / 4
 
 
-def _says_superseded(properties: dict[str, Any]) -> bool:
-    if properties.get("superseded_by") or properties.get("superseded-by"):
-        return True
-    return "status" in properties and _text(properties, "status").lower().startswith("superseded")
+def _values(properties: dict[str, Any], name: re.Pattern[str]) -> tuple[str, ...]:
+    """Return the texts of the properties whose name matches."""
+    return _texts([value for key, value in properties.items() if name.fullmatch(key)])
 
 
 def _text(properties: Any, key: str) -> str:

@@ -16,7 +16,8 @@ def fold(name: str) -> str:
     """Return a name as Obsidian compares it."""
     if name.isascii():
         return name.lower()
-    if not name.isprintable():  # in an ASCII locale, a UTF-8 file name arrives as escaped bytes
+    # With its UTF-8 mode switched off in an ASCII locale, Python lists names as escaped bytes.
+    if not name.isprintable():
         with suppress(UnicodeError):
             name = name.encode(errors="surrogateescape").decode()
     spaced = readable(name).replace("\u00a0", " ").replace("\u202f", " ")

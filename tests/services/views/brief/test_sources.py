@@ -1,5 +1,6 @@
 """What reaches a brief, from where, and in what form."""
 
+import datetime
 import errno
 import os
 import shutil
@@ -241,4 +242,7 @@ def test_the_records_hold_a_decision_that_a_standing_note_links(vault, drive, sh
 def test_a_listed_fact_expires_whatever_the_case_of_its_property(vault, drive, shop):
     sale = "---\nExpires: 2020-01-01\n---\nAll is half price.\n"
     write(shop, {"MEMORY.md": "- [Sale](sale.md)\n", "sale.md": sale})
-    assert vault.brief().expired == ("~/code/shop/sale.md expired on 2020-01-01",)
+    age = (TODAY - datetime.date(2020, 1, 1)).days
+    assert vault.brief().expired == (
+        f"~/code/shop/sale.md expired on 2020-01-01, {age:,} days ago.",
+    )

@@ -4,8 +4,9 @@ import datetime
 from dataclasses import dataclass, field
 
 from vaultkit.content.handoffs.drive import Drive
-from vaultkit.content.handoffs.fields import Document, flat
-from vaultkit.core.base.dates import day_of, note_date, with_age, written_date
+from vaultkit.content.handoffs.fields import Document
+from vaultkit.content.memory.fact import expiry_of
+from vaultkit.core.base.dates import day_of, note_date, with_age
 from vaultkit.core.base.results.handoffs import BriefSource
 from vaultkit.core.base.text import one_line
 from vaultkit.core.git.project import ProjectRepo
@@ -57,9 +58,9 @@ class Briefing:
     def note_expiry(self, name: str, note: Document) -> datetime.date | None:
         """Record and return the day on which a note expired. Warn if its date is unclear."""
         given = one_line(note.value_of("expires"))[:80]
-        if expiry := expired_on(given):
+        if expiry := expired_on(note):
             self.expired.append(f"{name} expired on {expiry}")
-        elif any(map(str.isdigit, given)) and not written_date(given):
+        elif any(map(str.isdigit, given)) and not _expiry(note):
             self.warnings.append(
                 f"{name} may have expired: `expires: {given}` is not one clear date. "
                 "Write it as YYYY-MM-DD."
@@ -67,10 +68,14 @@ class Briefing:
         return expiry
 
 
-def expired_on(expires: object) -> datetime.date | None:
-    """Return the day that an `expires` property gives, if that is past."""
-    day = written_date(flat(expires)[:80])
+def expired_on(note: Document) -> datetime.date | None:
+    """Return the day that a note's `expires` property gives, if that is past."""
+    day = _expiry(note)
     return day if day and day < datetime.date.today() else None
+
+
+def _expiry(note: Document) -> datetime.date | None:
+    return expiry_of({"expires": note.value_of("expires")[:80]})[1]
 
 
 def dated_source(

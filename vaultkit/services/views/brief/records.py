@@ -44,8 +44,8 @@ def records_of(context: Context, folder: Path, most: int = _MAX_OF_A_KIND) -> li
 def _record(
     path: Path, day: datetime.date, note: Document | None, is_decision: bool
 ) -> Record | None:
-    if note is None or expired_on(note.value_of("expires")):
+    if note is None or expired_on(note):
         return None
-    title = note.value_of("title") or note.title or path.stem
+    title = note.title or path.stem
     reason = note.get("consequence") or note.get("why")
     return Record(path, day, title, note.text, reason, is_decision)

@@ -1,15 +1,11 @@
 """What a brief says about this project's memory that should not be trusted, in a few lines."""
 
 import time
-from contextlib import suppress
 from pathlib import Path
 
 from vaultkit.content.handoffs.drive import Drive
 from vaultkit.content.handoffs.fields import plain_text
-from vaultkit.content.memory.fact import expiry_of, fact_fields
 from vaultkit.content.memory.index import INDEX_NAME, entries
-from vaultkit.core.base.errors import VaultkitError
-from vaultkit.core.base.files import home_relative
 from vaultkit.core.base.results.checks import Finding
 from vaultkit.core.base.text import one_line, some
 from vaultkit.core.context import Context
@@ -17,10 +13,10 @@ from vaultkit.services.checks.finding import rules_in
 from vaultkit.services.checks.rules.mirror import is_question
 from vaultkit.services.checks.runner import run
 from vaultkit.services.checks.scope import Scope
-from vaultkit.services.checks.standing import StandingNote, StandingNotes
+from vaultkit.services.checks.standing import ProjectMemory, StandingNote, StandingNotes
 from vaultkit.services.checks.survey import Survey
 from vaultkit.services.saving.background import last_failure
-from vaultkit.services.views.brief.briefing import Briefing, expired_on
+from vaultkit.services.views.brief.briefing import Briefing
 from vaultkit.services.views.brief.history import History
 
 _SECONDS = 4.0
@@ -37,19 +33,17 @@ def add_stale_memory(
     if not history.has_superseding_session:
         codes.remove("superseded")  # which would read every note of the vault
     result = run(_scope(context, history, standing), codes, time.monotonic() + _SECONDS)
+    findings = [*result, *_expired_in_repository(context, history.folder)]
     brief.warnings += (brief.masker.line(gap, _MAX_LINE) for gap in result.warnings)
     if failure := last_failure(context):
         line = brief.masker.line(failure, _MAX_LINE)
         is_cut = len(one_line(failure)) > _MAX_LINE  # the fix is at the end
         brief.warnings.append(f"{line} `vaultkit status` has the rest." if is_cut else line)
     # `memory_news` puts the questions in full.
-    urgent = [item for item in result if item.severity != "info" and not is_question(item)]
+    urgent = [item for item in findings if item.severity != "info" and not is_question(item)]
     brief.warnings += _summary(brief, urgent)
     expired = (item for item in urgent if item.code == "expired")
     brief.expired += (f"{item.path} {item.message.removeprefix('It ')}" for item in expired)
-    if history.folder:
-        with suppress(OSError, VaultkitError):
-            _add_expired_facts(Drive(history.folder), brief)
 
 
 def _scope(context: Context, history: History, quoted: dict[str, str]) -> Scope:
@@ -86,17 +80,18 @@ def _summary(brief: Briefing, found: list[Finding]) -> list[str]:
     return lines
 
 
-def _add_expired_facts(drive: Drive, brief: Briefing) -> None:
-    """Warn of the expired facts that a repository's own `MEMORY.md` lists. No audit reads those."""
-    index = plain_text(drive.read(INDEX_NAME) or b"")
+def _expired_in_repository(context: Context, folder: Path | None) -> tuple[Finding, ...]:
+    """Run the `expired` rule on the facts that a repository's own `MEMORY.md` lists.
+
+    They are not agent memory, so the project's scope leaves them out and no other rule applies.
+    """
+    if folder is None:
+        return ()
+    drive = Drive(folder)
+    index = plain_text(drive.read_many([INDEX_NAME]).get(INDEX_NAME, b""))
     targets = [entry.target for entry in entries(index)[:_MAX_FACTS]]
     paths = dict.fromkeys(t if t.lower().endswith(".md") else f"{t}.md" for t in targets)
-    expired = [
-        f"{home_relative(drive.root / path)} expired on {day}"
-        for path, data in drive.read_many(paths).items()
-        if "expires" in (text := plain_text(data)).lower()
-        and (day := expired_on(expiry_of(fact_fields(text))[0]))
-    ]
-    brief.expired += expired
-    if expired:
-        brief.warnings.append(f"Stale memory, expired: {some(expired, 1)}.")
+    texts = {path: plain_text(data) for path, data in drive.read_many(paths).items()}
+    notes = StandingNotes(context, files=())
+    notes.memories = [ProjectMemory(folder, folder, texts, None, None, {})]
+    return run(Scope("notes", notes, None), {"expired"}).findings

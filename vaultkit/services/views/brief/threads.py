@@ -3,7 +3,7 @@
 from vaultkit.content.handoffs.fields import Document
 from vaultkit.content.handoffs.handoff import UNCHECKED
 from vaultkit.content.handoffs.layout import reported
-from vaultkit.content.handoffs.stated import branch_of, commit_of, is_blocked
+from vaultkit.content.handoffs.stated import commit_of, is_blocked
 from vaultkit.content.handoffs.threads import QUIET_DAYS, FiledHandoff
 from vaultkit.core.base.dates import with_age
 from vaultkit.core.base.results.handoffs import BriefSource, Thread
@@ -176,7 +176,7 @@ def _facts(masker: Masker, note: Document) -> str:
         "Machine": note.value_of("machine"),
         "Repository": note.get("repo"),
         "Remote": note.get("remote"),
-        "Branch": note.get("branch") or branch_of(note),
+        "Branch": note.get("branch"),
         "Commit": commit,
     }
     return _in_a_line(masker, facts) or "It names no task, repository or branch."
