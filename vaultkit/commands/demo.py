@@ -22,7 +22,7 @@ _GITCONFIG = "[user]\nname = vaultkit demo\nemail = demo@vaultkit.invalid\n"
 
 
 @dataclass(frozen=True)
-class Step:
+class DemoStep:
     about: str
     command: tuple[str, ...]
     exit_code: int
@@ -31,11 +31,11 @@ class Step:
 
 @dataclass(frozen=True)
 class DemoResult:
-    steps: tuple[Step, ...]
+    steps: tuple[DemoStep, ...]
     vault: Path | None  # None once the copy is deleted
 
 
-def demo(keep: bool, on_step: Callable[[Step], None]) -> DemoResult:
+def demo(keep: bool, on_step: Callable[[DemoStep], None]) -> DemoResult:
     base = Path(tempfile.mkdtemp(prefix="vaultkit-demo-")).resolve()
     try:
         steps = _play(base / "home", on_step)
@@ -45,7 +45,7 @@ def demo(keep: bool, on_step: Callable[[Step], None]) -> DemoResult:
     return DemoResult(steps, base / "home" / "vault" if keep else None)
 
 
-def _play(home: Path, on_step: Callable[[Step], None]) -> tuple[Step, ...]:
+def _play(home: Path, on_step: Callable[[DemoStep], None]) -> tuple[DemoStep, ...]:
     root, projects = home / "vault", home / ".claude" / "projects"
     shutil.copytree(bundled("sample-vault"), root, copy_function=shutil.copyfile)
     other_slug = projects / slug(home.with_name("home.old"))
@@ -77,7 +77,7 @@ def _play(home: Path, on_step: Callable[[Step], None]) -> tuple[Step, ...]:
             stderr=subprocess.STDOUT,
             encoding="utf-8",
         )
-        steps.append(Step(about, ("vaultkit", *command), done.returncode, done.stdout.rstrip()))
+        steps.append(DemoStep(about, ("vaultkit", *command), done.returncode, done.stdout.rstrip()))
         on_step(steps[-1])
         if done.returncode != expected:
             raise RuntimeError(f"`{command[0]}` exited with {done.returncode}, not {expected}")

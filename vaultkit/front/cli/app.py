@@ -1,23 +1,25 @@
 """The tree of commands."""
 
 from importlib import import_module
+from itertools import chain
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperGroup
 from typer.main import get_command_name
+from typer.models import CommandInfo, TyperInfo
 
 import vaultkit
 from vaultkit.front.cli.output import say
 
-# The help lists commands by job, in this order. Each word is a module in this folder.
+# The help's headings, each with its modules in this folder. A module's `app` has its commands.
 _JOBS = {
-    "Every day": "update brief handoff close overview search check status sync",
-    "Agent memory": "fix_recheck memory",
-    "Tending the vault": "link report dismiss graph archive",
-    "Decisions and questions": "decide_confirm log_ask_answer",
-    "Setting up": "init setup demo",
-    "Run by agents": "hook_mcp",
+    "Every day": ("sessions", "state"),
+    "Agent memory": ("memory",),
+    "Tending the vault": ("tending",),
+    "Decisions and questions": ("decisions",),
+    "Setting up": ("setup",),
+    "Run by agents": ("agents",),
 }
 _EPILOG = "Start with `vaultkit demo`, then `vaultkit init PATH`. Add --debug for a traceback."
 _SUMMARY_CHARS = 120
@@ -42,23 +44,36 @@ class _Commands(TyperGroup):
         for job, modules in _JOBS.items():
             rows = [
                 (name.ljust(width), self.commands[name].get_short_help_str(_SUMMARY_CHARS))
-                for module in modules.split()
-                for name in _names_in(module)
+                for module in modules
+                for name in _commands_in(module)
             ]
             with formatter.section(job):
                 formatter.write_dl(rows)
 
 
-def _group(module: str) -> typer.Typer:
-    group: typer.Typer = import_module(f"vaultkit.front.cli.{module}").app
-    return group
+def _commands_in(module: str) -> dict[str, CommandInfo | TyperInfo]:
+    """Import a module, and return its commands and groups by name."""
+    app: typer.Typer = import_module(f"vaultkit.front.cli.{module}").app
+    found: dict[str, CommandInfo | TyperInfo] = {
+        get_command_name(command.callback.__name__): command
+        for command in app.registered_commands
+        if command.callback
+    }
+    return found | {str(group.name): group for group in app.registered_groups}
 
 
-def _names_in(module: str) -> list[str]:
-    """Return the names of a module's commands."""
-    group = _group(module)
-    names = [get_command_name(c.callback.__name__) for c in group.registered_commands if c.callback]
-    return names + [str(inner.name) for inner in group.registered_groups]
+def _needed_for(name: str) -> list[CommandInfo | TyperInfo]:
+    """Return the command of this name, or all of them if there is none.
+
+    Typer takes time to build each command, and the modules after this one's are not imported.
+    """
+    everything: list[CommandInfo | TyperInfo] = []
+    for module in chain(*_JOBS.values()):
+        found = _commands_in(module)
+        if name in found:
+            return [found[name]]
+        everything += found.values()
+    return everything
 
 
 def _top(
@@ -71,7 +86,7 @@ def _top(
 
 
 def tree(command: str = "") -> typer.Typer:
-    """Build the tree. For a command with a module of its own, the others are not even imported."""
+    """Build the tree. Given a command's name, it holds that command alone."""
     app = typer.Typer(
         cls=_Commands,
         help="Keep your coding agents' memory in an Obsidian vault under git.",
@@ -81,12 +96,11 @@ def tree(command: str = "") -> typer.Typer:
         pretty_exceptions_enable=False,
     )
     app.callback(invoke_without_command=True)(_top)
-    modules = " ".join(_JOBS.values()).split()
-    if command in modules and command in _names_in(command):
-        app.add_typer(_group(command))
-        return app
-    for module in modules:
-        app.add_typer(_group(module))
+    for entry in _needed_for(command):
+        if isinstance(entry, CommandInfo):
+            app.registered_commands.append(entry)
+        else:
+            app.registered_groups.append(entry)
     return app
 
 

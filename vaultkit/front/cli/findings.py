@@ -1,5 +1,6 @@
 """Findings at a terminal: what needs action first, the rest counted, on one screen."""
 
+import shlex
 import shutil
 import sys
 from collections import Counter
@@ -7,14 +8,13 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from vaultkit.core.base.text import one_line, plural
-from vaultkit.front.cli.one_project import check_command
 from vaultkit.front.cli.output import say
 
 if TYPE_CHECKING:
     from vaultkit.core.base.results.checks import CheckResult, Finding
 
 # Kept free for the counts and the next prompt.
-SUMMARY_ROWS = 8
+_SUMMARY_ROWS = 8
 _COLORS = {"error": "red", "warning": "yellow"}
 _MOST_OF_A_NOTE = 3  # on one screen
 
@@ -35,6 +35,11 @@ def show_findings(result: "CheckResult", *, in_full: bool, repo: str | None = No
     if len(shown) < len(result.findings):
         _count_the_rest([item for item in result.findings if id(item) not in shown], repo)
     say(_totals(result))
+
+
+def check_command(repo: str | None) -> str:
+    """Return the `check` that covers this project, or else the whole vault."""
+    return "vaultkit check" if repo is None else f"vaultkit check --repo {shlex.quote(repo)}"
 
 
 def _totals(result: "CheckResult") -> str:
@@ -80,7 +85,7 @@ def _screenful(groups: "list[list[Finding]]") -> "list[list[Finding]]":
         turns[group[0].code] += 1
         queue.append((turns[group[0].code], position))
     columns, rows = shutil.get_terminal_size((sys.maxsize, 24))
-    rows -= SUMMARY_ROWS
+    rows -= _SUMMARY_ROWS
     chosen: list[int] = []
     for _, position in sorted(queue):
         rows -= sum(1 + (len(line) - 1) // columns for line in _lines(groups[position]))

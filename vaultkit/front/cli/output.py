@@ -5,11 +5,17 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterable
-from typing import Any, NoReturn, TextIO, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TextIO, TypeVar
 
 import typer
 
-from vaultkit.core.base.results import to_plain
+from vaultkit.core.base.files import home_relative
+from vaultkit.core.base.results import WriteResult, to_plain
+from vaultkit.core.base.text import plural, some
+
+if TYPE_CHECKING:
+    from vaultkit.core.base.results.memory import Unmirrored
+    from vaultkit.core.base.results.sessions import SyncResult, UpdateResult
 
 T = TypeVar("T")
 
@@ -18,6 +24,7 @@ DONE, FOUND, REFUSED, UNFINISHED, CRASHED = range(5)
 INTERRUPTED = 130
 # A title or file name must not be able to move the cursor or retitle the terminal.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_UNMIRRORED_LISTED = 5
 
 
 def say(text: str = "", *, color: str | None = None, stream: TextIO | None = None) -> None:
@@ -78,3 +85,47 @@ def finish(
     if code is None:
         code = DONE if getattr(result, "finished", True) else UNFINISHED
     raise typer.Exit(code)
+
+
+def say_written(result: WriteResult) -> None:
+    """Print the closing line of a command that writes to the vault."""
+    if result.dry_run:
+        say(f"Dry run: {'these would change:' if result.changed else 'nothing would change.'}")
+        for path in result.changed:
+            say(f"  {path}")
+    elif result.commit and result.pushed and not result.changed:
+        say(f"Pushed {result.commit[:8]}.")
+    elif result.commit:
+        say(f"Committed {result.commit[:8]}{' and pushed' if result.pushed else ', not pushed'}.")
+    elif result.pushed and result.finished:  # unfinished, the warning is what matters
+        say("Nothing new to commit; the remote is up to date.")
+
+
+def say_traffic(result: "UpdateResult | SyncResult") -> None:
+    """Say what was pulled, mirrored and archived along with the command's own change."""
+    if result.pulled:
+        say(f"Pulled {plural(len(result.pulled), 'changed file')}.")
+    if result.mirrored and not result.dry_run:
+        say(f"Mirrored {plural(len(result.mirrored), 'memory file')}.")
+    if result.retracted:
+        say(
+            f"{'Would archive' if result.dry_run else 'Archived'} what your agent deleted: "
+            f"{some(result.retracted)}. `vaultkit restore NOTE` brings one back."
+        )
+
+
+def say_row(label: str, text: str) -> None:
+    """Print one of the labelled rows of `init` and `status`."""
+    say(f"  {label.replace('_', '-'):<12} {text}")
+
+
+def say_unmirrored(found: "tuple[Unmirrored, ...]") -> None:
+    if found:
+        say("Agent memory that is not mirrored (mirroring publishes it to the vault's remote):")
+    for memory in sorted(found, key=lambda memory: -memory.files)[:_UNMIRRORED_LISTED]:
+        how = f"`{memory.command}`" if memory.command else "its project is not on this machine"
+        name = memory.project or home_relative(memory.folder)
+        say(f"  {name}, {plural(memory.files, 'file')}: {how}")
+    if len(found) > _UNMIRRORED_LISTED:
+        more = len(found) - _UNMIRRORED_LISTED
+        say(f"  and {more} more (--json lists them): `vaultkit init --all-memory`")
