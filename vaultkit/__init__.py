@@ -1,127 +1,54 @@
-"""Keep coding agents' memory in an Obsidian vault under git. Start with `Vault`."""
+"""Keep coding agents' memory in an Obsidian vault under git. Start with `Vault`.
+
+The package exports `Vault`, `VaultkitError` and every class in `core/base/results/`.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.errors import VaultkitError as VaultkitError
 
 __version__ = "0.2.0"
-__all__ = [
-    "ArchiveResult",
-    "Brief",
-    "BriefSource",
-    "Candidate",
-    "CheckResult",
-    "CloseResult",
-    "DecisionResult",
-    "DismissResult",
-    "EntryResult",
-    "Evidence",
-    "Finding",
-    "FixResult",
-    "Fixed",
-    "GraphExport",
-    "GraphLink",
-    "HandoffResult",
-    "Hit",
-    "InitResult",
-    "LinkResult",
-    "MachineStatus",
-    "NoteText",
-    "OpenQuestion",
-    "Overview",
-    "ProjectHealth",
-    "ProjectMemory",
-    "Proposal",
-    "Proposals",
-    "PruneResult",
-    "Question",
-    "RecentSession",
-    "RecheckResult",
-    "RememberResult",
-    "ReportResult",
-    "ResolveResult",
-    "RestoreResult",
-    "SearchResult",
-    "Status",
-    "SyncResult",
-    "Thread",
-    "UnlinkedSession",
-    "Unmirrored",
-    "UpdateResult",
-    "Vault",
-    "VaultkitError",
-    "WriteResult",
-    "__version__",
-]
 
 if TYPE_CHECKING:
     import networkx
 
-    from vaultkit.core.base.results import WriteResult
-    from vaultkit.core.base.results.checks import (
-        CheckResult,
-        DismissResult,
-        Evidence,
-        Finding,
-        Fixed,
-        FixResult,
-        RecheckResult,
-        ReportResult,
-        UnlinkedSession,
-    )
-    from vaultkit.core.base.results.handoffs import (
-        ArchiveResult,
-        Brief,
-        BriefSource,
-        CloseResult,
-        DecisionResult,
-        EntryResult,
-        HandoffResult,
-        Proposal,
-        Proposals,
-        Question,
-        Thread,
-    )
-    from vaultkit.core.base.results.memory import (
-        ProjectMemory,
-        PruneResult,
-        RememberResult,
-        ResolveResult,
-        RestoreResult,
-        Unmirrored,
-    )
-    from vaultkit.core.base.results.overview import (
-        OpenQuestion,
-        Overview,
-        ProjectHealth,
-        RecentSession,
-    )
-    from vaultkit.core.base.results.reading import (
-        GraphExport,
-        GraphLink,
-        Hit,
-        NoteText,
-        SearchResult,
-    )
-    from vaultkit.core.base.results.sessions import LinkResult, SyncResult, UpdateResult
-    from vaultkit.core.base.results.state import Candidate, InitResult, MachineStatus, Status
-    from vaultkit.vault import Vault
+    from vaultkit.core.base.results import WriteResult as WriteResult
+    from vaultkit.core.base.results.checks import *  # noqa: F403
+    from vaultkit.core.base.results.handoffs import *  # noqa: F403
+    from vaultkit.core.base.results.memory import *  # noqa: F403
+    from vaultkit.core.base.results.overview import *  # noqa: F403
+    from vaultkit.core.base.results.reading import *  # noqa: F403
+    from vaultkit.core.base.results.sessions import *  # noqa: F403
+    from vaultkit.core.base.results.state import *  # noqa: F403
+    from vaultkit.vault import Vault as Vault
 
     _Graph = networkx.MultiDiGraph[str]
 else:
-    # Imported on first use, since every command and hook pays for this module.
-    _RESULTS = ("checks", "reading", "sessions", "memory", "handoffs", "state", "overview")
-    _HOMES = ("vault", "core.base.results", *(f"core.base.results.{name}" for name in _RESULTS))
+    # Every command and hook pays for this module, so each name is imported on first use.
 
     def __getattr__(name: str) -> object:
+        if name == "Vault":
+            return import_module("vaultkit.vault").Vault
         if name == "_Graph":  # what `Vault.graph` returns
             return import_module("networkx").MultiDiGraph
-        if name in __all__:
-            for home in _HOMES:
-                if found := getattr(import_module(f"vaultkit.{home}"), name, None):
-                    return found
+        if name == "__all__":
+            return __dir__()
+        if name[:1].isupper() and (found := _result_types().get(name)):
+            return found
         raise AttributeError(f"module 'vaultkit' has no attribute {name!r}")
 
     def __dir__() -> list[str]:
-        return __all__
+        return sorted([*_result_types(), "Vault", "VaultkitError", "__version__"])
+
+    def _result_types() -> dict[str, type]:
+        from pkgutil import iter_modules
+
+        package = import_module("vaultkit.core.base.results")
+        names = (found.name for found in iter_modules(package.__path__, f"{package.__name__}."))
+        return {
+            name: value
+            for module in (package, *map(import_module, names))
+            for name, value in vars(module).items()
+            if isinstance(value, type) and value.__module__ == module.__name__
+        }

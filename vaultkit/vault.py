@@ -4,11 +4,36 @@ from collections.abc import Callable
 from functools import partial, wraps
 from pathlib import Path
 from types import MethodType
-from typing import Any, Concatenate, Generic, ParamSpec, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Concatenate, Generic, ParamSpec, TypeVar, cast
 
-from vaultkit import commands
+import vaultkit.commands
 from vaultkit.core.base.arguments import PathLike, require_utf8
 from vaultkit.core.context import find_vault
+
+if TYPE_CHECKING:  # At run time, each is imported when its method is first used.
+    import vaultkit.commands.archive
+    import vaultkit.commands.brief
+    import vaultkit.commands.check
+    import vaultkit.commands.decisions
+    import vaultkit.commands.dismiss
+    import vaultkit.commands.fix
+    import vaultkit.commands.graph
+    import vaultkit.commands.handoff
+    import vaultkit.commands.init
+    import vaultkit.commands.journal
+    import vaultkit.commands.link
+    import vaultkit.commands.overview
+    import vaultkit.commands.prune
+    import vaultkit.commands.read
+    import vaultkit.commands.recheck
+    import vaultkit.commands.remember
+    import vaultkit.commands.report
+    import vaultkit.commands.resolve
+    import vaultkit.commands.restore
+    import vaultkit.commands.search
+    import vaultkit.commands.status
+    import vaultkit.commands.sync
+    import vaultkit.commands.update
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -58,41 +83,41 @@ class Vault:
     def __repr__(self) -> str:
         return f"Vault({str(self.path)!r})"
 
-    update = Command(lambda: commands.update.update)
-    sync = Command(lambda: commands.sync.sync)
-    link = Command(lambda: commands.link.link)
-    status = Command(lambda: commands.status.status)
-    overview = Command(lambda: commands.overview.overview)
-    check = Command(lambda: commands.check.check)
-    fix = Command(lambda: commands.fix.fix)
-    recheck = Command(lambda: commands.recheck.recheck)
-    dismiss = Command(lambda: commands.dismiss.dismiss)
-    report = Command(lambda: commands.report.report)
-    graph = Command(lambda: commands.graph.graph)
-    export_graph = Command(lambda: commands.graph.export_graph)
-    to_obsidiantools = Command(lambda: commands.graph.to_obsidiantools)
-    search = Command(lambda: commands.search.search)
-    read = Command(lambda: commands.read.read)
-    restore = Command(lambda: commands.restore.restore)
-    resolve = Command(lambda: commands.resolve.resolve)
-    prune = Command(lambda: commands.prune.prune)
-    remember = Command(lambda: commands.remember.remember)
-    handoff = Command(lambda: commands.handoff.handoff)
-    close = Command(lambda: commands.close.close)
-    brief = Command(lambda: commands.brief.brief)
-    decide = Command(lambda: commands.decide.decide)
-    decisions = Command(lambda: commands.decisions.decisions)
-    confirm = Command(lambda: commands.confirm.confirm)
-    archive = Command(lambda: commands.archive.archive)
+    update = Command(lambda: vaultkit.commands.update.update)
+    sync = Command(lambda: vaultkit.commands.sync.sync)
+    link = Command(lambda: vaultkit.commands.link.link)
+    status = Command(lambda: vaultkit.commands.status.status)
+    overview = Command(lambda: vaultkit.commands.overview.overview)
+    check = Command(lambda: vaultkit.commands.check.check)
+    fix = Command(lambda: vaultkit.commands.fix.fix)
+    recheck = Command(lambda: vaultkit.commands.recheck.recheck)
+    dismiss = Command(lambda: vaultkit.commands.dismiss.dismiss)
+    report = Command(lambda: vaultkit.commands.report.report)
+    graph = Command(lambda: vaultkit.commands.graph.graph)
+    export_graph = Command(lambda: vaultkit.commands.graph.export_graph)
+    to_obsidiantools = Command(lambda: vaultkit.commands.graph.to_obsidiantools)
+    search = Command(lambda: vaultkit.commands.search.search)
+    read = Command(lambda: vaultkit.commands.read.read)
+    restore = Command(lambda: vaultkit.commands.restore.restore)
+    resolve = Command(lambda: vaultkit.commands.resolve.resolve)
+    prune = Command(lambda: vaultkit.commands.prune.prune)
+    remember = Command(lambda: vaultkit.commands.remember.remember)
+    handoff = Command(lambda: vaultkit.commands.handoff.handoff)
+    close = Command(lambda: vaultkit.commands.handoff.close)
+    brief = Command(lambda: vaultkit.commands.brief.brief)
+    decide = Command(lambda: vaultkit.commands.decisions.decide)
+    decisions = Command(lambda: vaultkit.commands.decisions.decisions)
+    confirm = Command(lambda: vaultkit.commands.decisions.confirm)
+    archive = Command(lambda: vaultkit.commands.archive.archive)
 
-    init = StaticCommand(lambda: commands.init.init)
-    check_repo = StaticCommand(lambda: commands.check.check_repo)
-    fix_repo = StaticCommand(lambda: commands.fix.fix_repo)
-    recheck_repo = StaticCommand(lambda: commands.recheck.recheck_repo)
-    verify_archive = StaticCommand(lambda: commands.archive.verify_archive)
-    log = StaticCommand(lambda: commands.log.log)
-    ask = StaticCommand(lambda: commands.ask.ask)
-    answer = StaticCommand(lambda: commands.answer.answer)
+    init = StaticCommand(lambda: vaultkit.commands.init.init)
+    check_repo = StaticCommand(lambda: vaultkit.commands.check.check_repo)
+    fix_repo = StaticCommand(lambda: vaultkit.commands.fix.fix_repo)
+    recheck_repo = StaticCommand(lambda: vaultkit.commands.recheck.recheck_repo)
+    verify_archive = StaticCommand(lambda: vaultkit.commands.archive.verify_archive)
+    log = StaticCommand(lambda: vaultkit.commands.journal.log)
+    ask = StaticCommand(lambda: vaultkit.commands.journal.ask)
+    answer = StaticCommand(lambda: vaultkit.commands.journal.answer)
 
 
 def _init_at(own: Path, path: PathLike | None = None, **options: Any) -> object:

@@ -17,8 +17,6 @@ from vaultkit.core.secrets.masker import Masker
 if TYPE_CHECKING:
     import networkx
 
-Around = PathLike | None
-
 
 def graph(vault: Path, *, around: PathLike | None = None, depth: int = 1) -> "vaultkit._Graph":
     """Notes, canvases and linked attachments by path, with an edge for each resolved link.
@@ -65,7 +63,7 @@ def _masked(context: Context, graph: "networkx.MultiDiGraph[str]") -> "networkx.
 
 
 def _select(
-    context: Context, around: Around, depth: int
+    context: Context, around: PathLike | None, depth: int
 ) -> tuple[LinkIndex, list[str], list[GraphLink]]:
     """Return the index, and the notes and links that were asked for."""
     index = load_index(context.root)

@@ -1,4 +1,4 @@
-"""`handoff`: what git knows and what the agent says, written where the next agent will look."""
+"""`handoff` opens or continues a thread of work for the next agent, and `close` ends one."""
 
 import datetime
 import os
@@ -14,22 +14,30 @@ from vaultkit.content.handoffs.decision import id_of, is_id
 from vaultkit.content.handoffs.drive import WRITE_SECONDS, DriveError
 from vaultkit.content.handoffs.fields import parse_note
 from vaultkit.content.handoffs.handoff import Handoff
-from vaultkit.content.handoffs.layout import DECISIONS, HANDOFFS, PROPOSALS, open_continuity
-from vaultkit.content.handoffs.private import stays_here
+from vaultkit.content.handoffs.layout import (
+    CLOSED,
+    DECISIONS,
+    HANDOFFS,
+    PROPOSALS,
+    open_continuity,
+    reported,
+)
+from vaultkit.content.handoffs.private import private_drive, stays_here
 from vaultkit.content.handoffs.project_notes import open_registry
 from vaultkit.content.handoffs.stated import DETACHED, is_nothing
+from vaultkit.content.handoffs.threads import closing_note
 from vaultkit.core.base.arguments import PathLike, existing_folder, paths_of, require_text, texts_of
 from vaultkit.core.base.cache import digest_of
 from vaultkit.core.base.caller import current_agent
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import home_relative, typed_path
 from vaultkit.core.base.machine import state_folder
-from vaultkit.core.base.results.handoffs import HandoffResult
+from vaultkit.core.base.results.handoffs import CloseResult, HandoffResult
 from vaultkit.core.base.statefile import Damaged, JsonFormat
 from vaultkit.core.base.text import one_line, some
 from vaultkit.core.git.project import ProjectRepo
 from vaultkit.core.git.runner import GitError
-from vaultkit.core.notes.names import stem_of
+from vaultkit.core.notes.names import slugify, stem_of
 from vaultkit.core.projects.project import Project, note_visit
 from vaultkit.core.projects.registry import folder_project
 from vaultkit.core.secrets.finding import warm_up
@@ -298,3 +306,38 @@ def _first_written(whole: Handoff, now: datetime.datetime) -> datetime.datetime:
             if old.stat().st_mtime < time.time() - 2 * 86_400:
                 old.unlink()
     return now
+
+
+def close(
+    vault: Path, handoff: PathLike, *, reason: str = "", push: bool = True, dry_run: bool = False
+) -> CloseResult:
+    """End an open thread, given by its handoff's path, file name or task.
+
+    That is recorded in a small note of its own, and the handoff stays as it is.
+    """
+    run = start_run(vault, push, dry_run)
+    name = str(handoff)
+    warm_up()
+    context = run.context
+    require_text({"HANDOFF": name}, "Give the handoff's path, file name or task.", more=reason)
+    run.refuse_secrets({"HANDOFF": name, "--reason": reason})
+    drive = open_continuity(context, WRITE_SECONDS)
+    history = read_history(context, existing_folder(None))
+    thread = handoff_named(history, name)
+    closed = reported(context, thread.path)
+    if thread.summary.is_done or thread.key in history.filed.ended_keys:
+        run.warn(f"{thread.label} had ended already, so nothing was written.")
+        return run.result(CloseResult, closed=closed)
+    text = closing_note(thread, reason, run.machine, run.today)
+    run.refuse_secrets({"the closing note": text})
+    # Two machines that close one thread must not write one file.
+    stem = f"{run.today}-{slugify(run.machine)[:24]}-closed-{slugify(thread.task)}"
+    note = f"{CLOSED}/{stem}.md", text.encode()
+    is_of_this_project = thread in history.threads.all
+    if thread.path.is_relative_to(private_drive().root) or (
+        is_of_this_project and stays_here(context, history.here)
+    ):
+        store_privately(run, *note)
+    else:
+        store(run, drive, f"Close {thread.path.stem}", note)
+    return run.result(CloseResult, closed=closed)

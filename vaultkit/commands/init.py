@@ -3,7 +3,7 @@
 import os
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -11,7 +11,7 @@ from vaultkit.content.handoffs.layout import create_missing, infer_tag, skeleton
 from vaultkit.content.memory.choosing import Answer, unmirrored
 from vaultkit.content.memory.mirror import Mirror
 from vaultkit.content.memory.waiting import consent_notices
-from vaultkit.core.base.arguments import paths_of, texts_of
+from vaultkit.core.base.arguments import PathLike, paths_of, texts_of
 from vaultkit.core.base.config import (
     CONFIG_NAME,
     EXTERNAL,
@@ -40,28 +40,13 @@ from vaultkit.services.saving.joining import join_pushed_vault
 from vaultkit.services.saving.memory_setup import MemoryOptions, MemorySetup
 from vaultkit.services.saving.run import Run
 from vaultkit.services.saving.save import record_what_is_seen, refuse_unwritable, settings_on_remote
-from vaultkit.services.setup.layout import PathLike, plan_layout
+from vaultkit.services.setup.layout import Plan, plan_layout
 from vaultkit.services.setup.layout_candidates import NEW_INDEX, LayoutFinder
 
 _CONFIG_START = b"# vaultkit's settings for this vault, shared by every machine.\n"
 _GITIGNORE = b".obsidian/workspace*.json\n.trash/\n.DS_Store\n"
 _MESSAGE = "vaultkit: set up the vault"
 _REPORTED = ("index", "sub_indexes", "sessions", "mirror", "sources", "continuity")
-
-
-@dataclass(frozen=True, kw_only=True)
-class Choices(MemoryOptions):
-    index: PathLike | None
-    sessions: PathLike | None
-    continuity: PathLike | None
-    fallback: PathLike | None
-    branch: str | None
-    default: bool
-
-    @property
-    def drive(self) -> Path | None:
-        """The continuity folder that was named, which may lie outside the vault."""
-        return _absolute(self.continuity)
 
 
 def init(
@@ -88,9 +73,8 @@ def init(
     dry_run: bool = False,
 ) -> InitResult:
     """Create the vault at `path`, or adopt it and detect its layout."""
-    choices = Choices(
-        index=index,
-        sessions=sessions,
+    run = Run(push=push, dry_run=dry_run)
+    options = MemoryOptions(
         memory=paths_of(memory),
         all_memory=all_memory,
         no_memory=paths_of(no_memory),
@@ -99,34 +83,26 @@ def init(
         accept_remote=accept_remote,
         allow_secrets=texts_of(allow_secrets),
         retire=retire,
-        continuity=continuity,
-        fallback=fallback,
         name=name,
-        branch=branch,
-        default=default,
     )
-    return _init(Run(push=push, dry_run=dry_run), path, choices)
-
-
-def _init(run: Run, path: PathLike | None, choices: Choices) -> InitResult:
-    root = vault_folder(path, publishes=bool(choices.memory or choices.all_memory))
+    root = vault_folder(path, publishes=bool(options.memory or all_memory))
     join_pushed_vault(run, root)
     is_new = not root.exists() or all(p.name in (".git", ".DS_Store") for p in root.iterdir())
     before = read_if_present(root / CONFIG_NAME)
     if not run.dry_run:
         scanner.start_loading()  # a first run compiles its rules while the vault is read
-    layout = plan_layout(LayoutFinder(root), choices.index, choices.sessions)
-    drive = choices.drive
-    after, memory = _settings_file(run, root, before, layout.values, choices)
+    layout = plan_layout(LayoutFinder(root), index, sessions)
+    drive = _absolute(continuity)
+    after, setup = _settings_file(run, root, before, layout.values, options, drive)
     settings = parse_settings(after, root)
     edits = _new_files(root, settings, with_skeleton=bool(drive and drive.is_relative_to(root)))
     if after != before:
         edits.append(Edit(CONFIG_NAME, before, after))
     edits += layout.edits
-    run.use(Context.of(root, settings, choices.allow_secrets))
-    memory.check(run)
+    run.use(Context.of(root, settings, options.allow_secrets))
+    setup.check(run)
     run.warn(*layout.warnings)
-    _check_branch(root, choices.branch)
+    _check_branch(root, branch)
     if edits and not is_new:
         # Refuse while nothing has been written. The secret scan comes with the save, so that a
         # first run fetches while the rules compile.
@@ -139,16 +115,25 @@ def _init(run: Run, path: PathLike | None, choices: Choices) -> InitResult:
     if run.dry_run:
         run.add(WriteResult(changed=tuple(edit.path for edit in edits)))
     else:
-        _write(run, edits, choices, memory, is_new)
+        _prepare(root, settings, branch, is_new)
+        if is_new:
+            edits.append(Edit(".gitignore", None, _GITIGNORE))
+        _store_consent(run, setup, moves_continuity=bool(continuity))
+        run.use(_with_machine_settings(run.context, name, default, drive, fallback))
+        _commit(run, edits, setup)
         layout.tidy_up()
+    return _result(run, setup, layout, is_new)
 
+
+def _result(run: Run, setup: MemorySetup, layout: Plan, is_new: bool) -> InitResult:
     context = run.context
+    root, settings = context.root, context.settings
     mirror = Mirror.read(context)
     if not is_new and settings.index not in run.outcome.changed:
         run.warn(*_index_warnings(context))
     said = " ".join(run.outcome.warnings)
     run.warn(*(notice for notice in consent_notices(mirror) if notice not in said))
-    if choices.accept_remote:
+    if setup.options.accept_remote:
         run.warn(f"This machine accepts {publishing_address(root)} as the vault's remote.")
     return run.result(
         InitResult,
@@ -164,30 +149,28 @@ def _init(run: Run, path: PathLike | None, choices: Choices) -> InitResult:
         published=tuple(_published_projects(mirror)),
         auto_sync=bool(context.consent.auto_sync),
         joins_new_projects=context.takes_later_projects,
-        only_known=tuple(memory.retired.only_known),
-        retired_machine=choices.retire,
+        only_known=tuple(setup.retired.only_known),
+        retired_machine=setup.options.retire,
     )
 
 
-def _write(
-    run: Run, edits: list[Edit], choices: Choices, memory: MemorySetup, is_new: bool
-) -> None:
-    """Create the folder and repository, store this machine's settings, and commit the new files."""
-    root = run.context.root
-    _prepare(root, run.context.settings, choices.branch, is_new)
-    if is_new:
-        edits.append(Edit(".gitignore", None, _GITIGNORE))
-    run.use(replace(run.context, destination=Destination(root)))  # it may have a repository now
-    memory.store(run)
-    if choices.continuity:
+def _store_consent(run: Run, setup: MemorySetup, moves_continuity: bool) -> None:
+    """Store what this machine accepts, with the remote that the vault has now."""
+    # The vault may only just have been given its repository.
+    run.use(replace(run.context, destination=Destination(run.context.root)))
+    setup.store(run)
+    if moves_continuity:
         _forget_external_folder(run)
     record_what_is_seen(run, with_remote=True)
-    run.use(_with_machine_settings(run.context, choices))
+
+
+def _commit(run: Run, edits: list[Edit], setup: MemorySetup) -> None:
+    """Commit the new files, or else whatever an earlier run left in the queue."""
     if edits:
         run.save(Change(_MESSAGE, edits=tuple(edits)))
     elif queue_for(run.context.root, run.repo).read()[0]:
         run.save()
-    memory.finish(run)
+    setup.finish(run)
     scanner.prepare()  # now, and not in the middle of an agent's first update
 
 
@@ -251,10 +234,14 @@ def _settings_file(
     root: Path,
     before: bytes | None,
     layout: dict[str, object],
-    choices: Choices,
+    options: MemoryOptions,
+    drive: Path | None,
 ) -> tuple[bytes, MemorySetup]:
-    """Return the new `vaultkit.toml`, and the plan for memory that went into it."""
-    data, drive = before, choices.drive
+    """Return the new `vaultkit.toml`, and the plan for memory that went into it.
+
+    `drive` is the continuity folder that was named, which may lie outside the vault.
+    """
+    data = before
     if data is None:
         defaults = load_settings(root)
         usual = {key: getattr(defaults, key) for key in ("index", "sessions", "mirror", "archive")}
@@ -266,17 +253,17 @@ def _settings_file(
     settings = parse_settings(data, root)
     run.use(Context.of(root, settings))
     # Another machine may have excluded a project since this clone was last pulled.
-    latest = settings_on_remote(run) if choices.all_memory and root.exists() else None
-    memory = MemorySetup.plan(run.context, choices, latest.excluded if latest else ())
+    latest = settings_on_remote(run) if options.all_memory and root.exists() else None
+    memory = MemorySetup.plan(run.context, options, latest.excluded if latest else ())
     added = memory.choice.added
     values: dict[str, object] = {}
     if added or (before is None and settings.sources):
         values["sources"] = [*settings.sources, *added]
     if tuple(memory.choice.marks) != settings.excluded:
         values["excluded"] = memory.choice.marks
-    if not set(choices.allow_secrets).issubset(settings.allow_secrets):
+    if not set(options.allow_secrets).issubset(settings.allow_secrets):
         values["allow_secrets"] = [
-            *dict.fromkeys([*settings.allow_secrets, *choices.allow_secrets])
+            *dict.fromkeys([*settings.allow_secrets, *options.allow_secrets])
         ]
     if drive:
         is_inside = drive.is_relative_to(root)
@@ -323,14 +310,16 @@ def _prepare(root: Path, settings: Settings, branch: str | None, is_new: bool) -
         remember_branch(repo, branch)
 
 
-def _with_machine_settings(context: Context, choices: Choices) -> Context:
+def _with_machine_settings(
+    context: Context, name: str | None, default: bool, drive: Path | None, fallback: PathLike | None
+) -> Context:
     old = context.machine.default_vault
-    is_default = choices.default or old is None
+    is_default = default or old is None
     values = {
-        "name": choices.name,
+        "name": name,
         "default_vault": context.root if is_default else None,
-        "continuity": choices.drive if context.settings.continuity == EXTERNAL else None,
-        "fallback": _absolute(choices.fallback),
+        "continuity": drive if context.settings.continuity == EXTERNAL else None,
+        "fallback": _absolute(fallback),
     }
     given = {key: str(value) for key, value in values.items() if value}
     return replace(context, machine=save_machine(given)) if given else context

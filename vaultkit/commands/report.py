@@ -70,7 +70,7 @@ def report(
         text,
         svg,
         len(summary.sessions),
-        summary.unlinked[::-1],  # oldest first, as programs have always had them
+        summary.unlinked[::-1],  # oldest first
         summary.clusters,
         tuple(in_order([item for item in mirror if item.code in codes_of("mirror")])),
         file,

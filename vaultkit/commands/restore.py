@@ -1,19 +1,23 @@
-"""`restore`: bring this machine's agent memory up to date from the mirror, or undo a prune."""
+"""`restore`: update agent memory from the mirror, or undo a prune or a change by auto-sync."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
 from vaultkit.commands.candidates import choose_in_vault, fact_names, facts, source_named
 from vaultkit.commands.start import start_run
-from vaultkit.commands.undo import undo_change
+from vaultkit.content.memory.agent import writing_memory
+from vaultkit.content.memory.changes import Change, find_change, keep_change
 from vaultkit.content.memory.decision import Loss
+from vaultkit.content.memory.entry_lines import entry_lines, lines_of, with_line, without_entries
 from vaultkit.content.memory.index import INDEX_NAME
 from vaultkit.content.memory.ledger import read_ledger
 from vaultkit.content.memory.losses import LossAnswer
-from vaultkit.content.memory.mirror import Mirror
+from vaultkit.content.memory.mirror import Mirror, changing
 from vaultkit.content.memory.presence import Presence, presence_of
+from vaultkit.content.memory.pruning import lift_tombstones
+from vaultkit.content.memory.survey import SourceSurvey
 from vaultkit.content.memory.unpruning import (
     Pruned,
     bring_back,
@@ -25,8 +29,8 @@ from vaultkit.content.memory.unpruning import (
 from vaultkit.core.base.arguments import PathLike, paths_of
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.results.memory import RestoreResult
-from vaultkit.core.base.text import some
-from vaultkit.core.git.draft import Draft
+from vaultkit.core.base.text import encode, some
+from vaultkit.core.git.draft import Draft, digest
 from vaultkit.core.index.naming import Candidate
 from vaultkit.services.saving.mirroring import MirrorJob, RestoreJob, require_accepted
 from vaultkit.services.saving.run import Run
@@ -49,7 +53,7 @@ def restore(
     if undo is not None:
         if notes:
             raise VaultkitError("usage", "--undo takes no notes.", "Give only its number.")
-        return undo_change(run, undo)
+        return _undo_change(run, undo)
     if not notes:
         with run.finishable("restore", "", paths=[]):
             return _restore_all(_synced(run))
@@ -192,3 +196,92 @@ def _warn_if_not_loaded(run: Run, path: str) -> None:
         run.warn(f"{path} is in the vault, but its project's memory is not kept on this machine.")
     elif survey.has_own_conflict(name):
         run.warn(f"This agent keeps its own version of {path}. Choose with `vaultkit resolve`.")
+
+
+def _undo_change(run: Run, number: int) -> RestoreResult:
+    """Give the agent back what auto-sync removed or replaced.
+
+    The earlier texts are written as the agent would write them, so every machine takes them as
+    its corrections.
+    """
+    mirror = Mirror.read(require_accepted(run, "Nothing was undone."))
+    mirror.own_record()  # refuses for a twin, and for a newer vaultkit's record
+    change = find_change(mirror.ledger, number)
+    _survey_for(mirror, change)
+    mirroring, undoing = MirrorJob(run), _Undoing(run, change)
+    run.save(jobs=[mirroring, undoing, mirroring], after_pull=mirroring)
+    mirroring.report()
+    return run.result(RestoreResult, restored=tuple(dict.fromkeys(undoing.restored)))
+
+
+def _survey_for(mirror: Mirror, change: Change) -> SourceSurvey:
+    for survey in mirror.surveys:
+        is_its_folder = (survey.place.key, str(survey.memory.path)) == (
+            change.source,
+            change.folder,
+        )
+        if is_its_folder and survey.memory.is_readable:
+            return survey
+    raise VaultkitError(
+        "no-project",
+        f"Nothing was undone, since {change.folder} is not mirrored now, or cannot be read.",
+        "`vaultkit status` shows each project's state.",
+    )
+
+
+@dataclass
+class _Undoing:
+    run: Run
+    change: Change
+    restored: list[str] = field(default_factory=list)
+
+    def __call__(self, draft: Draft) -> str:
+        run, change = self.run, self.change
+        with changing(run.latest_context(), draft, run.dry_run) as mirror:
+            survey = _survey_for(mirror, change)
+            names = [name for name in change.after if self._is_undoable(survey, name)]
+            for name in names:
+                lift_tombstones(survey, name, digest(change.old_text(name)))
+            if not run.dry_run:
+                names = self._write(survey, names)
+                keep_change(mirror.ledger, replace(change, is_told=True))
+        self.restored += map(survey.path, [*names, *[INDEX_NAME] * bool(change.lines)])
+        return f"vaultkit: undo what auto-sync changed on {run.machine}"
+
+    def _is_undoable(self, survey: SourceSurvey, name: str) -> bool:
+        known = (self.change.after[name], digest(self.change.old_text(name)))
+        if survey.hashes.get(name) in known and not survey.memory.was_skipped(name):
+            return True
+        self._leave(survey, name)
+        return False
+
+    def _write(self, survey: SourceSurvey, names: list[str]) -> list[str]:
+        written = []
+        with writing_memory() as writer:
+            memory = writer.open(survey.memory.path)
+            for name in names:
+                if memory.replace(name, survey.memory.files.get(name), self.change.old_text(name)):
+                    written.append(name)
+                else:
+                    self._leave(survey, name)
+            memory.edit_index(partial(_with_lines, self.change.lines))
+        self.run.warn(*writer.warnings)
+        return written
+
+    def _leave(self, survey: SourceSurvey, name: str) -> None:
+        self.run.leave_unfinished(
+            f"{survey.memory.path / name} has changed again since, so it was left as it is. "
+            f"The vault's history of {survey.path(name)} has its earlier texts."
+        )
+
+
+def _with_lines(lines: list[str], index: bytes) -> bytes:
+    """Put lines back in an index. An entry takes the place of the one that its fact has now."""
+    by_fact: dict[str, str] = {}
+    for line in lines:
+        (name, *_) = entry_lines(encode(line)).get(0, [line])
+        by_fact.setdefault(name, line)  # a fact's earliest entry is the one that comes back
+    for name, line in by_fact.items():
+        if line not in lines_of(index):
+            index = with_line(without_entries(index, [name] if name != line else []), line)
+    return index

@@ -8,7 +8,7 @@ from vaultkit.core.base.results.checks import Finding
 from vaultkit.core.context import Context
 from vaultkit.core.git.info import ref_files
 from vaultkit.core.secrets.replies import masked
-from vaultkit.front.agents.hook_vault import context_or_none
+from vaultkit.front.agents.hooks import context_or_none
 from vaultkit.services.checks.finding import codes_of
 from vaultkit.services.checks.runner import run
 from vaultkit.services.checks.scope import Scope

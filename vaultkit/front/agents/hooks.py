@@ -10,12 +10,19 @@ import re
 import sys
 from contextlib import suppress
 from importlib import import_module
-from typing import NamedTuple, NoReturn
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import within
 from vaultkit.core.base.text import one_line, shortened
-from vaultkit.front.agents.event import enter_project, notice
+
+if TYPE_CHECKING:
+    from vaultkit.core.context import Context
+
+Event = dict[str, Any]  # the JSON object that a client sends on stdin
+
+# The event after a tool call holds the tool's whole output.
+_MAX_EVENT_BYTES = 20_000_000
 
 
 class Hook(NamedTuple):
@@ -101,3 +108,65 @@ def _as_text(lines: list[str]) -> str:
     if len(units) // 2 <= _MAX_TEXT:
         return text
     return units[: 2 * (_MAX_TEXT - len(_CUT))].decode("utf-16-le", "ignore") + _CUT
+
+
+def notice(text: str) -> str:
+    """Return a text as one short line that names vaultkit as its source."""
+    return f"vaultkit: {shortened(one_line(text), 500)}"
+
+
+def enter_project(seconds: float) -> Event:
+    """Read the event and go to its folder. With no event, as when run by hand, stay here."""
+    try:
+        event = within(seconds, _read_event)
+    except (OSError, ValueError, RecursionError) as error:
+        raise bad_event() from error
+    if not isinstance(folder := event.get("cwd") or ".", str):
+        raise bad_event()
+    try:
+        os.chdir(folder)
+    except (OSError, ValueError) as error:
+        problem = f"The session's folder {folder} cannot be opened."
+        raise VaultkitError("bad-event", problem, "Run `vaultkit brief` in the project.") from error
+    return event
+
+
+def bad_event() -> VaultkitError:
+    problem = "The hook's input is not the JSON object that an agent sends."
+    return VaultkitError("bad-event", problem, "Run `vaultkit brief` instead.")
+
+
+def _read_event() -> Event:
+    """Return the event, or an empty one when the hook is run by hand with no input.
+
+    Reading stops at the object's end, since a caller may leave the pipe open.
+    Raises ValueError if the input is no JSON object.
+    """
+    if sys.stdin is None or sys.stdin.isatty():
+        return {}
+    data = b""
+    while len(data) < _MAX_EVENT_BYTES and (more := os.read(sys.stdin.fileno(), 1_000_000)):
+        data += more
+        if data.rstrip().endswith(b"}"):
+            try:
+                return _parsed(data)
+            except ValueError:
+                continue
+    return _parsed(data) if data.strip() else {}
+
+
+def _parsed(data: bytes) -> Event:
+    event = json.loads(data)
+    if not isinstance(event, dict):
+        raise ValueError("the input is no JSON object")
+    return event
+
+
+def context_or_none(vault: str | None) -> "Context | None":
+    """Return the vault that a hook may use, or None if this machine has none that works."""
+    from vaultkit.core.context import unattended_context
+
+    try:
+        return unattended_context(vault or None)
+    except VaultkitError:
+        return None

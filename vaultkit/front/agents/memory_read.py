@@ -9,7 +9,7 @@ from pathlib import Path
 
 from vaultkit.core.base.checkouts import is_checkout
 from vaultkit.core.base.files import home_relative, typed_path
-from vaultkit.front.agents.event import Event
+from vaultkit.front.agents.hooks import Event
 
 _MAX_FACTS = 5
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from vaultkit.core.base.cache import Cache, code_version
-from vaultkit.front.agents.event import Event
+from vaultkit.front.agents.hooks import Event
 from vaultkit.front.agents.prepared import latest, start_preparing
 from vaultkit.services.search.database import with_database
 from vaultkit.services.search.english import STOP_WORDS, is_everyday

@@ -32,7 +32,7 @@ from vaultkit.core.notes.names import stem_of
 from vaultkit.core.notes.outline import Outline
 from vaultkit.core.notes.properties import split_frontmatter
 from vaultkit.core.secrets.masker import Masker
-from vaultkit.front.agents.hook_vault import context_or_none
+from vaultkit.front.agents.hooks import context_or_none
 from vaultkit.front.agents.recall import Entry
 from vaultkit.services.search.database import database_path, with_database
 from vaultkit.services.search.english import is_everyday

@@ -7,15 +7,15 @@ from pathlib import Path
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import within
 from vaultkit.core.context import Context, unattended_vault
-from vaultkit.front.agents.event import Event, bad_event, enter_project, notice
+from vaultkit.front.agents.hooks import Event, bad_event, enter_project, notice
 from vaultkit.front.agents.worker import start_worker
 
-# Each of two waits, where the client allows the whole hook about a second.
+# The limit for each of two waits. The client allows the whole hook about a second.
 _WAIT_SECONDS = 0.25
 
 
 def lines_for(_: Event, vault: str | None, dry_run: bool = False) -> list[str]:
-    """A sync that is skipped leaves no trace, so only a missing vault prevents it."""
+    """Sync even after a bad event or with a slow vault, since nobody would notice a skip."""
     if dry_run:
         return [notice(f"Would sync {unattended_vault(vault)} in the background.")]
     problem = ""

@@ -12,7 +12,7 @@ from vaultkit.core.git.repo import Repo
 from vaultkit.core.projects.project import note_visit
 from vaultkit.core.secrets.replies import masked
 from vaultkit.front.agents import recall
-from vaultkit.front.agents.event import Event, notice
+from vaultkit.front.agents.hooks import Event, notice
 from vaultkit.front.agents.session_end import background_sync
 from vaultkit.front.agents.worker import start_worker
 from vaultkit.services.saving import auto_sync

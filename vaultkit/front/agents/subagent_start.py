@@ -8,8 +8,7 @@ from vaultkit.core.base.files import home_relative
 from vaultkit.core.base.text import one_line, plural, shortened
 from vaultkit.core.secrets.masker import Masker
 from vaultkit.core.secrets.replies import masked
-from vaultkit.front.agents.event import Event
-from vaultkit.front.agents.hook_vault import context_or_none
+from vaultkit.front.agents.hooks import Event, context_or_none
 from vaultkit.services.views.brief.records import records_of
 
 _MAX_DECISIONS = 6
@@ -18,7 +17,7 @@ _MAX_CHARS = 240
 
 
 def lines_for(event: Event, vault: str | None) -> list[str]:
-    context = context_or_none(vault or "")
+    context = context_or_none(vault)
     if context is None:
         return []
     # A subagent tells the user nothing, so its brief must not use up what is said only once.

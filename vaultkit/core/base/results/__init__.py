@@ -1,4 +1,4 @@
-"""Every public result type, in one module for each feature.
+"""The result types, in one module for each feature. `vaultkit` exports every class here.
 
 Creating a dataclass takes time at import, so a command loads only the module that it needs.
 """
