@@ -1,9 +1,11 @@
 """A program can name every type that the library hands it."""
 
 import inspect
+import re
 import subprocess
 import sys
 from dataclasses import is_dataclass
+from pathlib import Path
 from typing import get_args, get_type_hints
 
 import vaultkit
@@ -34,3 +36,9 @@ def test_importing_the_library_loads_no_command_and_no_heavy_package():
     heavy = {"git", "networkx", "typer", "yaml", "vaultkit.core.base.results"}
     assert "vaultkit.commands." not in done.stdout
     assert "vaultkit.vault" in done.stdout.split() and not heavy & set(done.stdout.split())
+
+
+def test_type_checkers_are_shown_every_module_of_results():
+    package = Path(vaultkit.__file__).parent
+    shown = re.findall(r"results\.(\w+) import \*", (package / "__init__.py").read_text())
+    assert set(shown) == {file.stem for file in package.glob("core/base/results/[!_]*.py")}

@@ -14,14 +14,14 @@ import typer
 import vaultkit
 from tests.support import PROJECT, cli
 from vaultkit.core.base.config import Settings
-from vaultkit.front.cli.app import app
+from vaultkit.front.cli.app import tree
 
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
 EVERYWHERE = {"--vault", "--json", "--dry-run", "--no-push"}
 
 
 def commands(group=None, prefix=""):
-    for name, command in (group or typer.main.get_command(app)).commands.items():
+    for name, command in (group or typer.main.get_command(tree())).commands.items():
         if hasattr(command, "commands"):
             yield from commands(command, f"{name} ")
         else:

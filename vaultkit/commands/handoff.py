@@ -6,12 +6,13 @@ import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from vaultkit.commands.start import start_run
 from vaultkit.content.handoffs.catalog import Catalog
 from vaultkit.content.handoffs.decision import id_of, is_id
-from vaultkit.content.handoffs.drive import WRITE_SECONDS, DriveError
+from vaultkit.content.handoffs.drive import WRITE_SECONDS, Drive, DriveError
 from vaultkit.content.handoffs.fields import parse_note
 from vaultkit.content.handoffs.handoff import Handoff
 from vaultkit.content.handoffs.layout import (
@@ -37,6 +38,7 @@ from vaultkit.core.base.statefile import Damaged, JsonFormat
 from vaultkit.core.base.text import one_line, some
 from vaultkit.core.git.project import ProjectRepo
 from vaultkit.core.git.runner import GitError
+from vaultkit.core.index.naming import Candidate, bare_name, choose
 from vaultkit.core.notes.names import slugify, stem_of
 from vaultkit.core.projects.project import Project, note_visit
 from vaultkit.core.projects.registry import folder_project
@@ -269,23 +271,41 @@ def _from_top(given: str, top: Path) -> str:
 
 def _decisions(catalog: Catalog | None, given: Sequence[str]) -> tuple[list[str], list[str]]:
     """Return the names to link, and warnings. A wrong name is no reason to lose the handoff."""
-    names = [stem_of(one_line(name).strip("[]")) for name in given if name.strip()]
-    warnings = []
-    with suppress(DriveError):
-        if names and catalog:
-            drive = catalog.drive
-            listed = drive.notes(DECISIONS), drive.notes(PROPOSALS)
-            if any(map(is_id, names)):
-                files = drive.read_many(listed[1] + listed[0]).items()
-                by_id = {id_of(parse_note(data)): stem_of(path) for path, data in files}
-                names = [by_id.get(name, name) for name in names]
-            decided, proposed = ({stem_of(path).casefold() for path in paths} for paths in listed)
-            for name in names:
-                if name.casefold() not in decided:
-                    is_proposal = name.casefold() in proposed
-                    what = "only a proposal" if is_proposal else f"not a note in {DECISIONS}/"
-                    warnings.append(f"--decision {name} is {what}, so briefs do not quote it.")
+    names, warnings = [], []
+    for typed in map(one_line, given):
+        name = stem_of(bare_name(typed))
+        try:
+            if catalog:
+                path, is_proposal = _decision_named(catalog.drive, typed)
+                name = stem_of(path)
+                if is_proposal:
+                    warnings.append(
+                        f"--decision {name} is only a proposal, so briefs do not quote it."
+                    )
+        except DriveError:
+            catalog = None  # the drive is away, so the other names are not looked up either
+        except VaultkitError as error:
+            warnings.append(f"--decision: {error}")
+        names.append(name)
     return names, warnings
+
+
+def _decision_named(drive: Drive, typed: str) -> tuple[str, bool]:
+    """Find a decision by its path, name or id. Return its path, and whether it is a proposal."""
+    decided, proposed = drive.notes(DECISIONS), drive.notes(PROPOSALS)
+    files = drive.read_many(decided + proposed) if is_id(bare_name(typed)) else {}
+
+    def ids(path: str) -> list[str]:
+        return [id_of(parse_note(files[path]))] if path in files else []
+
+    groups = [
+        [Candidate(path, str(drive.root / path), partial(ids, path)) for path in paths]
+        for paths in (decided, proposed)
+    ]
+    fix = f"Briefs quote only the decisions in {DECISIONS}/."
+    find = partial(choose, typed, *groups, root=drive.root, kind="decision", fix=fix)
+    path = drive.attempt("look at", DECISIONS, find).label
+    return path, path in proposed
 
 
 def _first_written(whole: Handoff, now: datetime.datetime) -> datetime.datetime:

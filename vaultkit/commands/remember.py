@@ -32,6 +32,7 @@ from vaultkit.core.notes.claims import live_state, relative_dates
 from vaultkit.core.notes.names import stem_of
 from vaultkit.core.projects.project import Project
 from vaultkit.core.secrets.finding import MASK
+from vaultkit.services.checks.standing import StandingNotes
 from vaultkit.services.saving.run import Run
 
 
@@ -58,9 +59,9 @@ def remember(
     _admit(run, fact, force)
     project = existing_folder(repo)
     memory = _usable_memory(project, fact)
-    mirror = Mirror.read(run.context)
-    place = _place_mirroring(mirror, project, memory)
-    old = _to_replace(mirror, place, memory, fact, replaces) if replaces else None
+    standing = StandingNotes(run.context, project)
+    place = standing.place_of(memory.path)
+    old = _to_replace(standing.mirror, place, memory, fact, replaces) if replaces else None
     if old:
         run.refuse_secrets({old: memory.files[old]})
     with run.finishable(
@@ -76,7 +77,7 @@ def finish_remember(run: Run, fact: NewFact, project: Path, old: str | None) -> 
         old = None
     if old:
         run.refuse_secrets({old: memory.files[old]})
-    place = _place_mirroring(Mirror.read(run.context), project, memory)
+    place = StandingNotes(run.context, project).place_of(memory.path)
     _store(run, fact, project, memory, place, old)
 
 
@@ -124,14 +125,6 @@ def _usable_memory(project: Path, fact: NewFact) -> MemoryFolder:
             problem = f"{memory.path / name} cannot be changed: {why}."
             raise VaultkitError("cannot-write", problem, "Make it a plain, readable file.")
     return memory
-
-
-def _place_mirroring(mirror: Mirror, project: Path, memory: MemoryFolder) -> Place | None:
-    """Return the source that mirrors this memory, which several projects may share."""
-    if (place := mirror.place_of(project)) and memory_folder(place.root) == memory.path:
-        return place
-    here = (p for p in mirror.places if p.may_have_memory and not (p.is_stopped or p.failure))
-    return next((place for place in here if memory_folder(place.root) == memory.path), None)
 
 
 def _warn_about_fact(run: Run, fact: NewFact, rival: str | None, index: bytes) -> None:

@@ -101,7 +101,7 @@ def _gather(survey: Survey, repo: PathLike | None) -> Searchable:
     parked, warnings = find_parked(survey.context)
     survey.warnings += warnings
     files = {handoff.path: OutsideFile("parked", handoff.data) for handoff in parked}
-    files |= private_handoffs(warnings)
+    files |= private_handoffs(survey.warnings)
     for place in dict.fromkeys((top, folder)):
         files |= project_logs(place, survey.warnings)
     return Searchable(survey, top, files | project_memory(top, survey.warnings))

@@ -102,6 +102,25 @@ def test_an_outdated_index_names_only_unchanged_facts_and_is_not_waited_for(
     assert answered() == ["postage"] and started
 
 
+@pytest.mark.parametrize("left", [None, b"", b"not a database" * 100])
+def test_a_lost_or_damaged_index_is_built_again(shop, monkeypatch, left):
+    def run_here(function, *args):
+        function(*args)
+
+    monkeypatch.setattr("vaultkit.front.agents.worker.start_worker", run_here)
+    write_fact(shop, "postage", "Four bands.")
+    event = {"prompt": "postage"}
+    recall.lines_for(event, None)
+    said = recall.lines_for(event, None)
+    (index,) = cache_path(shop, "").glob("recall-*")
+    index.unlink()
+    if left is not None:
+        index.write_bytes(left)
+
+    assert recall.lines_for(event, None) == []
+    assert recall.lines_for(event, None) == said != []
+
+
 def test_a_session_is_recalled_by_its_title(vault, shop):
     vault.update("Ruled out Celery", "It needs a broker, and we have no server for one.")
     vault.update("Barcode scanner firmware", "Flashed it from the kiosk.")

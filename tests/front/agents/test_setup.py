@@ -12,7 +12,7 @@ from tests.support import cli, snapshot, write
 from vaultkit import VaultkitError
 from vaultkit.core.notes.properties import split_frontmatter
 from vaultkit.front.agents.tools import TOOLS
-from vaultkit.front.cli.app import app
+from vaultkit.front.cli.app import tree
 from vaultkit.services.setup import clients
 from vaultkit.services.setup.clients import setup_client
 from vaultkit.services.setup.skill import skill_text
@@ -272,7 +272,7 @@ def test_a_vault_that_agents_would_not_find_is_named(home, desk, monkeypatch):
 def test_each_command_in_the_skill_parses():
     text = skill_text("claude", None)
     lines = re.findall(r"(?m)^vaultkit .*", text) + re.findall(r"`(vaultkit \w[^`]*)`", text)
-    commands = typer.main.get_command(app).commands
+    commands = typer.main.get_command(tree()).commands
     used = set()
 
     for line in lines:

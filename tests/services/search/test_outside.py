@@ -7,6 +7,8 @@ from tests.services.checks.staleness.scene import ago
 from tests.support import cli, snapshot, write
 from tests.tokens import fake_token
 from vaultkit import Vault
+from vaultkit.content.handoffs.drive import Drive, DriveError
+from vaultkit.content.handoffs.private import private_drive
 from vaultkit.services.search.fulltext import FullText
 
 MIRROR = "04-Memory/claude-memory/code-shop"
@@ -119,6 +121,18 @@ def test_a_parked_handoff_is_found(make, shop, home, monkeypatch):
     (hit,) = vault.search("wombat", project="shop", kind="handoff", since=datetime.date.today())
     assert (hit.origin, hit.snippet.startswith("Feed the wombat")) == ("parked", True)
     assert not vault.search("wombat", project="blog")
+
+
+def test_private_handoffs_that_cannot_be_read_are_warned_of(make, monkeypatch):
+    vault, listed = make({}), Drive.notes
+
+    def notes(drive, *args, **options):
+        if drive.root == private_drive().root:
+            raise DriveError("drive-failed", "The disk failed.", "Check it.")
+        return listed(drive, *args, **options)
+
+    monkeypatch.setattr(Drive, "notes", notes)
+    assert vault.search("wombat").warnings == ("Not searched: The disk failed. Check it.",)
 
 
 def test_a_fact_is_marked_from_the_commit_that_outdates_it_until_it_is_corrected(make, shop):

@@ -67,15 +67,26 @@ def latest(module: str, *args: str) -> tuple[Any, bool]:
 
 
 def start_preparing(module: str, *args: str) -> "Popen[bytes]":
+    """Start to prepare an answer, unless the cached one is current."""
+    from vaultkit.front.agents.worker import start_worker
+
+    return start_worker(_prepare_if_outdated, module, *args)
+
+
+def start_preparing_again(module: str, *args: str) -> "Popen[bytes]":
+    """Start to prepare an answer even if it is current, as when a file that it names is lost."""
     from vaultkit.front.agents.worker import start_worker
 
     return start_worker(_prepare, module, *args)
 
 
+def _prepare_if_outdated(module: str, *args: str) -> None:
+    if not within(_PREPARE_SECONDS, lambda: _stored(module, args).is_current):
+        _prepare(module, *args)
+
+
 def _prepare(module_name: str, *args: str) -> None:
     def store() -> None:
-        if _stored(module_name, args).is_current:
-            return
         module = import_module(module_name)
         watched = [str(path) for path in (*module.watched(*args), settings_path())]
         # The state is taken first, so that a change during the work makes the answer outdated.

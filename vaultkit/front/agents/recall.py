@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from vaultkit.core.base.cache import Cache, code_version
 from vaultkit.front.agents.hooks import Event
-from vaultkit.front.agents.prepared import latest, start_preparing
+from vaultkit.front.agents.prepared import latest, start_preparing, start_preparing_again
 from vaultkit.services.search.database import with_database
 from vaultkit.services.search.english import STOP_WORDS, is_everyday
 from vaultkit.services.search.fulltext import FullText
@@ -59,6 +59,9 @@ class _Word(NamedTuple):
 def lines_for(event: Event, vault: str | None) -> list[str]:
     index, is_current = latest(_WORKER, vault or "")
     found = relevant(event["prompt"], *index) if index else []
+    if found is None:
+        start_preparing_again(_WORKER, vault or "")
+        return []
     lines = [entry.line for entry in found if is_current or _is_unchanged(entry)]
     if lines and (conversation := event.get("session_id")):
         lines = _not_yet_said(lines, conversation)
@@ -76,23 +79,27 @@ def get_ready(vault: str | None) -> None:
         start_preparing(_WORKER, vault or "")
 
 
-def relevant(prompt: str, database: str, entries: dict[str, Any]) -> list[Entry]:
+def relevant(prompt: str, database: str, entries: dict[str, Any]) -> list[Entry] | None:
     """Return the entries that a prompt clearly concerns, the best first.
 
-    `database` and `entries` are what `recallable.prepare` returns.
+    `database` and `entries` are what `recallable.prepare` returns. The result is None if the
+    database is lost, damaged or busy.
     """
     question = parse_question(prompt[:_MAX_PROMPT_CHARS], datetime.date.today())
 
     def search(connection: sqlite3.Connection) -> list[Ranked]:
-        connection.execute("BEGIN")  # one view of the tables, whatever the worker writes
         store = FullText(connection, code_version())
+        store.verify()
+        connection.execute("BEGIN")  # one view of the tables, whatever the worker writes
         words = _words(store, question, len(entries))
         named = entries.keys() & {key for word in words for key in word.in_names}
         hits = rank(store, question, {}, named.__contains__, SHORTLIST, guess=False).hits
         return [hit for hit in hits if any(_is_clear(hit, each) for each in _passages(words))]
 
-    hits = (with_database(Path(database), search) or [])[:_MAX_NAMED]
-    best = [hit for hit in hits if hit.score >= _MIN_SHARE_OF_BEST * hits[0].score]
+    hits = with_database(Path(database), search)
+    if hits is None:
+        return None
+    best = [hit for hit in hits[:_MAX_NAMED] if hit.score >= _MIN_SHARE_OF_BEST * hits[0].score]
     return [Entry(*entries[hit.path]) for hit in best]
 
 

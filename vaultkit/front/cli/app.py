@@ -102,10 +102,3 @@ def tree(command: str = "") -> typer.Typer:
         else:
             app.registered_groups.append(entry)
     return app
-
-
-def __getattr__(name: str) -> typer.Typer:
-    """Build the whole tree for whoever imports `app`."""
-    if name != "app":
-        raise AttributeError(name)
-    return tree()
