@@ -9,8 +9,8 @@ from tests.content.handoffs.scene import TODAY, hand_off, killed_at, make_projec
 from tests.support import COMMAND, cli, snapshot, write
 from vaultkit import VaultkitError
 from vaultkit.content.handoffs.decision import in_force, superseded_decisions
-from vaultkit.content.handoffs.fields import parse_note
-from vaultkit.core.index import parse
+from vaultkit.content.handoffs.fields import parse_fields
+from vaultkit.core.index.parse import parse_note
 
 pytestmark = pytest.mark.usefixtures("shop", "drive")
 
@@ -119,7 +119,7 @@ def test_a_killed_confirm_is_finished_by_the_next(vault, shop, drive):
 
 def holding(files):
     """Return the decisions that hold when a note links them all."""
-    notes = {Path(name): parse_note(text.encode()) for name, text in files.items()}
+    notes = {Path(name): parse_fields(text.encode()) for name, text in files.items()}
     return [path.as_posix() for path in in_force(notes, notes)]
 
 
@@ -169,13 +169,13 @@ def test_a_later_decision_supersedes_the_one_that_it_names(says):
 )  # fmt: skip
 def test_the_index_and_a_brief_agree_on_what_is_superseded(properties, is_superseded):
     text = f"---\n{properties}\n---\n# Cents"
-    assert parse.parse_note("a.md", text.encode()).says_superseded is is_superseded
+    assert parse_note("a.md", text.encode()).says_superseded is is_superseded
     assert holding({"a.md": text}) == ([] if is_superseded else ["a.md"])
 
 
 def test_a_supersedes_section_does_not_hide_the_property():
     new = "---\nSupersedes: '[[a]]'\n---\n## Supersedes\n[[b]]"
-    assert parse.parse_note("c.md", new.encode()).supersedes == ("a",)
+    assert parse_note("c.md", new.encode()).supersedes == ("a",)
     assert holding({"a.md": "A", "b.md": "B", "c.md": new}) == ["c.md"]
 
 

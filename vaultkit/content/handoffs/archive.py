@@ -1,4 +1,4 @@
-"""An archive's folder: its files, and the checksums that vouch for them."""
+"""An archive's folder: its files, and the checksums that verify them."""
 
 import hashlib
 import os
@@ -32,7 +32,7 @@ def checksum(path: Path) -> str:
 
 def write_sums(folder: Path) -> None:
     lines = (f"{checksum(path)}  {path.name}\n" for path in sorted(folder.iterdir()))
-    (folder / SUMS).write_bytes("".join(list(lines)).encode())
+    (folder / SUMS).write_bytes("".join(lines).encode())
 
 
 def copy_in(packed: Path, drive: Drive, parent: str, name: str) -> str:

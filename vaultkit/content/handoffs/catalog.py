@@ -1,4 +1,4 @@
-"""The index of a folder's notes with their handoff fields, so that a brief opens only a few."""
+"""Cached summaries of handoffs, sessions and project notes, so that a brief opens only a few."""
 
 import datetime
 import hashlib
@@ -6,21 +6,28 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from vaultkit.content.handoffs.drive import Drive
-from vaultkit.content.handoffs.fields import Document, parse_note
-from vaultkit.content.handoffs.handoff import lacking_fields
-from vaultkit.content.handoffs.stated import (
+from vaultkit.content.handoffs.drive import Drive, DriveError
+from vaultkit.content.handoffs.fields import (
+    NoteFields,
     aliases_of,
     branch_of,
     commit_of,
     is_blocked,
+    parse_fields,
     subject_of,
 )
+from vaultkit.content.handoffs.handoff import lacking_fields
+from vaultkit.content.handoffs.layout import PROJECTS, open_continuity
 from vaultkit.core.base.dates import DailyNotes, day_of, written_date
+from vaultkit.core.context import Context
 from vaultkit.core.index.partial import IndexedNote, PartialIndex
+from vaultkit.core.notes.names import stem_of
+from vaultkit.core.projects.registry import ProjectNote, Registry
 from vaultkit.core.projects.subject import Subject
 
 _MAX_NAME = 1_000
+
+_FOLDER_NOTES = ("readme", "index", "overview", "project")
 
 
 class Summary(NamedTuple):
@@ -30,7 +37,7 @@ class Summary(NamedTuple):
     day: datetime.date
     title: str
     moment: float  # orders the notes of one day
-    is_timed: bool  # `moment` is the note's own word, and not its file's time
+    is_timed: bool  # `moment` comes from its `written` property, and not from its file
     subject: Subject
     lacks: list[str]  # the date and the required fields that it does not give
     supersedes: bool  # as a session, it makes other notes outdated
@@ -47,12 +54,12 @@ class Summary(NamedTuple):
 
     @property
     def is_dated(self) -> bool:
-        """Whether `day` is the note's own word. Otherwise it is the day of its file's time."""
+        """Whether the note gives its own date. Otherwise `day` comes from its file's time."""
         return "date" not in self.lacks
 
     @property
     def order(self) -> tuple[datetime.date, float, int, str]:
-        """Sorts notes by age. Neither a slip such as 2062 nor a time zone hides a later one."""
+        """A sort key by age. A mistyped future date or another time zone hides no later note."""
         is_by_moment = self.is_timed or (self.day - datetime.date.today()).days > 1
         day = day_of(int(self.moment * 1e9)) if is_by_moment else self.day
         return day, self.moment, len(self.path), self.path
@@ -66,8 +73,8 @@ class Summary(NamedTuple):
         return min(self.moment, datetime.datetime.combine(day, datetime.time.max).timestamp())
 
 
-class Outlook(NamedTuple):
-    """What a handoff says of the work ahead. A field that was not found is empty."""
+class NextAndBlockers(NamedTuple):
+    """A handoff's next step and blockers. A field that was not found is empty."""
 
     next: str = ""
     blockers: str = ""
@@ -80,6 +87,8 @@ class Scan(NamedTuple):
 
 
 class Catalog:
+    """Summarises the notes of one folder. Call `save` to keep what was read."""
+
     def __init__(self, drive: Drive) -> None:
         self.drive = drive
         self._index = PartialIndex(drive.root, "summaries", _fields)
@@ -95,25 +104,27 @@ class Catalog:
         self._digests |= {path: note.digest for path, note in notes.items()}
         return Scan([_summary(path, note) for path, note in notes.items()], unread)
 
-    def document(self, path: str) -> Document | None:
+    def document(self, path: str) -> NoteFields | None:
         """Read one note in full. If that fails, the drive's warnings say why."""
         data = self.drive.read_many([path]).get(path)
-        return None if data is None else parse_note(data)
+        return None if data is None else parse_fields(data)
 
-    def outlook(self, path: str, read: Callable[[], Document | None]) -> Outlook:
-        """Return the outlook of a handoff that has been summarised. `read` gives its text.
+    def next_and_blockers(
+        self, path: str, read: Callable[[], NoteFields | None]
+    ) -> NextAndBlockers:
+        """Return these fields of a handoff that has been summarised. `read` gives its text.
 
-        It is kept apart from the summary, since only the few open handoffs are asked for theirs.
+        They are cached apart from the summary, since only the few open handoffs need them.
         """
-        key, digest = ("outlook", path), self._digests[path]
+        key, digest = ("next", path), self._digests[path]
         if stored := self._index.cache.find(key, digest):
-            return Outlook(*stored)
+            return NextAndBlockers(*stored)
         note = read()
         if note is None:
-            return Outlook()
-        outlook = Outlook(note.get("next"), note.get("blockers"), is_blocked(note))
-        self._index.cache.put(key, tuple(outlook), digest)
-        return outlook
+            return NextAndBlockers()
+        fields = NextAndBlockers(note.get("next"), note.get("blockers"), is_blocked(note))
+        self._index.cache.put(key, tuple(fields), digest)
+        return fields
 
     def save(self) -> None:
         self._index.cache.save()
@@ -137,9 +148,9 @@ def _summary(path: str, indexed: IndexedNote) -> Summary:
 
 def _fields(data: bytes) -> tuple[Any, ...]:
     """Return what a summary needs beyond the index's record, as plain values for the cache."""
-    note = parse_note(data)
+    note = parse_fields(data)
     ahead = note.value_of("ahead")[:9]
-    from_kind_on = (
+    rest = (  # the fields of `Summary`, from `kind` on
         note.kind,
         hashlib.sha256(note.text.strip().encode(errors="replace")).hexdigest()[:12],
         aliases_of(note),
@@ -150,10 +161,10 @@ def _fields(data: bytes) -> tuple[Any, ...]:
         note.value_of("done").lower() in ("true", "yes"),
         f"{note.value_of('continues')}\n{note.value_of('closes')}".strip().splitlines(),
     )
-    return *_written(note), tuple(subject_of(note)), lacking_fields(note), from_kind_on
+    return *_written(note), tuple(subject_of(note)), lacking_fields(note), rest
 
 
-def _written(note: Document) -> tuple[float, int]:
+def _written(note: NoteFields) -> tuple[float, int]:
     """Return the `written` property as a timestamp and the ordinal of its day, or else zeros."""
     try:
         written = datetime.datetime.fromisoformat(note.value_of("written"))
@@ -161,3 +172,34 @@ def _written(note: Document) -> tuple[float, int]:
     except (ValueError, OverflowError, OSError):
         return 0, 0
     return written.timestamp(), written.toordinal()
+
+
+def open_registry(
+    context: Context, warnings: list[str] | None = None
+) -> tuple[Registry, Catalog | None]:
+    """Return the registry and the continuity folder. If that is absent, add why to `warnings`."""
+    try:
+        catalog = Catalog(open_continuity(context))
+        return Registry(project_notes(catalog)), catalog
+    except DriveError as error:
+        if warnings is not None:
+            warnings.append(str(error))
+        return Registry(), None
+
+
+def project_notes(catalog: Catalog) -> list[ProjectNote]:
+    """Return the continuity folder's notes that each describe a project."""
+    summaries = catalog.summaries(catalog.drive.notes(PROJECTS, depth=2))
+    return [
+        ProjectNote(summary.path, title, summary.aliases, summary.subject)
+        for summary in summaries
+        if (title := _project_title(summary.path))
+    ]
+
+
+def _project_title(path: str) -> str:
+    """Return the name of the project that a note describes. The folder's own README has none."""
+    parts = path.split("/")
+    if stem_of(path).lower() not in _FOLDER_NOTES:
+        return stem_of(path)
+    return parts[1] if len(parts) > 2 else ""

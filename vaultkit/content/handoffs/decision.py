@@ -8,7 +8,7 @@ from enum import Enum, auto
 from pathlib import Path
 
 from vaultkit.content.handoffs.drive import Drive
-from vaultkit.content.handoffs.fields import FORMAT, Document, parse_note, render_note
+from vaultkit.content.handoffs.fields import FORMAT, NoteFields, parse_fields, render_note
 from vaultkit.content.handoffs.layout import PROPOSALS
 from vaultkit.core.base.arguments import existing_folder
 from vaultkit.core.base.errors import VaultkitError
@@ -33,7 +33,7 @@ _STATUS_COLUMN = re.compile(r"(?im)^\|(?:.*\|)?[ *]*status[ *]*\|")
 _NUMBER = re.compile(r"(?i)(?:adr[- ]?)?(\d{1,6})(?!\d|-\d\d-\d\d)")
 
 
-class Status(Enum):
+class DecisionStatus(Enum):
     """What a decision's own note says of it."""
 
     CONFIRMED = auto()
@@ -67,7 +67,7 @@ def proposal_text(proposal: Proposal, about: Project | None) -> str:
     return render_note("decision", properties, proposal.title, sections)
 
 
-def decision_text(proposal: Proposal, note: Document, how: str, machine: str) -> str:
+def decision_text(proposal: Proposal, note: NoteFields, how: str, machine: str) -> str:
     """Return the confirmed note. Only properties change, so what the human added stays."""
     properties = {key: value for key, value in note.properties.items() if key != "repo"} | {
         "type": "decision",
@@ -83,7 +83,7 @@ def decision_text(proposal: Proposal, note: Document, how: str, machine: str) ->
     return f"---\n{dump_properties(properties)}---\n{body}\n"
 
 
-def proposal_from(note: Document, path: str) -> Proposal:
+def proposal_from(note: NoteFields, path: str) -> Proposal:
     return Proposal(
         id=id_of(note) or stem_of(Path(path).name),
         title=note.title or stem_of(Path(path).name),
@@ -96,11 +96,11 @@ def proposal_from(note: Document, path: str) -> Proposal:
     )
 
 
-def id_of(note: Document) -> str:
+def id_of(note: NoteFields) -> str:
     return note.value_of("id")
 
 
-def status_of(note: Document) -> Status:
+def status_of(note: NoteFields) -> DecisionStatus:
     """Read a decision's status. In vaultkit's own notes only the properties count."""
     stated = [note.value_of("status"), "" if note.kind else note.get("status")]
     stated = [status for status in stated if status]
@@ -108,22 +108,22 @@ def status_of(note: Document) -> Status:
     successors = [] if note.kind else [note.get("superseded_by"), *_BANNER.findall(note.body)]
     in_body = {"status": stated + marks, "superseded_by": successors}
     if says_superseded(note.properties) or says_superseded(in_body):
-        return Status.SUPERSEDED
+        return DecisionStatus.SUPERSEDED
     if any(map(_WITHDRAWN.search, stated + marks)):
-        return Status.WITHDRAWN
+        return DecisionStatus.WITHDRAWN
     is_proposal = (
         note.value_of("confirmed").lower() in ("false", "no")
         or note.value_of("type").lower() == "proposal"
         or not {"proposal", "proposed", "draft", "rejected"}.isdisjoint(marks)
     )
     if is_proposal or not all(_CONFIRMED.match(one) or _ACTIVE.fullmatch(one) for one in stated):
-        return Status.UNDECIDED
+        return DecisionStatus.UNDECIDED
     if note.kind == "decision" or any(map(_CONFIRMED.match, stated)):
-        return Status.CONFIRMED
-    return Status.UNDECIDED if _STATUS_COLUMN.search(note.body) else Status.UNSTATED
+        return DecisionStatus.CONFIRMED
+    return DecisionStatus.UNDECIDED if _STATUS_COLUMN.search(note.body) else DecisionStatus.UNSTATED
 
 
-def in_force(notes: Mapping[Path, Document], linked: Container[Path] = ()) -> list[Path]:
+def in_force(notes: Mapping[Path, NoteFields], linked: Container[Path] = ()) -> list[Path]:
     """Return the decisions that hold: confirmed or `linked`, and superseded by no other.
 
     A decision that has ended still supersedes its own predecessor. A proposal supersedes nothing.
@@ -132,25 +132,30 @@ def in_force(notes: Mapping[Path, Document], linked: Container[Path] = ()) -> li
     held = [
         path
         for path, status in statuses.items()
-        if status is Status.CONFIRMED or (status is Status.UNSTATED and path in linked)
+        if status is DecisionStatus.CONFIRMED
+        or (status is DecisionStatus.UNSTATED and path in linked)
     ]
-    ended = [p for p, status in statuses.items() if status in (Status.SUPERSEDED, Status.WITHDRAWN)]
+    ended = [
+        p
+        for p, status in statuses.items()
+        if status in (DecisionStatus.SUPERSEDED, DecisionStatus.WITHDRAWN)
+    ]
     superseded = {old for path in held + ended for old in _predecessors(path, notes)}
     return [path for path in held if path not in superseded]
 
 
 def superseded_decisions(files: Mapping[str, bytes]) -> set[str]:
     """Return the paths of the decisions that say they are superseded, or that another names."""
-    notes = {Path(path): parse_note(data) for path, data in files.items()}
+    notes = {Path(path): parse_fields(data) for path, data in files.items()}
     statuses = {path: status_of(note) for path, note in notes.items()}
-    found = {path for path in notes if statuses[path] is Status.SUPERSEDED}
+    found = {path for path in notes if statuses[path] is DecisionStatus.SUPERSEDED}
     for path in notes:
-        if statuses[path] is not Status.UNDECIDED:
+        if statuses[path] is not DecisionStatus.UNDECIDED:
             found.update(_predecessors(path, notes))
     return {path for path in files if Path(path) in found}
 
 
-def _predecessors(path: Path, notes: Mapping[Path, Document]) -> list[Path]:
+def _predecessors(path: Path, notes: Mapping[Path, NoteFields]) -> list[Path]:
     """Return the decisions that one supersedes, which it names by link, name, id or number."""
     note = notes[path]
     in_body = [note.get("supersedes"), *_SUPERSEDES.findall(note.get("status"))]
@@ -181,15 +186,15 @@ def _number_in(name: str) -> int | None:
 def find_in_force(drive: Drive, folder: str, id: str) -> tuple[str, bytes] | None:
     """Return the path and bytes of a folder's decision with this id, if it holds."""
     files = drive.read_many(drive.notes(folder))
-    notes = {Path(path): parse_note(data) for path, data in files.items()}
+    notes = {Path(path): parse_fields(data) for path, data in files.items()}
     paths = (path.as_posix() for path in in_force(notes) if id_of(notes[path]) == id)
     return next(((path, files[path]) for path in paths), None)
 
 
-def read_proposals(drive: Drive) -> dict[str, tuple[Document, bytes]]:
+def read_proposals(drive: Drive) -> dict[str, tuple[NoteFields, bytes]]:
     """Return each proposal that waits, by its path, oldest first."""
     files = drive.read_many(sorted(drive.notes(PROPOSALS, depth=1)))
-    return {path: (parse_note(data), data) for path, data in files.items()}
+    return {path: (parse_fields(data), data) for path, data in files.items()}
 
 
 def repository_at(folder: Path) -> ProjectRepo:

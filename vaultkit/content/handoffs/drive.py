@@ -57,7 +57,7 @@ class Drive:
         self.skipped: dict[str, VaultkitError] = {}
 
     def require(self) -> None:
-        """Address the literal path, twice: a cloud drive shows a folder only once asked for it."""
+        """Raise unless the root exists. Try twice, since a cloud drive may mount it on demand."""
         for pause in (0, 0.3):
             time.sleep(pause)
             if self.attempt("look at", "", self.root.is_dir):
@@ -161,7 +161,7 @@ class Drive:
         raise AssertionError("the numbered names never end")
 
     def make_folder(self, folder: str) -> str:
-        """Make a folder one level at a time, so that a root that has vanished stays away."""
+        """Make a folder one level at a time, so that a vanished root is not created again."""
 
         def make() -> str:
             spelled = self._spelled(folder)
@@ -178,7 +178,7 @@ class Drive:
         self.attempt("remove", path, lambda: inside(self.root, path).unlink(missing_ok=True))
 
     def attempt(self, verb: str, path: str, action: Callable[[], T], extra: float = 0) -> T:
-        """Run an action that is safe to repeat, with more patience on each try.
+        """Run an action that is safe to repeat, with a longer time limit on each try.
 
         After one stall there is a single short try. `extra` seconds are for a large file, which
         gets a single long one.
@@ -221,9 +221,9 @@ class Drive:
 
     @contextmanager
     def turn_to_write(self, folder: str, dry_run: bool = False) -> Iterator[None]:
-        """Wait for this machine's other writers, and clear away a killed one's temporary files.
+        """Wait for this machine's other writers, and clear away a killed writer's temporary files.
 
-        Without hard links, a name cannot be claimed in one step.
+        The lock is needed because a drive without hard links cannot claim a name atomically.
         """
 
         def sweep() -> None:

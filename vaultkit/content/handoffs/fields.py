@@ -9,7 +9,7 @@ from typing import Any
 from vaultkit.content.handoffs.handwritten import (
     FIELDS,
     ONE_LINE_FIELDS,
-    Body,
+    ParsedBody,
     field_named,
     read_handwritten,
 )
@@ -17,6 +17,8 @@ from vaultkit.core.base.dates import written_date
 from vaultkit.core.base.text import decode, one_line, readable
 from vaultkit.core.index.parse import title_of
 from vaultkit.core.notes.properties import dump_properties, properties_of, split_frontmatter
+from vaultkit.core.projects.addresses import is_local
+from vaultkit.core.projects.subject import Subject
 
 FORMAT = 1
 _OWN_TYPES = ("handoff", "decision", "closing")
@@ -24,9 +26,25 @@ _OWN_TYPES = ("handoff", "decision", "closing")
 _LAST_SECTION = "notes"
 _PASTED_HEADING = re.compile("(?m)^(#{1,6})\xa0")
 
+DETACHED = "(detached)"
+# A name in backticks, or one that no other word follows. "Not pushed yet" names no branch.
+_BRANCH = re.compile(
+    r"[-*\s\[\"']*(`)?(?P<name>\w[\w./+@#-]{0,200}+)(?(1)`|(?!\s+(?!at `?[0-9a-f]{7})\w))"
+)
+_NO_BRANCH = ("none", "na", "n/a", "unknown", "tbd")
+_COMMIT = re.compile(r"\W*([0-9a-f]{7,64})\b")
+# After a branch, a value of digits alone could be a date or a ticket.
+_COMMIT_AFTER_BRANCH = re.compile(r"\W*(?:(?:at|commit|head)\W+)?(?=\d*[a-f])([0-9a-f]{7,64})\b")
+_NOTHING = re.compile(
+    r"(?i)\W*(?:currently,? )?"
+    r"(?:none|nothing|no|n/?a|not blocked|no (?:known |current )?blockers?)?"
+    r"(?: (?:known|identified|found|blocking))?"
+    r"(?: (?:so far|yet|currently|(?:right |for )?now|at (?:the moment|present|this time)))?\W*"
+)
+
 
 @dataclass(frozen=True)
-class Document:
+class NoteFields:
     """A note, split into the fields that a brief looks for."""
 
     text: str
@@ -62,7 +80,7 @@ def plain_text(data: bytes) -> str:
     return _PASTED_HEADING.sub(r"\1 ", _with_plain_lines(decode(data)))
 
 
-def parse_note(data: bytes) -> Document:
+def parse_fields(data: bytes) -> NoteFields:
     """Read a note's fields from its properties and its body."""
     text = plain_text(data).lstrip()
     properties = {key.lower(): value for key, value in properties_of(text).items()}
@@ -81,13 +99,13 @@ def parse_note(data: bytes) -> Document:
         if name and given and (name in ONE_LINE_FIELDS or not fields.get(name)):
             fields[name] = given
     kind = properties["type"] if is_own else ""
-    return Document(text, properties, title, fields, rest, kind)
+    return NoteFields(text, properties, title, fields, rest, kind)
 
 
 def render_note(
     kind: str, properties: Mapping[str, object], title: str, sections: Mapping[str, str]
 ) -> str:
-    """Write a note that `parse_note` reads back exactly. What is empty is left out."""
+    """Write a note that `parse_fields` reads back exactly. What is empty is left out."""
     known = {key: value for key, value in properties.items() if value not in ("", None, [])}
     head = dump_properties({"type": kind, "format": FORMAT, **known})
     parts = [f"---\n{head}---\n# {one_line(title)}"]
@@ -120,7 +138,7 @@ def _with_plain_lines(text: str) -> str:
     return readable(text).replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _own_sections(body: str) -> Body:
+def _own_sections(body: str) -> ParsedBody:
     body, *notes = re.split(rf"(?im)^## {_LAST_SECTION}[ \t]*$", f"\n{body}", maxsplit=1)
     opening, *sections = body.split("\n## ")
     title, _, preface = opening.strip().partition("\n")
@@ -133,8 +151,55 @@ def _own_sections(body: str) -> Body:
             fields[name] = re.sub(r"(?m)^\\(?=\\*##[ \xa0])", "", text.strip())
         else:
             rest.append(f"## {section}")
-    return Body(
+    return ParsedBody(
         title.removeprefix("# ").strip(),
         fields,
         "\n".join([*rest, *(text.strip() for text in notes)]).strip(),
     )
+
+
+def subject_of(note: NoteFields) -> Subject:
+    """Return the project that a note is about."""
+    project, repo, remote = note.get("project"), note.get("repo"), note.get("remote")
+    is_stamped_session = bool(note.value_of("machine")) and is_local(note.value_of("repo"))
+    if note.kind or is_stamped_session:
+        return Subject.recorded(project, [repo, note.value_of("checkout")], remote)
+    return Subject.written(note.text, project, repo, remote)
+
+
+def aliases_of(note: NoteFields) -> list[str]:
+    given = f"{note.value_of('aliases')}\n{note.value_of('alias')}"
+    return [alias.strip() for alias in re.split(r"[\n,]", given) if alias.strip()]
+
+
+def branch_of(note: NoteFields) -> str:
+    """Return the name that a handoff's branch field starts with, or "" if it is prose or absent."""
+    if note.kind:
+        return note.get("branch")
+    match = _BRANCH.match(note.get("branch"))
+    name = match["name"].rstrip(".") if match else ""
+    return "" if name.lower() in _NO_BRANCH else name
+
+
+def commit_of(note: NoteFields) -> str:
+    """Return the id that a handoff's commit field starts with, or that follows its branch."""
+    match = _COMMIT.match(note.get("commit").lower())
+    if not match and (branch := _BRANCH.match(note.get("branch"))):
+        match = _COMMIT_AFTER_BRANCH.match(branch.string[branch.end() :].lower())
+    return match[1] if match else ""
+
+
+def is_blocked(note: NoteFields) -> bool:
+    """Say whether a handoff gives blockers, and not just "none"."""
+    return not is_nothing(note.get("blockers"))
+
+
+def is_nothing(text: str) -> bool:
+    """Say whether a field only says that there is nothing to tell."""
+    return bool(_NOTHING.fullmatch(text[:200]))
+
+
+parse_note = parse_fields  # MOVED
+
+
+Document = NoteFields  # MOVED

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from vaultkit.content.handoffs.fields import Document, render_note, tidy
-from vaultkit.content.handoffs.stated import branch_of, subject_of
+from vaultkit.content.handoffs.fields import NoteFields, branch_of, render_note, subject_of, tidy
 from vaultkit.core.base.dates import written_date
 from vaultkit.core.git.wording import without_credentials
 from vaultkit.core.notes.names import slugify
@@ -89,7 +88,7 @@ class Handoff:
         return render_note("handoff", properties, _portable(tidy(self.task)), portable)
 
 
-def lacking_fields(note: Document) -> list[str]:
+def lacking_fields(note: NoteFields) -> list[str]:
     """Return the fields that `vaultkit handoff` requires and this handoff does not give."""
     given = {
         "repository": note.kind or subject_of(note).names_a_project(set()),
@@ -106,7 +105,7 @@ def may_be_handoff(name: str) -> bool:
     return name.lower().endswith(".md") and name[:1].isdigit() and bool(written_date(name))
 
 
-def is_plainly_handoff(name: str, note: Document) -> bool:
+def is_plainly_handoff(name: str, note: NoteFields) -> bool:
     """Say whether both name and text show a handoff, in a folder that holds other files too."""
     if not may_be_handoff(name):
         return False

@@ -61,7 +61,7 @@ _RULE = re.compile(r"(?:={3,}|-{3,})\s*")
 _LABEL_LEVEL = BOLD_LEVEL + 1
 
 
-class Body(NamedTuple):
+class ParsedBody(NamedTuple):
     """A note's body. `rest` is all but its top heading and its fields, so no words are lost."""
 
     heading: str
@@ -91,7 +91,7 @@ def field_named(label: str) -> str | None:
     return next((field for field in FIELDS if field in parts), None)
 
 
-def read_handwritten(body: str) -> Body:
+def read_handwritten(body: str) -> ParsedBody:
     """Split the body of a note into its top heading, its fields and the rest."""
     outline = Outline(f"\n{body}", bold_headings=True)  # a rule at its top opens no frontmatter
     lines = [
@@ -112,7 +112,7 @@ def read_handwritten(body: str) -> Body:
     title = next((one for one in sections if one.level == 1 and not one.field), None)
     taken = {*owners, title.start} if title else set(owners)
     rest = "\n".join(line for number, line in enumerate(lines) if number not in taken)
-    return Body(title.label if title else "", fields, re.sub(r"\n{3,}", "\n\n", rest).strip())
+    return ParsedBody(title.label if title else "", fields, re.sub(r"\n{3,}", "\n\n", rest).strip())
 
 
 def _field_of_words(label: str) -> str | None:

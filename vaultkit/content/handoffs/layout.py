@@ -1,19 +1,25 @@
-"""The continuity folder: where it is, and what it holds."""
+"""Where handoffs are kept: the continuity folder, and this machine's folder for private ones."""
 
 import os
 import re
 from collections import Counter
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from vaultkit.content.handoffs.drive import READ_SECONDS, WRITE_SECONDS, Drive, DriveError
 from vaultkit.core.base.config import EXTERNAL, Settings
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import inside
+from vaultkit.core.base.machine import state_folder
 from vaultkit.core.base.text import some
 from vaultkit.core.consent.choices import init_command
 from vaultkit.core.context import Context
 from vaultkit.core.notes.names import stem_of
+from vaultkit.core.projects.addresses import name_key
+
+if TYPE_CHECKING:
+    from vaultkit.core.projects.project import Project
 
 START_HERE = "00_START_HERE/00_START_HERE.md"
 AGENTS = "AGENTS.md"
@@ -22,7 +28,7 @@ STANDING_NOTES = (START_HERE, AGENTS, PROTOCOL)
 PROJECTS = "03_projects"
 DECISIONS = "04_decisions"
 HANDOFFS = "05_handoffs"
-# Earlier versions pass over names that start with `_`, so they take no closing note for a handoff.
+# The notes that end a thread. A name that starts with `_` is never taken for a handoff.
 CLOSED = f"{HANDOFFS}/_closed"
 PROPOSALS = "06_agents/proposals"
 
@@ -166,3 +172,37 @@ def infer_tag(folder: Path) -> str:
         if is_usual and word not in others and not _TASK_WORDS.fullmatch(word):
             return word
     return ""
+
+
+def private_drive(seconds: float = READ_SECONDS) -> Drive:
+    """Open the folder for the handoffs of excluded projects, which only this machine reads.
+
+    It has the layout of a continuity folder, and may not exist yet.
+    """
+    return Drive(state_folder() / "private", seconds)
+
+
+def stays_here(context: Context, here: "Project", name: str = "") -> bool:
+    """Say whether what is written in a project, or for the one of this name, is excluded."""
+    # `--no-memory '~'` excludes only the home folder's memory, and not all work done from there.
+    if here.path != "~" and context.keeps_private(here):
+        return True
+    excluded = (place for place in context.consent.excluded if "/" in place)
+    return (
+        bool(name)
+        and name_key(name) not in here.names
+        and name_key(name) in map(name_key, excluded)
+    )
+
+
+def is_excluded_handoff(context: Context, data: bytes) -> bool:
+    """Say whether vaultkit wrote this handoff for a project that has been excluded since."""
+    # These are slow to import, and a hook that only opens the folder needs neither.
+    from vaultkit.content.handoffs.fields import parse_fields
+    from vaultkit.core.projects.project import Project
+
+    note = parse_fields(data)
+    if not (note.get("repo") and note.value_of("agent") and "format" in note.properties):
+        return False
+    project = Project.recorded(note.value_of("checkout") or note.get("repo"), note.get("remote"))
+    return stays_here(context, project, note.get("project"))

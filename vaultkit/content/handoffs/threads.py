@@ -12,7 +12,7 @@ from pathlib import Path
 
 from vaultkit.content.handoffs.catalog import Catalog, Summary, day_in_name
 from vaultkit.content.handoffs.drive import Drive
-from vaultkit.content.handoffs.fields import Document, render_note
+from vaultkit.content.handoffs.fields import NoteFields, render_note
 from vaultkit.content.handoffs.layout import CLOSED, HANDOFFS
 from vaultkit.core.base.text import caseless
 from vaultkit.core.git.reader import MAIN_BRANCHES
@@ -58,7 +58,7 @@ class FiledHandoff:
         return f"{name}@{self.summary.digest}"
 
     @cached_property
-    def document(self) -> Document | None:
+    def document(self) -> NoteFields | None:
         """Its whole text, or None if that cannot be read now."""
         return self.catalog.document(self.summary.path)
 
@@ -66,7 +66,7 @@ class FiledHandoff:
         return _task_key(self.summary) == _plain_task(task)
 
     def is_on(self, branch: str) -> bool:
-        return _line_of_work(self.summary.branch) == _line_of_work(branch)
+        return _side_branch(self.summary.branch) == _side_branch(branch)
 
 
 @dataclass
@@ -75,13 +75,8 @@ class Threads:
 
     all: list[FiledHandoff] = field(default_factory=list)
     open: list[FiledHandoff] = field(default_factory=list)
-    quiet: list[FiledHandoff] = field(default_factory=list)  # open, but old and overtaken
+    quiet: list[FiledHandoff] = field(default_factory=list)  # old, with a later one on the branch
     ended: dict[FiledHandoff, str] = field(default_factory=dict)  # with the reason
-
-    def lead(self, branch: str) -> FiledHandoff | None:
-        """Return this branch's newest open thread, or else the project's."""
-        on_branch = [handoff for handoff in self.open if handoff.is_on(branch)]
-        return next(iter(on_branch or self.open), None)
 
 
 def is_handoff_name(path: str) -> bool:
@@ -119,7 +114,7 @@ def sort_threads(
         summary = handoff.summary
         # One folder can hold several named projects, each with a task of the same name.
         named = "" if summary.subject.project in project.names else summary.subject.project
-        branch = _line_of_work(summary.branch)
+        branch = _side_branch(summary.branch)
         task = (named, branch, _task_key(summary))
         if summary.is_done:
             threads.ended[handoff] = "its work is done"
@@ -138,8 +133,8 @@ def sort_threads(
     return threads
 
 
-def _line_of_work(branch: str) -> str:
-    """A handoff that names no branch counts as one of the main branch."""
+def _side_branch(branch: str) -> str:
+    """Return "" for the main branch, which is also the branch of a handoff that names none."""
     return "" if branch in MAIN_BRANCHES else branch
 
 

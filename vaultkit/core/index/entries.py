@@ -19,14 +19,15 @@ from typing import Any
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import MAX_NOTE_BYTES, inside, read_note
 
-# A file's stamp if that can be trusted, its digest, and the fields of its parsed note.
+# A file's size, times and inode (or "" if it changed too recently to trust them), its digest,
+# and the fields of its parsed note.
 CacheEntry = tuple[str, bytes, tuple[Any, ...]]
 # The second process hands over this many at a time, which bounds the memory that they take.
 _ENTRIES_A_PACK = 500
 LINKS_OUTSIDE = "it is a symlink to a file outside the vault"
 
 
-def digest_of(data: bytes) -> bytes:
+def content_digest(data: bytes) -> bytes:
     return hashlib.sha256(data).digest()[:16]
 
 
@@ -43,7 +44,7 @@ def cache_entry(
     if not stat.S_ISREG(status.st_mode):
         raise OSError(errno.EINVAL, "it is not an ordinary file")
     data = _read(folder + path, status.st_size)
-    digest = digest_of(data)
+    digest = content_digest(data)
     # Windows reports no change time, so there a rewrite that keeps the size and date would hide.
     if max(status.st_mtime_ns, status.st_ctime_ns) > trusted_before or sys.platform == "win32":
         stamp = ""
@@ -130,3 +131,6 @@ def _main() -> None:
 
 if __name__ == "__main__":
     _main()
+
+
+digest_of = content_digest  # MOVED

@@ -11,19 +11,18 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from vaultkit.core.base.arguments import PathLike
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import typed_path
 from vaultkit.core.base.text import shortened, some
 from vaultkit.core.index.resolve import fold
 
-Typed = str | os.PathLike[str]
-
 _WIKILINK = re.compile(r"!?\[\[/?([^#|\]]*)[^\]]*\]\]")
 _LEAST_SIMILARITY = 0.75
 
 
-class Candidate(NamedTuple):
-    """A file that an argument may mean. Those with one label are copies of the same note."""
+class NoteCandidate(NamedTuple):
+    """A note that an argument may mean. Those with one label are copies of the same note."""
 
     label: str  # the note's path as results give it
     file: str  # absolute; it need not exist
@@ -32,12 +31,12 @@ class Candidate(NamedTuple):
 
 
 def choose(
-    typed: Typed,
-    *groups: Sequence[Candidate],
+    typed: PathLike,
+    *groups: Sequence[NoteCandidate],
     root: Path | None = None,
     kind: str = "note",
     fix: str = "Give its path.",
-) -> Candidate:
+) -> NoteCandidate:
     """Return the candidate that is meant, or refuse with `no-note` or `ambiguous-note`.
 
     A relative path starts in the working folder, or else in `root`. A name is looked for in one
@@ -56,15 +55,15 @@ def choose(
     raise VaultkitError("no-note", f'No {kind} has the name "{shortened(name, 200)}".', fix)
 
 
-def bare_name(typed: Typed) -> str:
+def bare_name(typed: PathLike) -> str:
     """Return an argument without a wikilink's brackets, heading and label."""
     name = os.fspath(typed).strip()
     return link[1].strip() if (link := _WIKILINK.fullmatch(name)) else name
 
 
 def _matches(
-    name: str, groups: Sequence[Sequence[Candidate]], root: Path | None
-) -> Iterator[list[Candidate]]:
+    name: str, groups: Sequence[Sequence[NoteCandidate]], root: Path | None
+) -> Iterator[list[NoteCandidate]]:
     """Yield the candidates that each way of reading the name gives, the most exact way first."""
     key = _key(name)
     namesakes = [[one for one in group if _stem(one.file) == _stem(name)] for group in groups]
@@ -85,7 +84,7 @@ def _paths(name: str, root: Path | None) -> list[str]:
     return [_real(base / typed_path(name + ending)) for base in bases for ending in ("", ".md")]
 
 
-def _real(path: Typed) -> str:
+def _real(path: PathLike) -> str:
     """Follow symlinks in a path's folders. A note that is itself a symlink keeps its own name."""
     folder, name = os.path.split(os.path.normpath(path))
     return str(Path(os.path.realpath(folder), name))
@@ -99,7 +98,7 @@ def _stem(path: str) -> str:
     return _key(path).rpartition("/")[2]
 
 
-def _near_labels(name: str, groups: Sequence[Sequence[Candidate]]) -> list[str]:
+def _near_labels(name: str, groups: Sequence[Sequence[NoteCandidate]]) -> list[str]:
     """List up to three notes whose names are like this one, or contain it."""
     from difflib import get_close_matches
 
@@ -110,3 +109,9 @@ def _near_labels(name: str, groups: Sequence[Sequence[Candidate]]) -> list[str]:
     near = get_close_matches(wanted, labels, cutoff=_LEAST_SIMILARITY)
     near += (known for known in labels if wanted and wanted in known)
     return list(dict.fromkeys(labels[known] for known in near))[:3]
+
+
+Candidate = NoteCandidate  # MOVED
+
+
+Typed = PathLike  # MOVED

@@ -1,4 +1,4 @@
-"""What the graph keeps of one note or canvas."""
+"""What the index keeps of one note or canvas."""
 
 import datetime
 import marshal

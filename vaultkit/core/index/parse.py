@@ -1,4 +1,4 @@
-"""Turns a file's bytes into what the graph keeps of it."""
+"""Turns a file's bytes into what the index keeps of it."""
 
 import re
 from typing import Any

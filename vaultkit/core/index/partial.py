@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Protocol
 
 from vaultkit.core.base.cache import Cache
 from vaultkit.core.base.dates import DailyNotes, dates_by_convention, written_date
-from vaultkit.core.index.entries import digest_of
+from vaultkit.core.index.entries import content_digest
 from vaultkit.core.index.note import ParsedNote
 
 _FIRST_BATCH, _MAX_BATCH = 4, 256
@@ -76,7 +76,7 @@ class PartialIndex:
 
     def of_bytes(self, file: Path, data: bytes, modified: int) -> IndexedNote:
         """Return a note that the caller has read. The folders above it do not date it."""
-        stamp = digest_of(data), modified
+        stamp = content_digest(data), modified
         return _note(self.cache.get(str(file), stamp, lambda: self._row(file.name, data, modified)))
 
     def _row(self, path: str, data: bytes, modified: int) -> tuple[Any, ...]:
@@ -84,7 +84,7 @@ class PartialIndex:
             parse_note,  # slow to load, and a warm run parses nothing
         )
 
-        return tuple(parse_note(path, data)), digest_of(data), modified, self._extra(data)
+        return tuple(parse_note(path, data)), content_digest(data), modified, self._extra(data)
 
 
 def _note(row: tuple[Any, ...]) -> IndexedNote:

@@ -11,10 +11,10 @@ from vaultkit.core.index.link_index import LinkIndex
 from vaultkit.core.index.resolve import fold
 from vaultkit.core.notes.names import stem_of
 
-# A slip leaves the start or the end of a name intact, so only this many neighbours on each
+# A typo leaves the start or the end of a name intact, so only this many neighbours on each
 # side, in both sort orders, are scored. Scoring every name would take quadratic time.
 NEIGHBOURS = 24
-LEAST_SIMILARITY = 0.799  # one slip in five letters
+LEAST_SIMILARITY = 0.799  # one typo in five letters
 _SEPARATORS = re.compile(r"[\W_]+")
 _DIGITS = re.compile(r"\d+")
 
@@ -25,7 +25,7 @@ class Suggestion(NamedTuple):
 
 
 class NearNames:
-    """Finds, among many names, the one of which another is probably a slip."""
+    """Finds, among many names, the one of which another is probably a misspelling."""
 
     def __init__(self, names: Iterable[str]) -> None:
         self._forwards = sorted(names)
@@ -47,7 +47,7 @@ class NearNames:
         best = rapidfuzz.process.extractOne(
             name, near, scorer=scorer, score_cutoff=LEAST_SIMILARITY
         )
-        # Another day's note or the next chapter is not a slip.
+        # Another day's note or the next chapter is not a typo.
         return best[0] if best and _DIGITS.sub("", best[0]) != _DIGITS.sub("", name) else None
 
 

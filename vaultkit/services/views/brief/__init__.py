@@ -1,1 +1,1 @@
-"""Chooses a brief's sources, holds them against git, and fits them to a budget."""
+"""Chooses a brief's sources, compares them with git, and fits them to a budget."""

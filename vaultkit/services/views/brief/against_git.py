@@ -8,9 +8,8 @@ from functools import partial
 from pathlib import Path
 
 from vaultkit.content.handoffs.decision import REPO_DECISIONS
-from vaultkit.content.handoffs.fields import Document
+from vaultkit.content.handoffs.fields import DETACHED, NoteFields, branch_of, commit_of
 from vaultkit.content.handoffs.journal import ASK, NOTES
-from vaultkit.content.handoffs.stated import DETACHED, branch_of, commit_of
 from vaultkit.content.handoffs.threads import QUIET_DAYS
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import within
@@ -18,11 +17,10 @@ from vaultkit.core.base.text import one_line, plural, some
 from vaultkit.core.context import Context
 from vaultkit.core.git.project import ProjectRepo
 from vaultkit.core.git.runner import GitError
-from vaultkit.services.views.brief.briefing import Briefing
+from vaultkit.services.views.brief.briefing import Briefing, quoted
 from vaultkit.services.views.brief.budget import Part, Rank
 from vaultkit.services.views.brief.handoffs import GIT_SECONDS, checkout_of
-from vaultkit.services.views.brief.history import History
-from vaultkit.services.views.brief.quoting import quoted
+from vaultkit.services.views.brief.history import WorkHistory
 
 _MAX_COMMITS = 5
 _MAX_FILES = 8
@@ -30,7 +28,7 @@ _MAX_LINE = 100
 _RECENT_HANDOFFS = 50
 
 
-def git_warnings(context: Context, history: History) -> list[str]:
+def git_warnings(context: Context, history: WorkHistory) -> list[str]:
     """Return where git contradicts the handoff that the brief leads with."""
     try:
         return within(GIT_SECONDS, partial(_compare, context, history))
@@ -38,7 +36,7 @@ def git_warnings(context: Context, history: History) -> list[str]:
         return [f"The handoff was not held against git: {error}."]
 
 
-def add_unwritten_work(context: Context, brief: Briefing, history: History) -> str | None:
+def add_unwritten_work(context: Context, brief: Briefing, history: WorkHistory) -> str | None:
     """List the commits and changes that came after the last note, and return a line on them."""
     repo = history.checkout
     # The vault's own commits are notes.
@@ -64,7 +62,7 @@ def add_unwritten_work(context: Context, brief: Briefing, history: History) -> s
     return f"No note or handoff covers {' and '.join(counts)}, listed below as unverified."
 
 
-def _compare(context: Context, history: History) -> list[str]:
+def _compare(context: Context, history: WorkHistory) -> list[str]:
     repo, lead = history.checkout, history.lead
     found = _behind_remote(repo) if repo else []
     if lead is None or lead.document is None or lead in history.threads.ended:
@@ -82,7 +80,7 @@ def _compare(context: Context, history: History) -> list[str]:
 
 
 def _contradictions(
-    note: Document, day: datetime.date, repo: ProjectRepo, machine: str
+    note: NoteFields, day: datetime.date, repo: ProjectRepo, machine: str
 ) -> list[str]:
     """Return what git says against a handoff of that day, as seen from this machine."""
     found = []
@@ -114,7 +112,7 @@ def _behind_remote(repo: ProjectRepo) -> list[str]:
     return [f"Git wins: {branch} is {count} behind {repo.upstream(branch)}, as of the last fetch."]
 
 
-def _why_absent(note: Document, machine: str) -> str:
+def _why_absent(note: NoteFields, machine: str) -> str:
     writer, pushed = one_line(note.value_of("machine")), note.value_of("pushed")
     if writer and writer != machine:
         if pushed == "false":
@@ -124,7 +122,7 @@ def _why_absent(note: Document, machine: str) -> str:
     return "is gone: rewritten, or never fetched to this clone"
 
 
-def _unwritten(history: History, repo: ProjectRepo) -> tuple[list[str], list[str]]:
+def _unwritten(history: WorkHistory, repo: ProjectRepo) -> tuple[list[str], list[str]]:
     """Return this user's commits and the changed files that are newer than the last note."""
     handoffs = history.threads.all[:_RECENT_HANDOFFS]
     # A handoff from another branch says nothing of the work on this one.

@@ -1,26 +1,60 @@
-"""Collects what goes into a brief, each source with its date and age."""
+"""Collects the parts of a brief, each masked for secrets, marked as a quote, and dated."""
 
 import datetime
 from dataclasses import dataclass, field
 
 from vaultkit.content.handoffs.drive import Drive
-from vaultkit.content.handoffs.fields import Document
+from vaultkit.content.handoffs.fields import NoteFields
 from vaultkit.content.memory.fact import expiry_of
 from vaultkit.core.base.dates import day_of, note_date, with_age
 from vaultkit.core.base.results.handoffs import BriefSource
-from vaultkit.core.base.text import one_line
+from vaultkit.core.base.text import one_line, shortened
 from vaultkit.core.git.project import ProjectRepo
-from vaultkit.services.views.brief.budget import Part, Rank
-from vaultkit.services.views.brief.quoting import Masker, quoted
+from vaultkit.core.git.wording import without_credentials
+from vaultkit.core.secrets.masker import Masker
+from vaultkit.services.views.brief.budget import QUOTE_MARK, Part, Rank
+
+# A secret that starts before a cut is still seen whole.
+_MARGIN = 10_000
 
 _MAX_NAME = 300
+
+
+class BriefMasker(Masker):
+    """Masks and shortens texts for a brief, which also leaves out the logins in addresses."""
+
+    def whole(self, text: str) -> str:
+        return self.text(without_credentials(text))
+
+    def start(self, text: str, most: int) -> str:
+        """Mask the start of a text. Masking comes first, since a cut secret would be missed."""
+        if len(text) <= most + _MARGIN:
+            return shortened(self.whole(text), most)
+        masked = self.whole(text[: most + _MARGIN])
+        return masked[: max(0, min(most - 1, len(masked) - _MARGIN))] + "…"
+
+    def line(self, text: str, most: int) -> str:
+        """Mask a text, and shorten it to one line."""
+        return one_line(self.start(text, most))
+
+
+def quoted(text: str) -> str:
+    """Mark each line as a quote, so that no heading or fence in it acts on the brief."""
+    return "\n".join(f"{QUOTE_MARK}{line}".rstrip() for line in text.splitlines())
+
+
+def labelled(label: str, text: str) -> str:
+    """Put a quote after a label. A list, or several lines, start on a line of their own."""
+    if len(text.splitlines()) > 1 or text.startswith("- "):
+        return f"{label}:\n{quoted(text)}"
+    return f"{label}: {text}"
 
 
 @dataclass
 class Briefing:
     """A brief in the making. Its parts are added in their reading order."""
 
-    masker: Masker
+    masker: BriefMasker
     budget: int
     parts: list[Part] = field(default_factory=list)
     sources: dict[Part, BriefSource] = field(default_factory=dict)
@@ -44,7 +78,7 @@ class Briefing:
         if text:
             self.add(name, source, quoted(self.masked(text)), rank)
 
-    def quote_note(self, name: str, source: BriefSource, note: Document, rank: Rank) -> None:
+    def quote_note(self, name: str, source: BriefSource, note: NoteFields, rank: Rank) -> None:
         """Quote a note's body. One that has expired is only named."""
         if expiry := self.note_expiry(name, note):
             self.add(name, source, f"Expired on {expiry}, so not quoted.", rank)
@@ -52,10 +86,10 @@ class Briefing:
             self.quote(name, source, note.body, rank)
 
     def mention(self, line: str) -> None:
-        """Add a remark of the brief's own, which is the first thing to go."""
+        """Add a remark of the brief's own. It is the first part to be cut."""
         self.parts.append(Part("a remark", "", one_line(self.masked(line)), Rank.LISTS))
 
-    def note_expiry(self, name: str, note: Document) -> datetime.date | None:
+    def note_expiry(self, name: str, note: NoteFields) -> datetime.date | None:
         """Record and return the day on which a note expired. Warn if its date is unclear."""
         given = one_line(note.value_of("expires"))[:80]
         if expiry := expired_on(note):
@@ -68,20 +102,20 @@ class Briefing:
         return expiry
 
 
-def expired_on(note: Document) -> datetime.date | None:
+def expired_on(note: NoteFields) -> datetime.date | None:
     """Return the day that a note's `expires` property gives, if that is past."""
     day = _expiry(note)
     return day if day and day < datetime.date.today() else None
 
 
-def _expiry(note: Document) -> datetime.date | None:
+def _expiry(note: NoteFields) -> datetime.date | None:
     return expiry_of({"expires": note.value_of("expires")[:80]})[1]
 
 
 def dated_source(
-    drive: Drive, path: str, note: Document | None, repo: ProjectRepo | None
+    drive: Drive, path: str, note: NoteFields | None, repo: ProjectRepo | None
 ) -> BriefSource:
-    """Date a file by its own word, or else by git, since a clone resets modification times."""
+    """Date a file by its text, or else by git, since a clone resets modification times."""
     file = str(drive.root / path)
     if note and (
         day := note.date("updated") or note_date(path, note.properties, note.title, note.body)

@@ -66,7 +66,7 @@ def fit(parts: Sequence[Part], budget: int) -> Fitted:
 
 
 def _share_out(parts: Sequence[Part], room: int) -> dict[Part, str]:
-    """Give each part a share, so that a long one starves no other, and then the rest by rank."""
+    """Give each part a share, so that a long one cannot take it all, then the rest by rank."""
     shown = {part: part.text for part in parts if part.rank == Rank.NEVER_CUT}
     left = room - sum(_cost(part, text) for part, text in shown.items())
     others = sorted((part for part in parts if part not in shown), key=lambda part: part.rank)

@@ -6,13 +6,13 @@ from typing import NamedTuple
 from vaultkit.content.handoffs.catalog import Catalog
 from vaultkit.content.handoffs.decision import REPO_DECISIONS, in_force, linked
 from vaultkit.content.handoffs.drive import Drive, DriveError
-from vaultkit.content.handoffs.fields import Document, parse_note
+from vaultkit.content.handoffs.fields import NoteFields, parse_fields
 from vaultkit.content.handoffs.layout import DECISIONS, PROPOSALS
 from vaultkit.core.base.text import plural
 from vaultkit.core.git.project import ProjectRepo
 from vaultkit.services.views.brief.briefing import Briefing, dated_source
 from vaultkit.services.views.brief.budget import Rank
-from vaultkit.services.views.brief.history import History
+from vaultkit.services.views.brief.history import WorkHistory
 
 _MAX_QUOTED = 50
 
@@ -20,7 +20,7 @@ _MAX_QUOTED = 50
 class Decision(NamedTuple):
     drive: Drive  # the continuity folder, or the project's own
     name: str  # its path in there
-    note: Document
+    note: NoteFields
     is_linked: bool = False  # by an open handoff, the project's note or a standing note
     is_own: bool = True  # it names this project, or is in its repository
 
@@ -37,7 +37,7 @@ class Decisions(NamedTuple):
     warnings: list[str]
 
 
-def project_decisions(history: History) -> Decisions:
+def project_decisions(history: WorkHistory) -> Decisions:
     """Return the decisions of the continuity folder and the repository that hold for a project."""
     filed: list[Decision] = []
     records: list[Decision] = []
@@ -66,7 +66,7 @@ def project_decisions(history: History) -> Decisions:
     )
 
 
-def add_decisions(brief: Briefing, history: History, vault: ProjectRepo | None) -> bool:
+def add_decisions(brief: Briefing, history: WorkHistory, vault: ProjectRepo | None) -> bool:
     """Quote the decisions in force. Say whether any is this very project's."""
     decisions, void, warnings = project_decisions(history)
     brief.warnings += warnings
@@ -87,7 +87,7 @@ def add_decisions(brief: Briefing, history: History, vault: ProjectRepo | None) 
     return any(decision.is_own for decision in decisions)
 
 
-def _in_continuity(history: History, catalog: Catalog) -> list[Decision]:
+def _in_continuity(history: WorkHistory, catalog: Catalog) -> list[Decision]:
     """Read the decisions that are linked, name this project, or name none."""
     paths = sorted(catalog.drive.notes(DECISIONS), reverse=True)
     handoffs = (one.document for one in (history.lead, *history.threads.open) if one)
@@ -102,5 +102,5 @@ def _in_continuity(history: History, catalog: Catalog) -> list[Decision]:
     ]
 
 
-def _read(drive: Drive, paths: list[str]) -> dict[str, Document]:
-    return {path: parse_note(data) for path, data in drive.read_many(paths).items()}
+def _read(drive: Drive, paths: list[str]) -> dict[str, NoteFields]:
+    return {path: parse_fields(data) for path, data in drive.read_many(paths).items()}

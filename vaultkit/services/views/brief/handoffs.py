@@ -9,7 +9,7 @@ from pathlib import Path
 
 from vaultkit.content.handoffs.catalog import Catalog, Summary
 from vaultkit.content.handoffs.drive import READ_SECONDS, Drive, DriveError
-from vaultkit.content.handoffs.private import private_drive
+from vaultkit.content.handoffs.layout import private_drive
 from vaultkit.content.handoffs.threads import (
     FiledHandoff,
     Threads,
@@ -104,7 +104,7 @@ def has_own_handoffs(folder: Path) -> bool:
 
 
 def open_repository(folder: Path, warnings: list[str]) -> ProjectRepo | None:
-    """Return a folder's repository. One that git cannot open is no reason to withhold the notes."""
+    """Return a folder's repository. If git cannot open it, add a warning and return None."""
     try:
         return ProjectRepo.at(folder)
     except VaultkitError as error:
@@ -135,7 +135,7 @@ def classify_threads(
     """Sort a project's handoffs, asking git which branches were merged."""
     if checkout is None:
         return sort_threads(project, handoffs, ended_keys, lambda _: False)
-    # Git may lose the proof of a merge with the branch, so that is state and not a cached value.
+    # Deleting a branch can remove the proof of its merge, so merges are state and not cached.
     path = state_folder() / "merged" / f"{folder_key(checkout.common_dir)}.json"
     known: set[str] = set()
     with suppress(OSError, Damaged):
@@ -216,7 +216,7 @@ def _usual_places(drive: Drive) -> list[str]:
 
 
 def _dated_by_git(summary: Summary, drive: Drive, repo: ProjectRepo) -> Summary:
-    """A clone or a switch of branch resets a file's time, so its last commit says more."""
+    """A clone or a switch of branch resets a file's time, so use the time of its last commit."""
     commit = repo.last_commit(str(drive.root / summary.path))
     if commit is None or summary.is_timed:
         return summary

@@ -1,18 +1,16 @@
-"""What has been written down about the project that an agent is in: its threads and sessions."""
+"""Finds the handoffs and sessions that belong to the project that an agent is in."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
-from functools import cached_property
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 
-from vaultkit.content.handoffs.agent_files import agent_folder
-from vaultkit.content.handoffs.catalog import Catalog, Summary
+from vaultkit.content.handoffs.catalog import Catalog, Summary, open_registry
 from vaultkit.content.handoffs.drive import Drive
-from vaultkit.content.handoffs.fields import Document, parse_note
-from vaultkit.content.handoffs.journal import AGENT
+from vaultkit.content.handoffs.fields import DETACHED, NoteFields, parse_fields
+from vaultkit.content.handoffs.journal import AGENT, agent_folder
 from vaultkit.content.handoffs.layout import STANDING_NOTES
-from vaultkit.content.handoffs.project_notes import open_registry
-from vaultkit.content.handoffs.stated import DETACHED
 from vaultkit.content.handoffs.threads import FiledHandoff, Threads
 from vaultkit.content.memory.mirror import Mirror, with_mirrored_past
 from vaultkit.content.memory.places import Place
@@ -23,8 +21,10 @@ from vaultkit.core.base.text import plural, some
 from vaultkit.core.context import Context
 from vaultkit.core.git.info import repo_info
 from vaultkit.core.git.project import ProjectRepo
-from vaultkit.core.projects.addresses import address
-from vaultkit.core.projects.identity import Doubt
+from vaultkit.core.git.runner import GitError
+from vaultkit.core.index.naming import NoteCandidate, choose
+from vaultkit.core.projects.addresses import address, folder_here
+from vaultkit.core.projects.identity import Doubt, reason_to_ask
 from vaultkit.core.projects.project import Project
 from vaultkit.core.projects.registry import Registry, folder_project
 from vaultkit.core.projects.subject import Subject
@@ -37,14 +37,15 @@ from vaultkit.services.views.brief.handoffs import (
     has_own_handoffs,
     open_repository,
 )
-from vaultkit.services.views.brief.lookalikes import checked_against_git, doubts_about
 from vaultkit.services.views.brief.sessions import read_sessions, with_commit_times
 
 
 @dataclass
-class History:
+class WorkHistory:
+    """One project's threads and sessions, with the folders and repository that hold them."""
+
     project: Project
-    here: Project  # the working folder's by itself
+    here: Project  # the working folder's project, without what a project note adds
     catalog: Catalog | None  # of the continuity folder, if it can be reached
     vault: Catalog
     folder: Path | None  # holds the project's own files, if they are on this machine
@@ -70,13 +71,13 @@ class History:
         return doubts_about(self.here, self.unowned, self.checkout, _places(self.mirror))
 
     @cached_property
-    def standing_notes(self) -> dict[str, Document]:
+    def standing_notes(self) -> dict[str, NoteFields]:
         """The three standing notes and then the project's, by path. It may raise DriveError."""
         if self.catalog is None:
             return {}
         drive = self.catalog.drive
         paths = filter(None, [*map(drive.spelled, STANDING_NOTES), self.project.note])
-        return {path: parse_note(data) for path, data in drive.read_many(paths).items()}
+        return {path: parse_fields(data) for path, data in drive.read_many(paths).items()}
 
     @cached_property
     def lead(self) -> FiledHandoff | None:
@@ -86,11 +87,11 @@ class History:
         nearest = [one for one in opened if self.is_detached_here(one)] or [
             one for one in opened if not here.is_namesake(one.summary.subject)
         ]
-        lead = Threads(open=nearest or opened).lead(self.branch or "")
-        return lead or next(iter(self.threads.all), None)
+        on_branch = [one for one in nearest or opened if one.is_on(self.branch or "")]
+        return next(iter(on_branch or nearest or opened or self.threads.all), None)
 
     def is_detached_here(self, handoff: FiledHandoff) -> bool:
-        """Say whether it was written in this checkout, with no branch then or now to go by."""
+        """Say whether it was written in this checkout, with a detached `HEAD` then and now."""
         if self.checkout is None or self.branch or handoff.summary.branch != DETACHED:
             return False
         return handoff.summary.subject.folders[:1] == [address(home_relative(self.checkout.top))]
@@ -105,7 +106,7 @@ class History:
 
 def read_history(
     context: Context, start: Path, name: str | None = None, may_move: bool = True
-) -> History:
+) -> WorkHistory:
     """Gather the history of the project at `start`, or of the one with this name.
 
     With `may_move`, a named project's files are read in its own checkout, and not at `start`.
@@ -127,7 +128,7 @@ def read_history(
     project = registry.named(name, here)
 
     folder: Path | None = agent_folder(start) or start
-    owns = _remembering(project.owns)
+    owns = _cached_by_subject(project.owns)
     handoffs = [one for one in filed.handoffs if owns(one.summary.subject)]
     newest = max(handoffs, key=lambda one: one.summary.order, default=None)
     is_elsewhere = bool(name) and not _is_here(project, here, newest)
@@ -138,7 +139,7 @@ def read_history(
     if folder and (may_move or not is_elsewhere):
         handoffs += handoffs_in_repository(folder, checkout, warnings)
 
-    return History(
+    return WorkHistory(
         project=project,
         here=here,
         catalog=catalog,
@@ -162,7 +163,7 @@ def read_history(
 def _places(mirror: Mirror) -> list[Place]:
     try:
         return mirror.places if mirror.context.settings.sources else []
-    except (OSError, VaultkitError):  # the audit reports records that cannot be read
+    except (OSError, VaultkitError):  # the checks report records that cannot be read
         return []
 
 
@@ -173,7 +174,7 @@ def _innermost_known(start: Path, registry: Registry, subjects: list[Subject]) -
 
     def is_known(folder: Path, project: Project) -> bool:
         has_files = (folder / AGENT).is_file() or has_own_handoffs(folder)
-        return bool(project.note) or has_files or any(map(_remembering(project.owns), stated))
+        return bool(project.note) or has_files or any(map(_cached_by_subject(project.owns), stated))
 
     if outer_folders and not is_known(checkout_top(start) or start, registry.at(start)):
         for folder in outer_folders:
@@ -195,7 +196,7 @@ def _enclosing_folders(start: Path) -> list[Path]:
     return [outer, *_enclosing_folders(outer)] if outer else []
 
 
-def _remembering(owns: Callable[[Subject], bool]) -> Callable[[Subject], bool]:
+def _cached_by_subject(owns: Callable[[Subject], bool]) -> Callable[[Subject], bool]:
     judged: dict[Hashable, bool] = {}
 
     def judge(subject: Subject) -> bool:
@@ -219,7 +220,7 @@ def _unmatched(
     registry: Registry,
 ) -> list[str]:
     """Warn of handoffs that may be this project's, since they name none."""
-    vague = [
+    unmatched = [
         handoff.summary
         for handoff in filed.handoffs
         if not handoff.summary.subject.names_a_project(registry.names)
@@ -227,8 +228,80 @@ def _unmatched(
         and handoff.key not in filed.ended_keys
         and (newest is None or handoff.summary.order > newest.summary.order)
     ]
-    if not vague:
+    if not unmatched:
         return []
-    paths = [one.path for one in sorted(vague, key=lambda one: one.order, reverse=True)]
-    count = plural(len(vague), "newer handoff" if newest else "handoff")
+    paths = [one.path for one in sorted(unmatched, key=lambda one: one.order, reverse=True)]
+    count = plural(len(unmatched), "newer handoff" if newest else "handoff")
     return [f"{count} matched no project: {some(paths)}. Add a `Repo:` line to say which."]
+
+
+def handoff_named(history: WorkHistory, given: str) -> FiledHandoff:
+    """Find a handoff by path, file name or task: open ones first, and other projects' last."""
+
+    def tasks(handoff: FiledHandoff) -> list[str]:
+        return [given if handoff.has_task(given) else handoff.task]
+
+    threads = history.threads
+    # Of one project's handoffs for a task, the latest stands for the thread.
+    latest = [handoff for handoff in threads.all if handoff.has_task(given)][:1]
+    groups = [
+        [NoteCandidate(one.label, str(one.path), partial(tasks, one)) for one in handoffs]
+        for handoffs in (threads.open, latest, threads.all, history.filed.handoffs)
+    ]
+    fix = "`vaultkit brief` lists a project's open threads."
+    if threads.open:
+        fix = f"Open in {history.project.title}: {some([one.label for one in threads.open])}."
+    file = choose(given, *groups, kind="handoff", fix=fix).file
+    return next(one for one in (*threads.all, *history.filed.handoffs) if str(one.path) == file)
+
+
+def checked_against_git(
+    project: Project, notes: list[Summary], checkout: ProjectRepo | None
+) -> Project:
+    """Mark the path as shared if the notes that give only that path have unknown commits."""
+    if project.remote and checkout:
+        early = [one for one in notes if one.commit and one.subject.is_exact]
+        commits = [n.commit for n in early if not n.subject.remotes and project.is_at(n.subject)]
+        with suppress(GitError):
+            if commits and not checkout.known_commits(commits):
+                return replace(project, is_path_shared=True)
+    return project
+
+
+def doubts_about(
+    project: Project, notes: list[Summary], checkout: ProjectRepo | None, places: list[Place]
+) -> list[Doubt]:
+    """Name the projects that may be this one before a rename. `notes` are not its own."""
+    placed = [one for one in notes if one.subject.is_stated and _gives_a_place(one)]
+    placed.sort(key=lambda one: one.moment)
+    newest = {(one.subject.key, bool(one.commit)): one for one in placed}
+    commits: set[str] = set()
+    with suppress(GitError):
+        if checkout:
+            commits = checkout.known_commits([one.commit for one in newest.values()])
+    # Two sources were told apart when the second was added.
+    is_mirrored = any(place.checkout and place.is_at(project) for place in places)
+    sources = {seen.name for place in places for seen in place.sightings} if is_mirrored else ()
+    doubts = []
+    for note in newest.values():
+        for seen in project.sightings_in(note.subject):
+            if note.commit in commits:
+                seen = seen._replace(first_commit=project.first_commit or "")
+            reason = None if seen.name in sources else reason_to_ask(project, seen)
+            if reason and not _has_another_checkout(note, project):
+                doubts.append(Doubt(seen.name, reason))
+    return doubts
+
+
+def _gives_a_place(note: Summary) -> bool:
+    subject = note.subject
+    return bool(subject.remotes or (subject.is_exact and subject.folders))
+
+
+def _has_another_checkout(note: Summary, project: Project) -> bool:
+    folder = folder_here("".join(note.subject.folders[-1:]))
+    found = Project.at(folder) if folder else project
+    return found.path != project.path and found.is_at(note.subject)
+
+
+History = WorkHistory  # MOVED

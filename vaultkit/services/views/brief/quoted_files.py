@@ -7,25 +7,24 @@ from pathlib import Path
 
 from vaultkit.content.handoffs import journal
 from vaultkit.content.handoffs.drive import Drive, DriveError
-from vaultkit.content.handoffs.fields import parse_note
+from vaultkit.content.handoffs.fields import parse_fields
 from vaultkit.content.handoffs.journal import AGENT, ASK, NOTES
+from vaultkit.content.memory.index import INDEX_NAME
 from vaultkit.core.base.dates import written_date
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import inside
 from vaultkit.core.base.results.handoffs import Question
 from vaultkit.core.base.text import one_line
 from vaultkit.core.git.project import ProjectRepo
-from vaultkit.services.views.brief.briefing import Briefing, dated_source
+from vaultkit.services.views.brief.briefing import Briefing, dated_source, quoted
 from vaultkit.services.views.brief.budget import Rank
-from vaultkit.services.views.brief.history import History
-from vaultkit.services.views.brief.quoting import quoted
+from vaultkit.services.views.brief.history import WorkHistory
 
-MEMORY = "MEMORY.md"
 NEW_ANSWER_DAYS = 7
 
 
 def add_standing_notes(
-    brief: Briefing, history: History, vault: ProjectRepo | None
+    brief: Briefing, history: WorkHistory, vault: ProjectRepo | None
 ) -> dict[str, str]:
     """Quote the standing notes and the project's note, and return their texts by path."""
     if history.catalog is None:
@@ -54,13 +53,13 @@ def add_repository(brief: Briefing, folder: Path, repo: ProjectRepo | None) -> b
 def _add_files(brief: Briefing, drive: Drive, repo: ProjectRepo | None) -> None:
     present = {name.lower(): name for name in sorted(drive.notes(depth=1), reverse=True)}
     agent, notes, ask, memory = (
-        present.get(name.lower(), "") for name in (AGENT, NOTES, ASK, MEMORY)
+        present.get(name.lower(), "") for name in (AGENT, NOTES, ASK, INDEX_NAME)
     )
     files = drive.read_many(filter(None, (agent, ask, memory)))
 
     def quote(path: str, rank: Rank) -> None:
         if path in files:
-            note = parse_note(files[path])
+            note = parse_fields(files[path])
             brief.quote_note(path, dated_source(drive, path, note, repo), note, rank)
 
     quote(agent, Rank.AGENT)
@@ -98,7 +97,7 @@ def _add_questions(
     repo: ProjectRepo | None,
 ) -> None:
     source = dated_source(drive, path, None, repo)
-    # An agent that slept for longer than a week has not seen the answer either.
+    # An agent whose last run was over a week ago has not seen older answers either.
     recent = datetime.date.today() - datetime.timedelta(NEW_ANSWER_DAYS)
     recent = min(recent, last_run or recent)
     questions = journal.questions_in(data)

@@ -4,7 +4,7 @@ import datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from vaultkit.content.handoffs.fields import Document
+from vaultkit.content.handoffs.fields import NoteFields
 from vaultkit.core.context import Context
 from vaultkit.services.views.brief.briefing import dated_source, expired_on
 from vaultkit.services.views.brief.decisions import project_decisions
@@ -13,7 +13,7 @@ from vaultkit.services.views.brief.history import read_history
 _MAX_OF_A_KIND = 30
 
 
-class Record(NamedTuple):
+class ProjectRecord(NamedTuple):
     """A note as it was written, with no secret masked. `reason` is a decision's."""
 
     path: Path
@@ -24,7 +24,7 @@ class Record(NamedTuple):
     is_decision: bool
 
 
-def records_of(context: Context, folder: Path, most: int = _MAX_OF_A_KIND) -> list[Record]:
+def records_of(context: Context, folder: Path, most: int = _MAX_OF_A_KIND) -> list[ProjectRecord]:
     """Return the decisions in force in a folder, and up to `most` handoffs and sessions each."""
     history = read_history(context, folder)
     records = [
@@ -42,10 +42,10 @@ def records_of(context: Context, folder: Path, most: int = _MAX_OF_A_KIND) -> li
 
 
 def _record(
-    path: Path, day: datetime.date, note: Document | None, is_decision: bool
-) -> Record | None:
+    path: Path, day: datetime.date, note: NoteFields | None, is_decision: bool
+) -> ProjectRecord | None:
     if note is None or expired_on(note):
         return None
     title = note.title or path.stem
     reason = note.get("consequence") or note.get("why")
-    return Record(path, day, title, note.text, reason, is_decision)
+    return ProjectRecord(path, day, title, note.text, reason, is_decision)

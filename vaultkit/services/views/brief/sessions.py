@@ -60,7 +60,7 @@ def with_commit_times(context: Context, sessions: list[Summary]) -> list[Summary
                 return session
             committed = commit.time
             commit_times.put(session.path, committed, session.moment)
-        # Git keeps whole seconds, so on the machine that wrote the note its file says more.
+        # Git keeps whole seconds, so the file's time is more exact where the note was written.
         return session._replace(moment=min(session.moment, committed + 1))
 
     newest = list(map(timed, sessions[:_MAX_TIMED_BY_GIT]))

@@ -1,18 +1,16 @@
-"""The parts of a brief that come from handoffs: the answer, the handoff, and the other threads."""
+"""The parts of a brief that come from handoffs: the opening, the handoff and the other threads."""
 
-from vaultkit.content.handoffs.fields import Document
+from vaultkit.content.handoffs.fields import NoteFields, commit_of, is_blocked
 from vaultkit.content.handoffs.handoff import UNCHECKED
 from vaultkit.content.handoffs.layout import reported
-from vaultkit.content.handoffs.stated import commit_of, is_blocked
 from vaultkit.content.handoffs.threads import QUIET_DAYS, FiledHandoff
 from vaultkit.core.base.dates import with_age
 from vaultkit.core.base.results.handoffs import BriefSource, Thread
 from vaultkit.core.base.text import plural
 from vaultkit.core.context import Context
-from vaultkit.services.views.brief.briefing import Briefing
+from vaultkit.services.views.brief.briefing import Briefing, BriefMasker, labelled, quoted
 from vaultkit.services.views.brief.budget import Part, Rank
-from vaultkit.services.views.brief.history import History
-from vaultkit.services.views.brief.quoting import Masker, labelled, quoted
+from vaultkit.services.views.brief.history import WorkHistory
 
 VERIFICATION = "the handoff's verification"
 _LEADING = {"next": "Next", "blockers": "Blockers"}
@@ -23,7 +21,7 @@ _MAX_LISTED = 8
 _MAX_LISTED_FIELD = 300
 
 
-def answer_lines(brief: Briefing, history: History) -> list[str]:
+def answer_lines(brief: Briefing, history: WorkHistory) -> list[str]:
     """Return the opening lines: the next step, the blockers, and the number of other threads."""
     lead = history.lead
     if lead is None:
@@ -78,7 +76,7 @@ def add_handoff(brief: Briefing, handoff: FiledHandoff) -> None:
         )
 
 
-def add_other_threads(brief: Briefing, history: History) -> None:
+def add_other_threads(brief: Briefing, history: WorkHistory) -> None:
     """List the other open threads, with the blocked ones first."""
     others = sorted(_others(history), key=lambda handoff: not _is_blocked(handoff))
     for handoff in others[:_MAX_LISTED]:
@@ -105,10 +103,10 @@ def add_other_threads(brief: Briefing, history: History) -> None:
         )
 
 
-def thread_of(context: Context, masker: Masker, project: str, handoff: FiledHandoff) -> Thread:
+def thread_of(context: Context, masker: BriefMasker, project: str, handoff: FiledHandoff) -> Thread:
     """Describe an open thread for a result. A field that was not found is empty."""
     summary = handoff.summary
-    outlook = handoff.catalog.outlook(summary.path, lambda: handoff.document)
+    fields = handoff.catalog.next_and_blockers(summary.path, lambda: handoff.document)
     return Thread(
         project=project,
         path=reported(context, handoff.path),
@@ -116,20 +114,20 @@ def thread_of(context: Context, masker: Masker, project: str, handoff: FiledHand
         date=summary.day,
         branch=masker.whole(summary.branch),
         machine=masker.whole(summary.machine),
-        next=masker.whole(outlook.next),
-        blockers=masker.whole(outlook.blockers),
-        is_blocked=outlook.is_blocked,
+        next=masker.whole(fields.next),
+        blockers=masker.whole(fields.blockers),
+        is_blocked=fields.is_blocked,
     )
 
 
-def _answer(masker: Masker, note: Document | None, name: str) -> str:
+def _answer(masker: BriefMasker, note: NoteFields | None, name: str) -> str:
     title = _LEADING[name]
     if note and (text := note.get(name)):
         return labelled(title, masker.whole(text) if note.kind else masker.start(text, _MAX_ANSWER))
     return _unknown(note, name)
 
 
-def _unknown(note: Document | None, name: str) -> str:
+def _unknown(note: NoteFields | None, name: str) -> str:
     """Say why a leading field is not given. `Next:` is never written before anything else."""
     subject = "The next step is" if name == "next" else "The blockers are"
     if note is None:
@@ -139,7 +137,7 @@ def _unknown(note: Document | None, name: str) -> str:
     return f"{subject} not recorded."
 
 
-def _others(history: History) -> list[FiledHandoff]:
+def _others(history: WorkHistory) -> list[FiledHandoff]:
     lead = history.lead
     return [handoff for handoff in history.threads.open if handoff is not lead]
 
@@ -148,7 +146,7 @@ def _is_blocked(handoff: FiledHandoff) -> bool:
     return handoff.document is not None and is_blocked(handoff.document)
 
 
-def _count_of_others(history: History) -> str:
+def _count_of_others(history: WorkHistory) -> str:
     others = _others(history)
     if not others:
         return _none_open(history, "other thread") if history.is_complete else ""
@@ -158,13 +156,13 @@ def _count_of_others(history: History) -> str:
     return f"See below for {count}."
 
 
-def _none_open(history: History, what: str) -> str:
+def _none_open(history: WorkHistory, what: str) -> str:
     if quiet := history.threads.quiet:
         return f"No {what} is recent, but {plural(len(quiet), 'older handoff')} never ended."
     return f"No {what} is open."
 
 
-def _facts(masker: Masker, note: Document) -> str:
+def _facts(masker: BriefMasker, note: NoteFields) -> str:
     commit = commit_of(note)[:10]
     if not note.kind:
         commit = note.get("commit") or commit
@@ -182,6 +180,6 @@ def _facts(masker: Masker, note: Document) -> str:
     return _in_a_line(masker, facts) or "It names no task, repository or branch."
 
 
-def _in_a_line(masker: Masker, facts: dict[str, str]) -> str:
+def _in_a_line(masker: BriefMasker, facts: dict[str, str]) -> str:
     known = (f"{key}: {masker.line(value, _MAX_FACT)}" for key, value in facts.items() if value)
     return ". ".join(known)

@@ -1,19 +1,26 @@
-"""Puts the overview together, for all projects or for one."""
+"""Builds the overview, for all projects or for one, with each project's findings about memory."""
 
 import datetime
 from collections.abc import Iterable
 from dataclasses import replace
+from pathlib import PurePosixPath
 from typing import Protocol, TypeVar
 
 from vaultkit.content.memory.waiting import consent_notices
 from vaultkit.core.base.errors import VaultkitError
-from vaultkit.core.base.results.overview import Overview
+from vaultkit.core.base.results.checks import Finding
+from vaultkit.core.base.results.overview import Overview, ProjectHealth
 from vaultkit.core.base.text import some
 from vaultkit.core.projects.addresses import name_key
-from vaultkit.services.views.overview.estate import Estate
-from vaultkit.services.views.overview.health import project_health
+from vaultkit.services import checks
+from vaultkit.services.checks.finding import codes_of, rules_in
+from vaultkit.services.checks.scope import Scope
+from vaultkit.services.views.overview.projects import KnownProjects
 
 DEFAULT_DAYS = 7
+
+# The name for findings about no one project, such as a machine that has gone silent.
+ALL_PROJECTS = "all projects"
 
 
 class _OfAProject(Protocol):
@@ -24,39 +31,39 @@ class _OfAProject(Protocol):
 T = TypeVar("T", bound=_OfAProject)
 
 
-def gather(estate: Estate, since: datetime.date | None = None) -> Overview:
+def gather(known: KnownProjects, since: datetime.date | None = None) -> Overview:
     """Return the overview. The period is the last seven days, unless it starts at `since`."""
     since = since or datetime.date.today() - datetime.timedelta(DEFAULT_DAYS - 1)
-    estate.warnings += consent_notices(estate.survey.standing.mirror)
+    known.warnings += consent_notices(known.survey.standing.mirror)
     return Overview(
         since=since,
-        threads=tuple(estate.threads),
-        questions=tuple(estate.questions),
-        proposals=tuple(estate.proposals),
-        sessions=tuple(estate.sessions_since(since)),
-        projects=tuple(project_health(estate)),
-        warnings=tuple(dict.fromkeys(estate.warnings)),
+        threads=tuple(known.threads),
+        questions=tuple(known.questions),
+        proposals=tuple(known.proposals),
+        sessions=tuple(known.sessions_since(since)),
+        projects=tuple(project_health(known)),
+        warnings=tuple(dict.fromkeys(known.warnings)),
     )
 
 
-def gather_one(estate: Estate, since: datetime.date | None, name: str) -> Overview:
+def gather_one(known: KnownProjects, since: datetime.date | None, name: str) -> Overview:
     """Return the overview of the project with this name or alias. An unknown name is refused."""
-    projects = [group.project for group in estate.activity.projects]
+    projects = [group.project for group in known.activity.projects]
     titles = {project.title for project in projects}
-    others: list[_OfAProject] = [*estate.questions, *estate.proposals]
-    titles |= {one.project for one in others} | set(estate.source_titles.values())
+    others: list[_OfAProject] = [*known.questions, *known.proposals]
+    titles |= {one.project for one in others} | set(known.source_titles.values())
     wanted = {title for title in titles if title and name_key(title) == name_key(name)}
     wanted |= {project.title for project in projects if name_key(name) in project.names}
     if not wanted:
-        known = some(sorted(filter(None, titles)), 10)
+        listed = some(sorted(filter(None, titles)), 10)
         raise VaultkitError(
             "no-project",
             f'No handoff, session or memory belongs to a project "{name}".',
-            f"Name one of: {known}." if known else "Leave out --project.",
+            f"Name one of: {listed}." if listed else "Leave out --project.",
         )
 
-    estate.audit_only(wanted)
-    whole = gather(estate, since)
+    known.audit_only(wanted)
+    whole = gather(known, since)
 
     def own(items: Iterable[T]) -> tuple[T, ...]:
         return tuple(item for item in items if item.project in wanted)
@@ -69,3 +76,56 @@ def gather_one(estate: Estate, since: datetime.date | None, name: str) -> Overvi
         sessions=own(whole.sessions),
         projects=own(whole.projects),
     )
+
+
+def project_health(known: KnownProjects) -> list[ProjectHealth]:
+    """Return the projects with stale or unsynced memory, the worst first."""
+    codes = {code for code, rule in rules_in("project").items() if rule.severity != "info"}
+    # That rule would read every note of the vault, which nothing else in an overview needs.
+    result = checks.run(Scope.of_vault(known.survey), codes - {"superseded"})
+    known.warnings += result.warnings
+    owners = _owners(known)
+    by_project: dict[str, list[Finding]] = {}
+    for item in result.findings:
+        if item.severity != "info":
+            by_project.setdefault(_owner_of(item, owners), []).append(item)
+    health = [_health(project, findings) for project, findings in by_project.items()]
+    return sorted(health, key=_urgency)
+
+
+def _owners(known: KnownProjects) -> dict[str, str]:
+    """Map each folder and source name that a finding may give to its project's title."""
+    standing, owners, titles = known.survey.standing, {}, known.source_titles
+    for place in known.places:
+        owners[place.folder] = owners[place.source] = titles[place.source]
+    for memory in standing.memories:
+        for folder in filter(None, (memory.project, memory.folder)):
+            owners[standing.label(folder)] = titles[memory.source or ""]
+    return owners
+
+
+def _owner_of(item: Finding, owners: dict[str, str]) -> str:
+    if item.code in codes_of("mirror") and item.target in owners:
+        return owners[item.target]
+    path = PurePosixPath(item.path or "")
+    folders = (str(folder) for folder in (path, *path.parents))
+    return next((owners[folder] for folder in folders if folder in owners), ALL_PROJECTS)
+
+
+def _health(project: str, findings: list[Finding]) -> ProjectHealth:
+    of_mirror = codes_of("mirror")
+    unsynced = [item for item in findings if item.code in of_mirror]
+    stale = {item.path for item in findings if item.code not in of_mirror}
+    codes = ",".join(dict.fromkeys(item.code for item in findings))
+    # One command that fixes everything is better advice than a list to read.
+    commands = {item.command and item.command[:1] for item in findings}
+    is_simple = commands in ({("sync",)}, {("restore",)}, {("fix",)})
+    command = commands.pop() if is_simple else None
+    return ProjectHealth(
+        project, len(stale), len(unsynced), tuple(findings), command or ("check", "--only", codes)
+    )
+
+
+def _urgency(health: ProjectHealth) -> tuple[bool, int, str]:
+    has_error = any(item.severity == "error" for item in health.findings)
+    return not has_error, -len(health.findings), health.project

@@ -11,7 +11,7 @@ MEMORY = "Memory that needs attention"
 
 
 @dataclass(frozen=True)
-class Line:
+class OverviewLine:
     """One thing to know. `action` is a command to run; without one, the note at `path` is read."""
 
     project: str
@@ -23,7 +23,7 @@ class Line:
 @dataclass(frozen=True)
 class Section:
     title: str
-    lines: list[Line]
+    lines: list[OverviewLine]
     is_urgent: bool = False
 
 
@@ -52,33 +52,40 @@ def _command(*arguments: str) -> str:
     return shlex.join(["vaultkit", *arguments])
 
 
-def _thread(thread: Thread) -> Line:
+def _thread(thread: Thread) -> OverviewLine:
     if thread.is_blocked:
         detail = f"Blocked by: {thread.blockers}"
     else:
         detail = f"Next: {thread.next or 'not recorded'}"
     text = one_line(f"{thread.task} ({days_ago(thread.date)}). {detail}")
-    return Line(thread.project, text, thread.path, _command("brief", "--project", thread.project))
+    return OverviewLine(
+        thread.project, text, thread.path, _command("brief", "--project", thread.project)
+    )
 
 
-def _question(question: OpenQuestion) -> Line:
+def _question(question: OpenQuestion) -> OverviewLine:
     action = _command("answer", question.id, "TEXT", "--repo", question.repo)
-    return Line(question.project, one_line(question.text), None, action)
+    return OverviewLine(question.project, one_line(question.text), None, action)
 
 
-def _proposal(proposal: Proposal) -> Line:
+def _proposal(proposal: Proposal) -> OverviewLine:
     text = one_line(f"{proposal.title}. Why: {proposal.why}")
-    return Line(proposal.project, text, proposal.path, _command("confirm", proposal.id))
+    return OverviewLine(proposal.project, text, proposal.path, _command("confirm", proposal.id))
 
 
-def _session(session: RecentSession) -> Line:
-    return Line(session.project, one_line(f"{session.title} ({session.date})"), session.path)
+def _session(session: RecentSession) -> OverviewLine:
+    return OverviewLine(
+        session.project, one_line(f"{session.title} ({session.date})"), session.path
+    )
 
 
-def _health(health: ProjectHealth) -> Line:
+def _health(health: ProjectHealth) -> OverviewLine:
     parts = []
     if health.stale:
         parts.append(plural(health.stale, "stale note"))
     if health.unsynced:
         parts.append(f"{health.unsynced:,} not in sync")
-    return Line(health.project, ", ".join(parts), None, _command(*health.command))
+    return OverviewLine(health.project, ", ".join(parts), None, _command(*health.command))
+
+
+Line = OverviewLine  # MOVED

@@ -14,7 +14,7 @@ from rich.cells import cell_len, chop_cells
 
 from vaultkit.core.base.text import one_line
 from vaultkit.core.notes.names import stem_of
-from vaultkit.services.views.report.summary import Session
+from vaultkit.services.views.report.summary import ReportSession
 
 # With more sessions than this, only the newest get a row each.
 MOST_ALL_NAMED = 30
@@ -40,7 +40,7 @@ _PERIODS: tuple[Callable[[datetime.date], str], ...] = (
 
 @dataclass(frozen=True)
 class Mark:
-    session: Session
+    session: ReportSession
     x: int
     y: int
 
@@ -73,7 +73,7 @@ class Picture:
     height: int
 
 
-def lay_out(sessions: Sequence[Session]) -> Picture:
+def lay_out(sessions: Sequence[ReportSession]) -> Picture:
     """Place sessions that are sorted newest first, and the notes that they touch most."""
     uses = Counter(path for session in sessions for path in session.touches)
     shown = {path for path, _ in uses.most_common(MOST_NOTES)}
@@ -106,7 +106,7 @@ def wrapped(text: str, cells: int) -> list[str]:
     return [first.rstrip(), second]
 
 
-def _rows_of(sessions: Sequence[Session]) -> Iterator[tuple[str | None, list[Session]]]:
+def _rows_of(sessions: Sequence[ReportSession]) -> Iterator[tuple[str | None, list[ReportSession]]]:
     """Yield each row's period and sessions. The period is None for a session that is named."""
     named = len(sessions) if len(sessions) <= MOST_ALL_NAMED else NEWEST_NAMED
     for session in sessions[:named]:
@@ -121,7 +121,7 @@ def _rows_of(sessions: Sequence[Session]) -> Iterator[tuple[str | None, list[Ses
             yield period, rest
 
 
-def _by_period(sessions: Sequence[Session]) -> list[tuple[str, list[Session]]]:
+def _by_period(sessions: Sequence[ReportSession]) -> list[tuple[str, list[ReportSession]]]:
     """Group by the shortest period that gives few enough rows."""
     for name_of in _PERIODS:
         named = [(name_of(s.date) if s.date else "undated", s) for s in sessions]
@@ -134,7 +134,7 @@ def _by_period(sessions: Sequence[Session]) -> list[tuple[str, list[Session]]]:
     return groups
 
 
-def _named_row(session: Session, top: int, shown: set[str]) -> Row:
+def _named_row(session: ReportSession, top: int, shown: set[str]) -> Row:
     title = wrapped(session.title, TITLE_CELLS)
     height = ROW_HEIGHT + (len(title) - 1) * LINE_HEIGHT
     mark = Mark(session, MARKS_LEFT, top + ROW_HEIGHT // 2)
@@ -142,7 +142,7 @@ def _named_row(session: Session, top: int, shown: set[str]) -> Row:
     return Row(str(session.date or "undated"), title, top, height, [mark], touches)
 
 
-def _period_row(period: str, members: list[Session], top: int, shown: set[str]) -> Row:
+def _period_row(period: str, members: list[ReportSession], top: int, shown: set[str]) -> Row:
     """Make a row with a line of counts, and under it a mark for each session."""
     marks = []
     for number, session in enumerate(members):

@@ -15,8 +15,8 @@ from vaultkit.core.git.uncommitted import uncommitted_paths
 from vaultkit.core.index.walk import is_note
 from vaultkit.core.notes.names import stem_of
 from vaultkit.core.projects.project import Project
-from vaultkit.services.views.brief.activity import Activity, ProjectActivity
-from vaultkit.services.views.report.summary import Summary
+from vaultkit.services.views.overview.projects import Activity, ProjectActivity
+from vaultkit.services.views.report.summary import ReportContent
 
 _LEFT_OUT = (
     "This report is saved in the vault, so it leaves out what is not committed or stays on this "
@@ -26,10 +26,10 @@ _LEFT_OUT = (
 
 @dataclass
 class Publishable:
-    """Knows the files whose present text is committed, and no more hidden than the report is."""
+    """Filters a report to the files that are committed, and unencrypted unless it is too."""
 
     context: Context
-    open: set[str]
+    shown: set[str]
     hidden_names: set[str]
 
     @classmethod
@@ -49,22 +49,22 @@ class Publishable:
         projects = [
             ProjectActivity(
                 group.project,
-                [one for one in group.handoffs if self._is_open(one.path)],
-                [one for one in group.threads if one.path in self.open],
-                [one for one in group.sessions if one.path in self.open],
+                [one for one in group.handoffs if self._is_shown(one.path)],
+                [one for one in group.threads if one.path in self.shown],
+                [one for one in group.sessions if one.path in self.shown],
             )
             for group in activity.projects
         ]
-        loose = [one for one in activity.loose_sessions if one.path in self.open]
+        loose = [one for one in activity.loose_sessions if one.path in self.shown]
         return Activity(projects, loose, [])
 
-    def summary(self, whole: Summary) -> Summary:
+    def summary(self, whole: ReportContent) -> ReportContent:
         sessions = (replace(s, touches=self._only(s.touches)) for s in whole.sessions)
         unlinked = (replace(s, linked_from=self._only(s.linked_from)) for s in whole.unlinked)
         cut = replace(
             whole,
-            sessions=tuple(one for one in sessions if one.path in self.open),
-            unlinked=tuple(one for one in unlinked if one.path in self.open),
+            sessions=tuple(one for one in sessions if one.path in self.shown),
+            unlinked=tuple(one for one in unlinked if one.path in self.shown),
             clusters=tuple(one for one in map(self._only, whole.clusters) if len(one) > 1),
             overview=self._overview(whole.overview),
             warnings=(),
@@ -83,10 +83,10 @@ class Publishable:
         )
         return replace(
             whole,
-            threads=tuple(one for one in whole.threads if one.path in self.open),
+            threads=tuple(one for one in whole.threads if one.path in self.shown),
             questions=tuple(q for q in whole.questions if accepts(Project.at(typed_path(q.repo)))),
-            proposals=tuple(one for one in whole.proposals if one.path in self.open),
-            sessions=tuple(one for one in whole.sessions if one.path in self.open),
+            proposals=tuple(one for one in whole.proposals if one.path in self.shown),
+            sessions=tuple(one for one in whole.sessions if one.path in self.shown),
             projects=tuple(one for one in health if one.findings),
             warnings=(),
         )
@@ -95,12 +95,12 @@ class Publishable:
         """A finding quotes its own note, and may name another one as its evidence."""
         is_record = (finding.path or "").startswith(".vaultkit/")
         said = f"{finding.message} {finding.fix}"
-        return (is_record or finding.path in self.open) and not any(
+        return (is_record or finding.path in self.shown) and not any(
             name in said for name in self.hidden_names
         )
 
-    def _is_open(self, file: Path) -> bool:
-        return reported(self.context, file) in self.open
+    def _is_shown(self, file: Path) -> bool:
+        return reported(self.context, file) in self.shown
 
     def _only(self, paths: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(path for path in paths if path in self.open)
+        return tuple(path for path in paths if path in self.shown)

@@ -15,7 +15,7 @@ from vaultkit.core.index.export import mermaid_text, xml_safe
 from vaultkit.core.notes.names import stem_of
 from vaultkit.services.views.overview.wording import MEMORY, sections_of, waiting_counts
 from vaultkit.services.views.report import picture
-from vaultkit.services.views.report.summary import Summary
+from vaultkit.services.views.report.summary import ReportContent
 
 TEMPLATES = {"text": "report.txt", "markdown": "report.md", "html": "report.html"}
 # Every format has these words near its start.
@@ -27,7 +27,7 @@ MOST_IN_MERMAID = 25
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>#|$%&~=^!]")
 
 
-def render(summary: Summary, format: str) -> tuple[str, str]:
+def render(summary: ReportContent, format: str) -> tuple[str, str]:
     """Return the report, and its picture alone."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
@@ -71,7 +71,7 @@ def render(summary: Summary, format: str) -> tuple[str, str]:
     return xml_safe(text), xml_safe(svg)
 
 
-def _title(summary: Summary) -> str:
+def _title(summary: ReportContent) -> str:
     """Name the vault and what the review found, the most urgent first."""
     overview = summary.overview
     blocked = sum(thread.is_blocked for thread in overview.threads)
@@ -86,7 +86,7 @@ def _title(summary: Summary) -> str:
     return f"{summary.vault}: {', '.join(found) or all_clear}"
 
 
-def _headline(summary: Summary) -> str:
+def _headline(summary: ReportContent) -> str:
     states = [session.state for session in summary.sessions]
     total, unlinked = plural(len(states), "session"), len(summary.unlinked)
     if not states:

@@ -1,6 +1,7 @@
-"""What the report says, in no format yet."""
+"""What the report says, before it is given a format: sessions, links and weekly activity."""
 
 import datetime
+from collections import Counter
 from dataclasses import dataclass
 
 import networkx
@@ -11,11 +12,50 @@ from vaultkit.core.base.text import some
 from vaultkit.core.index.walk import is_note
 from vaultkit.services.checks.rules.sessions import link_arguments, link_command, unlinked_sessions
 from vaultkit.services.checks.survey import Survey
-from vaultkit.services.views.report.timeline import Timeline
+from vaultkit.services.views.overview.projects import Activity
+
+WEEKS = 12
+MOST_PROJECTS = 25
+NO_PROJECT = "no project"
 
 
 @dataclass(frozen=True)
-class Session:
+class ProjectWeeks:
+    project: str
+    last: datetime.date
+    counts: list[int]  # this week first
+
+
+@dataclass(frozen=True)
+class Timeline:
+    mondays: list[datetime.date]  # this week's first
+    rows: list[ProjectWeeks]  # the most recently active first
+    left_out: int  # projects that were quiet in these weeks, or that did not fit
+
+
+def timeline_of(activity: Activity, today: datetime.date) -> Timeline:
+    mondays = [_monday(today) - datetime.timedelta(weeks=back) for back in range(WEEKS)]
+    days = [(NO_PROJECT, [session.day for session in activity.loose_sessions])]
+    for group in activity.projects:
+        notes = [*group.sessions, *(handoff.summary for handoff in group.handoffs)]
+        days.append((group.project.title, [note.day for note in notes]))
+    rows = []
+    for project, own in days:
+        if own := [day for day in own if day <= today]:
+            by_week = Counter(map(_monday, own))
+            rows.append(ProjectWeeks(project, max(own), [by_week[monday] for monday in mondays]))
+    active = [row for row in rows if any(row.counts)]
+    active.sort(key=lambda row: (row.last, row.counts), reverse=True)
+    shown = active[:MOST_PROJECTS]
+    return Timeline(mondays, shown, len(rows) - len(shown))
+
+
+def _monday(day: datetime.date) -> datetime.date:
+    return day - datetime.timedelta(day.weekday())
+
+
+@dataclass(frozen=True)
+class ReportSession:
     path: str
     date: datetime.date | None
     title: str
@@ -24,10 +64,10 @@ class Session:
 
 
 @dataclass(frozen=True)
-class Summary:
+class ReportContent:
     vault: str
     index: str
-    sessions: tuple[Session, ...]  # newest first, the undated last
+    sessions: tuple[ReportSession, ...]  # newest first, the undated last
     unlinked: tuple[UnlinkedSession, ...]
     clusters: tuple[tuple[str, ...], ...]
     overview: Overview
@@ -36,7 +76,7 @@ class Summary:
     warnings: tuple[str, ...]
 
 
-def summarize(survey: Survey, overview: Overview, timeline: Timeline) -> Summary:
+def summarize(survey: Survey, overview: Overview, timeline: Timeline) -> ReportContent:
     settings = survey.context.settings
     graph: networkx.DiGraph[str] = networkx.DiGraph()
     graph.add_nodes_from(survey.index.notes)
@@ -67,7 +107,7 @@ def summarize(survey: Survey, overview: Overview, timeline: Timeline) -> Summary
         for session in sessions
         if session.state == "unlinked"
     )
-    return Summary(
+    return ReportContent(
         survey.context.root.name,
         settings.index,
         tuple(sessions),
@@ -88,7 +128,9 @@ def _memory_verdict(survey: Survey, overview: Overview) -> str:
     return "The mirror is up to date, and git contradicts no fact."
 
 
-def _session(survey: Survey, graph: "networkx.DiGraph[str]", path: str, missing: bool) -> Session:
+def _session(
+    survey: Survey, graph: "networkx.DiGraph[str]", path: str, missing: bool
+) -> ReportSession:
     settings, note = survey.context.settings, survey.index.notes[path]
     state = "linked" if path in survey.indexed else "unchecked"
     if missing:
@@ -98,7 +140,7 @@ def _session(survey: Survey, graph: "networkx.DiGraph[str]", path: str, missing:
         for other in dict.fromkeys(networkx.all_neighbors(graph, path))
         if other in survey.audited and not (other in settings.indexes or settings.is_session(other))
     )
-    return Session(path, note.date, note.title, state, tuple(touches))
+    return ReportSession(path, note.date, note.title, state, tuple(touches))
 
 
 def _clusters(

@@ -1,0 +1,233 @@
+"""The projects that a vault and this machine know, with their threads, sessions and questions."""
+
+import datetime
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from vaultkit.content.handoffs.catalog import Catalog, Summary, open_registry
+from vaultkit.content.handoffs.decision import proposal_from, read_proposals
+from vaultkit.content.handoffs.drive import Drive, DriveError
+from vaultkit.content.handoffs.fields import subject_of
+from vaultkit.content.handoffs.journal import (
+    ASK,
+    agent_folder,
+    folders_with_questions,
+    open_questions,
+)
+from vaultkit.content.handoffs.layout import open_continuity, reported
+from vaultkit.content.handoffs.threads import FiledHandoff
+from vaultkit.content.memory.claude.locate import slug
+from vaultkit.content.memory.mirror import every_sighting
+from vaultkit.content.memory.places import Place, known_folders
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.files import home_relative, map_with_timeout
+from vaultkit.core.base.results.handoffs import Proposal, Thread
+from vaultkit.core.base.results.overview import OpenQuestion, RecentSession
+from vaultkit.core.base.text import plural
+from vaultkit.core.context import Context
+from vaultkit.core.projects.project import Project
+from vaultkit.core.projects.subject import Subject
+from vaultkit.services.checks.survey import Survey
+from vaultkit.services.views.brief.briefing import BriefMasker
+from vaultkit.services.views.brief.handoffs import (
+    checkout_of,
+    classify_threads,
+    find_handoffs,
+    handoffs_in_repository,
+    has_own_handoffs,
+    open_repository,
+)
+from vaultkit.services.views.brief.sessions import scan_sessions
+from vaultkit.services.views.brief.threads import thread_of
+
+_SESSION_SECONDS = 30.0
+
+
+@dataclass
+class ProjectActivity:
+    """One project's open threads and its dated sessions, each newest first."""
+
+    project: Project  # its `root` is its checkout, if that is on this machine
+    handoffs: list[FiledHandoff] = field(default_factory=list)
+    threads: list[Thread] = field(default_factory=list)
+    sessions: list[Summary] = field(default_factory=list)
+
+
+@dataclass
+class Activity:
+    """The threads and sessions of all projects."""
+
+    projects: list[ProjectActivity]
+    loose_sessions: list[Summary]  # those that name no project
+    warnings: list[str]
+
+
+def read_activity(context: Context, known: Sequence[Project] = ()) -> Activity:
+    """Group every handoff and session by project. `known` are projects found by other means.
+
+    Git is asked only in checkouts that have their own handoffs, or open threads on side branches.
+    """
+    warnings: list[str] = []
+    registry, catalog = open_registry(context, warnings)
+    filed = find_handoffs(context, catalog)
+    warnings += filed.warnings
+    sessions = scan_sessions(context, Catalog(Drive(context.root)), _SESSION_SECONDS).summaries
+    subjects = [handoff.summary.subject for handoff in filed.handoffs]
+    registry.add(known, [*subjects, *(one.subject for one in sessions if one.subject.is_stated)])
+    by_project = {project: ProjectActivity(project) for project in registry.projects}
+    unmatched = 0
+    for handoff in filed.handoffs:
+        if project := registry.of(handoff.summary.subject):
+            by_project[project].handoffs.append(handoff)
+        else:
+            unmatched += 1
+    if unmatched:
+        warnings.append(f"{plural(unmatched, 'handoff')} matched no project. Add a `Repo:` line.")
+    loose = []
+    # A clone gives every file today's time, which would put an undated session in this week.
+    for session in (one for one in sessions if one.is_dated):
+        if session.subject.is_stated and (project := registry.of(session.subject)):
+            by_project[project].sessions.append(session)
+        else:
+            loose.append(session)
+
+    masker = BriefMasker(context.root)
+    for group in by_project.values():
+        if (root := group.project.root) and has_own_handoffs(root):
+            group.handoffs += handoffs_in_repository(root, open_repository(root, []), warnings)
+        threads = classify_threads(group.project, group.handoffs, filed.ended_keys, None, warnings)
+        on_side_branch = next((one for one in threads.open if not one.is_on("")), None)
+        if checkout := checkout_of(on_side_branch, group.project.root):
+            threads = classify_threads(
+                group.project, group.handoffs, filed.ended_keys, checkout, warnings
+            )
+        group.threads = [thread_of(context, masker, group.project.title, t) for t in threads.open]
+    masker.save()
+    if catalog:
+        warnings += catalog.drive.warnings()
+        catalog.save()
+    return Activity(list(by_project.values()), loose, warnings)
+
+
+@dataclass
+class KnownProjects:
+    """What is open in each project. Each part is read when it is first needed.
+
+    What cannot be read goes into `warnings`.
+    """
+
+    survey: Survey
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def places(self) -> list[Place]:
+        return self.survey.standing.sources
+
+    @cached_property
+    def activity(self) -> Activity:
+        checkouts = [p.checkout.also_seen(every_sighting(p)) for p in self.places if p.checkout]
+        activity = read_activity(self.survey.context, checkouts)
+        self.warnings += activity.warnings
+        return activity
+
+    @cached_property
+    def threads(self) -> list[Thread]:
+        """The open threads: the blocked ones first, and then the newest."""
+        threads = [thread for group in self.activity.projects for thread in group.threads]
+        return sorted(threads, key=lambda thread: (thread.is_blocked, thread.date), reverse=True)
+
+    @cached_property
+    def questions(self) -> list[OpenQuestion]:
+        """The open questions in every known repository, the one that has waited longest first."""
+        context, found = self.survey.context, []
+        masker = BriefMasker(context.root)
+        for folder in self._folders_that_ask():
+            try:
+                questions = open_questions(context, folder)
+            except VaultkitError as error:
+                self.warnings.append(str(error))
+                continue
+            project, repo = self.title_of(Project.at(folder)), home_relative(folder)
+            found += [
+                OpenQuestion(project, repo, question.id, masker.whole(question.text), question.date)
+                for question in questions
+            ]
+        masker.save()
+        return sorted(found, key=lambda question: question.date or datetime.date.max)
+
+    @cached_property
+    def proposals(self) -> list[Proposal]:
+        context = self.survey.context
+        try:
+            drive = open_continuity(context)
+            notes = read_proposals(drive)
+        except DriveError as error:
+            self.warnings.append(str(error))
+            return []
+        self.warnings += drive.warnings()
+        return [
+            replace(
+                proposal_from(note, path),
+                path=reported(context, drive.root / path),
+                project=self._title_here(subject_of(note)) or note.get("project"),
+            )
+            for path, (note, _) in notes.items()
+        ]
+
+    def _title_here(self, subject: Subject) -> str | None:
+        """Name a note's project as this machine does. Its folder may have another name here."""
+        projects = (group.project for group in self.activity.projects if subject.is_stated)
+        return next((project.title for project in projects if project.owns(subject)), None)
+
+    def sessions_since(self, day: datetime.date) -> list[RecentSession]:
+        """Return the sessions of this day and later, newest first."""
+        owned = [(one.project.title, s) for one in self.activity.projects for s in one.sessions]
+        owned += [("", session) for session in self.activity.loose_sessions]
+        recent = [(project, session) for project, session in owned if session.day >= day]
+        recent.sort(key=lambda pair: pair[1].order, reverse=True)
+        return [
+            RecentSession(project, one.path, one.title or Path(one.path).stem, one.day)
+            for project, one in recent
+        ]
+
+    def title_of(self, project: Project) -> str:
+        """Return the name that handoffs and sessions give this project, which may be a note's."""
+        return self._titles.get(project.root) or project.title
+
+    @cached_property
+    def source_titles(self) -> dict[str, str]:
+        """The title of each mirrored project, by the name of its source."""
+        return {
+            place.source: "home"
+            if place.is_home
+            else self.title_of(place.checkout or Project.recorded(place.path))
+            for place in self.places
+        }
+
+    def audit_only(self, titles: set[str]) -> None:
+        """Leave other projects' memory out of the checks, and so out of its warnings."""
+        standing = self.survey.standing
+        keys = {place.key for place in self.places if self.source_titles[place.source] in titles}
+        standing.memories = [memory for memory in standing.memories if memory.source in keys]
+
+    @cached_property
+    def _titles(self) -> dict[Path | None, str]:
+        projects = (group.project for group in self.activity.projects)
+        return {project.root: project.title for project in projects if project.root}
+
+    def _folders_that_ask(self) -> list[Path]:
+        """Return the known folders that have an `ASK.md`, in any letter case, once each."""
+        roots = [group.project.root for group in self.activity.projects]
+        placed = {slug(root) for root in roots if root}
+        known = [*roots, *known_folders(placed), *folders_with_questions()]
+        known += [agent_folder(None), self.survey.context.root]
+
+        def real_path_if_asking(folder: Path) -> Path | None:
+            is_asking = any(name.lower() == ASK.lower() for name in os.listdir(folder))  # noqa: PTH208
+            return folder.resolve() if is_asking else None
+
+        found = map_with_timeout(real_path_if_asking, filter(None, known))
+        return list(dict.fromkeys(filter(None, found.values())))
