@@ -61,7 +61,10 @@ def write_brief(
     memory_index: bool | None,
     is_read: bool = True,
 ) -> Brief:
-    """Write the brief. One that `is_read` whole is the only one to name what auto-sync changed."""
+    """Write the brief.
+
+    What auto-sync changed is told only once. Without `is_read`, it is kept for a later brief.
+    """
     if budget < 1:
         raise VaultkitError("bad-budget", f"The budget is {budget}.", "Give a positive number.")
     history = read_history(context, existing_folder(repo), project, may_move=repo is None)

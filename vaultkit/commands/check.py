@@ -1,4 +1,4 @@
-"""`vaultkit check`: every finding, less what the user dismissed."""
+"""`check`: every finding, less what the user dismissed."""
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -9,8 +9,9 @@ from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.results.checks import CheckResult
 from vaultkit.core.context import Context, optional_vault
 from vaultkit.core.index.link_index import Progress
+from vaultkit.services import checks
 from vaultkit.services.checks.finding import rules_in
-from vaultkit.services.checks.runner import known_codes, run
+from vaultkit.services.checks.runner import known_codes
 from vaultkit.services.checks.scope import Scope
 from vaultkit.services.checks.survey import Survey
 
@@ -32,7 +33,7 @@ def check(
         return _check_project(context, repo, only, progress)
     scope = Scope.of_vault(Survey(context, progress))
     scope.not_checked += consent_notices(scope.standing.mirror)
-    return run(scope, None if only is None else known_codes(only))
+    return checks.run(scope, None if only is None else known_codes(only), strict=True)
 
 
 def check_repo(
@@ -61,4 +62,5 @@ def _check_project(
             f"{others[0]} is a finding about a vault, and --repo checks a project.",
             f"Leave out --repo, or use one of: {', '.join(sorted(possible))}.",
         )
-    return run(Scope.of_project(context, existing_folder(repo), progress), codes)
+    scope = Scope.of_project(context, existing_folder(repo), progress)
+    return checks.run(scope, codes, strict=True)

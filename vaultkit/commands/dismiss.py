@@ -1,4 +1,4 @@
-"""`vaultkit dismiss`: silence one finding, on every machine unless its note is private."""
+"""`dismiss`: silence one finding, on every machine unless its note is private."""
 
 import datetime
 import os
@@ -23,7 +23,8 @@ from vaultkit.core.git.draft import Draft
 from vaultkit.core.git.privacy import Privacy
 from vaultkit.core.index.naming import Candidate, choose
 from vaultkit.core.index.walk import list_files
-from vaultkit.services.checks import runner
+from vaultkit.services import checks
+from vaultkit.services.checks.runner import known_codes
 from vaultkit.services.checks.scope import Scope
 from vaultkit.services.checks.standing import StandingNotes
 from vaultkit.services.checks.survey import Survey
@@ -46,14 +47,14 @@ def dismiss(
     It is kept in `vaultkit.toml`, committed and pushed.
     """
     run = start_run(vault, push, dry_run)
-    code, *others = runner.known_codes(code)
+    code, *others = known_codes(code)
     if others:
         raise VaultkitError("unknown-code", "That is several codes.", "Dismiss one at a time.")
     day = None if until is None else parse_date(until, "--until")
     if day and day < run.today:
         raise VaultkitError("bad-date", f"--until {day} is past.", "Give today or a later day.")
     context = run.context
-    found = list(runner.run(Scope.of_vault(Survey(context)), {code}, keep_dismissed=True))
+    found = list(checks.run(Scope.of_vault(Survey(context)), {code}, keep_dismissed=True))
     chosen = _subject(run, code, os.fspath(subject), found)
     new = Dismissal(code, chosen, day)
     if new in context.settings.dismissed:
@@ -67,7 +68,7 @@ def dismiss(
 
 
 def _subject(run: Run, code: str, typed: str, found: list[Finding]) -> str:
-    """Return the path or target that is meant. A slip is refused: it would silence nothing."""
+    """Return the path or target that is meant. Refuse a typo, which would silence nothing."""
     context = run.context
     subjects = [name for item in found for name in (item.path, item.target) if name]
     if code == _OF_THIS_MACHINE:

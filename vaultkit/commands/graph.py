@@ -1,4 +1,4 @@
-"""`vaultkit graph`: the links that Obsidian would resolve, whole or around one note."""
+"""`graph`: the links that Obsidian would resolve, whole or around one note."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any

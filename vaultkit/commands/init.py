@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from vaultkit.content.handoffs.layout import create_missing, infer_tag, skeleton
+from vaultkit.content.handoffs.layout import create_missing, skeleton
 from vaultkit.content.memory.choosing import Answer, unmirrored
 from vaultkit.content.memory.mirror import Mirror
 from vaultkit.content.memory.waiting import consent_notices
@@ -268,9 +268,6 @@ def _settings_file(
     if drive:
         is_inside = drive.is_relative_to(root)
         values["continuity"] = drive.relative_to(root).as_posix() if is_inside else EXTERNAL
-    has_handoffs = drive or "continuity" in layout
-    if has_handoffs and not settings.handoff_tag:
-        values["handoff_tag"] = infer_tag(drive or root / settings.continuity) or None
     values = {k: v for k, v in values.items() if v not in (None, getattr(settings, k))}
     return (edit_toml(data, values) if values else data), memory
 

@@ -59,7 +59,7 @@ def link_sessions(
     include: Sequence[PathLike],
     mends_links: bool = True,
 ) -> LinkResult:
-    """Without `mends_links`, a session that was renamed gets a new line like any other."""
+    """Link sessions. Without `mends_links`, a renamed one gets a new line like any other."""
     context = run.context
     includes = Includes(run)
     includes.add_named(include)

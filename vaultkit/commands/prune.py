@@ -127,6 +127,8 @@ def _find(mirror: Mirror, note: PathLike) -> str | None:
 
 @dataclass
 class _Pruning:
+    """The job that archives notes and unlists them. `reasons` says why each path goes."""
+
     run: Run
     reasons: dict[str, str]
     archived: list[str] = field(default_factory=list)

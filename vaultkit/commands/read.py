@@ -1,4 +1,4 @@
-"""One note with its backlinks, from the vault or the continuity folder and nowhere else."""
+"""`read`: one note with its backlinks, from the vault or the continuity folder and nowhere else."""
 
 import os
 from functools import partial

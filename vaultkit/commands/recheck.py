@@ -9,7 +9,7 @@ from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.results.checks import RecheckResult
 from vaultkit.core.base.text import one_line, some
 from vaultkit.core.context import Context, optional_vault
-from vaultkit.services.checks import runner
+from vaultkit.services import checks
 from vaultkit.services.checks.fixes.choosing import chosen_fact
 from vaultkit.services.checks.fixes.rewriting import Rewriter
 from vaultkit.services.checks.fixes.stamps import with_properties
@@ -69,7 +69,7 @@ def _recheck(run: Run, note: str, verified: str, repo: PathLike | None) -> Reche
     rewriter = Rewriter(run, standing)
     survey = Survey(context) if context else None
     scope = Scope.of_notes(survey, [rewriter.file_of(label)], memory.project)
-    found = runner.run(scope, {"stale-reference", "stale-status"})
+    found = checks.run(scope, {"stale-reference", "stale-status"})
     run.warn(*found.warnings)
     proved = [item.target for item in found if item.target]
     before = rewriter.read(label)
@@ -86,12 +86,12 @@ def _recheck(run: Run, note: str, verified: str, repo: PathLike | None) -> Reche
 
 
 def _refuse_if_behind(context: Context, memory: ProjectMemory, name: str) -> None:
-    """Stamping the agent's older text would put it in conflict with the vault's."""
+    """Refuse to stamp the agent's older text, which would then conflict with the vault's."""
     path = f"{memory.mirror}/{name}"
     if memory.loaded[name] == memory.mirrored.get(name):
         return
     scope = Scope.of_project(context, memory.project)
-    if any(item.path == path for item in runner.run(scope, {"memory-behind"}, keep_dismissed=True)):
+    if any(item.path == path for item in checks.run(scope, {"memory-behind"}, keep_dismissed=True)):
         raise VaultkitError(
             "cannot-write",
             f"{path} was changed in the vault, and this machine's agent has the older text.",

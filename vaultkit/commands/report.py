@@ -1,4 +1,4 @@
-"""`vaultkit report`: the weekly review, with the graph of unlinked sessions."""
+"""`report`: the weekly review, with the graph of unlinked sessions."""
 
 import os
 from collections.abc import Callable

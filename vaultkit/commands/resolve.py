@@ -98,7 +98,7 @@ def _save(choice: "_Choice") -> None:
 
 
 def _chosen_from(draft: Draft, path: str) -> Origin:
-    """The owner chose this text, so any edits that they made to it are sent too."""
+    """Return the origin of a version that the owner chose. Their edits to it are sent too."""
     return Origin(path) if draft.working(path) == draft.read(path) else SENT
 
 

@@ -231,6 +231,8 @@ def _survey_for(mirror: Mirror, change: Change) -> SourceSurvey:
 
 @dataclass
 class _Undoing:
+    """The job that takes back one change by auto-sync."""
+
     run: Run
     change: Change
     restored: list[str] = field(default_factory=list)

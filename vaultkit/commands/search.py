@@ -1,4 +1,4 @@
-"""`vaultkit search`: gather the notes, bring their index up to date, and rank or list them."""
+"""`search`: gather the notes, bring their index up to date, and rank or list them."""
 
 import datetime
 import sqlite3

@@ -14,9 +14,9 @@ from vaultkit.core.context import Context
 from vaultkit.core.git.branch import obstacle, queue_for
 from vaultkit.core.git.repo import Repo
 from vaultkit.core.git.uncommitted import uncommitted_work
+from vaultkit.services import checks
 from vaultkit.services.checks.finding import codes_of
 from vaultkit.services.checks.rules.sessions import unlinked_sessions
-from vaultkit.services.checks.runner import run
 from vaultkit.services.checks.scope import Scope
 from vaultkit.services.checks.survey import Survey
 from vaultkit.services.saving.background import last_failure
@@ -42,7 +42,7 @@ def status(vault: Path) -> Status:
     survey = Survey(context, warnings=warnings)
     unlinked, mirror = unlinked_sessions(survey), survey.standing.mirror
     warnings += consent_notices(mirror)
-    checked = run(Scope.of_vault(survey), {*codes_of("mirror"), "setup-broken"})
+    checked = checks.run(Scope.of_vault(survey), {*codes_of("mirror"), "setup-broken"})
     warnings += checked.warnings
     problems = [f for f in checked if f.code != "setup-broken"]
     missing = [f"{f.message} {f.fix}" for f in problems if f.code == "mirror-source-missing"]

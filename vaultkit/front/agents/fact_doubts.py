@@ -9,8 +9,8 @@ from vaultkit.core.context import Context
 from vaultkit.core.git.info import ref_files
 from vaultkit.core.secrets.replies import masked
 from vaultkit.front.agents.hooks import context_or_none
+from vaultkit.services import checks
 from vaultkit.services.checks.finding import codes_of
-from vaultkit.services.checks.runner import run
 from vaultkit.services.checks.scope import Scope
 from vaultkit.services.checks.survey import Survey
 
@@ -18,6 +18,7 @@ _MAX_DOUBTS = 6
 
 
 def watched(vault: str, *files: str) -> list[Path]:
+    """Return the files and folders in which a change outdates the answer."""
     paths = [*map(Path, files), *ref_files(Path.cwd())]
     if context := context_or_none(vault):
         settings = context.settings
@@ -26,7 +27,7 @@ def watched(vault: str, *files: str) -> list[Path]:
 
 
 def prepare(vault: str, *files: str, ask_git: bool = True) -> dict[str, list[str]]:
-    """Without `ask_git` there is no time for it, and its last answer is given."""
+    """Return the doubts about each file. Without `ask_git`, git's cached answers are used."""
     context = context_or_none(vault)
     survey = Survey(context) if context else None
     deadline = None if ask_git else time.monotonic()
@@ -40,7 +41,7 @@ def doubts_about(file: Path, context: Context) -> list[str]:
 
 def _doubts(file: Path, survey: Survey | None, deadline: float | None) -> list[str]:
     scope = Scope.of_notes(survey, [file], Path.cwd())
-    result = run(scope, deadline=deadline)
+    result = checks.run(scope, deadline=deadline)
     doubts = list(map(_sentence, scope.doubts(file, result)))
     if len(doubts) > _MAX_DOUBTS:
         doubts[_MAX_DOUBTS - 1 :] = ["`vaultkit check --repo .` in its project lists the rest."]

@@ -95,7 +95,7 @@ def prepare(vault: str) -> tuple[str, dict[str, Any]]:
 
 
 def _update_index(sources: dict[str, _Source], database: sqlite3.Connection) -> None:
-    """A key is a digest of what is indexed, so a changed note is a new document."""
+    """Add and remove documents. A key is a digest of the text, so a changed note is a new one."""
     store = FullText(database, code_version())
     store.prepare()
     store.verify()

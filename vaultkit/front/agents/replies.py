@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from vaultkit.core.base.results import to_plain
+from vaultkit.core.base.results import SCHEMA, to_plain
 
 # Claude Code refuses a reply of over 25,000 tokens. UTF-8 bytes track tokens in any script.
 MAX_BYTES = 36_000
@@ -12,7 +12,7 @@ _PAGE_BYTES = 20_000
 
 def reply(result: object) -> str:
     """Return a result as JSON. Long lists and texts are cut to fit, and `cut` names them."""
-    values = {"schema": 1, **json.loads(_dumped(result))}
+    values = {"schema": SCHEMA, **json.loads(_dumped(result))}
     text, items = _dumped(values), 256
     while len(text.encode()) > MAX_BYTES and items:
         cut: dict[str, str] = {}

@@ -21,7 +21,8 @@ def lines_for(event: Event, vault: str | None) -> list[str]:
     if context is None:
         return []
     # A subagent tells the user nothing, so its brief must not use up what is said only once.
-    brief = masked(write_brief(context, None, None, DEFAULT_BUDGET, False, False), context.root)
+    brief = write_brief(context, None, None, DEFAULT_BUDGET, memory_index=False, is_read=False)
+    brief = masked(brief, context.root)
     decisions = records_of(context, Path.cwd(), most=0)
     lines = []
     with Masker(context.root) as masker:

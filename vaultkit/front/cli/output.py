@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, TextIO, TypeVar
 import typer
 
 from vaultkit.core.base.files import home_relative
-from vaultkit.core.base.results import WriteResult, to_plain
+from vaultkit.core.base.results import SCHEMA, WriteResult, to_plain
 from vaultkit.core.base.text import plural, some
 
 if TYPE_CHECKING:
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-SCHEMA = 1
 DONE, FOUND, REFUSED, UNFINISHED, CRASHED = range(5)
 INTERRUPTED = 130
 # A title or file name must not be able to move the cursor or retitle the terminal.

@@ -8,6 +8,8 @@ from dataclasses import dataclass, fields, is_dataclass
 from pathlib import PurePath
 from typing import Any
 
+# The version of the JSON that the command line and the MCP server give.
+SCHEMA = 1
 # Marks a field that JSON leaves out when it is None.
 ONLY_IF_SET = {"json": "only if set"}
 # Marks a text that was made from masked notes, so that the pass over each reply leaves it alone.
