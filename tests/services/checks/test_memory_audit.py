@@ -22,7 +22,7 @@ def root(home):
 
 def found(root, mirrored):
     write(root / MIRROR, mirrored)
-    codes = codes_of("memory_index") | codes_of("facts")
+    codes = codes_of("memory_index") | {"expired", "relative-date"}
     return list(run(Scope.of_vault(Survey(Context.load(root))), codes))
 
 

@@ -15,7 +15,7 @@ from vaultkit.services.search.database import database_path
 
 pytest.importorskip("tokenizers", reason="needs the `semantic` extra")
 
-from vaultkit.services.search import model, vectors
+from vaultkit.services.search import meaning, model
 
 NOTES = {
     "Fog.md": "Distance fog hides the far edge of the map.",
@@ -97,7 +97,7 @@ def test_only_new_text_is_embedded(make, embedded):
 
 
 def test_an_interrupted_run_is_resumed(make, embedded, monkeypatch):
-    monkeypatch.setattr(vectors, "BATCH", 2)
+    monkeypatch.setattr(meaning, "BATCH", 2)
     vault = make(NOTES)
 
     def interrupt(done, total):
@@ -116,7 +116,7 @@ def test_an_interrupted_run_is_resumed(make, embedded, monkeypatch):
 
 
 def test_a_time_limit_indexes_the_newest_first_and_says_what_is_left(make, embedded, monkeypatch):
-    monkeypatch.setattr(vectors, "BATCH", 3)
+    monkeypatch.setattr(meaning, "BATCH", 3)
     vault = make(NOTES)
     result = vault.search("transaction", semantic=True, indexing_seconds=0)
     assert NOTES["05-Sessions/2026-01-05-push.md"] in embedded

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from tests.support import cli, snapshot, write
 from vaultkit import Vault, VaultkitError
 from vaultkit.core.base import cache
-from vaultkit.services.search import database, searchable
+from vaultkit.services.search import fulltext, searchable
 from vaultkit.services.search.database import database_path
 from vaultkit.services.search.question import parse_question
 
@@ -203,6 +203,12 @@ def test_a_note_that_calls_itself_superseded_is_marked_and_ranks_lower(make):
     assert "A.md (undated, superseded)" in cli("search", "-wombat", "--vault", vault.path).out
 
 
+def test_a_decision_that_its_text_supersedes_is_marked(make):
+    old, new = (f"Continuity/04_decisions/{name}.md" for name in ("0001-tabs", "0002-spaces"))
+    vault = make({old: "Status: Superseded by 0002\n\nwombat", new: "Status: Accepted\n\nwombat"})
+    assert {hit.path: hit.superseded for hit in vault.search("wombat")} == {old: True, new: False}
+
+
 @pytest.mark.parametrize(
     ("words", "days"),
     [("last month", ["2026-02-01", "2026-02-28"]), ("this month", ["2026-03-01", "2026-03-15"])],
@@ -296,7 +302,7 @@ def test_edits_and_renames_give_the_answer_of_a_new_index(steps):
 def test_a_damaged_outdated_or_locked_cache_changes_nothing(make, monkeypatch, damage):
     vault = make({"N.md": "wombat"})
     expected = vault.search("wombat")
-    monkeypatch.setattr(database, "WAIT_SECONDS", 0.01)
+    monkeypatch.setattr(fulltext, "WAIT_SECONDS", 0.01)
     with closing(
         sqlite3.connect(database_path(vault.path, "search"), isolation_level=None)
     ) as other:

@@ -3,7 +3,7 @@
 A module in `rules/` declares each rule on the function that checks it. Nothing else lists it:
 
     @check(Rule("todo", "warning", "Facts with work left in them", scope="notes"))
-    def todos(scope: Scope) -> Iterator[Finding]:
+    def todos(scope: CheckScope) -> Iterator[Finding]:
         for fact in scope.standing.facts:
             if "TODO" in fact.text:
                 yield finding("todo", fact.path, "It has a TODO.", "Finish the fact.")
@@ -22,10 +22,10 @@ from vaultkit.core.base.results.checks import Finding, Severity
 from vaultkit.services.checks import rules as rule_package
 
 if TYPE_CHECKING:
-    from vaultkit.services.checks.scope import Scope
+    from vaultkit.services.checks.scope import CheckScope
 
 ScopeKind = Literal["notes", "project", "vault"]
-Finder = Callable[["Scope"], Iterable[Finding]]
+Finder = Callable[["CheckScope"], Iterable[Finding]]
 
 _NARROWEST_FIRST: tuple[ScopeKind, ...] = ("notes", "project", "vault")
 
@@ -56,7 +56,7 @@ class Check(NamedTuple):
     also: tuple[str, ...]
     is_slow: bool
 
-    def find(self, scope: "Scope") -> Iterable[Finding]:
+    def find(self, scope: "CheckScope") -> Iterable[Finding]:
         finder: Finder = getattr(import_module(self.module), self.name)
         return finder(scope)
 
@@ -80,19 +80,19 @@ def check(
     return declare
 
 
-class Registry(NamedTuple):
+class RuleRegistry(NamedTuple):
     rules: dict[str, Rule]  # by code, in the order in which findings are listed
     checks: list[Check]  # in the order in which they run
 
 
 @cache
-def registry() -> Registry:
+def registry() -> RuleRegistry:
     """Return every rule and check. They are cached, since a hook cannot wait for all to import."""
     found = pkgutil.iter_modules(rule_package.__path__, f"{rule_package.__name__}.")
     modules = [module.name for module in found]
     with Cache(Path(__file__).parent, "rules") as stored:
         rules, checks = stored.get("all", modules, lambda: _import_declarations(modules))
-    return Registry({row[0]: Rule(*row) for row in rules}, [Check(*row) for row in checks])
+    return RuleRegistry({row[0]: Rule(*row) for row in rules}, [Check(*row) for row in checks])
 
 
 def _import_declarations(modules: list[str]) -> tuple[list[Any], list[Any]]:

@@ -11,7 +11,7 @@ from vaultkit.core.base.results.checks import CheckResult, Finding, Severity
 from vaultkit.core.base.text import some
 from vaultkit.core.git.runner import GitError
 from vaultkit.services.checks.finding import Check, finding, registry, rules_in
-from vaultkit.services.checks.scope import Failure, Scope
+from vaultkit.services.checks.scope import CheckScope, Failure
 
 _LEVELS: tuple[Severity, ...] = ("error", "warning", "info")
 # Each check gets this long after the deadline, so that one that hangs cannot hide the others.
@@ -19,7 +19,7 @@ _GRACE_SECONDS = 0.5
 
 
 def run(
-    scope: Scope,
+    scope: CheckScope,
     codes: Set[str] | None = None,
     deadline: float | None = None,
     *,
@@ -59,7 +59,7 @@ def run(
     )
 
 
-def _attempt(check: Check, scope: Scope, found: list[Finding]) -> Failure | None:
+def _attempt(check: Check, scope: CheckScope, found: list[Finding]) -> Failure | None:
     """Add one check's findings, even if it stops halfway. Return why it did not finish."""
     own: list[Finding] = []
     collect = partial(_collect, check, scope, own)
@@ -82,8 +82,8 @@ def _attempt(check: Check, scope: Scope, found: list[Finding]) -> Failure | None
     return None
 
 
-def _collect(check: Check, scope: Scope, found: list[Finding]) -> None:
-    # Whoever asks for a code must learn that it could not be looked for.
+def _collect(check: Check, scope: CheckScope, found: list[Finding]) -> None:
+    # `not-checked` is never filtered out, or a rule that could not run would look clean.
     wanted, declared = {*scope.codes, "not-checked"}, {*check.codes, *check.also, "not-checked"}
     for item in check.find(scope):
         if item.code not in declared:  # `--only` would miss it
@@ -92,7 +92,7 @@ def _collect(check: Check, scope: Scope, found: list[Finding]) -> None:
             found.append(item)
 
 
-def _is_dismissed(scope: Scope, item: Finding) -> bool:
+def _is_dismissed(scope: CheckScope, item: Finding) -> bool:
     if scope.context is None or not scope.context.settings.dismissed:
         return False
     is_dismissed = scope.context.settings.is_dismissed
@@ -106,7 +106,7 @@ def in_order(found: list[Finding]) -> list[Finding]:
     # Sorting group by group takes less memory than one sort key for each of 100,000 findings.
     groups: dict[tuple[int, int], list[Finding]] = {}
     for item in found:
-        # Git's proof says more of the same path than that it does not exist.
+        # `stale-reference` names the same path with its commit, so `dead-path` adds nothing.
         if not (item.code == "dead-path" and (item.path, item.target) in proved):
             groups.setdefault((_LEVELS.index(item.severity), ranks[item.code]), []).append(item)
     for group in groups.values():

@@ -16,7 +16,7 @@ from vaultkit.core.context import Context
 from vaultkit.core.index.link_index import Progress
 from vaultkit.services.checks.finding import ScopeKind, codes_of
 from vaultkit.services.checks.standing import StandingNote, StandingNotes
-from vaultkit.services.checks.survey import Survey
+from vaultkit.services.checks.survey import VaultSurvey
 
 if TYPE_CHECKING:
     from vaultkit.content.handoffs.catalog import Catalog
@@ -39,12 +39,12 @@ class Failure(NamedTuple):
 
 
 @dataclass
-class Scope:
+class CheckScope:
     """What a check is given. Each part is read when a check first needs it, and once."""
 
     kind: ScopeKind
     standing: StandingNotes  # the agent memory and instruction files that are covered
-    vault: Survey | None  # a project or a note can be checked without one
+    vault: VaultSurvey | None  # a project or a note can be checked without one
     progress: Progress | None = None
     # A brief also hears of the home folder's mirror, and of the notes that it quotes.
     is_brief: bool = False
@@ -59,17 +59,17 @@ class Scope:
     deadline: float | None = None
 
     @classmethod
-    def of_vault(cls, survey: Survey) -> Scope:
+    def of_vault(cls, survey: VaultSurvey) -> CheckScope:
         """Cover a vault, with every project that it mirrors."""
         return cls("vault", survey.standing, survey, survey.progress)
 
     @classmethod
     def of_project(
         cls, context: Context | None, folder: Path, progress: Progress | None = None
-    ) -> Scope:
+    ) -> CheckScope:
         """Cover what an agent loads in a folder. A vault adds its dismissals and its mirror."""
         standing = StandingNotes(context, folder)
-        scope = cls("project", standing, Survey(context) if context else None, progress)
+        scope = cls("project", standing, VaultSurvey(context) if context else None, progress)
         (own,) = standing.memories
         if not own.texts and not standing.project_instructions.get(own.project):
             scope.not_checked.append(
@@ -79,7 +79,9 @@ class Scope:
         return scope
 
     @classmethod
-    def of_notes(cls, survey: Survey | None, files: Iterable[Path], folder: Path) -> Scope:
+    def of_notes(
+        cls, survey: VaultSurvey | None, files: Iterable[Path], folder: Path
+    ) -> CheckScope:
         """Cover facts in any project's agent memory, or their copies, as seen from a folder."""
         context = survey.context if survey else None
         return cls("notes", StandingNotes(context, folder, tuple(files)), survey)
@@ -89,7 +91,7 @@ class Scope:
         return self.standing.context
 
     @property
-    def survey(self) -> Survey:
+    def survey(self) -> VaultSurvey:
         assert self.vault, "this rule must be declared with `needs_vault`"
         return self.vault
 
@@ -116,3 +118,6 @@ class Scope:
         # The mirror's findings name the copy. One that is only outdated says nothing of its source.
         of_both = codes_of("mirror") - {"mirror-stale"}
         return [f for f in urgent if f.path == label or (f.path == copy and f.code in of_both)]
+
+
+Scope = CheckScope  # MOVED

@@ -1,4 +1,7 @@
-"""The notes that an agent loads as true now: agent memory and instruction files."""
+"""Standing notes: agent memory and instruction files, which an agent loads as true now.
+
+A session note or a handoff, by contrast, describes only its own day.
+"""
 
 from __future__ import annotations
 
@@ -17,8 +20,7 @@ from vaultkit.core.base.files import home_relative, map_with_timeout
 from vaultkit.core.base.machine import codex_folder
 from vaultkit.core.context import Context
 from vaultkit.core.git.draft import Draft
-from vaultkit.services.checks.staleness.cached import VerdictCache
-from vaultkit.services.checks.staleness.loaded import (
+from vaultkit.services.checks.loaded import (
     UNREADABLE,
     LoadedFile,
     project_instructions,
@@ -26,6 +28,7 @@ from vaultkit.services.checks.staleness.loaded import (
     read_texts,
     user_instructions,
 )
+from vaultkit.services.checks.staleness.repo_check import RepoCheck
 
 if TYPE_CHECKING:
     from vaultkit.content.memory.mirror import Mirror
@@ -40,7 +43,7 @@ class StandingNote:
 
 
 @dataclass(frozen=True)
-class ProjectMemory:
+class MemoryTexts:
     """One project's memory: what this machine's agent loads, and what the mirror holds."""
 
     project: Path
@@ -70,7 +73,7 @@ class StandingNotes:
 
     @cached_property
     def project(self) -> Path | None:
-        return VerdictCache(self.start).top if self.start else None
+        return RepoCheck(self.start).top if self.start else None
 
     @property
     def root(self) -> Path:
@@ -81,7 +84,7 @@ class StandingNotes:
         return self.context.root
 
     @cached_property
-    def memories(self) -> list[ProjectMemory]:
+    def memories(self) -> list[MemoryTexts]:
         if self.files is not None:
             return list({id(memory): memory for memory, _ in self.named_facts.values()}.values())
         if self.start:
@@ -104,9 +107,9 @@ class StandingNotes:
         ]
 
     @cached_property
-    def named_facts(self) -> dict[Path, tuple[ProjectMemory, str]]:
+    def named_facts(self) -> dict[Path, tuple[MemoryTexts, str]]:
         """The memory and the name of each of `files` that is a fact or a fact's copy."""
-        memories: dict[tuple[Path, str | None, bool], ProjectMemory] = {}
+        memories: dict[tuple[Path, str | None, bool], MemoryTexts] = {}
         facts = {}
         for file in self.files or ():
             if not (found := self._in_agent_memory(file) or self._in_mirror(file)):
@@ -128,7 +131,7 @@ class StandingNotes:
         projects = [memory.project for memory in self.memories if memory.folder]
         # A file of that name in one of the vault's subfolders is a note like any other.
         vault = [self.context.root] if self.context and not self.project else []
-        own = map_with_timeout(lambda top: VerdictCache(top).instructions(top), projects)
+        own = map_with_timeout(lambda top: RepoCheck(top).instructions(top), projects)
         return map_with_timeout(project_instructions, vault) | own
 
     @cached_property
@@ -189,7 +192,7 @@ class StandingNotes:
             return path.relative_to(self.context.root).as_posix()
         return home_relative(path)
 
-    def label_of(self, memory: ProjectMemory, name: str) -> str:
+    def label_of(self, memory: MemoryTexts, name: str) -> str:
         """Name a note of memory by the mirror's copy, unless the agent's differs from that."""
         differs = memory.loaded.get(name) not in (None, memory.mirrored.get(name))
         if memory.folder and (differs or not memory.mirror):
@@ -197,12 +200,12 @@ class StandingNotes:
         return f"{memory.mirror}/{name}"
 
     def file_at(self, label: str) -> Path:
-        """Undo `label`."""
+        """Return the file that a finding's path names. It is the inverse of `label`."""
         if self.context and not label.startswith("~/"):
             return self.context.root / label
         return expand(label)
 
-    def fact_at(self, label: str) -> tuple[ProjectMemory, str] | None:
+    def fact_at(self, label: str) -> tuple[MemoryTexts, str] | None:
         """Return the memory and the name of a note, given the agent's file or the mirror's."""
         return self._by_label.get(label)
 
@@ -217,8 +220,8 @@ class StandingNotes:
         homes = [config_folder(), codex_folder(), *self.project_instructions]
         return any(file.is_relative_to(os.path.realpath(home)) for home in homes)
 
-    def in_doubt(self, memory: ProjectMemory) -> set[str]:
-        """Name a memory's missing and damaged files. An edit to one would pass for an answer."""
+    def in_doubt(self, memory: MemoryTexts) -> set[str]:
+        """Name a memory's missing and damaged files. Editing one would confirm its loss."""
         place = self.mirror.place_in(memory.mirror) if memory.mirror and memory.folder else None
         if place is None or place.is_stopped:
             return set()
@@ -238,18 +241,18 @@ class StandingNotes:
         return arguments
 
     @cached_property
-    def _by_label(self) -> dict[str, tuple[ProjectMemory, str]]:
-        facts: dict[str, tuple[ProjectMemory, str]] = {}
+    def _by_label(self) -> dict[str, tuple[MemoryTexts, str]]:
+        facts: dict[str, tuple[MemoryTexts, str]] = {}
         for memory in self.memories:
             facts |= {f"{memory.mirror}/{name}": (memory, name) for name in memory.mirrored}
             if folder := memory.folder:
                 facts |= {self.label(folder / name): (memory, name) for name in memory.loaded}
         return facts
 
-    def _read(self, project: Path, folder: Path | None, place: Place | None) -> ProjectMemory:
+    def _read(self, project: Path, folder: Path | None, place: Place | None) -> MemoryTexts:
         loaded = read_memory(folder) if folder else {}
         if place is None:
-            return ProjectMemory(project, folder, loaded, None, None, {})
+            return MemoryTexts(project, folder, loaded, None, None, {})
         # The home folder's memory lies flat in the mirror, around the folders of the others.
         inner = tuple(
             other.folder.removeprefix(f"{place.folder}/") + "/"
@@ -257,9 +260,9 @@ class StandingNotes:
             if other.folder.startswith(f"{place.folder}/")
         )
         mirrored = read_memory(self.file_at(place.folder), inner)
-        return ProjectMemory(project, folder, loaded, place.key, place.folder, mirrored)
+        return MemoryTexts(project, folder, loaded, place.key, place.folder, mirrored)
 
-    def _in_agent_memory(self, file: Path) -> tuple[ProjectMemory, str] | None:
+    def _in_agent_memory(self, file: Path) -> tuple[MemoryTexts, str] | None:
         """Read one of an agent's own files, and its copy in the mirror."""
         project, folder = self.root, memory_folder(self.start or self.root)
         if _name_in(folder, file) is None and not self.place_holding(self.label(file)):
@@ -272,12 +275,12 @@ class StandingNotes:
             return None
         loaded = {name: read_texts([file]).get(file, UNREADABLE)}
         if (place := self.place_of(folder)) is None:
-            return ProjectMemory(project, folder, loaded, None, None, {}), name
+            return MemoryTexts(project, folder, loaded, None, None, {}), name
         copy = self.file_at(place.folder) / name
         mirrored = {name: texts[copy]} if (texts := read_texts([copy])) else {}
-        return ProjectMemory(project, folder, loaded, place.key, place.folder, mirrored), name
+        return MemoryTexts(project, folder, loaded, place.key, place.folder, mirrored), name
 
-    def _in_mirror(self, file: Path) -> tuple[ProjectMemory, str] | None:
+    def _in_mirror(self, file: Path) -> tuple[MemoryTexts, str] | None:
         """Read a copy in the mirror, and the agent's own file if it has the same text.
 
         A copy's time says only when it was mirrored, so an equal source is judged in its place.
@@ -289,7 +292,7 @@ class StandingNotes:
         folder = memory_folder(place.root) if _is_own(place) else None
         is_equal = folder and text in read_texts([folder / name]).values()
         loaded = {name: text} if is_equal else {}
-        memory = ProjectMemory(place.root, folder, loaded, place.key, place.folder, {name: text})
+        memory = MemoryTexts(place.root, folder, loaded, place.key, place.folder, {name: text})
         return memory, name
 
 
@@ -308,3 +311,6 @@ def _name_in(folder: Path, file: Path) -> str | None:
         if file.is_relative_to(top):
             return file.relative_to(top).as_posix()
     return None
+
+
+ProjectMemory = MemoryTexts  # MOVED

@@ -25,7 +25,9 @@ T = TypeVar("T")
 
 
 @dataclass
-class Survey:
+class VaultSurvey:
+    """One reading of a vault, which a command's rules, search and views share."""
+
     context: Context
     progress: Progress | None = None
     warnings: list[str] = field(default_factory=list)
@@ -136,3 +138,6 @@ class Survey:
         except (GitError, VaultkitError) as error:
             self.warnings.append(f"Not checked: {what}. {error}")
             return None
+
+
+Survey = VaultSurvey  # MOVED

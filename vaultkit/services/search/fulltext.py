@@ -1,13 +1,16 @@
-"""The full-text index: FTS5 tables, which `search` and the prompt hook query."""
+"""The full-text index that `search` and the prompt hook query, and its SQLite file in the cache."""
 
 import os
 import sqlite3
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, suppress
 from itertools import accumulate
-from typing import NamedTuple
+from pathlib import Path
+from typing import NamedTuple, TypeVar
 
+from vaultkit.core.base.cache import cache_path
 from vaultkit.services.search.tokens import extra_tokens, spaced, without_accents
 
 # A longer note is stored in parts: FTS5 takes quadratic time to mark the matches in one text.
@@ -27,8 +30,12 @@ _SCHEMA = (
     "CREATE VIRTUAL TABLE search_stems USING fts5vocab(search_words, row)",
 )
 
+T = TypeVar("T")
 
-class Document(NamedTuple):
+WAIT_SECONDS = 2.0
+
+
+class IndexedText(NamedTuple):
     """A note as it is indexed. `names` has its title, file name and aliases, one to a line."""
 
     path: str
@@ -104,7 +111,7 @@ class FullText:
         codec = sys.getfilesystemencoding(), sys.getfilesystemencodeerrors()
         return {path.decode(*codec): version for path, version in rows}
 
-    def update(self, documents: list[Document], remove: Iterable[str] = ()) -> None:
+    def update(self, documents: list[IndexedText], remove: Iterable[str] = ()) -> None:
         """Replace and remove notes in one short transaction, so that a `check` hardly waits."""
         rows = []
         for document in documents:
@@ -215,3 +222,32 @@ class FullText:
     def _one(self, query: str, *values: object) -> int:
         value: int = self._database.execute(query, values).fetchone()[0]
         return value
+
+
+def database_path(vault: Path, name: str) -> Path:
+    return cache_path(vault, f"{name}.sqlite")
+
+
+def with_database(path: Path, action: Callable[[sqlite3.Connection], T]) -> T | None:
+    """Run `action` in one transaction, or return None if the file is busy or cannot be written.
+
+    A damaged file is deleted, and `action` runs again on a new one.
+    """
+    for _ in range(2):
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with closing(sqlite3.connect(path, timeout=WAIT_SECONDS)) as database, database:
+                return action(database)
+        except OSError:
+            break
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+            name = getattr(error, "sqlite_errorname", "SQLITE_CORRUPT")
+            if not name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")):
+                break
+            for suffix in ("", "-journal"):
+                with suppress(OSError):
+                    Path(f"{path}{suffix}").unlink()
+    return None
+
+
+Document = IndexedText  # MOVED

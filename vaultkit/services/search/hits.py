@@ -1,13 +1,17 @@
-"""Lists the newest notes, and turns ranked notes into the hits that a search returns."""
+"""Turns ranked or newest notes into the hits that a search returns, and marks the stale ones."""
 
 import datetime
 import math
 import re
+import time
 from collections.abc import Collection
 
 from vaultkit.core.base.results.reading import Hit
 from vaultkit.core.base.text import split_lines
 from vaultkit.core.secrets.masker import Masker
+from vaultkit.services import checks
+from vaultkit.services.checks.finding import rules_in
+from vaultkit.services.checks.scope import CheckScope
 from vaultkit.services.search.fulltext import ASIDE
 from vaultkit.services.search.ranking import Excerpt, Ranked, quote
 from vaultkit.services.search.searchable import SET_ASIDE, Searchable, document_of
@@ -19,6 +23,7 @@ _ANCHOR_CHARS = (80, 40, 20, 10, 5)
 _ARCHIVED_SHARE = 0.2
 # The archive names a replaced text `fact.2026-03-01.md`, and the next `fact.2026-03-01-2.md`.
 _VERSION_SUFFIX = re.compile(r"\.\d{4}-\d\d-\d\d(?:-\d+)?\.md$")
+_CHECK_SECONDS = 2.0
 
 
 def newest_first(notes: Searchable, paths: Collection[str]) -> list[str]:
@@ -103,7 +108,7 @@ def _hits(notes: Searchable, ranked: list[Ranked], stale: dict[str, str]) -> tup
             date=notes.day(path),
             score=round(score, 4),
             snippet=quote(excerpt),
-            superseded=notes.is_superseded(path),
+            superseded=notes.is_superseded(path) or notes.is_superseded_decision(path),
             superseded_by=notes.replaced.get(path),
             archived=is_archived(notes, path),
             stale=stale.get(path),
@@ -115,13 +120,25 @@ def _hits(notes: Searchable, ranked: list[Ranked], stale: dict[str, str]) -> tup
 
 
 def _stale_reasons(notes: Searchable, ranked: list[Ranked]) -> dict[str, str]:
-    paths = (found.path for found in ranked)
-    memory = [p for p in paths if notes.origin(p) == "memory" or notes.survey.in_mirror(p)]
-    if not memory:
+    """Return a reason for each of the memory files among these notes that `check` warns of."""
+    files = {
+        path: notes.context.root / path  # an agent's own path is absolute
+        for path, *_ in ranked
+        if notes.origin(path) == "memory" or notes.survey.in_mirror(path)
+    }
+    if not files:
         return {}
-    from vaultkit.services.search.stale import stale_reasons
-
-    return stale_reasons(notes, memory)
+    scope = CheckScope.of_notes(notes.survey, files.values(), notes.project)
+    # A hit has a field of its own for a note that is superseded.
+    codes = rules_in("notes").keys() - {"superseded"}
+    result = checks.run(scope, codes, time.monotonic() + _CHECK_SECONDS)
+    notes.survey.warnings += result.warnings
+    reasons = {}
+    for path, file in files.items():
+        if found := scope.doubts(file, result):
+            more = f" `vaultkit check` has {len(found) - 1:,} more." if found[1:] else ""
+            reasons[path] = found[0].message + more
+    return reasons
 
 
 def _shown(notes: Searchable, masker: Masker, path: str, excerpt: Excerpt) -> tuple[str, Excerpt]:

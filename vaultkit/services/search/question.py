@@ -9,8 +9,9 @@ from typing import Literal, NamedTuple
 
 from vaultkit.core.base.dates import DAY, DAY_SPELLINGS, MONTH, MONTHS, YEAR, month_number
 from vaultkit.core.base.text import one_line, readable
-from vaultkit.services.search.english import STOP_WORDS, forms_of
 from vaultkit.services.search.tokens import (
+    STOP_WORDS,
+    forms_of,
     is_content_word,
     is_unspaced,
     normalized,
@@ -67,7 +68,7 @@ class Period(NamedTuple):
         return max(ordinal - self.last.toordinal(), 0)
 
 
-class Question(NamedTuple):
+class ParsedQuestion(NamedTuple):
     """What to look for. `is_identifier` means that the whole question is one name from code."""
 
     text: str  # in lower case
@@ -88,7 +89,7 @@ IDENTIFIER = 2.0
 _JOINED = re.compile(r"[A-Za-z0-9]++(?:(?:[-_./\\@]++|::?)[A-Za-z0-9]++)*+")
 
 
-def parse_question(text: str, today: datetime.date) -> Question:
+def parse_question(text: str, today: datetime.date) -> ParsedQuestion:
     """Read a question. Its stop words count only if it has no other words."""
     typed = one_line(without_accents(normalized(readable(text))))
     periods, without_dates = _periods(typed.lower(), today)
@@ -106,7 +107,7 @@ def parse_question(text: str, today: datetime.date) -> Question:
     is_one_word = " " not in typed
     from_code = _identifier_terms(typed, without_dates, is_one_word)
     distinct = {(term.role, term.match): term for term in (*from_code, *terms)}
-    return Question(
+    return ParsedQuestion(
         typed.lower(), list(distinct.values()), periods, is_one_word and bool(from_code)
     )
 
@@ -200,3 +201,6 @@ def _period(year: str | None = None, month: str | None = None, day: str | None =
     first = datetime.date(number, index, int(day or 1))
     last = first if day else first.replace(day=calendar.monthrange(number, index)[1])
     return Period(first, last, any_year=not year)
+
+
+Question = ParsedQuestion  # MOVED

@@ -9,10 +9,9 @@ from itertools import chain
 from typing import NamedTuple
 
 from vaultkit.core.base.text import one_line
-from vaultkit.services.search.english import STOP_WORDS
 from vaultkit.services.search.fulltext import ASIDE, FullText
-from vaultkit.services.search.question import Period, Question, Term
-from vaultkit.services.search.tokens import GAP, words_in
+from vaultkit.services.search.question import ParsedQuestion, Period, Term
+from vaultkit.services.search.tokens import GAP, STOP_WORDS, words_in
 
 # FTS5's own BM25 picks this many notes, and the slower scoring here orders them.
 SHORTLIST = 60
@@ -75,14 +74,14 @@ class Ranking(NamedTuple):
 
 def rank(
     store: FullText,
-    question: Question,
+    question: ParsedQuestion,
     days: Mapping[str, datetime.date],
-    standing: Callable[[str], float],
+    factor_of: Callable[[str], float],
     limit: int,
     *,
     guess: bool = True,
 ) -> Ranking:
-    """Return the best notes first. `standing` scales a note's score, and 0 leaves it out.
+    """Return the best notes first. `factor_of` scales a note's score, and 0 leaves it out.
 
     With `guess`, a word that no note has is completed or corrected.
     """
@@ -90,12 +89,12 @@ def rank(
     terms, weights, word_weights = _weigh(store, question.terms, total, guess)
     closeness = _closeness_in_time(question.periods, days)
     date_weight = _rarity(sum(closeness.values()), total) if closeness else 0.0
-    paths = _shortlist(store, terms, closeness, standing, max(limit, SHORTLIST))
+    paths = _shortlist(store, terms, closeness, factor_of, max(limit, SHORTLIST))
     found = _matches(store, terms, list(paths))
     scores = {}
     for key, path in paths.items():
         score = _score(found[key], weights, mean_size) + DATE * date_weight * closeness.get(path, 0)
-        scores[key] = score * standing(path)
+        scores[key] = score * factor_of(path)
     exact = {key for key in paths if _is_spelled_out(found[key], terms)}
     if question.is_identifier:
         lead = max((scores[key] for key in paths.keys() - exact), default=0.0)
@@ -205,7 +204,7 @@ def _shortlist(
     store: FullText,
     terms: list[Term],
     closeness: dict[str, float],
-    standing: Callable[[str], float],
+    factor_of: Callable[[str], float],
     size: int,
 ) -> dict[int, str]:
     """Choose the parts that are worth scoring, and return the path of each by its key."""
@@ -216,10 +215,10 @@ def _shortlist(
         if len(parts) >= (2 * size if closeness else size):
             break
         room = 2 * size if path in closeness else size
-        if len(parts) < room and parts[path] < MOST_PARTS and standing(path):
+        if len(parts) < room and parts[path] < MOST_PARTS and factor_of(path):
             paths[key] = path
             parts[path] += 1
-    by_date = sorted(filter(standing, closeness), key=lambda path: (-closeness[path], path))
+    by_date = sorted(filter(factor_of, closeness), key=lambda path: (-closeness[path], path))
     for path in by_date[:size]:
         if path not in parts and (key := store.first_key(path)):
             paths[key] = path

@@ -12,11 +12,11 @@ from vaultkit.core.index.relinking import NOT_LINKS, Rename, moved_link
 from vaultkit.core.index.resolve import Resolver
 from vaultkit.core.notes.links import Link, scan_links
 from vaultkit.services.checks.fixes.mends import Mend, apply
-from vaultkit.services.checks.staleness.layout import is_generated
-from vaultkit.services.checks.staleness.loaded import read_loaded
-from vaultkit.services.checks.staleness.moves import Body, Moves, is_same_file
-from vaultkit.services.checks.staleness.prose import STRUCK
-from vaultkit.services.checks.survey import Survey
+from vaultkit.services.checks.loaded import read_loaded
+from vaultkit.services.checks.path_spots import is_generated
+from vaultkit.services.checks.prose import STRUCK
+from vaultkit.services.checks.staleness.moves import FileBody, Moves, is_same_file
+from vaultkit.services.checks.survey import VaultSurvey
 
 # A link that is struck out is meant to be the old one.
 _SPARED = f"{STRUCK.pattern}|{NOT_LINKS}"
@@ -61,7 +61,7 @@ def uncommitted_renames(
     texts = [data.replace(b"\r\n", b"\n") for data in (*vanished.values(), *arrived.values())]
     by_path = dict(zip((*vanished, *arrived), texts, strict=True))
     counts = Counter([*texts, *(data.replace(b"\r\n", b"\n") for data in neighbours)])
-    bodies = {text: Body(text) for text in counts}
+    bodies = {text: FileBody(text) for text in counts}
 
     def is_certain(old: str, new: str) -> bool:
         was, now = by_path[old], by_path[new]
@@ -75,7 +75,7 @@ def uncommitted_renames(
     return {old: new for old in vanished for new in arrived if is_certain(old, new)}
 
 
-def renamed_links(survey: Survey, findings: Iterable[Finding]) -> list[Mend]:
+def renamed_links(survey: VaultSurvey, findings: Iterable[Finding]) -> list[Mend]:
     """Return the corrections for those of the broken links whose note's rename is committed."""
     broken = {(f.path, f.line, f.target): f for f in findings if f.code == "broken-link"}
     repo = survey.repo if broken else None
@@ -100,7 +100,7 @@ def renamed_links(survey: Survey, findings: Iterable[Finding]) -> list[Mend]:
     return [mend for mend in mends if _is_sound(survey, mend)]
 
 
-def _is_sound(survey: Survey, mend: Mend) -> bool:
+def _is_sound(survey: VaultSurvey, mend: Mend) -> bool:
     """Read the corrected note back, since a name can break the frontmatter or another link."""
     file = read_loaded(survey.context.root / mend.path, is_memory=False)
     if file is None or is_generated(file.text):

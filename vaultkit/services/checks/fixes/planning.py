@@ -1,31 +1,40 @@
-"""Works out all that `fix` will do before it writes anything, so that a dry run shows the same."""
+"""Works out which notes `fix` is asked about, and all that it will do to them.
+
+Nothing is written until the plan is whole, so a dry run shows what a real run does.
+"""
 
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 from vaultkit.content.memory.entry_lines import only_entries_of
+from vaultkit.content.memory.fact import fact_fields
 from vaultkit.content.memory.index import INDEX_NAME
 from vaultkit.core.base.results.checks import Finding
 from vaultkit.core.base.text import decode, readable
 from vaultkit.core.git.draft import Draft
 from vaultkit.core.git.objects import CommitTree
-from vaultkit.services.checks import runner
+from vaultkit.core.index.naming import Candidate, choose
+from vaultkit.core.index.walk import is_note, list_files
+from vaultkit.services import checks
 from vaultkit.services.checks.finding import rules_in
 from vaultkit.services.checks.fixes import mends
 from vaultkit.services.checks.fixes.links import renamed_links
 from vaultkit.services.checks.fixes.mends import Mend
-from vaultkit.services.checks.scope import Scope
-from vaultkit.services.checks.standing import ProjectMemory, StandingNotes
-from vaultkit.services.checks.survey import Survey
+from vaultkit.services.checks.scope import CheckScope
+from vaultkit.services.checks.standing import MemoryTexts, StandingNotes
+from vaultkit.services.checks.survey import VaultSurvey
 from vaultkit.services.saving.mirroring import MirrorJob, RestoreJob
 from vaultkit.services.saving.run import Run
 
 _RESTORED = {"memory-behind", "mirror-source-missing"}
 
+_FIX = "Give its path as `vaultkit check` prints it. For another project's, add --repo DIR."
+
 
 @dataclass
-class Plan:
+class FixPlan:
     standing: StandingNotes  # as the notes will be after the restore
     restores: dict[str, Finding] = field(default_factory=dict)  # by the mirror's path
     mends: list[Mend] = field(default_factory=list)
@@ -43,8 +52,8 @@ class Planner:
     codes: set[str]
     paths: set[str] | None = None
 
-    def plan(self) -> Plan:
-        plan = Plan(self.standing())
+    def plan(self) -> FixPlan:
+        plan = FixPlan(self.standing())
         self._plan_mends(plan)
         if waiting := self._waiting_restores(plan):
             self._rehearse(plan, waiting)
@@ -58,25 +67,27 @@ class Planner:
     def left(self, codes: set[str]) -> list[Finding]:
         """Check the notes as they are now, and warn of what could not be checked."""
         if self.project:
-            scope = Scope.of_project(self.run.optional_context, self.project)
+            scope = CheckScope.of_project(self.run.optional_context, self.project)
             codes = codes & {*rules_in("project", has_vault=False), *_RESTORED}
         else:
-            scope = Scope.of_vault(Survey(self.run.context))
-        result = runner.run(scope, codes)
+            scope = CheckScope.of_vault(VaultSurvey(self.run.context))
+        result = checks.run(scope, codes)
         self.run.warn(*result.warnings)
         return self._in_named_notes(result)
 
-    def _scope(self, standing: StandingNotes) -> Scope:
-        survey = Survey(standing.context) if standing.context else None
-        return Scope("project" if self.project else "vault", standing, survey, every_mention=True)
+    def _scope(self, standing: StandingNotes) -> CheckScope:
+        survey = VaultSurvey(standing.context) if standing.context else None
+        return CheckScope(
+            "project" if self.project else "vault", standing, survey, every_mention=True
+        )
 
-    def _wanted(self, scope: Scope, *codes: str) -> list[Finding]:
-        return self._in_named_notes(runner.run(scope, self.codes.intersection(codes)))
+    def _wanted(self, scope: CheckScope, *codes: str) -> list[Finding]:
+        return self._in_named_notes(checks.run(scope, self.codes.intersection(codes)))
 
     def _in_named_notes(self, found: Iterable[Finding]) -> list[Finding]:
         return [item for item in found if self.paths is None or item.path in self.paths]
 
-    def _plan_mends(self, plan: Plan) -> None:
+    def _plan_mends(self, plan: FixPlan) -> None:
         scope = self._scope(plan.standing)
         found = self._wanted(scope, "stale-reference", "foreign-home")
         plan.unmended = [item for item in found if not item.replacement]
@@ -86,7 +97,7 @@ class Planner:
         unindexed = self._wanted(scope, "memory-unindexed")
         plan.mends += list(mends.missing_entries(plan.standing, unindexed, plan.mends))
 
-    def _waiting_restores(self, plan: Plan) -> dict[str, Finding]:
+    def _waiting_restores(self, plan: FixPlan) -> dict[str, Finding]:
         """Return the mirror's files that the agent is to get. A restore that retires one is left.
 
         A fact that is to be mended gets a waiting edit even unasked, or the two would conflict.
@@ -96,7 +107,7 @@ class Planner:
         scope = self._scope(plan.standing)
         found = self._wanted(scope, *_RESTORED)
         if mended:
-            waiting = runner.run(scope, _RESTORED, keep_dismissed=True)
+            waiting = checks.run(scope, _RESTORED, keep_dismissed=True)
             found += (item for item in waiting if item.path in mended)
         return {
             path: item
@@ -112,7 +123,7 @@ class Planner:
         memories = (own for own in standing.memories if own.mirror == path)
         return [f"{path}/{n}" for own in memories for n in own.mirrored if n not in own.loaded]
 
-    def _rehearse(self, plan: Plan, waiting: dict[str, Finding]) -> None:
+    def _rehearse(self, plan: FixPlan, waiting: dict[str, Finding]) -> None:
         """Restore in memory only, and put the texts that the agent would get in the plan."""
         drafts: list[Draft] = []
 
@@ -129,7 +140,7 @@ class Planner:
         memories = plan.standing.memories
         memories[:] = [_as_restored(own, plan.restores, drafts[-1]) for own in memories]
 
-    def _plan_sessions(self, plan: Plan) -> None:
+    def _plan_sessions(self, plan: FixPlan) -> None:
         # The finding about an index that lists its sessions with a query has no command.
         scope = self._scope(plan.standing)
         found = self._wanted(scope, "unlinked-session")
@@ -149,7 +160,7 @@ class Planner:
         }
 
 
-def _as_restored(own: ProjectMemory, restored: Container[str], draft: Draft) -> ProjectMemory:
+def _as_restored(own: MemoryTexts, restored: Container[str], draft: Draft) -> MemoryTexts:
     names = [name for name in own.mirrored if f"{own.mirror}/{name}" in restored]
     loaded = own.loaded | {name: own.mirrored[name] for name in names}
     if INDEX_NAME in names:  # the draft's has the agent's own new lines merged in
@@ -158,3 +169,42 @@ def _as_restored(own: ProjectMemory, restored: Container[str], draft: Draft) -> 
         index = only_entries_of(index, loaded, own.mirrored.keys() - loaded.keys())
         loaded[INDEX_NAME] = readable(decode(index))
     return replace(own, loaded=loaded, restoring=frozenset(names))
+
+
+def chosen_note(standing: StandingNotes, typed: str) -> str:
+    """Choose among all the notes that an audit covers, and return the path that findings give."""
+    labels = [note.path for note in standing.instructions]
+    archive: tuple[str, ...] = ()
+    if standing.context and not standing.project:
+        labels += filter(is_note, list_files(standing.context.root))
+        archive = (f"{standing.context.settings.archive}/",)
+    others = [
+        Candidate(label, str(standing.file_at(label)), needs_path=label.startswith(archive))
+        for label in labels
+        if not standing.fact_at(label)
+    ]
+    candidates = _facts(standing) + others
+    return choose(typed, candidates, root=standing.root, fix=_FIX).label
+
+
+def chosen_fact(standing: StandingNotes, typed: str) -> str:
+    """Choose among the files of agent memory alone."""
+    return choose(typed, _facts(standing), root=standing.root, kind="fact", fix=_FIX).label
+
+
+def _facts(standing: StandingNotes) -> list[Candidate]:
+    """List the agent's file and the mirror's copy of each fact."""
+    return [
+        Candidate(standing.label_of(memory, name), str(folder / name), partial(_names, text))
+        for memory in standing.memories
+        for folder in (memory.folder, memory.mirror and standing.file_at(memory.mirror))
+        if folder
+        for name, text in memory.texts.items()
+    ]
+
+
+def _names(text: str) -> list[str]:
+    return [fact_fields(text).get("name", "")]
+
+
+Plan = FixPlan  # MOVED

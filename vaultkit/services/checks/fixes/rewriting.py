@@ -23,7 +23,7 @@ from vaultkit.core.git.objects import ignored_paths
 from vaultkit.core.git.past import Past
 from vaultkit.core.git.runner import GitError
 from vaultkit.core.git.uncommitted import uncommitted_paths
-from vaultkit.services.checks.standing import ProjectMemory, StandingNotes
+from vaultkit.services.checks.standing import MemoryTexts, StandingNotes
 from vaultkit.services.saving.mirroring import MirrorJob
 from vaultkit.services.saving.run import Run
 
@@ -89,11 +89,11 @@ class Rewriter:
             run.add(WriteResult(changed=tuple(self._mirrored)))
         return {edit.path for edit in self._edits} - set(run.outcome.changed)
 
-    def _loaded_fact(self, label: str) -> tuple[ProjectMemory, str] | None:
+    def _loaded_fact(self, label: str) -> tuple[MemoryTexts, str] | None:
         fact = self.standing.fact_at(label)
         return fact if fact and fact[1] in fact[0].loaded else None
 
-    def _write_fact(self, memory: ProjectMemory, name: str, before: bytes, after: bytes) -> None:
+    def _write_fact(self, memory: MemoryTexts, name: str, before: bytes, after: bytes) -> None:
         assert memory.folder
         file = memory.folder / name
         if not self.run.dry_run:

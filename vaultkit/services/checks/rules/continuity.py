@@ -21,7 +21,7 @@ from vaultkit.core.notes.links import scan_links
 from vaultkit.core.notes.sync_copies import sync_copy
 from vaultkit.services.checks.finding import Rule, check, finding
 from vaultkit.services.checks.rules.files import describe_sync_copy
-from vaultkit.services.checks.scope import Scope
+from vaultkit.services.checks.scope import CheckScope
 from vaultkit.services.checks.standing import StandingNote
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ _BATCH = 64
     Rule("incomplete-handoff", "warning", "Incomplete handoffs", rank=55),
     also=("sync-copy", "broken-link"),
 )
-def continuity_folder(scope: Scope) -> list[Finding]:
+def continuity_folder(scope: CheckScope) -> list[Finding]:
     if (catalog := scope.continuity) is None:
         return []
     from vaultkit.content.handoffs.threads import handoff_paths, is_closing
@@ -62,7 +62,7 @@ def continuity_folder(scope: Scope) -> list[Finding]:
     return [item for item in found if not survey.scope.is_quiet(item.path or "")]
 
 
-def standing_notes(scope: Scope, catalog: Catalog) -> list[StandingNote]:
+def standing_notes(scope: CheckScope, catalog: Catalog) -> list[StandingNote]:
     """Read the folder's standing notes and project notes."""
     from vaultkit.content.handoffs.fields import plain_text
     from vaultkit.content.handoffs.project_notes import project_notes
@@ -78,7 +78,7 @@ def standing_notes(scope: Scope, catalog: Catalog) -> list[StandingNote]:
     return [note for note in notes if not scope.survey.scope.is_quiet(note.path)]
 
 
-def _incomplete(scope: Scope, catalog: Catalog, handoffs: list[Summary]) -> Iterator[Finding]:
+def _incomplete(scope: CheckScope, catalog: Catalog, handoffs: list[Summary]) -> Iterator[Finding]:
     if not any(summary.lacks for summary in handoffs):
         return
     from vaultkit.content.handoffs.project_notes import project_notes
@@ -101,7 +101,7 @@ def _incomplete(scope: Scope, catalog: Catalog, handoffs: list[Summary]) -> Iter
             )
 
 
-def _sync_copies(scope: Scope, drive: Drive, files: list[str]) -> Iterator[Finding]:
+def _sync_copies(scope: CheckScope, drive: Drive, files: list[str]) -> Iterator[Finding]:
     for path in files:
         if copy := sync_copy(path, lambda path: drive.read_many([path]).get(path)):
             original = _label(scope, drive, copy.original)
@@ -130,7 +130,7 @@ def _links_by_note(drive: Drive, files: list[str]) -> tuple[dict[str, list[tuple
 
 
 def _broken_links(
-    scope: Scope,
+    scope: CheckScope,
     drive: Drive,
     files: list[str],
     links: dict[str, list[tuple[str, int]]],
@@ -154,5 +154,5 @@ def _broken_links(
                 )
 
 
-def _label(scope: Scope, drive: Drive, path: str) -> str:
+def _label(scope: CheckScope, drive: Drive, path: str) -> str:
     return scope.standing.label(drive.root / path)

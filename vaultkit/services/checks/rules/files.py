@@ -13,7 +13,7 @@ from vaultkit.core.index.link_index import NOT_DOWNLOADED
 from vaultkit.core.index.walk import list_files
 from vaultkit.core.notes.sync_copies import SyncCopy, sync_copy
 from vaultkit.services.checks.finding import Rule, check, finding
-from vaultkit.services.checks.scope import Scope
+from vaultkit.services.checks.scope import CheckScope
 
 _BAD_LINE = "Correct that line. A value that holds `: ` or starts with a symbol needs quotes."
 _OR_IGNORE = "or add it to `ignore` in vaultkit.toml."
@@ -37,7 +37,7 @@ _FINDER_ICON = "Icon\r"
     Rule("unreadable-note", "error", "Notes that cannot be read"),
     Rule("bad-frontmatter", "info", "Properties that cannot be read", rank=78),
 )
-def unreadable(scope: Scope) -> Iterator[Finding]:
+def unreadable(scope: CheckScope) -> Iterator[Finding]:
     survey = scope.survey
     for folder, reason in survey.index.closed_folders.items():
         if not survey.scope.is_quiet(f"{folder}/"):
@@ -62,7 +62,7 @@ def unreadable(scope: Scope) -> Iterator[Finding]:
 
 
 @check(Rule("conflict-markers", "warning", "Unfinished merge conflicts"))
-def conflict_markers(scope: Scope) -> Iterator[Finding]:
+def conflict_markers(scope: CheckScope) -> Iterator[Finding]:
     survey = scope.survey
     for path in survey.audited:
         if line := survey.index.notes[path].conflict_line:
@@ -72,7 +72,7 @@ def conflict_markers(scope: Scope) -> Iterator[Finding]:
 
 
 @check(Rule("sync-copy", "warning", "Copies left by a sync tool"))
-def sync_copies(scope: Scope) -> Iterator[Finding]:
+def sync_copies(scope: CheckScope) -> Iterator[Finding]:
     survey = scope.survey
     root = survey.context.root
 
@@ -105,7 +105,7 @@ def describe_sync_copy(copy: SyncCopy) -> tuple[str, str]:
 
 
 @check(Rule("name-clash", "warning", "Names that another computer cannot hold"))
-def name_clashes(scope: Scope) -> list[Finding]:
+def name_clashes(scope: CheckScope) -> list[Finding]:
     """Report the paths that work on this disk, and would not on a Mac or on Windows."""
     survey = scope.survey
     files = shared_paths(survey.context.root) if survey.repo else survey.index.files

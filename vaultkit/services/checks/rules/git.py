@@ -7,8 +7,8 @@ from vaultkit.core.base.results.checks import Finding
 from vaultkit.core.base.text import plural
 from vaultkit.core.git.branch import obstacle, queue_for
 from vaultkit.services.checks.finding import Rule, check, finding
-from vaultkit.services.checks.scope import Scope
-from vaultkit.services.checks.survey import Survey
+from vaultkit.services.checks.scope import CheckScope
+from vaultkit.services.checks.survey import VaultSurvey
 
 _RUN_SYNC = "Run `vaultkit sync`."
 
@@ -17,13 +17,13 @@ _RUN_SYNC = "Run `vaultkit sync`."
     Rule("unpushed", "warning", "Work that is not pushed", rank=60),
     Rule("behind", "warning", "Changes not yet pulled", rank=60),
 )
-def against_the_remote(scope: Scope) -> Iterator[Finding]:
+def against_the_remote(scope: CheckScope) -> Iterator[Finding]:
     yield from _queued(scope.survey)
     yield from _killed(scope.survey)
     yield from _commits(scope.survey)
 
 
-def _queued(survey: Survey) -> Iterator[Finding]:
+def _queued(survey: VaultSurvey) -> Iterator[Finding]:
     queue = queue_for(survey.context.root, survey.repo)
     requests, not_understood = queue.read()
     for request in requests:
@@ -40,13 +40,13 @@ def _queued(survey: Survey) -> Iterator[Finding]:
         yield finding("unpushed", None, "A queued change cannot be read.", problem)
 
 
-def _killed(survey: Survey) -> Iterator[Finding]:
+def _killed(survey: VaultSurvey) -> Iterator[Finding]:
     for command in unfinished_commands(survey.context.root):
         message = f"A {command} has begun and has not finished."
         yield finding("unpushed", None, message, _RUN_SYNC, command=("sync",))
 
 
-def _commits(survey: Survey) -> Iterator[Finding]:
+def _commits(survey: VaultSurvey) -> Iterator[Finding]:
     """Compare the branch with its remote, as of the last fetch."""
     repo = survey.required_repo
     if repo is None:

@@ -16,8 +16,8 @@ from vaultkit.core.index.walk import is_note
 from vaultkit.core.notes.anchors import Anchors, heading_text
 from vaultkit.core.notes.links import Link
 from vaultkit.services.checks.finding import Rule, check, finding
-from vaultkit.services.checks.scope import Scope
-from vaultkit.services.checks.survey import Survey
+from vaultkit.services.checks.scope import CheckScope
+from vaultkit.services.checks.survey import VaultSurvey
 
 _INSTRUCTIONS = ("README.md", "AGENTS.md", "CLAUDE.md")
 _FINDINGS_A_PACK = 2_000
@@ -32,7 +32,7 @@ _AS_ROW = attrgetter("code", "severity", "path", "line", "target", "message", "f
     Rule("ambiguous-link", "info", "Links that fit several notes", rank=70),
     is_slow=True,
 )
-def links(scope: Scope) -> Iterator[Finding]:
+def links(scope: CheckScope) -> Iterator[Finding]:
     """Yield the findings, which are the last run's if nothing that they depend on has changed."""
     survey = scope.survey
     with Cache(survey.context.root, "link-findings") as cache:
@@ -47,7 +47,7 @@ def links(scope: Scope) -> Iterator[Finding]:
             yield Finding(*row, title=title)
 
 
-def _audit(survey: Survey) -> tuple[dict[str, str] | None, list[bytes]]:
+def _audit(survey: VaultSurvey) -> tuple[dict[str, str] | None, list[bytes]]:
     """Return git's renames, if any advice rests on them, and the findings in compressed packs.
 
     Packing them as they come also keeps them out of memory until the audit's tables are gone.
@@ -59,7 +59,7 @@ def _audit(survey: Survey) -> tuple[dict[str, str] | None, list[bytes]]:
     return survey.renames if audit.has_given_advice else None, packs
 
 
-def _state(survey: Survey) -> str:
+def _state(survey: VaultSurvey) -> str:
     """Return a digest of the settings and the files that the findings come from."""
     index = survey.index
     digest = hashlib.sha256(ascii(survey.context.settings).encode())
@@ -70,7 +70,7 @@ def _state(survey: Survey) -> str:
 
 
 class _LinkAudit:
-    def __init__(self, survey: Survey) -> None:
+    def __init__(self, survey: VaultSurvey) -> None:
         self._survey = survey
         self._settings = survey.context.settings
         self._notes = survey.index.notes

@@ -16,9 +16,9 @@ from vaultkit.core.base.text import one_line, shortened, some, split_lines
 from vaultkit.core.notes.names import stem_of
 from vaultkit.core.notes.outline import Outline
 from vaultkit.services.checks.finding import Rule, check, finding
-from vaultkit.services.checks.scope import Scope
-from vaultkit.services.checks.staleness.loaded import INSTRUCTION_NAMES
-from vaultkit.services.checks.standing import ProjectMemory, StandingNotes
+from vaultkit.services.checks.loaded import INSTRUCTION_NAMES
+from vaultkit.services.checks.scope import CheckScope
+from vaultkit.services.checks.standing import MemoryTexts, StandingNotes
 
 _MAX_NAMED = 50
 _MAX_HOOK = 150
@@ -46,20 +46,20 @@ _BULLET = re.compile(r"[\s>|*_`+-]*(?:\d+[.)] )?(?:\[\[)?")
         is_fixable=True,
     )
 )
-def unindexed_facts(scope: Scope) -> Iterator[Finding]:
+def unindexed_facts(scope: CheckScope) -> Iterator[Finding]:
     told = "\n".join(note.text for note in scope.standing.instructions)
     for memory in scope.standing.memories:
         yield from _unindexed(scope.standing, memory, told)
 
 
 @check(Rule("memory-dead-entry", "warning", "Index entries for missing facts", "project", 20))
-def dead_entries(scope: Scope) -> Iterator[Finding]:
+def dead_entries(scope: CheckScope) -> Iterator[Finding]:
     for memory in scope.standing.memories:
         yield from dict.fromkeys(_dead_entries(scope.standing, memory))
 
 
 @check(Rule("over-budget", "warning", "A memory index too long to load", "project", 20))
-def too_long(scope: Scope) -> Iterator[Finding]:
+def too_long(scope: CheckScope) -> Iterator[Finding]:
     yield from _long_instructions(scope.standing)
     for memory in scope.standing.memories:
         yield from _over_budget(scope.standing, memory)
@@ -78,7 +78,7 @@ def loads_entry(index: str, line: str) -> bool:
     return past_budget(with_last_line_ended(index) + line) is None
 
 
-def _unindexed(standing: StandingNotes, memory: ProjectMemory, told: str) -> Iterator[Finding]:
+def _unindexed(standing: StandingNotes, memory: MemoryTexts, told: str) -> Iterator[Finding]:
     names = _unlisted(memory.loaded, told)
     if not memory.mirrored.keys() <= memory.loaded.keys():
         names += [name for name in _unlisted(memory.mirrored, told) if name not in memory.loaded]
@@ -86,7 +86,7 @@ def _unindexed(standing: StandingNotes, memory: ProjectMemory, told: str) -> Ite
     names = [name for name in names if in_doubt.isdisjoint((name, INDEX_NAME))]
     if not names:
         return
-    from vaultkit.services.checks.staleness.layout import GENERATED, is_generated  # slow to import
+    from vaultkit.services.checks.path_spots import GENERATED, is_generated  # slow to import
 
     index, label = memory.texts[INDEX_NAME], standing.label_of(memory, INDEX_NAME)
     is_rewritten = is_generated(index)
@@ -113,7 +113,7 @@ def _unindexed(standing: StandingNotes, memory: ProjectMemory, told: str) -> Ite
         yield finding("memory-unindexed", path, message, fix, command=command)
 
 
-def _dead_entries(standing: StandingNotes, memory: ProjectMemory) -> Iterator[Finding]:
+def _dead_entries(standing: StandingNotes, memory: MemoryTexts) -> Iterator[Finding]:
     places = (memory.project, standing.context.root if standing.context else None)
     records = standing.records.of_source(memory.source) if memory.source else {}
     index = standing.label_of(memory, INDEX_NAME)
@@ -138,13 +138,13 @@ def _dead_entries(standing: StandingNotes, memory: ProjectMemory) -> Iterator[Fi
         )
 
 
-def _dead_entry_fix(memory: ProjectMemory, name: str) -> str:
+def _dead_entry_fix(memory: MemoryTexts, name: str) -> str:
     if name not in memory.mirrored:
         return "Correct the file name, or remove the entry."
     return "Run `vaultkit restore`, or remove the entry."
 
 
-def _over_budget(standing: StandingNotes, memory: ProjectMemory) -> Iterator[Finding]:
+def _over_budget(standing: StandingNotes, memory: MemoryTexts) -> Iterator[Finding]:
     text = memory.texts.get(INDEX_NAME, "")
     line = past_budget(text)
     if line is None:

@@ -38,7 +38,7 @@ from vaultkit.core.git.runner import GitError
 from vaultkit.core.git.uncommitted import last_commit_day
 from vaultkit.core.secrets.replies import masked
 from vaultkit.services.checks.finding import Rule, check, finding, run_text
-from vaultkit.services.checks.scope import Scope
+from vaultkit.services.checks.scope import CheckScope
 
 SYNC, RESTORE = ("sync",), ("restore",)
 _rule = partial(Rule, rank=10, needs_vault=True)
@@ -64,7 +64,7 @@ _rule = partial(Rule, rank=10, needs_vault=True)
     _rule("graduate", "info", "Topics that keep coming back", "project", rank=90),
     also=("sync-copy",),
 )
-def mirror_health(scope: Scope) -> Iterator[Finding]:
+def mirror_health(scope: CheckScope) -> Iterator[Finding]:
     """Report on every machine, and on the sources in the scope."""
     if not scope.standing.sources:
         return
@@ -76,7 +76,7 @@ def mirror_health(scope: Scope) -> Iterator[Finding]:
             yield from _source(mirror, mirror.survey(place))
 
 
-def _places(scope: Scope) -> list[Place]:
+def _places(scope: CheckScope) -> list[Place]:
     standing = scope.standing
     in_use = [place for place in standing.sources if not (place.is_stopped or place.merged_into)]
     if scope.kind == "vault":

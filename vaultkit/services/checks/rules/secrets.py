@@ -17,8 +17,8 @@ from vaultkit.core.git.wording import quotable
 from vaultkit.core.secrets.masker import Masker, Scans, committed_scans, save_committed_scans
 from vaultkit.core.secrets.scanner import skip_gate
 from vaultkit.services.checks.finding import Rule, check, finding
-from vaultkit.services.checks.scope import Scope
-from vaultkit.services.checks.survey import Survey
+from vaultkit.services.checks.scope import CheckScope
+from vaultkit.services.checks.survey import VaultSurvey
 
 _MOST_FOR_THE_GATE = 100
 _ROTATE = "Rotate the secret, since it stays in git's history."
@@ -30,7 +30,7 @@ _NOT_CHECKED = "The committed notes were not checked for secrets."
     Rule("secret-in-vault", "error", "Secrets in committed notes", rank=1),
     Rule("not-checked", "warning", "What could not be checked", rank=1),
 )
-def committed_secrets(scope: Scope) -> list[Finding]:
+def committed_secrets(scope: CheckScope) -> list[Finding]:
     survey = scope.survey
     found: list[Finding] = []
     if (repo := survey.required_repo) is None:
@@ -49,7 +49,7 @@ def committed_secrets(scope: Scope) -> list[Finding]:
     return found
 
 
-def _committed_files(survey: Survey, repo: Repo) -> dict[str, str]:
+def _committed_files(survey: VaultSurvey, repo: Repo) -> dict[str, str]:
     """Return the blob of each committed file that `allow_secrets` does not exempt."""
     files = CommitTree(repo, repo.commit_at("HEAD")).listing("")
     if not (allowed := survey.context.settings.allow_secrets):
@@ -59,7 +59,7 @@ def _committed_files(survey: Survey, repo: Repo) -> dict[str, str]:
     return {path: blob for path, blob in files.items() if not is_allowed(path, allowed)}
 
 
-def _in_notes(survey: Survey, repo: Repo, files: dict[str, str]) -> Iterator[Finding]:
+def _in_notes(survey: VaultSurvey, repo: Repo, files: dict[str, str]) -> Iterator[Finding]:
     notes = {path: files[path] for path in files if path.lower().endswith((".md", ".canvas"))}
     scans = _scans(survey, repo, notes)
     for path in (path for path, blob in notes.items() if blob not in scans):
@@ -74,7 +74,7 @@ def _in_notes(survey: Survey, repo: Repo, files: dict[str, str]) -> Iterator[Fin
             yield from _in_note(survey, path, data or b"", scans[leaking[path]])
 
 
-def _scans(survey: Survey, repo: Repo, notes: dict[str, str]) -> Scans:
+def _scans(survey: VaultSurvey, repo: Repo, notes: dict[str, str]) -> Scans:
     """Return the scan of each note that can be read. Only blobs that are new are scanned."""
     stored = committed_scans(survey.context.root)
     scans = {blob: stored[blob] for blob in notes.values() if blob in stored}
@@ -98,7 +98,7 @@ def _scans(survey: Survey, repo: Repo, notes: dict[str, str]) -> Scans:
 
 
 def _in_note(
-    survey: Survey, path: str, data: bytes, hits: tuple[tuple[int, str], ...]
+    survey: VaultSurvey, path: str, data: bytes, hits: tuple[tuple[int, str], ...]
 ) -> Iterator[Finding]:
     """Report each secret at the line that it has now, which an uncommitted edit may have moved."""
     from vaultkit.core.secrets.finding import ALLOW_MARKER
@@ -132,7 +132,7 @@ def _lines(data: bytes) -> list[str]:
     return [line.rstrip("\r\n") for line in split_lines(decode(data))]
 
 
-def _in_names(survey: Survey, paths: list[str]) -> Iterator[Finding]:
+def _in_names(survey: VaultSurvey, paths: list[str]) -> Iterator[Finding]:
     """The path in these findings is masked with the rest of the reply."""
     with Masker(survey.context.root) as masker:
         leaking = masker.changes(paths)

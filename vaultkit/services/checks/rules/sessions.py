@@ -6,8 +6,8 @@ from vaultkit.content.sessions.queries import FolderQuery, folder_queries
 from vaultkit.core.base.results.checks import Finding
 from vaultkit.core.base.text import plural, shortened
 from vaultkit.services.checks.finding import Rule, check, finding, run_text
-from vaultkit.services.checks.scope import Scope
-from vaultkit.services.checks.survey import Survey
+from vaultkit.services.checks.scope import CheckScope
+from vaultkit.services.checks.survey import VaultSurvey
 
 _UNLINKED = "unlinked-session"
 
@@ -16,7 +16,7 @@ _UNLINKED = "unlinked-session"
     Rule(_UNLINKED, "error", "Sessions missing from the index", rank=5, is_fixable=True),
     Rule("undated-session", "info", "Sessions with no date", rank=75),
 )
-def sessions(scope: Scope) -> list[Finding]:
+def sessions(scope: CheckScope) -> list[Finding]:
     survey = scope.survey
     settings = survey.context.settings
     by_query = _unlinked_by_query(survey)
@@ -42,7 +42,7 @@ def sessions(scope: Scope) -> list[Finding]:
     return found
 
 
-def unlinked_sessions(survey: Survey) -> list[str]:
+def unlinked_sessions(survey: VaultSurvey) -> list[str]:
     """Return the sessions that no index, accepted query or queued change links to."""
     is_dismissed = survey.context.settings.is_dismissed
     return sorted(
@@ -66,7 +66,7 @@ def as_argument(path: str) -> str:
     return f"./{path}" if path.startswith(("-", "~")) else path
 
 
-def _unlinked_by_query(survey: Survey) -> dict[FolderQuery | None, list[str]]:
+def _unlinked_by_query(survey: VaultSurvey) -> dict[FolderQuery | None, list[str]]:
     """Group the sessions that have no link by the query that lists them, if one does."""
     if not _can_be_checked(survey):
         return {}
@@ -81,7 +81,7 @@ def _unlinked_by_query(survey: Survey) -> dict[FolderQuery | None, list[str]]:
     return groups
 
 
-def _can_be_checked(survey: Survey) -> bool:
+def _can_be_checked(survey: VaultSurvey) -> bool:
     """Warn where the layout leaves nothing to check, so that an empty answer is not trusted."""
     settings, notes = survey.context.settings, survey.index.notes
     if not (survey.context.root / settings.sessions).is_dir():

@@ -20,7 +20,7 @@ from vaultkit.core.base.results.checks import Finding
 from vaultkit.core.base.text import decode
 from vaultkit.core.context import find_vault
 from vaultkit.services.checks.finding import Rule, check, finding, run_text
-from vaultkit.services.checks.scope import Scope
+from vaultkit.services.checks.scope import CheckScope
 from vaultkit.services.setup.command_line import Invocation, command, has_mcp
 from vaultkit.services.setup.installed import HOOK_EVENTS, our_hooks, our_server
 from vaultkit.services.setup.places import CLIENT_NAMES, client_files
@@ -39,7 +39,7 @@ class _Part(NamedTuple):
 
 
 @check(Rule("setup-broken", "warning", "Agent set-up that no longer runs", rank=45))
-def broken_setup(scope: Scope) -> list[Finding]:
+def broken_setup(scope: CheckScope) -> list[Finding]:
     """Return one finding for each client's file that has a broken part."""
     program_problem = cache(_program_problem)
     found: dict[Path, Finding] = {}

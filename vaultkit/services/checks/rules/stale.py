@@ -14,11 +14,11 @@ from vaultkit.core.base.results.checks import Evidence, Finding
 from vaultkit.core.base.text import some
 from vaultkit.core.git.runner import GitError
 from vaultkit.services.checks.finding import Rule, check, finding
-from vaultkit.services.checks.scope import Failure, Scope
-from vaultkit.services.checks.staleness.cached import VerdictCache, ranked
-from vaultkit.services.checks.staleness.loaded import UNREADABLE, LoadedFile
-from vaultkit.services.checks.staleness.verdict import Verdict, Verdicts
-from vaultkit.services.checks.standing import ProjectMemory, StandingNotes
+from vaultkit.services.checks.loaded import UNREADABLE, LoadedFile
+from vaultkit.services.checks.scope import CheckScope, Failure
+from vaultkit.services.checks.staleness.findings import RepoFinding, RepoFindings
+from vaultkit.services.checks.staleness.repo_check import RepoCheck, ranked
+from vaultkit.services.checks.standing import MemoryTexts, StandingNotes
 
 _MAX_NAMED = 5
 
@@ -31,19 +31,19 @@ _MAX_NAMED = 5
     Rule("needs-review", "info", "Facts worth checking again", "notes", 65),
     is_slow=True,
 )
-def against_the_code(scope: Scope) -> Iterator[Finding]:
+def against_the_code(scope: CheckScope) -> Iterator[Finding]:
     standing = scope.standing
     found = tuple(_for_this_project(standing, each) for each in _every_mention(scope))
     if scope.every_mention:
-        yield from (_as_finding(standing, verdict) for verdict in found)
+        yield from (_as_finding(standing, item) for item in found)
         return
-    for verdict in ranked(Verdicts(found)).found:
-        is_manual = verdict.replacement and not standing.is_editable(verdict.file)
-        yield _as_finding(standing, verdict._replace(replacement=None) if is_manual else verdict)
+    for item in ranked(RepoFindings(found)).found:
+        is_manual = item.replacement and not standing.is_editable(item.file)
+        yield _as_finding(standing, item._replace(replacement=None) if is_manual else item)
 
 
-def _every_mention(scope: Scope) -> Iterator[Verdict]:
-    """Yield a verdict for each stale mention. Its `file` is the path that a finding gives."""
+def _every_mention(scope: CheckScope) -> Iterator[RepoFinding]:
+    """Yield a finding for each stale mention. Its `file` is the path as `check` prints it."""
     standing, absent, without_git = scope.standing, [], []
     are_here = map_with_timeout(Path.is_dir, (memory.project for memory in standing.memories))
     for memory in standing.memories:
@@ -52,19 +52,19 @@ def _every_mention(scope: Scope) -> Iterator[Verdict]:
             if files:
                 absent.append(home_relative(memory.project))
             if scope.kind == "notes":  # `check --repo` may have judged the same text
-                yield from _last_proved(VerdictCache(memory.project), files)
+                yield from _last_proved(RepoCheck(memory.project), files)
             continue
         mirror = standing.file_at(memory.mirror) if memory.mirror else None
-        checkout = VerdictCache(memory.project, mirror)
+        checkout = RepoCheck(memory.project, mirror)
         if checkout.is_repository:
             files |= _instruction_files(standing, memory.project)
         elif standing.project or (files and memory.project != Path.home()):
             without_git.append(home_relative(memory.project))
-        yield from _verdicts(scope, checkout, files)
+        yield from _findings(scope, checkout, files)
     if scope.kind == "vault" and is_checkout(standing.root):
         own = standing.project_instructions.get(standing.root, [])
         files = {standing.label(file.path): file for file in own}
-        yield from _verdicts(scope, VerdictCache(standing.root), files)
+        yield from _findings(scope, RepoCheck(standing.root), files)
     if absent:
         scope.not_checked.append(
             f"The memory of {some(absent, _MAX_NAMED)} was not checked against its code, which is "
@@ -78,18 +78,20 @@ def _every_mention(scope: Scope) -> Iterator[Verdict]:
         )
 
 
-def _verdicts(scope: Scope, checkout: VerdictCache, files: dict[str, LoadedFile]) -> list[Verdict]:
+def _findings(
+    scope: CheckScope, checkout: RepoCheck, files: dict[str, LoadedFile]
+) -> list[RepoFinding]:
     """Ask git, or else, if there is no time for that, return what it last proved of these texts."""
     name = home_relative(checkout.top)
     try:
-        verdicts = _in_time(scope, checkout, list(files.values()))
+        findings = _in_time(scope, checkout, list(files.values()))
     except GitError as error:
         scope.failures.append(Failure.of_git(error).after(f"{name} was not checked."))
         return []
-    if verdicts is not None:
-        scope.not_checked += verdicts.not_checked
+    if findings is not None:
+        scope.not_checked += findings.not_checked
         labels = {str(file.path): label for label, file in files.items()}
-        return [verdict._replace(file=labels[verdict.file]) for verdict in verdicts.found]
+        return [item._replace(file=labels[item.file]) for item in findings.found]
     if checkout.is_repository:
         scope.not_checked.append(
             f"Not checked in time: whether the code of {name} still agrees. "
@@ -98,17 +100,19 @@ def _verdicts(scope: Scope, checkout: VerdictCache, files: dict[str, LoadedFile]
     return _last_proved(checkout, files)
 
 
-def _last_proved(checkout: VerdictCache, files: dict[str, LoadedFile]) -> list[Verdict]:
+def _last_proved(checkout: RepoCheck, files: dict[str, LoadedFile]) -> list[RepoFinding]:
     return [
-        verdict._replace(file=label)
+        item._replace(file=label)
         for label, file in files.items()
-        for verdict in checkout.last_proved(file.text)
+        for item in checkout.last_proved(file.text)
     ]
 
 
-def _in_time(scope: Scope, checkout: VerdictCache, files: list[LoadedFile]) -> Verdicts | None:
+def _in_time(
+    scope: CheckScope, checkout: RepoCheck, files: list[LoadedFile]
+) -> RepoFindings | None:
     # A few notes are checked while an agent waits, so a cached answer must need no `git status`.
-    ask = partial(checkout.verdicts, files, scope.progress, exact=scope.kind != "notes")
+    ask = partial(checkout.findings, files, scope.progress, exact=scope.kind != "notes")
     if scope.deadline is None or (scope.kind == "notes" and checkout.has_answers(files)):
         return ask()
     with suppress(TimeoutError):
@@ -117,39 +121,39 @@ def _in_time(scope: Scope, checkout: VerdictCache, files: list[LoadedFile]) -> V
     return None
 
 
-def _as_finding(standing: StandingNotes, verdict: Verdict) -> Finding:
-    fix, command = verdict.fix, None
-    if verdict.replacement:
-        fix = f"Run {standing.fix_advice}, which writes {verdict.replacement}."
-        command = standing.command("fix", verdict.file, "--only", verdict.code)
-    item = finding(
-        verdict.code,
-        verdict.file,
-        verdict.message,
+def _as_finding(standing: StandingNotes, item: RepoFinding) -> Finding:
+    fix, command = item.fix, None
+    if item.replacement:
+        fix = f"Run {standing.fix_advice}, which writes {item.replacement}."
+        command = standing.command("fix", item.file, "--only", item.code)
+    result = finding(
+        item.code,
+        item.file,
+        item.message,
         fix,
-        line=verdict.line,
-        target=verdict.target,
+        line=item.line,
+        target=item.target,
         command=command,
     )
-    if verdict.commit and verdict.date:
-        item = replace(item, evidence=Evidence(verdict.commit, verdict.date))
-    return replace(item, replacement=verdict.replacement)
+    if item.commit and item.date:
+        result = replace(result, evidence=Evidence(item.commit, item.date))
+    return replace(result, replacement=item.replacement)
 
 
-def _for_this_project(standing: StandingNotes, verdict: Verdict) -> Verdict:
+def _for_this_project(standing: StandingNotes, item: RepoFinding) -> RepoFinding:
     """Leave a relative path in the user's own instructions, which every project loads."""
-    if not verdict.replacement or standing.fact_at(verdict.file):
-        return verdict
+    if not item.replacement or standing.fact_at(item.file):
+        return item
     from vaultkit.services.checks.staleness.mentions import is_absolute  # slow to import
 
     shared = {standing.label(file.path) for file in standing.user_instructions}
-    if verdict.file not in shared or is_absolute(verdict.replacement):
-        return verdict
-    fix = f"Every project loads this note. If it means this one, write {verdict.replacement}."
-    return verdict._replace(fix=fix, replacement=None)
+    if item.file not in shared or is_absolute(item.replacement):
+        return item
+    fix = f"Every project loads this note. If it means this one, write {item.replacement}."
+    return item._replace(fix=fix, replacement=None)
 
 
-def _memory_files(scope: Scope, memory: ProjectMemory) -> Iterator[tuple[str, LoadedFile]]:
+def _memory_files(scope: CheckScope, memory: MemoryTexts) -> Iterator[tuple[str, LoadedFile]]:
     """Yield the agent's own files, and the mirror's copies of those that the agent lacks."""
     standing, paths = scope.standing, {}
     if memory.mirror:

@@ -15,10 +15,10 @@ from vaultkit.core.base.cache import Cache
 from vaultkit.core.base.dates import written_date
 from vaultkit.core.base.text import split_lines
 from vaultkit.core.git.past import Past, added_lines
-from vaultkit.services.checks.staleness.loaded import LoadedFile
+from vaultkit.services.checks.loaded import LoadedFile
+from vaultkit.services.checks.prose import Prose, ProseLine
+from vaultkit.services.checks.staleness.findings import iso_day
 from vaultkit.services.checks.staleness.mentions import Mention, mentions_in, without_paths
-from vaultkit.services.checks.staleness.prose import Line, Prose
-from vaultkit.services.checks.staleness.verdict import iso_day
 
 _DATE_PROPERTIES = ("modified", "updated", "last_updated", "date", "created")
 _VERSIONS_KEPT = 20
@@ -26,26 +26,26 @@ _MAX_LINES = 3_000  # a longer note is a listing or a dump
 # A line's date is only an upper bound, and the line may be up to this much older.
 DOUBT_SECONDS = 90 * 86_400
 # A time, and a line that existed then.
-Sighting = tuple[float, str]
+DatedLine = tuple[float, str]
 
 
-class Sightings:
+class LineDates:
     """Lines of notes, each with the earliest time at which it is known to have existed."""
 
-    def __init__(self, lines: Iterable[Sighting] = ()) -> None:
+    def __init__(self, lines: Iterable[DatedLine] = ()) -> None:
         self._times: dict[str, float] = {}
         for time, written in lines:
             text = written.rstrip("\r\n")
             self._times[text] = min(time, self._times.get(text, time))
-        self._by_words: dict[str, list[Sighting]] = {}
+        self._by_words: dict[str, list[DatedLine]] = {}
         for time, text in sorted((time, text) for text, time in self._times.items()):
             self._by_words.setdefault(without_paths(text), []).append((time, text))
 
-    def versions_of(self, text: str) -> list[Sighting]:
+    def versions_of(self, text: str) -> list[DatedLine]:
         """Return the lines that have this one's words apart from their paths, the oldest first."""
         return self._by_words.get(without_paths(text), [])
 
-    def worth_keeping(self, text: str) -> list[Sighting]:
+    def worth_keeping(self, text: str) -> list[DatedLine]:
         """Return a line itself and its oldest versions. One that is only a path has thousands."""
         own = [(self._times[text], text)] if text in self._times else []
         return own + self.versions_of(text)[:_VERSIONS_KEPT]
@@ -55,22 +55,22 @@ class DatedNote:
     """A note, with what it mentions and the age of each line."""
 
     def __init__(
-        self, file: LoadedFile, histories: list[Sightings], seen_before: Iterable[Sighting]
+        self, file: LoadedFile, histories: list[LineDates], seen_before: Iterable[DatedLine]
     ) -> None:
         self.file = file
         self.prose = Prose(file.path.name, "".join(split_lines(file.text)[:_MAX_LINES]))
         seen_now = ((file.modified, line.source) for line in self.prose.lines)
-        self._own = Sightings([*seen_before, *seen_now])
+        self._own = LineDates([*seen_before, *seen_now])
         self._histories = histories
 
     @cached_property
     def mentions(self) -> list[Mention]:
         return mentions_in(self.prose)
 
-    def to_remember(self) -> list[Sighting]:
+    def to_remember(self) -> list[DatedLine]:
         """Return what a later check needs in order to know these lines after the file is edited."""
         texts = {line.source for line in self.prose.lines}
-        kept: set[Sighting] = set()
+        kept: set[DatedLine] = set()
         for text in {without_paths(text): text for text in texts}.values():
             kept.update(self._own.versions_of(text))
         for history in self._histories:
@@ -78,7 +78,7 @@ class DatedNote:
                 kept.update(history.worth_keeping(text))
         return sorted(kept)
 
-    def written(self, line: Line, mention: str = "") -> float:
+    def written(self, line: ProseLine, mention: str = "") -> float:
         """Return when a line was written, or when a mention was written into it."""
         seen = self.first_seen(line, mention)
         if seen > self._oldest:  # it was seen to arrive, which beats any date in the text
@@ -93,7 +93,7 @@ class DatedNote:
         """Return the earliest time at which a mention may have been written."""
         return self.mentioned(mention) - (0 if self.is_known(mention.line) else DOUBT_SECONDS)
 
-    def is_known(self, line: Line) -> bool:
+    def is_known(self, line: ProseLine) -> bool:
         """Say whether a line was seen to arrive. Otherwise it may be far older than its date."""
         return self.first_seen(line) > self._oldest
 
@@ -105,7 +105,7 @@ class DatedNote:
             return min(newest, self._stated)
         return newest
 
-    def first_seen(self, line: Line, mention: str = "") -> float:
+    def first_seen(self, line: ProseLine, mention: str = "") -> float:
         """Return the earliest time at which a line is known to have existed."""
         earliest = self.file.modified
         for source in (self._own, *self._histories):
@@ -131,16 +131,16 @@ def dated_notes(
     project: Path, past: Past | None, files: list[LoadedFile], mirror: Path | None
 ) -> list[DatedNote]:
     """Date the lines of each file, and remember those dates for when the file has been edited."""
-    mirrored = Sightings()
+    mirrored = LineDates()
     if mirror and any(file.is_memory for file in files):
-        mirrored = Sightings(added_lines(mirror, ["."]))
-    tracked = Sightings()
+        mirrored = LineDates(added_lines(mirror, ["."]))
+    tracked = LineDates()
     if past:
         real_paths = (file.path.resolve() for file in files)
         inside = [
             path.relative_to(past.top) for path in real_paths if path.is_relative_to(past.top)
         ]
-        tracked = Sightings(added_lines(past.top, [path.as_posix() for path in inside]))
+        tracked = LineDates(added_lines(past.top, [path.as_posix() for path in inside]))
     cache = Cache(project, "line-dates")
     notes = []
     for file in files:
@@ -180,3 +180,6 @@ def _latest_day(days: list[str], not_after: float) -> float | None:
     """Return the end of the latest day. One after `not_after` is a plan, and is left out."""
     past_days = (day for day in days if day <= iso_day(not_after))
     return max(filter(None, map(end_of_day, past_days)), default=None)
+
+
+Sightings = LineDates  # MOVED

@@ -1,4 +1,4 @@
-"""Runs the three rules that check notes against a repository. `cached.py` keeps the result."""
+"""Runs the three rules that check notes against a repository. `RepoCheck` caches the result."""
 
 from pathlib import Path
 
@@ -6,13 +6,13 @@ from vaultkit.content.memory.index import INDEX_NAME
 from vaultkit.core.base.files import home_relative
 from vaultkit.core.git.past import MAX_COMMITS, Past
 from vaultkit.core.git.runner import GitError
+from vaultkit.core.index.link_index import Progress
+from vaultkit.services.checks.loaded import LoadedFile
 from vaultkit.services.checks.staleness.dating import DatedNote, dated_notes
-from vaultkit.services.checks.staleness.loaded import LoadedFile
-from vaultkit.services.checks.staleness.lost_names import Progress
-from vaultkit.services.checks.staleness.references import Loss, References
+from vaultkit.services.checks.staleness.findings import RepoFinding, RepoFindings, iso_day
+from vaultkit.services.checks.staleness.references import LostReference, References
 from vaultkit.services.checks.staleness.review import Churn, review
 from vaultkit.services.checks.staleness.status import Statuses
-from vaultkit.services.checks.staleness.verdict import Verdict, Verdicts, iso_day
 
 
 def judge(
@@ -21,8 +21,8 @@ def judge(
     files: list[LoadedFile],
     mirror: Path | None,
     progress: Progress | None,
-) -> Verdicts:
-    """Give a verdict for every stale mention, so that `fix` can find each of them.
+) -> RepoFindings:
+    """Give a finding for every stale mention, so that `fix` can find each of them.
 
     Without a repository, or before its first commit, facts can only be raised for review.
     """
@@ -33,7 +33,7 @@ def judge(
     if past is None or past.head is None:
         reviews = review([(note, []) for note in notes if _is_fact(note)], None)
         gaps = (f"{name} was not checked against its code: it has no commit.",) if past else ()
-        return Verdicts(tuple(reviews), gaps)
+        return RepoFindings(tuple(reviews), gaps)
     not_checked = []
     references = References(past, progress)
     try:
@@ -43,16 +43,16 @@ def judge(
         not_checked.append(f"Symbols and scripts were not checked in {name}: {error}.")
     losses = references.without_ignored([references.losses(note, lost_names) for note in notes])
     statuses = Statuses(past)
-    found: list[Verdict] = []
-    unproved: list[tuple[DatedNote, list[Loss]]] = []
+    found: list[RepoFinding] = []
+    unproved: list[tuple[DatedNote, list[LostReference]]] = []
     for note, own in zip(notes, losses, strict=True):
-        proved = references.verdicts(note, own)
+        proved = references.findings(note, own)
         proved += statuses.find(note)
         found += dict.fromkeys(proved)
         if not proved and _is_fact(note):
             unproved.append((note, own))
     found += review(unproved, Churn(past))
-    return Verdicts(tuple(found), (*_gaps_in_history(name, past, notes), *not_checked))
+    return RepoFindings(tuple(found), (*_gaps_in_history(name, past, notes), *not_checked))
 
 
 def _is_fact(note: DatedNote) -> bool:

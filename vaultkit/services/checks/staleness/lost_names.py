@@ -8,7 +8,7 @@ newest commit that took it out is the one in which it went.
 import os
 import re
 import string
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, groupby
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from vaultkit.core.base.cache import Cache
 from vaultkit.core.base.files import read_note
 from vaultkit.core.git.past import MAX_BLOB_BYTES, Past
 from vaultkit.core.git.reader import Branch, Commit, FileChange
+from vaultkit.core.index.link_index import Progress
 from vaultkit.services.checks.staleness.source_files import (
     can_define,
     can_use,
@@ -25,8 +26,6 @@ from vaultkit.services.checks.staleness.source_files import (
     scripts_in,
     words_in,
 )
-
-Progress = Callable[[int, int], None]
 
 # A check that is cut short keeps each finished batch, while a larger one reads fewer files twice.
 _COMMITS_AT_ONCE = 4_000
@@ -58,7 +57,7 @@ class LostNames:
         self._progress = progress
 
     def find(self, names: dict[str, float]) -> dict[str, LostName]:
-        """Return those names that went after the time which each is given with."""
+        """Return the names that the code has lost. `names` has the earliest time that counts."""
         if not names:
             return {}
         removals = self._removals({name.encode() for name in names}, min(names.values()))

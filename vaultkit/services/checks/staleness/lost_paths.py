@@ -11,8 +11,8 @@ from vaultkit.content.memory.index import INDEX_NAME
 from vaultkit.core.base.files import typed_path
 from vaultkit.core.git.past import Past, PathIndex, folders_of
 from vaultkit.core.git.reader import Commit
-from vaultkit.services.checks.staleness.layout import Layout, Spot, Syntax
-from vaultkit.services.checks.staleness.loaded import LoadedFile
+from vaultkit.services.checks.loaded import LoadedFile
+from vaultkit.services.checks.path_spots import PathSpots, Spot, Syntax
 from vaultkit.services.checks.staleness.mentions import Mention, is_absolute
 from vaultkit.services.checks.staleness.moves import Move, Moves
 
@@ -116,16 +116,16 @@ class Replacements:
     def __init__(self, file: LoadedFile, top: Path) -> None:
         self._file = file
         self._top = top
-        self._layout = Layout(file.text)
+        self._spots = PathSpots(file.text)
 
     def text_for(self, mention: Mention, lost: LostPath, move: Move) -> str | None:
         """Return the text that is right at every place where the mention's line has it."""
-        spots = self._layout.spots(mention.line.number, mention.written)
+        spots = self._spots.spots(mention.line.number, mention.written)
         if not spots or mention.line.is_in_a_tree:
             return None
         if mention.is_dated:  # it had its old name that day
             return None
-        if any(_names_the_new_path(self._layout.passage(spot), lost, move) for spot in spots):
+        if any(_names_the_new_path(self._spots.passage(spot), lost, move) for spot in spots):
             return None
         if not all(self._is_plain(spot, mention, lost, move) for spot in spots):
             return None
@@ -134,7 +134,7 @@ class Replacements:
 
     def linked_addresses(self, mention: Mention) -> set[str]:
         """Return the addresses of the links whose text is this mention."""
-        spots = self._layout.spots(mention.line.number, mention.written)
+        spots = self._spots.spots(mention.line.number, mention.written)
         return {spot.address.partition("#")[0] for spot in spots if spot.address}
 
     def _is_plain(self, spot: Spot, mention: Mention, lost: LostPath, move: Move) -> bool:
@@ -152,7 +152,7 @@ class Replacements:
         if spot.syntax is Syntax.WORD and lost.base is None and "/" not in mention.key:
             return False
         is_an_entry = self._file.path.name == INDEX_NAME  # each is about another fact
-        lead_in = mention.line.text if is_an_entry else self._layout.lead_in(spot)
+        lead_in = mention.line.text if is_an_entry else self._spots.lead_in(spot)
         if _LEAVES_THE_FOLDER.search(lead_in) or _ADDRESS.search(mention.line.text):
             return False
         if is_absolute(mention.written):

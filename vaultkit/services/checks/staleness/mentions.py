@@ -11,7 +11,7 @@ from functools import lru_cache
 from itertools import filterfalse
 from urllib.parse import unquote
 
-from vaultkit.services.checks.staleness.prose import Line, Prose, Span
+from vaultkit.services.checks.prose import Prose, ProseLine, Span
 from vaultkit.services.checks.staleness.source_files import can_define, script_calls
 
 MAX_MENTIONS = 5_000  # in one note; past that it is a listing
@@ -74,7 +74,7 @@ def without_paths(text: str) -> str:
     return " ".join(filterfalse(_PATH_SIGN.search, words))
 
 
-def _in_line(line: Line) -> Iterator[Mention]:
+def _in_line(line: ProseLine) -> Iterator[Mention]:
     text = _URL.sub(lambda url: " " * len(url[0]), line.text)
     spans = [(0, len(text))] if line.is_code else [m.span(1) for m in _CODE_SPAN.finditer(text)]
     in_code = bytearray(len(text))

@@ -32,7 +32,7 @@ _CLOSE = 0.8
 _CLOSE_WITH_ITS_NAME = 0.6  # a file that keeps its name often has its imports rewritten
 
 
-class Body:
+class FileBody:
     """The lines of a file after its opening comments, without those that are only punctuation."""
 
     def __init__(self, data: bytes) -> None:
@@ -45,18 +45,20 @@ class Body:
             self._sizes[hash(line)] += len(line)
         self._size = self._sizes.total()
 
-    def likeness(self, other: "Body") -> float:
+    def likeness(self, other: "FileBody") -> float:
         """Return the share of the larger body that both have, from 0 to 1."""
         shared = self._sizes.keys() & other._sizes.keys()
         size = sum(min(self._sizes[line], other._sizes[line]) for line in shared)
         return size / max(self._size, other._size, 1)
 
-    def ends_like(self, other: "Body") -> bool:
+    def ends_like(self, other: "FileBody") -> bool:
         """Say whether either has the other's last line, which a shared opening cannot explain."""
         return self._last in other._sizes or other._last in self._sizes
 
 
-def is_same_file(was: Body, now: Body, rivals: Iterable[Body], keeps_its_name: bool) -> bool:
+def is_same_file(
+    was: FileBody, now: FileBody, rivals: Iterable[FileBody], keeps_its_name: bool
+) -> bool:
     """Say whether an edited file is certainly the earlier one: it is close, and no rival is."""
     close = _CLOSE_WITH_ITS_NAME if keeps_its_name else _CLOSE
     is_close = was.likeness(now) >= close and (keeps_its_name or was.ends_like(now))
@@ -96,7 +98,7 @@ class Moves:
         self._renames: dict[str, dict[str, str]] = {}
         self._blob_counts: dict[str, Counter[str]] = {}
         self._matches: dict[tuple[str, str], _Match] = {}
-        self._bodies: dict[str, Body] = {}
+        self._bodies: dict[str, FileBody] = {}
 
     @cached_property
     def deletions(self) -> dict[str, list[_Deletion]]:
@@ -236,7 +238,7 @@ class Moves:
         return ages
 
     def _match(self, commit: Commit, old: FileChange, new_path: str) -> _Match:
-        """Weigh one of git's renames."""
+        """Say how certain it is that a rename which git detected is of the same file."""
         added = {each.path: each.new_blob for each in commit.changes if not each.old_blob}
         new_blob = added[new_path]
         before = self._past.files_at(commit.parents[0])
@@ -262,10 +264,10 @@ class Moves:
                 return _Match.CERTAIN
         return _Match.LIKELY
 
-    def _read(self, blobs: list[str]) -> list[Body]:
+    def _read(self, blobs: list[str]) -> list[FileBody]:
         unread = [blob for blob in blobs if blob not in self._bodies]
         for blob, data in zip(unread, self._past.contents(unread), strict=True):
-            self._bodies[blob] = Body(data or b"")
+            self._bodies[blob] = FileBody(data or b"")
         return [self._bodies[blob] for blob in blobs]
 
 

@@ -5,14 +5,20 @@ from typing import NamedTuple
 
 from vaultkit.core.git.past import Past, PathIndex
 from vaultkit.core.git.reader import Branch, Commit
+from vaultkit.core.index.link_index import Progress
+from vaultkit.services.checks.path_spots import GENERATED, is_generated
+from vaultkit.services.checks.prose import Stance
 from vaultkit.services.checks.staleness.dating import DOUBT_SECONDS, DatedNote
-from vaultkit.services.checks.staleness.layout import GENERATED, is_generated
-from vaultkit.services.checks.staleness.lost_names import LostName, LostNames, Progress
+from vaultkit.services.checks.staleness.findings import (
+    STALE_REFERENCE,
+    RepoFinding,
+    describe,
+    iso_day,
+)
+from vaultkit.services.checks.staleness.lost_names import LostName, LostNames
 from vaultkit.services.checks.staleness.lost_paths import LostPath, LostPaths, Replacements
 from vaultkit.services.checks.staleness.mentions import Kind, Mention
 from vaultkit.services.checks.staleness.moves import Move
-from vaultkit.services.checks.staleness.prose import Stance
-from vaultkit.services.checks.staleness.verdict import STALE_REFERENCE, Verdict, describe, iso_day
 
 # Such a file is often a copy of one that lives on outside the repository, under the same name.
 _SAMPLE = re.compile(r"(?i)(?:^|/)_*(?:fixtures?|test_?data|data|samples?|examples?|assets)_*/")
@@ -23,7 +29,7 @@ _CONVENTION = re.compile(
 _BRANCH_WORD = re.compile(r"[\w./-]*\w")
 
 
-class Loss(NamedTuple):
+class LostReference(NamedTuple):
     """Something that a note mentions and that its repository has lost."""
 
     mention: Mention
@@ -46,7 +52,7 @@ class References:
                     since[mention.key] = min(earliest, since.get(mention.key, earliest))
         return self._names.find(since)
 
-    def losses(self, note: DatedNote, lost_names: dict[str, LostName]) -> list[Loss]:
+    def losses(self, note: DatedNote, lost_names: dict[str, LostName]) -> list[LostReference]:
         """Return what a note mentions that is gone, unless it says so itself somewhere."""
         found: list[tuple[Mention, LostPath | LostName]] = []
         for mention in note.mentions:
@@ -60,13 +66,13 @@ class References:
         known_gone = {_identity(*each) for each in found if each[0].stance is Stance.GONE}
         known_gone |= self._on_branches(found, self._branches_named_in(note.file.text))
         return [
-            Loss(mention, lost, self._is_proved(note, mention, lost))
+            LostReference(mention, lost, self._is_proved(note, mention, lost))
             for mention, lost in found
             if _identity(mention, lost) not in known_gone
             and lost.commit.time >= note.mentioned(mention) - DOUBT_SECONDS
         ]
 
-    def without_ignored(self, losses: list[list[Loss]]) -> list[list[Loss]]:
+    def without_ignored(self, losses: list[list[LostReference]]) -> list[list[LostReference]]:
         """Leave out the paths that git ignores, which may exist whatever it shows."""
         paths = [each.lost for own in losses for each in own if isinstance(each.lost, LostPath)]
         ignored = self._past.ignored(sorted({_as_git_names(lost) for lost in paths}))
@@ -81,19 +87,21 @@ class References:
             for own in losses
         ]
 
-    def verdicts(self, note: DatedNote, losses: list[Loss]) -> list[Verdict]:
-        """Return a verdict for each proved loss. Those that `fix` can correct come first."""
+    def findings(self, note: DatedNote, losses: list[LostReference]) -> list[RepoFinding]:
+        """Return a finding for each proved loss. Those that `fix` can correct come first."""
         replacements = self._replacements(note, losses)
         found = [
-            self._verdict(note, loss, replacements.get(_place(loss.mention)))
+            self._finding(note, loss, replacements.get(_place(loss.mention)))
             for loss in losses
             if loss.is_proved
         ]
         if found and is_generated(note.file.text):
             found = [each._replace(fix=f"{each.fix} {GENERATED}") for each in found]
-        return sorted(found, key=lambda verdict: verdict.replacement is None)
+        return sorted(found, key=lambda item: item.replacement is None)
 
-    def _replacements(self, note: DatedNote, losses: list[Loss]) -> dict[tuple[int, str], str]:
+    def _replacements(
+        self, note: DatedNote, losses: list[LostReference]
+    ) -> dict[tuple[int, str], str]:
         """Return what to write for each path on each line, where that is certain."""
         proved = [
             (x.mention, x.lost) for x in losses if x.is_proved and isinstance(x.lost, LostPath)
@@ -128,7 +136,9 @@ class References:
         since = note.mentioned_after(mention)
         return self.paths.move_of(mention, note.file.path, lost, since)
 
-    def _verdict(self, note: DatedNote, loss: Loss, replacement: str | None) -> Verdict:
+    def _finding(
+        self, note: DatedNote, loss: LostReference, replacement: str | None
+    ) -> RepoFinding:
         mention, lost = loss.mention, loss.lost
         proof = describe(lost.commit)
         fix = "Correct the note, or say in it that this is gone."
@@ -147,7 +157,7 @@ class References:
             message = f"{lost.path} was {went} in {proof}."
             if likely := move.path if move else self.paths.namesake(lost):
                 fix = f"See whether {likely} is what the note means, and correct the note."
-        return Verdict(
+        return RepoFinding(
             STALE_REFERENCE,
             str(note.file.path),
             mention.line.number,

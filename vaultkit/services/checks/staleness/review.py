@@ -13,11 +13,11 @@ from vaultkit.core.git.reader import Commit
 from vaultkit.core.git.runner import GitError
 from vaultkit.core.notes.claims import live_state
 from vaultkit.services.checks.staleness.dating import DatedNote, end_of_day
+from vaultkit.services.checks.staleness.findings import NEEDS_REVIEW, RepoFinding, describe, iso_day
 from vaultkit.services.checks.staleness.mentions import Kind
-from vaultkit.services.checks.staleness.references import Loss
+from vaultkit.services.checks.staleness.references import LostReference
 from vaultkit.services.checks.staleness.source_files import can_use
 from vaultkit.services.checks.staleness.status import unfinished_in
-from vaultkit.services.checks.staleness.verdict import NEEDS_REVIEW, Verdict, describe, iso_day
 
 _MAX_FILES = 20  # of one note
 
@@ -128,7 +128,7 @@ class _Fact:
     """A fact, and what has happened since it was last written or rechecked."""
 
     note: DatedNote
-    doubts: list[Loss]  # what it names that has gone, where that proves nothing
+    doubts: list[LostReference]  # what it names that has gone, where that proves nothing
     since: float
     is_rechecked: bool
     commits: list[Commit] | None = None  # None without a repository
@@ -139,17 +139,19 @@ class _Fact:
         return int((time.time() - self.since) / 86_400)
 
 
-def review(facts: list[tuple[DatedNote, list[Loss]]], churn: Churn | None) -> list[Verdict]:
+def review(
+    facts: list[tuple[DatedNote, list[LostReference]]], churn: Churn | None
+) -> list[RepoFinding]:
     """Say which facts should be read again, and why. `churn` is None without a repository."""
     looked_at = [_look_at(note, doubts, churn) for note, doubts in facts]
     shares = {}
     if churn:
         shares = churn.shares([file for fact in looked_at for file in fact.changed_files])
-    verdicts = (_verdict(fact, _reasons(fact, shares)) for fact in looked_at)
-    return [verdict for verdict in verdicts if verdict]
+    findings = (_finding(fact, _reasons(fact, shares)) for fact in looked_at)
+    return [item for item in findings if item]
 
 
-def _look_at(note: DatedNote, doubts: list[Loss], churn: Churn | None) -> _Fact:
+def _look_at(note: DatedNote, doubts: list[LostReference], churn: Churn | None) -> _Fact:
     fact = _Fact(note, doubts, note.last_written, is_rechecked=False)
     recorded = []
     rechecked = end_of_day(note.prose.fields.get(RECHECKED, "")[:10])
@@ -183,14 +185,14 @@ def _reasons(fact: _Fact, shares: dict[tuple[str, str], float]) -> list[_Reason]
     return reasons
 
 
-def _verdict(fact: _Fact, reasons: list[_Reason]) -> Verdict | None:
+def _finding(fact: _Fact, reasons: list[_Reason]) -> RepoFinding | None:
     if not reasons:
         return None
     best = sorted(reasons, key=lambda reason: -reason.points)[:_MAX_REASONS]
     when = f"{'rechecked' if fact.is_rechecked else 'written'} on {iso_day(fact.since)}"
     to_read = " and ".join(dict.fromkeys(reason.to_read for reason in best))
     commit = next((reason.commit for reason in best if reason.commit), None)
-    return Verdict(
+    return RepoFinding(
         NEEDS_REVIEW,
         str(fact.note.file.path),
         best[0].line,

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from vaultkit.core.git.past import Past
 from vaultkit.core.git.reader import Commit, merged_branch
+from vaultkit.services.checks.prose import Prose, ProseLine, Span
 from vaultkit.services.checks.staleness.dating import DatedNote
-from vaultkit.services.checks.staleness.prose import Line, Prose, Span
-from vaultkit.services.checks.staleness.verdict import STALE_STATUS, Verdict, describe, iso_day
+from vaultkit.services.checks.staleness.findings import STALE_STATUS, RepoFinding, describe, iso_day
 
 _REQUEST = re.compile(r"(?i)\b(?:PR|MR|pull request|merge request)[ *]*[#!]?(\d{1,6})\b")
 _MERGED_REQUEST = re.compile(r"(?:\([#!]|^Merged? (?:pull request|PR) #?|\(pull request #)(\d+)\b")
@@ -47,7 +47,7 @@ _BOOKKEEPING = re.compile(r"(?i)(?:docs?|chore|wip|plan|memory|revert)\b")
 
 
 class Unfinished(NamedTuple):
-    line: Line
+    line: ProseLine
     phrase: str
     sentence: str
 
@@ -89,19 +89,19 @@ class Statuses:
                 merged.setdefault(branch, commit)
         return merged
 
-    def find(self, note: DatedNote) -> Iterator[Verdict]:
+    def find(self, note: DatedNote) -> Iterator[RepoFinding]:
         for line in note.prose.lines:
             for match in _REQUEST.finditer("" if line.is_code else line.text):
                 commit = self._requests.get(match[1])
                 is_open = commit and _is_called_open(Span(line, *match.span()))
                 if commit and is_open and not _says_merged(note, line, match):
                     said = f"The note calls {match[0]} open, but it was merged"
-                    yield _verdict(note, line, match[0], said, commit)
+                    yield _finding(note, line, match[0], said, commit)
         for claim in unfinished_in(note.prose):
             if not _REQUEST.search(claim.sentence) and (merged := self._merged(note, claim)):
                 work, commit = merged
                 said = f"The note says “{claim.phrase}” of {work}, but that was merged"
-                yield _verdict(note, claim.line, work, said, commit)
+                yield _finding(note, claim.line, work, said, commit)
 
     def _merged(self, note: DatedNote, claim: Unfinished) -> tuple[str, Commit] | None:
         """Return the branch or the labelled work that a claim is about, if that has been merged."""
@@ -146,7 +146,7 @@ def _is_called_open(request: Span) -> bool:
     return bool(_OPEN_AFTER.match(request.after) or _OPEN_BEFORE.search(request.before))
 
 
-def _says_merged(note: DatedNote, line: Line, request: re.Match[str]) -> bool:
+def _says_merged(note: DatedNote, line: ProseLine, request: re.Match[str]) -> bool:
     """Say whether the note itself says, further down, that the request was merged."""
     number = rf"[#! ]{request[1]}\b"
     told = re.compile(rf"{_SINCE_MERGED}[^.#]{{0,40}}{number}")
@@ -155,8 +155,10 @@ def _says_merged(note: DatedNote, line: Line, request: re.Match[str]) -> bool:
     return not line.is_description and any(told.search(t) or told_after.search(t) for t in later)
 
 
-def _verdict(note: DatedNote, line: Line, target: str, said: str, commit: Commit) -> Verdict:
-    return Verdict(
+def _finding(
+    note: DatedNote, line: ProseLine, target: str, said: str, commit: Commit
+) -> RepoFinding:
+    return RepoFinding(
         STALE_STATUS,
         str(note.file.path),
         line.number,

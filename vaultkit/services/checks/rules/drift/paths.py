@@ -11,9 +11,8 @@ from vaultkit.content.memory.claude.locate import slug
 from vaultkit.core.base.files import map_with_timeout
 from vaultkit.core.base.results.checks import Finding
 from vaultkit.services.checks.finding import finding
-from vaultkit.services.checks.staleness.layout import Layout, Syntax, is_generated
-from vaultkit.services.checks.staleness.prose import Prose, Span, Stance
-from vaultkit.services.checks.staleness.subjects import Servers
+from vaultkit.services.checks.path_spots import PathSpots, Syntax, is_generated
+from vaultkit.services.checks.prose import Prose, Servers, Span, Stance
 from vaultkit.services.checks.standing import StandingNote
 
 _PLACEHOLDER = re.compile(
@@ -136,7 +135,7 @@ class PathCheck:
     def _in_other_homes(
         self, note: StandingNote, claimed: list[_WrittenPath], servers: Servers
     ) -> Iterator[Finding]:
-        layout = Layout(note.text)
+        layout = PathSpots(note.text)
         # "`~/x` (on Windows, `C:\Users\ada\x`)" gives both spellings on purpose.
         portable = {path.place for path in claimed if path.is_portable}
         for path in claimed:
@@ -159,7 +158,7 @@ class PathCheck:
                 here = slug(self._home) + match[0][len(match["parent"]) + len(name) :]
                 yield _foreign_home(note, span, match[0], here)
 
-    def _is_fixable(self, path: _WrittenPath, layout: Layout) -> bool:
+    def _is_fixable(self, path: _WrittenPath, layout: PathSpots) -> bool:
         """Say whether `~` certainly means the same: the home is the user's own, and `~` works."""
         name = path.home.rpartition("/")[2]
         # A Windows shell does not expand `~`, and a slug differs from one machine to the next.
@@ -201,7 +200,7 @@ class PathCheck:
         return False
 
     def _is_on_an_absent_drive(self, path: Path) -> bool:
-        """The continuity folder's drive is only away, which a finding of its own says."""
+        """Say whether a path is on the continuity folder's drive, and that is not mounted."""
         drive = self._drive
         if drive is None or not (path.is_relative_to(drive) or drive.is_relative_to(path)):
             return False

@@ -1,4 +1,4 @@
-"""The result of checking a note against its repository."""
+"""The findings against a repository, as plain tuples that the cache can hold."""
 
 import datetime
 from typing import NamedTuple
@@ -11,7 +11,7 @@ STALE_STATUS = "stale-status"
 NEEDS_REVIEW = "needs-review"
 
 
-class Verdict(NamedTuple):
+class RepoFinding(NamedTuple):
     """One claim that git shows to be stale, or one note that somebody should read again."""
 
     code: str
@@ -30,10 +30,10 @@ class Verdict(NamedTuple):
         return self.code != NEEDS_REVIEW
 
 
-class Verdicts(NamedTuple):
-    """The verdicts on a project's notes, and a sentence for each thing that was not checked."""
+class RepoFindings(NamedTuple):
+    """The findings on a project's notes, and a sentence for each thing that was not checked."""
 
-    found: tuple[Verdict, ...]
+    found: tuple[RepoFinding, ...]
     not_checked: tuple[str, ...] = ()
 
 

@@ -1,13 +1,14 @@
-"""Notes that a session replaced, and that still say what they said."""
+"""Notes that time has overtaken: expired, dated by words such as "yesterday", or superseded."""
 
 import datetime
 from collections.abc import Callable, Iterator
 
-from vaultkit.content.memory.fact import names_of
+from vaultkit.content.memory.fact import expiry_of, fact_fields, names_of
+from vaultkit.core.base.cache import Cache, digest_of
 from vaultkit.core.base.dates import written_date
 from vaultkit.core.base.files import read_note
 from vaultkit.core.base.results.checks import Finding
-from vaultkit.core.base.text import days_ago, decode
+from vaultkit.core.base.text import days_ago, decode, plural, shortened
 from vaultkit.core.git import history
 from vaultkit.core.git.repo import Repo
 from vaultkit.core.notes.names import stem_of
@@ -15,10 +16,12 @@ from vaultkit.core.notes.properties import properties_of
 from vaultkit.core.projects.addresses import name_key
 from vaultkit.core.projects.project import Project
 from vaultkit.services.checks.finding import Rule, check, finding, run_text
-from vaultkit.services.checks.scope import Scope
-from vaultkit.services.checks.staleness.loaded import read_texts
-from vaultkit.services.checks.standing import ProjectMemory
-from vaultkit.services.checks.survey import Survey
+from vaultkit.services.checks.loaded import read_texts
+from vaultkit.services.checks.scope import CheckScope
+from vaultkit.services.checks.standing import MemoryTexts, StandingNote
+from vaultkit.services.checks.survey import VaultSurvey
+
+_PRUNE = ("prune", "--expired", "--reason", "Past its expiry date")
 
 # Files written this close together were copied together, which is no edit.
 _COPY_SECONDS = 2
@@ -26,10 +29,62 @@ _COPY_SECONDS = 2
 HasChanged = Callable[[str, str], bool]
 
 
+@check(Rule("expired", "warning", "Expired facts", "notes", 25))
+def expired(scope: CheckScope) -> Iterator[Finding]:
+    """Report a fact whose `expires` day has passed, or cannot be read."""
+    today = datetime.date.today()
+    for fact in scope.standing.facts:
+        spelling, expiry = expiry_of(fact_fields(fact.text))
+        if expiry is None and any(map(str.isdigit, spelling)):
+            yield finding(
+                "expired",
+                fact.path,
+                f"It may have expired: “{shortened(spelling, 40)}” is not a year, month and day.",
+                "Write `expires` as YYYY-MM-DD.",
+            )
+        elif expiry and expiry < today:
+            yield finding(
+                "expired",
+                fact.path,
+                f"It expired on {expiry}, {plural((today - expiry).days, 'day')} ago.",
+                f"Run {run_text(*_PRUNE)}, or give it a later `expires`.",
+                command=_PRUNE,
+            )
+
+
+@check(Rule("relative-date", "info", "Dates such as “yesterday”", "project", 80))
+def relative_dates(scope: CheckScope) -> Iterator[Finding]:
+    with Cache(scope.standing.root, "no-relative-dates") as clean:
+        for memory in scope.standing.memories:
+            for name, text in memory.texts.items():
+                path, stamp = scope.standing.label_of(memory, name), digest_of(text)
+                # A dated name says what "today" was.
+                if written_date(name) or clean.find(path, stamp):
+                    continue
+                if not (found := list(_relative_dates(StandingNote(path, text)))):
+                    clean.put(path, True, stamp)
+                yield from found
+
+
+def _relative_dates(fact: StandingNote) -> Iterator[Finding]:
+    from vaultkit.core.notes import claims
+
+    fields = fact_fields(fact.text)
+    written = written_date(fields.get("date") or fields.get("modified", ""))
+    phrases = claims.relative_dates(fact.text, written or datetime.date.today())
+    first_uses = {each.phrase.lower(): each for each in reversed(phrases)}
+    for each in first_uses.values():
+        fix = "Write the date that was meant."
+        if written:
+            fix = f"Write the date: {each.suggestion}, if this was written on {written}."
+        message = f"“{each.phrase}” means another day each time that it is read."
+        yield finding("relative-date", fact.path, message, fix, line=each.line, target=each.phrase)
+
+
 @check(
     Rule("superseded", "warning", "Notes that a later one replaced", "notes", 40, needs_vault=True)
 )
-def superseded(scope: Scope) -> Iterator[Finding]:
+def superseded(scope: CheckScope) -> Iterator[Finding]:
     survey = scope.survey
     if scope.kind == "notes" and not _may_be_named(scope):
         return
@@ -38,20 +93,20 @@ def superseded(scope: Scope) -> Iterator[Finding]:
         for old, new in _pairs(survey)
         if survey.context.settings.is_session(new) and old in survey.audited and _covers(scope, old)
     ]
-    yield from (_finding(survey, *pair) for pair in _uncorrected(survey, pairs))
+    yield from (_superseded(survey, *pair) for pair in _uncorrected(survey, pairs))
     for memory, name in scope.standing.named_facts.values():
         if name in memory.loaded and name not in memory.mirrored:
             yield from _in_agent_memory(scope, memory, name)
 
 
-def replaced_notes(survey: Survey) -> dict[str, str]:
+def replaced_notes(survey: VaultSurvey) -> dict[str, str]:
     """Return each outdated note with what replaced it. A corrected note is current again."""
     pairs = _pairs(survey)
     past = [pair for pair in pairs if not _claims_the_present(survey, pair[0])]
     return dict(past + (survey.attempt("git", lambda: _uncorrected(survey, pairs)) or []))
 
 
-def _may_be_named(scope: Scope) -> bool:
+def _may_be_named(scope: CheckScope) -> bool:
     """Search the sessions for the facts' names, so that a hook need not index the vault."""
     names = {name for fact in scope.standing.named_facts.values() for name in _names(*fact)}
     context = scope.survey.context
@@ -60,18 +115,18 @@ def _may_be_named(scope: Scope) -> bool:
     return any(name in text for text in texts for name in names)
 
 
-def _names(memory: ProjectMemory, name: str) -> set[str]:
+def _names(memory: MemoryTexts, name: str) -> set[str]:
     return {stem_of(each).casefold() for each in names_of(name, memory.texts[name].encode())}
 
 
-def _covers(scope: Scope, path: str) -> bool:
+def _covers(scope: CheckScope, path: str) -> bool:
     """Say whether a note of the vault is in the scope. A project has all but the others' facts."""
     if scope.kind == "vault" or scope.standing.fact_at(path):
         return True
     return scope.kind == "project" and not scope.standing.place_holding(path)
 
 
-def _in_agent_memory(scope: Scope, memory: ProjectMemory, name: str) -> Iterator[Finding]:
+def _in_agent_memory(scope: CheckScope, memory: MemoryTexts, name: str) -> Iterator[Finding]:
     """Report a fact that has no copy in the vault, by its file's time and its session's project."""
     survey, path = scope.survey, scope.standing.label_of(memory, name)
     names = _names(memory, name)
@@ -84,10 +139,10 @@ def _in_agent_memory(scope: Scope, memory: ProjectMemory, name: str) -> Iterator
         is_older = changed < file.stat().st_mtime
         is_older &= datetime.date.fromtimestamp(changed) <= (note.date or datetime.date.max)
         if is_older and name_key(project) in Project.at(memory.project).names:
-            yield _finding(survey, path, session)
+            yield _superseded(survey, path, session)
 
 
-def _uncorrected(survey: Survey, pairs: list[tuple[str, str]]) -> list[tuple[str, str]]:
+def _uncorrected(survey: VaultSurvey, pairs: list[tuple[str, str]]) -> list[tuple[str, str]]:
     pairs = [pair for pair in pairs if _claims_the_present(survey, pair[0])]
     if not pairs:
         return []
@@ -95,7 +150,7 @@ def _uncorrected(survey: Survey, pairs: list[tuple[str, str]]) -> list[tuple[str
     return [pair for pair in pairs if not has_changed(*pair)]
 
 
-def _pairs(survey: Survey) -> list[tuple[str, str]]:
+def _pairs(survey: VaultSurvey) -> list[tuple[str, str]]:
     index, found = survey.index, []
     for source, note in index.notes.items():
         for target in note.supersedes:
@@ -105,13 +160,13 @@ def _pairs(survey: Survey) -> list[tuple[str, str]]:
     return list(dict.fromkeys(found))
 
 
-def _claims_the_present(survey: Survey, path: str) -> bool:
+def _claims_the_present(survey: VaultSurvey, path: str) -> bool:
     """Say whether a note speaks of now. A session or a note named for a day does not."""
     is_dated = survey.context.settings.is_session(path) or written_date(path.rpartition("/")[2])
     return survey.in_mirror(path) or not is_dated
 
 
-def _by_git(survey: Survey, repo: Repo, pairs: list[tuple[str, str]]) -> HasChanged:
+def _by_git(survey: VaultSurvey, repo: Repo, pairs: list[tuple[str, str]]) -> HasChanged:
     names = {path: [path] for pair in pairs for path in pair}
     for old, new in survey.renames.items():
         names.get(new, []).append(old)
@@ -130,7 +185,7 @@ def _by_git(survey: Survey, repo: Repo, pairs: list[tuple[str, str]]) -> HasChan
     return has_changed
 
 
-def _by_clock(survey: Survey) -> HasChanged:
+def _by_clock(survey: VaultSurvey) -> HasChanged:
     def has_changed(path: str, session: str) -> bool:
         try:
             changed, written = ((survey.context.root / p).stat().st_mtime for p in (path, session))
@@ -143,7 +198,7 @@ def _by_clock(survey: Survey) -> HasChanged:
     return has_changed
 
 
-def _finding(survey: Survey, path: str, session: str) -> Finding:
+def _superseded(survey: VaultSurvey, path: str, session: str) -> Finding:
     day = survey.index.notes[session].date
     when = f" {days_ago(day)}" if day else ""
     prune = run_text("prune", path, "--reason", f"Superseded by {session}")

@@ -12,8 +12,7 @@ from vaultkit.core.git.runner import GitError
 from vaultkit.core.git.wording import without_credentials
 from vaultkit.core.projects import addresses
 from vaultkit.services.checks.finding import finding
-from vaultkit.services.checks.staleness.prose import Prose, Span, Stance
-from vaultkit.services.checks.staleness.subjects import VAULT, topic
+from vaultkit.services.checks.prose import VAULT, Prose, Span, Stance, topic
 from vaultkit.services.checks.standing import StandingNote
 
 _ADDRESS = re.compile(

@@ -12,9 +12,8 @@ from pathlib import Path
 from vaultkit.core.base.files import map_with_timeout
 from vaultkit.core.base.results.checks import Finding
 from vaultkit.services.checks.finding import finding
-from vaultkit.services.checks.staleness.loaded import read_texts
-from vaultkit.services.checks.staleness.prose import STRUCK, Prose, Span, Stance
-from vaultkit.services.checks.staleness.subjects import VAULT, Servers
+from vaultkit.services.checks.loaded import read_texts
+from vaultkit.services.checks.prose import STRUCK, VAULT, Prose, Servers, Span, Stance
 from vaultkit.services.checks.standing import StandingNote
 
 _CODE_SPAN = re.compile(r"`(?P<name>[a-z][a-z0-9_-]{1,60})(?P<arguments> [^`\n]{0,200})?`")

@@ -1,4 +1,8 @@
-"""Notes that claim to be true now, checked against this machine and the vault's remote."""
+"""Notes that claim to be true now, checked against this machine and the vault's remote.
+
+Each module here tests one kind of claim. They are slow to import, so they are loaded only for a
+note that is new or is known to hold a claim.
+"""
 
 import os
 import re
@@ -14,14 +18,14 @@ from vaultkit.core.base.dates import written_date
 from vaultkit.core.base.results.checks import Finding
 from vaultkit.core.base.text import split_lines
 from vaultkit.services.checks.finding import Rule, check
-from vaultkit.services.checks.scope import Scope
-from vaultkit.services.checks.staleness.loaded import read_texts
-from vaultkit.services.checks.standing import ProjectMemory, StandingNote, StandingNotes
+from vaultkit.services.checks.loaded import read_texts
+from vaultkit.services.checks.scope import CheckScope
+from vaultkit.services.checks.standing import MemoryTexts, StandingNote, StandingNotes
 
 if TYPE_CHECKING:
-    from vaultkit.services.checks.commands import CommandCheck
-    from vaultkit.services.checks.paths import PathCheck
-    from vaultkit.services.checks.remotes import RemoteCheck
+    from vaultkit.services.checks.rules.drift.commands import CommandCheck
+    from vaultkit.services.checks.rules.drift.paths import PathCheck
+    from vaultkit.services.checks.rules.drift.remotes import RemoteCheck
 
     _Testers = list[PathCheck | RemoteCheck | CommandCheck]
 
@@ -38,7 +42,7 @@ _SESSION_LINE = re.compile(r"(?:\[|\]\()[^\[\]]{0,100}?20\d\d-?\d\d-?\d\d|^\W{0,
     Rule("wrong-remote", "warning", "Outdated remotes", "notes", 35),
     Rule("missing-command", "warning", "Commands that do not exist", "notes", 35),
 )
-def drift(scope: Scope) -> Iterator[Finding]:
+def drift(scope: CheckScope) -> Iterator[Finding]:
     standing = scope.standing
     found = _test(standing, _standing_notes(scope), standing.root)
     if scope.every_mention:
@@ -79,9 +83,9 @@ def _test(
 
 def _testers(standing: StandingNotes, homes: dict[str, str], root: Path) -> "_Testers":
     """Load the testers, which is slow. `homes` has each other machine's home folder."""
-    from vaultkit.services.checks.commands import CommandCheck
-    from vaultkit.services.checks.paths import PathCheck
-    from vaultkit.services.checks.remotes import RemoteCheck
+    from vaultkit.services.checks.rules.drift.commands import CommandCheck
+    from vaultkit.services.checks.rules.drift.paths import PathCheck
+    from vaultkit.services.checks.rules.drift.remotes import RemoteCheck
 
     context = standing.context
     drive = context.machine.continuity if context else None
@@ -99,7 +103,7 @@ def _in_note(
     known = claims.find(note.path, stamp)
     if known == []:
         return
-    from vaultkit.services.checks.staleness.prose import Prose
+    from vaultkit.services.checks.prose import Prose
 
     prose, with_claims = Prose(note.path, note.text), []
     for number, tester in enumerate(testers()):
@@ -137,7 +141,7 @@ def _excused(item: Finding, owners: _Owners) -> Finding:
     return replace(item, severity="info", message=message, replacement=None)
 
 
-def _standing_notes(scope: Scope) -> Iterator[tuple[StandingNote, _Owners]]:
+def _standing_notes(scope: CheckScope) -> Iterator[tuple[StandingNote, _Owners]]:
     standing = scope.standing
     for memory in standing.memories:
         yield from _facts(standing, memory)
@@ -151,9 +155,7 @@ def _standing_notes(scope: Scope) -> Iterator[tuple[StandingNote, _Owners]]:
         yield note, {}
 
 
-def _facts(
-    standing: StandingNotes, memory: ProjectMemory
-) -> Iterator[tuple[StandingNote, _Owners]]:
+def _facts(standing: StandingNotes, memory: MemoryTexts) -> Iterator[tuple[StandingNote, _Owners]]:
     texts = memory.texts
     theirs: dict[str, list[str]] = {}
     if standing.context and memory.source:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from vaultkit.core.base.text import split_lines
 from vaultkit.core.notes.blocks import Element, elements
 from vaultkit.core.notes.outline import Outline
-from vaultkit.services.checks.staleness.prose import STRUCK
+from vaultkit.services.checks.prose import STRUCK
 
 GENERATED = "The note says that it is generated, so correct what it is made from."
 _SHELLS = ("sh", "bash", "zsh", "shell", "console")
@@ -76,7 +76,7 @@ def is_generated(text: str) -> bool:
     )
 
 
-class Layout:
+class PathSpots:
     """One note's Markdown. It is parsed when the first path is looked up."""
 
     def __init__(self, text: str) -> None:

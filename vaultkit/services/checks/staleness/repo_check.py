@@ -1,0 +1,158 @@
+"""The way into this package: the findings in a project's files, cached.
+
+A cached answer lasts until the note, a branch of the repository or the day changes. It is given
+without running git or loading the rules, so that a hook can afford to ask.
+"""
+
+import datetime
+import os
+from functools import cached_property, partial
+from pathlib import Path
+from typing import NamedTuple
+
+from vaultkit.core.base.cache import Cache, digest_of
+from vaultkit.core.base.checkouts import stamp_of
+from vaultkit.core.git.info import ref_files, work_tree
+from vaultkit.core.git.past import Past
+from vaultkit.core.index.link_index import Progress
+from vaultkit.services.checks.loaded import (
+    INSTRUCTION_NAMES,
+    LoadedFile,
+    project_instructions,
+)
+from vaultkit.services.checks.staleness.findings import RepoFinding, RepoFindings
+
+
+class _Answer(NamedTuple):
+    """The findings on one file, with all that they depend on."""
+
+    text: bytes  # a digest
+    modified: float
+    repository: str
+    edits: int
+    had_mirror: bool
+    findings: list[tuple]  # type: ignore[type-arg]
+    not_checked: tuple[str, ...]
+
+
+def ranked(findings: RepoFindings) -> RepoFindings:
+    """Keep one finding for each note and target: the proved ones, then the likeliest first."""
+    first: dict[tuple[str, str | None], RepoFinding] = {}
+    for item in findings.found:
+        first.setdefault((item.file, item.target), item)
+    order = sorted(first.values(), key=lambda v: (not v.is_proved, -v.score, v.file, v.line))
+    return RepoFindings(tuple(order), findings.not_checked)
+
+
+class RepoCheck:
+    """Checks notes against the checkout that a folder is in, and caches the findings."""
+
+    def __init__(self, folder: Path, mirror: Path | None = None) -> None:
+        """`mirror` is the project's folder in the vault, whose history dates memory's lines."""
+        real = Path(os.path.realpath(folder))
+        # A project that is absent here must not be held against a repository above it.
+        top = work_tree(real) if real.is_dir() else None
+        self.is_repository = top is not None
+        self.top = top or real
+        self._past = Past(top) if top else None
+        self._mirror = mirror
+
+    def instructions(self, folder: Path) -> list[LoadedFile]:
+        """Return the instruction files of `folder`. At the top, those of its subfolders too."""
+        if self._past is None or Path(os.path.realpath(folder)) != self.top:
+            return project_instructions(folder)
+        with Cache(self.top, "instruction-files") as cache:
+            list_them = partial(self._past.files_named, INSTRUCTION_NAMES)
+            nested = cache.get("nested", self._stamp, list_them)
+        return project_instructions(folder, nested)
+
+    def findings(
+        self, files: list[LoadedFile], progress: Progress | None = None, *, exact: bool = False
+    ) -> RepoFindings:
+        """Return a finding for every stale mention in these files.
+
+        `exact` also asks git which files are uncommitted, since one may have brought a name back.
+        Raises GitError if git cannot read the repository.
+        """
+        if unjudged := [file for file in files if not self._is_cached(file, exact)]:
+            self._judge(unjudged, progress)
+        answers = [_Answer(*self._store.find(str(file.path))) for file in files]
+        found = (RepoFinding(*values) for answer in answers for values in answer.findings)
+        not_checked = (gap for answer in answers for gap in answer.not_checked)
+        return RepoFindings(tuple(found), tuple(dict.fromkeys(not_checked)))
+
+    def has_answers(self, files: list[LoadedFile]) -> bool:
+        """Say whether `findings` can answer for these files without running git."""
+        return all(self._is_cached(file, exact=False) for file in files)
+
+    def tips(self) -> list[str]:
+        """Return the commits that count as now. A project without git has none."""
+        return self._past.tips if self._past else []
+
+    def last_proved(self, text: str) -> list[RepoFinding]:
+        """Return what was last proved stale in a note with just this text. It never runs git."""
+        return self._proved_by_text.get(digest_of(text), [])
+
+    @cached_property
+    def _proved_by_text(self) -> dict[bytes, list[RepoFinding]]:
+        proved = {}
+        for answer in (_Answer(*values) for values in self._store.contents().values()):
+            found = ranked(
+                RepoFindings(tuple(RepoFinding(*each) for each in answer.findings))
+            ).found
+            proved[answer.text] = [item for item in found if item.is_proved]
+        return proved
+
+    @cached_property
+    def _store(self) -> Cache:
+        return Cache(self.top, "findings")
+
+    def _is_cached(self, file: LoadedFile, exact: bool) -> bool:
+        stored = self._store.find(str(file.path))
+        if stored is None:
+            return False
+        kept = _Answer(*stored)
+        if self._mirror and file.is_memory and not kept.had_mirror:
+            return False
+        now = (digest_of(file.text), file.modified, self._stamp)
+        if (kept.text, kept.modified, kept.repository) != now:
+            return False
+        return not exact or kept.edits == self._edits
+
+    def _judge(self, files: list[LoadedFile], progress: Progress | None) -> None:
+        from vaultkit.services.checks.staleness.judge import judge
+
+        # Taken first, so that a commit made during the work makes its answer outdated.
+        stamp, edits = self._stamp, self._edits
+        findings = judge(self.top, self._past, files, self._mirror, progress)
+        answers = {
+            str(file.path): _Answer(
+                text=digest_of(file.text),
+                modified=file.modified,
+                repository=stamp,
+                edits=edits,
+                had_mirror=self._mirror is not None,
+                findings=[],
+                not_checked=findings.not_checked,
+            )
+            for file in files
+        }
+        for item in findings.found:
+            answers[item.file].findings.append(tuple(item))
+        with self._store as cache:
+            cache.keep_only({path for path in cache.contents() if Path(path).exists()})
+            for path, answer in answers.items():
+                cache.put(path, tuple(answer))
+
+    @cached_property
+    def _edits(self) -> int:
+        """A number that changes with the uncommitted files."""
+        if self._past is None:
+            return 0
+        return stamp_of(self.top / path for path in self._past.uncommitted)
+
+    @cached_property
+    def _stamp(self) -> str:
+        """A text that changes with the day, and when a commit is made, fetched or checked out."""
+        refs = ref_files(self.top) if self.is_repository else []
+        return f"{datetime.date.today()} {stamp_of(refs)}"
