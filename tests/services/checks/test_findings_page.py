@@ -13,9 +13,8 @@ def test_the_page_lists_exactly_the_codes():
 
 
 def test_no_check_names_a_code_that_is_not_declared():
-    sources = (
-        file.read_text(encoding="utf-8") for file in PROJECT.glob("vaultkit/audit/rules/*.py")
-    )
+    files = (PROJECT / "vaultkit/services/checks/rules").rglob("*.py")
+    sources = (file.read_text(encoding="utf-8") for file in files)
     pattern = r'\b(?:finding\(|_about\(\s*\w+,)\s*"([\w-]+)"'
     named = {code for source in sources for code in re.findall(pattern, source)}
     assert {"orphan", "mirror-stale"} <= named <= registry().rules.keys()

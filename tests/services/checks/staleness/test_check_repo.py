@@ -77,8 +77,9 @@ def test_a_partial_clone_is_checked_for_paths_and_downloads_nothing(shop, home):
 def test_a_project_that_git_cannot_read_is_not_called_clean(shop, monkeypatch):
     shop.commit(50, "Instruct", {"AGENTS.md": SAID})
     monkeypatch.setattr(Past, "start_reading_commits", Mock(side_effect=GitError("bad object")))
-    (found,) = run(Scope.of_project(None, shop.root), strict=True)
-    assert found.code == "not-checked"
+    result = Vault.check_repo(shop.root, "stale-reference")
+    (found,) = result
+    assert (found.code, result.ok) == ("not-checked", False)
     assert found.message == "~/code/shop was not checked. Git failed: bad object."
 
 

@@ -1,1 +1,1 @@
-"""The rules. Each module here is found by itself: `audit/finding.py` shows how to write one."""
+"""The rules, a module for each family. `checks/finding.py` shows how to declare one."""
