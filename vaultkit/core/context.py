@@ -18,11 +18,11 @@ from vaultkit.core.consent.choices import (
     Consents,
     consent_for,
     init_command,
+    is_marked,
     is_same_vault,
     read_consents,
 )
 from vaultkit.core.consent.destination import Destination
-from vaultkit.core.consent.marks import is_marked
 
 if TYPE_CHECKING:
     from vaultkit.core.projects.project import Project

@@ -9,7 +9,7 @@ from tests.content.memory.story import MIRROR, Agent, assert_settled, said
 from tests.core.projects.scene import answer
 from tests.support import git, remove_tree, snapshot, write
 from vaultkit import Vault, VaultkitError
-from vaultkit.content.memory.mirror import mirrored_places, with_mirrored_past
+from vaultkit.content.memory.mirror import Mirror, with_mirrored_past
 from vaultkit.core.context import Context
 from vaultkit.core.projects.project import Project
 
@@ -148,7 +148,7 @@ def test_a_renamed_folder_and_remote_are_followed(desk, laptop, shop, memory_mov
     assert desk.told() == [] and desk.do("status").unmirrored == ()
     assert_settled(desk, laptop)
     with desk.active():
-        places = mirrored_places(Context.load(desk.root))
+        places = Mirror.read(Context.load(desk.root)).places
         former = with_mirrored_past(Project.at(store.project), places).former
     assert ("~/code/shop", "example.invalid/acme/shop") in {seen[:2] for seen in former}
 

@@ -11,7 +11,12 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from vaultkit.content.memory.entry_lines import removed_lines, with_line, without_entries
+from vaultkit.content.memory.entry_lines import (
+    merge_both,
+    removed_lines,
+    with_line,
+    without_entries,
+)
 from vaultkit.content.memory.fact import names_of
 from vaultkit.content.memory.folder import MemoryFolder
 from vaultkit.content.memory.index import INDEX_NAME
@@ -26,7 +31,6 @@ from vaultkit.core.base.files import (
 )
 from vaultkit.core.base.machine import folder_key, state_folder
 from vaultkit.core.git.replace import Replacer
-from vaultkit.core.notes.merge import merge_lines
 from vaultkit.core.notes.names import numbered
 
 _LOCK_SECONDS = 30.0
@@ -37,7 +41,7 @@ class _BusyReplacer(Replacer):
     """A replacer for files that are written many times a second."""
 
     def settle(self) -> list[str]:
-        """Bring back the agent's late writes, and those that doing so displaces in turn."""
+        """Recover what the agent wrote to replaced files. Doing so may replace more, so repeat."""
         warnings, seen = [], 0
         for _ in range(_MOST_ROUNDS):
             if seen == len(self._swaps):
@@ -83,12 +87,12 @@ class AgentMemory:
             new = edit(old or b"")
             if new == (old or b""):
                 return new
-            if old is None:
-                is_written = _create(path, new)
-            elif new.startswith(old):
-                is_written = _append(path, new[len(old) :])
-            else:
-                is_written = self.replacer.replace(path, edit)
+            if old is not None and new.startswith(old):
+                # Appended in place, so that an agent that has the file open goes on writing to it.
+                with path.open("ab", buffering=0) as file:
+                    file.write(new[len(old) :])
+                return new
+            is_written = _create(path, new) if old is None else self.replacer.replace(path, edit)
             if is_written:
                 return new
 
@@ -116,8 +120,8 @@ class MemoryWriter:
 
 @contextmanager
 def writing_memory() -> Iterator[MemoryWriter]:
-    """Hold agent memory against other vaultkit processes, and catch the agent's late writes."""
-    writer = MemoryWriter(_BusyReplacer(displaced_folder(), merge_both))
+    """Lock agent memory against other vaultkit processes, and catch the agent's late writes."""
+    writer = MemoryWriter(_BusyReplacer(state_folder() / "displaced", merge_both))
     try:
         with locked(state_folder() / "locks" / "agent-memory", _LOCK_SECONDS):
             try:
@@ -127,23 +131,6 @@ def writing_memory() -> Iterator[MemoryWriter]:
                 writer.replacer.sweep()
     except OSError as error:
         raise file_error("cannot-write", "The agent memory cannot be written.", error) from error
-
-
-def displaced_folder() -> Path:
-    """Return where the files that vaultkit replaced or removed in agent memory are kept."""
-    return state_folder() / "displaced"
-
-
-def merge_both(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
-    """Merge two edits of an index by line, keeping both versions of a line that both changed."""
-    return merge_lines(base, ours, theirs, "keep-both")
-
-
-def _append(path: Path, data: bytes) -> bool:
-    """Add to the file in place, so that an agent that has it open goes on writing to it."""
-    with path.open("ab", buffering=0) as file:
-        file.write(data)
-    return True
 
 
 def _create(path: Path, data: bytes) -> bool:

@@ -28,12 +28,12 @@ def local_archive(settings: Settings) -> str:
     return f"{settings.archive}/_local"
 
 
-def is_local(settings: Settings, place: str) -> bool:
+def is_in_local_archive(settings: Settings, place: str) -> bool:
     return place.startswith(f"{local_archive(settings)}/")
 
 
 def archived_locally(path: str) -> str:
-    """Word the shared log's entry for a committed note that went to a local archive."""
+    """Return the shared log's entry for a committed note that went to a local archive."""
     return f"`{path}` is archived only on the machine that moved it."
 
 
@@ -71,7 +71,7 @@ def archive(
         if shared != data:
             draft.keep(place, data)
     entry = f"`{path}` → `{place}`. {one_line(why)}"
-    add_to_log(draft, settings, entry, quotes, is_private=is_local(settings, place))
+    add_to_log(draft, settings, entry, quotes, is_private=is_in_local_archive(settings, place))
     return place
 
 
@@ -120,3 +120,6 @@ def _free_place(draft: Draft, wanted: str, data: bytes) -> str:
         for name in numbered(wanted)
         if draft.is_free(name) or digest(draft.working(name) or b"\0") == digest(data)
     )
+
+
+is_local = is_in_local_archive  # MOVED

@@ -18,21 +18,19 @@ from vaultkit.core.base.files import home_relative, typed_path
 from vaultkit.core.base.results.memory import Unmirrored
 from vaultkit.core.base.text import plural, some
 from vaultkit.core.base.tomlfile import edit_toml
-from vaultkit.core.consent.choices import NOT_HERE, Accepted, Consent, init_command
-from vaultkit.core.consent.marks import marks_of
+from vaultkit.core.consent.choices import NOT_HERE, Accepted, Consent, init_command, marks_of
 from vaultkit.core.context import Context
 from vaultkit.core.git.draft import SENT, Draft
 from vaultkit.core.projects.addresses import address, is_within
-from vaultkit.core.projects.identity import question
+from vaultkit.core.projects.identity import question, read_visits
 from vaultkit.core.projects.project import Project
-from vaultkit.core.projects.visits import read_visits
 
 PathLike = str | os.PathLike[str]
 
 
 @dataclass
 class SourceChoice:
-    """What `--memory`, `--all-memory` and `--no-memory` come to. Nothing is written yet."""
+    """The changes that `--memory`, `--all-memory` and `--no-memory` ask for, before any is made."""
 
     added: list[str] = field(default_factory=list)  # new sources
     chosen: dict[str, str] = field(default_factory=dict)  # source -> its project's path here
@@ -162,7 +160,7 @@ def join_new_projects(mirror: Mirror) -> None:
 
 
 def _take_answer(sources: _Sources, answer: Answer, choice: SourceChoice) -> None:
-    """Note which projects one is, and let its memory go ahead if only the answer was lacking."""
+    """Take `--same-as` and `--not-same-as`, and add the project if it only waited for that."""
     same, others = ({address(name) for name in names} for names in answer[1:])
     if answer.project is None or not (same or others) or same & others or "" in same | others:
         raise VaultkitError(

@@ -5,7 +5,7 @@ from collections.abc import Container
 from dataclasses import dataclass
 from functools import cached_property
 
-from vaultkit.content.memory.claude.team import is_team_memory
+from vaultkit.content.memory.claude.locate import is_team_memory
 from vaultkit.content.memory.folder import MemoryFolder
 from vaultkit.content.memory.index import INDEX_NAME
 from vaultkit.content.memory.layout import conflict_of, is_sync_copy, read_committed
@@ -19,6 +19,8 @@ from vaultkit.core.index.resolve import fold
 
 @dataclass
 class Copies:
+    """The vault's side of a `SourceSurvey`. A copy is a fact's file in the mirror."""
+
     draft: Draft
     settings: Settings
     place: Place

@@ -26,7 +26,7 @@ class Loss(Enum):
     IN_DOUBT = auto()
 
 
-class Fact(NamedTuple):
+class FactState(NamedTuple):
     """One name in a memory folder. Each side is the hash of its text, or None if it has none."""
 
     base: str | None  # what the two sides last agreed on
@@ -40,7 +40,7 @@ class Fact(NamedTuple):
     is_copy_damaged: bool = False
 
 
-def decide(fact: Fact) -> Action:
+def decide(fact: FactState) -> Action:
     """Return the action of the first rule that applies."""
     base, agent, mirror = fact.base, fact.agent, fact.mirror
     if fact.loss is Loss.IN_DOUBT or fact.is_held_back:
@@ -60,7 +60,10 @@ def decide(fact: Fact) -> Action:
     return Action.CONFLICT
 
 
-def _follow_mirror(fact: Fact) -> Action:
+def _follow_mirror(fact: FactState) -> Action:
     if fact.mirror is None:
         return Action.REMOVE if fact.agent else Action.NOTHING
     return Action.ASK if fact.is_copy_damaged else Action.GIVE
+
+
+Fact = FactState  # MOVED

@@ -1,7 +1,7 @@
-"""Finds, adds, removes and merges the entries of `MEMORY.md`, as against prose about a fact.
+"""Finds, adds, removes and merges the entries of `MEMORY.md`.
 
-The file is never regenerated, so every machine's entries and prose stay. Names are compared without
-regard to letter case.
+An entry is a line that lists a fact. A sentence that only mentions one is prose. The file is never
+regenerated, so every machine's entries and prose stay. Names are compared in any letter case.
 """
 
 import re
@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Collection, Container, Iterable
 from urllib.parse import quote, unquote
 
-from vaultkit.content.memory.index import INDEX_NAME, Mention, entries
+from vaultkit.content.memory.index import INDEX_NAME, IndexMention, entries
 from vaultkit.core.base.text import decode, encode, newline_of, one_line, readable, split_lines
 from vaultkit.core.index.relinking import Rename, relink
 from vaultkit.core.index.resolve import Resolver, fold
@@ -104,7 +104,7 @@ def entry_line(title: str, name: str, hook: str) -> str:
 
 
 def _escaped(text: str) -> str:
-    """A plain code span is left as it is, so that `fix` can follow a path in it."""
+    """Escape link syntax. A plain code span is left, so that `fix` can follow a path in it."""
     span, sign = r"(?<!`)`[^\\\[\]<`]+`(?!`)", r"[\\\[\]<`]"
     return re.sub(f"({span})|{sign}", lambda match: match[1] or f"\\{match[0]}", one_line(text))
 
@@ -150,7 +150,7 @@ def _may_name(index: bytes, names: set[str]) -> bool:
     return any(name.removesuffix(".md") in text for name in names)
 
 
-def _subjects(line: str, mentions: list[Mention]) -> list[str]:
+def _subjects(line: str, mentions: list[IndexMention]) -> list[str]:
     item = _ITEM.match(line)
     text = line[item.end() if item else 0 :]
     bare = [e.target for e in mentions if not e.is_link and _stands_apart(e.target, text, item)]
@@ -252,3 +252,8 @@ def _with_entries_of(donor: bytes, merged: bytes, facts: set[str]) -> bytes:
         return merged
     rebuilt = (x for number, line in enumerate([*lines, ""]) for x in (*added[number], line))
     return encode("".join(rebuilt), like=merged)
+
+
+def merge_both(base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
+    """Merge two edits of an index by line, keeping both versions of a line that both changed."""
+    return merge_lines(base, ours, theirs, "keep-both")

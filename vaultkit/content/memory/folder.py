@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from vaultkit.content.memory.claude.discovery import candidates
-from vaultkit.content.memory.claude.locate import memory_folder
-from vaultkit.content.memory.claude.team import is_team_memory
+from vaultkit.content.memory.claude.locate import is_team_memory, memory_folder
 from vaultkit.content.memory.layout import is_conflict_copy, is_fact_name, is_sync_copy
 from vaultkit.core.base.files import MAX_NOTE_BYTES, home_relative, within
 from vaultkit.core.notes.sync_copies import sync_copy
@@ -72,7 +71,7 @@ def read_folder(path: Path) -> MemoryFolder:
 
 
 def unreadable(path: Path, error: OSError | ValueError) -> MemoryFolder:
-    """Stand for a folder that gave this error. A ValueError comes from a NUL in the path."""
+    """Describe a folder that gave this error. A ValueError comes from a NUL in the path."""
     why = error.strerror if isinstance(error, OSError) else "it is not a path"
     return MemoryFolder(path, problem=f"cannot be read ({why})", is_readable=False)
 
@@ -155,7 +154,7 @@ def _why_skipped(top: Path, name: str, entry: os.DirEntry[str]) -> str | None:
 
 
 def _note_placeholder(folder: MemoryFolder, name: str) -> None:
-    """Keep a fact that a cloud drive has evicted from passing for a deleted one."""
+    """Mark a fact that a cloud drive has evicted as skipped, so it does not count as deleted."""
     found = sync_copy(name)
     if found and found.is_placeholder and not (folder.path / found.original).exists():
         folder.skipped[found.original] = f"{found.tool} has not downloaded it"

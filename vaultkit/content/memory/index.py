@@ -1,4 +1,4 @@
-"""`MEMORY.md`: the entries that it holds, and how much of it an agent loads."""
+"""Reads `MEMORY.md`: the notes that it mentions, and how much of it an agent loads."""
 
 import posixpath
 import re
@@ -21,23 +21,25 @@ _LOOSE_LINK = re.compile(r"\[([^\[\]\n]*+)\]\(([^()<>\n:]{1,200}\.md)\)")
 
 
 @dataclass(frozen=True)
-class Mention:
+class IndexMention:
     line: int
     target: str  # a path from the memory folder, or a wikilink's name
     title: str
     is_link: bool = True  # a bare file name in prose may mean a file outside memory
 
 
-def entries(text: str) -> list[Mention]:
+def entries(text: str) -> list[IndexMention]:
     """List each mention of a note, in order and once a line. Code and comments hold none."""
     _, body, first = note_parts(text)
     prose = prose_of(body)
     lines = _without_comments(prose).split("\n")
-    found: dict[tuple[int, str], Mention] = {}
+    found: dict[tuple[int, str], IndexMention] = {}
 
     def add(line: int, target: str, title: str | None, is_link: bool = True) -> None:
         target = posixpath.normpath(target)
-        found.setdefault((line, target), Mention(line, target, readable(title or target), is_link))
+        found.setdefault(
+            (line, target), IndexMention(line, target, readable(title or target), is_link)
+        )
 
     spellings: dict[int, list[str]] = {}
     for link in body_links(body, prose, first):
@@ -59,14 +61,14 @@ def entries(text: str) -> list[Mention]:
 def past_budget(text: str) -> int | None:
     """Return the first line that an agent no longer loads, or None when it loads them all."""
     size = -1  # the last line's end does not count
-    for count, (number, line) in enumerate(loaded_lines(text), 1):
+    for count, (number, line) in enumerate(_loaded_lines(text), 1):
         size += len(line.encode("utf-16-le", "replace")) // 2 + 1
         if count > MAX_LINES or size > MAX_CHARACTERS:
             return number
     return None
 
 
-def loaded_lines(text: str) -> Iterator[tuple[int, str]]:
+def _loaded_lines(text: str) -> Iterator[tuple[int, str]]:
     """Yield the numbered lines that count towards the limits.
 
     Frontmatter, lines that hold only a comment, and blank lines at either end do not. A comment at
@@ -92,3 +94,6 @@ def _without_comments(text: str) -> str:
         parts += (text[done:start], "\0" + "\n\0" * text.count("\n", start, end))
         done = end + 3
     return "".join(parts) + text[done:]
+
+
+Mention = IndexMention  # MOVED

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from vaultkit.content.memory.base import Base
 from vaultkit.content.memory.claude.locate import memory_folder
 from vaultkit.content.memory.claude.settings import expand
 from vaultkit.content.memory.comparing import say_the_same
 from vaultkit.content.memory.index import INDEX_NAME
+from vaultkit.content.memory.ledger import Base
 from vaultkit.content.memory.places import ALL_SOURCES
 from vaultkit.content.memory.pruning import delete_fact
 from vaultkit.content.memory.record import SourceRecord, parse_record
@@ -43,7 +43,7 @@ def count_recorded_deletions(survey: SourceSurvey) -> None:
         survey.tombstones[f"{machine}:{name}"] = Tombstone(
             survey.place.key, name, hashes, day, archived="", by=machine
         )
-    vars(survey).pop("pruned", None)
+    survey.tombstones_changed()
 
 
 def convert_recorded_deletions(survey: SourceSurvey) -> None:
@@ -51,7 +51,7 @@ def convert_recorded_deletions(survey: SourceSurvey) -> None:
     for key, tombstone in list(survey.tombstones.items()):
         if not tombstone.archived:
             del survey.tombstones[key]
-            vars(survey).pop("pruned", None)
+            survey.tombstones_changed()
             if tombstone.name in survey.on_disk:
                 delete_fact(survey, tombstone.name, tombstone.by)
     own, others = survey.own, survey.others.values()

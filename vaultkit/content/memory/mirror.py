@@ -3,15 +3,25 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 from functools import cached_property, partial
 from pathlib import Path
 
-from vaultkit.content.memory import base_corrections
-from vaultkit.content.memory.base import Base
+from vaultkit.content.memory.accidents import (
+    BackupGuard,
+    LossAnswer,
+    fit_to_record,
+    follow_moved_project,
+    judge_losses,
+    notice_wipe,
+    owe_later_facts,
+)
+from vaultkit.content.memory.claude.discovery import candidates
 from vaultkit.content.memory.claude.locate import memory_folder
 from vaultkit.content.memory.folder import MemoryFolder, read_folder, read_project_memory
 from vaultkit.content.memory.layout import mirror_folder
 from vaultkit.content.memory.ledger import (
+    Base,
     Ledger,
     Ownership,
     open_ledger,
@@ -20,7 +30,6 @@ from vaultkit.content.memory.ledger import (
     save_ledger,
     twin_error,
 )
-from vaultkit.content.memory.losses import LossAnswer, judge_losses
 from vaultkit.content.memory.migration import count_recorded_deletions
 from vaultkit.content.memory.places import Place, find_places, in_other_profiles
 from vaultkit.content.memory.record import Record, Records, SourceRecord, read_records
@@ -37,6 +46,8 @@ from vaultkit.core.projects.project import Project
 
 @dataclass
 class Mirror:
+    """Reads the records, tombstones and sources when they are first needed, and keeps them."""
+
     context: Context
     draft: Draft
     ledger: Ledger
@@ -48,7 +59,7 @@ class Mirror:
     # Set with `places`: each source that was accepted in another profile, and that profile.
     other_profiles: dict[str, str] = field(default_factory=dict)
     _surveyed: dict[str, SourceSurvey] = field(default_factory=dict)
-    _fitted: set[str] = field(default_factory=set)  # bases that were held against the record
+    _fitted: set[str] = field(default_factory=set)  # bases that were checked against the record
 
     @classmethod
     def read(cls, context: Context) -> "Mirror":
@@ -93,7 +104,7 @@ class Mirror:
 
     def own_record(self) -> Record:
         """Return this machine's record, or refuse if this machine must not act on it."""
-        self.records.own(self.machine)
+        self.records.require_writable(self.machine)
         self.records.readable[self.machine] = self.ownership.record
         if self.ownership.is_twin:
             raise twin_error(self.machine)
@@ -139,13 +150,13 @@ class Mirror:
         return next((p for p in self.places if p.folder == folder and not p.merged_into), None)
 
     def survey(self, place: Place) -> SourceSurvey:
-        """Read a source's agent memory, and set it against the mirror."""
+        """Read a source's agent memory, and compare it with the mirror."""
         if place.key not in self._surveyed:
             self._surveyed[place.key] = self.survey_of(place, self._memory_at(place))
         return self._surveyed[place.key]
 
     def survey_of(self, place: Place, memory: MemoryFolder | None = None) -> SourceSurvey:
-        """Set a folder against a source's mirror. Without one, only the vault's side is known."""
+        """Compare a folder with a source's mirror. Without one, only the vault's side is read."""
         others = self.records.of_source(place.key)
         own = others.pop(self.machine, None) or SourceRecord()
         survey = SourceSurvey(
@@ -183,16 +194,22 @@ class Mirror:
         return self.bases.setdefault(place.key, Base())
 
     def save_bases(self, surveys: Iterable[SourceSurvey]) -> None:
-        """Save these bases now. They must hold nothing that waits for a commit."""
+        """Save these bases now. They must not depend on a commit that has yet to be made."""
         self.ledger.bases |= {survey.place.key: survey.base.stored() for survey in surveys}
         save_ledger(self.context, self.ledger)
 
     def former_memory(self, place: Place) -> MemoryFolder | None:
         """Read the folder that the base describes, if the project's memory is now in another."""
         folder = self.base_of(place).folder
-        if not folder or place.checkout is None or folder == str(memory_folder(place.root)):
+        if not folder or place.checkout is None:
             return None
-        return read_folder(Path(folder))
+        survey = self._surveyed.get(place.key)  # which has looked the folder up already
+        now = (
+            survey.memory.path
+            if survey and survey.memory.is_readable
+            else memory_folder(place.root)
+        )
+        return None if folder == str(now) else read_folder(Path(folder))
 
     def holding(self, path: str) -> tuple[SourceSurvey, str] | None:
         """Return the survey that a vault path belongs to, and the fact's name in it."""
@@ -206,7 +223,10 @@ class Mirror:
         return None
 
     def is_excused(self, survey: SourceSurvey) -> bool:
-        """Say whether this machine has dismissed a missing source. That hides no other's loss."""
+        """Say whether `mirror-source-missing` is dismissed for this source on this machine.
+
+        The dismissal names no source, so among several it covers only one that was never here.
+        """
         settings = self.context.settings
         is_dismissed = settings.is_dismissed("mirror-source-missing", survey.machine)
         return is_dismissed and (not survey.was_here or len(settings.sources) == 1)
@@ -240,9 +260,9 @@ class Mirror:
         stamp = stored.stamp if stored else ""
         self._fitted.add(survey.place.key)
         if self.ownership.is_overwriting:
-            base_corrections.owe_later_facts(survey)
+            owe_later_facts(survey)
         elif not stamp or base.stamp != stamp:
-            base_corrections.fit_to_record(survey)
+            fit_to_record(survey)
             base.stamp = stamp
         for name in [name for name in survey.base.facts if not survey.is_ours(name)]:
             survey.base.agree(name, None)
@@ -252,11 +272,11 @@ class Mirror:
         base = survey.base
         if base.folder not in ("", str(survey.memory.path)):
             is_old_memory_left = read_folder(Path(base.folder)).problem is None
-            base_corrections.follow_moved_project(survey, is_old_memory_left)
+            follow_moved_project(survey, is_old_memory_left)
         if base.folder != str(survey.memory.path) or self.ownership.is_overwriting:
             survey.keep_deleted()
-        base_corrections.notice_wipe(survey)
-        guard = base_corrections.BackupGuard(survey)
+        notice_wipe(survey)
+        guard = BackupGuard(survey)
         if survey.was_here and survey.memory.problem is None:
             guard.run()
         judge_losses(survey, survey.was_here and guard.is_copied, self.answer)
@@ -303,6 +323,7 @@ def save_bases_when_landed(mirror: Mirror, sources: Iterable[str]) -> None:
 
 
 def _as_seen(mirror: Mirror, consent: Consent) -> Consent:
+    """Return the consent with the projects' present paths and remotes, and the new exclusions."""
     context = replace(mirror.context, consent=consent)  # the owner may just have withdrawn one
     accepted = (Accepted.of(project) for project in mirror.seen if context.accepts(project))
     return consent.accepting(*accepted).leaving_out(*map(Accepted.of, mirror.left_out))
@@ -310,11 +331,6 @@ def _as_seen(mirror: Mirror, consent: Consent) -> Consent:
 
 def _nowhere(place: Place) -> MemoryFolder:
     return MemoryFolder(place.root, problem="is not on this machine", is_readable=False)
-
-
-def mirrored_places(context: Context) -> list[Place]:
-    """List each source with its folder in the vault, and its project's folder on this machine."""
-    return Mirror.read(context).places if context.settings.sources else []
 
 
 def with_mirrored_past(project: Project, places: list[Place]) -> Project:
@@ -326,3 +342,65 @@ def with_mirrored_past(project: Project, places: list[Place]) -> Project:
 def every_sighting(place: Place) -> list[Sighting]:
     """Return each path of a source with each remote, and without one, as before it had any."""
     return [Sighting(path, remote) for path in place.paths for remote in ("", *place.remotes)]
+
+
+class Presence(Enum):
+    """Whether this machine has a source's memory, and if not, whether that is a failure."""
+
+    HERE = auto()  # its memory is here, and can be read
+    AWAITED = auto()  # its project is here, and `restore` has yet to fill its memory
+    ELSEWHERE = auto()  # its project is not on this machine
+    UNKNOWN = auto()  # nor has any other machine mirrored it, so its path may be misspelt
+    LOCKED = auto()  # its copies are encrypted or not downloaded, so nothing can be compared
+    EXCUSED = auto()  # it is missing, and that was dismissed for this machine
+    MISSING = auto()  # it was here and is gone, cannot be read, or is filed in the wrong place
+
+
+def presence_of(mirror: Mirror, survey: SourceSurvey) -> Presence:
+    place, memory = survey.place, survey.memory
+    if (memory.problem is None or place.checkout) and survey.locked:
+        return Presence.LOCKED
+    if memory.problem is None or (memory.has_team_memory and not survey.was_here):
+        return Presence.HERE
+    if not place.may_have_memory:
+        return Presence.ELSEWHERE
+    if memory.is_readable and not place.is_home and not survey.was_here:
+        is_mirrored = bool(survey.on_disk or survey.others)
+        if place.checkout and is_mirrored:
+            return Presence.AWAITED
+        if is_mirrored:
+            return Presence.ELSEWHERE
+        if not place.checkout and not candidates(place.source):
+            return Presence.UNKNOWN
+    if mirror.is_excused(survey):
+        return Presence.EXCUSED
+    is_new_here = memory.is_readable and place.is_home and not survey.was_here
+    # Filling the right folder unasked would hide memory that is filed under another home.
+    is_automatic = mirror.context.consent.auto_sync and bool(survey.on_disk)
+    if is_new_here and is_automatic and not candidates(place.source):
+        return Presence.AWAITED
+    return Presence.MISSING
+
+
+def diagnosis(survey: SourceSurvey) -> tuple[str, str]:
+    """Say what is wrong with a missing source, and then the fix."""
+    project = survey.place.checkout.path if survey.place.checkout else survey.place.path
+    return survey.memory.diagnosis(project, has_copies=bool(survey.on_disk))
+
+
+def locked_source(survey: SourceSurvey) -> tuple[str, str]:
+    """Say why a source's copies cannot be read, and then how to read them."""
+    assert survey.locked
+    return (
+        f"The memory of {survey.place.source} was neither compared, mirrored nor restored, because "
+        f"its copy cannot be read: {survey.locked.cause}.",
+        survey.locked.fix,
+    )
+
+
+def unknown_source(survey: SourceSurvey) -> tuple[str, str]:
+    """Say that no machine is known to have a source, and then what to do."""
+    return (
+        f"{survey.place.source} is not on this machine, and no other has mirrored it yet.",
+        "Run `vaultkit sync` on the machine that has it, or correct `sources` in vaultkit.toml.",
+    )

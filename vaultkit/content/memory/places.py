@@ -18,21 +18,19 @@ from vaultkit.content.memory.folder import SECONDS, MemoryFolder, unreadable
 from vaultkit.content.memory.layout import HOME_SOURCE, mirror_folder, source_keys
 from vaultkit.content.memory.ledger import Ledger
 from vaultkit.content.memory.record import Records, SourceRecord
-from vaultkit.core.base.files import home_relative, within
+from vaultkit.core.base.files import home_relative, map_with_timeout, within
 from vaultkit.core.context import Context
-from vaultkit.core.projects.identity import Sighting, Sightings, is_same
+from vaultkit.core.projects.identity import Sighting, SightingIndex, Visits, is_same, read_visits
 from vaultkit.core.projects.project import Project
-from vaultkit.core.projects.visits import Visits, read_visits
 
 # Follows the path in the name of a source whose path another project's source already has.
 REMOTE_MARK = " @"
-_QUICK_SECONDS = 1.0
 ALL_SOURCES = ""  # the key of the profile for each source that has none of its own
 
 
 @dataclass
 class Place:
-    """One source, and where its project is on this machine."""
+    """An entry of `sources` in vaultkit.toml, with its folder in the vault and its project here."""
 
     source: str  # as `sources` names it
     key: str  # as records and tombstones name it
@@ -43,7 +41,7 @@ class Place:
     sightings: list[Sighting]  # how each machine last saw it; none until one has
     checkout: Project | None = None
     occupant: Project | None = None  # what is at `path`, which may be another project
-    # If it has no checkout, those here that no source has, of which one may be its own.
+    # If it has no checkout: the checkouts here that belong to no source, and so may be its own.
     unclaimed: list[Project] = field(default_factory=list, repr=False)
     failure: MemoryFolder | None = None  # set when `path` could not be looked at
     merged_into: "Place | None" = field(default=None, repr=False)  # an earlier source for it
@@ -101,27 +99,10 @@ def find_places(context: Context, records: Records, ledger: Ledger) -> list[Plac
     return found
 
 
-def note_place(place: Place, own: SourceRecord, ledger: Ledger) -> Project | None:
-    """Record where the project is and its remote, by which other machines find their checkout."""
-    checkout = place.checkout
-    if checkout is None or place.is_home:
-        return None
-    own.paths = _ending_with(own.paths, checkout.path)
-    if ledger.checkouts.get(place.key, "") != checkout.fingerprint or not own.first_commit:
-        own.first_commit = checkout.first_commit or own.first_commit
-    if checkout.remote:
-        own.remotes = _ending_with(own.remotes, checkout.remote)
-    if place.source in ledger.chosen:
-        ledger.chosen[place.source] = checkout.path
-    if checkout.fingerprint:
-        ledger.checkouts[place.key] = checkout.fingerprint
-    return checkout
-
-
-def without_checkout(places: list[Place]) -> Sightings[Place]:
-    """Return the sources that a checkout here could yet turn out to be."""
+def without_checkout(places: list[Place]) -> SightingIndex[Place]:
+    """Index the sources that have no checkout here, so that one can be matched with them."""
     absent = (place for place in places if not (place.checkout or place.merged_into))
-    return Sightings((seen, place) for place in absent for seen in place.sightings)
+    return SightingIndex((seen, place) for place in absent for seen in place.sightings)
 
 
 def known_folders(placed: set[str]) -> list[Path]:
@@ -136,12 +117,8 @@ def known_folders(placed: set[str]) -> list[Path]:
     return list(dict.fromkeys(folders))
 
 
-def _ending_with(items: list[str], last: str) -> list[str]:
-    return [*(item for item in items if item != last), last]
-
-
 def _apply_consent(context: Context, place: Place) -> None:
-    """Ask about the project that was found here, since the vault decides what a source leads to."""
+    """Check consent for the project that was found, since a push can change what a source means."""
     is_named_out = place.source in context.consent.excluded
     if not is_named_out and context.accepts(place.project):
         place.is_stopped = place.is_waiting = bool(context.remote_problem)
@@ -151,6 +128,7 @@ def _apply_consent(context: Context, place: Place) -> None:
 
 
 def _expected(context: Context, records: Records, ledger: Ledger, source: str, key: str) -> Place:
+    """Build a place from the records and the ledger, without looking at the disk."""
     everyone = records.of_source(key)
     own = everyone.get(context.machine.name, SourceRecord())
     written_path, _, written_remote = source.partition(REMOTE_MARK)
@@ -184,26 +162,17 @@ def _expected(context: Context, records: Records, ledger: Ledger, source: str, k
 
 def _look_at_paths(places: list[Place]) -> None:
     """See what is at each expected path, with a time limit for each."""
-    visits, pending = read_visits(), iter(places)
-    seen: dict[str, Project | None] = {}
-
-    def look_at_all() -> None:
-        for place in pending:
-            seen[place.key] = _project_at(expand(place.path), visits)
-
-    # A thread for each would cost more than the look itself, so only what is left gets one.
-    with suppress(OSError, ValueError):
-        within(_QUICK_SECONDS, look_at_all)
-    list(pending)  # which ends a thread that is still at work
+    look = partial(_project_at, visits=read_visits())
+    seen = map_with_timeout(look, (expand(place.path) for place in places))
     for place in places:
         folder = expand(place.path)
         try:
-            if place.key not in seen:
-                seen[place.key] = within(SECONDS, partial(_project_at, folder, visits))
+            # A folder that was slow or failed gets a longer try, which also gives its error.
+            found = seen[folder] if folder in seen else within(SECONDS, partial(look, folder))
         except (OSError, ValueError) as error:
             place.failure = unreadable(folder, error)
         else:
-            _take_if_proved(place, seen[place.key])
+            _take_if_proved(place, found)
 
 
 def _take_if_proved(place: Place, found: Project | None) -> None:

@@ -78,14 +78,6 @@ def merged_index(survey: SourceSurvey, copy: bytes | None, drops_pruned: bool = 
     return only_entries_of(merged, mirrored, survey.pruned)
 
 
-def refill_message(survey: SourceSurvey) -> str:
-    """Say that a wipe was undone, which may not be what the user meant."""
-    return (
-        f"{survey.memory.path} had been wiped, and was refilled with "
-        f"{some(sorted(survey.base.lost))}. If they should go, use `vaultkit prune`."
-    )
-
-
 def announcement(projects: list[str]) -> str:
     """Say that this machine has begun to publish projects that nobody chose on it by name."""
     projects = list(dict.fromkeys(projects))

@@ -85,14 +85,13 @@ class Records:
     locked: StandIn | None = None  # why some cannot be read in this checkout
     too_new: dict[str, VaultkitError] = field(default_factory=dict)  # by machine
 
-    def own(self, machine: str) -> Record:
-        """Return a machine's record, to change it. One that is locked or too new is refused."""
+    def require_writable(self, machine: str) -> None:
+        """Refuse to change a machine's record if that is locked or too new."""
         if self.locked:
             problem = f"A record in {FOLDER} cannot be read: {self.locked.cause}."
             raise VaultkitError("bad-file", problem, self.locked.fix)
         if machine in self.too_new:
             raise self.too_new[machine]
-        return self.readable.setdefault(machine, Record(machine))
 
     def of_source(self, source: str) -> dict[str, SourceRecord]:
         """Return what each machine has recorded of one source."""

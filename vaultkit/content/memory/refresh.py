@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from vaultkit.content.memory import machines, moves
+from vaultkit.content.memory.accidents import note_times, questions_about
 from vaultkit.content.memory.agent import keep_locally
 from vaultkit.content.memory.archive import archive
-from vaultkit.content.memory.base_corrections import note_times
 from vaultkit.content.memory.comparing import difference, say_the_same
 from vaultkit.content.memory.decision import Action
 from vaultkit.content.memory.fact import is_about_one_machine
@@ -16,17 +16,17 @@ from vaultkit.content.memory.folder import MemoryFolder
 from vaultkit.content.memory.index import INDEX_NAME
 from vaultkit.content.memory.layout import conflict_warning
 from vaultkit.content.memory.ledger import backup_warning, stamp
-from vaultkit.content.memory.losses import questions_about
 from vaultkit.content.memory.migration import convert_recorded_deletions
-from vaultkit.content.memory.mirror import Mirror, save_bases_when_landed
-from vaultkit.content.memory.places import Place, accept_profile, note_place
-from vaultkit.content.memory.presence import (
+from vaultkit.content.memory.mirror import (
+    Mirror,
     Presence,
     diagnosis,
     locked_source,
     presence_of,
+    save_bases_when_landed,
     unknown_source,
 )
+from vaultkit.content.memory.places import Place, accept_profile
 from vaultkit.content.memory.pruning import delete_fact, lift_tombstones
 from vaultkit.content.memory.publishing import Report, merged_index, secret_in, secret_name_message
 from vaultkit.content.memory.record import Record, SourceRecord, as_day, is_ahead, record_path
@@ -108,7 +108,7 @@ def _prepare(mirror: Mirror, place: Place, result: Refreshed) -> None:
 
 
 def _was_accepted(mirror: Mirror, place: Place) -> bool:
-    """Ask this machine's own files, since anyone who can push can put a path in the record."""
+    """Say whether this machine accepted the project's old path. A push could forge the record."""
     root = place.recorded_root(mirror.ownership.record.sources.get(place.key, SourceRecord()))
     was_seen = bool(mirror.base_of(place).times)
     return was_seen or mirror.context.accepts(Project.at(root))
@@ -142,7 +142,7 @@ def _refresh_source(mirror: Mirror, survey: SourceSurvey, result: Refreshed) -> 
     elif presence is Presence.UNKNOWN:
         result.absences.warnings.append(" ".join(unknown_source(survey)))
     elif presence is Presence.AWAITED and survey.place.key in mirror.ownership.record.sources:
-        _note_place(mirror, survey)
+        _record_checkout(mirror, survey)
     elif presence is Presence.HERE:
         _copy_source(mirror, survey, result)
 
@@ -164,7 +164,7 @@ def _copy_source(mirror: Mirror, survey: SourceSurvey, result: Refreshed) -> Non
     survey.base.folder = str(survey.memory.path)
     note_times(survey)
     survey.base.report_in(own)
-    _note_place(mirror, survey)
+    _record_checkout(mirror, survey)
     accept_profile(mirror.ledger)
     if before is None or not own.newest or _holdings(own) != _holdings(before):
         own.newest = max((times[0] for times in survey.base.times.values()), default=0)
@@ -175,16 +175,33 @@ def _copy_source(mirror: Mirror, survey: SourceSurvey, result: Refreshed) -> Non
 
 
 def _keep_until_answered(survey: SourceSurvey) -> None:
-    """Copy to the state folder what a question keeps from the mirror, against another wipe."""
+    """Back up the files that wait for an answer in the state folder, in case of another wipe."""
     for name, data in survey.memory.files.items():
         if not secret_in(survey, name, data):
             with suppress(VaultkitError):  # the agent's own file is still there
                 keep_locally(MemoryFolder(survey.memory.path, {name: data}), name, dry_run=False)
 
 
-def _note_place(mirror: Mirror, survey: SourceSurvey) -> None:
-    if checkout := note_place(survey.place, survey.own, mirror.ledger):
-        mirror.seen.append(checkout)
+def _record_checkout(mirror: Mirror, survey: SourceSurvey) -> None:
+    """Record where the project is and its remote, by which other machines find their checkout."""
+    place, own, ledger = survey.place, survey.own, mirror.ledger
+    checkout = place.checkout
+    if checkout is None or place.is_home:
+        return
+    own.paths = _ending_with(own.paths, checkout.path)
+    if ledger.checkouts.get(place.key, "") != checkout.fingerprint or not own.first_commit:
+        own.first_commit = checkout.first_commit or own.first_commit
+    if checkout.remote:
+        own.remotes = _ending_with(own.remotes, checkout.remote)
+    if place.source in ledger.chosen:
+        ledger.chosen[place.source] = checkout.path
+    if checkout.fingerprint:
+        ledger.checkouts[place.key] = checkout.fingerprint
+    mirror.seen.append(checkout)
+
+
+def _ending_with(items: list[str], last: str) -> list[str]:
+    return [*(item for item in items if item != last), last]
 
 
 def _holdings(own: SourceRecord) -> SourceRecord:
@@ -332,8 +349,6 @@ class _SourceCopier:
     def _withdraw_conflict(self, name: str, because: str) -> None:
         """Archive this machine's side of a conflict, once the agent has given it up."""
         survey = self.survey
-        if not survey.has_own_conflict(name):
-            return
         path = survey.own_conflict_copy(name)
         old = survey.draft.working(path)
         if old is not None and digest(old) == survey.base.facts.get(name):

@@ -5,14 +5,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
-from vaultkit.content.memory.agent import AgentMemory, merge_both, writing_memory
+from vaultkit.content.memory.agent import AgentMemory, writing_memory
 from vaultkit.content.memory.archive import archive
-from vaultkit.content.memory.changes import keep_change, untold_change
 from vaultkit.content.memory.comparing import has_text, say_the_same
 from vaultkit.content.memory.decision import Action
 from vaultkit.content.memory.entry_lines import (
     entry_lines,
     lines_of,
+    merge_both,
     merge_index,
     only_entries_of,
     removed_lines,
@@ -22,13 +22,13 @@ from vaultkit.content.memory.entry_lines import (
 )
 from vaultkit.content.memory.folder import times_of
 from vaultkit.content.memory.index import INDEX_NAME
-from vaultkit.content.memory.mirror import Mirror
-from vaultkit.content.memory.presence import Presence, presence_of
-from vaultkit.content.memory.publishing import Report, merged_index, refill_message
+from vaultkit.content.memory.ledger import keep_change, untold_change
+from vaultkit.content.memory.mirror import Mirror, Presence, presence_of
+from vaultkit.content.memory.publishing import Report, merged_index
 from vaultkit.content.memory.survey import SourceSurvey
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import explain
-from vaultkit.core.base.text import decode, encode
+from vaultkit.core.base.text import decode, encode, some
 from vaultkit.core.git.draft import digest
 
 
@@ -67,7 +67,7 @@ def plan(
 def news_for_agent(survey: SourceSurvey) -> list[Restoration]:
     """List the facts that the agent lacks, or loads in an outdated form, by what they say.
 
-    A copy that no machine vouches for came from a hand or a script, and is an orphan instead.
+    A new copy that no machine claims was added by a person or a script, and is left out.
     """
     return [
         step
@@ -78,7 +78,7 @@ def news_for_agent(survey: SourceSurvey) -> list[Restoration]:
 
 
 def keep_replaced_texts(survey: SourceSurvey, steps: list[Restoration]) -> None:
-    """Archive each text that a hand's or a script's edit replaces, which may be the worse one."""
+    """Archive each agent's text that an edit made in the vault replaces, as it may be better."""
     for step in steps:
         if step.old is None or step.new is None or not has_text(step.old):
             continue
@@ -106,7 +106,7 @@ def _may_restore(survey: SourceSurvey, presence: Presence, is_automatic: bool) -
         return not is_automatic and not place.remotes and not place.occupant
     if presence is not Presence.MISSING or not survey.memory.is_readable:
         return False
-    # A wipe is mended unasked. Memory that went with its project is reported, and not put back.
+    # Auto-sync refills a wiped folder. If the project is gone too, that is only reported.
     return not is_automatic or bool(survey.was_here and place.checkout)
 
 
@@ -168,7 +168,7 @@ def _has_news(survey: SourceSurvey) -> bool:
 
 
 def _for_this_agent(survey: SourceSurvey, index: bytes, held: Collection[str]) -> bytes:
-    """Leave out the entries of facts that the agent lacks, and another machine's for its own."""
+    """Drop the entries of facts that the agent lacks, and other machines' for its local facts."""
     withheld = (name for record in survey.others.values() for name in record.withheld)
     ours = survey.memory.files.get(INDEX_NAME) or encode(
         survey.base.index or survey.base.lost_index
@@ -201,12 +201,13 @@ def write_to_agent(
     ledger, earlier = mirror.ledger, mirror.ledger.changes
     with report.attempt("The restore was not finished."):
         with writing_memory() as writer:
-            # Saved first, so that a kill leaves no removal untold, and no wipe half forgotten.
+            # Saved first, so that after a kill each removal is still reported and can be undone,
+            # and the facts of a wiped folder are still owed.
             _save(mirror, plans, is_automatic)
             try:
                 for survey, steps in plans:
                     if is_automatic and survey.memory.problem and survey.was_here:
-                        report.warnings.append(refill_message(survey))
+                        report.warnings.append(_refill_message(survey))
                     memory = writer.open(survey.memory.path)
                     done.append(
                         (survey, [s for s in steps if _write_step(survey, s, memory, report)])
@@ -273,3 +274,11 @@ def _note_change(mirror: Mirror, survey: SourceSurvey, steps: list[Restoration])
         elif step.name in change.after or not say_the_same(step.old, step.new):
             change.add(step.name, step.old, None if step.new is None else digest(step.new))
     keep_change(mirror.ledger, change)
+
+
+def _refill_message(survey: SourceSurvey) -> str:
+    """Say that a wipe was undone, which may not be what the user meant."""
+    return (
+        f"{survey.memory.path} had been wiped, and was refilled with "
+        f"{some(sorted(survey.base.lost))}. If they should go, use `vaultkit prune`."
+    )

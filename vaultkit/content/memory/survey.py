@@ -1,17 +1,17 @@
-"""Sets one agent memory against its mirror, and gathers what `decide` needs. It writes nothing."""
+"""Compares one agent memory with its mirror, to gather what `decide` needs. It writes nothing."""
 
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from vaultkit.content.memory.base import Base
 from vaultkit.content.memory.comparing import body_of, has_text, say_the_same
 from vaultkit.content.memory.copies import Copies
-from vaultkit.content.memory.decision import Action, Fact, Loss, decide
+from vaultkit.content.memory.decision import Action, FactState, Loss, decide
 from vaultkit.content.memory.entry_lines import without_entries
 from vaultkit.content.memory.fact import is_about_one_machine
 from vaultkit.content.memory.index import INDEX_NAME
 from vaultkit.content.memory.layout import conflict_copy
+from vaultkit.content.memory.ledger import Base
 from vaultkit.content.memory.record import SourceRecord
 from vaultkit.content.memory.tombstones import Tombstone
 from vaultkit.core.base.text import StandIn, decode, stand_in
@@ -22,13 +22,15 @@ from vaultkit.core.notes.conflict_markers import conflict_marker_line
 
 @dataclass
 class SourceSurvey(Copies):
+    """One source's facts as the agent, the mirror, the base and the other machines have them."""
+
     machine: str
     base: Base
     own: SourceRecord
     others: dict[str, SourceRecord]  # by machine
     tombstones: dict[str, Tombstone]  # this source's, by path
     versions: Versions
-    # `memory.base_corrections` and `memory.losses` fill in the rest.
+    # `memory.accidents` fills in the rest.
     gone_back: list[str] = field(default_factory=list)  # old texts that a backup brought back
     meant: set[str] = field(default_factory=set)  # missing facts that were deleted on purpose
     doubts: dict[str, str] = field(default_factory=dict)  # other missing facts -> why
@@ -39,14 +41,14 @@ class SourceSurvey(Copies):
         """Decide about a fact. One that `is_named` is wanted even if it is another machine's."""
         return decide(self.fact(name, is_named))
 
-    def fact(self, name: str, is_named: bool = False) -> Fact:
+    def fact(self, name: str, is_named: bool = False) -> FactState:
         agent, offered = self.hashes.get(name), self.offered(name)
         is_foreign = not is_named and self._is_another_machines(name)
         is_deleted, loss = agent is not None and self.is_deleted(name, agent), self._loss(name)
         is_withheld = is_foreign and (agent is None or is_deleted or loss is not None)
         mirror = None if offered is None or is_withheld else digest(offered)
         base = self._ancestor(name, agent, mirror, offered)
-        return Fact(
+        return FactState(
             None if is_foreign and base == agent else base,
             agent,
             mirror,
@@ -146,7 +148,7 @@ class SourceSurvey(Copies):
         return [held[name] for m, held in self.claims.items() if name in held and m not in sides]
 
     def keep_deleted(self) -> None:
-        """Take no deleted text that is in the folder as learned again."""
+        """Put the folder's deleted texts in the base, so that none counts as learned again."""
         for name in self.pruned.keys() & self.hashes.keys():
             if self.is_pruned(name, self.hashes[name]):
                 self.base.agree(name, self.hashes[name])
@@ -196,7 +198,7 @@ class SourceSurvey(Copies):
         return None if is_gone else copy
 
     def displaced(self, name: str) -> bytes | None:
-        """Return the text that a hand or a script removed, or put an earlier text over."""
+        """Return the text that a person or a script removed, or put an earlier text over."""
         if self.has_own_conflict(name) or not (name in self.base.facts or name in self.hashes):
             return None
         if name not in self.on_disk:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from vaultkit.core.base.config import Dismissal, parse_dismissal
@@ -16,11 +17,12 @@ from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import file_error, home_relative, typed_path
 from vaultkit.core.base.machine import Machine, editing_settings, settings_path
 from vaultkit.core.base.statefile import Damaged, JsonFormat
-from vaultkit.core.projects.addresses import is_local, is_within
-from vaultkit.core.projects.identity import Sighting, Sightings
+from vaultkit.core.projects.addresses import is_local, is_within, without_host
+from vaultkit.core.projects.identity import Sighting, SightingIndex
 
 if TYPE_CHECKING:
     from vaultkit.core.projects.project import Project
+
 
 # Stands for the checkout of a project whose folder is not on this machine.
 NOT_HERE = "not here"
@@ -60,7 +62,7 @@ class Accepted(NamedTuple):
 
 @dataclass(frozen=True)
 class Consent:
-    """docs/configuration.md describes each key."""
+    """What the owner has allowed one vault. docs/configuration.md describes each key."""
 
     projects: tuple[Accepted, ...] = ()
     excluded: tuple[str, ...] = ()  # paths, remotes and fingerprints, from `init --no-memory`
@@ -95,8 +97,8 @@ class Consent:
         return found
 
     @cached_property
-    def _sightings(self) -> Sightings[Accepted]:
-        return Sightings((one.sighting, one) for one in self.projects)
+    def _sightings(self) -> SightingIndex[Accepted]:
+        return SightingIndex((one.sighting, one) for one in self.projects)
 
     def has_owner_of(self, project: Project) -> bool:
         """Say whether a project's remote has the host and owner of an accepted project's."""
@@ -104,7 +106,7 @@ class Consent:
         return owner in self.owners and any(owner == one.owner for one in self.projects)
 
     def with_owners_of(self, *projects: Accepted) -> Consent:
-        """Only the owner's own choice adds an owner. A project that gets a new remote does not."""
+        """Add the owners of these projects' remotes. Only `init` may, and a new remote must not."""
         owners = filter(None, [*self.owners, *(project.owner for project in projects)])
         return replace(self, owners=tuple(dict.fromkeys(owners)))
 
@@ -246,3 +248,27 @@ def _parsed(stored: dict[str, Any]) -> Consent:
 
 def _path() -> Path:
     return settings_path().with_name("consent.json")
+
+
+def marks_of(project: Project) -> list[str]:
+    """Return the hashes that tell other machines that a project is excluded.
+
+    They keep its path and remote out of the vault, although someone who has guessed one can
+    confirm it.
+    """
+    # Without its host, since an SSH alias gives that another name on each machine.
+    names = (project.path, *map(without_host, sorted(project.remotes)))
+    return [_mark(name) for name in dict.fromkeys(names) if name]
+
+
+def is_marked(project: Project, marks: Collection[str]) -> bool:
+    """Say whether a machine has excluded this project, or a folder that holds it."""
+    if not marks:
+        return False
+    above = (str(folder) for folder in PurePosixPath(project.path).parents)
+    own = [*marks_of(project), *(_mark(folder) for folder in above if folder != "~")]
+    return any(mark in marks for mark in own)
+
+
+def _mark(name: str) -> str:
+    return hashlib.sha256(f"excluded {name}".encode(errors="replace")).hexdigest()[:12]

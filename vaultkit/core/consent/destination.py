@@ -1,20 +1,35 @@
-"""Where a vault's commits go, and whether that is still the place that the owner accepted."""
+"""Checks that a vault's text still goes where the owner accepted, and is as well protected.
+
+That covers the vault's remote, and the folders that are encrypted or kept outside the vault.
+"""
+
+from __future__ import annotations
 
 import os
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from vaultkit.core.base.checkouts import checkout_top, fingerprint
+from vaultkit.core.base.config import EXTERNAL, Settings
 from vaultkit.core.base.files import home_relative, typed_path
 from vaultkit.core.base.text import some
 from vaultkit.core.consent.choices import Consent, init_command
 from vaultkit.core.projects.addresses import address
 
+if TYPE_CHECKING:
+    from vaultkit.core.git.repo import Repo
+
+# The settings that name a folder into which vaultkit writes new text.
+_WRITTEN_FOLDERS = ("sessions", "mirror", "continuity")
+
 
 @dataclass
 class Destination:
-    """Asks git when it is first needed, and keeps the answer for the rest of a command."""
+    """A vault's remote. Git is asked once, when that is first needed."""
 
     root: Path
 
@@ -81,3 +96,37 @@ def _address_of(url: str, top: Path) -> str:
     if not folder.exists():  # git tries this ending too
         folder = Path(f"{folder}".removesuffix(".git") + ".git")
     return home_relative(os.path.realpath(folder)).removesuffix("/.git")
+
+
+def protection_of(repo: Repo | None, settings: Settings) -> dict[str, str]:
+    """Map each folder that vaultkit writes to what keeps its text off the remote, if anything.
+
+    A folder is named by its setting, as in `mirror` or `mirror/code-shop`, so that it may move.
+    """
+    found = {"continuity": EXTERNAL} if settings.continuity == EXTERNAL else {}
+    if repo is None:
+        return found
+    names = list(_WRITTEN_FOLDERS)
+    with suppress(OSError):
+        inner = (repo.top / repo.prefix / settings.mirror).iterdir()
+        names += (f"mirror/{entry.name}" for entry in inner if not entry.name.endswith(".md"))
+    return _filters(repo, settings, names) | found
+
+
+def lost_protection(repo: Repo, settings: Settings, before: dict[str, str]) -> dict[str, str]:
+    """Map each vault path of a folder that has lost its filter, to that filter."""
+    before = {name: how for name, how in before.items() if how != EXTERNAL}
+    now = _filters(repo, settings, before) if before else {}
+    return {_path(settings, name): how for name, how in before.items() if now.get(name) != how}
+
+
+def _filters(repo: Repo, settings: Settings, names: Iterable[str]) -> dict[str, str]:
+    from vaultkit.core.git.privacy import protecting_filters  # slow to import
+
+    probes = {f"{_path(settings, name)}/note.md": name for name in names}
+    return {probes[path]: how for path, how in protecting_filters(repo, probes).items()}
+
+
+def _path(settings: Settings, name: str) -> str:
+    setting, slash, inner = name.partition("/")
+    return f"{getattr(settings, setting)}{slash}{inner}"

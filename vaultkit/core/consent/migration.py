@@ -1,13 +1,12 @@
 """Moves `machine.toml` from format 1, which accepted whole vaults, to consent for each project."""
 
-import json
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
-from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.errors import TooNew, VaultkitError
 from vaultkit.core.base.files import home_relative, typed_path
 from vaultkit.core.base.machine import FORMAT, Machine, save_machine, vault_state_folder
+from vaultkit.core.base.statefile import JsonFormat, Values
 from vaultkit.core.consent.authorship import written_here
 from vaultkit.core.consent.choices import (
     Accepted,
@@ -21,7 +20,10 @@ from vaultkit.core.git.runner import GitError
 from vaultkit.core.projects.project import Project
 
 _MOVED_KEYS = ("accepted_vaults", "auto_sync", "all_memory", "no_memory")
-_DAMAGE = (OSError, ValueError, KeyError, TypeError, AttributeError)
+_UNREADABLE = (OSError, TooNew, ValueError, KeyError, TypeError, AttributeError)
+# `content.memory` owns these two files. Their keys are read here as they were stored.
+_LEDGER: JsonFormat[Values] = JsonFormat(2, dict, migrations={1: dict})
+_RECORD: JsonFormat[Values] = JsonFormat(1, dict)
 
 
 def migrate(machine: Machine) -> Consents:
@@ -38,7 +40,7 @@ def migrate(machine: Machine) -> Consents:
     return consents
 
 
-def _consent(root: Path, machine: Machine, old: dict[str, Any]) -> Consent:
+def _consent(root: Path, machine: Machine, old: Values) -> Consent:
     excluded = tuple(old.get("no_memory", ()))
     projects = [
         project
@@ -49,7 +51,7 @@ def _consent(root: Path, machine: Machine, old: dict[str, Any]) -> Consent:
     is_main = takes_all or is_same_vault(root, machine.default_vault)
     allowed: tuple[str, ...] = ()
     with suppress(VaultkitError, GitError):
-        # Until now every entry counted, so a forged author gains nothing that it did not have.
+        # Format 1 honoured every entry, so trusting a forged author allows nothing new.
         allowed = tuple(
             sorted(written_here(root, lambda settings: settings.allow_secrets, by_author=True))
         )
@@ -61,25 +63,25 @@ def _consent(root: Path, machine: Machine, old: dict[str, Any]) -> Consent:
         allow_secrets=allowed,
     ).with_owners_of(*projects)
     with suppress(VaultkitError, GitError):
-        if root.is_dir():  # one on a disk that is away has its remote recorded at its next write
+        if root.is_dir():  # a vault on an unmounted disk has its remote recorded at its next write
             return Destination(root).recorded_in(consent)
     return consent
 
 
 def _mirrored(root: Path, machine: str) -> dict[str, Accepted]:
     """Return each source that this machine has mirrored, or has chosen and not yet synced."""
-    ledger: dict[str, Any] = {}
-    with suppress(*_DAMAGE):
+    ledger: Values = {}
+    with suppress(*_UNREADABLE):
         file = vault_state_folder(Path(home_relative(root))) / "memory.json"
-        ledger = dict(json.loads(file.read_bytes()))
+        ledger = _LEDGER.read(file) or {}
     found = {}
-    with suppress(*_DAMAGE):
+    with suppress(*_UNREADABLE):
         for source, path in ledger.get("chosen", {}).items():
             found[source] = Accepted.of(Project.at(typed_path(path)))
         # The ledger's copy comes first, since anyone who can push can change the vault's.
         in_vault = root / ".vaultkit" / "machines" / f"{machine}.json"
-        record = json.loads(ledger.get("record") or in_vault.read_bytes())
-        for source, own in record["sources"].items():
+        record = (ledger.get("record") or "").encode() or in_vault.read_bytes()
+        for source, own in _RECORD.from_bytes(record, in_vault)["sources"].items():
             if own.get("paths"):
                 checkout = ledger.get("checkouts", {}).get(source, "")
                 remote = "".join(own.get("remotes", [])[-1:])

@@ -1,24 +1,34 @@
-"""Decides whether a project is the one that a record, a consent or a note has seen.
+"""Decides whether a project is the one that a record, a consent or a note describes.
 
-A remote proves it, and so does the repository itself, or the path where neither has a remote.
-Whatever else two projects share is a reason to ask their owner.
+A shared remote proves it, and so does the same repository, or the same path where neither has a
+remote. Anything else that they share is only a reason to ask the owner. `checkouts.json` keeps the
+owner's answers, and the checkouts in which vaultkit has run on this machine.
 """
 
 from __future__ import annotations
 
 import shlex
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
+from vaultkit.core.base.checkouts import stamp_of
+from vaultkit.core.base.errors import TooNew, VaultkitError
 from vaultkit.core.base.files import home_relative
+from vaultkit.core.base.machine import editing_settings, state_folder
+from vaultkit.core.base.statefile import Damaged, JsonFormat, Values
 from vaultkit.core.projects.addresses import address, may_be_alias, without_host
 
 if TYPE_CHECKING:
     from vaultkit.core.projects.project import Project
 
+
 T = TypeVar("T")
+_VISITS_KEPT = 500
 
 
 class Sighting(NamedTuple):
@@ -81,8 +91,8 @@ def _has_other_history(project: Project, seen: Sighting) -> bool:
     )
 
 
-class Sightings(Generic[T]):
-    """Finds the few sightings that a project could be, so that 500 are not compared with 500."""
+class SightingIndex(Generic[T]):
+    """Looks up the items whose sighting may be of a project, without comparing it with each."""
 
     def __init__(self, sightings: Iterable[tuple[Sighting, T]]) -> None:
         self._all = list(sightings)
@@ -114,7 +124,7 @@ class Sightings(Generic[T]):
 
 
 class Doubt(NamedTuple):
-    """Another project that one may be, by its sighting's name, and why."""
+    """The name of a sighting that may be of a project, and what suggests that."""
 
     name: str
     reason: str
@@ -136,3 +146,84 @@ def question(project: Project, doubts: Iterable[Doubt], vault: Path) -> str:
         f"its owner says. If it is, run {' or '.join(command('--same-as', [n]) for n in names)}. "
         f"If it is another project, run {command('--not-same-as', names)}."
     )
+
+
+@dataclass(frozen=True)
+class Visits:
+    """The contents of `checkouts.json`.
+
+    `answers[key][name]` is the owner's answer to whether the project `key` is the project `name`.
+    """
+
+    seen: tuple[Sighting, ...] = ()  # oldest first
+    answers: dict[str, dict[str, bool]] = field(default_factory=dict)
+    too_new: VaultkitError | None = None  # a later vaultkit wrote the file, so it is left alone
+
+    def with_clue(self, clue: str) -> list[Sighting]:
+        """Return the visits that have this path or fingerprint."""
+        return self._by_clue.get(clue, []) if clue else []
+
+    @cached_property
+    def _by_clue(self) -> dict[str, list[Sighting]]:
+        found: dict[str, list[Sighting]] = {}
+        for visit in self.seen:
+            for clue in (visit.path, visit.fingerprint):
+                found.setdefault(clue, []).append(visit)
+        return found
+
+
+def _parse_visits(stored: Values) -> Visits:
+    seen = tuple(Sighting(*map(str, visit)) for visit in stored["visits"])
+    return Visits(seen, {key: dict(each) for key, each in stored.get("answers", {}).items()})
+
+
+_FORMAT = JsonFormat(1, _parse_visits)
+
+
+def read_visits() -> Visits:
+    """Read the file. One that is damaged counts as empty, so its questions are asked again."""
+    path = _visits_path()
+    return _read_visits(path, stamp_of([path]))
+
+
+def add_visit(visit: Sighting) -> None:
+    """Remember a checkout. A failed write is ignored, since the next visit tries again."""
+    visits = read_visits()
+    if not visits.too_new and visit not in visits.seen:
+        with suppress(VaultkitError):
+            _change_visits(lambda old: replace(old, seen=(*old.seen, visit)[-_VISITS_KEPT:]))
+
+
+def add_answers(key: str, answers: Mapping[str, bool]) -> None:
+    """Keep the owner's answers about one project, each in place of an earlier one."""
+
+    def answered(old: Visits) -> Visits:
+        return replace(old, answers=old.answers | {key: {**old.answers.get(key, {}), **answers}})
+
+    _change_visits(answered)
+
+
+def _change_visits(change: Callable[[Visits], Visits]) -> None:
+    with editing_settings(_visits_path()):
+        _read_visits.cache_clear()  # two writes in one tick of the clock can leave one stamp
+        old = read_visits()
+        if old.too_new:
+            raise old.too_new
+        new = change(old)
+        _FORMAT.write(
+            _visits_path(), {"visits": [seen[:3] for seen in new.seen], "answers": new.answers}
+        )
+
+
+@lru_cache(maxsize=1)
+def _read_visits(path: Path, stamp: int) -> Visits:
+    try:
+        return _FORMAT.read(path) or Visits()
+    except TooNew as too_new:
+        return Visits(too_new=too_new)
+    except (OSError, Damaged):
+        return Visits()
+
+
+def _visits_path() -> Path:
+    return state_folder() / "checkouts.json"

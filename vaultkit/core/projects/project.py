@@ -11,9 +11,8 @@ from vaultkit.core.base.checkouts import fingerprint, may_be_a_copy
 from vaultkit.core.base.files import home_relative, typed_path
 from vaultkit.core.git.info import RepoInfo, first_commit, repo_info
 from vaultkit.core.projects.addresses import address, folder_here, is_within, name_key
-from vaultkit.core.projects.identity import Sighting, is_same
+from vaultkit.core.projects.identity import Sighting, Visits, add_visit, is_same, read_visits
 from vaultkit.core.projects.subject import Subject
-from vaultkit.core.projects.visits import Visits, add_visit, read_visits
 
 
 @dataclass(frozen=True)
@@ -25,7 +24,7 @@ class Project:
     path: str = ""  # portable, such as `~/code/shop`
     remote: str = ""  # the address of `origin`, or else of the first remote
     names: frozenset[str] = frozenset()  # the keys by which a note may mean it
-    folders: frozenset[str] = frozenset()  # the addresses by which a note may
+    folders: frozenset[str] = frozenset()  # the folder addresses by which a note may mean it
     remotes: frozenset[str] = frozenset()  # each spelling of `remote`, and its project note's
     other_remotes: frozenset[str] = frozenset()  # such as `upstream`, which others may share
     former: frozenset[Sighting] = frozenset()  # each path that it has had, with the remote then
@@ -115,7 +114,7 @@ class Project:
         )
 
     def answered(self, answers: Mapping[str, bool]) -> "Project":
-        """Add the owner's answers, which say of other projects' names whether it is that one."""
+        """Add the owner's answers. Each maps another project's name to whether this is the same."""
         if not answers:
             return self
         same = {name for name, is_it in answers.items() if is_it}
@@ -177,7 +176,7 @@ class Project:
         return self.remotes | self.same_as | former
 
     def _is_in_prose(self, subject: Subject) -> bool:
-        """A person may write any address that it has had, and may leave out a remote's host."""
+        """Match a hand-written subject, which may give a former address, or leave out the host."""
         given = subject.folders + subject.remotes
         for remote in self._every_remote:
             if any(is_within(inner, remote) for inner in given):
@@ -211,6 +210,7 @@ class Project:
         return project.also_seen(visit for visit in past if is_same(project, visit))
 
     def _has_name_only(self, subject: Subject) -> bool:
+        """Say whether a note states a folder or remote that could be a namesake of this one."""
         if not subject.is_stated:
             return False
         own_names = set(map(name_key, self.folders | self.remotes))
@@ -239,7 +239,7 @@ class Project:
 def note_visit(folder: Path | None = None) -> None:
     """Remember the checkout that holds a folder, by default the working directory.
 
-    By this a project is found that no agent has opened here, and is known after a rename.
+    That lets vaultkit find a project that no agent has opened here, and know it after a rename.
     """
     with suppress(OSError):
         project = Project.at(folder or Path.cwd())

@@ -11,7 +11,7 @@ from pathlib import Path
 from vaultkit.core.base.checkouts import checkout_top
 from vaultkit.core.base.text import one_line
 from vaultkit.core.projects.addresses import address, folder_here, name_key
-from vaultkit.core.projects.identity import Sightings
+from vaultkit.core.projects.identity import SightingIndex
 from vaultkit.core.projects.project import Project
 from vaultkit.core.projects.subject import Subject
 
@@ -73,8 +73,8 @@ class Registry:
         return self._by_subject[subject.key]
 
     def add(self, checkouts: Sequence[Project] = (), subjects: Iterable[Subject] = ()) -> None:
-        """Learn projects from what knows them best first, so that vaguer notes can join them."""
-        clones = Sightings((project.sighting, project) for project in checkouts)
+        """Register checkouts, then subjects from the most exact down, so that vague ones match."""
+        clones = SightingIndex((project.sighting, project) for project in checkouts)
         for project in checkouts:
             if next(iter(clones.proved(project)), project) is project:
                 self.projects.append(self.described(project))
@@ -94,7 +94,7 @@ class Registry:
 
 
 def folder_project(folder: Path) -> Project:
-    """Return a folder's project by itself. In a linked worktree, notes may give that one's path."""
+    """Return a folder's project without its project note. A linked worktree adds its own path."""
     project, top = Project.at(folder), checkout_top(folder)
     return replace(project, folders=project.folders | {address(str(top))}) if top else project
 

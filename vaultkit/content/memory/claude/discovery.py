@@ -11,6 +11,7 @@ from pathlib import Path
 from vaultkit.content.memory.claude.locate import (
     MAX_SLUG,
     children,
+    is_team_memory,
     memory_folder,
     portable,
     project_root,
@@ -18,7 +19,6 @@ from vaultkit.content.memory.claude.locate import (
     transcript_cwds,
 )
 from vaultkit.content.memory.claude.settings import config_folder, expand, known_projects
-from vaultkit.content.memory.claude.team import is_team_memory
 from vaultkit.core.base.files import within
 from vaultkit.core.git.info import repo_info
 
@@ -27,18 +27,18 @@ _HOME_SLUG = re.compile(r"(?i)(?:[a-z]-|-var)?-(?:users|home)-.|-root$")
 
 
 @dataclass(frozen=True)
-class Found:
+class FoundMemory:
     folder: Path
     project: str | None  # the source that leads to this folder, if one does
     files: int
 
 
-def discover(placed: Container[str] = ()) -> list[Found]:
+def discover(placed: Container[str] = ()) -> list[FoundMemory]:
     """List every memory folder here that holds a file, or past the time limit those found so far.
 
     Those whose project's slug is in `placed` are passed over.
     """
-    found: dict[Path, Found] = {}
+    found: dict[Path, FoundMemory] = {}
     # Naming projects walks the disk, so it comes second: a dead mount then hides no folder.
     for step in (_list_folders, _name_projects):
         with suppress(OSError):
@@ -98,13 +98,13 @@ def candidates(source: str) -> list[Path]:
     return list(dict.fromkeys([*(f for f in earlier if f != own and _count(f)), *likely]))
 
 
-def _list_folders(found: dict[Path, Found], placed: Container[str]) -> None:
+def _list_folders(found: dict[Path, FoundMemory], placed: Container[str]) -> None:
     for holder in children(config_folder() / "projects"):
         if holder.name not in placed and (files := _count(holder / "memory")):
-            found[holder / "memory"] = Found(holder / "memory", None, files)
+            found[holder / "memory"] = FoundMemory(holder / "memory", None, files)
 
 
-def _name_projects(found: dict[Path, Found], placed: Container[str]) -> None:
+def _name_projects(found: dict[Path, FoundMemory], placed: Container[str]) -> None:
     home = Path(os.path.realpath(Path.home()))
 
     def name(project: Path) -> None:
@@ -112,7 +112,7 @@ def _name_projects(found: dict[Path, Found], placed: Container[str]) -> None:
         is_foreign = home.parent.name in ("home", "Users") and project.is_relative_to(home.parent)
         if project.is_relative_to(home) or (os.path.lexists(project) and not is_foreign):
             folder = memory_folder(project)
-            entry = found.get(folder) or Found(folder, None, _count(folder))
+            entry = found.get(folder) or FoundMemory(folder, None, _count(folder))
             if entry.files and entry.project is None:
                 # A subfolder or worktree may choose memory of its own, to which no source leads.
                 root = _source_folder(project)
@@ -161,3 +161,6 @@ def _count(folder: Path) -> int:
         folders[:] = (name for name in folders if not name.startswith("."))
         count += sum(not name.startswith(".") for name in names)
     return count
+
+
+Found = FoundMemory  # MOVED

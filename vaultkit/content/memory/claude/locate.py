@@ -122,3 +122,13 @@ def children(folder: Path) -> list[Path]:
         return sorted(folder.iterdir())
     except OSError:
         return []
+
+
+def is_team_memory(name: str) -> bool:
+    """Say whether a path in a memory folder is `team` or lies in it.
+
+    Claude Code shares that folder between colleagues. It is not this user's to publish, and a write
+    to it would reach them all, so vaultkit leaves it alone.
+    """
+    # On a Mac, `Team/` is the same folder.
+    return name.partition("/")[0].lower() == "team"
