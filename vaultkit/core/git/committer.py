@@ -13,7 +13,7 @@ from vaultkit.core.git.change import Change, IndexEntry, Job, Outcome, Receipt
 from vaultkit.core.git.draft import Draft, digest, writable
 from vaultkit.core.git.errors import disk_failure, git_failure
 from vaultkit.core.git.landing import CannotLand, Lander, Landing
-from vaultkit.core.git.objects import EXECUTABLE, REGULAR, CommitTree, RejectedName, is_ancestor
+from vaultkit.core.git.objects import EXECUTABLE, REGULAR, CommitTree, RejectedName
 from vaultkit.core.git.queue import Queue, Request
 from vaultkit.core.git.replace import Replacer
 from vaultkit.core.git.repo import Repo
@@ -56,7 +56,7 @@ class Committer:
         done = []
         for request in requests:
             earlier = self.queue.receipt(request.id)
-            if earlier and earlier.commit and is_ancestor(self.repo, earlier.commit, head):
+            if earlier and earlier.commit and self.repo.is_ancestor(earlier.commit, head):
                 self.queue.remove(request)  # it landed, and its run was killed
                 continue
             try:

@@ -127,12 +127,6 @@ def is_stored_as(repo: Repo, path: str, data: bytes, entry: TreeEntry | None) ->
     return filtered.text == entry.id
 
 
-def is_ancestor(repo: Repo, older: str, newer: str | None) -> bool:
-    if newer is None or older == newer:
-        return older == newer
-    return repo.git.run("merge-base", "--is-ancestor", older, newer, check=False).code == 0
-
-
 def ignored_paths(repo: Repo, paths: Iterable[str]) -> set[str]:
     """Return those of these vault paths that are ignored here. A tracked file never is."""
     asked = set(paths)

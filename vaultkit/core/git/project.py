@@ -84,7 +84,7 @@ class ProjectRepo(Repo):
         known = self.commit_at(commit)
         if known is None:
             return Since(is_gone=True)
-        if self.git.run("merge-base", "--is-ancestor", known, "HEAD", check=False).code == 0:
+        if self.is_ancestor(known, "HEAD"):
             return self._since(f"^{known}")
         holder = self.git.value(
             "for-each-ref", "--count=1", "--format=%(refname:short)", "--contains", known

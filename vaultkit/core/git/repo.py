@@ -109,6 +109,11 @@ class Repo:
             "rev-parse", "-q", "--verify", "--end-of-options", f"{ref}^{{commit}}"
         )
 
+    def is_ancestor(self, older: str, newer: str | None) -> bool:
+        if newer is None or older == newer:
+            return older == newer
+        return self.git.run("merge-base", "--is-ancestor", older, newer, check=False).code == 0
+
     def holds(self, path: str) -> bool:
         """Tell whether the last commit has this vault path, spelled just so."""
         return bool(self.git.value("rev-parse", "-q", "--verify", f"HEAD:{self.prefix}{path}"))

@@ -19,7 +19,7 @@ from vaultkit.core.git.errors import Blocked, BranchMoved, disk_failure
 from vaultkit.core.git.landing import Lander, Landing
 from vaultkit.core.git.locks import index_lock
 from vaultkit.core.git.merging import Conflict, adds_name_collision, merge_commits
-from vaultkit.core.git.objects import CommitTree, changes_between, is_ancestor
+from vaultkit.core.git.objects import CommitTree, changes_between
 from vaultkit.core.git.privacy import PulledRules
 from vaultkit.core.git.queue import Queue, Request, queue_of
 from vaultkit.core.git.remote import PushRace, Remote, RemoteError
@@ -124,7 +124,7 @@ class GitWriter:
         head = self.repo.commit_at("HEAD") if theirs else None
         if theirs is None or theirs == head:
             return
-        is_behind = head is None or is_ancestor(self.repo, head, theirs)
+        is_behind = head is None or self.repo.is_ancestor(head, theirs)
         if is_behind and not self._has_name_collision(self.tree_at(head), self.tree_at(theirs)):
             with suppress(Blocked, BranchMoved, VaultkitError):  # the exchange reports it
                 self.door.admit_merge(head, theirs)
@@ -171,7 +171,7 @@ class GitWriter:
         """Tell whether the lock's previous holder did everything, as it often has in a burst."""
         receipt = self.queue.receipt(request.id)
         if self.outcome.head is None and receipt and receipt.commit:
-            self.outcome.pushed = is_ancestor(self.repo, receipt.commit, remote.last_seen())
+            self.outcome.pushed = self.repo.is_ancestor(receipt.commit, remote.last_seen())
         return self.outcome.pushed
 
     def _exchange(self, remote: Remote) -> bool:
