@@ -13,6 +13,7 @@ from tests.soak.size import IS_LONG
 from tests.support import SHARED_DATA, needs_shared_data, write
 from tests.tokens import fake_secrets, fake_token, look_alikes
 from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.text import decode, readable
 from vaultkit.core.secrets import scanner
 from vaultkit.core.secrets.finding import (
     MASK,
@@ -96,13 +97,27 @@ def test_the_line_is_right_in_any_encoding(encode):
         "password – Xk9vQ2mLp7",
         "The password is “Xk9vQ2mLp7”.",
         "password: Xk9véQ2mLp7",
+        "Passwort für Müller: „Xk9vQ2mLp7“",
+        "Passwort für die Datenbank – Xk9véQ2mLp7",
     ],
 )
 def test_stray_bytes_hide_no_secret(line):
     data = f"First\n{line}\n".encode("cp1252")
-    assert find_secrets(data) == [Secret(2, "password")]
+    for form in (data, decode(data), readable(decode(data))):
+        assert find_secrets(form) == [Secret(2, "password")]
     masked = mask_secrets(data.decode(errors="replace"))
     assert masked.startswith("First\n") and "Xk9v" not in masked and "Q2mLp7" not in masked
+
+
+def test_stray_bytes_hide_no_secret_in_an_edited_text_with_a_nul():
+    text = decode("a\0b\nContraseña: Xk9vQ2mLp7\n".encode("cp1252"))
+    assert find_secrets(text) == [Secret(2, "password")]
+
+
+def test_a_value_with_stray_bytes_is_masked_wherever_it_is_repeated():
+    text = decode("Password: Grüße2024x\nTyped Grüße2024x twice\n".encode("cp1252"))
+    for form in (text, readable(text)):
+        assert mask_secrets(form) == f"Password: {MASK}\nTyped {MASK} twice\n"
 
 
 def test_a_label_among_stray_bytes_masks_its_line():

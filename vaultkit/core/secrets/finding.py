@@ -5,11 +5,18 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from itertools import accumulate, product
+from itertools import accumulate, chain, product
 from typing import NamedTuple
 
 from vaultkit.core.base.errors import VaultkitError
-from vaultkit.core.base.text import UNKNOWN_CHARACTER, decode, readable, some, split_lines
+from vaultkit.core.base.text import (
+    UNKNOWN_CHARACTER,
+    decode,
+    has_stray_bytes,
+    readable,
+    some,
+    split_lines,
+)
 from vaultkit.core.secrets.candidates import MAX_VALUE
 from vaultkit.core.secrets.labels import labels_in, with_labels_restored
 from vaultkit.core.secrets.prose import prose_secrets
@@ -29,6 +36,10 @@ _PRIVATE_KEY = re.compile(
     r"|[A-Za-z0-9+/=]+(?=[\r\n\\\"]|\Z)|[A-Za-z0-9+/=]{20,}))++"
     r"(?:(?:\s|\\n|>){0,20}+-----END [A-Z ]{0,40}-----)?"
 )
+# From the surrogate that `decode` puts for a stray byte to the character that the byte would be.
+_WINDOWS_1252 = dict(enumerate(bytes(range(128, 256)).decode("cp1252", "replace"), 0xDC80))
+_INSIDE_WORD = re.compile(rf"(?<=[^\W_]){UNKNOWN_CHARACTER}++(?=[^\W_])")
+_ALONE = re.compile(rf"(?<=\s){UNKNOWN_CHARACTER}(?=\s)")
 
 
 @dataclass(frozen=True)
@@ -55,7 +66,8 @@ def find_secrets(data: bytes | str) -> list[Secret]:
     """Return at most one secret for each line, in order, but none for a line that is allowed."""
     if isinstance(data, str):
         return _in_text(data)
-    found = _in_text(decode(data))
+    text = decode(data)
+    found = _in_text(text, is_binary="\0" in text)
     if not found and data[:2] in (b"\xff\xfe", b"\xfe\xff"):
         # Plain text appended to a UTF-16 file decodes as noise.
         return _in_text(data.decode("latin-1"))
@@ -125,39 +137,62 @@ def _may_hide_secret(line: str) -> bool:
     return MASK in line or any(labels_in(with_labels_restored(line)))
 
 
-def _in_text(text: str) -> list[Secret]:
+def _in_text(text: str, is_binary: bool = False) -> list[Secret]:
     kinds: dict[int, str] = {}
-    for hit in _hits(text):
+    for hit in _hits(text, is_binary):
         kinds.setdefault(hit.line, hit.kind)
     return [Secret(line, kind) for line, kind in sorted(kinds.items())]
 
 
-def _hits(text: str) -> Iterator[_Hit]:
-    """Yield each secret on a line without the allow marker."""
-    text, is_binary = readable(text), "\0" in text
-    if is_binary:
+def _hits(text: str, is_binary: bool = False) -> Iterator[_Hit]:
+    """Yield each secret on a line without the allow marker.
+
+    In a binary file, stray bytes are not tried as characters.
+    """
+    if "\0" in text:
         text = _WIDE.sub(lambda match: match[0].replace("\0", ""), text).replace("\0", " ")
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     lines = text.split("\n")
     line_ends = list(accumulate(len(line) + 1 for line in lines))
     allowed = {number for number, line in enumerate(lines, 1) if ALLOW_MARKER in line}
-    for line, kind, value in vendor_tokens(text):
+    decodings = [text] if is_binary else _decodings(text)
+    for line, kind, value in chain.from_iterable(map(vendor_tokens, decodings)):
         if line not in allowed and not is_sample(kind, value):
             yield _Hit(line, kind, value, is_whole=False)
-    readings = [text] if is_binary else _readings(text)
-    for reading, find in product(readings, (shaped_secrets, prose_secrets)):
-        for offset, kind, value in find(reading):
-            line = bisect_right(line_ends, offset) + 1
-            if line not in allowed:
-                yield _Hit(line, kind, value, find is prose_secrets and len(value) < MAX_VALUE)
+    for reading in chain(decodings, () if is_binary else _readings(readable(text))):
+        for offset, kind, value in shaped_secrets(reading):
+            if (line := bisect_right(line_ends, offset) + 1) not in allowed:
+                yield _Hit(line, kind, value, is_whole=False)
+        for offset, kind, value in prose_secrets(reading):
+            if (line := bisect_right(line_ends, offset) + 1) not in allowed:
+                as_written = text[offset : offset + len(value)]
+                yield _Hit(line, kind, as_written, is_whole=len(value) < MAX_VALUE)
 
 
-def _readings(text: str) -> list[str]:
-    """List the text with each thing that its stray bytes may be: a letter, space, quote or dash.
+def _decodings(text: str) -> list[str]:
+    """Return the text, and also its reading as Windows-1252 if it has stray bytes.
 
-    Each of them changes whether a value belongs to a label. All readings have the same length.
+    That encoding is their usual origin. It only ever adds a reason to refuse or mask.
+    """
+    if not has_stray_bytes(text):
+        return [text]
+    return [text, text.translate(_WINDOWS_1252)]
+
+
+def _readings(text: str) -> Iterator[str]:
+    """Yield the text with each thing that a U+FFFD may stand for: a letter, space, quote or dash.
+
+    Each of them changes whether a value belongs to a label. One line may need several, so those
+    inside a word, alone, and at a word's edge are varied separately. Offsets stay as they were.
     """
     if UNKNOWN_CHARACTER not in text:
-        return [text]
-    restored = with_labels_restored(text)
-    return [text, *(restored.replace(UNKNOWN_CHARACTER, other) for other in 'é "–')]
+        return
+    # `readable` has taken every surrogate out of the text, so two of them can mark the places.
+    marked = _INSIDE_WORD.sub(lambda run: "\ud800" * len(run[0]), with_labels_restored(text))
+    marked = _ALONE.sub("\ud801", marked)
+    marks = ("\ud800", "\ud801", UNKNOWN_CHARACTER)
+    for guesses in (*product("é ", "é–", 'é "'), "   ", '"""', "–––"):
+        reading = marked
+        for mark, guess in zip(marks, guesses, strict=True):
+            reading = reading.replace(mark, guess)
+        yield reading

@@ -42,10 +42,10 @@ _WORDS = {
         令牌, キー, トークン, 키, 토큰""",
 }
 _SENSES = {word.strip(): sense for sense, words in _WORDS.items() for word in words.split(",")}
-# The words as they read when their few accented letters were stray bytes.
+# Those words, and the ones that lead to a value, as they read if their accents were stray bytes.
 _DAMAGED = {
     re.sub(r"[^\0-\x7f]", UNKNOWN_CHARACTER, word): word
-    for word in _SENSES
+    for word in (*_SENSES, " für ", " är ")
     if not word.isascii() and re.search("[a-z]", word)
 }
 # What comes between a program's name and its password. `mysql -p shop` names a database.

@@ -81,8 +81,8 @@ class Masker:
 
             if is_allowed(path, allowed):
                 return None
-        text = readable(decode(data))
-        return masked if (masked := self.text(text)) != text else None
+        text = decode(data)
+        return readable(masked) if (masked := self.text(text)) != text else None
 
     def changes(self, texts: Iterable[str]) -> dict[str, str]:
         """Return the masked form of each text that holds a secret.
