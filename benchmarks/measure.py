@@ -99,8 +99,9 @@ def keep_only_rules(home: Path) -> None:
 
     A machine compiles those once. The seconds that it takes would hide any growth in a ratio.
     """
-    for cache in (home / ".cache" / "vaultkit").glob("*"):
-        if cache.name != "secret-rules":
+    caches = home / ".cache" / "vaultkit"
+    for cache in (*caches.glob("*"), *caches.glob("folders/*")):
+        if cache.name not in ("secret-rules", "folders") and not (cache / "secret-gate").exists():
             shutil.rmtree(cache)
 
 

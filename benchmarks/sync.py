@@ -25,11 +25,9 @@ FACT = "---\nname: fact-{0}\nmetadata:\n  type: project\n---\n\n" + "Detail of f
 # Syncs, and prints how many texts went to the secret scanner.
 COUNT_SCANS = """
 import vaultkit
-from vaultkit.core.secrets import new_text
-texts, scan = [], new_text.find_secrets
-new_text.find_secrets = lambda data: texts.append(data) or scan(data)
+from vaultkit.core.secrets import detect
 assert vaultkit.Vault().sync().finished
-print(len(texts))
+print(detect._scanned.cache_info().misses)
 """
 
 

@@ -7,7 +7,7 @@ from tests.support import write
 from tests.tokens import fake_token
 from vaultkit import VaultkitError
 from vaultkit.core.git.draft import digest
-from vaultkit.core.secrets import new_text
+from vaultkit.core.secrets import detect
 
 
 @pytest.fixture
@@ -70,10 +70,10 @@ def test_a_secret_typed_into_the_mirror_is_committed_by_no_command(desk, laptop,
 
 
 def test_only_changed_files_are_scanned(desk, mirrored, monkeypatch):
-    scanned, scan = [], new_text.find_secrets
-    new_text._scanned.cache_clear()
-    monkeypatch.setattr(new_text, "find_secrets", lambda data: scanned.append(data) or scan(data))
+    scanned, scan = [], detect.find_secrets
+    detect._scanned.cache_clear()
+    monkeypatch.setattr(detect, "find_secrets", lambda data: scanned.append(data) or scan(data))
     desk.learn(tea="black\n")
     desk.sync()
     desk.sync()
-    assert scanned == [b"black\n"]
+    assert [data for data in scanned if isinstance(data, bytes)] == [b"black\n"]

@@ -4,6 +4,7 @@ import random
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -12,10 +13,12 @@ from hypothesis import strategies as st
 from tests.soak.size import IS_LONG
 from tests.support import SHARED_DATA, needs_shared_data, write
 from tests.tokens import fake_secrets, fake_token, look_alikes
+from vaultkit.core.base.cache import cache_path
 from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.files import PACKAGE_FOLDER
 from vaultkit.core.base.text import decode, readable
 from vaultkit.core.secrets import scanner
-from vaultkit.core.secrets.finding import (
+from vaultkit.core.secrets.detect import (
     MASK,
     Secret,
     find_secrets,
@@ -23,15 +26,15 @@ from vaultkit.core.secrets.finding import (
     mask_secrets,
     refuse_secrets,
 )
-from vaultkit.core.secrets.gate import gate_rule, may_match
-from vaultkit.core.secrets.keywords import keywords_of
+from vaultkit.core.secrets.gate import gate_rule, keywords_of, may_match
 
 SETTINGS = ["Use {} here", "Run `{}` there", "It was {}.", "({}), then", "**{}**", "值是{}。"]
 
 
 def python(code, **env):
+    imports = "import sys; from vaultkit.core.secrets import scanner"
     return subprocess.run(
-        [sys.executable, "-c", f"import sys\nfrom vaultkit.core.secrets.finding import *\n{code}"],
+        [sys.executable, "-c", f"{imports}\nfrom vaultkit.core.secrets.detect import *\n{code}"],
         capture_output=True,
         text=True,
         env={**os.environ, **env},
@@ -247,24 +250,29 @@ def test_an_ordinary_note_needs_no_scanner_and_a_damaged_gate_is_rebuilt(
     )
     python(code)
     # A copy, or another test's process might rebuild the gate first.
-    (gate, *_) = shared_cache.rglob("gate-*.json")
-    own_cache = tmp_path / "cache"
-    shutil.copytree(gate.parent, own_cache / gate.parent.relative_to(shared_cache))
-    monkeypatch.setenv("XDG_CACHE_HOME", str(own_cache))
+    stored = cache_path(PACKAGE_FOLDER, "secret-gate").read_bytes()
+    rules = Path("vaultkit", "secret-rules")
+    shutil.copytree(shared_cache / rules, tmp_path / "cache" / rules)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    gate = cache_path(PACKAGE_FOLDER, "secret-gate")
+    gate.parent.mkdir(parents=True)
+    gate.write_bytes(stored)
     assert python(code).stdout.split() == ["False", "databricks-api-token"]
-    for gate in own_cache.rglob("gate-*.json"):
-        gate.write_bytes(gate.read_bytes().replace(b"dapi", b"dapo"))
+    gate.write_bytes(stored.replace(b"dapi", b"dapo"))
     assert python(code).stdout.split() == ["True", "databricks-api-token"]
 
 
 def test_a_process_that_never_scans_exits_quietly_while_the_rules_compile(tmp_path):
-    done = python("warm_up(); import time; time.sleep(0.8)", XDG_CACHE_HOME=str(tmp_path))
+    code = "scanner.start_loading(); import time; time.sleep(0.8)"
+    done = python(code, XDG_CACHE_HOME=str(tmp_path))
     assert (done.returncode, done.stderr) == (0, "")
 
 
 def test_a_broken_scanner_refuses_everything(tmp_path):
     write(tmp_path, {"kingfisher_sdk/__init__.py": "raise ImportError('wrong CPU')"})
-    done = python("warm_up(); refuse_secrets({'the title': 'Fine'})", PYTHONPATH=str(tmp_path))
+    done = python(
+        "scanner.start_loading(); refuse_secrets({'the title': 'Fine'})", PYTHONPATH=str(tmp_path)
+    )
     assert "The secret scanner did not load (wrong CPU)" in done.stderr
 
 

@@ -14,7 +14,7 @@ from tests.support import STARTER, git, snapshot, write
 from tests.tokens import fake_token
 from vaultkit import Vault
 from vaultkit.core.base.cache import cache_path
-from vaultkit.core.secrets import finding as secrets
+from vaultkit.core.secrets import detect
 
 CODE = "secret-in-vault"
 TOKEN = fake_token()
@@ -23,9 +23,9 @@ LEAK = f"# Deploy\n\nUse {TOKEN} for it.\n"
 COUNTING = """
 import sys
 from vaultkit import Vault
-from vaultkit.core.secrets import secrets
-scanned, real = [], secrets.find_secrets
-secrets.find_secrets = lambda data: scanned.append(data) or real(data)
+from vaultkit.core.secrets import detect
+scanned, real = [], detect.find_secrets
+detect.find_secrets = lambda data: scanned.append(data) or real(data)
 Vault(sys.argv[1]).check()
 print(len(scanned))
 """
@@ -40,8 +40,8 @@ def scanned(monkeypatch):
     """Every text that reaches the rules, whether to find secrets or to mask them."""
     texts = []
     for name in ("find_secrets", "mask_secrets"):
-        real = getattr(secrets, name)
-        monkeypatch.setattr(secrets, name, lambda data, real=real: texts.append(data) or real(data))
+        real = getattr(detect, name)
+        monkeypatch.setattr(detect, name, lambda data, real=real: texts.append(data) or real(data))
     return texts
 
 
@@ -53,7 +53,7 @@ def test_it_gives_the_place_the_kind_and_the_advice_but_not_the_value(desk):
     (found,) = ran.json["findings"]
     assert (ran.code, found["code"], found["severity"]) == (1, CODE, "error")
     assert (found["path"], found["line"]) == ("Topic.md", 3) and "github" in found["message"]
-    assert all(word in found["fix"] for word in ("Rotate", "history", secrets.ALLOW_MARKER))
+    assert all(word in found["fix"] for word in ("Rotate", "history", detect.ALLOW_MARKER))
     assert TOKEN[4:] not in ran.out + ran.err
     assert desk.cli("check", "--only", "orphan").code == 0
 
@@ -75,7 +75,7 @@ def test_every_committed_note_counts_and_no_other(desk):
 
 
 def test_each_way_to_allow_a_false_alarm(desk):
-    marked = f"{TOKEN} <!-- {secrets.ALLOW_MARKER} -->\n"
+    marked = f"{TOKEN} <!-- {detect.ALLOW_MARKER} -->\n"
     desk.commit({"Marked.md": marked, "Examples/A.md": LEAK, "B.md": LEAK}, push=True)
     assert places(desk) == [("B.md", 3), ("Examples/A.md", 3)]
 
@@ -103,7 +103,7 @@ def test_it_follows_an_uncommitted_edit_and_ends_with_the_commit(desk):
 def test_a_secret_in_a_name_is_reported_without_the_name(desk):
     desk.commit({f"Keys/{TOKEN}.png": b"\x89PNG"})
     (found,) = desk.do("check", CODE)
-    assert found.path.startswith(f"Keys/{secrets.MASK}") and "name" in found.message
+    assert found.path.startswith(f"Keys/{detect.MASK}") and "name" in found.message
     assert TOKEN[4:] not in repr(found)
 
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 from urllib.parse import quote
 
+from vaultkit.content.sessions.date_patterns import spelling_of
 from vaultkit.content.sessions.lists import ITEM, QUOTE, ListEntry, Page
 from vaultkit.content.sessions.note import as_text
-from vaultkit.content.sessions.spelling import spelling_of
 from vaultkit.core.base.text import one_line, shortened
 from vaultkit.core.notes.names import stem_of
 

@@ -11,6 +11,7 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
+from vaultkit.content.sessions.date_patterns import spelling_of
 from vaultkit.content.sessions.entry import (
     LinkForm,
     Session,
@@ -32,7 +33,6 @@ from vaultkit.content.sessions.lists import (
     newest_day,
     session_list,
 )
-from vaultkit.content.sessions.spelling import spelling_of
 from vaultkit.core.base.config import Settings
 from vaultkit.core.base.dates import written_date
 from vaultkit.core.base.errors import VaultkitError

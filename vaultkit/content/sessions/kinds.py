@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable
 
 from vaultkit.core.base.config import Settings
+from vaultkit.core.base.dates import YEAR
 from vaultkit.core.index.resolve import fold
+from vaultkit.core.notes.conflicts import sync_copy
 from vaultkit.core.notes.names import stem_of
-from vaultkit.core.notes.sync_copies import sync_copy
 
 _TEMPLATE = (
     "templates?|tpl|plantillas?|modelos?|mod[eè]les?|modell[oi]|vorlagen?|sjabloon|szablon"
@@ -19,7 +20,6 @@ _TEMPLATE_NAME = re.compile(
     rf"|_.*(?:{_TEMPLATE}).*|.*yyyy.?mm.?dd.*|.*\{{\{{.*"
 )
 _OF_THE_FOLDER = re.compile(r"[\W_0]*(?:index|claude|agents)")
-_YEAR = re.compile(r"(?:19|20)\d\d")
 
 
 def is_session_note(
@@ -34,6 +34,6 @@ def is_session_note(
 
 def is_helper_note(path: str) -> bool:
     """Tell whether a note's name shows it to be a template, an index or an agent's instructions."""
-    if _YEAR.search(name := stem_of(path)):
+    if re.search(YEAR, name := stem_of(path)):
         return False
     return bool(_TEMPLATE_NAME.fullmatch(fold(name)) or _OF_THE_FOLDER.fullmatch(fold(name)))

@@ -7,16 +7,16 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
 
+from vaultkit.content.sessions.date_patterns import PeriodPattern, best_pattern, without_period
 from vaultkit.content.sessions.entry import Session, line_like, link_forms
 from vaultkit.content.sessions.index import Index
-from vaultkit.content.sessions.periods import PeriodPattern, best_pattern, without_period
 from vaultkit.content.sessions.sub_indexes import find_sub_indexes, period_of_list
 from vaultkit.core.base.config import CONFIG_NAME, Settings, parse_settings
 from vaultkit.core.base.dates import dates_by_convention
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import is_hidden
+from vaultkit.core.base.statefile import edit_toml
 from vaultkit.core.base.text import decode, encode, newline_of
-from vaultkit.core.base.tomlfile import edit_toml
 from vaultkit.core.git.draft import SENT, Draft, Origin
 from vaultkit.core.index.obsidian import daily_notes
 from vaultkit.core.index.resolve import Resolver

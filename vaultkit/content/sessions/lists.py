@@ -4,14 +4,12 @@ import datetime
 import re
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
 from typing import Literal
 
-from vaultkit.content.sessions.spelling import Spelling, spelling_of
-from vaultkit.core.base.dates import written_date
+from vaultkit.content.sessions.date_patterns import DateSpelling, spelling_of
+from vaultkit.core.base.dates import steps_back, written_date
 from vaultkit.core.notes.links import Link
 from vaultkit.core.notes.names import stem_of
 from vaultkit.core.notes.outline import Heading, Outline
@@ -30,9 +28,9 @@ _BOLD_LINE = re.compile(r"(\*\*|__)[^*_]+\1:?\s*")
 class Page(Outline):
     """An outline with the list items and tables of a hand-written note."""
 
-    def _marked_headings(self) -> Iterator[Heading]:
-        """Leave out underlined headings, since a rule under a bare link only parts the entries."""
-        return (each for each in super()._marked_headings() if each.start == each.line + 1)
+    def __init__(self, text: str) -> None:
+        # In an index, a rule under a bare link only parts the entries.
+        super().__init__(text, underlined_headings=False)
 
     @cached_property
     def heading_on(self) -> dict[int, Heading]:
@@ -117,7 +115,9 @@ class Group:
 
     entries: list[ListEntry]
     caption: int | None
-    spelling: Spelling | None = None  # set when the caption names the entries' month, day or year
+    spelling: DateSpelling | None = (
+        None  # set when the caption names the entries' month, day or year
+    )
     is_newest_first: bool = False
 
     @property
@@ -145,7 +145,7 @@ def session_list(page: Page, entries: list[ListEntry]) -> list[Group]:
     best = max(lists.values(), key=weight, default=[])
     usual_order = bool(best) and is_newest_first(page, best, entries_in(best))
     for group in best:
-        balance = _steps_back(group.entries)
+        balance = steps_back(entry.day for entry in group.entries)
         group.is_newest_first = balance > 0 if balance else usual_order
     return best
 
@@ -174,17 +174,10 @@ def entries_of(page: Page, links: list[Link]) -> list[ListEntry]:
 def is_newest_first(page: Page, groups: list[Group], entries: list[ListEntry]) -> bool:
     """Tell the order from these entries, or else the whole list, or else the words above it."""
     for some in (entries, entries_in(groups)):
-        if balance := _steps_back(some):
+        if balance := steps_back(entry.day for entry in some):
             return balance > 0
     first = groups[0].entries[0].start
     return bool(_NEWEST_FIRST.search(" ".join(page.lines[max(first - 6, 0) : first])))
-
-
-def _steps_back(entries: list[ListEntry]) -> int:
-    """Count the steps to an earlier day, less those to a later one."""
-    days = [entry.day for entry in entries if entry.day]
-    falling = sum(above > below for above, below in pairwise(days))
-    return falling - sum(above < below for above, below in pairwise(days))
 
 
 def _entry(page: Page, number: int, link: Link) -> ListEntry | None:
@@ -255,7 +248,7 @@ def _caption(page: Page, entry: ListEntry, earlier: Group | None) -> int | None:
     return earlier.caption if earlier else None
 
 
-def _period_spelling(caption: str, group: Group, all_captions: str) -> Spelling | None:
+def _period_spelling(caption: str, group: Group, all_captions: str) -> DateSpelling | None:
     """Return how the caption names its entries' day, month or year, if it does."""
     if not group.day or "[" in caption:
         return None

@@ -8,8 +8,8 @@ from typing import Any
 
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import read_if_present
+from vaultkit.core.base.statefile import parse_toml
 from vaultkit.core.base.text import caseless
-from vaultkit.core.base.tomlfile import parse_toml
 
 DEFAULT_BUDGET = 9_500  # characters in a brief: Claude Code takes 10,000 from a hook
 CONFIG_NAME = "vaultkit.toml"

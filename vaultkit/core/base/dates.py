@@ -8,12 +8,14 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import pairwise
 from typing import Any, Literal
 
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.text import plural
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 # Parts of patterns for lower-case text.
 YEAR = r"(?P<year>(?:19|20)\d\d)"
 MONTH = (
@@ -162,7 +164,13 @@ def day_of(nanoseconds: int) -> datetime.date:
     return datetime.date.fromtimestamp(max(nanoseconds, 0) / 1e9)
 
 
+def steps_back(days: Iterable[datetime.date | None]) -> int:
+    """Count the steps to an earlier day, less those to a later one. Above 0 means newest first."""
+    return sum((day > after) - (day < after) for day, after in pairwise(filter(None, days)))
+
+
 def with_age(day: datetime.date) -> str:
+    """Write a date with its age, as in "2026-03-04, 2 days old"."""
     days = (datetime.date.today() - day).days
     if days < -1:
         return f"{day}, dated in the future"

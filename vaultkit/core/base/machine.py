@@ -2,28 +2,92 @@
 
 import os
 import re
+import sys
 import zlib
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import platformdirs
 
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import (
     file_error,
+    home_relative,
     locked,
     private_folder,
     read_if_present,
     typed_path,
     write_atomic,
 )
-from vaultkit.core.base.own_folders import CONFIG, STATE
-from vaultkit.core.base.tomlfile import edit_toml, parse_toml, parse_versioned
+from vaultkit.core.base.statefile import edit_toml, parse_toml, parse_versioned
+from vaultkit.core.base.text import decode
 
 FORMAT = 2
+
+
+class OwnFolder(NamedTuple):
+    """vaultkit's config or state folder, which is found even without the variable that moved it.
+
+    A program that is started from an icon lacks the shell's `XDG_CONFIG_HOME` and `XDG_STATE_HOME`.
+    So set-up leaves a signpost for each moved folder: a file at a fixed place in the home folder,
+    which holds that folder's path. `linux_base` is what the variable stands for on Linux, if unset.
+    """
+
+    name: str
+    variable: str
+    linux_base: str
+    by_platform: Callable[..., Path]
+
+    @property
+    def signpost(self) -> Path:
+        return Path.home() / ".config" / "vaultkit" / f"{self.name}-folder"
+
+    def find(self) -> Path:
+        """Go by the variable, or else by the signpost, or else by the platform's default."""
+        return self._chosen() or self._signposted() or self.by_platform("vaultkit", False)
+
+    def is_lost_without_variable(self) -> bool:
+        """Say whether a program that lacks the variable would use another folder."""
+        chosen = self._chosen()
+        return chosen is not None and not _is_same(chosen, self._signposted() or self._default())
+
+    def signpost_text(self) -> str:
+        """Return what the signpost should hold. The default folder needs none."""
+        folder = self.find()
+        return "" if _is_same(folder, self._default()) else f"{home_relative(folder)}\n"
+
+    def _chosen(self) -> Path | None:
+        """Return the folder that the variable names, on a platform that obeys it."""
+        base, folder = os.environ.get(self.variable), self.by_platform("vaultkit", False)
+        return folder if base and folder.is_absolute() and folder.parent == Path(base) else None
+
+    def _signposted(self) -> Path | None:
+        with suppress(OSError):
+            folder = typed_path(decode(self.signpost.read_bytes()).strip())
+            # A relative path would lead into whichever vault or project is the working folder.
+            if folder.is_absolute() and folder.is_dir():
+                return folder
+        return None
+
+    def _default(self) -> Path:
+        base = "Library/Application Support" if sys.platform == "darwin" else self.linux_base
+        return Path.home() / base / "vaultkit"
+
+
+_CONFIG = OwnFolder("config", "XDG_CONFIG_HOME", ".config", platformdirs.user_config_path)
+_STATE = OwnFolder("state", "XDG_STATE_HOME", ".local/state", platformdirs.user_state_path)
+
+
+def lacking_signposts() -> list[OwnFolder]:
+    """List the folders that a program started from an icon would not find."""
+    return [folder for folder in (_CONFIG, _STATE) if folder.is_lost_without_variable()]
+
+
+def _is_same(one: Path, other: Path) -> bool:
+    return os.path.realpath(one) == os.path.realpath(other)
 
 
 @dataclass(frozen=True)
@@ -38,7 +102,7 @@ class Machine:
 
 
 def settings_path() -> Path:
-    return private_folder(CONFIG.find()) / "machine.toml"
+    return private_folder(_CONFIG.find()) / "machine.toml"
 
 
 def cache_folder() -> Path:
@@ -50,7 +114,7 @@ def cache_folder() -> Path:
 
 def state_folder() -> Path:
     """Return the folder for what must not be lost, such as parked handoffs."""
-    return private_folder(STATE.find())
+    return private_folder(_STATE.find())
 
 
 def codex_folder() -> Path:

@@ -1,1 +1,1 @@
-"""One Markdown file: text, properties, links, names and line merges."""
+"""One Markdown file: its properties, outline, links and name, and the line merge."""

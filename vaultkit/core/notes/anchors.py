@@ -5,6 +5,7 @@ import unicodedata
 from bisect import bisect
 from functools import lru_cache
 
+# Not `Outline`: this runs on every note of a vault, and most of those need no Markdown parser.
 _HEADING = re.compile(r"\n {0,3}+(?:#(#{0,5}+)[ \t]([^\n]*+)|(=++|--++)[ \t]*+(?=\n|\Z))")
 _BLOCK = re.compile(r"\^(?:[A-Za-z0-9-]++(?=[ \t]*+(?:\n|\Z))|(?<=\[\^)[^\s\[\]]++\](?=:))")
 _PUNCTUATION = re.compile(r"""[!"#$%&()*+,.:;<=>?@^`{|}~/\[\]\\]""")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from vaultkit.core.base.dates import written_date
+from vaultkit.core.base.dates import WEEKDAYS, written_date
 from vaultkit.core.base.text import one_line, readable
 from vaultkit.core.notes.blocks import prose_of
 from vaultkit.core.notes.links import note_parts
@@ -32,7 +32,6 @@ _QUOTED = re.compile(
 _SENTENCE_END = re.compile(r"[.!?;](?=\s)|\0|\n(?![a-z]|[ \t]+[A-Za-z])")
 _NEAR = 150
 
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _COUNTS = {word: n for n, word in enumerate(_NUMBERS, 1)} | {"a": 1, "an": 1, "a couple of": 2}
 _COUNT = "|".join([r"\d{1,3}", *map(re.escape, ("a few", "several", *_COUNTS))])
@@ -48,7 +47,7 @@ _RELATIVE = re.compile(
     rf"""(?aix) (?<![\w/.-]) (?:
       (?P<day>{"|".join(map(re.escape, _DAYS))})
     | (?P<which>last|this|next|by|until|since|due|on|after)\s
-      (?P<period>week(?:end)?|month|quarter|year|{"|".join(_WEEKDAYS)})
+      (?P<period>week(?:end)?|month|quarter|year|{"|".join(WEEKDAYS)})
     | (?P<count>{_COUNT})\s(?P<unit>{_SPAN})s?\s(?P<way>ago|from\ now)
     | in\s(?P<ahead>{_COUNT})\s(?P<span>day|week|month)s?
     ) (?![\w/(-]|\.\w)"""
@@ -117,7 +116,7 @@ def relative_dates(text: str, today: datetime.date) -> list[RelativeDate]:
             continue
         which = (match["which"] or "this").lower()
         if which not in ("last", "this", "next"):
-            is_weekday = match["period"].lower() in _WEEKDAYS
+            is_weekday = match["period"].lower() in WEEKDAYS
             is_habit = which in ("on", "after") and not _ONE_OFF.search(sentence)
             if not is_weekday or is_habit or _RULE.search(sentence):
                 continue
@@ -160,15 +159,15 @@ def _meant(match: re.Match[str], today: datetime.date, is_past: bool) -> str:
         about = "" if count.isdigit() or count in _COUNTS else "about "
         return about + _shifted(today, (match["unit"] or match["span"]).lower(), sign * number)
     period, step = match["period"].lower(), {"last": -1, "next": 1}.get(match["which"].lower(), 0)
-    if period in _WEEKDAYS:
-        days = (_WEEKDAYS.index(period) - today.weekday()) % 7
+    if period in WEEKDAYS:
+        days = (WEEKDAYS.index(period) - today.weekday()) % 7
         if step < 0 or (is_past and days):
             days -= 7
         elif days == 0:  # "next Friday", said on a Friday
             days = 7 * step
         return _shifted(today, "day", days)
     if period == "weekend":
-        return _shifted(today, "day", _WEEKDAYS.index("saturday") - today.weekday() + 7 * step)
+        return _shifted(today, "day", WEEKDAYS.index("saturday") - today.weekday() + 7 * step)
     if period == "week":
         return f"the week of {_shifted(today, 'day', 7 * step - today.weekday())}"
     return _shifted(today, period, step)

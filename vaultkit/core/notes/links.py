@@ -1,5 +1,6 @@
-"""Finds the links that Obsidian finds in a note. Every pattern here takes linear time."""
+"""Finds the links that Obsidian finds in a note or a canvas. Every pattern takes linear time."""
 
+import json
 import re
 from collections.abc import Iterator
 from functools import cache
@@ -166,3 +167,34 @@ def _decode_uri(place: str) -> str | None:
         return unquote(_RESERVED.sub("%25", place), errors="strict")
     except UnicodeDecodeError:
         return None
+
+
+def canvas_links(text: str) -> list[Link]:
+    """Return a canvas's file cards and the links in its text cards. Bad JSON raises ValueError."""
+    try:
+        canvas = json.loads(text) if text.strip() else {}
+    except RecursionError as error:
+        raise ValueError("it nests too deeply") from error
+    cards = canvas.get("nodes") if isinstance(canvas, dict) else None
+    if not isinstance(cards, list):
+        return []
+    links = []
+    position, line = 0, 1
+    for card in cards:
+        if not isinstance(card, dict):
+            continue
+        # JSON gives no line numbers, so each card is found again in the text by its id.
+        if position >= 0 and isinstance(card.get("id"), str):
+            found = text.find(json.dumps(card["id"]), position)
+            line += text.count("\n", position, max(found, position))
+            position = found
+        file, subpath, words = (card.get(key) for key in ("file", "subpath", "text"))
+        if card.get("type") == "file" and isinstance(file, str) and file:
+            subpath = subpath.removeprefix("#") if isinstance(subpath, str) else None
+            written = f"{file}#{subpath}" if subpath else file
+            links.append(Link(file, subpath, None, written, line, "canvas", False))
+        elif card.get("type") == "text" and isinstance(words, str):
+            body = note_parts(words)[1]
+            inside = body_links(body, prose_of(body), 0)
+            links += (link._replace(line=line, kind="canvas") for link in inside)
+    return links

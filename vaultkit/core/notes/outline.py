@@ -43,14 +43,18 @@ class Outline:
     """The structure of a whole note. Lines are numbered from 0, frontmatter included.
 
     A `#` line is no heading in frontmatter, code, HTML, a comment, a quote or a list item. With
-    `bold_headings`, a line such as `**Next steps:**` is a heading too. The note is parsed on the
-    first use of its headings or code.
+    `bold_headings`, a line such as `**Next steps:**` is a heading too. Without
+    `underlined_headings`, a line above `---` or `===` is none. The note is parsed on the first use
+    of its headings or code.
     """
 
-    def __init__(self, text: str, *, bold_headings: bool = False) -> None:
+    def __init__(
+        self, text: str, *, bold_headings: bool = False, underlined_headings: bool = True
+    ) -> None:
         self.lines = [line.rstrip("\r\n") for line in split_lines(text)]
         self.body_start = len(self.lines) - len(split_lines(split_frontmatter(text)[1]))
         self._bold_headings = bold_headings
+        self._underlined_headings = underlined_headings
 
     @cached_property
     def headings(self) -> list[Heading]:
@@ -116,12 +120,14 @@ class Outline:
                 continue
             outer_end = element.end
             first, end = self._line_range(element)
-            if element.kind == "Heading" and not self._is_hidden(first):
-                if end - first > 1:
-                    text = " ".join(line.strip() for line in self.lines[first : end - 1])
-                else:
-                    text = _HASHES.sub("", self.lines[first]).strip()
-                yield Heading(int(element.details["level"][1]), text, first, end)
+            if element.kind != "Heading" or self._is_hidden(first):
+                continue
+            level = int(element.details["level"][1])
+            if end == first + 1:
+                yield Heading(level, _HASHES.sub("", self.lines[first]).strip(), first, end)
+            elif self._underlined_headings:
+                text = " ".join(line.strip() for line in self.lines[first : end - 1])
+                yield Heading(level, text, first, end)
 
     def _bold_lines(self) -> Iterator[Heading]:
         marked = {n for each in self._marked_headings() for n in range(each.line, each.start)}

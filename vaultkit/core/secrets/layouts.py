@@ -1,22 +1,31 @@
-"""Finds the values that a label may stand for: after a sign, in its sentence or below it.
+"""Finds the values that a label may stand for: in its sentence, below it, in a list or a table.
 
-Each label looks a bounded way around itself, which keeps a long line linear.
+A value is read without the quotes, markup and punctuation around it. Each label looks a bounded way
+around itself, which keeps a long line linear.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from enum import IntEnum
+from itertools import groupby
+from typing import NamedTuple
 
-from vaultkit.core.secrets.candidates import (
-    MAX_VALUE,
-    UNSPACED,
-    Candidate,
-    Tie,
-    is_alone,
-    line_start,
-    value_at,
-)
 from vaultkit.core.secrets.labels import Label, Sense, names_a_fact
-from vaultkit.core.secrets.tables import in_cell
+
+MAX_VALUE = 200
+_MAX_LOOK_BACK = 500
+# In these scripts the sentence goes on after a value with no space.
+UNSPACED = r"\u0e00-\u0e7f\u3000-\u9fff\uac00-\ud7af\uff00-\uffef"
+_QUOTED = re.compile(
+    r"""(?:\*\*|[N(]|<code>)?\\?"""
+    r"""(?:(["'`])(?:\1\1)?(?P<a>(?:\\.|[^\n\\]){0,200}?)\\?\1(?![A-Za-z0-9])"""
+    r"""|[“‘«„「](?P<b>[^\n]{1,200}?)[”’»“」])"""
+)
+_BARE = re.compile(rf"""(?:\*\*|<code>|["'`]{{1,3}})?([^\s{UNSPACED}]{{1,{MAX_VALUE}}})""")
+# The next pair of a connection string or address, or a closing tag.
+_NEXT_FIELD = re.compile(r"[;&,][A-Za-z_]{2,30}=|;[A-Z][a-z]+$|</|<br|<!--")
+_OPENERS = {")": "(", "]": "[", "}": "{"}
+_NO_MORE_WORDS = re.compile(r"""["'`*]{0,3}[ \t]{0,40}(?:[\n<|]|\Z)""")
 
 _REACH = 80
 _IS = """is|was|(?:set|changed|reset|rotated)[ ]to|ist|lautet|est|es|é|è|är|er|jest|je|это|adalah
@@ -55,8 +64,68 @@ _USER = re.compile(r"""["'`]?(?P<name>[A-Za-z][a-z0-9_.@+-]{1,60})["'`]?(?:[ ]/[
 _SENTENCE_END = re.compile(r"\n|\.[ ]|。|[ ]\|")
 _LONG_WORD = re.compile(rf"[^\s{UNSPACED}]{{7,}}")
 
+_MAX_HEADER = 500
+_RULE = re.compile(r"[ \t>|:]*-[ \t|:-]*")
 
-def beside(text: str, label: Label) -> Iterator[Candidate]:
+
+class Tie(IntEnum):
+    """How firmly the layout says that a value belongs to a label."""
+
+    NEARBY = 1  # Use X as the password
+    LATER = 2  # The password that we use is X
+    NEXT = 3  # with password X
+    STATED = 4  # Password: X
+    LITERAL = 5  # password = "X"
+
+
+class FoundValue(NamedTuple):
+    """A value without its quotes or markup, where it starts, and its tie to the label."""
+
+    offset: int
+    value: str
+    tie: Tie
+
+
+def value_at(text: str, start: int, tie: Tie, quoted: Tie | None = None) -> Iterator[FoundValue]:
+    """Yield the value that starts here, if any. In quotes its tie is `quoted`, if that is given."""
+    if match := _QUOTED.match(text, start):
+        part = "b" if match["b"] else "a"
+        yield FoundValue(match.start(part), match[part], quoted or tie)
+    elif match := _BARE.match(text, start):
+        before = text[line_start(text, start) : match.start(1)]
+        yield FoundValue(match.start(1), _trimmed(match[1], before), tie)
+
+
+def is_alone(text: str, found: FoundValue) -> bool:
+    """Say whether the value ends its line, cell or element."""
+    return bool(_NO_MORE_WORDS.match(text, found.offset + len(found.value)))
+
+
+def line_start(text: str, offset: int) -> int:
+    """Return where the line of `offset` starts, but no further back than a fixed limit."""
+    earliest = max(0, offset - _MAX_LOOK_BACK)
+    return max(earliest, text.rfind("\n", earliest, offset) + 1)
+
+
+def _trimmed(value: str, before: str) -> str:
+    """Cut off what belongs to the line around a value, whose start is `before`.
+
+    A password may hold any symbol, so a quote or bracket ends it only if the line opened one.
+    """
+    value = _NEXT_FIELD.split(value, 1)[0]
+    for mark in ('"', "'", "`", "**"):
+        if mark in value and before.count(mark) % 2:
+            value = re.split(rf"\\?{re.escape(mark)}(?![A-Za-z0-9])", value, maxsplit=1)[0]
+    if before.lstrip().startswith("|"):
+        value = re.split(r"(?<!\\)\|", value, maxsplit=1)[0]
+    closers = [end for end, start in _OPENERS.items() if before.count(start) > before.count(end)]
+    if value.endswith((".", ",", ";", ":")) and not value.endswith("..."):
+        value = value[:-1]
+    inside = value.rstrip("".join(closers))
+    return inside if inside == value else inside.removesuffix(".")
+
+
+def beside(text: str, label: Label) -> Iterator[FoundValue]:
     """Yield the values in the label's sentence, and one that stands alone on the next line."""
     name = text[label.start : label.end]
     if label.is_flag:
@@ -88,7 +157,7 @@ def beside(text: str, label: Label) -> Iterator[Candidate]:
         yield from _in_sentence(text, label, link.end() if link else label.end)
 
 
-def in_list(text: str, label: Label) -> Iterator[Candidate]:
+def in_list(text: str, label: Label) -> Iterator[FoundValue]:
     """Yield the value of each item in the list that a label heads.
 
     A label inside a list heads only deeper items, so few labels read any one line.
@@ -118,7 +187,7 @@ def _item_at(text: str, start: int) -> re.Match[str]:
     return item
 
 
-def after_user(text: str, label: Label) -> Iterator[Candidate]:
+def after_user(text: str, label: Label) -> Iterator[FoundValue]:
     """Yield the second half of a user and password that share a label, as in "creds: ada / X"."""
     if not _FOR_ACCOUNT.search(text, max(0, label.start - 12), label.end):
         return
@@ -130,7 +199,7 @@ def after_user(text: str, label: Label) -> Iterator[Candidate]:
         yield from value_at(text, user.end(), Tie.STATED if is_plain else Tie.NEXT)
 
 
-def _in_sentence(text: str, label: Label, after: int) -> Iterator[Candidate]:
+def _in_sentence(text: str, label: Label, after: int) -> Iterator[FoundValue]:
     """Yield the words around a label that hold a digit. Plain words there are the sentence."""
     ahead = _SENTENCE_END.split(text[after : after + _REACH], 1)[0]
     for word in _words_with_digits(ahead):
@@ -152,3 +221,59 @@ def _in_sentence(text: str, label: Label, after: int) -> Iterator[Candidate]:
 
 def _words_with_digits(text: str) -> Iterator[re.Match[str]]:
     return (word for word in _LONG_WORD.finditer(text) if re.search(r"\d", word[0]))
+
+
+def in_columns(text: str, labels: Iterable[Label]) -> Iterator[tuple[Label, FoundValue]]:
+    """Yield the cells under each label that heads a column of a Markdown, CSV or TSV table."""
+    read_to = 0  # a table is read once, even if its rows hold labels too
+    in_order = sorted(labels, key=lambda label: label.start)
+    for start, group in groupby(in_order, lambda label: line_start(text, label.start)):
+        end = text.find("\n", start, start + _MAX_HEADER)
+        header = text[start:end] if end >= 0 and start >= read_to else ""
+        mark = next((mark for mark in "|\t,;" if mark in header.strip()), None)
+        if mark is None:
+            continue
+        rows = _rows(text, end + 1, mark)
+        if mark == "|" and not _RULE.fullmatch(next(rows, (0, ""))[1]):
+            continue
+        if mark in ",;" and (f"{mark} " in header or header.endswith(mark)):
+            continue  # a sentence, or a line of code
+        headings = _cells(header, mark)
+        named = {
+            column: label
+            for label in group
+            for column, (at, heading) in enumerate(headings)
+            if at <= label.start - start < at + len(heading) and len(heading.split()) <= 4
+        }
+        for read_to, row in rows if named else ():
+            for column, (at, cell) in enumerate(_cells(row, mark)):
+                if column in named:
+                    for found in in_cell(cell, len(cell) - len(cell.lstrip())):
+                        yield named[column], found._replace(offset=read_to + at + found.offset)
+
+
+def in_cell(text: str, start: int) -> Iterator[FoundValue]:
+    """Yield a cell's first value. If more words follow, the cell may be a description."""
+    for found in value_at(text, start, Tie.STATED):
+        yield found if is_alone(text, found) else found._replace(tie=Tie.NEXT)
+
+
+def _rows(text: str, start: int, mark: str) -> Iterator[tuple[int, str]]:
+    """Yield the offset and text of each line from `start` on, while lines hold `mark`."""
+    while start < len(text):
+        end = text.find("\n", start)
+        row = text[start : end if end >= 0 else None]
+        if mark not in row:
+            return
+        yield start, row
+        start += len(row) + 1
+
+
+def _cells(row: str, mark: str) -> list[tuple[int, str]]:
+    """Return the offset and text of each cell. Marks that are escaped or quoted do not split."""
+    if mark == "|":
+        first = len(row) - len(row.lstrip(" \t>").removeprefix("|"))
+        cell = re.compile(r"((?:\\.?|[^\\|])*)(?:\||$)")
+        return [(each.start(), each[1]) for each in cell.finditer(row, first)]
+    cell = re.compile(rf'("[^"]*"|[^{mark}]*)(?:{mark}|$)')
+    return [(each.start(), each[1]) for each in cell.finditer(row)]

@@ -6,10 +6,8 @@ The looser the layout ties a value to its label, the more the value must look li
 from collections.abc import Iterator
 from itertools import chain
 
-from vaultkit.core.secrets.candidates import Candidate, Tie
 from vaultkit.core.secrets.labels import Sense, labels_in
-from vaultkit.core.secrets.layouts import after_user, beside, in_list
-from vaultkit.core.secrets.tables import in_columns
+from vaultkit.core.secrets.layouts import FoundValue, Tie, after_user, beside, in_columns, in_list
 from vaultkit.core.secrets.values import Look, looks_of, without_extension
 
 # For each kind of label, the loosest tie at which a value of each look counts.
@@ -42,7 +40,7 @@ def prose_secrets(text: str) -> Iterator[tuple[int, str, str]]:
         yield from _judged(label.sense, found)
 
 
-def _judged(sense: Sense, found: Candidate) -> Iterator[tuple[int, str, str]]:
+def _judged(sense: Sense, found: FoundValue) -> Iterator[tuple[int, str, str]]:
     is_password = sense in (Sense.PASSWORD, Sense.MAYBE_PASSWORD)
     if is_password:  # a "key" is often a stored file's generated name
         found = found._replace(value=without_extension(found.value))
@@ -50,10 +48,10 @@ def _judged(sense: Sense, found: Candidate) -> Iterator[tuple[int, str, str]]:
         yield found.offset, "password" if is_password else "named-secret", found.value
 
 
-def _counts(sense: Sense, found: Candidate) -> bool:
+def _counts(sense: Sense, found: FoundValue) -> bool:
     loosest = _LOOSEST[sense]
     return any(look in loosest and found.tie >= loosest[look] for look in looks_of(found.value))
 
 
-def _end(found: Candidate) -> int:
+def _end(found: FoundValue) -> int:
     return found.offset + len(found.value)

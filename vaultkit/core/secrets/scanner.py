@@ -1,6 +1,5 @@
 """Kingfisher's rules for vendors' tokens, loaded once a process. Nothing here validates a token."""
 
-import json
 import re
 import threading
 import zlib
@@ -11,15 +10,15 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from vaultkit.core.base.cache import Cache
 from vaultkit.core.base.errors import VaultkitError
-from vaultkit.core.base.files import locked, write_atomic
+from vaultkit.core.base.files import PACKAGE_FOLDER, locked
 from vaultkit.core.base.machine import cache_folder
-from vaultkit.core.secrets.gate import Rule, gate_rule, may_match
+from vaultkit.core.secrets.gate import GateRule, gate_rule, may_match
 
 if TYPE_CHECKING:
     from kingfisher_sdk import Scanner
 
-_GATE_FORMAT = 2
 _COMPILE_SECONDS = 60
 _PIECE_CHARS = 100_000
 _OVERLAP_CHARS = 10_000
@@ -46,8 +45,8 @@ def start_loading() -> None:
 
 
 def is_prepared() -> bool:
-    """Say whether this machine has compiled the rules, which takes several seconds."""
-    return _gate_path().exists()
+    """Say whether the gate is stored. Making it takes seconds if the rules must be compiled."""
+    return _gate_cache().find("rules", installation()) is not None
 
 
 def prepare() -> None:
@@ -110,37 +109,31 @@ def _scanner() -> "Scanner":
         raise _unavailable(error) from error
 
 
-def _gate_path() -> Path:
-    return _folder() / f"gate-{_GATE_FORMAT}-{installation():08x}.json"
+def _gate_cache() -> Cache:
+    """A change of vaultkit's code empties this, but leaves kingfisher's own compiled rules.
+
+    Making the gate again from those takes under a second.
+    """
+    return Cache(PACKAGE_FOLDER, "secret-gate")
 
 
 @cache
-def _gate() -> list[Rule]:
-    path = _gate_path()
-    if stored := _stored_gate(path):
+def _gate() -> list[GateRule]:
+    stored: list[GateRule] | None = _gate_cache().find("rules", installation())
+    if stored:
         return stored
     with ExitStack() as stack:
         # Compiling takes seconds, so of several first runs one does it and the rest wait.
         with suppress(OSError):
             stack.enter_context(locked(_folder() / "lock", _COMPILE_SECONDS))
-        if stored := _stored_gate(path):
-            return stored
-        rules = _scanner().rules
-        shown = (rule["id"] for rule in rules.metadata() if rule["visible"])
-        gate = [gate_rule(rules.detail(name)["detection_regex"]) for name in shown]
-        data = json.dumps(gate).encode()
-        with suppress(OSError):
-            write_atomic(path, b"%08x%b" % (zlib.crc32(data), data))
-        return gate
+        with _gate_cache() as latest:
+            return latest.get("rules", installation(), _new_gate)
 
 
-def _stored_gate(path: Path) -> list[Rule]:
-    """Return no rules if the file is missing or damaged: a changed one would let secrets pass."""
-    with suppress(OSError, ValueError):
-        data = path.read_bytes()
-        if int(data[:8], 16) == zlib.crc32(data[8:]):
-            return [(words, pattern) for words, pattern in json.loads(data[8:])]
-    return []
+def _new_gate() -> list[GateRule]:
+    rules = _scanner().rules
+    shown = (rule["id"] for rule in rules.metadata() if rule["visible"])
+    return [gate_rule(rules.detail(name)["detection_regex"]) for name in shown]
 
 
 def installation() -> int:

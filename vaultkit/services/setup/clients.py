@@ -9,14 +9,17 @@ from vaultkit.content.memory.claude.settings import read_object
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.machine import load_machine
 from vaultkit.core.context import unattended_vault
-from vaultkit.services.setup.claude_setup import allows_writes, claude_edits
-from vaultkit.services.setup.codex_setup import codex_edits
+from vaultkit.services.setup.claude import allows_writes, claude_edits
+from vaultkit.services.setup.codex import codex_edits
 from vaultkit.services.setup.command_line import has_mcp, how_to_add
-from vaultkit.services.setup.installed import HOOK_EVENTS, our_hooks
-from vaultkit.services.setup.places import client_files
-from vaultkit.services.setup.settings import FileEdit, Wanted
-from vaultkit.services.setup.signposts import signpost_edits
-from vaultkit.services.setup.skill import is_unedited, skill_text
+from vaultkit.services.setup.edits import FileEdit, Wanted, signpost_edits
+from vaultkit.services.setup.installed import (
+    HOOK_EVENTS,
+    client_files,
+    is_unedited,
+    our_hooks,
+    skill_text,
+)
 
 
 @dataclass(frozen=True)

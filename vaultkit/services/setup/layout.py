@@ -10,24 +10,24 @@ from pathlib import Path
 
 from vaultkit.content.sessions.kinds import is_session_note
 from vaultkit.content.sessions.sub_indexes import sub_indexes_in, unreached_lists
+from vaultkit.core.base.arguments import PathLike
 from vaultkit.core.base.config import CONFIG_NAME, FORMAT, Settings, load_settings
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import is_hidden, read_if_present, typed_path
 from vaultkit.core.base.results.state import Candidate
-from vaultkit.core.base.text import readable
-from vaultkit.core.base.tomlfile import parse_toml
+from vaultkit.core.base.statefile import parse_toml
+from vaultkit.core.base.text import has_stray_bytes, readable
 from vaultkit.core.git.change import Edit
-from vaultkit.core.index import naming
 from vaultkit.core.index.link_index import LinkIndex
+from vaultkit.core.index.naming import Candidate as NoteCandidate
+from vaultkit.core.index.naming import bare_name, choose
 from vaultkit.core.index.resolve import fold
 from vaultkit.core.index.walk import is_note, list_files
 from vaultkit.services.setup.layout_candidates import NEW_INDEX, LayoutFinder, is_untouched_index
 
-PathLike = str | os.PathLike[str]
-
 
 @dataclass
-class Plan:
+class LayoutPlan:
     """The layout that `init` is about to adopt."""
 
     settings: Settings
@@ -51,15 +51,18 @@ class Plan:
             self.detected.append(key)
 
 
+Plan = LayoutPlan  # MOVED
+
+
 def plan_layout(
     finder: LayoutFinder, index: PathLike | None = None, sessions: PathLike | None = None
-) -> Plan:
+) -> LayoutPlan:
     """Take what the user named, then what the settings say, then what the vault proves."""
     root = finder.root
     before = load_settings(root)
     data = read_if_present(root / CONFIG_NAME)
     stored = parse_toml(data or b"", root / CONFIG_NAME, FORMAT)
-    plan = Plan(before)
+    plan = LayoutPlan(before)
     if index is not None:
         plan.set("index", _given_index(root, index))
     if sessions is not None:
@@ -102,7 +105,7 @@ def _has_notes(folder: Path) -> bool:
     return any(map(is_note, list_files(folder)))
 
 
-def _find_sub_indexes(plan: Plan, finder: LayoutFinder, before: Settings) -> None:
+def _find_sub_indexes(plan: LayoutPlan, finder: LayoutFinder, before: Settings) -> None:
     """Add the lists of the chosen sessions, and drop those that were for another folder."""
     graph, settings = finder.graph, plan.settings
     kept = [path for path in before.sub_indexes if path != settings.index]
@@ -119,7 +122,7 @@ def _lists_a_session(graph: LinkIndex, settings: Settings, note: str) -> bool:
     return any(target and settings.is_session(target) for target in graph.targets_of(note))
 
 
-def _leave_old_places(plan: Plan, root: Path, before: Settings) -> None:
+def _leave_old_places(plan: LayoutPlan, root: Path, before: Settings) -> None:
     """Take back the empty index that stood in, and say what else a correction leaves behind."""
     settings = plan.settings
     if settings.index != before.index and (root / before.index).is_file():
@@ -144,7 +147,7 @@ def _given_index(root: Path, typed: PathLike) -> str:
     """Return the note that `--index` means. It may be a name, as in a wikilink, or a new note."""
     if typed == Settings.index and not (root / Settings.index.lower()).exists():
         return Settings.index
-    path = _vault_path(root, "--index", naming.bare_name(typed))
+    path = _vault_path(root, "--index", bare_name(typed))
     note = path if is_note(path) else f"{path}.md"
     if (root / path).is_dir() and not (root / note).is_file():
         problem = f"--index {path} is a folder."
@@ -155,9 +158,9 @@ def _given_index(root: Path, typed: PathLike) -> str:
     notes = [file for file in list_files(root) if is_note(file)]
     if note in notes:
         return note
-    files = [naming.Candidate(file, f"{root}/{file}") for file in notes]
+    files = [NoteCandidate(file, f"{root}/{file}") for file in notes]
     try:
-        return naming.choose(note, files, root=root).label
+        return choose(note, files, root=root).label
     except VaultkitError as error:
         if error.code != "no-note":
             raise
@@ -194,7 +197,7 @@ def _vault_path(root: Path, option: str, typed: str) -> str:
     if is_hidden(path):
         problem = f"{option} {typed} is hidden, so Obsidian does not show it."
         raise VaultkitError("bad-path", problem, "Choose a name that does not start with a dot.")
-    if readable(path) != path:
+    if has_stray_bytes(path):
         raise VaultkitError("bad-name", f"{option} {readable(path)} is not UTF-8.", "Rename it.")
     return path
 

@@ -13,8 +13,8 @@ from itertools import accumulate, groupby
 from pathlib import Path
 from typing import NamedTuple
 
+from vaultkit.content.sessions.date_patterns import is_period_name
 from vaultkit.content.sessions.kinds import is_session_note
-from vaultkit.content.sessions.periods import is_period_name
 from vaultkit.core.base.config import Settings
 from vaultkit.core.base.dates import name_dates
 from vaultkit.core.base.files import is_hidden

@@ -7,7 +7,7 @@ from pathlib import Path
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import bundled, inside, read_if_present, write_atomic
 from vaultkit.core.index.obsidian import USUAL_CONFIG, obsidian_config_folders
-from vaultkit.services.setup.signposts import signpost_edits
+from vaultkit.services.setup.edits import signpost_edits
 
 # The manifest comes last: Obsidian lists a plugin as soon as that file exists.
 PLUGIN_FILES = ("main.js", "styles.css", "manifest.json")

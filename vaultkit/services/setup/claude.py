@@ -3,10 +3,16 @@
 from functools import partial
 from typing import Any
 
-from vaultkit.services.setup.entries import set_hooks, set_server
-from vaultkit.services.setup.installed import SERVER, value_at
-from vaultkit.services.setup.places import client_files
-from vaultkit.services.setup.settings import FileEdit, Wanted, drop_empty, json_edit, section
+from vaultkit.services.setup.edits import (
+    FileEdit,
+    Wanted,
+    drop_empty,
+    json_edit,
+    section,
+    set_hooks,
+    set_server,
+)
+from vaultkit.services.setup.installed import SERVER, client_files, value_at
 
 # The memory folder can be anywhere, so the hook itself passes over other Markdown files.
 _HOOK_EXTRAS = {"memory-read": {"if": "Read(//**/*.md)"}}
