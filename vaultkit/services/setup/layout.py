@@ -19,8 +19,7 @@ from vaultkit.core.base.statefile import parse_toml
 from vaultkit.core.base.text import has_stray_bytes, readable
 from vaultkit.core.git.change import Edit
 from vaultkit.core.index.link_index import LinkIndex
-from vaultkit.core.index.naming import Candidate as NoteCandidate
-from vaultkit.core.index.naming import bare_name, choose
+from vaultkit.core.index.naming import NoteCandidate, bare_name, choose
 from vaultkit.core.index.resolve import fold
 from vaultkit.core.index.walk import is_note, list_files
 from vaultkit.services.setup.layout_candidates import NEW_INDEX, LayoutFinder, is_untouched_index
