@@ -22,7 +22,8 @@ _LAUNCH = f"import sys; sys.executable = {FICTIONAL_PYTHON!r}; import vaultkit._
 _FIELDS = [f"--{key}={value}" for key, value in HANDOFF.items()]
 # Stops the command once it has noted that it began, as a power cut would.
 _KILLED = (
-    "import os, vaultkit.services.saving.run as r; r.Run.save = lambda *_, **__: os._exit(9); "
+    "import os; import sys; "
+    "sys.setprofile(lambda frame, *_: frame.f_code.co_qualname == 'Run.save' and os._exit(9)); "
 )
 
 
