@@ -94,19 +94,19 @@ def test_the_same_links_however_it_was_saved(tmp_path, name):
 
 
 @pytest.mark.parametrize(
-    ("data", "code"),
+    ("data", "codes"),
     [
-        (NOTE.encode("utf-16-le"), "unreadable-note"),
-        (NOTE.encode("utf-16-be"), "unreadable-note"),
-        (NOTE.encode("utf-32"), "unreadable-note"),
-        ("[[Öl]]".encode("mac-roman"), "broken-link"),
-        ("[[Отчёт]]".encode("cp1251"), "broken-link"),
+        (NOTE.encode("utf-16-le"), ["unreadable-note"]),
+        (NOTE.encode("utf-16-be"), ["unreadable-note"]),
+        (NOTE.encode("utf-32"), ["unreadable-note"]),
+        ("[[Öl]]".encode("mac-roman"), ["broken-link", "unreadable-note"]),
+        ("[[Отчёт]]".encode("cp1251"), ["broken-link", "unreadable-note"]),
     ],
 )
-def test_an_encoding_that_cannot_be_told_is_named_as_the_cause(tmp_path, data, code):
-    (item,) = about_odd(Vault(write(tmp_path / "v", {"Odd.md": data, "Отчёт.md": ""} | OTHERS)))
-    assert item.code == code
-    assert "UTF-8" in item.message
+def test_an_encoding_that_cannot_be_told_is_named_as_the_cause(tmp_path, data, codes):
+    found = about_odd(Vault(write(tmp_path / "v", {"Odd.md": data, "Отчёт.md": ""} | OTHERS)))
+    assert sorted(item.code for item in found) == codes
+    assert all("UTF-8" in item.message for item in found)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere file names are always Unicode")
