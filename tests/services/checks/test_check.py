@@ -206,10 +206,10 @@ def test_unpushed_and_behind_as_of_the_last_fetch(desk, laptop):
     ]
 
 
-def test_a_broken_repository_is_a_warning(make):
+def test_a_broken_repository_is_not_checked_and_hides_no_finding(make):
     result = make({".git": "gitdir: gone", LOST: ""}).check()
-    assert [item.code for item in result] == ["unlinked-session"]
-    assert "git cannot open" in result.warnings[0]
+    assert [item.code for item in result] == ["unlinked-session", "not-checked"]
+    assert "git cannot open" in result.findings[1].message
 
 
 DAY = datetime.date.today() - datetime.timedelta(18)
