@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import lru_cache
-from itertools import accumulate, chain, product
+from itertools import accumulate, chain, compress, product
 from typing import NamedTuple
 
 from vaultkit.core.base.errors import VaultkitError
@@ -40,6 +40,8 @@ _PRIVATE_KEY = re.compile(
 _WINDOWS_1252 = dict(enumerate(bytes(range(128, 256)).decode("cp1252", "replace"), 0xDC80))
 _INSIDE_WORD = re.compile(rf"(?<=[^\W_]){UNKNOWN_CHARACTER}++(?=[^\W_])")
 _ALONE = re.compile(rf"(?<=\s){UNKNOWN_CHARACTER}(?=\s)")
+# What a U+FFFD may stand for inside a word, alone, and at a word's edge.
+_GUESSES = (*product("é ", "é–", 'é "'), "   ", '"""', "–––")
 
 
 @dataclass(frozen=True)
@@ -186,9 +188,10 @@ def _readings(text: str) -> Iterator[str]:
     marked = _INSIDE_WORD.sub(lambda run: "\ud800" * len(run[0]), with_labels_restored(text))
     marked = _ALONE.sub("\ud801", marked)
     marks = ("\ud800", "\ud801", UNKNOWN_CHARACTER)
-    for guesses in (*product("é ", "é–", 'é "'), "   ", '"""', "–––"):
+    is_used = [mark in marked for mark in marks]
+    for guesses in dict.fromkeys(tuple(compress(each, is_used)) for each in _GUESSES):
         reading = marked
-        for mark, guess in zip(marks, guesses, strict=True):
+        for mark, guess in zip(compress(marks, is_used), guesses, strict=True):
             reading = reading.replace(mark, guess)
         yield reading
 
