@@ -19,7 +19,7 @@ from tests.content.handoffs.scene import (
 from tests.support import cli, git, snapshot, state_in, write
 from vaultkit import VaultkitError
 from vaultkit.content.handoffs.fields import parse_note, render_note, tidy
-from vaultkit.content.handoffs.layout import create_missing, infer_tag, skeleton
+from vaultkit.content.handoffs.layout import create_missing, skeleton
 
 pytestmark = pytest.mark.usefixtures("shop", "drive")
 
@@ -213,18 +213,10 @@ def test_create_missing_adds_only_what_is_missing(drive, home):
     assert not (home / "unmounted").exists()
 
 
-@pytest.mark.parametrize(
-    ("names", "tag"),
-    [
-        (["claude-acme-tax", "claude-acme-cart", "codex-tax-handoff"], "acme"),
-        (["claude-fix-tax", "claude-fix-cart"], ""),
-        (["claude-shop-tax", "claude-shop-cart", "codex-shop-tax-handoff"], ""),
-        (["claude-cart-tax"], ""),
-    ],
-)
-def test_the_tag_is_inferred(drive, names, tag):
-    write(drive, {f"05_handoffs/2026-01-05-{name}.md": "" for name in names})
-    assert infer_tag(drive) == tag
+def test_init_takes_no_tag_from_the_names_of_handoffs(vault, drive):
+    write(drive, {f"05_handoffs/2026-01-05-claude-tidy-{task}.md": "" for task in ("tax", "cart")})
+    assert cli("init", vault.path, "--continuity", drive).code == 0
+    assert hand_off(vault).path.name == f"{TODAY}-claude-fix-checkout.md"
 
 
 def test_a_since_that_has_no_effect_is_named(vault):

@@ -1,8 +1,6 @@
 """Where handoffs are kept: the continuity folder, and this machine's folder for private ones."""
 
 import os
-import re
-from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,7 +13,6 @@ from vaultkit.core.base.machine import state_folder
 from vaultkit.core.base.text import some
 from vaultkit.core.consent.choices import init_command
 from vaultkit.core.context import Context
-from vaultkit.core.notes.names import stem_of
 from vaultkit.core.projects.addresses import name_key
 
 if TYPE_CHECKING:
@@ -31,12 +28,6 @@ HANDOFFS = "05_handoffs"
 # The notes that end a thread. A name that starts with `_` is never taken for a handoff.
 CLOSED = f"{HANDOFFS}/_closed"
 PROPOSALS = "06_agents/proposals"
-
-_NAME = re.compile(r"\d{4}-\d\d-\d\d-([^-]+)-([^-]+)-.+")
-# Tasks start with these words so often that their frequency proves nothing.
-_TASK_WORDS = re.compile(
-    r"add|build|code|debug|fix|implement|migrate|new|refactor|release|remove|review|test|the|update"
-)
 
 
 def is_external(context: Context) -> bool:
@@ -156,22 +147,6 @@ def create_missing(folder: Path, dry_run: bool) -> list[str]:
         for path in missing:
             drive.write_new(path, files[path].encode())
     return missing
-
-
-def infer_tag(folder: Path) -> str:
-    """Return the word after `claude` in most of its handoffs' names, if no other agent uses it."""
-    try:
-        paths = Drive(folder).notes(HANDOFFS)
-    except DriveError:
-        return ""
-    names = [match for path in paths if (match := _NAME.fullmatch(stem_of(path).lower()))]
-    words = Counter(name[2] for name in names if name[1] == "claude")
-    others = {name[2] for name in names if name[1] != "claude"}
-    for word, count in words.most_common(1):
-        is_usual = count >= 2 and count > words.total() / 2
-        if is_usual and word not in others and not _TASK_WORDS.fullmatch(word):
-            return word
-    return ""
 
 
 def private_drive(seconds: float = READ_SECONDS) -> Drive:
