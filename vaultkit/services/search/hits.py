@@ -150,7 +150,7 @@ def _shown(notes: Searchable, masker: Masker, path: str, excerpt: Excerpt) -> tu
     if masked is None:
         return title, excerpt
     from vaultkit.core.index.parse import parse_note
-    from vaultkit.core.secrets.finding import MASK
+    from vaultkit.core.secrets.detect import MASK
 
     data = masked.encode(errors="replace")
     note = parse_note(path, data)

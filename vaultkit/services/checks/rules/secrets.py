@@ -54,7 +54,7 @@ def _committed_files(survey: VaultSurvey, repo: Repo) -> dict[str, str]:
     files = CommitTree(repo, repo.commit_at("HEAD")).listing("")
     if not (allowed := survey.context.settings.allow_secrets):
         return files
-    from vaultkit.core.secrets.finding import is_allowed
+    from vaultkit.core.secrets.detect import is_allowed
 
     return {path: blob for path, blob in files.items() if not is_allowed(path, allowed)}
 
@@ -81,7 +81,7 @@ def _scans(survey: VaultSurvey, repo: Repo, notes: dict[str, str]) -> Scans:
     try:
         if new := [blob for blob in dict.fromkeys(notes.values()) if blob not in scans]:
             from vaultkit.core.git.committed import readable_by_remote
-            from vaultkit.core.secrets.finding import find_secrets
+            from vaultkit.core.secrets.detect import find_secrets
 
             if len(new) > _MOST_FOR_THE_GATE:
                 skip_gate()
@@ -101,7 +101,7 @@ def _in_note(
     survey: VaultSurvey, path: str, data: bytes, hits: tuple[tuple[int, str], ...]
 ) -> Iterator[Finding]:
     """Report each secret at the line that it has now, which an uncommitted edit may have moved."""
-    from vaultkit.core.secrets.finding import ALLOW_MARKER
+    from vaultkit.core.secrets.detect import ALLOW_MARKER
 
     committed, present = _lines(data), []
     with suppress(OSError):
@@ -137,7 +137,7 @@ def _in_names(survey: VaultSurvey, paths: list[str]) -> Iterator[Finding]:
     with Masker(survey.context.root) as masker:
         leaking = masker.changes(paths)
     for path in leaking:
-        from vaultkit.core.secrets.finding import find_secrets
+        from vaultkit.core.secrets.detect import find_secrets
 
         for secret in find_secrets(path)[:1]:
             message = f"This committed file's name holds what looks like a secret ({secret.kind})."
