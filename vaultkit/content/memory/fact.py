@@ -145,12 +145,12 @@ class NewFact:
         if type.lower() not in TYPES:
             fix = f"Use --type with one of: {', '.join(TYPES)}."
             raise VaultkitError("bad-type", f"A fact cannot have the type “{type}”.", fix)
-        body = readable(body).replace("\r\n", "\n").strip()
+        body = body.replace("\r\n", "\n").strip()
         block, _ = split_frontmatter(body)
         day = None if expires is None else parse_date(expires, "--expires")
-        verified, check = (readable(text or "").strip() for text in (verified, check))
+        verified, check = ((text or "").strip() for text in (verified, check))
         own = block if block and fact_fields(body) else ""
-        title = one_line(readable(title))
+        title = one_line(title)
         return cls(title, type.lower(), body, verified, check, day, own, this_machine)
 
     def stored(self) -> dict[str, object]:
