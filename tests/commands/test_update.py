@@ -152,6 +152,14 @@ def test_the_vaults_template(desk):
     assert body == "\n## 04.03.2026\n\nKeep {{title}}\n"
 
 
+def test_a_secret_among_a_templates_stray_bytes_is_refused(desk):
+    template = "Datenbankpasswort—‘Zürichsee’\n".encode("cp1252")
+    desk.commit({"vaultkit.toml": 'template = "Templates/S"\n', "Templates/S.md": template})
+    with pytest.raises(VaultkitError, match="session template") as refusal:
+        desk.do("update", "T", "b", date=DAY)
+    assert refusal.value.code == "secret"
+
+
 def test_a_dry_run_names_the_changes_and_writes_nothing(desk):
     before = snapshot(desk.home), desk.git("rev-parse", "HEAD")
     result = desk.do("update", "T", "b", date=DAY, dry_run=True)

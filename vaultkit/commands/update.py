@@ -16,7 +16,7 @@ from vaultkit.core.base.dates import parse_date, written_date
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import inside, read_note
 from vaultkit.core.base.results.sessions import UpdateResult
-from vaultkit.core.base.text import decode, one_line, readable
+from vaultkit.core.base.text import decode, has_stray_bytes, one_line, readable
 from vaultkit.core.consent.authorship import written_here
 from vaultkit.core.context import Context
 from vaultkit.core.git.change import Add, Change
@@ -172,10 +172,17 @@ def _template(run: Run, note: str) -> str:
     privacy, origin = Privacy(Draft(context.root)), Origin(name)
     reason = privacy.why_not(origin, note, data)
     if not reason or (not privacy.is_more_open(note, than=name) and _was_named_here(context)):
-        return readable(decode(data))
+        return _template_text(run, data)
     committed = privacy.committed_text(name)
     if committed is None or privacy.why_not(origin, note, committed):
         run.warn(f"The default template was used, since {reason}.")
         return DEFAULT_TEMPLATE
     run.warn(f"The template was used as it is committed, since {reason}.")
-    return readable(decode(committed))
+    return _template_text(run, committed)
+
+
+def _template_text(run: Run, data: bytes) -> str:
+    """Decode a template. It is scanned first if it has stray bytes, which the note would lose."""
+    if has_stray_bytes(text := decode(data)):
+        run.refuse_secrets({"the session template": text})
+    return readable(text)
