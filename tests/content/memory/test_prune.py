@@ -201,3 +201,11 @@ def test_the_entry_of_a_fact_that_the_agent_deleted_goes_too_and_is_logged(desk)
     desk.edit_index("about port", "now 9090")
     desk.do("prune", ["port"], reason="Gone")
     assert "port" not in desk.loads("MEMORY") and "now 9090" in desk.read(LOG)
+
+
+def test_an_entry_with_a_secret_among_stray_bytes_is_not_logged(desk, mirrored):
+    line = "- [Tea](tea.md) Datenbankpasswort\u2014\u2018Zürichsee\u2019\n"
+    (desk.memory / "MEMORY.md").write_bytes(line.encode("cp1252"))
+    desk.do("prune", "tea", reason="Wrong")
+    log = desk.pushed(LOG)
+    assert f"`{MIRROR}/tea.md`" in log and "richsee" not in log

@@ -13,7 +13,7 @@ from vaultkit.core.base.text import one_line, readable
 from vaultkit.core.git.draft import SENT, Draft, Origin, digest, writable
 from vaultkit.core.git.privacy import Privacy
 from vaultkit.core.notes.names import numbered
-from vaultkit.core.secrets.new_text import secrets_in
+from vaultkit.core.secrets.detect import mask_secrets
 
 LOG_NAME = "Prune log.md"
 _LOG_START = b"# Prune log\n\nWhat was moved to the archive, and why.\n\n"
@@ -88,10 +88,11 @@ def add_to_log(
     log = draft.read(path)
     if log is None or not privacy.is_committed(path):
         is_private |= draft.disk.read(path) is not None or privacy.is_ignored(path)
+    # Masking is stricter than a scan where stray bytes have been replaced, as in these lines.
     shared = [
         (index, line)
         for index, line in quotes
-        if not (privacy.why_not(Origin(index), path, b"") or secrets_in(readable(line).encode()))
+        if not (privacy.why_not(Origin(index), path, b"") or mask_secrets(line) != line)
     ]
     if not is_private:
         origins = [SENT, *(Origin(index) for index, _ in shared)]
