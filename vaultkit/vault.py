@@ -128,7 +128,7 @@ def _call(
     command: Callable[..., R], vault: Path | None, args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> R:
     """Run a command. Its texts must be UTF-8, and the secrets in its reply or error are masked."""
-    from vaultkit.core.secrets.replies import masked_call  # slow to load
+    from vaultkit.core.secrets.masker import masked_call
 
     positional = dict(zip(command.__code__.co_varnames, args, strict=False))
     for name, value in (positional | kwargs).items():

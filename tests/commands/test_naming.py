@@ -7,7 +7,7 @@ import pytest
 from tests.content.memory.story import MIRROR, SETTINGS, Agent
 from tests.support import write
 from vaultkit import VaultkitError
-from vaultkit.core.index.naming import Candidate, choose
+from vaultkit.core.index.naming import NoteCandidate, choose
 
 FILE = "project_café.md"
 FACT = f"{MIRROR}/{FILE}"
@@ -95,7 +95,7 @@ def test_prune_takes_no_namesake(desk):
 
 
 def test_a_name_ends_at_a_folder_and_the_exact_spelling_wins(home):
-    notes = [Candidate(path, str(home / path)) for path in ("iced/Tea.md", "iced/tea.md")]
+    notes = [NoteCandidate(path, str(home / path)) for path in ("iced/Tea.md", "iced/tea.md")]
     assert choose("iced/tea", notes, root=home).label == "iced/tea.md"
     for name, code in (("ced/tea", "no-note"), ("iced/TEA", "ambiguous-note"), ("", "no-note")):
         with pytest.raises(VaultkitError) as refusal:

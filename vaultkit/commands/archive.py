@@ -12,9 +12,9 @@ from vaultkit.content.handoffs.archive import (
     problems_in,
     write_sums,
 )
+from vaultkit.content.handoffs.catalog import open_registry
 from vaultkit.content.handoffs.drive import WRITE_SECONDS, Drive, DriveError
 from vaultkit.content.handoffs.layout import PROJECTS, open_continuity
-from vaultkit.content.handoffs.project_notes import open_registry
 from vaultkit.core.base.arguments import PathLike, existing_folder
 from vaultkit.core.base.checkouts import checkout_top
 from vaultkit.core.base.errors import VaultkitError

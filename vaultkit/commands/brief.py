@@ -4,10 +4,10 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from vaultkit.content.handoffs.fields import DETACHED, branch_of
 from vaultkit.content.handoffs.handoff import UNCHECKED
 from vaultkit.content.handoffs.layout import is_external, left_in_vault, reported
-from vaultkit.content.handoffs.stated import DETACHED, branch_of
-from vaultkit.content.memory.waiting import project_notices
+from vaultkit.content.memory.status import project_notices
 from vaultkit.core.base.arguments import PathLike, existing_folder
 from vaultkit.core.base.caller import current_agent
 from vaultkit.core.base.config import DEFAULT_BUDGET
@@ -16,16 +16,14 @@ from vaultkit.core.base.files import home_relative
 from vaultkit.core.base.results.handoffs import Brief
 from vaultkit.core.context import Context
 from vaultkit.services.views.brief.against_git import add_unwritten_work, git_warnings
-from vaultkit.services.views.brief.briefing import Briefing
+from vaultkit.services.views.brief.briefing import Briefing, BriefMasker
 from vaultkit.services.views.brief.budget import Fitted, Part, Rank, fit, length
 from vaultkit.services.views.brief.decisions import add_decisions
 from vaultkit.services.views.brief.handoffs import open_repository
-from vaultkit.services.views.brief.history import History, read_history
-from vaultkit.services.views.brief.memory import add_memory_index, memory_news
+from vaultkit.services.views.brief.history import WorkHistory, read_history
+from vaultkit.services.views.brief.memory import add_memory_index, add_stale_memory, memory_news
 from vaultkit.services.views.brief.quoted_files import add_repository, add_standing_notes
-from vaultkit.services.views.brief.quoting import Masker
 from vaultkit.services.views.brief.sessions import add_sessions
-from vaultkit.services.views.brief.stale_memory import add_stale_memory
 from vaultkit.services.views.brief.threads import (
     VERIFICATION,
     add_handoff,
@@ -68,7 +66,7 @@ def write_brief(
     if budget < 1:
         raise VaultkitError("bad-budget", f"The budget is {budget}.", "Give a positive number.")
     history = read_history(context, existing_folder(repo), project, may_move=repo is None)
-    briefing = Briefing(Masker(context.root), budget)
+    briefing = Briefing(BriefMasker(context.root), budget)
     briefing.warnings += git_warnings(context, history) + history.warnings + left_in_vault(context)
     if history.audited_folder:
         with suppress(OSError, VaultkitError):  # the audit reports a mirror that cannot be read
@@ -99,7 +97,7 @@ def write_brief(
 
 
 def _add_sources(
-    context: Context, briefing: Briefing, history: History
+    context: Context, briefing: Briefing, history: WorkHistory
 ) -> tuple[bool, dict[str, str]]:
     """Add the sources in their reading order.
 
@@ -124,7 +122,7 @@ def _add_sources(
 
 
 def _finished(
-    context: Context, briefing: Briefing, history: History, opening: list[str], found: bool
+    context: Context, briefing: Briefing, history: WorkHistory, opening: list[str], found: bool
 ) -> Brief:
     masker, budget, title = briefing.masker, briefing.budget, history.project.title
     warnings = [masker.line(warning, _MAX_WARNING) for warning in dict.fromkeys(briefing.warnings)]
@@ -160,7 +158,7 @@ def _finished(
     )
 
 
-def _missing(fitted: Fitted, briefing: Briefing, history: History) -> tuple[str, ...]:
+def _missing(fitted: Fitted, briefing: Briefing, history: WorkHistory) -> tuple[str, ...]:
     """Say what a fresh agent could not learn from the text that fits."""
     lead = history.lead
     note = lead.document if lead else None

@@ -7,11 +7,12 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from vaultkit.core.base.arguments import PathLike
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import inside, read_note
 from vaultkit.core.base.text import decode
 from vaultkit.core.context import Context
-from vaultkit.core.index.naming import Candidate, Typed, bare_name, choose
+from vaultkit.core.index.naming import NoteCandidate, bare_name, choose
 from vaultkit.core.index.walk import is_note, list_files
 
 if TYPE_CHECKING:
@@ -20,18 +21,18 @@ if TYPE_CHECKING:
     from vaultkit.content.memory.survey import SourceSurvey
 
 
-def find_note(context: Context, typed: Typed) -> str:
+def find_note(context: Context, typed: PathLike) -> str:
     """Return the path of any of the vault's notes."""
     return choose_in_vault(context, typed, vault_notes(context)).label
 
 
 def choose_in_vault(
     context: Context,
-    typed: Typed,
-    *groups: Sequence[Candidate],
+    typed: PathLike,
+    *groups: Sequence[NoteCandidate],
     kind: str = "note",
     fix: str = "Give its path from the vault's top.",
-) -> Candidate:
+) -> NoteCandidate:
     """Choose as `choose` does. A path that leads out of the vault is refused as such."""
     try:
         return choose(typed, *groups, root=context.root, kind=kind, fix=fix)
@@ -41,7 +42,7 @@ def choose_in_vault(
         raise
 
 
-def source_named(mirror: Mirror, typed: Typed) -> Place | None:
+def source_named(mirror: Mirror, typed: PathLike) -> Place | None:
     """Return the source whose folder in the mirror an argument gives, if it gives one."""
     try:
         return mirror.place_in(mirror.context.locate(typed))
@@ -49,11 +50,11 @@ def source_named(mirror: Mirror, typed: Typed) -> Place | None:
         return None
 
 
-def vault_notes(context: Context) -> list[Candidate]:
+def vault_notes(context: Context) -> list[NoteCandidate]:
     """List the vault's notes. An archived one is found only by its path."""
     root, settings = context.root, context.settings
     return [
-        Candidate(
+        NoteCandidate(
             path,
             f"{root}/{path}",
             partial(fact_names, root, path) if settings.is_mirrored(path) else tuple,
@@ -64,13 +65,13 @@ def vault_notes(context: Context) -> list[Candidate]:
     ]
 
 
-def facts(survey: SourceSurvey, names: Iterable[str]) -> list[Candidate]:
+def facts(survey: SourceSurvey, names: Iterable[str]) -> list[NoteCandidate]:
     """List the mirror's copy and the agent's own file of these facts, by the mirror's path."""
     folders = [survey.draft.root / survey.folder]
     if survey.memory.is_readable:
         folders.append(survey.memory.path)
     return [
-        Candidate(survey.path(name), str(folder / name), partial(fact_names, folder, name))
+        NoteCandidate(survey.path(name), str(folder / name), partial(fact_names, folder, name))
         for name in names
         for folder in folders
     ]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from vaultkit.content.memory.waiting import consent_notices
+from vaultkit.content.memory.status import consent_notices
 from vaultkit.core.base.arguments import PathLike, existing_folder
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.results.checks import CheckResult
@@ -12,8 +12,8 @@ from vaultkit.core.index.link_index import Progress
 from vaultkit.services import checks
 from vaultkit.services.checks.finding import rules_in
 from vaultkit.services.checks.runner import known_codes
-from vaultkit.services.checks.scope import Scope
-from vaultkit.services.checks.survey import Survey
+from vaultkit.services.checks.scope import CheckScope
+from vaultkit.services.checks.survey import VaultSurvey
 
 
 def check(
@@ -31,7 +31,7 @@ def check(
     context = Context.load(vault)
     if repo is not None:
         return _check_project(context, repo, only, progress)
-    scope = Scope.of_vault(Survey(context, progress))
+    scope = CheckScope.of_vault(VaultSurvey(context, progress))
     scope.not_checked += consent_notices(scope.standing.mirror)
     return checks.run(scope, None if only is None else known_codes(only), strict=True)
 
@@ -62,5 +62,5 @@ def _check_project(
             f"{others[0]} is a finding about a vault, and --repo checks a project.",
             f"Leave out --repo, or use one of: {', '.join(sorted(possible))}.",
         )
-    scope = Scope.of_project(context, existing_folder(repo), progress)
+    scope = CheckScope.of_project(context, existing_folder(repo), progress)
     return checks.run(scope, codes, strict=True)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from vaultkit.commands.start import start_run
 from vaultkit.content.handoffs import decision
+from vaultkit.content.handoffs.catalog import open_registry
 from vaultkit.content.handoffs.decision import (
     REPO_DECISIONS,
     find_in_force,
@@ -12,10 +13,14 @@ from vaultkit.content.handoffs.decision import (
     repository_at,
 )
 from vaultkit.content.handoffs.drive import WRITE_SECONDS, Drive
-from vaultkit.content.handoffs.fields import FORMAT, Document, tidy
-from vaultkit.content.handoffs.layout import DECISIONS, PROPOSALS, open_continuity, reported
-from vaultkit.content.handoffs.private import stays_here
-from vaultkit.content.handoffs.project_notes import open_registry
+from vaultkit.content.handoffs.fields import FORMAT, NoteFields, tidy
+from vaultkit.content.handoffs.layout import (
+    DECISIONS,
+    PROPOSALS,
+    open_continuity,
+    reported,
+    stays_here,
+)
 from vaultkit.core.base.arguments import PathLike, existing_folder, require_text
 from vaultkit.core.base.caller import AGENT_NAMES, current_agent
 from vaultkit.core.base.errors import VaultkitError, future_format
@@ -26,10 +31,10 @@ from vaultkit.core.git.project import ProjectRepo
 from vaultkit.core.notes.names import slugify, stem_of
 from vaultkit.core.projects.project import note_visit
 from vaultkit.core.projects.registry import folder_project
-from vaultkit.core.secrets.finding import warm_up
-from vaultkit.core.secrets.replies import masked
+from vaultkit.core.secrets.masker import masked
+from vaultkit.core.secrets.scanner import start_loading
+from vaultkit.services.saving.continuity import free_name, store
 from vaultkit.services.saving.run import Run
-from vaultkit.services.saving.store import free_name, store
 
 
 def decide(
@@ -46,7 +51,7 @@ def decide(
 ) -> DecisionResult:
     """Propose a decision. With `repo`, it goes to that repository once it is confirmed."""
     run = start_run(vault, push, dry_run)
-    warm_up()
+    start_loading()
     context = run.context
     texts = {"title": title, "--why": why, "--consequence": consequence}
     require_text(texts, "A proposal needs its reason and its consequence.")
@@ -135,7 +140,7 @@ def confirm(
     """Make a proposal a decision. `approve` asks the human; `yes` says that they agreed.
     Either is refused inside Claude Code and Codex."""
     run = start_run(vault, push, dry_run)
-    warm_up()
+    start_loading()
     context = run.context
     approve = None if yes else approve
     # A terminal proves nothing here, since an agent can open one and type into it.
@@ -181,7 +186,7 @@ def _into_repository(run: Run, repo: Drive, slug: str, id: str, data: bytes) -> 
         return repo.root / repo.write_new(path, data)
 
 
-def _find_proposal(drive: Drive, id: str) -> tuple[str, Document, Proposal]:
+def _find_proposal(drive: Drive, id: str) -> tuple[str, NoteFields, Proposal]:
     for path, (note, _) in read_proposals(drive).items():
         proposal = decision.proposal_from(note, str(drive.root / path))
         if id.lower() in (proposal.id.lower(), stem_of(path).lower()):

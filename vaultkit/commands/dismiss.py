@@ -14,20 +14,20 @@ from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import read_if_present
 from vaultkit.core.base.results import WriteResult
 from vaultkit.core.base.results.checks import DismissResult, Finding
+from vaultkit.core.base.statefile import edit_toml
 from vaultkit.core.base.text import one_line, readable
-from vaultkit.core.base.tomlfile import edit_toml
 from vaultkit.core.consent.choices import change_consent
 from vaultkit.core.context import Context
 from vaultkit.core.git.change import Change, Edit
 from vaultkit.core.git.draft import Draft
 from vaultkit.core.git.privacy import Privacy
-from vaultkit.core.index.naming import Candidate, choose
+from vaultkit.core.index.naming import NoteCandidate, choose
 from vaultkit.core.index.walk import list_files
 from vaultkit.services import checks
 from vaultkit.services.checks.runner import known_codes
-from vaultkit.services.checks.scope import Scope
+from vaultkit.services.checks.scope import CheckScope
 from vaultkit.services.checks.standing import StandingNotes
-from vaultkit.services.checks.survey import Survey
+from vaultkit.services.checks.survey import VaultSurvey
 from vaultkit.services.saving.run import Run
 
 _OF_THIS_MACHINE = "mirror-source-missing"
@@ -54,7 +54,7 @@ def dismiss(
     if day and day < run.today:
         raise VaultkitError("bad-date", f"--until {day} is past.", "Give today or a later day.")
     context = run.context
-    found = list(checks.run(Scope.of_vault(Survey(context)), {code}, keep_dismissed=True))
+    found = list(checks.run(CheckScope.of_vault(VaultSurvey(context)), {code}, keep_dismissed=True))
     chosen = _subject(run, code, os.fspath(subject), found)
     new = Dismissal(code, chosen, day)
     if new in context.settings.dismissed:
@@ -95,8 +95,10 @@ def _file_named(context: Context, typed: str, subjects: list[str]) -> str | None
     """Return the subject that an argument names, or else the vault's file at that path."""
     root, file_at = context.root, StandingNotes(context).file_at
     names = {note.label: note.names for note in vault_notes(context)}
-    found = [Candidate(s, str(file_at(s)), names.get(s, tuple)) for s in dict.fromkeys(subjects)]
-    files = [Candidate(path, f"{root}/{path}", needs_path=True) for path in list_files(root)]
+    found = [
+        NoteCandidate(s, str(file_at(s)), names.get(s, tuple)) for s in dict.fromkeys(subjects)
+    ]
+    files = [NoteCandidate(path, f"{root}/{path}", needs_path=True) for path in list_files(root)]
     try:
         return choose(typed, found, files, root=root).label
     except VaultkitError as error:

@@ -11,8 +11,7 @@ from vaultkit.core.base.results.checks import Finding, Fixed, FixResult
 from vaultkit.core.context import optional_vault
 from vaultkit.services.checks.finding import registry
 from vaultkit.services.checks.fixes import mends
-from vaultkit.services.checks.fixes.choosing import chosen_note
-from vaultkit.services.checks.fixes.planning import Plan, Planner
+from vaultkit.services.checks.fixes.planning import FixPlan, Planner, chosen_note
 from vaultkit.services.checks.fixes.rewriting import Rewriter
 from vaultkit.services.checks.runner import known_codes
 from vaultkit.services.checks.standing import StandingNotes
@@ -94,7 +93,7 @@ def _named_paths(standing: StandingNotes, notes: Sequence[str]) -> set[str]:
 class _Fixing:
     """Carries out a plan, and does nothing that is not in it."""
 
-    def __init__(self, run: Run, plan: Plan) -> None:
+    def __init__(self, run: Run, plan: FixPlan) -> None:
         self._run = run
         self._plan = plan
         self._answered: list[Finding] = []

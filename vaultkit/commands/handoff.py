@@ -10,10 +10,10 @@ from functools import partial
 from pathlib import Path
 
 from vaultkit.commands.start import start_run
-from vaultkit.content.handoffs.catalog import Catalog
+from vaultkit.content.handoffs.catalog import Catalog, open_registry
 from vaultkit.content.handoffs.decision import id_of, is_id
 from vaultkit.content.handoffs.drive import WRITE_SECONDS, Drive, DriveError
-from vaultkit.content.handoffs.fields import parse_note
+from vaultkit.content.handoffs.fields import DETACHED, is_nothing, parse_fields
 from vaultkit.content.handoffs.handoff import Handoff
 from vaultkit.content.handoffs.layout import (
     CLOSED,
@@ -21,11 +21,10 @@ from vaultkit.content.handoffs.layout import (
     HANDOFFS,
     PROPOSALS,
     open_continuity,
+    private_drive,
     reported,
+    stays_here,
 )
-from vaultkit.content.handoffs.private import private_drive, stays_here
-from vaultkit.content.handoffs.project_notes import open_registry
-from vaultkit.content.handoffs.stated import DETACHED, is_nothing
 from vaultkit.content.handoffs.threads import closing_note
 from vaultkit.core.base.arguments import PathLike, existing_folder, paths_of, require_text, texts_of
 from vaultkit.core.base.cache import digest_of
@@ -38,16 +37,20 @@ from vaultkit.core.base.statefile import Damaged, JsonFormat
 from vaultkit.core.base.text import one_line, some
 from vaultkit.core.git.project import ProjectRepo
 from vaultkit.core.git.runner import GitError
-from vaultkit.core.index.naming import Candidate, bare_name, choose
+from vaultkit.core.index.naming import NoteCandidate, bare_name, choose
 from vaultkit.core.notes.names import slugify, stem_of
 from vaultkit.core.projects.project import Project, note_visit
 from vaultkit.core.projects.registry import folder_project
-from vaultkit.core.secrets.finding import warm_up
-from vaultkit.services.saving.parked import deliver_parked, park, takes_parked
+from vaultkit.core.secrets.scanner import start_loading
+from vaultkit.services.saving.continuity import (
+    deliver_parked,
+    park,
+    store,
+    store_privately,
+    takes_parked,
+)
 from vaultkit.services.saving.run import Run
-from vaultkit.services.saving.store import store, store_privately
-from vaultkit.services.views.brief.history import read_history
-from vaultkit.services.views.brief.naming import handoff_named
+from vaultkit.services.views.brief.history import handoff_named, read_history
 
 _LONG_NEXT_STEP = 4_000
 _WRITTEN = JsonFormat(
@@ -101,7 +104,7 @@ def handoff(
 
 
 def _hand_off(run: Run, given: Handoff, repo: PathLike | None, since: str | None) -> HandoffResult:
-    warm_up()
+    start_loading()
     context = run.context
     given = _with_defaults(given)
     _check(given)
@@ -296,10 +299,10 @@ def _decision_named(drive: Drive, typed: str) -> tuple[str, bool]:
     files = drive.read_many(decided + proposed) if is_id(bare_name(typed)) else {}
 
     def ids(path: str) -> list[str]:
-        return [id_of(parse_note(files[path]))] if path in files else []
+        return [id_of(parse_fields(files[path]))] if path in files else []
 
     groups = [
-        [Candidate(path, str(drive.root / path), partial(ids, path)) for path in paths]
+        [NoteCandidate(path, str(drive.root / path), partial(ids, path)) for path in paths]
         for paths in (decided, proposed)
     ]
     fix = f"Briefs quote only the decisions in {DECISIONS}/."
@@ -337,7 +340,7 @@ def close(
     """
     run = start_run(vault, push, dry_run)
     name = str(handoff)
-    warm_up()
+    start_loading()
     context = run.context
     require_text({"HANDOFF": name}, "Give the handoff's path, file name or task.", more=reason)
     run.refuse_secrets({"HANDOFF": name, "--reason": reason})

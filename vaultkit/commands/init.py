@@ -10,7 +10,7 @@ from pathlib import Path
 from vaultkit.content.handoffs.layout import create_missing, skeleton
 from vaultkit.content.memory.choosing import Answer, unmirrored
 from vaultkit.content.memory.mirror import Mirror
-from vaultkit.content.memory.waiting import consent_notices
+from vaultkit.content.memory.status import consent_notices
 from vaultkit.core.base.arguments import PathLike, paths_of, texts_of
 from vaultkit.core.base.config import (
     CONFIG_NAME,
@@ -25,22 +25,21 @@ from vaultkit.core.base.files import read_if_present, typed_path
 from vaultkit.core.base.machine import load_machine, save_machine
 from vaultkit.core.base.results import WriteResult
 from vaultkit.core.base.results.state import InitResult
-from vaultkit.core.base.tomlfile import edit_toml
+from vaultkit.core.base.statefile import edit_toml
 from vaultkit.core.consent.choices import change_consent
 from vaultkit.core.consent.destination import Destination
 from vaultkit.core.context import Context, enclosing_vault, find_vault
-from vaultkit.core.git.branch import queue_for, remember_branch
 from vaultkit.core.git.change import Change, Edit
 from vaultkit.core.git.create import create_repository
 from vaultkit.core.git.draft import writable
 from vaultkit.core.git.objects import ignored_paths
-from vaultkit.core.git.repo import Repo
+from vaultkit.core.git.queue import queue_for
+from vaultkit.core.git.repo import Repo, remember_branch
 from vaultkit.core.secrets import scanner
-from vaultkit.services.saving.joining import join_pushed_vault
-from vaultkit.services.saving.memory_setup import MemoryOptions, MemorySetup
 from vaultkit.services.saving.run import Run
 from vaultkit.services.saving.save import record_what_is_seen, refuse_unwritable, settings_on_remote
-from vaultkit.services.setup.layout import Plan, plan_layout
+from vaultkit.services.saving.vault_init import MemoryOptions, MemorySetup, join_pushed_vault
+from vaultkit.services.setup.layout import LayoutPlan, plan_layout
 from vaultkit.services.setup.layout_candidates import NEW_INDEX, LayoutFinder
 
 _CONFIG_START = b"# vaultkit's settings for this vault, shared by every machine.\n"
@@ -125,7 +124,7 @@ def init(
     return _result(run, setup, layout, is_new)
 
 
-def _result(run: Run, setup: MemorySetup, layout: Plan, is_new: bool) -> InitResult:
+def _result(run: Run, setup: MemorySetup, layout: LayoutPlan, is_new: bool) -> InitResult:
     context = run.context
     root, settings = context.root, context.settings
     mirror = Mirror.read(context)

@@ -3,16 +3,21 @@
 from pathlib import Path
 
 from vaultkit.content.handoffs import journal
-from vaultkit.content.handoffs.agent_files import agent_file, read_agent_file
-from vaultkit.content.handoffs.journal import ASK, ASK_TITLE, NOTES
-from vaultkit.content.handoffs.shared_file import lock_for_writing
+from vaultkit.content.handoffs.journal import (
+    ASK,
+    ASK_TITLE,
+    NOTES,
+    agent_file,
+    lock_for_writing,
+    note_question_in,
+    read_agent_file,
+)
 from vaultkit.core.base.arguments import PathLike, require_text
 from vaultkit.core.base.caller import AGENT_NAMES, current_agent
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.results.handoffs import EntryResult, Question
 from vaultkit.core.base.text import one_line
 from vaultkit.services.saving.run import Run
-from vaultkit.services.views.overview.asked import note_question_in
 
 
 def log(text: str, *, repo: PathLike | None = None, dry_run: bool = False) -> EntryResult:

@@ -24,7 +24,7 @@ from vaultkit.core.notes.links import Link
 from vaultkit.core.notes.names import stem_of
 from vaultkit.services.checks.fixes.links import Renames, uncommitted_renames
 from vaultkit.services.checks.rules.sessions import unlinked_sessions
-from vaultkit.services.checks.survey import Survey
+from vaultkit.services.checks.survey import VaultSurvey
 from vaultkit.services.saving.include import Includes
 from vaultkit.services.saving.rules import VaultRules
 from vaultkit.services.saving.run import Run
@@ -64,7 +64,7 @@ def link_sessions(
     includes = Includes(run)
     includes.add_named(include)
     includes.require_index()
-    survey = Survey(context)
+    survey = VaultSurvey(context)
     wanted = _named(run, survey, notes) if notes else _all_unlinked(run, survey)
     wanted = _without_symlinks(run, wanted)
     entries = [_entry(survey, path) for path in wanted]
@@ -89,7 +89,7 @@ def link_sessions(
     return run.result(LinkResult, linked=paths, mended=tuple(sorted(mending.sessions)))
 
 
-def _all_unlinked(run: Run, survey: Survey) -> list[str]:
+def _all_unlinked(run: Run, survey: VaultSurvey) -> list[str]:
     """Return the unlinked sessions, except those that were dismissed or that git ignores."""
     is_dismissed = run.context.settings.is_dismissed
     wanted = [p for p in unlinked_sessions(survey) if not is_dismissed("unlinked-session", p)]
@@ -99,7 +99,7 @@ def _all_unlinked(run: Run, survey: Survey) -> list[str]:
     return [path for path in wanted if path not in ignored]
 
 
-def _named(run: Run, survey: Survey, notes: Sequence[PathLike]) -> list[str]:
+def _named(run: Run, survey: VaultSurvey, notes: Sequence[PathLike]) -> list[str]:
     """Return the named sessions that are not linked yet. Any other kind of note is refused."""
     settings = run.context.settings
     every_note = vault_notes(run.context)
@@ -128,7 +128,7 @@ def _without_symlinks(run: Run, paths: list[str]) -> list[str]:
     return [path for path in paths if path not in symlinks]
 
 
-def _entry(survey: Survey, path: str) -> IndexEntry:
+def _entry(survey: VaultSurvey, path: str) -> IndexEntry:
     note = survey.index.notes.get(path)
     if note and _read_inside(survey, path) is not None:
         return IndexEntry(path, note.title, note.day)
@@ -137,7 +137,7 @@ def _entry(survey: Survey, path: str) -> IndexEntry:
     return IndexEntry(path, name, str(written_date(name) or ""))
 
 
-def _read_inside(survey: Survey, path: str) -> bytes | None:
+def _read_inside(survey: VaultSurvey, path: str) -> bytes | None:
     """Read a note. What a symlink leads to outside the vault stays private."""
     try:
         return read_note(inside(survey.context.root, path))
@@ -145,7 +145,9 @@ def _read_inside(survey: Survey, path: str) -> bytes | None:
         return None
 
 
-def _mend_renamed(run: Run, survey: Survey, includes: Includes, unlinked: list[str]) -> _Mending:
+def _mend_renamed(
+    run: Run, survey: VaultSurvey, includes: Includes, unlinked: list[str]
+) -> _Mending:
     """Find the unlinked sessions that a list still links to by a former name."""
     settings, graph = run.context.settings, survey.index
     mending = _Mending([], set(), [])
@@ -176,7 +178,9 @@ def _mend_renamed(run: Run, survey: Survey, includes: Includes, unlinked: list[s
     return mending
 
 
-def _moved_on_disk(survey: Survey, committed: CommitTree, unlinked: list[str]) -> dict[str, str]:
+def _moved_on_disk(
+    survey: VaultSurvey, committed: CommitTree, unlinked: list[str]
+) -> dict[str, str]:
     """Find the sessions whose renames git does not have yet."""
     settings, notes = survey.context.settings, survey.index.notes
     in_git = dict.fromkeys(filter(settings.is_session, committed.listing(settings.sessions)))

@@ -6,9 +6,9 @@ from pathlib import Path
 from vaultkit.core.base.dates import parse_date
 from vaultkit.core.base.results.overview import Overview
 from vaultkit.core.context import Context
-from vaultkit.services.checks.survey import Survey
-from vaultkit.services.views.overview.estate import Estate
+from vaultkit.services.checks.survey import VaultSurvey
 from vaultkit.services.views.overview.gather import gather, gather_one
+from vaultkit.services.views.overview.projects import KnownProjects
 
 
 def overview(
@@ -16,5 +16,5 @@ def overview(
 ) -> Overview:
     """What is open, waiting and stale in all projects, and the sessions of the last week."""
     day = None if since is None else parse_date(since, "--since")
-    estate = Estate(Survey(Context.load(vault)))
+    estate = KnownProjects(VaultSurvey(Context.load(vault)))
     return gather(estate, day) if project is None else gather_one(estate, day, project)

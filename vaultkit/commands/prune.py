@@ -10,15 +10,15 @@ from pathlib import Path
 from vaultkit.commands.candidates import choose_in_vault, fact_names, facts, vault_notes
 from vaultkit.commands.start import start_run
 from vaultkit.content.memory.agent import MemoryWriter, writing_memory
-from vaultkit.content.memory.archive import Quote, archive, is_local
+from vaultkit.content.memory.archive import Quote, archive, is_in_local_archive
 from vaultkit.content.memory.index import INDEX_NAME, entries
 from vaultkit.content.memory.layout import is_conflict_copy
 from vaultkit.content.memory.ledger import read_ledger
 from vaultkit.content.memory.mirror import Mirror, changing
 from vaultkit.content.memory.pruning import expired_facts, prune_fact
 from vaultkit.content.memory.publishing import Report, secret_in
+from vaultkit.content.memory.status import consent_notices
 from vaultkit.content.memory.survey import SourceSurvey
-from vaultkit.content.memory.waiting import consent_notices
 from vaultkit.content.sessions.linking import read_indexes
 from vaultkit.core.base.arguments import PathLike, paths_of, require_text
 from vaultkit.core.base.config import CONFIG_NAME
@@ -28,7 +28,7 @@ from vaultkit.core.base.text import decode, one_line, plural, some
 from vaultkit.core.context import Context
 from vaultkit.core.git.draft import Draft, writable
 from vaultkit.core.index.link_index import load_index
-from vaultkit.core.index.naming import Candidate
+from vaultkit.core.index.naming import NoteCandidate
 from vaultkit.core.index.resolve import fold
 from vaultkit.core.notes.names import stem_of
 from vaultkit.services.saving.mirroring import recover, tell
@@ -75,7 +75,9 @@ def prune(
     if not run.took_effect:
         run.warn("Nothing was pruned. Run the same command again once that is mended.")
         return run.result(PruneResult)
-    if local := [place for place in pruning.archived if is_local(context.settings, place)]:
+    if local := [
+        place for place in pruning.archived if is_in_local_archive(context.settings, place)
+    ]:
         warnings.append(
             f"Archived on this machine only, since the vault's archive is more open: {some(local)}."
         )
@@ -95,11 +97,13 @@ def _find(mirror: Mirror, note: PathLike) -> str | None:
     live = notes + [fact for survey in mirror.surveys for fact in facts(survey, survey.hashes)]
     with suppress(VaultkitError):  # an attachment is found by its path alone
         if (context.root / (path := context.locate(note))).is_file():
-            live.append(Candidate(path, str(context.root / path), needs_path=True))
+            live.append(NoteCandidate(path, str(context.root / path), needs_path=True))
     # The archive keeps each note at its former path. Behind a symlink, it is not the vault's.
     is_linked = (context.root / settings.archive).is_symlink()
     archived = [
-        Candidate(former, str(context.root / former), partial(fact_names, context.root, old.label))
+        NoteCandidate(
+            former, str(context.root / former), partial(fact_names, context.root, old.label)
+        )
         for old in notes
         if not is_linked
         if (former := old.label.removeprefix(f"{settings.archive}/")) != old.label

@@ -14,7 +14,7 @@ from vaultkit.core.base.results.reading import NoteText
 from vaultkit.core.base.text import decode, readable
 from vaultkit.core.context import Context
 from vaultkit.core.index.link_index import load_index
-from vaultkit.core.index.naming import Candidate, bare_name, choose
+from vaultkit.core.index.naming import NoteCandidate, bare_name, choose
 from vaultkit.core.index.walk import is_note
 from vaultkit.core.secrets.masker import Masker
 
@@ -80,7 +80,7 @@ def _find(context: Context, name: str) -> tuple[Path, str]:
         if error.code != "no-note" or folder is None or not is_external(context):
             raise
         notes = [
-            Candidate(str(folder / path), str(folder / path)) for path in Drive(folder).notes()
+            NoteCandidate(str(folder / path), str(folder / path)) for path in Drive(folder).notes()
         ]
         chosen = choose(name, vault_notes(context), notes, root=folder)
         return folder, Path(chosen.file).relative_to(folder).as_posix()

@@ -10,14 +10,14 @@ from vaultkit.core.base.results.checks import RecheckResult
 from vaultkit.core.base.text import one_line, some
 from vaultkit.core.context import Context, optional_vault
 from vaultkit.services import checks
-from vaultkit.services.checks.fixes.choosing import chosen_fact
+from vaultkit.services.checks.fixes.mends import with_properties
+from vaultkit.services.checks.fixes.planning import chosen_fact
 from vaultkit.services.checks.fixes.rewriting import Rewriter
-from vaultkit.services.checks.fixes.stamps import with_properties
-from vaultkit.services.checks.scope import Scope
-from vaultkit.services.checks.staleness.cached import VerdictCache
+from vaultkit.services.checks.scope import CheckScope
+from vaultkit.services.checks.staleness.repo_check import RepoCheck
 from vaultkit.services.checks.staleness.review import RECHECKED, RECHECKED_COMMIT
-from vaultkit.services.checks.standing import ProjectMemory, StandingNotes
-from vaultkit.services.checks.survey import Survey
+from vaultkit.services.checks.standing import MemoryTexts, StandingNotes
+from vaultkit.services.checks.survey import VaultSurvey
 from vaultkit.services.saving.run import Run
 
 _COMMIT_DIGITS = 12
@@ -64,11 +64,11 @@ def _recheck(run: Run, note: str, verified: str, repo: PathLike | None) -> Reche
     if context and memory.mirror and name in memory.loaded:
         _refuse_if_behind(context, memory, name)
     stamps = {"verified": one_line(verified), RECHECKED: str(run.today)}
-    if tips := VerdictCache(memory.project).tips():
+    if tips := RepoCheck(memory.project).tips():
         stamps[RECHECKED_COMMIT] = " ".join(commit[:_COMMIT_DIGITS] for commit in tips)
     rewriter = Rewriter(run, standing)
-    survey = Survey(context) if context else None
-    scope = Scope.of_notes(survey, [rewriter.file_of(label)], memory.project)
+    survey = VaultSurvey(context) if context else None
+    scope = CheckScope.of_notes(survey, [rewriter.file_of(label)], memory.project)
     found = checks.run(scope, {"stale-reference", "stale-status"})
     run.warn(*found.warnings)
     proved = [item.target for item in found if item.target]
@@ -85,12 +85,12 @@ def _recheck(run: Run, note: str, verified: str, repo: PathLike | None) -> Reche
     return run.result(RecheckResult, path=label)
 
 
-def _refuse_if_behind(context: Context, memory: ProjectMemory, name: str) -> None:
+def _refuse_if_behind(context: Context, memory: MemoryTexts, name: str) -> None:
     """Refuse to stamp the agent's older text, which would then conflict with the vault's."""
     path = f"{memory.mirror}/{name}"
     if memory.loaded[name] == memory.mirrored.get(name):
         return
-    scope = Scope.of_project(context, memory.project)
+    scope = CheckScope.of_project(context, memory.project)
     if any(item.path == path for item in checks.run(scope, {"memory-behind"}, keep_dismissed=True)):
         raise VaultkitError(
             "cannot-write",

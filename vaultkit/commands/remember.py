@@ -14,10 +14,10 @@ from vaultkit.content.memory.choosing import mirror_command, unknown_project
 from vaultkit.content.memory.claude.locate import memory_folder, project_root, starting_folder
 from vaultkit.content.memory.claude.settings import expand, memory_off_warning
 from vaultkit.content.memory.entry_lines import entry_line, listed, with_line, without_entries
+from vaultkit.content.memory.fact import NewFact, cross_link, without_cross_link
 from vaultkit.content.memory.folder import MemoryFolder, read_folder, read_project_memory
 from vaultkit.content.memory.index import INDEX_NAME, past_budget
 from vaultkit.content.memory.mirror import Mirror, changing
-from vaultkit.content.memory.new_fact import NewFact, cross_link, without_cross_link
 from vaultkit.content.memory.places import Place
 from vaultkit.content.memory.pruning import prune_fact
 from vaultkit.core.base.arguments import PathLike, existing_folder, require_text
@@ -26,12 +26,12 @@ from vaultkit.core.base.files import home_relative
 from vaultkit.core.base.results.memory import RememberResult
 from vaultkit.core.base.text import decode
 from vaultkit.core.git.draft import Draft
-from vaultkit.core.index.naming import Candidate, choose
+from vaultkit.core.index.naming import NoteCandidate, choose
 from vaultkit.core.index.resolve import fold
 from vaultkit.core.notes.claims import live_state, relative_dates
 from vaultkit.core.notes.names import stem_of
 from vaultkit.core.projects.project import Project
-from vaultkit.core.secrets.finding import MASK
+from vaultkit.core.secrets.detect import MASK
 from vaultkit.services.checks.standing import StandingNotes
 from vaultkit.services.saving.run import Run
 
@@ -207,9 +207,9 @@ def _to_replace(
     root = mirror.context.root
     folders = [memory.path, root / place.folder] if place else [memory.path]
 
-    def candidates(names: Iterable[str]) -> list[Candidate]:
+    def candidates(names: Iterable[str]) -> list[NoteCandidate]:
         return [
-            Candidate(name, str(folder / name), partial(fact_names, memory.path, name))
+            NoteCandidate(name, str(folder / name), partial(fact_names, memory.path, name))
             for name in names
             for folder in folders
         ]

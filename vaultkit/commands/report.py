@@ -13,16 +13,15 @@ from vaultkit.core.base.results.checks import ReportResult
 from vaultkit.core.context import Context
 from vaultkit.core.git.draft import Draft
 from vaultkit.core.git.privacy import Privacy
-from vaultkit.core.secrets.replies import masked
+from vaultkit.core.secrets.masker import masked
 from vaultkit.services.checks.finding import codes_of
 from vaultkit.services.checks.runner import in_order
-from vaultkit.services.checks.survey import Survey
-from vaultkit.services.views.overview.estate import Estate
+from vaultkit.services.checks.survey import VaultSurvey
 from vaultkit.services.views.overview.gather import gather
+from vaultkit.services.views.overview.projects import KnownProjects
 from vaultkit.services.views.report.publishable import Publishable
 from vaultkit.services.views.report.render import SIGNATURE, TEMPLATES, render
-from vaultkit.services.views.report.summary import summarize
-from vaultkit.services.views.report.timeline import timeline_of
+from vaultkit.services.views.report.summary import summarize, timeline_of
 
 _FORMAT_OF_SUFFIX = {".html": "html", ".htm": "html", ".md": "markdown"}
 
@@ -47,8 +46,8 @@ def report(
         raise VaultkitError(
             "bad-format", f'There is no report format "{format}".', f"Use {', '.join(TEMPLATES)}."
         )
-    survey = Survey(context, progress)
-    estate = Estate(survey)
+    survey = VaultSurvey(context, progress)
+    estate = KnownProjects(survey)
     overview = gather(estate)
     summary = summarize(survey, overview, timeline_of(estate.activity, run.today))
     if file and (path := _pushed_as(context, file)):

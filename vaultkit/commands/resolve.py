@@ -12,20 +12,20 @@ from vaultkit.commands.candidates import (
     vault_notes,
 )
 from vaultkit.commands.start import start_run
+from vaultkit.content.memory.accidents import LossAnswer, missing_question
 from vaultkit.content.memory.archive import archive
 from vaultkit.content.memory.decision import Loss
 from vaultkit.content.memory.entry_lines import entry_line, with_entry, with_line
 from vaultkit.content.memory.index import INDEX_NAME
 from vaultkit.content.memory.layout import conflict_copy, conflict_of, with_suffix
 from vaultkit.content.memory.ledger import open_ledger
-from vaultkit.content.memory.losses import LossAnswer, missing_question
 from vaultkit.content.memory.mirror import Mirror, changing
 from vaultkit.content.memory.survey import SourceSurvey
 from vaultkit.core.base.arguments import PathLike
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.results.memory import ResolveResult
 from vaultkit.core.git.draft import SENT, Draft, Origin, writable
-from vaultkit.core.index.naming import Candidate, bare_name
+from vaultkit.core.index.naming import NoteCandidate, bare_name
 from vaultkit.core.notes.names import numbered, stem_of
 from vaultkit.services.saving.mirroring import MirrorJob, RestoreJob, recover, require_accepted
 from vaultkit.services.saving.run import Run
@@ -107,7 +107,7 @@ def _fact_path(mirror: Mirror, note: PathLike) -> str:
     context, name = mirror.context, bare_name(note)
     unresolved = [fact for one in mirror.every_survey() for fact in facts(one, one.conflicts)]
     unresolved += (
-        Candidate(path, str(context.root / path), partial(fact_names, context.root, path))
+        NoteCandidate(path, str(context.root / path), partial(fact_names, context.root, path))
         for path in mirror.ledger.resolving
     )
     if copy := conflict_of(name):

@@ -7,31 +7,29 @@ from pathlib import Path
 
 from vaultkit.commands.candidates import choose_in_vault, fact_names, facts, source_named
 from vaultkit.commands.start import start_run
+from vaultkit.content.memory.accidents import LossAnswer
 from vaultkit.content.memory.agent import writing_memory
-from vaultkit.content.memory.changes import Change, find_change, keep_change
 from vaultkit.content.memory.decision import Loss
 from vaultkit.content.memory.entry_lines import entry_lines, lines_of, with_line, without_entries
 from vaultkit.content.memory.index import INDEX_NAME
-from vaultkit.content.memory.ledger import read_ledger
-from vaultkit.content.memory.losses import LossAnswer
-from vaultkit.content.memory.mirror import Mirror, changing
-from vaultkit.content.memory.presence import Presence, presence_of
-from vaultkit.content.memory.pruning import lift_tombstones
-from vaultkit.content.memory.survey import SourceSurvey
-from vaultkit.content.memory.unpruning import (
+from vaultkit.content.memory.ledger import AutoSyncChange, find_change, keep_change, read_ledger
+from vaultkit.content.memory.mirror import Mirror, Presence, changing, presence_of
+from vaultkit.content.memory.pruning import (
     Pruned,
     bring_back,
     brought_back_notes,
+    lift_tombstones,
     pruned_notes,
     revive_fact,
     with_line_back,
 )
+from vaultkit.content.memory.survey import SourceSurvey
 from vaultkit.core.base.arguments import PathLike, paths_of
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.results.memory import RestoreResult
 from vaultkit.core.base.text import encode, some
 from vaultkit.core.git.draft import Draft, digest
-from vaultkit.core.index.naming import Candidate
+from vaultkit.core.index.naming import NoteCandidate
 from vaultkit.services.saving.mirroring import MirrorJob, RestoreJob, require_accepted
 from vaultkit.services.saving.run import Run
 
@@ -138,14 +136,14 @@ def _find(run: Run, mirror: Mirror, note: PathLike) -> Pruned:
     # A note's former path means the text that was pruned last, and a path in the archive its own.
     pruned = {found.path: found for found in archive if not (root / found.path).exists()}
     gone = [
-        Candidate(path, str(root / path), partial(fact_names, root, found.archived))
+        NoteCandidate(path, str(root / path), partial(fact_names, root, found.archived))
         for path, found in pruned.items()
     ]
     pruned |= {found.archived: found for found in archive}
-    gone += (Candidate(x.archived, str(root / x.archived), needs_path=True) for x in archive)
+    gone += (NoteCandidate(x.archived, str(root / x.archived), needs_path=True) for x in archive)
     live = [fact for one in mirror.every_survey() for fact in facts(one, [*one.copies, INDEX_NAME])]
     back = [
-        Candidate(path, str(root / path))
+        NoteCandidate(path, str(root / path))
         for path in brought_back_notes(mirror)
         if (root / path).is_file()
     ]
@@ -214,7 +212,7 @@ def _undo_change(run: Run, number: int) -> RestoreResult:
     return run.result(RestoreResult, restored=tuple(dict.fromkeys(undoing.restored)))
 
 
-def _survey_for(mirror: Mirror, change: Change) -> SourceSurvey:
+def _survey_for(mirror: Mirror, change: AutoSyncChange) -> SourceSurvey:
     for survey in mirror.surveys:
         is_its_folder = (survey.place.key, str(survey.memory.path)) == (
             change.source,
@@ -234,7 +232,7 @@ class _Undoing:
     """The job that takes back one change by auto-sync."""
 
     run: Run
-    change: Change
+    change: AutoSyncChange
     restored: list[str] = field(default_factory=list)
 
     def __call__(self, draft: Draft) -> str:

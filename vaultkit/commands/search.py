@@ -14,21 +14,20 @@ from vaultkit.core.base.checkouts import checkout_top
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.results.reading import SearchResult
 from vaultkit.core.context import Context
-from vaultkit.services.checks.survey import Survey
-from vaultkit.services.saving.parked import find_parked
-from vaultkit.services.search.database import database_path, with_database
+from vaultkit.services.checks.survey import VaultSurvey
+from vaultkit.services.saving.continuity import find_parked
 from vaultkit.services.search.filters import Filters
-from vaultkit.services.search.fulltext import FullText
+from vaultkit.services.search.fulltext import FullText, database_path, with_database
 from vaultkit.services.search.hits import best_hits, is_archived, newest_first, newest_hits
-from vaultkit.services.search.outside import (
+from vaultkit.services.search.question import ParsedQuestion, parse_question
+from vaultkit.services.search.ranking import SHORTLIST, Ranking, rank
+from vaultkit.services.search.searchable import (
     OutsideFile,
+    Searchable,
     private_handoffs,
     project_logs,
     project_memory,
 )
-from vaultkit.services.search.question import Question, parse_question
-from vaultkit.services.search.ranking import SHORTLIST, Ranking, rank
-from vaultkit.services.search.searchable import Searchable
 from vaultkit.services.setup.command_line import how_to_add
 
 if TYPE_CHECKING:
@@ -60,7 +59,7 @@ def search(
     """
     filters = Filters.parse(project, kind, since, until)
     query = _checked_query(query, limit, filters)
-    notes = _gather(Survey(Context.load(vault), progress, with_digests=True), repo)
+    notes = _gather(VaultSurvey(Context.load(vault), progress, with_digests=True), repo)
     paths = filters.passing(notes)
     # With no query this only indexes, which is how a user prepares for later searches.
     meaning = _meaning(notes, paths, query, indexing_seconds) if semantic else None
@@ -91,7 +90,7 @@ def _checked_query(given: str | None, limit: int, filters: Filters) -> str:
     return query.strip()
 
 
-def _gather(survey: Survey, repo: PathLike | None) -> Searchable:
+def _gather(survey: VaultSurvey, repo: PathLike | None) -> Searchable:
     """Add the parked handoffs, and the working project's logs and memory, to the vault's notes."""
     try:
         folder = existing_folder(repo)
@@ -125,7 +124,9 @@ def _meaning(
     return None
 
 
-def _by_words(notes: Searchable, paths: Collection[str], question: Question, limit: int) -> Ranking:
+def _by_words(
+    notes: Searchable, paths: Collection[str], question: ParsedQuestion, limit: int
+) -> Ranking:
     archived = {path for path in paths if is_archived(notes, path)}
 
     def standing(group: set[str], path: str) -> float:

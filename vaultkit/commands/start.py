@@ -2,7 +2,12 @@
 
 from pathlib import Path
 
-from vaultkit.content.memory.begun import Begun, begun_notes, read_begun, taken_over
+from vaultkit.content.memory.journal import (
+    JournalEntry,
+    journal_files,
+    read_journal_entry,
+    taken_over,
+)
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.context import Context
 from vaultkit.services.saving.run import Run
@@ -22,11 +27,11 @@ def start_run(
 
 def _finish_killed(run: Run) -> None:
     """Finish each killed command. One that still cannot finish waits, and blocks nothing."""
-    for note in begun_notes(run.context.root):
+    for note in journal_files(run.context.root):
         try:
             with taken_over(note) as is_killed:
                 if is_killed:
-                    begun = read_begun(note)
+                    begun = read_journal_entry(note)
                     run.warn(*_finish(begun, run))
                     note.unlink()
                     run.warn(f"Finished a {begun} that had been killed.")
@@ -34,14 +39,14 @@ def _finish_killed(run: Run) -> None:
             run.warn(f"A killed command cannot be finished. {error} To give it up, delete {note}.")
 
 
-def _finish(begun: Begun, next_write: Run) -> tuple[str, ...]:
+def _finish(begun: JournalEntry, next_write: Run) -> tuple[str, ...]:
     """Do the rest of the command, and return its warnings."""
     # Every write comes through this module, so the commands are loaded only after a kill.
     from vaultkit.commands.prune import finish_prune
     from vaultkit.commands.remember import finish_remember
     from vaultkit.commands.resolve import finish_resolve
     from vaultkit.commands.restore import finish_restore
-    from vaultkit.content.memory.new_fact import NewFact
+    from vaultkit.content.memory.fact import NewFact
     from vaultkit.services.saving.mirroring import recover
 
     run = Run(next_write.context, push=next_write.push and begun.push)

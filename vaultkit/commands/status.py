@@ -2,26 +2,25 @@
 
 from pathlib import Path
 
-from vaultkit.content.handoffs.agent_files import open_questions
-from vaultkit.content.memory.begun import unfinished_commands
+from vaultkit.content.handoffs.journal import open_questions
 from vaultkit.content.memory.choosing import unmirrored
+from vaultkit.content.memory.journal import unfinished_commands
 from vaultkit.content.memory.ledger import twin_error
-from vaultkit.content.memory.overview import project_memories
 from vaultkit.content.memory.publishing import announcement
-from vaultkit.content.memory.waiting import consent_notices
+from vaultkit.content.memory.status import consent_notices, project_memories
 from vaultkit.core.base.results.state import MachineStatus, Status
 from vaultkit.core.context import Context
-from vaultkit.core.git.branch import obstacle, queue_for
-from vaultkit.core.git.repo import Repo
-from vaultkit.core.git.uncommitted import uncommitted_work
+from vaultkit.core.git.queue import queue_for
+from vaultkit.core.git.repo import Repo, why_blocked
+from vaultkit.core.git.status import uncommitted_work
 from vaultkit.services import checks
 from vaultkit.services.checks.finding import codes_of
 from vaultkit.services.checks.rules.sessions import unlinked_sessions
-from vaultkit.services.checks.scope import Scope
-from vaultkit.services.checks.survey import Survey
+from vaultkit.services.checks.scope import CheckScope
+from vaultkit.services.checks.survey import VaultSurvey
 from vaultkit.services.saving.background import last_failure
-from vaultkit.services.saving.parked import parked_handoffs
-from vaultkit.services.views.overview.estate import Estate
+from vaultkit.services.saving.continuity import parked_handoffs
+from vaultkit.services.views.overview.projects import KnownProjects
 
 _MISSING_NAMED = 3  # `projects` has them all
 
@@ -34,15 +33,15 @@ def status(vault: Path) -> Status:
     upstream = repo.upstream(branch) if repo and branch else None
     unpushed, behind = (repo and branch and repo.divergence(branch)) or (0, 0)
     requests, warnings = queue_for(context.root, repo).read()
-    warnings += filter(None, (last_failure(context), obstacle(repo) if repo else None))
+    warnings += filter(None, (last_failure(context), why_blocked(repo) if repo else None))
     warnings += (
         f"A {command} has begun and has not finished. Run `vaultkit sync`."
         for command in unfinished_commands(context.root)
     )
-    survey = Survey(context, warnings=warnings)
+    survey = VaultSurvey(context, warnings=warnings)
     unlinked, mirror = unlinked_sessions(survey), survey.standing.mirror
     warnings += consent_notices(mirror)
-    checked = checks.run(Scope.of_vault(survey), {*codes_of("mirror"), "setup-broken"})
+    checked = checks.run(CheckScope.of_vault(survey), {*codes_of("mirror"), "setup-broken"})
     warnings += checked.warnings
     problems = [f for f in checked if f.code != "setup-broken"]
     missing = [f"{f.message} {f.fix}" for f in problems if f.code == "mirror-source-missing"]
@@ -54,7 +53,7 @@ def status(vault: Path) -> Status:
     records = mirror.stored_records.readable.values()
     broken = [f for f in checked if f.code == "setup-broken"]
     warnings += (f"setup-broken: {f.message} {f.fix}" for f in broken)
-    estate = Estate(survey)
+    estate = KnownProjects(survey)
     waiting = {
         "blocked": sum(thread.is_blocked for thread in estate.threads),
         "questions": len(estate.questions),

@@ -10,9 +10,9 @@ from vaultkit.core.base.results.sessions import SyncResult
 from vaultkit.core.base.text import plural
 from vaultkit.core.git.change import Change
 from vaultkit.services.saving.background import clear_failure
+from vaultkit.services.saving.continuity import deliver_parked
 from vaultkit.services.saving.include import Includes
 from vaultkit.services.saving.mirroring import MirrorJob
-from vaultkit.services.saving.parked import deliver_parked
 from vaultkit.services.saving.run import Run
 
 

@@ -8,8 +8,13 @@ from pathlib import Path
 from vaultkit.commands.candidates import find_note
 from vaultkit.commands.start import start_run
 from vaultkit.content.sessions.entry import Session
-from vaultkit.content.sessions.naming import new_session_path
-from vaultkit.content.sessions.note import DEFAULT_TEMPLATE, UNCHECKED, Body, render
+from vaultkit.content.sessions.note import (
+    DEFAULT_TEMPLATE,
+    UNCHECKED,
+    SessionBody,
+    new_session_path,
+    render,
+)
 from vaultkit.core.base.arguments import PathLike, paths_of
 from vaultkit.core.base.caller import current_agent, current_session
 from vaultkit.core.base.dates import parse_date, written_date
@@ -23,11 +28,10 @@ from vaultkit.core.git.change import Add, Change
 from vaultkit.core.git.draft import Draft, Origin
 from vaultkit.core.git.privacy import Privacy
 from vaultkit.core.projects.project import Project
-from vaultkit.core.secrets.finding import is_allowed
+from vaultkit.core.secrets.detect import is_allowed
 from vaultkit.services.saving.appending import appending, find_session
 from vaultkit.services.saving.include import Includes
-from vaultkit.services.saving.lazy_mirror import LazyMirrorJob
-from vaultkit.services.saving.run import Run
+from vaultkit.services.saving.run import LazyMirrorJob, Run
 
 MAX_BODY_BYTES = 5_000_000
 MAX_TITLE_CHARS = 2_000
@@ -55,7 +59,7 @@ def update(
     _check_sizes(title, body)
     given = {"project": project, "verified": verified}
     includes = Includes(run)
-    parsed = Body.parse(body)
+    parsed = SessionBody.parse(body)
     day = _day(date, parsed, run.today)
     _refuse_disagreement(parsed, given | {"supersedes": ", ".join(supersedes)})
     superseded = [f"[[{find_note(context, name)[:-3]}]]" for name in supersedes]
@@ -116,7 +120,9 @@ def _check_sizes(title: str, body: str) -> None:
         raise VaultkitError("bad-body", problem, "Give it as UTF-8 text.")
 
 
-def _day(given: datetime.date | str | None, body: Body, today: datetime.date) -> datetime.date:
+def _day(
+    given: datetime.date | str | None, body: SessionBody, today: datetime.date
+) -> datetime.date:
     own = written_date(str(body.properties.get("date", "")))
     day = (own or today) if given is None else parse_date(given, "--date")
     if own and own != day:
@@ -124,7 +130,7 @@ def _day(given: datetime.date | str | None, body: Body, today: datetime.date) ->
     return day
 
 
-def _refuse_disagreement(body: Body, given: dict[str, str | None]) -> None:
+def _refuse_disagreement(body: SessionBody, given: dict[str, str | None]) -> None:
     for key, value in given.items():
         if value and body.properties.get(key, value) != value:
             raise _disagreement(key)

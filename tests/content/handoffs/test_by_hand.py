@@ -6,8 +6,7 @@ import pytest
 
 from tests.content.handoffs.scene import TODAY, commit, days_ago, hand_off
 from tests.support import write
-from vaultkit.content.handoffs.fields import parse_note
-from vaultkit.content.handoffs.stated import branch_of, commit_of
+from vaultkit.content.handoffs.fields import branch_of, commit_of, parse_fields
 from vaultkit.core.base.dates import written_date
 
 pytestmark = pytest.mark.usefixtures("shop")
@@ -148,7 +147,7 @@ def test_an_ambiguous_date_is_not_guessed(vault, drive):
 
 def test_no_line_of_the_next_step_is_taken_for_another_field():
     steps = "- Branch: make a new one\n### Then\n```\n# Status\n```\n- Status: tell Ana"
-    note = parse_note(f"Branch: main\n## Next\n{steps}\n## Other\nx".encode())
+    note = parse_fields(f"Branch: main\n## Next\n{steps}\n## Other\nx".encode())
     assert (note.get("next"), note.get("branch"), note.rest) == (steps, "main", "## Other\nx")
 
 
@@ -170,7 +169,7 @@ def test_no_line_of_the_next_step_is_taken_for_another_field():
     ],
 )
 def test_only_a_field_gives_the_branch_and_the_commit(text, branch, at):
-    note = parse_note(text.encode())
+    note = parse_fields(text.encode())
     assert (branch_of(note), commit_of(note)) == (branch, at)
 
 

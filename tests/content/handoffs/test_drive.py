@@ -11,7 +11,7 @@ from vaultkit.content.handoffs import drive as drive_module
 from vaultkit.content.handoffs.drive import Drive
 from vaultkit.core.base.machine import save_machine
 from vaultkit.core.context import Context
-from vaultkit.services.saving.parked import deliver_parked, parked_handoffs
+from vaultkit.services.saving.continuity import deliver_parked, parked_handoffs
 from vaultkit.services.saving.run import Run
 
 pytestmark = pytest.mark.usefixtures("shop")

@@ -3,12 +3,12 @@
 import pytest
 
 from tests.support import write
-from vaultkit.content.handoffs.fields import parse_note
+from vaultkit.content.handoffs.fields import parse_fields
 from vaultkit.core.index.parse import title_of
 
 
 def read(text):
-    return parse_note(f"# Title\n\n{text}".encode())
+    return parse_fields(f"# Title\n\n{text}".encode())
 
 
 @pytest.mark.parametrize(
@@ -82,5 +82,5 @@ def test_steps_that_were_carried_out_are_quoted_and_not_ordered(vault, shop):
     ],
 )
 def test_the_title_is_the_indexs_and_another_heading_is_kept(text, title, rest):
-    note = parse_note(text.encode())
+    note = parse_fields(text.encode())
     assert (note.title, title_of(text, ""), note.rest) == (title, title, rest)

@@ -18,7 +18,7 @@ from tests.content.handoffs.scene import (
 )
 from tests.support import cli, git, snapshot, state_in, write
 from vaultkit import VaultkitError
-from vaultkit.content.handoffs.fields import parse_note, render_note, tidy
+from vaultkit.content.handoffs.fields import parse_fields, render_note, tidy
 from vaultkit.content.handoffs.layout import create_missing, skeleton
 
 pytestmark = pytest.mark.usefixtures("shop", "drive")
@@ -32,7 +32,7 @@ def test_git_and_the_agent_each_supply_their_fields(vault, shop, drive, home):
     result = hand_off(vault, ran=[f"pytest {shop}/tests"], body="## Next\nA dead end: rounding.")
     assert result.path == drive / "05_handoffs" / f"{TODAY}-claude-fix-checkout.md"
     assert (result.parked, result.finished, result.warnings) == (False, True, ())
-    note = parse_note(result.path.read_bytes())
+    note = parse_fields(result.path.read_bytes())
     assert note.fields == {
         "date": str(TODAY),
         "project": "shop",
@@ -54,7 +54,7 @@ def test_since_and_changed_correct_the_list(vault, shop):
     commit(shop, {"two.py": ""})
 
     def changed(**options):
-        return parse_note(hand_off(vault, **options).path.read_bytes()).get("changed")
+        return parse_fields(hand_off(vault, **options).path.read_bytes()).get("changed")
 
     assert changed() == "In the last commit:\n- `two.py`"
     assert changed(since="HEAD~2").endswith(":\n- `one.py`\n- `two.py`")
@@ -120,7 +120,7 @@ def test_it_never_overwrites_and_never_repeats(vault, drive):
 def test_eight_writers_with_one_name(vault, drive):
     with ThreadPoolExecutor(8) as pool:
         paths = list(pool.map(lambda n: hand_off(vault, next=f"Step {n}").path, range(8)))
-    assert [parse_note(p.read_bytes()).get("next") for p in paths] == [
+    assert [parse_fields(p.read_bytes()).get("next") for p in paths] == [
         f"Step {n}" for n in range(8)
     ]
     assert len(names_in(drive / "05_handoffs")) == 8
@@ -187,7 +187,7 @@ def test_a_kill_at_any_step_leaves_no_half_file_and_no_duplicate(vault, drive, h
 def test_any_text_reads_back_as_its_own_field(pieces):
     text = "".join(pieces)
     sections = {"Status": text, "Next": "real", "Notes": text}
-    note = parse_note(render_note("handoff", {}, "No: 1", sections).encode())
+    note = parse_fields(render_note("handoff", {}, "No: 1", sections).encode())
     assert (note.get("status"), note.get("next"), note.rest) == (tidy(text), "real", tidy(text))
 
 

@@ -8,8 +8,7 @@ import pytest
 from tests.content.handoffs.scene import TODAY, days_ago
 from tests.support import COMMAND, PROJECT, cli, git, snapshot, write
 from vaultkit import Vault, VaultkitError
-from vaultkit.content.handoffs.agent_files import open_questions
-from vaultkit.content.handoffs.journal import questions_in
+from vaultkit.content.handoffs.journal import open_questions, questions_in
 from vaultkit.core.base.machine import save_machine
 from vaultkit.core.context import Context
 

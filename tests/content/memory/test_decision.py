@@ -5,27 +5,27 @@ from itertools import product
 import pytest
 
 from vaultkit.content.memory.comparing import has_text
-from vaultkit.content.memory.decision import Action, Fact, Loss, decide
+from vaultkit.content.memory.decision import Action, FactState, Loss, decide
 
 TABLE = [
-    (Fact("a", None, "a", Loss.IN_DOUBT), Action.ASK),
-    (Fact("a", "nul", "a", Loss.IN_DOUBT), Action.ASK),
-    (Fact(None, "a", None, is_held_back=True), Action.ASK),
-    (Fact("a", "a", None, is_displaced=True), Action.PUT_BACK),
-    (Fact("a", None, "a", Loss.MEANT), Action.DELETE),
-    (Fact("a", None, "b", Loss.MEANT), Action.GIVE),
-    (Fact("a", None, "a", Loss.ACCIDENT), Action.GIVE),
-    (Fact(None, None, "a"), Action.GIVE),
-    (Fact("a", "a", None, is_deleted=True), Action.REMOVE),
-    (Fact("a", "a", "b", is_deleted=True), Action.GIVE),
-    (Fact("a", "b", "b"), Action.NOTHING),
-    (Fact("b", "b", "b", is_committed=False), Action.SEND),
-    (Fact(None, "a", None), Action.SEND),
-    (Fact("a", "b", "a"), Action.SEND),
-    (Fact("a", "a", "b"), Action.GIVE),
-    (Fact("a", "a", "nul", is_copy_damaged=True), Action.ASK),
-    (Fact("a", "b", "c"), Action.CONFLICT),
-    (Fact(None, "a", "b"), Action.CONFLICT),
+    (FactState("a", None, "a", Loss.IN_DOUBT), Action.ASK),
+    (FactState("a", "nul", "a", Loss.IN_DOUBT), Action.ASK),
+    (FactState(None, "a", None, is_held_back=True), Action.ASK),
+    (FactState("a", "a", None, is_displaced=True), Action.PUT_BACK),
+    (FactState("a", None, "a", Loss.MEANT), Action.DELETE),
+    (FactState("a", None, "b", Loss.MEANT), Action.GIVE),
+    (FactState("a", None, "a", Loss.ACCIDENT), Action.GIVE),
+    (FactState(None, None, "a"), Action.GIVE),
+    (FactState("a", "a", None, is_deleted=True), Action.REMOVE),
+    (FactState("a", "a", "b", is_deleted=True), Action.GIVE),
+    (FactState("a", "b", "b"), Action.NOTHING),
+    (FactState("b", "b", "b", is_committed=False), Action.SEND),
+    (FactState(None, "a", None), Action.SEND),
+    (FactState("a", "b", "a"), Action.SEND),
+    (FactState("a", "a", "b"), Action.GIVE),
+    (FactState("a", "a", "nul", is_copy_damaged=True), Action.ASK),
+    (FactState("a", "b", "c"), Action.CONFLICT),
+    (FactState(None, "a", "b"), Action.CONFLICT),
 ]
 
 
@@ -46,7 +46,7 @@ def test_a_text_is_one_in_any_encoding(encoding):
 
 def test_no_text_goes_unless_somebody_meant_that():
     sides, flags = [[None, "a", "b", "c"]] * 3, [[False, True]] * 5
-    for fact in map(Fact._make, product(*sides, [None, *Loss], *flags)):
+    for fact in map(FactState._make, product(*sides, [None, *Loss], *flags)):
         action = decide(fact)
         if action is Action.DELETE:
             assert fact.loss is Loss.MEANT and fact.mirror == fact.base

@@ -17,7 +17,7 @@ from tests.content.memory.story import MIRROR
 from tests.soak.size import IS_LONG
 from tests.support import PROJECT, snapshot, state_in
 from vaultkit import VaultkitError
-from vaultkit.content.memory.begun import Begun, noted
+from vaultkit.content.memory.journal import JournalEntry, journaled
 from vaultkit.front.agents.session_end import background_sync
 from vaultkit.front.agents.worker import start_worker
 from vaultkit.services.saving.mirroring import RestoreJob
@@ -217,8 +217,8 @@ def test_status_tells_of_a_killed_command_and_the_background_sync_finishes_it(de
 
 
 def test_a_command_that_still_runs_is_left_alone(desk, mirrored):
-    begun = Begun("prune", "Topic.md", {"reasons": {"Topic.md": "Old"}}, push=True)
-    with desk.active(), noted(desk.root.resolve(), begun):
+    begun = JournalEntry("prune", "Topic.md", {"reasons": {"Topic.md": "Old"}}, push=True)
+    with desk.active(), journaled(desk.root.resolve(), begun):
         assert any("has not finished" in f.message for f in desk.do("check").findings)
         assert desk.run("sync").code == 0
     assert (desk.root / "Topic.md").exists() and not list(desk.home.rglob("begun/*"))

@@ -11,7 +11,7 @@ import pytest
 from tests.content.memory.story import said
 from tests.support import git, write
 from vaultkit.content.memory.claude import discovery
-from vaultkit.content.memory.claude.discovery import Found, candidates, discover
+from vaultkit.content.memory.claude.discovery import FoundMemory, candidates, discover
 from vaultkit.content.memory.claude.locate import memory_folder, portable, project_root, slug
 from vaultkit.content.memory.claude.settings import expand
 
@@ -137,10 +137,10 @@ def test_discover_names_projects_by_the_disk_and_by_transcripts(home):
     foreign = memory_at(home, "-Users-office")
     (home / ".claude/projects/-empty/memory").mkdir(parents=True)
     assert set(discover()) == {
-        Found(own, "~", 2),
-        Found(shop, "~/code/my.shop_2", 1),
-        Found(gone, "~/gone", 1),
-        Found(foreign, None, 1),
+        FoundMemory(own, "~", 2),
+        FoundMemory(shop, "~/code/my.shop_2", 1),
+        FoundMemory(gone, "~/gone", 1),
+        FoundMemory(foreign, None, 1),
     }
 
 
@@ -149,7 +149,7 @@ def test_discover_follows_auto_memory_directory(home):
     choose(home, ".claude/settings.json", "~/mine")
     assert candidates("~") == [old]
     write(home, {"mine/a.md": ""})
-    assert set(discover()) == {Found(old, None, 1), Found(home / "mine", "~", 1)}
+    assert set(discover()) == {FoundMemory(old, None, 1), FoundMemory(home / "mine", "~", 1)}
 
 
 def test_a_dead_mount_hides_no_folder(home, monkeypatch):
@@ -165,7 +165,7 @@ def test_a_dead_mount_hides_no_folder(home, monkeypatch):
     monkeypatch.setattr(Path, "iterdir", hanging)
     monkeypatch.setattr(discovery, "DISCOVER_SECONDS", 0.5)
     try:
-        assert discover() == [Found(folder, None, 1)]
+        assert discover() == [FoundMemory(folder, None, 1)]
     finally:
         released.set()
 
@@ -232,4 +232,4 @@ def test_remember_writes_where_a_subfolders_settings_say_and_tells_that_it_is_no
     assert result.path.parent == desk.home / "sub" and "~/sub, which is not mirrored" in said(
         result
     )
-    assert discover() == [Found(desk.home / "sub", None, 2)]
+    assert discover() == [FoundMemory(desk.home / "sub", None, 2)]

@@ -1,7 +1,7 @@
 import pytest
 
 from vaultkit.content.memory.fact import fact_fields
-from vaultkit.content.memory.index import Mention, entries, past_budget
+from vaultkit.content.memory.index import IndexMention, entries, past_budget
 
 
 @pytest.mark.parametrize(
@@ -23,7 +23,10 @@ def test_entries(line, targets):
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 def test_an_entry_has_its_line_and_title(end):
     text = end.join(["---", "a: b", "---", "# Memory", "- [Tea](tea.md)", "- oak.md"])
-    assert entries(text) == [Mention(5, "tea.md", "Tea"), Mention(6, "oak.md", "oak.md", False)]
+    assert entries(text) == [
+        IndexMention(5, "tea.md", "Tea"),
+        IndexMention(6, "oak.md", "oak.md", False),
+    ]
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support import make_computer, write
 from vaultkit import Vault
-from vaultkit.content.sessions.naming import new_session_path, sessions_of_day
+from vaultkit.content.sessions.note import new_session_path, sessions_of_day
 from vaultkit.core.base.config import Settings
 from vaultkit.core.base.dates import name_dates
 

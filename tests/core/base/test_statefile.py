@@ -1,8 +1,7 @@
 import pytest
 
 from vaultkit.core.base.errors import TooNew, VaultkitError
-from vaultkit.core.base.statefile import Damaged, JsonFormat
-from vaultkit.core.base.tomlfile import parse_toml
+from vaultkit.core.base.statefile import Damaged, JsonFormat, parse_toml
 
 NAMES = JsonFormat(
     3,

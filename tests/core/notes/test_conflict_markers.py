@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support import git, write
-from vaultkit.core.notes.conflict_markers import conflict_marker_line
+from vaultkit.core.notes.conflicts import conflict_marker_line
 
 CONFLICT = "\n".join(["<<<<<<< HEAD", "mine", "=======", "theirs", ">>>>>>> origin/main", ""])
 

@@ -1,6 +1,6 @@
 import pytest
 
-from vaultkit.core.notes.sync_copies import sync_copy
+from vaultkit.core.notes.conflicts import sync_copy
 
 TEXT = b"# Tea\n\nGreen, at eighty degrees, for two minutes.\n"
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.core.secrets.written import LATER_LAYOUTS, LAYOUTS, TALK, filled, value_for
 from tests.support import SHARED_DATA, needs_shared_data
-from vaultkit.core.secrets.finding import ALLOW_MARKER, MASK, Secret, find_secrets, mask_secrets
+from vaultkit.core.secrets.detect import ALLOW_MARKER, MASK, Secret, find_secrets, mask_secrets
 from vaultkit.core.secrets.prose import prose_secrets
 
 PASSWORD = "Tr7!" + "kqZ9vw2x"

@@ -2,7 +2,7 @@ import pytest
 
 from tests.content.handoffs.conftest import drive  # noqa: F401
 from tests.content.handoffs.scene import make_project
-from vaultkit.services.setup.signposts import signpost_edits
+from vaultkit.services.setup.edits import signpost_edits
 
 
 @pytest.fixture(autouse=True)

@@ -13,7 +13,7 @@ from tests.front.agents.test_mcp import connected
 from tests.support import cli, write
 from tests.tokens import ALNUM, fake_token
 from vaultkit import Vault, VaultkitError
-from vaultkit.core.secrets.finding import ALLOW_MARKER, MASK
+from vaultkit.core.secrets.detect import ALLOW_MARKER, MASK
 from vaultkit.front.agents.tools import TOOLS
 
 TOKEN = fake_token()

@@ -15,7 +15,7 @@ from vaultkit.front.agents.tools import TOOLS
 from vaultkit.front.cli.app import tree
 from vaultkit.services.setup import clients
 from vaultkit.services.setup.clients import setup_client
-from vaultkit.services.setup.skill import skill_text
+from vaultkit.services.setup.installed import skill_text
 
 SETTINGS, STATE = ".claude/settings.json", ".claude.json"
 HOOKS, CONFIG = ".codex/hooks.json", ".codex/config.toml"

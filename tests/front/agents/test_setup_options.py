@@ -8,7 +8,7 @@ import pytest
 
 from tests.support import PROJECT, cli, snapshot, write
 from vaultkit.services.setup.clients import setup_client
-from vaultkit.services.setup.codex_setup import PASSED_VARIABLES
+from vaultkit.services.setup.codex import PASSED_VARIABLES
 
 SETTINGS, HOOKS, CONFIG = ".claude/settings.json", ".codex/hooks.json", ".codex/config.toml"
 AGENTS, OVERRIDE = ".codex/AGENTS.md", ".codex/AGENTS.override.md"

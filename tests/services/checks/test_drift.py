@@ -12,10 +12,10 @@ from vaultkit.core.base import files
 from vaultkit.core.context import Context
 from vaultkit.core.notes.outline import Outline
 from vaultkit.services.checks.finding import codes_of
+from vaultkit.services.checks.prose import Prose
 from vaultkit.services.checks.runner import run
-from vaultkit.services.checks.scope import Scope
-from vaultkit.services.checks.staleness.prose import Prose
-from vaultkit.services.checks.survey import Survey
+from vaultkit.services.checks.scope import CheckScope
+from vaultkit.services.checks.survey import VaultSurvey
 
 MIRROR = "04-Memory/claude-memory"
 REMOTE = "git@github.com:acme/vault.git"
@@ -33,7 +33,7 @@ def root(home):
 def found(root, text=None, name="fact.md"):
     if text is not None:
         write(root / MIRROR, {name: text})
-    return list(run(Scope.of_vault(Survey(Context.load(root))), codes_of("drift")))
+    return list(run(CheckScope.of_vault(VaultSurvey(Context.load(root))), codes_of("drift")))
 
 
 def targets(root, text, **options):

@@ -7,8 +7,8 @@ from vaultkit.content.memory.claude.locate import memory_folder
 from vaultkit.core.context import Context
 from vaultkit.services.checks.finding import codes_of
 from vaultkit.services.checks.runner import run
-from vaultkit.services.checks.scope import Scope
-from vaultkit.services.checks.survey import Survey
+from vaultkit.services.checks.scope import CheckScope
+from vaultkit.services.checks.survey import VaultSurvey
 
 MIRROR = "04-Memory/claude-memory"
 
@@ -23,7 +23,7 @@ def root(home):
 def found(root, mirrored):
     write(root / MIRROR, mirrored)
     codes = codes_of("memory_index") | {"expired", "relative-date"}
-    return list(run(Scope.of_vault(Survey(Context.load(root))), codes))
+    return list(run(CheckScope.of_vault(VaultSurvey(Context.load(root))), codes))
 
 
 def places(items):

@@ -19,7 +19,7 @@ from vaultkit.front.agents import fact_doubts
 from vaultkit.services import checks
 from vaultkit.services.checks import rules
 from vaultkit.services.checks.finding import registry
-from vaultkit.services.checks.scope import Scope
+from vaultkit.services.checks.scope import CheckScope
 
 RULE = """
 from vaultkit.services.checks.finding import Rule, check, finding
@@ -91,7 +91,7 @@ def test_a_rule_that_hangs_is_named_and_hides_no_finding(shop, new_rule, monkeyp
     released = threading.Event()
     monkeypatch.setattr(new_rule, "then", released.wait)
     try:
-        scope = Scope.of_notes(None, [fact], shop)
+        scope = CheckScope.of_notes(None, [fact], shop)
         result = checks.run(scope, {"todo", "expired"}, time.monotonic())
     finally:
         released.set()
@@ -106,7 +106,7 @@ def test_a_rule_that_fails_is_a_finding_when_strict(shop, new_rule, monkeypatch,
     fact = remember(shop, "All is well.\n")
     monkeypatch.setattr(new_rule, "then", Mock(side_effect=error))
     lenient, strict = (
-        checks.run(Scope.of_notes(None, [fact], shop), {"todo"}, strict=strict)
+        checks.run(CheckScope.of_notes(None, [fact], shop), {"todo"}, strict=strict)
         for strict in (False, True)
     )
     (found,) = strict

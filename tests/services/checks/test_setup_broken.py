@@ -5,7 +5,7 @@ import pytest
 from tests.support import remove_tree, write
 from vaultkit import Vault
 from vaultkit.services.setup.clients import setup_client
-from vaultkit.services.setup.skill import sealed
+from vaultkit.services.setup.installed import sealed
 
 SKILL = ".claude/skills/vaultkit/SKILL.md"
 

@@ -11,7 +11,7 @@ import pytest
 
 from tests.support import cli, snapshot, write
 from vaultkit.core.base.machine import cache_folder
-from vaultkit.services.search.database import database_path
+from vaultkit.services.search.fulltext import database_path
 
 pytest.importorskip("tokenizers", reason="needs the `semantic` extra")
 

@@ -8,7 +8,7 @@ from tests.support import cli, snapshot, write
 from tests.tokens import fake_token
 from vaultkit import Vault
 from vaultkit.content.handoffs.drive import Drive, DriveError
-from vaultkit.content.handoffs.private import private_drive
+from vaultkit.content.handoffs.layout import private_drive
 from vaultkit.services.search.fulltext import FullText
 
 MIRROR = "04-Memory/claude-memory/code-shop"

@@ -16,7 +16,7 @@ from tests.support import cli, snapshot, write
 from vaultkit import Vault, VaultkitError
 from vaultkit.core.base import cache
 from vaultkit.services.search import fulltext, searchable
-from vaultkit.services.search.database import database_path
+from vaultkit.services.search.fulltext import database_path
 from vaultkit.services.search.question import parse_question
 
 HANDOFF = "05_handoffs/2026-03-04-claude-retry-queue.md"

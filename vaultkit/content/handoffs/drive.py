@@ -24,8 +24,8 @@ from vaultkit.core.base.files import (
 )
 from vaultkit.core.base.machine import folder_key, state_folder
 from vaultkit.core.base.text import some
+from vaultkit.core.notes.conflicts import sync_copy
 from vaultkit.core.notes.names import numbered
-from vaultkit.core.notes.sync_copies import sync_copy
 
 T = TypeVar("T")
 

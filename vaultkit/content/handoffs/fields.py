@@ -197,9 +197,3 @@ def is_blocked(note: NoteFields) -> bool:
 def is_nothing(text: str) -> bool:
     """Say whether a field only says that there is nothing to tell."""
     return bool(_NOTHING.fullmatch(text[:200]))
-
-
-parse_note = parse_fields  # MOVED
-
-
-Document = NoteFields  # MOVED

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from vaultkit.content.handoffs.fields import NoteFields, branch_of, render_note, subject_of, tidy
 from vaultkit.core.base.dates import written_date
-from vaultkit.core.git.wording import without_credentials
+from vaultkit.core.git.errors import without_credentials
 from vaultkit.core.notes.names import slugify
 
 UNCHECKED = "unchecked"

@@ -121,6 +121,3 @@ def _free_place(draft: Draft, wanted: str, data: bytes) -> str:
         for name in numbered(wanted)
         if draft.is_free(name) or digest(draft.working(name) or b"\0") == digest(data)
     )
-
-
-is_local = is_in_local_archive  # MOVED

@@ -16,8 +16,8 @@ from vaultkit.core.base.config import CONFIG_NAME, FORMAT, parse_settings
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import home_relative, typed_path
 from vaultkit.core.base.results.memory import Unmirrored
+from vaultkit.core.base.statefile import edit_toml
 from vaultkit.core.base.text import plural, some
-from vaultkit.core.base.tomlfile import edit_toml
 from vaultkit.core.consent.choices import NOT_HERE, Accepted, Consent, init_command, marks_of
 from vaultkit.core.context import Context
 from vaultkit.core.git.draft import SENT, Draft

@@ -64,6 +64,3 @@ def _follow_mirror(fact: FactState) -> Action:
     if fact.mirror is None:
         return Action.REMOVE if fact.agent else Action.NOTHING
     return Action.ASK if fact.is_copy_damaged else Action.GIVE
-
-
-Fact = FactState  # MOVED

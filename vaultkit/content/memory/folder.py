@@ -8,7 +8,7 @@ from vaultkit.content.memory.claude.discovery import candidates
 from vaultkit.content.memory.claude.locate import is_team_memory, memory_folder
 from vaultkit.content.memory.layout import is_conflict_copy, is_fact_name, is_sync_copy
 from vaultkit.core.base.files import MAX_NOTE_BYTES, home_relative, within
-from vaultkit.core.notes.sync_copies import sync_copy
+from vaultkit.core.notes.conflicts import sync_copy
 
 SECONDS = 10.0
 _READ_BYTES = os.O_RDONLY | getattr(os, "O_BINARY", 0)

@@ -94,6 +94,3 @@ def _without_comments(text: str) -> str:
         parts += (text[done:start], "\0" + "\n\0" * text.count("\n", start, end))
         done = end + 3
     return "".join(parts) + text[done:]
-
-
-Mention = IndexMention  # MOVED

@@ -9,8 +9,8 @@ from zlib import crc32
 
 from vaultkit.core.base.config import Settings
 from vaultkit.core.git.draft import Draft, blob_id
+from vaultkit.core.notes.conflicts import sync_copy
 from vaultkit.core.notes.names import slugify
-from vaultkit.core.notes.sync_copies import sync_copy
 
 HOME_SOURCE = "~"
 _CONFLICT = re.compile(r"(.+)\.conflict-([\w.-]+?)(\.[^./]+)?")

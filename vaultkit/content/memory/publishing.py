@@ -11,8 +11,7 @@ from vaultkit.content.memory.survey import SourceSurvey
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import explain
 from vaultkit.core.base.text import encode, some
-from vaultkit.core.secrets.finding import Secret, is_allowed
-from vaultkit.core.secrets.new_text import secrets_in
+from vaultkit.core.secrets.detect import Secret, is_allowed, secrets_in
 
 _PROJECTS_NAMED = 100
 

@@ -11,7 +11,7 @@ from vaultkit.core.base.errors import TooNew, VaultkitError
 from vaultkit.core.base.statefile import Damaged, JsonFormat
 from vaultkit.core.base.text import StandIn, encode, stand_in
 from vaultkit.core.git.draft import Draft, digest
-from vaultkit.core.notes.sync_copies import sync_copy
+from vaultkit.core.notes.conflicts import sync_copy
 
 FOLDER = ".vaultkit/machines"
 UNKNOWN = "unknown"  # stands for the hash of a fact whose text is not known

@@ -17,7 +17,7 @@ from vaultkit.content.memory.tombstones import Tombstone
 from vaultkit.core.base.text import StandIn, decode, stand_in
 from vaultkit.core.git.draft import blob_id, digest
 from vaultkit.core.git.history import Versions
-from vaultkit.core.notes.conflict_markers import conflict_marker_line
+from vaultkit.core.notes.conflicts import conflict_marker_line
 
 
 @dataclass

@@ -71,9 +71,6 @@ class SessionBody:
         return cls(block, properties, text.strip("\n"))
 
 
-Body = SessionBody  # MOVED
-
-
 def render(
     title: str, day: datetime.date, body: SessionBody, stamps: dict[str, object], template: str
 ) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 from vaultkit.core.base.files import is_evicted
 from vaultkit.core.git.repo import Repo, bad_repository
 from vaultkit.core.git.runner import Git, GitError
-from vaultkit.core.notes.sync_copies import sync_copy
+from vaultkit.core.notes.conflicts import sync_copy
 
 # What Finder and Explorer leave in a folder. Windows cannot even check out the first.
 _SYSTEM_FILES = ("icon\r", ".ds_store", "thumbs.db", "desktop.ini")

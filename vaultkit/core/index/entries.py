@@ -131,6 +131,3 @@ def _main() -> None:
 
 if __name__ == "__main__":
     _main()
-
-
-digest_of = content_digest  # MOVED

@@ -19,9 +19,9 @@ from vaultkit.core.index.note import ParsedNote
 from vaultkit.core.index.obsidian import daily_notes
 from vaultkit.core.index.resolve import Resolver
 from vaultkit.core.index.walk import is_note, list_files
+from vaultkit.core.notes.conflicts import sync_copy
 from vaultkit.core.notes.links import Link
 from vaultkit.core.notes.names import stem_of
-from vaultkit.core.notes.sync_copies import sync_copy
 
 # Called with the files read so far, and their total.
 Progress = Callable[[int, int], None]

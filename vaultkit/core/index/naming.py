@@ -109,9 +109,3 @@ def _near_labels(name: str, groups: Sequence[Sequence[NoteCandidate]]) -> list[s
     near = get_close_matches(wanted, labels, cutoff=_LEAST_SIMILARITY)
     near += (known for known in labels if wanted and wanted in known)
     return list(dict.fromkeys(labels[known] for known in near))[:3]
-
-
-Candidate = NoteCandidate  # MOVED
-
-
-Typed = PathLike  # MOVED

@@ -9,9 +9,14 @@ from vaultkit.core.index.note import ParsedNote, pack_links
 from vaultkit.core.index.walk import is_note
 from vaultkit.core.notes.anchors import anchors_of, heading_text
 from vaultkit.core.notes.blocks import prose_of
-from vaultkit.core.notes.canvas import canvas_links
-from vaultkit.core.notes.conflict_markers import conflict_marker_line
-from vaultkit.core.notes.links import body_links, note_parts, property_links, scan_links
+from vaultkit.core.notes.conflicts import conflict_marker_line
+from vaultkit.core.notes.links import (
+    body_links,
+    canvas_links,
+    note_parts,
+    property_links,
+    scan_links,
+)
 from vaultkit.core.notes.names import stem_of
 from vaultkit.core.notes.properties import BadFrontmatter, parse_properties, properties_of
 

@@ -7,12 +7,12 @@ from vaultkit.core.base.config import CONFIG_NAME
 from vaultkit.core.base.results.checks import Finding
 from vaultkit.core.context import Context
 from vaultkit.core.git.info import ref_files
-from vaultkit.core.secrets.replies import masked
+from vaultkit.core.secrets.masker import masked
 from vaultkit.front.agents.hooks import context_or_none
 from vaultkit.services import checks
 from vaultkit.services.checks.finding import codes_of
-from vaultkit.services.checks.scope import Scope
-from vaultkit.services.checks.survey import Survey
+from vaultkit.services.checks.scope import CheckScope
+from vaultkit.services.checks.survey import VaultSurvey
 
 _MAX_DOUBTS = 6
 
@@ -29,18 +29,18 @@ def watched(vault: str, *files: str) -> list[Path]:
 def prepare(vault: str, *files: str, ask_git: bool = True) -> dict[str, list[str]]:
     """Return the doubts about each file. Without `ask_git`, git's cached answers are used."""
     context = context_or_none(vault)
-    survey = Survey(context) if context else None
+    survey = VaultSurvey(context) if context else None
     deadline = None if ask_git else time.monotonic()
     return {file: _doubts(Path(file), survey, deadline) for file in files}
 
 
 def doubts_about(file: Path, context: Context) -> list[str]:
     """Return one sentence, with its proof, for each reason not to trust a fact or its copy."""
-    return _doubts(file, Survey(context), None)
+    return _doubts(file, VaultSurvey(context), None)
 
 
-def _doubts(file: Path, survey: Survey | None, deadline: float | None) -> list[str]:
-    scope = Scope.of_notes(survey, [file], Path.cwd())
+def _doubts(file: Path, survey: VaultSurvey | None, deadline: float | None) -> list[str]:
+    scope = CheckScope.of_notes(survey, [file], Path.cwd())
     result = checks.run(scope, deadline=deadline)
     doubts = list(map(_sentence, scope.doubts(file, result)))
     if len(doubts) > _MAX_DOUBTS:

@@ -90,7 +90,7 @@ def _cause(name: str, error: Exception) -> str:
         return str(error)
     if isinstance(error, TimeoutError):
         return "The vault or a drive does not answer. `vaultkit status` may say more."
-    from vaultkit.core.secrets.replies import masked
+    from vaultkit.core.secrets.masker import masked
 
     return masked(f"The {name} hook failed. {type(error).__name__}: {error}")
 

@@ -14,8 +14,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from vaultkit.content.handoffs.decision import REPO_DECISIONS
-from vaultkit.content.handoffs.layout import DECISIONS, HANDOFFS, PROJECTS, continuity_folder
-from vaultkit.content.handoffs.private import private_drive
+from vaultkit.content.handoffs.layout import (
+    DECISIONS,
+    HANDOFFS,
+    PROJECTS,
+    continuity_folder,
+    private_drive,
+)
 from vaultkit.content.memory.claude.locate import memory_folder
 from vaultkit.content.memory.fact import expiry_of, fact_fields
 from vaultkit.content.memory.folder import read_project_memory
@@ -34,10 +39,8 @@ from vaultkit.core.notes.properties import split_frontmatter
 from vaultkit.core.secrets.masker import Masker
 from vaultkit.front.agents.hooks import context_or_none
 from vaultkit.front.agents.recall import Entry
-from vaultkit.services.search.database import database_path, with_database
-from vaultkit.services.search.english import is_everyday
-from vaultkit.services.search.fulltext import Document, FullText
-from vaultkit.services.search.tokens import words_in
+from vaultkit.services.search.fulltext import FullText, IndexedText, database_path, with_database
+from vaultkit.services.search.tokens import is_everyday, words_in
 from vaultkit.services.views.brief.records import records_of
 
 _MAX_GIST = 200
@@ -105,10 +108,10 @@ def _update_index(sources: dict[str, _Source], database: sqlite3.Connection) -> 
     store.seal()
 
 
-def _document(key: str, source: _Source) -> Document:
+def _document(key: str, source: _Source) -> IndexedText:
     # A prompt that has all of a name counts for more, and need not repeat its everyday words.
     subject = " ".join(word for word in words_in(source.subject) if not is_everyday(word.lower()))
-    return Document(key, b"", f"{subject}\n{one_line(source.summary)}", source.body)
+    return IndexedText(key, b"", f"{subject}\n{one_line(source.summary)}", source.body)
 
 
 def _entry(source: _Source, masked: dict[str, str]) -> Entry:

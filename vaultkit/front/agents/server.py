@@ -53,7 +53,7 @@ def make_server(vault: Path | None) -> Server:
         except VaultkitError as error:
             return _refusal(error)
         except Exception as error:
-            from vaultkit.core.secrets.replies import masked
+            from vaultkit.core.secrets.masker import masked
 
             logging.getLogger(__name__).exception("The tool %s failed", call.name)
             fix = "Run `vaultkit status` to see what was saved."

@@ -10,7 +10,7 @@ from vaultkit.core.base.text import one_line
 from vaultkit.core.context import unattended_context, unattended_vault
 from vaultkit.core.git.repo import Repo
 from vaultkit.core.projects.project import note_visit
-from vaultkit.core.secrets.replies import masked
+from vaultkit.core.secrets.masker import masked
 from vaultkit.front.agents import recall
 from vaultkit.front.agents.hooks import Event, notice
 from vaultkit.front.agents.session_end import background_sync

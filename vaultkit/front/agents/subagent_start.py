@@ -6,8 +6,7 @@ from vaultkit.commands.brief import write_brief
 from vaultkit.core.base.config import DEFAULT_BUDGET
 from vaultkit.core.base.files import home_relative
 from vaultkit.core.base.text import one_line, plural, shortened
-from vaultkit.core.secrets.masker import Masker
-from vaultkit.core.secrets.replies import masked
+from vaultkit.core.secrets.masker import Masker, masked
 from vaultkit.front.agents.hooks import Event, context_or_none
 from vaultkit.services.views.brief.records import records_of
 

@@ -18,7 +18,8 @@ import typer
 from vaultkit.commands.init import publishing_address
 from vaultkit.content.memory.choosing import unmirrored
 from vaultkit.content.memory.mirror import Mirror
-from vaultkit.content.memory.waiting import waiting_projects
+from vaultkit.content.memory.status import waiting_projects
+from vaultkit.core.base.caller import AGENT_NAMES
 from vaultkit.core.base.config import CONFIG_NAME
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import home_relative
@@ -31,12 +32,12 @@ from vaultkit.core.secrets import scanner
 from vaultkit.front.cli.output import DONE, FOUND, INTERRUPTED, UNFINISHED, say
 from vaultkit.front.cli.progress import progress_bar
 from vaultkit.services.checks.rules.sessions import as_argument, unlinked_sessions
-from vaultkit.services.checks.survey import Survey
+from vaultkit.services.checks.survey import VaultSurvey
 from vaultkit.services.setup.clients import setup_client
+from vaultkit.services.setup.installed import client_files
 from vaultkit.services.setup.layout import plan_layout
 from vaultkit.services.setup.layout_candidates import LayoutFinder
 from vaultkit.services.setup.obsidian import setup_plugin
-from vaultkit.services.setup.places import CLIENT_NAMES, client_files
 
 _CODEX_WRITES = " Through the server, Codex may write to the vault without asking."
 _LAYOUT_QUESTIONS = {
@@ -102,7 +103,7 @@ def _command_line(result: InitResult, *arguments: str) -> str:
 
 
 def _agent_steps() -> Iterator[SetupStep]:
-    for client, name in CLIENT_NAMES.items():
+    for client, name in AGENT_NAMES.items():
         # A desktop app or an editor's extension has settings, and no command on PATH.
         is_installed = shutil.which(client) or client_files(client).hooks.parent.is_dir()
         if is_installed and _needs_setting_up(client):
@@ -139,7 +140,7 @@ def _plugin_step(root: Path) -> Iterator[SetupStep]:
 
 def _link_step(context: Context) -> Iterator[SetupStep]:
     settings = context.settings
-    unlinked = unlinked_sessions(Survey(context)) if context.root.exists() else []
+    unlinked = unlinked_sessions(VaultSurvey(context)) if context.root.exists() else []
     if count := sum(not settings.is_dismissed("unlinked-session", path) for path in unlinked):
         yield SetupStep(
             f"Link {plural(count, 'unlinked session')}",

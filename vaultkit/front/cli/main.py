@@ -88,7 +88,7 @@ def _explain(error: Exception) -> tuple[VaultkitError, int]:
     import typer
 
     from vaultkit.core.base.files import explain
-    from vaultkit.core.secrets.replies import masked
+    from vaultkit.core.secrets.masker import masked
     from vaultkit.front.cli.app import Interrupted
     from vaultkit.front.cli.output import CRASHED, INTERRUPTED, REFUSED
 

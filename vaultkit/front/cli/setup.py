@@ -296,9 +296,9 @@ def codex(
 
 
 def _show_client(result: "ClientSetup") -> None:
-    from vaultkit.services.setup.places import CLIENT_NAMES
+    from vaultkit.core.base.caller import AGENT_NAMES
 
-    name = CLIENT_NAMES[result.client]
+    name = AGENT_NAMES[result.client]
     for path in result.changed:
         say(f"{'Would change' if result.dry_run else 'Changed'} {home_relative(path)}")
     if result.vault:

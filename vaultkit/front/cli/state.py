@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from vaultkit.core.base.results.reading import Hit, SearchResult
     from vaultkit.core.base.results.sessions import SyncResult
     from vaultkit.core.base.results.state import Status
-    from vaultkit.services.views.overview.wording import Line, Section
+    from vaultkit.services.views.overview.wording import OverviewLine, Section
 
 app = typer.Typer()
 
@@ -101,7 +101,7 @@ def _say_heading(section: "Section", shown: int) -> None:
     say(f"{section.title} ({count})", color="yellow" if section.is_urgent else "cyan")
 
 
-def _overview_line(line: "Line", columns: int | None) -> str:
+def _overview_line(line: "OverviewLine", columns: int | None) -> str:
     """Write a line with its action, which is never cut."""
     text = f"  {line.project}: {line.text}" if line.project else f"  {line.text}"
     action = f"  → {line.action or line.path}"

@@ -118,6 +118,3 @@ class CheckScope:
         # The mirror's findings name the copy. One that is only outdated says nothing of its source.
         of_both = codes_of("mirror") - {"mirror-stale"}
         return [f for f in urgent if f.path == label or (f.path == copy and f.code in of_both)]
-
-
-Scope = CheckScope  # MOVED

@@ -311,6 +311,3 @@ def _name_in(folder: Path, file: Path) -> str | None:
         if file.is_relative_to(top):
             return file.relative_to(top).as_posix()
     return None
-
-
-ProjectMemory = MemoryTexts  # MOVED

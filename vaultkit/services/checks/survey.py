@@ -15,8 +15,8 @@ from vaultkit.core.git.draft import FolderTree
 from vaultkit.core.git.repo import Repo
 from vaultkit.core.git.runner import GitError
 from vaultkit.core.index.link_index import LinkIndex, Progress, load_index
+from vaultkit.core.index.obsidian import Exclusions
 from vaultkit.core.index.resolve import fold
-from vaultkit.core.index.scope import Scope
 
 if TYPE_CHECKING:
     from vaultkit.services.checks.standing import StandingNotes
@@ -45,8 +45,8 @@ class VaultSurvey:
         return StandingNotes(self.context)
 
     @cached_property
-    def scope(self) -> Scope:
-        return Scope(self.context.root, self.context.settings)
+    def scope(self) -> Exclusions:
+        return Exclusions(self.context.root, self.context.settings)
 
     @cached_property
     def audited(self) -> dict[str, None]:
@@ -67,7 +67,7 @@ class VaultSurvey:
     @cached_property
     def queued_sessions(self) -> set[str]:
         """The sessions that a queued change will link once it lands."""
-        from vaultkit.core.git.branch import queue_for  # a search never needs it
+        from vaultkit.core.git.queue import queue_for
 
         paths = set()
         for request in queue_for(self.context.root, self.repo).read()[0]:
@@ -138,6 +138,3 @@ class VaultSurvey:
         except (GitError, VaultkitError) as error:
             self.warnings.append(f"Not checked: {what}. {error}")
             return None
-
-
-Survey = VaultSurvey  # MOVED

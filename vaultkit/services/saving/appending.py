@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from vaultkit.content.sessions.entry import Session
-from vaultkit.content.sessions.naming import sessions_of_day
-from vaultkit.content.sessions.note import Body
+from vaultkit.content.sessions.note import SessionBody, sessions_of_day
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import file_error, inside, read_note
 from vaultkit.core.base.text import caseless, decode, encode, newline_of, one_line, readable
@@ -24,7 +23,7 @@ class WrittenSession:
     path: str
     data: bytes
 
-    def with_addition(self, body: Body, verified: str) -> bytes:
+    def with_addition(self, body: SessionBody, verified: str) -> bytes:
         """Return the note with the text at its end. A repeat of the last text adds nothing."""
         if body.properties:
             raise _cannot_change_properties("The body's frontmatter", self.path)
@@ -67,10 +66,9 @@ def find_session(
 
 
 def _is_anothers(data: bytes, project: Project) -> bool:
-    from vaultkit.content.handoffs.fields import parse_note  # slow to import, and seldom needed
-    from vaultkit.content.handoffs.stated import subject_of
+    from vaultkit.content.handoffs.fields import parse_fields, subject_of
 
-    subject = subject_of(parse_note(data))
+    subject = subject_of(parse_fields(data))
     return bool(subject.project) and not project.owns(subject)
 
 
@@ -78,7 +76,7 @@ def appending(
     note: WrittenSession,
     title: str,
     day: datetime.date,
-    body: Body,
+    body: SessionBody,
     verified: str,
     supersedes: Sequence[str],
 ) -> Change:

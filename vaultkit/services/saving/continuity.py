@@ -10,8 +10,13 @@ from functools import partial
 from pathlib import Path
 
 from vaultkit.content.handoffs.drive import WRITE_SECONDS, Drive, DriveError
-from vaultkit.content.handoffs.layout import HANDOFFS, is_external, open_continuity
-from vaultkit.content.handoffs.private import is_excluded_handoff, private_drive
+from vaultkit.content.handoffs.layout import (
+    HANDOFFS,
+    is_excluded_handoff,
+    is_external,
+    open_continuity,
+    private_drive,
+)
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import file_error, home_relative, read_if_present
 from vaultkit.core.base.machine import state_folder
@@ -197,7 +202,7 @@ def _deliver(run: Run, drive: Drive, parked: Parked, warnings: list[str]) -> boo
 
 
 def _handoffs_among(drive: Drive, names: list[str]) -> list[Parked]:
-    from vaultkit.content.handoffs.fields import parse_note
+    from vaultkit.content.handoffs.fields import parse_fields
     from vaultkit.content.handoffs.handoff import is_plainly_handoff, may_be_handoff
 
     def plain_files() -> list[str]:
@@ -208,7 +213,7 @@ def _handoffs_among(drive: Drive, names: list[str]) -> list[Parked]:
     return [
         Parked(drive, name, data)
         for name, data in files.items()
-        if is_plainly_handoff(name, parse_note(data))
+        if is_plainly_handoff(name, parse_fields(data))
     ]
 
 

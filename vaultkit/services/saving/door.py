@@ -15,7 +15,7 @@ from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import read_if_present, typed_path
 from vaultkit.core.base.text import decode, plural, some, split_lines
 from vaultkit.core.consent.choices import init_command
-from vaultkit.core.consent.protection import lost_protection
+from vaultkit.core.consent.destination import lost_protection
 from vaultkit.core.context import Context
 from vaultkit.core.git import reader
 from vaultkit.core.git.draft import Draft
@@ -33,8 +33,7 @@ from vaultkit.core.git.privacy import Privacy, protecting_filters, readable_by_r
 from vaultkit.core.git.reader import Commit, FileChange
 from vaultkit.core.git.repo import Repo
 from vaultkit.core.projects.project import Project
-from vaultkit.core.secrets.finding import ALLOW_MARKER, find_secrets, is_allowed
-from vaultkit.core.secrets.new_text import added_secrets
+from vaultkit.core.secrets.detect import ALLOW_MARKER, added_secrets, find_secrets, is_allowed
 
 # The largest file that is scanned. The usual hosts take no larger one, except through Git LFS.
 MAX_SCANNED_BYTES = 100_000_000
@@ -246,7 +245,7 @@ class Unpushed:
     def _excluded(self) -> Iterator[str]:
         """Yield the facts and handoffs of the projects that were excluded after these commits."""
         # These are slow to import, and seldom needed.
-        from vaultkit.content.handoffs.private import is_excluded_handoff
+        from vaultkit.content.handoffs.layout import is_excluded_handoff
         from vaultkit.content.memory.mirror import Mirror
         from vaultkit.content.memory.record import record_path
 

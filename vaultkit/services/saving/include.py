@@ -30,7 +30,7 @@ from vaultkit.core.git.queue import queue_of
 from vaultkit.core.git.repo import Repo, why_blocked
 from vaultkit.core.git.spelling import composed
 from vaultkit.core.git.status import has_system_name, uncommitted_paths, unmerged_paths
-from vaultkit.core.notes.conflict_markers import conflict_marker_line
+from vaultkit.core.notes.conflicts import conflict_marker_line
 from vaultkit.services.saving.door import MAX_SCANNED_BYTES
 from vaultkit.services.saving.run import Run
 

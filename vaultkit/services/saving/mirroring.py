@@ -4,18 +4,17 @@ from collections.abc import Container
 from dataclasses import dataclass, field
 
 from vaultkit.content.memory import restoring
+from vaultkit.content.memory.accidents import LossAnswer, questions_about
 from vaultkit.content.memory.choosing import join_new_projects
 from vaultkit.content.memory.index import INDEX_NAME
 from vaultkit.content.memory.ledger import open_ledger, read_ledger
-from vaultkit.content.memory.losses import LossAnswer, questions_about
-from vaultkit.content.memory.mirror import Mirror, changing
+from vaultkit.content.memory.mirror import Mirror, Presence, changing, presence_of
 from vaultkit.content.memory.places import is_first_profile
-from vaultkit.content.memory.presence import Presence, presence_of
 from vaultkit.content.memory.publishing import Report, announcement
 from vaultkit.content.memory.refresh import refresh
 from vaultkit.content.memory.restoring import write_to_agent
+from vaultkit.content.memory.status import consent_notices
 from vaultkit.content.memory.survey import SourceSurvey
-from vaultkit.content.memory.waiting import consent_notices
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.context import Context
 from vaultkit.core.git.change import Job

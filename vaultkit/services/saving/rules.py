@@ -20,8 +20,8 @@ from vaultkit.content.sessions.note import is_repeat, stamps_differ
 from vaultkit.core.base.config import CONFIG_NAME, EXTERNAL, Settings, parse_settings
 from vaultkit.core.base.dates import written_date
 from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.statefile import merge_toml
 from vaultkit.core.base.text import caseless, decode, encode, stand_in
-from vaultkit.core.base.tomlfile import merge_toml
 from vaultkit.core.context import Context
 from vaultkit.core.git.change import Add, Change, Edit, IndexEntry, Layout, Receipt
 from vaultkit.core.git.draft import SENT, Draft, Origin, Tree, digest, is_text

@@ -7,7 +7,7 @@ from dataclasses import fields, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from vaultkit.content.memory.begun import Begun, noted
+from vaultkit.content.memory.journal import JournalEntry, journaled
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.machine import fix_machine_name
 from vaultkit.core.base.results import WriteResult
@@ -92,13 +92,13 @@ class Run:
 
     def refuse_secrets(self, texts: Mapping[str, bytes | str]) -> None:
         """Refuse typed text that holds a secret. Each key names its text in the refusal."""
-        from vaultkit.core.secrets.finding import refuse_secrets
+        from vaultkit.core.secrets.detect import refuse_secrets
 
         refuse_secrets(texts)
 
     def refuse_secret_files(self, files: Mapping[str, bytes | str]) -> None:
         """Refuse files that hold a secret, unless `allow_secrets` lists their vault paths."""
-        from vaultkit.core.secrets.finding import refuse_secrets
+        from vaultkit.core.secrets.detect import refuse_secrets
 
         context = self.context
         try:
@@ -153,7 +153,7 @@ class Run:
         """Return a block that the next write finishes if it is killed. See `commands/start.py`."""
         if self.dry_run:
             return nullcontext()
-        return noted(self.context.root, Begun(command, subject, arguments, self.push))
+        return journaled(self.context.root, JournalEntry(command, subject, arguments, self.push))
 
     def side_run(self) -> "Run":
         """Return a run with the same options, for work whose commits this one does not report."""

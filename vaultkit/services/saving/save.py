@@ -13,7 +13,7 @@ from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import file_error, read_if_present
 from vaultkit.core.base.text import decode, plural, split_lines
 from vaultkit.core.consent.choices import Consent, change_consent
-from vaultkit.core.consent.protection import protection_of
+from vaultkit.core.consent.destination import protection_of
 from vaultkit.core.context import Context
 from vaultkit.core.git.change import Change, Job, Outcome
 from vaultkit.core.git.draft import Draft, writable
@@ -23,7 +23,7 @@ from vaultkit.core.git.queue import Queue, queue_for
 from vaultkit.core.git.repo import Repo
 from vaultkit.core.git.runner import GitError
 from vaultkit.core.git.writer import GitWriter, write_without_git
-from vaultkit.core.secrets.finding import warm_up
+from vaultkit.core.secrets.scanner import start_loading
 from vaultkit.services.saving.door import VaultDoor
 from vaultkit.services.saving.rules import VaultRules, require_text, settings_in
 from vaultkit.services.saving.run import Run
@@ -38,7 +38,7 @@ def save(
 ) -> Outcome:
     """Do the work of `Run.save`."""
     if change:
-        warm_up()
+        start_loading()
     context, repo = run.context, run.repo
     rules = VaultRules(run.latest_context() if jobs else context)
     door = VaultDoor(repo, partial(_latest, run)) if repo else None

@@ -27,7 +27,7 @@ from vaultkit.core.git.change import Job
 from vaultkit.core.git.draft import Draft
 from vaultkit.core.git.remote import Remote, RemoteError
 from vaultkit.core.git.repo import Repo, join_remote_branch
-from vaultkit.core.projects.visits import add_answers, add_visit
+from vaultkit.core.projects.identity import add_answers, add_visit
 from vaultkit.services.saving.door import VaultDoor
 from vaultkit.services.saving.mirroring import MirrorJob, refuse_if_waiting
 from vaultkit.services.saving.run import Run

@@ -2,9 +2,8 @@
 
 import posixpath
 
-from vaultkit.content.handoffs.fields import parse_note
-from vaultkit.content.handoffs.project_notes import open_registry
-from vaultkit.content.handoffs.stated import subject_of
+from vaultkit.content.handoffs.catalog import open_registry
+from vaultkit.content.handoffs.fields import parse_fields, subject_of
 from vaultkit.content.memory.mirror import every_sighting, with_mirrored_past
 from vaultkit.content.memory.places import Place
 from vaultkit.core.base.arguments import existing_folder
@@ -103,7 +102,7 @@ def _subjects(notes: Searchable, paths: list[str]) -> dict[str, Subject]:
     with Cache(notes.context.root, "subjects") as cache:
         rows = {path: cache.find(path, notes.versions[path]) for path in paths}
         for path in notes.with_progress([path for path in paths if rows[path] is None]):
-            rows[path] = tuple(subject_of(parse_note(notes.data(path) or b"")))
+            rows[path] = tuple(subject_of(parse_fields(notes.data(path) or b"")))
             cache.put(path, rows[path], notes.versions[path])
         cache.drop_unused()
     return {path: Subject(*row) for path, row in rows.items()}

@@ -248,6 +248,3 @@ def with_database(path: Path, action: Callable[[sqlite3.Connection], T]) -> T | 
                 with suppress(OSError):
                     Path(f"{path}{suffix}").unlink()
     return None
-
-
-Document = IndexedText  # MOVED

@@ -20,7 +20,7 @@ import numpy
 from vaultkit.core.base.cache import code_version
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.text import one_line, plural
-from vaultkit.core.index.entries import digest_of
+from vaultkit.core.index.entries import content_digest
 from vaultkit.services.search.fulltext import ASIDE, IndexedText, database_path, with_database
 from vaultkit.services.search.model import Array, Model, load_model, unit, worker_pool
 from vaultkit.services.search.question import ParsedQuestion
@@ -124,7 +124,7 @@ class VectorIndex:
                 document = self._notes.document(path)
                 digests = []
                 for chunk in chunks_of(document) if document else ():
-                    digests.append(digest_of(f"{self._model.key} {chunk.text}".encode()))
+                    digests.append(content_digest(f"{self._model.key} {chunk.text}".encode()))
                     if digests[-1] not in self._vectors:
                         waiting[digests[-1]] = chunk.text
                     if len(waiting) >= BATCH:

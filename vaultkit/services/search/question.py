@@ -201,6 +201,3 @@ def _period(year: str | None = None, month: str | None = None, day: str | None =
     first = datetime.date(number, index, int(day or 1))
     last = first if day else first.replace(day=calendar.monthrange(number, index)[1])
     return Period(first, last, any_year=not year)
-
-
-Question = ParsedQuestion  # MOVED

@@ -9,15 +9,20 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vaultkit.content.handoffs.drive import Drive, DriveError
-from vaultkit.content.handoffs.layout import DECISIONS, HANDOFFS, is_external, open_continuity
-from vaultkit.content.handoffs.private import private_drive
+from vaultkit.content.handoffs.layout import (
+    DECISIONS,
+    HANDOFFS,
+    is_external,
+    open_continuity,
+    private_drive,
+)
 from vaultkit.content.memory.folder import read_project_memory
 from vaultkit.core.base.dates import day_of, written_date
 from vaultkit.core.base.files import read_note
 from vaultkit.core.base.results.reading import Kind, Origin
 from vaultkit.core.base.text import decode, plural, readable, some
 from vaultkit.core.context import Context
-from vaultkit.core.index.entries import digest_of
+from vaultkit.core.index.entries import content_digest
 from vaultkit.core.index.note import ParsedNote
 from vaultkit.core.index.partial import PartialIndex
 from vaultkit.core.index.walk import is_note
@@ -300,7 +305,9 @@ class Searchable:
             copies.setdefault((path.rpartition("/")[2], self.versions[path]), []).append(path)
         added = {}
         for whole, file in files.items():
-            if file.origin == "memory" and (same := copies.get((whole.name, digest_of(file.data)))):
+            if file.origin == "memory" and (
+                same := copies.get((whole.name, content_digest(file.data)))
+            ):
                 self.mirrored |= dict.fromkeys(same, whole)
             elif not self._is_in_vault(whole) and whole.as_posix() not in self._outside:
                 added[whole] = file
@@ -330,4 +337,4 @@ def document_of(path: str, note: ParsedNote, data: bytes) -> IndexedText:
     aside = " · ".join(filter(None, (block, *_ADDRESS.findall(body))))
     text = _ADDRESS.sub("", body).replace(ASIDE, " ").strip() + ASIDE + aside
     names = dict.fromkeys((note.title, readable(stem_of(path)), note.name, *note.aliases))
-    return IndexedText(path, digest_of(data), "\n".join(names)[:MAX_NAMES_CHARS], text)
+    return IndexedText(path, content_digest(data), "\n".join(names)[:MAX_NAMES_CHARS], text)

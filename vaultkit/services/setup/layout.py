@@ -50,9 +50,6 @@ class LayoutPlan:
             self.detected.append(key)
 
 
-Plan = LayoutPlan  # MOVED
-
-
 def plan_layout(
     finder: LayoutFinder, index: PathLike | None = None, sessions: PathLike | None = None
 ) -> LayoutPlan:

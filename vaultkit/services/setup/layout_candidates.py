@@ -22,8 +22,12 @@ from vaultkit.core.base.results.state import Candidate
 from vaultkit.core.base.text import plural
 from vaultkit.core.git.draft import FolderTree
 from vaultkit.core.index.link_index import LinkIndex, Progress, load_index
-from vaultkit.core.index.obsidian import daily_notes, obsidian_config_folders, obsidian_setting
-from vaultkit.core.index.scope import Scope
+from vaultkit.core.index.obsidian import (
+    Exclusions,
+    daily_notes,
+    obsidian_config_folders,
+    obsidian_setting,
+)
 from vaultkit.core.index.walk import is_note
 from vaultkit.core.notes.names import stem_of
 
@@ -133,7 +137,7 @@ class LayoutFinder:
     @cached_property
     def _notes(self) -> set[str]:
         """The notes that are not templates, archived, or excluded in Obsidian."""
-        scope = Scope(self.root, Settings())
+        scope = Exclusions(self.root, Settings())
         notes = filter(is_note, self.graph.notes)
         return {path for path in notes if not (scope.is_quiet(path) or _is_archived(path))}
 

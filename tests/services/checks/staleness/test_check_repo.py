@@ -6,11 +6,11 @@ import pytest
 from tests.services.checks.staleness.scene import STALE, Project
 from tests.support import cli, git, remove_tree, snapshot, write
 from vaultkit import Vault, VaultkitError
-from vaultkit.core.git.past import Past
+from vaultkit.core.git.project_history import ProjectHistory
 from vaultkit.core.git.runner import Git, GitError
 from vaultkit.services.checks.runner import run
-from vaultkit.services.checks.scope import Scope
-from vaultkit.services.checks.staleness.cached import VerdictCache
+from vaultkit.services.checks.scope import CheckScope
+from vaultkit.services.checks.staleness.repo_check import RepoCheck
 
 SAID = "Totals are in `src/cart.py`, in `total_price()`.\n"
 DROP = {"src/cart.py": None}
@@ -76,7 +76,9 @@ def test_a_partial_clone_is_checked_for_paths_and_downloads_nothing(shop, home):
 
 def test_a_project_that_git_cannot_read_is_not_called_clean(shop, monkeypatch):
     shop.commit(50, "Instruct", {"AGENTS.md": SAID})
-    monkeypatch.setattr(Past, "start_reading_commits", Mock(side_effect=GitError("bad object")))
+    monkeypatch.setattr(
+        ProjectHistory, "start_reading_commits", Mock(side_effect=GitError("bad object"))
+    )
     result = Vault.check_repo(shop.root, "stale-reference")
     (found,) = result
     assert (found.code, result.ok) == ("not-checked", False)
@@ -114,12 +116,12 @@ def test_a_repeat_reads_no_source_and_one_fact_runs_no_git(shop, monkeypatch):
     shop.remember(50, SAID)
     shop.commit(10, "Drop the cart", DROP)
     first = shop.check().findings
-    monkeypatch.delattr(Past, "contents")
+    monkeypatch.delattr(ProjectHistory, "contents")
     assert shop.check().findings == first
     monkeypatch.delattr(Git, "started")
-    assert run(Scope.of_notes(None, [shop.memory / "fact.md"], shop.root)).findings == first
-    assert len(VerdictCache(shop.root).last_proved(SAID)) == 2
-    assert VerdictCache(shop.root).last_proved("Corrected.") == []
+    assert run(CheckScope.of_notes(None, [shop.memory / "fact.md"], shop.root)).findings == first
+    assert len(RepoCheck(shop.root).last_proved(SAID)) == 2
+    assert RepoCheck(shop.root).last_proved("Corrected.") == []
 
 
 def test_a_name_that_comes_back_in_a_later_commit_is_no_longer_stale(shop):

@@ -2,8 +2,8 @@ import shutil
 
 from tests.services.checks.staleness.scene import STALE, commit_in, day
 from vaultkit.core.base.machine import cache_folder
-from vaultkit.services.checks.staleness.dating import DatedNote, Sightings
-from vaultkit.services.checks.staleness.loaded import LoadedFile
+from vaultkit.services.checks.loaded import LoadedFile
+from vaultkit.services.checks.staleness.dating import DatedNote, LineDates
 
 SAID = "Totals are in `src/cart.py`.\n"
 DROP = {"src/cart.py": None}
@@ -59,7 +59,7 @@ def test_a_line_that_came_with_the_deletion_or_gives_its_day_is_reporting_it(sho
 
 
 def test_lines_that_differ_only_in_a_path_are_not_all_remembered_for_each_note(tmp_path):
-    history = Sightings((number, f"- `src/{number}.py`") for number in range(1, 2000))
+    history = LineDates((number, f"- `src/{number}.py`") for number in range(1, 2000))
     file = LoadedFile(tmp_path / "fact.md", "- `src/1500.py`\n", 5000, True)
     note = DatedNote(file, [history], ())
     (line,) = note.prose.lines

@@ -5,7 +5,7 @@ from tests.support import cli, write
 from tests.tokens import fake_token
 from vaultkit import Vault, VaultkitError
 from vaultkit.content.memory.fact import fact_fields
-from vaultkit.services.checks.fixes.stamps import with_properties
+from vaultkit.services.checks.fixes.mends import with_properties
 
 REVIEW = "needs-review"
 SAID = "Rounding happens in `src/cart.py`. The deploy is green.\n"

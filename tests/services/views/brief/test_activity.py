@@ -1,7 +1,7 @@
 from tests.content.handoffs.scene import TODAY, commit, hand_off, make_project
 from tests.support import git, write
 from vaultkit.core.context import Context
-from vaultkit.services.views.brief.activity import read_activity
+from vaultkit.services.views.overview.projects import read_activity
 
 
 def test_threads_and_sessions_are_grouped_by_project(vault, drive, shop, home):

@@ -161,6 +161,3 @@ def _count(folder: Path) -> int:
         folders[:] = (name for name in folders if not name.startswith("."))
         count += sum(not name.startswith(".") for name in names)
     return count
-
-
-Found = FoundMemory  # MOVED

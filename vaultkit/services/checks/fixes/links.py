@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from vaultkit.core.base.results.checks import Finding
 from vaultkit.core.base.text import decode
-from vaultkit.core.git.past import Past
+from vaultkit.core.git.project_history import ProjectHistory
 from vaultkit.core.git.repo import Repo
 from vaultkit.core.index.relinking import NOT_LINKS, Rename, moved_link
 from vaultkit.core.index.resolve import Resolver
@@ -26,7 +26,7 @@ class Renames:
     """The vault's certain renames: those in git's history, and the `uncommitted` ones."""
 
     def __init__(self, repo: Repo, uncommitted: Mapping[str, str]) -> None:
-        past = Past(repo.top)
+        past = ProjectHistory(repo.top)
         self._prefix = repo.prefix
         self._uncommitted = uncommitted
         self._moves = Moves(past)

@@ -12,7 +12,7 @@ from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.results.checks import Finding, Fixed
 from vaultkit.core.base.text import decode, encode, newline_of, readable, split_lines
 from vaultkit.core.notes.properties import dump_properties
-from vaultkit.core.secrets.replies import masked
+from vaultkit.core.secrets.masker import masked
 from vaultkit.services.checks.path_spots import whole_path
 from vaultkit.services.checks.prose import STRUCK
 from vaultkit.services.checks.rules.memory_index import index_entry, loads_entry

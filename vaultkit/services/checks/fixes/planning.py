@@ -15,7 +15,7 @@ from vaultkit.core.base.results.checks import Finding
 from vaultkit.core.base.text import decode, readable
 from vaultkit.core.git.draft import Draft
 from vaultkit.core.git.objects import CommitTree
-from vaultkit.core.index.naming import Candidate, choose
+from vaultkit.core.index.naming import NoteCandidate, choose
 from vaultkit.core.index.walk import is_note, list_files
 from vaultkit.services import checks
 from vaultkit.services.checks.finding import rules_in
@@ -179,7 +179,7 @@ def chosen_note(standing: StandingNotes, typed: str) -> str:
         labels += filter(is_note, list_files(standing.context.root))
         archive = (f"{standing.context.settings.archive}/",)
     others = [
-        Candidate(label, str(standing.file_at(label)), needs_path=label.startswith(archive))
+        NoteCandidate(label, str(standing.file_at(label)), needs_path=label.startswith(archive))
         for label in labels
         if not standing.fact_at(label)
     ]
@@ -192,10 +192,10 @@ def chosen_fact(standing: StandingNotes, typed: str) -> str:
     return choose(typed, _facts(standing), root=standing.root, kind="fact", fix=_FIX).label
 
 
-def _facts(standing: StandingNotes) -> list[Candidate]:
+def _facts(standing: StandingNotes) -> list[NoteCandidate]:
     """List the agent's file and the mirror's copy of each fact."""
     return [
-        Candidate(standing.label_of(memory, name), str(folder / name), partial(_names, text))
+        NoteCandidate(standing.label_of(memory, name), str(folder / name), partial(_names, text))
         for memory in standing.memories
         for folder in (memory.folder, memory.mirror and standing.file_at(memory.mirror))
         if folder
@@ -205,6 +205,3 @@ def _facts(standing: StandingNotes) -> list[Candidate]:
 
 def _names(text: str) -> list[str]:
     return [fact_fields(text).get("name", "")]
-
-
-Plan = FixPlan  # MOVED

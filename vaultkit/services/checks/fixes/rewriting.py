@@ -20,9 +20,9 @@ from vaultkit.core.base.results import WriteResult
 from vaultkit.core.git.change import Change, Edit
 from vaultkit.core.git.draft import blob_id, digest
 from vaultkit.core.git.objects import ignored_paths
-from vaultkit.core.git.past import Past
+from vaultkit.core.git.project_history import ProjectHistory
 from vaultkit.core.git.runner import GitError
-from vaultkit.core.git.uncommitted import uncommitted_paths
+from vaultkit.core.git.status import uncommitted_paths
 from vaultkit.services.checks.standing import MemoryTexts, StandingNotes
 from vaultkit.services.saving.mirroring import MirrorJob
 from vaultkit.services.saving.run import Run
@@ -144,7 +144,7 @@ class Rewriter:
         top = checkout_top(folder)
         if top and top not in self._blobs:
             with suppress(GitError):  # as before the first commit
-                self._blobs[top] = set(Past(top).files_at("HEAD").values())
+                self._blobs[top] = set(ProjectHistory(top).files_at("HEAD").values())
         blobs = self._blobs.get(top or folder, set())
         return not blobs.isdisjoint((blob_id(data), digest(data)))
 

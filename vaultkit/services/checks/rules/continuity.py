@@ -17,8 +17,8 @@ from vaultkit.core.base.files import home_relative, is_hidden
 from vaultkit.core.base.results.checks import Finding, Severity
 from vaultkit.core.base.text import plural
 from vaultkit.core.index.resolve import Resolver
+from vaultkit.core.notes.conflicts import sync_copy
 from vaultkit.core.notes.links import scan_links
-from vaultkit.core.notes.sync_copies import sync_copy
 from vaultkit.services.checks.finding import Rule, check, finding
 from vaultkit.services.checks.rules.files import describe_sync_copy
 from vaultkit.services.checks.scope import CheckScope
@@ -64,8 +64,8 @@ def continuity_folder(scope: CheckScope) -> list[Finding]:
 
 def standing_notes(scope: CheckScope, catalog: Catalog) -> list[StandingNote]:
     """Read the folder's standing notes and project notes."""
+    from vaultkit.content.handoffs.catalog import project_notes
     from vaultkit.content.handoffs.fields import plain_text
-    from vaultkit.content.handoffs.project_notes import project_notes
 
     drive = catalog.drive
     paths = [*map(drive.spelled, STANDING_NOTES), *(note.path for note in project_notes(catalog))]
@@ -81,7 +81,7 @@ def standing_notes(scope: CheckScope, catalog: Catalog) -> list[StandingNote]:
 def _incomplete(scope: CheckScope, catalog: Catalog, handoffs: list[Summary]) -> Iterator[Finding]:
     if not any(summary.lacks for summary in handoffs):
         return
-    from vaultkit.content.handoffs.project_notes import project_notes
+    from vaultkit.content.handoffs.catalog import project_notes
     from vaultkit.core.projects.registry import Registry
 
     registry = Registry(project_notes(catalog))

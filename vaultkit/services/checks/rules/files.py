@@ -7,11 +7,11 @@ from vaultkit.core.base.files import read_note
 from vaultkit.core.base.results.checks import Finding
 from vaultkit.core.base.text import STAND_INS, caseless
 from vaultkit.core.git.spelling import composed
-from vaultkit.core.git.uncommitted import shared_paths
+from vaultkit.core.git.status import shared_paths
 from vaultkit.core.index.entries import LINKS_OUTSIDE
 from vaultkit.core.index.link_index import NOT_DOWNLOADED
 from vaultkit.core.index.walk import list_files
-from vaultkit.core.notes.sync_copies import SyncCopy, sync_copy
+from vaultkit.core.notes.conflicts import SyncCopy, sync_copy
 from vaultkit.services.checks.finding import Rule, check, finding
 from vaultkit.services.checks.scope import CheckScope
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from vaultkit.content.memory.begun import unfinished_commands
+from vaultkit.content.memory.journal import unfinished_commands
 from vaultkit.core.base.results.checks import Finding
 from vaultkit.core.base.text import plural
-from vaultkit.core.git.branch import obstacle, queue_for
+from vaultkit.core.git.queue import queue_for
+from vaultkit.core.git.repo import why_blocked
 from vaultkit.services.checks.finding import Rule, check, finding
 from vaultkit.services.checks.scope import CheckScope
 from vaultkit.services.checks.survey import VaultSurvey
@@ -57,7 +58,7 @@ def _commits(survey: VaultSurvey) -> Iterator[Finding]:
             "HEAD is detached, so nothing was compared with the remote. Check out a branch."
         )
         return
-    if blocked := obstacle(repo):
+    if blocked := why_blocked(repo):
         # `sync` is refused meanwhile, and this branch's commits may not be the vault's.
         message = "vaultkit cannot commit or push in the vault just now."
         yield finding("unpushed", None, message, blocked, target=branch)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from vaultkit.content.memory.entry_lines import entry_line, with_last_line_ended
 from vaultkit.content.memory.fact import fact_fields, split_fact
-from vaultkit.content.memory.index import INDEX_NAME, MAX_LINES, Mention, entries, past_budget
+from vaultkit.content.memory.index import INDEX_NAME, MAX_LINES, IndexMention, entries, past_budget
 from vaultkit.core.base.files import map_with_timeout, typed_path
 from vaultkit.core.base.results.checks import Finding
 from vaultkit.core.base.text import one_line, shortened, some, split_lines
@@ -217,12 +217,14 @@ def _unlisted(notes: Mapping[str, str], instructions: str) -> list[str]:
     ]
 
 
-def _leading_nowhere(notes: Mapping[str, str], project: Path, vault: Path | None) -> list[Mention]:
+def _leading_nowhere(
+    notes: Mapping[str, str], project: Path, vault: Path | None
+) -> list[IndexMention]:
     """Return the entries that lead nowhere. One may also mean a file in the project or vault."""
     text = notes.get(INDEX_NAME, "")
     names, lines = _names(notes), split_lines(text)
     folders = {posixpath.dirname(name) for name in notes} | {""}
-    dead: dict[str, Mention] = {}
+    dead: dict[str, IndexMention] = {}
     for entry in entries(text):
         if (
             posixpath.dirname(entry.target) in folders
@@ -255,7 +257,7 @@ def _note_names(vault: Path) -> set[str]:
     return {_key(path.stem) for glob in ("*.md", "[!.]*/**/*.md") for path in vault.glob(glob)}
 
 
-def _promises_a_fact(entry: Mention, line: str) -> bool:
+def _promises_a_fact(entry: IndexMention, line: str) -> bool:
     """Say whether a mention lists a fact. Prose names all kinds of files, and unwritten notes."""
     if _NOT_A_FACT.search(entry.target) or "~~" in line:
         return False

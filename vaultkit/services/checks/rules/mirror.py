@@ -7,22 +7,22 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 
+from vaultkit.content.memory.accidents import WAS_THAT_MEANT, damage_question, missing_question
 from vaultkit.content.memory.comparing import difference, say_the_same
 from vaultkit.content.memory.decision import Action, decide
 from vaultkit.content.memory.fact import is_about_one_machine
 from vaultkit.content.memory.index import INDEX_NAME
 from vaultkit.content.memory.layout import conflict_copy
 from vaultkit.content.memory.ledger import twin_error
-from vaultkit.content.memory.losses import WAS_THAT_MEANT, damage_question, missing_question
-from vaultkit.content.memory.mirror import Mirror
-from vaultkit.content.memory.places import Place
-from vaultkit.content.memory.presence import (
+from vaultkit.content.memory.mirror import (
+    Mirror,
     Presence,
     diagnosis,
     locked_source,
     presence_of,
     unknown_source,
 )
+from vaultkit.content.memory.places import Place
 from vaultkit.content.memory.publishing import merged_index, secret_in, secret_name_message
 from vaultkit.content.memory.record import Record, as_day, is_ahead, record_path
 from vaultkit.content.memory.restoring import Restoration, news_for_agent
@@ -33,10 +33,10 @@ from vaultkit.core.base.results.checks import Finding, Severity
 from vaultkit.core.base.text import decode, plural, readable
 from vaultkit.core.context import Context
 from vaultkit.core.git.draft import digest
+from vaultkit.core.git.history import last_commit_day
 from vaultkit.core.git.repo import Repo
 from vaultkit.core.git.runner import GitError
-from vaultkit.core.git.uncommitted import last_commit_day
-from vaultkit.core.secrets.replies import masked
+from vaultkit.core.secrets.masker import masked
 from vaultkit.services.checks.finding import Rule, check, finding, run_text
 from vaultkit.services.checks.scope import CheckScope
 

@@ -10,10 +10,10 @@ from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import read_note
 from vaultkit.core.base.results.checks import Finding
 from vaultkit.core.base.text import decode, split_lines
+from vaultkit.core.git.errors import quotable
 from vaultkit.core.git.objects import CommitTree
 from vaultkit.core.git.repo import Repo
 from vaultkit.core.git.runner import GitError
-from vaultkit.core.git.wording import quotable
 from vaultkit.core.secrets.masker import Masker, Scans, committed_scans, save_committed_scans
 from vaultkit.core.secrets.scanner import skip_gate
 from vaultkit.services.checks.finding import Rule, check, finding
@@ -68,7 +68,7 @@ def _in_notes(survey: VaultSurvey, repo: Repo, files: dict[str, str]) -> Iterato
             message = "It was not checked for secrets: it is too large, or this clone lacks it."
             yield finding("not-checked", path, message, f"Split or download it, or {_ALLOW}.")
     if leaking := {path: blob for path, blob in notes.items() if scans.get(blob)}:
-        from vaultkit.core.git.committed import readable_by_remote
+        from vaultkit.core.git.privacy import readable_by_remote
 
         for path, data in zip(leaking, readable_by_remote(repo, [*leaking.values()]), strict=True):
             yield from _in_note(survey, path, data or b"", scans[leaking[path]])
@@ -80,7 +80,7 @@ def _scans(survey: VaultSurvey, repo: Repo, notes: dict[str, str]) -> Scans:
     scans = {blob: stored[blob] for blob in notes.values() if blob in stored}
     try:
         if new := [blob for blob in dict.fromkeys(notes.values()) if blob not in scans]:
-            from vaultkit.core.git.committed import readable_by_remote
+            from vaultkit.core.git.privacy import readable_by_remote
             from vaultkit.core.secrets.detect import find_secrets
 
             if len(new) > _MOST_FOR_THE_GATE:

@@ -2,7 +2,7 @@
 
 import shlex
 
-from vaultkit.content.sessions.queries import FolderQuery, folder_queries
+from vaultkit.content.sessions.sub_indexes import FolderQuery, folder_queries
 from vaultkit.core.base.results.checks import Finding
 from vaultkit.core.base.text import plural, shortened
 from vaultkit.services.checks.finding import Rule, check, finding, run_text

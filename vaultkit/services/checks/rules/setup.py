@@ -13,18 +13,25 @@ from typing import NamedTuple
 
 import vaultkit
 from vaultkit.content.memory.claude.settings import read_object
+from vaultkit.core.base.caller import AGENT_NAMES
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import home_relative, read_note, typed_path
-from vaultkit.core.base.own_folders import lacking_signposts
+from vaultkit.core.base.machine import lacking_signposts
 from vaultkit.core.base.results.checks import Finding
 from vaultkit.core.base.text import decode
 from vaultkit.core.context import find_vault
 from vaultkit.services.checks.finding import Rule, check, finding, run_text
 from vaultkit.services.checks.scope import CheckScope
 from vaultkit.services.setup.command_line import Invocation, command, has_mcp
-from vaultkit.services.setup.installed import HOOK_EVENTS, our_hooks, our_server
-from vaultkit.services.setup.places import CLIENT_NAMES, client_files
-from vaultkit.services.setup.skill import is_unedited, named_in_skill, skill_text
+from vaultkit.services.setup.installed import (
+    HOOK_EVENTS,
+    client_files,
+    is_unedited,
+    named_in_skill,
+    our_hooks,
+    our_server,
+    skill_text,
+)
 
 _START_SECONDS = 10
 
@@ -43,7 +50,7 @@ def broken_setup(scope: CheckScope) -> list[Finding]:
     """Return one finding for each client's file that has a broken part."""
     program_problem = cache(_program_problem)
     found: dict[Path, Finding] = {}
-    for client, client_name in CLIENT_NAMES.items():
+    for client, client_name in AGENT_NAMES.items():
         for part in _installed(client):
             if part.file in found or not (problem := _problem(client, part, program_problem)):
                 continue

@@ -14,7 +14,7 @@ from pathlib import Path
 from vaultkit.core.base.cache import Cache
 from vaultkit.core.base.dates import written_date
 from vaultkit.core.base.text import split_lines
-from vaultkit.core.git.past import Past, added_lines
+from vaultkit.core.git.project_history import ProjectHistory, added_lines
 from vaultkit.services.checks.loaded import LoadedFile
 from vaultkit.services.checks.prose import Prose, ProseLine
 from vaultkit.services.checks.staleness.findings import iso_day
@@ -128,7 +128,7 @@ class DatedNote:
 
 
 def dated_notes(
-    project: Path, past: Past | None, files: list[LoadedFile], mirror: Path | None
+    project: Path, past: ProjectHistory | None, files: list[LoadedFile], mirror: Path | None
 ) -> list[DatedNote]:
     """Date the lines of each file, and remember those dates for when the file has been edited."""
     mirrored = LineDates()
@@ -180,6 +180,3 @@ def _latest_day(days: list[str], not_after: float) -> float | None:
     """Return the end of the latest day. One after `not_after` is a plan, and is left out."""
     past_days = (day for day in days if day <= iso_day(not_after))
     return max(filter(None, map(end_of_day, past_days)), default=None)
-
-
-Sightings = LineDates  # MOVED

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from vaultkit.content.memory.index import INDEX_NAME
 from vaultkit.core.base.files import home_relative
-from vaultkit.core.git.past import MAX_COMMITS, Past
+from vaultkit.core.git.project_history import MAX_COMMITS, ProjectHistory
 from vaultkit.core.git.runner import GitError
 from vaultkit.core.index.link_index import Progress
 from vaultkit.services.checks.loaded import LoadedFile
@@ -17,7 +17,7 @@ from vaultkit.services.checks.staleness.status import Statuses
 
 def judge(
     project: Path,
-    past: Past | None,
+    past: ProjectHistory | None,
     files: list[LoadedFile],
     mirror: Path | None,
     progress: Progress | None,
@@ -60,7 +60,7 @@ def _is_fact(note: DatedNote) -> bool:
     return file.is_memory and file.path.name != INDEX_NAME and not note.prose.is_a_record
 
 
-def _gaps_in_history(name: str, past: Past, notes: list[DatedNote]) -> list[str]:
+def _gaps_in_history(name: str, past: ProjectHistory, notes: list[DatedNote]) -> list[str]:
     if past.is_shallow:
         return [
             f"{name} is a shallow clone, so what went before its oldest commit was not checked. "

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from vaultkit.core.base.cache import Cache
 from vaultkit.core.base.files import read_note
-from vaultkit.core.git.past import MAX_BLOB_BYTES, Past
+from vaultkit.core.git.project_history import MAX_BLOB_BYTES, ProjectHistory
 from vaultkit.core.git.reader import Branch, Commit, FileChange
 from vaultkit.core.index.link_index import Progress
 from vaultkit.services.checks.staleness.source_files import (
@@ -51,7 +51,7 @@ class _Removal(NamedTuple):
 
 
 class LostNames:
-    def __init__(self, past: Past, progress: Progress | None) -> None:
+    def __init__(self, past: ProjectHistory, progress: Progress | None) -> None:
         self._past = past
         self.search = NameSearch(past)
         self._progress = progress
@@ -151,7 +151,7 @@ class LostNames:
 class NameSearch:
     """Looks for names in the code that a project has now."""
 
-    def __init__(self, past: Past) -> None:
+    def __init__(self, past: ProjectHistory) -> None:
         self._past = past
         self._kept: dict[str, bytes] = {}
         self._kept_bytes = 0

@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote
 
 from vaultkit.content.memory.index import INDEX_NAME
 from vaultkit.core.base.files import typed_path
-from vaultkit.core.git.past import Past, PathIndex, folders_of
+from vaultkit.core.git.project_history import PathIndex, ProjectHistory, folders_of
 from vaultkit.core.git.reader import Commit
 from vaultkit.services.checks.loaded import LoadedFile
 from vaultkit.services.checks.path_spots import PathSpots, Spot, Syntax
@@ -37,7 +37,7 @@ class LostPath(NamedTuple):
 
 
 class LostPaths:
-    def __init__(self, past: Past) -> None:
+    def __init__(self, past: ProjectHistory) -> None:
         self._past = past
         self.moves = Moves(past)
 

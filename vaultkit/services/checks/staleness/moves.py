@@ -14,7 +14,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from vaultkit.core.git.draft import blob_id
-from vaultkit.core.git.past import Past, folders_of
+from vaultkit.core.git.project_history import ProjectHistory, folders_of
 from vaultkit.core.git.reader import Commit, FileChange
 from vaultkit.core.git.runner import GitError
 
@@ -93,7 +93,7 @@ class _Trail(NamedTuple):
 
 
 class Moves:
-    def __init__(self, past: Past) -> None:
+    def __init__(self, past: ProjectHistory) -> None:
         self._past = past
         self._renames: dict[str, dict[str, str]] = {}
         self._blob_counts: dict[str, Counter[str]] = {}

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from vaultkit.core.git.past import Past, PathIndex
+from vaultkit.core.git.project_history import PathIndex, ProjectHistory
 from vaultkit.core.git.reader import Branch, Commit
 from vaultkit.core.index.link_index import Progress
 from vaultkit.services.checks.path_spots import GENERATED, is_generated
@@ -38,7 +38,7 @@ class LostReference(NamedTuple):
 
 
 class References:
-    def __init__(self, past: Past, progress: Progress | None) -> None:
+    def __init__(self, past: ProjectHistory, progress: Progress | None) -> None:
         self._past = past
         self.paths = LostPaths(past)
         self._names = LostNames(past, progress)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from vaultkit.core.base.cache import Cache, digest_of
 from vaultkit.core.base.checkouts import stamp_of
 from vaultkit.core.git.info import ref_files, work_tree
-from vaultkit.core.git.past import Past
+from vaultkit.core.git.project_history import ProjectHistory
 from vaultkit.core.index.link_index import Progress
 from vaultkit.services.checks.loaded import (
     INSTRUCTION_NAMES,
@@ -54,7 +54,7 @@ class RepoCheck:
         top = work_tree(real) if real.is_dir() else None
         self.is_repository = top is not None
         self.top = top or real
-        self._past = Past(top) if top else None
+        self._past = ProjectHistory(top) if top else None
         self._mirror = mirror
 
     def instructions(self, folder: Path) -> list[LoadedFile]:

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from vaultkit.core.base.text import plural
-from vaultkit.core.git.past import Past
+from vaultkit.core.git.project_history import ProjectHistory
 from vaultkit.core.git.reader import Commit
 from vaultkit.core.git.runner import GitError
 from vaultkit.core.notes.claims import live_state
@@ -51,7 +51,7 @@ class ChangedFile(NamedTuple):
 class Churn:
     """Measures how much the files that a note cites have changed."""
 
-    def __init__(self, past: Past) -> None:
+    def __init__(self, past: ProjectHistory) -> None:
         self._past = past
 
     @cached_property

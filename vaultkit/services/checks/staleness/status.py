@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from vaultkit.core.git.past import Past
+from vaultkit.core.git.project_history import ProjectHistory
 from vaultkit.core.git.reader import Commit, merged_branch
 from vaultkit.services.checks.prose import Prose, ProseLine, Span
 from vaultkit.services.checks.staleness.dating import DatedNote
@@ -68,7 +68,7 @@ def unfinished_in(note: Prose) -> Iterator[Unfinished]:
 
 
 class Statuses:
-    def __init__(self, past: Past) -> None:
+    def __init__(self, past: ProjectHistory) -> None:
         self._past = past
 
     @cached_property

@@ -9,8 +9,8 @@ from vaultkit.content.memory.fact import expiry_of
 from vaultkit.core.base.dates import day_of, note_date, with_age
 from vaultkit.core.base.results.handoffs import BriefSource
 from vaultkit.core.base.text import one_line, shortened
+from vaultkit.core.git.errors import without_credentials
 from vaultkit.core.git.project import ProjectRepo
-from vaultkit.core.git.wording import without_credentials
 from vaultkit.core.secrets.masker import Masker
 from vaultkit.services.views.brief.budget import QUOTE_MARK, Part, Rank
 

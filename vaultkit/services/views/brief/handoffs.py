@@ -29,7 +29,7 @@ from vaultkit.core.git.info import work_tree
 from vaultkit.core.git.project import ProjectRepo
 from vaultkit.core.git.runner import GitError
 from vaultkit.core.projects.project import Project
-from vaultkit.services.saving.parked import find_parked
+from vaultkit.services.saving.continuity import find_parked
 
 # Where repositories keep a handoff, or a folder of them.
 _USUAL_FOLDERS = ("", "docs", "doc", "notes", ".claude", ".codex", ".agents", ".ai", ".planning")

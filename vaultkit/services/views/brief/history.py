@@ -302,6 +302,3 @@ def _has_another_checkout(note: Summary, project: Project) -> bool:
     folder = folder_here("".join(note.subject.folders[-1:]))
     found = Project.at(folder) if folder else project
     return found.path != project.path and found.is_at(note.subject)
-
-
-History = WorkHistory  # MOVED

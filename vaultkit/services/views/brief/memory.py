@@ -7,10 +7,10 @@ from pathlib import Path
 
 from vaultkit.content.handoffs.drive import READ_SECONDS, Drive, DriveError
 from vaultkit.content.handoffs.fields import plain_text
-from vaultkit.content.memory.changes import tell_changes
+from vaultkit.content.memory.accidents import questions_about
 from vaultkit.content.memory.claude.locate import memory_folder
 from vaultkit.content.memory.index import INDEX_NAME, entries
-from vaultkit.content.memory.losses import questions_about
+from vaultkit.content.memory.ledger import tell_changes
 from vaultkit.content.memory.mirror import Mirror
 from vaultkit.content.memory.places import Place
 from vaultkit.core.base.errors import VaultkitError
@@ -22,9 +22,9 @@ from vaultkit.core.git.runner import GitError
 from vaultkit.services import checks
 from vaultkit.services.checks.finding import rules_in
 from vaultkit.services.checks.rules.mirror import is_question
-from vaultkit.services.checks.scope import Scope
-from vaultkit.services.checks.standing import ProjectMemory, StandingNote, StandingNotes
-from vaultkit.services.checks.survey import Survey
+from vaultkit.services.checks.scope import CheckScope
+from vaultkit.services.checks.standing import MemoryTexts, StandingNote, StandingNotes
+from vaultkit.services.checks.survey import VaultSurvey
 from vaultkit.services.saving.background import last_failure
 from vaultkit.services.views.brief.briefing import Briefing, dated_source, quoted
 from vaultkit.services.views.brief.budget import Rank
@@ -102,12 +102,12 @@ def add_stale_memory(
     brief.expired += (f"{item.path} {item.message.removeprefix('It ')}" for item in expired)
 
 
-def _scope(context: Context, history: WorkHistory, quoted: dict[str, str]) -> Scope:
+def _scope(context: Context, history: WorkHistory, quoted: dict[str, str]) -> CheckScope:
     folder = history.audited_folder
     # A project that is not on this machine has no files to check.
     notes = StandingNotes(context, folder) if folder else StandingNotes(context, files=())
     notes.mirror = history.mirror
-    scope = Scope("project", notes, Survey(context), is_brief=True)
+    scope = CheckScope("project", notes, VaultSurvey(context), is_brief=True)
     if history.catalog:
         root = history.catalog.drive.root
         scope.quoted = [StandingNote(notes.label(root / path), quoted[path]) for path in quoted]
@@ -149,5 +149,5 @@ def _expired_in_repository(context: Context, folder: Path | None) -> tuple[Findi
     paths = dict.fromkeys(t if t.lower().endswith(".md") else f"{t}.md" for t in targets)
     texts = {path: plain_text(data) for path, data in drive.read_many(paths).items()}
     notes = StandingNotes(context, files=())
-    notes.memories = [ProjectMemory(folder, folder, texts, None, None, {})]
-    return checks.run(Scope("notes", notes, None), {"expired"}).findings
+    notes.memories = [MemoryTexts(folder, folder, texts, None, None, {})]
+    return checks.run(CheckScope("notes", notes, None), {"expired"}).findings

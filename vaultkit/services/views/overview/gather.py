@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Protocol, TypeVar
 
-from vaultkit.content.memory.waiting import consent_notices
+from vaultkit.content.memory.status import consent_notices
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.results.checks import Finding
 from vaultkit.core.base.results.overview import Overview, ProjectHealth
@@ -14,7 +14,7 @@ from vaultkit.core.base.text import some
 from vaultkit.core.projects.addresses import name_key
 from vaultkit.services import checks
 from vaultkit.services.checks.finding import codes_of, rules_in
-from vaultkit.services.checks.scope import Scope
+from vaultkit.services.checks.scope import CheckScope
 from vaultkit.services.views.overview.projects import KnownProjects
 
 DEFAULT_DAYS = 7
@@ -82,7 +82,7 @@ def project_health(known: KnownProjects) -> list[ProjectHealth]:
     """Return the projects with stale or unsynced memory, the worst first."""
     codes = {code for code, rule in rules_in("project").items() if rule.severity != "info"}
     # That rule would read every note of the vault, which nothing else in an overview needs.
-    result = checks.run(Scope.of_vault(known.survey), codes - {"superseded"})
+    result = checks.run(CheckScope.of_vault(known.survey), codes - {"superseded"})
     known.warnings += result.warnings
     owners = _owners(known)
     by_project: dict[str, list[Finding]] = {}

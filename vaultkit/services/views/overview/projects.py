@@ -30,7 +30,7 @@ from vaultkit.core.base.text import plural
 from vaultkit.core.context import Context
 from vaultkit.core.projects.project import Project
 from vaultkit.core.projects.subject import Subject
-from vaultkit.services.checks.survey import Survey
+from vaultkit.services.checks.survey import VaultSurvey
 from vaultkit.services.views.brief.briefing import BriefMasker
 from vaultkit.services.views.brief.handoffs import (
     checkout_of,
@@ -119,7 +119,7 @@ class KnownProjects:
     What cannot be read goes into `warnings`.
     """
 
-    survey: Survey
+    survey: VaultSurvey
     warnings: list[str] = field(default_factory=list)
 
     @property

@@ -86,6 +86,3 @@ def _health(health: ProjectHealth) -> OverviewLine:
     if health.unsynced:
         parts.append(f"{health.unsynced:,} not in sync")
     return OverviewLine(health.project, ", ".join(parts), None, _command(*health.command))
-
-
-Line = OverviewLine  # MOVED

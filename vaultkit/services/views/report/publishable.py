@@ -11,7 +11,7 @@ from vaultkit.core.context import Context
 from vaultkit.core.git.objects import CommitTree
 from vaultkit.core.git.privacy import protecting_filters
 from vaultkit.core.git.repo import Repo
-from vaultkit.core.git.uncommitted import uncommitted_paths
+from vaultkit.core.git.status import uncommitted_paths
 from vaultkit.core.index.walk import is_note
 from vaultkit.core.notes.names import stem_of
 from vaultkit.core.projects.project import Project

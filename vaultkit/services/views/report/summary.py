@@ -11,7 +11,7 @@ from vaultkit.core.base.results.overview import Overview
 from vaultkit.core.base.text import some
 from vaultkit.core.index.walk import is_note
 from vaultkit.services.checks.rules.sessions import link_arguments, link_command, unlinked_sessions
-from vaultkit.services.checks.survey import Survey
+from vaultkit.services.checks.survey import VaultSurvey
 from vaultkit.services.views.overview.projects import Activity
 
 WEEKS = 12
@@ -76,7 +76,7 @@ class ReportContent:
     warnings: tuple[str, ...]
 
 
-def summarize(survey: Survey, overview: Overview, timeline: Timeline) -> ReportContent:
+def summarize(survey: VaultSurvey, overview: Overview, timeline: Timeline) -> ReportContent:
     settings = survey.context.settings
     graph: networkx.DiGraph[str] = networkx.DiGraph()
     graph.add_nodes_from(survey.index.notes)
@@ -120,7 +120,7 @@ def summarize(survey: Survey, overview: Overview, timeline: Timeline) -> ReportC
     )
 
 
-def _memory_verdict(survey: Survey, overview: Overview) -> str:
+def _memory_verdict(survey: VaultSurvey, overview: Overview) -> str:
     if not survey.context.settings.sources:
         return "No agent memory is mirrored."
     if overview.warnings:
@@ -129,7 +129,7 @@ def _memory_verdict(survey: Survey, overview: Overview) -> str:
 
 
 def _session(
-    survey: Survey, graph: "networkx.DiGraph[str]", path: str, missing: bool
+    survey: VaultSurvey, graph: "networkx.DiGraph[str]", path: str, missing: bool
 ) -> ReportSession:
     settings, note = survey.context.settings, survey.index.notes[path]
     state = "linked" if path in survey.indexed else "unchecked"
@@ -144,7 +144,7 @@ def _session(
 
 
 def _clusters(
-    survey: Survey, graph: "networkx.DiGraph[str]", reachable: set[str]
+    survey: VaultSurvey, graph: "networkx.DiGraph[str]", reachable: set[str]
 ) -> tuple[tuple[str, ...], ...]:
     """Groups of notes that link to each other, and that no chain from the index reaches."""
     cut_off = [
@@ -157,7 +157,7 @@ def _clusters(
     return tuple(sorted(clusters, key=lambda cluster: (-len(cluster), cluster)))
 
 
-def _unread(survey: Survey) -> list[str]:
+def _unread(survey: VaultSurvey) -> list[str]:
     notes = survey.index.notes
     paths = [*survey.index.closed_folders, *(p for p in survey.audited if notes[p].unreadable)]
     if not paths:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.results.checks import Finding
+from vaultkit.core.git.errors import without_credentials
 from vaultkit.core.git.repo import Repo
 from vaultkit.core.git.runner import GitError
-from vaultkit.core.git.wording import without_credentials
 from vaultkit.core.projects import addresses
 from vaultkit.services.checks.finding import finding
 from vaultkit.services.checks.prose import VAULT, Prose, Span, Stance, topic
