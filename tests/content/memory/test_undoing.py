@@ -179,7 +179,8 @@ def test_a_sync_tools_copies_are_left_alone(desk, laptop, shared):
     result = desk.do("restore")
     assert result.finished and result.changed == () and snapshot(desk.memory) == before
     assert [machine.name for machine in desk.do("status").machines] == ["desk", "laptop"]
-    assert {code for code, _ in desk.told()} == {"sync-copy"}
+    assert desk.told() == []
+    assert any("sync-copy" in warning for warning in desk.do("brief").warnings)
     assert f"{MIRROR}/port{mark}.md" in {found.path for found in desk.findings("sync-copy")}
 
 

@@ -38,7 +38,7 @@ def git_failure(said: str, folder: Path) -> str:
             f"There is no space left on the disk that holds {folder}. Free some space, then run "
             "`vaultkit sync`."
         )
-    return f"git said: {quotable(said)}. Mend that, then run `vaultkit sync`."
+    return f"git said: {quotable(said)}. Correct what it names, then run `vaultkit sync`."
 
 
 def disk_failure(error: OSError) -> str:

@@ -136,7 +136,7 @@ class Remote:
         if verdict or "failed to push some refs" in output.errors:
             raise RemoteError(
                 f"The push to {self.upstream} was rejected: {_said(output)} "
-                "Mend what the hook or branch rule asks for, then run `vaultkit sync`."
+                "Do what the hook or branch rule asks for, then run `vaultkit sync`."
             )
         raise self._failure(output)
 

@@ -161,7 +161,7 @@ def bad_repository(folder: Path, said: str) -> VaultkitError:
     return VaultkitError(
         "bad-repository",
         f"git cannot open the repository at {folder}: {said}",
-        "Mend it until `git status` works there.",
+        "Repair it until `git status` works there.",
     )
 
 

@@ -171,7 +171,7 @@ class PrivateWorktree:
         else:
             return git_failure(said, self.repo.git_dir)
         verdict = quotable(said, len(said))[-400:]  # a hook gives its reason last
-        return f"{cause} ({verdict}). Mend that, then run `vaultkit sync`."
+        return f"{cause} ({verdict}). Correct that, then run `vaultkit sync`."
 
     def _link_ignored(self) -> list[Path]:
         """Link in what git ignores, because hooks call tools in `.venv` or `node_modules`."""

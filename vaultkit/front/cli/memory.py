@@ -34,10 +34,10 @@ _PATHS_LISTED = 8
 @app.command()
 def fix(
     notes: Annotated[
-        list[str] | None, typer.Argument(help="Mend just these notes. Default: every note.")
+        list[str] | None, typer.Argument(help="Fix just these notes. Default: every note.")
     ] = None,
     only: Annotated[
-        list[str] | None, typer.Option(metavar="CODE,...", help="Mend these finding codes alone.")
+        list[str] | None, typer.Option(metavar="CODE,...", help="Fix these finding codes alone.")
     ] = None,
     repo: OneProjectOption = None,
     no_push: NoPushOption = False,

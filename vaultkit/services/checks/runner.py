@@ -11,7 +11,7 @@ from vaultkit.core.base.results.checks import CheckResult, Finding, Severity
 from vaultkit.core.base.text import some
 from vaultkit.core.git.runner import GitError
 from vaultkit.services.checks.finding import Check, finding, registry, rules_in
-from vaultkit.services.checks.scope import CheckScope, Failure
+from vaultkit.services.checks.scope import CheckFailure, CheckScope
 
 _LEVELS: tuple[Severity, ...] = ("error", "warning", "info")
 # Each check gets this long after the deadline, so that one that hangs cannot hide the others.
@@ -37,7 +37,7 @@ def run(
     scope.codes = set(possible) if codes is None else possible & codes
     scope.deadline = deadline
     found: list[Finding] = []
-    failed: dict[Failure, list[str]] = {}
+    failed: dict[CheckFailure, list[str]] = {}
     for check in registry().checks:
         wanted = [code for code in (*check.codes, *check.also) if code in scope.codes]
         if wanted and (failure := _attempt(check, scope, found)):
@@ -59,7 +59,7 @@ def run(
     )
 
 
-def _attempt(check: Check, scope: CheckScope, found: list[Finding]) -> Failure | None:
+def _attempt(check: Check, scope: CheckScope, found: list[Finding]) -> CheckFailure | None:
     """Add one check's findings, even if it stops halfway. Return why it did not finish."""
     own: list[Finding] = []
     collect = partial(_collect, check, scope, own)
@@ -69,14 +69,14 @@ def _attempt(check: Check, scope: CheckScope, found: list[Finding]) -> Failure |
         else:
             within(max(scope.deadline - time.monotonic(), 0) + _GRACE_SECONDS, collect)
     except VaultkitError as error:
-        return Failure(error.message, error.fix)
+        return CheckFailure(error.message, error.fix)
     except GitError as error:
-        return Failure.of_git(error)
+        return CheckFailure.of_git(error)
     except OSError as error:
         if scope.deadline is None:
             raise  # a check that the user asked for fails with the disk's error
         cause = "It took too long." if isinstance(error, TimeoutError) else explain(error).cause
-        return Failure(cause, "Run `vaultkit check`.")
+        return CheckFailure(cause, "Run `vaultkit check`.")
     finally:
         found += own
     return None

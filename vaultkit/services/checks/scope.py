@@ -23,17 +23,17 @@ if TYPE_CHECKING:
     from vaultkit.core.git.runner import GitError
 
 
-class Failure(NamedTuple):
+class CheckFailure(NamedTuple):
     """Why a check did not run to its end, and what the user can do about that."""
 
     message: str
     fix: str
 
     @classmethod
-    def of_git(cls, error: GitError) -> Failure:
+    def of_git(cls, error: GitError) -> CheckFailure:
         return cls(f"Git failed: {error}.", "Correct what git names, and check again.")
 
-    def after(self, sentence: str) -> Failure:
+    def after(self, sentence: str) -> CheckFailure:
         """Start the message with a sentence that says what was not checked."""
         return self._replace(message=f"{sentence} {self.message}")
 
@@ -53,7 +53,7 @@ class CheckScope:
     # A check adds a sentence here for each thing that it had to leave out.
     not_checked: list[str] = field(default_factory=list)
     # A check that git stops in one project adds that here, and goes on with the other projects.
-    failures: list[Failure] = field(default_factory=list)
+    failures: list[CheckFailure] = field(default_factory=list)
     # `run` sets these two.
     codes: Set[str] = frozenset()
     deadline: float | None = None

@@ -108,7 +108,7 @@ def _hits(notes: Searchable, ranked: list[Ranked], stale: dict[str, str]) -> tup
             date=notes.day(path),
             score=round(score, 4),
             snippet=quote(excerpt),
-            superseded=notes.is_superseded(path) or notes.is_superseded_decision(path),
+            superseded=notes.is_superseded(path),
             superseded_by=notes.replaced.get(path),
             archived=is_archived(notes, path),
             stale=stale.get(path),

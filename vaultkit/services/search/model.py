@@ -42,7 +42,7 @@ class Model:
         except OSError as error:
             if isinstance(error, FileNotFoundError | NotADirectoryError):
                 problem = f"The model's file {home_relative(error.filename)} is missing."
-                raise VaultkitError("no-model", problem, f"To mend it, {_GET_A_COPY}.") from error
+                raise VaultkitError("no-model", problem, f"To repair it, {_GET_A_COPY}.") from error
             raise file_error("no-model", "The model cannot be read.", error) from error
         self.key = f"{zlib.crc32(weights, zlib.crc32(vocabulary)):08x}"
         self.read_closely = lru_cache(_REMEMBERED_TEXTS)(self._read_closely)

@@ -207,10 +207,9 @@ class Searchable:
         return replaced_notes(self.survey)
 
     def is_superseded(self, path: str) -> bool:
-        return path in self.replaced or self.note(path).says_superseded
-
-    def is_superseded_decision(self, path: str) -> bool:
-        """Say whether a brief leaves this decision out, as it also does for what its text says."""
+        if path in self.replaced or self.note(path).says_superseded:
+            return True
+        # A decision may also say so in its text, and a brief then leaves it out.
         return self.kind(path) == "decision" and path in self._superseded_decisions
 
     @cached_property

@@ -35,7 +35,7 @@ _BATCH = 64
     also=("sync-copy", "broken-link"),
 )
 def continuity_folder(scope: CheckScope) -> list[Finding]:
-    if (catalog := scope.continuity) is None:
+    if scope.kind != "vault" or (catalog := scope.continuity) is None:
         return []
     from vaultkit.content.handoffs.threads import handoff_paths, is_closing
 

@@ -71,8 +71,10 @@ def conflict_markers(scope: CheckScope) -> Iterator[Finding]:
             yield finding("conflict-markers", path, message, fix, line=line)
 
 
-@check(Rule("sync-copy", "warning", "Copies left by a sync tool"))
+@check(Rule("sync-copy", "warning", "Copies left by a sync tool", "project", needs_vault=True))
 def sync_copies(scope: CheckScope) -> Iterator[Finding]:
+    if scope.kind != "vault":  # the mirror's check finds those in a project's memory
+        return
     survey = scope.survey
     root = survey.context.root
 

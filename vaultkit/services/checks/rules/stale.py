@@ -15,7 +15,7 @@ from vaultkit.core.base.text import some
 from vaultkit.core.git.runner import GitError
 from vaultkit.services.checks.finding import Rule, check, finding
 from vaultkit.services.checks.loaded import UNREADABLE, LoadedFile
-from vaultkit.services.checks.scope import CheckScope, Failure
+from vaultkit.services.checks.scope import CheckFailure, CheckScope
 from vaultkit.services.checks.staleness.findings import RepoFinding, RepoFindings
 from vaultkit.services.checks.staleness.repo_check import RepoCheck, ranked
 from vaultkit.services.checks.standing import MemoryTexts, StandingNotes
@@ -86,7 +86,7 @@ def _findings(
     try:
         findings = _in_time(scope, checkout, list(files.values()))
     except GitError as error:
-        scope.failures.append(Failure.of_git(error).after(f"{name} was not checked."))
+        scope.failures.append(CheckFailure.of_git(error).after(f"{name} was not checked."))
         return []
     if findings is not None:
         scope.not_checked += findings.not_checked

@@ -1,0 +1,1 @@
+from tests.front.agents.conftest import _signposts, vault  # noqa: F401
