@@ -8,7 +8,7 @@ import marshal
 import os
 import sys
 import zlib
-from collections.abc import Callable, Container, Hashable
+from collections.abc import Callable, Container, Hashable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -68,6 +68,9 @@ class Cache:
     def __exit__(self, *_: object) -> None:
         self.save()
 
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._entries.copy())
+
     def get(self, key: Hashable, stamp: object, compute: Callable[[], T]) -> T:
         """Return the stored value, or else compute and store it."""
         value: T
@@ -92,7 +95,7 @@ class Cache:
         return {key: marshal.loads(data)[1] for key, data in self._entries.copy().items()}
 
     def keep_only(self, keys: Container[Any]) -> None:
-        for key in [key for key in self._entries.copy() if key not in keys]:
+        for key in [key for key in self if key not in keys]:
             del self._entries[key]
             self._changes[key] = None
 

@@ -114,11 +114,7 @@ class Outline:
         return self.code_block_at(line) is not None
 
     def _marked_headings(self) -> Iterator[Heading]:
-        outer_end = 0
         for element in self._elements:
-            if element.start < outer_end:
-                continue
-            outer_end = element.end
             first, end = self._line_range(element)
             if element.kind != "Heading" or self._is_hidden(first):
                 continue
@@ -144,14 +140,22 @@ class Outline:
     def _prose(self) -> list[str]:
         return prose_of("\n" + self._body).split("\n")[1:]
 
-    @cached_property
+    @property
     def _body(self) -> str:
         """The note with its frontmatter blanked, so that each line keeps its number."""
         return "\n" * self.body_start + "\n".join(self.lines[self.body_start :]) + "\n"
 
     @cached_property
     def _elements(self) -> list[Element]:
-        return list(elements(self._body))
+        """The code blocks, and the headings outside other blocks. The rest would fill memory."""
+        kept, outer_end = [], 0
+        for element in elements(self._body):
+            is_outermost = element.start >= outer_end
+            if is_outermost:
+                outer_end = element.end
+            if element.kind == "CodeBlock" or (element.kind == "Heading" and is_outermost):
+                kept.append(element)
+        return kept
 
     @cached_property
     def _line_ends(self) -> list[int]:

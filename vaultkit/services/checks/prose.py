@@ -203,7 +203,10 @@ class Prose:
         self._outline = Outline(text, bold_headings=True)
         self._body_start = self._outline.body_start
         self.texts = [line[:_MAX_LINE_LENGTH] for line in self._outline.lines]
-        self.text = "\n".join(self.texts)
+
+    @cached_property
+    def text(self) -> str:
+        return "\n".join(self.texts)
 
     @cached_property
     def fields(self) -> dict[str, str]:

@@ -151,7 +151,7 @@ def dated_notes(
             histories.append(tracked)
         seen_before = cache.find(str(file.path)) or ()
         notes.append(DatedNote(file, histories, seen_before))
-    cache.keep_only({path for path in cache.contents() if Path(path).exists()})
+    cache.keep_only({path for path in cache if Path(path).exists()})
     for note in notes:
         cache.put(str(note.file.path), note.to_remember())
     cache.save()

@@ -140,7 +140,7 @@ class RepoCheck:
         for item in findings.found:
             answers[item.file].findings.append(tuple(item))
         with self._store as cache:
-            cache.keep_only({path for path in cache.contents() if Path(path).exists()})
+            cache.keep_only({path for path in cache if Path(path).exists()})
             for path, answer in answers.items():
                 cache.put(path, tuple(answer))
 
