@@ -120,6 +120,12 @@ def note_date(
     )
 
 
+def last_entry_date(log: str) -> datetime.date | None:
+    """Return the latest day of the entries in a log such as `NOTES.md`. Each opens with `## `."""
+    days = map(written_date, re.findall(r"(?m)^## .{0,100}", log))
+    return max(filter(None, days), default=None)
+
+
 def name_dates(paths: Iterable[str], daily: DailyNotes | None = None) -> dict[str, datetime.date]:
     """Return the date of each path whose file name gives one."""
     paths = list(paths)

@@ -17,7 +17,7 @@ from vaultkit.content.handoffs.layout import (
     private_drive,
 )
 from vaultkit.content.memory.folder import read_project_memory
-from vaultkit.core.base.dates import day_of, written_date
+from vaultkit.core.base.dates import day_of, last_entry_date
 from vaultkit.core.base.files import read_note
 from vaultkit.core.base.results.reading import Kind, Origin
 from vaultkit.core.base.text import decode, plural, readable, some
@@ -137,8 +137,7 @@ def as_notes(project: Path, files: Mapping[Path, OutsideFile]) -> dict[str, Outs
 def _own_day(file: OutsideFile, note: ParsedNote) -> datetime.date | None:
     """Date a log by its latest entry, and an undated fact by its file, which no clone has reset."""
     if file.origin == "project":
-        headings = re.findall(r"(?m)^## .{0,100}", decode(file.data))
-        return max(filter(None, map(written_date, headings)), default=None)
+        return last_entry_date(decode(file.data))
     if file.modified and not note.day:
         return day_of(file.modified)
     return None

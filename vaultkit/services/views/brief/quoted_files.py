@@ -10,7 +10,7 @@ from vaultkit.content.handoffs.drive import Drive, DriveError
 from vaultkit.content.handoffs.fields import parse_fields
 from vaultkit.content.handoffs.journal import AGENT, ASK, NOTES
 from vaultkit.content.memory.index import INDEX_NAME
-from vaultkit.core.base.dates import written_date
+from vaultkit.core.base.dates import last_entry_date
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import inside
 from vaultkit.core.base.results.handoffs import Question
@@ -81,8 +81,7 @@ def _add_log(
         return None
     text = journal.last_entries(brief.masker.whole(text))
     source = dated_source(drive, path, None, repo)
-    days = [day for line in re.findall(r"(?m)^## .*", text) if (day := written_date(line))]
-    source = replace(source, date=max(days, default=source.date))
+    source = replace(source, date=last_entry_date(text) or source.date)
     if text := re.sub(r"(?i)^# notes\s*(?:\n|$)", "", text):
         brief.add(f"{path}, the end", source, quoted(text), Rank.LOG, keep_end=True)
     return source.date
