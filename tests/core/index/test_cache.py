@@ -1,9 +1,11 @@
 """The cache saves work, and never changes an answer."""
 
+import marshal
 import os
 import sys
 import tempfile
 import time
+import zlib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -96,9 +98,9 @@ def test_only_changed_notes_are_parsed_again(root, parsed):
     [
         lambda data: b"not a database" * 100,
         lambda data: data[: len(data) // 2],
-        lambda data: data.replace(b"N17", b"N71"),
+        lambda data: data[:200] + bytes([data[200] ^ 1]) + data[201:],
         lambda data: b"",
-        lambda data: data[:4096] + bytes(len(data) - 4096),
+        lambda data: data[:500] + bytes(len(data) - 500),
     ],
 )
 def test_a_damaged_cache_is_rebuilt(root, parsed, damage):
@@ -227,6 +229,7 @@ def test_notes_stay_cached_while_their_neighbours_come_and_go(root, parsed, monk
         found = answer(root)
         assert parsed == [f"N{number} moved.md"]
         assert found == uncached_answer(root)
-    packs = Cache(root, "notes").contents().values()
+    packed = Cache(root, "notes").contents().values()
+    packs = [marshal.loads(zlib.decompress(data)) for data in packed]
     assert len(packs) > 5
     assert sorted(path for pack in packs for path in pack) == list(found[0])

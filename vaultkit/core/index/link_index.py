@@ -2,6 +2,7 @@
 
 import errno
 import hashlib
+import marshal
 import os
 import sys
 import time
@@ -120,7 +121,7 @@ def load_index(
 def _entries(root: Path, paths: list[str]) -> Iterator[tuple[str, CacheEntry | OSError]]:
     """Yield each file's entry, or why it cannot be read, and bring the cache up to date."""
     cache = Cache(root, "notes")
-    stored = cache.contents()
+    stored = {first: marshal.loads(zlib.decompress(cache.find(first))) for first in cache}
     cached = {path: entry for pack in stored.values() for path, entry in pack.items()}
     groups = list(_groups(paths))
     folder = f"{root}/"
@@ -144,7 +145,8 @@ def _entries(root: Path, paths: list[str]) -> Iterator[tuple[str, CacheEntry | O
                 else:
                     yield path, pack[path]
             if pack != stored.pop(group[0], None):
-                cache.put(group[0], pack)
+                # Saving holds several copies of the cache, which is large for a large vault.
+                cache.put(group[0], zlib.compress(marshal.dumps(pack), 1))
         cache.keep_only({group[0] for group in groups})
 
 
