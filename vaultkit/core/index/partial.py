@@ -80,9 +80,8 @@ class PartialIndex:
         return _note(self.cache.get(str(file), stamp, lambda: self._row(file.name, data, modified)))
 
     def _row(self, path: str, data: bytes, modified: int) -> tuple[Any, ...]:
-        from vaultkit.core.index.parse import (
-            parse_note,  # slow to load, and a warm run parses nothing
-        )
+        # It is slow to load, and a warm run parses nothing.
+        from vaultkit.core.index.parse import parse_note
 
         return tuple(parse_note(path, data)), content_digest(data), modified, self._extra(data)
 

@@ -6,19 +6,19 @@ handoffs are slow to import, so they are imported only in a vault that has such 
 
 from __future__ import annotations
 
-import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from vaultkit.content.handoffs.drive import Drive
 from vaultkit.content.handoffs.layout import STANDING_NOTES, is_external
-from vaultkit.core.base.cache import Cache
 from vaultkit.core.base.files import home_relative, is_hidden
 from vaultkit.core.base.results.checks import Finding, Severity
 from vaultkit.core.base.text import plural
+from vaultkit.core.index.partial import PartialIndex
 from vaultkit.core.index.resolve import Resolver
+from vaultkit.core.index.walk import is_note
 from vaultkit.core.notes.conflicts import sync_copy
-from vaultkit.core.notes.links import scan_links
+from vaultkit.core.notes.links import Link
 from vaultkit.services.checks.finding import Rule, check, finding
 from vaultkit.services.checks.rules.files import describe_sync_copy
 from vaultkit.services.checks.scope import CheckScope
@@ -26,8 +26,6 @@ from vaultkit.services.checks.standing import StandingNote
 
 if TYPE_CHECKING:
     from vaultkit.content.handoffs.catalog import Catalog, Summary
-
-_BATCH = 64
 
 
 @check(
@@ -109,37 +107,27 @@ def _sync_copies(scope: CheckScope, drive: Drive, files: list[str]) -> Iterator[
             yield finding("sync-copy", _label(scope, drive, path), message, fix, target=original)
 
 
-def _links_by_note(drive: Drive, files: list[str]) -> tuple[dict[str, list[tuple[str, int]]], int]:
-    """Return the target and line of each note's links, and the number of notes left unread."""
-    from vaultkit.content.handoffs.fields import plain_text
-
-    cache = Cache(drive.root, "links")
-    notes = [path for path in files if path.lower().endswith(".md") and not is_hidden(path)]
-    stats = drive.stats(notes)
-    waiting = [path for path, stat in stats.items() if cache.find(path, stat) is None]
-    changed, deadline = set(waiting), time.monotonic() + 2 * drive.seconds
-    while waiting and time.monotonic() < deadline:
-        batch, waiting = waiting[:_BATCH], waiting[_BATCH:]
-        for path, data in drive.read_many(batch).items():
-            links = [(link.target, link.line) for link in scan_links(plain_text(data))]
-            cache.put(path, links, stats[path])
-            changed.remove(path)
-    cache.save()
-    known = {path: cache.find(path, stats[path]) for path in stats if path not in changed}
-    return known, len(waiting)
+def _links_by_note(drive: Drive, files: list[str]) -> tuple[dict[str, list[Link]], int]:
+    """Return each note's links, and the number of notes left unread."""
+    index = PartialIndex(drive.root, "links", lambda _: None)
+    paths = [path for path in files if is_note(path) and not is_hidden(path)]
+    notes, unread = index.scan(drive, paths, 2 * drive.seconds)
+    index.cache.save()
+    return {path: indexed.note.links for path, indexed in notes.items()}, unread
 
 
 def _broken_links(
     scope: CheckScope,
     drive: Drive,
     files: list[str],
-    links: dict[str, list[tuple[str, int]]],
+    links: dict[str, list[Link]],
 ) -> Iterator[Finding]:
     """A link may lead to a file in the folder, or to one in the vault."""
     evicted = (copy.original for copy in map(sync_copy, files) if copy and copy.is_placeholder)
     resolver = Resolver([*files, *evicted])
-    for path, pairs in links.items():
-        for target, line in pairs:
+    for path, own in links.items():
+        for link in own:
+            target = link.target
             is_variable = "{{" in target or "<%" in target
             if is_variable or resolver.resolve(target, path):
                 continue
@@ -149,7 +137,7 @@ def _broken_links(
                     _label(scope, drive, path),
                     f'No file is named "{target}", in the continuity folder or in the vault.',
                     "Create the note, or correct or remove the link.",
-                    line=line,
+                    line=link.line,
                     target=target,
                 )
 
