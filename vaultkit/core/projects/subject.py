@@ -83,6 +83,13 @@ def _project_key(field: str) -> str:
     return name_key(re.split(r"[|(,]", field.strip("[`* "))[0].rstrip("]`* "))
 
 
+def places_in(text: str) -> tuple[list[str], list[str]]:
+    """Return the folders and the remotes in a lower-case text, as it writes them."""
+    found = [quoted or bare for quoted, bare in _ADDRESS.findall(text)][:_MAX_MENTIONS]
+    folders = [place for place in found if is_local(address(place))]
+    return folders, [place for place in found if place not in folders]
+
+
 def _addresses(text: str) -> tuple[list[str], list[str]]:
     """Return the outermost folders in a text, and its remotes."""
     found = _each(quoted or bare for quoted, bare in _ADDRESS.findall(text))

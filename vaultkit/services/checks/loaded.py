@@ -23,6 +23,12 @@ _PROJECT_FOLDERS = (".claude/rules", ".claude/agent-memory", ".claude/agent-memo
 _MAX_IMPORT_DEPTH = 5  # as in Claude Code
 _IMPORT = re.compile(r"(?<!\S)@((?:\\ |[^\s`])+)")
 _CODE_SPAN = re.compile(r"`[^`\n]*`")
+_NOTE_PATH = re.compile(
+    r"(?:^|/)(?:(?:CLAUDE|CLAUDE\.local|AGENTS|AGENTS\.override|GEMINI|MEMORY|SKILL)\.md"
+    r"|\.(?:cursor|windsurf|cline)rules|\.github/copilot-instructions\.md)$"
+    r"|(?:^memory|(?:^|/)(?:memory-bank|\.github/(?:instructions|prompts|agents|skills)"
+    r"|\.(?:claude|codex|agents|cursor|gemini|serena|windsurf|clinerules|memory)))/.*\.(?i:mdc?)$"
+)
 
 
 class LoadedFile(NamedTuple):
@@ -30,6 +36,11 @@ class LoadedFile(NamedTuple):
     text: str
     modified: float
     is_memory: bool  # a fact or its index, as opposed to an instruction file
+
+
+def is_note_path(relative: str) -> bool:
+    """Say whether a repository's file is memory or instructions, by its place and name alone."""
+    return bool(_NOTE_PATH.search(relative))
 
 
 def read_loaded(path: Path, *, is_memory: bool) -> LoadedFile | None:

@@ -33,6 +33,7 @@ from vaultkit.services.checks.staleness.repo_check import RepoCheck
 if TYPE_CHECKING:
     from vaultkit.content.memory.mirror import Mirror
     from vaultkit.content.memory.places import Place
+    from vaultkit.services.checks.named_projects import ProjectFinder
 
 
 @dataclass(frozen=True)
@@ -172,6 +173,10 @@ class StandingNotes:
         draft = Draft(self.context.root)
         return map_with_timeout(read_records, [draft]).get(draft, Records())
 
+    def named_projects(self, text: str) -> list[Path]:
+        """Return the checkouts here that a text names by a path, a remote or a plain name."""
+        return self._finder.in_text(text)
+
     def place_of(self, folder: Path) -> Place | None:
         """Return the source that mirrors a memory folder, if one does."""
         # The project's own place comes first, which spares a look at each of the others.
@@ -239,6 +244,14 @@ class StandingNotes:
         if self.project:
             return (*arguments, "--repo", home_relative(self.project))
         return arguments
+
+    @cached_property
+    def _finder(self) -> ProjectFinder:
+        from vaultkit.services.checks.named_projects import ProjectFinder  # slow to import
+
+        homes = [record.home for record in self.records.readable.values()]
+        vault = self.context.root if self.context else None
+        return ProjectFinder(self.sources, homes, self.project, vault)
 
     @cached_property
     def _by_label(self) -> dict[str, tuple[MemoryTexts, str]]:
