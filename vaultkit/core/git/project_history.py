@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from vaultkit.core.base.text import decode, readable
@@ -89,6 +89,12 @@ class ProjectHistory:
     @cached_property
     def unmerged_branches(self) -> list[Branch]:
         return reader.branches(self.git, *(f"--no-merged={tip}" for tip in self.tips))
+
+    def unpulled(self) -> tuple[int, str]:
+        """Count the fetched commits that the checked-out branch lacks, and name their branch."""
+        name_of = partial(self.git.value, "rev-parse", "--abbrev-ref")
+        upstream = name_of("@{upstream}") or f"origin/{name_of('HEAD')}"
+        return reader.count_commits(self.git, f"HEAD..{upstream}"), upstream
 
     def start_reading_commits(self) -> None:
         """Let git work out `commits` while the caller does something else."""

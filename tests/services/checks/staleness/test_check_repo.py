@@ -119,7 +119,8 @@ def test_a_repeat_reads_no_source_and_one_fact_runs_no_git(shop, monkeypatch):
     monkeypatch.delattr(ProjectHistory, "contents")
     assert shop.check().findings == first
     monkeypatch.delattr(Git, "started")
-    assert run(CheckScope.of_notes(None, [shop.memory / "fact.md"], shop.root)).findings == first
+    one_fact = run(CheckScope.of_notes(None, [shop.memory / "fact.md"], shop.root))
+    assert tuple(item for item in one_fact if item.severity != "info") == first
     assert len(RepoCheck(shop.root).last_proved(SAID)) == 2
     assert RepoCheck(shop.root).last_proved("Corrected.") == []
 

@@ -22,7 +22,7 @@ from vaultkit.services.checks.staleness.mentions import Mention, mentions_in, wi
 
 _DATE_PROPERTIES = ("modified", "updated", "last_updated", "date", "created")
 _VERSIONS_KEPT = 20
-_MAX_LINES = 3_000  # a longer note is a listing or a dump
+MAX_LINES = 3_000  # a longer note is a listing or a dump
 # A line's date is only an upper bound, and the line may be up to this much older.
 DOUBT_SECONDS = 90 * 86_400
 # A time, and a line that existed then.
@@ -58,7 +58,7 @@ class DatedNote:
         self, file: LoadedFile, histories: list[LineDates], seen_before: Iterable[DatedLine]
     ) -> None:
         self.file = file
-        self.prose = Prose(file.path.name, "".join(split_lines(file.text)[:_MAX_LINES]))
+        self.prose = Prose(file.path.name, "".join(split_lines(file.text)[:MAX_LINES]))
         seen_now = ((file.modified, line.source) for line in self.prose.lines)
         self._own = LineDates([*seen_before, *seen_now])
         self._histories = histories

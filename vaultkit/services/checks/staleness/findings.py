@@ -30,11 +30,23 @@ class RepoFinding(NamedTuple):
         return self.code != NEEDS_REVIEW
 
 
+class Gap(NamedTuple):
+    """Something that could not be checked, and what the user can do about that."""
+
+    message: str
+    fix: str
+    file: str = ""  # the note's absolute path, if it concerns only that one
+
+
 class RepoFindings(NamedTuple):
-    """The findings on a project's notes, and a sentence for each thing that was not checked."""
+    """The findings on a project's notes, and each thing that was not checked."""
 
     found: tuple[RepoFinding, ...]
-    not_checked: tuple[str, ...] = ()
+    gaps: tuple[Gap, ...] = ()
+
+    @property
+    def not_checked(self) -> list[str]:
+        return [f"{gap.message} {gap.fix}" for gap in self.gaps]
 
 
 def iso_day(time: float) -> str:

@@ -1,18 +1,22 @@
 """Runs the three rules that check notes against a repository. `RepoCheck` caches the result."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
-from vaultkit.content.memory.index import INDEX_NAME
 from vaultkit.core.base.files import home_relative
+from vaultkit.core.base.text import split_lines
 from vaultkit.core.git.project_history import MAX_COMMITS, ProjectHistory
 from vaultkit.core.git.runner import GitError
 from vaultkit.core.index.link_index import Progress
 from vaultkit.services.checks.loaded import LoadedFile
-from vaultkit.services.checks.staleness.dating import DatedNote, dated_notes
-from vaultkit.services.checks.staleness.findings import RepoFinding, RepoFindings, iso_day
-from vaultkit.services.checks.staleness.references import LostReference, References
+from vaultkit.services.checks.staleness.dating import MAX_LINES, DatedNote, dated_notes
+from vaultkit.services.checks.staleness.findings import Gap, RepoFinding, RepoFindings, iso_day
+from vaultkit.services.checks.staleness.mentions import MAX_MENTIONS
+from vaultkit.services.checks.staleness.references import References
 from vaultkit.services.checks.staleness.review import Churn, review
 from vaultkit.services.checks.staleness.status import Statuses
+
+_CLONE_WHOLE = "Check a clone that was made without `--filter`."
 
 
 def judge(
@@ -31,46 +35,61 @@ def judge(
     notes = dated_notes(project, past, files, mirror)
     name = home_relative(project)
     if past is None or past.head is None:
-        reviews = review([(note, []) for note in notes if _is_fact(note)], None)
-        gaps = (f"{name} was not checked against its code: it has no commit.",) if past else ()
-        return RepoFindings(tuple(reviews), gaps)
-    not_checked = []
+        gaps = []
+        if past:
+            message = f"{name} was not checked against its code: it has no commit."
+            gaps.append(Gap(message, "Commit its files, and check again."))
+        return RepoFindings(tuple(review([(note, []) for note in notes], None)), tuple(gaps))
+    gaps = [*_gaps_in_history(name, past, notes)]
     references = References(past, progress)
     try:
         lost_names = references.lost_names(notes)
     except GitError as error:
         lost_names = {}
-        not_checked.append(f"Symbols and scripts were not checked in {name}: {error}.")
+        gaps.append(Gap(f"Symbols and scripts were not checked in {name}: {error}.", _CLONE_WHOLE))
     losses = references.without_ignored([references.losses(note, lost_names) for note in notes])
     statuses = Statuses(past)
     found: list[RepoFinding] = []
-    unproved: list[tuple[DatedNote, list[LostReference]]] = []
     for note, own in zip(notes, losses, strict=True):
-        proved = references.findings(note, own)
-        proved += statuses.find(note)
-        found += dict.fromkeys(proved)
-        if not proved and _is_fact(note):
-            unproved.append((note, own))
-    found += review(unproved, Churn(past))
-    return RepoFindings(tuple(found), (*_gaps_in_history(name, past, notes), *not_checked))
+        found += dict.fromkeys([*references.findings(note, own), *statuses.find(note)])
+        gaps += _gaps_in_note(note)
+    found += review(list(zip(notes, losses, strict=True)), Churn(past))
+    return RepoFindings(tuple(found), tuple(gaps))
 
 
-def _is_fact(note: DatedNote) -> bool:
-    file = note.file
-    return file.is_memory and file.path.name != INDEX_NAME and not note.prose.is_a_record
-
-
-def _gaps_in_history(name: str, past: ProjectHistory, notes: list[DatedNote]) -> list[str]:
+def _gaps_in_history(name: str, past: ProjectHistory, notes: list[DatedNote]) -> Iterator[Gap]:
     if past.is_shallow:
-        return [
-            f"{name} is a shallow clone, so what went before its oldest commit was not checked. "
-            "Run `git fetch --unshallow` there; in GitHub Actions, set `fetch-depth: 0`."
-        ]
-    if len(past.commits) == MAX_COMMITS:
+        yield Gap(
+            f"{name} is a shallow clone, so what went before its oldest commit was not checked.",
+            "Run `git fetch --unshallow` there; in GitHub Actions, set `fetch-depth: 0`.",
+        )
+    elif len(past.commits) == MAX_COMMITS and past.commits[-1].parents:
         oldest = past.commits[-1].time
-        if any(note.written(line) < oldest for note in notes for line in note.prose.lines):
-            return [
-                f"Only the newest {MAX_COMMITS:,} commits of {name} were read, so what went "
-                f"before {iso_day(oldest)} was not checked."
-            ]
-    return []
+        for note in notes:
+            if any(note.mentioned(mention) < oldest for mention in note.mentions):
+                yield Gap(
+                    f"Only the newest {MAX_COMMITS:,} commits of {name} were read, so what "
+                    f"{home_relative(note.file.path)} names was not checked before "
+                    f"{iso_day(oldest)}.",
+                    "Have it reviewed: `vaultkit review` needs no history.",
+                    str(note.file.path),
+                )
+
+
+def _gaps_in_note(note: DatedNote) -> Iterator[Gap]:
+    """Say where reading stopped, in a note that is past a limit."""
+    if note.prose.is_a_record:
+        return
+    name, lines = home_relative(note.file.path), split_lines(note.file.text)
+    unread = [
+        f"the end of line {line.number:,}"
+        for line in note.prose.lines
+        if lines[line.number - 1][len(line.source) :].strip()
+    ][:1]
+    if len(note.mentions) > MAX_MENTIONS:
+        unread.append(f"what follows line {note.mentions[-1].line.number:,}")
+    elif any(map(str.strip, lines[MAX_LINES:])):
+        unread.append(f"what follows line {MAX_LINES:,}")
+    if unread:
+        message = f"{name} is too long, so {' and '.join(unread)} went unchecked."
+        yield Gap(message, "Shorten it, or split it up.", str(note.file.path))

@@ -12,6 +12,8 @@ from typing import NamedTuple
 
 from vaultkit.core.base.cache import Cache, digest_of
 from vaultkit.core.base.checkouts import stamp_of
+from vaultkit.core.base.files import home_relative
+from vaultkit.core.base.text import plural
 from vaultkit.core.git.info import ref_files, work_tree
 from vaultkit.core.git.project_history import ProjectHistory
 from vaultkit.core.index.link_index import Progress
@@ -20,7 +22,7 @@ from vaultkit.services.checks.loaded import (
     LoadedFile,
     project_instructions,
 )
-from vaultkit.services.checks.staleness.findings import RepoFinding, RepoFindings
+from vaultkit.services.checks.staleness.findings import Gap, RepoFinding, RepoFindings
 
 
 class _Answer(NamedTuple):
@@ -32,16 +34,16 @@ class _Answer(NamedTuple):
     edits: int
     had_mirror: bool
     findings: list[tuple]  # type: ignore[type-arg]
-    not_checked: tuple[str, ...]
+    gaps: list[tuple[str, ...]]
 
 
 def ranked(findings: RepoFindings) -> RepoFindings:
     """Keep one finding for each note and target: the proved ones, then the likeliest first."""
-    first: dict[tuple[str, str | None], RepoFinding] = {}
+    first: dict[tuple[str, str | None, int], RepoFinding] = {}
     for item in findings.found:
-        first.setdefault((item.file, item.target), item)
+        first.setdefault((item.file, item.target, 0 if item.is_proved else item.line), item)
     order = sorted(first.values(), key=lambda v: (not v.is_proved, -v.score, v.file, v.line))
-    return RepoFindings(tuple(order), findings.not_checked)
+    return RepoFindings(tuple(order), findings.gaps)
 
 
 class RepoCheck:
@@ -78,8 +80,8 @@ class RepoCheck:
             self._judge(unjudged, progress)
         answers = [_Answer(*self._store.find(str(file.path))) for file in files]
         found = (RepoFinding(*values) for answer in answers for values in answer.findings)
-        not_checked = (gap for answer in answers for gap in answer.not_checked)
-        return RepoFindings(tuple(found), tuple(dict.fromkeys(not_checked)))
+        gaps = (Gap(*values) for answer in answers for values in answer.gaps)
+        return RepoFindings(tuple(found), tuple(dict.fromkeys(gaps)))
 
     def has_answers(self, files: list[LoadedFile]) -> bool:
         """Say whether `findings` can answer for these files without running git."""
@@ -88,6 +90,19 @@ class RepoCheck:
     def tips(self) -> list[str]:
         """Return the commits that count as now. A project without git has none."""
         return self._past.tips if self._past else []
+
+    def behind(self) -> str | None:
+        """Say so if the checkout lacks commits that were fetched for its branch."""
+        if self._past is None:
+            return None
+        with Cache(self.top, "behind") as cache:
+            count, upstream = cache.get("HEAD", self._stamp, self._past.unpulled)
+        if not count:
+            return None
+        return (
+            f"{home_relative(self.top)} is {plural(count, 'commit')} behind {upstream}, and was "
+            "checked as it is. Pull, and check again."
+        )
 
     def last_proved(self, text: str) -> list[RepoFinding]:
         """Return what was last proved stale in a note with just this text. It never runs git."""
@@ -133,7 +148,7 @@ class RepoCheck:
                 edits=edits,
                 had_mirror=self._mirror is not None,
                 findings=[],
-                not_checked=findings.not_checked,
+                gaps=[tuple(gap) for gap in findings.gaps if gap.file in ("", str(file.path))],
             )
             for file in files
         }
