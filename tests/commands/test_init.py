@@ -34,7 +34,7 @@ def test_a_new_vault_is_ready_for_an_update(home):
     assert (ran.code, ran.json["pushed"]) == (0, False)
     assert "no remote" in ran.json["warnings"][0]
     assert git(home / "My vault [1]", "status", "--porcelain") == ""
-    assert cli("check").code == 0
+    assert [item.code for item in Vault().check()] == ["no-remote"]
 
 
 def test_it_is_repeatable_and_keeps_comments(desk, home):

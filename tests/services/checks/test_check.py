@@ -78,7 +78,7 @@ def test_a_sub_index_counts(make):
         "Topic.md": "[[2026-02-01-lost]]",
         "vaultkit.toml": 'sub_indexes = ["Topic"]',
     }
-    assert found(make(files)) == []
+    assert found(make(files)) == [("no-remote", None)]
 
 
 def test_a_vault_with_another_layout_is_told_so(tmp_path):
@@ -164,7 +164,11 @@ def test_templates_the_archive_and_excluded_files_raise_no_noise(make):
             LOST: "",
         }
     )
-    assert found(vault) == [("unlinked-session", LOST), ("orphan", "drafts2/Seen.md")]
+    assert found(vault) == [
+        ("unlinked-session", LOST),
+        ("no-remote", None),
+        ("orphan", "drafts2/Seen.md"),
+    ]
 
 
 def test_facts_link_by_name_and_need_no_backlink(make):

@@ -5,6 +5,57 @@ import pytest
 from tests.content.handoffs.scene import FIELDS
 from tests.content.memory.story import SETTINGS, Agent
 from tests.core.git.test_filters import encrypt, needs_crypt, needs_lfs
+from tests.support import write
+from vaultkit import Vault
+from vaultkit.front.agents.session_end import background_sync
+from vaultkit.front.cli.main import run
+
+
+def said_everywhere(desk, capsys, code, words):
+    """Assert that `check`, `overview` and `report` each give this finding."""
+    for command, exit_code in (("check", 1), ("overview", 0), ("report", 0)):
+        assert run([command, "--vault", str(desk.root)]) == exit_code
+        out, err = capsys.readouterr()
+        assert (out + err).count(words) == 1 and "nothing" not in out.lower(), out
+    assert code in [item.code for item in desk.do("overview").findings]
+
+
+def test_a_vault_with_no_second_copy(desk, capsys, tmp_path):
+    desk.git("remote", "rename", "origin", "one")
+    desk.git("remote", "add", "two", desk.remote)
+    desk.git("branch", "--unset-upstream")
+    said_everywhere(desk, capsys, "no-remote", "pushes to none")
+    for name in ("one", "two"):
+        desk.git("remote", "remove", name)
+    said_everywhere(desk, capsys, "no-remote", "has no remote")
+    desk.do("dismiss", "no-remote", "vault")
+    assert desk.do("check").ok and not desk.do("overview").findings
+
+    folder = write(tmp_path / "plain", {"Index.md": ""})
+    assert Vault(folder).check().ok
+    write(folder, {"vaultkit.toml": ""})
+    assert "not a git repository" in Vault(folder).check("no-remote").findings[0].message
+
+
+def test_pushes_that_fail(desk, capsys):
+    away = desk.remote.rename(desk.remote.with_name("away.git"))
+    desk.commit({"Topic.md": "More\n"})
+    said_everywhere(desk, capsys, "unpushed", "main has 1 commit")
+    background_sync(str(desk.root))
+    found = desk.do("check", only="sync-failed").findings
+    assert found == desk.do("overview").findings[:1] and "remote.git" in found[0].message
+    saved = desk.do("report", output=desk.root / "Review.md", dry_run=True).text
+    assert "A background sync that failed" in saved and "remote.git" not in saved
+    away.rename(desk.remote)
+    desk.do("sync")
+    assert desk.do("check").ok and not desk.do("overview").findings
+
+
+def test_a_parked_handoff(desk, capsys, tmp_path, monkeypatch):
+    monkeypatch.setenv("VAULTKIT_CONTINUITY", str(tmp_path / "drive/continuity"))
+    assert desk.do("handoff", "Tax", project="shop", **FIELDS).parked
+    (tmp_path / "drive/continuity").mkdir(parents=True)
+    said_everywhere(desk, capsys, "unpushed", "1 handoff parked")
 
 
 def test_a_merge_in_progress(desk):

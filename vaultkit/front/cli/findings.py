@@ -23,7 +23,10 @@ def show_findings(result: "CheckResult", *, in_full: bool, repo: str | None = No
     if in_full:
         groups = _grouped(result.findings)
     else:
-        groups = _screenful(_grouped([item for item in result.findings if item.severity != "info"]))
+        from vaultkit.services.views.folding import folded
+
+        urgent = (item for item in result if item.severity != "info")
+        groups = _screenful(_grouped(folded(urgent, check_command(repo))))
     for group in groups:
         first, *rest = _lines(group)
         say(first, color=_COLORS.get(group[0].severity))
@@ -32,9 +35,14 @@ def show_findings(result: "CheckResult", *, in_full: bool, repo: str | None = No
     if groups:
         say()
     shown = {id(item) for group in groups for item in group}
-    if len(shown) < len(result.findings):
-        _count_the_rest([item for item in result.findings if id(item) not in shown], repo)
-    say(_totals(result))
+    # A folded finding has no fix of its own, and stands for all of its kind in that file.
+    kinds = {(item.code, item.path) for item, *_ in groups if not item.fix}
+    rest = [
+        item for item in result if id(item) not in shown and (item.code, item.path) not in kinds
+    ]
+    if rest:
+        _count_the_rest(rest, repo)
+    say(totals(result))
 
 
 def check_command(repo: str | None) -> str:
@@ -42,16 +50,16 @@ def check_command(repo: str | None) -> str:
     return "vaultkit check" if repo is None else f"vaultkit check --repo {shlex.quote(repo)}"
 
 
-def _totals(result: "CheckResult") -> str:
+def totals(result: "CheckResult") -> str:
     errors, warnings, infos = (result.counts[level] for level in ("error", "warning", "info"))
-    totals = f"{plural(errors, 'error')}, {plural(warnings, 'warning')}, {infos:,} info"
+    counts = f"{plural(errors, 'error')}, {plural(warnings, 'warning')}, {infos:,} info"
     if result.dismissed:
-        totals += f", {result.dismissed:,} dismissed"
+        counts += f", {result.dismissed:,} dismissed"
     if not result.ok:
-        return f"{totals}."
+        return f"{counts}."
     if result.warnings:
-        return f"Not everything was checked. In the rest: {totals}."
-    return f"Nothing needs action: {totals}."
+        return f"Not everything was checked. In the rest: {counts}."
+    return f"Nothing needs action: {counts}."
 
 
 def _grouped(findings: "Sequence[Finding]") -> "list[list[Finding]]":
@@ -68,7 +76,8 @@ def _lines(group: "list[Finding]") -> list[str]:
         (item,) = group
         place = ":".join(str(part) for part in (item.path, item.line) if part)
         words = f"{item.severity} {item.code}: {item.message}"
-        return [one_line(f"{place}: {words}" if place else words), f"  fix: {item.fix}"]
+        first = one_line(f"{place}: {words}" if place else words)
+        return [first, f"  fix: {item.fix}"] if item.fix else [first]
     lines = [one_line(f"{group[0].path}:")]
     for item in group:
         lines.append(f"  {item.line}: {item.severity} {item.code}: {one_line(item.message)}")

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from vaultkit.core.base.files import home_relative, is_hidden
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.files import home_relative, is_hidden, typed_path
 from vaultkit.core.base.text import days_ago, one_line, plural, shortened, some
-from vaultkit.front.cli.findings import show_findings
+from vaultkit.front.cli.findings import show_findings, totals
 from vaultkit.front.cli.options import (
     DryRunOption,
     IncludeOption,
@@ -209,17 +210,32 @@ def check(
     everything: Annotated[
         bool, typer.Option("--all", help="List every finding, not one screen of them.")
     ] = False,
+    format: Annotated[
+        Literal["text", "github"],
+        typer.Option(help="With github, print every finding as a workflow annotation."),
+    ] = "text",
     repo: OneProjectOption = None,
     vault: VaultOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Audit the index, links, memory and git. Writes nothing, and uses no network."""
+    if as_json and format != "text":
+        problem = f"--json and --format {format} ask for different output."
+        raise VaultkitError("bad-format", problem, "Leave one of them out.")
     with progress_bar("notes or commits" if repo is None else "commits") as progress:
         if repo is not None and vault is None:
             result = Vault.check_repo(repo, only, progress=progress)
         else:
             result = whole_vault(vault).check(only, repo=repo, progress=progress)
     code = FOUND if any(result.counts[level] for level in _FAILING[fail_on]) else DONE
+    if format == "github":
+        from vaultkit.core.context import optional_vault
+        from vaultkit.front.cli.annotations import annotate
+
+        root = optional_vault() if repo is not None and vault is None else Vault(vault).path
+        annotate(result, typed_path(root or "" if repo is None else repo), root)
+        say(totals(result))
+        raise typer.Exit(code)
     in_full = everything or bool(only)
     finish(result, as_json, lambda r: show_findings(r, in_full=in_full, repo=repo), code)
 

@@ -1,5 +1,5 @@
-"""The sync that runs after a session. Nobody sees its output, so `brief` and `status` show
-its failure."""
+"""The sync that runs after a session. Nobody sees its output, so its failure is
+recorded for the `sync-failed` rule, `brief` and `status`."""
 
 import datetime
 from collections.abc import Callable

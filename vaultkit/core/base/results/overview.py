@@ -45,7 +45,10 @@ class ProjectHealth:
 
 @dataclass(frozen=True)
 class Overview:
-    """What is open, waiting and stale. Blocked threads come first, and then the newest."""
+    """What is open, waiting and stale. Blocked threads come first, and then the newest.
+
+    `findings` are about the vault itself: what has no second copy, or has not been pulled.
+    """
 
     since: datetime.date
     threads: tuple[Thread, ...]
@@ -53,4 +56,5 @@ class Overview:
     proposals: tuple[Proposal, ...]
     sessions: tuple[RecentSession, ...]
     projects: tuple[ProjectHealth, ...]
+    findings: tuple[Finding, ...]
     warnings: tuple[str, ...]

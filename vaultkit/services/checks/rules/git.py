@@ -1,8 +1,11 @@
-"""Finds work that has not reached the remote, and commits that have not come from it."""
+"""Finds work that has no second copy, and commits that have not come from the remote."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from vaultkit.content.memory.journal import unfinished_commands
+from vaultkit.core.base.config import CONFIG_NAME
+from vaultkit.core.base.files import home_relative
 from vaultkit.core.base.results.checks import Finding
 from vaultkit.core.base.text import plural
 from vaultkit.core.git.queue import queue_for
@@ -10,8 +13,42 @@ from vaultkit.core.git.repo import why_blocked
 from vaultkit.services.checks.finding import Rule, check, finding
 from vaultkit.services.checks.scope import CheckScope
 from vaultkit.services.checks.survey import VaultSurvey
+from vaultkit.services.saving.background import last_failure
+from vaultkit.services.saving.continuity import Parked, find_parked
 
 _RUN_SYNC = "Run `vaultkit sync`."
+
+
+@check(Rule("sync-failed", "warning", "A background sync that failed", rank=58))
+def failed_sync(scope: CheckScope) -> Iterator[Finding]:
+    context = scope.survey.context
+    if failure := last_failure(context):
+        fix = "Run `vaultkit sync`, after correcting any cause that it names."
+        yield finding(
+            "sync-failed", None, failure, fix, target=context.machine.name, command=("sync",)
+        )
+
+
+@check(Rule("no-remote", "warning", "A vault with no second copy", rank=58))
+def missing_remote(scope: CheckScope) -> Iterator[Finding]:
+    repo, add = scope.survey.required_repo, "`git remote add origin URL`"
+    if repo is None:
+        # A folder with neither git nor settings is only being audited.
+        if not (scope.survey.context.root / CONFIG_NAME).exists():
+            return
+        cause, steps = "is not a git repository", f"`git init` and {add}"
+    elif not repo.remotes:
+        cause, steps = "has no remote", add
+    elif (branch := repo.branch()) and repo.upstream(branch) is None:
+        cause, steps = "has several remotes and pushes to none", "`git push -u REMOTE HEAD`"
+    else:
+        return
+    message = f"The vault {cause}, so vaultkit keeps no second copy of it."
+    fix = (
+        f"Run {steps} in the vault, then `vaultkit sync`. "
+        "If it is backed up another way, run `vaultkit dismiss no-remote vault`."
+    )
+    yield finding("no-remote", None, message, fix, target="vault")
 
 
 @check(
@@ -21,7 +58,17 @@ _RUN_SYNC = "Run `vaultkit sync`."
 def against_the_remote(scope: CheckScope) -> Iterator[Finding]:
     yield from _queued(scope.survey)
     yield from _killed(scope.survey)
+    parked, warnings = find_parked(scope.survey.context)
+    scope.not_checked += warnings
+    yield from parked_findings(parked)
     yield from _commits(scope.survey)
+
+
+def parked_findings(parked: list[Parked]) -> Iterator[Finding]:
+    for folder, count in Counter(one.drive.root for one in parked).items():
+        message = f"{plural(count, 'handoff')} parked in {home_relative(folder)}."
+        fix = "Run `vaultkit sync` once the continuity folder can be reached."
+        yield finding("unpushed", None, message, fix, command=("sync",))
 
 
 def _queued(survey: VaultSurvey) -> Iterator[Finding]:

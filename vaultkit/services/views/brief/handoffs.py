@@ -29,7 +29,7 @@ from vaultkit.core.git.info import work_tree
 from vaultkit.core.git.project import ProjectRepo
 from vaultkit.core.git.runner import GitError
 from vaultkit.core.projects.project import Project
-from vaultkit.services.saving.continuity import find_parked
+from vaultkit.services.saving.continuity import Parked, find_parked
 
 # Where repositories keep a handoff, or a folder of them.
 _USUAL_FOLDERS = ("", "docs", "doc", "notes", ".claude", ".codex", ".agents", ".ai", ".planning")
@@ -56,6 +56,7 @@ class FoundHandoffs:
     handoffs: list[FiledHandoff] = field(default_factory=list)
     ended_keys: set[str] = field(default_factory=set)  # those that a note closes or continues
     warnings: list[str] = field(default_factory=list)
+    parked: list[Parked] = field(default_factory=list)
     is_complete: bool = True
 
 
@@ -63,11 +64,7 @@ def find_handoffs(context: Context, catalog: Catalog | None) -> FoundHandoffs:
     """Return those in the continuity folder, if it is there, and those kept on this machine."""
     found = FoundHandoffs(is_complete=catalog is not None)
     parked, found.warnings = find_parked(context)
-    if parked:
-        found.warnings.append(
-            f"{plural(len(parked), 'handoff')} parked in {home_relative(parked[0].drive.root)}. "
-            "Run `vaultkit sync` once the continuity folder can be reached."
-        )
+    found.parked = parked
     for drive in dict.fromkeys(one.drive for one in parked):
         waiting = Catalog(drive)
         for summary in waiting.summaries(one.name for one in parked if one.drive is drive):

@@ -28,6 +28,7 @@ from vaultkit.core.projects.identity import Doubt, reason_to_ask
 from vaultkit.core.projects.project import Project
 from vaultkit.core.projects.registry import Registry, folder_project
 from vaultkit.core.projects.subject import Subject
+from vaultkit.services.checks.rules.git import parked_findings
 from vaultkit.services.views.brief.handoffs import (
     FoundHandoffs,
     checkout_of,
@@ -115,6 +116,7 @@ def read_history(
     registry, catalog = open_registry(context, warnings)
     filed = find_handoffs(context, catalog)
     warnings += filed.warnings
+    warnings += (f"{item.message} {item.fix}" for item in parked_findings(filed.parked))
     vault = Catalog(Drive(context.root))
     all_sessions = read_sessions(context, vault, warnings)
     sessions = [session for session in all_sessions if session.subject.is_stated]

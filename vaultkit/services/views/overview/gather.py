@@ -8,7 +8,7 @@ from typing import Protocol, TypeVar
 
 from vaultkit.content.memory.status import consent_notices
 from vaultkit.core.base.errors import VaultkitError
-from vaultkit.core.base.results.checks import Finding
+from vaultkit.core.base.results.checks import CheckResult, Finding
 from vaultkit.core.base.results.overview import Overview, ProjectHealth
 from vaultkit.core.base.text import some
 from vaultkit.core.projects.addresses import name_key
@@ -35,13 +35,16 @@ def gather(known: KnownProjects, since: datetime.date | None = None) -> Overview
     """Return the overview. The period is the last seven days, unless it starts at `since`."""
     since = since or datetime.date.today() - datetime.timedelta(DEFAULT_DAYS - 1)
     known.warnings += consent_notices(known.survey.standing.mirror)
+    result = _audit(known)
+    urgent, of_vault = [item for item in result if item.severity != "info"], codes_of("git")
     return Overview(
         since=since,
         threads=tuple(known.threads),
         questions=tuple(known.questions),
         proposals=tuple(known.proposals),
         sessions=tuple(known.sessions_since(since)),
-        projects=tuple(project_health(known)),
+        projects=tuple(_project_health(known, [f for f in urgent if f.code not in of_vault])),
+        findings=tuple(item for item in urgent if item.code in of_vault),
         warnings=tuple(dict.fromkeys(known.warnings)),
     )
 
@@ -78,17 +81,22 @@ def gather_one(known: KnownProjects, since: datetime.date | None, name: str) -> 
     )
 
 
-def project_health(known: KnownProjects) -> list[ProjectHealth]:
-    """Return the projects with stale or unsynced memory, the worst first."""
+def _audit(known: KnownProjects) -> CheckResult:
+    """Check every project's memory, and whether the vault has reached its remote."""
     codes = {code for code, rule in rules_in("project").items() if rule.severity != "info"}
     # That rule would read every note of the vault, which nothing else in an overview needs.
-    result = checks.run(CheckScope.of_vault(known.survey), codes - {"superseded"})
+    codes.remove("superseded")
+    result = checks.run(CheckScope.of_vault(known.survey), codes | codes_of("git"))
     known.warnings += result.warnings
+    return result
+
+
+def _project_health(known: KnownProjects, findings: list[Finding]) -> list[ProjectHealth]:
+    """Return the projects with stale or unsynced memory, the worst first."""
     owners = _owners(known)
     by_project: dict[str, list[Finding]] = {}
-    for item in result.findings:
-        if item.severity != "info":
-            by_project.setdefault(_owner_of(item, owners), []).append(item)
+    for item in findings:
+        by_project.setdefault(_owner_of(item, owners), []).append(item)
     health = [_health(project, findings) for project, findings in by_project.items()]
     return sorted(health, key=_urgency)
 

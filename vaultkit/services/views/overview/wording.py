@@ -3,6 +3,7 @@
 import shlex
 from dataclasses import dataclass
 
+from vaultkit.core.base.results.checks import Finding
 from vaultkit.core.base.results.handoffs import Proposal, Thread
 from vaultkit.core.base.results.overview import OpenQuestion, Overview, ProjectHealth, RecentSession
 from vaultkit.core.base.text import days_ago, one_line, plural
@@ -32,6 +33,7 @@ def sections_of(overview: Overview) -> list[Section]:
     blocked = [_thread(thread) for thread in overview.threads if thread.is_blocked]
     others = [_thread(thread) for thread in overview.threads if not thread.is_blocked]
     sections = [
+        Section("The vault", list(map(_of_vault, overview.findings)), is_urgent=True),
         Section("Blocked threads", blocked, is_urgent=True),
         Section("Open threads", others),
         Section("Questions for you", list(map(_question, overview.questions)), is_urgent=True),
@@ -50,6 +52,11 @@ def waiting_counts(blocked: int, questions: int, proposals: int) -> list[str]:
 
 def _command(*arguments: str) -> str:
     return shlex.join(["vaultkit", *arguments])
+
+
+def _of_vault(item: Finding) -> OverviewLine:
+    action = _command(*item.command or ("check", "--only", item.code))
+    return OverviewLine("", one_line(item.message), None, action)
 
 
 def _thread(thread: Thread) -> OverviewLine:

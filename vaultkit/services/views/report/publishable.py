@@ -81,8 +81,14 @@ class Publishable:
             replace(one, findings=tuple(filter(self._may_quote, one.findings)))
             for one in whole.projects
         )
+        # These can quote git's errors, and name a queued note or a folder of this machine.
+        of_vault = (
+            replace(one, path=None, target=None, message=f"{one.title}.", fix="")
+            for one in whole.findings
+        )
         return replace(
             whole,
+            findings=tuple(dict.fromkeys(of_vault)),
             threads=tuple(one for one in whole.threads if one.path in self.shown),
             questions=tuple(q for q in whole.questions if accepts(Project.at(typed_path(q.repo)))),
             proposals=tuple(one for one in whole.proposals if one.path in self.shown),

@@ -13,6 +13,7 @@ from vaultkit.core.base.results.checks import UnlinkedSession
 from vaultkit.core.base.text import one_line, plural, shortened, some
 from vaultkit.core.index.export import mermaid_text, xml_safe
 from vaultkit.core.notes.names import stem_of
+from vaultkit.services.views.folding import folded
 from vaultkit.services.views.overview.wording import MEMORY, sections_of, waiting_counts
 from vaultkit.services.views.report import picture
 from vaultkit.services.views.report.summary import ReportContent
@@ -39,6 +40,7 @@ def render(summary: ReportContent, format: str) -> tuple[str, str]:
     )
     environment.filters |= {
         "code": _code_span,
+        "folded": folded,
         "line": one_line,
         "markdown": _markdown_text,
         "mermaid": mermaid_text,
@@ -77,12 +79,13 @@ def _title(summary: ReportContent) -> str:
     blocked = sum(thread.is_blocked for thread in overview.threads)
     found = waiting_counts(blocked, len(overview.questions), len(overview.proposals))
     counts = {
+        "sync problem": len(overview.findings),
         "stale note": sum(project.stale for project in overview.projects),
         "mirror problem": sum(project.unsynced for project in overview.projects),
         "unlinked session": len(summary.unlinked),
     }
     found += [plural(count, noun) for noun, count in counts.items() if count]
-    all_clear = "not all could be checked" if summary.warnings else "nothing needs action"
+    all_clear = "not all could be checked" if summary.warnings else "nothing is waiting"
     return f"{summary.vault}: {', '.join(found) or all_clear}"
 
 
