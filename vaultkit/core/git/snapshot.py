@@ -6,12 +6,12 @@ letter case, git's filters and a sparse checkout make no difference.
 
 import os
 import stat
+import zlib
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from vaultkit.core.base.cache import digest_of
 from vaultkit.core.base.checkouts import stamp_of
 from vaultkit.core.base.files import read_file
 from vaultkit.core.git import reader
@@ -43,10 +43,10 @@ class Snapshot:
                 self._add(path, mode, id)
 
     @property
-    def stamp(self) -> bytes:
+    def stamp(self) -> tuple[int, int]:
         """A value that changes with the files of the working tree."""
         edits = stamp_of(self._past.top / path for path in sorted(self.edited))
-        return digest_of(self._listing, edits)
+        return zlib.crc32(self._listing), edits
 
     def under(self, folder: str) -> list[str]:
         """Return the files at any depth in a folder, in order. The top folder is "."."""
@@ -86,16 +86,16 @@ class Snapshot:
 
     def changed_since(self, commits: Sequence[str]) -> dict[str, list[str]]:
         """Return for each commit, in order, the paths that may differ from what it holds."""
-        here = self._commit or self._past.head
-        if here is None or not commits:
+        if not commits or not (here := self._commit or self._past.head):
             return {}
         uncommitted = self.edited.union(*((each.path, each.old_path) for each in self._staged))
         # Given two commits on a line, git compares the first with the second.
         pairs = [f"{commit} {here}" for commit in commits if commit != here]
         found = {each.id: each.changes for each in reader.read_commits(self._past.git, pairs)}
+        found[here] = []
         return {
             commit: sorted(uncommitted.union(each.path for each in changes))
-            for commit, changes in (found | {here: []}).items()
+            for commit, changes in found.items()
         }
 
     def renamed_to(self, path: str) -> str | None:
@@ -150,29 +150,27 @@ class Snapshot:
         # A repository of dotfiles would list everything in the home folder.
         if self._past.top != Path.home().resolve():
             kinds += ["--others", "--exclude-standard"]
-        listed = self._past.git.run(*_QUIET, "ls-files", "-z", "-v", "--stage", *kinds)
+        listed = self._past.git.run(*_QUIET, "ls-files", "-z", "-t", "--stage", *kinds)
         self._listing = listed.data
-        doubtful = {}
+        edited = set()
         # An entry is `? PATH` or `TAG MODE ID STAGE<tab>PATH`. An edited file is listed twice.
         for entry in listed.fields:
             if entry[0] != "?":
                 details, _, path = entry.partition("\t")
                 self._add(path, details[2:8], details[9:-2])
-                if entry[0] != "H" and details[2:8] != _SUBMODULE:
-                    doubtful[path] = entry[0]
+                if entry[0] in "CM" and details[2:8] != _SUBMODULE:
+                    edited.add(path)
             elif not has_system_name(entry[2:]):
                 self.untracked.add(entry[2:].removesuffix("/"))
-        for path, tag in doubtful.items():
-            self._look_on_disk(path, is_sparse=tag in "Ss")
+        for path in edited:
+            self._look_on_disk(path)
 
-    def _look_on_disk(self, path: str, is_sparse: bool) -> None:
-        """Note what stands in the place of a file that git does not know to be unchanged."""
+    def _look_on_disk(self, path: str) -> None:
+        """Note what stands in the place of a file that git calls edited or in conflict."""
         file = self._past.top / path
         try:
             mode = file.lstat().st_mode
         except (FileNotFoundError, NotADirectoryError):
-            if is_sparse:
-                return
             mode = 0
         except OSError:
             mode = stat.S_IFREG  # reading it will say what is wrong

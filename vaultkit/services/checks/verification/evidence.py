@@ -4,6 +4,7 @@ Only tracked files are evidence, so that two machines with the same commits agre
 `missing`, which an untracked file breaks unless git ignores it.
 """
 
+import re
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -26,6 +27,7 @@ from vaultkit.services.checks.verification.proofs import (
 
 _MARKDOWN = (".md", ".markdown", ".mdx", ".mdc")
 _ID_CHARS = 12
+_CONTEXT_CHARS = 4_000  # enough to reach the first line of a private key
 
 
 def seal(proof: Proof, id: str) -> str:
@@ -43,7 +45,9 @@ class _Search:
     place: str
     paths: list[str]
     is_partial: bool = False  # the other files of the folder are as they were when it held
+    is_new: bool = False
     has_read_text: bool = False
+    has_secret: bool = False
     hits: dict[str, int] = field(default_factory=dict)
 
 
@@ -58,11 +62,12 @@ class Evidence:
         self.moves: dict[str, str] = {}  # where each quoted file that is gone was followed to
 
     def check(
-        self, proofs: Sequence[Proof], commits: Sequence[str] = (), *, follow: bool = True
+        self, proofs: Sequence[Proof], commits: Sequence[str] = (), *, is_new: bool = False
     ) -> list[Break | None]:
         """Say why each proof about files fails, if it does. Each file is read at most once.
 
-        `commits` has the commit of each proof's review, or "" where this clone lacks it.
+        `commits` has the commit of each proof's review, or "" where this clone lacks it. A new
+        proof must name its file as it is called now, and must not quote a secret.
         """
         sealed = {
             number: commit
@@ -71,10 +76,12 @@ class Evidence:
         }
         changed = self.files.changed_since(sorted(set(sealed.values())))
         steps = [
-            self._begin(proof, changed.get(sealed.get(number, "")), follow)
+            self._begin(proof, changed.get(sealed.get(number, "")), not is_new)
             for number, proof in enumerate(proofs)
         ]
         searches = [step for step in steps if isinstance(step, _Search)]
+        for search in searches:
+            search.is_new = is_new
         unread = self._read(searches)
         # Changes that left no text to read may have left none in the whole folder.
         again = [each for each in searches if each.is_partial and not each.has_read_text]
@@ -100,7 +107,7 @@ class Evidence:
             is_there = files.has(path) or files.has_untracked(path)
             return Break(f"{path} exists.") if is_there else None
         if kind == "quote" and follow and not files.has(path):
-            path = self.moves[path] = self._followed(proof) or path
+            path = self.moves[proof["path"]] = self._followed(proof) or path
         is_file = path in files.blobs
         if not is_file and not files.has(path):
             state = "is not tracked by git" if files.has_untracked(path) else "does not exist"
@@ -160,7 +167,7 @@ class Evidence:
         for search in searches:
             for path in search.paths:
                 wanted[path].append(search)
-        unread = {}
+        unread: dict[str, str] = {}
         # An edited file is read by itself, so that one which the disk refuses stops no other.
         edited = [[path] for path in wanted if not self.files.blobs[path]]
         for paths in (*edited, [path for path in wanted if self.files.blobs[path]]):
@@ -224,10 +231,25 @@ def _feed(searches: list[_Search], path: str, text: str | None) -> None:
             hits = text.count(search.proof.get("absent") or search.proof["of"])
         if hits:
             search.hits[path] = hits
+            if search.is_new and "absent" not in search.proof and len(search.hits) == 1:
+                search.has_secret = _is_secret(quote or search.proof["of"], text)
+
+
+def _is_secret(words: str, text: str) -> bool:
+    """Say whether some words are part of a secret, which only the text around them may show."""
+    from vaultkit.core.secrets.detect import mask_secrets
+
+    pattern = r"[\s\ufeff]+".join(map(re.escape, words.split()))
+    start = found.start() if (found := re.search(pattern, text)) else 0
+    around = text[max(start - _CONTEXT_CHARS, 0) : start + _CONTEXT_CHARS]
+    masked = mask_secrets(around)
+    return masked != around and fold(words) not in fold(masked)
 
 
 def _end(search: _Search, unread: dict[str, str]) -> Break | None:
     proof, place, total = search.proof, named(search.place), sum(search.hits.values())
+    if search.has_secret:
+        return Break(f"That text is part of a secret in {place}. Quote something else.")
     if "absent" in proof and total:
         return Break(f"“{proof['absent']}” is in {some(sorted(search.hits))}.")
     if unread and (path := next((path for path in search.paths if path in unread), None)):

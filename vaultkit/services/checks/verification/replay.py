@@ -31,7 +31,7 @@ _KEPT_COMMITS = 32
 class _Replay(NamedTuple):
     """The cached answers for one state of the refs and of git's index."""
 
-    files: bytes  # the stamp of the working tree
+    files: tuple[int, int]  # the stamp of the working tree
     began: int  # in nanoseconds
     tracked: str  # the sorted paths, parted by NUL
     notes: dict[str, bool]  # what `is_note` said
@@ -152,7 +152,7 @@ class _Look:
         folders = [f"{path}/" for path in asked if not os.path.lexists(top / path)]
         ignored = {path.removesuffix("/") for path in self._past.ignored([*asked, *folders])}
         admitted: list[Proof | Rejected] = []
-        for proof, found in zip(proofs, self._check(proofs, follow=False), strict=True):
+        for proof, found in zip(proofs, self._check(proofs, is_new=True), strict=True):
             if (path := path_of(proof)) in linked:
                 found = Break(
                     f"{path} lies behind a symlink, and a proof does not lead through it."
@@ -178,11 +178,11 @@ class _Look:
         return self.notes[path]
 
     def _check(
-        self, proofs: Sequence[Proof], commits: Sequence[str] = (), *, follow: bool = True
+        self, proofs: Sequence[Proof], commits: Sequence[str] = (), *, is_new: bool = False
     ) -> list[Break | None]:
         on_files = ["merged" not in proof and "unmerged" not in proof for proof in proofs]
         chosen = list(compress(proofs, on_files)), list(compress(commits, on_files))
-        breaks = iter(self.here.check(*chosen, follow=follow))
+        breaks = iter(self.here.check(*chosen, is_new=is_new))
         return [
             next(breaks) if is_on_files else check_branch(proof, self._past, self._lineage)
             for proof, is_on_files in zip(proofs, on_files, strict=True)
@@ -214,43 +214,46 @@ class _Look:
     def _unless_excused(self, receipt: Receipt, found: Break) -> Break | None:
         """Drop a break that only the checked-out branch, or being behind the review, explains."""
         proof, review, _ = receipt
-        lineage, head = self._lineage, self._past.head
-        if not review.commit or head is None:
+        lineage, head, default = self._lineage, self._past.head, self._past.default_branch
+        if not review.commit or head is None or found.is_unknown:
             return found
         home = self._home(review)
-        tips = lineage.newest(home)
-        is_away = lineage.branch not in (home, review.branch or home) and bool(tips)
-        if (
-            "merged" in proof
-            and not found.is_unknown
-            and not lineage.is_in_main(proof.get("tip", ""))
-        ):
-            return self._unless_unfetched(review, home, head, found)
         if path_of(proof) is None:
+            is_behind = "merged" in proof and not lineage.is_in_main(proof.get("tip", ""))
+            return self._unless_unfetched(review, home, head, found) if is_behind else found
+        tips = lineage.newest(home)
+        if lineage.branch in (home, review.branch) or not tips:
+            return self._unless_behind(receipt, home, head, found)
+        # What the default branch had and lost is lost to every branch that is merged into it.
+        if default and lineage.branch == default.name and self._has_held(proof, review, head):
             return found
-        if is_away and all(self._holds(proof, tip) for tip in tips):
-            return None
-        # From here on, only a line of commits that has not reached the review is excused.
-        line = tips[0] if is_away else head
+        failing = (tip for tip in tips if not self._holds(proof, tip))
+        breaks = (self._unless_behind(receipt, home, tip, found) for tip in failing)
+        return next(filter(None, breaks), None)
+
+    def _unless_behind(self, receipt: Receipt, home: str, line: str, found: Break) -> Break | None:
+        """Excuse the commits that lead to `line` if they have yet to get the evidence."""
+        (proof, review, _), lineage = receipt, self._lineage
         is_known = lineage.has_commit(review.commit)
         if is_known and lineage.contains(line, review.commit):
             return found
-        if found.is_unknown or self._has_held(proof, review, line):
+        if self._has_held(proof, review, line):
             return found
-        ahead = [tip for tip in tips if not lineage.contains(line, tip)]
+        ahead = [tip for tip in lineage.newest(home) if not lineage.contains(line, tip)]
         if any(self._holds(proof, tip) for tip in ahead):
             return None
         if not is_known:
             return self._unless_unfetched(review, home, line, found)
-        is_overtaken = any(lineage.contains(tip, review.commit) for tip in ahead)
-        return None if lineage.contains(review.commit, line) and not is_overtaken else found
+        is_lost_ahead = any(lineage.contains(tip, review.commit) for tip in ahead)
+        return None if lineage.contains(review.commit, line) and not is_lost_ahead else found
 
     def _home(self, review: Position) -> str:
         """Return the review's branch, or the default branch once that one is merged or gone."""
         lineage, name, default = self._lineage, review.branch, self._past.default_branch
         if default is None or name == default.name:
             return name
-        return name if lineage.copies(name) and not lineage.is_merged(name) else default.name
+        has_own_work = not all(map(lineage.is_in_main, lineage.newest(name)))
+        return name if has_own_work and not lineage.is_merged(name) else default.name
 
     def _holds(self, proof: Proof, commit: str) -> bool:
         return self._at(commit).check([proof]) == [None]
