@@ -355,7 +355,8 @@ def test_a_repeat_reads_no_source_and_the_last_answer_needs_no_git(shop, monkeyp
 
     shop.notes.add("src/pay.py")
     assert shop.whys(receipts) == [None] * 3
-    for receipt, path in zip(receipts, ("src/net.py", "src/cart.py", "lib/a.py"), strict=True):
+    for number, path in ((1, "src/cart.py"), (0, "src/net.py"), (2, "lib/a.py")):
+        receipt = receipts[number]
         assert shop.checkout.last_replayed([receipt]) == [None]
         write(shop.top, {path: "refund"})
         assert shop.checkout.last_replayed([receipt]) is None
