@@ -3,14 +3,14 @@
 import os
 
 AGENT_NAMES = {"claude": "Claude Code", "codex": "Codex"}
-_MARKERS = {
+MARKERS = {
     "claude": ("CLAUDECODE", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_ENTRYPOINT"),
     "codex": ("CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED", "CODEX_CI"),
 }
 
 
 def current_agent() -> str | None:
-    return next((agent for agent, names in _MARKERS.items() if any(map(os.getenv, names))), None)
+    return next((agent for agent, names in MARKERS.items() if any(map(os.getenv, names))), None)
 
 
 def current_session() -> str | None:

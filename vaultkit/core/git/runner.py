@@ -23,7 +23,7 @@ _LOGGED_CHARS = 2_000
 _log = logging.getLogger("vaultkit.git")
 
 # Git sets these for its hooks. Obeying them would aim vaultkit at the caller's repository.
-_INHERITED = (
+INHERITED = (
     "GIT_DIR",
     "GIT_WORK_TREE",
     "GIT_INDEX_FILE",
@@ -107,7 +107,7 @@ class Git:
         program = _find_git()
         if not self.folder.is_dir():
             raise GitError(f"{self.folder} is gone")
-        inherited = {name: value for name, value in os.environ.items() if name not in _INHERITED}
+        inherited = {name: value for name, value in os.environ.items() if name not in INHERITED}
         began = time.monotonic()
         process = _launcher()(
             [program, *args],
@@ -208,16 +208,21 @@ class _Collector:
         self.collected = bytes(data[:end])
 
 
+def stop_with_children(process: "subprocess.Popen[bytes]") -> None:
+    """Stop a program that was started in a new session, and whatever it has started."""
+    if sys.platform != "win32":
+        for number in (signal.SIGTERM, signal.SIGKILL):
+            with suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
+                os.killpg(process.pid, number)
+                process.wait(2)
+    elif process.poll() is None:
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+
+
 def _stop(process: "subprocess.Popen[bytes]") -> None:
     """Stop git with its ssh or hook. On SIGTERM it removes its own lock files."""
     if process.poll() is None:
-        if sys.platform == "win32":
-            subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
-        else:
-            for number in (signal.SIGTERM, signal.SIGKILL):
-                with suppress(ProcessLookupError, PermissionError, subprocess.TimeoutExpired):
-                    os.killpg(process.pid, number)
-                    process.wait(2)
+        stop_with_children(process)
     for pipe in (process.stdin, process.stdout, process.stderr):
         if pipe:
             with suppress(OSError):
