@@ -36,6 +36,7 @@ class LoadedFile(NamedTuple):
     text: str
     modified: float
     is_memory: bool  # a fact or its index, as opposed to an instruction file
+    is_on_demand: bool = False  # a skill, a command or a subagent, which is loaded when it is used
 
 
 def is_note_path(relative: str) -> bool:

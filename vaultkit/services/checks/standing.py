@@ -10,29 +10,24 @@ import shlex
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from vaultkit.content.memory.claude.locate import memory_folder
 from vaultkit.content.memory.claude.settings import config_folder, expand
 from vaultkit.content.memory.index import INDEX_NAME
 from vaultkit.content.memory.record import Records, read_records
-from vaultkit.core.base.files import home_relative, map_with_timeout
+from vaultkit.core.base.arguments import PathLike
+from vaultkit.core.base.files import home_relative, map_with_timeout, typed_path
 from vaultkit.core.base.machine import codex_folder
 from vaultkit.core.context import Context
 from vaultkit.core.git.draft import Draft
-from vaultkit.services.checks.loaded import (
-    UNREADABLE,
-    LoadedFile,
-    project_instructions,
-    read_memory,
-    read_texts,
-    user_instructions,
-)
+from vaultkit.services.checks.loaded import UNREADABLE, LoadedFile, read_memory, read_texts
 from vaultkit.services.checks.staleness.repo_check import RepoCheck
 
 if TYPE_CHECKING:
     from vaultkit.content.memory.mirror import Mirror
     from vaultkit.content.memory.places import Place
+    from vaultkit.services.checks.instructions import Instructions
     from vaultkit.services.checks.named_projects import ProjectFinder
 
 
@@ -61,6 +56,15 @@ class MemoryTexts:
         return self.mirrored | self.loaded
 
 
+class HomeFact(NamedTuple):
+    """A note of the home folder's memory, with one checkout that it speaks of, or with none."""
+
+    memory: MemoryTexts
+    name: str
+    project: Path | None
+    lines: frozenset[int] = frozenset()  # those that clearly speak of it
+
+
 @dataclass
 class StandingNotes:
     """The notes of every project that a vault mirrors, or of the project at `start`.
@@ -71,6 +75,7 @@ class StandingNotes:
     context: Context | None
     start: Path | None = None  # where the agent works, which need not be its project's top
     files: tuple[Path, ...] | None = None
+    here: PathLike | None = None  # a folder whose project is covered too, mirrored or not
 
     @cached_property
     def project(self) -> Path | None:
@@ -93,10 +98,75 @@ class StandingNotes:
             return [self._read(self.root, folder, self.place_of(folder))]
         roots = (place.root for place in self.sources if _is_own(place))
         folders = map_with_timeout(memory_folder, roots)
-        return [
+        mirrored = [
             self._read(place.root, folders.get(place.root) if _is_own(place) else None, place)
             for place in self.sources
         ]
+        return [*mirrored, self.visited] if self.visited else mirrored
+
+    @cached_property
+    def visited(self) -> MemoryTexts | None:
+        """The memory of the checkout that `here` is in, unless the vault covers that already."""
+        # The working directory may have been removed.
+        found = map_with_timeout(Path.resolve, [typed_path(self.here)] if self.here else [])
+        here = next(iter(found.values()), None)
+        if here is None or not (checkout := RepoCheck(here)).is_repository:
+            return None
+        top, folder = checkout.top, memory_folder(here)
+        if top in (self.root.resolve(), Path.home().resolve()) or self.place_of(folder):
+            return None
+        return self._read(top, folder, None)
+
+    @cached_property
+    def visited_notes(self) -> set[str]:
+        """The labels of that checkout's facts and files."""
+        if (own := self.visited) is None:
+            return set()
+        files = self.project_instructions[own.project]
+        return {
+            *(self.label_of(own, name) for name in own.texts),
+            *(self.label(f.path) for f in files),
+        }
+
+    @cached_property
+    def home_memory(self) -> MemoryTexts | None:
+        """The home folder's memory, mirrored or not, if its facts may be of this scope."""
+        home = Path.home()
+        own = [one for one in self.memories if one.project in (home, home.resolve())]
+        if own or self.files is not None:
+            return next(iter(own), None)
+        folder = map_with_timeout(memory_folder, [home]).get(home)
+        # `autoMemoryDirectory` can give every project one folder.
+        if folder is None or any(one.folder == folder for one in self.memories):
+            return None
+        return self._read(home, folder, self.place_of(folder))
+
+    @property
+    def all_memories(self) -> list[MemoryTexts]:
+        """`memories`, and the home folder's."""
+        home = self.home_memory
+        return [*self.memories, home] if home and home not in self.memories else self.memories
+
+    @cached_property
+    def home_facts(self) -> list[HomeFact]:
+        """Each home fact with each checkout that it names. A project gets only those of its own."""
+        facts: list[HomeFact] = []
+        for memory in self._home_memories:
+            texts = memory.texts
+            for name in texts:
+                named = self._finder.by_line(name, texts).items()
+                facts += [HomeFact(memory, name, *each) for each in named]
+                facts += [] if named else [HomeFact(memory, name, None)]
+        if self.start and self.files is None and self.home_memory not in self.memories:
+            return [fact for fact in facts if fact.project == self.project]
+        return facts
+
+    @property
+    def held_against_unaccepted(self) -> set[str]:
+        """The home facts whose findings may quote a project that the vault may not hear of."""
+        accepted = {place.root.resolve() for place in self.sources if _is_own(place)}
+        others = (fact for fact in self.home_facts if fact.project not in (None, *accepted))
+        return {self.label_of(fact.memory, fact.name) for fact in others}
 
     @property
     def facts(self) -> list[StandingNote]:
@@ -125,21 +195,43 @@ class StandingNotes:
         return facts
 
     @cached_property
-    def project_instructions(self) -> dict[Path, list[LoadedFile]]:
-        """The instruction files of each project that is here, and of the vault."""
+    def loaded(self) -> dict[Path | None, Instructions]:
+        """What the clients load in each project and in the vault. None stands for everywhere."""
         if self.files is not None:
             return {}
+        from vaultkit.services.checks import instructions  # slow to import
+
+        def read(top: Path | None) -> Instructions:
+            if top is None:
+                return instructions.of_user()
+            # A file of an instruction's name in one of the vault's subfolders is a plain note.
+            return instructions.of_project(top, is_alone=top not in projects)
+
         projects = [memory.project for memory in self.memories if memory.folder]
-        # A file of that name in one of the vault's subfolders is a note like any other.
-        vault = [self.context.root] if self.context and not self.project else []
-        own = map_with_timeout(lambda top: RepoCheck(top).instructions(top), projects)
-        return map_with_timeout(project_instructions, vault) | own
+        tops = [None, *projects, *([] if self.project else [self.root])]
+        found = map_with_timeout(read, tops)
+        return {
+            top: found.get(top) or instructions.Instructions(unreadable=[top or config_folder()])
+            for top in tops
+        }
+
+    @cached_property
+    def project_instructions(self) -> dict[Path, list[LoadedFile]]:
+        """The instruction files and the tracked memory of each project, and of the vault."""
+        # A project's folder may be the agent's memory or hold the mirror, which are read already.
+        folders = [memory.folder for memory in self.memories if memory.folder]
+        if self.context:
+            folders.append(self.context.root / self.context.settings.mirror)
+        read = tuple(os.path.realpath(folder) + os.sep for folder in folders)
+        return {
+            top: [file for real, file in own.by_real_path.items() if not real.startswith(read)]
+            for top, own in self.loaded.items()
+            if top
+        }
 
     @cached_property
     def user_instructions(self) -> list[LoadedFile]:
-        if self.files is not None:
-            return []
-        return map_with_timeout(lambda _: user_instructions(), ["user"]).get("user", [])
+        return self.loaded[None].files if self.loaded else []
 
     @cached_property
     def instructions(self) -> list[StandingNote]:
@@ -251,12 +343,19 @@ class StandingNotes:
 
         homes = [record.home for record in self.records.readable.values()]
         vault = self.context.root if self.context else None
-        return ProjectFinder(self.sources, homes, self.project, vault)
+        here = self.visited.project if self.visited else self.project
+        return ProjectFinder(self.sources, homes, here, vault)
+
+    @property
+    def _home_memories(self) -> list[MemoryTexts]:
+        """Among `files`, an agent's facts and copies that differ from theirs are two memories."""
+        home = self.home_memory
+        return [one for one in self.all_memories if home and one.project == home.project]
 
     @cached_property
     def _by_label(self) -> dict[str, tuple[MemoryTexts, str]]:
         facts: dict[str, tuple[MemoryTexts, str]] = {}
-        for memory in self.memories:
+        for memory in self.all_memories:
             facts |= {f"{memory.mirror}/{name}": (memory, name) for name in memory.mirrored}
             if folder := memory.folder:
                 facts |= {self.label(folder / name): (memory, name) for name in memory.loaded}

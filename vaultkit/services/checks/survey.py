@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from vaultkit.content.sessions.kinds import is_session_note
 from vaultkit.content.sessions.sub_indexes import sub_indexes_in
+from vaultkit.core.base.arguments import PathLike
 from vaultkit.core.base.cache import Cache
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.context import Context
@@ -32,6 +33,7 @@ class VaultSurvey:
     progress: Progress | None = None
     warnings: list[str] = field(default_factory=list)
     with_digests: bool = False
+    here: PathLike | None = None  # a folder whose project is covered too, mirrored or not
 
     @cached_property
     def index(self) -> LinkIndex:
@@ -42,7 +44,7 @@ class VaultSurvey:
         """The memory and instruction files. Most commands never read them, or import this."""
         from vaultkit.services.checks.standing import StandingNotes
 
-        return StandingNotes(self.context)
+        return StandingNotes(self.context, here=self.here)
 
     @cached_property
     def scope(self) -> Exclusions:

@@ -16,7 +16,6 @@ from vaultkit.core.base.text import one_line, shortened, some, split_lines
 from vaultkit.core.notes.names import stem_of
 from vaultkit.core.notes.outline import Outline
 from vaultkit.services.checks.finding import Rule, check, finding
-from vaultkit.services.checks.loaded import INSTRUCTION_NAMES
 from vaultkit.services.checks.scope import CheckScope
 from vaultkit.services.checks.standing import MemoryTexts, StandingNotes
 
@@ -47,18 +46,19 @@ _BULLET = re.compile(r"[\s>|*_`+-]*(?:\d+[.)] )?(?:\[\[)?")
     )
 )
 def unindexed_facts(scope: CheckScope) -> Iterator[Finding]:
-    told = "\n".join(note.text for note in scope.standing.instructions)
+    files = (file for loaded in scope.standing.loaded.values() for file in loaded.files)
+    told = "\n".join(file.text for file in files if not (file.is_memory or file.is_on_demand))
     for memory in scope.standing.memories:
         yield from _unindexed(scope.standing, memory, told)
 
 
-@check(Rule("memory-dead-entry", "warning", "Index entries for missing facts", "project", 20))
+@check(Rule("memory-dead-entry", "warning", "Index entries for missing facts", "project", 62))
 def dead_entries(scope: CheckScope) -> Iterator[Finding]:
     for memory in scope.standing.memories:
         yield from dict.fromkeys(_dead_entries(scope.standing, memory))
 
 
-@check(Rule("over-budget", "warning", "A memory index too long to load", "project", 20))
+@check(Rule("over-budget", "warning", "Notes too long to load", "project", 20))
 def too_long(scope: CheckScope) -> Iterator[Finding]:
     yield from _long_instructions(scope.standing)
     for memory in scope.standing.memories:
@@ -164,19 +164,27 @@ def _over_budget(standing: StandingNotes, memory: MemoryTexts) -> Iterator[Findi
 
 
 def _long_instructions(standing: StandingNotes) -> Iterator[Finding]:
-    """Report the main instruction files only. A rule or an import is where the excess belongs."""
-    for note in standing.instructions:
-        count, file = len(split_lines(note.text.rstrip())), standing.file_at(note.path)
-        is_nested = note.project and file.parent not in (note.project, note.project / ".claude")
-        if count > MAX_LINES and file.name in INSTRUCTION_NAMES and not is_nested:
-            yield finding(
-                "over-budget",
-                note.path,
-                f"It has {count:,} lines. Every session pays for them, and agents follow "
-                f"instructions less well past {MAX_LINES}.",
-                "Move what only some tasks need into linked files or skills.",
-                line=MAX_LINES + 1,
-            )
+    """Report what Codex cuts, and a long main file. Its excess belongs in a rule or an import."""
+    found: dict[Path, tuple[int, str]] = {}
+    for loaded in standing.loaded.values():
+        for file in filter(None, map(loaded.file_at, loaded.main)):
+            if (count := len(split_lines(file.text.rstrip()))) > MAX_LINES:
+                message = (
+                    f"It has {count:,} lines. Every session pays for them, and agents follow "
+                    f"instructions less well past {MAX_LINES}."
+                )
+                found[file.path] = MAX_LINES + 1, message
+        for path, kept, limit in loaded.cuts:
+            if cut := loaded.file_at(path):
+                line = cut.text.encode()[:kept].count(b"\n") + 1
+                message = (
+                    f"Codex loads {limit:,} bytes of a project's instructions, from its top folder "
+                    f"down, so it cuts this file at line {line}."
+                )
+                found[cut.path] = line, message
+    fix = "Move what only some tasks need into linked files or skills."
+    for path, (line, message) in found.items():
+        yield finding("over-budget", standing.label(path), message, fix, line=line)
 
 
 def _unlisted(notes: Mapping[str, str], instructions: str) -> list[str]:

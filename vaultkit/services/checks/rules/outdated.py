@@ -121,7 +121,8 @@ def _names(memory: MemoryTexts, name: str) -> set[str]:
 
 def _covers(scope: CheckScope, path: str) -> bool:
     """Say whether a note of the vault is in the scope. A project has all but the others' facts."""
-    if scope.kind == "vault" or scope.standing.fact_at(path):
+    fact = scope.standing.fact_at(path)
+    if scope.kind == "vault" or (fact and fact[0] in scope.standing.memories):
         return True
     return scope.kind == "project" and not scope.standing.place_holding(path)
 
