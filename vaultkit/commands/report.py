@@ -52,6 +52,7 @@ def report(
     summary = summarize(survey, overview, timeline_of(estate.activity, run.today))
     if file and (path := _pushed_as(context, file)):
         publishable = Publishable.beside(context, path, list(survey.index.files))
+        publishable.shown -= survey.standing.held_against_unaccepted
         timeline = timeline_of(publishable.activity(estate.activity), run.today)
         summary = publishable.summary(replace(summary, timeline=timeline))
     # A secret that a template has cut or escaped would no longer be found.

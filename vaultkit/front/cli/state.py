@@ -226,7 +226,7 @@ def check(
         if repo is not None and vault is None:
             result = Vault.check_repo(repo, only, progress=progress)
         else:
-            result = whole_vault(vault).check(only, repo=repo, progress=progress)
+            result = whole_vault(vault).check(only, repo=repo, here=".", progress=progress)
     code = FOUND if any(result.counts[level] for level in _FAILING[fail_on]) else DONE
     if format == "github":
         from vaultkit.core.context import optional_vault
