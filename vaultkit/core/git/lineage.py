@@ -15,7 +15,7 @@ class Lineage:
     def __init__(self, past: ProjectHistory) -> None:
         self._past = past
         self.is_merged = cache(self._is_merged)
-        self.has_commit = cache(self._has_commit)
+        self._is_known: dict[str, bool] = {}
         self.contains = cache(self._contains)
         self.versions = cache(self._versions)
 
@@ -56,9 +56,12 @@ class Lineage:
 
     def known(self, commits: set[str]) -> set[str]:
         """Return those of these commits that this clone has."""
-        return self.repo.known_commits(sorted(commits)) if commits else set()
+        if unasked := sorted(commits - self._is_known.keys()):
+            found = self.repo.known_commits(unasked)
+            self._is_known |= {commit: commit in found for commit in unasked}
+        return {commit for commit in commits if self._is_known[commit]}
 
-    def _has_commit(self, commit: str) -> bool:
+    def has_commit(self, commit: str) -> bool:
         return commit in self.known({commit})
 
     def _contains(self, newer: str, older: str) -> bool:

@@ -1,26 +1,30 @@
 """The tracked files of a project, in its working tree or at one commit. Nothing here writes.
 
-Paths have git's spelling, and a file without uncommitted edits is read from git. So the disk's
-letter case, git's filters and a sparse checkout make no difference.
+Paths have git's spelling, and a file without uncommitted edits has the bytes that git stores. So
+the disk's letter case, git's filters and a sparse checkout make no difference.
 """
 
+import errno
 import os
 import stat
 import zlib
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from contextlib import suppress
+from functools import cache, cached_property
 from pathlib import Path
 
 from vaultkit.core.base.checkouts import stamp_of
 from vaultkit.core.base.files import read_file
 from vaultkit.core.git import reader
+from vaultkit.core.git.draft import blob_id
 from vaultkit.core.git.project_history import MAX_COMMITS, ProjectHistory, folders_of
 from vaultkit.core.git.status import has_system_name
 
 MAX_FILE_BYTES = 10_000_000
 _LINK, _SUBMODULE = "120000", "160000"
 _MAX_RENAMED_FILES = 1_000
+_FIRST_COMMITS = 100
 # A command that the repository configures must not run because a proof was checked.
 _QUIET = ("-c", "core.fsmonitor=false")
 
@@ -35,6 +39,9 @@ class Snapshot:
         self.untracked: set[str] = set()  # without the ignored files
         self.edited: set[str] = set()  # with the deleted files
         self._renames: dict[str, dict[str, str]] = {}
+        self._deletions: dict[str, str] = {}
+        self._commits_read = 0
+        self._is_link = cache(lambda folder: os.path.islink(f"{past.top}/{folder}"))  # noqa: PTH114
         self._listing = b""
         if commit is None:
             self._list_working_tree()
@@ -66,6 +73,10 @@ class Snapshot:
                     return folder
         return None
 
+    def is_behind_link(self, path: str) -> bool:
+        """Say whether a folder above a path is a symlink on the disk, even an ignored one."""
+        return any(map(self._is_link, folders_of(path)))
+
     def read(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes | None]]:
         """Yield each file with its bytes, or with None if it is huge.
 
@@ -73,13 +84,12 @@ class Snapshot:
         """
         stored = []
         for path in paths:
-            file = self._past.top / path
-            if self.blobs[path]:
-                stored.append(path)
-            elif file.stat().st_size > MAX_FILE_BYTES:
-                yield path, None
+            if not self.blobs[path]:
+                yield path, self._from_disk(path)
+            elif (data := self._copy_on_disk(path)) is not None:
+                yield path, data
             else:
-                yield path, read_file(file, MAX_FILE_BYTES)
+                stored.append(path)
         ids = [self.blobs[path] for path in stored]
         contents = reader.blobs(self._past.git, ids, MAX_FILE_BYTES, refuse_partial=True)
         yield from zip(stored, contents, strict=True)
@@ -105,7 +115,7 @@ class Snapshot:
             seen.add(path)
             if any(each.path == path and not each.new_blob for each in self._staged):
                 path = self._staged_renames.get(path, path)
-            elif commit := self._deletions.get(path):
+            elif commit := self._last_deletion(path):
                 if commit not in self._renames:
                     self._renames |= self._past.renames([commit])
                 path = self._renames[commit].get(path, path)
@@ -132,13 +142,17 @@ class Snapshot:
             return []
         return reader.diff(self._past.git, "diff-index", "--cached", *options, self._past.head)
 
-    @cached_property
-    def _deletions(self) -> dict[str, str]:
-        """The commit that last deleted each path."""
-        here = self._commit or self._past.head
-        options = ("--diff-filter=D", "--date-order", f"-{MAX_COMMITS}")
-        commits = reader.log(self._past.git, *options, here, check=True) if here else []
-        return {each.path: commit.id for commit in reversed(commits) for each in commit.changes}
+    def _last_deletion(self, path: str) -> str | None:
+        """Return the commit that last deleted a path. History is read only as far as needed."""
+        git, here = self._past.git, self._commit or self._past.head
+        while here and path not in self._deletions and self._commits_read < MAX_COMMITS:
+            count = max(self._commits_read, _FIRST_COMMITS)
+            ids = reader.commit_ids(git, f"--skip={self._commits_read}", f"-{count}", here)
+            self._commits_read += count if len(ids) == count else MAX_COMMITS
+            for commit in reader.read_commits(git, ids, "--diff-filter=D"):
+                for change in commit.changes:
+                    self._deletions.setdefault(change.path, commit.id)
+        return self._deletions.get(path)
 
     def _add(self, path: str, mode: str, id: str) -> None:
         self.blobs[path] = id
@@ -167,21 +181,41 @@ class Snapshot:
 
     def _look_on_disk(self, path: str) -> None:
         """Note what stands in the place of a file that git calls edited or in conflict."""
-        file = self._past.top / path
-        try:
-            mode = file.lstat().st_mode
-        except (FileNotFoundError, NotADirectoryError):
-            mode = 0
-        except OSError:
-            mode = stat.S_IFREG  # reading it will say what is wrong
         self.edited.add(path)
         self.blobs[path] = ""
-        is_direct = os.path.realpath(file.parent) == str(file.parent)
-        if is_direct and stat.S_ISLNK(mode):
+        mode = self._mode(path)
+        if stat.S_ISLNK(mode):
             self.opaque[path] = "a symlink"
-        elif not (is_direct and stat.S_ISREG(mode)):
+        elif not stat.S_ISREG(mode):
             del self.blobs[path]
             self.opaque.pop(path, None)
+
+    def _mode(self, path: str) -> int:
+        """Return a file's mode on the disk, or 0 if it is gone or lies behind a symlink."""
+        if self.is_behind_link(path):
+            return 0
+        try:
+            return os.lstat(f"{self._past.top}/{path}").st_mode
+        except PermissionError:
+            return stat.S_IFREG  # reading it will say what is wrong
+        except OSError:
+            return 0
+
+    def _from_disk(self, path: str) -> bytes | None:
+        try:
+            return read_file(self._past.top / path, MAX_FILE_BYTES)
+        except OSError as error:
+            if error.errno == errno.EFBIG:
+                return None
+            raise
+
+    def _copy_on_disk(self, path: str) -> bytes | None:
+        """Return the bytes on the disk if they are just those in git, which is slower to ask."""
+        if self._commit is None and stat.S_ISREG(self._mode(path)):
+            with suppress(OSError):
+                data = self._from_disk(path)
+                return data if data is not None and blob_id(data) == self.blobs[path] else None
+        return None
 
 
 def within(paths: list[str], folder: str) -> list[str]:

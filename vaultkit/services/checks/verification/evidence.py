@@ -9,6 +9,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 from vaultkit.core.base.text import decode, plural, readable, some, stand_in
 from vaultkit.core.git.lineage import Lineage
@@ -50,6 +51,9 @@ class _Search:
     has_secret: bool = False
     hits: dict[str, int] = field(default_factory=dict)
 
+    def __post_init__(self) -> None:
+        self.words: str = self.proof.get("quote") or self.proof.get("absent") or self.proof["of"]
+
 
 class Evidence:
     """Holds proofs against the files of the working tree, or of one commit."""
@@ -59,6 +63,7 @@ class Evidence:
     ) -> None:
         self._past, self._is_note = past, is_note
         self.files = Snapshot(past, commit)
+        self._is_searched = cache(self._may_search)
         self.moves: dict[str, str] = {}  # where each quoted file that is gone was followed to
 
     def check(
@@ -74,7 +79,10 @@ class Evidence:
             for number, (proof, commit) in enumerate(zip(proofs, commits, strict=False))
             if commit and "in" in proof and proof.get("seal") == seal(proof, commit)
         }
-        changed = self.files.changed_since(sorted(set(sealed.values())))
+        changed = {
+            commit: [path for path in paths if not _is_passed_over(path)]
+            for commit, paths in self.files.changed_since(sorted(set(sealed.values()))).items()
+        }
         steps = [
             self._begin(proof, changed.get(sealed.get(number, "")), not is_new)
             for number, proof in enumerate(proofs)
@@ -126,8 +134,7 @@ class Evidence:
         if kind == "quote":
             return Break(f"{path} is a folder.")
         if changed is not None:
-            touched = [each for each in within(changed, path) if not _is_passed_over(each)]
-            if not touched:
+            if not (touched := within(changed, path)):
                 return None
             if kind == "absent":
                 return _Search(proof, path, self._searchable(touched), is_partial=True)
@@ -153,13 +160,11 @@ class Evidence:
         return Break(said) if differences else None
 
     def _searchable(self, paths: list[str]) -> list[str]:
-        blobs, opaque = self.files.blobs, self.files.opaque
-        return [
-            path
-            for path in paths
-            if path in blobs
-            and not (path in opaque or _is_passed_over(path) or self._is_note(path))
-        ]
+        return list(filter(self._is_searched, paths))
+
+    def _may_search(self, path: str) -> bool:
+        is_file = path in self.files.blobs and path not in self.files.opaque
+        return is_file and not (_is_passed_over(path) or self._is_note(path))
 
     def _read(self, searches: list[_Search]) -> dict[str, str]:
         """Give each search its files. Return those that could not be read, with the cause."""
@@ -225,14 +230,15 @@ def _feed(searches: list[_Search], path: str, text: str | None) -> None:
     folded = None
     for search in searches:
         search.has_read_text = True
-        if quote := search.proof.get("quote"):
-            hits = int(quote in text or quote in (folded := folded or fold(text)))
+        words = search.words
+        if "quote" in search.proof:
+            hits = int(words in text or words in (folded := folded or fold(text)))
         else:
-            hits = text.count(search.proof.get("absent") or search.proof["of"])
+            hits = text.count(words)
         if hits:
             search.hits[path] = hits
             if search.is_new and "absent" not in search.proof and len(search.hits) == 1:
-                search.has_secret = _is_secret(quote or search.proof["of"], text)
+                search.has_secret = _is_secret(words, text)
 
 
 def _is_secret(words: str, text: str) -> bool:

@@ -146,7 +146,7 @@ class _Look:
     def admit(self, proofs: Sequence[Proof]) -> list[Proof | Rejected]:
         files, top = self.here.files, self._past.top
         unseen = {path for proof in proofs if (path := path_of(proof)) and not files.has(path)}
-        linked = {path for path in unseen if _has_linked_folder(top, path)}
+        linked = {path for path in unseen if files.is_behind_link(path)}
         asked = [path for path in unseen - linked if not files.barrier(path)]
         # A rule that ends in a slash matches only a folder, which this path may be meant as.
         folders = [f"{path}/" for path in asked if not os.path.lexists(top / path)]
@@ -163,8 +163,7 @@ class _Look:
         return admitted
 
     def replay(self, receipts: Sequence[Receipt]) -> list[Break | None]:
-        asked = {receipt.position.commit for receipt in receipts if "in" in receipt.proof}
-        known = self._lineage.known(asked)
+        known = self._lineage.known({receipt.position.commit for receipt in receipts})
         commits = [commit if commit in known else "" for _, (commit, *_), _ in receipts]
         breaks = self._check([receipt.proof for receipt in receipts], commits)
         return [
@@ -280,7 +279,3 @@ class _Look:
             return None
         lacks = f"The review was at commit {review.commit[:10]}, which this branch lacks."
         return Break(f"{found.why} {lacks}", is_unknown=True)
-
-
-def _has_linked_folder(top: Path, path: str) -> bool:
-    return any(os.path.islink(top / folder) for folder in folders_of(path))  # noqa: PTH114
