@@ -26,7 +26,7 @@ def test_many_dead_entries_are_one_line_and_each_is_an_annotation(desk, home, ca
     assert len(Vault.check_repo(".", "memory-dead-entry").findings) == 176
 
     code, lines = printed(capsys, "check", "--repo", ".", "--format", "github")
-    (stale,) = (line for line in lines if "file=" in line)
+    (stale,) = (line for line in lines if line.startswith("::warning file="))
     assert stale.startswith("::warning file=a%2Cb/AGENTS.md,line=3,title=stale-reference::")
     assert code == 1 and "100%25 of" in stale and "%0A" in stale
     outside = "::warning title=memory-dead-entry::~/.claude/"
