@@ -22,8 +22,10 @@ _MAX_LINE_LENGTH = 10_000
 _NEAR = 240
 _BANNER_LINES = 3
 _LEAD_IN_LINES = 12
+_MAX_ITEM_LINES = 40
 _HEADING_START = 37  # the characters of a heading that say what its section is about
 _NEW_BLOCK = re.compile(r"\s*(?:[-*+|#>]|\d+[.)] |```|~~~|$)(?<!\*(?=\*))")
+_LIST_ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)]) ")
 _SENTENCE_END = re.compile(r"[.!?](?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)[*_)]*\s|;\s|[。；]")
 STRUCK = re.compile(r"~~.+?~~|<(del|s)>.+?</\1>|<!--.*?-->")
 _LOG_LINE = re.compile(r"(?i)[\W_]*(?:(?:on|session|update[d:]*)\W+)?20\d\d[-/.]\d\d[-/.]\d\d")
@@ -257,6 +259,25 @@ class Prose:
                 found.append(text)
                 has_gap = False
         return found
+
+    def headings_over(self, line: ProseLine) -> list[Heading]:
+        return self._outline.headings_over(line.number - 1)
+
+    def items_over(self, line: ProseLine) -> Iterator[str]:
+        """Yield the first line of the list item that a line is in, and of each one around that."""
+        index, indent = line.number - 1, _MAX_LINE_LENGTH
+        while self._continues(index) and index > line.number - _MAX_ITEM_LINES:
+            index -= 1
+        for text in reversed(self.texts[max(index - _MAX_ITEM_LINES, 0) : index + 1]):
+            if text.strip() and (own := len(text) - len(text.lstrip())) < indent:
+                indent = own
+                if _LIST_ITEM.match(text):
+                    yield text
+
+    def language_at(self, line: ProseLine) -> str:
+        """Return the language that the fence of a line's code block names, if there is one."""
+        block = self._outline.code_block_at(line.number - 1)
+        return (block.language or "").lower().partition(" ")[0] if block else ""
 
     @cached_property
     def _line_starts(self) -> list[int]:

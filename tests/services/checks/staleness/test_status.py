@@ -36,3 +36,26 @@ def test_unfinished_work_whose_branch_or_label_was_merged(shop):
         "Never rebase while `feat/gift-cards` is in progress.",
     ]
     assert shop.flagged(50, stale + fine) == stale
+
+
+def test_a_request_of_another_repository_is_not_held_against_this_one(shop):
+    shop.commit(20, "Add tax (#14)")
+    own = [
+        "[PR #14](https://github.com/acme/shop/pull/14) is still open.",
+        "PR #14 is still open in acme/shop.",
+        "PR #14 is still open in this repo, for `src/cart.py`.",
+        "PR #14 is open, as https://github.com/acme/shop/pull/14 says.\n\nSee acme/api too.",
+    ]
+    others = [
+        "[PR #14](https://github.com/acme/api/pull/14) is still open.",
+        "PR #14 is still open.\n\nhttps://git.example.invalid/acme/api/-/merge_requests/14",
+        "PR #14 is still open (https://github.com/acme/api).",
+        "PR #14 is still open in `acme/api`.",
+        "acme/api PR #14 is still open.",
+        "In the billing repo, PR #14 is still open.",
+        "Upstream PR #14 is still open.",
+    ]
+    assert shop.flagged(50, own + others) == own
+    shop.git("remote", "add", "origin", "git@github.com:acme/shop.git")
+    others.append("[PR #14](https://github.com/other/shop/pull/14) is still open.")
+    assert shop.flagged(49, own + others) == own

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -59,6 +60,16 @@ class LostPaths:
 
     def find(self, mention: Mention, note: Path, written: float) -> LostPath | None:
         """Return what a mention meant, if the repository had that and has no such thing now."""
+        lost = self._find(mention, note, written)
+        rest = mention.key.partition("/")[2]
+        if lost or not (mention.is_drawn and rest):
+            return lost
+        if self._past.index.ending_in(mention.key.strip("/")):
+            return None
+        # A tree's root may be only the project's name.
+        return self._find(replace(mention, key=rest), note, written)
+
+    def _find(self, mention: Mention, note: Path, written: float) -> LostPath | None:
         ending = mention.key.strip("/")
         readings = self.readings(mention, note)
         exact = [(path, base) for path, base in readings if path in self.moves.deletions]
@@ -100,6 +111,11 @@ class LostPaths:
         is_agreed = all(rival and rival.is_certain and rival.path == move.path for rival in rivals)
         return move._replace(is_certain=is_agreed and (self._past.top / move.path).exists())
 
+    def ever_had(self, path: str) -> bool:
+        """Say whether a path that the repository has, or has had, ends in this one."""
+        ending = _LEADING_DOTS.sub("", path).strip("/")
+        return bool(self._past.index.ending_in(ending) or self._deleted.ending_in(ending))
+
     def namesake(self, lost: LostPath) -> str | None:
         """Return the one file of the same name that exists now. It may be another file."""
         same_name = self._past.index.ending_in(lost.path.rpartition("/")[2])
@@ -121,7 +137,7 @@ class Replacements:
     def text_for(self, mention: Mention, lost: LostPath, move: Move) -> str | None:
         """Return the text that is right at every place where the mention's line has it."""
         spots = self._spots.spots(mention.line.number, mention.written)
-        if not spots or mention.line.is_in_a_tree:
+        if not spots or mention.is_drawn or mention.line.is_in_a_tree:
             return None
         if mention.is_dated:  # it had its old name that day
             return None

@@ -29,6 +29,8 @@ _NAME = re.compile(r"(?<![A-Za-z0-9_])[A-Za-z_][A-Za-z0-9_]{2,80}+")
 _SHAPED_LIKE_CODE = re.compile(r"[a-z0-9][A-Z]|[A-Za-z0-9]_[A-Za-z0-9]|^_[a-z]|[A-Z]{2}[a-z]{2}")
 _SPAN_OR_WIKILINK = re.compile(r"`[^`]+`|\[\[[^\[\]]*\]\]")
 _PATH_SIGN = re.compile(r"[/\\]|\.\w|-Users-|-home-|(?<![\w~])~(?![\w~])")
+_TREE_ENTRY = re.compile(r"(?:[^\w.@~(\[/#<{]|\ufe0f)*+([\w.@~+()\[\]/-]++)(?=\s|$)")
+_MAX_TREE_GAP = 2  # a blank line may stand between two branches
 _PART_OF_A_PATTERN = ("*", "…", "{", "<")
 
 
@@ -43,6 +45,7 @@ class Mention(Span):
     kind: Kind
     key: str  # what to look for: a plain path, a name, or a script such as `npm:seed`
     is_marked: bool  # written as code or as a link, and so surely not an ordinary word
+    is_drawn: bool = False  # an entry of a drawn tree, whose `key` starts at the tree's root
 
     @property
     def is_link(self) -> bool:
@@ -53,10 +56,44 @@ class Mention(Span):
         return self.written.startswith("@") and not self.is_marked
 
 
+class _Tree:
+    """Follows a drawn tree of folders from line to line."""
+
+    def __init__(self) -> None:
+        self._above: list[tuple[int, str]] = []  # the column and name of each open entry
+        self._last = 0
+
+    def entry(self, line: ProseLine) -> Mention | None:
+        """Return a line's entry with its whole path, if the line stands under a folder."""
+        is_branch = line.is_in_a_tree
+        if line.number - self._last > _MAX_TREE_GAP or not (is_branch or line.is_code):
+            self._above = []
+        self._last = line.number
+        match = _TREE_ENTRY.match(line.text)
+        if not match:
+            return None
+        start, end = match.span(1)
+        self._above = [each for each in self._above if each[0] < start]
+        folders = [name for _, name in self._above]
+        self._above.append((start, match[1]))
+        # With no branches drawn, only a slash shows that the lines above are folders.
+        if not folders or not (is_branch or all(name.endswith("/") for name in folders)):
+            return None
+        # A root such as `.` or `~/code/shop/` is the project's own folder.
+        parts = [name.strip("/") for name in folders if name.strip("./") and not is_absolute(name)]
+        key = "/".join([*parts, match[1].lstrip("/")]).removeprefix("./")
+        if not parts and not is_branch:
+            return None
+        return Mention(line, start, end, Kind.PATH, key, is_marked=True, is_drawn=True)
+
+
 def mentions_in(note: Prose) -> list[Mention]:
     found: list[Mention] = []
+    tree = _Tree()
     for line in note.lines:
-        found += _in_line(line)
+        if entry := tree.entry(line):
+            found.append(entry)
+        found += (x for x in _in_line(line) if not (entry and entry.start <= x.start < entry.end))
         if len(found) > MAX_MENTIONS:
             break
     return found

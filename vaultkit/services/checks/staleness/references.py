@@ -9,6 +9,7 @@ from vaultkit.core.index.link_index import Progress
 from vaultkit.services.checks.path_spots import GENERATED, is_generated
 from vaultkit.services.checks.prose import Stance
 from vaultkit.services.checks.staleness.dating import DOUBT_SECONDS, DatedNote
+from vaultkit.services.checks.staleness.doubts import Doubts
 from vaultkit.services.checks.staleness.findings import (
     STALE_REFERENCE,
     RepoFinding,
@@ -26,6 +27,8 @@ _SAMPLE = re.compile(r"(?i)(?:^|/)_*(?:fixtures?|test_?data|data|samples?|exampl
 _CONVENTION = re.compile(
     r"(?:SKILL|README|AGENTS|CLAUDE)\.md|(?:index|page|layout|route|mod|__init__)\.\w+|package\.json"
 )
+WRITTEN_LATER = "the line may have been written since, to say so"
+NOT_DEFINED = "the name may be a library's"
 _BRANCH_WORD = re.compile(r"[\w./-]*\w")
 
 
@@ -34,7 +37,11 @@ class LostReference(NamedTuple):
 
     mention: Mention
     lost: LostPath | LostName
-    is_proved: bool  # otherwise it is only a reason to read the note again
+    doubt: str | None  # why the line may be right all the same; it follows "but"
+
+    @property
+    def is_proved(self) -> bool:
+        return self.doubt is None
 
 
 class References:
@@ -65,8 +72,11 @@ class References:
             return []
         known_gone = {_identity(*each) for each in found if each[0].stance is Stance.GONE}
         known_gone |= self._on_branches(found, self._branches_named_in(note.file.text))
+        doubts = Doubts(note, self.paths)
         return [
-            LostReference(mention, lost, self._is_proved(note, mention, lost))
+            LostReference(
+                mention, lost, self._doubt(note, mention, lost) or doubts.about(mention, lost)
+            )
             for mention, lost in found
             if _identity(mention, lost) not in known_gone
             and lost.commit.time >= note.mentioned(mention) - DOUBT_SECONDS
@@ -169,24 +179,28 @@ class References:
             replacement,
         )
 
-    def _is_proved(self, note: DatedNote, mention: Mention, lost: LostPath | LostName) -> bool:
+    def _doubt(self, note: DatedNote, mention: Mention, lost: LostPath | LostName) -> str | None:
+        """Say why git does not prove that the line was written of this thing, before it went."""
         # Git shows that the thing did exist, so a condition or a plan that names it is stale too.
-        is_current = mention.stance in (Stance.CURRENT, Stance.HYPOTHETICAL)
-        if not is_current or _reports_the_commit(note, mention, lost.commit):
-            return False
-        has_outlived = _has_outlived(note, mention, lost)
+        if mention.stance not in (Stance.CURRENT, Stance.HYPOTHETICAL):
+            return "the line may only tell of it"
+        is_whole = isinstance(lost, LostPath) and lost.base is not None
+        is_older = _has_outlived(note, mention, lost) or (
+            is_whole and self._missed_a_move(note, mention, lost)
+        )
+        if not is_older or _reports_the_commit(note, mention, lost.commit):
+            return WRITTEN_LATER
         if isinstance(lost, LostName):
-            is_made_up = mention.kind is Kind.NAME and mention.line.is_sample_code
-            return has_outlived and lost.was_defined and not is_made_up
-        if lost.base is not None:
-            return has_outlived or self._missed_a_move(note, mention, lost)
+            return None if lost.was_defined else NOT_DEFINED
         if lost.is_folder:
             # "and/or" is prose, `shop/cart` may be a route, and `utils/` is any such folder.
-            return has_outlived and mention.is_marked and mention.key.count("/") > 1
-        may_be_another = _SAMPLE.search(lost.path) or _CONVENTION.fullmatch(mention.key)
-        return has_outlived and ("/" in mention.key or not may_be_another)
+            is_clear = mention.is_marked and mention.key.count("/") > 1
+        else:
+            is_common = _SAMPLE.search(lost.path) or _CONVENTION.fullmatch(mention.key)
+            is_clear = "/" in mention.key or not is_common
+        return None if is_whole or is_clear else "it may mean another of that name"
 
-    def _missed_a_move(self, note: DatedNote, mention: Mention, lost: LostPath) -> bool:
+    def _missed_a_move(self, note: DatedNote, mention: Mention, lost: LostPath | LostName) -> bool:
         """Say whether a line of unknown age gives only the old name of something that moved.
 
         One edit makes a whole file look new. A note that reported the move would name both places.

@@ -1,12 +1,12 @@
-"""`needs-review`: the facts most likely to be wrong, where git can prove nothing."""
+"""`needs-review`: the lines most likely to be wrong, where git can prove nothing."""
 
-import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from vaultkit.content.memory.index import INDEX_NAME
 from vaultkit.core.base.text import plural
 from vaultkit.core.git.project_history import ProjectHistory
 from vaultkit.core.git.reader import Commit
@@ -14,8 +14,9 @@ from vaultkit.core.git.runner import GitError
 from vaultkit.core.notes.claims import live_state
 from vaultkit.services.checks.staleness.dating import DatedNote, end_of_day
 from vaultkit.services.checks.staleness.findings import NEEDS_REVIEW, RepoFinding, describe, iso_day
+from vaultkit.services.checks.staleness.lock_files import Switch, outdated_calls, switches
 from vaultkit.services.checks.staleness.mentions import Kind
-from vaultkit.services.checks.staleness.references import LostReference
+from vaultkit.services.checks.staleness.references import NOT_DEFINED, WRITTEN_LATER, LostReference
 from vaultkit.services.checks.staleness.source_files import can_use
 from vaultkit.services.checks.staleness.status import unfinished_in
 
@@ -24,21 +25,11 @@ _MAX_FILES = 20  # of one note
 RECHECKED = "rechecked"
 RECHECKED_COMMIT = "rechecked_commit"
 _OLD_DAYS = 14
-_MANY_COMMITS = 20
 _MUCH_CHANGED = 0.3  # of a file's lines
 _MAX_REASONS = 3
-_COUNT = re.compile(
-    r"(?i)(?<![\w#.:/~–-])\d[\d,]*\+? (?:[a-z-]+ ){0,2}?(?:tests|specs|suites|files|tables|models"
-    r"|endpoints|routes|pages|screens|views|components|modules|packages|services|migrations|commands"
-    r"|scripts|macros|tools|plugins|packs|rules|skills|agents|workflows|languages|entries|users)\b"
-)
-_VERSION = re.compile(
-    r"\b(?:[A-Za-z][\w.+-]*\*{0,2} v\d+\.\d+|(?:[Vv]ersion|[A-Z][\w.+-]*[a-z]) \d+\.\d+)"
-    r"(?:\.\d+)?\b(?!%)"
-)
-_NUMBERED_PART = re.compile(
-    r"(?i)(?:phase|step|section|stage|part|task|story|item|rule|wave|level)\b"
-)
+_LIKELIEST = 20  # more points than any other reasons add up to
+_TIME_ZONE_SECONDS = 12 * 3600  # `recheck` writes the local day
+_FIX = "Run `vaultkit review`, or ask your agent to review its memory."
 
 
 class ChangedFile(NamedTuple):
@@ -49,10 +40,11 @@ class ChangedFile(NamedTuple):
 
 
 class Churn:
-    """Measures how much the files that a note cites have changed."""
+    """Measures how much the files that a note cites, and the project's tools, have changed."""
 
     def __init__(self, past: ProjectHistory) -> None:
         self._past = past
+        self.switches = switches(past)
 
     @cached_property
     def _edits(self) -> dict[str, list[tuple[Commit, str]]]:
@@ -119,145 +111,124 @@ class _Reason(NamedTuple):
     points: int
     line: int
     words: str
-    to_read: str
     commit: Commit | None = None
+    target: str | None = None
 
 
 @dataclass
-class _Fact:
-    """A fact, and what has happened since it was last written or rechecked."""
+class _Note:
+    """A note, and what has happened since it was last written or rechecked."""
 
-    note: DatedNote
-    doubts: list[LostReference]  # what it names that has gone, where that proves nothing
+    dated: DatedNote
+    losses: list[LostReference]
     since: float
-    is_rechecked: bool
-    commits: list[Commit] | None = None  # None without a repository
+    is_rechecked: bool = False
+    commits: list[Commit] = field(default_factory=list)
     changed_files: list[ChangedFile] = field(default_factory=list)
 
     @property
-    def days(self) -> int:
-        return int((time.time() - self.since) / 86_400)
+    def is_fact(self) -> bool:
+        file = self.dated.file
+        return file.is_memory and file.path.name != INDEX_NAME and not self.dated.prose.is_a_record
 
 
 def review(
-    facts: list[tuple[DatedNote, list[LostReference]]], churn: Churn | None
+    notes: list[tuple[DatedNote, list[LostReference]]],
+    churn: Churn | None,
+    warnings: Iterable[RepoFinding] = (),
 ) -> list[RepoFinding]:
-    """Say which facts should be read again, and why. `churn` is None without a repository."""
-    looked_at = [_look_at(note, doubts, churn) for note, doubts in facts]
-    shares = {}
-    if churn:
-        shares = churn.shares([file for fact in looked_at for file in fact.changed_files])
-    findings = (_finding(fact, _reasons(fact, shares)) for fact in looked_at)
-    return [item for item in findings if item]
+    """Say which lines should be read again, and why. `churn` is None without a repository."""
+    looked_at = [_look_at(note, losses, churn) for note, losses in notes]
+    shares = churn.shares([x for note in looked_at for x in note.changed_files]) if churn else {}
+    warned = {item.file for item in warnings}
+    found: list[RepoFinding] = []
+    for note in looked_at:
+        file = str(note.dated.file.path)
+        reasons = [*_doubts(note), *_old_programs(note, churn.switches if churn else {})]
+        if note.is_rechecked:
+            newer = {commit.id for commit in note.commits}
+            reasons = [each for each in reasons if each.commit and each.commit.id in newer]
+        if note.is_fact and file not in warned:
+            reasons += _changed_code(note, shares)
+            if reasons or not note.is_rechecked:
+                reasons += [*_live_state(note.dated), *_unfinished(note)]
+        by_place: dict[tuple[int, str | None], dict[str, _Reason]] = {}
+        for reason in sorted(reasons, key=lambda reason: -reason.points):
+            by_place.setdefault((reason.line, reason.target), {})[reason.words] = reason
+        found += (_finding(file, [*each.values()]) for each in by_place.values())
+    return found
 
 
-def _look_at(note: DatedNote, doubts: list[LostReference], churn: Churn | None) -> _Fact:
-    fact = _Fact(note, doubts, note.last_written, is_rechecked=False)
+def _look_at(dated: DatedNote, losses: list[LostReference], churn: Churn | None) -> _Note:
+    note = _Note(dated, losses, dated.last_written)
+    if not note.is_fact:
+        return note
     recorded = []
-    rechecked = end_of_day(note.prose.fields.get(RECHECKED, "")[:10])
-    if rechecked and rechecked >= fact.since:
-        fact.since, fact.is_rechecked = rechecked, True
-        recorded = note.prose.fields.get(RECHECKED_COMMIT, "").split()
+    rechecked = end_of_day(dated.prose.fields.get(RECHECKED, "")[:10])
+    if rechecked and rechecked + _TIME_ZONE_SECONDS >= note.since:
+        note.since, note.is_rechecked = rechecked, True
+        recorded = dated.prose.fields.get(RECHECKED_COMMIT, "").split()
     if churn:
-        fact.commits = churn.commits_after(fact.since, recorded)
-        fact.changed_files = churn.cited_files(note, fact.commits)
-    return fact
+        note.commits = churn.commits_after(note.since, recorded)
+        note.changed_files = churn.cited_files(dated, note.commits)
+    return note
 
 
-def _reasons(fact: _Fact, shares: dict[tuple[str, str], float]) -> list[_Reason]:
-    reasons = [*_doubts(fact), *_changed_code(fact, shares)]
-    is_old = fact.days >= _OLD_DAYS
-    if fact.commits is None:
-        has_moved_on = is_old
-    elif len(fact.commits) >= _MANY_COMMITS:
-        has_moved_on = True
-    elif fact.is_rechecked:
-        has_moved_on = bool(reasons)
-    else:
-        has_moved_on = is_old and bool(fact.commits)
-    if has_moved_on:
-        reasons += _figures(fact.note)
-    if has_moved_on or not fact.is_rechecked:
-        if "expires" not in fact.note.prose.fields:
-            reasons += _live_state(fact.note)
-        if is_old:
-            reasons += _unfinished(fact.note, fact.days)
-    return reasons
-
-
-def _finding(fact: _Fact, reasons: list[_Reason]) -> RepoFinding | None:
-    if not reasons:
-        return None
-    best = sorted(reasons, key=lambda reason: -reason.points)[:_MAX_REASONS]
-    when = f"{'rechecked' if fact.is_rechecked else 'written'} on {iso_day(fact.since)}"
-    to_read = " and ".join(dict.fromkeys(reason.to_read for reason in best))
-    commit = next((reason.commit for reason in best if reason.commit), None)
+def _finding(file: str, reasons: list[_Reason]) -> RepoFinding:
+    reasons = reasons[:_MAX_REASONS]
+    commit = next((reason.commit for reason in reasons if reason.commit), None)
     return RepoFinding(
         NEEDS_REVIEW,
-        str(fact.note.file.path),
-        best[0].line,
-        None,
-        f"It was last {when}. {' '.join(reason.words for reason in best)}",
-        f"Read {to_read}. Then correct the fact, prune it, or run `vaultkit recheck`.",
+        file,
+        reasons[0].line,
+        reasons[0].target,
+        " ".join(reason.words for reason in reasons),
+        _FIX,
         commit.id if commit else None,
         iso_day(commit.time) if commit else None,
-        score=sum(reason.points for reason in reasons),
+        # A pattern such as `{a,b}.py` gives a reason for each file, and is no likelier for that.
+        score=reasons[0].points if reasons[0].target else sum(each.points for each in reasons),
     )
 
 
-def _doubts(fact: _Fact) -> Iterator[_Reason]:
-    doubts = fact.doubts
-    if fact.is_rechecked:
-        newer = {commit.id for commit in fact.commits or ()}
-        doubts = [doubt for doubt in doubts if doubt.lost.commit.id in newer]
-    for doubt in list({doubt.mention.key: doubt for doubt in doubts}.values())[:2]:
-        commit = doubt.lost.commit
-        words = f"It names {doubt.mention.key}, which went in {describe(commit)}."
-        yield _Reason(3, doubt.mention.line.number, words, f"`git show {commit.id[:8]}`", commit)
+def _doubts(note: _Note) -> Iterator[_Reason]:
+    for mention, lost, doubt in note.losses:
+        if doubt:
+            name = mention.key if mention.kind is Kind.PATH else mention.written
+            words = f"It names {name}, which went in {describe(lost.commit)}, but {doubt}."
+            points = 2 if doubt in (WRITTEN_LATER, NOT_DEFINED) else 5
+            yield _Reason(points, mention.line.number, words, lost.commit, mention.written)
 
 
-def _changed_code(fact: _Fact, shares: dict[tuple[str, str], float]) -> Iterator[_Reason]:
+def _old_programs(note: _Note, switched: dict[str, Switch]) -> Iterator[_Reason]:
+    for call, (old, new, commit) in outdated_calls(note.dated.prose, switched):
+        words = f"It names {call.written}, but {old} gave way to {new} in {describe(commit)}."
+        yield _Reason(_LIKELIEST, call.line.number, words, commit, call.written)
+
+
+def _changed_code(note: _Note, shares: dict[tuple[str, str], float]) -> Iterator[_Reason]:
     """Yield the most changed of the cited files. After a recheck, any change counts."""
-    for file in sorted(fact.changed_files, key=lambda file: -shares.get(file.blobs, 0))[:2]:
+    when = f"{'rechecked' if note.is_rechecked else 'written'} on {iso_day(note.since)}"
+    for file in sorted(note.changed_files, key=lambda file: -shares.get(file.blobs, 0))[:2]:
         share = shares.get(file.blobs, 0)
-        if share >= _MUCH_CHANGED or fact.is_rechecked:
+        if share >= _MUCH_CHANGED or note.is_rechecked:
             words = (
-                f"Since then {plural(len(file.commits), 'commit')} changed {file.path}, "
+                f"Since it was {when}, {plural(len(file.commits), 'commit')} changed {file.path}, "
                 f"in {max(share, 0.01):.0%} of its lines."
             )
-            points = 3 if share >= 2 * _MUCH_CHANGED else 2
-            yield _Reason(points, file.line, words, file.path, file.commits[0])
-
-
-def _figures(note: DatedNote) -> Iterator[_Reason]:
-    if note.prose.fields.get("type") in ("feedback", "user"):  # their figures tell an anecdote
-        return
-    kinds = (
-        (_COUNT, "a count", "what it counts"),
-        (_VERSION, "a version", "the manifest that sets that version"),
-    )
-    for pattern, kind, to_read in kinds:
-        found = (
-            _Reason(2, line.number, f"It gives {kind}: “{match[0]}”.", to_read)
-            for line in note.prose.lines
-            for match in pattern.finditer(line.text)
-            if not line.is_code and not _NUMBERED_PART.match(match[0])
-        )
-        if first := next(found, None):
-            yield first
+            yield _Reason(3 if share >= 2 * _MUCH_CHANGED else 2, file.line, words, file.commits[0])
 
 
 def _live_state(note: DatedNote) -> Iterator[_Reason]:
     current = {line.number for line in note.prose.lines}
-    for state in live_state(note.file.text):
+    for state in live_state(note.file.text) if "expires" not in note.prose.fields else ():
         if state.line in current:
-            words = f"It copies live state: “{state.phrase}”."
-            yield _Reason(3, state.line, words, "the live system's own status")
+            yield _Reason(3, state.line, f"It copies live state: “{state.phrase}”.")
             return
 
 
-def _unfinished(note: DatedNote, days: int) -> Iterator[_Reason]:
-    if claim := next(unfinished_in(note.prose), None):
+def _unfinished(note: _Note) -> Iterator[_Reason]:
+    days = int((time.time() - note.since) / 86_400)
+    if days >= _OLD_DAYS and (claim := next(unfinished_in(note.dated.prose), None)):
         words = f"It has said “{claim.phrase}” for {plural(days, 'day')}."
-        points = 4 if claim.line.is_description else 2
-        yield _Reason(points, claim.line.number, words, "the log since that day")
+        yield _Reason(4 if claim.line.is_description else 2, claim.line.number, words)

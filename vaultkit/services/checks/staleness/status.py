@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from vaultkit.core.git.info import repo_info
 from vaultkit.core.git.project_history import ProjectHistory
 from vaultkit.core.git.reader import Commit, merged_branch
 from vaultkit.services.checks.prose import Prose, ProseLine, Span
@@ -13,6 +14,18 @@ from vaultkit.services.checks.staleness.findings import STALE_STATUS, RepoFindin
 
 _REQUEST = re.compile(r"(?i)\b(?:PR|MR|pull request|merge request)[ *]*[#!]?(\d{1,6})\b")
 _MERGED_REQUEST = re.compile(r"(?:\([#!]|^Merged? (?:pull request|PR) #?|\(pull request #)(\d+)\b")
+_SLUG = r"[\w.-]+/[\w.-]*\w"
+_REQUEST_LINK = re.compile(
+    rf"/({_SLUG})/(?:-/)?(?:pulls?|merge_requests|pull-requests|pullrequest)/(\d+)\b"
+)
+_REPOSITORY_LINK = re.compile(rf"(?:github|gitlab|bitbucket|codeberg)\.\w+[/:]({_SLUG})")
+# In a sentence that has \0 for the request: "acme/api PR #1", "in acme/api", "the api repo".
+_REPOSITORY_BESIDE = re.compile(
+    rf"(?i)(?<![\w/.-])({_SLUG})(?:'s)?[`*:,\s]*\[?\0"
+    rf"|(?:\b(?:in|at|of|against) |\0\W*\()[`*]*({_SLUG})(?![\w/-])"
+    r"|(?<![\w/.-])(?!(?:this|the|our|same|a)\b)([\w./-]+)[`*]* repo(?:sitory)?\b"
+    r"|\brepo(?:sitory)?:? `([\w./-]+)`|\b(upstream)\b"
+)
 _OPEN = (
     r"open|(?:a |in )?draft|unmerged|pending|in review|under review|in flight|in progress"
     r"|not (?:yet )?merged|(?:awaiting|awaits|waiting (?:for|on)|needs|ready (?:for|to))"
@@ -94,7 +107,9 @@ class Statuses:
             for match in _REQUEST.finditer("" if line.is_code else line.text):
                 commit = self._requests.get(match[1])
                 is_open = commit and _is_called_open(Span(line, *match.span()))
-                if commit and is_open and not _says_merged(note, line, match):
+                if not commit or not is_open or self._is_elsewhere(note, line, match):
+                    continue
+                if not _says_merged(note, line, match):
                     said = f"The note calls {match[0]} open, but it was merged"
                     yield _finding(note, line, match[0], said, commit)
         for claim in unfinished_in(note.prose):
@@ -102,6 +117,30 @@ class Statuses:
                 work, commit = merged
                 said = f"The note says “{claim.phrase}” of {work}, but that was merged"
                 yield _finding(note, claim.line, work, said, commit)
+
+    def _is_elsewhere(self, note: DatedNote, line: ProseLine, request: re.Match[str]) -> bool:
+        """Say whether a request is another repository's, by a link to it or by a name beside it."""
+        span = Span(line, *request.span())
+        links = _REQUEST_LINK.findall(note.prose.text)
+        named = [name for name, number in links if number == request[1]]
+        if not named:
+            named = _REPOSITORY_LINK.findall(span.context)
+            beside = _REPOSITORY_BESIDE.finditer(f"{span.before}\0{span.after}")
+            named += (match[match.lastindex or 0] for match in beside)
+        return not all(map(self._is_own, named))
+
+    def _is_own(self, name: str) -> bool:
+        """Say whether a name is this repository's, or that of one of its paths or branches."""
+        past = self._past
+        if name in self._branches or name in past.index.paths:
+            return True
+        info = repo_info(past.top)
+        own = [remote.written for remote in info.remotes] if info else []
+        # With no remote, only the folder's name can tell.
+        if not own or "/" not in name:
+            own, name = [*own, f"/{past.top.name}"], name.rpartition("/")[2]
+        ending = re.compile(rf"(?i)[/:]{re.escape(name)}(?:\.git)?/?$")
+        return any(map(ending.search, own)) or any(each.name == name for each in past.branches)
 
     def _merged(self, note: DatedNote, claim: Unfinished) -> tuple[str, Commit] | None:
         """Return the branch or the labelled work that a claim is about, if that has been merged."""

@@ -1,0 +1,140 @@
+"""Why a mention of something that has gone may be harmless, and so is only a reason for review.
+
+Git proves that the thing went, but not that the line relies on it. The signs here come from a
+note's structure and the repository's history, so they hold in any language.
+"""
+
+import re
+from functools import cached_property
+
+from vaultkit.content.memory.index import INDEX_NAME
+from vaultkit.services.checks.prose import ProseLine, Stance
+from vaultkit.services.checks.staleness.dating import DatedNote
+from vaultkit.services.checks.staleness.lost_names import LostName
+from vaultkit.services.checks.staleness.lost_paths import LostPath, LostPaths
+from vaultkit.services.checks.staleness.mentions import Kind, Mention
+
+# The files in which a memory bank or a project logs its work.
+_LOG_NAME = re.compile(r"(?i)(?:progress|active.?context|(?:change|decision|work).?log|history)\.")
+_DATE = r"(?<![\w/.-])20\d\d(?:[-/.]\d\d?\b|\s?[年년])|\b[A-Z][a-z]{2,8}\.? (?:\d\d?, )?20\d\d\b"
+_COMMIT = r"\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,40}\b(?<!#\w{8})|(?:PR |MR |\()[#!]\d+\b"
+_DATED = re.compile(_DATE)
+_CITES = re.compile(f"{_DATE}|{_COMMIT}")
+_TICK = r"\[[xX]\]|[✅✔✓☑]"
+# "v1.2: Coupons", "Files modified"
+_ENTRY_HEADING = re.compile(rf"{_DATE}|{_COMMIT}|{_TICK}|^\W*v?\d+\.\d+\.\d|\w \w+[^e\W]ed\W*$")
+# "- [x] Coupons", "- Added `a.py`", but not "- Defined in `a.py`"
+_DONE_ITEM = re.compile(
+    rf"[\s*+\d.)-]*(?:{_TICK}|[A-Z][a-z]+[^e\W]ed\** (?!(?:in|by|at|as|on|to|via|with|for|from)\b))"
+)
+# What stands before the first word of a list item, a table's cell, a heading or a tree's branch.
+_ENTRY_START = re.compile(r"(?:^(?:\s*(?:[-*+]|\d+[.)]|#+)\s)|\||─)[\W]*\Z")
+_NOT_ENGLISH = re.compile(r"[^\W\x00-\x7f]")
+_NOT_ENGLISH_SHARE = 0.1  # of a note's lines
+_NOT_A_PROGRAM = re.compile(r"|te?xt|plain\w*|(?:ba|z)?sh|shell|console|tree|ini|env|ya?ml|toml")
+_HIDDEN_FOLDER = re.compile(r"(?:^|/)\.(?!github/)[^/]+/")
+_PROCEDURE = re.compile(r"/\.\w+/(?:skills|commands|agents|prompts)/")
+_DOCUMENT = re.compile(r"(?i)\.md[cx]?$")
+_RELATIVE_PATH = re.compile(r"[\w.][\w./-]*/(?:[\w.-]+\.[a-z]+)?")
+_ENOUGH_PATHS = 4
+_MANY_FILES = 100
+
+
+class Doubts:
+    """The doubts about one note's mentions. Each is the end of a sentence that starts "but"."""
+
+    def __init__(self, note: DatedNote, paths: LostPaths) -> None:
+        self._note = note
+        self._paths = paths
+        self._is_a_subagents = "/agent-memory" in note.file.path.as_posix()
+        self._is_a_procedure = bool(_PROCEDURE.search(note.file.path.as_posix()))
+
+    def about(self, mention: Mention, lost: LostPath | LostName) -> str | None:
+        if self._is_in_an_account(mention.line):
+            return "the line is part of an account of past work"
+        is_an_entry = bool(_ENTRY_START.search(mention.line.text[: mention.start]))
+        if self._is_a_report and not is_an_entry:
+            return "the note is a subagent's report on one piece of work"
+        if self._is_generic:
+            return "most paths in the note were never in this project"
+        if mention.kind is Kind.SCRIPT:
+            return None
+        if isinstance(lost, LostName):
+            doubt = self._about_a_name(mention, lost)
+        else:
+            doubt = self._about_a_path(mention, lost)
+        # A whole path can mean only one thing, and an entry of a listing says that it is there.
+        if doubt or is_an_entry or (isinstance(lost, LostPath) and lost.base is not None):
+            return doubt
+        return self._about_its_sentence(mention)
+
+    def _about_a_name(self, mention: Mention, lost: LostName) -> str | None:
+        language = self._note.prose.language_at(mention.line)
+        if mention.line.is_sample_code or not _NOT_A_PROGRAM.fullmatch(language):
+            return "it stands in sample code"
+        changes = lost.commit.changes
+        fewer_files = sum(bool(each.old_blob) - bool(each.new_blob) for each in changes)
+        if fewer_files >= _MANY_FILES or _HIDDEN_FOLDER.search(lost.path):
+            return "that may have been a tool's code, not the project's"
+        return None
+
+    def _about_a_path(self, mention: Mention, lost: LostPath) -> str | None:
+        arrival = self._paths.moves.arrivals.get(lost.path)
+        if arrival and self._note.first_seen(mention.line, mention.written) < arrival.time - 86_400:
+            return "the line is older than that, so it may say what to make"
+        if self._is_a_procedure and self._may_be_output(lost):
+            return "the procedure may make it again"
+        return None
+
+    def _may_be_output(self, lost: LostPath) -> bool:
+        """Say whether a path was among a tool's own files, or was some place for documents."""
+        deleted = (each.change.path for each in self._paths.moves.deletions[lost.path])
+        if _HIDDEN_FOLDER.search(f"{lost.path}/" if lost.is_folder else lost.path):
+            return lost.is_folder or not _PROCEDURE.search(f"/{lost.path}")
+        return (lost.is_folder or lost.base is None) and all(map(_DOCUMENT.search, deleted))
+
+    def _about_its_sentence(self, mention: Mention) -> str | None:
+        line = mention.line
+        if self._is_a_procedure or mention.stance is Stance.HYPOTHETICAL:
+            return "it may be only an example"
+        if self._is_a_subagents:
+            return "a subagent's memory often tells of past work"
+        if _CITES.search(mention.context):
+            return "its sentence cites a day, a commit or a pull request"
+        if not line.is_code and (self._is_not_english or _NOT_ENGLISH.search(mention.context)):
+            return "the line may say so, in a language other than English"
+        return None
+
+    def _is_in_an_account(self, line: ProseLine) -> bool:
+        prose = self._note.prose
+        # A title's version or commit is that of the project.
+        return bool(
+            _LOG_NAME.match(prose.name)
+            or any(
+                (_ENTRY_HEADING if heading.level > 1 else _DATED).search(heading.text)
+                for heading in prose.headings_over(line)
+            )
+            or any(map(_DONE_ITEM.match, prose.items_over(line)))
+        )
+
+    @cached_property
+    def _is_a_report(self) -> bool:
+        prose = self._note.prose
+        return self._is_a_subagents and prose.name != INDEX_NAME and bool(_CITES.search(prose.text))
+
+    @cached_property
+    def _is_generic(self) -> bool:
+        """Whether it is instructions that were written for any project, or for another."""
+        if self._note.file.is_memory or self._is_a_subagents:
+            return False
+        keys = {x.key for x in self._note.mentions if x.kind is Kind.PATH and x.is_marked}
+        paths = [key for key in keys if _RELATIVE_PATH.fullmatch(key)]
+        return len(paths) >= _ENOUGH_PATHS and 2 * sum(map(self._paths.ever_had, paths)) < len(
+            paths
+        )
+
+    @cached_property
+    def _is_not_english(self) -> bool:
+        lines = self._note.prose.lines
+        other = sum(bool(_NOT_ENGLISH.search(line.text)) for line in lines)
+        return other > _NOT_ENGLISH_SHARE * len(lines)

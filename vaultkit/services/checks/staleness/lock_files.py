@@ -1,0 +1,65 @@
+"""A package manager that a note names, after its lock file gave way to another's."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from vaultkit.core.git.project_history import ProjectHistory
+from vaultkit.core.git.reader import Commit
+from vaultkit.services.checks.prose import Prose, Span, Stance
+
+# Each lock file with its program. Those of one table do the same job.
+_RIVALS = (
+    {
+        "package-lock.json": "npm",
+        "yarn.lock": "yarn",
+        "pnpm-lock.yaml": "pnpm",
+        "bun.lock": "bun",
+        "bun.lockb": "bun",
+        "deno.lock": "deno",
+    },
+    {
+        "requirements.txt": "pip",
+        "Pipfile.lock": "pipenv",
+        "poetry.lock": "poetry",
+        "pdm.lock": "pdm",
+        "uv.lock": "uv",
+        "pixi.lock": "pixi",
+    },
+)
+_PROGRAMS = "|".join(program for table in _RIVALS for program in table.values())
+_CALL = re.compile(rf"(?i)(?<![\w./-])(?<!uv )({_PROGRAMS})(?![\w/-]|\.\w)")
+_ARGUMENTS = re.compile(r"(?: run)? [a-z][\w:-]*")
+
+
+class Switch(NamedTuple):
+    old: str  # the path of the lock file that went
+    new: str
+    commit: Commit
+
+
+def switches(past: ProjectHistory) -> dict[str, Switch]:
+    """Return, by program, each lock file that went from a folder which now has a rival's."""
+    found: dict[str, Switch] = {}
+    deleted = ((c, each.path) for c in past.commits for each in c.changes if not each.new_blob)
+    for commit, path in deleted:
+        name = path.rpartition("/")[2]
+        for table in (table for table in _RIVALS if name in table):
+            rivals = (path.removesuffix(name) + other for other in table)
+            new = next((rival for rival in rivals if rival in past.files), None)
+            own = (other for other in table if table[other] == table[name])
+            if new and not any(map(past.index.ending_in, own)):
+                found.setdefault(table[name], Switch(path, new, commit))
+    return found
+
+
+def outdated_calls(prose: Prose, switched: dict[str, Switch]) -> Iterator[tuple[Span, Switch]]:
+    """Yield each place at which a note gives one of these programs as current."""
+    for line in prose.lines if switched else ():
+        for call in _CALL.finditer(line.text):
+            if switch := switched.get(call[1].lower()):
+                is_code = line.is_code or line.text.count("`", 0, call.start()) % 2
+                arguments = _ARGUMENTS.match(line.text, call.end()) if is_code else None
+                span = Span(line, call.start(), (arguments or call).end())
+                if span.stance is not Stance.GONE:
+                    yield span, switch
