@@ -30,6 +30,7 @@ if TYPE_CHECKING:  # At run time, each is imported when its method is first used
     import vaultkit.commands.report
     import vaultkit.commands.resolve
     import vaultkit.commands.restore
+    import vaultkit.commands.review
     import vaultkit.commands.search
     import vaultkit.commands.status
     import vaultkit.commands.sync
@@ -90,6 +91,7 @@ class Vault:
     overview = Command(lambda: vaultkit.commands.overview.overview)
     check = Command(lambda: vaultkit.commands.check.check)
     fix = Command(lambda: vaultkit.commands.fix.fix)
+    review = Command(lambda: vaultkit.commands.review.review)
     recheck = Command(lambda: vaultkit.commands.recheck.recheck)
     dismiss = Command(lambda: vaultkit.commands.dismiss.dismiss)
     report = Command(lambda: vaultkit.commands.report.report)
@@ -113,6 +115,7 @@ class Vault:
     init = StaticCommand(lambda: vaultkit.commands.init.init)
     check_repo = StaticCommand(lambda: vaultkit.commands.check.check_repo)
     fix_repo = StaticCommand(lambda: vaultkit.commands.fix.fix_repo)
+    review_repo = StaticCommand(lambda: vaultkit.commands.review.review_repo)
     recheck_repo = StaticCommand(lambda: vaultkit.commands.recheck.recheck_repo)
     verify_archive = StaticCommand(lambda: vaultkit.commands.archive.verify_archive)
     log = StaticCommand(lambda: vaultkit.commands.journal.log)

@@ -1,10 +1,11 @@
-"""`recheck`: record that a fact was held against its sources today, and is true."""
+"""`recheck`: take a reviewer's verdicts and apply their corrections, or stamp a fact as read."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from vaultkit.commands.start import start_run
 from vaultkit.content.memory.index import INDEX_NAME
-from vaultkit.core.base.arguments import PathLike, existing_folder, require_text
+from vaultkit.core.base.arguments import PathLike, existing_folder, paths_of, require_text
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.results.checks import RecheckResult
 from vaultkit.core.base.text import one_line, some
@@ -16,8 +17,16 @@ from vaultkit.services.checks.fixes.rewriting import Rewriter
 from vaultkit.services.checks.scope import CheckScope
 from vaultkit.services.checks.staleness.repo_check import RepoCheck
 from vaultkit.services.checks.staleness.review import RECHECKED, RECHECKED_COMMIT
-from vaultkit.services.checks.standing import MemoryTexts, StandingNotes
+from vaultkit.services.checks.standing import StandingNotes
 from vaultkit.services.checks.survey import VaultSurvey
+from vaultkit.services.checks.verification.finder import PassageFinder
+from vaultkit.services.checks.verification.settling import settle
+from vaultkit.services.checks.verification.verdicts import (
+    Batch,
+    CheckedBatch,
+    VerdictChecker,
+    read_batch,
+)
 from vaultkit.services.saving.run import Run
 
 _COMMIT_DIGITS = 12
@@ -25,35 +34,85 @@ _COMMIT_DIGITS = 12
 
 def recheck(
     vault: Path,
-    note: PathLike,
+    note: Sequence[PathLike] | PathLike = (),
     *,
-    verified: str,
+    verified: str | None = None,
+    verdicts: Batch | None = None,
+    apply: bool = False,
     repo: PathLike | None = None,
     push: bool = True,
     dry_run: bool = False,
 ) -> RecheckResult:
-    """Record that a fact was held against its sources today, and is true."""
-    return _recheck(start_run(vault, push, dry_run), str(note), verified, repo)
+    """Check a batch of verdicts, and keep the receipts of those that hold.
+
+    `apply` also writes their corrections. Without verdicts, it writes the stored ones of these
+    notes, or of all. `verified` only says in each fact how it was checked, and leaves no receipt.
+    """
+    run = start_run(vault, push, dry_run)
+    return _recheck(run, paths_of(note), verified, verdicts, apply, repo)
 
 
 def recheck_repo(
     repo: PathLike | None,
-    note: PathLike,
+    note: Sequence[PathLike] | PathLike = (),
     *,
-    verified: str,
+    verified: str | None = None,
+    verdicts: Batch | None = None,
+    apply: bool = False,
     push: bool = True,
     dry_run: bool = False,
 ) -> RecheckResult:
     """Like `recheck`, but it needs no vault."""
-    return _recheck(start_run(optional_vault(), push, dry_run), str(note), verified, repo)
+    run = start_run(optional_vault(), push, dry_run)
+    return _recheck(run, paths_of(note), verified, verdicts, apply, repo)
 
 
-def _recheck(run: Run, note: str, verified: str, repo: PathLike | None) -> RecheckResult:
-    require_text({"NOTE": note, "--verified": verified}, "Name the fact, and say what you read.")
+def _recheck(
+    run: Run,
+    notes: list[str],
+    verified: str | None,
+    verdicts: Batch | None,
+    apply: bool,
+    repo: PathLike | None,
+) -> RecheckResult:
+    if verdicts is None and not apply:
+        fix = "Name the fact and say what you read, or give verdicts with --file."
+        require_text({"NOTE": "".join(notes), "--verified": verified or ""}, fix)
+        return _stamp(run, notes, verified or "", repo)
+    if verified is not None or (notes and verdicts is not None):
+        raise VaultkitError(
+            "usage",
+            "--verified goes with NOTE alone, and verdicts name their own notes.",
+            "Give NOTE --verified HOW, or --file PATH, or NOTE --apply.",
+        )
+    finder = PassageFinder(run.optional_context, existing_folder(repo), repo is not None)
+    if verdicts is not None:
+        return settle(run, finder, VerdictChecker(finder).check(read_batch(verdicts)), apply)
+    named = [one for note in notes for one in finder.passages(note)]
+    chosen = named if notes else finder.whole.verification.reviewed_notes
+    return settle(run, finder, CheckedBatch({}, []), True, chosen)
+
+
+def _stamp(run: Run, notes: list[str], verified: str, repo: PathLike | None) -> RecheckResult:
     run.refuse_secrets({"--verified": verified})
     context = run.optional_context
-    standing, label = _find(context, note, repo)
-    fact = standing.fact_at(label)
+    rewriters: dict[Path | None, Rewriter] = {}
+    edits = {}
+    for note in notes:
+        standing, label = _find(context, note, repo)
+        rewriter = rewriters.setdefault(standing.project, Rewriter(run, standing))
+        edits[label] = rewriter, *_stamped(rewriter, label, verified)
+    for label, (rewriter, before, after) in edits.items():
+        if after != before:
+            rewriter.write(label, before, after)
+    for rewriter in rewriters.values():
+        rewriter.finish(f"vaultkit: recheck {some([Path(label).name for label in edits])}")
+    return run.result(RecheckResult, path=next(iter(edits)), paths=tuple(edits))
+
+
+def _stamped(rewriter: Rewriter, label: str, verified: str) -> tuple[bytes, bytes]:
+    """Return a fact's bytes, and the same with today's recheck in its properties."""
+    run, fact = rewriter.run, rewriter.standing.fact_at(label)
     if fact is None or fact[1] == INDEX_NAME:
         raise VaultkitError(
             "no-note",
@@ -61,42 +120,21 @@ def _recheck(run: Run, note: str, verified: str, repo: PathLike | None) -> Reche
             "Name a fact. For another project's, add --repo DIR.",
         )
     memory, name = fact
-    if context and memory.mirror and name in memory.loaded:
-        _refuse_if_behind(context, memory, name)
+    rewriter.refuse_if_behind(label)
     stamps = {"verified": one_line(verified), RECHECKED: str(run.today)}
     if tips := RepoCheck(memory.project).tips():
         stamps[RECHECKED_COMMIT] = " ".join(commit[:_COMMIT_DIGITS] for commit in tips)
-    rewriter = Rewriter(run, standing)
-    survey = VaultSurvey(context) if context else None
+    survey = VaultSurvey(run.context) if run.optional_context else None
     scope = CheckScope.of_notes(survey, [rewriter.file_of(label)], memory.project)
-    found = checks.run(scope, {"stale-reference", "stale-status"})
+    found = checks.run(scope, {"stale-reference", "stale-status", "false-claim"})
     run.warn(*found.warnings)
-    proved = [item.target for item in found if item.target]
-    before = rewriter.read(label)
-    after = with_properties(name, before, stamps)
-    if after != before:
-        rewriter.write(label, before, after)
-        rewriter.finish(f"vaultkit: recheck {name}")
-    if proved:
+    if proved := [item.target for item in found if item.target]:
         run.warn(
-            f"Git still shows that {name} is wrong about {some(proved)}. A recheck does not clear "
-            "that: correct the fact, or say in it what is gone."
+            f"The code still shows that {name} is wrong about {some(proved)}. A recheck does not "
+            "clear that: correct the fact, or say in it what is gone."
         )
-    return run.result(RecheckResult, path=label)
-
-
-def _refuse_if_behind(context: Context, memory: MemoryTexts, name: str) -> None:
-    """Refuse to stamp the agent's older text, which would then conflict with the vault's."""
-    path = f"{memory.mirror}/{name}"
-    if memory.loaded[name] == memory.mirrored.get(name):
-        return
-    scope = CheckScope.of_project(context, memory.project)
-    if any(item.path == path for item in checks.run(scope, {"memory-behind"}, keep_dismissed=True)):
-        raise VaultkitError(
-            "cannot-write",
-            f"{path} was changed in the vault, and this machine's agent has the older text.",
-            "Run `vaultkit restore`, read the fact again, and then recheck it.",
-        )
+    before = rewriter.read(label)
+    return before, with_properties(name, before, stamps)
 
 
 def _find(context: Context | None, note: str, repo: PathLike | None) -> tuple[StandingNotes, str]:

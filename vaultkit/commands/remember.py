@@ -2,10 +2,12 @@
 
 import datetime
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import chain, count
 from pathlib import Path
+from typing import Any
 
 from vaultkit.commands.candidates import fact_names
 from vaultkit.commands.start import start_run
@@ -44,6 +46,7 @@ def remember(
     body: str,
     verified: str | None = None,
     check: str | None = None,
+    claims: str | Mapping[str, Any] | Sequence[Mapping[str, Any]] | None = None,
     expires: datetime.date | str | None = None,
     replaces: str | None = None,
     repo: PathLike | None = None,
@@ -52,7 +55,14 @@ def remember(
     push: bool = True,
     dry_run: bool = False,
 ) -> RememberResult:
-    """Write one fact to the agent memory of `repo`, or else of the working directory."""
+    """Write one fact to the agent memory of `repo`, or else of the working directory.
+
+    `claims` are checked as `recheck` checks them, so that the fact can be verified from the start.
+    """
+    if claims is not None:
+        from vaultkit.services.checks.verification.verdicts import read_batch  # slow to import
+
+        claims = read_batch(claims, "claims")
     _refuse_mask(f"{title} {body}", replaces)
     run = start_run(vault, push, dry_run)
     fact = NewFact.of(title, type, body, verified, check, expires, this_machine)
@@ -67,7 +77,25 @@ def remember(
     with run.finishable(
         "remember", f"“{fact.label}”", fact=fact.stored(), project=str(project), old=old
     ):
-        return _store(run, fact, project, memory, place, old)
+        result = _store(run, fact, project, memory, place, old)
+    return result if claims is None else _with_claims(run, result, fact, project, claims)
+
+
+def _with_claims(
+    run: Run, result: RememberResult, fact: NewFact, project: Path, claims: object
+) -> RememberResult:
+    from vaultkit.services.checks.verification.finder import PassageFinder
+    from vaultkit.services.checks.verification.settling import settle
+    from vaultkit.services.checks.verification.verdicts import VerdictChecker
+
+    finder = PassageFinder(run.context, project, is_asked_for=True)
+    if run.dry_run:
+        name = result.path.name
+        finder.own.standing.memories[0].loaded[name] = decode(fact.to_bytes(name, None))
+    batch = VerdictChecker(finder).check([{"note": str(result.path), "claims": claims}])
+    settled = settle(run, finder, batch, apply=False, commits=False)
+    state = settled.states[0].state if settled.states else "unreviewed"
+    return replace(result, accepted=settled.accepted, rejected=settled.rejected, state=state)
 
 
 def finish_remember(run: Run, fact: NewFact, project: Path, old: str | None) -> None:

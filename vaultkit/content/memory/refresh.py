@@ -29,6 +29,7 @@ from vaultkit.content.memory.mirror import (
 from vaultkit.content.memory.places import Place, accept_profile
 from vaultkit.content.memory.pruning import delete_fact, lift_tombstones
 from vaultkit.content.memory.publishing import Report, merged_index, secret_in, secret_name_message
+from vaultkit.content.memory.receipts import publish_receipts
 from vaultkit.content.memory.record import Record, SourceRecord, as_day, is_ahead, record_path
 from vaultkit.content.memory.survey import SourceSurvey
 from vaultkit.core.base.errors import VaultkitError
@@ -145,6 +146,9 @@ def _refresh_source(mirror: Mirror, survey: SourceSurvey, result: Refreshed) -> 
         _record_checkout(mirror, survey)
     elif presence is Presence.HERE:
         _copy_source(mirror, survey, result)
+    if presence is Presence.HERE or (presence is Presence.AWAITED and survey.place.checkout):
+        with result.attempt(f"The receipts of {survey.place.source} were not mirrored."):
+            result.warnings += publish_receipts(mirror.context, survey)
 
 
 def _copy_source(mirror: Mirror, survey: SourceSurvey, result: Refreshed) -> None:

@@ -22,6 +22,13 @@ _INDEXING_SECONDS = 20
 _VERIFIED = "What you ran to check it. Without it, it is labelled unchecked."
 _PROJECT = "The project's name. Default: the working repository's."
 _THIS_PROJECT = "Only this project's memory and instruction files, mirrored or not."
+_CLAIMS = (
+    "A claim is {says: its exact words, verdict: true, proof: [...]}. A proof is {path, quote}, "
+    "{exists}, {missing}, {lists}, {absent, in}, {count, of, in}, {merged}, {unmerged}, or "
+    "{note, quote} for a note that disagrees."
+)
+_REVIEW_LIMIT = 5
+_Objects = list[dict[str, Any]] | None
 _FLAG = Annotated[bool, Field(default=False)]
 
 
@@ -81,6 +88,15 @@ def _fix(
     vault: Vault, _: object, only: Any = None, this_project: bool = False, **given: Any
 ) -> object:
     return vault.fix(only=only or None, repo=Path.cwd() if this_project else None, **given)
+
+
+def _review(vault: Vault, _: object, notes: Any = (), limit: int | None = None) -> object:
+    return vault.review(notes, repo=Path.cwd(), limit=limit or _REVIEW_LIMIT)
+
+
+def _recheck(vault: Vault, _: object, **given: Any) -> object:
+    # Verdicts may correct files, so they reach no project but the working one.
+    return vault.recheck(repo=None if given.get("verified") else Path.cwd(), **given)
 
 
 def _handoff(vault: Vault, client: str | None, agent: str = "", **given: Any) -> object:
@@ -209,12 +225,13 @@ TOOLS = {
             "body": "The fact, with its reason.",
             "verified": _VERIFIED,
             "check": "The command that proves it. Stored, never run.",
+            "claims": f"What the code proves of it. {_CLAIMS}",
             "expires": "Its last day, YYYY-MM-DD.",
             "replaces": "A fact that it corrects, to archive in the vault.",
             "force": "Accept text that was misread as a date or live state.",
             "this_machine": "It is true of this computer only, so no other gets it.",
         },
-        types={"type": Literal["feedback", "project", "reference", "user"]},
+        types={"type": Literal["feedback", "project", "reference", "user"], "claims": _Objects},
     ),
     "decide": Tool(
         "Propose a decision. It is no rule until the user runs `vaultkit confirm ID` in their own "
@@ -243,10 +260,28 @@ TOOLS = {
         types={"this_project": _FLAG},
         adapter=_fix,
     ),
+    "review": Tool(
+        "List this project's passages of memory that need a reader, the most doubtful first. "
+        "Hold each against the code, and give your verdicts to `recheck`.",
+        {"notes": "Only these, even if they are verified.", "limit": "The most passages."},
+        writes=False,
+        types={"limit": Annotated[int, Field(ge=1, le=50)] | None},
+        adapter=_review,
+    ),
     "recheck": Tool(
-        "Record that you held a fact against its sources today, and that it is true. This clears "
-        "needs-review until the code changes again. It does not clear a stale-* warning.",
-        {"note": "The fact's name, or its path from `check`.", "verified": "What you read or ran."},
+        "Give verdicts on passages from `review`. Each proof is checked, and then replayed at "
+        "every check. `rejected` says what to send again.",
+        {
+            "verdicts": "Each is {note, line, claims}, and repo for a fact of the home folder. "
+            f"No claims means uncheckable. {_CLAIMS} Or the verdict is false, with a correction, "
+            "or past, for an account of the past, which needs no proof.",
+            "apply": "Also write the corrections. A project's files are edited, never committed.",
+            "note": "With `apply` alone, the notes whose stored corrections to write.",
+            "verified": "With `note`, what you read. It leaves no receipt, so verifies nothing.",
+            "dry_run": "Check and show, and write nothing.",
+        },
+        types={"verdicts": _Objects},
+        adapter=_recheck,
     ),
     "prune": Tool(
         "Archive facts or notes that are wrong or no longer matter. Nothing is deleted.",

@@ -5,25 +5,25 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import home_relative
-from vaultkit.core.base.text import one_line, plural, some
+from vaultkit.core.base.text import plural, some
 from vaultkit.front.cli.findings import check_command
 from vaultkit.front.cli.options import (
     DryRunOption,
     JsonOption,
     NoPushOption,
     OneProjectOption,
-    RepoOption,
     VaultOption,
     whole_vault,
 )
-from vaultkit.front.cli.output import finish, say, say_written
-from vaultkit.front.cli.text_input import from_argument
+from vaultkit.front.cli.output import FOUND, finish, say, say_changes, say_rejected, say_written
+from vaultkit.front.cli.text_input import STDIN, from_argument, from_file
 from vaultkit.vault import Vault
 
 if TYPE_CHECKING:
     from vaultkit.core.base.results import WriteResult
-    from vaultkit.core.base.results.checks import FixResult, RecheckResult
+    from vaultkit.core.base.results.checks import FixResult
     from vaultkit.core.base.results.memory import RememberResult, RestoreResult
 
 app = typer.Typer()
@@ -62,41 +62,8 @@ def fix(
     finish(result, as_json, lambda fixed: _show_fix(fixed, repo))
 
 
-@app.command()
-def recheck(
-    note: Annotated[str, typer.Argument(help="The fact, by its name or its path.")],
-    verified: Annotated[
-        str, typer.Option(metavar="HOW", help="What you held it against, such as a file or a test.")
-    ],
-    repo: RepoOption = None,
-    no_push: NoPushOption = False,
-    dry_run: DryRunOption = False,
-    vault: VaultOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    """Record that a fact was held against its sources today, and is true.
-
-    That clears its needs-review finding until the code changes again.
-
-    \b
-    vaultkit recheck project_postage --verified "read src/postage.py"
-    """
-    push = not no_push
-    if vault is None:
-        result = Vault.recheck_repo(repo, note, verified=verified, push=push, dry_run=dry_run)
-    else:
-        chosen = Vault(vault)
-        result = chosen.recheck(note, verified=verified, repo=repo, push=push, dry_run=dry_run)
-    finish(result, as_json, _show_recheck)
-
-
 def _show_fix(result: "FixResult", repo: str | None) -> None:
-    for change in result.fixed:
-        place = f"{change.path}:{change.line}" if change.line else change.path
-        say(one_line(f"{place}: {change.code}"))
-        if change.before:
-            say(f"  - {change.before}", color="red")
-        say(f"  + {change.after}" if change.line else f"  {change.after}", color="green")
+    say_changes(result.fixed)
     if not result.fixed and result.left:
         say("Nothing can be mended without judgement.")
     elif not result.fixed:
@@ -116,14 +83,6 @@ def _show_fix(result: "FixResult", repo: str | None) -> None:
         say(f"Left for you: {left}. `{check_command(repo)} --all` lists them.")
 
 
-def _show_recheck(result: "RecheckResult") -> None:
-    if result.dry_run:
-        say(f"Dry run: {result.path} would be marked as rechecked today.")
-    else:
-        say(f"Marked {result.path} as rechecked today.")
-        say_written(result)
-
-
 @app.command()
 def remember(
     title: Annotated[str, typer.Argument(help="The fact in a few words; it names the file.")],
@@ -138,6 +97,10 @@ def remember(
     ] = None,
     check: Annotated[
         str | None, typer.Option(metavar="CMD", help="The command that proves it. Never run.")
+    ] = None,
+    claims: Annotated[
+        str | None,
+        typer.Option(metavar="PATH|-", help="A JSON list of claims with proofs, as for recheck."),
     ] = None,
     expires: Annotated[
         str | None, typer.Option(metavar="YYYY-MM-DD", help="The last day that it holds.")
@@ -164,6 +127,9 @@ def remember(
     \b
     vaultkit remember "Use pnpm" --type feedback --body "npm breaks the lock file."
     """
+    if body == claims == STDIN:
+        fix = "Give one of them in place, or in a file."
+        raise VaultkitError("usage", "--body and --claims cannot both read stdin.", fix)
     typed = from_argument(body)
     result = Vault(vault).remember(
         title,
@@ -171,6 +137,7 @@ def remember(
         body=typed.text,
         verified=verified,
         check=check,
+        claims=None if claims is None else from_file(claims).text,
         expires=expires,
         replaces=replaces,
         repo=repo,
@@ -179,7 +146,8 @@ def remember(
         push=not no_push,
         dry_run=dry_run,
     )
-    finish(result, as_json, _show_remembered, warnings=typed.warnings)
+    code = FOUND if result.rejected else None
+    finish(result, as_json, _show_remembered, code, warnings=typed.warnings)
 
 
 def _show_remembered(result: "RememberResult") -> None:
@@ -187,6 +155,9 @@ def _show_remembered(result: "RememberResult") -> None:
     say(f"{wrote if result.is_new else 'Already in'} {home_relative(result.path)}")
     if result.replaced:
         say(f"{'Would archive' if result.dry_run else 'Archived'} {result.replaced}")
+    say_rejected(result.rejected)
+    if result.state:
+        say(f"{plural(result.accepted, 'claim')} accepted. The fact is {result.state}.")
 
 
 @app.command()

@@ -11,9 +11,10 @@ import typer
 
 from vaultkit.core.base.files import home_relative
 from vaultkit.core.base.results import SCHEMA, WriteResult, to_plain
-from vaultkit.core.base.text import plural, some
+from vaultkit.core.base.text import one_line, plural, some
 
 if TYPE_CHECKING:
+    from vaultkit.core.base.results.checks import Fixed, RejectedClaim
     from vaultkit.core.base.results.memory import Unmirrored
     from vaultkit.core.base.results.sessions import SyncResult, UpdateResult
 
@@ -98,6 +99,22 @@ def say_written(result: WriteResult) -> None:
         say(f"Committed {result.commit[:8]}{' and pushed' if result.pushed else ', not pushed'}.")
     elif result.pushed and result.finished:  # unfinished, the warning is what matters
         say("Nothing new to commit; the remote is up to date.")
+
+
+def say_changes(changes: "Iterable[Fixed]") -> None:
+    """Print each edit to a note, as the words that went and those that came."""
+    for change in changes:
+        place = f"{change.path}:{change.line}" if change.line else change.path
+        say(one_line(f"{place}: {change.code}"))
+        if change.before:
+            say(f"  - {change.before}", color="red")
+        say(f"  + {change.after}" if change.line else f"  {change.after}", color="green")
+
+
+def say_rejected(claims: "Iterable[RejectedClaim]") -> None:
+    for claim in claims:
+        words = f" “{claim.says}”" if claim.says else ""
+        say(f"Rejected{words} in {claim.note or 'a verdict'}: {claim.why}", color="red")
 
 
 def say_traffic(result: "UpdateResult | SyncResult") -> None:

@@ -121,6 +121,12 @@ def codes_of(module: str) -> set[str]:
     return {code for each in own for code in each.codes}
 
 
+@cache
+def codes_about_words() -> set[str]:
+    """Return the codes that take a note's words for a claim about today."""
+    return codes_of("stale") | codes_of("drift")
+
+
 def finding(
     code: str,
     path: str | None,

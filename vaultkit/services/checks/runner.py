@@ -10,7 +10,14 @@ from vaultkit.core.base.files import explain, within
 from vaultkit.core.base.results.checks import CheckResult, Finding, Severity
 from vaultkit.core.base.text import some
 from vaultkit.core.git.runner import GitError
-from vaultkit.services.checks.finding import Check, finding, registry, rules_in
+from vaultkit.services.checks.finding import (
+    Check,
+    codes_about_words,
+    codes_of,
+    finding,
+    registry,
+    rules_in,
+)
 from vaultkit.services.checks.scope import CheckFailure, CheckScope
 
 _LEVELS: tuple[Severity, ...] = ("error", "warning", "info")
@@ -31,7 +38,8 @@ def run(
     Without `codes`, every rule for this kind of scope is checked. `deadline` is a time by
     `time.monotonic`. The result's `warnings` say what could not be checked, and a caller that
     leaves them out would present that as clean. With `strict`, a rule that failed gives a
-    `not-checked` finding in place of a warning, so that the result is not `ok`.
+    `not-checked` finding in place of a warning, so that the result is not `ok`, and a result
+    about memory has its `coverage`.
     """
     possible = rules_in(scope.kind, has_vault=scope.context is not None).keys()
     scope.codes = set(possible) if codes is None else possible & codes
@@ -45,10 +53,12 @@ def run(
     for failure, unchecked in failed.items():
         scope.failures.append(failure.after(f"Not checked: {some([*dict.fromkeys(unchecked)])}."))
     if strict:
-        found += (finding("not-checked", None, *failure) for failure in scope.failures)
+        found += (
+            finding("not-checked", None, f.message, f.fix, target=f.target) for f in scope.failures
+        )
     else:
-        scope.not_checked += (" ".join(failure) for failure in scope.failures)
-    found = in_order(found)
+        scope.not_checked += (f"{failure.message} {failure.fix}" for failure in scope.failures)
+    found = in_order([item for item in found if not _is_settled(scope, item)])
     kept = found if keep_dismissed else [item for item in found if not _is_dismissed(scope, item)]
     counts = Counter(item.severity for item in kept)
     return CheckResult(
@@ -56,6 +66,7 @@ def run(
         {level: counts[level] for level in _LEVELS},
         len(found) - len(kept),
         tuple(dict.fromkeys([*scope.not_checked, *(scope.vault.warnings if scope.vault else ())])),
+        scope.verification.coverage if strict and _is_about_memory(scope) else None,
     )
 
 
@@ -92,6 +103,17 @@ def _collect(check: Check, scope: CheckScope, found: list[Finding]) -> None:
             found.append(item)
 
 
+def _is_about_memory(scope: CheckScope) -> bool:
+    return not scope.codes.isdisjoint(codes_about_words() | codes_of("reviewed"))
+
+
+def _is_settled(scope: CheckScope, item: Finding) -> bool:
+    is_about_words = item.code in codes_about_words()
+    return is_about_words and scope.verification.settles(
+        item.code, item.path, item.line, item.target
+    )
+
+
 def _is_dismissed(scope: CheckScope, item: Finding) -> bool:
     if scope.context is None or not scope.context.settings.dismissed:
         return False
@@ -107,7 +129,7 @@ def in_order(found: list[Finding]) -> list[Finding]:
     groups: dict[tuple[int, int], list[Finding]] = {}
     for item in found:
         # `stale-reference` names the same path with its commit, so `dead-path` adds nothing.
-        if not (item.code == "dead-path" and (item.path, item.target) in proved):
+        if not (item.code in ("dead-path", "dead-import") and (item.path, item.target) in proved):
             groups.setdefault((_LEVELS.index(item.severity), ranks[item.code]), []).append(item)
     for group in groups.values():
         if group[0].code != "needs-review":

@@ -21,6 +21,7 @@ from vaultkit.services.checks.survey import VaultSurvey
 if TYPE_CHECKING:
     from vaultkit.content.handoffs.catalog import Catalog
     from vaultkit.core.git.runner import GitError
+    from vaultkit.services.checks.verification.states import Verification
 
 
 class CheckFailure(NamedTuple):
@@ -28,6 +29,7 @@ class CheckFailure(NamedTuple):
 
     message: str
     fix: str
+    target: str | None = None  # what a dismissal names, such as the project
 
     @classmethod
     def of_git(cls, error: GitError) -> CheckFailure:
@@ -94,6 +96,13 @@ class CheckScope:
     def survey(self) -> VaultSurvey:
         assert self.vault, "this rule must be declared with `needs_vault`"
         return self.vault
+
+    @cached_property
+    def verification(self) -> Verification:
+        """The passages that are covered, with their states."""
+        from vaultkit.services.checks.verification.states import Verification  # slow to import
+
+        return Verification(self.standing)
 
     @cached_property
     def continuity(self) -> Catalog | None:

@@ -1,14 +1,16 @@
-"""What `check`, `fix`, `recheck`, `dismiss` and `report` return."""
+"""What `check`, `fix`, `review`, `recheck`, `dismiss` and `report` return."""
 
 import datetime
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from vaultkit.core.base.results import ALREADY_MASKED, ONLY_IF_SET, WriteResult
 
 Severity = Literal["error", "warning", "info"]
+State = Literal["verified", "due", "false", "unreviewed", "uncheckable"]
+STATES: tuple[State, ...] = get_args(State)
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,8 +25,8 @@ class Evidence:
 class Finding:
     """One thing to fix.
 
-    `command` holds the vaultkit arguments that fix it, where some do. `replacement` is what `fix`
-    would write in place of `target`. `title` heads a list of the findings with this code.
+    `command` holds the vaultkit arguments that fix it, where some do. `replacement` is what that
+    command would write in place of `target`. `title` heads a list of the findings with this code.
     """
 
     code: str
@@ -45,12 +47,14 @@ class CheckResult:
     """Findings, the most urgent first.
 
     `counts` has their number for each severity, and `warnings` says what could not be checked.
+    `coverage` counts the passages of memory by state. No finding vouches for an unreviewed one.
     """
 
     findings: tuple[Finding, ...]
     counts: dict[str, int]
     dismissed: int
     warnings: tuple[str, ...]
+    coverage: dict[str, int] | None = None
 
     def __iter__(self) -> Iterator[Finding]:
         return iter(self.findings)
@@ -84,11 +88,73 @@ class FixResult(WriteResult):
     kept: tuple[str, ...]
 
 
+@dataclass(frozen=True)
+class SimilarNote:
+    note: str
+    text: str  # its description, or how it begins
+
+
+@dataclass(frozen=True)
+class Packet:
+    """One passage for a reviewer.
+
+    `lines` are its first and last in `note`, and a fact's `text` ends with its index line. `file`
+    is the one to edit. `repo` is None if it speaks of no project that is here. `reasons` has what
+    the rules and its receipts say, and `check` a command that the note stores, which is never run.
+    """
+
+    note: str
+    lines: tuple[int, int]
+    repo: str | None
+    state: State
+    text: str
+    reasons: tuple[str, ...]
+    file: str
+    check: str | None
+    similar: tuple[SimilarNote, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReviewResult:
+    """The next passages, the most doubtful first. `waiting` counts all that need a reader."""
+
+    passages: tuple[Packet, ...]
+    waiting: int
+    coverage: dict[str, int]
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class RejectedClaim:
+    note: str
+    says: str
+    why: str
+
+
+@dataclass(frozen=True)
+class PassageState:
+    note: str
+    lines: tuple[int, int]
+    state: State
+
+
 @dataclass(frozen=True, kw_only=True)
 class RecheckResult(WriteResult):
-    """`path` names the fact as a finding does: from the vault's top, or else as `~/…`."""
+    """`paths` names the notes as findings do, and `path` is the first of them.
 
-    path: str
+    `accepted` counts claims, and `states` has each passage that got a verdict or a correction.
+    `kept` has local copies of the old texts that git lacks. `to_commit` has the files that changed
+    in a project, where vaultkit commits nothing.
+    """
+
+    path: str = ""
+    paths: tuple[str, ...] = ()
+    accepted: int = 0
+    rejected: tuple[RejectedClaim, ...] = ()
+    corrected: tuple[Fixed, ...] = ()
+    states: tuple[PassageState, ...] = ()
+    kept: tuple[str, ...] = ()
+    to_commit: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

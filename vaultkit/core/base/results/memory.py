@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vaultkit.core.base.results import WriteResult
+from vaultkit.core.base.results.checks import RejectedClaim, State
 
 
 @dataclass(frozen=True)
@@ -36,12 +37,18 @@ class ProjectMemory:
 
 @dataclass(frozen=True, kw_only=True)
 class RememberResult(WriteResult):
-    """`path` is absolute. `conflicts_with` names the fact that had the name, and still stands."""
+    """`path` is absolute. `conflicts_with` names the fact that had the name, and still stands.
+
+    With claims, `accepted` counts those whose proofs hold, and `state` is the new fact's.
+    """
 
     path: Path
     is_new: bool = True
     conflicts_with: str | None = None
     replaced: str | None = None
+    accepted: int = 0
+    rejected: tuple[RejectedClaim, ...] = ()
+    state: State | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -23,6 +23,8 @@ from vaultkit.core.git.objects import ignored_paths
 from vaultkit.core.git.project_history import ProjectHistory
 from vaultkit.core.git.runner import GitError
 from vaultkit.core.git.status import uncommitted_paths
+from vaultkit.services import checks
+from vaultkit.services.checks.scope import CheckScope
 from vaultkit.services.checks.standing import MemoryTexts, StandingNotes
 from vaultkit.services.saving.mirroring import MirrorJob
 from vaultkit.services.saving.run import Run
@@ -38,6 +40,7 @@ class Rewriter:
     run: Run
     standing: StandingNotes
     kept: list[str] = field(default_factory=list)  # the copies of old texts on this machine
+    in_place: list[str] = field(default_factory=list)  # the notes that their owner is to commit
     _edits: list[Edit] = field(default_factory=list)
     _mirrored: list[str] = field(default_factory=list)
     _blobs: dict[Path, set[str]] = field(default_factory=dict)  # of each checkout's last commit
@@ -61,6 +64,22 @@ class Rewriter:
         except OSError as error:
             raise _refusal(label, *explain(error)) from error
 
+    def refuse_if_behind(self, label: str) -> None:
+        """Refuse to change the agent's older text, which would then conflict with the vault's."""
+        context, fact = self.standing.context, self._loaded_fact(label)
+        if not (context and fact and fact[0].mirror):
+            return
+        memory, name = fact
+        if memory.loaded[name] == memory.mirrored.get(name):
+            return
+        path, scope = f"{memory.mirror}/{name}", CheckScope.of_project(context, memory.project)
+        if any(f.path == path for f in checks.run(scope, {"memory-behind"}, keep_dismissed=True)):
+            raise VaultkitError(
+                "cannot-write",
+                f"{path} was changed in the vault, and this machine's agent has the older text.",
+                "Run `vaultkit restore`, read the fact again, and then recheck it.",
+            )
+
     def write(self, label: str, before: bytes, after: bytes) -> None:
         """Replace a note's text. Raises VaultkitError, with the note as it was, if that fails."""
         try:
@@ -73,17 +92,18 @@ class Rewriter:
                 self._edits.append(Edit(label, before, after))
             else:
                 self._write_file(label, before, after)
+                self.in_place.append(label)
         except OSError as error:
             raise _refusal(label, *explain(error)) from error
 
-    def finish(self, message: str) -> set[str]:
+    def finish(self, message: str, *, has_receipts: bool = False) -> set[str]:
         """Commit the vault's notes and refresh the mirror. Return the notes left unchanged."""
-        run = self.run
-        if not (self._edits or self._mirrored):
+        run, refreshes = self.run, has_receipts or bool(self._mirrored)
+        if not (self._edits or refreshes):
             return set()
         mirroring = MirrorJob(run)
         change = Change(message, edits=tuple(self._edits)) if self._edits else None
-        run.save(change, jobs=[mirroring] if self._mirrored else [])
+        run.save(change, jobs=[mirroring] if refreshes else [])
         mirroring.report()
         if run.dry_run:  # the agent's files are as they were, so the rehearsal saw no change
             run.add(WriteResult(changed=tuple(self._mirrored)))

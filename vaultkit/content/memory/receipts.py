@@ -1,0 +1,224 @@
+"""Stores the reviews of notes, with their receipts, and copies them to the vault.
+
+Each machine writes its own file for each note, so two machines never change the same file. A
+project's files are in the state folder, and a sync copies them beside its mirrored memory. A team
+keeps those of tracked notes in its repository. docs/memory-formats.md describes the format.
+"""
+
+import json
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from vaultkit.content.memory.index import INDEX_NAME
+from vaultkit.core.base.cache import digest_of
+from vaultkit.core.base.files import read_note, typed_path
+from vaultkit.core.base.machine import folder_key, state_folder
+from vaultkit.core.base.statefile import Damaged, JsonFormat, Values
+from vaultkit.core.git.info import main_checkout
+from vaultkit.core.notes.names import slugify
+
+if TYPE_CHECKING:
+    from vaultkit.content.memory.survey import SourceSurvey
+    from vaultkit.core.context import Context
+
+MIRROR_FOLDER = ".receipts"  # in a project's folder of the mirror
+TEAM_FOLDER = ".vaultkit/receipts"
+# A note's address is its path in the project, `~/…`, or one of these followed by a path.
+IN_MEMORY = "memory:"
+IN_VAULT = "vault:"
+TRUE, FALSE, PAST, CONTRADICTION = VERDICTS = ("true", "false", "past", "contradiction")
+
+
+class Claim(NamedTuple):
+    """A verdict on some words of a passage. Its proofs are its receipts."""
+
+    says: str  # with its white space folded
+    verdict: str
+    serial: int  # counts the reviews of the note, so that no clock decides which is the later
+    proofs: list[dict[str, Any]]  # of the code
+    against: list[dict[str, str]]  # the `note` and `quote` of each note that disagrees
+    at: dict[str, Any]  # the commit and branch at which the proofs held
+    correction: str | None = None
+    repo: str | None = None  # for a note of the home folder, the project that the proofs are in
+
+
+class Review(NamedTuple):
+    """What was read of one passage, and the verdicts on it."""
+
+    heading: str
+    digest: str  # of the whole passage
+    lines: list[str]  # a digest of each line
+    serial: int
+    is_whole: bool  # False if one of the reviewer's claims was rejected
+    claims: list[Claim]
+
+
+class ReceiptFile(NamedTuple):
+    note: str  # its address
+    reviews: dict[str, Review]  # by an id that stays while the passage changes
+
+    def to_bytes(self) -> bytes:
+        reviews = {
+            id: review._asdict()
+            | {"lines": " ".join(review.lines), "claims": list(map(_stored, review.claims))}
+            for id, review in sorted(self.reviews.items())
+        }
+        return _FORMAT.to_bytes({"note": self.note, "reviews": reviews}) + b"\n"
+
+    def updated(self, reviews: dict[str, Review]) -> "ReceiptFile":
+        """Add reviews. Of two with one id, the later stays."""
+        old = self.reviews
+        later = {id: r for id, r in reviews.items() if id not in old or r.serial >= old[id].serial}
+        return ReceiptFile(self.note, old | later)
+
+
+def _stored(claim: Claim) -> Values:
+    return {key: value for key, value in claim._asdict().items() if value not in (None, [], {})}
+
+
+def _typed(value: Any, kind: type) -> Any:
+    if type(value) is not kind:
+        raise TypeError(f"{kind.__name__} expected")
+    return value
+
+
+def _claim(values: Values) -> Claim:
+    get = values.get
+    claim = Claim(
+        _typed(values["says"], str),
+        VERDICTS[VERDICTS.index(values["verdict"])],
+        _typed(values["serial"], int),
+        _typed(get("proofs", []), list),
+        [{key: _typed(one[key], str) for key in ("note", "quote")} for one in get("against", ())],
+        {key: _typed(value, int if key == "time" else str) for key, value in get("at", {}).items()},
+        _typed(values["correction"], str) if "correction" in values else None,
+        _typed(values["repo"], str) if "repo" in values else None,
+    )
+    if not claim.says.strip() or (claim.verdict in (TRUE, FALSE) and not claim.proofs):
+        raise ValueError("a claim lacks its words or its proof")
+    return claim
+
+
+def _parse(values: Values) -> ReceiptFile:
+    reviews = {
+        id: Review(
+            _typed(review["heading"], str),
+            _typed(review["digest"], str),
+            review["lines"].split(),
+            _typed(review["serial"], int),
+            _typed(review["is_whole"], bool),
+            list(map(_claim, review["claims"])),
+        )
+        for id, review in values["reviews"].items()
+    }
+    return ReceiptFile(_typed(values["note"], str), reviews)
+
+
+_FORMAT = JsonFormat(1, _parse, dumps=partial(json.dumps, indent=1, ensure_ascii=False))
+parse_receipts = _FORMAT.from_bytes
+
+
+def read_receipts(file: Path) -> ReceiptFile:
+    """Read one file. It raises `OSError`, `Damaged` or `TooNew`."""
+    return parse_receipts(read_note(file), file)
+
+
+def receipt_files(folder: Path) -> list[Path]:
+    """List the files in a folder of receipts. A symlink may lead anywhere, and is left out."""
+    with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder) as entries:
+        files = (entry for entry in entries if entry.is_file(follow_symlinks=False))
+        return sorted(Path(file.path) for file in files if file.name.endswith(".json"))
+    return []
+
+
+def local_folder(project: Path) -> Path:
+    """Return where this machine keeps a project's receipts. Its worktrees share them."""
+    is_checkout = os.path.lexists(project / ".git")
+    main = (main_checkout(project) if is_checkout else None) or project
+    return state_folder() / "receipts" / folder_key(Path(os.path.realpath(main)))
+
+
+def file_name(note: str, owner: str) -> str:
+    """Name a note's file.
+
+    In a shared folder, `owner` is the machine that writes it. In the state folder it is the
+    project's remote, so that another repository at the same path cannot publish it.
+    """
+    return f"{slugify(note.removeprefix(IN_MEMORY))}-{digest_of(note, owner)[:5].hex()}.json"
+
+
+def is_in_project(address: str) -> bool:
+    """Say whether an address is a path inside the project."""
+    is_marked = address.startswith((IN_MEMORY, IN_VAULT, "~/", "/")) or address[1:2] == ":"
+    return not is_marked and ".." not in address.replace("\\", "/").split("/")
+
+
+def notes_quoted(note: str, review: Review) -> set[str]:
+    """Return the address of each note whose words a review holds."""
+    return {note, *(other["note"] for claim in review.claims for other in claim.against)}
+
+
+def publish_receipts(context: "Context", survey: "SourceSurvey") -> Iterable[str]:
+    """Copy a project's receipts to the draft, and yield a warning for each file that is not.
+
+    A review stays on this machine unless every note and project that it quotes may be published.
+    """
+    from vaultkit.core.secrets.detect import secrets_in  # slow for a hook to import
+
+    draft, place = survey.draft, survey.place
+    remotes = {"", place.project.remote, *place.remotes}
+    for file in receipt_files(local_folder(place.root)):
+        try:
+            local = read_receipts(file)
+            if file.name not in (file_name(local.note, remote) for remote in remotes):
+                continue
+            name = f"{MIRROR_FOLDER}/{file_name(local.note, context.machine.name)}"
+            before = draft.read(path := survey.path(name))
+            stored = parse_receipts(before, path) if before else ReceiptFile(local.note, {})
+        except Damaged:
+            yield f"{file} or its copy in the vault is damaged, so its receipts are not mirrored."
+            continue
+        changed = stored.updated(local.reviews).reviews.items()
+        new = {
+            id: review
+            for id, review in changed
+            if stored.reviews.get(id) != review
+            and _may_publish(context, survey, path, local.note, review)
+        }
+        if new and secrets_in(data := stored.updated(new).to_bytes()):
+            yield f"{file} seems to hold a secret, so its receipts are not mirrored."
+        elif new:
+            origin = survey.origin(name)
+            draft.write(path, data, origin, replaces=draft.working(path))
+
+
+def _may_publish(
+    context: "Context", survey: "SourceSurvey", path: str, note: str, review: Review
+) -> bool:
+    from vaultkit.core.git.privacy import Privacy
+    from vaultkit.core.projects.project import Project
+
+    draft, privacy = survey.draft, Privacy(survey.draft)
+    repos = {claim.repo for claim in review.claims if claim.repo}
+    if privacy.is_ignored(path) or not all(
+        context.accepts(Project.at(typed_path(repo))) for repo in repos
+    ):
+        return False
+    # The words of a project's files, and its code, are stored as safely as its memory is.
+    sources = {survey.path(INDEX_NAME)}
+    for address in notes_quoted(note, review):
+        if address.startswith(IN_MEMORY):
+            sources.add(source := survey.path(address.removeprefix(IN_MEMORY)))
+        elif address.startswith(IN_VAULT):
+            sources.add(source := address.removeprefix(IN_VAULT))
+        elif is_in_project(address) and not survey.place.is_home:
+            continue
+        else:
+            return False
+        if draft.read(source) is None:  # it is withheld, ignored or not committed
+            return False
+    return not any(privacy.is_more_open(path, than=source) for source in sources)

@@ -1,0 +1,169 @@
+"""The commands that verify memory: `review` hands out passages, and `recheck` takes verdicts."""
+
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from vaultkit.core.base.files import home_relative
+from vaultkit.core.base.text import one_line, plural, some
+from vaultkit.front.cli.options import (
+    DryRunOption,
+    JsonOption,
+    NoPushOption,
+    OneProjectOption,
+    VaultOption,
+)
+from vaultkit.front.cli.output import FOUND, finish, say, say_changes, say_rejected, say_written
+from vaultkit.front.cli.text_input import from_file
+from vaultkit.vault import Vault
+
+if TYPE_CHECKING:
+    from vaultkit.core.base.results.checks import Packet, RecheckResult, ReviewResult
+
+app = typer.Typer()
+
+
+@app.command()
+def review(
+    notes: Annotated[
+        list[str] | None, typer.Argument(help="List all of these notes. Default: what is unread.")
+    ] = None,
+    repo: OneProjectOption = None,
+    limit: Annotated[
+        int | None, typer.Option(metavar="N", help="The most passages. Default: 20.")
+    ] = None,
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List the passages of memory that need a reader, the most doubtful first.
+
+    An agent holds each against the code, and gives its verdicts to `vaultkit recheck --file`.
+
+    \b
+    vaultkit review --repo . --limit 5
+    """
+    if vault is None:
+        result = Vault.review_repo(repo, notes or (), limit=limit)
+    else:
+        result = Vault(vault).review(notes or (), repo=repo, limit=limit)
+    finish(result, as_json, _show_review)
+
+
+def _show_review(result: "ReviewResult") -> None:
+    for packet in result.passages:
+        _show_packet(packet)
+    say("Passages: " + ", ".join(f"{n:,} {state}" for state, n in result.coverage.items()) + ".")
+    if result.passages:
+        listed = f"{len(result.passages):,} of {result.waiting:,} listed."
+        say(
+            f"{listed} Give the verdicts to `vaultkit recheck --file -`, whose --help has the form."
+        )
+    elif result.coverage["false"]:
+        say("No passage needs a reader. `vaultkit check` shows the false claims.")
+    else:
+        say("No passage needs a reader here.")
+
+
+def _show_packet(packet: "Packet") -> None:
+    first, last = packet.lines
+    say(f"{packet.note}, lines {first} to {last}: {packet.state}", color="cyan")
+    say(f"  project: {home_relative(packet.repo) if packet.repo else 'none'}")
+    if home_relative(packet.file) != packet.note:
+        say(f"  file: {home_relative(packet.file)}")
+    for reason in packet.reasons:
+        say(f"  why: {reason}")
+    if packet.check:
+        say(f"  stored check, not run: {one_line(packet.check)}")
+    for similar in packet.similar:
+        say(f"  similar: {similar.note}: {similar.text}")
+    for line in packet.text.split("\n"):
+        say(f"  | {line}".rstrip())
+    say()
+
+
+@app.command()
+def recheck(
+    notes: Annotated[
+        list[str] | None, typer.Argument(help="With --verified or --apply: notes, by name or path.")
+    ] = None,
+    file: Annotated[
+        str | None, typer.Option(metavar="PATH|-", help="The verdicts, as JSON. `-` reads stdin.")
+    ] = None,
+    apply: Annotated[
+        bool, typer.Option("--apply", help="Write the corrections: of --file, or those stored.")
+    ] = False,
+    verified: Annotated[
+        str | None,
+        typer.Option(
+            metavar="HOW", help="Only note in a fact what you read. It leaves no receipt."
+        ),
+    ] = None,
+    repo: OneProjectOption = None,
+    no_push: NoPushOption = False,
+    dry_run: DryRunOption = False,
+    vault: VaultOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Check a reviewer's verdicts, and keep their proofs as receipts.
+
+    A verdict is true, false or past. A passage with no claims is uncheckable. The exit code is 1
+    if a claim is rejected.
+
+    \b
+    vaultkit recheck --repo . --file verdicts.json --apply
+
+    \b
+    {"verdicts": [{"note": "CLAUDE.md", "line": 12, "claims": [
+      {"says": "retries three times", "verdict": "false",
+       "correction": "retries five times",
+       "proof": [{"path": "src/net.py", "quote": "MAX_RETRIES = 5"}]}]}]}
+
+    \b
+    The other proofs are {"exists": PATH}, {"missing": PATH}, {"lists": FOLDER},
+    {"absent": TEXT, "in": PATH}, {"count": N, "of": TEXT, "in": PATH},
+    {"merged": BRANCH}, {"unmerged": BRANCH} and {"note": NOTE, "quote": TEXT}.
+    """
+    verdicts = None if file is None else from_file(file).text
+    if vault is None:
+        command = partial(Vault.recheck_repo, repo)
+    else:
+        command = partial(Vault(vault).recheck, repo=repo)
+    result = command(
+        notes or (),
+        verified=verified,
+        verdicts=verdicts,
+        apply=apply,
+        push=not no_push,
+        dry_run=dry_run,
+    )
+    show = show_recheck if verified is None else _show_stamped
+    finish(result, as_json, show, FOUND if result.rejected else None)
+
+
+def show_recheck(result: "RecheckResult") -> None:
+    say_rejected(result.rejected)
+    say_changes(result.corrected)
+    for one in result.states:
+        say(f"{one.note}, lines {one.lines[0]} to {one.lines[1]}: {one.state}")
+    counts = (
+        f"{plural(result.accepted, 'claim')} accepted, {len(result.rejected):,} rejected, "
+        f"{plural(len(result.corrected), 'place')} corrected."
+    )
+    say(f"Dry run, so nothing was kept: {counts}" if result.dry_run else counts)
+    if not result.corrected and any(one.state == "false" for one in result.states):
+        say("`vaultkit check` shows each false claim, and how to correct it.")
+    for path in result.kept:
+        say(f"The old text is kept in {path}")
+    if result.to_commit and not result.dry_run:
+        say(f"Changed in the project, for you to commit: {some(result.to_commit, 8)}")
+    if not result.dry_run:
+        say_written(result)
+
+
+def _show_stamped(result: "RecheckResult") -> None:
+    if result.dry_run:
+        say(f"Dry run: {some(result.paths)} would be marked as rechecked today.")
+    else:
+        say(f"Marked {some(result.paths)} as rechecked today.")
+        say_written(result)

@@ -1,0 +1,89 @@
+"""What reviews have shown: false words, receipts that have broken, and notes that disagree."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from vaultkit.content.memory.receipts import FALSE, IN_MEMORY, IN_VAULT, Claim
+from vaultkit.core.base.results.checks import Finding
+from vaultkit.core.base.text import one_line, shortened
+from vaultkit.services.checks.finding import Rule, check, finding, run_text
+from vaultkit.services.checks.scope import CheckFailure, CheckScope
+
+if TYPE_CHECKING:
+    from vaultkit.services.checks.verification.states import ReviewedPassage
+
+_QUOTED = 160
+
+
+@check(
+    Rule("false-claim", "warning", "Claims that a review proved false", "notes", 20),
+    Rule("evidence-changed", "warning", "Claims whose evidence has changed", "notes", 28),
+    Rule("contradiction", "warning", "Notes that disagree", "notes", 29),
+)
+def reviewed(scope: CheckScope) -> Iterator[Finding]:
+    verification, unknown = scope.verification, []
+    for one in verification.reviewed_notes:
+        false_claims = one.false_claims
+        for claim in one.claims:
+            broken = one.breaks.get(claim.says)
+            if claim in false_claims:
+                yield _false_claim(scope, one, claim)
+            elif broken and not broken.is_unknown:
+                yield _evidence_changed(scope, one, claim, broken.why)
+            elif broken and one.checkout_of(claim):  # an absent project is reported as a whole
+                unknown.append((one.note, broken.why))
+            yield from _contradictions(scope, one, claim)
+    scope.failures += (CheckFailure(*problem) for problem in verification.problems)
+    said = {message for message, _ in verification.problems}
+    scope.failures += (
+        CheckFailure(f"A receipt of {note} was not replayed. {why}", "Check in a whole clone.")
+        for note, why in dict.fromkeys(unknown)
+        if why not in said
+    )
+
+
+def _false_claim(scope: CheckScope, one: "ReviewedPassage", claim: Claim) -> Finding:
+    from vaultkit.services.checks.verification.proofs import describe
+
+    message = f"{_quoted(claim.says)} is false: {'; '.join(map(describe, claim.proofs))}."
+    if claim.correction is None:
+        fix = "Correct those words, or prune the note if none of it holds."
+        return _about(scope, one, claim, "false-claim", message, fix)
+    command = scope.standing.command("recheck", one.note, "--apply")
+    writes = f"writes {_quoted(claim.correction)}" if claim.correction else "removes them"
+    fix = f"Run {run_text(*command)}, which {writes}."
+    found = _about(scope, one, claim, "false-claim", message, fix)
+    return replace(found, command=command, replacement=claim.correction)
+
+
+def _evidence_changed(scope: CheckScope, one: "ReviewedPassage", claim: Claim, why: str) -> Finding:
+    was = "was proved false" if claim.verdict == FALSE else "was verified"
+    message = f"{_quoted(claim.says)} {was}, but its evidence has changed. {why}"
+    review = run_text(*scope.standing.command("review", one.note))
+    fix = f"Have an agent read it again, with {review}. Or correct those words."
+    return _about(scope, one, claim, "evidence-changed", message, fix)
+
+
+def _contradictions(scope: CheckScope, one: "ReviewedPassage", claim: Claim) -> Iterator[Finding]:
+    for other in claim.against:
+        if other["quote"] in one_line(one.notes.text_at(other["note"]) or ""):
+            name = other["note"].removeprefix(IN_MEMORY).removeprefix(IN_VAULT)
+            message = f"It says {_quoted(claim.says)}, but {name} says {_quoted(other['quote'])}."
+            fix = "Find out which is right, and correct or prune the other."
+            yield _about(scope, one, claim, "contradiction", message, fix)
+
+
+def _about(
+    scope: CheckScope, one: "ReviewedPassage", claim: Claim, code: str, message: str, fix: str
+) -> Finding:
+    path, line = one.note, one.lines[0]
+    # A note that is checked alone also answers for its index line.
+    places = [p for p in one.places(claim) if scope.kind != "notes" or p.note.label == path]
+    if places:
+        path, line = places[0].note.label, places[0].start[0]
+    return finding(code, path, message, fix, line=line, target=claim.says)
+
+
+def _quoted(words: str) -> str:
+    return f"“{shortened(one_line(words), _QUOTED)}”"

@@ -1,0 +1,63 @@
+"""Carries out a checked batch: keeps its receipts, writes its corrections, and tells the vault."""
+
+from collections.abc import Iterable
+
+from vaultkit.core.base.files import home_relative
+from vaultkit.core.base.results.checks import Fixed, PassageState, RecheckResult
+from vaultkit.services.checks.fixes.rewriting import Rewriter
+from vaultkit.services.checks.verification.corrections import correct
+from vaultkit.services.checks.verification.finder import PassageFinder
+from vaultkit.services.checks.verification.recording import Recorder
+from vaultkit.services.checks.verification.states import ReviewedPassage
+from vaultkit.services.checks.verification.verdicts import CheckedBatch
+from vaultkit.services.saving.run import Run
+
+
+def settle(
+    run: Run,
+    finder: PassageFinder,
+    batch: CheckedBatch,
+    apply: bool,
+    others: Iterable[ReviewedPassage] = (),
+    *,
+    commits: bool = True,
+) -> RecheckResult:
+    """Store a batch. With `apply`, correct its passages and the `others`.
+
+    The receipts are saved on this machine first, so a vault that cannot be written loses none.
+    Without `commits` or a correction, they reach the vault at its next sync.
+    """
+    recorder = Recorder()
+    for one, (claims, rejected) in batch.passages.items():
+        if claims or one.stored or not rejected:
+            recorder.record(one, claims, is_whole=not rejected)
+    passages = list(dict.fromkeys([*batch.passages, *others]))
+    finder.own.replay(passages)
+    shown = [one for one in passages if one in batch.passages or one.false_claims]
+    team_files = [] if run.dry_run else recorder.save()
+
+    rewriters: dict[int, Rewriter] = {}
+    corrected: list[Fixed] = []
+    for notes in {id(one.notes): one.notes for one in shown}.values():
+        rewriter = rewriters.setdefault(id(notes.standing), Rewriter(run, notes.standing))
+        if apply:
+            corrected += correct([one for one in shown if one.notes is notes], rewriter, recorder)
+    if corrected and not run.dry_run:
+        team_files += recorder.save()
+    has_receipts = commits and recorder.has_mirrored
+    for rewriter in rewriters.values():
+        rewriter.finish("vaultkit: correct false claims", has_receipts=has_receipts)
+
+    labels = tuple(dict.fromkeys(one.note for one in shown))
+    in_place = (label for rewriter in rewriters.values() for label in rewriter.in_place)
+    return run.result(
+        RecheckResult,
+        path=next(iter(labels), ""),
+        paths=labels,
+        accepted=batch.accepted,
+        rejected=tuple(batch.rejected),
+        corrected=tuple(corrected),
+        states=tuple(PassageState(one.note, one.lines, one.state) for one in shown),
+        kept=tuple(path for rewriter in rewriters.values() for path in rewriter.kept),
+        to_commit=tuple(dict.fromkeys([*in_place, *map(home_relative, team_files)])),
+    )

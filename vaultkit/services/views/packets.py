@@ -1,0 +1,193 @@
+"""Chooses the passages that need a reader, the most doubtful first, and makes a packet of each."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from vaultkit.content.memory.fact import fact_fields, split_fact
+from vaultkit.content.memory.receipts import FALSE
+from vaultkit.core.base.files import home_relative
+from vaultkit.core.base.results.checks import Finding, Packet, SimilarNote
+from vaultkit.core.base.text import one_line, shortened, some
+from vaultkit.core.secrets.masker import masked
+from vaultkit.services import checks
+from vaultkit.services.checks.finding import codes_about_words
+from vaultkit.services.checks.scope import CheckScope
+from vaultkit.services.checks.verification.passages import line_digest
+from vaultkit.services.checks.verification.states import ReviewedPassage
+from vaultkit.services.views.brief.decisions import project_decisions
+from vaultkit.services.views.brief.history import read_history
+
+_MOST_SIMILAR = 3
+_MOST_FINDINGS = 8
+_SIMILAR_CHARS = 300
+_LEAST_SIMILARITY = 0.15
+_WORD = re.compile(r"\w{3,}")
+
+
+class _Neighbour(NamedTuple):
+    """A fact or a decision, which another passage may disagree with."""
+
+    label: str
+    text: str
+    words: set[str]
+
+
+@dataclass
+class ReviewQueue:
+    """`warnings` says what the rules could not check, once `waiting` or a packet was asked for."""
+
+    scope: CheckScope
+    warnings: list[str] = field(default_factory=list)
+    _neighbours: dict[Path, list[_Neighbour]] = field(default_factory=dict)
+
+    @cached_property
+    def waiting(self) -> list[ReviewedPassage]:
+        """The passages that need a reader, and whose project is here to be read."""
+        passages = self.scope.verification.passages
+        return self.in_order(one for one in passages if _needs_reader(one))
+
+    def in_order(self, passages: Iterable[ReviewedPassage]) -> list[ReviewedPassage]:
+        """Sort by doubt: broken receipts, what the rules say, changed text, and then the rest."""
+
+        def doubt(one: ReviewedPassage) -> tuple[object, ...]:
+            ranks = [rank for rank, _ in self._findings_in(one)]
+            return (
+                not _broken(one),
+                min(ranks, default=math.inf),
+                not one.stored,
+                one.project is None,
+                "`" not in one.passage.text,  # it names nothing in the code
+            )
+
+        return sorted(passages, key=doubt)
+
+    def packet(self, one: ReviewedPassage) -> Packet:
+        passage = one.passage
+        stored_check = fact_fields(passage.note.text).get("check") if passage.is_fact else None
+        return Packet(
+            note=one.note,
+            lines=one.lines,
+            repo=str(one.project) if one.project else None,
+            state=one.state,
+            text=passage.text,
+            reasons=tuple(self._reasons(one)),
+            file=str(passage.note.file),
+            check=stored_check or None,
+            similar=self._similar(one),
+        )
+
+    @cached_property
+    def _findings(self) -> dict[str | None, list[tuple[int, Finding]]]:
+        """The rules' findings by note, each with its place among them all."""
+        found = checks.run(self.scope, {*codes_about_words(), "expired", "contradiction"})
+        self.warnings += found.warnings
+        by_note: dict[str | None, list[tuple[int, Finding]]] = {}
+        for rank, item in enumerate(found):
+            by_note.setdefault(item.path, []).append((rank, item))
+        return by_note
+
+    def _findings_in(self, one: ReviewedPassage) -> list[tuple[int, Finding]]:
+        labels = dict.fromkeys(excerpt.note.label for excerpt in one.passage.excerpts)
+        found = (pair for label in labels for pair in self._findings.get(label, ()))
+        return [(rank, item) for rank, item in found if one.passage.covers(item.path, item.line)]
+
+    def _reasons(self, one: ReviewedPassage) -> Iterable[str]:
+        for says, why in _broken(one).items():
+            yield f"Give a new verdict on “{says}”. {why}"
+        for claim in one.claims:
+            if claim.verdict == FALSE and claim.says not in _broken(one):
+                yield f"“{claim.says}” was proved false, and needs no new verdict."
+        if one.stored and not one.is_read:
+            yield _why_unread(one)
+        for _, item in self._findings_in(one)[:_MOST_FINDINGS]:
+            yield f"Line {item.line}: {item.message}" if item.line else item.message
+        if one.notes.is_home and len(one.projects) != 1:
+            names = some(list(map(home_relative, one.projects))) or "no project that is here"
+            yield f"It names {names}. A verdict with proofs needs `repo`, the folder they are in."
+
+    def _similar(self, one: ReviewedPassage) -> tuple[SimilarNote, ...]:
+        """Return the facts and decisions with which it shares the most rare words."""
+        own = _words(one.passage.statements)
+        others = [each for each in self._neighbours_of(one) if each.label != one.note]
+        counts = Counter(word for each in others for word in each.words)
+
+        def weight(words: set[str]) -> float:
+            return sum(math.log(1 + (len(others) + 1) / (counts[word] + 1)) for word in words)
+
+        scored = [
+            (
+                weight(own & each.words) / math.sqrt(weight(own) * weight(each.words)),
+                each.label,
+                each,
+            )
+            for each in others
+            if own & each.words
+        ]
+        return tuple(
+            SimilarNote(label, _opening(each.text))
+            for score, label, each in sorted(scored, key=lambda row: (-row[0], row[1]))[
+                :_MOST_SIMILAR
+            ]
+            if score >= _LEAST_SIMILARITY
+        )
+
+    def _neighbours_of(self, one: ReviewedPassage) -> list[_Neighbour]:
+        notes, context = one.notes, self.scope.context
+        if notes.root not in self._neighbours:
+            found = [
+                _Neighbour(fact.note.label, fact.note.text, _words(fact.statements))
+                for fact in notes.passages
+                if fact.is_fact
+            ]
+            if context and notes.is_here:
+                for decision in project_decisions(read_history(context, notes.root)).in_force:
+                    label, text = notes.standing.label(decision.path), decision.note.text
+                    found.append(_Neighbour(label, text, _words([split_fact(text)[1]])))
+            self._neighbours[notes.root] = found
+        return self._neighbours[notes.root]
+
+
+def _needs_reader(one: ReviewedPassage) -> bool:
+    is_here = one.notes.is_home or one.notes.is_here
+    return is_here and (not one.is_read or bool(_broken(one)))
+
+
+def _broken(one: ReviewedPassage) -> dict[str, str]:
+    """Return why each broken claim is, leaving out those that cannot be replayed here."""
+    return {says: broken.why for says, broken in one.breaks.items() if not broken.is_unknown}
+
+
+def _why_unread(one: ReviewedPassage) -> str:
+    latest = max((stored.review for stored in one.stored), key=lambda review: review.serial)
+    if not latest.is_whole:
+        return "A claim of its last review was rejected, so read all of it again."
+    read = {*latest.lines, line_digest("")}
+    said = set(one.passage.line_digests) - read
+    changed = [
+        f"line {number}" + f" of {excerpt.note.file.name}" * (excerpt.note is not one.passage.note)
+        for excerpt in one.passage.excerpts
+        for number in range(excerpt.first, excerpt.last + 1)
+        if line_digest(excerpt.note.lines[number - 1]) in said
+    ]
+    if one.passage.is_fact and fact_fields(one.passage.note.text).get("description"):
+        changed[:0] = ["its description"] * (one.passage.line_digests[0] in said)
+    if not changed:
+        return "Lines were removed or moved since its review. See that the rest still holds."
+    return f"Its text has changed since its review. Read again: {some(changed, 30)}."
+
+
+def _words(texts: Iterable[str]) -> set[str]:
+    return set(_WORD.findall(" ".join(texts).lower()))
+
+
+def _opening(text: str) -> str:
+    """Return how a note begins. It is masked before it is cut."""
+    shown = masked(text)
+    description = fact_fields(shown).get("description", "")
+    return shortened(one_line(f"{description} {split_fact(shown)[1]}"), _SIMILAR_CHARS)
