@@ -16,6 +16,7 @@ from vaultkit.front.cli.options import (
 )
 from vaultkit.front.cli.output import FOUND, finish, say, say_changes, say_rejected, say_written
 from vaultkit.front.cli.text_input import from_file
+from vaultkit.services.views.coverage import coverage_counts
 from vaultkit.vault import Vault
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ def review(
 def _show_review(result: "ReviewResult") -> None:
     for packet in result.passages:
         _show_packet(packet)
-    say("Passages: " + ", ".join(f"{n:,} {state}" for state, n in result.coverage.items()) + ".")
+    say(f"Passages: {coverage_counts(result.coverage)}.")
     if result.passages:
         listed = f"{len(result.passages):,} of {result.waiting:,} listed."
         say(

@@ -73,7 +73,7 @@ class CheckScope:
         standing = StandingNotes(context, folder)
         scope = cls("project", standing, VaultSurvey(context) if context else None, progress)
         (own,) = standing.memories
-        if not own.texts and not standing.project_instructions.get(own.project):
+        if not (own.texts or standing.project_instructions.get(own.project) or standing.home_facts):
             scope.not_checked.append(
                 f"{home_relative(own.project)} was not checked: it has no instruction file, and "
                 f"there is no agent memory in {home_relative(own.folder or own.project)}."

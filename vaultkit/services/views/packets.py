@@ -54,6 +54,8 @@ class ReviewQueue:
 
     def in_order(self, passages: Iterable[ReviewedPassage]) -> list[ReviewedPassage]:
         """Sort by doubt: broken receipts, what the rules say, changed text, and then the rest."""
+        files = (file for notes in self.scope.verification.projects for file in notes.files)
+        on_demand = {file.path for file in files if file.is_on_demand}
 
         def doubt(one: ReviewedPassage) -> tuple[object, ...]:
             ranks = [rank for rank, _ in self._findings_in(one)]
@@ -61,6 +63,7 @@ class ReviewQueue:
                 not _broken(one),
                 min(ranks, default=math.inf),
                 not one.stored,
+                one.passage.note.file in on_demand,
                 one.project is None,
                 "`" not in one.passage.text,  # it names nothing in the code
             )

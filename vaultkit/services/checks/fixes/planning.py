@@ -196,7 +196,7 @@ def _facts(standing: StandingNotes) -> list[NoteCandidate]:
     """List the agent's file and the mirror's copy of each fact."""
     return [
         NoteCandidate(standing.label_of(memory, name), str(folder / name), partial(_names, text))
-        for memory in standing.memories
+        for memory in standing.all_memories
         for folder in (memory.folder, memory.mirror and standing.file_at(memory.mirror))
         if folder
         for name, text in memory.texts.items()

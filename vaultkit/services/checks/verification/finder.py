@@ -54,7 +54,7 @@ class PassageFinder:
         if folder not in self.scopes and folder:
             self.scopes[folder] = CheckScope.of_project(self.context, folder)
         elif folder not in self.scopes and self.context:
-            self.scopes[folder] = CheckScope.of_vault(VaultSurvey(self.context))
+            self.scopes[folder] = CheckScope.of_vault(VaultSurvey(self.context, here=self.folder))
         return self.scopes[folder]
 
     def passages(self, typed: str) -> list[ReviewedPassage]:

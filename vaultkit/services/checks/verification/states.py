@@ -160,7 +160,7 @@ class Verification:
     def projects(self) -> list[ProjectNotes]:
         """Each project's notes. Files that lie outside their project go with the home folder's."""
         standing, home = self.standing, Path.home()
-        memories = list(standing.memories)
+        memories = list(standing.all_memories)
         roots = {memory.project for memory in memories}
         lacking = (top for top in standing.project_instructions if top not in roots)
         memories += (MemoryTexts(top, None, {}, None, None, {}) for top in lacking)
