@@ -150,6 +150,11 @@ def test_no_tool_shows_a_secret(planted):
         ("close", {"handoff": "no such thread"}),
         ("remember", {"title": "Tea", "type": "user", "body": "Green."}),
         ("decide", {"title": "Cents", "why": "Drift", "consequence": "Integers"}),
+        ("review", {}),
+        (
+            "recheck",
+            {"verdicts": [{"note": "bilby", "claims": [{"says": "x", "verdict": "past"}]}]},
+        ),
         ("recheck", {"note": "bilby", "verified": "read it"}),
         ("prune", {"notes": ["Twin"], "reason": "Old"}),
     ]

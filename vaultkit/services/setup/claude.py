@@ -23,8 +23,9 @@ def _allow_rules(tools: str, commands: str) -> list[str]:
     return rules + [f"Bash(vaultkit {name} *)" for name in commands.split()]
 
 
+# The `review` command can also start a client and write, so only its tool is allowed.
 _ALLOW_READS = _allow_rules(
-    tools="brief search read check overview",
+    tools="brief search read check overview review",
     commands="brief search check status decisions overview",
 )
 # `confirm` and `answer` speak for the human, so no rule allows them.

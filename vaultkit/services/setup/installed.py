@@ -104,9 +104,15 @@ def client_files(client: str) -> ClientFiles:
     return ClientFiles(skill, folder / "settings.json", state_file(), "mcpServers")
 
 
+def reviewing_text() -> str:
+    """Return how to judge a passage, which the skill and a headless reviewer are both told."""
+    return Path(__file__).with_name("REVIEWING.md").read_text(encoding="utf-8").strip()
+
+
 def skill_text(client: str, vault: Path | None) -> str:
     """Return the skill for a client, naming this installation of vaultkit."""
     template = Path(__file__).with_name("SKILL.md").read_text(encoding="utf-8")
+    template = template.replace("{reviewing}", reviewing_text())
     launch = f"If `vaultkit` is not on PATH, run `{shlex.join(command())}` in its place."
     if vault:
         launch += f" Add `--vault {shlex.quote(vault.as_posix())}` to every command."
