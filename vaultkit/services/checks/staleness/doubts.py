@@ -8,6 +8,7 @@ import re
 from functools import cached_property
 
 from vaultkit.content.memory.index import INDEX_NAME
+from vaultkit.services.checks.loaded import INSTRUCTION_NAMES
 from vaultkit.services.checks.prose import ProseLine, Stance
 from vaultkit.services.checks.staleness.dating import DatedNote
 from vaultkit.services.checks.staleness.lost_names import LostName
@@ -79,8 +80,7 @@ class Doubts:
         return None
 
     def _about_a_path(self, mention: Mention, lost: LostPath) -> str | None:
-        arrival = self._paths.moves.arrivals.get(lost.path)
-        if arrival and self._note.first_seen(mention.line, mention.written) < arrival.time - 86_400:
+        if self._paths.came_after(lost, self._note.first_seen(mention.line, mention.written)):
             return "the line is older than that, so it may say what to make"
         if self._is_a_procedure and self._may_be_output(lost):
             return "the procedure may make it again"
@@ -124,8 +124,9 @@ class Doubts:
 
     @cached_property
     def _is_generic(self) -> bool:
-        """Whether it is instructions that were written for any project, or for another."""
-        if self._note.file.is_memory or self._is_a_subagents:
+        """Whether it is a rule or a procedure that was written for any project, or for another."""
+        file = self._note.file
+        if file.is_memory or self._is_a_subagents or file.path.name in INSTRUCTION_NAMES:
             return False
         keys = {x.key for x in self._note.mentions if x.kind is Kind.PATH and x.is_marked}
         paths = [key for key in keys if _RELATIVE_PATH.fullmatch(key)]

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
+from posixpath import basename
 from typing import NamedTuple
 
 from vaultkit.core.git.project_history import ProjectHistory
@@ -29,12 +31,15 @@ _RIVALS = (
 )
 _PROGRAMS = "|".join(program for table in _RIVALS for program in table.values())
 _CALL = re.compile(rf"(?i)(?<![\w./-])(?<!uv )({_PROGRAMS})(?![\w/-]|\.\w)")
+_MAX_CALLS = 20  # on one line
+_IN_PROSE = re.compile(r" (?:run [a-z][\w:-]*|(?:install|add|dev|build|test|start)\b)")
 _ARGUMENTS = re.compile(r"(?: run)? [a-z][\w:-]*")
 
 
 class Switch(NamedTuple):
     old: str  # the path of the lock file that went
     new: str
+    successor: str  # the program of the new one
     commit: Commit
 
 
@@ -43,23 +48,26 @@ def switches(past: ProjectHistory) -> dict[str, Switch]:
     found: dict[str, Switch] = {}
     deleted = ((c, each.path) for c in past.commits for each in c.changes if not each.new_blob)
     for commit, path in deleted:
-        name = path.rpartition("/")[2]
+        name = basename(path)
         for table in (table for table in _RIVALS if name in table):
             rivals = (path.removesuffix(name) + other for other in table)
             new = next((rival for rival in rivals if rival in past.files), None)
             own = (other for other in table if table[other] == table[name])
             if new and not any(map(past.index.ending_in, own)):
-                found.setdefault(table[name], Switch(path, new, commit))
+                found.setdefault(table[name], Switch(path, new, table[basename(new)], commit))
     return found
 
 
 def outdated_calls(prose: Prose, switched: dict[str, Switch]) -> Iterator[tuple[Span, Switch]]:
     """Yield each place at which a note gives one of these programs as current."""
     for line in prose.lines if switched else ():
-        for call in _CALL.finditer(line.text):
-            if switch := switched.get(call[1].lower()):
+        calls = list(islice(_CALL.finditer(line.text), _MAX_CALLS))
+        named = {call[1].lower() for call in calls}
+        for call in calls:
+            switch = switched.get(call[1].lower())
+            if switch and switch.successor not in named:  # a line with both knows of the change
                 is_code = line.is_code or line.text.count("`", 0, call.start()) % 2
-                arguments = _ARGUMENTS.match(line.text, call.end()) if is_code else None
+                arguments = (_ARGUMENTS if is_code else _IN_PROSE).match(line.text, call.end())
                 span = Span(line, call.start(), (arguments or call).end())
                 if span.stance is not Stance.GONE:
                     yield span, switch

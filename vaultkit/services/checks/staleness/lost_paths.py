@@ -116,6 +116,11 @@ class LostPaths:
         ending = _LEADING_DOTS.sub("", path).strip("/")
         return bool(self._past.index.ending_in(ending) or self._deleted.ending_in(ending))
 
+    def came_after(self, lost: LostPath, time: float) -> bool:
+        """Say whether git shows that a path was not there yet, even a day after this time."""
+        arrival = self.moves.arrivals.get(lost.path)
+        return arrival is not None and self._past.commits[-1].time <= time < arrival.time - 86_400
+
     def namesake(self, lost: LostPath) -> str | None:
         """Return the one file of the same name that exists now. It may be another file."""
         same_name = self._past.index.ending_in(lost.path.rpartition("/")[2])

@@ -186,7 +186,7 @@ class References:
             return "the line may only tell of it"
         is_whole = isinstance(lost, LostPath) and lost.base is not None
         is_older = _has_outlived(note, mention, lost) or (
-            is_whole and self._missed_a_move(note, mention, lost)
+            isinstance(lost, LostPath) and is_whole and self._missed_a_move(note, mention, lost)
         )
         if not is_older or _reports_the_commit(note, mention, lost.commit):
             return WRITTEN_LATER
@@ -200,7 +200,7 @@ class References:
             is_clear = "/" in mention.key or not is_common
         return None if is_whole or is_clear else "it may mean another of that name"
 
-    def _missed_a_move(self, note: DatedNote, mention: Mention, lost: LostPath | LostName) -> bool:
+    def _missed_a_move(self, note: DatedNote, mention: Mention, lost: LostPath) -> bool:
         """Say whether a line of unknown age gives only the old name of something that moved.
 
         One edit makes a whole file look new. A note that reported the move would name both places.

@@ -201,9 +201,10 @@ def _doubts(note: _Note) -> Iterator[_Reason]:
 
 
 def _old_programs(note: _Note, switched: dict[str, Switch]) -> Iterator[_Reason]:
-    for call, (old, new, commit) in outdated_calls(note.dated.prose, switched):
+    for call, (old, new, _, commit) in outdated_calls(note.dated.prose, switched):
         words = f"It names {call.written}, but {old} gave way to {new} in {describe(commit)}."
-        yield _Reason(_LIKELIEST, call.line.number, words, commit, call.written)
+        points = _LIKELIEST if " " in call.written else 4  # a bare name may mean its registry
+        yield _Reason(points, call.line.number, words, commit, call.written)
 
 
 def _changed_code(note: _Note, shares: dict[tuple[str, str], float]) -> Iterator[_Reason]:
