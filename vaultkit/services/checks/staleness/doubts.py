@@ -48,7 +48,6 @@ class Doubts:
         self._note = note
         self._paths = paths
         self._is_a_subagents = "/agent-memory" in note.file.path.as_posix()
-        self._is_a_procedure = bool(_PROCEDURE.search(note.file.path.as_posix()))
 
     def about(self, mention: Mention, lost: LostPath | LostName) -> str | None:
         if self._is_in_an_account(mention.line):
@@ -82,7 +81,7 @@ class Doubts:
     def _about_a_path(self, mention: Mention, lost: LostPath) -> str | None:
         if self._paths.came_after(lost, self._note.first_seen(mention.line, mention.written)):
             return "the line is older than that, so it may say what to make"
-        if self._is_a_procedure and self._may_be_output(lost):
+        if self._note.file.is_on_demand and self._may_be_output(lost):
             return "the procedure may make it again"
         return None
 
@@ -95,7 +94,7 @@ class Doubts:
 
     def _about_its_sentence(self, mention: Mention) -> str | None:
         line = mention.line
-        if self._is_a_procedure or mention.stance is Stance.HYPOTHETICAL:
+        if self._note.file.is_on_demand or mention.stance is Stance.HYPOTHETICAL:
             return "it may be only an example"
         if self._is_a_subagents:
             return "a subagent's memory often tells of past work"

@@ -1,5 +1,6 @@
 """The files and folders that a repository has lost, where they went, and what to write instead."""
 
+import os
 import posixpath
 import re
 from dataclasses import replace
@@ -52,6 +53,9 @@ class LostPaths:
         if is_absolute(key):
             whole = typed_path(key)
             return [(whole.relative_to(top).as_posix(), "")] if whole.is_relative_to(top) else []
+        above = Path(os.path.normpath(note.parent / key))  # as in a parent folder's CLAUDE.md
+        if note.parent in top.parents and top in above.parents:
+            return [(above.relative_to(top).as_posix(), "")]
         bases = [""]
         if note.parent != top and note.is_relative_to(top):
             own = note.parent.relative_to(top).as_posix()
