@@ -11,7 +11,7 @@ from vaultkit.core.base.arguments import PathLike
 from vaultkit.core.base.config import CONFIG_NAME, FORMAT, Dismissal, load_settings
 from vaultkit.core.base.dates import parse_date
 from vaultkit.core.base.errors import VaultkitError
-from vaultkit.core.base.files import read_if_present
+from vaultkit.core.base.files import home_relative, read_if_present
 from vaultkit.core.base.results import WriteResult
 from vaultkit.core.base.results.checks import DismissResult, Finding
 from vaultkit.core.base.statefile import edit_toml
@@ -54,13 +54,17 @@ def dismiss(
     if day and day < run.today:
         raise VaultkitError("bad-date", f"--until {day} is past.", "Give today or a later day.")
     context = run.context
-    found = list(checks.run(CheckScope.of_vault(VaultSurvey(context)), {code}, keep_dismissed=True))
+    scope = CheckScope.of_vault(VaultSurvey(context, here="."))
+    # Any rule may fail to run.
+    codes = None if code == "not-checked" else {code}
+    result = checks.run(scope, codes, keep_dismissed=True, strict=True)
+    found = [item for item in result if item.code == code]
     chosen = _subject(run, code, os.fspath(subject), found)
     new = Dismissal(code, chosen, day)
     if new in context.settings.dismissed:
         run.warn(f"{code} was already dismissed for {chosen}.")
         run.save()
-    elif _is_private(context, chosen, found):
+    elif _is_private(context, chosen, found) or _is_unmirrored(scope.standing, chosen, found):
         _dismiss_here(run, new)
     else:
         run.save(_change(context, new))
@@ -116,6 +120,17 @@ def _is_private(context: Context, subject: str, found: list[Finding]) -> bool:
     return bool(notes) and all(
         privacy.is_ignored(path) or privacy.is_more_open(CONFIG_NAME, than=path) for path in notes
     )
+
+
+def _is_unmirrored(standing: StandingNotes, subject: str, found: list[Finding]) -> bool:
+    """Say whether the subject is known only from a project or memory that is not mirrored."""
+    local, home = set(standing.visited_notes), standing.home_memory
+    if standing.visited:
+        local.add(home_relative(standing.visited.project))
+    if home and not home.mirror:
+        local.update(standing.label_of(home, name) for name in home.texts)
+    notes = {item.path or subject for item in found if item.target == subject}
+    return subject in local or (bool(notes) and notes <= local)
 
 
 def _dismiss_here(run: Run, new: Dismissal) -> None:

@@ -12,6 +12,7 @@ from vaultkit.front.agents.hooks import context_or_none
 from vaultkit.services import checks
 from vaultkit.services.checks.finding import codes_of
 from vaultkit.services.checks.scope import CheckScope
+from vaultkit.services.checks.standing import StandingNotes
 from vaultkit.services.checks.survey import VaultSurvey
 
 _MAX_DOUBTS = 6
@@ -19,8 +20,11 @@ _MAX_DOUBTS = 6
 
 def watched(vault: str, *files: str) -> list[Path]:
     """Return the files and folders in which a change outdates the answer."""
-    paths = [*map(Path, files), *ref_files(Path.cwd())]
-    if context := context_or_none(vault):
+    context, paths = context_or_none(vault), [*map(Path, files)]
+    named = (fact.project for fact in StandingNotes(context, Path.cwd(), tuple(paths)).home_facts)
+    for project in dict.fromkeys([Path.cwd(), *filter(None, named)]):
+        paths += ref_files(project)
+    if context:
         settings = context.settings
         paths += (context.root / name for name in (CONFIG_NAME, settings.sessions, settings.mirror))
     return paths

@@ -44,6 +44,7 @@ class ProjectFinder:
         """
         self._places = [place for place in places if not (place.is_home or place.merged_into)]
         self._homes = {caseless(name) for name in (*homes, Path.home().name)}
+        self._signs = ["~", "$home", *self._homes]  # of a path in a home folder
         self._here = here
         others = {vault} - {place.root for place in self._places}
         self._no_projects = {Path(os.path.realpath(x)) for x in (Path.home(), *others) if x}
@@ -51,7 +52,7 @@ class ProjectFinder:
 
     def in_text(self, text: str) -> list[Path]:
         """Return the checkouts that a text names, in the order in which it names them."""
-        named = (one for line in split_lines(text) for one in self._in_line(line))
+        named = (one for line in self._in_lines(text) for one in line)
         return [one for one in dict.fromkeys(named) if isinstance(one, Path)]
 
     def by_line(self, name: str, memory: Mapping[str, str]) -> dict[Path, frozenset[int]]:
@@ -60,13 +61,11 @@ class ProjectFinder:
         A fact that names one project speaks of it throughout. In any other note, a line speaks of
         the one project that it names, or else that the text which leads to it names.
         """
-        outline = Outline(memory[name])
-        named = [set(self._in_line(line)) for line in outline.lines]
+        outline, named = Outline(memory[name]), list(map(set, self._in_lines(memory[name])))
         if name == INDEX_NAME:
             for entry in entries(memory[name]):
-                fact = split_lines(memory.get(entry.target, ""))
                 own = named[entry.line - 1]
-                own.update(own or [one for line in fact for one in self._in_line(line)])
+                own.update(*([] if own else self._in_lines(memory.get(entry.target, ""))))
         everywhere: set[_Named] = set().union(*named)
         is_about_one = len(everywhere) <= 1 and name != INDEX_NAME
         lines: dict[Path, set[int]] = {}
@@ -77,8 +76,21 @@ class ProjectFinder:
                     lines.setdefault(project, set()).add(index + 1)
         return {project: frozenset(numbers) for project, numbers in lines.items()}
 
+    def may_name_here(self, text: str) -> bool:
+        """Say quickly whether a text has any name of the checkout `here`."""
+        text = caseless(text)
+        return any(name in text for name in self._names_of_here)
+
+    def _in_lines(self, text: str) -> list[list[_Named]]:
+        """Return what each line names. Most have no sign of any project, and are not searched."""
+        text = caseless(text)
+        signs = [sign for sign in (*self._signs, *self._names) if sign in text]
+        return [
+            list(self._in_line(line[:_MAX_LINE])) if any(map(line.__contains__, signs)) else []
+            for line in split_lines(text)
+        ]
+
     def _in_line(self, line: str) -> Iterator[_Named]:
-        line = caseless(line[:_MAX_LINE])
         folders, remotes = places_in(line)
         for folder in folders:
             if folder not in self._by_folder:
@@ -115,6 +127,11 @@ class ProjectFinder:
         return Project.at(self._here)
 
     @cached_property
+    def _names_of_here(self) -> set[str]:
+        own = (known for known, named in self._addresses.items() if named == self._here)
+        return {known.rpartition("/")[2] for known in (*own, address(str(self._here)))}
+
+    @cached_property
     def _addresses(self) -> dict[str, _Named]:
         """Each known project by its folders and remotes, here and on the user's other machines."""
         found: dict[str, _Named] = {}
@@ -145,6 +162,7 @@ class ProjectFinder:
         for known, named in self._addresses.items():
             for name in (known.rpartition("/")[2], without_host(known) * known[0].isalnum()):
                 names[name] = named if names.get(name, named) == named else name
+        names.pop("", None)
         return names
 
 

@@ -132,7 +132,7 @@ class StandingNotes:
     def home_memory(self) -> MemoryTexts | None:
         """The home folder's memory, mirrored or not, if its facts may be of this scope."""
         home = Path.home()
-        own = [one for one in self.memories if one.project in (home, home.resolve())]
+        own = [one for one in self.memories if one.folder and one.project in (home, home.resolve())]
         if own or self.files is not None:
             return next(iter(own), None)
         folder = map_with_timeout(memory_folder, [home]).get(home)
@@ -151,15 +151,17 @@ class StandingNotes:
     def home_facts(self) -> list[HomeFact]:
         """Each home fact with each checkout that it names. A project gets only those of its own."""
         facts: list[HomeFact] = []
+        is_narrow = self.start and self.files is None and self.home_memory not in self.memories
         for memory in self._home_memories:
             texts = memory.texts
+            if is_narrow:
+                may_name = self._finder.may_name_here
+                texts = {n: text for n, text in texts.items() if n == INDEX_NAME or may_name(text)}
             for name in texts:
                 named = self._finder.by_line(name, texts).items()
                 facts += [HomeFact(memory, name, *each) for each in named]
                 facts += [] if named else [HomeFact(memory, name, None)]
-        if self.start and self.files is None and self.home_memory not in self.memories:
-            return [fact for fact in facts if fact.project == self.project]
-        return facts
+        return [fact for fact in facts if fact.project == self.project or not is_narrow]
 
     @property
     def held_against_unaccepted(self) -> set[str]:
@@ -350,7 +352,7 @@ class StandingNotes:
     def _home_memories(self) -> list[MemoryTexts]:
         """Among `files`, an agent's facts and copies that differ from theirs are two memories."""
         home = self.home_memory
-        return [one for one in self.all_memories if home and one.project == home.project]
+        return [one for one in self.all_memories if home and one.folder == home.folder]
 
     @cached_property
     def _by_label(self) -> dict[str, tuple[MemoryTexts, str]]:

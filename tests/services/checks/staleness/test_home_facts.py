@@ -1,10 +1,15 @@
 """Facts of the home folder's memory, held against the projects that they name."""
 
+import shutil
+
 import pytest
 
-from tests.services.checks.staleness.scene import CART, Project
+from tests.services.checks.staleness.scene import CART, STALE, Project
+from tests.support import git
+from vaultkit import Vault
 from vaultkit.core.context import Context
 from vaultkit.core.projects.project import note_visit
+from vaultkit.front.agents.fact_doubts import doubts_about, watched
 from vaultkit.services.checks.standing import StandingNotes
 
 
@@ -36,3 +41,83 @@ def test_a_project_is_named_by_path_remote_or_plain_name(home, shop, billing, wi
     }
     found = {text: standing.named_projects(text) for text in expected}
     assert found == {text: [one.root for one in named] for text, named in expected.items()}
+
+
+def test_each_line_is_held_against_the_project_that_it_clearly_means(home, shop, billing):
+    for project in (shop, billing):
+        project.commit(10, "Drop the cart", {"src/cart.py": None})
+    Project(home).remember(
+        50,
+        {
+            "one.md": "The checkout is ~/code/shop.\n\nTotals are in `src/cart.py`.\n",
+            "lines.md": "- ~/code/shop is slow\n- billing-api:\n  - totals are in `src/cart.py`\n",
+            "parts.md": "# billing-api\n\nIt is fast.\n\n# ~/code/shop\n\nRead `src/cart.py`.\n",
+            "both.md": "~/code/shop calls billing-api.\n\nTotals are in `src/cart.py`.\n",
+            "none.md": "The shop has its totals in `src/cart.py`.\n",
+            "MEMORY.md": "- [One](one.md) — see `src/cart.py`\n- [None](none.md) — `src/app.py`\n",
+        },
+    )
+    shop.commit(9, "Drop the app", {"src/app.py": None, "README.md": "Shop\n"})
+    cart = ["src/cart.py"]
+    assert shop.by_note() == {"one.md": cart, "parts.md": cart, "MEMORY.md": cart}
+    assert billing.by_note() == {"lines.md": cart}
+    assert shop.check().warnings == ()
+
+
+@pytest.mark.parametrize("is_mirrored", [True, False])
+def test_a_home_fact_is_checked_and_fixed_everywhere(home, desk, shop, is_mirrored):
+    own = Project(home)
+    fact = "In ~/code/shop, totals are in `src/cart.py`.\n"
+    index = "- [Totals](totals.md) — where\n- [Tea](tea.md) — milk\n"
+    own.remember(50, {"totals.md": fact, "tea.md": "No milk.\n", "MEMORY.md": index})
+    desk.do("init", memory=[home] if is_mirrored else [], default=True)
+    desk.do("sync")
+    shop.move(10, "src/cart.py", "src/basket.py")
+    vault = Vault(desk.root)
+
+    result = vault.check(STALE)
+    (found,) = result
+    assert found.message.startswith("In ~/code/shop: src/cart.py was renamed")
+    assert any("1 fact of the home folder" in warning for warning in result.warnings)
+    assert (
+        "src/cart.py was renamed"
+        in doubts_about(own.memory / "totals.md", Context.load(desk.root))[0]
+    )
+    assert shop.root / ".git/HEAD" in watched(str(desk.root), str(own.memory / "totals.md"))
+    # The shop was never accepted, so its commits stay out of the vault.
+    assert "Move src/cart.py" in vault.report("markdown").text
+    assert "basket" not in vault.report(output=desk.root / "Report.md").text
+
+    vault.fix([found.path])
+    assert own.fact("totals.md") == fact.replace("cart", "basket")
+    assert not vault.check(STALE).findings
+
+
+def test_plain_check_covers_the_project_that_it_runs_in(desk, shop, monkeypatch):
+    desk.do("init", default=True)
+    shop.commit(50, "Explain", {"AGENTS.md": "Totals are in `src/cart.py`.\n"})
+    shop.remember(50, "Run `src/app.py` to start.\n")
+    shop.move(10, "src/cart.py", "src/basket.py")
+    shop.commit(9, "Drop the app", {"src/app.py": None})
+    vault, before = Vault(desk.root), git(desk.root, "rev-parse", "HEAD")
+    assert not vault.check(STALE).findings
+
+    monkeypatch.chdir(shop.root / "src")
+    found = {item.target: item for item in vault.check(STALE, here=".")}
+    assert found.keys() == {"src/cart.py", "src/app.py"}
+    assert found["src/cart.py"].command[-2:] == ("--repo", "~/code/shop")
+    vault.dismiss("stale-reference", "src/app.py")
+    assert [item.target for item in vault.check(STALE, here=".")] == ["src/cart.py"]
+    assert git(desk.root, "rev-parse", "HEAD") == before
+    assert not git(desk.root, "status", "--porcelain")
+
+
+def test_a_mirrored_project_that_is_absent_is_a_finding_until_dismissed(home, vault, shop):
+    shop.root.rename(home / "elsewhere")
+    shutil.rmtree(home / "elsewhere/.git")
+    own = Vault(vault.root)
+    assert [(item.code, item.target) for item in own.check(STALE)] == [
+        ("not-checked", "~/code/shop")
+    ]
+    own.dismiss("not-checked", "~/code/shop")
+    assert not own.check(STALE).findings

@@ -35,6 +35,7 @@ def _missing(imports: list[Import], project: Path | None) -> list[Import]:
         one
         for one in imports
         if _PLAIN_PATH.fullmatch(one.name)
+        and not (".claude/rules/" in one.name and _at_the_top(one, project))  # it loads by itself
         and (
             one.name.lower().endswith(DOCUMENTS)
             or one.name.startswith(("./", "../", "~/"))

@@ -33,7 +33,10 @@ HasChanged = Callable[[str, str], bool]
 def expired(scope: CheckScope) -> Iterator[Finding]:
     """Report a fact whose `expires` day has passed, or cannot be read."""
     today = datetime.date.today()
-    for fact in scope.standing.facts:
+    standing = scope.standing
+    files = (file for own in standing.project_instructions.values() for file in own)
+    tracked = [StandingNote(standing.label(f.path), f.text) for f in files if f.is_memory]
+    for fact in (*standing.facts, *tracked):
         spelling, expiry = expiry_of(fact_fields(fact.text))
         if expiry is None and any(map(str.isdigit, spelling)):
             yield finding(
@@ -43,12 +46,14 @@ def expired(scope: CheckScope) -> Iterator[Finding]:
                 "Write `expires` as YYYY-MM-DD.",
             )
         elif expiry and expiry < today:
+            command = _PRUNE if standing.fact_at(fact.path) else None  # it edits no project
+            remove = f"Run {run_text(*command)}" if command else "Delete it"
             yield finding(
                 "expired",
                 fact.path,
                 f"It expired on {expiry}, {plural((today - expiry).days, 'day')} ago.",
-                f"Run {run_text(*_PRUNE)}, or give it a later `expires`.",
-                command=_PRUNE,
+                f"{remove}, or give it a later `expires`.",
+                command=command,
             )
 
 

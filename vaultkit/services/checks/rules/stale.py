@@ -2,25 +2,26 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from vaultkit.content.memory.claude.locate import children
+from vaultkit.content.memory.index import INDEX_NAME
 from vaultkit.core.base.checkouts import is_checkout
 from vaultkit.core.base.files import home_relative, map_with_timeout, within
 from vaultkit.core.base.results.checks import Evidence, Finding
-from vaultkit.core.base.text import some
+from vaultkit.core.base.text import plural
 from vaultkit.core.git.runner import GitError
-from vaultkit.services.checks.finding import Rule, check, finding
-from vaultkit.services.checks.loaded import UNREADABLE, LoadedFile
+from vaultkit.core.projects.project import Project
+from vaultkit.services.checks.finding import Rule, check, finding, run_text
+from vaultkit.services.checks.loaded import UNREADABLE, LoadedFile, is_note_path
 from vaultkit.services.checks.scope import CheckFailure, CheckScope
 from vaultkit.services.checks.staleness.findings import RepoFinding, RepoFindings
 from vaultkit.services.checks.staleness.repo_check import RepoCheck, ranked
-from vaultkit.services.checks.standing import MemoryTexts, StandingNotes
-
-_MAX_NAMED = 5
+from vaultkit.services.checks.standing import HomeFact, MemoryTexts, StandingNotes
 
 
 @check(
@@ -33,7 +34,11 @@ _MAX_NAMED = 5
 )
 def against_the_code(scope: CheckScope) -> Iterator[Finding]:
     standing = scope.standing
-    found = tuple(_for_this_project(standing, each) for each in _every_mention(scope))
+    found = tuple(
+        item
+        for item in _every_mention(scope)
+        if not scope.verification.settles(item.code, item.file, item.line, item.target)
+    )
     if scope.every_mention:
         yield from (_as_finding(standing, item) for item in found)
         return
@@ -44,38 +49,139 @@ def against_the_code(scope: CheckScope) -> Iterator[Finding]:
 
 def _every_mention(scope: CheckScope) -> Iterator[RepoFinding]:
     """Yield a finding for each stale mention. Its `file` is the path as `check` prints it."""
-    standing, absent, without_git = scope.standing, [], []
+    standing = scope.standing
     are_here = map_with_timeout(Path.is_dir, (memory.project for memory in standing.memories))
     for memory in standing.memories:
-        files = dict(_memory_files(scope, memory))
-        if not (memory.folder and are_here.get(memory.project)):
-            if files:
-                absent.append(home_relative(memory.project))
+        files = dict(_memory_files(scope, memory, list(memory.texts)))
+        if memory.folder and are_here.get(memory.project):
+            yield from _in_project(scope, memory, files)
+        elif files:
+            _note_absent(scope, memory)
             if scope.kind == "notes":  # `check --repo` may have judged the same text
                 yield from _last_proved(RepoCheck(memory.project), files)
-            continue
-        mirror = standing.file_at(memory.mirror) if memory.mirror else None
-        checkout = RepoCheck(memory.project, mirror)
-        if checkout.is_repository:
-            files |= _instruction_files(standing, memory.project)
-        elif standing.project or (files and memory.project != Path.home()):
-            without_git.append(home_relative(memory.project))
-        yield from _findings(scope, checkout, files)
     if scope.kind == "vault" and is_checkout(standing.root):
         own = standing.project_instructions.get(standing.root, [])
-        files = {standing.label(file.path): file for file in own}
-        yield from _findings(scope, RepoCheck(standing.root), files)
-    if absent:
+        yield from _findings(scope, RepoCheck(standing.root), _by_label(standing, own))
+    yield from _in_home_facts(scope)
+    unread = (path for loaded in standing.loaded.values() for path in loaded.unreadable)
+    for path in dict.fromkeys(unread):
+        _note_unreadable(scope, standing.label(path))
+
+
+def _in_project(
+    scope: CheckScope, memory: MemoryTexts, facts: dict[str, LoadedFile]
+) -> Iterator[RepoFinding]:
+    standing, name = scope.standing, home_relative(memory.project)
+    checkout = _checkout(standing, memory.project, memory)
+    own = _by_label(standing, standing.project_instructions.get(memory.project, []))
+    if not checkout.is_repository:
+        # Such a folder has no history to check, and need not hear so at each start and read.
+        is_asked = scope.kind != "notes" and not scope.is_brief
+        if is_asked and memory is not standing.home_memory and (facts or standing.project):
+            message = f"{name} was not checked against its code, which is in no git repository."
+            fix = "Check a git clone of it, or dismiss this finding."
+            scope.failures.append(CheckFailure(message, fix, name))
+        yield from _findings(scope, checkout, facts)
+        return
+    # A subagent's memory is learned in projects. The user's own instructions are meant for all of
+    # them, so they are checked against a project only when that one project is asked about.
+    users = (
+        file
+        for file in standing.user_instructions
+        if standing.project or "agent-memory" in file.path.parts
+    )
+    shared = _by_label(standing, users)
+    files = facts | own | shared
+    for item in _findings(scope, checkout, files):
+        path = files[item.file].path
+        is_above = not path.is_relative_to(memory.project) and is_note_path(path.as_posix())
+        if item.file in shared or (item.file in own and is_above):
+            yield from _in_shared_file(item, files[item.file], checkout.top)
+        else:
+            yield item
+
+
+def _in_shared_file(item: RepoFinding, file: LoadedFile, top: Path) -> Iterator[RepoFinding]:
+    """Weigh a mention in a file that other projects load too, since it may mean one of those."""
+    from vaultkit.services.checks.staleness.mentions import is_absolute  # slow to import
+
+    target = item.target or ""
+    if is_absolute(target):
+        yield item
+        return
+    holder = Path(str(file.path.parent).partition(f"{os.sep}.claude")[0])
+    beside = [holder, *children(holder)] if holder in top.parents else []
+    if file.is_on_demand or any(os.path.lexists(one / target) for one in beside):
+        return
+    if item.replacement:
+        fix = f"Other projects load this note. If it means this one, write {item.replacement}."
+        item = item._replace(fix=fix, replacement=None)
+    yield item
+
+
+def _in_home_facts(scope: CheckScope) -> Iterator[RepoFinding]:
+    """Hold each line of the home folder's memory against the project that it speaks of."""
+    standing = scope.standing
+    by_project: dict[Path | None, list[HomeFact]] = {}
+    for fact in standing.home_facts:
+        by_project.setdefault(fact.project, []).append(fact)
+    unplaced = sum(fact.name != INDEX_NAME for fact in by_project.pop(None, []))
+    if unplaced and scope.kind != "notes" and not scope.is_brief:
         scope.not_checked.append(
-            f"The memory of {some(absent, _MAX_NAMED)} was not checked against its code, which is "
-            "not on this machine, or not mirrored from it."
+            f"Not checked against any code: {plural(unplaced, 'fact')} of the home folder, where "
+            "no project on this machine is clearly named."
         )
-    # A folder outside git has no history to check, and need not hear so at each start and read.
-    if without_git and scope.kind != "notes" and not scope.is_brief:
-        scope.not_checked.append(
-            f"The notes of {some(without_git, _MAX_NAMED)} were not checked against the code, "
-            "which is in no git repository."
-        )
+    for project, facts in by_project.items():
+        assert project
+        by_label = {standing.label_of(fact.memory, fact.name): fact for fact in facts}
+        own = dict(each for x in facts for each in _memory_files(scope, x.memory, [x.name]))
+        for item in _findings(scope, _checkout(standing, project, facts[0].memory), own):
+            if item.line in by_label[item.file].lines:
+                yield _in_home_fact(standing, item, by_label[item.file])
+
+
+def _in_home_fact(standing: StandingNotes, item: RepoFinding, fact: HomeFact) -> RepoFinding:
+    """Name the project, and leave to a reader what `fix` could not safely send to the vault."""
+    assert fact.project
+    item = item._replace(message=f"In {home_relative(fact.project)}: {item.message}")
+    memory = fact.memory
+    if not (item.replacement and memory.mirror and standing.context):
+        return item
+    # With `--repo`, an edit that waits in the mirror is not restored first, and would conflict.
+    may_be_behind = memory.mirrored.get(fact.name) not in (None, memory.texts[fact.name])
+    if may_be_behind and memory not in standing.memories:
+        return item._replace(replacement=None)
+    is_private = standing.context.keeps_private(Project.at(fact.project))
+    return item._replace(replacement=None) if is_private else item
+
+
+def _note_absent(scope: CheckScope, memory: MemoryTexts) -> None:
+    name = home_relative(memory.project)
+    message = (
+        f"The memory of {name} was not checked against its code, which is not on this machine, "
+        "or not mirrored from it."
+    )
+    place = scope.standing.place_holding(f"{memory.mirror}/")
+    if scope.kind != "vault" or (place and place.is_excluded):
+        scope.not_checked.append(message)
+    else:
+        fix = f"Clone and accept it here, or run {run_text('dismiss', 'not-checked', name)}."
+        scope.failures.append(CheckFailure(message, fix, name))
+
+
+def _note_unreadable(scope: CheckScope, label: str) -> None:
+    message = f"{label} was not checked: it cannot be read as text."
+    failure = CheckFailure(message, "Make it readable, or remove it.", label)
+    if failure not in scope.failures:
+        scope.failures.append(failure)
+
+
+def _checkout(standing: StandingNotes, project: Path, memory: MemoryTexts) -> RepoCheck:
+    return RepoCheck(project, standing.file_at(memory.mirror) if memory.mirror else None)
+
+
+def _by_label(standing: StandingNotes, files: Iterable[LoadedFile]) -> dict[str, LoadedFile]:
+    return {standing.label(file.path): file for file in files}
 
 
 def _findings(
@@ -86,11 +192,15 @@ def _findings(
     try:
         findings = _in_time(scope, checkout, list(files.values()))
     except GitError as error:
-        scope.failures.append(CheckFailure.of_git(error).after(f"{name} was not checked."))
+        failure = CheckFailure.of_git(error).after(f"{name} was not checked.")
+        scope.failures.append(failure._replace(target=name))
         return []
     if findings is not None:
-        scope.not_checked += findings.not_checked
         labels = {str(file.path): label for label, file in files.items()}
+        gaps = (CheckFailure(x.message, x.fix, labels.get(x.file, name)) for x in findings.gaps)
+        scope.failures += (gap for gap in gaps if gap not in scope.failures)
+        if scope.kind != "notes" and (behind := checkout.behind()):
+            scope.not_checked.append(behind)
         return [item._replace(file=labels[item.file]) for item in findings.found]
     if checkout.is_repository:
         scope.not_checked.append(
@@ -140,45 +250,21 @@ def _as_finding(standing: StandingNotes, item: RepoFinding) -> Finding:
     return replace(result, replacement=item.replacement)
 
 
-def _for_this_project(standing: StandingNotes, item: RepoFinding) -> RepoFinding:
-    """Leave a relative path in the user's own instructions, which every project loads."""
-    if not item.replacement or standing.fact_at(item.file):
-        return item
-    from vaultkit.services.checks.staleness.mentions import is_absolute  # slow to import
-
-    shared = {standing.label(file.path) for file in standing.user_instructions}
-    if item.file not in shared or is_absolute(item.replacement):
-        return item
-    fix = f"Every project loads this note. If it means this one, write {item.replacement}."
-    return item._replace(fix=fix, replacement=None)
-
-
-def _memory_files(scope: CheckScope, memory: MemoryTexts) -> Iterator[tuple[str, LoadedFile]]:
+def _memory_files(
+    scope: CheckScope, memory: MemoryTexts, names: list[str]
+) -> Iterator[tuple[str, LoadedFile]]:
     """Yield the agent's own files, and the mirror's copies of those that the agent lacks."""
     standing, paths = scope.standing, {}
-    if memory.mirror:
-        paths = {name: standing.file_at(memory.mirror) / name for name in memory.mirrored}
-    if memory.folder:
-        paths |= {name: memory.folder / name for name in memory.loaded.keys() - memory.restoring}
+    for name in names:
+        if memory.folder and name in memory.loaded and name not in memory.restoring:
+            paths[name] = memory.folder / name
+        else:
+            paths[name] = standing.file_at(f"{memory.mirror}/{name}")
     times = map_with_timeout(os.path.getmtime, paths.values())
-    for name, text in memory.texts.items():
+    for name, path in paths.items():
         label = standing.label_of(memory, name)
-        if paths[name] in times and UNREADABLE not in text:
-            yield label, LoadedFile(paths[name], text, times[paths[name]], is_memory=True)
-        elif scope.kind == "notes":
-            scope.not_checked.append(f"{label} was not checked: it cannot be read.")
-
-
-def _instruction_files(standing: StandingNotes, project: Path) -> dict[str, LoadedFile]:
-    """Return a project's instruction files, and those of the user's that may speak of it.
-
-    A subagent's memory is learned in projects. The user's own instructions are meant for all of
-    them, so they are checked against a project only when that one project is asked about.
-    """
-    shared = [
-        file
-        for file in standing.user_instructions
-        if standing.project or "agent-memory" in file.path.parts
-    ]
-    files = [*standing.project_instructions.get(project, []), *shared]
-    return {standing.label(file.path): file for file in files}
+        text = memory.loaded[name] if name in memory.loaded else memory.mirrored[name]
+        if path in times and UNREADABLE not in text:
+            yield label, LoadedFile(path, text, times[path], is_memory=True)
+        else:
+            _note_unreadable(scope, label)
