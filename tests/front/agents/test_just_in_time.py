@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 import time
 
 import pytest
@@ -37,6 +38,22 @@ def test_a_stale_fact_is_flagged_with_its_proof_with_no_vault_until_it_is_mended
     assert removal[:7] in str(fact_doubts.prepare("", str(fact), ask_git=False))
     fact.write_text("Totals are in `src/main.py`.\n")
     assert memory_read.lines_for(reading(fact), None) == []
+
+
+def test_a_read_hook_that_runs_out_of_time_says_so_of_a_fact_and_of_nothing_else(shop):
+    fact, _ = stale_fact(shop)
+    too_busy = (
+        "import time; from vaultkit.front.agents import hooks, prepared\n"
+        "prepared.prepared = lambda *args, **options: time.sleep(60)\n"
+        "hooks.run_hook('memory-read', None)"
+    )
+
+    def answer(file):
+        event = json.dumps(reading(file)).encode()
+        return subprocess.check_output([sys.executable, "-c", too_busy], input=event).decode()
+
+    assert "Not checked" in (late := answer(fact)) and fact.name in late
+    assert answer(shop / "README.md") == ""
 
 
 def test_an_expired_fact_is_flagged_however_it_is_opened(home, shop):

@@ -29,7 +29,8 @@ class Hook(NamedTuple):
     """`module` has a function `lines_for(event, vault)`, which must return within `seconds`.
 
     A hook that runs during a session answers in JSON, which names the client's `event_name`, and
-    is silent if it is late or fails. The others print plain text, and say what is broken.
+    says only `if_unfinished` if it is late or fails. The others print plain text, and say what is
+    broken.
     """
 
     module: str
@@ -47,6 +48,9 @@ HOOKS = {
     "prompt": Hook("recall", 0.9, "UserPromptSubmit"),
 }
 
+# A hook puts lines here once it knows that its silence would mislead.
+if_unfinished: list[str] = []
+
 # Past 10,000 UTF-16 units, the clients replace a hook's text with a file's path.
 _MAX_TEXT = 9_900
 _MAX_LINE = 600
@@ -63,13 +67,14 @@ def run_hook(name: str, vault: str | None, **options: bool) -> NoReturn:
     def ask() -> list[str]:
         widen_path()
         event = enter_project(_STDIN_SECONDS) if hook.needs_event else {}
-        module = import_module(f"vaultkit.front.agents.{hook.module}")
         return list(module.lines_for(event, vault, **options))
 
     try:
+        # Not timed, or a busy machine could end a hook before it has seen its event.
+        module = import_module(f"vaultkit.front.agents.{hook.module}")
         lines = within(hook.seconds, ask)
     except Exception as error:
-        lines = [] if hook.event_name else [notice(_cause(name, error))]
+        lines = if_unfinished if hook.event_name else [notice(_cause(name, error))]
     if lines:
         with suppress(OSError, AttributeError):  # the client may be gone, and stdout with it
             text = _as_json(lines, hook.event_name) if hook.event_name else _as_text(lines)

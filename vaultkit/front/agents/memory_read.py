@@ -9,7 +9,7 @@ from pathlib import Path
 
 from vaultkit.core.base.checkouts import is_checkout
 from vaultkit.core.base.files import home_relative, typed_path
-from vaultkit.front.agents.hooks import Event
+from vaultkit.front.agents.hooks import Event, if_unfinished
 
 _MAX_FACTS = 5
 
@@ -19,6 +19,11 @@ def lines_for(event: Event, vault: str | None) -> list[str]:
     facts = list(filter(_may_be_a_fact, opened))
     if not facts:
         return []
+    more = f" and {len(facts) - 1:,} more" if facts[1:] else ""
+    if_unfinished[:] = [
+        f"vaultkit: Not checked: {home_relative(facts[0])}{more}. This hook could not finish, so "
+        "run `vaultkit check --repo .` in the project before you rely on that."
+    ]
     from vaultkit.front.agents.prepared import prepared
 
     args = (vault or "", *map(str, facts[:_MAX_FACTS]))
@@ -46,13 +51,13 @@ def lines_for(event: Event, vault: str | None) -> list[str]:
 
 def _may_be_a_fact(path: Path) -> bool:
     """Say whether a file is in this project's memory, or in a folder that looks like memory."""
-    from vaultkit.content.memory.claude.locate import memory_folder
-
-    if path.is_relative_to(memory_folder(Path.cwd()).resolve()):
-        return True
     # A repository may keep an index of its own at its top, beside files that are not facts.
     has_index = path.with_name("MEMORY.md").is_file() and not is_checkout(path.parent)
-    return has_index or path.parent.name == "memory"
+    if has_index or path.parent.name == "memory":
+        return True
+    from vaultkit.content.memory.claude.locate import memory_folder
+
+    return path.is_relative_to(memory_folder(Path.cwd()).resolve())
 
 
 def _files_named(tool_input: dict[str, str]) -> list[Path]:
