@@ -13,6 +13,7 @@ from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
+from vaultkit.content.memory.ages import record_ages
 from vaultkit.content.memory.decision import Loss
 from vaultkit.content.memory.entry_lines import listed
 from vaultkit.content.memory.fact import names_of
@@ -197,7 +198,10 @@ class BackupGuard:
 
 
 def note_times(survey: SourceSurvey) -> None:
-    """Keep the times of the files that agree with the base, for the next `BackupGuard`."""
+    """Keep the times of the files that agree with the base, for the next `BackupGuard`.
+
+    The record gets their ages, for the other machines.
+    """
     base, memory = survey.base, survey.memory
     for name, ours in survey.hashes.items():
         if base.facts.get(name) == ours:
@@ -205,6 +209,7 @@ def note_times(survey: SourceSurvey) -> None:
     if INDEX_NAME in memory.files and decode(memory.files[INDEX_NAME]) == base.index:
         base.times[INDEX_NAME] = memory.times[INDEX_NAME]
         base.first_index_time = base.first_index_time or memory.modified[INDEX_NAME]
+    record_ages(survey)
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import datetime
 import json
 from copy import copy
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from vaultkit.content.memory.layout import is_fact_name, read_committed
@@ -30,6 +31,7 @@ class SourceRecord:
     withheld: dict[str, str] = field(default_factory=dict)  # name -> the kind of its secret
     index_hash: str = ""  # of MEMORY.md as last mirrored
     newest: int = 0  # the latest modification time among the mirrored files, in nanoseconds
+    ages: dict[str, str] = field(default_factory=dict)  # a text's hash -> when it was written
     paths: list[str] = field(default_factory=list)  # its checkouts here, the present one last
     remotes: list[str] = field(default_factory=list)  # its remotes, the present one last
     first_commit: str = ""  # of its checkout here
@@ -102,6 +104,11 @@ def record_path(machine: str) -> str:
     return f"{FOLDER}/{machine}.json"
 
 
+def vault_above(mirror: Path) -> Path | None:
+    """Return the vault that holds a folder of the mirror, if any machine has a record there."""
+    return next((folder for folder in mirror.parents if (folder / FOLDER).is_dir()), None)
+
+
 def as_day(text: str) -> datetime.date | None:
     return datetime.date.fromisoformat(text) if text else None
 
@@ -168,6 +175,7 @@ def _source(stored: dict[str, Any]) -> SourceRecord:
     texts = (*source.claims.values(), *source.withheld.values(), *source.retracted.values())
     # Each of these raises if a value is not text that can be stored, or not a day.
     encode("".join((*names, *texts, *source.overruled, *source.paths, *source.remotes)))
+    encode("".join(source.ages.values()))
     if source.index is not None:
         source.index_hash = digest(encode(source.index))
     for day in (source.checked, source.changed, *source.released.values()):

@@ -9,7 +9,7 @@ from pathlib import Path
 from vaultkit.core.base.text import decode, readable
 from vaultkit.core.git import reader
 from vaultkit.core.git.reader import MAIN_BRANCHES, Branch, Commit
-from vaultkit.core.git.runner import Git, GitError, GitTimeout
+from vaultkit.core.git.runner import Git, GitError, GitTimeout, null_separated
 
 MAX_COMMITS = 10_000
 MAX_BLOB_BYTES = 1_000_000  # a larger file was generated, and defines nothing that a note names
@@ -147,18 +147,34 @@ class ProjectHistory:
         return self.git.run("ls-files", "-z", "--", *patterns, check=False).fields
 
     @cached_property
+    def status(self) -> list[str]:
+        """Git's line for each uncommitted file, and for each file or folder that it ignores."""
+        # A repository of dotfiles would list everything in the home folder.
+        is_home = self.top == Path.home().resolve()
+        untracked = ("-uno",) if is_home else ("-uall", "--ignored=matching")
+        options = ("--porcelain", "-z", *untracked, "--no-renames", "--ignore-submodules")
+        # A command that the repository configures must not run because a note was checked.
+        return self.git.run("-c", "core.fsmonitor=false", "status", *options).fields
+
+    @cached_property
     def uncommitted(self) -> list[str]:
         """The files that are new, edited or deleted in the working tree or the index."""
-        # A repository of dotfiles would list everything in the home folder.
-        untracked = "-uno" if self.top == Path.home().resolve() else "-uall"
-        options = ("--porcelain", "-z", untracked, "--no-renames", "--ignore-submodules")
-        # A command that the repository configures must not run because a note was checked.
-        listed = self.git.run("-c", "core.fsmonitor=false", "status", *options)
-        return [entry[3:] for entry in listed.fields]
+        return [entry[3:] for entry in self.status if not entry.startswith("!!")]
 
     def ignored(self, paths: Sequence[str]) -> set[str]:
         """Return those of `paths` that git would ignore. They need not exist."""
         return reader.ignored(self.git, paths, "--no-index")
+
+    def ignored_in_every_clone(self, paths: Sequence[str]) -> set[str]:
+        """Return those of `paths` that a `.gitignore` covers, whatever this machine's own rules."""
+        listed = null_separated(f"./{path}" for path in paths)
+        command = ("-c", "core.excludesFile=", "check-ignore", "--no-index", "-v", "-z", "--stdin")
+        fields = self.git.run(*command, stdin=listed, check=False).fields if paths else []
+        return {
+            path.removeprefix("./")
+            for source, pattern, path in zip(fields[::4], fields[2::4], fields[3::4], strict=False)
+            if source.endswith(".gitignore") and not pattern.startswith("!")
+        }
 
     def renames(self, commits: Sequence[str], percent: int = 50) -> dict[str, dict[str, str]]:
         """Return, for each commit, the old and new path of each file that git shows it renamed."""
@@ -178,14 +194,16 @@ class ProjectHistory:
         return reader.blobs(self.git, blobs, MAX_BLOB_BYTES, refuse_partial=True)
 
 
-def added_lines(folder: Path, paths: Sequence[str]) -> Iterator[tuple[int, str]]:
+def added_lines(
+    folder: Path, paths: Sequence[str], *, check: bool = False
+) -> Iterator[tuple[int, str]]:
     """Yield each line that a commit ever added under `paths`, with that commit's time.
 
-    The paths start at `folder`, which may be anywhere in a repository. Outside one, and before
-    the first commit, there are no lines.
+    The paths start at `folder`, which may be anywhere in a repository. Without `check`, there are
+    no lines if git fails, as it does outside a repository and before the first commit.
     """
     if folder.is_dir():
-        for time, line in reader.added_lines(reader.offline(folder), paths):
+        for time, line in reader.added_lines(reader.offline(folder), paths, check):
             yield time, readable(decode(line))
 
 

@@ -85,12 +85,13 @@ def log(
     return _commits(_fields(_run_log(git, (*layout, *options), paths, check, seconds)))
 
 
-def added_lines(git: Git, paths: Sequence[str]) -> Iterator[tuple[int, bytes]]:
+def added_lines(git: Git, paths: Sequence[str], check: bool) -> Iterator[tuple[int, bytes]]:
     """Yield each line that a commit ever added under `paths`, with that commit's time."""
     patch = ("--patch", "-U0", "--no-renames", "--no-ext-diff", "--no-textconv")
-    options = (*patch, "--output-indicator-new=>", "--format=time %ct", "HEAD")
+    merges = "--diff-merges=first-parent"  # a line may be written in settling a conflict
+    options = (*patch, merges, "--output-indicator-new=>", "--format=time %ct", "HEAD")
     time = 0
-    for line in _run_log(git, options, paths).split(b"\n"):
+    for line in _run_log(git, options, paths, check).split(b"\n"):
         if line.startswith(b"time "):
             time = int(line.split()[1])
         elif line.startswith(b">"):

@@ -2,8 +2,6 @@ import shutil
 
 from tests.services.checks.staleness.scene import STALE, commit_in, day
 from vaultkit.core.base.machine import cache_folder
-from vaultkit.services.checks.loaded import LoadedFile
-from vaultkit.services.checks.staleness.dating import DatedNote, LineDates
 
 SAID = "Totals are in `src/cart.py`.\n"
 DROP = {"src/cart.py": None}
@@ -58,11 +56,9 @@ def test_a_line_that_came_with_the_deletion_or_gives_its_day_is_reporting_it(sho
     assert shop.targets() == ["src/cart.py"]
 
 
-def test_lines_that_differ_only_in_a_path_are_not_all_remembered_for_each_note(tmp_path):
-    history = LineDates((number, f"- `src/{number}.py`") for number in range(1, 2000))
-    file = LoadedFile(tmp_path / "fact.md", "- `src/1500.py`\n", 5000, True)
-    note = DatedNote(file, [history], ())
-    (line,) = note.prose.lines
-    assert len(note.to_remember()) < 25
-    for each in (note, DatedNote(file, [], note.to_remember())):
-        assert (each.first_seen(line), each.first_seen(line, "src/1500.py")) == (1, 1500)
+def test_lines_that_differ_only_in_a_path_each_have_their_own_age(shop):
+    shop.remember(50, "- `src/app.py`\n")
+    shop.check()
+    shop.commit(30, "Drop both", DROP | {"src/app.py": None})
+    shop.remember(0, "- `src/cart.py`\n- `src/app.py`\n")
+    assert shop.targets() == ["src/app.py"]

@@ -1,82 +1,73 @@
 """When each line of a note was written.
 
-A commit that added a line, a check that saw it, and its file's time each show that the line is at
-least that old, so the earliest wins. A line is identified by its words without its paths, so
-correcting one path does not change the age of anything else on that line.
+A commit that added a line, a machine's record, a check that saw it, and its file's time each show
+that the line is at least that old, so the earliest wins. The last two differ between machines, so
+they do not count for a line that the project has committed, and `sync` shares them for a fact.
 """
 
 import datetime
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
+from math import inf
 from pathlib import Path
 
-from vaultkit.core.base.cache import Cache
+from vaultkit.content.memory.ages import MAX_LINES, Sightings, age_in, recorded, without_paths
+from vaultkit.content.memory.record import SourceRecord, read_records, vault_above
 from vaultkit.core.base.dates import written_date
 from vaultkit.core.base.text import split_lines
-from vaultkit.core.git.project_history import ProjectHistory, added_lines
+from vaultkit.core.git.draft import Draft
+from vaultkit.core.git.project_history import added_lines
 from vaultkit.services.checks.loaded import LoadedFile
 from vaultkit.services.checks.prose import Prose, ProseLine
 from vaultkit.services.checks.staleness.findings import iso_day
-from vaultkit.services.checks.staleness.mentions import Mention, mentions_in, without_paths
+from vaultkit.services.checks.staleness.mentions import Mention, mentions_in
 
 _DATE_PROPERTIES = ("modified", "updated", "last_updated", "date", "created")
-_VERSIONS_KEPT = 20
-MAX_LINES = 3_000  # a longer note is a listing or a dump
 # A line's date is only an upper bound, and the line may be up to this much older.
 DOUBT_SECONDS = 90 * 86_400
-# A time, and a line that existed then.
-DatedLine = tuple[float, str]
+_EARLIEST_ZONE_SECONDS = 14 * 3_600
 
 
 class LineDates:
-    """Lines of notes, each with the earliest time at which it is known to have existed."""
+    """The lines that commits added, each with the time of the first one that did."""
 
-    def __init__(self, lines: Iterable[DatedLine] = ()) -> None:
-        self._times: dict[str, float] = {}
-        for time, written in lines:
-            text = written.rstrip("\r\n")
-            self._times[text] = min(time, self._times.get(text, time))
-        self._by_words: dict[str, list[DatedLine]] = {}
-        for time, text in sorted((time, text) for text, time in self._times.items()):
+    def __init__(self, lines: Iterable[tuple[int, str]] = ()) -> None:
+        self.times = {text.rstrip("\r\n"): time for time, text in sorted(lines, reverse=True)}
+        self._by_words: dict[str, list[tuple[int, str]]] = {}
+        for time, text in sorted((time, text) for text, time in self.times.items()):
             self._by_words.setdefault(without_paths(text), []).append((time, text))
 
-    def versions_of(self, text: str) -> list[DatedLine]:
-        """Return the lines that have this one's words apart from their paths, the oldest first."""
-        return self._by_words.get(without_paths(text), [])
-
-    def worth_keeping(self, text: str) -> list[DatedLine]:
-        """Return a line itself and its oldest versions. One that is only a path has thousands."""
-        own = [(self._times[text], text)] if text in self._times else []
-        return own + self.versions_of(text)[:_VERSIONS_KEPT]
+    def first(self, line: str, mention: str) -> float:
+        """Return when these words first stood with a mention, whatever their other paths."""
+        versions = self._by_words.get(without_paths(line), ())
+        return next((time for time, text in versions if mention in text), inf)
 
 
 class DatedNote:
     """A note, with what it mentions and the age of each line."""
 
     def __init__(
-        self, file: LoadedFile, histories: list[LineDates], seen_before: Iterable[DatedLine]
+        self,
+        file: LoadedFile,
+        tracked: LineDates,
+        mirrored: LineDates,
+        records: list[SourceRecord],
+        sightings: Sightings,
     ) -> None:
         self.file = file
-        self.prose = Prose(file.path.name, "".join(split_lines(file.text)[:MAX_LINES]))
-        seen_now = ((file.modified, line.source) for line in self.prose.lines)
-        self._own = LineDates([*seen_before, *seen_now])
-        self._histories = histories
+        lines = split_lines(file.text)[:MAX_LINES]
+        self.prose = Prose(file.path.name, "".join(lines))
+        self._lines = [line.rstrip("\r\n") for line in lines]
+        self._tracked, self._mirrored = tracked, mirrored
+        self._recorded = recorded(file.text, records)
+        self._seen = {}
+        if not all(line in tracked.times for line in self._lines):
+            self._seen = sightings.see(file.path, file.text, file.modified, self._recorded)
 
     @cached_property
     def mentions(self) -> list[Mention]:
         return mentions_in(self.prose)
-
-    def to_remember(self) -> list[DatedLine]:
-        """Return what a later check needs in order to know these lines after the file is edited."""
-        texts = {line.source for line in self.prose.lines}
-        kept: set[DatedLine] = set()
-        for text in {without_paths(text): text for text in texts}.values():
-            kept.update(self._own.versions_of(text))
-        for history in self._histories:
-            for text in texts:
-                kept.update(history.worth_keeping(text))
-        return sorted(kept)
 
     def written(self, line: ProseLine, mention: str = "") -> float:
         """Return when a line was written, or when a mention was written into it."""
@@ -100,83 +91,81 @@ class DatedNote:
     @cached_property
     def last_written(self) -> float:
         """When the note's words last changed."""
-        newest = max(map(self.first_seen, self.prose.lines), default=self.file.modified)
-        if newest <= self._oldest and self._stated:
-            return min(newest, self._stated)
-        return newest
+        if self._newest <= self._oldest and self._stated:
+            return min(self._newest, self._stated)
+        return self._newest
 
     def first_seen(self, line: ProseLine, mention: str = "") -> float:
         """Return the earliest time at which a line is known to have existed."""
-        earliest = self.file.modified
-        for source in (self._own, *self._histories):
-            versions = source.versions_of(line.source)
-            earliest = min(earliest, next((t for t, text in versions if mention in text), earliest))
-        return earliest
+        text = self._lines[line.number - 1]
+        own = self._tracked.first(text, mention)
+        if own == inf:
+            own = age_in(self._seen, text, mention, self.file.modified)
+        if self._recorded:
+            own = min(own, age_in(self._recorded, text, mention, inf))
+        return min(own, self._mirrored.first(text, mention))
 
     @cached_property
     def _oldest(self) -> float:
         return min(map(self.first_seen, self.prose.lines), default=self.file.modified)
 
     @cached_property
+    def _newest(self) -> float:
+        return max(map(self.first_seen, self.prose.lines), default=self.file.modified)
+
+    @cached_property
     def _stated(self) -> float | None:
         """The latest date that the note gives, in its properties or its text."""
-        modified = self.file.modified
         times = [_moment(self.prose.fields.get(name, "")) for name in _DATE_PROPERTIES]
         days = [day for line in self.prose.lines for day in line.days_nearby]
-        times.append(_latest_day(days, modified))
+        times.append(_latest_day(days, self._newest))
         return max(filter(None, times), default=None)
 
 
+def tracked_lines(top: Path, files: list[LoadedFile]) -> LineDates:
+    """Date what a checkout's commits added to these files. Raises GitError if it lacks old ones."""
+    real_paths = (file.path.resolve() for file in files)
+    inside = [path.relative_to(top).as_posix() for path in real_paths if path.is_relative_to(top)]
+    return LineDates(added_lines(top, inside, check=True))
+
+
 def dated_notes(
-    project: Path, past: ProjectHistory | None, files: list[LoadedFile], mirror: Path | None
+    top: Path, tracked: LineDates, files: list[LoadedFile], mirror: Path | None
 ) -> list[DatedNote]:
     """Date the lines of each file, and remember those dates for when the file has been edited."""
-    mirrored = LineDates()
+    mirrored = unknown = LineDates()
+    records: list[SourceRecord] = []
     if mirror and any(file.is_memory for file in files):
         mirrored = LineDates(added_lines(mirror, ["."]))
-    tracked = LineDates()
-    if past:
-        real_paths = (file.path.resolve() for file in files)
-        inside = [
-            path.relative_to(past.top) for path in real_paths if path.is_relative_to(past.top)
-        ]
-        tracked = LineDates(added_lines(past.top, [path.as_posix() for path in inside]))
-    cache = Cache(project, "line-dates")
-    notes = []
+        if vault := vault_above(mirror):
+            machines = read_records(Draft(vault)).readable.values()
+            records = [source for machine in machines for source in machine.sources.values()]
+    sightings, notes = Sightings(), []
     for file in files:
-        histories = []
-        if file.is_memory:
-            histories.append(mirrored)
-        if past and file.path.resolve().is_relative_to(past.top):
-            histories.append(tracked)
-        seen_before = cache.find(str(file.path)) or ()
-        notes.append(DatedNote(file, histories, seen_before))
-    cache.keep_only({path for path in cache if Path(path).exists()})
-    for note in notes:
-        cache.put(str(note.file.path), note.to_remember())
-    cache.save()
+        own = tracked if file.path.resolve().is_relative_to(top) else unknown
+        shared = (mirrored, records) if file.is_memory else (unknown, [])
+        notes.append(DatedNote(file, own, *shared, sightings))
+    sightings.save()
     return notes
 
 
 def end_of_day(day: str) -> float | None:
-    with suppress(ValueError, OverflowError, OSError):
+    with suppress(ValueError):
         date = datetime.date.fromisoformat(day)
-        return datetime.datetime.combine(date, datetime.time.max).timestamp()
+        return datetime.datetime.combine(date, datetime.time.max, datetime.UTC).timestamp()
     return None
 
 
 def _moment(written: str) -> float | None:
-    """Return a property's time, or the end of its day if it has no time."""
-    if not written:
-        return None
-    if len(written) > len("YYYY-MM-DD"):
-        with suppress(ValueError, OverflowError, OSError):
-            return datetime.datetime.fromisoformat(written).timestamp()
-    day = written_date(written)
+    """Return a property's time, or the end of its day if it has no time or no time zone."""
+    with suppress(ValueError, OverflowError):
+        if (moment := datetime.datetime.fromisoformat(written)).tzinfo:
+            return moment.timestamp()
+    day = written_date(written) if written else None
     return end_of_day(day.isoformat()) if day else None
 
 
 def _latest_day(days: list[str], not_after: float) -> float | None:
-    """Return the end of the latest day. One after `not_after` is a plan, and is left out."""
-    past_days = (day for day in days if day <= iso_day(not_after))
+    """Return the end of the latest day. One that had not begun by `not_after` is a plan."""
+    past_days = (day for day in days if day <= iso_day(not_after + _EARLIEST_ZONE_SECONDS))
     return max(filter(None, map(end_of_day, past_days)), default=None)

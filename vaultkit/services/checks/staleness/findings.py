@@ -50,7 +50,8 @@ class RepoFindings(NamedTuple):
 
 
 def iso_day(time: float) -> str:
-    return datetime.date.fromtimestamp(time).isoformat()
+    """Return the day in UTC, so that machines in two time zones agree."""
+    return datetime.datetime.fromtimestamp(time, datetime.UTC).date().isoformat()
 
 
 def describe(commit: Commit) -> str:

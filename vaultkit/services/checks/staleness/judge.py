@@ -3,13 +3,19 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from vaultkit.content.memory.ages import MAX_LINES
 from vaultkit.core.base.files import home_relative
 from vaultkit.core.base.text import split_lines
 from vaultkit.core.git.project_history import MAX_COMMITS, ProjectHistory
-from vaultkit.core.git.runner import GitError
+from vaultkit.core.git.runner import GitError, GitTimeout
 from vaultkit.core.index.link_index import Progress
 from vaultkit.services.checks.loaded import LoadedFile
-from vaultkit.services.checks.staleness.dating import MAX_LINES, DatedNote, dated_notes
+from vaultkit.services.checks.staleness.dating import (
+    DatedNote,
+    LineDates,
+    dated_notes,
+    tracked_lines,
+)
 from vaultkit.services.checks.staleness.findings import Gap, RepoFinding, RepoFindings, iso_day
 from vaultkit.services.checks.staleness.mentions import MAX_MENTIONS
 from vaultkit.services.checks.staleness.references import References
@@ -30,17 +36,25 @@ def judge(
 
     Without a repository, or before its first commit, facts can only be raised for review.
     """
+    name, tracked, gaps = home_relative(project), LineDates(), []
     if past and past.head:
         past.start_reading_commits()
-    notes = dated_notes(project, past, files, mirror)
-    name = home_relative(project)
+        try:
+            tracked = tracked_lines(project, files)
+        except GitTimeout:
+            raise
+        except GitError:
+            message = f"Git lacks earlier versions of the notes in {name}, as in a partial clone, "
+            gaps.append(
+                Gap(f"{message}so what went since they were written was not checked.", _CLONE_WHOLE)
+            )
+    notes = dated_notes(project, tracked, files, mirror)
     if past is None or past.head is None:
-        gaps = []
         if past:
             message = f"{name} was not checked against its code: it has no commit."
             gaps.append(Gap(message, "Commit its files, and check again."))
         return RepoFindings(tuple(review([(note, []) for note in notes], None)), tuple(gaps))
-    gaps = [*_gaps_in_history(name, past, notes)]
+    gaps += _gaps_in_history(name, past, notes)
     references = References(past, progress)
     try:
         lost_names = references.lost_names(notes)

@@ -1,15 +1,18 @@
 """The way into this package: the findings in a project's files, cached.
 
-A cached answer lasts until the note, a branch of the repository or the day changes. It is given
-without running git or loading the rules, so that a hook can afford to ask.
+A cached answer lasts until the note, a branch of the repository, a machine's record or the day
+changes. It is given without running git or loading the rules, so that a hook can afford to ask.
 """
 
 import datetime
 import os
-from functools import cached_property, partial
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from vaultkit.content.memory.record import FOLDER as RECORDS
+from vaultkit.content.memory.record import vault_above
 from vaultkit.core.base.cache import Cache, digest_of
 from vaultkit.core.base.checkouts import stamp_of
 from vaultkit.core.base.files import home_relative
@@ -17,11 +20,7 @@ from vaultkit.core.base.text import plural
 from vaultkit.core.git.info import ref_files, work_tree
 from vaultkit.core.git.project_history import ProjectHistory
 from vaultkit.core.index.link_index import Progress
-from vaultkit.services.checks.loaded import (
-    INSTRUCTION_NAMES,
-    LoadedFile,
-    project_instructions,
-)
+from vaultkit.services.checks.loaded import LoadedFile
 from vaultkit.services.checks.staleness.findings import Gap, RepoFinding, RepoFindings
 
 
@@ -31,8 +30,7 @@ class _Answer(NamedTuple):
     text: bytes  # a digest
     modified: float
     repository: str
-    edits: int
-    had_mirror: bool
+    run: bytes  # a digest of the uncommitted files, and of the notes that were judged with it
     findings: list[tuple]  # type: ignore[type-arg]
     gaps: list[tuple[str, ...]]
 
@@ -59,25 +57,18 @@ class RepoCheck:
         self._past = ProjectHistory(top) if top else None
         self._mirror = mirror
 
-    def instructions(self, folder: Path) -> list[LoadedFile]:
-        """Return the instruction files of `folder`. At the top, those of its subfolders too."""
-        if self._past is None or Path(os.path.realpath(folder)) != self.top:
-            return project_instructions(folder)
-        with Cache(self.top, "instruction-files") as cache:
-            list_them = partial(self._past.files_named, INSTRUCTION_NAMES)
-            nested = cache.get("nested", self._stamp, list_them)
-        return project_instructions(folder, nested)
-
     def findings(
         self, files: list[LoadedFile], progress: Progress | None = None, *, exact: bool = False
     ) -> RepoFindings:
         """Return a finding for every stale mention in these files.
 
-        `exact` also asks git which files are uncommitted, since one may have brought a name back.
+        `exact` gives what an empty cache would. It asks git which files are uncommitted, since one
+        may have brought a name back, and judges the notes together, since one can date another.
         Raises GitError if git cannot read the repository.
         """
-        if unjudged := [file for file in files if not self._is_cached(file, exact)]:
-            self._judge(unjudged, progress)
+        run = self._run(files) if exact and files else None
+        if unjudged := [file for file in files if not self._is_cached(file, run)]:
+            self._judge(files if exact else unjudged, progress)
         answers = [_Answer(*self._store.find(str(file.path))) for file in files]
         found = (RepoFinding(*values) for answer in answers for values in answer.findings)
         gaps = (Gap(*values) for answer in answers for values in answer.gaps)
@@ -85,7 +76,7 @@ class RepoCheck:
 
     def has_answers(self, files: list[LoadedFile]) -> bool:
         """Say whether `findings` can answer for these files without running git."""
-        return all(self._is_cached(file, exact=False) for file in files)
+        return all(self._is_cached(file, None) for file in files)
 
     def tips(self) -> list[str]:
         """Return the commits that count as now. A project without git has none."""
@@ -122,35 +113,30 @@ class RepoCheck:
     def _store(self) -> Cache:
         return Cache(self.top, "findings")
 
-    def _is_cached(self, file: LoadedFile, exact: bool) -> bool:
+    def _is_cached(self, file: LoadedFile, run: bytes | None) -> bool:
         stored = self._store.find(str(file.path))
         if stored is None:
             return False
         kept = _Answer(*stored)
-        if self._mirror and file.is_memory and not kept.had_mirror:
-            return False
-        now = (digest_of(file.text), file.modified, self._stamp)
-        if (kept.text, kept.modified, kept.repository) != now:
-            return False
-        return not exact or kept.edits == self._edits
+        now = (digest_of(file.text), file.modified, self._stamp_for(file))
+        return (kept.text, kept.modified, kept.repository) == now and run in (None, kept.run)
 
     def _judge(self, files: list[LoadedFile], progress: Progress | None) -> None:
         from vaultkit.services.checks.staleness.judge import judge
 
         # Taken first, so that a commit made during the work makes its answer outdated.
-        stamp, edits = self._stamp, self._edits
+        stamps, run = [*map(self._stamp_for, files)], self._run(files)
         findings = judge(self.top, self._past, files, self._mirror, progress)
         answers = {
             str(file.path): _Answer(
                 text=digest_of(file.text),
                 modified=file.modified,
                 repository=stamp,
-                edits=edits,
-                had_mirror=self._mirror is not None,
+                run=run,
                 findings=[],
                 gaps=[tuple(gap) for gap in findings.gaps if gap.file in ("", str(file.path))],
             )
-            for file in files
+            for file, stamp in zip(files, stamps, strict=True)
         }
         for item in findings.found:
             answers[item.file].findings.append(tuple(item))
@@ -159,12 +145,29 @@ class RepoCheck:
             for path, answer in answers.items():
                 cache.put(path, tuple(answer))
 
+    def _run(self, files: list[LoadedFile]) -> bytes:
+        return digest_of(self._edits, *(f"{file.path}\0{file.text}" for file in files))
+
     @cached_property
-    def _edits(self) -> int:
-        """A number that changes with the uncommitted files."""
+    def _edits(self) -> bytes:
+        """A digest that changes with the uncommitted files, even if one keeps its size and time."""
         if self._past is None:
-            return 0
-        return stamp_of(self.top / path for path in self._past.uncommitted)
+            return b""
+        times = []
+        for path in self._past.uncommitted:
+            with suppress(OSError):
+                status = (self.top / path).stat()
+                times.append((status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+        return digest_of(self._past.status, times)
+
+    def _stamp_for(self, file: LoadedFile) -> str:
+        return f"{self._stamp} {self._records}" if file.is_memory else self._stamp
+
+    @cached_property
+    def _records(self) -> int:
+        """A number that changes with the machines' records, which date memory's lines."""
+        vault = vault_above(self._mirror) if self._mirror else None
+        return stamp_of(sorted((vault / RECORDS).glob("*.json"))) if vault else 0
 
     @cached_property
     def _stamp(self) -> str:

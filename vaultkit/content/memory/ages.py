@@ -1,0 +1,158 @@
+"""How old each part of a note is, which a file's time stops showing after an edit or a restore.
+
+A line's parts are its words, taken together, and each path or piece of code among them. So
+correcting one path does not change the age of anything else on that line. This machine keeps the
+ages that it has seen in the state folder, and `sync` puts those of mirrored texts in its record.
+"""
+
+import re
+import zlib
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import lru_cache
+from itertools import filterfalse, groupby
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from vaultkit.content.memory.index import INDEX_NAME
+from vaultkit.content.memory.record import SourceRecord
+from vaultkit.core.base.machine import folder_key, state_folder
+from vaultkit.core.base.statefile import Damaged, JsonFormat, Values
+from vaultkit.core.base.text import decode, readable, split_lines
+from vaultkit.core.git.draft import digest
+
+if TYPE_CHECKING:
+    from vaultkit.content.memory.survey import SourceSurvey
+
+MAX_LINES = 3_000  # a longer note is a listing or a dump
+_HASH_LENGTH = 12
+# A record numbers a text's parts, so these patterns belong to its format.
+_SPAN_OR_WIKILINK = re.compile(r"`[^`]+`|\[\[[^\[\]]*\]\]")
+_PATH_SIGN = re.compile(r"[/\\]|\.\w|-Users-|-home-|(?<![\w~])~(?![\w~])")
+_PIECE = re.compile(r"[\w./-]+")
+_RUN = re.compile(r"\b([0-9]{1,10})x([0-9]{1,6})\b")
+_SEEN = re.compile(r"\b([0-9]{1,10}):(\S+)")
+
+# The checksum of each part, with the earliest time at which it is known to have existed.
+Ages = dict[str, int]
+
+
+@lru_cache(maxsize=20_000)  # dating asks about each line several times
+def without_paths(text: str) -> str:
+    """Return a line's words without its paths and links, which are all that `fix` ever changes."""
+    words = _SPAN_OR_WIKILINK.sub("", text).split()
+    return " ".join(filterfalse(_PATH_SIGN.search, words))
+
+
+@lru_cache(maxsize=20_000)
+def _parts(line: str) -> dict[str, str]:
+    """Map each part of a line to its checksum. The empty text stands for the line's words."""
+    words = without_paths(line)
+    plain, start = set(_PIECE.findall(words)), zlib.crc32(f"{words}\n".encode(errors="replace"))
+    pieces = ("", *(piece for piece in _PIECE.findall(line) if piece not in plain))
+    return {piece: f"{zlib.crc32(piece.encode(), start):x}" for piece in pieces}
+
+
+def _checksums(text: str) -> list[str]:
+    lines = (line.rstrip("\r\n") for line in split_lines(text)[:MAX_LINES])
+    return list(dict.fromkeys(part for line in lines for part in _parts(line).values()))
+
+
+def age_in(ages: Ages, line: str, mention: str, unknown: float) -> float:
+    """Return the age of a line's words, or that of a mention's newest piece."""
+    times = {piece: ages.get(part, unknown) for piece, part in _parts(line).items()}
+    of_pieces = (
+        min((time for piece, time in times.items() if wanted in piece), default=times[""])
+        for wanted in _PIECE.findall(mention)
+    )
+    return max(of_pieces, default=times[""])
+
+
+def recorded(text: str, records: Iterable[SourceRecord]) -> Ages:
+    """Return the earliest ages that any machine has recorded for just this text."""
+    key = _hash_of(text)
+    ages: Ages = {}
+    for runs in {record.ages[key] for record in records if key in record.ages}:
+        times = (int(time) for time, count in _RUN.findall(runs) for _ in range(int(count)))
+        for part, time in zip(_checksums(text), times, strict=False):
+            ages[part] = min(time, ages.get(part, time))
+    return ages
+
+
+def record_ages(survey: "SourceSurvey") -> None:
+    """Put the ages of each mirrored text in this machine's record, and drop those of others."""
+    own, base, memory, sightings = survey.own, survey.base, survey.memory, Sightings()
+    records = [own, *survey.others.values()]
+    mirrored = {name: ours for name, ours in survey.hashes.items() if base.facts.get(name) == ours}
+    if INDEX_NAME in memory.files and decode(memory.files[INDEX_NAME]) == base.index:
+        mirrored[INDEX_NAME] = base.index_hash
+    entries: dict[str, str] = {}
+    for name, version in mirrored.items():
+        key, modified = version[:_HASH_LENGTH], memory.modified[name] / 1e9
+        runs = _RUN.findall(own.ages.get(key, ""))
+        if runs and all(int(time) <= modified for time, _ in runs):
+            entries.setdefault(key, own.ages[key])
+        elif name.lower().endswith(".md"):
+            text = readable(decode(memory.files[name]))
+            before = readable(decode(survey.draft.disk.read(survey.path(name)) or b""))
+            known = (recorded(each, records) for each in {text, before})
+            times = groupby(sightings.see(memory.path / name, text, modified, *known).values())
+            # Only the times, since a part's checksum could give its words away.
+            entries[_hash_of(text)] = " ".join(f"{time}x{len(list(run))}" for time, run in times)
+    own.ages = entries
+    survey.draft.when_landed.append(sightings.save)
+
+
+def _hash_of(text: str) -> str:
+    return digest(text.encode(errors="replace"))[:_HASH_LENGTH]
+
+
+class Sightings:
+    """The ages that this machine has seen, in one file for each folder of notes."""
+
+    def __init__(self) -> None:
+        self._stored: dict[Path, dict[str, str]] = {}
+        self._changed: dict[Path, dict[str, str]] = {}
+
+    def see(self, file: Path, text: str, modified: float, *known: Ages) -> Ages:
+        """Return the ages of a file's parts, in their order, and note them for `save`."""
+        folder = file.parent
+        if folder not in self._stored:
+            self._stored[folder] = _read(folder)
+        stored = self._stored[folder].get(file.name, "")
+        seen = {part: int(time) for time, run in _SEEN.findall(stored) for part in run.split(",")}
+        ages = dict.fromkeys(_checksums(text), max(int(modified), 0))
+        for earlier in (seen, *known):
+            ages |= {
+                part: earlier[part] for part in ages if earlier.get(part, modified) < ages[part]
+            }
+        if ages != seen:
+            runs = groupby(ages, ages.__getitem__)
+            written = " ".join(f"{time}:{','.join(run)}" for time, run in runs)
+            self._changed.setdefault(folder, {})[file.name] = written
+        return ages
+
+    def save(self) -> None:
+        """Write on top of what others have saved meanwhile. A home may be read-only, as in CI."""
+        for folder, changed in self._changed.items():
+            with suppress(OSError):
+                present = {file.name for file in folder.iterdir()}
+                kept = {name: each for name, each in _read(folder).items() if name in present}
+                _FORMAT.write(_path(folder), {"notes": kept | changed})
+
+
+def _path(folder: Path) -> Path:
+    return state_folder() / "ages" / f"{folder_key(folder.resolve())}.json"
+
+
+def _read(folder: Path) -> dict[str, str]:
+    with suppress(OSError, Damaged):  # the files' times and the records begin it again
+        return _FORMAT.read(_path(folder)) or {}
+    return {}
+
+
+def _parse(stored: Values) -> dict[str, str]:
+    return {name: str(seen) for name, seen in stored["notes"].items()}
+
+
+_FORMAT = JsonFormat(1, _parse)
