@@ -6,6 +6,7 @@ import threading
 import pytest
 
 from tests.support import PROJECT, SHARED_DATA, accept, git, needs_shared_data, snapshot, write
+from vaultkit import Vault
 from vaultkit.content.memory.claude.locate import memory_folder, slug
 from vaultkit.content.memory.record import Record, SourceRecord, record_path
 from vaultkit.core.base import files
@@ -341,3 +342,23 @@ def test_a_repeated_check_sees_a_changed_machine_and_a_changed_note(desk):
     assert told() == told() == ["relative-date"]
     shop.rmdir()
     assert told() == told() == ["dead-path", "relative-date"]
+
+
+def test_a_projects_file_may_speak_of_any_users_machine(home):
+    files = {
+        "CLAUDE.md": "Settings are in `~/.shop/config`.\n\nData is in `~/shop-data`.\n",
+        ".claude/commands/ship.md": "Run `make-plan` first.\n",
+    }
+    git(shop := write(home / "shop", files), "init")
+    result = Vault.check_repo(shop, "dead-path,missing-command")
+    assert {x.target: x.severity for x in result if x.code != "not-checked"} == {
+        "~/shop-data": "warning",
+        "~/.shop/config": "info",
+        "make-plan": "info",
+    }
+
+
+def test_a_search_that_stops_early_says_so_every_time(root, monkeypatch):
+    monkeypatch.setattr("vaultkit.services.checks.prose.MAX_MATCHES", 2)
+    for _ in range(2):
+        assert targets(root, "`aa` `bb` `cc`. Run `notes-push`.") == [("not-checked", None)]

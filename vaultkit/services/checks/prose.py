@@ -17,7 +17,7 @@ from vaultkit.core.base.dates import written_date
 from vaultkit.core.notes.outline import Heading, Outline
 
 # Past these limits a text is a listing or a dump, and its rest is not read.
-MAX_MATCHES = 500  # of one pattern in one note
+MAX_MATCHES = 2_000  # of one pattern in one note
 _MAX_LINE_LENGTH = 10_000
 _NEAR = 240
 _BANNER_LINES = 3
@@ -205,6 +205,7 @@ class Prose:
         self._outline = Outline(text, bold_headings=True)
         self._body_start = self._outline.body_start
         self.texts = [line[:_MAX_LINE_LENGTH] for line in self._outline.lines]
+        self.is_cut = False  # a search stopped before the end
 
     @cached_property
     def text(self) -> str:
@@ -235,7 +236,10 @@ class Prose:
 
     def matches(self, pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:
         """Search the whole of `text`. `span` then reads the words around a match."""
-        return islice(pattern.finditer(self.text), MAX_MATCHES)
+        found = pattern.finditer(self.text)
+        yield from islice(found, MAX_MATCHES)
+        if next(found, None):
+            self.is_cut = True
 
     def span(self, start: int, end: int) -> Span:
         """Return the span between two offsets in `text`."""

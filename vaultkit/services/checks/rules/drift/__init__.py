@@ -17,8 +17,8 @@ from vaultkit.core.base.cache import Cache, digest_of
 from vaultkit.core.base.dates import written_date
 from vaultkit.core.base.results.checks import Finding
 from vaultkit.core.base.text import split_lines
-from vaultkit.services.checks.finding import Rule, check
-from vaultkit.services.checks.loaded import read_texts
+from vaultkit.services.checks.finding import Rule, check, finding
+from vaultkit.services.checks.loaded import LoadedFile, read_texts
 from vaultkit.services.checks.scope import CheckScope
 from vaultkit.services.checks.standing import MemoryTexts, StandingNote, StandingNotes
 
@@ -48,7 +48,11 @@ def drift(scope: CheckScope) -> Iterator[Finding]:
     if scope.every_mention:
         yield from found
         return
+    shared = standing.project_instructions.values() if found else ()
+    files = {standing.label(file.path): file for each in shared for file in each}
     for item in _once_each(found):
+        if (file := files.get(item.path or "")) and _may_be_for_others(item, file):
+            item = replace(item, severity="info")
         yield _with_command(standing, item) if item.replacement else item
     notes = scope.quoted
     if scope.kind == "vault" and scope.continuity:
@@ -112,7 +116,22 @@ def _in_note(
             if found is not None:
                 with_claims.append(number)
                 yield from found
-    claims.put(note.path, with_claims, stamp)
+    if prose.is_cut:
+        message = "It has too many paths or commands, so the last ones were not checked."
+        yield finding("not-checked", note.path, message, "Shorten it, or split it up.")
+    else:
+        claims.put(note.path, with_claims, stamp)
+
+
+def _may_be_for_others(item: Finding, file: LoadedFile) -> bool:
+    """Say whether a project's file may mean any user's machine, and claim nothing of this one.
+
+    It often tells where a program keeps its settings, and a procedure "runs" other procedures.
+    """
+    if item.code == "missing-command":
+        return file.is_on_demand
+    is_settings = item.code == "dead-path" and re.match(r"[^/]*/\.", item.target or "")
+    return bool(is_settings) and f"@{item.target}" not in file.text
 
 
 def _with_command(standing: StandingNotes, item: Finding) -> Finding:
@@ -135,7 +154,7 @@ def _once_each(findings: list[Finding]) -> list[Finding]:
 def _excused(item: Finding, owners: _Owners) -> Finding:
     """Lower a finding in another machine's fact, since that machine may have the path or tool."""
     machines = owners.get(item.line or 0, owners.get(0))
-    if not machines or item.code == "wrong-remote":  # the remote is the same on every machine
+    if not machines or item.code in ("wrong-remote", "not-checked"):  # the same on every machine
         return item
     message = f"{item.message} The fact belongs to {' and '.join(machines)}."
     return replace(item, severity="info", message=message, replacement=None)
