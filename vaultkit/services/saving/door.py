@@ -243,21 +243,24 @@ class Unpushed:
                     yield Problem(place, _TAKE_OUT)
 
     def _excluded(self) -> Iterator[str]:
-        """Yield the facts and handoffs of the projects that were excluded after these commits."""
+        """Yield the facts, receipts and handoffs of projects excluded after these commits."""
         # These are slow to import, and seldom needed.
         from vaultkit.content.handoffs.layout import is_excluded_handoff
         from vaultkit.content.memory.mirror import Mirror
+        from vaultkit.content.memory.receipts import MIRROR_FOLDER
         from vaultkit.content.memory.record import record_path
 
         repo, context = self.repo, self.context
         mirror, record = Mirror.read(context), repo.prefix + record_path(context.machine.name)
+        excluded = (place for place in mirror.places if place.is_excluded)
+        receipts = tuple(f"{place.folder}/{MIRROR_FOLDER}/" for place in excluded)
         for commit in self.commits:
             # The owner's own edit to a copy, or a prune, leaves the record alone.
             is_mirroring = any(file.path == record for file in commit.changes)
             for file in self._written(commit):
                 path = file.path.removeprefix(repo.prefix)
                 held = mirror.holding(path) if is_mirroring else None
-                if held and held[0].place.is_excluded:
+                if path.startswith(receipts) or (held and held[0].place.is_excluded):
                     yield path
                 elif not _earlier(file) and path.startswith(f"{context.settings.continuity}/"):
                     data = read_blob(repo, file.path, TreeEntry(REGULAR, file.new_blob))

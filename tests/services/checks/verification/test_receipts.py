@@ -1,0 +1,120 @@
+"""Where receipts are kept, and who may see them."""
+
+import json
+
+import pytest
+
+from tests.services.checks.staleness.scene import Project
+from tests.services.checks.verification.scene import (
+    CODES,
+    NET,
+    WAITS,
+    false,
+    found,
+    judge,
+    states,
+)
+from tests.support import git, state_in, write
+from vaultkit import Vault, VaultkitError
+from vaultkit.content.memory.claude.locate import memory_folder
+
+
+def pushed_receipts(vault):
+    paths = [path for path in vault.pushed_files() if "/.receipts/" in path]
+    return {json.loads(text)["note"]: text for text in map(vault.pushed, paths)}
+
+
+def test_two_machines_review_at_once_and_then_agree(vault, laptop, shop):
+    there = laptop.home / "work/shop"
+    git(laptop.home, "clone", shop.root, there)
+    git(there, "remote", "set-url", "origin", "git@example.invalid:acme/shop.git")
+    laptop.do("sync")
+    laptop.do("init", memory=[there], default=True)
+    laptop.do("restore")
+    mistaken = false() | {"verdict": "true"}
+    laptop.do("recheck", verdicts=[{"note": "net", "claims": [WAITS, mistaken]}], push=False)
+    assert judge(shop, "net", false()).pushed
+    judge(shop, "CLAUDE.md", WAITS, line=5)
+    assert laptop.do("sync").finished and vault.do("sync").finished
+    results = [computer.do("check", CODES) for computer in (vault, laptop)]
+    assert results[0] == results[1] and results[0].coverage["verified"] == 1
+    assert [item.code for item in results[0]] == ["false-claim"]
+
+    laptop.do("recheck", verdicts=[{"note": "net", "claims": [mistaken]}])
+    vault.do("sync")
+    assert states(shop) == {"verified": 2, "unreviewed": 1}
+
+
+def test_receipts_go_only_where_all_that_they_quote_may_go(vault, shop, home):
+    client = Project.create(home / "code/client", {"src/net.py": NET})
+    client.remember(5, {"theirs.md": "It waits 30 seconds, and never retries.\n"})
+    facts = {
+        f"{name}.md": f"In ~/code/{name} it waits 30 seconds.\n" for name in ("shop", "client")
+    }
+    write(memory_folder(home), facts)
+    write(home, {".claude/CLAUDE.md": "In ~/code/shop it waits 30 seconds.\n"})
+    vault.do("init", memory=[home])
+    vault.commit({".gitignore": "Private/\nhidden.md\n"})
+    vault.write({"Private/Diary.md": "It never retries.\n"})
+    shop.remember(5, {"hidden.md": "It waits 30 seconds.\n"})
+    against = false() | {"proof": [{"note": "Private/Diary.md", "quote": "never retries"}]}
+    notes = [*facts, "hidden", client.memory / "theirs.md", home / ".claude/CLAUDE.md"]
+    verdicts = [{"note": str(note), "claims": [WAITS]} for note in notes]
+    result = vault.do("recheck", verdicts=[*verdicts, {"note": "net", "claims": [against]}])
+    assert (result.accepted, result.rejected) == (6, ())
+    assert pushed_receipts(vault).keys() == {"memory:shop.md"}
+    assert states(client) == {"verified": 2}
+
+    vault.do("init", memory=[client.root])
+    vault.do("sync")
+    assert pushed_receipts(vault).keys() == {
+        "memory:shop.md",
+        "memory:client.md",
+        "memory:theirs.md",
+    }
+
+
+def test_receipts_of_a_project_that_is_then_excluded_are_not_pushed(vault, shop):
+    judge(shop, "CLAUDE.md", WAITS, line=5, push=False)
+    vault.do("init", no_memory=[shop.root])
+    assert not vault.do("sync").pushed and not pushed_receipts(vault)
+
+
+def test_a_team_keeps_receipts_that_fail_a_change_in_a_fresh_clone(shop, home, monkeypatch):
+    (shop.root / ".vaultkit").mkdir()
+    judge(shop, "net", WAITS)
+    result = judge(shop, "CLAUDE.md", WAITS, line=5)
+    (file,) = (shop.root / ".vaultkit").rglob("*.json")
+    assert result.to_commit == (f"~/{file.relative_to(home).as_posix()}",)
+    assert shop.git("status", "--porcelain") == "?? .vaultkit/" and "desk" not in str(file.name)
+    shop.commit(3, "Add receipts")
+    shop.git("checkout", "-b", "slower")
+    shop.commit(2, "Wait longer", {"src/net.py": NET.replace("30", "60")})
+    git(home, "clone", "--depth=1", shop.root.as_uri(), "ci")
+    (item,) = Vault.check_repo(home / "ci", CODES)
+    assert (item.code, item.path, item.line) == ("evidence-changed", "~/ci/CLAUDE.md", 5)
+
+
+def test_a_cloned_repositorys_receipts_cannot_rewrite_anything_else(shop, home):
+    (shop.root / ".vaultkit").mkdir()
+    judge(shop, "CLAUDE.md", false(), line=6)
+    (file,) = (shop.root / ".vaultkit").rglob("*.json")
+    stored = json.loads(file.read_text())
+    write(home, {"code/other.md": (shop.root / "CLAUDE.md").read_text()})
+    for note in ("memory:net.md", "../other.md", "~/code/other.md"):
+        file.write_text(json.dumps(stored | {"note": note}))
+        assert not found(shop) and not Vault.recheck_repo(shop.root, apply=True).corrected
+
+
+@pytest.mark.parametrize(
+    ("text", "said"), [('{"format": 2}', "pgrade"), ('{"format": 1, "note": 3}', "damaged")]
+)
+def test_a_file_that_cannot_be_read_is_reported_and_left(shop, home, text, said):
+    judge(shop, "net", WAITS)
+    (file,) = (state_in(home) / "receipts").rglob("*.json")
+    file.write_text(text)
+    (item,) = shop.check(CODES)
+    assert item.code == "not-checked" and said in item.message + item.fix
+    with pytest.raises(VaultkitError):
+        judge(shop, "net", WAITS)
+    assert file.read_text() == text
