@@ -1,4 +1,4 @@
-"""Stores the reviews of notes, with their receipts, and copies them to the vault.
+"""Stores the reviews of notes, with their receipts.
 
 Each machine writes its own file for each note, so two machines never change the same file. A
 project's files are in the state folder, and a sync copies them beside its mirrored memory. A team
@@ -7,23 +7,17 @@ keeps those of tracked notes in its repository. docs/memory-formats.md describes
 
 import json
 import os
-from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from vaultkit.content.memory.index import INDEX_NAME
 from vaultkit.core.base.cache import digest_of
-from vaultkit.core.base.files import read_note, typed_path
+from vaultkit.core.base.files import read_note
 from vaultkit.core.base.machine import folder_key, state_folder
-from vaultkit.core.base.statefile import Damaged, JsonFormat, Values
+from vaultkit.core.base.statefile import JsonFormat, Values
 from vaultkit.core.git.info import main_checkout
 from vaultkit.core.notes.names import slugify
-
-if TYPE_CHECKING:
-    from vaultkit.content.memory.survey import SourceSurvey
-    from vaultkit.core.context import Context
 
 MIRROR_FOLDER = ".receipts"  # in a project's folder of the mirror
 TEAM_FOLDER = ".vaultkit/receipts"
@@ -160,65 +154,3 @@ def is_in_project(address: str) -> bool:
 def notes_quoted(note: str, review: Review) -> set[str]:
     """Return the address of each note whose words a review holds."""
     return {note, *(other["note"] for claim in review.claims for other in claim.against)}
-
-
-def publish_receipts(context: "Context", survey: "SourceSurvey") -> Iterable[str]:
-    """Copy a project's receipts to the draft, and yield a warning for each file that is not.
-
-    A review stays on this machine unless every note and project that it quotes may be published.
-    """
-    from vaultkit.core.secrets.detect import secrets_in  # slow for a hook to import
-
-    draft, place = survey.draft, survey.place
-    remotes = {"", place.project.remote, *place.remotes}
-    for file in receipt_files(local_folder(place.root)):
-        try:
-            local = read_receipts(file)
-            if file.name not in (file_name(local.note, remote) for remote in remotes):
-                continue
-            name = f"{MIRROR_FOLDER}/{file_name(local.note, context.machine.name)}"
-            before = draft.read(path := survey.path(name))
-            stored = parse_receipts(before, path) if before else ReceiptFile(local.note, {})
-        except Damaged:
-            yield f"{file} or its copy in the vault is damaged, so its receipts are not mirrored."
-            continue
-        changed = stored.updated(local.reviews).reviews.items()
-        new = {
-            id: review
-            for id, review in changed
-            if stored.reviews.get(id) != review
-            and _may_publish(context, survey, path, local.note, review)
-        }
-        if new and secrets_in(data := stored.updated(new).to_bytes()):
-            yield f"{file} seems to hold a secret, so its receipts are not mirrored."
-        elif new:
-            origin = survey.origin(name)
-            draft.write(path, data, origin, replaces=draft.working(path))
-
-
-def _may_publish(
-    context: "Context", survey: "SourceSurvey", path: str, note: str, review: Review
-) -> bool:
-    from vaultkit.core.git.privacy import Privacy
-    from vaultkit.core.projects.project import Project
-
-    draft, privacy = survey.draft, Privacy(survey.draft)
-    repos = {claim.repo for claim in review.claims if claim.repo}
-    if privacy.is_ignored(path) or not all(
-        context.accepts(Project.at(typed_path(repo))) for repo in repos
-    ):
-        return False
-    # The words of a project's files, and its code, are stored as safely as its memory is.
-    sources = {survey.path(INDEX_NAME)}
-    for address in notes_quoted(note, review):
-        if address.startswith(IN_MEMORY):
-            sources.add(source := survey.path(address.removeprefix(IN_MEMORY)))
-        elif address.startswith(IN_VAULT):
-            sources.add(source := address.removeprefix(IN_VAULT))
-        elif is_in_project(address) and not survey.place.is_home:
-            continue
-        else:
-            return False
-        if draft.read(source) is None:  # it is withheld, ignored or not committed
-            return False
-    return not any(privacy.is_more_open(path, than=source) for source in sources)

@@ -29,7 +29,7 @@ from vaultkit.content.memory.mirror import (
 from vaultkit.content.memory.places import Place, accept_profile
 from vaultkit.content.memory.pruning import delete_fact, lift_tombstones
 from vaultkit.content.memory.publishing import Report, merged_index, secret_in, secret_name_message
-from vaultkit.content.memory.receipts import publish_receipts
+from vaultkit.content.memory.receipt_copies import publish_receipts
 from vaultkit.content.memory.record import Record, SourceRecord, as_day, is_ahead, record_path
 from vaultkit.content.memory.survey import SourceSurvey
 from vaultkit.core.base.errors import VaultkitError

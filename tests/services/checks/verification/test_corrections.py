@@ -2,6 +2,7 @@
 
 import codecs
 
+from tests.content.memory.story import MIRROR
 from tests.services.checks.verification.scene import (
     CODES,
     FACT,
@@ -17,7 +18,7 @@ from vaultkit import Vault
 from vaultkit.core.base.files import typed_path
 from vaultkit.core.notes.properties import properties_of
 
-COPY = "04-Memory/code-shop"
+COPY = f"{MIRROR}/code-shop"
 
 
 def test_a_fact_its_index_line_and_the_mirror_change_in_one_commit(vault, shop):

@@ -36,6 +36,9 @@ def correct(
     done: dict[ReviewedPassage, list[Claim]] = {}
     for one in passages:
         for claim in one.false_claims:
+            if claim.correction is None:
+                rewriter.run.warn(f"“{claim.says}” in {one.note} has no correction. {_BY_HAND}")
+                continue
             try:
                 drafts |= _with_correction(one, claim, drafts, rewriter)
                 done.setdefault(one, []).append(claim)
@@ -86,8 +89,6 @@ def _with_correction(
     one: ReviewedPassage, claim: Claim, drafts: dict[str, _Draft], rewriter: Rewriter
 ) -> dict[str, _Draft]:
     """Return the drafts that a claim's correction changes, or refuse it in all of them."""
-    if claim.correction is None:
-        raise _left("Its verdict gave no correction.")
     if broken := one.breaks.get(claim.says):
         raise _left(f"Its proof cannot be checked. {broken.why}", "Run this where it can be.")
     places = one.places(claim)

@@ -131,11 +131,22 @@ class ProjectNotes:
 
     def _receipt_files(self) -> Iterator[tuple[Path, StoredIn]]:
         if self.is_here:
-            yield from ((file, "machine") for file in receipt_files(local_folder(self.root)))
+            for folder in self._local_folders():
+                yield from ((file, "machine") for file in receipt_files(folder))
             yield from ((file, "repository") for file in receipt_files(self.root / TEAM_FOLDER))
         if self.memory.mirror:
             folder = self.standing.file_at(self.memory.mirror) / MIRROR_FOLDER
             yield from ((file, "vault") for file in receipt_files(folder))
+
+    def _local_folders(self) -> list[Path]:
+        """Return the project's folder in the state folder, and those of paths that it has left."""
+        own = local_folder(self.root)
+        if self.memory.mirror or not own.parent.is_dir():
+            return [own]
+        from vaultkit.core.projects.project import Project  # slow to import
+
+        former = sorted({expand(seen.path) for seen in Project.at(self.root).former})
+        return [own, *(local_folder(path) for path in former if not os.path.lexists(path))]
 
     @cached_property
     def _facts(self) -> dict[str, LoadedNote]:

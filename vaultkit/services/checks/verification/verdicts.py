@@ -12,7 +12,6 @@ from vaultkit.content.memory.receipts import (
     PAST,
     TRUE,
     Claim,
-    is_in_project,
 )
 from vaultkit.core.base.checkouts import checkout_top
 from vaultkit.core.base.errors import VaultkitError
@@ -20,6 +19,7 @@ from vaultkit.core.base.files import home_relative, typed_path
 from vaultkit.core.base.results.checks import RejectedClaim
 from vaultkit.core.base.text import has_stray_bytes, one_line, shortened, some
 from vaultkit.core.git.runner import GitError
+from vaultkit.core.projects.project import Project
 from vaultkit.core.secrets.detect import MASK, find_secrets, mask_secrets
 from vaultkit.services.checks.loaded import is_note_path
 from vaultkit.services.checks.verification.finder import PassageFinder
@@ -106,12 +106,11 @@ class VerdictChecker:
                 by_checkout.setdefault(one.top, []).append(one)
         for top, own in by_checkout.items():
             self._admit(top, own)
-        _reject_secrets([one for one in pending if not one.why])
+        _reject_secrets(pending)
         rejected = []
         for one in pending:
             if one.why:
-                says = shortened(mask_secrets(one.says[: 2 * MAX_WORDS_CHARS]), MAX_WORDS_CHARS)
-                rejected.append(RejectedClaim(one.note, says, one.why))
+                rejected.append(RejectedClaim(one.note, _shown(one.says), one.why))
             if one.passage and one.why:
                 self._passages[one.passage].rejected.append(rejected[-1])
             elif one.passage and one.claim:
@@ -220,15 +219,9 @@ class VerdictChecker:
 
     def _admit(self, top: Path, pending: list[_Pending]) -> None:
         """Check the proofs of these claims against one checkout, and note where they held."""
-        notes = {
-            passage.note.address
-            for owner in {
-                id(one.passage.notes): one.passage.notes for one in pending if one.passage
-            }.values()
-            if owner.root == top
-            for passage in owner.passages
-            if is_in_project(passage.note.address)
-        }
+        owners = (one.passage.notes for one in pending if one.passage)
+        own = next((notes for notes in owners if notes.root == top), None)
+        notes = {note.address for note in own.by_label.values()} if own else set()
         checkout = Checkout(top, lambda path: path in notes or is_note_path(path))
         claims = [(one, one.claim) for one in pending if one.claim]
         try:
@@ -238,32 +231,32 @@ class VerdictChecker:
             for one in pending:
                 one.why = f"Git failed in {home_relative(top)}: {error}."
             return
+        portable = Project.at(top).path
         for one, claim in claims:
             results = [next(admitted) for _ in claim.proofs]
             proofs: list[Proof] = [each for each in results if not isinstance(each, Rejected)]
             one.why = " ".join(str(each) for each in results if isinstance(each, Rejected))
-            repo = _portable(top) if one.passage and one.passage.notes.is_home else None
+            repo = portable if one.passage and one.passage.notes.is_home else None
             one.claim = claim._replace(proofs=proofs, at=at, repo=repo)
-
-
-def _portable(top: Path) -> str:
-    from vaultkit.core.projects.project import Project
-
-    return Project.at(top).path
 
 
 def _reject_secrets(pending: list[_Pending]) -> None:
     """Reject each claim that holds a secret, or quotes one of the note's without its label."""
-    texts = {id(one): _texts_of(one.claim) for one in pending if one.claim}
-    has_any = find_secrets("\n\n".join(texts.values()))
     masked: dict[ReviewedPassage, str] = {}
     for one in pending:
-        if one.passage and one.passage not in masked:
-            masked[one.passage] = one_line(mask_secrets(one.passage.passage.text))
-        if (one.passage and one.says not in masked[one.passage]) or (
-            has_any and find_secrets(texts[id(one)])
-        ):
-            one.why = _SECRET
+        if one.passage and one.says in one.passage.passage.folded:
+            if one.passage not in masked:
+                masked[one.passage] = one_line(mask_secrets(one.passage.passage.text))
+            if one.says not in masked[one.passage]:
+                one.says, one.why = MASK, _SECRET
+    texts = [(one, _texts_of(one.claim)) for one in pending if one.claim and not one.why]
+    if find_secrets("\n\n".join(text for _, text in texts)):  # one scan spares thousands
+        for one, text in texts:
+            one.why = _SECRET if find_secrets(text) else ""
+
+
+def _shown(says: str) -> str:
+    return shortened(mask_secrets(says[: 2 * MAX_WORDS_CHARS]), MAX_WORDS_CHARS)
 
 
 def _texts_of(claim: Claim) -> str:
