@@ -30,7 +30,7 @@ from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import home_relative, typed_path
 from vaultkit.core.base.statefile import Damaged
 from vaultkit.core.context import Context
-from vaultkit.core.git.privacy import Privacy
+from vaultkit.core.git.privacy import Privacy, plainly_tracked
 from vaultkit.core.projects.project import Project
 from vaultkit.core.secrets.detect import secrets_in
 
@@ -90,11 +90,14 @@ def _publishable(
     context: Context, survey: SourceSurvey, waiting: list[_Unpublished]
 ) -> Iterator[_Unpublished]:
     accepts = cache(lambda repo: context.accepts(Project.at(typed_path(repo))))
+    quoted = {note for one in waiting for note in notes_quoted(one.stored.note, one.review)}
+    files = set() if survey.place.is_home else set(filter(is_in_project, quoted))
+    tracked = plainly_tracked(survey.place.root, files) if files else files
     candidates = [
         (one, survey.path(one.name), sources)
         for one in waiting
         if all(accepts(claim.repo) for claim in one.review.claims if claim.repo)
-        and (sources := _sources(survey, notes_quoted(one.stored.note, one.review)))
+        and (sources := _sources(survey, notes_quoted(one.stored.note, one.review), tracked))
     ]
     if not candidates:
         return
@@ -106,7 +109,7 @@ def _publishable(
             yield one
 
 
-def _sources(survey: SourceSurvey, addresses: set[str]) -> set[str] | None:
+def _sources(survey: SourceSurvey, addresses: set[str], tracked: set[str]) -> set[str] | None:
     """Return the vault's paths for some notes, or None if one of them is not published."""
     # The words of a project's files, and its code, are stored as safely as its memory is.
     sources = {survey.path(INDEX_NAME)}
@@ -120,7 +123,7 @@ def _sources(survey: SourceSurvey, addresses: set[str]) -> set[str] | None:
             source = address.removeprefix(IN_VAULT)
             committed = survey.draft.read(source)
             is_published = committed == survey.draft.working(source) and committed
-        elif is_in_project(address) and not survey.place.is_home:
+        elif address in tracked:
             continue
         else:
             return None

@@ -40,6 +40,13 @@ def protecting_filters(repo: Repo, paths: Iterable[str]) -> dict[str, str]:
     return {path.removeprefix(repo.prefix): name for path, name in found if name != "lfs"}
 
 
+def plainly_tracked(top: Path, paths: Iterable[str]) -> set[str]:
+    """Return those of a checkout's files that git tracks, and that no filter encrypts."""
+    repo = Repo.find(top)
+    tracked = set(paths).intersection(repo.git.run("ls-files", "-z").fields) if repo else set()
+    return tracked - protecting_filters(repo, tracked).keys() if repo else tracked
+
+
 @dataclass
 class Privacy:
     """Tells how openly git stores the files of a draft's vault. Without git, none is private."""

@@ -50,7 +50,7 @@ class ReviewQueue:
     def waiting(self) -> list[ReviewedPassage]:
         """The passages that need a reader, and whose project is here to be read."""
         passages = self.scope.verification.passages
-        return self.in_order(one for one in passages if _needs_reader(one))
+        return self.in_order(one for one in passages if needs_reader(one))
 
     def in_order(self, passages: Iterable[ReviewedPassage]) -> list[ReviewedPassage]:
         """Sort by doubt: broken receipts, what the rules say, changed text, and then the rest."""
@@ -156,7 +156,8 @@ class ReviewQueue:
         return self._neighbours[notes.root]
 
 
-def _needs_reader(one: ReviewedPassage) -> bool:
+def needs_reader(one: ReviewedPassage) -> bool:
+    """Say whether a passage is unread or has a broken receipt, and its project is here."""
     is_here = one.notes.is_home or one.notes.is_here
     return is_here and (not one.is_read or bool(_broken(one)))
 

@@ -3,7 +3,10 @@
 from vaultkit import Vault
 
 NET = "MAX_RETRIES = 5\nTIMEOUT_SECONDS = 30\n"
-RULES = "# Shop\n\n## Network\n\nIt waits 30 seconds.\nIt retries three times.\n\n## Tone\n\nBe brief.\n"
+RULES = (
+    "# Shop\n\n## Network\n\nIt waits 30 seconds.\nIt retries three times.\n\n"
+    "## Tone\n\nBe brief.\n"
+)
 FACT = (
     "---\nname: net-rules\ndescription: It retries three times\n---\n"
     "The client retries\nthree times, and waits 30 seconds.\n"

@@ -58,7 +58,8 @@ def test_a_correction_stays_text(shop):
 
 
 def test_whole_words_change_and_the_layout_stays(shop):
-    tree = "Use port 80, not port 8080.\n\n```\nsrc/\n├── a.py    # one\n└── b.py    # two\n```\nIt is old, and slow.\n"
+    tree = "Use port 80, not port 8080.\n\n"
+    tree += "```\nsrc/\n├── a.py    # one\n└── b.py    # two\n```\nIt is old, and slow.\n"
     shop.remember(50, {"tree.md": tree, "MEMORY.md": "- [Port](tree.md) — a tree\n"})
     claims = [
         false("port 80", "port 81"),

@@ -57,11 +57,13 @@ def test_receipts_go_only_where_all_that_they_quote_may_go(vault, shop, home):
     vault.commit({".gitignore": "Private/\nhidden.md\n"})
     vault.write({"Private/Diary.md": "It never retries.\n"})
     shop.remember(5, {"hidden.md": "It waits 30 seconds.\n"})
+    write(shop.root, {"CLAUDE.local.md": "It waits 30 seconds.\n"})
     against = false() | {"proof": [{"note": "Private/Diary.md", "quote": "never retries"}]}
     notes = [*facts, "hidden", client.memory / "theirs.md", home / ".claude/CLAUDE.md"]
+    notes.append(shop.root / "CLAUDE.local.md")
     verdicts = [{"note": str(note), "claims": [WAITS]} for note in notes]
     result = vault.do("recheck", verdicts=[*verdicts, {"note": "net", "claims": [against]}])
-    assert (result.accepted, result.rejected) == (6, ())
+    assert (result.accepted, result.rejected) == (7, ())
     assert pushed_receipts(vault).keys() == {"memory:shop.md"}
     assert states(client) == {"verified": 2}
 

@@ -1,7 +1,7 @@
 """One project's notes with their stored reviews. The home folder counts as a project here."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -74,7 +74,10 @@ class ProjectNotes:
     def reviews(self) -> dict[str, list[StoredReview]]:
         """Every machine's reviews, by their note's address."""
         found: dict[str, list[StoredReview]] = {}
-        for file, place in self._receipt_files():
+        files = (
+            (f, place) for folder, place in self.receipt_folders for f in receipt_files(folder)
+        )
+        for file, place in files:
             try:
                 note, reviews = read_receipts(file)
             except (Damaged, OSError, VaultkitError) as error:
@@ -129,14 +132,16 @@ class ProjectNotes:
             file = read_loaded(expand(address), is_memory=False)
         return file.text if file else None
 
-    def _receipt_files(self) -> Iterator[tuple[Path, StoredIn]]:
+    @cached_property
+    def receipt_folders(self) -> list[tuple[Path, StoredIn]]:
+        """Each folder in which its receipts may be."""
+        folders: list[tuple[Path, StoredIn]] = []
         if self.is_here:
-            for folder in self._local_folders():
-                yield from ((file, "machine") for file in receipt_files(folder))
-            yield from ((file, "repository") for file in receipt_files(self.root / TEAM_FOLDER))
+            folders += ((folder, "machine") for folder in self._local_folders())
+            folders.append((self.root / TEAM_FOLDER, "repository"))
         if self.memory.mirror:
-            folder = self.standing.file_at(self.memory.mirror) / MIRROR_FOLDER
-            yield from ((file, "vault") for file in receipt_files(folder))
+            folders.append((self.standing.file_at(self.memory.mirror) / MIRROR_FOLDER, "vault"))
+        return folders
 
     def _local_folders(self) -> list[Path]:
         """Return the project's folder in the state folder, and those of paths that it has left."""

@@ -22,8 +22,8 @@ from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import file_error, locked, private_folder, write_atomic
 from vaultkit.core.base.machine import load_machine, state_folder
 from vaultkit.core.base.statefile import Damaged
-from vaultkit.core.git import reader
 from vaultkit.core.git.draft import writable
+from vaultkit.core.git.privacy import plainly_tracked
 from vaultkit.core.projects.project import Project
 from vaultkit.services.checks.verification.project_notes import (
     ProjectNotes,
@@ -141,13 +141,13 @@ class _Places:
 
     @cached_property
     def _team_files(self) -> set[str]:
-        """The files that git tracks, if the project has asked to keep its receipts."""
+        """The notes that git tracks, if the project has asked to keep its receipts."""
         root = self.notes.root
         # A vault has a folder of the same name for its own records.
         is_asked = (root / TEAM_FOLDER).parent.is_dir() and not (root / CONFIG_NAME).exists()
         if not is_asked:
             return set()
-        return set(reader.offline(root).run("ls-files", "-z", check=False).fields)
+        return plainly_tracked(root, (note.address for note in self.notes.by_label.values()))
 
     @cached_property
     def _machine(self) -> str:
