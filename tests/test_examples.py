@@ -59,6 +59,10 @@ class Scene:
             write(memory, {"reference_backup_disk.md": "Backups are in `~/disks/backup/shop`.\n"})
             self.vault.init(memory=["~"])
             self.vault.sync()
+        if "verdicts.json" in example:
+            proof = [{"path": "src/cart.py", "quote": "TOTAL = 0"}]
+            claim = {"says": "About tea.", "verdict": "true", "proof": proof}
+            write(self.shop, {"verdicts.json": json.dumps([{"note": "tea", "claims": [claim]}])})
         if "--supersedes" in example:  # at a terminal, the editor would open
             return f"{example} --body Moved."
         if example.startswith("handoff"):
