@@ -51,7 +51,8 @@ def build(home: Path) -> Path:
 def warm(command: list[str], event: bytes) -> None:
     """Ask until the hook speaks, so that a hook that gives up is never what is timed."""
     for _ in range(10):
-        if subprocess.run(command, input=event, capture_output=True, check=True).stdout:
+        said = subprocess.run(command, input=event, capture_output=True, check=True).stdout
+        if said and b"Not checked" not in said:
             return
         time.sleep(5)
     sys.exit(f"{command[-1]} never answered.")

@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from tests.content.handoffs.scene import TODAY, hand_off, make_project
+from tests.content.handoffs.scene import TODAY, commit, hand_off, make_project
 from tests.front.agents.scene import (
     ask_hook,
     confirm_decision,
@@ -18,6 +18,7 @@ from tests.front.agents.scene import (
     write_fact,
 )
 from tests.support import COMMAND, cli, git, write
+from vaultkit import Vault
 from vaultkit.core.base.cache import cache_path
 from vaultkit.front.agents import fact_doubts, memory_read, prepared, subagent_start
 from vaultkit.front.agents.tools import call_tool
@@ -54,6 +55,37 @@ def test_a_read_hook_that_runs_out_of_time_says_so_of_a_fact_and_of_nothing_else
 
     assert "Not checked" in (late := answer(fact)) and fact.name in late
     assert answer(shop / "README.md") == ""
+
+
+@pytest.mark.parametrize("is_tracked", [False, True])
+def test_the_read_hook_follows_reviews_and_their_evidence(shop, is_tracked):
+    said = "It retries three times, and waits a minute."
+    commit(shop, {"src/net.py": "RETRIES = 5\nWAIT_SECONDS = 60\n"}, "Add the client")
+    if is_tracked:
+        commit(shop, {".serena/memories/net.md": f"{said}\n"}, "Note it")
+    fact = shop / ".serena/memories/net.md" if is_tracked else write_fact(shop, "net", said)
+
+    def told():
+        """Prepare the answer in this process, unless the cached one is taken to be current."""
+        prepared._prepare_if_outdated(fact_doubts.__name__, "", str(fact))
+        return "\n".join(memory_read.lines_for(reading(fact), None))
+
+    def claim(says, verdict, quote, **more):
+        proof = [{"path": "src/net.py", "quote": quote}]
+        return {"says": says, "verdict": verdict, "proof": proof, **more}
+
+    assert told() == ""
+    claims = [
+        claim("three times", "false", "RETRIES = 5", correction="five times"),
+        claim("waits a minute", "true", "WAIT_SECONDS = 60"),
+    ]
+    Vault.recheck_repo(shop, verdicts=[{"note": str(fact), "claims": claims}])
+    assert "The correction is “five times”. “three times” is false" in told()
+    assert "evidence has changed" not in told() and "due for review" not in told()
+    write(shop, {"src/net.py": "RETRIES = 5\nWAIT_SECONDS = 9\n"})
+    assert "“waits a minute” was verified, but its evidence has changed" in told()
+    fact.write_text(f"{fact.read_text()}It logs each try.\n")
+    assert "due for review" in told()
 
 
 def test_an_expired_fact_is_flagged_however_it_is_opened(home, shop):

@@ -1,9 +1,17 @@
 """Prepares the answer of `hook memory-read`: why each of some facts cannot be trusted."""
 
+import os
 import time
+from collections.abc import Iterator
+from itertools import filterfalse
 from pathlib import Path
 
+from vaultkit.content.memory.index import INDEX_NAME
+from vaultkit.content.memory.receipts import TEAM_FOLDER, local_folder
+from vaultkit.content.memory.record import FOLDER as RECORDS
+from vaultkit.core.base.checkouts import checkout_top
 from vaultkit.core.base.config import CONFIG_NAME
+from vaultkit.core.base.files import home_relative
 from vaultkit.core.base.results.checks import Finding
 from vaultkit.core.context import Context
 from vaultkit.core.git.info import ref_files
@@ -11,8 +19,8 @@ from vaultkit.core.secrets.masker import masked
 from vaultkit.front.agents.hooks import context_or_none
 from vaultkit.services import checks
 from vaultkit.services.checks.finding import codes_of
+from vaultkit.services.checks.loaded import is_note_path
 from vaultkit.services.checks.scope import CheckScope
-from vaultkit.services.checks.standing import StandingNotes
 from vaultkit.services.checks.survey import VaultSurvey
 
 _MAX_DOUBTS = 6
@@ -20,14 +28,33 @@ _MAX_DOUBTS = 6
 
 def watched(vault: str, *files: str) -> list[Path]:
     """Return the files and folders in which a change outdates the answer."""
-    context, paths = context_or_none(vault), [*map(Path, files)]
-    named = (fact.project for fact in StandingNotes(context, Path.cwd(), tuple(paths)).home_facts)
-    for project in dict.fromkeys([Path.cwd(), *filter(None, named)]):
-        paths += ref_files(project)
+    context = context_or_none(vault)
+    survey = VaultSurvey(context) if context else None
+    paths = [path for file in map(Path, files) for path in _inputs(file, _scope(file, survey))]
     if context:
-        settings = context.settings
-        paths += (context.root / name for name in (CONFIG_NAME, settings.sessions, settings.mirror))
-    return paths
+        names = (CONFIG_NAME, context.settings.sessions, context.settings.mirror, RECORDS)
+        paths += (context.root / name for name in names)
+    return list(dict.fromkeys(paths))
+
+
+def _inputs(file: Path, scope: CheckScope) -> Iterator[Path]:
+    """Yield a fact with its index, its projects' refs, its receipts and the files they cite."""
+    yield from (file, file.with_name(INDEX_NAME))
+    verification, named = scope.verification, (x.project for x in scope.standing.home_facts)
+    projects = [Path.cwd(), *filter(None, named)]
+    for notes in verification.projects:
+        projects.append(notes.root)
+        yield from (local_folder(notes.root), notes.root / TEAM_FOLDER)
+        passages = verification.passages_of(notes) if notes.reviews else ()
+        for one in (one for one in passages if one.note == _label(file, scope)):
+            for claim in one.claims:
+                if top := one.checkout_of(claim):
+                    projects.append(top)
+                    keys = ("path", "exists", "missing", "in")
+                    cited = (top / str(x[key]) for x in claim.proofs for key in keys if key in x)
+                    yield from filterfalse(os.path.isdir, cited)  # a folder may be huge
+    for project in set(projects):
+        yield from ref_files(project)
 
 
 def prepare(vault: str, *files: str, ask_git: bool = True) -> dict[str, list[str]]:
@@ -43,16 +70,47 @@ def doubts_about(file: Path, context: Context) -> list[str]:
     return _doubts(file, VaultSurvey(context), None)
 
 
-def _doubts(file: Path, survey: VaultSurvey | None, deadline: float | None) -> list[str]:
+def _scope(file: Path, survey: VaultSurvey | None) -> CheckScope:
+    """Cover one fact. One that a repository tracks is checked with that project's other notes."""
     scope = CheckScope.of_notes(survey, [file], Path.cwd())
-    result = checks.run(scope, deadline=deadline)
-    doubts = list(map(_sentence, scope.doubts(file, result)))
+    top = None if scope.standing.named_facts else checkout_top(file.parent)
+    if top and is_note_path(file.relative_to(top).as_posix()):
+        return CheckScope.of_project(scope.context, top)
+    return scope
+
+
+def _label(file: Path, scope: CheckScope) -> str:
+    fact = scope.standing.named_facts.get(file)
+    return scope.standing.label_of(*fact) if fact else scope.standing.label(file)
+
+
+def _doubts(file: Path, survey: VaultSurvey | None, deadline: float | None) -> list[str]:
+    scope = _scope(file, survey)
+    result, label = checks.run(scope, deadline=deadline), _label(file, scope)
+    found, gaps = scope.doubts(file, result), list(result.warnings)
+    if scope.kind == "project":
+        found = [item for item in result if item.path == label and item.severity != "info"]
+        if deadline is None:
+            own = (None, label, home_relative(scope.standing.root))
+            gaps = [f"{gap.message} {gap.fix}" for gap in scope.failures if gap.target in own]
+    doubts = [*map(_sentence, found), *_changes_since_review(scope, label)]
     if len(doubts) > _MAX_DOUBTS:
         doubts[_MAX_DOUBTS - 1 :] = ["`vaultkit check --repo .` in its project lists the rest."]
-    return masked([*doubts, *result.warnings], survey.context.root if survey else None)
+    return masked([*doubts, *gaps], survey.context.root if survey else None)
+
+
+def _changes_since_review(scope: CheckScope, label: str) -> Iterator[str]:
+    """Name the passages that are due for their own text, which no finding reports."""
+    # A replay that has run out of time is not begun again. The result's warnings tell of it.
+    for one in vars(scope.verification).get("reviewed_notes", ()):
+        if one.note == label and one.stored and not one.is_read:
+            yield f"Line {one.lines[0]}: It is due for review: its present text was not verified."
 
 
 def _sentence(item: Finding) -> str:
     if item.code in codes_of("mirror"):  # the agent cannot settle it by editing the fact
         return f"{item.message} {item.fix}"
-    return f"Line {item.line}: {item.message}" if item.line else item.message
+    message = item.message
+    if item.code == "false-claim" and item.replacement:  # first, since a long line is cut
+        message = f"The correction is “{item.replacement}”. {message}"
+    return f"Line {item.line}: {message}" if item.line else message

@@ -53,7 +53,7 @@ def _may_be_a_fact(path: Path) -> bool:
     """Say whether a file is in this project's memory, or in a folder that looks like memory."""
     # A repository may keep an index of its own at its top, beside files that are not facts.
     has_index = path.with_name("MEMORY.md").is_file() and not is_checkout(path.parent)
-    if has_index or path.parent.name == "memory":
+    if has_index or path.parent.name in ("memory", "memories", "memory-bank"):
         return True
     from vaultkit.content.memory.claude.locate import memory_folder
 
