@@ -1,4 +1,3 @@
-import os
 from unittest.mock import Mock
 
 import pytest
@@ -16,6 +15,13 @@ SAID = "Totals are in `src/cart.py`, in `total_price()`.\n"
 DROP = {"src/cart.py": None}
 
 
+def gaps(result):
+    """Return what each `not-checked` finding says. Any of them fails the check."""
+    messages = [item.message for item in result if item.code == "not-checked"]
+    assert not (messages and result.ok)
+    return messages
+
+
 def test_plain_check_covers_a_mirrored_project_and_honours_a_dismissal(vault, shop):
     shop.remember(50, SAID)
     vault.do("sync")
@@ -31,8 +37,8 @@ def test_plain_check_covers_a_mirrored_project_and_honours_a_dismissal(vault, sh
 
 def test_a_project_that_is_not_here_is_said_to_be_unchecked(vault, shop):
     remove_tree(shop.root)
-    (warning,) = vault.do("check", STALE).warnings
-    assert "~/code/shop was not checked" in warning
+    (gap,) = gaps(vault.do("check", STALE))
+    assert "~/code/shop was not checked" in gap
 
 
 def test_a_shallow_clone_is_said_to_be_unchecked(shop, home):
@@ -40,8 +46,8 @@ def test_a_shallow_clone_is_said_to_be_unchecked(shop, home):
     shop.commit(10, "Drop the cart", DROP)
     git(home, "clone", "--depth=1", shop.root.as_uri(), "shallow")
     ran = cli("check", "--repo", home / "shallow")
-    assert "shallow clone" in ran.err
-    assert "Nothing needs action" not in ran.out
+    assert ran.code == 1 and "not-checked: ~/shallow is a shallow clone" in ran.out
+    assert Vault.check_repo(home / "shallow", "false-claim,evidence-changed").ok
 
 
 def test_a_brief_says_that_a_shallow_clone_is_unchecked(vault, shop, home):
@@ -56,8 +62,7 @@ def test_a_clone_that_is_no_longer_shallow_is_checked_in_full(shop, home):
     shop.commit(10, "Drop the cart", DROP)
     git(home, "clone", "--depth=1", shop.root.as_uri(), "shallow")
     clone = Project(home / "shallow")
-    os.utime(clone.root / "AGENTS.md", (0, 0))
-    assert clone.targets() == []
+    assert [item.code for item in clone.check()] == ["not-checked"]
     clone.git("fetch", "--unshallow")
     assert [item.code for item in clone.check()] == ["stale-reference"]
 
@@ -69,9 +74,37 @@ def test_a_partial_clone_is_checked_for_paths_and_downloads_nothing(shop, home):
     git(home, "clone", "--filter=blob:none", shop.root.as_uri(), "partial")
     objects = snapshot(home / "partial/.git/objects")
     result = Project(home / "partial").check()
-    assert [item.target for item in result] == ["src/cart.py"]
-    assert "Symbols and scripts were not checked" in result.warnings[0]
+    assert [item.target for item in result] == ["~/partial", "src/cart.py"]
+    assert "Symbols and scripts were not checked" in gaps(result)[0]
     assert snapshot(home / "partial/.git/objects") == objects
+
+    shop.commit(5, "Edit", {"AGENTS.md": "Totals are in `src/cart.py`.\n"})
+    git(home, "clone", "--filter=blob:none", shop.root.as_uri(), "later")
+    (gap,) = gaps(Project(home / "later").check())
+    assert "lacks earlier versions of the notes" in gap
+
+
+def test_what_lies_past_a_limit_is_said_to_be_unchecked(shop, monkeypatch):
+    for module in ("core.git.project_history", "services.checks.staleness.judge"):
+        monkeypatch.setattr(f"vaultkit.{module}.MAX_COMMITS", 2)
+    shop.remember(50, {"old.md": SAID})
+    for days, files in ((40, DROP), (30, {}), (20, {})):
+        shop.commit(days, "Work", files)
+    facts = {
+        "long.md": "\n" * 3_000 + SAID,
+        "wide.md": "word " * 2_000 + SAID,
+        "listing.md": ("a/b " * 1_000 + "\n") * 6 + SAID,
+        "blank.md": "Use tabs." + "\n" * 3_001,
+    }
+    shop.remember(5, facts)
+    result = shop.check()
+    said = {item.target.rpartition("/")[2]: item.message for item in result}
+    assert len(gaps(result)) == len(said) == 4
+    assert "newest 2 commits" in said["old.md"]
+    assert "what follows line 3,000" in said["long.md"]
+    assert "the end of line 1 " in said["wide.md"]
+    assert "what follows line 6 " in said["listing.md"]
+    assert not run(CheckScope.of_notes(None, [shop.memory / "blank.md"], shop.root)).warnings
 
 
 def test_a_project_that_git_cannot_read_is_not_called_clean(shop, monkeypatch):
@@ -88,9 +121,9 @@ def test_a_project_that_git_cannot_read_is_not_called_clean(shop, monkeypatch):
 def test_nothing_to_check_is_said(shop, home):
     assert "has no instruction file" in shop.check().warnings[-1]
     write(home / "plain", {"AGENTS.md": SAID})
-    assert "in no git repository" in Vault.check_repo(home / "plain").warnings[0]
+    assert "in no git repository" in gaps(Vault.check_repo(home / "plain"))[0]
     git(home / "plain", "init")
-    assert "has no commit" in Vault.check_repo(home / "plain").warnings[0]
+    assert "has no commit" in gaps(Vault.check_repo(home / "plain"))[0]
 
 
 @pytest.mark.parametrize(("folder", "only"), [("nowhere", None), ("code/shop", "orphan")])

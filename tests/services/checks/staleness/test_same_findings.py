@@ -9,6 +9,7 @@ import pytest
 
 from tests.services.checks.staleness.scene import Project, ago, day
 from tests.support import git, write
+from vaultkit import Vault
 from vaultkit.core.base.machine import cache_folder, state_folder
 
 SAID = "Totals are in `src/cart.py`.\n"
@@ -98,3 +99,30 @@ def test_a_proved_fact_stays_proved_after_an_edit_and_with_no_cache(shop):
     stored.write_text("{")
     shop.remember(50, SAID)
     assert forget(shop).targets() == ["src/cart.py"]
+
+
+def test_a_cached_answer_follows_what_git_has_not_committed(shop):
+    shop.remember(50, "Totals are in `src/cart.py`, in `total_price()`.\n")
+    shop.commit(30, "Drop the cart", DROP)
+    draft = write(shop.root, {"src/new.py": "total_prize = 1\n"}) / "src/new.py"
+    was = draft.stat()
+    write(shop.root, {".git/info/exclude": "cart.py\n"})
+    assert shop.targets() == ["src/cart.py", "total_price"]  # as in a clone without that rule
+
+    draft.write_bytes(draft.read_bytes().replace(b"prize", b"price"))
+    os.utime(draft, ns=(was.st_atime_ns, was.st_mtime_ns))
+    if os.name == "posix":  # elsewhere, no time shows such an edit
+        assert shop.targets() == ["src/cart.py"]
+    write(shop.root, {"src/cart.py": ""})
+    assert "src/cart.py" not in shop.targets()
+
+
+def test_a_checkout_that_is_behind_its_origin_says_so(shop, home):
+    shop.commit(50, "Instruct", {"AGENTS.md": SAID})
+    git(home, "clone", shop.root, "clone")
+    shop.commit(30, "Drop the cart", DROP)
+    assert Vault.check_repo(home / "clone").warnings == ()
+    git(home / "clone", "fetch")
+    result = Vault.check_repo(home / "clone")
+    assert result.findings == ()  # the note is true of what is checked out
+    assert "~/clone is 1 commit behind origin/" in result.warnings[0]

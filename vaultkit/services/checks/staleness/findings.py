@@ -44,10 +44,6 @@ class RepoFindings(NamedTuple):
     found: tuple[RepoFinding, ...]
     gaps: tuple[Gap, ...] = ()
 
-    @property
-    def not_checked(self) -> list[str]:
-        return [f"{gap.message} {gap.fix}" for gap in self.gaps]
-
 
 def iso_day(time: float) -> str:
     """Return the day in UTC, so that machines in two time zones agree."""

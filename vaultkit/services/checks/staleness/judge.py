@@ -67,7 +67,7 @@ def judge(
     for note, own in zip(notes, losses, strict=True):
         found += dict.fromkeys([*references.findings(note, own), *statuses.find(note)])
         gaps += _gaps_in_note(note)
-    found += review(list(zip(notes, losses, strict=True)), Churn(past))
+    found += review(list(zip(notes, losses, strict=True)), Churn(past), found)
     return RepoFindings(tuple(found), tuple(gaps))
 
 
