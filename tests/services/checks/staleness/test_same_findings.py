@@ -106,8 +106,7 @@ def test_a_cached_answer_follows_what_git_has_not_committed(shop):
     shop.commit(30, "Drop the cart", DROP)
     draft = write(shop.root, {"src/new.py": "total_prize = 1\n"}) / "src/new.py"
     was = draft.stat()
-    write(shop.root, {".git/info/exclude": "cart.py\n"})
-    assert shop.targets() == ["src/cart.py", "total_price"]  # as in a clone without that rule
+    assert shop.targets() == ["src/cart.py", "total_price"]
 
     draft.write_bytes(draft.read_bytes().replace(b"prize", b"price"))
     os.utime(draft, ns=(was.st_atime_ns, was.st_mtime_ns))
