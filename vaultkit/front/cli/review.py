@@ -1,10 +1,12 @@
 """The commands that verify memory: `review` hands out passages, and `recheck` takes verdicts."""
 
+import sys
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from vaultkit.core.base.caller import AGENT_NAMES
 from vaultkit.core.base.files import home_relative
 from vaultkit.core.base.text import one_line, plural, some
 from vaultkit.front.cli.options import (
@@ -20,7 +22,12 @@ from vaultkit.services.views.coverage import coverage_counts
 from vaultkit.vault import Vault
 
 if TYPE_CHECKING:
-    from vaultkit.core.base.results.checks import Packet, RecheckResult, ReviewResult
+    from vaultkit.core.base.results.checks import (
+        AgentReviewResult,
+        Packet,
+        RecheckResult,
+        ReviewResult,
+    )
 
 app = typer.Typer()
 
@@ -34,21 +41,75 @@ def review(
     limit: Annotated[
         int | None, typer.Option(metavar="N", help="The most passages. Default: 20.")
     ] = None,
+    agent: Annotated[
+        str | None,
+        typer.Option(metavar="claude|codex", help="Have this client review them, read-only."),
+    ] = None,
+    apply: Annotated[
+        bool, typer.Option("--apply", help="With --agent: write the corrections.")
+    ] = False,
+    timeout: Annotated[
+        float, typer.Option(metavar="SECONDS", help="With --agent: the longest that a call takes.")
+    ] = 600,
+    no_push: NoPushOption = False,
+    dry_run: DryRunOption = False,
     vault: VaultOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """List the passages of memory that need a reader, the most doubtful first.
 
     An agent holds each against the code, and gives its verdicts to `vaultkit recheck --file`.
+    With --agent your own client does that, at your cost. The exit code is then 1 if a claim was
+    rejected, and 3 if the client failed. Each answer is saved at once, so the next run goes on.
 
     \b
     vaultkit review --repo . --limit 5
+    vaultkit review --agent claude --apply
     """
+    from vaultkit.core.base.results.checks import AgentReviewResult
+
     if vault is None:
-        result = Vault.review_repo(repo, notes or (), limit=limit)
+        command = partial(Vault.review_repo, repo)
     else:
-        result = Vault(vault).review(notes or (), repo=repo, limit=limit)
+        command = partial(Vault(vault).review, repo=repo)
+    result = command(
+        notes or (),
+        limit=limit,
+        agent=agent,
+        apply=apply,
+        timeout=timeout,
+        progress=partial(say, stream=sys.stderr),
+        push=not no_push,
+        dry_run=dry_run,
+    )
+    if isinstance(result, AgentReviewResult):
+        code = FOUND if result.rejected and result.finished else None
+        finish(result, as_json, _show_agent_review, code)
     finish(result, as_json, _show_review)
+
+
+def _show_agent_review(result: "AgentReviewResult") -> None:
+    name, sent = AGENT_NAMES[result.agent], plural(len(result.passages), "passage")
+    if result.dry_run:
+        for packet in result.passages:
+            say(f"{packet.note}, lines {packet.lines[0]} to {packet.lines[1]}: {packet.state}")
+        say(f"Dry run: {name} would be sent {sent}, and was not started.")
+    if result.calls or result.corrected:
+        show_recheck(result)
+    if result.calls:
+        figures = (
+            f"${value:,.2f}" if key == "cost_usd" else f"{value:,} {key.replace('_', ' ')}"
+            for key, value in result.spent.items()
+        )
+        spent = f"says that it spent {', '.join(figures)}"
+        calls = plural(result.calls, "call")
+        say(f"{name} was sent {sent} in {calls}, and {spent if result.spent else 'gave no cost'}.")
+    has_any = any(result.coverage.values())
+    say(
+        f"Memory has {coverage_counts(result.coverage)}." if has_any else "There is no memory here."
+    )
+    if result.waiting and not result.dry_run:
+        say(f"Still waiting for a reader: {result.waiting:,}. The next run goes on with them.")
 
 
 def _show_review(result: "ReviewResult") -> None:

@@ -35,6 +35,7 @@ class Answer:
     spent: dict[str, float] = field(default_factory=dict)  # only what the client reports
     failure: Failure | None = None
     is_broken: bool = False  # the next call would probably fail in the same way
+    is_logged_out: bool = False
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,10 @@ class Client:
 
     @classmethod
     def find(cls, agent: str, seconds: float) -> "Client":
+        if agent not in AGENT_NAMES:
+            raise VaultkitError("usage", f"There is no agent {agent!r}.", "Give claude or codex.")
+        if not seconds > 0:
+            raise VaultkitError("usage", "--timeout must be above 0.", "Give a number of seconds.")
         if os.environ.get("CODEX_SANDBOX_NETWORK_DISABLED"):
             raise VaultkitError(
                 "no-client",
@@ -136,12 +141,13 @@ class Client:
         lines = (ended.errors.strip() or ended.printed.strip()).split("\n")
         errors = [line for line in lines if line.lower().startswith("error")]
         said = _quoted(said.strip() or (errors or lines)[-1])
-        if _LOGGED_OUT.search(said):
+        if is_logged_out := bool(_LOGGED_OUT.search(said)):
             cause, fix = f"{name} is not logged in.", f"Run `{_LOGIN[self.agent]}`."
         else:
             cause = f"{name} failed, with exit code {ended.code}."
             fix = f"See that `{self.agent}` works by itself, and is up to date."
-        return Answer([], spent, Failure(f"{cause} It said: {said}.", fix), is_broken=True)
+        failure = Failure(f"{cause} It said: {said}.", fix)
+        return Answer([], spent, failure, is_broken=True, is_logged_out=is_logged_out)
 
 
 def _parsed(text: str) -> Any:

@@ -158,6 +158,19 @@ class RecheckResult(WriteResult):
 
 
 @dataclass(frozen=True, kw_only=True)
+class AgentReviewResult(RecheckResult, ReviewResult):
+    """`passages` are those that were sent, and `waiting` and `coverage` count what is so now.
+
+    `calls` counts the client's runs. `spent` has only what it reports of `cost_usd`,
+    `input_tokens`, `output_tokens` and `turns`.
+    """
+
+    agent: str
+    calls: int
+    spent: dict[str, float]
+
+
+@dataclass(frozen=True, kw_only=True)
 class DismissResult(WriteResult):
     code: str
     subject: str
