@@ -147,6 +147,19 @@ def test_a_verdict_counts_only_for_a_text_that_was_sent(home, client):
     assert (result.coverage["verified"], result.coverage["due"]) == (2, 1)
 
 
+def test_what_a_project_imports_or_links_to_is_sent_only_if_it_is_its_own_markdown(home, client):
+    shop = project(home / "shop", 1)
+    write(shop, {"CLAUDE.md": "@.env\n@~/diary.md\n@docs/net.md\n", ".env": "PRIVATE=1\n"})
+    write(shop, {"docs/net.md": "It retries five times.\n"})
+    write(home, {"diary.md": "PRIVATE\n", "letter.md": "PRIVATE\n"})
+    (shop / "CLAUDE.local.md").symlink_to(home / "letter.md")
+
+    result = Vault.review_repo(shop, agent="codex")
+
+    assert result.coverage["verified"] == 2 and "PRIVATE" not in str(client.calls)
+    assert any("~/diary.md was not sent" in warning for warning in result.warnings)
+
+
 @pytest.mark.parametrize(
     ("agent", "step", "calls", "why"),
     [

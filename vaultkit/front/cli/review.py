@@ -104,10 +104,7 @@ def _show_agent_review(result: "AgentReviewResult") -> None:
         spent = f"says that it spent {', '.join(figures)}"
         calls = plural(result.calls, "call")
         say(f"{name} was sent {sent} in {calls}, and {spent if result.spent else 'gave no cost'}.")
-    has_any = any(result.coverage.values())
-    say(
-        f"Memory has {coverage_counts(result.coverage)}." if has_any else "There is no memory here."
-    )
+    _say_coverage(result)
     if result.waiting and not result.dry_run:
         say(f"Still waiting for a reader: {result.waiting:,}. The next run goes on with them.")
 
@@ -115,7 +112,7 @@ def _show_agent_review(result: "AgentReviewResult") -> None:
 def _show_review(result: "ReviewResult") -> None:
     for packet in result.passages:
         _show_packet(packet)
-    say(f"Passages: {coverage_counts(result.coverage)}.")
+    _say_coverage(result)
     if result.passages:
         listed = f"{len(result.passages):,} of {result.waiting:,} listed."
         say(
@@ -125,6 +122,11 @@ def _show_review(result: "ReviewResult") -> None:
         say("No passage needs a reader. `vaultkit check` shows the false claims.")
     else:
         say("No passage needs a reader here.")
+
+
+def _say_coverage(result: "ReviewResult") -> None:
+    has_any = any(result.coverage.values())
+    say(f"Memory has {coverage_counts(result.coverage)}." if has_any else "No memory was found.")
 
 
 def _show_packet(packet: "Packet") -> None:

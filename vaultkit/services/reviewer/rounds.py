@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from vaultkit.content.memory.receipts import IN_MEMORY
 from vaultkit.core.base.cache import Cache
 from vaultkit.core.base.caller import AGENT_NAMES
 from vaultkit.core.base.checkouts import checkout_top
@@ -17,7 +18,9 @@ from vaultkit.core.base.files import Failure, file_error, home_relative, locked,
 from vaultkit.core.base.machine import folder_key, state_folder
 from vaultkit.core.base.results.checks import Packet, RejectedClaim
 from vaultkit.core.base.text import plural, some
+from vaultkit.services.checks.loaded import is_note_path
 from vaultkit.services.checks.verification.finder import PassageFinder
+from vaultkit.services.checks.verification.project_notes import markdown_in
 from vaultkit.services.checks.verification.settling import settle
 from vaultkit.services.checks.verification.states import ReviewedPassage
 from vaultkit.services.checks.verification.verdicts import VerdictChecker, read_batch
@@ -53,7 +56,7 @@ class Rounds:
     run: Run
     client: Client
     finder: PassageFinder
-    rereads: bool  # the notes were named, so a verified passage is sent too
+    are_named: bool  # the user named the notes, so a verified passage is sent too
     progress: Callable[[str], None]
     sent: dict[Key, Packet] = field(default_factory=dict)
     answered: dict[Key, ReviewedPassage] = field(default_factory=dict)
@@ -102,6 +105,12 @@ class Rounds:
         chosen: dict[Key, ReviewedPassage] = {}
         is_free: dict[Path | None, bool] = {}
         for one in sorted(waiting, key=lambda o: (not needs_reader(o), self._setbacks_of(_key(o)))):
+            if not (self.are_named or _is_plainly_a_note(one)):
+                self.run.warn(
+                    f"{one.note} was not sent: a project imports or links to it, and it is not "
+                    "one of that project's Markdown files. To send it, name it."
+                )
+                continue
             project = self._project_of(one)
             if project not in is_free:
                 is_free[project] = self._take(project, locks)
@@ -203,7 +212,7 @@ class Rounds:
         found = _find(finder, batch)
         finder.own.replay(found.values())
         for key, one in found.items():
-            if self.rereads or needs_reader(one):
+            if self.are_named or needs_reader(one):
                 yield key, replace(batch.packets[key], lines=one.lines)
 
     def _ask(self, project: Path | None, prompt: str) -> Answer:
@@ -242,6 +251,17 @@ class Rounds:
 
 def _key(one: ReviewedPassage) -> Key:
     return str(one.passage.note.file), one.passage.digest
+
+
+def _is_plainly_a_note(one: ReviewedPassage) -> bool:
+    """A clone's `@.env` or `@~/diary.md` must not choose what is sent while nobody watches."""
+    note, notes = one.passage.note, one.notes
+    return (
+        note.address.startswith(IN_MEMORY)
+        or is_note_path(note.file.resolve().as_posix())
+        or any(file.path == note.file for file in notes.standing.user_instructions)
+        or bool(not notes.is_home and markdown_in(notes.root.resolve(), note.file.resolve()))
+    )
 
 
 def _fits(packets: list[Packet]) -> bool:

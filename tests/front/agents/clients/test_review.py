@@ -212,7 +212,7 @@ def test_a_client_with_no_servers_that_answers_in_prose_verifies_nothing(
 ):
     ran = review(programs, shop, agent, "It all looks true.")
 
-    assert (ran.code, ran.json["accepted"], ran.json["coverage"]["unreviewed"]) == (3, 0, 1)
+    assert (ran.code, ran.json["accepted"], ran.json["coverage"]["verified"]) == (3, 0, 0)
     assert "gave no verdicts" in ran.json["warnings"][0]
 
 
