@@ -11,8 +11,7 @@ from vaultkit.core.base.results.checks import AgentReviewResult, PassageState, R
 from vaultkit.core.context import optional_vault
 from vaultkit.services.checks.verification.finder import PassageFinder
 from vaultkit.services.checks.verification.states import ReviewedPassage
-from vaultkit.services.views.packets import ReviewQueue
-from vaultkit.services.views.packets import _needs_reader as needs_reader
+from vaultkit.services.views.packets import ReviewQueue, needs_reader
 
 if TYPE_CHECKING:
     from vaultkit.services.reviewer.rounds import Rounds

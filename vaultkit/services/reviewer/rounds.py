@@ -27,8 +27,7 @@ from vaultkit.services.checks.verification.verdicts import VerdictChecker, read_
 from vaultkit.services.reviewer.clients import Answer, Client
 from vaultkit.services.reviewer.prompt import prompt_for
 from vaultkit.services.saving.run import Run
-from vaultkit.services.views.packets import ReviewQueue
-from vaultkit.services.views.packets import _needs_reader as needs_reader
+from vaultkit.services.views.packets import ReviewQueue, needs_reader
 
 PASSAGES_A_CALL = 5
 _CHARS_A_CALL = 12_000
