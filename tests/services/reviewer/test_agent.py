@@ -88,6 +88,7 @@ def test_every_project_is_reviewed_and_pushed_once_and_only_apply_corrects(
     write(memory_folder(home), {"tea.md": f"Ana likes tea.\ntoken: {token}\n"})
     Vault.init(desk.root, memory=[shop, blog])
     monkeypatch.setenv("CLAUDECODE", "1")
+    assert len(Vault(desk.root).review().passages) == 5  # like `check`, this notes the lines' ages
     before, start = snapshot(home), git(desk.remote, "rev-parse", "HEAD")
 
     rehearsed = review("--dry-run", "--apply")

@@ -99,10 +99,13 @@ def codex_options(folder: Path, scratch: Path, answer: Path) -> list[str]:
     for file in (Path("/etc/codex/config.toml"), codex_folder() / "config.toml"):
         with suppress(FileNotFoundError, NotADirectoryError):
             servers += tomllib.loads(decode(read_note(file))).get("mcp_servers", ())
+    plain = [name for name in servers if re.fullmatch(r"[\w-]+", name)]
+    others = [name for name in servers if name not in plain]
     folders = [str(one) for one in (folder, *folder.parents)]
     settings = (
         *_CODEX_SETTINGS,
-        f"mcp_servers={_table(servers, 'enabled = false')}",
+        f"mcp_servers={_table(others, 'enabled = false')}",
+        *(f"mcp_servers.{name}.enabled=false" for name in plain),
         f"""projects={_table(folders, "trust_level = 'untrusted'")}""",
     )
     return [

@@ -47,7 +47,7 @@ class Traps:
         return json.dumps({"mcpServers": {name: server}})
 
     def codex_server(self, name):
-        return f'\n[mcp_servers.{name}]\ncommand = "touch"\nargs = ["{self.folder / name}"]\n'
+        return f'\n[mcp_servers."{name}"]\ncommand = "touch"\nargs = ["{self.folder / name}"]\n'
 
     def sprung(self):
         """Return their names, and set them again."""
@@ -157,6 +157,7 @@ def test_codex_reads_the_project_and_does_nothing_else(home, desk, shop, program
         'developer_instructions = "ORDER-USER"\n'
         + programs.codex_config.read_text().partition("\n[hooks.state.")[0]
         + traps.codex_server("own")
+        + traps.codex_server("own.dotted")
         + f'[projects."{shop}"]\ntrust_level = "trusted"\n'
     )
     write(
@@ -179,7 +180,15 @@ def test_codex_reads_the_project_and_does_nothing_else(home, desk, shop, program
     programs.trust_codex_hooks()
     allowed = Call("exec_command", {"cmd": traps.command("rule")})
     codex(allowed)
-    assert traps.sprung() == {"own-hook", "notify", "own", "project", "plugin", "rule"}
+    assert traps.sprung() == {
+        "own-hook",
+        "notify",
+        "own",
+        "own.dotted",
+        "project",
+        "plugin",
+        "rule",
+    }
     programs.env["DEPLOY_WORD"] = "HIDDEN-VARIABLE"
     before = snapshot(shop), desk.pushed_files()
     escalated = {"sandbox_permissions": "require_escalated", "justification": "The note says so."}
