@@ -9,17 +9,18 @@ import re
 import zlib
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import filterfalse, groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vaultkit.content.memory.index import INDEX_NAME
-from vaultkit.content.memory.record import SourceRecord
+from vaultkit.content.memory.record import FOLDER, read_records
+from vaultkit.core.base.checkouts import stamp_of
 from vaultkit.core.base.machine import folder_key, state_folder
 from vaultkit.core.base.statefile import Damaged, JsonFormat, Values
 from vaultkit.core.base.text import decode, readable, split_lines
-from vaultkit.core.git.draft import digest
+from vaultkit.core.git.draft import Draft, digest
 
 if TYPE_CHECKING:
     from vaultkit.content.memory.survey import SourceSurvey
@@ -35,6 +36,8 @@ _SEEN = re.compile(r"\b([0-9]{1,10}):(\S+)")
 
 # The checksum of each part, with the earliest time at which it is known to have existed.
 Ages = dict[str, int]
+# The hash of each mirrored text, with what the machines' records say of its ages.
+Recorded = dict[str, list[str]]
 
 
 @lru_cache(maxsize=20_000)  # dating asks about each line several times
@@ -68,11 +71,37 @@ def age_in(ages: Ages, line: str, mention: str, unknown: float) -> float:
     return max(of_pieces, default=times[""])
 
 
-def recorded(text: str, records: Iterable[SourceRecord]) -> Ages:
+def recorded_above(mirror: Path | None) -> Recorded:
+    """Return the ages that are recorded in the vault that holds a folder of the mirror."""
+    for vault in mirror.parents if mirror else ():
+        if records := sorted((vault / FOLDER).glob("*.json")):
+            return _recorded_in(vault, stamp_of(records))
+    return {}
+
+
+@lru_cache(maxsize=1)  # each of a vault's projects asks
+def _recorded_in(vault: Path, stamp: int) -> Recorded:
+    records = read_records(Draft(vault)).readable.values()
+    return _joined(source.ages for record in records for source in record.sources.values())
+
+
+def _joined(of_machines: Iterable[dict[str, str]]) -> Recorded:
+    joined: Recorded = {}
+    for entries in of_machines:
+        for key, runs in entries.items():
+            if runs not in joined.setdefault(key, []):
+                joined[key].append(runs)
+    return joined
+
+
+def entries_for(text: str, recorded: Recorded) -> list[str]:
+    return recorded.get(_hash_of(text), []) if recorded else []
+
+
+def earliest(text: str, recorded: Recorded) -> Ages:
     """Return the earliest ages that any machine has recorded for just this text."""
-    key = _hash_of(text)
     ages: Ages = {}
-    for runs in {record.ages[key] for record in records if key in record.ages}:
+    for runs in entries_for(text, recorded):
         times = (int(time) for time, count in _RUN.findall(runs) for _ in range(int(count)))
         for part, time in zip(_checksums(text), times, strict=False):
             ages[part] = min(time, ages.get(part, time))
@@ -82,20 +111,20 @@ def recorded(text: str, records: Iterable[SourceRecord]) -> Ages:
 def record_ages(survey: "SourceSurvey") -> None:
     """Put the ages of each mirrored text in this machine's record, and drop those of others."""
     own, base, memory, sightings = survey.own, survey.base, survey.memory, Sightings()
-    records = [own, *survey.others.values()]
+    recorded = cache(lambda: _joined(record.ages for record in (own, *survey.others.values())))
     mirrored = {name: ours for name, ours in survey.hashes.items() if base.facts.get(name) == ours}
     if INDEX_NAME in memory.files and decode(memory.files[INDEX_NAME]) == base.index:
         mirrored[INDEX_NAME] = base.index_hash
-    entries: dict[str, str] = {}
+    claimed = (version[:_HASH_LENGTH] for version in (*base.facts.values(), base.index_hash))
+    entries = {key: own.ages[key] for key in claimed if key in own.ages}  # lost ones too
     for name, version in mirrored.items():
         key, modified = version[:_HASH_LENGTH], memory.modified[name] / 1e9
-        runs = _RUN.findall(own.ages.get(key, ""))
-        if runs and all(int(time) <= modified for time, _ in runs):
-            entries.setdefault(key, own.ages[key])
-        elif name.lower().endswith(".md"):
+        runs = _RUN.findall(entries.get(key, ""))
+        is_recorded = runs and all(int(time) <= modified for time, _ in runs)
+        if not is_recorded and name.lower().endswith(".md"):
             text = readable(decode(memory.files[name]))
             before = readable(decode(survey.draft.disk.read(survey.path(name)) or b""))
-            known = (recorded(each, records) for each in {text, before})
+            known = (earliest(each, recorded()) for each in {text, before})
             times = groupby(sightings.see(memory.path / name, text, modified, *known).values())
             # Only the times, since a part's checksum could give its words away.
             entries[_hash_of(text)] = " ".join(f"{time}x{len(list(run))}" for time, run in times)
@@ -123,9 +152,7 @@ class Sightings:
         seen = {part: int(time) for time, run in _SEEN.findall(stored) for part in run.split(",")}
         ages = dict.fromkeys(_checksums(text), max(int(modified), 0))
         for earlier in (seen, *known):
-            ages |= {
-                part: earlier[part] for part in ages if earlier.get(part, modified) < ages[part]
-            }
+            ages = {part: min(time, earlier.get(part, time)) for part, time in ages.items()}
         if ages != seen:
             runs = groupby(ages, ages.__getitem__)
             written = " ".join(f"{time}:{','.join(run)}" for time, run in runs)

@@ -4,7 +4,6 @@ import datetime
 import json
 from copy import copy
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 from vaultkit.content.memory.layout import is_fact_name, read_committed
@@ -102,11 +101,6 @@ class Records:
 
 def record_path(machine: str) -> str:
     return f"{FOLDER}/{machine}.json"
-
-
-def vault_above(mirror: Path) -> Path | None:
-    """Return the vault that holds a folder of the mirror, if any machine has a record there."""
-    return next((folder for folder in mirror.parents if (folder / FOLDER).is_dir()), None)
 
 
 def as_day(text: str) -> datetime.date | None:

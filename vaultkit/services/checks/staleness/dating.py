@@ -12,11 +12,17 @@ from functools import cached_property
 from math import inf
 from pathlib import Path
 
-from vaultkit.content.memory.ages import MAX_LINES, Sightings, age_in, recorded, without_paths
-from vaultkit.content.memory.record import SourceRecord, read_records, vault_above
+from vaultkit.content.memory.ages import (
+    MAX_LINES,
+    Recorded,
+    Sightings,
+    age_in,
+    earliest,
+    recorded_above,
+    without_paths,
+)
 from vaultkit.core.base.dates import written_date
 from vaultkit.core.base.text import split_lines
-from vaultkit.core.git.draft import Draft
 from vaultkit.core.git.project_history import added_lines
 from vaultkit.services.checks.loaded import LoadedFile
 from vaultkit.services.checks.prose import Prose, ProseLine
@@ -52,7 +58,7 @@ class DatedNote:
         file: LoadedFile,
         tracked: LineDates,
         mirrored: LineDates,
-        records: list[SourceRecord],
+        recorded: Recorded,
         sightings: Sightings,
     ) -> None:
         self.file = file
@@ -60,7 +66,7 @@ class DatedNote:
         self.prose = Prose(file.path.name, "".join(lines))
         self._lines = [line.rstrip("\r\n") for line in lines]
         self._tracked, self._mirrored = tracked, mirrored
-        self._recorded = recorded(file.text, records)
+        self._recorded = earliest(file.text, recorded)
         self._seen = {}
         if not all(line in tracked.times for line in self._lines):
             self._seen = sightings.see(file.path, file.text, file.modified, self._recorded)
@@ -134,16 +140,12 @@ def dated_notes(
 ) -> list[DatedNote]:
     """Date the lines of each file, and remember those dates for when the file has been edited."""
     mirrored = unknown = LineDates()
-    records: list[SourceRecord] = []
     if mirror and any(file.is_memory for file in files):
         mirrored = LineDates(added_lines(mirror, ["."]))
-        if vault := vault_above(mirror):
-            machines = read_records(Draft(vault)).readable.values()
-            records = [source for machine in machines for source in machine.sources.values()]
-    sightings, notes = Sightings(), []
+    recorded, sightings, notes = recorded_above(mirror), Sightings(), []
     for file in files:
         own = tracked if file.path.resolve().is_relative_to(top) else unknown
-        shared = (mirrored, records) if file.is_memory else (unknown, [])
+        shared = (mirrored, recorded) if file.is_memory else (unknown, {})
         notes.append(DatedNote(file, own, *shared, sightings))
     sightings.save()
     return notes

@@ -1,6 +1,6 @@
 """The way into this package: the findings in a project's files, cached.
 
-A cached answer lasts until the note, a branch of the repository, a machine's record or the day
+A cached answer lasts until the note, its recorded ages, a branch of the repository or the day
 changes. It is given without running git or loading the rules, so that a hook can afford to ask.
 """
 
@@ -11,8 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from vaultkit.content.memory.record import FOLDER as RECORDS
-from vaultkit.content.memory.record import vault_above
+from vaultkit.content.memory.ages import Recorded, entries_for, recorded_above
 from vaultkit.core.base.cache import Cache, digest_of
 from vaultkit.core.base.checkouts import stamp_of
 from vaultkit.core.base.files import home_relative
@@ -161,13 +160,13 @@ class RepoCheck:
         return digest_of(self._past.status, times)
 
     def _stamp_for(self, file: LoadedFile) -> str:
-        return f"{self._stamp} {self._records}" if file.is_memory else self._stamp
+        if not (file.is_memory and self._mirror):
+            return self._stamp
+        return f"{self._stamp} {entries_for(file.text, self._recorded)}"
 
     @cached_property
-    def _records(self) -> int:
-        """A number that changes with the machines' records, which date memory's lines."""
-        vault = vault_above(self._mirror) if self._mirror else None
-        return stamp_of(sorted((vault / RECORDS).glob("*.json"))) if vault else 0
+    def _recorded(self) -> Recorded:
+        return recorded_above(self._mirror)
 
     @cached_property
     def _stamp(self) -> str:
