@@ -51,8 +51,8 @@ def _false_claim(scope: CheckScope, one: "ReviewedPassage", claim: Claim) -> Fin
         fix = "Correct those words, or prune the note if none of it holds."
         return _about(scope, one, claim, "false-claim", message, fix)
     command = scope.standing.command("recheck", one.note, "--apply")
-    writes = f"writes {_quoted(claim.correction)}" if claim.correction else "removes them"
-    fix = f"Run {run_text(*command)}, which {writes}."
+    change = f"Write {_quoted(claim.correction)}" if claim.correction else "Remove those words"
+    fix = f"{change}, or run {run_text(*command)} for all of this note's corrections."
     found = _about(scope, one, claim, "false-claim", message, fix)
     return replace(found, command=command, replacement=claim.correction)
 
