@@ -153,8 +153,7 @@ class ProjectHistory:
         is_home = self.top == Path.home().resolve()
         untracked = ("-uno",) if is_home else ("-uall", "--ignored=matching")
         options = ("--porcelain", "-z", *untracked, "--no-renames", "--ignore-submodules")
-        # A command that the repository configures must not run because a note was checked.
-        return self.git.run("-c", "core.fsmonitor=false", "status", *options).fields
+        return self.git.run("status", *options).fields
 
     @cached_property
     def uncommitted(self) -> list[str]:

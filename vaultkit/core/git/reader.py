@@ -64,8 +64,12 @@ class Branch(NamedTuple):
 
 
 def offline(folder: Path) -> Git:
-    """Return a git that cannot download. A partial clone would fetch each object that it lacks."""
-    return Git(folder, {"GIT_ALLOW_PROTOCOL": "none"})
+    """Return a git that neither downloads nor runs the repository's file system monitor.
+
+    A partial clone would fetch each object that it lacks.
+    """
+    settings = f"{os.environ.get('GIT_CONFIG_PARAMETERS', '')} 'core.fsmonitor='".lstrip()
+    return Git(folder, {"GIT_ALLOW_PROTOCOL": "none", "GIT_CONFIG_PARAMETERS": settings})
 
 
 def log(
