@@ -330,6 +330,14 @@ var import_obsidian5 = require("obsidian");
 var import_obsidian4 = require("obsidian");
 
 // src/wording.ts
+function describeCoverage(coverage) {
+  const states = Object.entries(coverage ?? {}).filter(([, count]) => count > 0);
+  if (!coverage || states.length === 0) return "";
+  const total = states.reduce((sum, [, count]) => sum + count, 0);
+  const counts = states.map(([state, count]) => `${count.toLocaleString("en")} ${state}`);
+  const advice = coverage.unreviewed + coverage.due > 0 ? " Have your agent run vaultkit review." : "";
+  return `Memory has ${plural(total, "passage")}: ${counts.join(", ")}.${advice}`;
+}
 function plural(count, noun) {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
@@ -690,7 +698,7 @@ function summarize(findings) {
     const count = findings.filter((finding) => finding.severity === severity).length;
     return count ? [plural(count, noun)] : [];
   });
-  return counts.length ? `Found ${counts.join(", ")}.` : "Nothing found.";
+  return counts.length ? `Found ${counts.join(", ")}.` : "The rules found nothing.";
 }
 function drawFindings(parent, host, findings) {
   for (const severity of Object.keys(SEVERITIES)) {
@@ -701,7 +709,8 @@ function drawFindings(parent, host, findings) {
       list.open = severity !== "info";
       list.createDiv({ text: code, cls: "vaultkit-muted" });
       if (code === UNLINKED && members.length > 1) button(list, "Link all", () => link(host));
-      if (members.filter(({ replacement }) => replacement).length > 1) {
+      const mendable = members.filter((one) => one.replacement && one.command?.[0] === "fix");
+      if (mendable.length > 1) {
         button(list, "Fix all", () => mend(host, ["fix", `--only=${code}`]));
       }
       const fixes = new Set(members.map(({ fix, command }) => JSON.stringify([fix, command])));
@@ -743,7 +752,8 @@ function drawJudgement(row, host, { code, path }) {
 function drawFix(row, host, { code, fix, command }) {
   if (code !== UNLINKED) sentence(row, fix, "vaultkit-muted");
   if (command?.[0]) {
-    const label = command[0].replace(/^./, (letter) => letter.toUpperCase());
+    const name = code === "false-claim" ? "correct" : command[0];
+    const label = name.replace(/^./, (letter) => letter.toUpperCase());
     button(row, label, () => (command[0] === "fix" ? mend : applyFix)(host, command));
   }
 }
@@ -814,8 +824,9 @@ function isWorthShowing({ severity, code }) {
 var import_obsidian14 = require("obsidian");
 
 // src/ui/overview.ts
-function summarizeOverview({ threads, questions, proposals }) {
+function summarizeOverview({ threads, questions, proposals, findings }) {
   const counts = {
+    "sync problem": findings?.length,
     "open thread": threads.length,
     question: questions.length,
     proposal: proposals.length
@@ -833,12 +844,18 @@ function drawOverview(parent, host, overview) {
   const { threads, questions, proposals, sessions, projects, since } = overview;
   const blocked = threads.filter((thread) => thread.is_blocked);
   const others = threads.filter((thread) => !thread.is_blocked);
+  drawFindings(parent, host, overview.findings ?? []);
   section("Blocked threads", "error", blocked, drawThread);
   section("Open threads", "info", others, drawThread);
   section("Questions for you", "warning", questions, drawQuestion);
   section("Proposals to confirm", "warning", proposals, drawProposal);
   section(`Sessions since ${since}`, "info", sessions, drawSession);
   section("Memory that needs attention", "warning", projects, drawHealth);
+  const unread = overview.memory?.filter(({ coverage }) => coverage.due + coverage.unreviewed > 0);
+  section("Memory that needs a reader", "info", unread ?? [], (row, _, { project, coverage }) => {
+    row.createEl("strong", { text: project });
+    drawDetails(row, [describeCoverage(coverage)]);
+  });
 }
 function drawThread(row, host, thread) {
   const { project, path, task, date, branch, machine, next, blockers } = thread;
@@ -974,13 +991,15 @@ var Pane = class extends import_obsidian14.ItemView {
     if (subject === "overview") {
       const overview = await this.host.read(["overview"]);
       const draw = (parent) => drawOverview(parent, this.host, overview);
-      return { summary: summarizeOverview(overview), warnings: overview.warnings, draw };
+      const summary2 = `${summarizeOverview(overview)} ${describeCoverage(overview.coverage)}`;
+      return { summary: summary2.trim(), warnings: overview.warnings, draw };
     }
     const only = subject === "unlinked" ? [`--only=${UNLINKED}`] : [];
-    const { findings, warnings } = await this.host.read(["check", ...only]);
+    const { findings, warnings, coverage } = await this.host.read(["check", ...only]);
     const found = subject === "unlinked" ? countUnlinked(findings) : summarize(findings);
     const isUnsure = findings.length === 0 && warnings.length > 0;
-    const summary = isUnsure ? "Not everything was checked. Nothing was found in the rest." : found;
+    const verdict = isUnsure ? "Not everything was checked. Nothing was found in the rest." : found;
+    const summary = `${verdict} ${subject === "unlinked" ? "" : describeCoverage(coverage)}`.trim();
     return { summary, warnings, draw: (parent) => drawFindings(parent, this.host, findings) };
   }
   async loadPicture(request) {
@@ -1164,16 +1183,19 @@ var StatusBar = class extends import_obsidian17.Component {
       this.outdated = false;
       try {
         const status = await this.host.backend.run(["status"]);
-        const details = [...status.queued, ...status.warnings, "Click to check the vault."];
-        this.show(concerns(status), details.join("\n"));
+        const details = [...status.queued, ...status.warnings, describeCoverage(status.coverage)];
+        const tooltip = [...details.filter(Boolean), "Click to check the vault."].join("\n");
+        this.show(concerns(status), tooltip, status.coverage?.unreviewed);
       } catch (error) {
         this.show(["unavailable"], explain(error));
       }
     }
     this.running = false;
   }
-  show(states, details) {
-    this.item.setText(`Vaultkit: ${states.join(", ") || "in sync"}`);
+  /** Unreviewed memory is counted, but is no alarm: nothing is known to be wrong with it. */
+  show(states, details, unreviewed = 0) {
+    const unread = unreviewed ? `, ${unreviewed} unreviewed` : "";
+    this.item.setText(`Vaultkit: ${states.join(", ") || "in sync"}${unread}`);
     this.item.toggleClass("vaultkit-attention", states.length > 0);
     (0, import_obsidian17.setTooltip)(this.item, details, { placement: "top" });
   }
@@ -1189,6 +1211,8 @@ function concerns(status) {
     notSent(status),
     counted(status.behind, "behind"),
     status.mirror_stale && "mirror stale",
+    counted(status.coverage?.false ?? 0, "false"),
+    counted(status.coverage?.due ?? 0, "due"),
     counted(status.unlinked.length, "unlinked"),
     status.warnings.length > 0 && plural(status.warnings.length, "warning")
   ].filter((state) => state !== false);

@@ -1,3 +1,16 @@
+import type { Coverage } from "./backend/replies";
+
+/** Says how much of memory has been held against the code, or "" if there is no memory. */
+export function describeCoverage(coverage: Coverage | null | undefined): string {
+  const states = Object.entries(coverage ?? {}).filter(([, count]) => count > 0);
+  if (!coverage || states.length === 0) return "";
+  const total = states.reduce((sum, [, count]) => sum + count, 0);
+  const counts = states.map(([state, count]) => `${count.toLocaleString("en")} ${state}`);
+  const advice =
+    coverage.unreviewed + coverage.due > 0 ? " Have your agent run vaultkit review." : "";
+  return `Memory has ${plural(total, "passage")}: ${counts.join(", ")}.${advice}`;
+}
+
 export function plural(count: number, noun: string): string {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }

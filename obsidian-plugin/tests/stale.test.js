@@ -24,7 +24,7 @@ function computerWith(fact) {
   git("mv", "src/cart.py", "src/basket.py");
   git("commit", "-qm", "Rename the cart");
   const read = () => fs.readFileSync(join(memory, "fact.md"), "utf8");
-  return { computer, commit: git("rev-parse", "HEAD"), read };
+  return { computer, shop, commit: git("rev-parse", "HEAD"), read };
 }
 
 test("a stale path shows its proof, and is mended once the change has been shown", async () => {
@@ -68,6 +68,30 @@ test("a fact under review is rechecked or pruned, each with the user's own words
   press("Archive");
   await obsidian.notice(/^Pruned /);
   expect(computer.pushed("_archive/Prune log.md")).toContain("It is live state");
+});
+
+test("a false claim shows its proof, and its own command corrects it", async () => {
+  const { computer, shop, read } = computerWith("The total starts at two. It is a string.\n");
+  const proof = [{ path: "src/basket.py", quote: "TOTAL = 1" }];
+  const claims = [
+    { says: "at two", verdict: "false", correction: "at one", proof },
+    { says: "a string", verdict: "false", correction: "a number", proof },
+  ];
+  write(computer.home, { "v.json": JSON.stringify({ verdicts: [{ note: "fact", claims }] }) });
+  const obsidian = await startObsidian(computer);
+  await obsidian.run("Check vault");
+  expect(texts("[role=status]")[0]).toContain("1 passage: 1 unreviewed. Have your agent");
+
+  computer.vaultkit("recheck", `--file=${computer.home}/v.json`, `--repo=${shop}`);
+  await obsidian.run("Check vault");
+  expect(texts(".vaultkit-proof").sort()).toEqual(["a string → a number", "at two → at one"]);
+  expect(find(".vaultkit-pane").textContent).toContain("TOTAL = 1");
+  expect(texts("button")).not.toContain("Fix all");
+
+  [...document.querySelectorAll("button")].find((one) => one.textContent === "Correct").click();
+  press("Run");
+  await obsidian.notice(/^Ran vaultkit recheck/);
+  expect(read()).toBe("The total starts at one. It is a number.\n");
 });
 
 test("the open note shows its own findings, and no other note's", async () => {

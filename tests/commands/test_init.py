@@ -156,13 +156,17 @@ def test_status_counts_what_is_left_to_do(desk, laptop):
 def test_the_demo_shows_both_failures_and_touches_nothing(home):
     before = snapshot(home), snapshot(PROJECT / "sample-vault")
     ran = cli("demo", "--json")
-    assert [step["exit_code"] for step in ran.json["steps"]] == [0, 3, 1, 0, 0, 1, 0, 1, 0, 0]
+    codes = [step["exit_code"] for step in ran.json["steps"]]
+    assert codes == [0, 3, 1, 0, 0, 1, 0, 1, 0, 0, 1, 0, 0]
     first_check, last_check = (ran.json["steps"][n]["output"] for n in (2, 5))
     for code in ("unlinked-session", "mirror-stale"):
         assert code in first_check and code not in last_check
     assert all(code in last_check for code in ("dead-path", "wrong-remote", "missing-command"))
     stale, mended = (ran.json["steps"][n]["output"] for n in (7, 8))
     assert "postage.py was renamed in" in stale and "+ shipping/bands.py" in mended
+    verified, broken, corrected, last = (step["output"] for step in ran.json["steps"][9:])
+    assert ": verified" in verified and "evidence-changed" in broken
+    assert "+ up to 2000 grams" in corrected and "1 passage: 1 verified" in last
     assert (snapshot(home), snapshot(PROJECT / "sample-vault")) == before
 
 

@@ -1,6 +1,7 @@
 """`demo`: the real commands, on a throwaway copy of the sample vault in a throwaway home."""
 
 import datetime
+import json
 import os
 import shutil
 import subprocess
@@ -93,24 +94,41 @@ def _play(home: Path, on_step: Callable[[DemoStep], None]) -> tuple[DemoStep, ..
     shop = home / "code" / "shop"
     _write_project(shop, projects / slug(shop) / "memory", own)
     in_shop = ("--repo", "~/code/shop")
-    run("A fact names a file in the shop's code, and is true.", 0, "check", *in_shop)
+    run("A fact names a file in the shop's code, which is there.", 0, "check", *in_shop)
     (shop / "shipping").mkdir()
     (shop / "postage.py").rename(shop / "shipping" / "bands.py")
     commit_everything(shop, own, "Move postage into shipping")
     run("A commit moves that file, and git proves the fact stale.", 1, "check", *in_shop)
     run("Git also shows where the file went, so this needs no judgement.", 0, "fix", *in_shop)
-    run("The next agent reads a true fact.", 0, "check", *in_shop)
+
+    def review(about: str, claim: dict[str, object], *options: str) -> None:
+        verdicts = {"verdicts": [{"note": "project_postage", "claims": [claim]}]}
+        (home / "verdicts.json").write_text(json.dumps(verdicts))
+        about = f"{about} Its verdict is {json.dumps(claim)}."
+        run(about, 0, "recheck", "--file", "~/verdicts.json", *options, *in_shop)
+
+    def claim(verdict: str, grams: int) -> dict[str, object]:
+        proof = {"path": "shipping/bands.py", "quote": f"MAX_GRAMS = {grams}"}
+        return {"says": "up to 750 grams", "verdict": verdict, "proof": [proof]}
+
+    review("No rule can check the fact's number, so an agent reads the code.", claim("true", 750))
+    (shop / "shipping" / "bands.py").write_text("MAX_GRAMS = 2000\n")
+    commit_everything(shop, own, "Post heavier parcels")
+    run("A commit changes that number. With no model, the receipt breaks.", 1, "check", *in_shop)
+    correction = claim("false", 2000) | {"correction": "up to 2000 grams"}
+    review("The agent reads that one claim again.", correction, "--apply")
+    run("The next agent reads a true fact, with a new receipt.", 0, "check", *in_shop)
     return tuple(steps)
 
 
 def _write_project(shop: Path, memory: Path, env: dict[str, str]) -> None:
     """Make a repository with one source file, and a fact in agent memory that names it."""
     shop.mkdir(parents=True)
-    (shop / "postage.py").write_text("BANDS = (100, 250, 750)  # grams\n")
+    (shop / "postage.py").write_text("MAX_GRAMS = 750\n")
     commit_everything(shop, env, "Charge postage by weight")
     memory.mkdir(parents=True)
     (memory / "MEMORY.md").write_text("- [Postage](project_postage.md): where it is set\n")
     fact = memory / "project_postage.md"
-    fact.write_text("The weight bands for postage are set in `postage.py`.\n")
+    fact.write_text("Parcels of up to 750 grams are posted. That is set in `postage.py`.\n")
     last_week = time.time() - datetime.timedelta(days=7).total_seconds()
     os.utime(fact, (last_week, last_week))

@@ -41,7 +41,8 @@ def status(vault: Path) -> Status:
     survey = VaultSurvey(context, warnings=warnings)
     unlinked, mirror = unlinked_sessions(survey), survey.standing.mirror
     warnings += consent_notices(mirror)
-    checked = checks.run(CheckScope.of_vault(survey), {*codes_of("mirror"), "setup-broken"})
+    scope = CheckScope.of_vault(survey)
+    checked = checks.run(scope, {*codes_of("mirror"), "setup-broken"})
     warnings += checked.warnings
     problems = [f for f in checked if f.code != "setup-broken"]
     missing = [f"{f.message} {f.fix}" for f in problems if f.code == "mirror-source-missing"]
@@ -86,6 +87,7 @@ def status(vault: Path) -> Status:
         unmirrored=unmirrored(mirror),
         questions=tuple(open_questions(context)),
         waiting=waiting,
+        coverage=scope.verification.coverage,
         warnings=tuple(dict.fromkeys(warnings)),
         auto_sync=bool(context.consent.auto_sync),
         projects=project_memories(mirror),

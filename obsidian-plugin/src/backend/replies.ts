@@ -22,6 +22,9 @@ export interface Planned {
   warnings: string[];
 }
 
+/** How many passages of memory are in each state. */
+export type Coverage = Record<"verified" | "false" | "due" | "unreviewed" | "uncheckable", number>;
+
 export interface Status {
   is_git: boolean;
   branch: string | null;
@@ -34,6 +37,7 @@ export interface Status {
   unlinked: string[];
   mirror_stale: boolean;
   waiting?: Record<string, number>;
+  coverage?: Coverage;
   warnings: string[];
 }
 
@@ -65,6 +69,7 @@ export interface Mended extends Written {
 
 export interface Checked {
   findings: Finding[];
+  coverage?: Coverage | null;
   warnings: string[];
 }
 
@@ -138,6 +143,11 @@ export interface Health {
   findings: Finding[];
 }
 
+export interface ProjectCoverage {
+  project: string;
+  coverage: Coverage;
+}
+
 export interface Overview {
   since: string;
   threads: Thread[];
@@ -145,5 +155,8 @@ export interface Overview {
   proposals: Proposal[];
   sessions: Session[];
   projects: Health[];
+  findings?: Finding[];
+  memory?: ProjectCoverage[];
+  coverage?: Coverage;
   warnings: string[];
 }

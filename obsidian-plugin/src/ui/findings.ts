@@ -15,7 +15,7 @@ export function summarize(findings: Finding[]): string {
     const count = findings.filter((finding) => finding.severity === severity).length;
     return count ? [plural(count, noun)] : [];
   });
-  return counts.length ? `Found ${counts.join(", ")}.` : "Nothing found.";
+  return counts.length ? `Found ${counts.join(", ")}.` : "The rules found nothing.";
 }
 
 /** One group for each code, the most severe first. */
@@ -28,7 +28,9 @@ export function drawFindings(parent: HTMLElement, host: Host, findings: Finding[
       list.open = severity !== "info";
       list.createDiv({ text: code, cls: "vaultkit-muted" });
       if (code === UNLINKED && members.length > 1) button(list, "Link all", () => link(host));
-      if (members.filter(({ replacement }) => replacement).length > 1) {
+      // A false claim has a replacement too, which is a reviewer's, and which `fix` never writes.
+      const mendable = members.filter((one) => one.replacement && one.command?.[0] === "fix");
+      if (mendable.length > 1) {
         button(list, "Fix all", () => mend(host, ["fix", `--only=${code}`]));
       }
       const fixes = new Set(members.map(({ fix, command }) => JSON.stringify([fix, command])));
@@ -76,7 +78,8 @@ function drawFix(row: HTMLElement, host: Host, { code, fix, command }: Finding):
   // That advice is only the command that the button runs.
   if (code !== UNLINKED) sentence(row, fix, "vaultkit-muted");
   if (command?.[0]) {
-    const label = command[0].replace(/^./, (letter) => letter.toUpperCase());
+    const name = code === "false-claim" ? "correct" : command[0];
+    const label = name.replace(/^./, (letter) => letter.toUpperCase());
     button(row, label, () => (command[0] === "fix" ? mend : applyFix)(host, command));
   }
 }

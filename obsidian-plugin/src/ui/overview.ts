@@ -1,13 +1,14 @@
 import type { Health, OpenQuestion, Overview, Session, Thread, Written } from "../backend/replies";
 import type { Host } from "../host";
-import { plural } from "../wording";
+import { describeCoverage, plural } from "../wording";
 import { askForText } from "./answer";
 import { drawProposal } from "./decisions";
 import { button, group, pagedList, pathOrLink } from "./elements";
 import { drawFindings } from "./findings";
 
-export function summarizeOverview({ threads, questions, proposals }: Overview): string {
+export function summarizeOverview({ threads, questions, proposals, findings }: Overview): string {
   const counts = {
+    "sync problem": findings?.length,
     "open thread": threads.length,
     question: questions.length,
     proposal: proposals.length,
@@ -32,12 +33,18 @@ export function drawOverview(parent: HTMLElement, host: Host, overview: Overview
   const { threads, questions, proposals, sessions, projects, since } = overview;
   const blocked = threads.filter((thread) => thread.is_blocked);
   const others = threads.filter((thread) => !thread.is_blocked);
+  drawFindings(parent, host, overview.findings ?? []);
   section("Blocked threads", "error", blocked, drawThread);
   section("Open threads", "info", others, drawThread);
   section("Questions for you", "warning", questions, drawQuestion);
   section("Proposals to confirm", "warning", proposals, drawProposal);
   section(`Sessions since ${since}`, "info", sessions, drawSession);
   section("Memory that needs attention", "warning", projects, drawHealth);
+  const unread = overview.memory?.filter(({ coverage }) => coverage.due + coverage.unreviewed > 0);
+  section("Memory that needs a reader", "info", unread ?? [], (row, _, { project, coverage }) => {
+    row.createEl("strong", { text: project });
+    drawDetails(row, [describeCoverage(coverage)]);
+  });
 }
 
 function drawThread(row: HTMLElement, host: Host, thread: Thread): void {

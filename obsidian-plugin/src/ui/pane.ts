@@ -3,7 +3,7 @@ import { ItemView, Notice, type WorkspaceLeaf } from "obsidian";
 import type { Checked, Finding, Overview } from "../backend/replies";
 import { type Host, complain } from "../host";
 import { explain } from "../problem";
-import { plural } from "../wording";
+import { describeCoverage, plural } from "../wording";
 import { button, problemBox } from "./elements";
 import { UNLINKED, drawFindings, summarize } from "./findings";
 import { drawOverview, summarizeOverview } from "./overview";
@@ -86,13 +86,15 @@ export class Pane extends ItemView {
     if (subject === "overview") {
       const overview = await this.host.read<Overview>(["overview"]);
       const draw = (parent: HTMLElement) => drawOverview(parent, this.host, overview);
-      return { summary: summarizeOverview(overview), warnings: overview.warnings, draw };
+      const summary = `${summarizeOverview(overview)} ${describeCoverage(overview.coverage)}`;
+      return { summary: summary.trim(), warnings: overview.warnings, draw };
     }
     const only = subject === "unlinked" ? [`--only=${UNLINKED}`] : [];
-    const { findings, warnings } = await this.host.read<Checked>(["check", ...only]);
+    const { findings, warnings, coverage } = await this.host.read<Checked>(["check", ...only]);
     const found = subject === "unlinked" ? countUnlinked(findings) : summarize(findings);
     const isUnsure = findings.length === 0 && warnings.length > 0;
-    const summary = isUnsure ? "Not everything was checked. Nothing was found in the rest." : found;
+    const verdict = isUnsure ? "Not everything was checked. Nothing was found in the rest." : found;
+    const summary = `${verdict} ${subject === "unlinked" ? "" : describeCoverage(coverage)}`.trim();
     return { summary, warnings, draw: (parent) => drawFindings(parent, this.host, findings) };
   }
 

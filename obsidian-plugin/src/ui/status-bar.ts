@@ -3,7 +3,7 @@ import { Component, debounce, setTooltip } from "obsidian";
 import type { Status } from "../backend/replies";
 import type { Host } from "../host";
 import { explain } from "../problem";
-import { plural } from "../wording";
+import { describeCoverage, plural } from "../wording";
 
 const QUIET_MS = 3000;
 // A commit or push made elsewhere changes no note, so no event tells of it.
@@ -51,8 +51,9 @@ export class StatusBar extends Component {
       this.outdated = false;
       try {
         const status = await this.host.backend.run<Status>(["status"]);
-        const details = [...status.queued, ...status.warnings, "Click to check the vault."];
-        this.show(concerns(status), details.join("\n"));
+        const details = [...status.queued, ...status.warnings, describeCoverage(status.coverage)];
+        const tooltip = [...details.filter(Boolean), "Click to check the vault."].join("\n");
+        this.show(concerns(status), tooltip, status.coverage?.unreviewed);
       } catch (error) {
         this.show(["unavailable"], explain(error));
       }
@@ -60,8 +61,10 @@ export class StatusBar extends Component {
     this.running = false;
   }
 
-  private show(states: string[], details: string): void {
-    this.item.setText(`Vaultkit: ${states.join(", ") || "in sync"}`);
+  /** Unreviewed memory is counted, but is no alarm: nothing is known to be wrong with it. */
+  private show(states: string[], details: string, unreviewed = 0): void {
+    const unread = unreviewed ? `, ${unreviewed} unreviewed` : "";
+    this.item.setText(`Vaultkit: ${states.join(", ") || "in sync"}${unread}`);
     this.item.toggleClass("vaultkit-attention", states.length > 0);
     setTooltip(this.item, details, { placement: "top" });
   }
@@ -79,6 +82,8 @@ function concerns(status: Status): string[] {
     notSent(status),
     counted(status.behind, "behind"),
     status.mirror_stale && "mirror stale",
+    counted(status.coverage?.false ?? 0, "false"),
+    counted(status.coverage?.due ?? 0, "due"),
     counted(status.unlinked.length, "unlinked"),
     status.warnings.length > 0 && plural(status.warnings.length, "warning"),
   ].filter((state) => state !== false);

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from vaultkit.core.base.cache import Cache, code_version
+from vaultkit.core.base.checkouts import stamp_of
 from vaultkit.front.agents.hooks import Event
 from vaultkit.front.agents.prepared import latest, start_preparing, start_preparing_again
 from vaultkit.services.search.fulltext import FullText, with_database
@@ -38,13 +39,14 @@ _MIN_SHARE_OF_BEST = 0.75
 class Entry(NamedTuple):
     """Something that can be recalled: its file, and the masked line that names it.
 
-    `modified` is a fact's file time in nanoseconds. It is None for what can stop holding with no
-    change to its own file: a fact with an expiry, a decision, or a note whose project may change.
+    `stamp` stands for a fact's file and the `receipts` folders. It is None for what can lapse
+    with no change to those: a fact with an expiry, a decision, or a note whose project may change.
     """
 
     path: str
     line: str
-    modified: int | None
+    stamp: int | None
+    receipts: list[str]
 
 
 class _Word(NamedTuple):
@@ -137,10 +139,7 @@ def _is_clear(hit: Ranked, passage: list[_Word]) -> bool:
 
 def _is_unchanged(entry: Entry) -> bool:
     """Say whether an entry of an outdated index still holds."""
-    try:
-        return Path(entry.path).stat().st_mtime_ns == entry.modified
-    except OSError:
-        return False
+    return stamp_of([entry.path, *entry.receipts]) == entry.stamp
 
 
 def _not_yet_said(lines: list[str], conversation: str) -> list[str]:

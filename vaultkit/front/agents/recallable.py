@@ -25,11 +25,13 @@ from vaultkit.content.memory.claude.locate import memory_folder
 from vaultkit.content.memory.fact import expiry_of, fact_fields
 from vaultkit.content.memory.folder import read_project_memory
 from vaultkit.content.memory.index import INDEX_NAME, entries
+from vaultkit.content.memory.receipts import MIRROR_FOLDER, local_folder
 from vaultkit.core.base.cache import code_version, digest_of
-from vaultkit.core.base.checkouts import checkout_top
+from vaultkit.core.base.checkouts import checkout_top, stamp_of
 from vaultkit.core.base.config import CONFIG_NAME
 from vaultkit.core.base.dates import day_of, written_date
 from vaultkit.core.base.files import home_relative
+from vaultkit.core.base.results.checks import Finding
 from vaultkit.core.base.text import decode, one_line, readable, shortened, split_lines
 from vaultkit.core.context import Context
 from vaultkit.core.index.walk import is_note
@@ -39,6 +41,10 @@ from vaultkit.core.notes.properties import split_frontmatter
 from vaultkit.core.secrets.masker import Masker
 from vaultkit.front.agents.hooks import context_or_none
 from vaultkit.front.agents.recall import Entry
+from vaultkit.services import checks
+from vaultkit.services.checks.doubts import changed_passages, doubt_text
+from vaultkit.services.checks.scope import CheckScope
+from vaultkit.services.checks.standing import StandingNotes
 from vaultkit.services.search.fulltext import FullText, IndexedText, database_path, with_database
 from vaultkit.services.search.tokens import is_everyday, words_in
 from vaultkit.services.views.brief.records import records_of
@@ -64,7 +70,7 @@ class _Source(NamedTuple):
     label: str
     path: Path
     date: datetime.date
-    modified: int | None
+    stamp: int | None
     gist: str
     subject: str
     summary: str
@@ -74,7 +80,9 @@ class _Source(NamedTuple):
 def watched(vault: str) -> list[Path]:
     """Return the files and folders in which a change outdates the index."""
     paths = [memory_folder(Path.cwd()), (checkout_top(Path.cwd()) or Path.cwd()) / REPO_DECISIONS]
-    if context := context_or_none(vault):
+    context = context_or_none(vault)
+    paths += map(Path, _receipt_folders(StandingNotes(context, Path.cwd())))
+    if context:
         paths += (context.root / CONFIG_NAME, context.root / context.settings.sessions)
         paths.append(private_drive().root / HANDOFFS)
         if folder := continuity_folder(context):
@@ -84,8 +92,12 @@ def watched(vault: str) -> list[Path]:
 
 def prepare(vault: str) -> tuple[str, dict[str, Any]]:
     """Update the working folder's index. Return its file, and each document's `Entry` by key."""
-    sources = list(_facts())
     context = context_or_none(vault)
+    scope = CheckScope("project", StandingNotes(context, Path.cwd()), None)
+    receipts = _receipt_folders(scope.standing)
+    sources = list(_facts(receipts))
+    doubts = _doubts(scope)
+    sources = [_marked(each, doubts.get(each.path)) for each in sources]
     with Masker(context.root if context else None) as masker:
         if context:
             sources += _decisions_and_past_work(context, masker)
@@ -94,7 +106,34 @@ def prepare(vault: str) -> tuple[str, dict[str, Any]]:
     by_key = {digest_of(s.path, s.subject, s.summary, s.body).hex(): s for s in sources}
     database = database_path(Path.cwd(), f"recall-{digest_of(context and context.root).hex()}")
     with_database(database, partial(_update_index, by_key))
-    return str(database), {key: tuple(_entry(each, masked)) for key, each in by_key.items()}
+    return str(database), {k: tuple(_entry(each, masked, receipts)) for k, each in by_key.items()}
+
+
+def _receipt_folders(standing: StandingNotes) -> list[str]:
+    """Return where a verdict on this project's facts arrives, from this machine or another."""
+    place = standing.place_of(memory_folder(Path.cwd()))
+    mirrored = [standing.file_at(place.folder) / MIRROR_FOLDER] if place else []
+    return [str(folder) for folder in (local_folder(standing.root), *mirrored)]
+
+
+def _doubts(scope: CheckScope) -> dict[Path, Finding]:
+    """Return the first reason why each fact is false or due, by its file."""
+    found = [*checks.run(scope, {"false-claim", "evidence-changed"}), *changed_passages(scope)]
+    return {
+        one.passage.note.file: item
+        for item in reversed(found)
+        for one in scope.verification.reviewed_notes
+        if one.passage.covers(item.path, item.line)
+    }
+
+
+def _marked(fact: _Source, doubt: Finding | None) -> _Source:
+    """Show a false claim in place of a fact's gist, which may be those very words."""
+    if doubt is None:
+        return fact
+    if doubt.code != "false-claim":
+        return fact._replace(label="Fact that is due for review")
+    return fact._replace(label="Fact with a false claim", gist=doubt_text(doubt))
 
 
 def _update_index(sources: dict[str, _Source], database: sqlite3.Connection) -> None:
@@ -114,13 +153,13 @@ def _document(key: str, source: _Source) -> IndexedText:
     return IndexedText(key, b"", f"{subject}\n{one_line(source.summary)}", source.body)
 
 
-def _entry(source: _Source, masked: dict[str, str]) -> Entry:
+def _entry(source: _Source, masked: dict[str, str], receipts: list[str]) -> Entry:
     path, gist = (masked.get(text, text) for text in (home_relative(source.path), source.gist))
     line = f"- {source.label}, {source.date}, {path}: {shortened(one_line(gist), _MAX_GIST)}"
-    return Entry(str(source.path), line, source.modified)
+    return Entry(str(source.path), line, source.stamp, receipts)
 
 
-def _facts() -> Iterator[_Source]:
+def _facts(receipts: list[str]) -> Iterator[_Source]:
     memory = read_project_memory(Path.cwd())
     texts = {name: readable(decode(data)) for name, data in memory.files.items() if is_note(name)}
     index_lines = _index_lines(texts.pop(INDEX_NAME, ""))
@@ -134,7 +173,7 @@ def _facts() -> Iterator[_Source]:
             label="Fact",
             path=memory.path / name,
             date=written_date(fields.get("modified", "")) or day_of(memory.modified[name]),
-            modified=None if last_day else memory.modified[name],
+            stamp=None if last_day else stamp_of([memory.path / name, *receipts]),
             gist=description or body.strip().partition("\n")[0].lstrip("# "),
             subject=subject,
             summary=f"{subject} {stem_of(name)} {description} {index_lines.get(name, '')}",

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING
 
 from vaultkit.core.base.text import one_line, plural
 from vaultkit.front.cli.output import say
+from vaultkit.services.views.coverage import coverage_line, unread
 
 if TYPE_CHECKING:
     from vaultkit.core.base.results.checks import CheckResult, Finding
 
 # Kept free for the counts and the next prompt.
-_SUMMARY_ROWS = 8
+_SUMMARY_ROWS = 9
 _COLORS = {"error": "red", "warning": "yellow"}
 _MOST_OF_A_NOTE = 3  # on one screen
 
@@ -28,9 +29,9 @@ def show_findings(result: "CheckResult", *, in_full: bool, repo: str | None = No
         urgent = (item for item in result if item.severity != "info")
         groups = _screenful(_grouped(folded(urgent, check_command(repo))))
     for group in groups:
-        first, *rest = _lines(group)
+        first, *others = _lines(group)
         say(first, color=_COLORS.get(group[0].severity))
-        for line in rest:
+        for line in others:
             say(line)
     if groups:
         say()
@@ -42,15 +43,21 @@ def show_findings(result: "CheckResult", *, in_full: bool, repo: str | None = No
     ]
     if rest:
         _count_the_rest(rest, repo)
-    say(totals(result))
+    say(totals(result, repo))
 
 
-def check_command(repo: str | None) -> str:
-    """Return the `check` that covers this project, or else the whole vault."""
-    return "vaultkit check" if repo is None else f"vaultkit check --repo {shlex.quote(repo)}"
+def check_command(repo: str | None, name: str = "check") -> str:
+    """Return the `check`, or the like, that covers this project, or else the whole vault."""
+    return f"vaultkit {name}" + ("" if repo is None else f" --repo {shlex.quote(repo)}")
 
 
-def totals(result: "CheckResult") -> str:
+def totals(result: "CheckResult", repo: str | None) -> str:
+    """Count the findings, and then the passages of memory by state."""
+    coverage = coverage_line(result.coverage or {}, check_command(repo, "review"))
+    return f"{_verdict(result)}\n{coverage}".rstrip()
+
+
+def _verdict(result: "CheckResult") -> str:
     errors, warnings, infos = (result.counts[level] for level in ("error", "warning", "info"))
     counts = f"{plural(errors, 'error')}, {plural(warnings, 'warning')}, {infos:,} info"
     if result.dismissed:
@@ -59,6 +66,8 @@ def totals(result: "CheckResult") -> str:
         return f"{counts}."
     if result.warnings:
         return f"Not everything was checked. In the rest: {counts}."
+    if (coverage := result.coverage or {}).get("false") or unread(coverage):
+        return f"By the rules alone: {counts}."
     return f"Nothing needs action: {counts}."
 
 

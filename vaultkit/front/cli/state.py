@@ -32,6 +32,7 @@ from vaultkit.front.cli.output import (
     say_written,
 )
 from vaultkit.front.cli.progress import progress_bar
+from vaultkit.services.views.coverage import coverage_counts, coverage_line, unread
 from vaultkit.vault import Vault
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 _UNKNOWN_SCREEN = (160, 30)
-_SPARE_ROWS = 2  # for the last line and the next prompt
+_SPARE_ROWS = 4  # for the closing lines and the next prompt
 _LEAST_TEXT = 50
 _ORIGINS = {"parked": "parked", "memory": "not mirrored"}
 _FAILING = {
@@ -79,10 +80,16 @@ def _show_overview(result: "Overview", in_full: bool) -> None:
     from vaultkit.services.views.overview.wording import sections_of
 
     sections = sections_of(result)
-    if not sections:
+    if sections:
+        _show_sections(sections, in_full)
+    else:
         start = "Not everything was read. In the rest, nothing" if result.warnings else "Nothing"
         say(f"{start} is open or waiting, and there is no session since {result.since}.")
-        return
+    if coverage := coverage_line(result.coverage):
+        say(coverage)
+
+
+def _show_sections(sections: "list[Section]", in_full: bool) -> None:
     columns, rows = shutil.get_terminal_size(_UNKNOWN_SCREEN)
     texts = [
         [_overview_line(line, None if in_full else columns) for line in s.lines] for s in sections
@@ -234,7 +241,7 @@ def check(
 
         root = optional_vault() if repo is not None and vault is None else Vault(vault).path
         annotate(result, typed_path(root or "" if repo is None else repo), root)
-        say(totals(result))
+        say(totals(result, repo))
         raise typer.Exit(code)
     in_full = everything or bool(only)
     finish(result, as_json, lambda r: show_findings(r, in_full=in_full, repo=repo), code)
@@ -269,6 +276,9 @@ def _show_status(status: "Status") -> None:
         places = some(sorted({"".join(path.partition("/")[:2]) for path in hidden}))
         say_row("hidden", f"{len(hidden):,} uncommitted: {places} (`vaultkit sync --include PATH`)")
     say_row("mirror", _mirror_row(status))
+    if any(status.coverage.values()):
+        advice = " (`vaultkit review`)" if unread(status.coverage) else ""
+        say_row("memory", coverage_counts(status.coverage) + advice)
     _show_projects(status)
     for position, machine in enumerate(status.machines):
         name = f"{machine.name} (here)" if machine.is_this_machine else machine.name

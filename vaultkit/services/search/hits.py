@@ -10,6 +10,7 @@ from vaultkit.core.base.results.reading import Hit
 from vaultkit.core.base.text import split_lines
 from vaultkit.core.secrets.masker import Masker
 from vaultkit.services import checks
+from vaultkit.services.checks.doubts import DUE, changed_passages, doubt_text
 from vaultkit.services.checks.finding import rules_in
 from vaultkit.services.checks.scope import CheckScope
 from vaultkit.services.search.fulltext import ASIDE
@@ -120,7 +121,7 @@ def _hits(notes: Searchable, ranked: list[Ranked], stale: dict[str, str]) -> tup
 
 
 def _stale_reasons(notes: Searchable, ranked: list[Ranked]) -> dict[str, str]:
-    """Return a reason for each of the memory files among these notes that `check` warns of."""
+    """Return a reason for each of the memory files among these notes that is in doubt."""
     files = {
         path: notes.context.root / path  # an agent's own path is absolute
         for path, *_ in ranked
@@ -133,11 +134,12 @@ def _stale_reasons(notes: Searchable, ranked: list[Ranked]) -> dict[str, str]:
     codes = rules_in("notes").keys() - {"superseded"}
     result = checks.run(scope, codes, time.monotonic() + _CHECK_SECONDS)
     notes.survey.warnings += result.warnings
-    reasons = {}
+    reasons, findings = {}, [*result, *changed_passages(scope)]
     for path, file in files.items():
-        if found := scope.doubts(file, result):
-            more = f" `vaultkit check` has {len(found) - 1:,} more." if found[1:] else ""
-            reasons[path] = found[0].message + more
+        if found := scope.doubts(file, findings):
+            others = sum(item.code != DUE for item in found[1:])
+            more = f" `vaultkit check` has {others:,} more." if others else ""
+            reasons[path] = doubt_text(found[0]) + more
     return reasons
 
 

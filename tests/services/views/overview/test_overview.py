@@ -47,7 +47,7 @@ def test_a_handoff_that_is_edited_is_read_again(estate):
 def test_each_line_gives_an_action_that_works(estate):
     write(estate.memory, {"totals.md": "The totals have changed.\n"})
     lines = [line for line in cli("overview").out.splitlines() if line.startswith("  ")]
-    assert len(lines) == 6 and "No backup yet" in lines[0]
+    assert len(lines) == 7 and "No backup yet" in lines[0]
     for action in (line.partition("→ ")[2] for line in lines):
         if not action.startswith("vaultkit "):
             assert (estate.vault.path / action).is_file()

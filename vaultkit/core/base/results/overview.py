@@ -44,10 +44,20 @@ class ProjectHealth:
 
 
 @dataclass(frozen=True)
+class ProjectCoverage:
+    """A project's passages by state. `repo` is the folder to give to `review`, if it has one."""
+
+    project: str
+    repo: str | None
+    coverage: dict[str, int]
+
+
+@dataclass(frozen=True)
 class Overview:
     """What is open, waiting and stale. Blocked threads come first, and then the newest.
 
     `findings` are about the vault itself: what has no second copy, or has not been pulled.
+    `coverage` counts all passages by state, and `memory` has that for each project.
     """
 
     since: datetime.date
@@ -57,4 +67,6 @@ class Overview:
     sessions: tuple[RecentSession, ...]
     projects: tuple[ProjectHealth, ...]
     findings: tuple[Finding, ...]
+    coverage: dict[str, int]
+    memory: tuple[ProjectCoverage, ...]
     warnings: tuple[str, ...]

@@ -73,3 +73,4 @@ class Status:
     auto_sync: bool = False
     projects: tuple[ProjectMemory, ...] = ()
     waiting: dict[str, int]  # for the human, in all projects: `blocked`, `questions`, `proposals`
+    coverage: dict[str, int]  # the passages of memory, by state

@@ -20,6 +20,7 @@ from vaultkit.core.base.text import one_line, some
 from vaultkit.core.context import Context
 from vaultkit.core.git.runner import GitError
 from vaultkit.services import checks
+from vaultkit.services.checks.doubts import DUE, changed_passages
 from vaultkit.services.checks.finding import rules_in
 from vaultkit.services.checks.rules.mirror import is_question
 from vaultkit.services.checks.scope import CheckScope
@@ -36,6 +37,9 @@ _CHECK_SECONDS = 4.0
 _MAX_LINES = 6
 _MAX_LINE = 300
 _MAX_FACTS = 400
+_MAX_CLAIMS = 4
+_BUDGET_PER_CLAIM = 2_000
+_MAX_WORDS = 160
 
 
 def add_memory_index(brief: Briefing, project: Path) -> bool:
@@ -86,10 +90,9 @@ def add_stale_memory(
     codes = {code for code, rule in rules_in("project").items() if rule.severity != "info"}
     if not history.has_superseding_session:
         codes.remove("superseded")  # which would read every note of the vault
-    result = checks.run(
-        _scope(context, history, standing), codes, time.monotonic() + _CHECK_SECONDS
-    )
-    findings = [*result, *_expired_in_repository(context, history.folder)]
+    scope = _scope(context, history, standing)
+    result = checks.run(scope, codes, time.monotonic() + _CHECK_SECONDS)
+    findings = [*result, *changed_passages(scope), *_expired_in_repository(context, history.folder)]
     brief.warnings += (brief.masker.line(gap, _MAX_LINE) for gap in result.warnings)
     if failure := last_failure(context):
         line = brief.masker.line(failure, _MAX_LINE)
@@ -97,7 +100,14 @@ def add_stale_memory(
         brief.warnings.append(f"{line} `vaultkit status` has the rest." if is_cut else line)
     # `memory_news` already gives the questions in full.
     urgent = [item for item in findings if item.severity != "info" and not is_question(item)]
-    brief.warnings += _summary(brief, urgent)
+    by_kind: dict[str, list[Finding]] = {}
+    for item in urgent:
+        by_kind.setdefault(DUE if item.code == "evidence-changed" else item.code, []).append(item)
+    reviewed = _false_lines(brief, by_kind.pop("false-claim", []))
+    if due := by_kind.pop(DUE, []):
+        reviewed.append(f"{_line(brief, 'Memory due', due)} `vaultkit review --repo .` lists it.")
+    brief.warnings[:0] = reviewed
+    brief.warnings += _summary(brief, by_kind, _MAX_LINES - len(reviewed))
     expired = (item for item in urgent if item.code == "expired")
     brief.expired += (f"{item.path} {item.message.removeprefix('It ')}" for item in expired)
 
@@ -114,26 +124,45 @@ def _scope(context: Context, history: WorkHistory, quoted: dict[str, str]) -> Ch
     return scope
 
 
-def _summary(brief: Briefing, found: list[Finding]) -> list[str]:
-    """Return a line for each code, with its first finding and the names of the other notes."""
-    by_code: dict[str, list[Finding]] = {}
-    for item in found:
-        by_code.setdefault(item.code, []).append(item)
+def _false_lines(brief: Briefing, found: list[Finding]) -> list[str]:
+    """Give false claims a line each, with the correction, as far as the budget allows."""
     lines = []
-    for code, (first, *others) in list(by_code.items())[:_MAX_LINES]:
-        where = f"{first.path}: " if first.path and first.path not in first.message else ""
-        line = f"Stale memory, {code}: {brief.masker.line(where + first.message, _MAX_LINE)}"
-        if others:
-            line += f" (+{len(others):,})"
-        paths = dict.fromkeys(item.path for item in others if item.path != first.path)
-        if names := [Path(path).name for path in paths if path]:
-            line += f" Also in {some(names)}."
-        lines.append(line)
-    if more := list(by_code)[_MAX_LINES:]:
+    for item in found[: min(max(brief.budget // _BUDGET_PER_CLAIM, 1), _MAX_CLAIMS)]:
+        words, correction = (
+            brief.masker.line(text or "", _MAX_WORDS) for text in (item.target, item.replacement)
+        )
+        line = f"False memory: {item.path}:{item.line}: “{words}” is false."
+        lines.append(f"{line} The correction is “{correction}”." if correction else line)
+    if rest := found[len(lines) :]:
+        lines[-1] += _others(found[len(lines) - 1], rest)
+    if lines:
+        lines[-1] += " `vaultkit check --repo .` gives each proof and fix."
+    return lines
+
+
+def _summary(brief: Briefing, by_code: dict[str, list[Finding]], most: int) -> list[str]:
+    """Return a line for each of the first codes, and name the other codes."""
+    codes = list(by_code)
+    lines = [_line(brief, f"Stale memory, {code}", by_code[code]) for code in codes[:most]]
+    if more := codes[most:]:
         lines[-1] += f" Also found: {', '.join(more)}."
     if lines:
         lines[-1] += " `vaultkit check --repo .` and `vaultkit check` give the fixes."
     return lines
+
+
+def _line(brief: Briefing, label: str, found: list[Finding]) -> str:
+    first, *others = found
+    where = f"{first.path}: " if first.path and first.path not in first.message else ""
+    return f"{label}: {brief.masker.line(where + first.message, _MAX_LINE)}{_others(first, others)}"
+
+
+def _others(shown: Finding, others: list[Finding]) -> str:
+    """Count the findings that are not shown, and name their notes."""
+    paths = dict.fromkeys(item.path for item in others if item.path != shown.path)
+    names = [Path(path).name for path in paths if path]
+    count = f" (+{len(others):,})" if others else ""
+    return f"{count} Also in {some(names)}." if names else count
 
 
 def _expired_in_repository(context: Context, folder: Path | None) -> tuple[Finding, ...]:

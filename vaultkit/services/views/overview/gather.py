@@ -3,18 +3,21 @@
 import datetime
 from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Protocol, TypeVar
 
 from vaultkit.content.memory.status import consent_notices
 from vaultkit.core.base.errors import VaultkitError
-from vaultkit.core.base.results.checks import CheckResult, Finding
-from vaultkit.core.base.results.overview import Overview, ProjectHealth
+from vaultkit.core.base.files import home_relative
+from vaultkit.core.base.results.checks import STATES, CheckResult, Finding
+from vaultkit.core.base.results.overview import Overview, ProjectCoverage, ProjectHealth
 from vaultkit.core.base.text import some
 from vaultkit.core.projects.addresses import name_key
 from vaultkit.services import checks
 from vaultkit.services.checks.finding import codes_of, rules_in
 from vaultkit.services.checks.scope import CheckScope
+from vaultkit.services.checks.verification.states import ReviewedPassage, coverage_of
+from vaultkit.services.views.coverage import unread
 from vaultkit.services.views.overview.projects import KnownProjects
 
 DEFAULT_DAYS = 7
@@ -35,7 +38,9 @@ def gather(known: KnownProjects, since: datetime.date | None = None) -> Overview
     """Return the overview. The period is the last seven days, unless it starts at `since`."""
     since = since or datetime.date.today() - datetime.timedelta(DEFAULT_DAYS - 1)
     known.warnings += consent_notices(known.survey.standing.mirror)
-    result = _audit(known)
+    scope = CheckScope.of_vault(known.survey)
+    result = _audit(known, scope)
+    memory = _coverage_by_project(known, scope)
     urgent, of_vault = [item for item in result if item.severity != "info"], codes_of("git")
     return Overview(
         since=since,
@@ -45,6 +50,8 @@ def gather(known: KnownProjects, since: datetime.date | None = None) -> Overview
         sessions=tuple(known.sessions_since(since)),
         projects=tuple(_project_health(known, [f for f in urgent if f.code not in of_vault])),
         findings=tuple(item for item in urgent if item.code in of_vault),
+        coverage=_total(memory),
+        memory=memory,
         warnings=tuple(dict.fromkeys(known.warnings)),
     )
 
@@ -78,17 +85,38 @@ def gather_one(known: KnownProjects, since: datetime.date | None, name: str) -> 
         proposals=own(whole.proposals),
         sessions=own(whole.sessions),
         projects=own(whole.projects),
+        coverage=_total(own(whole.memory)),
+        memory=own(whole.memory),
     )
 
 
-def _audit(known: KnownProjects) -> CheckResult:
+def _audit(known: KnownProjects, scope: CheckScope) -> CheckResult:
     """Check every project's memory, and whether the vault has reached its remote."""
     codes = {code for code, rule in rules_in("project").items() if rule.severity != "info"}
     # That rule would read every note of the vault, which nothing else in an overview needs.
     codes.remove("superseded")
-    result = checks.run(CheckScope.of_vault(known.survey), codes | codes_of("git"))
+    result = checks.run(scope, codes | codes_of("git"))
     known.warnings += result.warnings
     return result
+
+
+def _coverage_by_project(known: KnownProjects, scope: CheckScope) -> tuple[ProjectCoverage, ...]:
+    """Count each project's passages. The one with the most to read again comes first."""
+    by_root: dict[Path, list[ReviewedPassage]] = {}
+    for one in scope.verification.passages:
+        by_root.setdefault(one.notes.root, []).append(one)
+    found = []
+    for root, passages in by_root.items():
+        notes = passages[0].notes
+        title = "home" if notes.is_home else root.name
+        title = known.source_titles.get(notes.memory.source or "", title)
+        repo = home_relative(root) if notes.is_here and not notes.is_home else None
+        found.append(ProjectCoverage(title, repo, coverage_of(passages)))
+    return tuple(sorted(found, key=lambda one: (-one.coverage["due"], -unread(one.coverage))))
+
+
+def _total(memory: tuple[ProjectCoverage, ...]) -> dict[str, int]:
+    return {state: sum(one.coverage[state] for one in memory) for state in STATES}
 
 
 def _project_health(known: KnownProjects, findings: list[Finding]) -> list[ProjectHealth]:

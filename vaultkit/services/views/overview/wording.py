@@ -5,8 +5,15 @@ from dataclasses import dataclass
 
 from vaultkit.core.base.results.checks import Finding
 from vaultkit.core.base.results.handoffs import Proposal, Thread
-from vaultkit.core.base.results.overview import OpenQuestion, Overview, ProjectHealth, RecentSession
+from vaultkit.core.base.results.overview import (
+    OpenQuestion,
+    Overview,
+    ProjectCoverage,
+    ProjectHealth,
+    RecentSession,
+)
 from vaultkit.core.base.text import days_ago, one_line, plural
+from vaultkit.services.views.coverage import coverage_counts, unread
 
 MEMORY = "Memory that needs attention"
 
@@ -32,6 +39,7 @@ def sections_of(overview: Overview) -> list[Section]:
     """Return the sections that have something to say, the most urgent first."""
     blocked = [_thread(thread) for thread in overview.threads if thread.is_blocked]
     others = [_thread(thread) for thread in overview.threads if not thread.is_blocked]
+    to_read = [_to_read(one) for one in overview.memory if unread(one.coverage)]
     sections = [
         Section("The vault", list(map(_of_vault, overview.findings)), is_urgent=True),
         Section("Blocked threads", blocked, is_urgent=True),
@@ -40,6 +48,7 @@ def sections_of(overview: Overview) -> list[Section]:
         Section("Proposals to confirm", list(map(_proposal, overview.proposals))),
         Section(f"Sessions since {overview.since}", list(map(_session, overview.sessions))),
         Section(MEMORY, list(map(_health, overview.projects)), is_urgent=True),
+        Section("Memory that needs a reader", to_read),
     ]
     return [section for section in sections if section.lines]
 
@@ -84,6 +93,11 @@ def _session(session: RecentSession) -> OverviewLine:
     return OverviewLine(
         session.project, one_line(f"{session.title} ({session.date})"), session.path
     )
+
+
+def _to_read(one: ProjectCoverage) -> OverviewLine:
+    action = _command("review", "--repo", one.repo) if one.repo else _command("review")
+    return OverviewLine(one.project, coverage_counts(one.coverage), None, action)
 
 
 def _health(health: ProjectHealth) -> OverviewLine:

@@ -15,6 +15,7 @@ from vaultkit.core.git.status import uncommitted_paths
 from vaultkit.core.index.walk import is_note
 from vaultkit.core.notes.names import stem_of
 from vaultkit.core.projects.project import Project
+from vaultkit.services.checks.finding import codes_of, run_text
 from vaultkit.services.views.overview.projects import Activity, ProjectActivity
 from vaultkit.services.views.report.summary import ReportContent
 
@@ -22,6 +23,14 @@ _LEFT_OUT = (
     "This report is saved in the vault, so it leaves out what is not committed or stays on this "
     "machine, and any warnings. `vaultkit report` shows all of it."
 )
+
+
+def _unquoted(item: Finding) -> Finding:
+    """Take the words out of a review's finding: it can quote any project's code, or any note."""
+    if item.code not in codes_of("reviewed"):
+        return item
+    fix = f"{run_text('check', '--only', item.code)} gives the words and the proof."
+    return replace(item, message=f"{item.title}.", fix=fix, target=None, replacement=None)
 
 
 @dataclass
@@ -76,9 +85,11 @@ class Publishable:
         return replace(cut, warnings=(_LEFT_OUT,))
 
     def _overview(self, whole: Overview) -> Overview:
-        accepts = self.context.accepts
+        def accepts(repo: str | None) -> bool:
+            return repo is None or self.context.accepts(Project.at(typed_path(repo)))
+
         health = (
-            replace(one, findings=tuple(filter(self._may_quote, one.findings)))
+            replace(one, findings=tuple(map(_unquoted, filter(self._may_quote, one.findings))))
             for one in whole.projects
         )
         # These can quote git's errors, and name a queued note or a folder of this machine.
@@ -90,9 +101,10 @@ class Publishable:
             whole,
             findings=tuple(dict.fromkeys(of_vault)),
             threads=tuple(one for one in whole.threads if one.path in self.shown),
-            questions=tuple(q for q in whole.questions if accepts(Project.at(typed_path(q.repo)))),
+            questions=tuple(q for q in whole.questions if accepts(q.repo)),
             proposals=tuple(one for one in whole.proposals if one.path in self.shown),
             sessions=tuple(one for one in whole.sessions if one.path in self.shown),
+            memory=tuple(one for one in whole.memory if accepts(one.repo)),
             projects=tuple(one for one in health if one.findings),
             warnings=(),
         )

@@ -13,6 +13,7 @@ from vaultkit.core.base.results.checks import UnlinkedSession
 from vaultkit.core.base.text import one_line, plural, shortened, some
 from vaultkit.core.index.export import mermaid_text, xml_safe
 from vaultkit.core.notes.names import stem_of
+from vaultkit.services.views.coverage import coverage_line
 from vaultkit.services.views.folding import folded
 from vaultkit.services.views.overview.wording import MEMORY, sections_of, waiting_counts
 from vaultkit.services.views.report import picture
@@ -61,6 +62,7 @@ def render(summary: ReportContent, format: str) -> tuple[str, str]:
         title=_title(summary),
         sections=[s for s in sections_of(summary.overview) if s.title != MEMORY],
         most_lines=MOST_LINES,
+        coverage=coverage_line(summary.overview.coverage),
         headline=_headline(summary),
         svg=svg,
         signature=SIGNATURE,
@@ -83,6 +85,8 @@ def _title(summary: ReportContent) -> str:
         "stale note": sum(project.stale for project in overview.projects),
         "mirror problem": sum(project.unsynced for project in overview.projects),
         "unlinked session": len(summary.unlinked),
+        "due passage": overview.coverage["due"],
+        "unreviewed passage": overview.coverage["unreviewed"],
     }
     found += [plural(count, noun) for noun, count in counts.items() if count]
     all_clear = "not all could be checked" if summary.warnings else "nothing is waiting"

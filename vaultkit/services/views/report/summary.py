@@ -125,7 +125,7 @@ def _memory_verdict(survey: VaultSurvey, overview: Overview) -> str:
         return "No agent memory is mirrored."
     if overview.warnings:
         return "Nothing was found, but see the warnings above for what could not be checked."
-    return "The mirror is up to date, and git contradicts no fact."
+    return "The mirror is up to date, and no rule finds fault with a fact."
 
 
 def _session(
