@@ -7,6 +7,7 @@ keeps those of tracked notes in its repository. docs/memory-formats.md describes
 
 import json
 import os
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -38,6 +39,8 @@ class Claim(NamedTuple):
     at: dict[str, Any]  # the commit and branch at which the proofs held
     correction: str | None = None
     repo: str | None = None  # for a note of the home folder, the project that the proofs are in
+    lines: Sequence[str] = ()  # for false words, a digest of each line that they stood on
+    is_gone: bool = False  # a later review did not find those words
 
 
 class Review(NamedTuple):
@@ -71,7 +74,8 @@ class ReceiptFile(NamedTuple):
 
 
 def _stored(claim: Claim) -> Values:
-    return {key: value for key, value in claim._asdict().items() if value not in (None, [], {})}
+    """Return a claim's keys, without the empty ones. An empty correction removes the words."""
+    return {key: value for key, value in claim._asdict().items() if value or value == ""}
 
 
 def _typed(value: Any, kind: type) -> Any:
@@ -91,6 +95,8 @@ def _claim(values: Values) -> Claim:
         {key: _typed(value, int if key == "time" else str) for key, value in get("at", {}).items()},
         _typed(values["correction"], str) if "correction" in values else None,
         _typed(values["repo"], str) if "repo" in values else None,
+        tuple(_typed(line, str) for line in get("lines", ())),
+        _typed(get("is_gone", False), bool),
     )
     if not claim.says.strip() or (claim.verdict in (TRUE, FALSE) and not claim.proofs):
         raise ValueError("a claim lacks its words or its proof")

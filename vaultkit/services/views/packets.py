@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vaultkit.content.memory.fact import fact_fields, split_fact
-from vaultkit.content.memory.receipts import FALSE
 from vaultkit.core.base.files import home_relative
 from vaultkit.core.base.results.checks import Finding, Packet, SimilarNote
 from vaultkit.core.base.text import one_line, shortened, some
@@ -103,9 +102,11 @@ class ReviewQueue:
     def _reasons(self, one: ReviewedPassage) -> Iterable[str]:
         for says, why in _broken(one).items():
             yield f"Give a new verdict on “{says}”. {why}"
-        for claim in one.claims:
-            if claim.verdict == FALSE and claim.says not in _broken(one):
+        for claim in one.false_claims:
+            if one.is_as_judged(claim):
                 yield f"“{claim.says}” was proved false, and needs no new verdict."
+            else:
+                yield f"Give a new verdict on “{claim.says}”, which was false on its earlier line."
         if one.stored and not one.is_read:
             yield _why_unread(one)
         for _, item in self._findings_in(one)[:_MOST_FINDINGS]:

@@ -86,3 +86,16 @@ def test_what_is_not_certain_is_left_false(shop):
     assert not result.finished and not result.corrected and len(result.warnings) == 4
     assert {name: shop.fact(name) for name in facts} == facts and shop.fact("MEMORY.md") == INDEX
     assert states(shop)["false"] == 4
+
+
+def test_the_same_words_on_a_line_that_nobody_judged_are_not_rewritten(shop):
+    judge(shop, "CLAUDE.md", false(), line=6)
+    write(shop.root, {"CLAUDE.md": RULES.replace("It retries", "It never retries")})
+    (item,) = shop.check(CODES)
+    assert item.command is None and not Vault.recheck_repo(shop.root, apply=True).corrected
+
+    write(shop.root, {"CLAUDE.md": RULES})
+    assert Vault.recheck_repo(shop.root, apply=True).corrected
+    later = RULES.replace("three times.", "five times.\nThe old app retries three times.")
+    write(shop.root, {"CLAUDE.md": later})
+    assert not found(shop) and states(shop)["due"] == 1

@@ -91,6 +91,8 @@ def _with_correction(
     """Return the drafts that a claim's correction changes, or refuse it in all of them."""
     if broken := one.breaks.get(claim.says):
         raise _left(f"Its proof cannot be checked. {broken.why}", "Run this where it can be.")
+    if not one.is_as_judged(claim):
+        raise _left("Its line has changed since the review.", "Review the passage again.")
     places = one.places(claim)
     regions = [(place.note.label, _is_in_properties(place)) for place in places]
     if len(set(regions)) < len(regions):
@@ -188,7 +190,7 @@ def _follow(
         was_read = one.is_read
         one.become(successors[id(one.passage)])
         corrected = [
-            claim._replace(says=says, verdict=TRUE, correction=None, against=[])
+            claim._replace(says=says, verdict=TRUE, correction=None, against=[], lines=())
             for claim in claims
             if (says := one_line(claim.correction or "")) and says in one.passage.folded
             if not one.places(claim)

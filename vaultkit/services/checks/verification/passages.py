@@ -59,6 +59,10 @@ class Occurrence(NamedTuple):
     start: tuple[int, int]  # a line and a column
     end: tuple[int, int]
 
+    @property
+    def line_digests(self) -> set[str]:
+        return set(map(line_digest, self.note.lines[self.start[0] - 1 : self.end[0]]))
+
 
 @dataclass
 class Passage:

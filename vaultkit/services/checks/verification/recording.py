@@ -52,7 +52,7 @@ class Recorder:
         new = {claim.says: claim._replace(serial=serial) for claim in claims}
         # A false claim stays after its words have gone, in case an old copy brings them back.
         kept = [
-            claim
+            claim._replace(is_gone=claim not in one.claims)
             for claim in one.verdicts
             if (claim.verdict == FALSE or claim in one.claims)
             and not any(claim.says in says for says in new)

@@ -63,7 +63,9 @@ class ReviewedPassage:
         latest: dict[str, Claim] = {}
         claims = (claim for one in self.stored for claim in one.review.claims)
         # Where two machines disagree, and neither had seen the other's verdict, false wins.
-        for claim in sorted(claims, key=lambda c: (c.serial, c.verdict == FALSE, str(c))):
+        for claim in sorted(
+            claims, key=lambda c: (c.serial, c.verdict == FALSE, c.is_gone, str(c))
+        ):
             latest[claim.says] = claim
         newest = max((claim.serial for claim in latest.values()), default=0)
         return [
@@ -111,7 +113,13 @@ class ReviewedPassage:
         return any(stored.review not in shared for stored in self.stored)
 
     def places(self, claim: Claim) -> list[Occurrence]:
-        return self.passage.occurrences(claim.says, claim.correction)
+        """Find a claim's words. Once they have gone, only their old line can bring them back."""
+        found = self.passage.occurrences(claim.says, claim.correction)
+        return [p for p in found if not claim.is_gone or p.line_digests.issubset(claim.lines)]
+
+    def is_as_judged(self, claim: Claim) -> bool:
+        """Say whether the lines that hold false words are those that the reviewer read."""
+        return all(place.line_digests.issubset(claim.lines) for place in self.places(claim))
 
     def checkout_of(self, claim: Claim) -> Path | None:
         """Return the checkout that a claim's proofs are in, or None if it is not here."""

@@ -180,9 +180,11 @@ class VerdictChecker:
         if says not in one.passage.folded:
             first, last = one.lines
             raise Rejected(f"`says` is not in lines {first} to {last}. Copy it exactly from there.")
-        if verdict == FALSE and not one.places(claim):
+        if verdict != FALSE:
+            return claim
+        if not (places := one.places(claim)):
             raise Rejected("`says` must be whole words, and not just the note's name.")
-        return claim
+        return claim._replace(lines=tuple(sorted({d for at in places for d in at.line_digests})))
 
     def _other_note(self, one: ReviewedPassage, says: str, proof: dict[str, Any]) -> dict[str, str]:
         note, quote = proof["note"], proof.get("quote")
