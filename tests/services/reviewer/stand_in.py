@@ -26,6 +26,8 @@ while step == "flood":
 if step == "logged-out":
     print(json.dumps({"is_error": True, "result": "Not logged in · Please run /login"}))
     sys.exit("Error: unexpected status 401 Unauthorized")
+if step == "no-node":
+    sys.exit(127)
 if step == "edit":
     note = Path(given["passages"][0]["file"])
     note.write_text(note.read_text().replace("# Part 1\n", "# Part 1\nIt never fails.\n"))

@@ -86,23 +86,24 @@ def test_every_project_is_reviewed_and_pushed_once_and_only_apply_corrects(
     fact = write(memory_folder(shop), {"net.md": FACT}) / "net.md"
     write(memory_folder(blog), {"net.md": FACT.replace("three", "five")})
     write(memory_folder(home), {"tea.md": f"Ana likes tea.\ntoken: {token}\n"})
+    write(memory_folder(home), {"shop.md": "In ~/shop, a job retries five times.\n"})
     Vault.init(desk.root, memory=[shop, blog])
     monkeypatch.setenv("CLAUDECODE", "1")
-    assert len(Vault(desk.root).review().passages) == 5  # like `check`, this notes the lines' ages
+    assert len(Vault(desk.root).review().passages) == 6  # like `check`, this notes the lines' ages
     before, start = snapshot(home), git(desk.remote, "rev-parse", "HEAD")
 
     rehearsed = review("--dry-run", "--apply")
 
-    assert "would be sent 5 passages" in rehearsed.out
+    assert "would be sent 6 passages" in rehearsed.out
     assert not client.calls and snapshot(home) == before
 
     ran = review("--json")
 
-    assert (ran.code, ran.json["accepted"], ran.json["corrected"]) == (0, 4, [])
-    counts = {"verified": 3, "due": 0, "false": 1, "unreviewed": 0, "uncheckable": 1}
+    assert (ran.code, ran.json["accepted"], ran.json["corrected"]) == (0, 5, [])
+    counts = {"verified": 4, "due": 0, "false": 1, "unreviewed": 0, "uncheckable": 1}
     assert ran.json["coverage"] == counts and fact.read_text() == FACT
     spent = {"cost_usd": 0.75, "turns": 9, "input_tokens": 300, "output_tokens": 30}
-    assert ran.json["spent"] == spent and "2 passages of ~/shop" in ran.err
+    assert ran.json["spent"] == spent and "3 passages of ~/shop" in ran.err
     *in_projects, last = client.calls
     assert {call["cwd"] for call in in_projects} == {str(shop), str(blog)}
     assert "Ana likes tea" in last["prompt"] and not Path(last["cwd"]).exists()
@@ -166,6 +167,7 @@ def test_what_a_project_imports_or_links_to_is_sent_only_if_it_is_its_own_markdo
     [
         ("claude", "logged-out", 1, "claude auth login"),
         ("codex", "logged-out", 1, "codex login"),
+        ("codex", "no-node", 1, "set PATH in the crontab"),
         ("claude", "flood", 1, "printed over"),
         ("claude", "ramble", 3, "gave no verdicts. It said: All is well."),
         ("codex", "ramble", 3, "gave no verdicts"),

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     )
 
 app = typer.Typer()
+_UNITS = {"input_tokens": "input token", "output_tokens": "output token", "turns": "turn"}
 
 
 @app.command()
@@ -98,7 +99,7 @@ def _show_agent_review(result: "AgentReviewResult") -> None:
         show_recheck(result)
     if result.calls:
         figures = (
-            f"${value:,.2f}" if key == "cost_usd" else f"{value:,} {key.replace('_', ' ')}"
+            f"${value:,.2f}" if key == "cost_usd" else plural(int(value), _UNITS[key])
             for key, value in result.spent.items()
         )
         spent = f"says that it spent {', '.join(figures)}"
@@ -106,7 +107,7 @@ def _show_agent_review(result: "AgentReviewResult") -> None:
         say(f"{name} was sent {sent} in {calls}, and {spent if result.spent else 'gave no cost'}.")
     _say_coverage(result)
     if result.waiting and not result.dry_run:
-        say(f"Still waiting for a reader: {result.waiting:,}. The next run goes on with them.")
+        say(f"Still waiting for a reader: {result.waiting:,}.")
 
 
 def _show_review(result: "ReviewResult") -> None:

@@ -21,6 +21,7 @@ from vaultkit.core.secrets.masker import masked
 from vaultkit.services.reviewer.confinement import claude_options, codex_options, environment
 from vaultkit.services.reviewer.process import MAX_OUTPUT_BYTES, Ended, TooMuchOutput, run_program
 
+_NOT_FOUND = 127  # the exit code of a launcher that finds no `node`
 _LOGIN = {"claude": "claude auth login", "codex": "codex login"}
 _LOGGED_OUT = re.compile(r"(?i)\b401\b|unauthori[sz]ed|\b(?:log|sign)(?:ged|ed)? ?in\b|api.key")
 # Claude Code counts these apart from its input tokens, and Codex among them.
@@ -143,6 +144,9 @@ class Client:
         said = _quoted(said.strip() or (errors or lines)[-1])
         if is_logged_out := bool(_LOGGED_OUT.search(said)):
             cause, fix = f"{name} is not logged in.", f"Run `{_LOGIN[self.agent]}`."
+        elif ended.code == _NOT_FOUND:
+            cause = f"{name} needs a program that is not on PATH."
+            fix = "Add its folder to PATH. For cron, set PATH in the crontab."
         else:
             cause = f"{name} failed, with exit code {ended.code}."
             fix = f"See that `{self.agent}` works by itself, and is up to date."
