@@ -66,12 +66,14 @@ test("it follows the vault, one process at a time, and writes nothing", async ()
 });
 
 test("a stale mirror shows until a sync, and a click opens the findings", async () => {
-  const obsidian = await startObsidian(makeSampleComputer());
+  const computer = makeSampleComputer();
+  const { unreviewed } = computer.vaultkit("status").coverage;
+  const obsidian = await startObsidian(computer);
   obsidian.app.workspace.setLayoutReady__();
-  await expectStatus(obsidian, "mirror stale, 3 unlinked");
+  await expectStatus(obsidian, `mirror stale, 3 unlinked, ${unreviewed} unreviewed`);
 
   await obsidian.run("Sync");
-  await expectStatus(obsidian, "3 unlinked");
+  await expectStatus(obsidian, `3 unlinked, ${unreviewed} unreviewed`);
 
   obsidian.statusItem.click();
   await expect.poll(() => texts("summary")).toContain("Sessions missing from the index3");
