@@ -361,3 +361,14 @@ def test_a_repeat_reads_no_source_and_the_last_answer_needs_no_git(shop, monkeyp
         write(shop.top, {path: "refund"})
         assert shop.checkout.last_replayed([receipt]) is None
     assert shop.states(receipts) == ["broken"] * 3
+
+
+@pytest.mark.needs("posix")
+def test_a_replay_does_not_run_the_monitor_that_the_repository_configures(shop, tmp_path):
+    receipts = shop.review(THREE, NO_REFUND)
+    shop.commit({"src/pay.py": "refund"})
+    git(shop.top, "config", "core.fsmonitor", f"touch '{tmp_path}/ran' #")
+    shop.git("mv src/net.py src/http.py")
+    (tmp_path / "ran").unlink()
+    assert shop.states(receipts) == ["holds", "broken"]
+    assert not (tmp_path / "ran").exists()

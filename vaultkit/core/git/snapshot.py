@@ -25,8 +25,6 @@ MAX_FILE_BYTES = 10_000_000
 _LINK, _SUBMODULE = "120000", "160000"
 _MAX_RENAMED_FILES = 1_000
 _FIRST_COMMITS = 100
-# A command that the repository configures must not run because a proof was checked.
-_QUIET = ("-c", "core.fsmonitor=false")
 
 
 class Snapshot:
@@ -164,7 +162,7 @@ class Snapshot:
         # A repository of dotfiles would list everything in the home folder.
         if self._past.top != Path.home().resolve():
             kinds += ["--others", "--exclude-standard"]
-        listed = self._past.git.run(*_QUIET, "ls-files", "-z", "-t", "--stage", *kinds)
+        listed = self._past.git.run("ls-files", "-z", "-t", "--stage", *kinds)
         self._listing = listed.data
         edited = set()
         # An entry is `? PATH` or `TAG MODE ID STAGE<tab>PATH`. An edited file is listed twice.
