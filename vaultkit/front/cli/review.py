@@ -120,7 +120,7 @@ def _show_review(result: "ReviewResult") -> None:
             f"{listed} Give the verdicts to `vaultkit recheck --file -`, whose --help has the form."
         )
     elif result.coverage["false"]:
-        say("No passage needs a reader. `vaultkit check` shows the false claims.")
+        say("No passage needs a reader. `vaultkit check --all` shows the false claims.")
     else:
         say("No passage needs a reader here.")
 
@@ -216,8 +216,9 @@ def show_recheck(result: "RecheckResult") -> None:
         f"{plural(len(result.corrected), 'place')} corrected."
     )
     say(f"Dry run, so nothing was kept: {counts}" if result.dry_run else counts)
-    if not result.corrected and any(one.state == "false" for one in result.states):
-        say("`vaultkit check` shows each false claim, and how to correct it.")
+    has_false = any(one.state == "false" for one in result.states)
+    if has_false and not (result.corrected or result.dry_run):
+        say("`vaultkit check --all` shows each false claim, and how to correct it.")
     for path in result.kept:
         say(f"The old text is kept in {path}")
     if result.to_commit and not result.dry_run:

@@ -71,7 +71,7 @@ def _text(file: IO[bytes]) -> str:
 @contextmanager
 def _unwinding() -> Iterator[None]:
     """Make a signal that would end vaultkit at once raise instead, so that the client ends too."""
-    fatal = []
+    fatal: list[signal.Signals] = []
     if sys.platform != "win32" and threading.current_thread() is threading.main_thread():
         ending = (signal.SIGTERM, signal.SIGHUP)
         fatal = [number for number in ending if signal.getsignal(number) == signal.SIG_DFL]
