@@ -278,10 +278,10 @@ class Prose:
                 if _LIST_ITEM.match(text):
                     yield text
 
-    def language_at(self, line: ProseLine) -> str:
-        """Return the language that the fence of a line's code block names, if there is one."""
+    def language_at(self, line: ProseLine) -> str | None:
+        """Return the language that a line's code block names, or None outside a block."""
         block = self._outline.code_block_at(line.number - 1)
-        return (block.language or "").lower().partition(" ")[0] if block else ""
+        return (block.language or "").lower().partition(" ")[0] if block else None
 
     @cached_property
     def _line_starts(self) -> list[int]:

@@ -24,6 +24,7 @@ def test_a_doubtful_mention_is_raised_for_review_in_place_of_a_warning(shop):
         "Since PR #3, the view calls `total_price()`.",
         "Die Änderung betrifft `total_price()`.",
         "Keep names short, like this:\n\n```python\ntotal_price(items)\n```",
+        "Report like this:\n\n```markdown\nChecked: src/cart.py\n```",
     ]
     assert shop.flagged(50, sure + doubtful) == sure
     assert shop.flagged(50, sure + doubtful, REVIEW) == doubtful
@@ -50,6 +51,17 @@ def test_each_kind_of_file_has_its_doubts_on_their_own_lines(shop):
         ("progress.md", 1, "src/cart.py"),
         ("MEMORY.md", 1, "TAX_RATE"),
     }
+
+
+def test_an_installed_pack_and_a_common_folder_name_prove_little(shop):
+    said = "Keep the plan in `plan.md`, and read `src/cart.py`.\n"
+    pack = {f".claude/commands/{n}.md": said for n in range(15)}
+    shop.commit(60, "Install", pack | {"plan.md": "Plan.\n", "private/a.py": "a = 1\n"})
+    shop.remember(50, "Helpers go in a library's `private/`.")
+    libraries = {"private/a.py": None, "x/private/a.py": "a = 1\n", "y/private/b.py": "b = 1\n"}
+    shop.commit(10, "Tidy", DROP | libraries | {"plan.md": None})
+    assert set(shop.targets()) == {"src/cart.py"}
+    assert set(shop.targets(REVIEW)) == {"plan.md", "private/"}
 
 
 def test_a_drawn_tree_that_lists_a_deleted_folder(shop):

@@ -8,12 +8,13 @@ import re
 from functools import cached_property
 
 from vaultkit.content.memory.index import INDEX_NAME
-from vaultkit.services.checks.loaded import INSTRUCTION_NAMES
+from vaultkit.services.checks.loaded import INSTRUCTION_NAMES, is_note_path
 from vaultkit.services.checks.prose import ProseLine, Stance
 from vaultkit.services.checks.staleness.dating import DatedNote
 from vaultkit.services.checks.staleness.lost_names import LostName
 from vaultkit.services.checks.staleness.lost_paths import LostPath, LostPaths
 from vaultkit.services.checks.staleness.mentions import Kind, Mention
+from vaultkit.services.checks.staleness.source_files import can_define
 
 # The files in which a memory bank or a project logs its work.
 _LOG_NAME = re.compile(r"(?i)(?:progress|active.?context|(?:change|decision|work).?log|history)\.")
@@ -30,6 +31,7 @@ _DONE_ITEM = re.compile(
 )
 # What stands before the first word of a list item, a table's cell, a heading or a tree's branch.
 _ENTRY_START = re.compile(r"(?:^(?:\s*(?:[-*+]|\d+[.)]|#+)\s)|\||─)[\W]*\Z")
+_PAST_VERB = re.compile(r"[`*() ]+[a-z]+[^e\W]ed ")
 _NOT_ENGLISH = re.compile(r"[^\W\x00-\x7f]")
 _NOT_ENGLISH_SHARE = 0.1  # of a note's lines
 _NOT_A_PROGRAM = re.compile(r"|te?xt|plain\w*|(?:ba|z)?sh|shell|console|tree|ini|env|ya?ml|toml")
@@ -38,6 +40,7 @@ _PROCEDURE = re.compile(r"/\.\w+/(?:skills|commands|agents|prompts)/")
 _DOCUMENT = re.compile(r"(?i)\.md[cx]?$")
 _RELATIVE_PATH = re.compile(r"[\w.][\w./-]*/(?:[\w.-]+\.[a-z]+)?")
 _ENOUGH_PATHS = 4
+_MANY_NOTES = 15
 _MANY_FILES = 100
 
 
@@ -47,42 +50,51 @@ class Doubts:
     def __init__(self, note: DatedNote, paths: LostPaths) -> None:
         self._note = note
         self._paths = paths
-        self._is_a_subagents = "/agent-memory" in note.file.path.as_posix()
+        file = note.file
+        self._is_a_subagents = "/agent-memory" in file.path.as_posix()
+        is_main = file.path.name in INSTRUCTION_NAMES
+        self._is_a_rule = not (file.is_memory or self._is_a_subagents or is_main)  # or a procedure
 
     def about(self, mention: Mention, lost: LostPath | LostName) -> str | None:
         if self._is_in_an_account(mention.line):
             return "the line is part of an account of past work"
-        is_an_entry = bool(_ENTRY_START.search(mention.line.text[: mention.start]))
+        is_an_entry = _is_an_entry(mention)
         if self._is_a_report and not is_an_entry:
             return "the note is a subagent's report on one piece of work"
-        if self._is_generic:
-            return "most paths in the note were never in this project"
+        is_source = isinstance(lost, LostPath) and can_define(lost.path)
+        if self._is_generic or (not is_source and self._came_in_a_pack):
+            return "the note may have been written for any project"
         if mention.kind is Kind.SCRIPT:
             return None
-        if isinstance(lost, LostName):
-            doubt = self._about_a_name(mention, lost)
-        else:
-            doubt = self._about_a_path(mention, lost)
+        if not mention.is_drawn and self._is_sample(mention, is_source):
+            return "it stands in sample code"
+        doubt = (
+            _about_a_name(lost) if isinstance(lost, LostName) else self._about_a_path(mention, lost)
+        )
         # A whole path can mean only one thing, and an entry of a listing says that it is there.
         if doubt or is_an_entry or (isinstance(lost, LostPath) and lost.base is not None):
             return doubt
         return self._about_its_sentence(mention)
 
-    def _about_a_name(self, mention: Mention, lost: LostName) -> str | None:
-        language = self._note.prose.language_at(mention.line)
-        if mention.line.is_sample_code or not _NOT_A_PROGRAM.fullmatch(language):
-            return "it stands in sample code"
-        changes = lost.commit.changes
-        fewer_files = sum(bool(each.old_blob) - bool(each.new_blob) for each in changes)
-        if fewer_files >= _MANY_FILES or _HIDDEN_FOLDER.search(lost.path):
-            return "that may have been a tool's code, not the project's"
-        return None
+    def _is_sample(self, mention: Mention, is_source: bool) -> bool:
+        """Say whether it is in a block that shows an output, or a program that may be made up."""
+        line = mention.line
+        language = self._note.prose.language_at(line)
+        if language is None:
+            return False
+        if language in ("md", "markdown") or line.text.lstrip().startswith("- "):
+            return True
+        if mention.kind is Kind.NAME and line.is_sample_code:
+            return True
+        return not is_source and not _NOT_A_PROGRAM.fullmatch(language)
 
     def _about_a_path(self, mention: Mention, lost: LostPath) -> str | None:
         if self._paths.came_after(lost, self._note.first_seen(mention.line, mention.written)):
             return "the line is older than that, so it may say what to make"
         if self._note.file.is_on_demand and self._may_be_output(lost):
             return "the procedure may make it again"
+        if len(self._paths.alike(mention.key)) > 1:
+            return "it may mean another of that name"
         return None
 
     def _may_be_output(self, lost: LostPath) -> bool:
@@ -123,9 +135,8 @@ class Doubts:
 
     @cached_property
     def _is_generic(self) -> bool:
-        """Whether it is a rule or a procedure that was written for any project, or for another."""
-        file = self._note.file
-        if file.is_memory or self._is_a_subagents or file.path.name in INSTRUCTION_NAMES:
+        """Whether it is a rule or a procedure most of whose paths the project never had."""
+        if not self._is_a_rule:
             return False
         keys = {x.key for x in self._note.mentions if x.kind is Kind.PATH and x.is_marked}
         paths = [key for key in keys if _RELATIVE_PATH.fullmatch(key)]
@@ -134,7 +145,28 @@ class Doubts:
         )
 
     @cached_property
+    def _came_in_a_pack(self) -> bool:
+        """Whether it is a rule or a procedure that was committed with many, as when installed."""
+        commit = self._paths.arrival_of(self._note.file.path) if self._is_a_rule else None
+        added = (each.path for each in commit.changes if not each.old_blob) if commit else ()
+        return sum(map(is_note_path, added)) >= _MANY_NOTES
+
+    @cached_property
     def _is_not_english(self) -> bool:
         lines = self._note.prose.lines
         other = sum(bool(_NOT_ENGLISH.search(line.text)) for line in lines)
         return other > _NOT_ENGLISH_SHARE * len(lines)
+
+
+def _is_an_entry(mention: Mention) -> bool:
+    text = mention.line.text
+    return bool(
+        _ENTRY_START.search(text[: mention.start]) and not _PAST_VERB.match(text, mention.end)
+    )
+
+
+def _about_a_name(lost: LostName) -> str | None:
+    fewer_files = sum(bool(each.old_blob) - bool(each.new_blob) for each in lost.commit.changes)
+    if fewer_files >= _MANY_FILES or _HIDDEN_FOLDER.search(lost.path):
+        return "that may have been a tool's code, not the project's"
+    return None

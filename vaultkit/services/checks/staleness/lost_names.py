@@ -11,6 +11,7 @@ import string
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, groupby
+from math import inf
 from typing import NamedTuple
 
 from vaultkit.core.base.cache import Cache
@@ -41,7 +42,7 @@ _COMMON_BYTES = (string.ascii_lowercase + string.digits).encode()
 class LostName(NamedTuple):
     commit: Commit
     path: str  # the file that defined it, or else the last that used it
-    was_defined: bool
+    defined_until: float
 
 
 class _Removal(NamedTuple):
@@ -71,11 +72,10 @@ class LostNames:
         last_files = {each[0].path for each in removals.values()}
         in_use = self.search.names_in_use(set(removals), last_files)
         lost = {name.decode(): each for name, each in removals.items() if name not in in_use}
-        definitions = self._definitions(lost)
-        return {
-            name: LostName(each[0].commit, definitions.get(name, each[0].path), name in definitions)
-            for name, each in lost.items()
-        }
+        found = {name: LostName(each[0].commit, each[0].path, -inf) for name, each in lost.items()}
+        for name, removal in self._definitions(lost).items():
+            found[name] = LostName(found[name].commit, removal.path, removal.commit.time)
+        return found
 
     def _removals(self, names: set[bytes], since: float) -> dict[bytes, list[_Removal]]:
         """Return, for each name, the changes that took it out of a file, newest first."""
@@ -133,19 +133,20 @@ class LostNames:
                 found[commit].append((change.path, change.old_blob, b" ".join(words)))
         return found
 
-    def _definitions(self, lost: dict[str, list[_Removal]]) -> dict[str, str]:
-        """Return the file that defined each name, for those that the repository did define."""
-        found = {name: each[0].path for name, each in lost.items() if ":" in name}  # scripts
-        wanted: dict[str, list[tuple[str, str]]] = {}
+    def _definitions(self, lost: dict[str, list[_Removal]]) -> dict[str, _Removal]:
+        """Return the last change that took each name out of a file that defined it."""
+        found = {name: each[0] for name, each in lost.items() if ":" in name}  # scripts
+        wanted: dict[str, list[tuple[str, int]]] = {}
         for name in lost.keys() - found.keys():
-            for removal in lost[name][:_MAX_FILES_READ]:
-                wanted.setdefault(removal.old_blob, []).append((name, removal.path))
+            for number, removal in enumerate(lost[name][:_MAX_FILES_READ]):
+                wanted.setdefault(removal.old_blob, []).append((name, number))
+        newest: dict[str, int] = {}
         blobs = sorted(wanted)
         for blob, data in zip(blobs, self._past.contents(blobs), strict=True):
-            for name, path in wanted[blob]:
-                if name not in found and defines(data or b"", name):
-                    found[name] = path
-        return found
+            for name, number in wanted[blob]:
+                if number < newest.get(name, _MAX_FILES_READ) and defines(data or b"", name):
+                    newest[name] = number
+        return found | {name: lost[name][number] for name, number in newest.items()}
 
 
 class NameSearch:

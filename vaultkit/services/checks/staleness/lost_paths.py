@@ -68,7 +68,7 @@ class LostPaths:
         rest = mention.key.partition("/")[2]
         if lost or not (mention.is_drawn and rest):
             return lost
-        if self._past.index.ending_in(mention.key.strip("/")):
+        if self.alike(mention.key):
             return None
         # A tree's root may be only the project's name.
         return self._find(replace(mention, key=rest), note, written)
@@ -82,7 +82,7 @@ class LostPaths:
             return None
         if any(self._past.has_path(path) for path, _ in readings):
             return None
-        alike = self._past.index.ending_in(ending)
+        alike = self.alike(ending)
         if exact:
             lost = self._lost(*exact[0])
             # `src/app.ts` may have meant a package's own all along, and a bare name any namesake.
@@ -118,7 +118,16 @@ class LostPaths:
     def ever_had(self, path: str) -> bool:
         """Say whether a path that the repository has, or has had, ends in this one."""
         ending = _LEADING_DOTS.sub("", path).strip("/")
-        return bool(self._past.index.ending_in(ending) or self._deleted.ending_in(ending))
+        return bool(self.alike(ending) or self._deleted.ending_in(ending))
+
+    def alike(self, path: str) -> list[str]:
+        """Return the paths that exist now and end in this one."""
+        return self._past.index.ending_in(path.strip("/"))
+
+    def arrival_of(self, file: Path) -> Commit | None:
+        return self.moves.arrivals.get(
+            file.as_posix().removeprefix(f"{self._past.top.as_posix()}/")
+        )
 
     def came_after(self, lost: LostPath, time: float) -> bool:
         """Say whether git shows that a path was not there yet, even a day after this time."""

@@ -7,8 +7,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
-from functools import lru_cache
-from itertools import filterfalse
 from urllib.parse import unquote
 
 from vaultkit.services.checks.prose import Prose, ProseLine, Span
@@ -27,8 +25,6 @@ _FILE_WITHOUT_EXTENSION = re.compile(r"[A-Z][a-z]+file")
 _ALTERNATIVES = re.compile(r"\{([^{}]*,[^{}]*)\}")
 _NAME = re.compile(r"(?<![A-Za-z0-9_])[A-Za-z_][A-Za-z0-9_]{2,80}+")
 _SHAPED_LIKE_CODE = re.compile(r"[a-z0-9][A-Z]|[A-Za-z0-9]_[A-Za-z0-9]|^_[a-z]|[A-Z]{2}[a-z]{2}")
-_SPAN_OR_WIKILINK = re.compile(r"`[^`]+`|\[\[[^\[\]]*\]\]")
-_PATH_SIGN = re.compile(r"[/\\]|\.\w|-Users-|-home-|(?<![\w~])~(?![\w~])")
 _TREE_ENTRY = re.compile(r"(?:[^\w.@~(\[/#<{]|\ufe0f)*+([\w.@~+()\[\]/-]++)(?=\s|$)")
 _MAX_TREE_GAP = 2  # a blank line may stand between two branches
 _PART_OF_A_PATTERN = ("*", "…", "{", "<")
@@ -102,13 +98,6 @@ def mentions_in(note: Prose) -> list[Mention]:
 def is_absolute(written: str) -> bool:
     """Say whether a path, as a note gives it, means the same in every folder."""
     return written.removeprefix("@").startswith(("/", "~/")) or written[1:3] in (":/", ":\\")
-
-
-@lru_cache(maxsize=20_000)  # dating asks about each line several times
-def without_paths(text: str) -> str:
-    """Return a line's words without its paths and links, which are all that `fix` ever changes."""
-    words = _SPAN_OR_WIKILINK.sub("", text).split()
-    return " ".join(filterfalse(_PATH_SIGN.search, words))
 
 
 def _in_line(line: ProseLine) -> Iterator[Mention]:

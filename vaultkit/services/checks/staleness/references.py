@@ -85,7 +85,7 @@ class References:
     def without_ignored(self, losses: list[list[LostReference]]) -> list[list[LostReference]]:
         """Leave out the paths that git ignores, which may exist whatever it shows."""
         paths = [each.lost for own in losses for each in own if isinstance(each.lost, LostPath)]
-        ignored = self._past.ignored(sorted({_as_git_names(lost) for lost in paths}))
+        ignored = self._past.ignored_in_every_clone(sorted({_as_git_names(lost) for lost in paths}))
         kept = [lost for lost in paths if _as_git_names(lost) not in ignored]
         self.paths.moves.read_renames(lost.commit for lost in kept)
         return [
@@ -191,7 +191,9 @@ class References:
         if not is_older or _reports_the_commit(note, mention, lost.commit):
             return WRITTEN_LATER
         if isinstance(lost, LostName):
-            return None if lost.was_defined else NOT_DEFINED
+            # Older commits were read only if another note is older, which must not matter here.
+            was_defined = lost.defined_until >= note.mentioned(mention) - DOUBT_SECONDS
+            return None if was_defined else NOT_DEFINED
         if lost.is_folder:
             # "and/or" is prose, `shop/cart` may be a route, and `utils/` is any such folder.
             is_clear = mention.is_marked and mention.key.count("/") > 1

@@ -41,6 +41,7 @@ _KEYWORDS = (
 )
 _NOT_A_TYPE = (
     "return|await|new|throw|yield|else|case|import|from|using|use|in|of|not|and|or|if|raise"
+    "|extension|impl"
 )
 # A line of prose inside a long string can have the shape of a declaration, but has such words.
 _IN_PROSE = r"(?i:the|an?|with|for|to|on|is|are|by|of|and|or)\s|\d"
