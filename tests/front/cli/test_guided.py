@@ -76,7 +76,7 @@ def test_a_first_run_that_accepts_everything(newcomer, home, tmp_path):
     assert code == 0, screen
     assert f"publishes it in {newcomer.remote}" in screen
     assert "Preparing the secret scanner" in screen
-    assert "By the rules alone: 0 errors, 0 warnings" in screen.rpartition("$ vaultkit check")[2]
+    assert "Nothing needs action" in screen.rpartition("$ vaultkit check")[2]
     assert tomllib.loads(newcomer.pushed("vaultkit.toml"))["sessions"] == "Bob/Sessions"
     assert newcomer.pushed("Home.md").count("-work]]") == 6
     assert "04-Memory/claude-memory/MEMORY.md" in newcomer.pushed_files()
@@ -85,7 +85,7 @@ def test_a_first_run_that_accepts_everything(newcomer, home, tmp_path):
     assert (newcomer.root / ".obsidian/plugins/vaultkit/main.js").is_file()
 
     code, screen = at_terminal("init", newcomer.root)  # nothing is left to ask
-    assert code == 0 and "By the rules alone: 0 errors, 0 warnings" in screen
+    assert code == 0 and "Nothing needs action" in screen
 
 
 def test_enter_takes_the_default_folder_and_agrees_to_nothing(newcomer, home):

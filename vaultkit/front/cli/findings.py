@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from vaultkit.core.base.results.checks import CheckResult, Finding
 
 # Kept free for the counts and the next prompt.
-_SUMMARY_ROWS = 9
+_SUMMARY_ROWS = 8
 _COLORS = {"error": "red", "warning": "yellow"}
 _MOST_OF_A_NOTE = 3  # on one screen
 
@@ -27,7 +27,8 @@ def show_findings(result: "CheckResult", *, in_full: bool, repo: str | None = No
         from vaultkit.services.views.folding import folded
 
         urgent = (item for item in result if item.severity != "info")
-        groups = _screenful(_grouped(folded(urgent, check_command(repo))))
+        reserved = _SUMMARY_ROWS + any((result.coverage or {}).values())
+        groups = _screenful(_grouped(folded(urgent, check_command(repo))), reserved)
     for group in groups:
         first, *others = _lines(group)
         say(first, color=_COLORS.get(group[0].severity))
@@ -94,7 +95,7 @@ def _lines(group: "list[Finding]") -> list[str]:
     return lines
 
 
-def _screenful(groups: "list[list[Finding]]") -> "list[list[Finding]]":
+def _screenful(groups: "list[list[Finding]]", reserved: int) -> "list[list[Finding]]":
     """Take from each code in turn, so that forty of one kind do not hide the one of another."""
     groups = [group[:_MOST_OF_A_NOTE] for group in groups]
     turns: Counter[str] = Counter()
@@ -103,7 +104,7 @@ def _screenful(groups: "list[list[Finding]]") -> "list[list[Finding]]":
         turns[group[0].code] += 1
         queue.append((turns[group[0].code], position))
     columns, rows = shutil.get_terminal_size((sys.maxsize, 24))
-    rows -= _SUMMARY_ROWS
+    rows -= reserved
     chosen: list[int] = []
     for _, position in sorted(queue):
         rows -= sum(1 + (len(line) - 1) // columns for line in _lines(groups[position]))

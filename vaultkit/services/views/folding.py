@@ -1,4 +1,4 @@
-"""Folds one file's many findings of one kind into a single one, for text that people read."""
+"""Folds one file's many warnings of one kind into a single one, for text that people read."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -10,15 +10,15 @@ _MOST_UNFOLDED = 3
 
 
 def folded(findings: Iterable[Finding], check_command: str = "vaultkit check") -> list[Finding]:
-    """Return the findings, with the folded ones after the others of their severity.
+    """Return the findings, with the folded ones last.
 
-    A reason not to trust a fact is never folded, since each needs its own correction.
+    An error or a reason not to trust a fact is never folded, since each needs its own correction.
     """
     never, groups = rules_in("notes"), dict[object, list[Finding]]()
     listed = list(findings)
     for item in listed:
-        if item.path and item.code not in never:
-            groups.setdefault((item.code, item.path, item.severity), []).append(item)
+        if item.path and item.severity != "error" and item.code not in never:
+            groups.setdefault((item.code, item.path), []).append(item)
     many = [group for group in groups.values() if len(group) > _MOST_UNFOLDED]
     hidden = {id(item) for group in many for item in group}
     kept = [item for item in listed if id(item) not in hidden]
@@ -28,4 +28,4 @@ def folded(findings: Iterable[Finding], check_command: str = "vaultkit check") -
             f"`{check_command} --only {first.code}` lists them."
         )
         kept.append(replace(first, line=None, target=None, message=message, fix="", command=None))
-    return sorted(kept, key=lambda item: ("error", "warning", "info").index(item.severity))
+    return kept
