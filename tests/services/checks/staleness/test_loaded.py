@@ -69,7 +69,9 @@ def test_what_a_client_loads_is_read_and_nothing_else(home, shop):
 def test_tracked_memory_is_mended_in_place_and_a_shared_file_is_left(home, shop):
     shop.commit(50, "Explain", {".claude/memory/totals.md": CLAIM, "memory-bank/tech.md": CLAIM})
     write(home, {"code/CLAUDE.md": CLAIM, ".claude/skills/generic/SKILL.md": CLAIM})
+    shop.remember(50, {"totals.md": CLAIM})
     head = shop.move(10, "src/cart.py", "src/basket.py")
+    assert shop.by_note()["totals.md"] == ["src/cart.py"]  # once for both copies
     result = Vault.fix_repo(shop.root, only="stale-reference")
     assert [item.path for item in result.left] == ["~/code/CLAUDE.md"]
     assert shop.git("diff", "--name-only").split() == [
@@ -77,6 +79,7 @@ def test_tracked_memory_is_mended_in_place_and_a_shared_file_is_left(home, shop)
         "memory-bank/tech.md",
     ]
     assert shop.git("rev-parse", "HEAD") == head
+    assert "basket" in shop.fact("totals.md")
     # The parent folder's file may mean this project instead.
     write(home, {"code/store/src/cart.py": ""})
     assert not shop.check(STALE).findings

@@ -67,5 +67,5 @@ def _cause_and_fix(one: Import, project: Path | None) -> tuple[str, str]:
     if meant := _at_the_top(one, project):
         start = os.path.dirname(os.path.realpath(one.file))  # noqa: PTH120
         name = Path(os.path.relpath(meant, start)).as_posix().replace(" ", "\\ ")
-        return "an import does not start at the project's top", f"Write @{name}."
+        return "its path is counted from this file's own folder", f"Write @{name}."
     return "there is no such file", "Correct the path, or remove the import."

@@ -92,13 +92,24 @@ def _in_project(
     )
     shared = _by_label(standing, users)
     files = facts | own | shared
-    for item in _findings(scope, checkout, files):
+    found = _findings(scope, checkout, files)
+    for item in found if scope.every_mention else _without_copies(found, facts, own):
         path = files[item.file].path
         is_above = not path.is_relative_to(memory.project) and is_note_path(path.as_posix())
         if item.file in shared or (item.file in own and is_above):
             yield from _in_shared_file(item, files[item.file], checkout.top)
         else:
             yield item
+
+
+def _without_copies(
+    found: list[RepoFinding], facts: dict[str, LoadedFile], own: dict[str, LoadedFile]
+) -> list[RepoFinding]:
+    """Report a line once where the repository tracks an exact copy of the agent's fact."""
+    told = {(facts[x.file].text, x.line, x.target) for x in found if x.file in facts}
+    return [
+        x for x in found if x.file not in own or (own[x.file].text, x.line, x.target) not in told
+    ]
 
 
 def _in_shared_file(item: RepoFinding, file: LoadedFile, top: Path) -> Iterator[RepoFinding]:
