@@ -106,7 +106,8 @@ def test_a_cached_answer_follows_what_git_has_not_committed(shop):
     shop.commit(30, "Drop the cart", DROP)
     draft = write(shop.root, {"src/new.py": "total_prize = 1\n"}) / "src/new.py"
     was = draft.stat()
-    assert shop.targets() == ["src/cart.py", "total_price"]
+    write(shop.root, {".git/info/exclude": "cart.py\n"})
+    assert shop.targets() == ["src/cart.py", "total_price"]  # as in a clone without that rule
 
     draft.write_bytes(draft.read_bytes().replace(b"prize", b"price"))
     os.utime(draft, ns=(was.st_atime_ns, was.st_mtime_ns))
@@ -114,6 +115,21 @@ def test_a_cached_answer_follows_what_git_has_not_committed(shop):
         assert shop.targets() == ["src/cart.py"]
     write(shop.root, {"src/cart.py": ""})
     assert "src/cart.py" not in shop.targets()
+
+
+def test_a_note_that_is_judged_alone_gets_what_it_would_among_the_others(home):
+    shop = Project.create(
+        home / "shop", {"a.py": "def old_total(): ...\n", "b.py": "old_total()\n"}
+    )
+    shop.commit(99, "Take it from a library", {"a.py": None, "CLAUDE.md": "See `b.py`.\n"})
+    shop.commit(2, "Drop its last use", {"b.py": None})
+    shop.commit(1, "Move the line", {"CLAUDE.md": "@AGENTS.md\n", "AGENTS.md": "See `b.py`.\n"})
+    shop.remember(95, {"older.md": "Sums come from `sum_up()`.\n"})
+    shop.check()
+    shop.remember(3, "Totals come from `old_total()`.\n")
+    os.utime(shop.root / "AGENTS.md", (ago(0), ago(0) + 5))
+    assert findings(shop) == findings(forget(shop))
+    assert shop.targets() == ["b.py"]
 
 
 def test_a_checkout_that_is_behind_its_origin_says_so(shop, home):

@@ -29,18 +29,20 @@ def judge(
     project: Path,
     past: ProjectHistory | None,
     files: list[LoadedFile],
+    all_files: list[LoadedFile],
     mirror: Path | None,
     progress: Progress | None,
 ) -> RepoFindings:
     """Give a finding for every stale mention, so that `fix` can find each of them.
 
+    A line may have moved here from any of `all_files`, so the history of each can date it.
     Without a repository, or before its first commit, facts can only be raised for review.
     """
     name, tracked, gaps = home_relative(project), LineDates(), []
     if past and past.head:
         past.start_reading_commits()
         try:
-            tracked = tracked_lines(project, files)
+            tracked = tracked_lines(project, all_files)
         except GitTimeout:
             raise
         except GitError:

@@ -29,7 +29,7 @@ class _Answer(NamedTuple):
     text: bytes  # a digest
     modified: float
     repository: str
-    run: bytes  # a digest of the uncommitted files, and of the notes that were judged with it
+    edits: bytes | None  # a digest of the uncommitted files, in an exact answer
     findings: list[tuple]  # type: ignore[type-arg]
     gaps: list[tuple[str, ...]]
 
@@ -61,13 +61,12 @@ class RepoCheck:
     ) -> RepoFindings:
         """Return a finding for every stale mention in these files.
 
-        `exact` gives what an empty cache would. It asks git which files are uncommitted, since one
-        may have brought a name back, and judges the notes together, since one can date another.
+        `exact` also asks git which files are uncommitted, since one may have brought a name back.
         Raises GitError if git cannot read the repository.
         """
-        run = self._run(files) if exact and files else None
-        if unjudged := [file for file in files if not self._is_cached(file, run)]:
-            self._judge(files if exact else unjudged, progress)
+        edits = self._edits if exact and files else None
+        if unjudged := [file for file in files if not self._is_cached(file, edits)]:
+            self._judge(unjudged, files, edits, progress)
         answers = [_Answer(*self._store.find(str(file.path))) for file in files]
         found = (RepoFinding(*values) for answer in answers for values in answer.findings)
         gaps = (Gap(*values) for answer in answers for values in answer.gaps)
@@ -112,26 +111,32 @@ class RepoCheck:
     def _store(self) -> Cache:
         return Cache(self.top, "findings")
 
-    def _is_cached(self, file: LoadedFile, run: bytes | None) -> bool:
+    def _is_cached(self, file: LoadedFile, edits: bytes | None) -> bool:
         stored = self._store.find(str(file.path))
         if stored is None:
             return False
         kept = _Answer(*stored)
         now = (digest_of(file.text), file.modified, self._stamp_for(file))
-        return (kept.text, kept.modified, kept.repository) == now and run in (None, kept.run)
+        return (kept.text, kept.modified, kept.repository) == now and edits in (None, kept.edits)
 
-    def _judge(self, files: list[LoadedFile], progress: Progress | None) -> None:
+    def _judge(
+        self,
+        files: list[LoadedFile],
+        all_files: list[LoadedFile],
+        edits: bytes | None,
+        progress: Progress | None,
+    ) -> None:
         from vaultkit.services.checks.staleness.judge import judge
 
         # Taken first, so that a commit made during the work makes its answer outdated.
-        stamps, run = [*map(self._stamp_for, files)], self._run(files)
-        findings = judge(self.top, self._past, files, self._mirror, progress)
+        stamps = [*map(self._stamp_for, files)]
+        findings = judge(self.top, self._past, files, all_files, self._mirror, progress)
         answers = {
             str(file.path): _Answer(
                 text=digest_of(file.text),
                 modified=file.modified,
                 repository=stamp,
-                run=run,
+                edits=edits,
                 findings=[],
                 gaps=[tuple(gap) for gap in findings.gaps if gap.file in ("", str(file.path))],
             )
@@ -143,9 +148,6 @@ class RepoCheck:
             cache.keep_only({path for path in cache if Path(path).exists()})
             for path, answer in answers.items():
                 cache.put(path, tuple(answer))
-
-    def _run(self, files: list[LoadedFile]) -> bytes:
-        return digest_of(self._edits, *(f"{file.path}\0{file.text}" for file in files))
 
     @cached_property
     def _edits(self) -> bytes:
