@@ -160,6 +160,8 @@ def test_what_a_project_imports_or_links_to_is_sent_only_if_it_is_its_own_markdo
 
     assert result.coverage["verified"] == 2 and "PRIVATE" not in str(client.calls)
     assert any("~/diary.md was not sent" in warning for warning in result.warnings)
+    listed = Vault.review_repo(shop)
+    assert len(listed.passages) == 3 and "PRIVATE" not in str(listed)
 
 
 @pytest.mark.parametrize(

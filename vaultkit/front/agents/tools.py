@@ -27,6 +27,7 @@ _CLAIMS = (
     "{exists}, {missing}, {lists}, {absent, in}, {count, of, in}, {merged}, {unmerged}, or "
     "{note, quote} for a note that disagrees."
 )
+_COVERAGE = "No finding vouches for the unreviewed or due passages in `coverage`: use `review`."
 _REVIEW_LIMIT = 5
 _Objects = list[dict[str, Any]] | None
 _FLAG = Annotated[bool, Field(default=False)]
@@ -159,7 +160,7 @@ TOOLS = {
     ),
     "check": Tool(
         "Audit the vault for unlinked sessions, broken links, stale memory and unpushed work. "
-        "The most urgent findings come first, each with its fix. Uses no network.",
+        "The most urgent findings come first, each with its fix. Uses no network. " + _COVERAGE,
         {"only": "Finding codes, such as unlinked-session.", "this_project": _THIS_PROJECT},
         writes=False,
         types={"this_project": _FLAG},
@@ -167,7 +168,7 @@ TOOLS = {
     ),
     "overview": Tool(
         "What is open, waiting and stale across all of the user's projects: threads, questions, "
-        "proposals and recent sessions. Uses no network.",
+        "proposals and recent sessions. Uses no network. " + _COVERAGE,
         {
             "since": "List the sessions from this day on, YYYY-MM-DD.",
             "project": "Only this project.",

@@ -9,7 +9,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from vaultkit.content.memory.receipts import IN_MEMORY
 from vaultkit.core.base.cache import Cache
 from vaultkit.core.base.caller import AGENT_NAMES
 from vaultkit.core.base.checkouts import checkout_top
@@ -18,16 +17,14 @@ from vaultkit.core.base.files import Failure, file_error, home_relative, locked,
 from vaultkit.core.base.machine import folder_key, state_folder
 from vaultkit.core.base.results.checks import Packet, RejectedClaim
 from vaultkit.core.base.text import plural, some
-from vaultkit.services.checks.loaded import is_note_path
 from vaultkit.services.checks.verification.finder import PassageFinder
-from vaultkit.services.checks.verification.project_notes import markdown_in
 from vaultkit.services.checks.verification.settling import settle
 from vaultkit.services.checks.verification.states import ReviewedPassage
 from vaultkit.services.checks.verification.verdicts import VerdictChecker, read_batch
 from vaultkit.services.reviewer.clients import Answer, Client
 from vaultkit.services.reviewer.prompt import prompt_for
 from vaultkit.services.saving.run import Run
-from vaultkit.services.views.packets import ReviewQueue, needs_reader
+from vaultkit.services.views.packets import ReviewQueue, is_plainly_a_note, needs_reader
 
 PASSAGES_A_CALL = 5
 _CHARS_A_CALL = 12_000
@@ -104,7 +101,7 @@ class Rounds:
         chosen: dict[Key, ReviewedPassage] = {}
         is_free: dict[Path | None, bool] = {}
         for one in sorted(waiting, key=lambda o: (not needs_reader(o), self._setbacks_of(_key(o)))):
-            if not (self.are_named or _is_plainly_a_note(one)):
+            if not (self.are_named or is_plainly_a_note(one)):
                 self.run.warn(
                     f"{one.note} was not sent: a project imports or links to it, and it is not "
                     "one of that project's Markdown files. To send it, name it."
@@ -151,7 +148,9 @@ class Rounds:
         filling: dict[Path | None, Batch] = {}
         for one in chosen:
             project = self._project_of(one)
-            packet = replace(queue.packet(one), repo=str(project) if project else None)
+            packet = replace(
+                queue.packet(one, is_allowed=True), repo=str(project) if project else None
+            )
             batch = filling.get(project)
             is_alone = self._setbacks_of(_key(one)) >= _ALONE_AFTER
             if batch is None or is_alone or not _fits([*batch.packets.values(), packet]):
@@ -250,17 +249,6 @@ class Rounds:
 
 def _key(one: ReviewedPassage) -> Key:
     return str(one.passage.note.file), one.passage.digest
-
-
-def _is_plainly_a_note(one: ReviewedPassage) -> bool:
-    """A clone's `@.env` or `@~/diary.md` must not choose what is sent while nobody watches."""
-    note, notes = one.passage.note, one.notes
-    return (
-        note.address.startswith(IN_MEMORY)
-        or is_note_path(note.file.resolve().as_posix())
-        or any(file.path == note.file for file in notes.standing.user_instructions)
-        or bool(not notes.is_home and markdown_in(notes.root.resolve(), note.file.resolve()))
-    )
 
 
 def _fits(packets: list[Packet]) -> bool:

@@ -10,14 +10,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vaultkit.content.memory.fact import fact_fields, split_fact
+from vaultkit.content.memory.receipts import IN_MEMORY
 from vaultkit.core.base.files import home_relative
 from vaultkit.core.base.results.checks import Finding, Packet, SimilarNote
 from vaultkit.core.base.text import one_line, shortened, some
 from vaultkit.core.secrets.masker import masked
 from vaultkit.services import checks
 from vaultkit.services.checks.finding import codes_about_words
+from vaultkit.services.checks.loaded import is_note_path
 from vaultkit.services.checks.scope import CheckScope
 from vaultkit.services.checks.verification.passages import line_digest
+from vaultkit.services.checks.verification.project_notes import markdown_in
 from vaultkit.services.checks.verification.states import ReviewedPassage
 from vaultkit.services.views.brief.decisions import project_decisions
 from vaultkit.services.views.brief.history import read_history
@@ -26,6 +29,10 @@ _MOST_SIMILAR = 3
 _MOST_FINDINGS = 8
 _SIMILAR_CHARS = 300
 _LEAST_SIMILARITY = 0.15
+_NOT_QUOTED = (
+    "It is not quoted, since a project imports or links to it and it is not one of that project's "
+    "Markdown files. Open it yourself, if the user allows that."
+)
 _WORD = re.compile(r"\w{3,}")
 
 
@@ -69,17 +76,21 @@ class ReviewQueue:
 
         return sorted(passages, key=doubt)
 
-    def packet(self, one: ReviewedPassage) -> Packet:
-        passage = one.passage
+    def packet(self, one: ReviewedPassage, *, is_allowed: bool = False) -> Packet:
+        """Make a packet. A file that may be private is quoted only with `is_allowed`."""
+        passage, repo = one.passage, str(one.project) if one.project else None
+        file = str(passage.note.file)
+        if not (is_allowed or is_plainly_a_note(one)):
+            return Packet(one.note, one.lines, repo, one.state, "", (_NOT_QUOTED,), file, None, ())
         stored_check = fact_fields(passage.note.text).get("check") if passage.is_fact else None
         return Packet(
             note=one.note,
             lines=one.lines,
-            repo=str(one.project) if one.project else None,
+            repo=repo,
             state=one.state,
             text=passage.text,
             reasons=tuple(self._reasons(one)),
-            file=str(passage.note.file),
+            file=file,
             check=stored_check or None,
             similar=self._similar(one),
         )
@@ -161,6 +172,17 @@ def needs_reader(one: ReviewedPassage) -> bool:
     """Say whether a passage is unread or has a broken receipt, and its project is here."""
     is_here = one.notes.is_home or one.notes.is_here
     return is_here and (not one.is_read or bool(_broken(one)))
+
+
+def is_plainly_a_note(one: ReviewedPassage) -> bool:
+    """Say whether a passage is memory or instructions. A clone can import `.env` or a diary."""
+    note, notes = one.passage.note, one.notes
+    return (
+        note.address.startswith(IN_MEMORY)
+        or is_note_path(note.file.resolve().as_posix())
+        or any(file.path == note.file for file in notes.standing.user_instructions)
+        or bool(not notes.is_home and markdown_in(notes.root.resolve(), note.file.resolve()))
+    )
 
 
 def _broken(one: ReviewedPassage) -> dict[str, str]:

@@ -99,3 +99,10 @@ def test_the_same_words_on_a_line_that_nobody_judged_are_not_rewritten(shop):
     later = RULES.replace("three times.", "five times.\nThe old app retries three times.")
     write(shop.root, {"CLAUDE.md": later})
     assert not found(shop) and states(shop)["due"] == 1
+
+
+def test_a_findings_command_works_from_the_vault(vault, shop, monkeypatch):
+    judge(shop, "net", false())
+    monkeypatch.chdir(vault.root)
+    (item,) = vault.do("check", CODES)
+    assert len(vault.do("recheck", item.path, apply=True).corrected) == 3

@@ -139,9 +139,13 @@ class PassageFinder:
 
     def _added(self, scope: Verification, typed: str) -> str | None:
         """Take in a document of the project that no client loads, such as one that a note names."""
+        # The vault's notes are history or copies, and its scope has those that an agent loads.
+        vault = self.context.root if self.context else None
         for notes in scope.projects:
             is_own = notes.root == scope.standing.project and not notes.is_home
             if is_own and (file := markdown_in(notes.root, typed_path(typed))):
+                if vault and file.path.resolve().is_relative_to(vault):
+                    return None
                 same = (n for n in notes.by_label.values() if _is_same(n.file, file.path))
                 if known := next(same, None):
                     return known.label
