@@ -7,7 +7,6 @@ from itertools import filterfalse
 from pathlib import Path
 
 from vaultkit.content.memory.index import INDEX_NAME
-from vaultkit.content.memory.receipts import TEAM_FOLDER, local_folder
 from vaultkit.content.memory.record import FOLDER as RECORDS
 from vaultkit.core.base.checkouts import checkout_top
 from vaultkit.core.base.config import CONFIG_NAME
@@ -18,6 +17,7 @@ from vaultkit.core.git.info import ref_files
 from vaultkit.core.secrets.masker import masked
 from vaultkit.front.agents.hooks import context_or_none
 from vaultkit.services import checks
+from vaultkit.services.checks.doubts import changed_passages, doubt_text
 from vaultkit.services.checks.finding import codes_of
 from vaultkit.services.checks.loaded import is_note_path
 from vaultkit.services.checks.scope import CheckScope
@@ -44,7 +44,7 @@ def _inputs(file: Path, scope: CheckScope) -> Iterator[Path]:
     projects = [Path.cwd(), *filter(None, named)]
     for notes in verification.projects:
         projects.append(notes.root)
-        yield from (local_folder(notes.root), notes.root / TEAM_FOLDER)
+        yield from (folder for folder, _ in notes.receipt_folders)
         passages = verification.passages_of(notes) if notes.reviews else ()
         for one in (one for one in passages if one.note == _label(file, scope)):
             for claim in one.claims:
@@ -93,24 +93,13 @@ def _doubts(file: Path, survey: VaultSurvey | None, deadline: float | None) -> l
         if deadline is None:
             own = (None, label, home_relative(scope.standing.root))
             gaps = [f"{gap.message} {gap.fix}" for gap in scope.failures if gap.target in own]
-    doubts = [*map(_sentence, found), *_changes_since_review(scope, label)]
+    doubts = [*map(_sentence, found + [x for x in changed_passages(scope) if x.path == label])]
     if len(doubts) > _MAX_DOUBTS:
         doubts[_MAX_DOUBTS - 1 :] = ["`vaultkit check --repo .` in its project lists the rest."]
     return masked([*doubts, *gaps], survey.context.root if survey else None)
 
 
-def _changes_since_review(scope: CheckScope, label: str) -> Iterator[str]:
-    """Name the passages that are due for their own text, which no finding reports."""
-    # A replay that has run out of time is not begun again. The result's warnings tell of it.
-    for one in vars(scope.verification).get("reviewed_notes", ()):
-        if one.note == label and one.stored and not one.is_read:
-            yield f"Line {one.lines[0]}: It is due for review: its present text was not verified."
-
-
 def _sentence(item: Finding) -> str:
     if item.code in codes_of("mirror"):  # the agent cannot settle it by editing the fact
         return f"{item.message} {item.fix}"
-    message = item.message
-    if item.code == "false-claim" and item.replacement:  # first, since a long line is cut
-        message = f"The correction is “{item.replacement}”. {message}"
-    return f"Line {item.line}: {message}" if item.line else message
+    return f"Line {item.line}: {doubt_text(item)}" if item.line else doubt_text(item)
