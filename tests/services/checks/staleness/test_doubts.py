@@ -25,6 +25,8 @@ def test_a_doubtful_mention_is_raised_for_review_in_place_of_a_warning(shop):
         "Die Änderung betrifft `total_price()`.",
         "Keep names short, like this:\n\n```python\ntotal_price(items)\n```",
         "Report like this:\n\n```markdown\nChecked: src/cart.py\n```",
+        "```python\n# src/cart.py\ndef tax(): ...\n```",
+        "Name it for its job, as with `lib/tax.py` and `total_price`.",
     ]
     assert shop.flagged(50, sure + doubtful) == sure
     assert shop.flagged(50, sure + doubtful, REVIEW) == doubtful
@@ -80,3 +82,6 @@ def test_a_drawn_tree_that_lists_a_deleted_folder(shop):
     ]
     assert shop.flagged(50, stale + fine) == stale
     assert {(x.target.strip("/"), x.replacement) for x in shop.check()} == {("jobs", None)}
+    tree = "```\nshop/\n├── src/\n│   ├── app.py\n│   ├── cart.py\n│   └── jobs/\n└── dist/\n```\n"
+    shop.commit(50, "Describe", {"AGENTS.md": tree})
+    assert shop.by_note()["AGENTS.md"] == ["jobs/"]

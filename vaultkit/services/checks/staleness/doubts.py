@@ -17,12 +17,14 @@ from vaultkit.services.checks.staleness.mentions import Kind, Mention
 from vaultkit.services.checks.staleness.source_files import can_define
 
 # The files in which a memory bank or a project logs its work.
-_LOG_NAME = re.compile(r"(?i)(?:progress|active.?context|(?:change|decision|work).?log|history)\.")
+_LOG = re.compile(
+    r"(?i)/(?:progress|active.?context|(?:change|decision|work).?log|history)\.\w+$|/memory-bank/.+/"
+)
 _DATE = r"(?<![\w/.-])20\d\d(?:[-/.]\d\d?\b|\s?[年년])|\b[A-Z][a-z]{2,8}\.? (?:\d\d?, )?20\d\d\b"
 _COMMIT = r"\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,40}\b(?<!#\w{8})|(?:PR |MR |\()[#!]\d+\b"
 _DATED = re.compile(_DATE)
 _CITES = re.compile(f"{_DATE}|{_COMMIT}")
-_TICK = r"\[[xX]\]|[✅✔✓☑]"
+_TICK = r"\[[xX]\]|\bCompleted\b|[✅✔✓☑]"
 # "v1.2: Coupons", "Files modified"
 _ENTRY_HEADING = re.compile(rf"{_DATE}|{_COMMIT}|{_TICK}|^\W*v?\d+\.\d+\.\d|\w \w+[^e\W]ed\W*$")
 # "- [x] Coupons", "- Added `a.py`", but not "- Defined in `a.py`"
@@ -35,11 +37,15 @@ _PAST_VERB = re.compile(r"[`*() ]+[a-z]+[^e\W]ed ")
 _NOT_ENGLISH = re.compile(r"[^\W\x00-\x7f]")
 _NOT_ENGLISH_SHARE = 0.1  # of a note's lines
 _NOT_A_PROGRAM = re.compile(r"|te?xt|plain\w*|(?:ba|z)?sh|shell|console|tree|ini|env|ya?ml|toml")
+_ITEM_OR_COMMENT = re.compile(r"\s*(?:-|#|//|--|/?\*) ")
 _HIDDEN_FOLDER = re.compile(r"(?:^|/)\.(?!github/)[^/]+/")
 _PROCEDURE = re.compile(r"/\.\w+/(?:skills|commands|agents|prompts)/")
 _DOCUMENT = re.compile(r"(?i)\.md[cx]?$")
 _RELATIVE_PATH = re.compile(r"[\w.][\w./-]*/(?:[\w.-]+\.[a-z]+)?")
 _ENOUGH_PATHS = 4
+_OWN_SHARE = 1 / 2
+_OWN_SHARE_OF_A_RULE = 2 / 3  # rules and procedures are more often copied in
+_EXAMPLE = "it may be only an example"
 _MANY_NOTES = 15
 _MANY_FILES = 100
 
@@ -52,7 +58,9 @@ class Doubts:
         self._paths = paths
         file = note.file
         self._is_a_subagents = "/agent-memory" in file.path.as_posix()
-        is_main = file.path.name in INSTRUCTION_NAMES
+        is_main = file.path.name in INSTRUCTION_NAMES and not _PROCEDURE.search(
+            file.path.as_posix()
+        )
         self._is_a_rule = not (file.is_memory or self._is_a_subagents or is_main)  # or a procedure
 
     def about(self, mention: Mention, lost: LostPath | LostName) -> str | None:
@@ -61,9 +69,10 @@ class Doubts:
         is_an_entry = _is_an_entry(mention)
         if self._is_a_report and not is_an_entry:
             return "the note is a subagent's report on one piece of work"
-        is_source = isinstance(lost, LostPath) and can_define(lost.path)
-        if self._is_generic or (not is_source and self._came_in_a_pack):
-            return "the note may have been written for any project"
+        is_whole = isinstance(lost, LostPath) and lost.base is not None
+        is_source = is_whole and can_define(lost.path)
+        if self._is_generic(mention, is_source):
+            return "the text may have been written for any project"
         if mention.kind is Kind.SCRIPT:
             return None
         if not mention.is_drawn and self._is_sample(mention, is_source):
@@ -71,10 +80,21 @@ class Doubts:
         doubt = (
             _about_a_name(lost) if isinstance(lost, LostName) else self._about_a_path(mention, lost)
         )
+        if not doubt and mention.stance is Stance.HYPOTHETICAL and "/" not in mention.key:
+            return _EXAMPLE
         # A whole path can mean only one thing, and an entry of a listing says that it is there.
-        if doubt or is_an_entry or (isinstance(lost, LostPath) and lost.base is not None):
-            return doubt
-        return self._about_its_sentence(mention)
+        return doubt if doubt or is_an_entry or is_whole else self._about_its_sentence(mention)
+
+    def _is_generic(self, mention: Mention, is_source: bool) -> bool:
+        """Say whether instructions came from elsewhere, or name much that the project never had."""
+        if self._note.file.is_memory or self._is_a_subagents:
+            return False
+        if self._came_in_a_pack and (mention.line.is_code or not is_source):
+            return True
+        section = [each for each in self._named if each[0].heading == mention.line.heading]
+        if self._is_a_rule:
+            return min(_own_share(section), _own_share(self._named)) < _OWN_SHARE_OF_A_RULE
+        return _own_share(section) < _OWN_SHARE
 
     def _is_sample(self, mention: Mention, is_source: bool) -> bool:
         """Say whether it is in a block that shows an output, or a program that may be made up."""
@@ -82,7 +102,7 @@ class Doubts:
         language = self._note.prose.language_at(line)
         if language is None:
             return False
-        if language in ("md", "markdown") or line.text.lstrip().startswith("- "):
+        if language in ("md", "markdown") or _ITEM_OR_COMMENT.match(line.text):
             return True
         if mention.kind is Kind.NAME and line.is_sample_code:
             return True
@@ -106,8 +126,13 @@ class Doubts:
 
     def _about_its_sentence(self, mention: Mention) -> str | None:
         line = mention.line
-        if self._note.file.is_on_demand or mention.stance is Stance.HYPOTHETICAL:
-            return "it may be only an example"
+        is_among_made_up = any(at is line and not had for at, _, had in self._named)
+        if (
+            self._note.file.is_on_demand
+            or mention.stance is Stance.HYPOTHETICAL
+            or is_among_made_up
+        ):
+            return _EXAMPLE
         if self._is_a_subagents:
             return "a subagent's memory often tells of past work"
         if _CITES.search(mention.context):
@@ -120,7 +145,7 @@ class Doubts:
         prose = self._note.prose
         # A title's version or commit is that of the project.
         return bool(
-            _LOG_NAME.match(prose.name)
+            _LOG.search(self._note.file.path.as_posix())
             or any(
                 (_ENTRY_HEADING if heading.level > 1 else _DATED).search(heading.text)
                 for heading in prose.headings_over(line)
@@ -134,15 +159,11 @@ class Doubts:
         return self._is_a_subagents and prose.name != INDEX_NAME and bool(_CITES.search(prose.text))
 
     @cached_property
-    def _is_generic(self) -> bool:
-        """Whether it is a rule or a procedure most of whose paths the project never had."""
-        if not self._is_a_rule:
-            return False
-        keys = {x.key for x in self._note.mentions if x.kind is Kind.PATH and x.is_marked}
-        paths = [key for key in keys if _RELATIVE_PATH.fullmatch(key)]
-        return len(paths) >= _ENOUGH_PATHS and 2 * sum(map(self._paths.ever_had, paths)) < len(
-            paths
-        )
+    def _named(self) -> list[tuple[ProseLine, str, bool]]:
+        """Each plain path that the note gives, and whether the project ever had it."""
+        paths = (x for x in self._note.mentions if x.kind is Kind.PATH and x.is_marked)
+        plain = (x for x in paths if _RELATIVE_PATH.fullmatch(x.key))
+        return [(x.line, x.key, self._paths.ever_had(x)) for x in plain]
 
     @cached_property
     def _came_in_a_pack(self) -> bool:
@@ -156,6 +177,12 @@ class Doubts:
         lines = self._note.prose.lines
         other = sum(bool(_NOT_ENGLISH.search(line.text)) for line in lines)
         return other > _NOT_ENGLISH_SHARE * len(lines)
+
+
+def _own_share(named: list[tuple[ProseLine, str, bool]]) -> float:
+    """Return the share of these paths that the project has had, or 1 if they are too few to say."""
+    had = {path: had for _, path, had in named}
+    return sum(had.values()) / len(had) if len(had) >= _ENOUGH_PATHS else 1
 
 
 def _is_an_entry(mention: Mention) -> bool:

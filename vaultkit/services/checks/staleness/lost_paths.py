@@ -115,10 +115,11 @@ class LostPaths:
         is_agreed = all(rival and rival.is_certain and rival.path == move.path for rival in rivals)
         return move._replace(is_certain=is_agreed and (self._past.top / move.path).exists())
 
-    def ever_had(self, path: str) -> bool:
-        """Say whether a path that the repository has, or has had, ends in this one."""
-        ending = _LEADING_DOTS.sub("", path).strip("/")
-        return bool(self.alike(ending) or self._deleted.ending_in(ending))
+    def ever_had(self, mention: Mention) -> bool:
+        """Say whether a path that the repository has, or has had, ends in the one mentioned."""
+        path = _LEADING_DOTS.sub("", mention.key).strip("/")
+        endings = {path, path.partition("/")[2]} if mention.is_drawn else {path}
+        return any(self.alike(ending) or self._deleted.ending_in(ending) for ending in endings)
 
     def alike(self, path: str) -> list[str]:
         """Return the paths that exist now and end in this one."""

@@ -192,8 +192,9 @@ def _finding(file: str, reasons: list[_Reason]) -> RepoFinding:
 
 
 def _doubts(note: _Note) -> Iterator[_Reason]:
+    warned = {(x.mention.line.number, x.mention.written) for x in note.losses if x.is_proved}
     for mention, lost, doubt in note.losses:
-        if doubt:
+        if doubt and (mention.line.number, mention.written) not in warned:
             name = mention.key if mention.kind is Kind.PATH else mention.written
             words = f"It names {name}, which went in {describe(lost.commit)}, but {doubt}."
             points = 2 if doubt in (WRITTEN_LATER, NOT_DEFINED) else 5
