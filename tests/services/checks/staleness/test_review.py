@@ -56,4 +56,5 @@ def test_live_state_in_memory_that_has_no_repository(desk, home):
     desk.do("init", memory=["~"])
     result = desk.do("check", REVIEW)
     assert [item.path.rpartition("/")[2] for item in result] == ["deploy.md"]
-    assert result.warnings == ()
+    (unchecked,) = result.warnings
+    assert "1 fact of the home folder" in unchecked
