@@ -116,10 +116,26 @@ class Story:
     def any_name(self):
         return self.random.choice([*self.notes, *(name for _, name in self.facts)])
 
+    def verdicts(self):
+        """Write a batch in which a fact's own words disagree with those of any other note."""
+        facts = [agent.memory / f"{name}.md" for agent, name in self.facts]
+        files = [
+            file for file in (*facts, *(self.me.root / n for n in self.notes)) if file.is_file()
+        ]
+        marks = {file: found[-1] for file in files if (found := MARK.findall(file.read_text()))}
+        verdicts = []
+        for fact in (fact for fact in facts if fact in marks):
+            other = self.random.choice(list(marks))
+            proof = [{"note": str(other), "quote": marks[other]}]
+            claim = {"says": marks[fact], "verdict": "false", "proof": proof}
+            verdicts.append({"note": str(fact), "claims": [claim]})
+        return write(self.me.home, {"verdicts.json": json.dumps(verdicts)}) / "verdicts.json"
+
     def command(self):
         pick = self.random.choice
         report = self.me.root / pick(["Review.md", "Review.html"])
         commands = [
+            ["recheck", "--file", self.verdicts(), "--apply"],
             ["sync"],
             ["update", f"Work {self.count}", "--body", "Done.", pick(["--append", "--no-push"])],
             ["link"],
@@ -212,6 +228,7 @@ def test_no_mark_reaches_any_object_on_the_remote(me, my_laptop, seed):
     story = Story(me, my_laptop, seed)
     for _ in range(STEPS):
         story.step()
+    assert json.loads(story.run("recheck", "--file", story.verdicts(), "--json").out)["accepted"]
     story.run("report", "--output", me.root / "Review.md")
     story.send_everything()
     assert me.sync().pushed and not me.do("status").queued, story.log

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import pytest
 from anyio.from_thread import start_blocking_portal
 
-from tests.content.handoffs.scene import FIELDS, hand_off, make_project
+from tests.content.handoffs.scene import FIELDS, commit, hand_off, make_project
 from tests.front.agents.scene import stale_fact, write_fact
 from tests.support import COMMAND, cli, git, snapshot, write
 from vaultkit.front.agents.replies import MAX_BYTES
@@ -128,6 +128,7 @@ def test_the_tools_are_described_and_none_confirms(call):
         "read",
         "check",
         "overview",
+        "review",
     }
     assert {n for n in marks if not marks[n]} == {name for name in TOOLS if TOOLS[name].writes}
     for tool in call.tools:
@@ -179,6 +180,20 @@ def test_threads_are_continued_finished_and_closed(vault, call):
     assert open_tasks() == set()
     assert call("handoff", task="Tax", agent="me", status="Paid", ran="make", done=True)["path"]
     assert open_tasks() == set()
+
+
+def test_a_passage_is_reviewed_and_corrected_through_the_tools(shop, call):
+    commit(shop, {"net.py": "MAX_RETRIES = 5\n"})
+    proof = [{"path": "net.py", "quote": "MAX_RETRIES = 5"}]
+    true = {"says": "five times", "verdict": "true", "proof": proof}
+    born = call("remember", title="Net", type="project", body="It tries five times.", claims=[true])
+    fact = write_fact(shop, "calls", "It retries three times.")
+    (packet,) = call("review")["passages"]
+    assert born["state"] == "verified" and packet["file"] == str(fact)
+    false = true | {"says": "three times", "verdict": "false", "correction": "five times"}
+    reply = call("recheck", verdicts=[{"note": packet["note"], "claims": [false]}], apply=True)
+    assert reply["accepted"] == 1 and "It retries five times." in fact.read_text()
+    assert call("review")["coverage"]["verified"] == 2
 
 
 def test_memory_is_reviewed_with_check_fix_recheck_and_prune(desk, vault, shop, call):

@@ -106,10 +106,12 @@ def _without_copies(
     found: list[RepoFinding], facts: dict[str, LoadedFile], own: dict[str, LoadedFile]
 ) -> list[RepoFinding]:
     """Report a line once where the repository tracks an exact copy of the agent's fact."""
-    told = {(facts[x.file].text, x.line, x.target) for x in found if x.file in facts}
-    return [
-        x for x in found if x.file not in own or (own[x.file].text, x.line, x.target) not in told
-    ]
+
+    def said(item: RepoFinding, file: LoadedFile) -> tuple[object, ...]:
+        return file.path.name, file.text, item.line, item.target
+
+    told = {said(x, facts[x.file]) for x in found if x.file in facts}
+    return [x for x in found if x.file not in own or said(x, own[x.file]) not in told]
 
 
 def _in_shared_file(item: RepoFinding, file: LoadedFile, top: Path) -> Iterator[RepoFinding]:
