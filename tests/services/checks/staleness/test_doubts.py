@@ -8,6 +8,7 @@ def test_a_doubtful_mention_is_raised_for_review_in_place_of_a_warning(shop):
     shop.commit(10, "Drop the cart", DROP)
     sure = [
         "# Shop v1.2.0\n\nTotals are in `src/cart.py`.",
+        "Shared helpers are in `src/cart.py`.",
         "- Defined in `src/cart.py`",
         "- [x] Tax\n- Totals are in `src/cart.py`",
         "Since PR #3, totals are in `src/cart.py`.",
@@ -17,6 +18,7 @@ def test_a_doubtful_mention_is_raised_for_review_in_place_of_a_warning(shop):
         "- [x] Totals in `src/cart.py`",
         "- ✅ Totals\n  - Rounding\n  - Tax, in\n    `src/cart.py`",
         "- Added `src/cart.py`",
+        "Added the cart:\n- Totals are in `src/cart.py`",
         "## v1.2.0\n\n### Cart\n\nTotals are in `src/cart.py`.",
         f"## Coupons ({day(55)})\n\nTotals are in `src/cart.py`.",
         "## Work in `f2b1640`\n\nTotals are in `src/cart.py`.",
@@ -37,6 +39,7 @@ def test_each_kind_of_file_has_its_doubts_on_their_own_lines(shop):
     files = {
         "AGENTS.md": "Totals are in `src/cart.py`.\n\n- [x] Tax in `src/cart.py`\n",
         ".claude/rules/any.md": f"- `src/cart.py`\n{others}",
+        ".serena/memories/task.md": "Touched:\n- `src/cart.py`\n- `a.py`\n- `b.py`\n",
         ".claude/rules/plan.md": "Put coupons in `src/coupons.py`.\n",
         ".claude/agent-memory/reviewer/tax.md": f"On {day(60)}.\n\nNobody reads `src/cart.py`.\n",
     }
@@ -48,6 +51,7 @@ def test_each_kind_of_file_has_its_doubts_on_their_own_lines(shop):
     assert {(x.path.rpartition("/")[2], x.line, x.target) for x in shop.check(REVIEW)} == {
         ("AGENTS.md", 3, "src/cart.py"),
         ("any.md", 1, "src/cart.py"),
+        ("task.md", 2, "src/cart.py"),
         ("plan.md", 1, "src/coupons.py"),
         ("tax.md", 3, "src/cart.py"),
         ("progress.md", 1, "src/cart.py"),

@@ -23,7 +23,7 @@ _LOG = re.compile(
 _DATE = r"(?<![\w/.-])20\d\d(?:[-/.]\d\d?\b|\s?[年년])|\b[A-Z][a-z]{2,8}\.? (?:\d\d?, )?20\d\d\b"
 _COMMIT = r"\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,40}\b(?<!#\w{8})|(?:PR |MR |\()[#!]\d+\b"
 _DATED = re.compile(_DATE)
-_CITES = re.compile(f"{_DATE}|{_COMMIT}")
+_CITES = re.compile(rf"{_DATE}|{_COMMIT}|\bv\d+\.\d+\.\d")
 _TICK = r"\[[xX]\]|\bCompleted\b|[✅✔✓☑]"
 # "v1.2: Coupons", "Files modified"
 _ENTRY_HEADING = re.compile(rf"{_DATE}|{_COMMIT}|{_TICK}|^\W*v?\d+\.\d+\.\d|\w \w+[^e\W]ed\W*$")
@@ -31,6 +31,8 @@ _ENTRY_HEADING = re.compile(rf"{_DATE}|{_COMMIT}|{_TICK}|^\W*v?\d+\.\d+\.\d|\w \
 _DONE_ITEM = re.compile(
     rf"[\s*+\d.)-]*(?:{_TICK}|[A-Z][a-z]+[^e\W]ed\** (?!(?:in|by|at|as|on|to|via|with|for|from)\b))"
 )
+# "Added the cart:", but not "Shared helpers are in"
+_DONE = re.compile(r"[A-Z][a-z]+[^e\W]ed (?:an? |the |(?![a-z]+\b[^/.]))")
 # What stands before the first word of a list item, a table's cell, a heading or a tree's branch.
 _ENTRY_START = re.compile(r"(?:^(?:\s*(?:[-*+]|\d+[.)]|#+)\s)|\||─)[\W]*\Z")
 _PAST_VERB = re.compile(r"[`*() ]+[a-z]+[^e\W]ed ")
@@ -136,7 +138,7 @@ class Doubts:
         if self._is_a_subagents:
             return "a subagent's memory often tells of past work"
         if _CITES.search(mention.context):
-            return "its sentence cites a day, a commit or a pull request"
+            return "its sentence cites a day, a commit, a version or a pull request"
         if not line.is_code and (self._is_not_english or _NOT_ENGLISH.search(mention.context)):
             return "the line may say so, in a language other than English"
         return None
@@ -151,7 +153,18 @@ class Doubts:
                 for heading in prose.headings_over(line)
             )
             or any(map(_DONE_ITEM.match, prose.items_over(line)))
+            or (not line.is_code and any(map(_DONE.match, [line.text, *prose.lead_in(line)[-1:]])))
+            or self._is_a_summary
         )
+
+    @cached_property
+    def _is_a_summary(self) -> bool:
+        """Whether it is the untitled list that Serena saves after a task."""
+        texts = self._note.prose.texts
+        if "/.serena/" not in self._note.file.path.as_posix():
+            return False
+        starts = [text[:2] for text in texts]
+        return starts.count("- ") > 2 and "# " not in starts and "##" not in starts
 
     @cached_property
     def _is_a_report(self) -> bool:
