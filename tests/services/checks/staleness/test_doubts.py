@@ -28,7 +28,7 @@ def test_a_doubtful_mention_is_raised_for_review_in_place_of_a_warning(shop):
         "Keep names short, like this:\n\n```python\ntotal_price(items)\n```",
         "Report like this:\n\n```markdown\nChecked: src/cart.py\n```",
         "```python\n# src/cart.py\ndef tax(): ...\n```",
-        "Name it for its job, as with `lib/tax.py` and `total_price`.",
+        "Name it for its job, as with `tax.py` and `total_price`.",
     ]
     assert shop.flagged(50, sure + doubtful) == sure
     assert shop.flagged(50, sure + doubtful, REVIEW) == doubtful
@@ -68,6 +68,14 @@ def test_an_installed_pack_and_a_common_folder_name_prove_little(shop):
     shop.commit(10, "Tidy", DROP | libraries | {"plan.md": None})
     assert set(shop.targets()) == {"src/cart.py"}
     assert set(shop.targets(REVIEW)) == {"plan.md", "private/"}
+
+
+def test_a_subfolders_instructions_may_start_a_path_at_a_folder_above(shop):
+    said = "Totals are in `src/cart.py`.\n"
+    shop.commit(50, "Instruct", {"CLAUDE.md": said, "web/ui/CLAUDE.md": f"# UI\n\n{said}"})
+    shop.move(10, "src", "web/src")
+    assert [item.line for item in shop.check()] == [1]
+    assert [item.line for item in shop.check(REVIEW)] == [3]
 
 
 def test_a_drawn_tree_that_lists_a_deleted_folder(shop):

@@ -115,7 +115,10 @@ class Doubts:
             return "the line is older than that, so it may say what to make"
         if self._note.file.is_on_demand and self._may_be_output(lost):
             return "the procedure may make it again"
-        if len(self._paths.alike(mention.key)) > 1:
+        # In `src/ui/CLAUDE.md`, `lib/a.py` may mean `src/lib/a.py`.
+        alike = self._paths.alike(mention.key)
+        starts = {self._paths.top / path.removesuffix(mention.key.strip("/")) for path in alike}
+        if len(alike) > 1 or starts.intersection(self._note.file.path.parents):
             return "it may mean another of that name"
         return None
 
@@ -128,7 +131,8 @@ class Doubts:
 
     def _about_its_sentence(self, mention: Mention) -> str | None:
         line = mention.line
-        is_among_made_up = any(at is line and not had for at, _, had in self._named)
+        files = (x for x in self._marked_paths if x.line is line and can_define(x.key))
+        is_among_made_up = not all(map(self._paths.ever_had, files))
         if (
             self._note.file.is_on_demand
             or mention.stance is Stance.HYPOTHETICAL
@@ -172,10 +176,13 @@ class Doubts:
         return self._is_a_subagents and prose.name != INDEX_NAME and bool(_CITES.search(prose.text))
 
     @cached_property
+    def _marked_paths(self) -> list[Mention]:
+        return [x for x in self._note.mentions if x.kind is Kind.PATH and x.is_marked]
+
+    @cached_property
     def _named(self) -> list[tuple[ProseLine, str, bool]]:
         """Each plain path that the note gives, and whether the project ever had it."""
-        paths = (x for x in self._note.mentions if x.kind is Kind.PATH and x.is_marked)
-        plain = (x for x in paths if _RELATIVE_PATH.fullmatch(x.key))
+        plain = (x for x in self._marked_paths if _RELATIVE_PATH.fullmatch(x.key))
         return [(x.line, x.key, self._paths.ever_had(x)) for x in plain]
 
     @cached_property

@@ -41,6 +41,7 @@ class LostPath(NamedTuple):
 class LostPaths:
     def __init__(self, past: ProjectHistory) -> None:
         self._past = past
+        self.top = past.top
         self.moves = Moves(past)
 
     @cached_property
