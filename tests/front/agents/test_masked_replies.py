@@ -104,6 +104,7 @@ COMMANDS = [
     ("status",),
     ("overview",),
     ("decisions",),
+    ("review", "--repo", "."),
     ("brief",),
     ("search",),
     *(("search", query) for query in QUERIES),
