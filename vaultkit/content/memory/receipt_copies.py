@@ -5,7 +5,7 @@ its file in the vault is stored as safely as they are.
 """
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,8 +27,9 @@ from vaultkit.content.memory.receipts import (
 )
 from vaultkit.content.memory.survey import SourceSurvey
 from vaultkit.core.base.errors import VaultkitError
-from vaultkit.core.base.files import home_relative, typed_path
+from vaultkit.core.base.files import home_relative, read_if_present, typed_path
 from vaultkit.core.base.statefile import Damaged
+from vaultkit.core.base.text import decode, one_line, readable
 from vaultkit.core.context import Context
 from vaultkit.core.git.privacy import Privacy, plainly_tracked
 from vaultkit.core.projects.project import Project
@@ -90,6 +91,7 @@ def _publishable(
     context: Context, survey: SourceSurvey, waiting: list[_Unpublished]
 ) -> Iterator[_Unpublished]:
     accepts = cache(lambda repo: context.accepts(Project.at(typed_path(repo))))
+    words_of = cache(partial(_words_of, survey))
     quoted = {note for one in waiting for note in notes_quoted(one.stored.note, one.review)}
     files = set() if survey.place.is_home else set(filter(is_in_project, quoted))
     tracked = plainly_tracked(survey.place.root, files) if files else files
@@ -98,6 +100,7 @@ def _publishable(
         for one in waiting
         if all(accepts(claim.repo) for claim in one.review.claims if claim.repo)
         and (sources := _sources(survey, notes_quoted(one.stored.note, one.review), tracked))
+        and all(claim.says in words_of(one.stored.note) for claim in one.review.claims)
     ]
     if not candidates:
         return
@@ -109,6 +112,15 @@ def _publishable(
             yield one
 
 
+def _words_of(survey: SourceSurvey, address: str) -> str:
+    """Return a note's folded text. Words that it has lost may date from when it was private."""
+    if address.startswith(IN_MEMORY):
+        texts = [survey.copy(name) for name in (address.removeprefix(IN_MEMORY), INDEX_NAME)]
+    else:
+        texts = [read_if_present(survey.place.root / address)]
+    return " ".join(one_line(readable(decode(data or b""))) for data in texts)
+
+
 def _sources(survey: SourceSurvey, addresses: set[str], tracked: set[str]) -> set[str] | None:
     """Return the vault's paths for some notes, or None if one of them is not published."""
     # The words of a project's files, and its code, are stored as safely as its memory is.
@@ -117,7 +129,6 @@ def _sources(survey: SourceSurvey, addresses: set[str], tracked: set[str]) -> se
         if address.startswith(IN_MEMORY):
             name = address.removeprefix(IN_MEMORY)
             source = survey.path(name)
-            # The copy must be the agent's text, which it is not if that is withheld for a secret.
             is_published = name not in survey.own.withheld and survey.draft.read(source)
         elif address.startswith(IN_VAULT):
             source = address.removeprefix(IN_VAULT)

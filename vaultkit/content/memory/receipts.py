@@ -33,24 +33,25 @@ class Claim(NamedTuple):
 
     says: str  # with its white space folded
     verdict: str
-    serial: int  # counts the reviews of the note, so that no clock decides which is the later
     proofs: list[dict[str, Any]]  # of the code
     against: list[dict[str, str]]  # the `note` and `quote` of each note that disagrees
     at: dict[str, Any]  # the commit and branch at which the proofs held
     correction: str | None = None
     repo: str | None = None  # for a note of the home folder, the project that the proofs are in
     lines: Sequence[str] = ()  # for false words, a digest of each line that they stood on
-    is_gone: bool = False  # a later review did not find those words
 
 
 class Review(NamedTuple):
-    """What was read of one passage, and the verdicts on it."""
+    """What was read of one passage, and every verdict on its words at that time."""
 
-    heading: str
+    heading: str  # a digest
     digest: str  # of the whole passage
     lines: list[str]  # a digest of each line
-    serial: int
+    stamp: str  # random
+    # The stamps of the reviews that it takes the place of, so that no clock decides that.
+    seen: list[str]
     is_whole: bool  # False if one of the reviewer's claims was rejected
+    has_project: bool  # False for a note of the home folder that named none on that machine
     claims: list[Claim]
 
 
@@ -61,16 +62,22 @@ class ReceiptFile(NamedTuple):
     def to_bytes(self) -> bytes:
         reviews = {
             id: review._asdict()
-            | {"lines": " ".join(review.lines), "claims": list(map(_stored, review.claims))}
+            | {"lines": " ".join(review.lines), "seen": " ".join(review.seen)}
+            | {"claims": list(map(_stored, review.claims))}
             for id, review in sorted(self.reviews.items())
         }
         return _FORMAT.to_bytes({"note": self.note, "reviews": reviews}) + b"\n"
 
     def updated(self, reviews: dict[str, Review]) -> "ReceiptFile":
-        """Add reviews. Of two with one id, the later stays."""
-        old = self.reviews
-        later = {id: r for id, r in reviews.items() if id not in old or r.serial >= old[id].serial}
-        return ReceiptFile(self.note, old | later)
+        """Add reviews. One takes the place of another with its id only if it has seen that."""
+        merged = dict(self.reviews)
+        for id, new in reviews.items():
+            old = merged.get(id, new)
+            if new.stamp == old.stamp or old.stamp in new.seen:
+                merged[id] = new
+            elif new.stamp not in old.seen:
+                merged[new.stamp] = new
+        return ReceiptFile(self.note, merged)
 
 
 def _stored(claim: Claim) -> Values:
@@ -89,14 +96,12 @@ def _claim(values: Values) -> Claim:
     claim = Claim(
         _typed(values["says"], str),
         VERDICTS[VERDICTS.index(values["verdict"])],
-        _typed(values["serial"], int),
         _typed(get("proofs", []), list),
         [{key: _typed(one[key], str) for key in ("note", "quote")} for one in get("against", ())],
         {key: _typed(value, int if key == "time" else str) for key, value in get("at", {}).items()},
         _typed(values["correction"], str) if "correction" in values else None,
         _typed(values["repo"], str) if "repo" in values else None,
         tuple(_typed(line, str) for line in get("lines", ())),
-        _typed(get("is_gone", False), bool),
     )
     if not claim.says.strip() or (claim.verdict in (TRUE, FALSE) and not claim.proofs):
         raise ValueError("a claim lacks its words or its proof")
@@ -109,8 +114,10 @@ def _parse(values: Values) -> ReceiptFile:
             _typed(review["heading"], str),
             _typed(review["digest"], str),
             review["lines"].split(),
-            _typed(review["serial"], int),
+            _typed(review["stamp"], str),
+            review["seen"].split(),
             _typed(review["is_whole"], bool),
+            _typed(review["has_project"], bool),
             list(map(_claim, review["claims"])),
         )
         for id, review in values["reviews"].items()
@@ -145,8 +152,9 @@ def local_folder(project: Path) -> Path:
 def file_name(note: str, owner: str) -> str:
     """Name a note's file.
 
-    In a shared folder, `owner` is the machine that writes it. In the state folder it is the
-    project's remote, so that another repository at the same path cannot publish it.
+    In the vault, `owner` is the machine that writes it. In a team's folder it is also the review,
+    so that branches merge. In the state folder it is the project's remote, so that another
+    repository at the same path cannot publish it.
     """
     return f"{slugify(note.removeprefix(IN_MEMORY))}-{digest_of(note, owner)[:5].hex()}.json"
 

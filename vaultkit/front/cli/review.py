@@ -222,7 +222,7 @@ def show_recheck(result: "RecheckResult") -> None:
     for path in result.kept:
         say(f"The old text is kept in {path}")
     if result.to_commit and not result.dry_run:
-        say(f"Changed in the project, for you to commit: {some(result.to_commit, 8)}")
+        say(f"Changed in the project, where vaultkit commits nothing: {some(result.to_commit, 8)}")
     if not result.dry_run:
         say_written(result)
 

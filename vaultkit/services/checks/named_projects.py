@@ -55,6 +55,11 @@ class ProjectFinder:
         named = (one for line in self._in_lines(text) for one in line)
         return [one for one in dict.fromkeys(named) if isinstance(one, Path)]
 
+    def names_absent(self, text: str) -> bool:
+        """Say whether a text names a mirrored project that has no checkout here."""
+        absent = {address(place.source) for place in self._places if not place.checkout}
+        return bool(absent) and any(one in absent for line in self._in_lines(text) for one in line)
+
     def by_line(self, name: str, memory: Mapping[str, str]) -> dict[Path, frozenset[int]]:
         """Return the lines of one of memory's notes that clearly speak of each checkout.
 

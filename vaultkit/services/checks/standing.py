@@ -271,6 +271,9 @@ class StandingNotes:
         """Return the checkouts here that a text names by a path, a remote or a plain name."""
         return self._finder.in_text(text)
 
+    def names_absent_project(self, text: str) -> bool:
+        return self._finder.names_absent(text)
+
     def place_of(self, folder: Path) -> Place | None:
         """Return the source that mirrors a memory folder, if one does."""
         # The project's own place comes first, which spares a look at each of the others.

@@ -120,6 +120,8 @@ class ReviewQueue:
                 yield f"Give a new verdict on “{claim.says}”, which was false on its earlier line."
         if one.stored and not one.is_read:
             yield _why_unread(one)
+        elif one.awaits_team:
+            yield "Its receipts are not in .vaultkit/ yet. A verdict with no claims adds them."
         for _, item in self._findings_in(one)[:_MOST_FINDINGS]:
             yield f"Line {item.line}: {item.message}" if item.line else item.message
         if one.notes.is_home and len(one.projects) != 1:
@@ -170,8 +172,8 @@ class ReviewQueue:
 
 def needs_reader(one: ReviewedPassage) -> bool:
     """Say whether a passage is unread or has a broken receipt, and its project is here."""
-    is_here = one.notes.is_home or one.notes.is_here
-    return is_here and (not one.is_read or bool(_broken(one)))
+    is_open = not one.is_read or bool(_broken(one)) or one.awaits_team
+    return is_open and not one.is_elsewhere
 
 
 def is_plainly_a_note(one: ReviewedPassage) -> bool:
@@ -191,10 +193,9 @@ def _broken(one: ReviewedPassage) -> dict[str, str]:
 
 
 def _why_unread(one: ReviewedPassage) -> str:
-    latest = max((stored.review for stored in one.stored), key=lambda review: review.serial)
-    if not latest.is_whole:
+    if not all(stored.review.is_whole for stored in one.latest):
         return "A claim of its last review was rejected, so read all of it again."
-    read = {*latest.lines, line_digest("")}
+    read = {line for stored in one.latest for line in stored.review.lines}
     said = set(one.passage.line_digests) - read
     changed = [
         f"line {number}" + f" of {excerpt.note.file.name}" * (excerpt.note is not one.passage.note)

@@ -31,7 +31,7 @@ def test_a_fact_its_index_line_and_the_mirror_change_in_one_commit(vault, shop):
     assert "three" in git(vault.remote, "show", f"{before}:{COPY}/net.md")
     assert states(shop)["verified"] == 1 and not found(shop)
     shop.remember(0, {"net.md": FACT})  # an old copy comes back
-    assert found(shop) == [("false-claim", "retries three times")]
+    assert states(shop)["due"] == 1
 
 
 def test_a_projects_file_is_edited_later_and_never_committed(shop):
@@ -106,3 +106,21 @@ def test_a_findings_command_works_from_the_vault(vault, shop, monkeypatch):
     monkeypatch.chdir(vault.root)
     (item,) = vault.do("check", CODES)
     assert len(vault.do("recheck", item.path, apply=True).corrected) == 3
+
+
+def test_a_file_is_not_corrected_by_another_branchs_code(shop):
+    shop.commit(9, "Three", {"src/net.py": "MAX_RETRIES = 3\n"})
+    shop.git("checkout", "-b", "more")
+    shop.commit(8, "Five", {"src/net.py": "MAX_RETRIES = 5\n"})
+    judge(shop, "CLAUDE.md", false(), line=6)
+    judge(shop, "net", false())
+    shop.git("checkout", "-")
+    (item,) = shop.check(CODES)
+    assert item.path.endswith("net.md") and item.command is None
+    assert not Vault.recheck_repo(shop.root, apply=True).corrected and states(shop)["due"] == 1
+
+
+def test_a_word_is_whole_in_any_script_that_has_spaces(shop):
+    shop.remember(5, {"ru.md": "Три раза, то есть три, смотри 3.5 и 3.\n再試行は三回です。\n"})
+    judge(shop, "ru", false("три", "пять"), false("3", "5"), false("三回", "五回"), apply=True)
+    assert shop.fact("ru.md") == "Три раза, то есть пять, смотри 3.5 и 5.\n再試行は五回です。\n"

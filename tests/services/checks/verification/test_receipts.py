@@ -13,8 +13,10 @@ from tests.services.checks.verification.scene import (
     found,
     judge,
     states,
+    waiting,
 )
 from tests.support import git, state_in, write
+from tests.tokens import fake_token
 from vaultkit import Vault, VaultkitError
 from vaultkit.content.memory.claude.locate import memory_folder
 
@@ -32,7 +34,8 @@ def test_two_machines_review_at_once_and_then_agree(vault, laptop, shop):
     laptop.do("init", memory=[there], default=True)
     laptop.do("restore")
     mistaken = false() | {"verdict": "true"}
-    laptop.do("recheck", verdicts=[{"note": "net", "claims": [WAITS, mistaken]}], push=False)
+    for claim in (WAITS, mistaken):  # more reviews do not outweigh one that they had not seen
+        laptop.do("recheck", verdicts=[{"note": "net", "claims": [claim]}], push=False)
     assert judge(shop, "net", false()).pushed
     judge(shop, "CLAUDE.md", WAITS, line=5)
     assert laptop.do("sync").finished and vault.do("sync").finished
@@ -120,3 +123,49 @@ def test_a_file_that_cannot_be_read_is_reported_and_left(shop, home, text, said)
     with pytest.raises(VaultkitError):
         judge(shop, "net", WAITS)
     assert file.read_text() == text
+
+
+def test_words_that_were_private_follow_no_note_into_the_open(vault, shop):
+    token = fake_token()
+    shared = f"# Token {token}\nIt waits 30 seconds.\n"
+    write(shop.root, {"AGENTS.md": f"{shared}The Acme deal retries three times.\n"})
+    judge(shop, "AGENTS.md", WAITS, false("The Acme deal retries", "The Acme deal tries"))
+    shop.commit(1, "Share", {"AGENTS.md": shared})
+    vault.do("sync")
+    assert not pushed_receipts(vault)
+    judge(shop, "AGENTS.md")
+    (text,) = pushed_receipts(vault).values()
+    assert "waits 30" in text and "Acme" not in text and token not in text
+
+
+def test_a_team_takes_earlier_receipts_and_its_branches_merge(shop):
+    judge(shop, "CLAUDE.md", WAITS, line=5)
+    (shop.root / ".vaultkit").mkdir()
+    assert ".vaultkit/" in waiting(shop)["CLAUDE.md", (1, 6)].reasons[0]
+    start = shop.git("rev-parse", "HEAD")
+    for line in (5, 9):
+        shop.git("checkout", "-b", f"line{line}", start)
+        (shop.root / ".vaultkit").mkdir(exist_ok=True)
+        judge(shop, "CLAUDE.md", line=line)
+        shop.commit(1, "Add receipts")
+    shop.git("merge", "line5")
+    assert list(waiting(shop)) == [("net.md", (1, 6))]
+    assert "waits 30" in shop.git("grep", "says", "--", ".vaultkit")
+
+
+def test_a_machine_without_the_code_settles_nothing_for_one_with_it(vault, laptop, shop, home):
+    Project.create(home / "code/blog", {"src/net.py": NET})
+    facts = {f"{name}.md": f"In ~/code/{name} it waits 30 seconds.\n" for name in ("shop", "blog")}
+    write(memory_folder(home), facts)
+    vault.do("init", memory=[home])
+    vault.do("sync")
+    laptop.do("sync")
+    laptop.do("init", memory=[laptop.home], default=True)
+    laptop.do("restore")
+    listed = laptop.do("review")
+    assert [packet.note.rpartition("/")[2] for packet in listed.passages] == ["blog.md"]
+    assert sum(listed.coverage.values()) == 1
+    result = laptop.do("recheck", verdicts=[{"note": name} for name in facts])
+    assert "not on this machine" in result.rejected[0].why and result.pushed
+    vault.do("sync")
+    assert vault.do("check", CODES).coverage["uncheckable"] == 0

@@ -156,3 +156,25 @@ def test_a_fact_can_be_born_verified(vault, shop):
     forged = remember("Pause", [WAITS | {"proof": [{"exists": "nowhere"}]}])
     assert forged.state == "unreviewed" and forged.rejected and forged.path.exists()
     assert states(shop)["verified"] == 1
+
+
+def test_a_verdict_replaces_only_one_in_its_own_place(shop):
+    shop.remember(5, {"odd.md": "Use npm. It waits 30 seconds with pnpm.\n"})
+    judge(shop, "odd", false("npm", "yarn"))
+    later = judge(shop, "odd", WAITS | {"says": "waits 30 seconds with pnpm"})
+    assert later.states[0].state == "false"
+
+
+def test_a_number_that_grows_breaks_its_quote(shop):
+    judge(shop, "net", WAITS)
+    shop.commit(1, "Wait longer", {"src/net.py": NET.replace("30", "300")})
+    assert found(shop) == [("evidence-changed", "waits 30 seconds")]
+    proof = [{"path": "src/net.py", "quote": "TIMEOUT_SECONDS = 300"}]
+    result = judge(shop, "net", false("30", "300") | {"proof": proof}, apply=True)
+    assert result.states[0].state == "verified"
+
+
+def test_search_marks_a_false_index_line(vault, shop):
+    judge(shop, "net", false())
+    hits = vault.do("search", "retries").hits
+    assert {hit.path.rpartition("/")[2] for hit in hits if hit.stale} >= {"net.md", "MEMORY.md"}

@@ -29,6 +29,7 @@ def test_each_rejection_says_why_and_nothing_is_verified(shop, home):
         "No passage is at line 99": {"note": "CLAUDE.md", "line": 99, "claims": []},
         "No note has the name": {"note": str(home / "outside.md"), "claims": [WAITS]},
         "is an object": "net",
+        "No note has": {"note": "\ud800.md"},
         "holds a secret": {"note": "key", "claims": [{"says": token[8:], "verdict": "past"}]},
         "a receipt may not": {"note": "net", "claims": [false(correction=token)]},
     }
@@ -53,7 +54,8 @@ def test_a_rejected_claim_keeps_its_passage_due_until_it_is_sent_again(shop):
     assert states(shop)["due"] == 1
     assert judge(shop, "net", false()).states[0].state == "false"
     past = {"says": "The client retries three times", "verdict": "past"}
-    assert judge(shop, "net", past).states[0].state == "verified"
+    assert judge(shop, "net", past).states[0].state == "false"  # its description says so too
+    assert judge(shop, "net", past | {"says": "retries three times"}).states[0].state == "verified"
 
 
 @pytest.mark.parametrize(

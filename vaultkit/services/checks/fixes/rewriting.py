@@ -18,7 +18,7 @@ from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import explain, home_relative, read_note, write_atomic
 from vaultkit.core.base.results import WriteResult
 from vaultkit.core.git.change import Change, Edit
-from vaultkit.core.git.draft import blob_id, digest
+from vaultkit.core.git.draft import Draft, blob_id, digest
 from vaultkit.core.git.objects import ignored_paths
 from vaultkit.core.git.project_history import ProjectHistory
 from vaultkit.core.git.runner import GitError
@@ -103,7 +103,12 @@ class Rewriter:
             return set()
         mirroring = MirrorJob(run)
         change = Change(message, edits=tuple(self._edits)) if self._edits else None
-        run.save(change, jobs=[mirroring] if refreshes else [])
+
+        def job(draft: Draft) -> str:
+            mirror_message = mirroring(draft)
+            return message if has_receipts else mirror_message
+
+        run.save(change, jobs=[job] if refreshes else [])
         mirroring.report()
         if run.dry_run:  # the agent's files are as they were, so the rehearsal saw no change
             run.add(WriteResult(changed=tuple(self._mirrored)))

@@ -28,9 +28,9 @@ def reviewed(scope: CheckScope) -> Iterator[Finding]:
         for claim in one.claims:
             broken = one.breaks.get(claim.says)
             if claim in false_claims:
-                yield _false_claim(scope, one, claim)
+                yield from _false_claim(scope, one, claim)
             elif broken and not broken.is_unknown:
-                yield _evidence_changed(scope, one, claim, broken.why)
+                yield from _evidence_changed(scope, one, claim, broken.why)
             elif broken and one.checkout_of(claim):  # an absent project is reported as a whole
                 unknown.append((one.note, broken.why))
             yield from _contradictions(scope, one, claim)
@@ -43,21 +43,23 @@ def reviewed(scope: CheckScope) -> Iterator[Finding]:
     )
 
 
-def _false_claim(scope: CheckScope, one: "ReviewedPassage", claim: Claim) -> Finding:
+def _false_claim(scope: CheckScope, one: "ReviewedPassage", claim: Claim) -> list[Finding]:
     from vaultkit.services.checks.verification.proofs import describe
 
     message = f"{_quoted(claim.says)} is false: {'; '.join(map(describe, claim.proofs))}."
-    if claim.correction is None or not one.is_as_judged(claim):
+    if claim.correction is None or claim.says in one.false_elsewhere or not one.is_as_judged(claim):
         fix = "Correct those words, or prune the note if none of it holds."
         return _about(scope, one, claim, "false-claim", message, fix)
     command = scope.standing.command("recheck", one.note, "--apply")
     change = f"Write {_quoted(claim.correction)}" if claim.correction else "Remove those words"
     fix = f"{change}, or run {run_text(*command)} for all of this note's corrections."
     found = _about(scope, one, claim, "false-claim", message, fix)
-    return replace(found, command=command, replacement=claim.correction)
+    return [replace(item, command=command, replacement=claim.correction) for item in found]
 
 
-def _evidence_changed(scope: CheckScope, one: "ReviewedPassage", claim: Claim, why: str) -> Finding:
+def _evidence_changed(
+    scope: CheckScope, one: "ReviewedPassage", claim: Claim, why: str
+) -> list[Finding]:
     was = "was proved false" if claim.verdict == FALSE else "was verified"
     message = f"{_quoted(claim.says)} {was}, but its evidence has changed. {why}"
     review = run_text(*scope.standing.command("review", one.note))
@@ -71,18 +73,21 @@ def _contradictions(scope: CheckScope, one: "ReviewedPassage", claim: Claim) -> 
             name = other["note"].removeprefix(IN_MEMORY).removeprefix(IN_VAULT)
             message = f"It says {_quoted(claim.says)}, but {name} says {_quoted(other['quote'])}."
             fix = "Find out which is right, and correct or prune the other."
-            yield _about(scope, one, claim, "contradiction", message, fix)
+            yield from _about(scope, one, claim, "contradiction", message, fix)
 
 
 def _about(
     scope: CheckScope, one: "ReviewedPassage", claim: Claim, code: str, message: str, fix: str
-) -> Finding:
-    path, line = one.note, one.lines[0]
-    # A note that is checked alone also answers for its index line.
-    places = [p for p in one.places(claim) if scope.kind != "notes" or p.note.label == path]
-    if places:
-        path, line = places[0].note.label, places[0].start[0]
-    return finding(code, path, message, fix, line=line, target=claim.says)
+) -> list[Finding]:
+    """Point at a claim's first place. Among a few notes, point at it in each that is named."""
+    lines = {place.note.label: place.start[0] for place in reversed(one.places(claim))}
+    paths = [one.note if one.note in lines or not lines else min(lines)]
+    if scope.kind == "notes":  # a fact that is checked alone also answers for its index line
+        paths = sorted(scope.verification.named_labels & {one.note, *lines})
+    return [
+        finding(code, path, message, fix, line=lines.get(path, one.lines[0]), target=claim.says)
+        for path in paths
+    ]
 
 
 def _quoted(words: str) -> str:

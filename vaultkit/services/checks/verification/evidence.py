@@ -28,6 +28,7 @@ from vaultkit.services.checks.verification.proofs import (
 
 _MARKDOWN = (".md", ".markdown", ".mdx", ".mdc")
 _ID_CHARS = 12
+_IN_A_NUMBER = re.compile(r"(?<=\d)[._]?\d")
 _CONTEXT_CHARS = 4_000  # enough to reach the first line of a private key
 
 
@@ -232,13 +233,21 @@ def _feed(searches: list[_Search], path: str, text: str | None) -> None:
         search.has_read_text = True
         words = search.words
         if "quote" in search.proof:
-            hits = int(words in text or words in (folded := folded or fold(text)))
+            hits = int(_quotes(words, text) or _quotes(words, folded := folded or fold(text)))
         else:
             hits = text.count(words)
         if hits:
             search.hits[path] = hits
             if search.is_new and "absent" not in search.proof and len(search.hits) == 1:
                 search.has_secret = _is_secret(words, text)
+
+
+def _quotes(words: str, text: str) -> bool:
+    """Say whether a text holds a quote that cuts no number, as `LIMIT = 5` would in `= 50`."""
+    start = text.find(words)
+    while start >= 0 and any(_IN_A_NUMBER.match(text, at) for at in (start, start + len(words))):
+        start = text.find(words, start + 1)
+    return start >= 0
 
 
 def _is_secret(words: str, text: str) -> bool:

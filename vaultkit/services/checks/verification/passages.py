@@ -22,8 +22,9 @@ from vaultkit.core.notes.outline import Outline
 _SAYS_NOTHING = re.compile(r"\s*(?:@\S+|[-*_=\s]*|<!--.*-->)\s*")
 # Where a fact's name stands. That is its address, and no claim.
 _NAMING = re.compile(r"(?m)^name:.*|(?<=\]\()[^()\n]+\.md(?=\))|(?<=\[\[)[^\]|\n]+")
-# Anywhere but inside a word. Only ASCII counts, since some scripts put no space between words.
-_EDGE = r"(?!(?<=[A-Za-z0-9])[A-Za-z0-9])"
+# Between two digits of a number, or two letters of a script that puts spaces between its words.
+_LETTER = r"[^\W_\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\ud7ff\uf900-\ufaff\uff66-\uff9f]"
+_INSIDE_A_WORD = re.compile(rf"(?<={_LETTER}){_LETTER}|(?<=\d)[.,]\d|(?<=\d[.,])\d")
 
 
 @dataclass(frozen=True)
@@ -138,7 +139,8 @@ def line_digest(line: str) -> str:
 def spans_of(words: str, text: str) -> list[tuple[int, int]]:
     """Find whole words in a text, whatever white space is between them."""
     pattern = r"\s+".join(map(re.escape, words.split()))
-    return [match.span() for match in re.finditer(_EDGE + pattern + _EDGE, text)]
+    spans = (match.span() for match in re.finditer(pattern, text))
+    return [span for span in spans if not any(_INSIDE_A_WORD.match(text, at) for at in span)]
 
 
 def _place(first_line: int, text: str, offset: int) -> tuple[int, int]:

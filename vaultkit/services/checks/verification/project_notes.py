@@ -21,6 +21,7 @@ from vaultkit.content.memory.receipts import (
     read_receipts,
     receipt_files,
 )
+from vaultkit.core.base.config import CONFIG_NAME
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import explain, home_relative
 from vaultkit.core.base.statefile import Damaged
@@ -107,7 +108,24 @@ class ProjectNotes:
         self.by_label[note.label] = note
         self._documents.append((note, False))
         self.files.append(file)
+        vars(self).pop("_team_files", None)
         return found
+
+    def is_for_team(self, address: str, review: Review) -> bool:
+        """Say whether a review belongs in the repository's own folder."""
+        is_own = is_about_the_project(address, review)
+        return is_own and notes_quoted(address, review) <= self._team_files
+
+    @cached_property
+    def _team_files(self) -> set[str]:
+        """The notes that git tracks, if the project has asked to keep its receipts."""
+        root = self.root
+        # A vault has a folder of the same name for its own records.
+        if not (root / TEAM_FOLDER).parent.is_dir() or (root / CONFIG_NAME).exists():
+            return set()
+        from vaultkit.core.git.privacy import plainly_tracked  # slow to import
+
+        return plainly_tracked(root, (note.address for note in self.by_label.values()))
 
     def address_of(self, file: Path) -> str:
         """Return the name by which receipts know a file that is not in agent memory."""

@@ -1,39 +1,35 @@
 """Makes a review of each passage that got verdicts, and stores it."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache
 from pathlib import Path
 
 from vaultkit.content.memory.receipts import (
-    FALSE,
     TEAM_FOLDER,
     Claim,
     ReceiptFile,
     Review,
     file_name,
     local_folder,
-    notes_quoted,
     read_receipts,
 )
-from vaultkit.core.base.cache import digest_of
-from vaultkit.core.base.config import CONFIG_NAME
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import file_error, locked, private_folder, write_atomic
 from vaultkit.core.base.machine import load_machine, state_folder
 from vaultkit.core.base.statefile import Damaged
 from vaultkit.core.git.draft import writable
-from vaultkit.core.git.privacy import plainly_tracked
 from vaultkit.core.projects.project import Project
+from vaultkit.services.checks.verification.passages import line_digest
 from vaultkit.services.checks.verification.project_notes import (
-    ProjectNotes,
     StoredReview,
-    is_about_the_project,
     unreadable_receipts,
 )
 from vaultkit.services.checks.verification.states import ReviewedPassage
 
 _LOCK_SECONDS = 30.0
+_MOST_SEEN = 200  # an older review counts again, which at worst brings back a false claim
 
 
 @dataclass
@@ -42,32 +38,29 @@ class Recorder:
 
     has_mirrored: bool = False  # a saved review is of a project that the vault mirrors
     _reviews: dict[ReviewedPassage, StoredReview] = field(default_factory=dict)
-    _places: dict[int, "_Places"] = field(default_factory=dict)
 
     def record(self, one: ReviewedPassage, claims: Iterable[Claim], is_whole: bool) -> None:
         """Add verdicts to a passage's earlier ones, and note that its present text was read."""
-        passage, address = one.passage, one.passage.note.address
-        earlier = [*one.stored, *one.notes.reviews.get(address, ())]
-        serial = max((stored.review.serial for stored in earlier), default=0) + 1
-        new = {claim.says: claim._replace(serial=serial) for claim in claims}
-        # A false claim stays after its words have gone, in case an old copy brings them back.
-        kept = [
-            claim._replace(is_gone=claim not in one.claims)
-            for claim in one.verdicts
-            if (claim.verdict == FALSE or claim in one.claims)
-            and not any(claim.says in says for says in new)
-        ]
+        passage, new = one.passage, {claim.says: claim for claim in claims}
+        kept = [old for old in one.claims if not any(_replaces(one, c, old) for c in new.values())]
+        stamps = [stamp for s in one.stored for stamp in s.review.seen]
+        stamps += (stored.review.stamp for stored in one.stored)
         review = Review(
-            passage.heading,
-            passage.digest,
-            passage.line_digests,
-            serial,
-            is_whole,
-            [*kept, *new.values()],
+            heading=line_digest(passage.heading),
+            digest=passage.digest,
+            lines=passage.line_digests,
+            stamp=os.urandom(4).hex(),
+            seen=list(dict.fromkeys(reversed(stamps)))[:_MOST_SEEN][::-1],
+            is_whole=is_whole,
+            has_project=bool(one.projects) or any(claim.repo for claim in new.values()),
+            claims=[*kept, *new.values()],
         )
-        places = self._places.setdefault(id(one.notes), _Places(one.notes))
-        is_team = places.is_for_team(address, review)
-        stored = StoredReview(_id_for(one), review, "repository" if is_team else "machine")
+        # It takes the place of an earlier review, unless another section may need that one too.
+        ids = (stored.id for stored in one.latest if stored.id not in one.shared_ids)
+        is_team = one.notes.is_for_team(passage.note.address, review)
+        stored = StoredReview(
+            min(ids, default=review.stamp), review, "repository" if is_team else "machine"
+        )
         self._reviews[one] = stored
         one.add(stored)
 
@@ -77,12 +70,16 @@ class Recorder:
             return []
         by_file: dict[Path, ReceiptFile] = {}
         team = set()
+        remote_of = cache(lambda root: Project.at(root).remote)
         for one, stored in self._reviews.items():
             address = one.passage.note.address
-            file = self._places[id(one.notes)].file_for(address, stored.is_team)
-            by_file.setdefault(file, ReceiptFile(address, {})).reviews[stored.id] = stored.review
+            root = one.notes.root
             if stored.is_team:
-                team.add(file)
+                name = file_name(address, f"{load_machine().name} {stored.id}")
+                team.add(file := writable(root, f"{TEAM_FOLDER}/{name}"))
+            else:
+                file = local_folder(root) / file_name(address, remote_of(root))
+            by_file.setdefault(file, ReceiptFile(address, {})).reviews[stored.id] = stored.review
         try:
             with locked(private_folder(state_folder()) / "locks" / "receipts", _LOCK_SECONDS):
                 texts = {file: _merged(file, new).to_bytes() for file, new in by_file.items()}
@@ -98,12 +95,15 @@ class Recorder:
         return sorted(team)
 
 
-def _id_for(one: ReviewedPassage) -> str:
-    """Return the id of the review to replace, unless another section may need that one too."""
-    own = [stored for stored in one.stored if stored.id not in one.shared_ids]
-    if own:
-        return max(own, key=lambda stored: stored.review.serial).id
-    return one.passage.digest[:12]
+def _replaces(one: ReviewedPassage, new: Claim, old: Claim) -> bool:
+    """Say whether a verdict is on the same words as an earlier one, or on words around them."""
+    if new.says == old.says or old.says not in new.says:
+        return new.says == old.says
+    around, places = one.passage.occurrences(new.says), one.places(old)
+    own = [place for place in places if place.note is one.passage.note] or places
+    return bool(own) and all(
+        any(a.note is p.note and a.start <= p.start and p.end <= a.end for a in around) for p in own
+    )
 
 
 def _merged(file: Path, new: ReceiptFile) -> ReceiptFile:
@@ -114,45 +114,4 @@ def _merged(file: Path, new: ReceiptFile) -> ReceiptFile:
         return new
     except Damaged as error:
         raise VaultkitError("bad-file", *unreadable_receipts(file, error)) from error
-    reviews = dict(stored.reviews)
-    for id, review in new.reviews.items():
-        old = reviews.get(id)
-        if old and old.serial >= review.serial:
-            id = f"{id[:12]}-{digest_of(review)[:3].hex()}"
-        reviews[id] = review
-    return ReceiptFile(new.note, reviews)
-
-
-@dataclass
-class _Places:
-    """Where one project's receipts are written."""
-
-    notes: ProjectNotes
-
-    def is_for_team(self, address: str, review: Review) -> bool:
-        is_own = is_about_the_project(address, review)
-        return is_own and notes_quoted(address, review) <= self._team_files
-
-    def file_for(self, address: str, is_team: bool) -> Path:
-        root = self.notes.root
-        if is_team:
-            return writable(root, f"{TEAM_FOLDER}/{file_name(address, self._machine)}")
-        return local_folder(root) / file_name(address, self._remote)
-
-    @cached_property
-    def _team_files(self) -> set[str]:
-        """The notes that git tracks, if the project has asked to keep its receipts."""
-        root = self.notes.root
-        # A vault has a folder of the same name for its own records.
-        is_asked = (root / TEAM_FOLDER).parent.is_dir() and not (root / CONFIG_NAME).exists()
-        if not is_asked:
-            return set()
-        return plainly_tracked(root, (note.address for note in self.notes.by_label.values()))
-
-    @cached_property
-    def _machine(self) -> str:
-        return load_machine().name
-
-    @cached_property
-    def _remote(self) -> str:
-        return Project.at(self.notes.root).remote
+    return stored.updated(new.reviews)

@@ -46,7 +46,8 @@ def settle(
         team_files += recorder.save()
     has_receipts = commits and recorder.has_mirrored
     for rewriter in rewriters.values():
-        rewriter.finish("vaultkit: correct false claims", has_receipts=has_receipts)
+        message = "vaultkit: correct false claims" if corrected else "vaultkit: review memory"
+        rewriter.finish(message, has_receipts=has_receipts)
 
     labels = tuple(dict.fromkeys(one.note for one in shown))
     in_place = (label for rewriter in rewriters.values() for label in rewriter.in_place)

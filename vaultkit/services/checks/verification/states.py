@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from vaultkit.content.memory.claude.settings import expand
-from vaultkit.content.memory.receipts import FALSE, PAST, TRUE, Claim, Review
+from vaultkit.content.memory.receipts import FALSE, IN_MEMORY, PAST, TRUE, Claim
 from vaultkit.core.base.checkouts import checkout_top
 from vaultkit.core.base.files import home_relative
 from vaultkit.core.base.results.checks import STATES, State
@@ -17,7 +17,7 @@ from vaultkit.core.git.runner import GitError
 from vaultkit.services.checks.finding import codes_about_words
 from vaultkit.services.checks.loaded import LoadedFile, is_note_path
 from vaultkit.services.checks.standing import MemoryTexts, StandingNotes
-from vaultkit.services.checks.verification.passages import Occurrence, Passage
+from vaultkit.services.checks.verification.passages import Occurrence, Passage, line_digest
 from vaultkit.services.checks.verification.project_notes import ProjectNotes, StoredReview
 from vaultkit.services.checks.verification.proofs import Break, Position, Receipt, check_stored
 
@@ -32,6 +32,8 @@ class ReviewedPassage:
     shared_ids: set[str] = field(default_factory=set)  # of reviews that others have too
     # By a claim's words: why one of its receipts does not hold. `Verification.replay` sets it.
     breaks: dict[str, Break] = field(default_factory=dict)
+    # The false words whose proof holds on another branch, or at a later commit, and not here.
+    false_elsewhere: set[str] = field(default_factory=set)
 
     @property
     def note(self) -> str:
@@ -47,51 +49,60 @@ class ReviewedPassage:
             return "unreviewed"
         if self.false_claims:
             return "false"
-        if self.breaks or not self.is_read:
+        if self.breaks or self.false_elsewhere or not self.is_read:
             return "due"
         return "verified" if any(c.verdict == TRUE for c in self.claims) else "uncheckable"
 
     @property
     def is_read(self) -> bool:
         """Whether this very text was reviewed, with no claim rejected."""
-        same = [s.review for s in self.stored if s.review.digest == self.passage.digest]
-        return bool(same) and max(same, key=_by_serial).is_whole
+        reviews = (stored.review for stored in self.latest)
+        return any(one.is_whole and one.digest == self.passage.digest for one in reviews)
 
     @cached_property
-    def verdicts(self) -> list[Claim]:
-        """The latest verdict on each claim, also on words that have since gone."""
-        latest: dict[str, Claim] = {}
-        claims = (claim for one in self.stored for claim in one.review.claims)
-        # Where two machines disagree, and neither had seen the other's verdict, false wins.
-        for claim in sorted(
-            claims, key=lambda c: (c.serial, c.verdict == FALSE, c.is_gone, str(c))
-        ):
-            latest[claim.says] = claim
-        newest = max((claim.serial for claim in latest.values()), default=0)
-        return [
-            claim
-            for claim in latest.values()
-            if claim.serial == newest or not any(_replaces(c, claim) for c in latest.values())
-        ]
+    def latest(self) -> list[StoredReview]:
+        """The reviews that no other has replaced. There are several if each was made unaware."""
+        seen = {stamp for stored in self.stored for stamp in stored.review.seen}
+        return [stored for stored in self.stored if stored.review.stamp not in seen]
 
     @cached_property
     def claims(self) -> list[Claim]:
-        """The verdicts whose words stand in the passage."""
+        """The verdicts whose words stand in the passage. Where two disagree, false wins."""
+        found: dict[str, Claim] = {}
+        for stored in sorted(self.latest, key=lambda stored: stored.review.stamp):
+            for claim in stored.review.claims:
+                if claim.says not in found or claim.verdict == FALSE:
+                    found[claim.says] = claim
         return [
             claim
-            for claim in self.verdicts
+            for claim in found.values()
             if claim.says in self.passage.folded and (claim.verdict != FALSE or self.places(claim))
         ]
 
     @property
     def false_claims(self) -> list[Claim]:
-        """Those proved false. A proof that has broken proves nothing any more."""
+        """Those proved false. A proof that has broken proves nothing any more.
+
+        Agent memory serves every branch, but a project's file is false only by its own code.
+        """
+        is_memory = self.passage.note.address.startswith(IN_MEMORY)
         return [
             claim
             for claim in self.claims
             if claim.verdict == FALSE
             and (claim.says not in self.breaks or self.breaks[claim.says].is_unknown)
+            and (is_memory or claim.says not in self.false_elsewhere)
         ]
+
+    @property
+    def is_elsewhere(self) -> bool:
+        """Whether the code that it speaks of is not on this machine."""
+        if not self.notes.is_home:
+            return not self.notes.is_here
+        is_absent = any(claim.repo for claim in self.claims) or (
+            self.notes.standing.names_absent_project(self.passage.text)
+        )
+        return is_absent and not self.projects
 
     @cached_property
     def projects(self) -> list[Path]:
@@ -110,12 +121,18 @@ class ReviewedPassage:
     def is_private(self) -> bool:
         """Whether it has a review that is on this machine alone."""
         shared = [stored.review for stored in self.stored if stored.place != "machine"]
-        return any(stored.review not in shared for stored in self.stored)
+        return any(stored.review not in shared for stored in self.latest)
+
+    @property
+    def awaits_team(self) -> bool:
+        """Whether its review belongs in the repository's folder, and was made before that was."""
+        address = self.passage.note.address
+        return not any(stored.is_team for stored in self.latest) and any(
+            self.notes.is_for_team(address, stored.review) for stored in self.latest
+        )
 
     def places(self, claim: Claim) -> list[Occurrence]:
-        """Find a claim's words. Once they have gone, only their old line can bring them back."""
-        found = self.passage.occurrences(claim.says, claim.correction)
-        return [p for p in found if not claim.is_gone or p.line_digests.issubset(claim.lines)]
+        return self.passage.occurrences(claim.says, claim.correction)
 
     def is_as_judged(self, claim: Claim) -> bool:
         """Say whether the lines that hold false words are those that the reviewer read."""
@@ -142,17 +159,10 @@ class ReviewedPassage:
     def become(self, passage: Passage) -> None:
         """Go on with the passage's corrected text."""
         self.passage = passage
-        for outdated in ("verdicts", "claims", "projects"):
+        for outdated in ("latest", "claims", "projects"):
             vars(self).pop(outdated, None)
-
-
-def _by_serial(review: Review) -> tuple[int, bool]:
-    return review.serial, not review.is_whole
-
-
-def _replaces(later: Claim, earlier: Claim) -> bool:
-    """Say whether a verdict is a later one on words that include those of the other."""
-    return later.serial > earlier.serial and earlier.says in later.says
+        standing = {claim.says for claim in self.claims}
+        self.breaks = {says: why for says, why in self.breaks.items() if says in standing}
 
 
 @dataclass
@@ -192,9 +202,10 @@ class Verification:
 
     @cached_property
     def passages(self) -> list[ReviewedPassage]:
-        """Every passage in the scope, with its receipts replayed."""
+        """Every passage in the scope that can be held against its code here, or is false."""
         unreviewed = (notes for notes in self.projects if not notes.reviews)
-        return self.reviewed_notes + self._in_scope(unreviewed)
+        found = self.reviewed_notes + self._in_scope(unreviewed)
+        return [one for one in found if one.false_claims or not one.is_elsewhere]
 
     @cached_property
     def reviewed_notes(self) -> list[ReviewedPassage]:
@@ -203,6 +214,13 @@ class Verification:
         self.problems += (problem for notes in self.projects for problem in notes.problems)
         self.replay(found)
         return found
+
+    @cached_property
+    def named_labels(self) -> set[str]:
+        """The notes of a scope that covers only a few."""
+        standing = self.standing
+        facts = (standing.label_of(*fact) for fact in standing.named_facts.values())
+        return {*facts, *map(standing.label, standing.files or ())}
 
     @property
     def coverage(self) -> dict[str, int]:
@@ -236,29 +254,34 @@ class Verification:
         """Hold each receipt against its project's working tree."""
         by_checkout: dict[Path | None, list[tuple[ReviewedPassage, Claim]]] = {}
         for one in passages:
-            one.breaks = {}
+            one.breaks, one.false_elsewhere = {}, set()
             for claim in one.claims if one.stored else ():
                 if claim.proofs:
                     by_checkout.setdefault(one.checkout_of(claim), []).append((one, claim))
         for top, claims in by_checkout.items():
-            breaks = iter(self._breaks(top, claims))
-            for one, claim in claims:
+            # A false claim is replayed twice, the second time with no excuse for the branch.
+            asked = [(one, claim, any(s.is_team for s in one.latest)) for one, claim in claims]
+            strict = [(one, claim, True) for one, claim in claims if claim.verdict == FALSE]
+            breaks = iter(self._breaks(top, [row[1:] for row in (*asked, *strict)]))
+            for one, claim, _ in asked:
                 if found := [each for _ in claim.proofs if (each := next(breaks))]:
                     one.breaks[claim.says] = min(found, key=lambda each: each.is_unknown)
+            for one, claim, _ in strict:
+                own = [next(breaks) for _ in claim.proofs]
+                if any(own) and claim.says not in one.breaks:
+                    one.false_elsewhere.add(claim.says)
 
-    def _breaks(
-        self, top: Path | None, claims: list[tuple[ReviewedPassage, Claim]]
-    ) -> list[Break | None]:
-        """Return what has broken each proof of these claims, in order."""
+    def _breaks(self, top: Path | None, claims: list[tuple[Claim, bool]]) -> list[Break | None]:
+        """Return what has broken each proof, in order. Each claim is a team's or is not."""
         from vaultkit.services.checks.verification.replay import Checkout  # slow to import
 
-        count = sum(len(claim.proofs) for _, claim in claims)
+        count = sum(len(claim.proofs) for claim, _ in claims)
         if top is None:
             return [Break("Its project is not on this machine.", is_unknown=True)] * count
         try:
             receipts = [
-                Receipt(check_stored(proof), position, any(s.is_team for s in one.stored))
-                for one, claim in claims
+                Receipt(check_stored(proof), position, is_team)
+                for claim, is_team in claims
                 for position in [Position(**claim.at)]
                 for proof in claim.proofs
             ]
@@ -278,9 +301,10 @@ class Verification:
         standing = self.standing
         found = [one for notes in projects for one in self.passages_of(notes)]
         if standing.files is not None:
-            named = {standing.label_of(*fact) for fact in standing.named_facts.values()}
-            named.update(map(standing.label, standing.files))
-            return [one for one in found if one.note in named]
+            named = self.named_labels
+            return [
+                one for one in found if any(e.note.label in named for e in one.passage.excerpts)
+            ]
         if project := standing.project:
             loaded = {file.path for file in standing.project_instructions.get(project, ())}
             return [
@@ -321,6 +345,11 @@ def join_reviews(notes: ProjectNotes) -> list[ReviewedPassage]:
     if gone := sorted(notes.reviews.keys() - by_address.keys()):  # perhaps renamed
         orphans = [s for note in gone if notes.text_at(note) is None for s in notes.reviews[note]]
         _attach(orphans, [one for one in found if not one.stored], is_same_note=False)
+    for one in found:
+        # A machine that lacks a fact's project cannot settle it for one that has it.
+        with_project = [stored for stored in one.stored if stored.review.has_project]
+        if with_project != one.stored and notes.standing.named_projects(one.passage.text):
+            one.stored = with_project
     return found
 
 
@@ -336,7 +365,7 @@ def _attach(
         about = by_digest.get(review.digest) or [
             one
             for one in passages
-            if (is_same_note and one.passage.heading == review.heading)
+            if (is_same_note and line_digest(one.passage.heading) == review.heading)
             or _shares_half(read, set(one.passage.line_digests))
         ]
         for one in about:

@@ -17,7 +17,7 @@ from vaultkit.core.base.checkouts import checkout_top
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import home_relative, typed_path
 from vaultkit.core.base.results.checks import RejectedClaim
-from vaultkit.core.base.text import has_stray_bytes, one_line, shortened, some
+from vaultkit.core.base.text import has_stray_bytes, one_line, readable, shortened, some
 from vaultkit.core.git.runner import GitError
 from vaultkit.core.projects.project import Project
 from vaultkit.core.secrets.detect import MASK, find_secrets, mask_secrets
@@ -38,7 +38,7 @@ _SECRET = "It holds a secret, which a receipt may not. Quote words that lie outs
 
 
 class Checked(NamedTuple):
-    """The accepted claims on one passage. Each has yet to get its serial."""
+    """The accepted claims on one passage."""
 
     claims: list[Claim]
     rejected: list[RejectedClaim]
@@ -121,7 +121,7 @@ class VerdictChecker:
         verdict = _without_nulls(given)
         claims = verdict.get("claims", [])
         note = verdict.get("note")
-        note = note[:1_000] if isinstance(note, str) else ""
+        note = readable(note[:1_000]) if isinstance(note, str) else ""
         try:
             passage = self._passage_of(note, verdict)
         except (Rejected, VaultkitError) as error:
@@ -133,7 +133,7 @@ class VerdictChecker:
             try:
                 one.claim = self._read_claim(passage, one.says, _without_nulls(claim))
                 if one.claim.proofs:
-                    one.top = self._checkout_for(passage, verdict.get("repo"))
+                    one.top = self._checkout_for(passage, readable(verdict.get("repo", "")))
             except (Rejected, VaultkitError) as error:
                 one.why = str(error)
         return found
@@ -149,6 +149,8 @@ class VerdictChecker:
         if line is not None and type(line) is not int:
             raise Rejected("`line` must be a whole number.")
         passage = self.finder.passage(note, line)
+        if passage.is_elsewhere and not (passage.notes.is_home and verdict.get("repo")):
+            raise Rejected("Its project is not on this machine. Review it where the code is.")
         if why := self.refuses(passage):
             raise Rejected(why)
         return passage
@@ -176,7 +178,7 @@ class VerdictChecker:
         if against and not proofs:
             verdict = CONTRADICTION
         correction = _correction(given.get("correction"), says) if verdict == FALSE else None
-        claim = Claim(says, verdict, 0, proofs, against, {}, correction)
+        claim = Claim(says, verdict, proofs, against, {}, correction)
         if says not in one.passage.folded:
             first, last = one.lines
             raise Rejected(f"`says` is not in lines {first} to {last}. Copy it exactly from there.")
@@ -191,7 +193,7 @@ class VerdictChecker:
         if not isinstance(note, str) or len(proof) != 2:
             raise Rejected("A proof from another note has just `note` and `quote`.")
         quote = parse_proof({"path": "note", "quote": quote})["quote"]
-        address = self.finder.address(one.notes, note)
+        address = self.finder.address(one.notes, note := readable(note))
         if quote not in one_line(one.notes.text_at(address) or ""):
             raise Rejected(f"{note} does not say “{quote}”.")
         if address == one.passage.note.address and (quote in says or says in quote):
@@ -201,8 +203,6 @@ class VerdictChecker:
     def _checkout_for(self, one: ReviewedPassage, repo: str | None) -> Path:
         """Return the checkout in which a passage's proofs are to be looked for."""
         if not one.notes.is_home:
-            if not one.notes.is_here:
-                raise Rejected(f"{home_relative(one.notes.root)} is not on this machine.")
             folder = one.notes.root
         elif repo:
             named = one.notes.standing.named_projects(f"`{repo}`")
