@@ -21,7 +21,7 @@ from vaultkit.services.checks.survey import VaultSurvey
 if TYPE_CHECKING:
     from vaultkit.content.handoffs.catalog import Catalog
     from vaultkit.core.git.runner import GitError
-    from vaultkit.services.checks.verification.states import Verification
+    from vaultkit.services.checks.verification.watching import Verification
 
 
 class CheckFailure(NamedTuple):
@@ -100,7 +100,7 @@ class CheckScope:
     @cached_property
     def verification(self) -> Verification:
         """The passages that are covered, with their states."""
-        from vaultkit.services.checks.verification.states import Verification  # slow to import
+        from vaultkit.services.checks.verification.watching import Verification  # slow to import
 
         return Verification(self.standing)
 

@@ -14,7 +14,7 @@ FACTS = [".claude/memory/totals.md", ".claude/agent-memory/tester/totals.md", "m
 NOTES = [
     *FACTS,
     ".serena/memories/overview.md",
-    "memory-bank/techContext.md",
+    "memory-bank/activeContext.md",
     ".claude/skills/ship/SKILL.md",
     ".agents/skills/ship/SKILL.md",
     ".claude/commands/git/ship.md",

@@ -17,9 +17,7 @@ from vaultkit.services.checks.staleness.mentions import Kind, Mention
 from vaultkit.services.checks.staleness.source_files import can_define
 
 # The files in which a memory bank or a project logs its work.
-_LOG = re.compile(
-    r"(?i)/(?:progress|active.?context|(?:change|decision|work).?log|history)\.\w+$|/memory-bank/.+/"
-)
+_LOG = re.compile(r"(?i)/(?:progress|(?:change|decision|work).?log|history)\.\w+$|/memory-bank/.+/")
 _DATE = r"(?<![\w/.-])20\d\d(?:[-/.]\d\d?\b|\s?[年년])|\b[A-Z][a-z]{2,8}\.? (?:\d\d?, )?20\d\d\b"
 _COMMIT = r"\b(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,40}\b(?<!#\w{8})|(?:PR |MR |\()[#!]\d+\b"
 _DATED = re.compile(_DATE)

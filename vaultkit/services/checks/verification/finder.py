@@ -19,7 +19,8 @@ from vaultkit.services.checks.standing import StandingNotes
 from vaultkit.services.checks.survey import VaultSurvey
 from vaultkit.services.checks.verification.passages import LoadedNote
 from vaultkit.services.checks.verification.project_notes import ProjectNotes, markdown_in
-from vaultkit.services.checks.verification.states import ReviewedPassage, Verification
+from vaultkit.services.checks.verification.states import ReviewedPassage
+from vaultkit.services.checks.verification.watching import Verification
 
 _FIX = "Give its path, as `vaultkit review` lists it. For another project's, add --repo DIR."
 

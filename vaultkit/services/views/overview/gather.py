@@ -16,7 +16,8 @@ from vaultkit.core.projects.addresses import name_key
 from vaultkit.services import checks
 from vaultkit.services.checks.finding import codes_of, rules_in
 from vaultkit.services.checks.scope import CheckScope
-from vaultkit.services.checks.verification.states import ReviewedPassage, coverage_of
+from vaultkit.services.checks.verification.states import ReviewedPassage
+from vaultkit.services.checks.verification.watching import coverage_of
 from vaultkit.services.views.coverage import unread
 from vaultkit.services.views.overview.projects import KnownProjects
 
