@@ -1,10 +1,11 @@
 """How old each part of a note is, which a file's time stops showing after an edit or a restore.
 
-A line's parts are its words, taken together, and each path or piece of code among them. So
-correcting one path does not change the age of anything else on that line. This machine keeps the
-ages that it has seen in the state folder, and `sync` puts those of mirrored texts in its record.
+A sentence's parts are its words, taken together, and each path or piece of code among them. So
+correcting a path or adding a sentence leaves the age of all else on its line. This machine keeps
+the ages that it has seen in the state folder, and `sync` records those of mirrored texts.
 """
 
+import os
 import re
 import zlib
 from collections.abc import Iterable
@@ -27,9 +28,12 @@ if TYPE_CHECKING:
 
 MAX_LINES = 3_000  # a longer note is a listing or a dump
 _HASH_LENGTH = 12
+_MAX_GONE = 100  # notes that have left a folder, and may be there under another name
 # A record numbers a text's parts, so these patterns belong to its format.
 _SPAN_OR_WIKILINK = re.compile(r"`[^`]+`|\[\[[^\[\]]*\]\]")
 _PATH_SIGN = re.compile(r"[/\\]|\.\w|-Users-|-home-|(?<![\w~])~(?![\w~])")
+_MARKERS = re.compile(r"(?:[\s>]|(?:[-*+]|\d+[.)])\s)*")
+_CODE_OR_END = re.compile(r"`[^`]+`|(?<!e\.g)(?<!i\.e)([.!?;])[*_)]*(?:\s+|$)|([。；])")
 _PIECE = re.compile(r"[\w./-]+")
 _RUN = re.compile(r"\b([0-9]{1,10})x([0-9]{1,6})\b")
 _SEEN = re.compile(r"\b([0-9]{1,10}):(\S+)")
@@ -41,29 +45,42 @@ Recorded = dict[str, list[str]]
 
 
 @lru_cache(maxsize=20_000)  # dating asks about each line several times
+def sentences_in(line: str) -> tuple[str, ...]:
+    """Split a line into its sentences, without their closing marks or the marks of a list."""
+    text = _MARKERS.sub("", line, count=1)
+    found, start = [], 0
+    for match in _CODE_OR_END.finditer(text):
+        if match.lastindex:
+            found.append(text[start : match.start()])
+            start = match.end()
+    return tuple(filter(str.strip, [*found, text[start:]])) or ("",)
+
+
+@lru_cache(maxsize=20_000)
 def without_paths(text: str) -> str:
-    """Return a line's words without its paths and links, which are all that `fix` ever changes."""
-    words = _SPAN_OR_WIKILINK.sub("", text).split()
+    """Return a text's words without its paths and links, which are all that `fix` ever changes."""
+    words = _SPAN_OR_WIKILINK.sub("", text).replace("*", "").split()
     return " ".join(filterfalse(_PATH_SIGN.search, words))
 
 
 @lru_cache(maxsize=20_000)
-def _parts(line: str) -> dict[str, str]:
-    """Map each part of a line to its checksum. The empty text stands for the line's words."""
-    words = without_paths(line)
+def _parts(sentence: str) -> dict[str, str]:
+    """Map each part of a sentence to its checksum. The empty text stands for its words."""
+    words = without_paths(sentence)
     plain, start = set(_PIECE.findall(words)), zlib.crc32(f"{words}\n".encode(errors="replace"))
-    pieces = ("", *(piece for piece in _PIECE.findall(line) if piece not in plain))
+    pieces = ("", *(piece for piece in _PIECE.findall(sentence) if piece not in plain))
     return {piece: f"{zlib.crc32(piece.encode(), start):x}" for piece in pieces}
 
 
 def _checksums(text: str) -> list[str]:
     lines = (line.rstrip("\r\n") for line in split_lines(text)[:MAX_LINES])
-    return list(dict.fromkeys(part for line in lines for part in _parts(line).values()))
+    sentences = (sentence for line in lines for sentence in sentences_in(line))
+    return list(dict.fromkeys(part for each in sentences for part in _parts(each).values()))
 
 
-def age_in(ages: Ages, line: str, mention: str, unknown: float) -> float:
-    """Return the age of a line's words, or that of a mention's newest piece."""
-    times = {piece: ages.get(part, unknown) for piece, part in _parts(line).items()}
+def age_in(ages: Ages, sentence: str, mention: str, unknown: float) -> float:
+    """Return the age of a sentence's words, or that of a mention's newest piece."""
+    times = {piece: ages.get(part, unknown) for piece, part in _parts(sentence).items()}
     of_pieces = (
         min((time for piece, time in times.items() if wanted in piece), default=times[""])
         for wanted in _PIECE.findall(mention)
@@ -140,18 +157,18 @@ class Sightings:
     """The ages that this machine has seen, in one file for each folder of notes."""
 
     def __init__(self) -> None:
-        self._stored: dict[Path, dict[str, str]] = {}
+        self._stored = cache(_read)
+        self._of_gone_notes = cache(lambda folder: _ages(*_gone(folder, _read(folder)).values()))
         self._changed: dict[Path, dict[str, str]] = {}
 
     def see(self, file: Path, text: str, modified: float, *known: Ages) -> Ages:
         """Return the ages of a file's parts, in their order, and note them for `save`."""
         folder = file.parent
-        if folder not in self._stored:
-            self._stored[folder] = _read(folder)
-        stored = self._stored[folder].get(file.name, "")
-        seen = {part: int(time) for time, run in _SEEN.findall(stored) for part in run.split(",")}
+        seen = _ages(self._stored(folder).get(file.name, ""))
+        # A note that is new here may have been renamed, or moved down into this folder.
+        former = () if seen else (self._of_gone_notes(folder), self._of_gone_notes(folder.parent))
         ages = dict.fromkeys(_checksums(text), max(int(modified), 0))
-        for earlier in (seen, *known):
+        for earlier in (seen, *former, *known):
             ages = {part: min(time, earlier.get(part, time)) for part, time in ages.items()}
         if ages != seen:
             runs = groupby(ages, ages.__getitem__)
@@ -163,9 +180,20 @@ class Sightings:
         """Write on top of what others have saved meanwhile. A home may be read-only, as in CI."""
         for folder, changed in self._changed.items():
             with suppress(OSError):
-                present = {file.name for file in folder.iterdir()}
-                kept = {name: each for name, each in _read(folder).items() if name in present}
+                stored = _read(folder)
+                gone = _gone(folder, stored)
+                kept = dict([*gone.items()][-_MAX_GONE:])
+                kept |= {name: each for name, each in stored.items() if name not in gone}
                 _FORMAT.write(_path(folder), {"notes": kept | changed})
+
+
+def _gone(folder: Path, stored: dict[str, str]) -> dict[str, str]:
+    return {name: each for name, each in stored.items() if not os.path.lexists(folder / name)}
+
+
+def _ages(*stored: str) -> Ages:
+    runs = sorted(((int(time), run) for time, run in _SEEN.findall(" ".join(stored))), reverse=True)
+    return {part: time for time, run in runs for part in run.split(",")}
 
 
 def _path(folder: Path) -> Path:

@@ -1,3 +1,4 @@
+import os
 import shutil
 
 from tests.services.checks.staleness.scene import STALE, commit_in, day
@@ -62,3 +63,29 @@ def test_lines_that_differ_only_in_a_path_each_have_their_own_age(shop):
     shop.commit(30, "Drop both", DROP | {"src/app.py": None})
     shop.remember(0, "- `src/cart.py`\n- `src/app.py`\n")
     assert shop.targets() == ["src/app.py"]
+
+
+def test_a_harmless_edit_or_a_rename_keeps_a_proof_and_saying_that_it_went_ends_it(shop):
+    edits = {
+        "listed": "1. {}.",
+        "longer": "- **Note.** {}. Never use tabs.",
+        "told": "{}. That file was deleted.",
+        "reworded": "{}, poistettu.",
+    }
+
+    def notes(edited):
+        said = {name: f"The {name} sums are in `src/cart.py`" for name in edits}
+        return {f"{n}.md": (edits[n] if edited else "{}.").format(said[n]) + "\n" for n in edits}
+
+    shop.commit(50, "Instruct", {"CLAUDE.md": SAID})
+    shop.remember(50, notes(False) | {"old.md": SAID})
+    shop.commit(30, "Drop the cart", DROP)
+    assert len(shop.by_note()) == 6
+    (shop.memory / "old.md").unlink()
+    shop.remember(0, notes(True))
+    shop.git("mv", "CLAUDE.md", "AGENTS.md")
+    os.utime(shop.root / "AGENTS.md")
+    assert shop.by_note().keys() == {"AGENTS.md", "listed.md", "longer.md"}
+    shop.commit(5, "Rename", {"AGENTS.md": f"- {SAID.strip()} Be kind.\n"})
+    shop.remember(0, {"topics/new.md": f"{SAID}More.\n"})
+    assert shop.by_note().keys() == {"AGENTS.md", "listed.md", "longer.md", "new.md"}

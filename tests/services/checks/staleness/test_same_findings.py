@@ -75,7 +75,7 @@ def test_both_machines_agree_with_and_without_a_cache(desk, laptop, shop, in_zon
         vault.init(laptop.root, memory=[clone.root], default=True)
         vault.restore()
         assert findings(clone) == findings(forget(clone)) == on_desk
-        write(clone.memory, {"late.md": clone.fact("late.md") + "Use cents.\n"})
+        write(clone.memory, {"late.md": f"- {clone.fact('late.md').strip()} Use cents.\n"})
         vault.sync()
         on_laptop = findings(forget(clone))
     desk.do("restore")

@@ -1,4 +1,4 @@
-"""When each line of a note was written.
+"""When each sentence of a note was written.
 
 A commit that added a line, a machine's record, a check that saw it, and its file's time each show
 that the line is at least that old, so the earliest wins. The last two differ between machines, so
@@ -19,13 +19,14 @@ from vaultkit.content.memory.ages import (
     age_in,
     earliest,
     recorded_above,
+    sentences_in,
     without_paths,
 )
 from vaultkit.core.base.dates import written_date
 from vaultkit.core.base.text import split_lines
-from vaultkit.core.git.project_history import added_lines
-from vaultkit.services.checks.loaded import LoadedFile
-from vaultkit.services.checks.prose import Prose, ProseLine
+from vaultkit.core.git.project_history import ProjectHistory, added_lines
+from vaultkit.services.checks.loaded import LoadedFile, is_note_path
+from vaultkit.services.checks.prose import Prose, ProseLine, Span, Stance
 from vaultkit.services.checks.staleness.findings import iso_day
 from vaultkit.services.checks.staleness.mentions import Mention, mentions_in
 
@@ -33,6 +34,7 @@ _DATE_PROPERTIES = ("modified", "updated", "last_updated", "date", "created")
 # A line's date is only an upper bound, and the line may be up to this much older.
 DOUBT_SECONDS = 90 * 86_400
 _EARLIEST_ZONE_SECONDS = 14 * 3_600
+_MAX_FORMER_PATHS = 200
 
 
 class LineDates:
@@ -42,11 +44,12 @@ class LineDates:
         self.times = {text.rstrip("\r\n"): time for time, text in sorted(lines, reverse=True)}
         self._by_words: dict[str, list[tuple[int, str]]] = {}
         for time, text in sorted((time, text) for text, time in self.times.items()):
-            self._by_words.setdefault(without_paths(text), []).append((time, text))
+            for sentence in sentences_in(text):
+                self._by_words.setdefault(without_paths(sentence), []).append((time, sentence))
 
-    def first(self, line: str, mention: str) -> float:
+    def first(self, sentence: str, mention: str) -> float:
         """Return when these words first stood with a mention, whatever their other paths."""
-        versions = self._by_words.get(without_paths(line), ())
+        versions = self._by_words.get(without_paths(sentence), ())
         return next((time for time, text in versions if mention in text), inf)
 
 
@@ -92,7 +95,7 @@ class DatedNote:
 
     def is_known(self, line: ProseLine) -> bool:
         """Say whether a line was seen to arrive. Otherwise it may be far older than its date."""
-        return self.first_seen(line) > self._oldest
+        return min(map(self._age, sentences_in(self._lines[line.number - 1]))) > self._oldest
 
     @cached_property
     def last_written(self) -> float:
@@ -102,8 +105,18 @@ class DatedNote:
         return self._newest
 
     def first_seen(self, line: ProseLine, mention: str = "") -> float:
-        """Return the earliest time at which a line is known to have existed."""
-        text = self._lines[line.number - 1]
+        """Return the earliest time at which a whole line, or a mention in it, is known to exist.
+
+        A mention is as old as its own sentence, unless a later one on its line tells of a loss.
+        """
+        sentences = sentences_in(self._lines[line.number - 1])
+        own = [self._age(each, mention) for each in sentences if mention and mention in each]
+        if not own:
+            return max(map(self._age, sentences))
+        later = (each for each in sentences if self._age(each) > min(own))
+        return max(map(self._age, filter(_tells_of_a_loss, later)), default=min(own))
+
+    def _age(self, text: str, mention: str = "") -> float:
         own = self._tracked.first(text, mention)
         if own == inf:
             own = age_in(self._seen, text, mention, self.file.modified)
@@ -128,11 +141,36 @@ class DatedNote:
         return max(filter(None, times), default=None)
 
 
-def tracked_lines(top: Path, files: list[LoadedFile]) -> LineDates:
+def _tells_of_a_loss(sentence: str) -> bool:
+    """Read a sentence as said of what came before it, or of its first word, such as "That"."""
+    line = ProseLine(0, "", f"It {sentence}")
+    ends = (len("It"), len(f"It {sentence.partition(' ')[0]}"))
+    return any(Span(line, 0, end).stance is Stance.GONE for end in ends)
+
+
+def tracked_lines(past: ProjectHistory, files: list[LoadedFile]) -> LineDates:
     """Date what a checkout's commits added to these files. Raises GitError if it lacks old ones."""
-    real_paths = (file.path.resolve() for file in files)
+    top, real_paths = past.top, (file.path.resolve() for file in files)
     inside = [path.relative_to(top).as_posix() for path in real_paths if path.is_relative_to(top)]
-    return LineDates(added_lines(top, inside, check=True))
+    former = _former_paths(past, set(inside)) if inside else []
+    return LineDates(added_lines(top, [*inside, *former], check=True))
+
+
+def _former_paths(past: ProjectHistory, paths: set[str]) -> list[str]:
+    """List the notes that may have become these: each went as one came, or with the same text."""
+    former = dict.fromkeys(
+        path for path in past.uncommitted if is_note_path(path) and not (past.top / path).exists()
+    )
+    blobs = {x.new_blob for commit in past.commits for x in commit.changes if x.path in paths}
+    for commit in past.commits:
+        added = (x.path for x in commit.changes if not x.old_blob)
+        has_arrival = any(path in paths or path in former for path in added)
+        for change in commit.changes:
+            # The mode also changes when a file is deleted, or gives way to a symlink.
+            has_gone = change.old_blob and change.old_mode != change.new_mode
+            if has_gone and (change.old_blob in blobs or has_arrival and is_note_path(change.path)):
+                former[change.path] = None
+    return [path for path in former if path not in paths][:_MAX_FORMER_PATHS]
 
 
 def dated_notes(

@@ -42,7 +42,7 @@ def judge(
     if past and past.head:
         past.start_reading_commits()
         try:
-            tracked = tracked_lines(project, all_files)
+            tracked = tracked_lines(past, all_files)
         except GitTimeout:
             raise
         except GitError:
