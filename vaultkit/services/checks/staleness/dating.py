@@ -166,9 +166,10 @@ def _former_paths(past: ProjectHistory, paths: set[str]) -> list[str]:
         added = (x.path for x in commit.changes if not x.old_blob)
         has_arrival = any(path in paths or path in former for path in added)
         for change in commit.changes:
-            # The mode also changes when a file is deleted, or gives way to a symlink.
-            has_gone = change.old_blob and change.old_mode != change.new_mode
-            if has_gone and (change.old_blob in blobs or has_arrival and is_note_path(change.path)):
+            # The mode changes when a file is deleted, or gives way to a symlink.
+            if not change.old_blob or change.old_mode == change.new_mode:
+                continue
+            if change.old_blob in blobs or (has_arrival and is_note_path(change.path)):
                 former[change.path] = None
     return [path for path in former if path not in paths][:_MAX_FORMER_PATHS]
 
