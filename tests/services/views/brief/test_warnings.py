@@ -52,7 +52,7 @@ def test_memory_that_is_behind_or_retracted(desk, laptop, shop):
     with laptop.active() as vault:
         note_visit(theirs)
         vault.init(memory=[theirs])
-        assert "memory-behind" in vault.brief(repo=theirs).text
+        assert "Memory, memory-behind: " in vault.brief(repo=theirs).text
         vault.restore()
         assert "memory-behind" not in vault.brief(repo=theirs).text
     (memory_folder(shop) / "wrong.md").unlink()

@@ -21,7 +21,7 @@ from vaultkit.core.context import Context
 from vaultkit.core.git.runner import GitError
 from vaultkit.services import checks
 from vaultkit.services.checks.doubts import DUE, changed_passages
-from vaultkit.services.checks.finding import rules_in
+from vaultkit.services.checks.finding import codes_about_words, codes_of, rules_in
 from vaultkit.services.checks.rules.mirror import is_question
 from vaultkit.services.checks.scope import CheckScope
 from vaultkit.services.checks.standing import MemoryTexts, StandingNote, StandingNotes
@@ -143,7 +143,11 @@ def _false_lines(brief: Briefing, found: list[Finding]) -> list[str]:
 def _summary(brief: Briefing, by_code: dict[str, list[Finding]], most: int) -> list[str]:
     """Return a line for each of the first codes, and name the other codes."""
     codes = list(by_code)
-    lines = [_line(brief, f"Stale memory, {code}", by_code[code]) for code in codes[:most]]
+    stale = codes_about_words() | codes_of("outdated") | codes_of("reviewed")
+    lines = [
+        _line(brief, f"{'Stale memory' if code in stale else 'Memory'}, {code}", by_code[code])
+        for code in codes[:most]
+    ]
     if more := codes[most:]:
         lines[-1] += f" Also found: {', '.join(more)}."
     if lines:
