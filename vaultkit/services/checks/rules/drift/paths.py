@@ -8,12 +8,13 @@ from itertools import takewhile
 from pathlib import Path
 
 from vaultkit.content.memory.claude.locate import slug
-from vaultkit.core.base.files import map_with_timeout
+from vaultkit.core.base.files import home_relative, map_with_timeout
 from vaultkit.core.base.results.checks import Finding
+from vaultkit.core.base.text import some
 from vaultkit.services.checks.finding import finding
 from vaultkit.services.checks.path_spots import PathSpots, Syntax, is_generated
 from vaultkit.services.checks.prose import Prose, Servers, Span, Stance
-from vaultkit.services.checks.standing import StandingNote
+from vaultkit.services.checks.standing import StandingNote, StandingNotes
 
 _PLACEHOLDER = re.compile(
     r"[<>{}*$%?\[…]|\.\.\.|YYYY|NNN|(?i:xxx|path/to|/(?:your|my|some)[-_]?(?:\w*name|project|app"
@@ -71,10 +72,12 @@ class _WrittenPath:
 
 
 class PathCheck:
-    def __init__(self, homes: Mapping[str, str], drive: Path | None) -> None:
+    def __init__(
+        self, homes: Mapping[str, str], drive: Path | None, standing: StandingNotes | None = None
+    ) -> None:
         """Take each other machine's name with its home folder's, and the continuity folder."""
         self._home = Path.home()
-        self._drive = drive
+        self._drive, self._machines, self._standing = drive, list(homes), standing
         self._own = {str(self._home), self._home.as_posix(), os.path.realpath(self._home)}
         self._known = set(homes.values())
         places = [_OTHER_COMPUTER, *(f"on (?:the )?{re.escape(name)}" for name in homes)]
@@ -123,14 +126,41 @@ class PathCheck:
         for path in local:
             is_foreign = any(match[0] in path.text for match in foreign_slugs[:50])
             if not exists.get(path.rests, True) and not is_foreign:
+                where = self._in_known_project(path)
                 yield finding(
                     "dead-path",
                     note.path,
-                    f"{path.text} does not exist on this machine.",
-                    "Correct the path, or say that it is gone.",
+                    f"{path.text} {where or 'does not exist on this machine'}.",
+                    "Leave the path as it is, since another machine has the project there."
+                    if where
+                    else "Correct the path, or say that it is gone.",
                     line=path.span.line.number,
                     target=path.text,
+                    severity="info" if where else None,
                 )
+
+    def _in_known_project(self, path: _WrittenPath) -> str | None:
+        """Say where a path is, if another machine keeps a mirrored project there."""
+        standing, written = self._standing, f"~{path.rests[0]}/"
+        if standing is None:
+            return None
+        holders = [
+            (record.paths[-1], machine, place)
+            for place in standing.sources
+            for machine, record in standing.records.of_source(place.key).items()
+            if machine in self._machines and record.paths and not place.is_home
+            if written.startswith(f"{record.paths[-1]}/")
+        ]
+        if not holders:
+            return None
+        top, _, place = max(holders, key=lambda holder: len(holder[0]))
+        place = place.merged_into or place
+        if place.checkout is None:
+            machines = some([machine for folder, machine, _ in holders if folder == top])
+            return f"belongs to a project that is on {machines}, and not on this machine"
+        here = [Path(f"{place.root}{rest[len(top) - 1 :]}") for rest in path.rests]
+        exists = map_with_timeout(Path.exists, here)
+        return next((f"is {home_relative(x)} on this machine" for x in here if exists.get(x)), None)
 
     def _in_other_homes(
         self, note: StandingNote, claimed: list[_WrittenPath], servers: Servers
