@@ -3,6 +3,7 @@
 import datetime
 import os
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from vaultkit.commands.candidates import vault_notes
@@ -60,6 +61,9 @@ def dismiss(
     result = checks.run(scope, codes, keep_dismissed=True, strict=True)
     found = [item for item in result if item.code == code]
     chosen = _subject(run, code, os.fspath(subject), found)
+    if code == "not-checked":
+        own = [one.subject or chosen for one in scope.failures if one.target == chosen]
+        chosen = min(own, key=partial(context.settings.is_dismissed, code), default=chosen)
     new = Dismissal(code, chosen, day)
     if new in context.settings.dismissed:
         run.warn(f"{code} was already dismissed for {chosen}.")

@@ -52,6 +52,11 @@ def run(
             failed.setdefault(failure, []).extend(wanted)
     for failure, unchecked in failed.items():
         scope.failures.append(failure.after(f"Not checked: {some([*dict.fromkeys(unchecked)])}."))
+    failures = scope.failures
+    if not keep_dismissed:
+        scope.failures = [
+            f for f in failures if not _is_dismissed(scope, "not-checked", f.subject, f.target)
+        ]
     if strict:
         found += (
             finding("not-checked", None, f.message, f.fix, target=f.target) for f in scope.failures
@@ -59,12 +64,14 @@ def run(
     else:
         scope.not_checked += (f"{failure.message} {failure.fix}" for failure in scope.failures)
     found = in_order([item for item in found if not _is_settled(scope, item)])
-    kept = found if keep_dismissed else [item for item in found if not _is_dismissed(scope, item)]
+    kept = [
+        x for x in found if keep_dismissed or not _is_dismissed(scope, x.code, x.path, x.target)
+    ]
     counts = Counter(item.severity for item in kept)
     return CheckResult(
         tuple(kept),
         {level: counts[level] for level in _LEVELS},
-        len(found) - len(kept),
+        len(found) - len(kept) + (len(failures) - len(scope.failures) if strict else 0),
         tuple(dict.fromkeys([*scope.not_checked, *(scope.vault.warnings if scope.vault else ())])),
         scope.verification.coverage if strict and _is_about_memory(scope) else None,
     )
@@ -114,11 +121,10 @@ def _is_settled(scope: CheckScope, item: Finding) -> bool:
     )
 
 
-def _is_dismissed(scope: CheckScope, item: Finding) -> bool:
+def _is_dismissed(scope: CheckScope, code: str, *subjects: str | None) -> bool:
     if scope.context is None or not scope.context.settings.dismissed:
         return False
-    is_dismissed = scope.context.settings.is_dismissed
-    return is_dismissed(item.code, item.path) or is_dismissed(item.code, item.target)
+    return any(scope.context.settings.is_dismissed(code, subject) for subject in subjects)
 
 
 def in_order(found: list[Finding]) -> list[Finding]:

@@ -30,6 +30,12 @@ class CheckFailure(NamedTuple):
     message: str
     fix: str
     target: str | None = None  # what a dismissal names, such as the project
+    is_absence: bool = False  # the project is not on this machine
+
+    @property
+    def subject(self) -> str | None:
+        """What `dismiss` stores. Every machine reads it, so an absence must hide nothing else."""
+        return f"{self.target} (where absent)" if self.is_absence else self.target
 
     @classmethod
     def of_git(cls, error: GitError) -> CheckFailure:

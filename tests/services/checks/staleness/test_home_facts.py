@@ -1,7 +1,5 @@
 """Facts of the home folder's memory, held against the projects that they name."""
 
-import shutil
-
 import pytest
 
 from tests.services.checks.staleness.scene import CART, STALE, Project
@@ -114,10 +112,17 @@ def test_plain_check_covers_the_project_that_it_runs_in(desk, shop, monkeypatch)
 
 def test_a_mirrored_project_that_is_absent_is_a_finding_until_dismissed(home, vault, shop):
     shop.root.rename(home / "elsewhere")
-    shutil.rmtree(home / "elsewhere/.git")
+    (home / "elsewhere/.git").rename(home / "history")
     own = Vault(vault.root)
     assert [(item.code, item.target) for item in own.check(STALE)] == [
         ("not-checked", "~/code/shop")
     ]
+    assert "dismiss not-checked" in str(own.overview())
     own.dismiss("not-checked", "~/code/shop")
-    assert not own.check(STALE).findings
+    assert (own.check(STALE).findings, own.check(STALE).dismissed) == ((), 1)
+    assert "dismiss not-checked" not in f"{own.overview()} {own.review()}"
+
+    git(home, "clone", "--depth=1", (home / "history").as_uri(), shop.root)
+    git(shop.root, "remote", "remove", "origin")
+    (shallow,) = own.check(STALE, repo=shop.root)
+    assert "shallow clone" in shallow.message

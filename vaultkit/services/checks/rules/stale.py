@@ -179,7 +179,7 @@ def _note_absent(scope: CheckScope, memory: MemoryTexts) -> None:
         scope.not_checked.append(message)
     else:
         fix = f"Clone and accept it here, or run {run_text('dismiss', 'not-checked', name)}."
-        scope.failures.append(CheckFailure(message, fix, name))
+        scope.failures.append(CheckFailure(message, fix, name, is_absence=True))
 
 
 def _note_unreadable(scope: CheckScope, label: str) -> None:
