@@ -36,6 +36,7 @@ def test_unfinished_work_whose_branch_or_label_was_merged(shop):
         "Never rebase while `feat/gift-cards` is in progress.",
     ]
     assert shop.flagged(50, stale + fine) == stale
+    assert shop.flagged(0, [longer := f"- {stale[0]} Be kind."]) == [longer]
 
 
 def test_a_request_of_another_repository_is_not_held_against_this_one(shop):

@@ -144,9 +144,8 @@ class Statuses:
 
     def _merged(self, note: DatedNote, claim: Unfinished) -> tuple[str, Commit] | None:
         """Return the branch or the labelled work that a claim is about, if that has been merged."""
-        written = note.written(claim.line)
         for name in _BRANCH.findall(claim.sentence):
-            commit = self._branches.get(name)
+            commit, written = self._branches.get(name), note.written(claim.line, name)
             if commit and commit.time >= int(written) and not self._has_gone_on(name):
                 return name, commit
         # A label may cover several pull requests, so it counts only in the note's own summary.
@@ -159,7 +158,7 @@ class Statuses:
         for label in labels:
             # Any merge shows that work was started. Only a later one shows that it went on.
             is_unstarted = "started" in claim.phrase.lower()
-            if commit := self._merge_of(label, 0 if is_unstarted else written):
+            if commit := self._merge_of(label, 0 if is_unstarted else note.written(claim.line)):
                 return label, commit
         return None
 
