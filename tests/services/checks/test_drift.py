@@ -347,6 +347,8 @@ def test_a_repeated_check_sees_a_changed_machine_and_a_changed_note(desk):
 def test_a_projects_file_may_speak_of_any_users_machine(home):
     files = {
         "CLAUDE.md": "Settings are in `~/.shop/config`.\n\nData is in `~/shop-data`.\n",
+        "GEMINI.md": "Import it as `~/ui/button`.\n",
+        "src/ui/button.ts": "",
         ".claude/commands/ship.md": "Run `make-plan` first.\n",
     }
     git(shop := write(home / "shop", files), "init")

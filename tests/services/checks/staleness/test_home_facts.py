@@ -126,3 +126,31 @@ def test_a_mirrored_project_that_is_absent_is_a_finding_until_dismissed(home, va
     git(shop.root, "remote", "remove", "origin")
     (shallow,) = own.check(STALE, repo=shop.root)
     assert "shallow clone" in shallow.message
+
+
+def test_a_path_in_another_machines_project_is_not_called_dead(desk, laptop, shop):
+    shop.git("remote", "add", "origin", remote := "https://example.com/ada/shop.git")
+    shop.remember(60, "Prices are in cents.\n")
+    desk.do("init", memory=[shop.root], default=True)
+    desk.do("sync")
+    laptop.git("pull")
+    with laptop.active() as vault:
+        Project(laptop.home).remember(
+            5, "Use `~/code/shop/src`, `~/code/shop/lost` and `~/code/shop2`."
+        )
+        vault.init(laptop.root, memory=[laptop.home], default=True)
+
+        def dead():
+            return [(x.severity, x.message) for x in vault.check("dead-path") if x.path]
+
+        away = "belongs to a project that is on desk, and not on this machine."
+        other = ("warning", "~/code/shop2 does not exist on this machine.")
+        assert dead() == [other, *(("info", f"~/code/shop/{x} {away}") for x in ("src", "lost"))]
+        git(laptop.home, "clone", shop.root, "work/shop")
+        git(laptop.home / "work/shop", "remote", "set-url", "origin", remote)
+        note_visit(laptop.home / "work/shop")
+        assert dead() == [
+            ("warning", "~/code/shop/lost does not exist on this machine."),
+            other,
+            ("info", "~/code/shop/src is ~/work/shop/src on this machine."),
+        ]

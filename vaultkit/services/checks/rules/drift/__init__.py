@@ -93,7 +93,7 @@ def _testers(standing: StandingNotes, homes: dict[str, str], root: Path) -> "_Te
 
     context = standing.context
     drive = context.machine.continuity if context else None
-    testers: _Testers = [PathCheck(homes, drive), CommandCheck(root)]
+    testers: _Testers = [PathCheck(homes, drive, standing), CommandCheck(root)]
     return [*testers, RemoteCheck(context.root)] if context else testers
 
 

@@ -73,7 +73,7 @@ class _WrittenPath:
 
 class PathCheck:
     def __init__(
-        self, homes: Mapping[str, str], drive: Path | None, standing: StandingNotes | None = None
+        self, homes: Mapping[str, str], drive: Path | None, standing: StandingNotes
     ) -> None:
         """Take each other machine's name with its home folder's, and the continuity folder."""
         self._home = Path.home()
@@ -125,7 +125,7 @@ class PathCheck:
         exists = map_with_timeout(self._exists, (path.rests for path in local))
         for path in local:
             is_foreign = any(match[0] in path.text for match in foreign_slugs[:50])
-            if not exists.get(path.rests, True) and not is_foreign:
+            if not (exists.get(path.rests, True) or is_foreign or _is_an_alias(note, path)):
                 where = self._in_known_project(path)
                 yield finding(
                     "dead-path",
@@ -142,8 +142,6 @@ class PathCheck:
     def _in_known_project(self, path: _WrittenPath) -> str | None:
         """Say where a path is, if another machine keeps a mirrored project there."""
         standing, written = self._standing, f"~{path.rests[0]}/"
-        if standing is None:
-            return None
         holders = [
             (record.paths[-1], machine, place)
             for place in standing.sources
@@ -287,6 +285,14 @@ def _read(match: re.Match[str], prose: Prose) -> _WrittenPath:
     rests = tuple(re.sub(r"\\+(?! )", "/", rest) for rest in readings)
     span = prose.span(match.start(), start + len(likeliest))
     return _WrittenPath(match["home"], rests, span, match["home"] + likeliest)
+
+
+def _is_an_alias(note: StandingNote, path: _WrittenPath) -> bool:
+    """Say whether `~` means the project's source folder, as in a JavaScript import."""
+    if note.project is None or note.project == Path.home() or path.home != "~":
+        return False
+    first = path.rests[0].strip("/").partition("/")[0]
+    return any(os.path.isdir(note.project / folder / first) for folder in ("src", "app"))  # noqa: PTH112
 
 
 def _foreign_home(note: StandingNote, span: Span, target: str, here: str) -> Finding:
