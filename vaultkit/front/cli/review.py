@@ -127,7 +127,11 @@ def _show_review(result: "ReviewResult") -> None:
 
 def _say_coverage(result: "ReviewResult") -> None:
     has_any = any(result.coverage.values())
-    say(f"Memory has {coverage_counts(result.coverage)}." if has_any else "No memory was found.")
+    say(
+        f"Memory has {coverage_counts(result.coverage)}."
+        if has_any
+        else "No memory of a project on this machine was found."
+    )
 
 
 def _show_packet(packet: "Packet") -> None:
