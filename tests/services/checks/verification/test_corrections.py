@@ -124,3 +124,12 @@ def test_a_word_is_whole_in_any_script_that_has_spaces(shop):
     shop.remember(5, {"ru.md": "Три раза, то есть три, смотри 3.5 и 3.\n再試行は三回です。\n"})
     judge(shop, "ru", false("три", "пять"), false("3", "5"), false("三回", "五回"), apply=True)
     assert shop.fact("ru.md") == "Три раза, то есть пять, смотри 3.5 и 5.\n再試行は五回です。\n"
+
+
+def test_a_correction_vouches_for_no_other_passage(shop):
+    shop.commit(9, "Notes", {"ABOUT.md": "It retries three times.\n"})
+    result = judge(shop, "ABOUT.md", false(), apply=True)
+    assert [(one.note, one.state) for one in result.states] == [
+        ("~/code/shop/ABOUT.md", "verified")
+    ]
+    assert states(shop) == {"verified": 1, "unreviewed": 3}

@@ -16,7 +16,7 @@ from vaultkit.core.notes.properties import properties_of
 from vaultkit.services.checks.fixes.mends import with_properties
 from vaultkit.services.checks.fixes.rewriting import Rewriter
 from vaultkit.services.checks.path_spots import is_generated
-from vaultkit.services.checks.verification.passages import LoadedNote, Occurrence, spans_of
+from vaultkit.services.checks.verification.passages import LoadedNote, Occurrence, Passage, spans_of
 from vaultkit.services.checks.verification.project_notes import ProjectNotes
 from vaultkit.services.checks.verification.recording import Recorder
 from vaultkit.services.checks.verification.states import ReviewedPassage
@@ -184,13 +184,13 @@ def _follow(
 ) -> None:
     """Move each corrected passage's review on to its new text."""
     notes: ProjectNotes = next(iter(done)).notes
-    before, after = notes.passages, replace(notes, edited=written, problems=[]).passages
-    if len(before) != len(after):  # a correction added or removed a section, which is now due
-        return
-    successors = {id(old): new for old, new in zip(before, after, strict=True)}
+    before, after = map(_by_note, (notes, replace(notes, edited=written, problems=[])))
     for one, claims in done.items():
+        old, new = before[one.note], after.get(one.note, [])
+        if len(old) != len(new):  # a correction added or removed a section, which is now due
+            continue
         was_read = one.is_read
-        one.become(successors[id(one.passage)])
+        one.become(next(b for a, b in zip(old, new, strict=True) if a is one.passage))
         corrected = [
             claim._replace(says=says, verdict=TRUE, correction=None, against=[], lines=())
             for claim in claims
@@ -198,6 +198,13 @@ def _follow(
             if not one.places(claim)
         ]
         recorder.record(one, corrected, was_read)
+
+
+def _by_note(notes: ProjectNotes) -> dict[str, list[Passage]]:
+    found: dict[str, list[Passage]] = {}
+    for passage in notes.passages:
+        found.setdefault(passage.note.label, []).append(passage)
+    return found
 
 
 def _left(cause: str, fix: str = _BY_HAND) -> VaultkitError:
