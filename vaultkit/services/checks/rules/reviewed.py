@@ -47,7 +47,7 @@ def _false_claim(scope: CheckScope, one: "ReviewedPassage", claim: Claim) -> lis
     from vaultkit.services.checks.verification.proofs import describe
 
     message = f"{_quoted(claim.says)} is false: {'; '.join(map(describe, claim.proofs))}."
-    if claim.correction is None or claim.says in one.false_elsewhere or not one.is_as_judged(claim):
+    if claim.correction is None or one.why_not_to_correct(claim):
         fix = "Correct those words, or prune the note if none of it holds."
         return _about(scope, one, claim, "false-claim", message, fix)
     command = scope.standing.command("recheck", one.note, "--apply")

@@ -89,12 +89,8 @@ def _with_correction(
     one: ReviewedPassage, claim: Claim, drafts: dict[str, _Draft], rewriter: Rewriter
 ) -> dict[str, _Draft]:
     """Return the drafts that a claim's correction changes, or refuse it in all of them."""
-    if broken := one.breaks.get(claim.says):
-        raise _left(f"Its proof cannot be checked. {broken.why}", "Run this where it can be.")
-    if claim.says in one.false_elsewhere:
-        raise _left("Its proof does not hold in this checkout.", "Run this on the review's branch.")
-    if not one.is_as_judged(claim):
-        raise _left("Its line has changed since the review.", "Review the passage again.")
+    if why := one.why_not_to_correct(claim):
+        raise _left(*why)
     places = one.places(claim)
     regions = [(place.note.label, _is_in_properties(place)) for place in places]
     if len(set(regions)) < len(regions):

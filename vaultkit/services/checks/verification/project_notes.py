@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from vaultkit.content.memory.claude.settings import expand
 from vaultkit.content.memory.index import INDEX_NAME
@@ -35,17 +35,12 @@ from vaultkit.services.checks.verification.passages import (
 )
 
 _MARKDOWN = (".md", ".mdc", ".markdown")
-StoredIn = Literal["machine", "vault", "repository"]
 
 
 class StoredReview(NamedTuple):
     id: str
     review: Review
-    place: StoredIn
-
-    @property
-    def is_team(self) -> bool:
-        return self.place == "repository"
+    is_team: bool  # it is kept in the project's repository
 
 
 @dataclass
@@ -76,9 +71,9 @@ class ProjectNotes:
         """Every machine's reviews, by their note's address."""
         found: dict[str, list[StoredReview]] = {}
         files = (
-            (f, place) for folder, place in self.receipt_folders for f in receipt_files(folder)
+            (f, is_team) for folder, is_team in self.receipt_folders for f in receipt_files(folder)
         )
-        for file, place in files:
+        for file, is_team in files:
             try:
                 note, reviews = read_receipts(file)
             except (Damaged, OSError, VaultkitError) as error:
@@ -86,8 +81,8 @@ class ProjectNotes:
                 continue
             for id, review in reviews.items():
                 # A cloned repository must not speak for the user's memory or other projects.
-                if place != "repository" or is_about_the_project(note, review):
-                    found.setdefault(note, []).append(StoredReview(id, review, place))
+                if not is_team or is_about_the_project(note, review):
+                    found.setdefault(note, []).append(StoredReview(id, review, is_team))
         return found
 
     @cached_property
@@ -151,14 +146,14 @@ class ProjectNotes:
         return file.text if file else None
 
     @cached_property
-    def receipt_folders(self) -> list[tuple[Path, StoredIn]]:
-        """Each folder in which its receipts may be."""
-        folders: list[tuple[Path, StoredIn]] = []
+    def receipt_folders(self) -> list[tuple[Path, bool]]:
+        """Each folder in which its receipts may be, and whether it is the team's."""
+        folders: list[tuple[Path, bool]] = []
         if self.is_here:
-            folders += ((folder, "machine") for folder in self._local_folders())
-            folders.append((self.root / TEAM_FOLDER, "repository"))
+            folders += ((folder, False) for folder in self._local_folders())
+            folders.append((self.root / TEAM_FOLDER, True))
         if self.memory.mirror:
-            folders.append((self.standing.file_at(self.memory.mirror) / MIRROR_FOLDER, "vault"))
+            folders.append((self.standing.file_at(self.memory.mirror) / MIRROR_FOLDER, False))
         return folders
 
     def _local_folders(self) -> list[Path]:

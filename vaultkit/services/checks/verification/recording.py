@@ -58,9 +58,7 @@ class Recorder:
         # It takes the place of an earlier review, unless another section may need that one too.
         ids = (stored.id for stored in one.latest if stored.id not in one.shared_ids)
         is_team = one.notes.is_for_team(passage.note.address, review)
-        stored = StoredReview(
-            min(ids, default=review.stamp), review, "repository" if is_team else "machine"
-        )
+        stored = StoredReview(min(ids, default=review.stamp), review, is_team)
         self._reviews[one] = stored
         one.add(stored)
 
@@ -70,12 +68,12 @@ class Recorder:
             return []
         by_file: dict[Path, ReceiptFile] = {}
         team = set()
-        remote_of = cache(lambda root: Project.at(root).remote)
+        remote_of, machine = cache(lambda root: Project.at(root).remote), load_machine().name
         for one, stored in self._reviews.items():
             address = one.passage.note.address
             root = one.notes.root
             if stored.is_team:
-                name = file_name(address, f"{load_machine().name} {stored.id}")
+                name = file_name(address, f"{machine} {stored.id}")
                 team.add(file := writable(root, f"{TEAM_FOLDER}/{name}"))
             else:
                 file = local_folder(root) / file_name(address, remote_of(root))
@@ -97,8 +95,10 @@ class Recorder:
 
 def _replaces(one: ReviewedPassage, new: Claim, old: Claim) -> bool:
     """Say whether a verdict is on the same words as an earlier one, or on words around them."""
-    if new.says == old.says or old.says not in new.says:
-        return new.says == old.says
+    if new.says == old.says:
+        return True
+    if old.says not in new.says:
+        return False
     around, places = one.passage.occurrences(new.says), one.places(old)
     own = [place for place in places if place.note is one.passage.note] or places
     return bool(own) and all(

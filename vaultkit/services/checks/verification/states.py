@@ -7,6 +7,7 @@ from pathlib import Path
 from vaultkit.content.memory.claude.settings import expand
 from vaultkit.content.memory.receipts import FALSE, IN_MEMORY, TRUE, Claim
 from vaultkit.core.base.checkouts import checkout_top
+from vaultkit.core.base.files import Failure
 from vaultkit.core.base.results.checks import State
 from vaultkit.services.checks.verification.passages import Occurrence, Passage, line_digest
 from vaultkit.services.checks.verification.project_notes import ProjectNotes, StoredReview
@@ -109,12 +110,6 @@ class ReviewedPassage:
         return self.projects[0] if self.projects else None
 
     @property
-    def is_private(self) -> bool:
-        """Whether it has a review that is on this machine alone."""
-        shared = [stored.review for stored in self.stored if stored.place != "machine"]
-        return any(stored.review not in shared for stored in self.latest)
-
-    @property
     def awaits_team(self) -> bool:
         """Whether its review belongs in the repository's folder, and was made before that was."""
         address = self.passage.note.address
@@ -128,6 +123,19 @@ class ReviewedPassage:
     def is_as_judged(self, claim: Claim) -> bool:
         """Say whether the lines that hold false words are those that the reviewer read."""
         return all(place.line_digests.issubset(claim.lines) for place in self.places(claim))
+
+    def why_not_to_correct(self, claim: Claim) -> Failure | None:
+        """Say why a false claim's verdict does not justify an edit here and now, if it does not."""
+        if broken := self.breaks.get(claim.says):
+            return Failure(
+                f"Its proof cannot be checked. {broken.why}", "Run this where it can be."
+            )
+        if claim.says in self.false_elsewhere:
+            fix = "Run this on the review's branch."
+            return Failure("Its proof does not hold in this checkout.", fix)
+        if not self.is_as_judged(claim):
+            return Failure("Its line has changed since the review.", "Review the passage again.")
+        return None
 
     def checkout_of(self, claim: Claim) -> Path | None:
         """Return the checkout that a claim's proofs are in, or None if it is not here."""
