@@ -194,7 +194,7 @@ def ownership_of(records: Records, ledger: Ledger, machine: str) -> Ownership:
 
 
 def stamp(ownership: Ownership, ledger: Ledger) -> None:
-    """Give the record a new stamp if more than its dates has changed, and note it in the ledger."""
+    """Give the record a new stamp if more than its dates and work changed. The ledger notes it."""
     record, stored = ownership.record, ownership.stored
     if stored and not ownership.is_overwriting and _undated(record) == _undated(stored):
         if stored.stamp:
@@ -234,7 +234,7 @@ def backup_warning(machine: str) -> str:
 
 def _undated(record: Record) -> Record:
     sources = {key: replace(own, checked="", changed="") for key, own in record.sources.items()}
-    return replace(record, sources=sources)
+    return replace(record, sources=sources, work=[], work_seen="")
 
 
 @dataclass

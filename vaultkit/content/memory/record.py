@@ -1,10 +1,13 @@
-"""Each machine's report, in the vault, of what it mirrored. A machine writes only its own."""
+"""Each machine's report, in the vault, of what it mirrored and of the work that it holds.
+
+A machine writes only its own.
+"""
 
 import datetime
 import json
 from copy import copy
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from vaultkit.content.memory.layout import is_fact_name, read_committed
 from vaultkit.core.base.errors import TooNew, VaultkitError
@@ -41,6 +44,28 @@ class SourceRecord:
     overruled: list[str] = field(default_factory=list)  # those deletions that count no longer
 
 
+class WorkRecord(NamedTuple):
+    """The state of one checkout or branch. docs/memory-formats.md describes each key."""
+
+    path: str = ""  # of the project
+    remote: str = ""
+    worktree: str = ""  # if it is a linked one
+    branch: str = ""
+    is_checked_out: bool = True
+    unpushed: int = 0
+    uncommitted: int = 0
+    commit: str = ""  # only if it is unpushed, or every pull would change the record
+    committed: int = 0  # that commit's time
+    seen: str = ""  # only if it is older than the record's, because it could not be read since
+
+
+class WorkReading(NamedTuple):
+    """The state of this machine's accepted projects, and the ISO time at which it was read."""
+
+    work: list[WorkRecord]
+    seen: str
+
+
 @dataclass
 class Record:
     machine: str
@@ -49,6 +74,8 @@ class Record:
     home_id: str = ""  # a hash of the home folder's path
     stamp: str = ""  # random, and new whenever more than a date changes
     overwrote: list[str] = field(default_factory=list)  # stamps that this machine did not write
+    work: list[WorkRecord] = field(default_factory=list)
+    work_seen: str = ""  # an ISO time, which by itself is no reason to write the record again
 
     @property
     def checked(self) -> datetime.date | None:
@@ -76,6 +103,12 @@ class Record:
             }
             for name, source in self.sources.items()
         }
+        if self.work:
+            usual = WorkRecord._field_defaults
+            stored["work"] = [
+                {key: value for key, value in one._asdict().items() if value != usual[key]}
+                for one in self.work
+            ]
         return _FORMAT.to_bytes(stored)
 
 
@@ -146,11 +179,24 @@ def parse_record(machine: str, data: bytes) -> Record | None:
 def _record(stored: dict[str, Any]) -> Record:
     """Build a record, except for its machine, which the file's name gives."""
     sources = {name: _source(value) for name, value in stored["sources"].items()}
-    added = {key: stored[key] for key in ("home_id", "stamp") if key in stored}
+    added = {key: stored[key] for key in ("home_id", "stamp", "work_seen") if key in stored}
     overwrote = list(stored.get("overwrote", ()))
     if not all(isinstance(text, str) for text in (*added.values(), *overwrote)):
         raise TypeError("not text")
-    return Record("", str(stored["home"]), sources, overwrote=overwrote, **added)
+    work = [_work(one, stored["work_seen"]) for one in stored.get("work", ())]
+    return Record("", str(stored["home"]), sources, overwrote=overwrote, work=work, **added)
+
+
+def _work(stored: dict[str, Any], seen: str) -> WorkRecord:
+    usual = WorkRecord._field_defaults
+    work = WorkRecord(**{key: value for key, value in stored.items() if key in usual})
+    if list(map(type, work)) != list(map(type, usual.values())):
+        raise TypeError("not a checkout's state")
+    # Each of these raises if a value is not a time, or not text that can be stored.
+    if datetime.datetime.fromisoformat(work.seen or seen).utcoffset() is None:
+        raise ValueError("a time without its zone")
+    encode(work.path + work.remote + work.worktree + work.branch)
+    return work
 
 
 def _source(stored: dict[str, Any]) -> SourceRecord:

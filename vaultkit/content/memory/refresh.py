@@ -30,7 +30,14 @@ from vaultkit.content.memory.places import Place, accept_profile
 from vaultkit.content.memory.pruning import delete_fact, lift_tombstones
 from vaultkit.content.memory.publishing import Report, merged_index, secret_in, secret_name_message
 from vaultkit.content.memory.receipt_copies import publish_receipts
-from vaultkit.content.memory.record import Record, SourceRecord, as_day, is_ahead, record_path
+from vaultkit.content.memory.record import (
+    Record,
+    SourceRecord,
+    WorkReading,
+    as_day,
+    is_ahead,
+    record_path,
+)
 from vaultkit.content.memory.survey import SourceSurvey
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.text import decode, some
@@ -50,14 +57,19 @@ class Refreshed(Report):
     deleted: list[str] = field(default_factory=list)  # by the agent, as the mirror's paths
 
 
-def refresh(mirror: Mirror) -> Refreshed:
-    """Copy each source's changes into the draft, and write this machine's record."""
+def refresh(mirror: Mirror, reading: WorkReading | None = None) -> Refreshed:
+    """Copy each source's changes into the draft, and write this machine's record.
+
+    Without a `reading`, the record keeps the state of the repositories that it has.
+    """
     result = Refreshed()
     with result.attempt("The mirror was not fully refreshed."):
         record = mirror.own_record()
         if mirror.ownership.is_overwriting and mirror.ownership.stored:
             result.warnings.append(backup_warning(mirror.machine))
         machines.move_renamed_record(mirror)
+        if reading:
+            record.work = reading.work
         for place in mirror.places:
             _prepare(mirror, place, result)
         for survey in mirror.surveys:
@@ -67,6 +79,8 @@ def refresh(mirror: Mirror) -> Refreshed:
             "Restore it from git, upgrade, or delete it."
             for path in mirror.tombstones.unreadable
         )
+        if reading and record != mirror.ownership.stored:
+            record.work_seen = reading.seen if record.work else ""
         _store_record(mirror, record, result)
         surveyed = (
             s.place.key for s in mirror.surveys if (s.base.facts or s.base.folder) and not s.locked
@@ -123,7 +137,11 @@ def _is_old_path_in_use(mirror: Mirror, place: Place) -> bool:
 
 def _stop(mirror: Mirror, place: Place) -> None:
     """Take a source's claims out of the record. Its base stays, in case it is accepted again."""
-    sources = mirror.ownership.record.sources
+    record, project = mirror.ownership.record, place.project
+    record.work = [
+        one for one in record.work if one.path != project.path and one.remote not in project.remotes
+    ]
+    sources = record.sources
     own = sources.pop(place.key, SourceRecord())
     if own.released or own.overruled or own.remotes:
         sources[place.key] = SourceRecord(

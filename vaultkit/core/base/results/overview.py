@@ -9,13 +9,17 @@ from vaultkit.core.base.results.handoffs import Proposal, Thread
 
 @dataclass(frozen=True)
 class OpenQuestion:
-    """A scheduled agent's question. `repo` is the folder to give to `answer`."""
+    """A scheduled agent's question. `repo` is the folder to give to `answer`.
+
+    `machine` names the machine on which it was asked, if that is another one.
+    """
 
     project: str
     repo: str
     id: str
     text: str
     date: datetime.date | None
+    machine: str = ""
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from vaultkit.core.base.text import days_ago, one_line, plural
 from vaultkit.services.views.coverage import coverage_counts, unread
 
 MEMORY = "Memory that needs attention"
+TO_READ = "Memory that needs a reader"
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ def sections_of(overview: Overview) -> list[Section]:
         Section("Proposals to confirm", list(map(_proposal, overview.proposals))),
         Section(f"Sessions since {overview.since}", list(map(_session, overview.sessions))),
         Section(MEMORY, list(map(_health, overview.projects)), is_urgent=True),
-        Section("Memory that needs a reader", to_read),
+        Section(TO_READ, to_read),
     ]
     return [section for section in sections if section.lines]
 
@@ -81,7 +82,8 @@ def _thread(thread: Thread) -> OverviewLine:
 
 def _question(question: OpenQuestion) -> OverviewLine:
     action = _command("answer", question.id, "TEXT", "--repo", question.repo)
-    return OverviewLine(question.project, one_line(question.text), None, action)
+    where = f"(on {question.machine}) " if question.machine else ""
+    return OverviewLine(question.project, one_line(where + question.text), None, action)
 
 
 def _proposal(proposal: Proposal) -> OverviewLine:

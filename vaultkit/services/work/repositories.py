@@ -1,0 +1,83 @@
+"""Finds the repositories that this machine knows, without a scan, and reads their state."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from vaultkit.content.memory.claude.locate import slug
+from vaultkit.content.memory.places import known_folders
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.files import home_relative, typed_path, within
+from vaultkit.core.context import Context
+from vaultkit.core.git.errors import quotable
+from vaultkit.core.git.info import RepoInfo
+from vaultkit.core.git.runner import GitError
+from vaultkit.core.git.work import SECONDS, BranchWork, read_work
+from vaultkit.core.projects.identity import read_visits
+from vaultkit.core.projects.project import Project
+
+K = TypeVar("K")
+T = TypeVar("T")
+Progress = Callable[[int, int], None]
+
+_THREADS = 8
+
+
+class Repository(NamedTuple):
+    """A repository's state. If it could not be read, `problem` says why and `work` is empty."""
+
+    project: Project
+    work: list[BranchWork]
+    problem: str = ""
+
+
+def known_repositories(context: Context) -> list[Project]:
+    """List the repositories that are accepted, or in which an agent or vaultkit has run.
+
+    The vault's own is left out. A folder that does not answer is listed, with a `problem`.
+    """
+    accepted = [typed_path(project.path) for project in context.consent.projects]
+    folders = dict.fromkeys([*accepted, *known_folders(set(map(slug, accepted)))])
+    visits = read_visits()
+
+    def look(folder: Path) -> Project | None:
+        try:
+            return within(SECONDS, lambda: Project.at(folder, visits) if folder.is_dir() else None)
+        except OSError as error:
+            unread = RepoInfo(folder, folder, folder, folder, problem=error.strerror or str(error))
+            return Project(folder.name, folder, home_relative(folder), repo=unread)
+
+    vault = Project.at(context.root, visits).root
+    found = {one.path: one for one in in_parallel(look, folders) if one and one.repo}
+    return [project for _, project in sorted(found.items()) if project.root != vault]
+
+
+def read_repositories(
+    projects: Iterable[Project], progress: Progress | None = None
+) -> list[Repository]:
+    """Read each one's state. One that hangs or fails stops no other."""
+    return in_parallel(_read, projects, progress)
+
+
+def in_parallel(
+    function: Callable[[K], T], items: Iterable[K], progress: Progress | None = None
+) -> list[T]:
+    """Return the function's result for each item, in order. It must limit its own time."""
+    items, results = list(items), []
+    with ThreadPoolExecutor(_THREADS) as pool:
+        for result in pool.map(function, items):
+            results.append(result)
+            if progress:
+                progress(len(results), len(items))
+    return results
+
+
+def _read(project: Project) -> Repository:
+    if project.repo is None or project.problem:
+        return Repository(project, [], project.problem)
+    try:
+        return Repository(project, within(2 * SECONDS, partial(read_work, project.repo)))
+    except (GitError, OSError, VaultkitError) as error:
+        return Repository(project, [], quotable(str(error)))
