@@ -15,7 +15,8 @@ DEFAULT_BUDGET = 9_500  # characters in a brief: Claude Code takes 10,000 from a
 CONFIG_NAME = "vaultkit.toml"
 FORMAT = 1
 EXTERNAL = "external"
-_PATH_KEYS = ("index", "sub_indexes", "sessions", "mirror", "archive", "continuity", "template")
+_FOLDER_KEYS = ("sessions", "mirror", "archive", "continuity")
+_PATH_KEYS = ("index", "sub_indexes", "template", "everywhere", *_FOLDER_KEYS)
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Settings:
     mirror: str = "04-Memory/claude-memory"
     sources: tuple[str, ...] = ()
     excluded: tuple[str, ...] = ()
+    everywhere: str = "Everywhere-facts"
     archive: str = "_archive"
     ignore: tuple[str, ...] = ()
     continuity: str = "Continuity"
@@ -57,6 +59,13 @@ class Settings:
 
     def is_mirrored(self, path: str) -> bool:
         return path.startswith(f"{self.mirror}/")
+
+    def is_everywhere(self, path: str) -> bool:
+        return path.startswith(f"{self.everywhere}/")
+
+    def is_memory(self, path: str) -> bool:
+        """Say whether a path is in the mirror, or among the facts for every project."""
+        return self.is_mirrored(path) or self.is_everywhere(path)
 
     def is_dismissed(self, code: str, subject: str | None) -> bool:
         today = datetime.date.today()
@@ -83,8 +92,10 @@ def parse_settings(data: bytes, root: Path) -> Settings:
         key: _checked(key, given[key], default) if key in given else default
         for key, default in defaults.items()
     }
-    for key in ("index", "sessions", "mirror", "archive"):
+    for key in ("index", "sessions", "mirror", "everywhere", "archive"):
         values[key] = _as_on_disk(root, values[key])
+    if "everywhere" in given:
+        _refuse_overlap(values)
     values["sub_indexes"] = tuple(_as_on_disk(root, path) for path in values["sub_indexes"])
     if "sources" not in given and (root / values["mirror"]).is_dir():
         values["sources"] = ("~",)
@@ -93,6 +104,15 @@ def parse_settings(data: bytes, root: Path) -> Settings:
 
 def _bad(problem: str, fix: str) -> VaultkitError:
     return VaultkitError("bad-config", f"{CONFIG_NAME}: {problem}", fix)
+
+
+def _refuse_overlap(values: dict[str, Any]) -> None:
+    """Refuse a folder of facts for every project that would take in other notes."""
+    own = caseless(f"{values['everywhere']}/")
+    for key in _FOLDER_KEYS:
+        other = caseless(f"{values[key]}/")
+        if own.startswith(other) or other.startswith(own):
+            raise _bad(f"`everywhere` overlaps `{key}`.", "Give it a folder of its own.")
 
 
 def _refuse_typo(key: str, known: list[str]) -> None:

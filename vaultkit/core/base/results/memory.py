@@ -35,6 +35,19 @@ class ProjectMemory:
     behind: tuple[str, ...]
 
 
+@dataclass(frozen=True)
+class RepeatedFact:
+    """A fact that several projects seem to repeat. It is a guess, from the words that they share.
+
+    `command` is a shell command that stores the first of `notes` for every project.
+    """
+
+    title: str
+    projects: tuple[str, ...]
+    notes: tuple[str, ...]
+    command: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class RememberResult(WriteResult):
     """`path` is absolute. `conflicts_with` names the fact that had the name, and still stands.
