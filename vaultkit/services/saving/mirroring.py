@@ -11,6 +11,7 @@ from vaultkit.content.memory.ledger import open_ledger, read_ledger
 from vaultkit.content.memory.mirror import Mirror, Presence, changing, presence_of
 from vaultkit.content.memory.places import is_first_profile
 from vaultkit.content.memory.publishing import Report, announcement
+from vaultkit.content.memory.record import WorkReading
 from vaultkit.content.memory.refresh import refresh
 from vaultkit.content.memory.restoring import write_to_agent
 from vaultkit.content.memory.status import consent_notices
@@ -28,6 +29,7 @@ class MirrorJob:
 
     run: Run
     answer: LossAnswer | None = None
+    reading: WorkReading | None = None  # the state of the repositories, for this machine's record
     absences: Report = field(default_factory=Report)  # as of its last run
     questions: list[str] = field(default_factory=list)  # likewise
     is_restore_due: bool = False
@@ -51,7 +53,7 @@ class MirrorJob:
     def refresh(self, mirror: Mirror) -> None:
         if mirror.is_waiting:
             return
-        refreshed = refresh(mirror)
+        refreshed = refresh(mirror, self.reading)
         self.retracted.update(refreshed.deleted)
         self.absences, self.questions = refreshed.absences, refreshed.questions
         tell(self.run, refreshed)

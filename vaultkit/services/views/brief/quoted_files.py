@@ -40,6 +40,11 @@ def add_standing_notes(
     return {path: note.text for path, note in history.standing_notes.items()}
 
 
+def add_project_files(brief: Briefing, history: WorkHistory) -> bool:
+    """Quote the files that a project keeps for its agents. Say whether it has any."""
+    return bool(history.folder and add_repository(brief, history.folder, history.checkout))
+
+
 def add_repository(brief: Briefing, folder: Path, repo: ProjectRepo | None) -> bool:
     """Quote the files that a project keeps for its agents. Say whether it has any."""
     before = len(brief.parts)
