@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from vaultkit.content.memory.claude.locate import memory_folder
 from vaultkit.content.memory.claude.settings import config_folder, expand
+from vaultkit.content.memory.everywhere import read_everywhere, texts_of
 from vaultkit.content.memory.index import INDEX_NAME
 from vaultkit.content.memory.record import Records, read_records
 from vaultkit.core.base.arguments import PathLike
@@ -49,6 +50,7 @@ class MemoryTexts:
     mirror: str | None  # its folder in the vault
     mirrored: dict[str, str]
     restoring: frozenset[str] = frozenset()  # in `loaded` as `fix` is about to restore them
+    is_everywhere: bool = False  # the facts for every project, whose folder is the `project`
 
     @property
     def texts(self) -> dict[str, str]:
@@ -92,7 +94,8 @@ class StandingNotes:
     @cached_property
     def memories(self) -> list[MemoryTexts]:
         if self.files is not None:
-            return list({id(memory): memory for memory, _ in self.named_facts.values()}.values())
+            named = (memory for memory, _ in self.named_facts.values() if not memory.is_everywhere)
+            return list({id(memory): memory for memory in named}.values())
         if self.start:
             folder = memory_folder(self.start)
             return [self._read(self.root, folder, self.place_of(folder))]
@@ -141,11 +144,23 @@ class StandingNotes:
             return None
         return self._read(home, folder, self.place_of(folder))
 
+    @cached_property
+    def everywhere(self) -> MemoryTexts | None:
+        """The facts for every project. They are not in `memories`, which each have their code."""
+        if self.context is None:
+            return None
+        facts, folder = read_everywhere(self.context), self.context.settings.everywhere
+        texts = texts_of(facts)
+        if self.files is not None:
+            texts = {name: texts[name] for name in texts if facts.path / name in self.files}
+        return MemoryTexts(facts.path, None, {}, None, folder, texts, is_everywhere=True)
+
     @property
     def all_memories(self) -> list[MemoryTexts]:
-        """`memories`, and the home folder's."""
-        home = self.home_memory
-        return [*self.memories, home] if home and home not in self.memories else self.memories
+        """`memories`, the home folder's, and the facts for every project."""
+        home, shared = self.home_memory, self.everywhere
+        found = [*self.memories, home] if home and home not in self.memories else self.memories
+        return [*found, shared] if shared and shared.mirrored else found
 
     @cached_property
     def home_facts(self) -> list[HomeFact]:
@@ -175,7 +190,7 @@ class StandingNotes:
         """Every note of memory, with its indexes."""
         return [
             StandingNote(self.label_of(memory, name), text, memory.project)
-            for memory in self.memories
+            for memory in filter(None, (*self.memories, self.everywhere))
             for name, text in memory.texts.items()
         ]
 
@@ -184,8 +199,10 @@ class StandingNotes:
         """The memory and the name of each of `files` that is a fact or a fact's copy."""
         memories: dict[tuple[Path, str | None, bool], MemoryTexts] = {}
         facts = {}
+        if self.files and (own := self.everywhere):
+            facts = {own.project / name: (own, name) for name in own.mirrored}
         for file in self.files or ():
-            if not (found := self._in_agent_memory(file) or self._in_mirror(file)):
+            if file in facts or not (found := self._in_agent_memory(file) or self._in_mirror(file)):
                 continue
             memory, name = found
             # A copy that differs from its source is a second note of the same name.
