@@ -22,6 +22,7 @@ from vaultkit.services.views.brief.decisions import add_decisions
 from vaultkit.services.views.brief.handoffs import open_repository
 from vaultkit.services.views.brief.history import WorkHistory, read_history
 from vaultkit.services.views.brief.memory import add_memory_index, add_stale_memory, memory_news
+from vaultkit.services.views.brief.other_machines import stranded_warnings
 from vaultkit.services.views.brief.quoted_files import add_repository, add_standing_notes
 from vaultkit.services.views.brief.sessions import add_sessions
 from vaultkit.services.views.brief.threads import (
@@ -73,7 +74,8 @@ def write_brief(
             briefing.warnings += project_notices(
                 history.mirror, history.audited_folder, history.doubts
             )
-    opening = answer_lines(briefing, history)
+    stranded = stranded_warnings(briefing, history)
+    opening = [*(f"Warning: {line}" for line in stranded), *answer_lines(briefing, history)]
     if history.lead and not history.is_complete:
         opening.append("Other handoffs could not be read, and may be newer: see the warnings.")
     if history.has_newer_session:
@@ -93,7 +95,7 @@ def write_brief(
     briefing.warnings[:0] = memory_news(history.mirror, history.audited_folder, is_read)
     result = _finished(context, briefing, history, opening, found)
     briefing.masker.save()
-    return result
+    return replace(result, warnings=(*stranded, *result.warnings))
 
 
 def _add_sources(

@@ -1,9 +1,10 @@
 """`sync`: finish queued work, deliver parked handoffs, mirror, pull and push."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from vaultkit.commands.start import start_run
+from vaultkit.content.memory.record import WorkReading
 from vaultkit.core.base.arguments import PathLike, paths_of
 from vaultkit.core.base.files import is_hidden
 from vaultkit.core.base.results.sessions import SyncResult
@@ -14,6 +15,8 @@ from vaultkit.services.saving.continuity import deliver_parked
 from vaultkit.services.saving.include import Includes
 from vaultkit.services.saving.mirroring import MirrorJob
 from vaultkit.services.saving.run import Run
+from vaultkit.services.work.recording import read_for_record
+from vaultkit.services.work.repositories import Progress
 
 
 def sync(
@@ -23,26 +26,38 @@ def sync(
     all: bool = False,
     push: bool = True,
     dry_run: bool = False,
+    progress: Callable[[int, int], None] | None = None,
 ) -> SyncResult:
-    """Finish queued work, deliver parked handoffs, refresh the mirror, pull and push."""
+    """Finish queued work, deliver parked handoffs, refresh the mirror, pull and push.
+
+    It also records how much work each accepted project holds unpushed and uncommitted. `progress`
+    is told the repositories read, and their total.
+    """
     run = start_run(vault, push, dry_run)
     includes = Includes(run)
     includes.add_named(paths_of(include))
     if all:
         includes.add_all()
-    return _sync(run, includes)
+    return _sync(run, includes, _read_work(run, progress))
 
 
-def sync_unattended(vault: Path) -> SyncResult:
-    """Sync after a session, when nobody reads the result."""
+def sync_unattended(vault: Path, record_work: bool = True) -> SyncResult:
+    """Sync when nobody reads the result. A session's start does not wait to `record_work`."""
     run = start_run(vault, is_unattended=True)
-    return _sync(run, Includes(run))
+    return _sync(run, Includes(run), _read_work(run) if record_work else None)
 
 
-def _sync(run: Run, includes: Includes) -> SyncResult:
+def _read_work(run: Run, progress: Progress | None = None) -> WorkReading:
+    """Read the repositories before the vault is locked, since that may take a while."""
+    reading, warnings = read_for_record(run.context, progress)
+    run.warn(*warnings)
+    return reading
+
+
+def _sync(run: Run, includes: Includes, reading: WorkReading | None) -> SyncResult:
     edits = tuple(includes.edits.values())
     change = Change(_message(includes), edits=edits) if edits else None
-    mirror = MirrorJob(run)
+    mirror = MirrorJob(run, reading=reading)
     saved = run.save(change, jobs=[mirror], after_pull=mirror)
     arrived = mirror.finish()
     delivery = deliver_parked(run)

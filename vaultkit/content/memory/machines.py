@@ -24,7 +24,7 @@ class Retired:
 def check_new_name(context: Context, name: str) -> bool:
     """Say whether taking this name moves a record. Refuse a name that another machine has."""
     mirror = Mirror.read(context)
-    if name == mirror.machine or not mirror.ownership.record.sources:
+    if name == mirror.machine or mirror.ownership.record.is_empty:
         return False
     if name in mirror.stored_records.readable and name != mirror.ledger.former_name:
         raise VaultkitError(

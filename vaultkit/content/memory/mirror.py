@@ -90,7 +90,7 @@ class Mirror:
         readable = dict(self.stored_records.readable)
         if self.is_record_renamed:
             del readable[self.ledger.former_name]
-        if self.machine in readable or self.ownership.record.sources:
+        if self.machine in readable or not self.ownership.record.is_empty:
             readable[self.machine] = self.ownership.record
         return replace(self.stored_records, readable=readable)
 

@@ -78,6 +78,10 @@ class Record:
     work_seen: str = ""  # an ISO time, which by itself is no reason to write the record again
 
     @property
+    def is_empty(self) -> bool:
+        return not (self.sources or self.work)
+
+    @property
     def checked(self) -> datetime.date | None:
         return as_day(max((source.checked for source in self.sources.values()), default=""))
 

@@ -68,8 +68,6 @@ def refresh(mirror: Mirror, reading: WorkReading | None = None) -> Refreshed:
         if mirror.ownership.is_overwriting and mirror.ownership.stored:
             result.warnings.append(backup_warning(mirror.machine))
         machines.move_renamed_record(mirror)
-        if reading:
-            record.work = reading.work
         for place in mirror.places:
             _prepare(mirror, place, result)
         for survey in mirror.surveys:
@@ -79,6 +77,8 @@ def refresh(mirror: Mirror, reading: WorkReading | None = None) -> Refreshed:
             "Restore it from git, upgrade, or delete it."
             for path in mirror.tombstones.unreadable
         )
+        if reading:
+            record.work = reading.work
         if reading and record != mirror.ownership.stored:
             record.work_seen = reading.seen if record.work else ""
         _store_record(mirror, record, result)
@@ -90,11 +90,11 @@ def refresh(mirror: Mirror, reading: WorkReading | None = None) -> Refreshed:
 
 
 def _store_record(mirror: Mirror, record: Record, report: Report) -> None:
-    """Write this machine's record to the draft. One that has no source left is removed."""
+    """Write this machine's record to the draft. One with nothing to report is removed."""
     draft, path = mirror.draft, record_path(record.machine)
     working = draft.working(path)
-    if not record.sources:
-        if mirror.ownership.stored and mirror.ownership.stored.sources:
+    if record.is_empty:
+        if mirror.ownership.stored and not mirror.ownership.stored.is_empty:
             draft.write(path, None, replaces=working)
         return
     if record.machine in mirror.records.damaged:

@@ -106,6 +106,14 @@ def some(names: Sequence[str], most: int = 3, separator: str = ", ") -> str:
     return f"{listed} and {len(names) - most:,} more"
 
 
+def duration(seconds: float) -> str:
+    """Write a length of time in whole minutes, hours or days, as in "3 hours"."""
+    for unit, length in (("day", 86_400), ("hour", 3_600)):
+        if seconds >= 2 * length:
+            return plural(int(seconds // length), unit)
+    return plural(int(seconds // 60), "minute")
+
+
 def days_ago(day: datetime.date) -> str:
     days = (datetime.date.today() - day).days
     return f"{plural(days, 'day')} ago" if days > 0 else "today"

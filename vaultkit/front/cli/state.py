@@ -45,7 +45,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 _UNKNOWN_SCREEN = (160, 30)
-_SPARE_ROWS = 4  # for the closing lines and the next prompt
+_SPARE_ROWS = 5  # for the closing lines and the next prompt
 _LEAST_TEXT = 50
 _ORIGINS = {"parked": "parked", "memory": "not mirrored"}
 _FAILING = {
@@ -72,12 +72,13 @@ def overview(
     as_json: JsonOption = False,
 ) -> None:
     """Show what is open, waiting for you and stale, in all projects."""
-    result = Vault(vault).overview(since=since, project=project)
+    with progress_bar("repositories") as progress:
+        result = Vault(vault).overview(since=since, project=project, progress=progress)
     finish(result, as_json, lambda _: _show_overview(result, everything))
 
 
 def _show_overview(result: "Overview", in_full: bool) -> None:
-    from vaultkit.services.views.overview.wording import sections_of
+    from vaultkit.services.views.overview.wording import repositories_line, sections_of
 
     sections = sections_of(result)
     if sections:
@@ -85,8 +86,8 @@ def _show_overview(result: "Overview", in_full: bool) -> None:
     else:
         start = "Not everything was read. In the rest, nothing" if result.warnings else "Nothing"
         say(f"{start} is open or waiting, and there is no session since {result.since}.")
-    if coverage := coverage_line(result.coverage):
-        say(coverage)
+    for line in filter(None, (repositories_line(result), coverage_line(result.coverage))):
+        say(line)
 
 
 def _show_sections(sections: "list[Section]", in_full: bool) -> None:
@@ -349,14 +350,19 @@ def sync(
     vault: VaultOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Finish queued work, mirror memory, pull and push.
+    """Finish queued work, mirror memory, record unpushed work, pull and push.
 
     \b
     vaultkit sync --all --dry-run
     """
-    result = Vault(vault).sync(
-        include=include or (), all=everything, push=not no_push, dry_run=dry_run
-    )
+    with progress_bar("repositories") as progress:
+        result = Vault(vault).sync(
+            include=include or (),
+            all=everything,
+            push=not no_push,
+            dry_run=dry_run,
+            progress=progress,
+        )
     finish(result, as_json, _show_sync)
 
 

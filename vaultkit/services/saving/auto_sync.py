@@ -12,7 +12,7 @@ from vaultkit.content.memory.publishing import Report, announcement
 from vaultkit.content.memory.restoring import write_to_agent
 from vaultkit.content.memory.survey import SourceSurvey
 from vaultkit.core.base.errors import VaultkitError
-from vaultkit.core.base.text import plural, some
+from vaultkit.core.base.text import duration, some
 from vaultkit.core.context import Context
 from vaultkit.core.git.draft import Draft, digest
 from vaultkit.core.git.remote import last_fetch
@@ -31,12 +31,7 @@ def staleness(repo: Repo | None) -> str | None:
     if fetched is None:
         return "as old as this machine's last pull"
     seconds = abs(time.time() - fetched)  # a clock that was set back must not stop the pulls
-    if seconds <= FRESH_SECONDS:
-        return None
-    for unit, length in (("day", 86_400), ("hour", 3_600)):
-        if seconds >= 2 * length:
-            return f"{plural(int(seconds // length), unit)} old"
-    return f"{plural(int(seconds // 60), 'minute')} old"
+    return f"{duration(seconds)} old" if seconds > FRESH_SECONDS else None
 
 
 def restore_from_checkout(context: Context) -> list[str]:

@@ -57,6 +57,31 @@ class ProjectCoverage:
 
 
 @dataclass(frozen=True)
+class RepositoryWork:
+    """A checkout on one machine, or a branch there that is unpushed and checked out nowhere.
+
+    `unpushed` counts commits and `uncommitted` files, at the time `seen`. `branch` is empty on a
+    detached HEAD. Without `is_shared`, the project is not accepted, and no other machine sees it.
+    """
+
+    project: str
+    machine: str
+    branch: str
+    unpushed: int
+    uncommitted: int
+    seen: datetime.datetime
+    path: str
+    is_checked_out: bool = True
+    has_remote: bool = True
+    is_here: bool = False
+    is_shared: bool = True
+
+    @property
+    def is_stranded(self) -> bool:
+        return bool(self.unpushed or self.uncommitted)
+
+
+@dataclass(frozen=True)
 class Overview:
     """What is open, waiting and stale. Blocked threads come first, and then the newest.
 
@@ -74,3 +99,4 @@ class Overview:
     coverage: dict[str, int]
     memory: tuple[ProjectCoverage, ...]
     warnings: tuple[str, ...]
+    repositories: tuple[RepositoryWork, ...] = ()

@@ -1,7 +1,7 @@
 """Builds the overview, for all projects or for one, with each project's findings about memory."""
 
 import datetime
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Protocol, TypeVar
@@ -10,7 +10,12 @@ from vaultkit.content.memory.status import consent_notices
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import home_relative
 from vaultkit.core.base.results.checks import STATES, CheckResult, Finding
-from vaultkit.core.base.results.overview import Overview, ProjectCoverage, ProjectHealth
+from vaultkit.core.base.results.overview import (
+    Overview,
+    ProjectCoverage,
+    ProjectHealth,
+    RepositoryWork,
+)
 from vaultkit.core.base.text import some
 from vaultkit.core.projects.addresses import name_key
 from vaultkit.services import checks
@@ -20,6 +25,7 @@ from vaultkit.services.checks.verification.states import ReviewedPassage
 from vaultkit.services.checks.verification.watching import coverage_of
 from vaultkit.services.views.coverage import unread
 from vaultkit.services.views.overview.projects import KnownProjects
+from vaultkit.services.views.overview.repositories import repositories_of
 
 DEFAULT_DAYS = 7
 
@@ -35,10 +41,15 @@ class _OfAProject(Protocol):
 T = TypeVar("T", bound=_OfAProject)
 
 
-def gather(known: KnownProjects, since: datetime.date | None = None) -> Overview:
+def gather(
+    known: KnownProjects,
+    since: datetime.date | None = None,
+    repositories: Sequence[RepositoryWork] | None = None,
+) -> Overview:
     """Return the overview. The period is the last seven days, unless it starts at `since`."""
     since = since or datetime.date.today() - datetime.timedelta(DEFAULT_DAYS - 1)
     known.warnings += consent_notices(known.survey.standing.mirror)
+    repositories = repositories_of(known) if repositories is None else repositories
     scope = CheckScope.of_vault(known.survey)
     result = _audit(known, scope)
     memory = _coverage_by_project(known, scope)
@@ -53,15 +64,21 @@ def gather(known: KnownProjects, since: datetime.date | None = None) -> Overview
         findings=tuple(item for item in urgent if item.code in of_vault),
         coverage=_total(memory),
         memory=memory,
+        repositories=tuple(repositories),
         warnings=tuple(dict.fromkeys(known.warnings)),
     )
 
 
-def gather_one(known: KnownProjects, since: datetime.date | None, name: str) -> Overview:
+def gather_one(
+    known: KnownProjects,
+    since: datetime.date | None,
+    repositories: Sequence[RepositoryWork],
+    name: str,
+) -> Overview:
     """Return the overview of the project with this name or alias. An unknown name is refused."""
     projects = [group.project for group in known.activity.projects]
     titles = {project.title for project in projects}
-    others: list[_OfAProject] = [*known.questions, *known.proposals]
+    others: list[_OfAProject] = [*known.questions, *known.proposals, *repositories]
     titles |= {one.project for one in others} | set(known.source_titles.values())
     wanted = {title for title in titles if title and name_key(title) == name_key(name)}
     wanted |= {project.title for project in projects if name_key(name) in project.names}
@@ -69,12 +86,12 @@ def gather_one(known: KnownProjects, since: datetime.date | None, name: str) -> 
         listed = some(sorted(filter(None, titles)), 10)
         raise VaultkitError(
             "no-project",
-            f'No handoff, session or memory belongs to a project "{name}".',
+            f'No handoff, session, memory or repository belongs to a project "{name}".',
             f"Name one of: {listed}." if listed else "Leave out --project.",
         )
 
     known.audit_only(wanted)
-    whole = gather(known, since)
+    whole = gather(known, since, repositories)
 
     def own(items: Iterable[T]) -> tuple[T, ...]:
         return tuple(item for item in items if item.project in wanted)
@@ -88,6 +105,7 @@ def gather_one(known: KnownProjects, since: datetime.date | None, name: str) -> 
         projects=own(whole.projects),
         coverage=_total(own(whole.memory)),
         memory=own(whole.memory),
+        repositories=own(repositories),
     )
 
 

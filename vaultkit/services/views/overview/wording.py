@@ -3,6 +3,7 @@
 import shlex
 from dataclasses import dataclass
 
+from vaultkit.core.base.files import typed_path
 from vaultkit.core.base.results.checks import Finding
 from vaultkit.core.base.results.handoffs import Proposal, Thread
 from vaultkit.core.base.results.overview import (
@@ -11,9 +12,11 @@ from vaultkit.core.base.results.overview import (
     ProjectCoverage,
     ProjectHealth,
     RecentSession,
+    RepositoryWork,
 )
 from vaultkit.core.base.text import days_ago, one_line, plural
 from vaultkit.services.views.coverage import coverage_counts, unread
+from vaultkit.services.views.stranded import amounts, as_of
 
 MEMORY = "Memory that needs attention"
 TO_READ = "Memory that needs a reader"
@@ -41,8 +44,10 @@ def sections_of(overview: Overview) -> list[Section]:
     blocked = [_thread(thread) for thread in overview.threads if thread.is_blocked]
     others = [_thread(thread) for thread in overview.threads if not thread.is_blocked]
     to_read = [_to_read(one) for one in overview.memory if unread(one.coverage)]
+    stranded = [_stranded(one) for one in overview.repositories if one.is_stranded]
     sections = [
         Section("The vault", list(map(_of_vault, overview.findings)), is_urgent=True),
+        Section("Work that only one machine has", stranded, is_urgent=True),
         Section("Blocked threads", blocked, is_urgent=True),
         Section("Open threads", others),
         Section("Questions for you", list(map(_question, overview.questions)), is_urgent=True),
@@ -60,6 +65,21 @@ def waiting_counts(blocked: int, questions: int, proposals: int) -> list[str]:
     return [plural(count, noun) for noun, count in counts.items() if count]
 
 
+def repositories_line(overview: Overview) -> str | None:
+    """Say how many checkouts were read on each machine, and when, so that silence means clean."""
+    by_machine: dict[str, list[RepositoryWork]] = {}
+    for one in sorted(overview.repositories, key=lambda one: not one.is_here):
+        if one.is_checked_out:
+            by_machine.setdefault(one.machine, []).append(one)
+    counts = []
+    for machine, rows in by_machine.items():
+        where = "here" if rows[0].is_here else f"on {machine}, {as_of(max(r.seen for r in rows))}"
+        private = sum(not row.is_shared for row in rows)
+        unseen = f" ({private:,} not accepted, which no other machine sees)" if private else ""
+        counts.append(f"{len(rows):,} {where}{unseen}")
+    return f"Checkouts read: {'; '.join(counts)}." if counts else None
+
+
 def _command(*arguments: str) -> str:
     return shlex.join(["vaultkit", *arguments])
 
@@ -67,6 +87,19 @@ def _command(*arguments: str) -> str:
 def _of_vault(item: Finding) -> OverviewLine:
     action = _command(*item.command or ("check", "--only", item.code))
     return OverviewLine("", one_line(item.message), None, action)
+
+
+def _stranded(work: RepositoryWork) -> OverviewLine:
+    where = "here" if work.is_here else f"on {work.machine}, {as_of(work.seen)}"
+    text = f"{amounts(work.branch, work.unpushed, work.uncommitted)}, {where}"
+    if work.is_here and work.unpushed and work.has_remote:
+        action = _command("clockout")
+    elif work.is_here:
+        action = shlex.join(["git", "-C", str(typed_path(work.path)), "status"])
+    else:
+        action = _command("brief", "--project", work.project)
+    lacking = "" if work.has_remote else ". It has no remote"
+    return OverviewLine(work.project, one_line(text + lacking), None, action)
 
 
 def _thread(thread: Thread) -> OverviewLine:
