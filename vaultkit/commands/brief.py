@@ -23,7 +23,7 @@ from vaultkit.services.views.brief.handoffs import open_repository
 from vaultkit.services.views.brief.history import WorkHistory, read_history
 from vaultkit.services.views.brief.memory import add_memory_index, add_stale_memory, memory_news
 from vaultkit.services.views.brief.other_machines import stranded_warnings
-from vaultkit.services.views.brief.quoted_files import add_repository, add_standing_notes
+from vaultkit.services.views.brief.quoted_files import add_project_files, add_standing_notes
 from vaultkit.services.views.brief.sessions import add_sessions
 from vaultkit.services.views.brief.threads import (
     VERIFICATION,
@@ -118,8 +118,7 @@ def _add_sources(
         briefing.warnings += catalog.drive.warnings()
         catalog.save()
     briefing.warnings += history.vault.drive.warnings()
-    if history.folder:
-        found |= add_repository(briefing, history.folder, history.checkout)
+    found |= add_project_files(briefing, history)
     return found, standing
 
 

@@ -11,7 +11,7 @@ from vaultkit.core.base.results.handoffs import Proposal, Thread
 class OpenQuestion:
     """A scheduled agent's question. `repo` is the folder to give to `answer`.
 
-    `machine` names the machine on which it was asked, if that is another one.
+    `machine` names the machine on which it was asked.
     """
 
     project: str
