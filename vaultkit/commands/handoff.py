@@ -29,6 +29,7 @@ from vaultkit.content.handoffs.threads import closing_note
 from vaultkit.core.base.arguments import PathLike, existing_folder, paths_of, require_text, texts_of
 from vaultkit.core.base.cache import digest_of
 from vaultkit.core.base.caller import current_agent
+from vaultkit.core.base.checkouts import checkout_top
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import home_relative, typed_path
 from vaultkit.core.base.machine import state_folder
@@ -236,14 +237,21 @@ def _with_git(given: Handoff, folder: Path, repo: ProjectRepo | None, since: str
     paths = list(dict.fromkeys(_from_top(path, top) for path in given.changed))
     scope = "As named by the agent"
     try:
-        if repo and not paths:
-            paths, scope = repo.changed(since)
+        if repo:
+            uncommitted = repo.uncommitted()
+            if not paths:
+                paths, scope = repo.changed(since, uncommitted)
+            named = tuple(f"{path}/" for path in paths)  # the agent may name a folder
+            given = replace(
+                given, uncommitted=[p for p in uncommitted if f"{p}/".startswith(named)]
+            )
     except GitError as error:
-        raise VaultkitError(
-            "bad-repository",
-            f"git cannot say what changed in {top}: {error}",
-            "Name the files with --changed PATH.",
-        ) from error
+        if not paths:
+            raise VaultkitError(
+                "bad-repository",
+                f"git cannot say what changed in {top}: {error}",
+                "Name the files with --changed PATH.",
+            ) from error
     given = replace(given, repo=home_relative(top), changed=paths, changed_scope=scope)
     if repo is None:
         return given
@@ -345,7 +353,11 @@ def close(
     require_text({"HANDOFF": name}, "Give the handoff's path, file name or task.", more=reason)
     run.refuse_secrets({"HANDOFF": name, "--reason": reason})
     drive = open_continuity(context, WRITE_SECONDS)
-    history = read_history(context, existing_folder(None))
+    # A handoff among a project's own files is found only from that project.
+    file = Path(os.path.realpath(typed_path(name))) if "\0" not in name else context.root
+    is_filed = file.is_relative_to(context.root) or file.is_relative_to(drive.root.resolve())
+    top = checkout_top(file) if not is_filed and os.path.isfile(file) else None  # noqa: PTH113
+    history = read_history(context, existing_folder(top))
     thread = handoff_named(history, name)
     closed = reported(context, thread.path)
     if thread.summary.is_done or thread.key in history.filed.ended_keys:

@@ -44,6 +44,7 @@ class Handoff:
     ahead: int | None = None  # the branch's commits that the main one lacks; None on the main one
     changed: Sequence[str] = ()
     changed_scope: str = ""
+    uncommitted: Sequence[str] | None = None  # those of `changed`; None outside git
 
     def file_name(self, day: datetime.date, tag: str) -> str:
         agent = re.sub(r"^(claude|codex)-(?:code|cli)$", r"\1", slugify(self.agent, "agent"))[:24]
@@ -68,6 +69,8 @@ class Handoff:
             "commit": self.commit,
             "pushed": self.is_pushed,
             "ahead": self.ahead,
+            # Unlike an empty list, an empty tuple is written. It says that git was asked.
+            "uncommitted": None if self.uncommitted is None else (*self.uncommitted[:MAX_CHANGED],),
             "continues": list(self.continues),
             "done": self.is_done or None,
         }
@@ -86,6 +89,12 @@ class Handoff:
         }
         portable = {heading: _portable(text) for heading, text in sections.items()}
         return render_note("handoff", properties, _portable(tidy(self.task)), portable)
+
+
+def uncommitted_of(note: NoteFields) -> list[str] | None:
+    """Return the files that were uncommitted at a handoff, or None if it does not say."""
+    is_recorded = note.kind and "uncommitted" in note.properties
+    return note.value_of("uncommitted").splitlines() if is_recorded else None
 
 
 def lacking_fields(note: NoteFields) -> list[str]:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from vaultkit.content.handoffs.catalog import Catalog, Summary, day_in_name
 from vaultkit.content.handoffs.drive import Drive
@@ -20,19 +21,35 @@ from vaultkit.core.notes.names import slugify, stem_of
 from vaultkit.core.projects.project import Project
 
 QUIET_DAYS = 14
+MANY_COMMITS = 30
 _NO_HANDOFF = re.compile(r"(?i)(?:^|/)(?:_|(?:readme|index|(?:[^/]*[-_ .])?template)\.md$)")
 _NAMES_NO_TASK = re.compile(
     r"\d{4}-\d\d-\d\d|\b(?:hand[- ]?(?:off|over)|session|notes?|document|claude|codex)\b"
 )
 
 
-@dataclass(frozen=True, eq=False)
+class Age(NamedTuple):
+    """What git shows to have followed a handoff."""
+
+    commits: int = 0
+    overtaken_by: tuple[str, ...] = ()  # the short id and subject of the clearest few
+    overtaken_count: int = 0
+    uncommitted: tuple[str, ...] = ()  # the files that were so then, and that no commit has changed
+    is_known: bool = True
+
+    @property
+    def is_overtaken(self) -> bool:
+        return bool(self.overtaken_by)
+
+
+@dataclass(eq=False)
 class FiledHandoff:
     """A handoff that was found: in the continuity folder, parked, or in a repository."""
 
     catalog: Catalog
     summary: Summary
     label: str  # how a brief names it
+    age: Age = field(default_factory=Age)  # set once git has been asked
 
     @property
     def path(self) -> Path:
@@ -61,6 +78,10 @@ class FiledHandoff:
     def document(self) -> NoteFields | None:
         """Its whole text, or None if that cannot be read now."""
         return self.catalog.document(self.summary.path)
+
+    @property
+    def has_step(self) -> bool:
+        return "next step" not in self.summary.lacks
 
     def has_task(self, task: str) -> bool:
         return _task_key(self.summary) == _plain_task(task)

@@ -40,9 +40,8 @@ class ProjectRepo(Repo):
         """Return the changed paths of the whole repository, whichever folder the agent is in."""
         return uncommitted_paths(Repo(self.top, self.git_dir, self.common_dir, ""))
 
-    def changed(self, since: str | None) -> tuple[list[str], str]:
+    def changed(self, since: str | None, uncommitted: list[str]) -> tuple[list[str], str]:
         """Return the changed paths, and in words what they were compared with."""
-        uncommitted = self.uncommitted()
         base = self._fork_point() if since is None else self.commit_at(since)
         if since is not None and not (base and self.commit_at("HEAD")):
             raise VaultkitError(
@@ -100,6 +99,31 @@ class ProjectRepo(Repo):
     def tips_of(self, *branches: str) -> list[str]:
         """Return the commits of these branches, here and on each remote."""
         return sorted({branch.commit for branch in self._branches if branch.name in branches})
+
+    def tips_after(self, branch: str) -> list[str]:
+        """Return the commits that work on a branch has led to.
+
+        That is `HEAD` too, unless it is a side branch that is still there.
+        """
+        tips = self.tips_of(branch)
+        if tips and branch not in self.main_names:
+            return tips
+        return sorted({*tips, *filter(None, [self.commit_at("HEAD")])})
+
+    def commits_after(self, commit: str, written: float, tips: list[str]) -> list[Commit]:
+        """Return the commits, but no merges, that followed a note, oldest first.
+
+        The note's time decides if it names no commit, or one that a rebase has replaced.
+        """
+        known = self.commit_at(commit) if _COMMIT.fullmatch(commit) else None
+        limit = f"^{known}" if known else f"--max-age={int(written)}"
+        commits = reader.log(self.git, _MAX_COMMITS, "--date-order", limit, *tips, check=True)
+        is_in_line = any(known in one.parents for one in commits)
+        return [
+            one
+            for one in reversed(commits)
+            if len(one.parents) == 1 and (is_in_line or one.written >= int(written))
+        ]
 
     def is_pushed(self, commit: str) -> bool:
         """Say whether a remote had the commit at the last fetch or push."""

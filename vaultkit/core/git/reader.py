@@ -18,7 +18,7 @@ from vaultkit.core.git.runner import LOCAL_SECONDS, Git, GitError, null_separate
 MAIN_BRANCHES = ("main", "master", "trunk")
 _NO_FILE = "000000"
 _RAW = ("-r", "-z", "--raw", "--no-abbrev", "--no-renames")
-_HEADER = "--format=%H %ct %as %P%n%s"
+_HEADER = "--format=%H %ct %at %as %P%n%s"
 # The user's settings must not change what `git log` prints.
 _LOG = ("log", "--no-show-signature", "--no-follow", "--no-color", "--no-relative", "--root")
 _CHUNK_BYTES = 2**18
@@ -53,6 +53,7 @@ class Commit(NamedTuple):
     subject: str
     parents: list[str]
     changes: list[FileChange]
+    written: int = 0  # when its author wrote it, which a rebase keeps
 
 
 class Branch(NamedTuple):
@@ -248,8 +249,10 @@ def _commits(output: list[str]) -> list[Commit]:
             commits[-1].changes.append(_change(field, fields))
         elif field:
             header, _, subject = field.partition("\n")
-            id, time, day, parents = header.split(" ", 3)
-            commits.append(Commit(id, int(time or 0), day, subject, parents.split(), []))
+            id, time, written, day, parents = header.split(" ", 4)
+            commits.append(
+                Commit(id, int(time or 0), day, subject, parents.split(), [], int(written or 0))
+            )
     return commits
 
 

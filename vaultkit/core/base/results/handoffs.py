@@ -33,7 +33,11 @@ class CloseResult(WriteResult):
 
 @dataclass(frozen=True)
 class Thread:
-    """An open handoff. `path` is relative if it is in the vault. What it does not say is empty."""
+    """An open handoff. `path` is relative if it is in the vault. What it does not say is empty.
+
+    Of the `commits_since` it, `overtaken_count` have probably overtaken its next step, and
+    `overtaken_by` has the short id and subject of up to five. Only then is `close_command` set.
+    """
 
     project: str
     path: str
@@ -44,6 +48,10 @@ class Thread:
     next: str
     blockers: str
     is_blocked: bool = False  # it gives blockers, and not just "none"
+    commits_since: int = 0
+    overtaken_by: tuple[str, ...] = ()
+    overtaken_count: int = 0
+    close_command: str = ""
 
 
 @dataclass(frozen=True)
@@ -103,6 +111,7 @@ class Question:
     date: datetime.date | None
     answer: str = ""
     answered: datetime.date | None = None
+    machine: str = ""  # the machine whose ASK.md has it
 
 
 @dataclass(frozen=True)
@@ -113,6 +122,7 @@ class EntryResult:
     id: str | None = None
     warnings: tuple[str, ...] = ()
     dry_run: bool = False
+    finished: bool = True  # False while an answer for another machine is not pushed
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,7 @@ from vaultkit.core.projects.project import Project
 from vaultkit.core.projects.registry import Registry, folder_project
 from vaultkit.core.projects.subject import Subject
 from vaultkit.services.checks.rules.git import parked_findings
+from vaultkit.services.views.brief.ageing import Ageing
 from vaultkit.services.views.brief.handoffs import (
     FoundHandoffs,
     checkout_of,
@@ -89,7 +90,12 @@ class WorkHistory:
             one for one in opened if not here.is_namesake(one.summary.subject)
         ]
         on_branch = [one for one in nearest or opened if one.is_on(self.branch or "")]
-        return next(iter(on_branch or nearest or opened or self.threads.all), None)
+        choices = on_branch or nearest or opened or self.threads.all
+        if choices and choices[0].age.is_overtaken:
+            choices = [
+                one for one in choices if one.has_step and not one.age.is_overtaken
+            ] or choices
+        return next(iter(choices), None)
 
     def is_detached_here(self, handoff: FiledHandoff) -> bool:
         """Say whether it was written in this checkout, with a detached `HEAD` then and now."""
@@ -140,6 +146,8 @@ def read_history(
     warnings += _unmatched(filed, owns, newest, registry)
     if folder and (may_move or not is_elsewhere):
         handoffs += handoffs_in_repository(folder, checkout, warnings)
+    threads = classify_threads(project, handoffs, filed.ended_keys, checkout, warnings)
+    Ageing(warnings).mark(threads, checkout.top if checkout else folder)
 
     return WorkHistory(
         project=project,
@@ -149,7 +157,7 @@ def read_history(
         folder=folder,
         checkout=checkout,
         branch=checkout.branch() if checkout else None,
-        threads=classify_threads(project, handoffs, filed.ended_keys, checkout, warnings),
+        threads=threads,
         sessions=with_commit_times(context, [one for one in sessions if owns(one.subject)]),
         warnings=warnings,
         filed=filed,

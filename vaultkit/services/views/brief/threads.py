@@ -1,13 +1,18 @@
 """The parts of a brief that come from handoffs: the opening, the handoff and the other threads."""
 
+import shlex
+from contextlib import suppress
+
 from vaultkit.content.handoffs.fields import NoteFields, commit_of, is_blocked
 from vaultkit.content.handoffs.handoff import UNCHECKED
 from vaultkit.content.handoffs.layout import reported
-from vaultkit.content.handoffs.threads import QUIET_DAYS, FiledHandoff
+from vaultkit.content.handoffs.threads import MANY_COMMITS, QUIET_DAYS, FiledHandoff
 from vaultkit.core.base.dates import with_age
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.files import home_relative
 from vaultkit.core.base.results.handoffs import BriefSource, Thread
-from vaultkit.core.base.text import plural
-from vaultkit.core.context import Context
+from vaultkit.core.base.text import plural, shortened
+from vaultkit.core.context import Context, find_vault
 from vaultkit.services.views.brief.briefing import Briefing, BriefMasker, labelled, quoted
 from vaultkit.services.views.brief.budget import Part, Rank
 from vaultkit.services.views.brief.history import WorkHistory
@@ -17,6 +22,7 @@ _LEADING = {"next": "Next", "blockers": "Blockers"}
 # A hand-written section can run to pages. The opening gives its start, and the handoff all of it.
 _MAX_ANSWER = 1_200
 _MAX_FACT = 160
+_MAX_SUBJECT = 90
 _MAX_LISTED = 8
 _MAX_LISTED_FIELD = 300
 
@@ -30,6 +36,7 @@ def answer_lines(brief: Briefing, history: WorkHistory) -> list[str]:
     if reason := history.threads.ended.get(lead):
         return [f"{_none_open(history, 'thread')} The last handoff, {task}, has ended: {reason}."]
     lines = [_answer(brief.masker, lead.document, name) for name in _LEADING]
+    lines[0] = _with_age(brief.masker, history, lead, lines[0], _MAX_ANSWER)
     where = ""
     if history.branch and lead.summary.branch and not lead.is_on(history.branch):
         where = f", on branch {brief.masker.line(lead.summary.branch, _MAX_FACT)}"
@@ -44,10 +51,15 @@ def add_handoff(brief: Briefing, handoff: FiledHandoff) -> None:
         return
     source = BriefSource(str(handoff.path), handoff.summary.day)
     brief.add(f"Handoff {label}", source, _facts(brief.masker, note), Rank.URGENT)
+    is_overtaken = handoff.age.is_overtaken
+    titles = (
+        _LEADING | {"next": "The step that is probably overtaken"} if is_overtaken else _LEADING
+    )
     sections = [
         (f"{name} in full", f"{title}, in full", note.get(name), Rank.STATE)
-        for name, title in _LEADING.items()
-        if not note.kind and len(note.get(name)) > _MAX_ANSWER
+        for name, title in titles.items()
+        if (not note.kind or (is_overtaken and name == "next"))
+        and len(note.get(name)) > _MAX_ANSWER
     ]
     sections += [
         ("status", "Status", note.get("status"), Rank.STATE),
@@ -77,8 +89,8 @@ def add_handoff(brief: Briefing, handoff: FiledHandoff) -> None:
 
 
 def add_other_threads(brief: Briefing, history: WorkHistory) -> None:
-    """List the other open threads, with the blocked ones first."""
-    others = sorted(_others(history), key=lambda handoff: not _is_blocked(handoff))
+    """List the other open threads, with the blocked ones first and the overtaken ones last."""
+    others = sorted(_others(history), key=lambda one: (one.age.is_overtaken, not _is_blocked(one)))
     for handoff in others[:_MAX_LISTED]:
         summary, note = handoff.summary, handoff.document
         facts = {"Handoff": handoff.label, "Branch": summary.branch, "Machine": summary.machine}
@@ -86,6 +98,7 @@ def add_other_threads(brief: Briefing, history: WorkHistory) -> None:
         for name, title in _LEADING.items():
             text = brief.masker.line(note.get(name), _MAX_LISTED_FIELD) if note else ""
             lines.append(f"{title}: {text}" if text else _unknown(note, name))
+        lines[1] = _with_age(brief.masker, history, handoff, lines[1], _MAX_LISTED_FIELD)
         if note and note.rest and not note.get("next"):
             lines.append(quoted(brief.masker.line(note.rest, _MAX_LISTED_FIELD)))
         source = BriefSource(str(handoff.path), summary.day)
@@ -117,7 +130,53 @@ def thread_of(context: Context, masker: BriefMasker, project: str, handoff: File
         next=masker.whole(fields.next),
         blockers=masker.whole(fields.blockers),
         is_blocked=fields.is_blocked,
+        commits_since=handoff.age.commits,
+        overtaken_by=tuple(masker.line(one, _MAX_SUBJECT) for one in handoff.age.overtaken_by),
+        overtaken_count=handoff.age.overtaken_count,
+        close_command=masker.whole(_close(context, handoff)) if handoff.age.is_overtaken else "",
     )
+
+
+def age_remark(thread: Thread, most: int = 3) -> str:
+    """Say which commits have probably overtaken a step, or that many followed it, or nothing."""
+    if thread.overtaken_by:
+        shown = thread.overtaken_by[:most]
+        more = thread.overtaken_count - len(shown)
+        listed = "; ".join(shown) + (f"; and {more:,} more" if more else "")
+        since = plural(thread.commits_since, "commit")
+        return f"It is touched by {thread.overtaken_count:,} of {since} since: {listed}."
+    if thread.next and thread.commits_since >= MANY_COMMITS:
+        return (
+            f"Whether it still stands is unknown: {thread.commits_since:,} commits followed, "
+            "and none was seen to touch what it names."
+        )
+    return ""
+
+
+def _with_age(
+    masker: BriefMasker, history: WorkHistory, handoff: FiledHandoff, order: str, most: int
+) -> str:
+    """Return the `order` with what git says of it, or a quote in its place if it is overtaken."""
+    if not handoff.age.commits:
+        return order
+    thread = thread_of(history.mirror.context, masker, "", handoff)
+    if not thread.overtaken_by:
+        return f"{order}\n{age_remark(thread)}".strip()
+    return (
+        f"The next step is probably overtaken, so check it against git first:\n"
+        f"{quoted(shortened(thread.next, most))}\n{age_remark(thread)}\n"
+        f"If it is done or dropped, run `{thread.close_command}`."
+    )
+
+
+def _close(context: Context, handoff: FiledHandoff) -> str:
+    """Return a command that ends this thread from the working folder, whichever project's it is."""
+    is_filed = handoff.label == handoff.summary.path
+    words = ["vaultkit", "close", handoff.label if is_filed else home_relative(handoff.path)]
+    with suppress(VaultkitError, OSError):
+        if find_vault() == context.root:
+            return shlex.join(words)
+    return shlex.join([*words, "--vault", home_relative(context.root)])
 
 
 def _answer(masker: BriefMasker, note: NoteFields | None, name: str) -> str:
