@@ -109,7 +109,7 @@ bench: .venv/ready
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --group bench
 	missed=0; \
 	for name in update check search; do $(BIN)/python -m benchmarks.$$name "$(HUB)" || missed=1; done; \
-	for name in sync brief hooks stale receipts overview limits; do $(BIN)/python -m benchmarks.$$name || missed=1; done; \
+	for name in sync brief hooks stale receipts overview repositories limits; do $(BIN)/python -m benchmarks.$$name || missed=1; done; \
 	exit $$missed
 
 lint: .venv/ready

@@ -30,7 +30,7 @@ def read_for_record(
     repositories = read_repositories(filter(context.accepts, known), progress)
     with Masker(context.root) as masker:
         work = [
-            one._replace(**{key: masker.text(getattr(one, key)) for key in ("branch", "worktree")})
+            one._replace(branch=masker.text(one.branch), worktree=masker.text(one.worktree))
             for repository in repositories
             for one in work_records(repository)
         ]
