@@ -57,6 +57,7 @@ def build(home: Path) -> list[Path]:
 
 def read_all(vault: Path) -> None:
     """Find and read the repositories, as `sync` and `overview` do, and print the time it took."""
+    os.chdir(vault)
     context, started = Context.load(vault), time.perf_counter()
     with progress_bar("repositories") as progress:
         read = read_repositories(known_repositories(context), progress)

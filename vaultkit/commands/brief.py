@@ -174,7 +174,7 @@ def _missing(fitted: Fitted, briefing: Briefing, history: WorkHistory) -> tuple[
         "branch": note and has_place and branch_of(note),
         "what was verified": verified != UNCHECKED and VERIFICATION in shown,
         "what blocks (blockers)": has_ended or fields.get("blockers"),
-        "next step": has_ended or fields.get("next"),
+        "next step": has_ended or (lead and fields.get("next") and not lead.age.is_overtaken),
         "the other open threads": all(fitted.shown.get(p) == p.text for p in other_threads),
         UNREAD: history.is_complete,
     }

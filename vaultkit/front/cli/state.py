@@ -363,10 +363,10 @@ def sync(
             dry_run=dry_run,
             progress=progress,
         )
-    finish(result, as_json, _show_sync)
+    finish(result, as_json, show_sync)
 
 
-def _show_sync(result: "SyncResult") -> None:
+def show_sync(result: "SyncResult") -> None:
     for name in result.delivered:
         say(f"{'Would deliver' if result.dry_run else 'Delivered'} the parked handoff {name}")
     say_traffic(result)

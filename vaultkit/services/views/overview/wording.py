@@ -15,6 +15,7 @@ from vaultkit.core.base.results.overview import (
     RepositoryWork,
 )
 from vaultkit.core.base.text import days_ago, one_line, plural
+from vaultkit.services.views.brief.threads import age_remark
 from vaultkit.services.views.coverage import coverage_counts, unread
 from vaultkit.services.views.stranded import amounts, as_of
 
@@ -103,14 +104,13 @@ def _stranded(work: RepositoryWork) -> OverviewLine:
 
 
 def _thread(thread: Thread) -> OverviewLine:
-    if thread.is_blocked:
-        detail = f"Blocked by: {thread.blockers}"
-    else:
-        detail = f"Next: {thread.next or 'not recorded'}"
-    text = one_line(f"{thread.task} ({days_ago(thread.date)}). {detail}")
-    return OverviewLine(
-        thread.project, text, thread.path, _command("brief", "--project", thread.project)
-    )
+    details = [f"Blocked by: {thread.blockers}"] if thread.is_blocked else []
+    if thread.overtaken_by:
+        details.append(f"Probably overtaken: “{thread.next}”")
+    detail = " ".join(details) or f"Next: {thread.next or 'not recorded'}"
+    text = one_line(f"{thread.task} ({days_ago(thread.date)}). {detail} {age_remark(thread, 1)}")
+    action = thread.close_command or _command("brief", "--project", thread.project)
+    return OverviewLine(thread.project, text, thread.path, action)
 
 
 def _question(question: OpenQuestion) -> OverviewLine:
