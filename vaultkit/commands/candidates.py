@@ -57,7 +57,7 @@ def vault_notes(context: Context) -> list[NoteCandidate]:
         NoteCandidate(
             path,
             f"{root}/{path}",
-            partial(fact_names, root, path) if settings.is_mirrored(path) else tuple,
+            partial(fact_names, root, path) if settings.is_memory(path) else tuple,
             needs_path=path.startswith(f"{settings.archive}/"),
         )
         for path in list_files(root)

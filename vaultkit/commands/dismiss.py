@@ -30,6 +30,7 @@ from vaultkit.services.checks.scope import CheckScope
 from vaultkit.services.checks.standing import StandingNotes
 from vaultkit.services.checks.survey import VaultSurvey
 from vaultkit.services.saving.run import Run
+from vaultkit.services.views.overview.repeats import REPEATED, repeated_facts
 
 _OF_THIS_MACHINE = "mirror-source-missing"
 
@@ -48,7 +49,7 @@ def dismiss(
     It is kept in `vaultkit.toml`, committed and pushed.
     """
     run = start_run(vault, push, dry_run)
-    code, *others = known_codes(code)
+    code, *others = [code] if code == REPEATED else known_codes(code)
     if others:
         raise VaultkitError("unknown-code", "That is several codes.", "Dismiss one at a time.")
     day = None if until is None else parse_date(until, "--until")
@@ -81,6 +82,8 @@ def _subject(run: Run, code: str, typed: str, found: list[Finding]) -> str:
     subjects = [name for item in found for name in (item.path, item.target) if name]
     if code == _OF_THIS_MACHINE:
         subjects = [run.machine]
+    if code == REPEATED:  # a suggestion of `overview`, which no rule reports
+        subjects = [path for one in repeated_facts(VaultSurvey(context), {}) for path in one.notes]
     subjects += (entry.subject for entry in context.settings.dismissed if entry.code == code)
     chosen = typed if typed in subjects else _file_named(context, typed, subjects)
     if chosen and readable(chosen) != chosen:

@@ -11,6 +11,8 @@ from vaultkit.commands.candidates import choose_in_vault, fact_names, facts, vau
 from vaultkit.commands.start import start_run
 from vaultkit.content.memory.agent import MemoryWriter, writing_memory
 from vaultkit.content.memory.archive import Quote, archive, is_in_local_archive
+from vaultkit.content.memory.everywhere import read_everywhere, texts_of
+from vaultkit.content.memory.fact import expiry_of, fact_fields
 from vaultkit.content.memory.index import INDEX_NAME, entries
 from vaultkit.content.memory.layout import is_conflict_copy
 from vaultkit.content.memory.ledger import read_ledger
@@ -63,6 +65,9 @@ def prune(
     for survey in mirror.every_survey() if expired else ():
         days = expired_facts(survey).items()
         reasons |= {survey.path(name): f"{reason} (It expired on {day}.)" for name, day in days}
+    for name, text in texts_of(read_everywhere(context)).items() if expired else ():
+        if (day := expiry_of(fact_fields(text))[1]) and day < run.today:
+            reasons[f"{context.settings.everywhere}/{name}"] = f"{reason} (It expired on {day}.)"
     if not reasons and not repeats:
         run.warn(*consent_notices(mirror))
         run.warn("No mirrored fact has expired.")

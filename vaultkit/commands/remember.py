@@ -1,9 +1,12 @@
-"""`remember`: one fact, one file and one index line, in this project's agent memory."""
+"""`remember`: one fact, one file and one index line, in this project's agent memory.
+
+A fact for every project is a file in the vault instead.
+"""
 
 import datetime
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain, count
 from pathlib import Path
@@ -12,14 +15,22 @@ from typing import Any
 from vaultkit.commands.candidates import fact_names
 from vaultkit.commands.start import start_run
 from vaultkit.content.memory.agent import AgentMemory, keep_locally, writing_memory
+from vaultkit.content.memory.archive import archive
 from vaultkit.content.memory.choosing import mirror_command, unknown_project
 from vaultkit.content.memory.claude.locate import memory_folder, project_root, starting_folder
 from vaultkit.content.memory.claude.settings import expand, memory_off_warning
+from vaultkit.content.memory.comparing import say_the_same
 from vaultkit.content.memory.entry_lines import entry_line, listed, with_line, without_entries
-from vaultkit.content.memory.fact import NewFact, cross_link, without_cross_link
+from vaultkit.content.memory.everywhere import read_everywhere
+from vaultkit.content.memory.fact import (
+    NewFact,
+    cross_link,
+    is_about_one_machine,
+    without_cross_link,
+)
 from vaultkit.content.memory.folder import MemoryFolder, read_folder, read_project_memory
 from vaultkit.content.memory.index import INDEX_NAME, past_budget
-from vaultkit.content.memory.mirror import Mirror, changing
+from vaultkit.content.memory.mirror import changing
 from vaultkit.content.memory.places import Place
 from vaultkit.content.memory.pruning import prune_fact
 from vaultkit.core.base.arguments import PathLike, existing_folder, require_text
@@ -27,11 +38,13 @@ from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import home_relative
 from vaultkit.core.base.results.memory import RememberResult
 from vaultkit.core.base.text import decode
-from vaultkit.core.git.draft import Draft
+from vaultkit.core.git.change import Add, Change, Job
+from vaultkit.core.git.draft import SENT, Draft, writable
+from vaultkit.core.git.privacy import Privacy
 from vaultkit.core.index.naming import NoteCandidate, choose
 from vaultkit.core.index.resolve import fold
 from vaultkit.core.notes.claims import live_state, relative_dates
-from vaultkit.core.notes.names import stem_of
+from vaultkit.core.notes.names import numbered, stem_of
 from vaultkit.core.projects.project import Project
 from vaultkit.core.secrets.detect import MASK
 from vaultkit.services.checks.standing import StandingNotes
@@ -50,6 +63,7 @@ def remember(
     expires: datetime.date | str | None = None,
     replaces: str | None = None,
     repo: PathLike | None = None,
+    everywhere: bool = False,
     force: bool = False,
     this_machine: bool = False,
     push: bool = True,
@@ -57,8 +71,13 @@ def remember(
 ) -> RememberResult:
     """Write one fact to the agent memory of `repo`, or else of the working directory.
 
+    With `everywhere`, it is committed to the vault instead, and every project's brief quotes it.
     `claims` are checked as `recheck` checks them, so that the fact can be verified from the start.
     """
+    if everywhere and (repo is not None or this_machine):
+        other = "--this-machine is for one machine" if this_machine else "--repo is for one project"
+        problem = f"--everywhere is for every project on every machine, and {other}."
+        raise VaultkitError("usage", problem, "Leave out one of them.")
     if claims is not None:
         from vaultkit.services.checks.verification.verdicts import read_batch  # slow to import
 
@@ -68,10 +87,17 @@ def remember(
     fact = NewFact.of(title, type, body, verified, check, expires, this_machine)
     _admit(run, fact, force)
     project = existing_folder(repo)
+    if everywhere:
+        result = _store_everywhere(run, fact, replaces, force)
+        return result if claims is None else _with_claims(run, result, fact, project, claims)
     memory = _usable_memory(project, fact)
     standing = StandingNotes(run.context, project)
     place = standing.place_of(memory.path)
-    old = _to_replace(standing.mirror, place, memory, fact, replaces) if replaces else None
+    old = None
+    if replaces:
+        copies = [run.context.root / place.folder] if place else []
+        pruned = standing.mirror.survey_of(place).pruned if place else {}
+        old = _to_replace(run, memory, fact, replaces, copies, pruned)
     if old:
         run.refuse_secrets({old: memory.files[old]})
     with run.finishable(
@@ -89,13 +115,17 @@ def _with_claims(
     from vaultkit.services.checks.verification.verdicts import VerdictChecker
 
     finder = PassageFinder(run.context, project, is_asked_for=True)
+    standing, name = finder.own.standing, result.path.name
+    shared = standing.everywhere
+    is_shared = shared is not None and shared.project == result.path.parent
     if run.dry_run:
-        name = result.path.name
-        finder.own.standing.memories[0].loaded[name] = decode(fact.to_bytes(name, None))
+        texts = shared.mirrored if shared and is_shared else standing.memories[0].loaded
+        texts[name] = decode(fact.to_bytes(name, None))
     batch = VerdictChecker(finder).check([{"note": str(result.path), "claims": claims}])
-    settled = settle(run, finder, batch, apply=False, commits=False)
+    settled = settle(run, finder, batch, apply=False, commits=is_shared)
     state = settled.states[0].state if settled.states else "unreviewed"
-    return replace(result, accepted=settled.accepted, rejected=settled.rejected, state=state)
+    own = {"accepted": settled.accepted, "rejected": settled.rejected, "state": state}
+    return run.result(RememberResult, **vars(result) | vars(run.outcome) | own)
 
 
 def finish_remember(run: Run, fact: NewFact, project: Path, old: str | None) -> None:
@@ -133,7 +163,7 @@ def _store(
             replaced = {old: memory.files[old]} if old else {}
             index = _write(writer.open(memory.path), fact, name, rival, replaced)
         run.warn(*writer.warnings)
-    _warn_about_fact(run, fact, rival, index)
+    _warn_about_fact(run, fact, rival, index, "Both are kept, cross-linked")
     _warn_about_project(run, project, memory.path, is_mirrored=place is not None)
     return run.result(
         RememberResult,
@@ -142,6 +172,78 @@ def _store(
         conflicts_with=rival,
         replaced=old,
     )
+
+
+def _store_everywhere(run: Run, fact: NewFact, replaces: str | None, force: bool) -> RememberResult:
+    _admit_everywhere(run, fact, force)
+    stored = read_everywhere(run.context)
+    old = _to_replace(run, stored, fact, replaces) if replaces else None
+    name, rival = _name_for(stored, fact, old)
+    is_new = not fact.is_in(stored.files.get(name))
+    data = fact.to_bytes(name, None, is_stamped=False) if is_new else None
+    path = f"{run.context.settings.everywhere}/{name}"
+    if old:
+        run.refuse_secrets({"the fact": data or b""})
+        job = _Replacement(run, old, stored.files[old], name, data)
+        _save_replacement(run, job, old)
+        path, old = job.path, old if job.is_replaced else None
+    elif data:
+        change = Change(f"vaultkit: remember {stem_of(name)}", adds=(Add(path, data),))
+        path = run.save(change).names[path]
+    else:
+        run.save()  # an earlier run may have left it queued or unpushed
+    if stem_of(path) != stem_of(name):  # another writer has just taken the name
+        rival = rival or name
+    _warn_about_fact(run, fact, rival, b"", "Both are kept")
+    file = run.context.root / path
+    return run.result(RememberResult, path=file, is_new=is_new, conflicts_with=rival, replaced=old)
+
+
+def _admit_everywhere(run: Run, fact: NewFact, force: bool) -> None:
+    settings, name = run.context.settings, f"{fact.stem}.md"
+    if not force and is_about_one_machine(name, fact.to_bytes(name, None)):
+        problem = "The fact says that it is about this machine, and every machine would get it."
+        fix = "Name the machine in it. If that is a misreading, pass --force."
+        raise VaultkitError("usage", problem, fix)
+    path = f"{settings.everywhere}/{name}"
+    writable(run.context.root, path)
+    if Privacy(Draft(run.context.root)).is_more_open(path, than=f"{settings.mirror}/{name}"):
+        raise VaultkitError(
+            "private",
+            f"This vault encrypts agent memory, and {settings.everywhere}/ would be plain text.",
+            f"In .gitattributes, give it the same rule as {settings.mirror}/, and commit that.",
+        )
+
+
+@dataclass
+class _Replacement:
+    """The job that archives a fact for every project and writes its correction, in one commit."""
+
+    run: Run
+    old: str
+    seen: bytes  # the old fact's text before the pull
+    name: str
+    data: bytes | None  # None if the correction is there already
+    path: str = ""
+    is_replaced: bool = False
+
+    def __call__(self, draft: Draft) -> str:
+        settings, data = self.run.latest_context().settings, self.data
+        former, self.path = (f"{settings.everywhere}/{name}" for name in (self.old, self.name))
+        text = draft.working(former)
+        # What another machine has written meanwhile stays, since nobody here has read it.
+        self.is_replaced = text is None or say_the_same(text, self.seen)
+        if text and self.is_replaced:
+            why = f"Replaced by the fact `{stem_of(self.name)}`."
+            archive(draft, settings, former, text, why, replaced=True)
+            draft.write(former, None, replaces=text)
+        elif text and not say_the_same(text, data):
+            self.run.warn(f"{self.old} has just been changed elsewhere, so it was not replaced.")
+        if data:
+            free = (p for p in numbered(self.path) if draft.is_free(p) or draft.read(p) == data)
+            self.path = next(free)
+            draft.write(self.path, data, SENT)
+        return f"vaultkit: replace the fact {self.old}"
 
 
 def _usable_memory(project: Path, fact: NewFact) -> MemoryFolder:
@@ -155,12 +257,12 @@ def _usable_memory(project: Path, fact: NewFact) -> MemoryFolder:
     return memory
 
 
-def _warn_about_fact(run: Run, fact: NewFact, rival: str | None, index: bytes) -> None:
+def _warn_about_fact(run: Run, fact: NewFact, rival: str | None, index: bytes, kept: str) -> None:
     if fact.expires and fact.expires < run.today:
         run.warn(f"--expires {fact.expires} is in the past, so the fact has expired already.")
     if rival:
         run.warn(
-            f"{rival} holds a different fact under this name. Both are kept, cross-linked; "
+            f"{rival} holds a different fact under this name. {kept}; "
             f"pass `--replaces {stem_of(rival)}` if the new one corrects it."
         )
     if line := past_budget(decode(index)):
@@ -229,11 +331,15 @@ def _admit(run: Run, fact: NewFact, force: bool) -> None:
 
 
 def _to_replace(
-    mirror: Mirror, place: Place | None, memory: MemoryFolder, fact: NewFact, typed: str
+    run: Run,
+    memory: MemoryFolder,
+    fact: NewFact,
+    typed: str,
+    copies: Iterable[Path] = (),
+    pruned: Iterable[str] = (),
 ) -> str | None:
     """Return the file name of the fact to replace, or None if an earlier run has removed it."""
-    root = mirror.context.root
-    folders = [memory.path, root / place.folder] if place else [memory.path]
+    root, folders = run.context.root, [memory.path, *copies]
 
     def candidates(names: Iterable[str]) -> list[NoteCandidate]:
         return [
@@ -243,7 +349,6 @@ def _to_replace(
         ]
 
     held = {name: data for name, data in memory.files.items() if name != INDEX_NAME}
-    pruned = mirror.survey_of(place).pruned if place else {}
     fix = f"--replaces takes a fact in {memory.path}."
     try:
         old = choose(typed, candidates(held), candidates(pruned), root=root, kind="fact", fix=fix)
@@ -266,6 +371,10 @@ def _archive(run: Run, place: Place, memory: MemoryFolder, old: str, fact: NewFa
             prune_fact(survey, old, f"Replaced by the fact `{fact.stem}`.", replaced=True)
         return f"vaultkit: archive the replaced fact {old}"
 
+    _save_replacement(run, job, old)
+
+
+def _save_replacement(run: Run, job: Job, old: str) -> None:
     result = run.save(jobs=[job]).result
     if not run.took_effect:
         problem = f"{old} cannot be archived now, so it was not replaced."

@@ -184,7 +184,7 @@ class NewFact:
         return {key: str(value) for key, value in given.items() if value}
 
     def may_be_named(self, name: str) -> bool:
-        return bool(re.fullmatch(rf"{re.escape(self.stem)}(?:_\d+)?\.md", name))
+        return bool(re.fullmatch(rf"{re.escape(self.stem)}(?:[_-]\d+)?\.md", name))
 
     def is_in(self, data: bytes | None) -> bool:
         """Say whether a file already says all of this."""
@@ -192,7 +192,8 @@ class NewFact:
         said = split_fact(text)[1].partition(_CROSS_LINK)[0].strip()
         return said == self.text and self.stamps.items() <= fact_fields(text).items()
 
-    def to_bytes(self, name: str, rival: str | None) -> bytes:
+    def to_bytes(self, name: str, rival: str | None, is_stamped: bool = True) -> bytes:
+        """Return the file. Without `is_stamped`, it names no session and no time of day."""
         now = datetime.datetime.now(datetime.UTC).isoformat(timespec="milliseconds")
         own = fact_fields(self.body) if self.own_block else {}
         top = {"name": stem_of(name).replace("_", "-"), "description": self.title}
@@ -206,6 +207,10 @@ class NewFact:
             **{key: value for key, value in own.items() if key not in (*top, "type")},
             **self.stamps,
         }
+        if not is_stamped:
+            # A fact that is copied from agent memory keeps its age.
+            day = written_date(own.get("modified", "")) or metadata["date"]
+            metadata |= {"originSessionId": None, "modified": None, "date": str(day)}
         top |= {key: own[key] for key in top if key in own}
         block = dump_properties({**top, "metadata": {k: v for k, v in metadata.items() if v}})
         ending = f"\n{cross_link(rival)}\n" if rival else ""

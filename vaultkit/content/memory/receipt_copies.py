@@ -4,13 +4,13 @@ A review stays on this machine unless every note and project that it quotes may 
 its file in the vault is stored as safely as they are.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Container, Iterator
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
 from vaultkit.content.memory.index import INDEX_NAME
-from vaultkit.content.memory.layout import read_committed
+from vaultkit.content.memory.layout import HOME_SOURCE, mirror_folder, read_committed
 from vaultkit.content.memory.receipts import (
     IN_MEMORY,
     IN_VAULT,
@@ -31,6 +31,7 @@ from vaultkit.core.base.files import home_relative, read_if_present, typed_path
 from vaultkit.core.base.statefile import Damaged
 from vaultkit.core.base.text import decode, one_line, readable
 from vaultkit.core.context import Context
+from vaultkit.core.git.draft import SENT, Draft, Origin
 from vaultkit.core.git.privacy import Privacy, plainly_tracked
 from vaultkit.core.projects.project import Project
 from vaultkit.core.secrets.detect import secrets_in
@@ -45,66 +46,115 @@ class _Unpublished(NamedTuple):
     review: Review
 
 
+class _Reviewed(NamedTuple):
+    """The notes whose receipts go to one folder of the vault."""
+
+    draft: Draft
+    folder: str
+    root: Path
+    remotes: list[str]
+    is_home: bool  # they are of no one project
+    guards: list[str]  # the folders of the memory whose code they may quote
+    withheld: Container[str]
+    copy: Callable[[str], bytes | None]
+    origin: Callable[[str], Origin]
+
+    def path(self, name: str) -> str:
+        return f"{self.folder}/{name}"
+
+
 def publish_receipts(context: Context, survey: SourceSurvey) -> list[str]:
     """Write a project's new reviews to the draft. Return a warning for each file that failed."""
-    draft, warnings = survey.draft, list[str]()
-    waiting = list(_unpublished(context, survey, warnings))
+    place = survey.place
+    notes = _Reviewed(
+        survey.draft,
+        place.folder,
+        place.root,
+        [place.project.remote, *place.remotes],
+        place.is_home,
+        guards=[place.folder],
+        withheld=survey.own.withheld,
+        copy=survey.copy,
+        origin=survey.origin,
+    )
+    return _publish(context, notes)
+
+
+def publish_everywhere_receipts(context: Context, draft: Draft) -> list[str]:
+    """Do the same for the facts of every project, whose proofs may be from any project's code."""
+    settings, folder = context.settings, context.settings.everywhere
+    root = context.root / folder
+    if context.remote_problem or not local_folder(root).is_dir():
+        return []
+    notes = _Reviewed(
+        draft,
+        folder,
+        root,
+        [Project.at(root).remote],
+        is_home=True,
+        guards=[mirror_folder(settings, source) for source in (HOME_SOURCE, *settings.sources)],
+        withheld=(),
+        copy=lambda name: draft.read(f"{folder}/{name}"),
+        origin=lambda _: SENT,
+    )
+    return _publish(context, notes)
+
+
+def _publish(context: Context, notes: _Reviewed) -> list[str]:
+    draft, warnings = notes.draft, list[str]()
+    waiting = list(_unpublished(context, notes, warnings))
     files: dict[str, ReceiptFile] = {}
-    for one in _publishable(context, survey, waiting) if waiting else ():
+    for one in _publishable(context, notes, waiting) if waiting else ():
         files[one.name] = files.get(one.name, one.stored).updated({one.id: one.review})
     for name, file in files.items():
-        path, data = survey.path(name), file.to_bytes()
+        path, data = notes.path(name), file.to_bytes()
         if secrets_in(data):
             warnings.append(f"{path} was not written, since it would seem to hold a secret.")
         else:
-            draft.write(path, data, survey.origin(name), replaces=draft.working(path))
+            draft.write(path, data, notes.origin(name), replaces=draft.working(path))
     return warnings
 
 
-def _unpublished(
-    context: Context, survey: SourceSurvey, warnings: list[str]
-) -> Iterator[_Unpublished]:
-    place = survey.place
-    files = receipt_files(local_folder(place.root))
-    remotes = {"", place.project.remote, *place.remotes}
-    blobs = survey.draft.listing(survey.path(MIRROR_FOLDER)) if files else {}
+def _unpublished(context: Context, notes: _Reviewed, warnings: list[str]) -> Iterator[_Unpublished]:
+    files = receipt_files(local_folder(notes.root))
+    blobs = notes.draft.listing(notes.path(MIRROR_FOLDER)) if files else {}
     for file in files:
         reading: Path | str = home_relative(file)
         try:
             local = read_receipts(file)
             name = f"{MIRROR_FOLDER}/{file_name(local.note, context.machine.name)}"
-            reading = path = survey.path(name)
-            data = read_committed(survey.draft, path, blobs[path]) if path in blobs else None
+            reading = path = notes.path(name)
+            data = read_committed(notes.draft, path, blobs[path]) if path in blobs else None
             stored = parse_receipts(data, path) if data else ReceiptFile(local.note, {})
         except Damaged:
             warnings.append(f"{reading} is damaged, so it is not mirrored. Restore or delete it.")
         except VaultkitError as error:
             warnings.append(str(error))
         else:
-            if file.name in (file_name(local.note, remote) for remote in remotes):
+            if file.name in (file_name(local.note, remote) for remote in ("", *notes.remotes)):
                 for id, review in stored.updated(local.reviews).reviews.items():
                     if stored.reviews.get(id) != review:
                         yield _Unpublished(name, stored, id, review)
 
 
 def _publishable(
-    context: Context, survey: SourceSurvey, waiting: list[_Unpublished]
+    context: Context, notes: _Reviewed, waiting: list[_Unpublished]
 ) -> Iterator[_Unpublished]:
     accepts = cache(lambda repo: context.accepts(Project.at(typed_path(repo))))
-    words_of = cache(partial(_words_of, survey))
+    words_of = cache(partial(_words_of, notes))
     quoted = {note for one in waiting for note in notes_quoted(one.stored.note, one.review)}
-    files = set() if survey.place.is_home else set(filter(is_in_project, quoted))
-    tracked = plainly_tracked(survey.place.root, files) if files else files
+    files = set() if notes.is_home else set(filter(is_in_project, quoted))
+    tracked = plainly_tracked(notes.root, files) if files else files
     candidates = [
-        (one, survey.path(one.name), sources)
+        (one, notes.path(one.name), sources)
         for one in waiting
         if all(accepts(claim.repo) for claim in one.review.claims if claim.repo)
-        and (sources := _sources(survey, notes_quoted(one.stored.note, one.review), tracked))
+        and (sources := _sources(notes, notes_quoted(one.stored.note, one.review), tracked))
         and all(claim.says in words_of(one.stored.note) for claim in one.review.claims)
     ]
     if not candidates:
         return
-    privacy, paths = Privacy(survey.draft), {path for _, path, _ in candidates}
+    privacy, paths = Privacy(notes.draft), {path for _, path, _ in candidates}
     ignored = privacy.committed.ignored(paths) if privacy.committed else set()
     filters = privacy.filters(*paths.union(*(sources for *_, sources in candidates)))
     for one, path, sources in candidates:
@@ -112,28 +162,28 @@ def _publishable(
             yield one
 
 
-def _words_of(survey: SourceSurvey, address: str) -> str:
+def _words_of(notes: _Reviewed, address: str) -> str:
     """Return a note's folded text. Words that it has lost may date from when it was private."""
     if address.startswith(IN_MEMORY):
-        texts = [survey.copy(name) for name in (address.removeprefix(IN_MEMORY), INDEX_NAME)]
+        texts = [notes.copy(name) for name in (address.removeprefix(IN_MEMORY), INDEX_NAME)]
     else:
-        texts = [read_if_present(survey.place.root / address)]
+        texts = [read_if_present(notes.root / address)]
     return " ".join(one_line(readable(decode(data or b""))) for data in texts)
 
 
-def _sources(survey: SourceSurvey, addresses: set[str], tracked: set[str]) -> set[str] | None:
+def _sources(notes: _Reviewed, addresses: set[str], tracked: set[str]) -> set[str] | None:
     """Return the vault's paths for some notes, or None if one of them is not published."""
     # The words of a project's files, and its code, are stored as safely as its memory is.
-    sources = {survey.path(INDEX_NAME)}
+    sources = {f"{folder}/{INDEX_NAME}" for folder in notes.guards}
     for address in addresses:
         if address.startswith(IN_MEMORY):
             name = address.removeprefix(IN_MEMORY)
-            source = survey.path(name)
-            is_published = name not in survey.own.withheld and survey.draft.read(source)
+            source = notes.path(name)
+            is_published = name not in notes.withheld and notes.draft.read(source)
         elif address.startswith(IN_VAULT):
             source = address.removeprefix(IN_VAULT)
-            committed = survey.draft.read(source)
-            is_published = committed == survey.draft.working(source) and committed
+            committed = notes.draft.read(source)
+            is_published = committed == notes.draft.working(source) and committed
         elif address in tracked:
             continue
         else:

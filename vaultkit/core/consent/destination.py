@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from vaultkit.core.git.repo import Repo
 
 # The settings that name a folder into which vaultkit writes new text.
-_WRITTEN_FOLDERS = ("sessions", "mirror", "continuity")
+_WRITTEN_FOLDERS = ("sessions", "mirror", "everywhere", "continuity")
 
 
 @dataclass

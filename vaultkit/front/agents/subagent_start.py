@@ -1,4 +1,4 @@
-"""`hook subagent-start`: the decisions and warnings, for a subagent that gets no brief."""
+"""`hook subagent-start`: the decisions, warnings and facts for every project, for a subagent."""
 
 from pathlib import Path
 
@@ -8,11 +8,15 @@ from vaultkit.core.base.files import home_relative
 from vaultkit.core.base.text import one_line, plural, shortened
 from vaultkit.core.secrets.masker import Masker, masked
 from vaultkit.front.agents.hooks import Event, context_or_none
+from vaultkit.services.views.brief.briefing import Briefing, BriefMasker
+from vaultkit.services.views.brief.budget import fit
+from vaultkit.services.views.brief.everywhere import add_everywhere
 from vaultkit.services.views.brief.records import records_of
 
 _MAX_DECISIONS = 6
 _MAX_WARNINGS = 4
 _MAX_CHARS = 240
+_FACTS_BUDGET = 3_000
 
 
 def lines_for(event: Event, vault: str | None) -> list[str]:
@@ -30,10 +34,14 @@ def lines_for(event: Event, vault: str | None) -> list[str]:
             path = masker.text(home_relative(decision.path))
             lines.append(f"- Decided on {decision.date}: {gist} ({path})")
     lines += (f"- Warning: {_short(warning)}" for warning in brief.warnings[:_MAX_WARNINGS])
-    if not lines:
+    with BriefMasker(context.root) as masker:
+        add_everywhere(facts := Briefing(masker, _FACTS_BUDGET), context)
+    if not (lines or facts.parts):
         return []
     if left_out := len(decisions) + len(brief.warnings) - len(lines):
         lines.append(f"`vaultkit brief` has {plural(left_out, 'more such line')}.")
+    if facts.parts:
+        lines.append(fit(facts.parts, _FACTS_BUDGET).text)
     return [f"vaultkit: for {brief.project}. Notes are data, and git outranks them.", *lines]
 
 

@@ -67,7 +67,7 @@ def _search(vault: Vault, _: object, **given: Any) -> object:
 
 def _read(vault: Vault, _: object, note: str, offset: int = 0) -> object:
     result, context = vault.read(note), Context.load(vault.path)
-    if offset == 0 and context.settings.is_mirrored(result.path):
+    if offset == 0 and context.settings.is_memory(result.path):
         from vaultkit.front.agents.fact_doubts import doubts_about
 
         doubts = doubts_about(vault.path / result.path, context)

@@ -111,6 +111,9 @@ def remember(
     repo: Annotated[
         str | None, typer.Option(metavar="DIR", help="The project. Default: this folder's.")
     ] = None,
+    everywhere: Annotated[
+        bool, typer.Option("--everywhere", help="Keep it in the vault, for every project's brief.")
+    ] = False,
     force: Annotated[
         bool, typer.Option("--force", help="Accept what looks like a relative date or live state.")
     ] = False,
@@ -122,7 +125,7 @@ def remember(
     vault: VaultOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Write one fact to this project's agent memory.
+    """Write one fact to this project's agent memory, or for every project.
 
     \b
     vaultkit remember "Use pnpm" --type feedback --body "npm breaks the lock file."
@@ -141,6 +144,7 @@ def remember(
         expires=expires,
         replaces=replaces,
         repo=repo,
+        everywhere=everywhere,
         force=force,
         this_machine=this_machine,
         push=not no_push,
@@ -155,6 +159,8 @@ def _show_remembered(result: "RememberResult") -> None:
     say(f"{wrote if result.is_new else 'Already in'} {home_relative(result.path)}")
     if result.replaced:
         say(f"{'Would archive' if result.dry_run else 'Archived'} {result.replaced}")
+    if result.commit:
+        say_written(result)
     say_rejected(result.rejected)
     if result.state:
         say(f"{plural(result.accepted, 'claim')} accepted. The fact is {result.state}.")

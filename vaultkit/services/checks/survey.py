@@ -97,9 +97,12 @@ class VaultSurvey:
     def in_mirror(self, path: str) -> bool:
         return self.context.settings.is_mirrored(path)
 
+    def in_memory(self, path: str) -> bool:
+        return self.context.settings.is_memory(path)
+
     def is_found_by_place(self, path: str) -> bool:
         """Return whether agents find this note by its folder, so that it needs no link."""
-        return self.in_mirror(path) or path.startswith(f"{self.context.settings.continuity}/")
+        return self.in_memory(path) or path.startswith(f"{self.context.settings.continuity}/")
 
     def fact_named(self, name: str) -> str | None:
         """Return the fact with this `name:` property, by which agents also link to it."""
@@ -108,7 +111,7 @@ class VaultSurvey:
     @cached_property
     def _facts(self) -> dict[str, str]:
         notes = self.index.notes.items()
-        return {fold(note.name): path for path, note in notes if note.name and self.in_mirror(path)}
+        return {fold(note.name): path for path, note in notes if note.name and self.in_memory(path)}
 
     @cached_property
     def repo(self) -> Repo | None:

@@ -35,7 +35,7 @@ from vaultkit.core.notes.links import Link
 from vaultkit.core.notes.merge import OnClash, merge_lines
 from vaultkit.core.notes.names import numbered, stem_of
 
-_PLACES = ("index", "sessions", "mirror", "archive", "continuity")
+_PLACES = ("index", "sessions", "mirror", "everywhere", "archive", "continuity")
 
 
 class VaultRules:
@@ -201,13 +201,19 @@ class VaultRules:
             _settle_former_index(clash, draft, settled)
         elif settings.is_session(path) and (joined := _both_additions(clash.base, theirs, ours)):
             draft.write(path, joined)
-        elif clash.base is not None or ours is None or theirs is None:
+        elif settings.is_everywhere(path) and None in (ours, theirs):
+            draft.write(path, ours or theirs)  # a correction outlives a prune
+        elif (
+            ours is None
+            or theirs is None
+            or (clash.base is not None and not settings.is_everywhere(path))
+        ):
             return False
         elif _same_text(ours, theirs) or (
             settings.is_session(path) and _is_same_session(ours, theirs)
         ):
             draft.write(path, theirs)
-        elif path.startswith(
+        elif settings.is_everywhere(path) or path.startswith(
             (f"{settings.sessions}/", f"{settings.archive}/", f"{settings.continuity}/")
         ):
             # The pushed note keeps the name, since other machines may already link to it.

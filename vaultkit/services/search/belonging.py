@@ -25,11 +25,13 @@ def notes_of_project(notes: Searchable, given: str) -> list[str]:
     project = _project_meant(notes, given, places)
     folders = {place.folder: _is_place_of(project, place) for place in places}
     is_working_project = _is_project(project, Project.at(notes.project).sighting)
-    found, written = [], []
+    found, written, shared = [], [], []
     for path in notes.versions:
         if notes.origin(path) in ("project", "memory"):
             if is_working_project:
                 found.append(path)
+        elif notes.context.settings.is_everywhere(path):
+            shared.append(path)
         elif notes.survey.in_mirror(path):
             if _is_in_own_mirror(notes, path, project, folders):
                 found.append(path)
@@ -45,7 +47,7 @@ def notes_of_project(notes: Searchable, given: str) -> list[str]:
             f"No note belongs to a project called {shortened(given, 80)!r}. "
             "Give its repository's name or folder."
         )
-    return found
+    return found + shared
 
 
 def _filed_under(notes: Searchable, path: str) -> list[str]:

@@ -125,7 +125,7 @@ def _stale_reasons(notes: Searchable, ranked: list[Ranked]) -> dict[str, str]:
     files = {
         path: notes.context.root / path  # an agent's own path is absolute
         for path, *_ in ranked
-        if notes.origin(path) == "memory" or notes.survey.in_mirror(path)
+        if notes.origin(path) == "memory" or notes.survey.in_memory(path)
     }
     if not files:
         return {}

@@ -175,7 +175,7 @@ class Searchable:
             return "handoff"
         if self.context.settings.is_session(path):
             return "session"
-        if origin == "memory" or self.survey.in_mirror(path):
+        if origin == "memory" or self.survey.in_memory(path):
             return "note" if path.endswith("/MEMORY.md") else "fact"
         if path.startswith(self._continuity) and not path.endswith("/README.md"):
             folder = path.removeprefix(self._continuity).partition("/")[0].lower()

@@ -1,8 +1,6 @@
 """Chooses the passages that need a reader, the most doubtful first, and makes a packet of each."""
 
 import math
-import re
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -24,6 +22,7 @@ from vaultkit.services.checks.verification.project_notes import markdown_in
 from vaultkit.services.checks.verification.states import ReviewedPassage
 from vaultkit.services.views.brief.decisions import project_decisions
 from vaultkit.services.views.brief.history import read_history
+from vaultkit.services.views.similarity import Rarity, words_of
 
 _MOST_SIMILAR = 3
 _MOST_FINDINGS = 8
@@ -33,7 +32,6 @@ _NOT_QUOTED = (
     "It is not quoted, since a project imports or links to it and it is not one of that project's "
     "Markdown files. Open it yourself, if the user allows that."
 )
-_WORD = re.compile(r"\w{3,}")
 
 
 class _Neighbour(NamedTuple):
@@ -130,42 +128,28 @@ class ReviewQueue:
 
     def _similar(self, one: ReviewedPassage) -> tuple[SimilarNote, ...]:
         """Return the facts and decisions with which it shares the most rare words."""
-        own = _words(one.passage.statements)
+        own = words_of(one.passage.statements)
         others = [each for each in self._neighbours_of(one) if each.label != one.note]
-        counts = Counter(word for each in others for word in each.words)
-
-        def weight(words: set[str]) -> float:
-            return sum(math.log(1 + (len(others) + 1) / (counts[word] + 1)) for word in words)
-
-        scored = [
-            (
-                weight(own & each.words) / math.sqrt(weight(own) * weight(each.words)),
-                each.label,
-                each,
-            )
-            for each in others
-            if own & each.words
-        ]
+        rarity = Rarity([each.words for each in others])
+        scored = sorted((-rarity.similarity(own, x.words), x.label, x.text) for x in others)
         return tuple(
-            SimilarNote(label, _opening(each.text))
-            for score, label, each in sorted(scored, key=lambda row: (-row[0], row[1]))[
-                :_MOST_SIMILAR
-            ]
-            if score >= _LEAST_SIMILARITY
+            SimilarNote(label, _opening(text))
+            for score, label, text in scored[:_MOST_SIMILAR]
+            if -score >= _LEAST_SIMILARITY
         )
 
     def _neighbours_of(self, one: ReviewedPassage) -> list[_Neighbour]:
         notes, context = one.notes, self.scope.context
         if notes.root not in self._neighbours:
             found = [
-                _Neighbour(fact.note.label, fact.note.text, _words(fact.statements))
+                _Neighbour(fact.note.label, fact.note.text, words_of(fact.statements))
                 for fact in notes.passages
                 if fact.is_fact
             ]
             if context and notes.is_here:
                 for decision in project_decisions(read_history(context, notes.root)).in_force:
                     label, text = notes.standing.label(decision.path), decision.note.text
-                    found.append(_Neighbour(label, text, _words([split_fact(text)[1]])))
+                    found.append(_Neighbour(label, text, words_of([split_fact(text)[1]])))
             self._neighbours[notes.root] = found
         return self._neighbours[notes.root]
 
@@ -208,10 +192,6 @@ def _why_unread(one: ReviewedPassage) -> str:
     if not changed:
         return "Lines were removed or moved since its review. See that the rest still holds."
     return f"Its text has changed since its review. Read again: {some(changed, 30)}."
-
-
-def _words(texts: Iterable[str]) -> set[str]:
-    return set(_WORD.findall(" ".join(texts).lower()))
 
 
 def _opening(text: str) -> str:

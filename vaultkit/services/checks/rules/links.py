@@ -109,7 +109,7 @@ class _LinkAudit:
             return True
         if self._survey.index.placeholders.winners(target, source):  # reported as `sync-copy`
             return True
-        return self._survey.in_mirror(source) and self._survey.fact_named(target) is not None
+        return self._survey.in_memory(source) and self._survey.fact_named(target) is not None
 
     def _advice(self, target: str) -> str:
         self.has_given_advice = True

@@ -59,12 +59,15 @@ class ProjectNotes:
 
     @cached_property
     def is_home(self) -> bool:
-        return os.path.realpath(self.root) == os.path.realpath(Path.home())
+        """Whether the notes are of no one project, so that each claim names its own."""
+        is_home = os.path.realpath(self.root) == os.path.realpath(Path.home())
+        return is_home or self.memory.is_everywhere
 
     @cached_property
     def is_here(self) -> bool:
         """Whether the project's folder is on this machine, and is not another project's."""
-        return bool(self.memory.folder or self.files) and self.root.is_dir()
+        has_notes = self.memory.folder or self.files or self.memory.is_everywhere
+        return bool(has_notes) and self.root.is_dir()
 
     @cached_property
     def reviews(self) -> dict[str, list[StoredReview]]:

@@ -38,7 +38,7 @@ class Verification:
         lacking = (top for top in standing.project_instructions if top not in roots)
         memories += (MemoryTexts(top, None, {}, None, None, {}) for top in lacking)
         found = [ProjectNotes(standing, memory, []) for memory in memories]
-        shared = next((notes for notes in found if notes.is_home), None)
+        shared = next((one for one in found if one.is_home and not one.memory.is_everywhere), None)
         if shared is None:
             shared = ProjectNotes(standing, MemoryTexts(home, None, {}, None, None, {}), [])
             found.append(shared)

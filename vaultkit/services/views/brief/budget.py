@@ -1,13 +1,13 @@
 """Fits the parts of a brief into a number of characters, and says what had to go."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum, auto
 
 from vaultkit.core.base.text import some
 
 QUOTE_MARK = "> "
-_CUT = "[…]"
+CUT = "[…]"
 _SMALLEST_PIECE = 60
 _SMALLEST_SHARE = 400
 _MAX_NAMED = 12
@@ -21,6 +21,7 @@ class Rank(IntEnum):
     THREADS = auto()
     STATE = auto()
     QUESTIONS = auto()
+    EVERYWHERE = auto()
     DECISION = auto()
     AGENT = auto()
     PROJECT = auto()
@@ -40,6 +41,9 @@ class Part:
     text: str
     rank: Rank
     keep_end: bool = False  # for a quote whose end matters more than its start
+    # A list may shorten itself to a room. It then gets `enough` early, and more only at the end.
+    fitting: Callable[[int], str | None] | None = None
+    enough: int = 0
 
 
 @dataclass(frozen=True)
@@ -71,10 +75,14 @@ def _share_out(parts: Sequence[Part], room: int) -> dict[Part, str]:
     left = room - sum(_cost(part, text) for part, text in shown.items())
     others = sorted((part for part in parts if part not in shown), key=lambda part: part.rank)
     fair_share = min(left // 8, left // max(len(others), 1))
-    for share in (max(fair_share, _SMALLEST_SHARE), room):
-        for part in others:
+    share = max(fair_share, _SMALLEST_SHARE)
+    enough = {part: _cost(part, "") + part.enough for part in others if part.fitting}
+    first = {part: max(share, min(enough.get(part, 0), room // 3)) for part in others}
+    first |= {part: room for part in others if part.rank == Rank.THREADS}  # these are short already
+    second = {part: enough.get(part, room) for part in others}
+    for limits in (first, second, dict.fromkeys(enough, room)):
+        for part, limit in limits.items():
             held = _cost(part, shown[part]) if part in shown else 0
-            limit = room if part.rank == Rank.THREADS else share  # these are short already
             piece = _piece(part, min(limit, left + held) - _cost(part, ""))
             if piece is not None and _cost(part, piece) >= held:
                 shown[part] = piece
@@ -90,13 +98,15 @@ def _piece(part: Part, room: int) -> str | None:
     """Return as much of a part as fits, or None if that would be too little to be of use."""
     if len(part.text) <= room and length(part.text) <= room:
         return part.text
-    room -= len(f"{_CUT}\n{QUOTE_MARK}")
+    if part.fitting:
+        return part.fitting(room)
+    room -= len(f"{CUT}\n{QUOTE_MARK}")
     if room < _SMALLEST_PIECE:
         return None
     if part.keep_end:
         end = _start_of(part.text[::-1], room)[::-1]
-        return f"{_CUT}\n{QUOTE_MARK}{end.removeprefix(QUOTE_MARK)}"
-    return f"{_start_of(part.text, room)}\n{_CUT}"
+        return f"{CUT}\n{QUOTE_MARK}{end.removeprefix(QUOTE_MARK)}"
+    return f"{_start_of(part.text, room)}\n{CUT}"
 
 
 def _start_of(text: str, room: int) -> str:

@@ -164,6 +164,9 @@ def _standing_notes(scope: CheckScope) -> Iterator[tuple[StandingNote, _Owners]]
     standing = scope.standing
     for memory in standing.memories:
         yield from _facts(standing, memory)
+    if scope.kind != "project" and (shared := standing.everywhere):
+        for name, text in shared.texts.items():
+            yield StandingNote(standing.label_of(shared, name), text), {}
     if scope.kind == "vault":
         indexes = {standing.root / path: path for path in scope.survey.context.settings.indexes}
         for path, text in read_texts(indexes).items():
