@@ -1,1 +1,1 @@
-"""Has the user's own Claude Code or Codex review passages, with no person present."""
+"""Runs the user's own Claude Code or Codex read-only, for a review or a cold-start test."""

@@ -1,4 +1,4 @@
-"""Asks a client for verdicts once, and reads its answer, what it spent, or why it failed."""
+"""Asks a client one question, and reads its answer, what it spent, or why it failed."""
 
 import json
 import math
@@ -20,6 +20,7 @@ from vaultkit.core.git.errors import quotable
 from vaultkit.core.secrets.masker import masked
 from vaultkit.services.reviewer.confinement import claude_options, codex_options, environment
 from vaultkit.services.reviewer.process import MAX_OUTPUT_BYTES, Ended, TooMuchOutput, run_program
+from vaultkit.services.reviewer.schema import Form
 
 _NOT_FOUND = 127  # the exit code of a launcher that finds no `node`
 _LOGIN = {"claude": "claude auth login", "codex": "codex login"}
@@ -30,9 +31,9 @@ _CACHED = ("cache_creation_input_tokens", "cache_read_input_tokens")
 
 @dataclass
 class Answer:
-    """Verdicts that nobody has checked yet, or else a failure."""
+    """The list that a client gave, which nobody has checked yet, or else a failure."""
 
-    verdicts: list[Any] = field(default_factory=list)
+    items: list[Any] = field(default_factory=list)
     spent: dict[str, float] = field(default_factory=dict)  # only what the client reports
     failure: Failure | None = None
     is_broken: bool = False  # the next call would probably fail in the same way
@@ -55,7 +56,7 @@ class Client:
             raise VaultkitError(
                 "no-client",
                 f"Codex's sandbox has no network, so `{agent}` cannot reach its model from here.",
-                "Run the command outside the sandbox, or review in this session, without --agent.",
+                "Run the command outside the sandbox, or without --agent.",
             )
         if (program := shutil.which(agent)) is None:
             raise VaultkitError(
@@ -66,20 +67,27 @@ class Client:
             )
         return cls(agent, str(Path(program).absolute()), seconds)
 
-    def ask(self, prompt: str, folder: Path) -> Answer:
-        """Run the client in a folder, which it can read and cannot change."""
-        ask = self._ask_claude if self.agent == "claude" else self._ask_codex
-        name = AGENT_NAMES[self.agent]
+    @property
+    def name(self) -> str:
+        return AGENT_NAMES[self.agent]
+
+    def ask(self, prompt: str, form: Form, folder: Path | None, also: Path | None = None) -> Answer:
+        """Run the client in a folder, or in an empty one. It can read that and `also`."""
         try:
-            with TemporaryDirectory(prefix="vaultkit-review-") as scratch:
-                return ask(prompt, folder.resolve(), Path(scratch))
+            with TemporaryDirectory(prefix="vaultkit-client-") as scratch:
+                (empty := Path(scratch, "empty")).mkdir()
+                folder = (folder or empty).resolve()
+                if self.agent == "claude":
+                    options = claude_options(folder, Path(scratch), form, also)
+                    return self._ask_claude(options, prompt, form, folder)
+                return self._ask_codex(prompt, form, folder, Path(scratch))
         except TimeoutError:
             failure = Failure(
-                f"{name} gave no answer in {self.seconds:g} s, and was stopped.",
+                f"{self.name} gave no answer in {self.seconds:g} s, and was stopped.",
                 f"See that `{self.agent}` works by itself, or give a longer --timeout.",
             )
         except TooMuchOutput:
-            cause = f"{name} printed over {MAX_OUTPUT_BYTES // 10**6} MB, and was stopped."
+            cause = f"{self.name} printed over {MAX_OUTPUT_BYTES // 10**6} MB, and was stopped."
             failure = Failure(cause, f"See that `{self.agent}` works by itself.")
         except tomllib.TOMLDecodeError as error:
             failure = Failure(f"Codex's config.toml is not valid: {error}.", "Correct that line.")
@@ -90,8 +98,8 @@ class Client:
     def _run(self, options: list[str], prompt: str, folder: Path) -> Ended:
         return run_program([self.program, *options], folder, environment(), prompt, self.seconds)
 
-    def _ask_claude(self, prompt: str, folder: Path, scratch: Path) -> Answer:
-        ended = self._run(claude_options(folder, scratch), prompt, folder)
+    def _ask_claude(self, options: list[str], prompt: str, form: Form, folder: Path) -> Answer:
+        ended = self._run(options, prompt, folder)
         result = _parsed(ended.printed)
         if isinstance(result, list) and result:  # the setting `verbose` prints every message
             result = result[-1]
@@ -103,13 +111,13 @@ class Client:
         gave_up = result.get("subtype") == "error_max_structured_output_retries"
         if (ended.code or result.get("is_error")) and not gave_up:
             return self._failed(said, ended, dict(spent))
-        return self._answered(result.get("structured_output"), said, dict(spent))
+        return self._answered(form, result.get("structured_output"), said, dict(spent))
 
-    def _ask_codex(self, prompt: str, folder: Path, scratch: Path) -> Answer:
+    def _ask_codex(self, prompt: str, form: Form, folder: Path, scratch: Path) -> Answer:
         answer = scratch / "answer.json"
         # `$name` would load that skill as orders. Notes come as JSON, so this is the same text.
         prompt = re.sub(r"\$(?=[A-Za-z])", r"\\u0024", prompt)
-        ended = self._run(codex_options(folder, scratch, answer), prompt, folder)
+        ended = self._run(codex_options(folder, scratch, form, answer), prompt, folder)
         spent: Counter[str] = Counter()
         error, outputs = "", []
         for event in map(_parsed, ended.printed.split("\n")):
@@ -127,28 +135,27 @@ class Client:
             return self._failed(error, ended, dict(spent))
         said = read_file(answer, MAX_OUTPUT_BYTES) if answer.exists() else b""
         text = said.decode(errors="replace")
-        return self._answered(_parsed(text), text, dict(spent))
+        return self._answered(form, _parsed(text), text, dict(spent))
 
-    def _answered(self, answer: object, said: str, spent: dict[str, float]) -> Answer:
+    def _answered(self, form: Form, answer: object, said: str, spent: dict[str, float]) -> Answer:
         match answer:
-            case {"verdicts": list(verdicts)}:
-                return Answer(verdicts, spent)
-        cause = f"{AGENT_NAMES[self.agent]} gave no verdicts. It said: {_quoted(said)}."
+            case {form.key: list(items)}:
+                return Answer(items, spent)
+        cause = f"{self.name} gave no {form.key}. It said: {_quoted(said)}."
         return Answer([], spent, Failure(cause, "Run it again, or choose a stronger model there."))
 
     def _failed(self, said: str, ended: Ended, spent: dict[str, float]) -> Answer:
-        name = AGENT_NAMES[self.agent]
         # Warnings come first, and the cause last, unless a usage text follows it.
         lines = (ended.errors.strip() or ended.printed.strip()).split("\n")
         errors = [line for line in lines if line.lower().startswith("error")]
         said = _quoted(said.strip() or (errors or lines)[-1])
         if is_logged_out := bool(_LOGGED_OUT.search(said)):
-            cause, fix = f"{name} is not logged in.", f"Run `{_LOGIN[self.agent]}`."
+            cause, fix = f"{self.name} is not logged in.", f"Run `{_LOGIN[self.agent]}`."
         elif ended.code == _NOT_FOUND:
-            cause = f"{name} needs a program that is not on PATH."
+            cause = f"{self.name} needs a program that is not on PATH."
             fix = "Add its folder to PATH. For cron, set PATH in the crontab."
         else:
-            cause = f"{name} failed, with exit code {ended.code}."
+            cause = f"{self.name} failed, with exit code {ended.code}."
             fix = f"See that `{self.agent}` works by itself, and is up to date."
         failure = Failure(f"{cause} It said: {said}.", fix)
         return Answer([], spent, failure, is_broken=True, is_logged_out=is_logged_out)

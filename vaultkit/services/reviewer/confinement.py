@@ -1,6 +1,6 @@
 """The options that let each client read a project, and neither write nor start anything else.
 
-tests/front/agents/clients/test_review.py holds them against the real programs.
+tests/front/agents/clients/ holds them against the real programs.
 """
 
 import json
@@ -17,7 +17,7 @@ from vaultkit.core.base.machine import codex_folder
 from vaultkit.core.base.text import decode
 from vaultkit.core.git.reader import offline
 from vaultkit.core.git.runner import INHERITED
-from vaultkit.services.reviewer.schema import verdicts_schema
+from vaultkit.services.reviewer.schema import Form
 
 _MOST_HIDDEN = 200  # with thousands of rules, Claude Code's Grep finds nothing
 _CODEX_FEATURES_OFF = (
@@ -52,7 +52,7 @@ def environment() -> dict[str, str]:
     return kept | {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}
 
 
-def claude_options(folder: Path, scratch: Path) -> list[str]:
+def claude_options(folder: Path, scratch: Path, form: Form, also: Path | None) -> list[str]:
     """`--safe-mode` still runs a project's `apiKeyHelper`, and reads wherever a setting allows.
 
     `--restricted` drops all settings. The user's own are given back, since they may choose the
@@ -69,8 +69,9 @@ def claude_options(folder: Path, scratch: Path) -> list[str]:
     denied += [f"Read(/{pattern})" for pattern in _ignored(folder)]
     return [
         *("-p", "--output-format", "json"),
-        *("--json-schema", json.dumps(verdicts_schema(strict=False))),
+        *("--json-schema", json.dumps(form.schema(strict=False))),
         *("--tools", "Read,Grep,Glob"),
+        *(("--add-dir", str(also)) if also else ()),
         *(("--disallowedTools", *denied) if denied else ()),
         *("--permission-mode", "dontAsk"),
         *("--no-session-persistence", "--safe-mode", "--strict-mcp-config"),
@@ -87,14 +88,14 @@ def _ignored(folder: Path) -> list[str]:
     return [re.sub(r"[^\w./-]", "?", path.rstrip("/")) for path in paths[:_MOST_HIDDEN]]
 
 
-def codex_options(folder: Path, scratch: Path, answer: Path) -> list[str]:
+def codex_options(folder: Path, scratch: Path, form: Form, answer: Path) -> list[str]:
     """Servers, `notify` and the commands that a rule allows all run outside Codex's sandbox.
 
     No option turns off every server, and naming an unknown one is an error, so the names come from
     the settings. An untrusted folder's own settings are not read.
     """
     schema = scratch / "schema.json"
-    schema.write_text(json.dumps(verdicts_schema(strict=True)))
+    schema.write_text(json.dumps(form.schema(strict=True)))
     servers: list[str] = []
     for file in (Path("/etc/codex/config.toml"), codex_folder() / "config.toml"):
         with suppress(FileNotFoundError, NotADirectoryError):

@@ -30,7 +30,12 @@ def prompt_for(packets: Sequence[Packet], rejected: Sequence[RejectedClaim] | No
     if rejected is not None:
         parts.append(_AGAIN)
         data["rejected"] = list(map(asdict, rejected))
-    return "\n\n".join([*parts, "The passages:", json.dumps(_masked(data), ensure_ascii=False)])
+    return with_data([*parts, "The passages:"], data)
+
+
+def with_data(parts: Sequence[str], data: dict[str, Any]) -> str:
+    """End a prompt with its data, masked, as one line of JSON."""
+    return "\n\n".join([*parts, json.dumps(_masked(data), ensure_ascii=False)])
 
 
 def _masked(value: Any) -> Any:

@@ -6,11 +6,9 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from vaultkit.core.base.cache import Cache
-from vaultkit.core.base.caller import AGENT_NAMES
 from vaultkit.core.base.checkouts import checkout_top
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import Failure, file_error, home_relative, locked, private_folder
@@ -23,6 +21,7 @@ from vaultkit.services.checks.verification.states import ReviewedPassage
 from vaultkit.services.checks.verification.verdicts import VerdictChecker, read_batch
 from vaultkit.services.reviewer.clients import Answer, Client
 from vaultkit.services.reviewer.prompt import prompt_for
+from vaultkit.services.reviewer.schema import VERDICTS
 from vaultkit.services.saving.run import Run
 from vaultkit.services.views.packets import ReviewQueue, is_plainly_a_note, needs_reader
 
@@ -84,7 +83,7 @@ class Rounds:
 
     @property
     def _name(self) -> str:
-        return AGENT_NAMES[self.client.agent]
+        return self.client.name
 
     @cached_property
     def _setbacks(self) -> Cache:
@@ -175,7 +174,7 @@ class Rounds:
                 answer = self._ask(batch.project, prompt_for(list(left.values()), rejected))
                 if not answer.failure:
                     asked = Batch(batch.project, left)
-                    left, rejected = self._store(asked, answer.verdicts, rejected)
+                    left, rejected = self._store(asked, answer.items, rejected)
             except VaultkitError as error:  # raising it would hide what was saved and spent
                 answer = Answer(failure=Failure(error.message, error.fix), is_broken=True)
             if answer.failure:
@@ -214,8 +213,7 @@ class Rounds:
                 yield key, replace(batch.packets[key], lines=one.lines)
 
     def _ask(self, project: Path | None, prompt: str) -> Answer:
-        with TemporaryDirectory(prefix="vaultkit-no-project-") as empty:
-            answer = self.client.ask(prompt, project or Path(empty))
+        answer = self.client.ask(prompt, VERDICTS, project)
         self.calls += 1
         self.spent.update(answer.spent)
         return answer
