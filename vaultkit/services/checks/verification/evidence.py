@@ -233,7 +233,7 @@ def _feed(searches: list[_Search], path: str, text: str | None) -> None:
         search.has_read_text = True
         words = search.words
         if "quote" in search.proof:
-            hits = int(_quotes(words, text) or _quotes(words, folded := folded or fold(text)))
+            hits = int(quotes(words, text) or quotes(words, folded := folded or fold(text)))
         else:
             hits = text.count(words)
         if hits:
@@ -242,7 +242,7 @@ def _feed(searches: list[_Search], path: str, text: str | None) -> None:
                 search.has_secret = _is_secret(words, text)
 
 
-def _quotes(words: str, text: str) -> bool:
+def quotes(words: str, text: str) -> bool:
     """Say whether a text holds a quote that cuts no number, as `LIMIT = 5` would in `= 50`."""
     start = text.find(words)
     while start >= 0 and any(_IN_A_NUMBER.match(text, at) for at in (start, start + len(words))):

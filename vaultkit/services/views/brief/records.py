@@ -8,7 +8,7 @@ from vaultkit.content.handoffs.fields import NoteFields
 from vaultkit.core.context import Context
 from vaultkit.services.views.brief.briefing import dated_source, expired_on
 from vaultkit.services.views.brief.decisions import project_decisions
-from vaultkit.services.views.brief.history import read_history
+from vaultkit.services.views.brief.history import WorkHistory, read_history
 
 _MAX_OF_A_KIND = 30
 
@@ -26,7 +26,11 @@ class ProjectRecord(NamedTuple):
 
 def records_of(context: Context, folder: Path, most: int = _MAX_OF_A_KIND) -> list[ProjectRecord]:
     """Return the decisions in force in a folder, and up to `most` handoffs and sessions each."""
-    history = read_history(context, folder)
+    return records_in(read_history(context, folder), most)
+
+
+def records_in(history: WorkHistory, most: int) -> list[ProjectRecord]:
+    """Like `records_of`, for a history that has been read."""
     records = [
         _record(drive.root / name, dated_source(drive, name, note, None).date, note, True)
         for drive, name, note, _, _ in project_decisions(history).in_force
