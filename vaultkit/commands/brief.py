@@ -19,6 +19,7 @@ from vaultkit.services.views.brief.against_git import add_unwritten_work, git_wa
 from vaultkit.services.views.brief.briefing import Briefing, BriefMasker
 from vaultkit.services.views.brief.budget import Fitted, Part, Rank, fit, length
 from vaultkit.services.views.brief.decisions import add_decisions
+from vaultkit.services.views.brief.everywhere import add_everywhere
 from vaultkit.services.views.brief.handoffs import open_repository
 from vaultkit.services.views.brief.history import WorkHistory, read_history
 from vaultkit.services.views.brief.memory import add_memory_index, add_stale_memory, memory_news
@@ -112,6 +113,7 @@ def _add_sources(
     if lead:
         add_handoff(briefing, lead)
         add_other_threads(briefing, history)
+    add_everywhere(briefing, context)
     add_sessions(briefing, history.vault, history.sessions, history.has_newer_session)
     found |= add_decisions(briefing, history, vault_repo)
     if catalog:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from vaultkit.core.base.results.checks import Finding
 from vaultkit.core.base.results.handoffs import Proposal, Thread
+from vaultkit.core.base.results.memory import RepeatedFact
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,7 @@ class Overview:
 
     `findings` are about the vault itself: what has no second copy, or has not been pulled.
     `coverage` counts all passages by state, and `memory` has that for each project.
+    `repositories` has every machine's checkouts, and `repeated` suggests facts for every project.
     """
 
     since: datetime.date
@@ -100,3 +102,4 @@ class Overview:
     memory: tuple[ProjectCoverage, ...]
     warnings: tuple[str, ...]
     repositories: tuple[RepositoryWork, ...] = ()
+    repeated: tuple[RepeatedFact, ...] = ()

@@ -25,6 +25,7 @@ from vaultkit.services.checks.verification.states import ReviewedPassage
 from vaultkit.services.checks.verification.watching import coverage_of
 from vaultkit.services.views.coverage import unread
 from vaultkit.services.views.overview.projects import KnownProjects
+from vaultkit.services.views.overview.repeats import repeated_facts
 from vaultkit.services.views.overview.repositories import repositories_of
 
 DEFAULT_DAYS = 7
@@ -65,6 +66,7 @@ def gather(
         coverage=_total(memory),
         memory=memory,
         repositories=tuple(repositories),
+        repeated=repeated_facts(known.survey, known.source_titles, {item.path for item in urgent}),
         warnings=tuple(dict.fromkeys(known.warnings)),
     )
 
@@ -106,6 +108,7 @@ def gather_one(
         coverage=_total(own(whole.memory)),
         memory=own(whole.memory),
         repositories=own(repositories),
+        repeated=(),
     )
 
 
@@ -129,6 +132,7 @@ def _coverage_by_project(known: KnownProjects, scope: CheckScope) -> tuple[Proje
         notes = passages[0].notes
         title = "home" if notes.is_home else root.name
         title = known.source_titles.get(notes.memory.source or "", title)
+        title = ALL_PROJECTS if notes.memory.is_everywhere else title
         repo = home_relative(root) if notes.is_here and not notes.is_home else None
         found.append(ProjectCoverage(title, repo, coverage_of(passages)))
     return tuple(sorted(found, key=lambda one: (-one.coverage["due"], -unread(one.coverage))))

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from vaultkit.core.base.files import typed_path
 from vaultkit.core.base.results.checks import Finding
 from vaultkit.core.base.results.handoffs import Proposal, Thread
+from vaultkit.core.base.results.memory import RepeatedFact
 from vaultkit.core.base.results.overview import (
     OpenQuestion,
     Overview,
@@ -14,7 +15,7 @@ from vaultkit.core.base.results.overview import (
     RecentSession,
     RepositoryWork,
 )
-from vaultkit.core.base.text import days_ago, one_line, plural
+from vaultkit.core.base.text import days_ago, one_line, plural, some
 from vaultkit.services.views.brief.threads import age_remark
 from vaultkit.services.views.coverage import coverage_counts, unread
 from vaultkit.services.views.stranded import amounts, as_of
@@ -46,6 +47,7 @@ def sections_of(overview: Overview) -> list[Section]:
     others = [_thread(thread) for thread in overview.threads if not thread.is_blocked]
     to_read = [_to_read(one) for one in overview.memory if unread(one.coverage)]
     stranded = [_stranded(one) for one in overview.repositories if one.is_stranded]
+    repeated = list(map(_repeated, overview.repeated))
     sections = [
         Section("The vault", list(map(_of_vault, overview.findings)), is_urgent=True),
         Section("Work that only one machine has", stranded, is_urgent=True),
@@ -56,6 +58,7 @@ def sections_of(overview: Overview) -> list[Section]:
         Section(f"Sessions since {overview.since}", list(map(_session, overview.sessions))),
         Section(MEMORY, list(map(_health, overview.projects)), is_urgent=True),
         Section(TO_READ, to_read),
+        Section("Facts that several projects seem to repeat", repeated),
     ]
     return [section for section in sections if section.lines]
 
@@ -128,6 +131,11 @@ def _session(session: RecentSession) -> OverviewLine:
     return OverviewLine(
         session.project, one_line(f"{session.title} ({session.date})"), session.path
     )
+
+
+def _repeated(fact: RepeatedFact) -> OverviewLine:
+    text = one_line(f"{fact.title} ({some(fact.notes)})")
+    return OverviewLine(some(fact.projects), text, fact.notes[0], fact.command)
 
 
 def _to_read(one: ProjectCoverage) -> OverviewLine:
