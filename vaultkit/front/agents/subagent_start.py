@@ -12,9 +12,11 @@ from vaultkit.services.views.brief.briefing import Briefing, BriefMasker
 from vaultkit.services.views.brief.budget import fit
 from vaultkit.services.views.brief.everywhere import add_everywhere
 from vaultkit.services.views.brief.records import records_of
+from vaultkit.services.views.brief.threads import age_remark
 
 _MAX_DECISIONS = 6
 _MAX_WARNINGS = 4
+_MAX_OVERTAKEN = 2
 _MAX_CHARS = 240
 _FACTS_BUDGET = 3_000
 
@@ -34,11 +36,17 @@ def lines_for(event: Event, vault: str | None) -> list[str]:
             path = masker.text(home_relative(decision.path))
             lines.append(f"- Decided on {decision.date}: {gist} ({path})")
     lines += (f"- Warning: {_short(warning)}" for warning in brief.warnings[:_MAX_WARNINGS])
+    overtaken = [thread for thread in brief.threads if thread.overtaken_by]
+    lines += (
+        f"- Probably overtaken: “{_short(thread.next)}” {age_remark(thread, 2)} "
+        f"If it is done or dropped, run `{thread.close_command}`."
+        for thread in overtaken[:_MAX_OVERTAKEN]
+    )
     with BriefMasker(context.root) as masker:
         add_everywhere(facts := Briefing(masker, _FACTS_BUDGET), context)
     if not (lines or facts.parts):
         return []
-    if left_out := len(decisions) + len(brief.warnings) - len(lines):
+    if left_out := len(decisions) + len(brief.warnings) + len(overtaken) - len(lines):
         lines.append(f"`vaultkit brief` has {plural(left_out, 'more such line')}.")
     if facts.parts:
         lines.append(fit(facts.parts, _FACTS_BUDGET).text)

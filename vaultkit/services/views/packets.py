@@ -39,7 +39,7 @@ class _Neighbour(NamedTuple):
 
     label: str
     text: str
-    words: set[str]
+    words: frozenset[str]
 
 
 @dataclass

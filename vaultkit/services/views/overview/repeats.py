@@ -2,8 +2,9 @@
 
 import datetime
 import shlex
+import sys
 from collections import Counter
-from collections.abc import Container, Iterable, Mapping, Sequence, Set
+from collections.abc import Container, Iterable, Mapping, Sequence
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -30,11 +31,11 @@ from vaultkit.services.checks.survey import VaultSurvey
 from vaultkit.services.views.similarity import Rarity, words_of
 
 REPEATED = "repeated-fact"  # the code by which `dismiss` takes a suggestion
-_LEAST_SIMILARITY = 0.5
+_LEAST_SIMILARITY = 0.4
 _MOST_SUGGESTED = 10
 # A fact is looked up by this many of its rarest words, and compared with this many others.
-_KEYS = 12
-_COMPARED = 4
+_KEYS = 16
+_COMPARED = 3
 _MOST_UNDER_A_KEY = 30
 
 
@@ -117,7 +118,8 @@ def _groups(root: Path, notes: dict[str, _Note]) -> list[list[str]]:
             said = [cache.get(digest_of(text), None, partial(_words, text)) for text in texts]
             cache.drop_unused()
         paths = list(notes)
-        groups = [[paths[n] for n in group] for group in alike([set(s.split()) for s in said])]
+        words = [frozenset(map(sys.intern, each.split())) for each in said]
+        groups = [[paths[number] for number in group] for group in alike(words)]
         sized = [(len({notes[path].project for path in group}), group) for group in groups]
         wanted = [(size, group) for size, group in sized if size > 1 and notes[group[0]].source]
         return [group for _, group in sorted(wanted, key=lambda pair: -pair[0])]
@@ -130,25 +132,26 @@ def _words(text: str) -> str:
     return " ".join(words_of([fact_fields(text).get("description", ""), split_fact(text)[1]]))
 
 
-def alike(notes: Sequence[Set[str]]) -> list[list[int]]:
+def alike(notes: Sequence[frozenset[str]]) -> list[list[int]]:
     """Group notes, by their numbers. Each joins the group whose first note it is most like.
 
     A note is compared only with the few that share most of its rare words, so the time is linear.
     """
     rarity = Rarity(notes)
+    recurring = {word for word, count in rarity.counts.items() if count > 1}
     groups: dict[int, list[int]] = {}
     firsts_by_key: dict[str, list[int]] = {}
     for number, words in enumerate(notes):
-        ranked = sorted((count, word) for word in words if (count := rarity.counts[word]) > 1)
-        near = Counter(first for word in words for first in firsts_by_key.get(word, ()))
-        nearest = sorted(near, key=lambda first: (-near[first], first))[:_COMPARED]
+        keys = sorted(sorted(words & recurring), key=rarity.counts.__getitem__)[:_KEYS]
+        near = Counter(chain.from_iterable(firsts_by_key.get(word, ()) for word in keys))
+        nearest = (first for first, _ in near.most_common(_COMPARED))
         scores = {first: rarity.similarity(words, notes[first]) for first in nearest}
         best = max(scores, key=scores.__getitem__, default=number)
         if scores.get(best, 0) >= _LEAST_SIMILARITY:
             groups[best].append(number)
             continue
         groups[number] = [number]
-        for _, word in ranked[:_KEYS]:
+        for word in keys:
             if len(firsts := firsts_by_key.setdefault(word, [])) < _MOST_UNDER_A_KEY:
                 firsts.append(number)
     return list(groups.values())
