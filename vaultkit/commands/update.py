@@ -7,6 +7,7 @@ from pathlib import Path
 
 from vaultkit.commands.candidates import find_note
 from vaultkit.commands.start import start_run
+from vaultkit.content.conversations.record import note_written
 from vaultkit.content.sessions.entry import Session
 from vaultkit.content.sessions.note import (
     DEFAULT_TEMPLATE,
@@ -97,6 +98,8 @@ def update(
     if is_allowed(path, context.settings.allow_secrets):
         typed = {"the title": title}  # it also goes into the index and the commit message
     saved = run.save(change, typed=typed, jobs=[mirror], after_pull=mirror)
+    if not dry_run:
+        note_written()
     mirror.finish()
     return run.result(
         UpdateResult,

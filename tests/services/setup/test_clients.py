@@ -29,7 +29,7 @@ OWN_HOOKS = """{
 \t\t\t{"hooks": [{"type": "command", "command": "date && vaultkit hook session-start"}]},
 \t\t\t{"hooks": [{"type": "command", "command": "echo it's"}]}
 \t\t],
-\t\t"Stop": []
+\t\t"PreCompact": []
 \t}
 }"""
 OWN = {

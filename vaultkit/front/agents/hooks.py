@@ -12,6 +12,7 @@ from contextlib import suppress
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
+from vaultkit.content.conversations.record import note_active, speak_for
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import within
 from vaultkit.core.base.text import one_line, shortened
@@ -46,6 +47,7 @@ HOOKS = {
     "memory-read": Hook("memory_read", 0.9, "PostToolUse"),
     "subagent-start": Hook("subagent_start", 8.0, "SubagentStart"),
     "prompt": Hook("recall", 0.9, "UserPromptSubmit"),
+    "stop": Hook("stop", 4.0, "Stop"),
 }
 
 # A hook puts lines here once it knows that its silence would mislead.
@@ -67,6 +69,8 @@ def run_hook(name: str, vault: str | None, **options: bool) -> NoReturn:
     def ask() -> list[str]:
         widen_path()
         event = enter_project(_STDIN_SECONDS) if hook.needs_event else {}
+        if hook.event_name:
+            note_active()
         return list(module.lines_for(event, vault, **options))
 
     try:
@@ -102,6 +106,8 @@ def _cause(name: str, error: Exception) -> str:
 
 def _as_json(lines: list[str], event_name: str) -> str:
     text = _as_text([shortened(one_line(line), _MAX_LINE) for line in lines])
+    if event_name == "Stop":  # Both clients then give the agent one more turn, with this text.
+        return json.dumps({"decision": "block", "reason": text}, ensure_ascii=False)
     output = {"hookEventName": event_name, "additionalContext": text}
     return json.dumps({"hookSpecificOutput": output}, ensure_ascii=False)
 
@@ -126,6 +132,7 @@ def enter_project(seconds: float) -> Event:
         event = within(seconds, _read_event)
     except (OSError, ValueError, RecursionError) as error:
         raise bad_event() from error
+    speak_for(event.get("session_id"))
     if not isinstance(folder := event.get("cwd") or ".", str):
         raise bad_event()
     try:

@@ -33,6 +33,7 @@ class ToolCall:
     arguments: Message
     client: str
     roots: list[str]
+    session: object = None  # the id of the conversation, which Codex gives with each call
 
 
 @dataclass
@@ -117,7 +118,8 @@ class Server:
             if "roots" in _object(self._hello, "capabilities"):
                 answer = self._ask("roots/list")
         arguments, name = _object(params, "arguments"), str(client.get("name", ""))
-        call = ToolCall(params["name"], arguments, name, _uris(answer))
+        session = _object(params, "_meta").get("sessionId")
+        call = ToolCall(params["name"], arguments, name, _uris(answer), session)
         self._reply(id, params, self.call_tool(call))
 
     def _ask(self, method: str) -> object:

@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError, create_model
 
 import vaultkit
+from vaultkit.content.conversations.record import speak_for
 from vaultkit.content.memory.claude.locate import project_root
 from vaultkit.core.base.cache import Cache
 from vaultkit.core.base.errors import VaultkitError
@@ -48,6 +49,7 @@ def make_server(vault: Path | None) -> Server:
         try:
             arguments = _checked(call, _arguments_model(call.name))
             folders.enter(call.roots)
+            speak_for(call.session)
             result = call_tool(call.name, vault, _AGENTS.get(call.client), **arguments)
             return _tool_result(result, is_error=False)
         except VaultkitError as error:

@@ -1,9 +1,10 @@
-"""`hook session-end`: starts a sync in the background."""
+"""`hook session-end`: records that the conversation is over, and starts a background sync."""
 
 import os
 from functools import partial
 from pathlib import Path
 
+from vaultkit.content.conversations import record
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import within
 from vaultkit.core.context import Context, unattended_vault
@@ -25,12 +26,19 @@ def lines_for(_: Event, vault: str | None, dry_run: bool = False) -> list[str]:
         problem = error.message
     except TimeoutError:
         problem = bad_event().message
+    record.note_active()
+    record.end(record.own_key())
     try:
         within(_WAIT_SECONDS, partial(unattended_vault, vault))
     except TimeoutError:
         problem = "The vault is slow to answer."
-    start_worker(background_sync, vault or "")
+    start_worker(_after_session, vault or "")
     return [notice(f"{problem} Syncing all the same.")] if problem else []
+
+
+def _after_session(vault: str) -> None:
+    record.tidy()
+    background_sync(vault)
 
 
 def background_sync(vault: str) -> None:

@@ -1,13 +1,24 @@
-"""`hook session-start`: updates agent memory if auto-sync is on, and gives the brief."""
+"""`hook session-start`: updates agent memory if auto-sync is on, gives the brief, and takes
+the baseline against which `hook stop` measures the conversation's work.
+"""
 
 import os
 import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
+from vaultkit.content.conversations import record
+from vaultkit.content.conversations.client import Client, client_of
 from vaultkit.content.memory.folder import read_project_memory
+from vaultkit.core.base.checkouts import checkout_top
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.files import within
 from vaultkit.core.base.text import one_line
 from vaultkit.core.context import unattended_context, unattended_vault
+from vaultkit.core.git.baseline import Baseline, changed_at, reflog_file
 from vaultkit.core.git.repo import Repo
 from vaultkit.core.projects.project import note_visit
 from vaultkit.core.secrets.masker import masked
@@ -16,12 +27,52 @@ from vaultkit.front.agents.hooks import Event, notice
 from vaultkit.front.agents.session_end import background_sync
 from vaultkit.front.agents.worker import start_worker
 from vaultkit.services.saving import auto_sync
+from vaultkit.services.views.brief.against_git import last_status
 from vaultkit.vault import Vault
 
 PULL_SECONDS = 2.0
+_RECORD_SECONDS = 1.0
 
 
 def lines_for(event: Event, vault: str | None) -> list[str]:
+    if not record.own_key():
+        return _brief_lines(event, vault)
+    began, top = time.time(), checkout_top(Path.cwd())
+    client = ThreadPoolExecutor(1).submit(client_of, event)  # so that nobody waits for `ps`
+    # Claude Code's process shows which conversation a `/clear` has replaced.
+    if event.get("source") == "clear" and (client.result().is_shared or not client.result().pid):
+        record.end_cleared(str(top or ""), client.result().agent)
+    try:
+        return _brief_lines(event, vault)
+    finally:
+        with suppress(OSError, VaultkitError):  # without a record, there is just no reminder
+            within(_RECORD_SECONDS, partial(_begin, event, client.result(), top, began))
+
+
+def _begin(event: Event, client: Client, top: Path | None, began: float) -> None:
+    """Record the conversation. Its baseline comes from the `git status` that the brief has run."""
+    if last_status:
+        baseline = Baseline.take(began, *last_status.popitem())
+    else:
+        baseline = Baseline(began, uncommitted=None if top else {})
+    earlier = record.load(record.own_key())
+    if earlier and (event.get("source") == "compact" or not _was_overtaken(earlier, baseline)):
+        baseline = earlier.baseline
+    is_settled = bool(earlier and earlier.is_settled)
+    record.Conversation(record.own_key(), client, str(top or ""), baseline, is_settled).save()
+
+
+def _was_overtaken(earlier: record.Conversation, now: Baseline) -> bool:
+    """Say whether a resumed conversation's checkout has changed while it was not running."""
+    if earlier.baseline.uncommitted is None or earlier.baseline.top != now.top:
+        return True
+    top = Path(now.top)
+    times = [changed_at(top / path) for path in now.uncommitted or ()]
+    times.append(changed_at(reflog_file(top), missing_too=False))
+    return max(times) > earlier.seen and not earlier.liveness()
+
+
+def _brief_lines(event: Event, vault: str | None) -> list[str]:
     news = list(map(notice, masked(_catch_up(vault))))
     recall.get_ready(vault)
     # Only Claude Code loads memory by itself. A Codex that it has started inherits its variables.

@@ -49,6 +49,12 @@ def prompt(vault: VaultOption = None) -> None:
     run_hook("prompt", vault)
 
 
+@hook.command(epilog="Example: vaultkit hook stop < event.json")
+def stop(vault: VaultOption = None) -> None:
+    """Ask the agent, once, for a handoff if real changes have no note. Reads no transcript."""
+    run_hook("stop", vault)
+
+
 @app.command(epilog="Example: vaultkit mcp --vault ~/vault")
 def mcp(vault: VaultOption = None) -> None:
     """Serve the vault to an agent over MCP, on stdin and stdout. Needs the `mcp` extra."""

@@ -27,7 +27,15 @@ UnattendedOption = Annotated[
     bool | None,
     typer.Option(
         "--unattended/--no-unattended",
-        help="Let the agent write without asking, as a scheduled one must. Never `confirm`.",
+        help="Let the agent write without asking, as a scheduled one must, and remind it there "
+        "too. Never `confirm`.",
+    ),
+]
+RemindOption = Annotated[
+    bool | None,
+    typer.Option(
+        "--remind/--no-remind",
+        help="Ask a conversation once for a handoff, if real changes have no note. On by default.",
     ),
 ]
 RecallOption = Annotated[
@@ -263,6 +271,7 @@ def obsidian(
 def claude(
     unattended: UnattendedOption = None,
     recall: RecallOption = None,
+    remind: RemindOption = None,
     remove: RemoveOption = False,
     vault: VaultOption = None,
     dry_run: DryRunOption = False,
@@ -272,7 +281,13 @@ def claude(
     from vaultkit.services.setup.clients import setup_client
 
     result = setup_client(
-        "claude", vault, remove=remove, dry_run=dry_run, unattended=unattended, recall=recall
+        "claude",
+        vault,
+        remove=remove,
+        dry_run=dry_run,
+        unattended=unattended,
+        recall=recall,
+        remind=remind,
     )
     finish(result, as_json, _show_client)
 
@@ -281,6 +296,7 @@ def claude(
 def codex(
     unattended: UnattendedOption = None,
     recall: RecallOption = None,
+    remind: RemindOption = None,
     remove: RemoveOption = False,
     vault: VaultOption = None,
     dry_run: DryRunOption = False,
@@ -290,7 +306,13 @@ def codex(
     from vaultkit.services.setup.clients import setup_client
 
     result = setup_client(
-        "codex", vault, remove=remove, dry_run=dry_run, unattended=unattended, recall=recall
+        "codex",
+        vault,
+        remove=remove,
+        dry_run=dry_run,
+        unattended=unattended,
+        recall=recall,
+        remind=remind,
     )
     finish(result, as_json, _show_client)
 
@@ -309,6 +331,12 @@ def _show_client(result: "ClientSetup") -> None:
         say("Claude Code asks before each write. For `claude -p`, add --unattended.")
     if result.recall:
         say("Recall is on: each prompt is matched with decisions, dead ends and facts.")
+    if result.remind:
+        headless = "claude -p" if result.client == "claude" else "codex exec"
+        scope = f"also in `{headless}`" if result.remind_headless else f"but not in `{headless}`"
+        say(f"After real changes with no note, the agent is asked once for one, {scope}.")
+    elif not result.removed:
+        say("The reminder to write a note is off. --remind turns it on.")
     if not result.changed:
         say(f"Nothing to remove from {name}." if result.removed else f"{name} is already set up.")
     elif result.removed and not result.dry_run:

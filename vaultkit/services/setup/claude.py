@@ -33,12 +33,15 @@ _ALLOW_WRITES = _allow_rules(
     tools="update handoff close remember decide fix recheck prune",
     commands="update handoff close remember decide fix recheck prune log ask sync",
 )
+_PROGRAMS = [
+    form.format(name)
+    for name in ("vaultkit", "second-brain")
+    for form in ("{}", "*/{}", "uv run {}")
+] + ["* -m vaultkit"]
 # A rule that starts with `*` also matches a note's text in the arguments of another command.
 _ASK = [
-    f"Bash({program} confirm*)"
-    for name in ("vaultkit", "second-brain")
-    for program in (name, f"*/{name}", f"uv run {name}")
-] + ["Bash(* -m vaultkit confirm*)"]
+    f"Bash({program} {command}*)" for command in ("confirm", "clockout") for program in _PROGRAMS
+] + ["Bash(vaultkit brief *--agent*)"]  # which starts a paid client
 _ASK_OF_RELEASE_0_1 = ["Bash(*vaultkit confirm*)", "Bash(*second-brain confirm*)"]
 
 

@@ -5,11 +5,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from vaultkit.content.memory.claude.settings import read_object
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.machine import load_machine
 from vaultkit.core.context import unattended_vault
-from vaultkit.services.setup.claude import allows_writes, claude_edits
+from vaultkit.services.setup.choices import Choices, choices_edit, read_choices
+from vaultkit.services.setup.claude import claude_edits
 from vaultkit.services.setup.codex import codex_edits
 from vaultkit.services.setup.command_line import has_mcp, how_to_add
 from vaultkit.services.setup.edits import FileEdit, Wanted, signpost_edits
@@ -17,7 +17,6 @@ from vaultkit.services.setup.installed import (
     HOOK_EVENTS,
     client_files,
     is_unedited,
-    our_hooks,
     skill_text,
 )
 
@@ -27,6 +26,7 @@ class ClientSetup:
     """What set-up did. The paths in `changed` are absolute.
 
     `vault` is None when the hooks and the server choose their vault as commands do.
+    `remind_headless` says whether `claude -p` or `codex exec` gets the reminder too.
     """
 
     client: str
@@ -38,6 +38,8 @@ class ClientSetup:
     warnings: tuple[str, ...]
     unattended: bool
     recall: bool
+    remind: bool
+    remind_headless: bool
 
 
 def setup_client(
@@ -48,22 +50,27 @@ def setup_client(
     dry_run: bool = False,
     unattended: bool | None = None,
     recall: bool | None = None,
+    remind: bool | None = None,
 ) -> ClientSetup:
     """Set up "claude" or "codex". If one file is refused, none is written.
 
-    `unattended` and `recall` stay as an earlier set-up left them, unless they are given.
+    `unattended`, `recall` and `remind` stay as an earlier set-up left them, unless they are given.
     """
     warnings: list[str] = []
     skill = client_files(client).skill
+    choices = read_choices(client)
     if remove:
-        wanted = Wanted(remove=True)
+        choices, wanted = Choices(), Wanted(remove=True)
         edits = [_skill_edit(skill, "", warnings)]
     else:
-        wanted = _wanted(client, _vault_to_pin(vault, warnings), unattended, recall)
+        given = {"unattended": unattended, "recall": recall, "remind": remind}
+        choices = choices._replace(**{name: on for name, on in given.items() if on is not None})
+        wanted = _wanted(client, _vault_to_pin(vault, warnings), choices)
         if client == "codex" and unattended is False:
             warnings.append(
-                "--no-unattended changes nothing: Codex's own `default_tools_approval_mode` "
-                "decides whether it asks before it runs a server's tool."
+                "--no-unattended only keeps the reminder out of `codex exec`: Codex's own "
+                "`default_tools_approval_mode` decides whether it asks before it runs a "
+                "server's tool."
             )
         edits = [*signpost_edits(), _skill_edit(skill, skill_text(client, wanted.vault), warnings)]
         if not wanted.server:
@@ -72,6 +79,7 @@ def setup_client(
                 "Then run this again."
             )
     edits += claude_edits(wanted) if client == "claude" else codex_edits(wanted, warnings)
+    edits.append(choices_edit(client, choices))
 
     needed = [edit for edit in edits if edit.is_needed()]
     if not dry_run:
@@ -90,20 +98,16 @@ def setup_client(
         warnings=tuple(dict.fromkeys(warnings)),
         unattended=wanted.unattended,
         recall="prompt" in wanted.hooks,
+        remind="stop" in wanted.hooks,
+        remind_headless="stop" in wanted.hooks and choices.unattended,
     )
 
 
-def _wanted(
-    client: str, vault: Path | None, unattended: bool | None, recall: bool | None
-) -> Wanted:
-    settings = read_object(client_files(client).hooks)
-    if recall is None:
-        recall = bool(our_hooks(settings, "prompt"))
-    if client == "codex":
-        unattended = has_mcp()  # Codex runs the server's writing tools without asking.
-    elif unattended is None:
-        unattended = allows_writes(settings)
-    hooks = tuple(name for name in HOOK_EVENTS if recall or name != "prompt")
+def _wanted(client: str, vault: Path | None, choices: Choices) -> Wanted:
+    optional = {"prompt": choices.recall, "stop": choices.remind}
+    hooks = tuple(name for name in HOOK_EVENTS if optional.get(name, True))
+    # Codex runs the server's writing tools without asking.
+    unattended = has_mcp() if client == "codex" else choices.unattended
     return Wanted(vault=vault, hooks=hooks, server=has_mcp(), unattended=unattended)
 
 

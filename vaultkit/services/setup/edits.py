@@ -29,6 +29,7 @@ _TIMEOUTS = {
     "memory-read": 5,
     "subagent-start": 10,
     "prompt": 5,
+    "stop": 10,
 }
 
 

@@ -23,6 +23,7 @@ HOOK_EVENTS = {
     "memory-read": "PostToolUse",
     "subagent-start": "SubagentStart",
     "prompt": "UserPromptSubmit",
+    "stop": "Stop",
 }
 
 SEAL_START = "<!-- Written by vaultkit setup, format 1, checksum "

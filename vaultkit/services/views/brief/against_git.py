@@ -1,20 +1,22 @@
 """What git says in a brief: where it contradicts the handoff, and work that no note covers."""
 
 import datetime
-import os
+import shlex
 import time
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from vaultkit.content.conversations.record import others_in
 from vaultkit.content.handoffs.decision import REPO_DECISIONS
 from vaultkit.content.handoffs.fields import DETACHED, NoteFields, branch_of, commit_of
 from vaultkit.content.handoffs.journal import ASK, NOTES
 from vaultkit.content.handoffs.threads import QUIET_DAYS
+from vaultkit.core.base.caller import AGENT_NAMES
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import within
 from vaultkit.core.base.text import one_line, plural, some
 from vaultkit.core.context import Context
+from vaultkit.core.git.baseline import changed_at
 from vaultkit.core.git.project import ProjectRepo
 from vaultkit.core.git.runner import GitError
 from vaultkit.services.views.brief.briefing import Briefing, quoted
@@ -26,6 +28,9 @@ _MAX_COMMITS = 5
 _MAX_FILES = 8
 _MAX_LINE = 100
 _RECENT_HANDOFFS = 50
+
+# The last brief's checkout with its uncommitted paths, so that a hook need not ask git again.
+last_status: dict[Path, list[str]] = {}
 
 
 def git_warnings(context: Context, history: WorkHistory) -> list[str]:
@@ -39,11 +44,16 @@ def git_warnings(context: Context, history: WorkHistory) -> list[str]:
 def add_unwritten_work(context: Context, brief: Briefing, history: WorkHistory) -> str | None:
     """List the commits and changes that came after the last note, and return a line on them."""
     repo = history.checkout
+    last_status.clear()
     # The vault's own commits are notes.
-    if repo is None or context.root.is_relative_to(repo.top) or not history.is_complete:
+    if repo is None or context.root.is_relative_to(repo.top):
         return None
     try:
-        commits, files = within(GIT_SECONDS, partial(_unwritten, history, repo))
+        last_status[repo.top] = uncommitted = within(GIT_SECONDS, repo.uncommitted)
+        brief.warnings[:0] = _other_agents(repo, uncommitted)
+        if not history.is_complete:
+            return None
+        commits, files = within(GIT_SECONDS, partial(_unwritten, history, repo, uncommitted))
     except (GitError, TimeoutError, VaultkitError) as error:
         brief.warnings.append(f"Git could not say whether work was left without a note: {error}")
         return None
@@ -60,6 +70,37 @@ def add_unwritten_work(context: Context, brief: Briefing, history: WorkHistory) 
     heading = "## Work that nobody wrote down (from git, unverified)"
     brief.parts.append(Part("the unwritten work", heading, quoted("\n".join(lines)), Rank.STATE))
     return f"No note or handoff covers {' and '.join(counts)}, listed below as unverified."
+
+
+def _other_agents(repo: ProjectRepo, uncommitted: list[str]) -> list[str]:
+    """Warn if another conversation is live in this checkout, and its work may be uncommitted."""
+    others = others_in(repo.top) if uncommitted else []
+    said: list[str] = []
+    files: list[str] = []
+    for other in sorted(others, key=lambda one: one.baseline.moment):
+        changed = other.baseline.changed(repo.top, uncommitted)
+        if not (changed and (liveness := other.liveness())):
+            continue
+        files = files or changed
+        agent = AGENT_NAMES.get(other.client.agent, "agent")
+        since = f"in this checkout, since {_clock(other.baseline.moment)}"
+        if liveness == "sure":
+            said.append(f"Another {agent} conversation is live {since}.")
+        else:
+            last = f"it was last active at {_clock(other.seen)}"
+            said.append(f"Another {agent} conversation is probably live {since}: {last}.")
+    if not said:
+        return []
+    folder = shlex.quote(str(repo.top.with_name(f"{repo.top.name}-BRANCH")))
+    return [
+        f"{some(said, separator=' ')} Uncommitted from that time: {some(files)}. "
+        "A switch of branch, a stash or a reset here could lose that work. Before any, move to a "
+        f"worktree of your own: `git worktree add -b BRANCH {folder}`."
+    ]
+
+
+def _clock(moment: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(moment))
 
 
 def _compare(context: Context, history: WorkHistory) -> list[str]:
@@ -122,7 +163,9 @@ def _why_absent(note: NoteFields, machine: str) -> str:
     return "is gone: rewritten, or never fetched to this clone"
 
 
-def _unwritten(history: WorkHistory, repo: ProjectRepo) -> tuple[list[str], list[str]]:
+def _unwritten(
+    history: WorkHistory, repo: ProjectRepo, uncommitted: list[str]
+) -> tuple[list[str], list[str]]:
     """Return this user's commits and the changed files that are newer than the last note."""
     handoffs = history.threads.all[:_RECENT_HANDOFFS]
     # A handoff from another branch says nothing of the work on this one.
@@ -130,7 +173,7 @@ def _unwritten(history: WorkHistory, repo: ProjectRepo) -> tuple[list[str], list
     own += filter(history.is_detached_here, handoffs)
     times = [session.written_by for session in history.sessions[:1]]
     times += (one.summary.written_by for one in own if not one.summary.commit)
-    if log := _changed_at(repo.top / NOTES, missing_too=False):
+    if log := changed_at(repo.top / NOTES, missing_too=False):
         commit = repo.last_commit(NOTES)
         times.append(commit.time if commit else log)
     # Git keeps whole seconds. The handoff's commit tells apart those of the same second.
@@ -144,17 +187,9 @@ def _unwritten(history: WorkHistory, repo: ProjectRepo) -> tuple[list[str], list
     last_note = max(times + exact)
     files = [
         path
-        for path in repo.uncommitted()
+        for path in uncommitted
         if repo.top / path not in notes
         and not path.startswith(f"{REPO_DECISIONS}/")
-        and _changed_at(repo.top / path, missing_too=True) > last_note
+        and changed_at(repo.top / path) > last_note
     ]
     return commits, files
-
-
-def _changed_at(path: Path, missing_too: bool) -> float:
-    """Return a file's time, or 0. With `missing_too`, a deleted one has its folder's time."""
-    for place in (path, *path.parents) if missing_too else (path,):
-        with suppress(OSError):
-            return os.lstat(place).st_mtime
-    return 0

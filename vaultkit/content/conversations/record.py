@@ -1,0 +1,185 @@
+"""One small file for each conversation, in this machine's state folder.
+
+A file's time is that of the conversation's last hook. An ended conversation's file has another
+suffix, so a brief opens only those that may be live. A record is a help and never a need: one that
+cannot be read counts as absent, and only `save` reports a failure.
+"""
+
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from vaultkit.content.conversations.client import Client, claude_pid, is_running
+from vaultkit.core.base.cache import digest_of
+from vaultkit.core.base.checkouts import checkout_top
+from vaultkit.core.base.errors import TooNew
+from vaultkit.core.base.machine import state_folder
+from vaultkit.core.base.statefile import Damaged, JsonFormat
+from vaultkit.core.git.baseline import Baseline
+
+_OPEN, _ENDED = ".json", ".ended"
+_KEPT_DAYS = 30  # as long as Claude Code can resume a conversation
+# Where no process shows it, a conversation is probably live for this long after a hook.
+_LIKELY_SECONDS = 3_600
+_ID_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID", "CODEX_THREAD_ID")
+
+
+class Conversation(NamedTuple):
+    key: str
+    client: Client
+    checkout: str  # the top of the one that it was last seen in, or ""
+    baseline: Baseline
+    is_settled: bool = False  # it has written a note or a handoff, or has been asked to
+    seen: float = 0
+    has_ended: bool = False
+
+    def liveness(self) -> str | None:
+        """Return "sure" or "likely" if the conversation is live."""
+        if self.has_ended:
+            return None
+        idle = time.time() - self.seen
+        running = is_running(self.client, idle)
+        if running and not self.client.is_shared:
+            return "sure"
+        return "likely" if running is not False and idle < _LIKELY_SECONDS else None
+
+    def save(self) -> None:
+        """Store it as live. Raises OSError, or TooNew for a newer vaultkit's record."""
+        for suffix in (_OPEN, _ENDED):
+            with suppress(Damaged):
+                _FORMAT.read(_path(self.key, suffix))
+        values = {
+            "client": self.client._asdict(),
+            "checkout": self.checkout,
+            "baseline": self.baseline._asdict(),
+            "is_settled": self.is_settled,
+        }
+        _FORMAT.write(_path(self.key, _OPEN), values)
+        _path(self.key, _ENDED).unlink(missing_ok=True)
+
+
+def _parse(values: dict[str, Any]) -> Conversation:
+    client = values["client"]
+    return Conversation(
+        "",
+        Client(**client | {"agent": str(client["agent"]), "pid": int(client["pid"])}),
+        str(values["checkout"]),
+        Baseline.parse(values["baseline"]),
+        bool(values["is_settled"]),
+    )
+
+
+_FORMAT = JsonFormat(1, _parse)
+
+
+class _Caller:
+    """The conversation that a hook's event or an MCP call has named, if any."""
+
+    key = ""
+
+
+def speak_for(session: object) -> None:
+    """Take this process to act for the conversation with this id."""
+    # The id comes from outside, so only its digest names a file.
+    _Caller.key = digest_of(session).hex() if session and isinstance(session, str) else ""
+
+
+def note_active() -> None:
+    """Record that the conversation that `speak_for` was given is running a hook right now."""
+    with suppress(OSError):
+        os.utime(_path(_Caller.key, _OPEN))
+
+
+def own_key() -> str:
+    """Return the key of the conversation that `speak_for` was given, or ""."""
+    return _Caller.key
+
+
+def load(key: str) -> Conversation | None:
+    return _read(_path(key, _OPEN)) or _read(_path(key, _ENDED))
+
+
+def end(key: str) -> None:
+    with suppress(OSError):
+        _path(key, _OPEN).replace(_path(key, _ENDED))
+
+
+def end_cleared(checkout: str, agent: str) -> None:
+    """End what `/clear` has replaced, in case the client has not: the last one active here."""
+    recent = (path for path, seen in _files("*") if seen > time.time() - _LIKELY_SECONDS)
+    here = [one for one in filter(None, map(_read, recent)) if one.checkout == checkout]
+    same = [one for one in here if one.client.agent == agent and one.key != own_key()]
+    if same:
+        end(max(same, key=lambda one: one.seen).key)
+
+
+def others_in(checkout: Path) -> list[Conversation]:
+    """Return the conversations in a checkout that have not ended, without the caller's."""
+    here = [one for one in _open() if one.checkout == str(checkout)]
+    return [one for one in here if not _is_callers(one)]
+
+
+def note_written(folder: Path | None = None) -> None:
+    """Record that the caller has written a note or a handoff, by default in the working folder.
+
+    A caller that cannot be told may be any conversation in that checkout.
+    """
+    with suppress(OSError, TooNew):
+        unended = _open()
+        writers = list(filter(_is_callers, unended))
+        if not writers and not _caller_keys():
+            top = str(checkout_top(folder or Path.cwd()))
+            writers = [one for one in unended if one.checkout == top]
+        for one in writers:
+            one._replace(is_settled=True).save()
+            os.utime(_path(one.key, _OPEN), (one.seen, one.seen))  # this was no hook
+
+
+def tidy() -> None:
+    """Delete the old records, and end those whose client has gone without a word."""
+    for path, seen in _files("*"):
+        if seen < time.time() - _KEPT_DAYS * 86_400:
+            with suppress(OSError):
+                path.unlink()
+    for one in _open():
+        if one.seen < time.time() - 86_400 and not one.liveness():
+            end(one.key)
+
+
+def _caller_keys() -> set[str]:
+    if _Caller.key:
+        return {_Caller.key}
+    # An agent that another has started has the variables of both.
+    return {digest_of(id).hex() for id in map(os.environ.get, _ID_VARIABLES) if id}
+
+
+def _is_callers(one: Conversation) -> bool:
+    # After `/clear`, an MCP server still has the first conversation's id, and the same parent.
+    is_own_process = one.client.pid in {os.getppid(), claude_pid()} - {0}
+    return one.key in _caller_keys() or (is_own_process and not one.client.is_shared)
+
+
+def _path(key: str, suffix: str) -> Path:
+    return state_folder() / "conversations" / f"{key}{suffix}"
+
+
+def _files(pattern: str) -> list[tuple[Path, float]]:
+    found = []
+    for path in (state_folder() / "conversations").glob(pattern):
+        with suppress(OSError):
+            found.append((path, path.stat().st_mtime))
+    return found
+
+
+def _open() -> list[Conversation]:
+    return list(filter(None, (_read(path) for path, _ in _files(f"*{_OPEN}"))))
+
+
+def _read(path: Path) -> Conversation | None:
+    with suppress(OSError, Damaged, TooNew):
+        if found := _FORMAT.read(path):
+            seen = path.stat().st_mtime
+            return found._replace(key=path.stem, seen=seen, has_ended=path.suffix == _ENDED)
+    return None
