@@ -38,10 +38,10 @@ def lines_for(_: Event, vault: str | None, dry_run: bool = False) -> list[str]:
 
 def _after_session(vault: str) -> None:
     record.tidy()
-    background_sync(vault)
+    background_sync(vault, record_work=True)
 
 
-def background_sync(vault: str) -> None:
+def background_sync(vault: str, record_work: bool = False) -> None:
     """Sync, and record a failure. This runs in a worker, which alone needs these imports."""
     from vaultkit.commands.sync import sync_unattended
     from vaultkit.core.base.config import Settings
@@ -60,4 +60,4 @@ def background_sync(vault: str) -> None:
     within(SYNC_SECONDS, note_visit)
     os.chdir(root)
     # The vault's settings are left to the sync, so that a broken file is recorded too.
-    run_recorded(Context.of(root, Settings()), lambda: sync_unattended(root))
+    run_recorded(Context.of(root, Settings()), lambda: sync_unattended(root, record_work))
