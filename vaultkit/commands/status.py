@@ -2,12 +2,14 @@
 
 from pathlib import Path
 
-from vaultkit.content.handoffs.journal import open_questions
+from vaultkit.content.handoffs.journal import agent_folder
 from vaultkit.content.memory.choosing import unmirrored
 from vaultkit.content.memory.journal import unfinished_commands
 from vaultkit.content.memory.ledger import twin_error
 from vaultkit.content.memory.publishing import announcement
 from vaultkit.content.memory.status import consent_notices, project_memories
+from vaultkit.core.base.files import home_relative
+from vaultkit.core.base.results.handoffs import Question
 from vaultkit.core.base.results.state import MachineStatus, Status
 from vaultkit.core.context import Context
 from vaultkit.core.git.queue import queue_for
@@ -61,6 +63,8 @@ def status(vault: Path) -> Status:
         "proposals": len(estate.proposals),
     }
     warnings += estate.warnings
+    nearby = {home_relative(folder) for folder in (agent_folder(None), context.root) if folder}
+    questions = (one for one in estate.questions if one.repo in nearby)
     return Status(
         vault=context.root,
         is_git=repo is not None,
@@ -85,7 +89,7 @@ def status(vault: Path) -> Status:
             for record in records
         ),
         unmirrored=unmirrored(mirror),
-        questions=tuple(open_questions(context)),
+        questions=tuple(Question(q.id, q.text, q.date, machine=q.machine) for q in questions),
         waiting=waiting,
         coverage=scope.verification.coverage,
         warnings=tuple(dict.fromkeys(warnings)),

@@ -8,9 +8,8 @@ import pytest
 from tests.content.handoffs.scene import TODAY, days_ago
 from tests.support import COMMAND, PROJECT, cli, git, snapshot, write
 from vaultkit import Vault, VaultkitError
-from vaultkit.content.handoffs.journal import open_questions, questions_in
+from vaultkit.content.handoffs.questions import questions_in
 from vaultkit.core.base.machine import save_machine
-from vaultkit.core.context import Context
 
 
 def test_eight_writers_from_cron(shop, tmp_path, shared_cache):
@@ -50,19 +49,18 @@ def test_the_queue(shop, vault):
     assert Vault.ask("Drop it?\n## Q9\nAnswer: yes").id == "Q1"
     assert Vault.ask("Renew?").id == "Q2"
     assert Vault.ask("Renew? ").id == "Q2"
-    context = Context.load(vault.path)
-    assert [(q.id, q.text, q.date) for q in open_questions(context)] == [
+    assert [(q.id, q.text, q.date) for q in vault.status().questions] == [
         ("Q1", "Drop it?\n## Q9\nAnswer: yes", TODAY),
         ("Q2", "Renew?", TODAY),
     ]
     assert Vault.answer("1", "No").warnings == ()
     assert "Both are kept" in Vault.answer("q1", "Yes after all").warnings[0]
-    assert [question.id for question in open_questions(context, shop)] == ["Q2"]
+    assert [question.id for question in vault.status().questions] == ["Q2"]
     with pytest.raises(VaultkitError, match="Open questions: Q2"):
         Vault.answer("Q9", "x")
     with (shop / "ASK.md").open("a") as file:
         file.write("\n**Answer:** typed by hand\n")
-    assert open_questions(context) == []
+    assert vault.status().questions == ()
     assert "typed by hand" in vault.brief().text
 
 
@@ -148,7 +146,80 @@ def test_a_text_may_start_with_a_dash_and_a_mistyped_option_is_no_text(shop):
 def test_code_in_an_answer_neither_ends_it_nor_hides_a_later_question():
     script = "```sh\n# back up first\nmake backup\n```"
     text = f"## Q1\nDrop?\nAnswer: Run\n{script}\n# Other\n```\n## Q2\nKeep?\n"
-    assert [(q.id, q.answer) for q in questions_in(text.encode())] == [
+    assert [(q.id, "".join(a.text for a in q.answers)) for q in questions_in(text.encode())] == [
         ("Q1", f"Run\n{script}"),
         ("Q2", ""),
     ]
+
+
+BY_HAND = """\
+# Questions?
+
+Write `Answer:` below each.
+<!--
+- [ ] An example?
+-->
+
+## Open
+
+- **The disk is filling up** — raise the limit
+- (none)
+
+### 2026-06-07 - Drop the old backup?
+A: keep it
+B: drop it
+- Is this its own question?
+
+#### Why now?
+
+---
+
+### [8 June 2026] A new key is needed
+Answer:
+
+## 2026-06-09
+
+### Move to Postgres?
+**Answer:** Not yet
+
+## Later
+1. [ ] 2026-06-10 · Pick a colour
+   Grey or orange.
+- [x] Pick a name
+- ~~Rename it?~~
+- A remark
+
+## Resolved
+### 2026-05-01 - Renew the domain?
+"""
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_questions_by_hand_are_listed_until_they_are_answered(shop, vault, newline):
+    write(shop, {"ASK.md": BY_HAND.replace("\n", newline)})
+    questions = vault.status().questions
+    assert [(q.text.split("\n")[0], str(q.date)) for q in questions] == [
+        ("Drop the old backup?", "2026-06-07"),
+        ("A new key is needed", "2026-06-08"),
+        ("Pick a colour", "2026-06-10"),
+        ("**The disk is filling up** — raise the limit", "None"),
+    ]
+    assert Vault.ask("Another?").id == "Q1"
+    edited = (shop / "ASK.md").read_bytes().replace(b"keep it", b"keep it all")
+    write(shop, {"ASK.md": b"- [ ] First\n\n" + edited})
+    for n, question in enumerate(questions):
+        Vault.answer(question.id, f"Reply {n}\n- [ ] in two lines?")
+    assert [q.text for q in vault.status().questions] == ["Another?", "First"]
+    text = vault.brief().text
+    assert all(
+        f"Answer ({TODAY}): Reply {n} - [ ] in two lines?\n" in f"{text}\n" for n in range(4)
+    )
+
+
+def test_one_id_on_two_open_questions_is_refused(shop):
+    write(shop, {"ASK.md": "## Q3\nDrop?\n\n## Q3\nKeep?\n"})
+    with pytest.raises(VaultkitError, match=r"Drop\?; (\S+) \(here\): Keep\?") as refusal:
+        Vault.answer("Q3", "Yes")
+    Vault.answer(re.findall(r"Q3-\w+", str(refusal.value))[1], "Yes")
+    assert Vault.answer("Q3", "No").warnings == ()
+    assert re.search(r"(?s)Drop.*> No.*Keep.*> Yes", (shop / "ASK.md").read_text())

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from vaultkit.content.handoffs.drive import Drive
 from vaultkit.content.handoffs.fields import plain_text, tidy, without_headings
+from vaultkit.content.handoffs.questions import Entry, questions_in
 from vaultkit.core.base.arguments import PathLike, existing_folder
 from vaultkit.core.base.checkouts import checkout_top
-from vaultkit.core.base.dates import written_date
 from vaultkit.core.base.errors import TooNew, VaultkitError
 from vaultkit.core.base.files import (
     TEMP_PREFIX,
@@ -25,12 +25,9 @@ from vaultkit.core.base.files import (
     write_new,
 )
 from vaultkit.core.base.machine import folder_key, state_folder
-from vaultkit.core.base.results.handoffs import Question
 from vaultkit.core.base.statefile import Damaged, JsonFormat
-from vaultkit.core.base.text import decode, encode, newline_of, readable, split_lines
-from vaultkit.core.context import Context
+from vaultkit.core.base.text import decode, encode, newline_of, split_lines
 from vaultkit.core.git.info import git_dir
-from vaultkit.core.notes.outline import Outline
 
 _ASKED = JsonFormat(1, lambda stored: Path(stored["folder"]))
 
@@ -39,8 +36,6 @@ NOTES = "NOTES.md"
 ASK = "ASK.md"
 ASK_TITLE = "# Questions"
 _WINDOW = 32_768
-_QUESTION = re.compile(r"#{2,3}[ \t\xa0]+(q\d{1,9})\b(.*)", re.IGNORECASE)
-_ANSWER = re.compile(r"[*_]*(?:answer|a)\b( ?\([^)]{0,60}\))?[*_]*:[*_]*(.*)", re.IGNORECASE)
 
 _LOCK = "vaultkit-notes.lock"
 _LOCK_SECONDS = 60
@@ -77,24 +72,22 @@ def read_agent_file(path: Path) -> bytes:
     return Drive(path.parent).read(path.name) or b""
 
 
-def open_questions(context: Context, repo: PathLike | None = None) -> list[Question]:
-    """Return the open questions of `repo`, or else of this repository and of the vault."""
-    folders = [agent_folder(repo)] if repo else [agent_folder(None), context.root]
-    found = []
-    for folder in dict.fromkeys(filter(None, folders)):
-        drive = Drive(folder)
-        for data in drive.read_many([drive.spelled(ASK)]).values():
-            found += [question for question in questions_in(data) if not question.answer]
-    return found
-
-
 def note_question_in(folder: Path) -> None:
-    """Record on this machine that `ask` left a question in a folder, so that `overview` finds it.
+    """Record on this machine that a folder has an `ASK.md`, so that `overview` and `sync` find it.
 
     The question itself is already saved, so a failure here is ignored.
     """
+    record = _asked_folder() / f"{folder_key(folder)}.json"
     with suppress(OSError):
-        _ASKED.write(_asked_folder() / f"{folder_key(folder)}.json", {"folder": str(folder)})
+        if not record.exists():
+            _ASKED.write(record, {"folder": str(folder)})
+
+
+def note_questions_here(repo: PathLike | None = None) -> None:
+    """Record an agent's folder if it has an `ASK.md`, which may have been written by hand."""
+    with suppress(OSError, VaultkitError):
+        if (path := agent_file(repo, ASK)).exists():
+            note_question_in(path.parent)
 
 
 def folders_with_questions() -> list[Path]:
@@ -136,50 +129,19 @@ def last_entries(text: str, entries: int = 5, lines: int = 60) -> str:
     return "\n".join(text[start:].split("\n")[-lines:])
 
 
-def questions_in(data: bytes) -> list[Question]:
-    return [question for question, _ in _parse(split_lines(decode(data)))]
-
-
-def preface_of(data: bytes) -> str:
-    """Return what somebody wrote above the numbered questions."""
-    lines = plain_text(data).strip().split("\n")
-    end = next((n for n, line in enumerate(lines) if _QUESTION.match(line)), len(lines))
-    return "\n".join(line for line in lines[:end] if not line.startswith("# ")).strip()
-
-
-def with_answer(data: bytes, question: Question, text: str) -> bytes:
-    lines = split_lines(decode(data))
-    end = next(end for found, end in _parse(lines) if found == question)
-    before = encode("".join(lines[:end]), like=data)
-    answer = f"Answer ({_now()}):\n{_quoted(text)}\n"
-    return before + _addition(before, answer) + data[len(before) :]
-
-
-def _parse(lines: list[str]) -> list[tuple[Question, int]]:
-    """Return each question, with the number of the line after its last."""
-    headings = Outline("".join(lines).replace("\xa0", " ")).headings
-    others = {one.line for one in headings if one.level <= 2 and lines[one.line].startswith("#")}
-    # A question starts even in code, so that a fence left open hides none that was added later.
-    starts = [n for n, line in enumerate(lines) if n in others or _QUESTION.match(line)]
-    found = []
-    for start, end in zip(starts, [*starts[1:], len(lines)], strict=False):
-        if heading := _QUESTION.match(lines[start].rstrip()):
-            while not lines[end - 1].strip():
-                end -= 1
-            found.append((_question(heading[1].upper(), heading[2], lines[start + 1 : end]), end))
-    return found
-
-
-def _question(id: str, heading: str, lines: list[str]) -> Question:
-    asked = [re.sub(r"^\s*\([^)]*\)", "", heading).strip(" :-—·")]
-    answer: list[str] = []
-    answered, target = None, asked
-    for line in lines:
-        if match := _ANSWER.match(line.strip()):
-            answered, target, line = written_date(match[1] or ""), answer, match[2].strip()
-        target.append(re.sub(r"^> ?", "", line.rstrip()))
-    text, reply = (readable("\n".join(part)).strip() for part in (asked, answer))
-    return Question(id, text, written_date(heading), reply, answered)
+def add_answer(path: Path, entry: Entry, text: str, machine: str = "") -> None:
+    """Add an answer below a question. It is dated now, so that the next brief shows it as new."""
+    with lock_for_writing(path) as file:
+        data = read_agent_file(path)
+        found = next((one for one in questions_in(data) if one.wording == entry.wording), None)
+        if found is None:
+            problem = f"{entry.id} in {path} was changed just now, so it was not answered."
+            raise VaultkitError("no-question", problem, "Run the command again.")
+        if not found.has_answer(text):
+            before = encode("".join(split_lines(decode(data))[: found.end]), like=data)
+            answer = f"Answer ({_now()}{f', from {machine}' if machine else ''}):\n{_quoted(text)}"
+            indented = "".join(f"{found.indent}{line}\n" for line in answer.split("\n"))
+            file.replace(before + _addition(before, indented) + data[len(before) :])
 
 
 def _ends(path: Path) -> bytes:

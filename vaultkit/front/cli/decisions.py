@@ -158,13 +158,14 @@ def answer(
     id: Annotated[str, typer.Argument(help="The question's id.")],
     text: Annotated[str, typer.Argument(help="Your answer. `-` reads stdin.")],
     repo: RepoOption = None,
+    no_push: NoPushOption = False,
     dry_run: DryRunOption = False,
-    vault: UnusedVault = None,
+    vault: VaultOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Answer a question in ASK.md. The agent's next brief shows it."""
+    """Answer a question from any machine's ASK.md. The agent's next brief shows it."""
     typed = from_argument(text)
-    result = Vault.answer(id, typed.text, repo=repo, dry_run=dry_run)
+    result = Vault.answer(id, typed.text, repo=repo, vault=vault, push=not no_push, dry_run=dry_run)
     finish(
         result,
         as_json,

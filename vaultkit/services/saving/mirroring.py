@@ -11,6 +11,7 @@ from vaultkit.content.memory.ledger import open_ledger, read_ledger
 from vaultkit.content.memory.mirror import Mirror, Presence, changing, presence_of
 from vaultkit.content.memory.places import is_first_profile
 from vaultkit.content.memory.publishing import Report, announcement
+from vaultkit.content.memory.receipt_copies import publish_everywhere_receipts
 from vaultkit.content.memory.record import WorkReading
 from vaultkit.content.memory.refresh import refresh
 from vaultkit.content.memory.restoring import write_to_agent
@@ -20,12 +21,16 @@ from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.context import Context
 from vaultkit.core.git.change import Job
 from vaultkit.core.git.draft import Draft
+from vaultkit.services.saving.question_exchange import exchange_questions
 from vaultkit.services.saving.run import Run
 
 
 @dataclass
 class MirrorJob:
-    """Copies agent memory into the mirror. Call `finish` after the save that ran it."""
+    """Copies agent memory into the mirror, and exchanges questions.
+
+    Call `finish` after the save that ran it.
+    """
 
     run: Run
     answer: LossAnswer | None = None
@@ -44,10 +49,12 @@ class MirrorJob:
                 if is_first_profile(mirror.ledger):
                     join_new_projects(mirror)
                 self.refresh(mirror)
+                self.run.warn(*exchange_questions(mirror, self.run.dry_run))
                 self.is_restore_due = _is_restore_due(mirror)
                 self.notices = (
                     [] if context.remote_problem and self.run.push else consent_notices(mirror)
                 )
+        self.run.warn(*publish_everywhere_receipts(context, draft))
         return f"vaultkit: mirror agent memory from {self.run.machine}"
 
     def refresh(self, mirror: Mirror) -> None:

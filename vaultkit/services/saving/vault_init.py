@@ -11,6 +11,7 @@ from vaultkit.content.memory.choosing import Answer, PathLike, SourceChoice, cho
 from vaultkit.content.memory.ledger import ledger_path, open_ledger, read_ledger
 from vaultkit.content.memory.mirror import Mirror, changing
 from vaultkit.content.memory.places import accept_profile
+from vaultkit.content.memory.questions import remove_question_files
 from vaultkit.core.base.config import CONFIG_NAME, Settings
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.machine import safe_name
@@ -134,6 +135,7 @@ class MemorySetup:
         machine = self.options.retire or ""
         with changing(mirroring.run.latest_context(), draft, dry_run=False) as mirror:
             self.retired = machines.retire(mirror, machine)
+            remove_question_files(mirror, machine)
             mirroring.refresh(mirror)
         return f"vaultkit: retire the machine {machine}"
 

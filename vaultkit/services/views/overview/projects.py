@@ -1,8 +1,7 @@
 """The projects that a vault and this machine know, with their threads, sessions and questions."""
 
 import datetime
-import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -11,19 +10,13 @@ from vaultkit.content.handoffs.catalog import Catalog, Summary, open_registry
 from vaultkit.content.handoffs.decision import proposal_from, read_proposals
 from vaultkit.content.handoffs.drive import Drive, DriveError
 from vaultkit.content.handoffs.fields import subject_of
-from vaultkit.content.handoffs.journal import (
-    ASK,
-    agent_folder,
-    folders_with_questions,
-    open_questions,
-)
+from vaultkit.content.handoffs.journal import agent_folder, folders_with_questions
 from vaultkit.content.handoffs.layout import open_continuity, reported
 from vaultkit.content.handoffs.threads import FiledHandoff
 from vaultkit.content.memory.claude.locate import slug
 from vaultkit.content.memory.mirror import every_sighting
 from vaultkit.content.memory.places import Place, known_folders
-from vaultkit.core.base.errors import VaultkitError
-from vaultkit.core.base.files import home_relative, map_with_timeout
+from vaultkit.core.base.files import home_relative
 from vaultkit.core.base.results.handoffs import Proposal, Thread
 from vaultkit.core.base.results.overview import OpenQuestion, RecentSession
 from vaultkit.core.base.text import plural
@@ -31,6 +24,8 @@ from vaultkit.core.context import Context
 from vaultkit.core.projects.project import Project
 from vaultkit.core.projects.subject import Subject
 from vaultkit.services.checks.survey import VaultSurvey
+from vaultkit.services.saving.questions import boards
+from vaultkit.services.views.brief.ageing import Ageing
 from vaultkit.services.views.brief.briefing import BriefMasker
 from vaultkit.services.views.brief.handoffs import (
     checkout_of,
@@ -65,7 +60,15 @@ class Activity:
     warnings: list[str]
 
 
-def read_activity(context: Context, known: Sequence[Project] = ()) -> Activity:
+def _any_project(_: Project) -> bool:
+    return True
+
+
+def read_activity(
+    context: Context,
+    known: Sequence[Project] = (),
+    wanted: Callable[[Project], bool] = _any_project,
+) -> Activity:
     """Group every handoff and session by project. `known` are projects found by other means.
 
     Git is asked only in checkouts that have their own handoffs, or open threads on side branches.
@@ -94,7 +97,8 @@ def read_activity(context: Context, known: Sequence[Project] = ()) -> Activity:
         else:
             loose.append(session)
 
-    masker = BriefMasker(context.root)
+    by_project = {project: group for project, group in by_project.items() if wanted(project)}
+    masker, ageing = BriefMasker(context.root), Ageing(warnings)
     for group in by_project.values():
         if (root := group.project.root) and has_own_handoffs(root):
             group.handoffs += handoffs_in_repository(root, open_repository(root, []), warnings)
@@ -104,6 +108,7 @@ def read_activity(context: Context, known: Sequence[Project] = ()) -> Activity:
             threads = classify_threads(
                 group.project, group.handoffs, filed.ended_keys, checkout, warnings
             )
+        ageing.mark(threads, group.project.root)
         group.threads = [thread_of(context, masker, group.project.title, t) for t in threads.open]
     masker.save()
     if catalog:
@@ -121,6 +126,7 @@ class KnownProjects:
 
     survey: VaultSurvey
     warnings: list[str] = field(default_factory=list)
+    wanted: Callable[[Project], bool] = field(default=_any_project)  # for threads and questions
 
     @property
     def places(self) -> list[Place]:
@@ -129,7 +135,7 @@ class KnownProjects:
     @cached_property
     def activity(self) -> Activity:
         checkouts = [p.checkout.also_seen(every_sighting(p)) for p in self.places if p.checkout]
-        activity = read_activity(self.survey.context, checkouts)
+        activity = read_activity(self.survey.context, checkouts, self.wanted)
         self.warnings += activity.warnings
         return activity
 
@@ -141,20 +147,24 @@ class KnownProjects:
 
     @cached_property
     def questions(self) -> list[OpenQuestion]:
-        """The open questions in every known repository, the one that has waited longest first."""
-        context, found = self.survey.context, []
-        masker = BriefMasker(context.root)
-        for folder in self._folders_that_ask():
-            try:
-                questions = open_questions(context, folder)
-            except VaultkitError as error:
-                self.warnings.append(str(error))
+        """The open questions of every machine, the one that has waited longest first."""
+        masker, found = BriefMasker(self.survey.context.root), []
+        for board in boards(self.survey.standing.mirror, self.places, self._known_folders()):
+            if not self.wanted(
+                board.place.project if board.place else Project.at(board.paths[0].parent)
+            ):
                 continue
-            project, repo = self.title_of(Project.at(folder)), home_relative(folder)
-            found += [
-                OpenQuestion(project, repo, question.id, masker.whole(question.text), question.date)
-                for question in questions
-            ]
+            for question in (one for one in board.questions if one.is_open):
+                folder, asked = board.folder_of(question), question.asked
+                if board.place and not question.copies:
+                    project, machine = self.source_titles[board.place.source], question.askers[0]
+                else:
+                    project, machine = self.title_of(Project.at(folder)), board.machine
+                id, text = board.id_in(question, folder), masker.whole(asked.text)
+                found.append(
+                    OpenQuestion(project, home_relative(folder), id, text, asked.date, machine)
+                )
+            self.warnings += board.warnings
         masker.save()
         return sorted(found, key=lambda question: question.date or datetime.date.max)
 
@@ -218,16 +228,9 @@ class KnownProjects:
         projects = (group.project for group in self.activity.projects)
         return {project.root: project.title for project in projects if project.root}
 
-    def _folders_that_ask(self) -> list[Path]:
-        """Return the known folders that have an `ASK.md`, in any letter case, once each."""
+    def _known_folders(self) -> list[Path | None]:
+        """Return the folders that may have an `ASK.md`."""
         roots = [group.project.root for group in self.activity.projects]
         placed = {slug(root) for root in roots if root}
         known = [*roots, *known_folders(placed), *folders_with_questions()]
-        known += [agent_folder(None), self.survey.context.root]
-
-        def real_path_if_asking(folder: Path) -> Path | None:
-            is_asking = any(name.lower() == ASK.lower() for name in os.listdir(folder))  # noqa: PTH208
-            return folder.resolve() if is_asking else None
-
-        found = map_with_timeout(real_path_if_asking, filter(None, known))
-        return list(dict.fromkeys(filter(None, found.values())))
+        return [*known, agent_folder(None), self.survey.context.root]

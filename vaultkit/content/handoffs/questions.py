@@ -1,0 +1,212 @@
+"""Finds the questions and answers in an `ASK.md`, whether `ask` or a person wrote them.
+
+A question is a numbered heading, a heading that asks or starts with a date, or an item of a list
+that asks, has a task's box, or stands under a heading such as "Open".
+"""
+
+import datetime
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from vaultkit.core.base.dates import written_date
+from vaultkit.core.base.text import caseless, decode, one_line, readable, split_lines
+from vaultkit.core.notes.blocks import BARRIER, prose_of
+from vaultkit.core.notes.outline import Heading, Outline
+
+_NUMBERED = re.compile(r"(#{2,3})[ \t\xa0]+(q\d{1,9})\b(.*)", re.IGNORECASE)
+_ANSWER = re.compile(
+    r"(?:[-*+] )?[*_]*(answer|a)\b(?: ?\(([^)]{0,80})\))?[*_]*:[*_]*(.*)|#+ answer:?", re.IGNORECASE
+)
+_SECOND_OPTION = re.compile(r"(?:[-*+] )?[*_]*b[*_]*:", re.IGNORECASE)
+_ITEM = re.compile(r" ?(?:[-*+]|\d{1,9}[.)])[ \t]+(?=\S)")
+_BOX = re.compile(r"\[([ xX])\]\s*")
+_RULE = re.compile(r"\s*(?:[-*_] *){3,}\s*|\s*")
+_ASKS = re.compile(r"[?？؟](?=[\s*_~)\"”]|$)")
+# A date with its time of day, in brackets or before a dash. `written_date` says if it is one.
+_OPENING = re.compile(
+    r"\W*(\d{1,4}[-./]\d\d?[-./]\d{1,4}|\d\d?\.? \w+\.?,? \d{4}|\w+\.? \d\d?,? \d{4})"
+    r"(?:[ T]\d\d?:\d\d(?::\d\d)?(?: ?(?:Z|UTC|[-+]\d{4}))?)?[])*]*[\s:,|·—–-]*"
+)
+_OPEN_GROUP = re.compile(r"\W*open\b(?: questions\b|\W*$|\s*\()", re.IGNORECASE)
+_STATUS = r"(?:answered|resolved|closed|done)"
+_SETTLED_GROUP = re.compile(rf"\W*{_STATUS}\b[^?]*$", re.IGNORECASE)
+_SETTLED = re.compile(rf"^~~|[\[(]{_STATUS}\b[^])]*[])]", re.IGNORECASE)
+
+
+class Answer(NamedTuple):
+    text: str
+    date: datetime.date | None
+
+
+class Entry(NamedTuple):
+    """A question in `lines[start:end]`, with its answers."""
+
+    id: str
+    text: str
+    date: datetime.date | None
+    answers: tuple[Answer, ...]
+    is_settled: bool  # ticked, struck out or filed as answered
+    wording: str  # tells it from any other question, in any copy of the file
+    start: int
+    end: int
+    indent: str  # of an answer below it
+
+    @property
+    def is_open(self) -> bool:
+        return not (self.answers or self.is_settled)
+
+    def has_answer(self, text: str) -> bool:
+        return any(folded(answer.text) == folded(text) for answer in self.answers)
+
+
+class _Span(NamedTuple):
+    start: int
+    end: int
+    title: str
+    id: str = ""
+    is_settled: bool = False
+    indent: str = ""
+
+
+def folded(text: str) -> str:
+    """Return a text as it is compared, whatever an editor did to its spaces and accents."""
+    return one_line(caseless(text))
+
+
+def short_hash(*texts: str) -> str:
+    return hashlib.sha256("\0".join(texts).encode(errors="replace")).hexdigest()[:16]
+
+
+def questions_in(data: bytes) -> list[Entry]:
+    lines = _lines(data)
+    seen = Counter[str]()
+    entries = []
+    for span in sorted(_spans(lines)):
+        entry = _entry(span, lines)
+        seen[entry.wording] += 1
+        entries.append(entry._replace(wording=f"{entry.wording} {seen[entry.wording]}"))
+    return entries
+
+
+def preface_of(data: bytes, entries: list[Entry]) -> str:
+    """Return what else somebody wrote above the numbered questions, without empty sections."""
+    lines = _lines(data)
+    end = next((n for n, line in enumerate(lines) if _NUMBERED.match(line)), len(lines))
+    taken = {n for entry in entries for n in range(entry.start, entry.end)}
+    kept = (line for n, line in enumerate(lines[:end]) if n not in taken and line[:2] != "# ")
+    return re.sub(r"(?m)^#+ .*\n\s*(?=^#+ |\Z)", "", "\n".join(kept) + "\n").strip()
+
+
+def _lines(data: bytes) -> list[str]:
+    lines = (line.rstrip() for line in split_lines(readable(decode(data))))
+    return [re.sub(r"^(#+|[-*+])\xa0", r"\1 ", line) for line in lines]
+
+
+def _spans(lines: list[str]) -> Iterator[_Span]:
+    text = "\n".join(lines)
+    outline = Outline(text, underlined_headings=False)
+    # A numbered question starts even in code, so that a fence left open hides no later one.
+    numbered = {n: match for n, line in enumerate(lines) if (match := _NUMBERED.match(line))}
+    by_hand = {one.line: one for one in _asking_headings(outline.headings, set(numbered))}
+    prose = prose_of(f"\n{text}").split("\n")[1:]
+    n = outline.body_start
+    while n < len(lines):
+        over = outline.headings_over(n)
+        is_filed = any(one.level > 1 and _SETTLED_GROUP.match(one.text) for one in over)
+        next_numbered = next((line for line in numbered if line > n), len(lines))
+        if match := numbered.get(n):
+            ends = (
+                one.line
+                for one in outline.headings
+                if one.level <= (len(match[1]) if one.line in by_hand else 2) and one.line > n
+            )
+            span = _Span(n, min(next(ends, len(lines)), next_numbered), match[3], match[2].upper())
+        elif heading := by_hand.get(n):
+            span = _Span(n, min(heading.end, next_numbered), heading.text, is_settled=is_filed)
+        elif (match := _ITEM.match(lines[n])) and not prose[n].startswith(BARRIER):
+            end, title = _end_of_item(lines, n), lines[n][match.end() :]
+            span = _Span(n, end, title, is_settled=is_filed, indent=" " * match.end())
+            if not _item_asks(title, lines[n + 1 : end], over):
+                n += 1
+                continue
+        else:
+            n += 1
+            continue
+        yield span
+        n = span.end
+
+
+def _asking_headings(headings: list[Heading], numbered: set[int]) -> Iterator[Heading]:
+    """Yield the headings that are questions. A dated one over others only groups them."""
+    groups: set[int] = set()
+    for heading in reversed(headings):
+        date, words = _dated(heading.text)
+        asks = bool(_ASKS.search(words) and (date or heading.level > 1))
+        is_dated = bool(date and words and heading.line not in groups)
+        if heading.line not in numbered and (asks or is_dated):
+            yield heading
+        if heading.parent and (asks or date or heading.line in groups or heading.line in numbered):
+            groups.add(heading.parent.line)
+
+
+def _item_asks(title: str, more: list[str], over: list[Heading]) -> bool:
+    if re.fullmatch(r"[*_]*(?:\(.*\)|none\.?|nothing\.?)?[*_]*", _BOX.sub("", title), re.I):
+        return False  # it stands in for an empty list
+    is_listed = _BOX.match(title) or any(_OPEN_GROUP.match(one.text) for one in over[:1])
+    return bool(is_listed or any(map(_ASKS.search, (title, *more))))
+
+
+def _end_of_item(lines: list[str], start: int) -> int:
+    for n in range(start + 1, len(lines)):
+        line = lines[n]
+        is_new = _ITEM.match(line) or line.startswith("#") or not lines[n - 1]
+        if is_new and line[:2].strip() and line[0] != ">" and not _ANSWER.fullmatch(line):
+            return n
+    return len(lines)
+
+
+def _dated(title: str) -> tuple[datetime.date | None, str]:
+    """Split off the date with which a title starts."""
+    match = _OPENING.match(title)
+    # A date such as 03/04/2026 could be two days. It marks a question all the same.
+    date = match and written_date(match[1])
+    return (date, title[match.end() :]) if match and date else (None, title)
+
+
+def _entry(span: _Span, lines: list[str]) -> Entry:
+    end = span.end
+    while end > span.start + 1 and _RULE.fullmatch(lines[end - 1]):
+        end -= 1
+    body = [line.removeprefix(span.indent) for line in lines[span.start + 1 : end]]
+    title, is_settled = span.title, span.is_settled
+    if span.id:
+        date, words = written_date(title), re.sub(r"^\s*\([^)]*\)", "", title).strip(" :-—·")
+    else:
+        if box := _BOX.match(title):
+            title, is_settled = title[box.end() :], is_settled or box[1] != " "
+        date, words = _dated(title)
+        is_settled = is_settled or bool(_SETTLED.search(title) or _SETTLED.search(words))
+        title = _SETTLED.sub("", title.replace("~~", ""))
+    has_options = any(_SECOND_OPTION.match(line.strip()) for line in body)
+    parts: list[tuple[datetime.date | None, list[str]]] = [(None, [])]
+    for line in body:
+        match = _ANSWER.fullmatch(line.strip())
+        if match and not (has_options and match[1] in ("a", "A")):
+            parts.append((written_date(match[2] or ""), []))
+            line = (match[3] or "").strip()
+        parts[-1][1].append(re.sub(r"^> ?", "", line))
+    asked, *answers = (Answer("\n".join(part).strip(), day) for day, part in parts)
+    return Entry(
+        id=span.id or f"Q-{short_hash(folded(title))[:5]}",
+        text="\n".join([words, *parts[0][1]]).strip(),
+        date=date,
+        answers=tuple(answer for answer in answers if answer.text),
+        is_settled=is_settled,
+        wording=folded(f"{span.id} {title} {asked.text}"),
+        start=span.start,
+        end=end,
+        indent=span.indent,
+    )
