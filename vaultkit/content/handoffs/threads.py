@@ -34,7 +34,8 @@ class Age(NamedTuple):
     commits: int = 0
     overtaken_by: tuple[str, ...] = ()  # the short id and subject of the clearest few
     overtaken_count: int = 0
-    uncommitted: tuple[str, ...] = ()  # the files that were so then, and that no commit has changed
+    committed: tuple[str, ...] = ()  # the files that were uncommitted then, and have changed since
+    has_commit: bool | None = None  # whether the handoff's commit is here, if git was asked
     is_known: bool = True
 
     @property

@@ -94,10 +94,12 @@ def _place_of(handoff: FiledHandoff, here: Project, folder: Path) -> Path | None
 
 
 def _ask(repo: ProjectRepo, handoff: FiledHandoff, cache: Cache, key: object) -> tuple[Any, ...]:
-    tips = repo.tips_after(handoff.summary.branch)
-    if tips in ([], [handoff.summary.commit]):
-        return tuple(Age())
-    return cache.get(key, tips, lambda: tuple(_read(repo, handoff, tips)))
+    commit, tips = handoff.summary.commit, repo.tips_after(handoff.summary.branch)
+    if tips == [commit]:
+        return tuple(Age(has_commit=True))
+    is_here = bool(commit and repo.commit_at(commit))
+    age = cache.get(key, (tips, is_here), lambda: tuple(_read(repo, handoff, tips)))
+    return tuple(Age(*age)._replace(has_commit=is_here))
 
 
 def _read(repo: ProjectRepo, handoff: FiledHandoff, tips: list[str]) -> Age:
@@ -109,7 +111,7 @@ def _read(repo: ProjectRepo, handoff: FiledHandoff, tips: list[str]) -> Age:
     is_own_file = not summary.kind and handoff.path.is_relative_to(repo.top)
     if is_own_file and (own := repo.last_commit(str(handoff.path))):
         known, written = own.id, own.time
-    commits = repo.commits_after(known, written, tips)
+    commits = repo.commits_after(known, written, tips) if tips else []
     if not commits:
         return Age()
     from vaultkit.services.views.brief.evidence import age_of  # most briefs never need it

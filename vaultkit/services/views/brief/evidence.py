@@ -33,7 +33,7 @@ _CLAUSE_END = re.compile(r"\n|[.;:,]\s|\s[-–—(]")
 def age_of(note: NoteFields, written: float, commits: list[Commit], past: ProjectHistory) -> Age:
     """Hold a handoff against the commits that followed it, which are given oldest first."""
     step = note.get("next")[:_MAX_TEXT]
-    later, uncommitted = _without_own_work(note, written, commits)
+    later, committed = _without_own_work(note, written, commits)
     mentions = mentions_in(Prose("", f"\n{step}"))
     files, folders = _named_paths(mentions, commits)
     # The strongest signs come first.
@@ -45,7 +45,7 @@ def age_of(note: NoteFields, written: float, commits: list[Commit], past: Projec
         *(one for one in later if any(c.path.startswith(folders) for c in one.changes)),
     ]
     shown = list(dict.fromkeys(f"{one.id[:_SHORT_ID]} {readable(one.subject)}" for one in found))
-    return Age(len(commits), tuple(shown[:_MAX_KEPT]), len(shown), tuple(sorted(uncommitted)))
+    return Age(len(commits), tuple(shown[:_MAX_KEPT]), len(shown), tuple(sorted(committed)))
 
 
 def _without_own_work(
@@ -53,7 +53,7 @@ def _without_own_work(
 ) -> tuple[list[Commit], set[str]]:
     """Take out the work that the handoff describes, which is each such file's first change.
 
-    Also return the files that were uncommitted then, and that no commit has changed since.
+    Also return the files that were uncommitted then, and that a commit has changed since.
     """
     recorded = uncommitted_of(note)
     if recorded is None:
@@ -70,7 +70,7 @@ def _without_own_work(
         if own and recorded:
             commit = commit._replace(changes=[c for c in commit.changes if c.path not in own])
         later.append(commit)
-    return later, waiting if recorded else set()
+    return later, set(recorded or ()) - waiting
 
 
 def _named_paths(

@@ -16,6 +16,7 @@ from vaultkit.core.context import Context, find_vault
 from vaultkit.services.views.brief.briefing import Briefing, BriefMasker, labelled, quoted
 from vaultkit.services.views.brief.budget import Part, Rank
 from vaultkit.services.views.brief.history import WorkHistory
+from vaultkit.services.views.brief.stranded import stranded_handoffs
 
 VERIFICATION = "the handoff's verification"
 _LEADING = {"next": "Next", "blockers": "Blockers"}
@@ -33,8 +34,19 @@ def answer_lines(brief: Briefing, history: WorkHistory) -> list[str]:
     if lead is None:
         return ["No handoff was found for this project."] if history.is_complete else []
     task = f'"{brief.masker.line(lead.task, _MAX_FACT)}" ({with_age(lead.summary.day)})'
+    stranded = {
+        handoff: brief.masker.line(clause, _MAX_ANSWER)
+        for handoff, clause in stranded_handoffs(history, brief.warnings).items()
+    }
+    brief.warnings += (
+        f'The work of "{brief.masker.line(handoff.task, _MAX_FACT)}" is not all here: {clause}'
+        for handoff, clause in stranded.items()
+    )
     if reason := history.threads.ended.get(lead):
-        return [f"{_none_open(history, 'thread')} The last handoff, {task}, has ended: {reason}."]
+        end = f", but {stranded[lead]}" if lead in stranded else "."
+        return [
+            f"{_none_open(history, 'thread')} The last handoff, {task}, has ended: {reason}{end}"
+        ]
     lines = [_answer(brief.masker, lead.document, name) for name in _LEADING]
     lines[0] = _with_age(brief.masker, history, lead, lines[0], _MAX_ANSWER)
     where = ""

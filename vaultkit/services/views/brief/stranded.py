@@ -1,0 +1,73 @@
+"""Says which handoffs, open or ended, describe work that is still on another machine."""
+
+import datetime
+
+from vaultkit.content.handoffs.handoff import uncommitted_of
+from vaultkit.content.handoffs.threads import QUIET_DAYS, FiledHandoff
+from vaultkit.core.base.text import plural, some
+from vaultkit.core.projects.subject import Subject
+from vaultkit.services.views.brief.ageing import Ageing
+from vaultkit.services.views.brief.history import WorkHistory
+from vaultkit.services.work.machines import seen_at, work_elsewhere
+
+
+def stranded_handoffs(history: WorkHistory, warnings: list[str]) -> dict[FiledHandoff, str]:
+    """Return the handoffs whose work is not all here, each with a clause that says where it is.
+
+    A machine's last handoff on a branch speaks for its earlier ones.
+    """
+    threads, lead = history.threads, history.lead
+    recent = datetime.date.today() - datetime.timedelta(QUIET_DAYS)
+    last = {(one.summary.machine, one.summary.branch): one for one in reversed(threads.all)}
+    foreign = [
+        one
+        for one in threads.all
+        if one.summary.machine not in ("", history.mirror.machine)
+        and (one is lead or one is last[one.summary.machine, one.summary.branch])
+        and (one is lead or one in threads.open or one.summary.day >= recent)
+    ]
+    if history.checkout:
+        Ageing(warnings).date(
+            [one for one in foreign if one in threads.ended], history.checkout.top
+        )
+    return {one: clause for one in foreign if (clause := _whereabouts(history, one))}
+
+
+def _whereabouts(history: WorkHistory, handoff: FiledHandoff) -> str:
+    note, summary, age = handoff.document, handoff.summary, handoff.age
+    if note is None or not age.is_known:
+        return ""
+    is_pushed, is_committed = _settled_since(history, handoff)
+    was_unpushed = note.value_of("pushed") == "false" and not is_pushed
+    files = [path for path in uncommitted_of(note) or () if path not in age.committed]
+    commit, held = f"commit {summary.commit[:10]}", []
+    # `git_warnings` gives the commit of an open handoff that leads.
+    is_told = handoff is history.lead and handoff not in history.threads.ended
+    if was_unpushed and not age.has_commit and not is_told:
+        held.append(f"{commit} was not pushed")
+    if files and not is_committed:
+        held.append(f"{plural(len(files), 'file')} had uncommitted changes ({some(files)})")
+    if held:
+        return (
+            f"it is only on {summary.machine}, as far as git here shows: {', and '.join(held)}. "
+            f"{'Commit and push' if files and not is_committed else 'Push'} it there, then fetch."
+        )
+    is_shown = handoff is history.lead or handoff in history.threads.open
+    if summary.commit and age.has_commit is False and is_shown and not is_told:
+        return f"its {commit} from {summary.machine} is not here. Run `git fetch`."
+    return ""
+
+
+def _settled_since(history: WorkHistory, handoff: FiledHandoff) -> tuple[bool, bool]:
+    """Say whether its machine has since recorded that branch as pushed, and as committed too."""
+    mirror, summary = history.mirror, handoff.summary
+    later = [
+        work
+        for machine, work in work_elsewhere(mirror.records, mirror.machine)
+        if machine == summary.machine
+        and seen_at(work).timestamp() > summary.written_by
+        and history.project.owns(Subject.recorded("", [work.path], work.remote))
+    ]
+    own = [work for work in later if work.branch == summary.branch or not work.branch]
+    is_pushed = bool(later) and not any(work.unpushed for work in own)
+    return is_pushed, is_pushed and not any(work.uncommitted for work in later)
