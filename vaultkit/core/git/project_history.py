@@ -122,6 +122,12 @@ class ProjectHistory:
             }
         return self._trees[commit]
 
+    def files_holding(self, word: str, commit: str) -> dict[str, str]:
+        """Return each text file of a commit that has this word, with a name for its blob."""
+        options = ("-lIFwz", "--no-color", "--no-recurse-submodules", "-e", word, commit, "--")
+        names = self.git.run("grep", *options, check=False).fields
+        return {name.partition(":")[2]: name for name in names if "\n" not in name}
+
     @cached_property
     def files(self) -> dict[str, str]:
         """Each committed path with its blob, as the checked-out commit has it if it does."""

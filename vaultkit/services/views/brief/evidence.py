@@ -5,7 +5,8 @@ a subject that repeats it. That is a guess, so it marks a thread and never ends 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from pathlib import PurePath
 
 from vaultkit.content.handoffs.fields import NoteFields
 from vaultkit.content.handoffs.handoff import uncommitted_of
@@ -13,10 +14,16 @@ from vaultkit.content.handoffs.threads import Age
 from vaultkit.core.base.text import caseless, readable
 from vaultkit.core.git import reader
 from vaultkit.core.git.project_history import PathIndex, ProjectHistory
-from vaultkit.core.git.reader import Commit
+from vaultkit.core.git.reader import Commit, FileChange
+from vaultkit.core.git.runner import GitError, GitTimeout
 from vaultkit.services.checks.prose import Prose
 from vaultkit.services.checks.staleness.mentions import Kind, Mention, mentions_in
-from vaultkit.services.checks.staleness.source_files import can_define, defines, scripts_in
+from vaultkit.services.checks.staleness.source_files import (
+    can_define,
+    defines,
+    runner_of,
+    scripts_in,
+)
 
 _JUST_AFTER_SECONDS = 3_600
 _MAX_TEXT = 20_000
@@ -36,13 +43,19 @@ def age_of(note: NoteFields, written: float, commits: list[Commit], past: Projec
     later, committed = _without_own_work(note, written, commits)
     mentions = mentions_in(Prose("", f"\n{step}"))
     files, folders = _named_paths(mentions, commits)
+
+    def is_in_folder(change: FileChange) -> bool:
+        # Most commits change something under a top folder such as `src/`.
+        own = (one for one in folders if change.path.startswith(one))
+        return any(one.count("/") > 1 or not change.new_blob for one in own)
+
     # The strongest signs come first.
     found = [
         *_repeating(step, later),
         *_changing_names(mentions, later[:_MAX_SEARCHED], past),
         *(one for one in later if any(c.path in files and not c.is_edit for c in one.changes)),
         *(one for one in later if any(c.path in files for c in one.changes)),
-        *(one for one in later if any(c.path.startswith(folders) for c in one.changes)),
+        *(one for one in later if any(map(is_in_folder, one.changes))),
     ]
     shown = list(dict.fromkeys(f"{one.id[:_SHORT_ID]} {readable(one.subject)}" for one in found))
     return Age(len(commits), tuple(shown[:_MAX_KEPT]), len(shown), tuple(sorted(committed)))
@@ -73,9 +86,7 @@ def _without_own_work(
     return later, set(recorded or ()) - waiting
 
 
-def _named_paths(
-    mentions: list[Mention], commits: list[Commit]
-) -> tuple[set[str], tuple[str, ...]]:
+def _named_paths(mentions: list[Mention], commits: list[Commit]) -> tuple[set[str], set[str]]:
     """Return the changed files that the mentions mean, and the folders, each with its slash."""
     changes = [change for commit in commits for change in commit.changes]
     was_there = {change.path: bool(change.old_blob) for change in reversed(changes)}
@@ -88,35 +99,50 @@ def _named_paths(
             files.add(paths[0])
         elif len(paths) == 1:
             folders.add(f"{paths[0]}/")
-    return files, tuple(folders)
+    return files, folders
 
 
 def _changing_names(
     mentions: list[Mention], commits: list[Commit], past: ProjectHistory
 ) -> Iterator[Commit]:
-    """Yield the commits that add or remove the definition of a mentioned name or script."""
-    names = list(dict.fromkeys(one.key for one in mentions if one.kind is not Kind.PATH))
-    del names[_MAX_NAMES:]
-    if not names:
+    """Yield the commits that give a mentioned name its first definition, or remove its last."""
+    keys = dict.fromkeys(one.key for one in mentions if one.kind is not Kind.PATH)
+    words = {key: re.findall(r"\w+", key)[-1] for key in list(keys)[:_MAX_NAMES]}
+    code = {c.path for one in commits for c in one.changes if can_define(c.path)} if words else ()
+    if not code:
         return
-    code = {one.id: {c.path for c in one.changes if can_define(c.path)} for one in commits}
-    words = (re.findall(r"\w+", name)[-1] for name in names)
-    search = ("--pickaxe-regex", f"-S{'|'.join(words)}")
-    for commit in reader.read_commits(past.git, [id for id in code if code[id]], *search):
-        changes = [change for change in commit.changes if change.path in code[commit.id]]
-        before = _defined(names, {c.path: c.old_blob for c in changes if c.old_blob}, past)
-        if before != _defined(names, {c.path: c.new_blob for c in changes if c.new_blob}, past):
-            yield commit
+    # Without these patterns git would also search each lock file and each data file.
+    patterns = {f"*{(not runner_of(p.name) and p.suffix) or p.name}" for p in map(PurePath, code)}
+    search = ("--pickaxe-regex", f"-S{'|'.join(words.values())}", "--", *patterns)
+
+    def defined(names: Iterable[str], blobs: dict[str, str]) -> set[str]:
+        blobs = {path: blob for path, blob in blobs.items() if blob and can_define(path)}
+        files = zip(blobs, past.contents(list(blobs.values())), strict=True)
+        return {name for path, data in files for name in names if _defines(path, data, name)}
+
+    own = {one.id: {change.path for change in one.changes} for one in commits}
+    try:
+        for commit in reader.read_commits(past.git, list(own), *search):
+            changes = [change for change in commit.changes if change.path in own[commit.id]]
+            before = defined(words, {change.path: change.old_blob for change in changes})
+            after = defined(words, {change.path: change.new_blob for change in changes})
+            for name in sorted(before ^ after):
+                lacking = commit.id if name in before else commit.parents[0]
+                if not defined([name], past.files_holding(words[name], lacking)):
+                    yield commit
+                elif name in after:
+                    del words[name]  # many files define it, so it says nothing of this step
+    except GitTimeout:
+        raise
+    except GitError:
+        return  # a partial clone lacks old files, and still has each commit's paths and subject
 
 
-def _defined(names: list[str], blobs: dict[str, str], past: ProjectHistory) -> set[str]:
-    return {
-        name
-        for path, data in zip(blobs, past.contents(list(blobs.values())), strict=True)
-        for name in names
-        if data
-        and (name.encode() in scripts_in(path, data) if ":" in name else defines(data, name))
-    }
+def _defines(path: str, data: bytes | None, name: str) -> bool:
+    is_script = ":" in name
+    return (
+        name.encode() in scripts_in(path, data or b"") if is_script else defines(data or b"", name)
+    )
 
 
 def _repeating(step: str, commits: list[Commit]) -> Iterator[Commit]:

@@ -1,5 +1,6 @@
 """The parts of a brief that come from handoffs: the opening, the handoff and the other threads."""
 
+import re
 import shlex
 from contextlib import suppress
 
@@ -43,7 +44,7 @@ def answer_lines(brief: Briefing, history: WorkHistory) -> list[str]:
         for handoff, clause in stranded.items()
     )
     if reason := history.threads.ended.get(lead):
-        end = f", but {stranded[lead]}" if lead in stranded else "."
+        end = f", but {re.split('[.:] ', stranded[lead])[0]}." if lead in stranded else "."
         return [
             f"{_none_open(history, 'thread')} The last handoff, {task}, has ended: {reason}{end}"
         ]
