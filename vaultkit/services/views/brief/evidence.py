@@ -146,12 +146,23 @@ def _defines(path: str, data: bytes | None, name: str) -> bool:
 
 
 def _repeating(step: str, commits: list[Commit]) -> Iterator[Commit]:
-    """Yield the commits whose subject has most of its words in common with a clause of the step."""
+    """Yield the commits whose subject repeats a clause of the step."""
     clauses = [words for words in map(_stems, _CLAUSE_END.split(step)) if len(words) > 1]
     for commit in commits:
         subject = _stems(_SUBJECT_TAGS.sub("", commit.subject))
-        if any(5 * len(subject & words) >= 3 * len(subject | words) for words in clauses):
+        if any(subject == words or _is_repeated(subject, words) for words in clauses):
             yield commit
+
+
+def _is_repeated(first: set[str], second: set[str]) -> bool:
+    """Half of all their words are shared, and so is each longer word of one of them."""
+    shared = first & second
+    if len(shared) < 3 or 2 * len(shared) < len(first | second):
+        return False
+    longer = (
+        {word for word in each if len(word) > 3 or word.isdigit()} for each in (first, second)
+    )
+    return any(len(words) > 1 and words <= shared for words in longer)
 
 
 def _stems(text: str) -> set[str]:
