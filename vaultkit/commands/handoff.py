@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from vaultkit.commands.start import start_run
+from vaultkit.content.conversations.record import note_written
 from vaultkit.content.handoffs.catalog import Catalog, open_registry
 from vaultkit.content.handoffs.decision import id_of, is_id
 from vaultkit.content.handoffs.drive import WRITE_SECONDS, Drive, DriveError
@@ -146,6 +147,7 @@ def _hand_off(run: Run, given: Handoff, repo: PathLike | None, since: str | None
     else:
         result = _write(run, name, data)
     if not run.dry_run:
+        note_written(folder)
         note_visit(folder)
         if catalog:
             catalog.save()
