@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 from vaultkit.commands.start import start_run
@@ -19,9 +18,11 @@ from vaultkit.services.checks.runner import in_order
 from vaultkit.services.checks.survey import VaultSurvey
 from vaultkit.services.views.overview.gather import gather
 from vaultkit.services.views.overview.projects import KnownProjects
+from vaultkit.services.views.overview.repositories import repositories_of
+from vaultkit.services.views.report.activity import read_histories, timeline_of
 from vaultkit.services.views.report.publishable import Publishable
 from vaultkit.services.views.report.render import SIGNATURE, TEMPLATES, render
-from vaultkit.services.views.report.summary import summarize, timeline_of
+from vaultkit.services.views.report.summary import summarize
 
 _FORMAT_OF_SUFFIX = {".html": "html", ".htm": "html", ".md": "markdown"}
 
@@ -48,13 +49,11 @@ def report(
         )
     survey = VaultSurvey(context, progress)
     estate = KnownProjects(survey)
-    overview = gather(estate)
-    summary = summarize(survey, overview, timeline_of(estate.activity, run.today))
+    overview = gather(estate, None, repositories_of(estate, progress))
+    histories = read_histories(context, estate.activity, progress)
+    summary = summarize(survey, overview, timeline_of(histories, run.today))
     if file and (path := _pushed_as(context, file)):
-        publishable = Publishable.beside(context, path, list(survey.index.files))
-        publishable.shown -= survey.standing.held_against_unaccepted
-        timeline = timeline_of(publishable.activity(estate.activity), run.today)
-        summary = publishable.summary(replace(summary, timeline=timeline))
+        summary = Publishable(estate, histories, path).summary(summary, run.today)
     # A secret that a template has cut or escaped would no longer be found.
     summary = masked(summary, context.root)
     text, svg = render(summary, format)

@@ -34,7 +34,8 @@ def test_many_dead_entries_are_one_line_and_each_is_an_annotation(desk, home, ca
     assert printed(capsys, "check", "--repo", ".", "--format=github", "--json")[0] == 2
 
     Vault.init(desk.root, memory=[shop])
-    assert Vault().report().text.count("memory-dead-entry: ") <= 2  # the index, and its copy
+    (row,) = (line for line in Vault().report().text.split("\n") if "memory-dead-entry" in line)
+    assert "176 memory-dead-entry" in row
 
 
 def test_a_vault_in_a_subfolder_is_annotated_from_the_top(desk, capsys):

@@ -76,7 +76,7 @@ def test_a_new_rule_reaches_every_caller(desk, shop, new_rule):
     assert fact_doubts.prepare(str(desk.root), str(fact)) == {str(fact): ["It has a TODO."]}
     assert vault.search("wombat")[0].stale == "It has a TODO."
     assert [one.findings for one in vault.overview().projects] == [(found,)]
-    assert "It has a TODO." in vault.report().text
+    assert "1 todo" in vault.report().text
 
     vault.dismiss("todo", found.path, push=False)
     assert vault.check("todo").dismissed == 1

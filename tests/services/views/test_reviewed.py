@@ -67,7 +67,6 @@ def test_from_unreviewed_to_false_and_due(desk, home, capsys, monkeypatch):
     assert "false claim" in line and "five times" in line
     assert "due for review" in recall.relevant("courier orders queue", *index)[0].line
 
-    assert "MAX_RETRIES" in vault.report().text
     saved = vault.report(output=desk.root / "Review.md", dry_run=True).text
     assert "false-claim" in saved and "1 false" in saved
     assert "RETRIES" not in saved and "SECONDS" not in saved

@@ -80,8 +80,8 @@ def report(
     vault: VaultOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Write the weekly review, with unlinked sessions and memory health."""
-    with progress_bar() as progress:
+    """Write the weekly review of activity, memory and unlinked sessions."""
+    with progress_bar("notes or repositories") as progress:
         result = Vault(vault).report(format, output=output, dry_run=dry_run, progress=progress)
     finish(
         result, as_json, _show_saved if result.output else lambda r: say(r.text.removesuffix("\n"))

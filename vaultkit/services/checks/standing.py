@@ -179,13 +179,6 @@ class StandingNotes:
         return [fact for fact in facts if fact.project == self.project or not is_narrow]
 
     @property
-    def held_against_unaccepted(self) -> set[str]:
-        """The home facts whose findings may quote a project that the vault may not hear of."""
-        accepted = {place.root.resolve() for place in self.sources if _is_own(place)}
-        others = (fact for fact in self.home_facts if fact.project not in (None, *accepted))
-        return {self.label_of(fact.memory, fact.name) for fact in others}
-
-    @property
     def facts(self) -> list[StandingNote]:
         """Every note of memory, with its indexes."""
         return [

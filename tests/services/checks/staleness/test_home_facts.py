@@ -83,8 +83,9 @@ def test_a_home_fact_is_checked_and_fixed_everywhere(home, desk, shop, is_mirror
     )
     assert shop.root / ".git/HEAD" in watched(str(desk.root), str(own.memory / "totals.md"))
     # The shop was never accepted, so its commits stay out of the vault.
-    assert "Move src/cart.py" in vault.report("markdown").text
-    assert "basket" not in vault.report(output=desk.root / "Report.md").text
+    assert "1 stale-reference" in vault.report("markdown").text
+    saved = vault.report(output=desk.root / "Report.md").text
+    assert "basket" not in saved and "shop" not in saved
 
     vault.fix([found.path])
     assert own.fact("totals.md") == fact.replace("cart", "basket")

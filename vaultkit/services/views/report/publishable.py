@@ -1,82 +1,93 @@
 """Cuts a report down to what may be pushed, for one that is saved in the vault."""
 
-from dataclasses import dataclass, replace
-from pathlib import Path
+import datetime
+from dataclasses import fields, replace
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from vaultkit.content.handoffs.layout import reported
+from vaultkit.content.memory.index import INDEX_NAME
+from vaultkit.content.memory.record import record_path
 from vaultkit.core.base.files import typed_path
-from vaultkit.core.base.results.checks import Finding
+from vaultkit.core.base.results.checks import STATES
 from vaultkit.core.base.results.overview import Overview
-from vaultkit.core.context import Context
 from vaultkit.core.git.objects import CommitTree
 from vaultkit.core.git.privacy import protecting_filters
 from vaultkit.core.git.repo import Repo
 from vaultkit.core.git.status import uncommitted_paths
-from vaultkit.core.index.walk import is_note
-from vaultkit.core.notes.names import stem_of
 from vaultkit.core.projects.project import Project
-from vaultkit.services.checks.finding import codes_of, run_text
-from vaultkit.services.views.overview.projects import Activity, ProjectActivity
+from vaultkit.services.views.overview.gather import ALL_PROJECTS
+from vaultkit.services.views.overview.projects import KnownProjects
+from vaultkit.services.views.report.activity import History, timeline_of
 from vaultkit.services.views.report.summary import ReportContent
 
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
+T = TypeVar("T", bound="DataclassInstance")
+
 _LEFT_OUT = (
-    "This report is saved in the vault, so it leaves out what is not committed or stays on this "
-    "machine, and any warnings. `vaultkit report` shows all of it."
+    "This report is saved in the vault, so it leaves out projects that are not accepted, what is "
+    "not committed or stays on this machine, and any warnings. `vaultkit report` shows all of it."
+)
+_OF_A_THREAD = (
+    "project path task date branch machine next blockers is_blocked commits_since overtaken_count "
+    "close_command"
+)
+_OF_A_CHECKOUT = (
+    "project machine branch unpushed uncommitted seen path is_checked_out has_remote is_here "
+    "is_shared"
 )
 
 
-def _unquoted(item: Finding) -> Finding:
-    """Take the words out of a review's finding: it can quote any project's code, or any note."""
-    if item.code not in codes_of("reviewed"):
-        return item
-    fix = f"{run_text('check', '--only', item.code)} gives the words and the proof."
-    return replace(item, message=f"{item.title}.", fix=fix, target=None, replacement=None)
+def _judged(value: T, kept: str = "", **given: Any) -> T:
+    """Copy a result with the fields that `kept` names, and those that are given.
+
+    Every other field is emptied, so one that a result gains is not published until it is named.
+    """
+    others = {field.name for field in fields(value)} - {*kept.split(), *given}
+    return replace(value, **given, **{name: _empty(getattr(value, name)) for name in others})
 
 
-@dataclass
+def _empty(value: object) -> object:
+    return type(value)() if type(value) in (str, int, bool, tuple, list, dict) else None
+
+
 class Publishable:
-    """Filters a report to the files that are committed, and unencrypted unless it is too."""
+    """Filters a report to accepted projects and committed files, unencrypted unless it is too."""
 
-    context: Context
-    shown: set[str]
-    hidden_names: set[str]
-
-    @classmethod
-    def beside(cls, context: Context, report: str, files: list[str]) -> "Publishable":
-        """`report` is the report's own path in the vault, and `files` are all the vault's files."""
-        shown = set(files)
+    def __init__(self, known: KnownProjects, histories: list[History], report: str) -> None:
+        """`report` is the report's own path in the vault."""
+        self.context = context = known.survey.context
+        self.shown = set(known.survey.index.files)
+        # Questions and the state of repositories travel under the filters of these files.
+        carriers = [record_path(context.machine.name)]
+        carriers += (f"{place.folder}/{INDEX_NAME}" for place in known.places)
+        hidden: set[str] = set()
         if repo := Repo.find(context.root):
-            shown &= CommitTree(repo, repo.commit_at("HEAD")).listing("").keys()
-        names = {stem_of(path) for path in files if is_note(path)} - set(map(stem_of, shown))
-        if repo:
-            filters = protecting_filters(repo, [*shown, report])
-            shown -= {path for path, name in filters.items() if name != filters.get(report)}
-            shown -= set(uncommitted_paths(repo))
-        return cls(context, shown, names)
-
-    def activity(self, activity: Activity) -> Activity:
-        projects = [
-            ProjectActivity(
-                group.project,
-                [one for one in group.handoffs if self._is_shown(one.path)],
-                [one for one in group.threads if one.path in self.shown],
-                [one for one in group.sessions if one.path in self.shown],
-            )
-            for group in activity.projects
+            self.shown &= CommitTree(repo, repo.commit_at("HEAD")).listing("").keys()
+            filters = protecting_filters(repo, [*self.shown, *carriers, report])
+            hidden = {path for path, name in filters.items() if name != filters.get(report)}
+            self.shown -= hidden | set(uncommitted_paths(repo))
+        self.is_as_hidden_as_the_mirror = hidden.isdisjoint(carriers)
+        self.histories = [
+            replace(one, notes=[(path, day) for path, day in one.notes if path in self.shown])
+            for one in histories
+            if all(map(context.accepts, one.sources))
         ]
-        loose = [one for one in activity.loose_sessions if one.path in self.shown]
-        return Activity(projects, loose, [])
+        # The names of the accepted projects, and those that stand for no project.
+        self.titles = {"", ALL_PROJECTS, *(one.title for one in self.histories)}
+        self.titles |= {known.source_titles[p.source] for p in known.places if not p.is_stopped}
 
-    def summary(self, whole: ReportContent) -> ReportContent:
+    def summary(self, whole: ReportContent, today: datetime.date) -> ReportContent:
         sessions = (replace(s, touches=self._only(s.touches)) for s in whole.sessions)
         unlinked = (replace(s, linked_from=self._only(s.linked_from)) for s in whole.unlinked)
-        cut = replace(
+        cut = _judged(
             whole,
+            "vault made index memory_verdict",
             sessions=tuple(one for one in sessions if one.path in self.shown),
             unlinked=tuple(one for one in unlinked if one.path in self.shown),
             clusters=tuple(one for one in map(self._only, whole.clusters) if len(one) > 1),
             overview=self._overview(whole.overview),
-            warnings=(),
+            timeline=timeline_of(self.histories, today),
         )
         if cut == whole:
             return whole
@@ -85,40 +96,57 @@ class Publishable:
         return replace(cut, warnings=(_LEFT_OUT,))
 
     def _overview(self, whole: Overview) -> Overview:
-        def accepts(repo: str | None) -> bool:
-            return repo is None or self.context.accepts(Project.at(typed_path(repo)))
-
-        health = (
-            replace(one, findings=tuple(map(_unquoted, filter(self._may_quote, one.findings))))
-            for one in whole.projects
-        )
-        # These can quote git's errors, and name a queued note or a folder of this machine.
+        notes = {path for one in self.histories for path, _ in one.notes}
+        # A finding's words can quote git's errors, any project's code, or a private note.
         of_vault = (
-            replace(one, path=None, target=None, message=f"{one.title}.", fix="")
+            _judged(one, "code severity command title", message=f"{one.title}.")
             for one in whole.findings
         )
-        return replace(
+        memory = tuple(
+            _judged(one, "project repo coverage")
+            for one in whole.memory
+            if one.project in self.titles and (one.repo is None or self._accepts(one.repo))
+        )
+        return _judged(
             whole,
+            "since",
             findings=tuple(dict.fromkeys(of_vault)),
-            threads=tuple(one for one in whole.threads if one.path in self.shown),
-            questions=tuple(q for q in whole.questions if accepts(q.repo)),
-            proposals=tuple(one for one in whole.proposals if one.path in self.shown),
-            sessions=tuple(one for one in whole.sessions if one.path in self.shown),
-            memory=tuple(one for one in whole.memory if accepts(one.repo)),
-            projects=tuple(one for one in health if one.findings),
-            warnings=(),
+            # The subjects of a project's commits were never sent, so only their ids are given.
+            threads=tuple(
+                _judged(
+                    one, _OF_A_THREAD, overtaken_by=tuple(c.split()[0] for c in one.overtaken_by)
+                )
+                for one in whole.threads
+                if one.path in notes
+            ),
+            proposals=tuple(
+                _judged(one, "id title why consequence date path project repo")
+                for one in whole.proposals
+                if one.path in self.shown and one.project in self.titles
+            ),
+            sessions=tuple(
+                _judged(one, "project path title date")
+                for one in whole.sessions
+                if one.path in notes
+            ),
+            questions=tuple(
+                _judged(one, "project repo id text date machine")
+                for one in whole.questions
+                if self.is_as_hidden_as_the_mirror and self._accepts(one.repo)
+            ),
+            repositories=tuple(
+                _judged(one, _OF_A_CHECKOUT)
+                for one in whole.repositories
+                if self.is_as_hidden_as_the_mirror and one.is_shared and one.project in self.titles
+            ),
+            # Of these findings, a report gives only the number that have each code.
+            projects=tuple(one for one in whole.projects if one.project in self.titles),
+            memory=memory,
+            coverage={state: sum(one.coverage[state] for one in memory) for state in STATES},
         )
 
-    def _may_quote(self, finding: Finding) -> bool:
-        """A finding quotes its own note, and may name another one as its evidence."""
-        is_record = (finding.path or "").startswith(".vaultkit/")
-        said = f"{finding.message} {finding.fix}"
-        return (is_record or finding.path in self.shown) and not any(
-            name in said for name in self.hidden_names
-        )
-
-    def _is_shown(self, file: Path) -> bool:
-        return reported(self.context, file) in self.shown
+    def _accepts(self, repo: str) -> bool:
+        return self.context.accepts(Project.at(typed_path(repo)))
 
     def _only(self, paths: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(path for path in paths if path in self.shown)

@@ -3,6 +3,7 @@ report that is saved in the vault leaves its subjects as unlinked as they were."
 
 import os
 import re
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from urllib.parse import quote
@@ -14,9 +15,9 @@ from vaultkit.core.base.text import one_line, plural, shortened, some
 from vaultkit.core.index.export import mermaid_text, xml_safe
 from vaultkit.core.notes.names import stem_of
 from vaultkit.services.views.coverage import coverage_line
-from vaultkit.services.views.folding import folded
-from vaultkit.services.views.overview.wording import MEMORY, sections_of, waiting_counts
+from vaultkit.services.views.overview.wording import repositories_line, sections_of, waiting_counts
 from vaultkit.services.views.report import picture
+from vaultkit.services.views.report.memory import memory_rows
 from vaultkit.services.views.report.summary import ReportContent
 
 TEMPLATES = {"text": "report.txt", "markdown": "report.md", "html": "report.html"}
@@ -24,8 +25,10 @@ TEMPLATES = {"text": "report.txt", "markdown": "report.md", "html": "report.html
 SIGNATURE = "Made by vaultkit report"
 MOST_NAMES = 8
 MOST_LINES = 10
+MOST_ROWS = 20
 MOST_CLUSTERS = 20
 MOST_IN_MERMAID = 25
+_WEEKS_LEGEND = "Commits in each week, newest first. A + counts its sessions and handoffs."
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>#|$%&~=^!]")
 
 
@@ -41,7 +44,6 @@ def render(summary: ReportContent, format: str) -> tuple[str, str]:
     )
     environment.filters |= {
         "code": _code_span,
-        "folded": folded,
         "line": one_line,
         "markdown": _markdown_text,
         "mermaid": mermaid_text,
@@ -50,6 +52,7 @@ def render(summary: ReportContent, format: str) -> tuple[str, str]:
         "shortened": shortened,
         "some": some,
         "stem": stem_of,
+        "week": _week,
         "wrapped": picture.wrapped,
         "url": partial(_obsidian_url, summary.vault),
     }
@@ -60,9 +63,13 @@ def render(summary: ReportContent, format: str) -> tuple[str, str]:
     text = environment.get_template(TEMPLATES[format]).render(
         summary=summary,
         title=_title(summary),
-        sections=[s for s in sections_of(summary.overview) if s.title != MEMORY],
+        sections=sections_of(replace(summary.overview, projects=(), memory=())),
+        checkouts=repositories_line(summary.overview),
+        memory=memory_rows(summary.overview),
         most_lines=MOST_LINES,
+        most_rows=MOST_ROWS,
         coverage=coverage_line(summary.overview.coverage),
+        weeks_legend=_WEEKS_LEGEND,
         headline=_headline(summary),
         svg=svg,
         signature=SIGNATURE,
@@ -82,6 +89,8 @@ def _title(summary: ReportContent) -> str:
     found = waiting_counts(blocked, len(overview.questions), len(overview.proposals))
     counts = {
         "sync problem": len(overview.findings),
+        "stranded checkout": sum(one.is_stranded for one in overview.repositories),
+        "overdue note": sum(row.is_behind for row in summary.timeline.rows),
         "stale note": sum(project.stale for project in overview.projects),
         "mirror problem": sum(project.unsynced for project in overview.projects),
         "unlinked session": len(summary.unlinked),
@@ -108,6 +117,11 @@ def _headline(summary: ReportContent) -> str:
     dismissed = states.count("dismissed")
     aside = f" {plural(dismissed, 'unlinked session')} dismissed." if dismissed else ""
     return f"{verdict} from {summary.index}.{aside}"
+
+
+def _week(counts: tuple[int, int]) -> str:
+    commits, notes = counts
+    return f"{commits or ''}{f'+{notes}' if notes else ''}"
 
 
 def _reach(session: UnlinkedSession) -> str:
