@@ -1,7 +1,7 @@
 """The part of a brief that quotes the facts for every project."""
 
 import datetime
-import shlex
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from textwrap import indent
@@ -12,7 +12,7 @@ from vaultkit.content.handoffs.fields import parse_fields
 from vaultkit.content.memory.everywhere import read_everywhere, texts_of
 from vaultkit.content.memory.fact import expiry_of, fact_fields, split_fact
 from vaultkit.core.base.dates import with_age
-from vaultkit.core.base.files import within
+from vaultkit.core.base.files import home_relative, within
 from vaultkit.core.base.results.handoffs import BriefSource
 from vaultkit.core.base.text import one_line, shortened, some
 from vaultkit.core.context import Context
@@ -59,10 +59,10 @@ def add_everywhere(brief: Briefing, context: Context) -> None:
         day = dated_source(drive, name, parse_fields(stored.files[name]), repo).date
         facts.append(_fact(brief, name, text, day, reviews.get(f"{folder}/{name}")))
     facts.sort(key=lambda fact: fact.day, reverse=True)
-    place = brief.masker.line(folder, _MAX_LINE)
     whole = "\n".join(fact.forms[-1] for fact in facts)
-    least = _joined([fact.forms[0] for fact in facts], [], place)
-    name, fitting = f"{_NAME}, in {place}/", partial(_fitting, facts, place)
+    least = _joined([fact.forms[0] for fact in facts])
+    name = brief.masker.line(f"{_NAME}, in {home_relative(stored.path)}", _MAX_LINE)
+    fitting = partial(_fitting, facts)
     part = Part(name, f"## {name}", whole, Rank.EVERYWHERE, fitting=fitting, enough=length(least))
     brief.parts.append(part)
     brief.sources[part] = BriefSource(str(stored.path), facts[0].day)
@@ -86,7 +86,7 @@ def _reviews(brief: Briefing, context: Context) -> "dict[str, ReviewedPassage]":
 def _fact(
     brief: Briefing, file: str, text: str, day: datetime.date, review: "ReviewedPassage | None"
 ) -> _Fact:
-    fields, name = fact_fields(text), brief.masker.line(file.removesuffix(".md"), _MAX_LINE)
+    fields, name = fact_fields(text), brief.masker.line(file, _MAX_LINE)
     if review and (claims := review.false_claims):
         # Its title may say the same in other words, so none of it is quoted.
         short = quoted(f"- Not quoted, since a review proved it false ({name}, {with_age(day)})")
@@ -111,16 +111,16 @@ def _fact(
     return _Fact(day, name, (short, line, whole))
 
 
-def _fitting(facts: list[_Fact], folder: str, room: int) -> str | None:
+def _fitting(facts: list[_Fact], room: int) -> str | None:
     """Return what fits. No fact takes a longer form until all have the one before."""
     shown = [fact.forms[0] for fact in facts]
-    left = room - length(_joined(shown, [], folder))
+    left = room - length(_joined(shown))
     if left < 0:
         names = [fact.name for fact in facts]
         for count in reversed(range(min(len(facts), room // len("> - (YYYY-MM-DD)")))):
             # The names take only the room that no further line could have.
-            if length(_joined(shown[:count], names[count:], folder, 1)) <= room:
-                texts = (_joined(shown[:count], names[count:], folder, n) for n in _MOST_FIRST)
+            if length(_joined(shown[:count], names[count:], 1)) <= room:
+                texts = (_joined(shown[:count], names[count:], n) for n in _MOST_FIRST)
                 return next(text for text in texts if length(text) <= room)
         return None
     for level in (1, 2):
@@ -129,10 +129,9 @@ def _fitting(facts: list[_Fact], folder: str, room: int) -> str | None:
                 shown[number], left = fact.forms[level], left - more
         if shown != [fact.forms[level] for fact in facts]:
             break
-    return _joined(shown, [], folder)
+    return _joined(shown)
 
 
-def _joined(shown: list[str], others: list[str], folder: str, named: int = 0) -> str:
+def _joined(shown: list[str], others: Sequence[str] = (), named: int = 0) -> str:
     rest = f"Not quoted: {some(others, named)}. " if others else ""
-    command = f"vaultkit read {shlex.quote(f'{folder}/NAME')}"
-    return "\n".join([*shown, f"{rest}`{command}` gives one in full."])
+    return "\n".join([*shown, f"{rest}Each is a file in that folder: open it to read the rest."])
