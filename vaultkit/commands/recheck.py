@@ -122,7 +122,7 @@ def _stamped(rewriter: Rewriter, label: str, verified: str) -> tuple[bytes, byte
     memory, name = fact
     rewriter.refuse_if_behind(label)
     stamps = {"verified": one_line(verified), RECHECKED: str(run.today)}
-    if tips := RepoCheck(memory.project).tips():
+    if not memory.is_everywhere and (tips := RepoCheck(memory.project).tips()):
         stamps[RECHECKED_COMMIT] = " ".join(commit[:_COMMIT_DIGITS] for commit in tips)
     survey = VaultSurvey(run.context) if run.optional_context else None
     scope = CheckScope.of_notes(survey, [rewriter.file_of(label)], memory.project)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from vaultkit.content.memory.index import INDEX_NAME
 from vaultkit.content.memory.layout import HOME_SOURCE, mirror_folder, read_committed
 from vaultkit.content.memory.receipts import (
+    FALSE,
     IN_MEMORY,
     IN_VAULT,
     MIRROR_FOLDER,
@@ -97,7 +98,16 @@ def publish_everywhere_receipts(context: Context, draft: Draft) -> list[str]:
         copy=lambda name: draft.read(f"{folder}/{name}"),
         origin=lambda _: SENT,
     )
-    return _publish(context, notes)
+    warnings = _publish(context, notes)
+    for one in _unpublished(context, notes, []):
+        name, words = one.stored.note.removeprefix(IN_MEMORY), _words_of(notes, one.stored.note)
+        false = (c for c in one.review.claims if c.verdict == FALSE and c.says in words)
+        if any(not (claim.correction and claim.correction in words) for claim in false):
+            warnings.append(
+                f"{notes.path(name)} was proved false, but the proof stays on this machine, so "
+                "the others still quote the fact. Correct it or prune it."
+            )
+    return warnings
 
 
 def _publish(context: Context, notes: _Reviewed) -> list[str]:
