@@ -16,6 +16,7 @@ from vaultkit.core.base.files import home_relative
 from vaultkit.core.base.results.handoffs import Brief
 from vaultkit.core.context import Context
 from vaultkit.services.views.brief.against_git import add_unwritten_work, git_warnings
+from vaultkit.services.views.brief.below import add_projects_below
 from vaultkit.services.views.brief.briefing import Briefing, BriefMasker
 from vaultkit.services.views.brief.budget import Fitted, Part, Rank, fit, length
 from vaultkit.services.views.brief.decisions import add_decisions
@@ -76,7 +77,12 @@ def write_brief(
                 history.mirror, history.audited_folder, history.doubts
             )
     stranded = stranded_warnings(briefing, history)
-    opening = [*(f"Warning: {line}" for line in stranded), *answer_lines(briefing, history)]
+    opening = [f"Warning: {line}" for line in stranded]
+    below = add_projects_below(briefing, history)
+    if history.lead or not below.opening:
+        opening += answer_lines(briefing, history)
+    if below.opening:
+        opening.append(below.opening)
     if history.lead and not history.is_complete:
         opening.append("Other handoffs could not be read, and may be newer: see the warnings.")
     if history.has_newer_session:
@@ -96,7 +102,9 @@ def write_brief(
     briefing.warnings[:0] = memory_news(history.mirror, history.audited_folder, is_read)
     result = _finished(context, briefing, history, opening, found)
     briefing.masker.save()
-    return replace(result, warnings=(*stranded, *result.warnings))
+    return replace(
+        result, warnings=(*stranded, *result.warnings), threads=(*result.threads, *below.threads)
+    )
 
 
 def _add_sources(

@@ -78,11 +78,17 @@ def test_both_machines_see_the_work_until_it_is_pushed(shop, other):
     )
     assert "desk holds work" in told.warnings[0]
     assert "desk holds work" in other.do("brief", project="shop").text
+    from_home = other.do("brief", repo=other.home).text
+    assert "desk holds unpushed or uncommitted work, as of just now, on shop." in from_home
+    assert "desk holds" not in other.do("brief", repo=clone(other, "blog").project).text
     assert "holds work" not in brief(shop).text
     assert stranded(shop) == stranded(other) == {("shop", "desk", "main"): (2, 1)}
     shown = other.run("overview").out
     assert "shop: 2 unpushed commits and 1 uncommitted file on main, on desk, as of just" in shown
-    assert "Checkouts read: 1 here; 1 on desk, as of just now." in shown
+    assert (
+        "Checkouts read: 2 here (1 not accepted, which no other machine sees); 1 on desk, as of just now."
+        in shown
+    )
     row = other.run("overview", "--json").json["repositories"][0]
     assert {"project", "machine", "branch", "unpushed", "uncommitted", "seen"} <= row.keys()
     history = git(shop.remote, "log", "-p", "--all")

@@ -5,50 +5,72 @@ import time
 from vaultkit.content.handoffs.threads import QUIET_DAYS
 from vaultkit.content.memory.record import WorkRecord
 from vaultkit.core.base.text import some
+from vaultkit.core.projects.project import Project
 from vaultkit.core.projects.subject import Subject
+from vaultkit.services.views.brief.below import lies_below
 from vaultkit.services.views.brief.briefing import Briefing
 from vaultkit.services.views.brief.history import WorkHistory
 from vaultkit.services.views.stranded import amounts, as_of
 from vaultkit.services.work.machines import as_known_here, seen_at, work_elsewhere
 
 _MAX_LISTED = 3
+_MAX_PROJECTS = 12
 _MAX_LINE = 700
 
 
 def stranded_warnings(brief: Briefing, history: WorkHistory) -> list[str]:
-    """Return one warning for each such machine. It reads the records, and no other repository."""
+    """Warn of each machine's work on this project, and on those below the brief's folder.
+
+    It reads the machines' records, and asks git only about this project.
+    """
     mirror, project = history.mirror, history.project
-    held: dict[str, list[WorkRecord]] = {}
+    own: dict[str, list[WorkRecord]] = {}
+    below: dict[str, list[WorkRecord]] = {}
     for machine, work in work_elsewhere(mirror.records, mirror.machine):
-        if (work.unpushed or work.uncommitted) and _is_of(history, work):
-            work = as_known_here(work, project)
-            if work.unpushed or work.uncommitted:
-                held.setdefault(machine, []).append(work)
+        if not _holds_any(work):
+            continue
+        if project.owns(Subject.recorded("", [work.path], work.remote)):
+            if _holds_any(work := as_known_here(work, project)):
+                own.setdefault(machine, []).append(work)
+        elif not _is_set_aside(work) and lies_below(history, _project_of(work)):
+            below.setdefault(machine, []).append(work)
     warnings = []
-    for machine, all_work in held.items():
-        recent = [work for work in all_work if not _is_set_aside(work)]
-        if older := [work.branch for work in all_work if work not in recent]:
+    for machine, held in own.items():
+        if older := [work.branch for work in held if _is_set_aside(work)]:
             brief.mention(
                 f"{machine} also has unpushed commits on {some(older)}, over {QUIET_DAYS} days old."
             )
-        if recent:
-            warnings.append(brief.masker.line(_warning(machine, recent), _MAX_LINE))
-    return warnings
+        if recent := [work for work in held if not _is_set_aside(work)]:
+            warnings.append(_of_this_project(machine, recent))
+    warnings += (_of_those_below(machine, held) for machine, held in below.items())
+    return [brief.masker.line(warning, _MAX_LINE) for warning in warnings]
 
 
-def _is_of(history: WorkHistory, work: WorkRecord) -> bool:
-    return history.project.owns(Subject.recorded("", [work.path], work.remote))
+def _holds_any(work: WorkRecord) -> bool:
+    return bool(work.unpushed or work.uncommitted)
 
 
 def _is_set_aside(work: WorkRecord) -> bool:
     return not work.is_checked_out and time.time() - work.committed > QUIET_DAYS * 86_400
 
 
-def _warning(machine: str, held: list[WorkRecord]) -> str:
+def _project_of(work: WorkRecord) -> Project:
+    return Project.recorded(work.path, work.remote)
+
+
+def _of_this_project(machine: str, held: list[WorkRecord]) -> str:
     listed = [amounts(work.branch, work.unpushed, work.uncommitted) for work in held]
     steps = "commit and push" if any(work.uncommitted for work in held) else "push"
     return (
         f"{machine} holds work on this project that is not here, {as_of(min(map(seen_at, held)))}: "
         f"{some(listed, _MAX_LISTED, '; ')}. Tell the user before you build on this checkout, so "
         f"that they can {steps} it there."
+    )
+
+
+def _of_those_below(machine: str, held: list[WorkRecord]) -> str:
+    titles = list(dict.fromkeys(_project_of(work).title for work in held))
+    return (
+        f"{machine} holds unpushed or uncommitted work, {as_of(min(map(seen_at, held)))}, on "
+        f"{some(titles, _MAX_PROJECTS)}. `vaultkit overview` says how much."
     )
