@@ -182,12 +182,21 @@ Answer:
 ### Move to Postgres?
 **Answer:** Not yet
 
+## 2026-06-11
+
+The tests need a second runner.
+
+## Logs
+Keep them?
+
+## 03/04/2026: Send the invoice
+
 ## Later
 1. [ ] 2026-06-10 · Pick a colour
    Grey or orange.
 - [x] Pick a name
 - ~~Rename it?~~
-- A remark
+- A remark on “why?”
 
 ## Resolved
 ### 2026-05-01 - Renew the domain?
@@ -202,17 +211,20 @@ def test_questions_by_hand_are_listed_until_they_are_answered(shop, vault, newli
         ("Drop the old backup?", "2026-06-07"),
         ("A new key is needed", "2026-06-08"),
         ("Pick a colour", "2026-06-10"),
+        ("The tests need a second runner.", "2026-06-11"),
         ("**The disk is filling up** — raise the limit", "None"),
+        ("Logs", "None"),
+        ("Send the invoice", "None"),
     ]
     assert Vault.ask("Another?").id == "Q1"
     edited = (shop / "ASK.md").read_bytes().replace(b"keep it", b"keep it all")
-    write(shop, {"ASK.md": b"- [ ] First\n\n" + edited})
+    write(shop, {"ASK.md": b"- [ ] First\n\n" + edited + b"### 2026-06-12 Last?\n"})
     for n, question in enumerate(questions):
         Vault.answer(question.id, f"Reply {n}\n- [ ] in two lines?")
-    assert [q.text for q in vault.status().questions] == ["Another?", "First"]
+    assert [q.text for q in vault.status().questions] == ["Last?", "Another?", "First"]
     text = vault.brief().text
     assert all(
-        f"Answer ({TODAY}): Reply {n} - [ ] in two lines?\n" in f"{text}\n" for n in range(4)
+        f"Answer ({TODAY}): Reply {n} - [ ] in two lines?\n" in f"{text}\n" for n in range(7)
     )
 
 

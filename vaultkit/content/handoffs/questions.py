@@ -1,14 +1,16 @@
 """Finds the questions and answers in an `ASK.md`, whether `ask` or a person wrote them.
 
-A question is a numbered heading, a heading that asks or starts with a date, or an item of a list
-that asks, has a task's box, or stands under a heading such as "Open".
+A question is a numbered heading, a section that asks or is dated, or an item of a list that asks,
+has a task's box, or stands under the heading "Open".
 """
 
 import datetime
 import hashlib
 import re
+from bisect import bisect
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import dropwhile, takewhile
 from typing import NamedTuple
 
 from vaultkit.core.base.dates import written_date
@@ -24,10 +26,11 @@ _SECOND_OPTION = re.compile(r"(?:[-*+] )?[*_]*b[*_]*:", re.IGNORECASE)
 _ITEM = re.compile(r" ?(?:[-*+]|\d{1,9}[.)])[ \t]+(?=\S)")
 _BOX = re.compile(r"\[([ xX])\]\s*")
 _RULE = re.compile(r"\s*(?:[-*_] *){3,}\s*|\s*")
-_ASKS = re.compile(r"[?？؟](?=[\s*_~)\"”]|$)")
-# A date with its time of day, in brackets or before a dash. `written_date` says if it is one.
+_ASKS = re.compile(r"[?？؟][*_~]*(?:\s|$)")  # not in a URL, in brackets or in a quotation
+# A date with its time of day, in brackets or before a dash.
 _OPENING = re.compile(
-    r"\W*(\d{1,4}[-./]\d\d?[-./]\d{1,4}|\d\d?\.? \w+\.?,? \d{4}|\w+\.? \d\d?,? \d{4})"
+    r"\W*(?:(\d{4}[-./]\d\d?[-./]\d\d?|\d\d?[-./]\d\d?[-./]\d{4})"
+    r"|(\d\d?\.? \w+\.?,? \d{4}|\w+\.? \d\d?,? \d{4}))"
     r"(?:[ T]\d\d?:\d\d(?::\d\d)?(?: ?(?:Z|UTC|[-+]\d{4}))?)?[])*]*[\s:,|·—–-]*"
 )
 _OPEN_GROUP = re.compile(r"\W*open\b(?: questions\b|\W*$|\s*\()", re.IGNORECASE)
@@ -110,22 +113,24 @@ def _spans(lines: list[str]) -> Iterator[_Span]:
     outline = Outline(text, underlined_headings=False)
     # A numbered question starts even in code, so that a fence left open hides no later one.
     numbered = {n: match for n, line in enumerate(lines) if (match := _NUMBERED.match(line))}
-    by_hand = {one.line: one for one in _asking_headings(outline.headings, set(numbered))}
+    by_hand = {one.line: one for one in _asking_headings(outline, set(numbered))}
+    # One that was added at the end of the file is no part of the question above, at any level.
+    dated = (n for n, one in by_hand.items() if _OPENING.match(one.text) and _ASKS.search(one.text))
+    starts = sorted([*numbered, *dated, len(lines)])
     prose = prose_of(f"\n{text}").split("\n")[1:]
     n = outline.body_start
     while n < len(lines):
-        over = outline.headings_over(n)
+        over, limit = outline.headings_over(n), starts[bisect(starts, n)]
         is_filed = any(one.level > 1 and _SETTLED_GROUP.match(one.text) for one in over)
-        next_numbered = next((line for line in numbered if line > n), len(lines))
         if match := numbered.get(n):
             ends = (
                 one.line
                 for one in outline.headings
-                if one.level <= (len(match[1]) if one.line in by_hand else 2) and one.line > n
+                if one.line > n and one.level <= (len(match[1]) if one.line in by_hand else 2)
             )
-            span = _Span(n, min(next(ends, len(lines)), next_numbered), match[3], match[2].upper())
+            span = _Span(n, min(next(ends, limit), limit), match[3], match[2].upper())
         elif heading := by_hand.get(n):
-            span = _Span(n, min(heading.end, next_numbered), heading.text, is_settled=is_filed)
+            span = _Span(n, min(heading.end, limit), heading.text, is_settled=is_filed)
         elif (match := _ITEM.match(lines[n])) and not prose[n].startswith(BARRIER):
             end, title = _end_of_item(lines, n), lines[n][match.end() :]
             span = _Span(n, end, title, is_settled=is_filed, indent=" " * match.end())
@@ -139,24 +144,38 @@ def _spans(lines: list[str]) -> Iterator[_Span]:
         n = span.end
 
 
-def _asking_headings(headings: list[Heading], numbered: set[int]) -> Iterator[Heading]:
-    """Yield the headings that are questions. A dated one over others only groups them."""
+def _asking_headings(outline: Outline, numbered: set[int]) -> Iterator[Heading]:
+    """Yield the headings that are questions. One over others only groups them, unless it asks."""
     groups: set[int] = set()
-    for heading in reversed(headings):
-        date, words = _dated(heading.text)
-        asks = bool(_ASKS.search(words) and (date or heading.level > 1))
-        is_dated = bool(date and words and heading.line not in groups)
-        if heading.line not in numbered and (asks or is_dated):
+    for heading in reversed(outline.headings):
+        words = _dated(heading.text)[1]
+        is_dated = words != heading.text
+        first = _first_paragraph(outline.lines[heading.start : heading.end])
+        prose = "" if _ITEM.match(first) or first.startswith("#") else first
+        if heading.line in numbered or not (is_dated or heading.level > 1):
+            is_question = False
+        elif _ASKS.search(words):
+            is_question = True
+        elif heading.line not in groups:
+            is_question = bool(words or prose) if is_dated else bool(_ASKS.search(prose[-3:]))
+        else:
+            is_question = False
+        if is_question:
             yield heading
-        if heading.parent and (asks or date or heading.line in groups or heading.line in numbered):
+        if heading.parent and (is_question or heading.line in groups or heading.line in numbered):
             groups.add(heading.parent.line)
+
+
+def _first_paragraph(lines: Iterable[str]) -> str:
+    return " ".join(takewhile(bool, dropwhile(lambda line: not line, lines)))
 
 
 def _item_asks(title: str, more: list[str], over: list[Heading]) -> bool:
     if re.fullmatch(r"[*_]*(?:\(.*\)|none\.?|nothing\.?)?[*_]*", _BOX.sub("", title), re.I):
         return False  # it stands in for an empty list
     is_listed = _BOX.match(title) or any(_OPEN_GROUP.match(one.text) for one in over[:1])
-    return bool(is_listed or any(map(_ASKS.search, (title, *more))))
+    own = takewhile(lambda line: not _ITEM.match(line.lstrip()), more)
+    return bool(is_listed or _ASKS.search(_first_paragraph([title, *own])))
 
 
 def _end_of_item(lines: list[str], start: int) -> int:
@@ -171,9 +190,9 @@ def _end_of_item(lines: list[str], start: int) -> int:
 def _dated(title: str) -> tuple[datetime.date | None, str]:
     """Split off the date with which a title starts."""
     match = _OPENING.match(title)
-    # A date such as 03/04/2026 could be two days. It marks a question all the same.
-    date = match and written_date(match[1])
-    return (date, title[match.end() :]) if match and date else (None, title)
+    date = written_date(match[1] or match[2]) if match else None
+    # 03/04/2026 could be either of two days, and marks a question all the same.
+    return (date, title[match.end() :]) if match and (date or match[1]) else (None, title)
 
 
 def _entry(span: _Span, lines: list[str]) -> Entry:
@@ -199,8 +218,9 @@ def _entry(span: _Span, lines: list[str]) -> Entry:
             line = (match[3] or "").strip()
         parts[-1][1].append(re.sub(r"^> ?", "", line))
     asked, *answers = (Answer("\n".join(part).strip(), day) for day, part in parts)
+    name = title if words else " ".join([title, *asked.text.split("\n")[:1]])
     return Entry(
-        id=span.id or f"Q-{short_hash(folded(title))[:5]}",
+        id=span.id or f"Q-{short_hash(folded(name))[:5]}",
         text="\n".join([words, *parts[0][1]]).strip(),
         date=date,
         answers=tuple(answer for answer in answers if answer.text),
