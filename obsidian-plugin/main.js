@@ -861,7 +861,9 @@ function drawThread(row, host, thread) {
   const { project, path, task, date, branch, machine, next, blockers } = thread;
   pathOrLink(row, host.app, path).setText(task);
   if (thread.is_blocked) row.createDiv({ text: `Blocked by: ${blockers}` });
-  if (next) row.createDiv({ text: `Next: ${next}` });
+  const [commit2] = thread.overtaken_by ?? [];
+  if (commit2) row.createDiv({ text: `Probably overtaken: \u201C${next}\u201D (${commit2})` });
+  else if (next) row.createDiv({ text: `Next: ${next}` });
   drawDetails(row, [project, date, branch, machine]);
   button(
     row,
@@ -875,9 +877,9 @@ function drawThread(row, host, thread) {
   );
 }
 function drawQuestion(row, host, question) {
-  const { project, repo, id, text, date } = question;
+  const { project, repo, id, text, date, machine } = question;
   row.createDiv({ text });
-  drawDetails(row, [project, id, date]);
+  drawDetails(row, [project, id, date, machine]);
   button(
     row,
     "Answer",

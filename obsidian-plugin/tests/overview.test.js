@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 
 import { makeComputer, write } from "./support/computer.js";
 import { startObsidian } from "./support/obsidian.js";
@@ -41,4 +41,35 @@ test("a thread is closed, a question answered and a proposal confirmed from the 
 
   press("Confirm");
   await expect.poll(() => texts("[role=status]")).toEqual(["Nothing is open or waiting."]);
+});
+
+test("another machine's question is shown with that machine, and its answer gets there", async () => {
+  const desk = makeComputer();
+  vi.stubEnv("VAULTKIT_MACHINE", "desk");
+  const feeds = join(desk.home, "feeds");
+  write(feeds, { "ASK.md": "## 2026-06-07 - Drop the old backup?\n" });
+  execFileSync("git", ["init", "-q"], { cwd: feeds });
+  const slug = feeds.replace(/[^A-Za-z0-9]/g, "-");
+  write(desk.home, { [`.claude/projects/${slug}/memory/port.md`]: "5432\n" });
+  desk.vaultkit("init", "--memory", feeds);
+  desk.vaultkit("sync");
+  const laptop = makeComputer();
+  laptop.git("remote", "set-url", "origin", desk.remote);
+  laptop.git("fetch");
+  laptop.git("reset", "--hard", "origin/main");
+  const obsidian = await startObsidian(laptop);
+  obsidian.app.workspace.setLayoutReady__();
+
+  await obsidian.run("Show overview");
+  await obsidian.notice(/^1 question\./);
+  expect(find(".vaultkit-warning li").textContent).toMatch(/backup\?feeds · Q-\w+ · \S+ · desk/);
+  press("Answer");
+  answer("Keep it");
+  press("Send");
+  await expect.poll(() => texts("summary")).not.toContain("Questions for you1");
+
+  vi.stubEnv("HOME", desk.home);
+  vi.stubEnv("VAULTKIT_MACHINE", "desk");
+  desk.vaultkit("sync");
+  expect(fs.readFileSync(join(feeds, "ASK.md"), "utf8")).toContain("from laptop):\n> Keep it");
 });

@@ -121,6 +121,8 @@ export interface Thread {
   next: string;
   blockers: string;
   is_blocked: boolean;
+  /** Later commits that probably did its next step, each as its id and subject. */
+  overtaken_by?: string[];
 }
 
 export interface OpenQuestion {
@@ -129,6 +131,7 @@ export interface OpenQuestion {
   id: string;
   text: string;
   date: string | null;
+  machine?: string;
 }
 
 export interface Session {

@@ -51,7 +51,9 @@ function drawThread(row: HTMLElement, host: Host, thread: Thread): void {
   const { project, path, task, date, branch, machine, next, blockers } = thread;
   pathOrLink(row, host.app, path).setText(task);
   if (thread.is_blocked) row.createDiv({ text: `Blocked by: ${blockers}` });
-  if (next) row.createDiv({ text: `Next: ${next}` });
+  const [commit] = thread.overtaken_by ?? [];
+  if (commit) row.createDiv({ text: `Probably overtaken: “${next}” (${commit})` });
+  else if (next) row.createDiv({ text: `Next: ${next}` });
   drawDetails(row, [project, date, branch, machine]);
   button(row, "Close", () =>
     askForText(host.app, {
@@ -64,9 +66,9 @@ function drawThread(row: HTMLElement, host: Host, thread: Thread): void {
 }
 
 function drawQuestion(row: HTMLElement, host: Host, question: OpenQuestion): void {
-  const { project, repo, id, text, date } = question;
+  const { project, repo, id, text, date, machine } = question;
   row.createDiv({ text });
-  drawDetails(row, [project, id, date]);
+  drawDetails(row, [project, id, date, machine]);
   button(row, "Answer", () =>
     askForText(host.app, {
       title: `Answer ${id} in ${project}`,
@@ -88,7 +90,7 @@ function drawHealth(row: HTMLElement, host: Host, { project, findings }: Health)
   drawFindings(row, host, findings);
 }
 
-function drawDetails(row: HTMLElement, details: (string | null)[]): void {
+function drawDetails(row: HTMLElement, details: (string | null | undefined)[]): void {
   row.createDiv({ text: details.filter(Boolean).join(" · "), cls: "vaultkit-muted" });
 }
 
