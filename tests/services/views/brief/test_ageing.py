@@ -49,7 +49,7 @@ def test_a_step_whose_file_has_moved_is_no_order(vault, shop, home, monkeypatch)
     assert "Blockers: Waiting for a sandbox account" in opening
     (thread,) = vault.overview().threads
     assert thread == brief.threads[0] and thread.overtaken_count == 1
-    line = sections_of(vault.overview())[0].lines[0]
+    (line,) = {one.title: one.lines for one in sections_of(vault.overview())}["Blocked threads"]
     assert "Probably overtaken" in line.text and "Call it a basket" in line.text
     assert any(thread.close_command in line for line in subagent_start.lines_for({}, None))
 
