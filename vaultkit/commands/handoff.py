@@ -358,8 +358,8 @@ def close(
     # A handoff among a project's own files is found only from that project.
     file = Path(os.path.realpath(typed_path(name))) if "\0" not in name else context.root
     is_filed = file.is_relative_to(context.root) or file.is_relative_to(drive.root.resolve())
-    top = checkout_top(file) if not is_filed and os.path.isfile(file) else None  # noqa: PTH113
-    history = read_history(context, existing_folder(top))
+    is_own_file = not is_filed and os.path.isfile(file) and checkout_top(file)  # noqa: PTH113
+    history = read_history(context, existing_folder(file.parent if is_own_file else None))
     thread = handoff_named(history, name)
     closed = reported(context, thread.path)
     if thread.summary.is_done or thread.key in history.filed.ended_keys:

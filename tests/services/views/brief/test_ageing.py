@@ -45,7 +45,7 @@ def test_a_step_whose_file_has_moved_is_no_order(vault, shop, home, monkeypatch)
     opening = brief.text.partition("\n\n")[0]
     assert "Next:" not in brief.text and "next step" in brief.missing
     assert "probably overtaken" in opening and "\n> Round the total in src/cart.py\n" in opening
-    assert f"1 of 123 commits since: {moved[:8]} Call it a basket." in opening
+    assert f"(1 of 123): {moved[:8]} Call it a basket." in opening
     assert "Blockers: Waiting for a sandbox account" in opening
     (thread,) = vault.overview().threads
     assert thread == brief.threads[0] and thread.overtaken_count == 1
@@ -55,7 +55,7 @@ def test_a_step_whose_file_has_moved_is_no_order(vault, shop, home, monkeypatch)
 
     monkeypatch.delenv("VAULTKIT_VAULT")  # so the command must name the vault
     (command,) = re.findall("`(vaultkit close .*)`", vault.brief().text)
-    assert cli(*shlex.split(command)[1:], cwd=shop).returncode == 0
+    assert cli(*shlex.split(command)[1:], cwd=shop).code == 0
     assert vault.brief().threads == ()
 
 
@@ -81,7 +81,7 @@ def test_each_kind_of_evidence_and_what_only_looks_like_it(vault, drive, shop):
     commit(shop, {"package.json": json.dumps({"scripts": {"db:seed": "x"}})}, "Seed")
     noise = {"a/index.ts": "x = f(useState(0))\n", "b/index.ts": "1", "src/b.py": "API_KEY = 2\n"}
     commit(shop, noise, "feat(pay): add retry to payment client (#12)")
-    assert evidence(vault) == dict.fromkeys(steps, []) | {
+    assert evidence(vault) == {task: [] for task in steps} | {
         "created": ["Add the refund test"],
         "defined": ["Pay"],
         "removed": ["Pay"],
@@ -155,4 +155,4 @@ def test_history_is_read_once_and_a_failure_is_told(vault, drive, shop, caplog, 
     assert not reads_history()
     commit(shop, {"README.md": "Fixed again"})
     monkeypatch.setattr(ageing, "AGEING_SECONDS", 0)
-    assert any("could not say whether commits have overtaken" in w for w in vault.brief().warnings)
+    assert any("could not say what has followed 1 handoff" in w for w in vault.brief().warnings)

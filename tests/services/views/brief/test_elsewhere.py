@@ -1,5 +1,7 @@
 """A brief tells of handed-off work on another machine, and in the projects below its folder."""
 
+import time
+
 from tests.content.handoffs.scene import FIELDS, commit, hand_off, make_project
 from tests.support import git, write
 from vaultkit.front.agents import session_start
@@ -38,6 +40,14 @@ def test_work_that_is_done_and_only_on_the_other_machine(desk, laptop, tmp_path)
     git(ours, "push")
     git(theirs, "fetch")
     assert "only on" not in warnings()
+
+    commit(ours, {"vat.py": ""})
+    desk.do("handoff", "Cart", **done)
+    git(ours, "push")
+    desk.accept(ours)
+    time.sleep(1)  # a record keeps whole seconds
+    desk.do("sync")
+    assert "from desk is not here." in opening() and "only on" not in warnings()
 
 
 def test_a_folder_above_several_projects(vault, drive, shop, home, monkeypatch):

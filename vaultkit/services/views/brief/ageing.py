@@ -10,7 +10,7 @@ from vaultkit.core.base.cache import Cache
 from vaultkit.core.base.checkouts import stamp_of
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import within
-from vaultkit.core.base.text import plural
+from vaultkit.core.base.text import plural, some
 from vaultkit.core.git.info import ref_files, repo_info
 from vaultkit.core.git.project import ProjectRepo
 from vaultkit.core.git.project_history import ProjectHistory
@@ -28,19 +28,20 @@ class Ageing:
     def __init__(self, warnings: list[str]) -> None:
         self._warnings = warnings
         self._seconds_left = AGEING_SECONDS
+        self._unread: list[str] = []
+        self._warning = ""
 
     def mark(self, threads: Threads, folder: Path | None) -> None:
         """Age a project's open threads in its checkout. An overtaken one hides no older one."""
         self.date(threads.open, folder)
-        hidden = []
-        for handoff in threads.quiet if any(one.age.is_overtaken for one in threads.open) else ():
-            later = threads.all[: threads.all.index(handoff)]
-            if all(one.age.is_overtaken for one in later if one.is_on(handoff.summary.branch)):
-                hidden.append(handoff)
+        hidden: list[FiledHandoff] = []
+        for branch in {one.summary.branch for one in threads.open if one.age.is_overtaken}:
+            rest = [one for one in threads.all if one.is_on(branch) and not one.age.is_overtaken]
+            hidden += [one for one in rest[:1] if one in threads.quiet and one not in hidden]
         self.date(hidden, folder)
         for handoff in (one for one in hidden if one.has_step and not one.age.is_overtaken):
             threads.quiet.remove(handoff)
-            threads.open.append(handoff)
+            threads.open = sorted([*threads.open, handoff], key=threads.all.index)
 
     def date(self, handoffs: list[FiledHandoff], folder: Path | None) -> None:
         """Age these handoffs. One whose repository is not on this machine is left as it is."""
@@ -55,7 +56,7 @@ class Ageing:
                 self._date_in(ProjectRepo(info.work_tree, info.git_dir, info.common_dir, ""), own)
 
     def _date_in(self, repo: ProjectRepo, handoffs: list[FiledHandoff]) -> None:
-        refs, failures = stamp_of(ref_files(repo.top)), []
+        refs = stamp_of(ref_files(repo.top))
         with Cache(repo.top, "thread-ages", _MAX_CACHED) as cache:
             for handoff in handoffs:
                 summary = handoff.summary
@@ -66,12 +67,18 @@ class Ageing:
                     handoff.age = Age(*cache.get(("refs", key), refs, ask))
                 except (GitError, TimeoutError, VaultkitError) as error:
                     handoff.age = Age(is_known=False)
-                    failures.append(error)
-        if failures:
-            self._warnings.append(
-                f"Git could not say whether commits have overtaken "
-                f"{plural(len(failures), 'thread')} of {repo.top.name}: {failures[0]}"
-            )
+                    self._failed(repo.top.name, error)
+
+    def _failed(self, name: str, error: Exception) -> None:
+        """Keep one warning for all projects, since a brief never cuts its warnings."""
+        if self._warning in self._warnings:
+            self._warnings.remove(self._warning)
+        self._unread.append(name)
+        self._warning = (
+            f"Git could not say what has followed {plural(len(self._unread), 'handoff')} of "
+            f"{some(list(dict.fromkeys(self._unread)))}, which may be overtaken: {error}"
+        )
+        self._warnings.append(self._warning)
 
     def _in_time(self, ask: "partial[tuple[Any, ...]]") -> tuple[Any, ...]:
         if self._seconds_left <= 0:
@@ -98,7 +105,9 @@ def _ask(repo: ProjectRepo, handoff: FiledHandoff, cache: Cache, key: object) ->
     if tips == [commit]:
         return tuple(Age(has_commit=True))
     is_here = bool(commit and repo.commit_at(commit))
-    age = cache.get(key, (tips, is_here), lambda: tuple(_read(repo, handoff, tips)))
+    age: tuple[Any, ...] = cache.get(
+        key, (tips, is_here), lambda: tuple(_read(repo, handoff, tips))
+    )
     return tuple(Age(*age)._replace(has_commit=is_here))
 
 

@@ -6,16 +6,18 @@ a subject that repeats it. That is a guess, so it marks a thread and never ends 
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import PurePath
 
 from vaultkit.content.handoffs.fields import NoteFields
 from vaultkit.content.handoffs.handoff import uncommitted_of
 from vaultkit.content.handoffs.threads import Age
+from vaultkit.core.base.files import within
 from vaultkit.core.base.text import caseless, readable
 from vaultkit.core.git import reader
 from vaultkit.core.git.project_history import PathIndex, ProjectHistory
 from vaultkit.core.git.reader import Commit, FileChange
-from vaultkit.core.git.runner import GitError, GitTimeout
+from vaultkit.core.git.runner import GitError
 from vaultkit.services.checks.prose import Prose
 from vaultkit.services.checks.staleness.mentions import Kind, Mention, mentions_in
 from vaultkit.services.checks.staleness.source_files import (
@@ -29,6 +31,7 @@ _JUST_AFTER_SECONDS = 3_600
 _MAX_TEXT = 20_000
 _MAX_NAMES = 50
 _MAX_SEARCHED = 200  # the commits whose code is read; a step is mostly done early
+_SEARCH_SECONDS = 2.0
 _MAX_KEPT = 5
 _SHORT_ID = 8
 _SUBJECT_TAGS = re.compile(r"^\S+: |\(#\d+\)$")
@@ -49,10 +52,15 @@ def age_of(note: NoteFields, written: float, commits: list[Commit], past: Projec
         own = (one for one in folders if change.path.startswith(one))
         return any(one.count("/") > 1 or not change.new_blob for one in own)
 
+    by_name: list[Commit] = []
+    # A partial clone lacks old files, and large ones take too long. The other signs need neither.
+    with suppress(GitError, TimeoutError):
+        search = _changing_names(mentions, later[:_MAX_SEARCHED], past)
+        within(_SEARCH_SECONDS, lambda: by_name.extend(search))
     # The strongest signs come first.
     found = [
         *_repeating(step, later),
-        *_changing_names(mentions, later[:_MAX_SEARCHED], past),
+        *by_name,
         *(one for one in later if any(c.path in files and not c.is_edit for c in one.changes)),
         *(one for one in later if any(c.path in files for c in one.changes)),
         *(one for one in later if any(map(is_in_folder, one.changes))),
@@ -121,21 +129,16 @@ def _changing_names(
         return {name for path, data in files for name in names if _defines(path, data, name)}
 
     own = {one.id: {change.path for change in one.changes} for one in commits}
-    try:
-        for commit in reader.read_commits(past.git, list(own), *search):
-            changes = [change for change in commit.changes if change.path in own[commit.id]]
-            before = defined(words, {change.path: change.old_blob for change in changes})
-            after = defined(words, {change.path: change.new_blob for change in changes})
-            for name in sorted(before ^ after):
-                lacking = commit.id if name in before else commit.parents[0]
-                if not defined([name], past.files_holding(words[name], lacking)):
-                    yield commit
-                elif name in after:
-                    del words[name]  # many files define it, so it says nothing of this step
-    except GitTimeout:
-        raise
-    except GitError:
-        return  # a partial clone lacks old files, and still has each commit's paths and subject
+    for commit in reader.read_commits(past.git, list(own), *search):
+        changes = [change for change in commit.changes if change.path in own[commit.id]]
+        before = defined(words, {change.path: change.old_blob for change in changes})
+        after = defined(words, {change.path: change.new_blob for change in changes})
+        for name in sorted(before ^ after):
+            lacking = commit.id if name in before else commit.parents[0]
+            if not defined([name], past.files_holding(words[name], lacking)):
+                yield commit
+            elif name in after:
+                del words[name]  # many files define it, so it says nothing of this step
 
 
 def _defines(path: str, data: bytes | None, name: str) -> bool:

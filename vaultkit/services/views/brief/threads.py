@@ -156,8 +156,8 @@ def age_remark(thread: Thread, most: int = 3) -> str:
         shown = thread.overtaken_by[:most]
         more = thread.overtaken_count - len(shown)
         listed = "; ".join(shown) + (f"; and {more:,} more" if more else "")
-        since = plural(thread.commits_since, "commit")
-        return f"It is touched by {thread.overtaken_count:,} of {since} since: {listed}."
+        count = f"{thread.overtaken_count:,} of {thread.commits_since:,}"
+        return f"Later commits that touch what it names ({count}): {listed}."
     if thread.next and thread.commits_since >= MANY_COMMITS:
         return (
             f"Whether it still stands is unknown: {thread.commits_since:,} commits followed, "
