@@ -155,3 +155,38 @@ def test_the_user_is_told_when_trust_cannot_follow(home, later_hook):
     assert "/hooks" in warning and list(load(home, CONFIG)["hooks"]["state"]) == [
         f"{later_hook}:1:0"
     ]
+
+
+@pytest.mark.parametrize(("client", "file"), [("claude", SETTINGS), ("codex", HOOKS)])
+def test_the_reminder_is_on_unless_it_was_turned_off(home, client, file):
+    setup_client(client)
+    plain, earlier = snapshot(home), load(home, file)
+    del earlier["hooks"]["Stop"]
+    write(home, {file: json.dumps(earlier)})
+    assert setup_client(client).remind and snapshot(home) == plain
+
+    assert not cli("setup", client, "--no-remind", "--json").json["remind"]
+    again = setup_client(client)
+
+    assert (again.changed, again.remind) == ((), False) and load(home, file) == earlier
+    assert setup_client(client, remind=True).remind and snapshot(home) == plain
+
+
+def test_codex_exec_is_reminded_only_once_that_is_asked_for(home):
+    given = (None, True, None, False)
+
+    reminded = [setup_client("codex", unattended=on).remind_headless for on in given]
+
+    assert reminded == [False, True, True, False]
+
+
+def test_a_later_stop_hook_stays_trusted_when_the_reminder_goes(home):
+    setup_client("codex")
+    hooks, key = load(home, HOOKS), f"{home / HOOKS}:stop"
+    hooks["hooks"]["Stop"].append({"hooks": [{"type": "command", "command": "date"}]})
+    write(home, {HOOKS: json.dumps(hooks)})
+    trust(home, [f"{key}:0:0", f"{key}:1:0"])
+
+    setup_client("codex", remind=False)
+
+    assert load(home, CONFIG)["hooks"]["state"] == {f"{key}:0:0": {"trusted_hash": f"{key}:1:0"}}

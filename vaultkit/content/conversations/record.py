@@ -106,18 +106,17 @@ def end(key: str) -> None:
         _path(key, _OPEN).replace(_path(key, _ENDED))
 
 
-def end_cleared(checkout: str, agent: str) -> None:
-    """End what `/clear` has replaced, in case the client has not: the last one active here."""
-    recent = (path for path, seen in _files("*") if seen > time.time() - _LIKELY_SECONDS)
-    here = [one for one in filter(None, map(_read, recent)) if one.checkout == checkout]
-    same = [one for one in here if one.client.agent == agent and one.key != own_key()]
+def end_cleared(checkout: str, client: Client) -> None:
+    """End what `/clear` has replaced, in case the client has not: its last one active here."""
+    here = [one for one in _all("*") if one.checkout == checkout and one.key != own_key()]
+    same = [one for one in here if one.client == client]
     if same:
         end(max(same, key=lambda one: one.seen).key)
 
 
 def others_in(checkout: Path) -> list[Conversation]:
     """Return the conversations in a checkout that have not ended, without the caller's."""
-    here = [one for one in _open() if one.checkout == str(checkout)]
+    here = [one for one in _all() if one.checkout == str(checkout)]
     return [one for one in here if not _is_callers(one)]
 
 
@@ -127,7 +126,7 @@ def note_written(folder: Path | None = None) -> None:
     A caller that cannot be told may be any conversation in that checkout.
     """
     with suppress(OSError, TooNew):
-        unended = _open()
+        unended = _all()
         writers = list(filter(_is_callers, unended))
         if not writers and not _caller_keys():
             top = str(checkout_top(folder or Path.cwd()))
@@ -139,11 +138,11 @@ def note_written(folder: Path | None = None) -> None:
 
 def tidy() -> None:
     """Delete the old records, and end those whose client has gone without a word."""
-    for path, seen in _files("*"):
-        if seen < time.time() - _KEPT_DAYS * 86_400:
-            with suppress(OSError):
+    for path in _folder().glob("*"):
+        with suppress(OSError):
+            if path.stat().st_mtime < time.time() - _KEPT_DAYS * 86_400:
                 path.unlink()
-    for one in _open():
+    for one in _all():
         if one.seen < time.time() - 86_400 and not one.liveness():
             end(one.key)
 
@@ -161,20 +160,16 @@ def _is_callers(one: Conversation) -> bool:
     return one.key in _caller_keys() or (is_own_process and not one.client.is_shared)
 
 
+def _folder() -> Path:
+    return state_folder() / "conversations"
+
+
 def _path(key: str, suffix: str) -> Path:
-    return state_folder() / "conversations" / f"{key}{suffix}"
+    return _folder() / f"{key}{suffix}"
 
 
-def _files(pattern: str) -> list[tuple[Path, float]]:
-    found = []
-    for path in (state_folder() / "conversations").glob(pattern):
-        with suppress(OSError):
-            found.append((path, path.stat().st_mtime))
-    return found
-
-
-def _open() -> list[Conversation]:
-    return list(filter(None, (_read(path) for path, _ in _files(f"*{_OPEN}"))))
+def _all(pattern: str = f"*{_OPEN}") -> list[Conversation]:
+    return list(filter(None, map(_read, _folder().glob(pattern))))
 
 
 def _read(path: Path) -> Conversation | None:

@@ -39,9 +39,8 @@ def lines_for(event: Event, vault: str | None) -> list[str]:
         return _brief_lines(event, vault)
     began, top = time.time(), checkout_top(Path.cwd())
     client = ThreadPoolExecutor(1).submit(client_of, event)  # so that nobody waits for `ps`
-    # Claude Code's process shows which conversation a `/clear` has replaced.
-    if event.get("source") == "clear" and (client.result().is_shared or not client.result().pid):
-        record.end_cleared(str(top or ""), client.result().agent)
+    if event.get("source") == "clear":
+        record.end_cleared(str(top or ""), client.result())
     try:
         return _brief_lines(event, vault)
     finally:

@@ -1,0 +1,99 @@
+"""The brief's warning that another agent has uncommitted work in the same checkout."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+import time
+
+import pytest
+
+from tests.front.agents.conversation import Talk
+from tests.support import git, write
+from vaultkit.core.base.machine import state_folder
+from vaultkit.front.agents import subagent_start
+
+pytestmark = pytest.mark.needs("posix")
+LIVE = "Another Claude Code conversation is live in this checkout, since 20"
+
+
+@pytest.fixture
+def client():
+    """A process that stands for Claude Code."""
+    with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as process:
+        yield process
+        process.kill()
+
+
+def warning(vault, talk):
+    with talk.shell():
+        return "".join(line for line in vault.brief().warnings if line.startswith("Another"))
+
+
+def age_records(seconds):
+    for path in (state_folder() / "conversations").iterdir():
+        os.utime(path, (time.time() - seconds,) * 2)
+
+
+def test_a_second_agent_is_warned_and_can_follow_the_advice(vault, shop, client):
+    first, second = Talk.of_claude(shop, "one", client.pid), Talk(shop, "two")
+    write(shop, {"older.py": "old\n"})
+    first.start()
+    assert "Another" not in second.start()
+    second.end()
+    write(shop, {"tax.py": "new\n"})
+
+    said = second.start("resume")
+
+    assert LIVE in said and "Uncommitted from that time: tax.py." in said
+    command = shlex.split(re.search("`(git worktree add .*?)`", said)[1])
+    git(shop, *command[1:])
+    assert "Another" not in Talk(command[-1], "three").start()
+
+    client.kill()
+    client.wait()
+    assert "Another" not in second.start("compact")
+
+
+def test_no_conversation_is_warned_of_itself(vault, shop, client, monkeypatch):
+    talk = Talk.of_claude(shop, "one", client.pid)
+    talk.start()
+    write(shop, {"tax.py": "new\n"})
+    assert LIVE in warning(vault, Talk(shop, "", CODEX_THREAD_ID="two"))
+
+    assert warning(vault, talk) == ""
+    assert "Another" not in talk.hook(subagent_start) + talk.start("compact") + talk.start("resume")
+    assert "Another" not in Talk.of_claude(shop, "cleared", client.pid).start("clear")
+
+    write(shop, {"more.py": "new\n"})
+    assert warning(vault, Talk(shop, "", CODEX_THREAD_ID="two")).count(LIVE) == 1
+    monkeypatch.setattr(os, "getppid", lambda: client.pid)
+    assert warning(vault, Talk.of_claude(shop, "one")) == ""  # its MCP server, with the old id
+
+
+def test_a_process_number_that_was_given_out_again_is_not_the_client(vault, shop, client):
+    Talk.of_claude(shop, "one", client.pid).start()
+    write(shop, {"tax.py": "new\n"})
+    age_records(600)
+
+    assert warning(vault, Talk(shop, "")) == ""
+    assert "probably live" in warning(vault, Talk(shop, "", CODEX_SANDBOX="seatbelt"))
+
+
+def test_with_no_process_it_is_only_likely_and_lapses(vault, shop):
+    first, reader = Talk(shop, "one", CODEX_CI="1"), Talk(shop, "")
+    first.start()
+    write(shop, {"tax.py": "new\n"})
+    assert "Another Codex conversation is probably live" in warning(vault, reader)
+
+    age_records(2 * 3_600)
+    assert warning(vault, reader) == ""
+
+    age_records(0)
+    first.end()
+    assert warning(vault, reader) == ""
+
+    first.stop()
+    assert warning(vault, reader)
+    assert "Another" not in Talk(shop, "two", CODEX_CI="1").start("clear")
