@@ -10,8 +10,10 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from benchmarks.measure import VAULTKIT, commit_all, private_home, run, side_by_side, target
 from vaultkit.content.memory.claude.locate import memory_folder
@@ -58,6 +60,24 @@ def warm(command: list[str], event: bytes) -> None:
     sys.exit(f"{command[-1]} never answered.")
 
 
+def quiet_stop(project: Path) -> Callable[[], Any]:
+    """Return a run of `hook stop` after a small edit, which it must measure after every reply."""
+
+    def hook(name: str, session: str) -> tuple[list[str], bytes]:
+        event = {"cwd": str(project), "session_id": session}
+        return [*VAULTKIT, "hook", name], json.dumps(event).encode()
+
+    for session in ("control", "timed"):
+        command, event = hook("session-start", session)
+        run(command, stdin=event)
+    # After a large edit it does speak, so its silence is not that of a failure.
+    (project / "README.md").write_text("# Shop\n" * 100)
+    warm(*hook("stop", "control"))
+    (project / "README.md").write_text("# The shop\n")
+    command, event = hook("stop", "timed")
+    return partial(run, command, stdin=event)
+
+
 def main() -> bool:
     with tempfile.TemporaryDirectory() as scratch:
         home = Path(scratch).resolve()
@@ -72,12 +92,14 @@ def main() -> bool:
             given = json.dumps({"cwd": str(home / "shop"), **event}).encode()
             warm([*VAULTKIT, "hook", name], given)
             cases[name] = partial(run, [*VAULTKIT, "hook", name], stdin=given)
+        cases["stop"] = quiet_stop(home / "shop")
         messages = "".join(f"{json.dumps(message)}\n" for message in HANDSHAKE).encode()
         cases["mcp"] = partial(run, [*VAULTKIT, "mcp"], stdin=messages)
         print(f"{FACTS} facts and {SESSIONS:,} sessions, with a warm cache")
         costs = side_by_side(cases, rounds=9)
     bare = costs["python -c pass"].cpu
-    met = [target(f"{name} / bare Python, CPU", costs[name].cpu / bare, 12) for name in events]
+    hooks = (*events, "stop")
+    met = [target(f"{name} / bare Python, CPU", costs[name].cpu / bare, 12) for name in hooks]
     return all([*met, target("MCP start and handshake, seconds", costs["mcp"].wall, 1)])
 
 

@@ -159,7 +159,7 @@ def test_a_note_by_nobody_known_settles_that_checkouts_conversations(home, vault
 
 def test_a_handoff_by_hand_counts_if_it_is_new(vault, shop):
     commit(shop, {".gitignore": "notes/\n", "HANDOFF.md": "# Handoff\n\nNext: wait.\n"})
-    first, second, third = (started(shop, id) for id in "abc")
+    first, second, third, fourth = (started(shop, id) for id in "abcd")
     write(shop, WORK)
     assert first.stop()
 
@@ -167,14 +167,16 @@ def test_a_handoff_by_hand_counts_if_it_is_new(vault, shop):
     assert second.stop() == ""
 
     git(shop, "restore", "HANDOFF.md")
-    assert second.stop()
+    assert fourth.stop()
 
     write(shop, {"notes/handoff.md": "# Handoff\n\nNext: add a test.\n"})
     assert third.stop() == ""
 
 
 def test_a_program_that_runs_claude_is_left_alone_unless_it_is_unattended(vault, shop):
-    setup_client("claude")
+    setup_client("claude", remind=False)
+    assert not vault.check(["setup-broken"]).findings
+    setup_client("claude", remind=True)
     talk = started(shop, CLAUDE_CODE_ENTRYPOINT="sdk-cli")
     write(shop, WORK)
     assert talk.stop() == ""

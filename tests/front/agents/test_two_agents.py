@@ -81,10 +81,10 @@ def test_a_process_number_that_was_given_out_again_is_not_the_client(vault, shop
     assert "probably live" in warning(vault, Talk(shop, "", CODEX_SANDBOX="seatbelt"))
 
 
-def test_with_no_process_it_is_only_likely_and_lapses(vault, shop):
-    first, reader = Talk(shop, "one", CODEX_CI="1"), Talk(shop, "")
+def test_with_no_process_it_is_only_likely_and_lapses_also_in_the_vault(desk, vault):
+    first, reader = Talk(desk.root, "one", CODEX_CI="1"), Talk(desk.root, "")
     first.start()
-    write(shop, {"tax.py": "new\n"})
+    write(desk.root, {"tax.py": "new\n"})
     assert "Another Codex conversation is probably live" in warning(vault, reader)
 
     age_records(2 * 3_600)
@@ -96,4 +96,4 @@ def test_with_no_process_it_is_only_likely_and_lapses(vault, shop):
 
     first.stop()
     assert warning(vault, reader)
-    assert "Another" not in Talk(shop, "two", CODEX_CI="1").start("clear")
+    assert "Another" not in Talk(desk.root, "two", CODEX_CI="1").start("clear")

@@ -34,9 +34,9 @@ def activity_since(baseline: Baseline, top: Path) -> Activity:
     if not (is_known and baseline.last_move and baseline.last_move == last_move(top)):
         for is_amend, changes in _made_since(git, baseline, is_known):
             # To commit what was lying there already is no new work.
-            new = baseline.changed(top, changes.keys() & earlier) + list(changes.keys() - earlier)
+            new = baseline.changed(top, changes)
             lines.update({path: changes[path] for path in new})
-            commits += bool(new) and not is_amend
+            commits += bool(new or not changes) and not is_amend
     paths = [path for path in uncommitted_paths(repo) if not has_system_name(path)]
     # During a merge or a rebase, the uncommitted files are mostly what that has brought.
     if (paths := baseline.changed(top, paths)) and not repo.operation():

@@ -44,6 +44,7 @@ def _after_session(vault: str) -> None:
 def background_sync(vault: str, record_work: bool = False) -> None:
     """Sync, and record a failure. This runs in a worker, which alone needs these imports."""
     from vaultkit.commands.sync import sync_unattended
+    from vaultkit.content.handoffs.journal import note_questions_here
     from vaultkit.core.base.config import Settings
     from vaultkit.core.projects.project import note_visit
     from vaultkit.services.saving.background import SYNC_SECONDS, run_recorded
@@ -58,6 +59,7 @@ def background_sync(vault: str, record_work: bool = False) -> None:
 
     root = within(SYNC_SECONDS, find_root)
     within(SYNC_SECONDS, note_visit)
+    within(SYNC_SECONDS, note_questions_here)
     os.chdir(root)
     # The vault's settings are left to the sync, so that a broken file is recorded too.
     run_recorded(Context.of(root, Settings()), lambda: sync_unattended(root, record_work))

@@ -108,7 +108,10 @@ def _pull(vault: str | None, repo: Repo | None) -> list[str]:
     with suppress(subprocess.TimeoutExpired):
         sync.wait(PULL_SECONDS)
     if sync.returncode is None:
-        return [f"The pull goes on in the background, so this brief and your memory may be {age}."]
+        return [
+            f"The pull goes on in the background, so this brief and your memory may be {age}. "
+            "Run `vaultkit brief` again before you change anything."
+        ]
     if auto_sync.staleness(repo):
         return [f"The vault could not be pulled, so this brief and your memory are {age}."]
     return []

@@ -14,6 +14,7 @@ from vaultkit.core.git.baseline import Baseline, changed_at
 from vaultkit.front.agents.hooks import Event, context_or_none
 
 if TYPE_CHECKING:
+    from vaultkit.core.context import Context
     from vaultkit.core.git.activity import Activity
 
 # Any one of these is real work.
@@ -38,10 +39,17 @@ def lines_for(event: Event, vault: str | None) -> list[str]:
     from vaultkit.core.git.activity import activity_since
 
     for top in map(Path, dict.fromkeys(filter(None, (checkout, baseline.top)))):
+        # In a repository of the whole home folder, the client's own files change all the time.
+        if Path.home().resolve().is_relative_to(top):
+            continue
         work = activity_since(baseline, top)
-        if _is_real(work) and (lines := _request(work, baseline, top, vault)):
+        context = context_or_none(vault) if _is_real(work) else None
+        if context and not context.root.is_relative_to(top):  # the vault's changes are notes
             # If this cannot be saved, nothing is asked, or it would be asked after every reply.
             conversation._replace(is_settled=True).save()
+            if _wrote_by_hand(work, baseline, top):
+                return []
+            lines = _request(work, top, context)
             # A program takes the last message for the result.
             return [*lines, "Then give your final answer again."] if is_headless else lines
     return []
@@ -58,16 +66,12 @@ def _is_real(work: "Activity") -> bool:
     return is_large or work.commits >= _MIN_COMMITS
 
 
-def _request(work: "Activity", baseline: Baseline, top: Path, vault: str | None) -> list[str]:
-    """Return what to ask of the agent, or nothing if this work needs no note or has one."""
+def _request(work: "Activity", top: Path, context: "Context") -> list[str]:
+    """Word it by what git shows, since another agent or the user may have done the work."""
     from vaultkit.core.projects.project import Project
 
-    context = context_or_none(vault)
-    # The vault's own changes are notes.
-    if context is None or context.root.is_relative_to(top) or _wrote_by_hand(work, baseline, top):
-        return []
-    counts = [plural(work.commits, "commit")] if work.commits else []
-    counts.append(plural(len(work.files), "changed file"))
+    amounts = {"commit": work.commits, "changed file": len(work.files)}
+    counts = [plural(count, noun) for noun, count in amounts.items() if count]
     place = "this checkout" if top == checkout_top(Path.cwd()) else "its first checkout"
     lines = [
         f"vaultkit: since this conversation began, git shows {' and '.join(counts)} in {place}, "

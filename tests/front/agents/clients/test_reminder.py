@@ -3,6 +3,7 @@
 import fcntl
 import json
 import os
+import shlex
 import signal
 import struct
 import subprocess
@@ -17,7 +18,7 @@ from tests.front.agents.clients.programs import PROGRAMS
 from tests.front.agents.clients.scripted_model import Call, text_of
 from tests.front.agents.conversation import lines
 from tests.front.agents.waiting import eventually
-from tests.support import write
+from tests.support import COMMAND, write
 from vaultkit.services.setup.clients import setup_client
 
 pytestmark = [pytest.mark.clients, pytest.mark.parametrize("client", ["claude", "codex"])]
@@ -135,3 +136,32 @@ def test_a_person_s_agent_is_asked_and_others_are_warned_until_it_is_killed(
     live = {"claude": "Claude Code conversation is live", "codex": "Codex conversation is probably"}
     assert live[client] in second and WARNED in second
     assert WARNED not in headless(programs, client).first
+
+
+def test_a_subagent_is_not_warned_of_its_own_conversation(home, vault, shop, programs, client):
+    set_up(programs, client, unattended=True)
+    if client == "claude":
+        task = {"description": "Look", "prompt": "Look.", "run_in_background": False}
+        start = [Call("Agent", task)]
+        command = Call("Bash", {"command": "vaultkit brief"})
+    else:
+        task = {"task_name": "look", "message": "Look.", "fork_turns": "none"}
+        start = [Call("spawn_agent", task, namespace="collaboration")]
+        command = Call(
+            "exec_command", {"cmd": shlex.join([*COMMAND, "brief"]), "yield_time_ms": 30_000}
+        )
+    wait = Call("wait_agent", {"timeout_ms": 60_000}, namespace="collaboration")
+    steps = {True: [work(client, shop / "tax.py"), *start], False: [BRIEF, command]}
+    steps[True] += [wait] * (client == "codex")
+
+    def next_step(request):
+        programs.model.requests.append(request)
+        own = steps["Add tax." in text_of(request)]
+        return own.pop(0) if own else "Done."
+
+    programs.model.next_step = next_step
+    said = headless(programs, client, prompt="Add tax.")
+
+    *_, to_subagent = (text for text in map(text_of, said.requests) if "Add tax." not in text)
+    assert to_subagent.count("Uncommitted: tax.py") >= 2 and ASKED not in to_subagent
+    assert WARNED not in text_of(said.requests) and ASKED in said.last

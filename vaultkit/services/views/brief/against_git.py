@@ -6,7 +6,7 @@ import time
 from functools import partial
 from pathlib import Path
 
-from vaultkit.content.conversations.record import others_in
+from vaultkit.content.conversations.record import Conversation, others_in
 from vaultkit.content.handoffs.decision import REPO_DECISIONS
 from vaultkit.content.handoffs.fields import DETACHED, NoteFields, branch_of, commit_of
 from vaultkit.content.handoffs.journal import ASK, NOTES
@@ -42,16 +42,22 @@ def git_warnings(context: Context, history: WorkHistory) -> list[str]:
 
 
 def add_unwritten_work(context: Context, brief: Briefing, history: WorkHistory) -> str | None:
-    """List the commits and changes that came after the last note, and return a line on them."""
+    """List the commits and changes that came after the last note, and return a line on them.
+
+    It also warns of another agent in the checkout, from the same `git status`.
+    """
     repo = history.checkout
     last_status.clear()
-    # The vault's own commits are notes.
-    if repo is None or context.root.is_relative_to(repo.top):
+    if repo is None:
+        return None
+    others = others_in(repo.top)
+    is_vault = context.root.is_relative_to(repo.top)  # whose own commits are notes
+    if is_vault and not others:
         return None
     try:
         last_status[repo.top] = uncommitted = within(GIT_SECONDS, repo.uncommitted)
-        brief.warnings[:0] = _other_agents(repo, uncommitted)
-        if not history.is_complete:
+        brief.warnings[:0] = _other_agents(others, repo, uncommitted)
+        if is_vault or not history.is_complete:
             return None
         commits, files = within(GIT_SECONDS, partial(_unwritten, history, repo, uncommitted))
     except (GitError, TimeoutError, VaultkitError) as error:
@@ -72,9 +78,10 @@ def add_unwritten_work(context: Context, brief: Briefing, history: WorkHistory) 
     return f"No note or handoff covers {' and '.join(counts)}, listed below as unverified."
 
 
-def _other_agents(repo: ProjectRepo, uncommitted: list[str]) -> list[str]:
+def _other_agents(
+    others: list[Conversation], repo: ProjectRepo, uncommitted: list[str]
+) -> list[str]:
     """Warn if another conversation is live in this checkout, and its work may be uncommitted."""
-    others = others_in(repo.top) if uncommitted else []
     said: list[str] = []
     files: list[str] = []
     for other in sorted(others, key=lambda one: one.baseline.moment):
