@@ -40,7 +40,7 @@ def read_authored(folder: Path, user: set[str], without: str = "") -> Authorship
     """
     git = reader.offline(folder)
     command = ["rev-list", "--no-merges", "--no-commit-header", "--format=%at%x00%ae%x00%an%x00%s"]
-    command += [f"--max-count={MOST_COMMITS}", *_BRANCHES]
+    command += ["--encoding=UTF-8", f"--max-count={MOST_COMMITS}", *_BRANCHES]
     command += ["--full-history", "--", f":(top,literal,exclude){without}"] if without else ["--"]
     lines = git.run(*command, seconds=_SECONDS).text.lower().split("\n")
     rows = (line.split("\0", 3) for line in lines if line)

@@ -28,7 +28,9 @@ MOST_LINES = 10
 MOST_ROWS = 20
 MOST_CLUSTERS = 20
 MOST_IN_MERMAID = 25
-_WEEKS_LEGEND = "Commits in each week, newest first. A + counts its sessions and handoffs."
+_WEEKS_LEGEND = (
+    "Commits in each week, newest first. The number after a + counts sessions and handoffs."
+)
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]<>#|$%&~=^!]")
 
 
