@@ -47,7 +47,7 @@ def _aimed(standing: StandingNotes, item: Finding) -> Finding:
     project = standing.visited.project if standing.visited else None
     if not (project and item.command and item.command[0] == "fix" and item.path):
         return item
-    if item.path not in standing.visited_notes:
+    if item.path not in standing.visited_notes or "--repo" in item.command:
         return item
     option = ("--repo", home_relative(project))
     fix = item.fix.replace(standing.fix_advice, run_text("fix", *option))

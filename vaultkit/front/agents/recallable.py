@@ -25,7 +25,6 @@ from vaultkit.content.memory.claude.locate import memory_folder
 from vaultkit.content.memory.fact import expiry_of, fact_fields
 from vaultkit.content.memory.folder import read_project_memory
 from vaultkit.content.memory.index import INDEX_NAME, entries
-from vaultkit.content.memory.receipts import MIRROR_FOLDER, local_folder
 from vaultkit.core.base.cache import code_version, digest_of
 from vaultkit.core.base.checkouts import checkout_top, stamp_of
 from vaultkit.core.base.config import CONFIG_NAME
@@ -45,6 +44,7 @@ from vaultkit.services import checks
 from vaultkit.services.checks.doubts import changed_passages, doubt_text
 from vaultkit.services.checks.scope import CheckScope
 from vaultkit.services.checks.standing import StandingNotes
+from vaultkit.services.checks.verification.project_notes import ProjectNotes
 from vaultkit.services.search.fulltext import FullText, IndexedText, database_path, with_database
 from vaultkit.services.search.tokens import is_everyday, words_in
 from vaultkit.services.views.brief.records import records_of
@@ -111,9 +111,8 @@ def prepare(vault: str) -> tuple[str, dict[str, Any]]:
 
 def _receipt_folders(standing: StandingNotes) -> list[str]:
     """Return where a verdict on this project's facts arrives, from this machine or another."""
-    place = standing.place_of(memory_folder(Path.cwd()))
-    mirrored = [standing.file_at(place.folder) / MIRROR_FOLDER] if place else []
-    return [str(folder) for folder in (local_folder(standing.root), *mirrored)]
+    notes = ProjectNotes(standing, standing.memories[0], [])
+    return [str(folder) for folder, _ in notes.receipt_folders]
 
 
 def _doubts(scope: CheckScope) -> dict[Path, Finding]:

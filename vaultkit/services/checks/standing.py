@@ -346,6 +346,14 @@ class StandingNotes:
         """The `fix` command that covers these notes, as a message gives it."""
         return f"`{shlex.join(('vaultkit', *self.command('fix')))}`"
 
+    def fix_for(self, label: str, code: str) -> tuple[str, tuple[str, ...]]:
+        """Return the `fix` that covers a note, as a message gives it, and that for one finding."""
+        # Plain `fix` leaves a project that is not mirrored.
+        project = self.visited.project if self.visited and label in self.visited_notes else None
+        where = ("--repo", home_relative(project)) if project else self.command()
+        advice = shlex.join(("vaultkit", "fix", *where))
+        return f"`{advice}`", ("fix", label, "--only", code, *where)
+
     def command(self, *arguments: str) -> tuple[str, ...]:
         """Return the arguments of a command that acts on these notes."""
         if self.project:

@@ -108,8 +108,8 @@ def _unindexed(standing: StandingNotes, memory: MemoryTexts, told: str) -> Itera
             fix = "List it on a machine whose agent has it, restore it here, or prune it."
         else:
             index = with_last_line_ended(index) + line
-            fix = f"Run {standing.fix_advice} to {add}, or prune the fact."
-            command = standing.command("fix", path, "--only", "memory-unindexed")
+            advice, command = standing.fix_for(path, "memory-unindexed")
+            fix = f"Run {advice} to {add}, or prune the fact."
         yield finding("memory-unindexed", path, message, fix, command=command)
 
 

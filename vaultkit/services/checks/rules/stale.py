@@ -247,8 +247,8 @@ def _in_time(
 def _as_finding(standing: StandingNotes, item: RepoFinding) -> Finding:
     fix, command = item.fix, None
     if item.replacement:
-        fix = f"Run {standing.fix_advice}, which writes {item.replacement}."
-        command = standing.command("fix", item.file, "--only", item.code)
+        advice, command = standing.fix_for(item.file, item.code)
+        fix = f"Run {advice}, which writes {item.replacement}."
     result = finding(
         item.code,
         item.file,
