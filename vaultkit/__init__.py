@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
     from vaultkit.core.base.results import WriteResult as WriteResult
     from vaultkit.core.base.results.checks import *  # noqa: F403
+    from vaultkit.core.base.results.clockout import *  # noqa: F403
+    from vaultkit.core.base.results.cold_start import *  # noqa: F403
     from vaultkit.core.base.results.handoffs import *  # noqa: F403
     from vaultkit.core.base.results.memory import *  # noqa: F403
     from vaultkit.core.base.results.overview import *  # noqa: F403

@@ -14,6 +14,8 @@ if TYPE_CHECKING:  # At run time, each is imported when its method is first used
     import vaultkit.commands.archive
     import vaultkit.commands.brief
     import vaultkit.commands.check
+    import vaultkit.commands.clockout
+    import vaultkit.commands.cold_start
     import vaultkit.commands.decisions
     import vaultkit.commands.dismiss
     import vaultkit.commands.fix
@@ -78,14 +80,16 @@ class Vault:
 
     def __init__(self, path: PathLike | None = None) -> None:
         self.path = find_vault(path)
-        # On the class, `init` takes any path. On an instance, it must default to this vault.
+        # On the class, these take any vault. On an instance, they must default to this one.
         vars(self)["init"] = partial(_init_at, self.path)
+        vars(self)["answer"] = partial(Vault.answer, vault=self.path)
 
     def __repr__(self) -> str:
         return f"Vault({str(self.path)!r})"
 
     update = Command(lambda: vaultkit.commands.update.update)
     sync = Command(lambda: vaultkit.commands.sync.sync)
+    clockout = Command(lambda: vaultkit.commands.clockout.clockout)
     link = Command(lambda: vaultkit.commands.link.link)
     status = Command(lambda: vaultkit.commands.status.status)
     overview = Command(lambda: vaultkit.commands.overview.overview)
@@ -107,6 +111,7 @@ class Vault:
     handoff = Command(lambda: vaultkit.commands.handoff.handoff)
     close = Command(lambda: vaultkit.commands.handoff.close)
     brief = Command(lambda: vaultkit.commands.brief.brief)
+    cold_start = Command(lambda: vaultkit.commands.cold_start.cold_start)
     decide = Command(lambda: vaultkit.commands.decisions.decide)
     decisions = Command(lambda: vaultkit.commands.decisions.decisions)
     confirm = Command(lambda: vaultkit.commands.decisions.confirm)

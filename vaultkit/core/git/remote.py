@@ -15,13 +15,13 @@ from vaultkit.core.git.runner import GitTimeout, Output
 
 FETCH_SECONDS, PUSH_SECONDS = 30.0, 60.0
 _FETCHED = "refs/vaultkit/fetched"
-_CREDENTIALS = re.compile(
+CREDENTIALS = re.compile(
     r"authentication failed|could not read (username|password)|terminal prompts disabled"
     r"|permission denied \(|permission to .* denied|host key verification|error: 40[13]"
     r"|unable to get password|access denied",
     re.IGNORECASE,
 )
-_UNREACHABLE = re.compile(
+UNREACHABLE = re.compile(
     r"could not read from remote|unable to access|unable to (connect|look up)|could not resolve"
     r"|not found|does not appear to be|connection|hung up|early eof|rpc failed|dial tcp",
     re.IGNORECASE,
@@ -64,7 +64,7 @@ class Remote:
             "--refmap=",
         )
         refspec = f"+refs/heads/{self.upstream.branch}:{_FETCHED}"
-        seen, seconds = self.last_seen(), seconds or _limit(FETCH_SECONDS)
+        seen, seconds = self.last_seen(), seconds or time_limit(FETCH_SECONDS)
         output = self._run(seconds, "fetch", *options, refspec=refspec)
         if output.code and "couldn't find remote ref" in output.errors:
             self._refuse_second_vault(seen, seconds)
@@ -123,7 +123,7 @@ class Remote:
         )
         only = ("--no-follow-tags", f"--recurse-submodules={'check' if recurses else 'no'}")
         refspec = f"{commit}:refs/heads/{self.upstream.branch}"
-        output = self._run(_limit(PUSH_SECONDS), "push", "--porcelain", *only, refspec=refspec)
+        output = self._run(time_limit(PUSH_SECONDS), "push", "--porcelain", *only, refspec=refspec)
         if output.code == 0:
             return
         verdict = next((line for line in output.text.splitlines() if line.startswith("!")), "")
@@ -135,7 +135,7 @@ class Remote:
         # A pre-push hook's refusal has no verdict, only git's closing line.
         if verdict or "failed to push some refs" in output.errors:
             raise RemoteError(
-                f"The push to {self.upstream} was rejected: {_said(output)} "
+                f"The push to {self.upstream} was rejected: {said(output)} "
                 "Do what the hook or branch rule asks for, then run `vaultkit sync`."
             )
         raise self._failure(output)
@@ -153,14 +153,14 @@ class Remote:
 
     def _failure(self, output: Output) -> RemoteError:
         name = self.upstream.remote
-        if _CREDENTIALS.search(output.errors):
+        if CREDENTIALS.search(output.errors):
             return RemoteError(
-                f"The remote {name} wants credentials that git does not have: {_said(output)} "
+                f"The remote {name} wants credentials that git does not have: {said(output)} "
                 "Run `git push` in the vault once to sign in, then `vaultkit sync`."
             )
-        if _UNREACHABLE.search(output.errors):
+        if UNREACHABLE.search(output.errors):
             return RemoteError(
-                f"The remote {name} cannot be reached: {_said(output)} "
+                f"The remote {name} cannot be reached: {said(output)} "
                 "If you are offline, run `vaultkit sync` later; otherwise check `git remote -v`."
             )
         failure = git_failure(output.errors, self.repo.git_dir)
@@ -174,11 +174,13 @@ def last_fetch(repo: Repo) -> float | None:
     return None
 
 
-def _limit(default: float) -> float:
+def time_limit(default: float) -> float:
+    """Return the seconds to wait for a remote, which the user may have set."""
     given = os.environ.get("VAULTKIT_GIT_TIMEOUT", "")
     return float(given) if re.fullmatch(r"\d+(\.\d+)?", given) and float(given) else default
 
 
-def _said(output: Output) -> str:
+def said(output: Output) -> str:
+    """Quote the start of git's complaint as a sentence, without credentials."""
     lines = [line.strip() for line in output.errors.splitlines() if line.strip()]
     return quotable(" ".join(lines[:2])) + "."

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import lru_cache
@@ -36,6 +36,8 @@ _PRIVATE_KEY = re.compile(
     r"|[A-Za-z0-9+/=]+(?=[\r\n\\\"]|\Z)|[A-Za-z0-9+/=]{20,}))++"
     r"(?:(?:\s|\\n|>){0,20}+-----END [A-Z ]{0,40}-----)?"
 )
+# The host after a login, unless it is this machine or a container's bare name.
+_LOGIN_ELSEWHERE = re.compile(r"@(?!127\.|0\.0\.0\.0|host\.docker\.internal)[\w-]+\.\w")
 # From the surrogate that `decode` puts for a stray byte to the character that the byte would be.
 _WINDOWS_1252 = dict(enumerate(bytes(range(128, 256)).decode("cp1252", "replace"), 0xDC80))
 _INSIDE_WORD = re.compile(rf"(?<=[^\W_]){UNKNOWN_CHARACTER}++(?=[^\W_])")
@@ -50,6 +52,9 @@ class Secret:
 
     line: int
     kind: str
+
+
+Scan = Callable[[bytes], Sequence[Secret]]
 
 
 class _Hit(NamedTuple):
@@ -69,6 +74,23 @@ def find_secrets(data: bytes | str) -> list[Secret]:
         # Plain text appended to a UTF-16 file decodes as noise.
         return _in_text(data.decode("latin-1"))
     return found
+
+
+def secrets_in_code(data: bytes) -> list[Secret]:
+    """Return only the secrets that their own shape gives away.
+
+    In code, a word such as `password` is seldom beside one, and the login of a local test
+    service is none.
+    """
+    text = decode(data)
+    lines = split_lines(text)
+    kinds = {
+        hit.line: hit.kind
+        for hit in _hits(text, is_binary="\0" in text, by_label=False)
+        if hit.kind != "generic-credential-uri"
+        or _LOGIN_ELSEWHERE.search("".join(lines[hit.line - 1 : hit.line]))
+    }
+    return [Secret(line, kind) for line, kind in sorted(kinds.items())]
 
 
 def is_allowed(path: str, allowed: Iterable[str]) -> bool:
@@ -141,7 +163,7 @@ def _in_text(text: str, is_binary: bool = False) -> list[Secret]:
     return [Secret(line, kind) for line, kind in sorted(kinds.items())]
 
 
-def _hits(text: str, is_binary: bool = False) -> Iterator[_Hit]:
+def _hits(text: str, is_binary: bool = False, by_label: bool = True) -> Iterator[_Hit]:
     """Yield each secret on a line without the allow marker.
 
     In a binary file, stray bytes are not tried as characters.
@@ -160,7 +182,7 @@ def _hits(text: str, is_binary: bool = False) -> Iterator[_Hit]:
         for offset, kind, value in shaped_secrets(reading):
             if (line := bisect_right(line_ends, offset) + 1) not in allowed:
                 yield _Hit(line, kind, value, is_whole=False)
-        for offset, kind, value in prose_secrets(reading):
+        for offset, kind, value in prose_secrets(reading) if by_label else ():
             if (line := bisect_right(line_ends, offset) + 1) not in allowed:
                 as_written = text[offset : offset + len(value)]
                 yield _Hit(line, kind, as_written, is_whole=len(value) < MAX_VALUE)
@@ -196,13 +218,15 @@ def _readings(text: str) -> Iterator[str]:
         yield reading
 
 
-def added_secrets(data: bytes, earlier: Iterable[bytes | None] = ()) -> list[Secret]:
+def added_secrets(
+    data: bytes, earlier: Iterable[bytes | None] = (), scan: Scan | None = None
+) -> list[Secret]:
     """Return the secrets that a new version of a file adds to the earlier ones.
 
     The whole text is scanned, since a label may stand on another line than its value. `earlier` is
     read only if there is a secret.
     """
-    found = secrets_in(data)
+    found = (scan or secrets_in)(data)
     if not found:
         return []
     old = {line.strip() for text in earlier for line in split_lines(decode(text or b""))}

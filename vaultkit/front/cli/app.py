@@ -14,7 +14,7 @@ from vaultkit.front.cli.output import say
 
 # The help's headings, each with its modules in this folder. A module's `app` has its commands.
 _JOBS = {
-    "Every day": ("sessions", "state"),
+    "Every day": ("sessions", "state", "clockout"),
     "Agent memory": ("memory", "review"),
     "Tending the vault": ("tending",),
     "Decisions and questions": ("decisions",),

@@ -9,7 +9,9 @@ DELAY_SECONDS = 1.0
 
 
 @contextmanager
-def progress_bar(what: str = "notes") -> Iterator[Callable[[int, int], None]]:
+def progress_bar(
+    what: str = "notes", verb: str = "Reading"
+) -> Iterator[Callable[[int, int], None]]:
     """Yield a function that takes the notes read so far and their total."""
     counts = [0, 0]
     finished = threading.Event()
@@ -28,7 +30,7 @@ def progress_bar(what: str = "notes") -> Iterator[Callable[[int, int], None]]:
             task = bar.add_task("")
             while not finished.is_set():
                 done, total = counts
-                doing = f"Reading {total:,} {what}" if done < total else "Checking"
+                doing = f"{verb} {total:,} {what}" if done < total else "Checking"
                 bar.update(task, description=doing, completed=done, total=total or 1, refresh=True)
                 finished.wait(0.2)
 

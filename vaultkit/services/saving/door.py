@@ -5,10 +5,12 @@ check does not rely on that: `core.git` can neither commit nor reach a remote wi
 a text by the origin that its writer gave, which a new file must have.
 """
 
+import os
 import re
 import shlex
 from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 from vaultkit.core.base.errors import VaultkitError
@@ -33,7 +35,14 @@ from vaultkit.core.git.privacy import Privacy, protecting_filters, readable_by_r
 from vaultkit.core.git.reader import Commit, FileChange
 from vaultkit.core.git.repo import Repo
 from vaultkit.core.projects.project import Project
-from vaultkit.core.secrets.detect import ALLOW_MARKER, added_secrets, find_secrets, is_allowed
+from vaultkit.core.secrets.detect import (
+    ALLOW_MARKER,
+    Scan,
+    added_secrets,
+    find_secrets,
+    is_allowed,
+    secrets_in,
+)
 
 # The largest file that is scanned. The usual hosts take no larger one, except through Git LFS.
 MAX_SCANNED_BYTES = 100_000_000
@@ -98,7 +107,7 @@ class VaultDoor:
     def admit_push(self, theirs: str | None, tip: str) -> None:
         commits = self._commits(theirs, tip, self.passed)
         if commits:  # first, since the next refusal advises a push by hand
-            self._refuse_private(Unpushed(self.repo, self.latest_context(), commits), theirs)
+            self._refuse_private(Unpushed(self.repo, commits), theirs)
         if self.repo.prefix:
             self._refuse_outside(commits, theirs, tip, "This branch has", "push")
         self.passed.update(commit.id for commit in commits)
@@ -143,7 +152,7 @@ class VaultDoor:
         return f"git -C {shlex.quote(str(self.repo.top))}"
 
     def _refuse_private(self, unpushed: "Unpushed", theirs: str | None) -> None:
-        problems = list(dict.fromkeys(unpushed.problems()))
+        problems = list(dict.fromkeys(unpushed.problems(self.latest_context())))
         if not problems:
             return
         # Not `theirs`, since the checkout lacks what came with it, and that would look deleted.
@@ -209,22 +218,21 @@ class Unpushed:
     """Finds what must not be pushed in commits made earlier, by the owner or while offline."""
 
     repo: Repo
-    context: Context
     commits: list[Commit]
+    scan: Scan = secrets_in
 
-    def problems(self) -> Iterator[Problem]:
-        yield from self._secrets()
-        if self.context.consent.excluded:
-            yield from (
-                Problem(f"{path}, of an excluded project", _DELETE) for path in self._excluded()
-            )
+    def problems(self, context: Context) -> Iterator[Problem]:
+        """Describe all that a vault must not push."""
+        yield from self.secrets(partial(_is_exempt, context))
+        for path in self._excluded(context) if context.consent.excluded else ():
+            yield Problem(f"{path}, of an excluded project", _DELETE)
 
-    def _secrets(self) -> Iterator[Problem]:
+    def secrets(self, is_exempt: Callable[[str], bool] = lambda _: False) -> Iterator[Problem]:
         """Describe each secret, and each plain text that should have been encrypted."""
         repo, commits = self.repo, self.commits
         headers = readable_by_remote(repo, [commit.id for commit in commits])
         for commit, data in zip(commits, headers, strict=True):
-            for secret in find_secrets((data or b"").partition(b"\n\n")[2]):
+            for secret in self.scan((data or b"").partition(b"\n\n")[2]):
                 yield Problem(f"the message of {commit.id[:8]} ({secret.kind})", _TAKE_OUT)
         files = [(commit, file) for commit in commits for file in self._written(commit)]
         names = [file.path.removeprefix(repo.prefix) for _, file in files]
@@ -233,34 +241,36 @@ class Unpushed:
         for (commit, file), name, data in zip(files, names, blobs, strict=True):
             if data and is_git_crypt(filters.get(name, "")) and file.new_mode != SYMLINK:
                 yield Problem(f"{name}, which git-crypt covers, as plain text", _ENCRYPT)
-            elif self._is_exempt(name):
+            elif is_exempt(name):
                 continue
-            elif not _earlier(file) and (in_name := find_secrets(name)):
+            elif not _earlier(file) and (in_name := self.scan(os.fsencode(name))):
                 yield Problem(f"a file's name in {commit.id[:8]} ({in_name[0].kind})", _TAKE_OUT)
             elif data:
-                for secret in added_secrets(data, self._known_texts(commit, file)):
+                for secret in added_secrets(data, self._known_texts(commit, file), self.scan):
                     place = f"{name}, line {secret.line} in {commit.id[:8]} ({secret.kind})"
                     yield Problem(place, _TAKE_OUT)
 
-    def _excluded(self) -> Iterator[str]:
-        """Yield the facts, receipts and handoffs of projects excluded after these commits."""
+    def _excluded(self, context: Context) -> Iterator[str]:
+        """Yield the facts, receipts, questions and handoffs of projects excluded since."""
         # These are slow to import, and seldom needed.
         from vaultkit.content.handoffs.layout import is_excluded_handoff
         from vaultkit.content.memory.mirror import Mirror
+        from vaultkit.content.memory.questions import QUESTIONS_FOLDER
         from vaultkit.content.memory.receipts import MIRROR_FOLDER
         from vaultkit.content.memory.record import record_path
 
-        repo, context = self.repo, self.context
+        repo = self.repo
         mirror, record = Mirror.read(context), repo.prefix + record_path(context.machine.name)
         excluded = (place for place in mirror.places if place.is_excluded)
-        receipts = tuple(f"{place.folder}/{MIRROR_FOLDER}/" for place in excluded)
+        names = (MIRROR_FOLDER, QUESTIONS_FOLDER)
+        folders = tuple(f"{place.folder}/{name}/" for place in excluded for name in names)
         for commit in self.commits:
             # The owner's own edit to a copy, or a prune, leaves the record alone.
             is_mirroring = any(file.path == record for file in commit.changes)
             for file in self._written(commit):
                 path = file.path.removeprefix(repo.prefix)
                 held = mirror.holding(path) if is_mirroring else None
-                if path.startswith(receipts) or (held and held[0].place.is_excluded):
+                if path.startswith(folders) or (held and held[0].place.is_excluded):
                     yield path
                 elif not _earlier(file) and path.startswith(f"{context.settings.continuity}/"):
                     data = read_blob(repo, file.path, TreeEntry(REGULAR, file.new_blob))
@@ -271,12 +281,6 @@ class Unpushed:
         written = filter(_is_written, commit.changes)
         return [file for file in written if file.path.startswith(self.repo.prefix)]
 
-    def _is_exempt(self, path: str) -> bool:
-        settings = self.context.settings
-        note = _COPY_SUFFIX.sub("", path.removeprefix(f"{settings.archive}/"), count=1)
-        is_listed = any(is_allowed(name, settings.allow_secrets) for name in (path, note))
-        return is_listed or path.startswith(BOOKKEEPING)
-
     def _known_texts(self, commit: Commit, file: FileChange) -> Iterator[bytes | None]:
         """Yield the texts whose lines are not new: the earlier versions, and those now allowed."""
         moved = (blob for one in commit.changes if not _is_written(one) for blob in _earlier(one))
@@ -285,6 +289,13 @@ class Unpushed:
         for line in split_lines(present):
             if ALLOW_MARKER in line:
                 yield line.replace(f"<!-- {ALLOW_MARKER} -->", "").encode(errors="replace")
+
+
+def _is_exempt(context: Context, path: str) -> bool:
+    settings = context.settings
+    note = _COPY_SUFFIX.sub("", path.removeprefix(f"{settings.archive}/"), count=1)
+    is_listed = any(is_allowed(name, settings.allow_secrets) for name in (path, note))
+    return is_listed or path.startswith(BOOKKEEPING)
 
 
 def _is_written(file: FileChange) -> bool:

@@ -1,0 +1,197 @@
+"""Which of a project's branches may be pushed with no choice to make, and why the others wait."""
+
+import os
+import shlex
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from vaultkit.core.base.files import read_if_present
+from vaultkit.core.git import reader
+from vaultkit.core.git.info import RepoInfo, git_dir
+from vaultkit.core.git.reader import MAIN_BRANCHES, Commit
+from vaultkit.core.git.repo import Repo, Upstream
+from vaultkit.core.git.runner import Git
+from vaultkit.core.git.work import BranchWork
+
+_HEADS = "refs/heads/"
+
+
+class HeldBack(Exception):
+    """A branch is its owner's to push. The text names the cause and the next step."""
+
+
+class Tracking(NamedTuple):
+    """A local branch, and its upstream as of the last fetch."""
+
+    commit: str
+    is_remote: bool  # git is set to keep a copy of the upstream, as a remote-tracking branch
+    ahead: int
+    behind: int
+    base: str  # that copy's commit; empty if it is gone
+
+
+@dataclass(frozen=True)
+class Push:
+    """The commits from `base` to `commit`, for a branch that the remote already has."""
+
+    repo: Repo
+    branch: str
+    upstream: Upstream
+    base: str
+    commit: str
+    count: int
+
+    def new_commits(self) -> list[Commit]:
+        """Read the commits that no branch of the remote has, oldest first."""
+        git, known = reader.offline(self.repo.top), f"--remotes={self.upstream.remote}"
+        ids = reader.commit_ids(
+            git, "--reverse", self.commit, "--not", self.base, known, check=True
+        )
+        return reader.read_commits(git, ids, "-c")
+
+    def left_behind(self) -> int:
+        """Count the commits that the branch has gained since this push was planned."""
+        return reader.count_commits(self.repo.git, f"{self.commit}..{_HEADS}{self.branch}")
+
+    @property
+    def by_hand(self) -> str:
+        return _push_command(self.repo, self.upstream.remote, self.branch, self.upstream.branch)
+
+
+@dataclass
+class Upstreams:
+    """Plans the pushes of one repository, without using the network. It may raise GitError."""
+
+    info: RepoInfo
+    work: list[BranchWork]
+
+    def with_branches_ahead(self) -> list[BranchWork]:
+        """Add to the work each branch that its upstream lacks, though another remote has it."""
+        listed = {one.branch for one in self.work}
+        return self.work + [
+            BranchWork(self.info.root, name, tracking.commit, 0, 0, is_checked_out=False)
+            for name, tracking in self._tracking.items()
+            if tracking.ahead and name not in listed
+        ]
+
+    def plan(self, work: BranchWork) -> Push | None:
+        """Return a branch's push, or None if its work is on a remote. Or raise HeldBack."""
+        tracking = self._tracking.get(work.branch)
+        if not (work.unpushed or (tracking and tracking.ahead)):
+            return None
+        try:
+            return self._plan(self._repo(work.checkout), work.branch, tracking)
+        except HeldBack:
+            if work.unpushed:
+                raise
+            return None
+
+    def _plan(self, repo: Repo, name: str, tracking: Tracking | None) -> Push | None:
+        self._refuse_unfinished(repo, name)
+        if not repo.remotes:
+            add = git_command(repo, "remote", "add", "origin", "URL")
+            raise HeldBack(f"The repository has no remote. Give it one with {add}.")
+        if tracking is None:
+            switch = git_command(repo, "switch", "-c", "NAME")
+            raise HeldBack(f"HEAD is detached. Put its commits on a branch with {switch}.")
+        if tracking.base and tracking.is_remote and not tracking.ahead:
+            return None
+        upstream = self._upstream(repo, name, tracking)
+        if tracking.behind:
+            raise HeldBack(f"It has diverged from {upstream}. {pull_advice(repo, name)}")
+        return Push(repo, name, upstream, tracking.base, tracking.commit, tracking.ahead)
+
+    def _refuse_unfinished(self, repo: Repo, name: str) -> None:
+        for one in self.work:
+            there = self._repo(one.checkout)
+            # A rebase detaches HEAD, and notes the branch that it will move.
+            is_here = (one.checkout, one.branch) == (repo.top, name) and one.is_checked_out
+            if (is_here or name == _rebased_branch(there)) and (operation := there.operation()):
+                raise HeldBack(
+                    f"A {operation} is under way. {git_command(there, 'status')} says how to "
+                    "finish or abort it."
+                )
+
+    def _upstream(self, repo: Repo, name: str, tracking: Tracking) -> Upstream:
+        """Return the remote branch that the owner has chosen, if nothing puts that in doubt."""
+        remote, merge = (repo.config.get(f"branch.{name}.{key}", "") for key in ("remote", "merge"))
+        upstream, usual = Upstream(remote, merge.removeprefix(_HEADS)), repo.upstream(name)
+        target = usual.remote if usual else "REMOTE"
+        publish = f"To publish it, run {_push_command(repo, target, name, name, '-u')}."
+        if remote == ".":
+            raise HeldBack(f"Its upstream is the local branch {upstream.branch}. {publish}")
+        if remote not in repo.remotes or not merge.startswith(_HEADS):
+            raise HeldBack(f"It has no upstream branch. {publish}")
+        if target != remote:
+            raise HeldBack(
+                f"It pulls from {remote} and pushes to {target}. "
+                f"Run {_push_command(repo, target, name, name)}."
+            )
+        if not tracking.is_remote:
+            track = git_command(repo, "remote", "set-branches", "--add", remote, upstream.branch)
+            raise HeldBack(f"This clone does not fetch {upstream}. Run {track}, and fetch.")
+        if not tracking.base:
+            raise HeldBack(f"The remote has no branch {upstream}. {publish}")
+        is_meant = repo.config.get("push.default") in ("upstream", "tracking")
+        if upstream.branch != name and not is_meant and self._is_starting_point(name, upstream):
+            raise HeldBack(f"Its upstream is {upstream}, which is another branch's. {publish}")
+        return upstream
+
+    def _is_starting_point(self, name: str, upstream: Upstream) -> bool:
+        """Tell whether git may have set this upstream only because the branch began there."""
+        defaults = (one.name for one in reader.branches(self._git) if one.is_remote_default)
+        is_main = upstream.branch in (*MAIN_BRANCHES, *defaults)
+        return upstream.branch in self._tracking or (is_main and name not in MAIN_BRANCHES)
+
+    @cached_property
+    def _git(self) -> Git:
+        return reader.offline(self.info.root)
+
+    @cached_property
+    def _tracking(self) -> dict[str, Tracking]:
+        layout = "--format=%(refname) %(objectname) %(upstream)"
+        listed = self._git.run("for-each-ref", layout, "refs/heads", "refs/remotes").text
+        rows = [line.split(" ") for line in listed.split("\n") if line]
+        commits, found = {ref: commit for ref, commit, _ in rows}, {}
+        for ref, commit, upstream in rows:
+            if ref.startswith(_HEADS):
+                base, counts = commits.get(upstream, ""), "0 0"
+                if base not in ("", commit):
+                    both = f"{commit}...{base}"
+                    counts = self._git.run("rev-list", "--left-right", "--count", both, "--").text
+                ahead, behind = map(int, counts.split())
+                is_remote = upstream.startswith("refs/remotes/")
+                found[ref.removeprefix(_HEADS)] = Tracking(commit, is_remote, ahead, behind, base)
+        return found
+
+    def _repo(self, checkout: Path) -> Repo:
+        return Repo(checkout, git_dir(checkout) or self.info.git_dir, self.info.common_dir, "")
+
+
+def git_command(repo: Repo, *words: str) -> str:
+    """Quote a git command that works from any folder."""
+    return f"`{shlex.join(['git', '-C', str(repo.top), *words])}`"
+
+
+def pull_advice(repo: Repo, branch: str) -> str:
+    """Say how to take in the remote's commits. A pull changes only the checked-out branch."""
+    pull = git_command(repo, "pull", "--no-rebase")
+    if repo.branch() == branch:
+        return f"Merge the two with {pull}, or rebase."
+    return f"Check the branch out, and merge the two with {pull}, or rebase."
+
+
+def _push_command(repo: Repo, remote: str, branch: str, target: str, *options: str) -> str:
+    # Git would take a leading + for an order to force, and a leading - for an option.
+    source = _HEADS + branch if branch.startswith(("+", "-")) else branch
+    refspec = source if target == branch else f"{source}:{target}"
+    return git_command(repo, "push", *options, remote, refspec)
+
+
+def _rebased_branch(repo: Repo) -> str | None:
+    for folder in ("rebase-merge", "rebase-apply"):
+        if ref := read_if_present(repo.git_dir / folder / "head-name"):
+            return os.fsdecode(ref).strip().removeprefix(_HEADS)
+    return None
