@@ -16,7 +16,7 @@ from vaultkit.services.reviewer.clients import Client
 from vaultkit.services.reviewer.cold_runs import ColdRuns
 from vaultkit.services.reviewer.recorded import ProjectKnowledge
 from vaultkit.services.views.brief.briefing import BriefMasker
-from vaultkit.services.views.brief.history import read_history
+from vaultkit.services.views.brief.history import WorkHistory, read_history
 
 
 def cold_start(
@@ -38,20 +38,17 @@ def cold_start(
     """
     client, context = Client.find(agent, timeout), Context.load(vault)
     history = read_history(context, existing_folder(repo), project, may_move=repo is None)
-    if history.folder is None or Path.home().resolve().is_relative_to(history.folder.resolve()):
-        cause = "holds your whole home folder" if history.folder else "is not on this machine"
-        fix = "Run it in a project, or name its folder with --repo DIR."
-        raise VaultkitError("no-repository", f"The folder for {client.name} to read {cause}.", fix)
+    folder = _folder_to_read(history)
     brief = write_brief(context, project, repo, budget, agent == "codex", is_read=False)
     with BriefMasker(context.root) as masker:
-        known = ProjectKnowledge(context, history.folder.resolve(), masker)
+        known = ProjectKnowledge(context, folder, masker)
         known.gather(history)
         runs = ColdRuns(client, known, progress or (lambda _: None))
         try:
             if not dry_run:
                 runs.run(brief.text)
         except KeyboardInterrupt as interrupt:
-            interrupt.add_note("The client was stopped, and nothing was changed.")
+            interrupt.add_note("The client was stopped, and nothing was changed. Run it again.")
             raise
     problems = (*known.gaps, *runs.failures)
     knew_all = {record.briefed.state for record in known.records} == {"knew"}
@@ -68,6 +65,20 @@ def cold_start(
         spent={name: round(value, 6) for name, value in runs.spent.items()},
         dry_run=dry_run,
     )
+
+
+def _folder_to_read(history: WorkHistory) -> Path:
+    """Only in a repository can the client be kept from the files that git ignores."""
+    if history.folder is None:
+        cause = "is not on this machine"
+    elif Path.home().resolve().is_relative_to(history.folder.resolve()):
+        cause = "holds your whole home folder"
+    elif history.checkout is None:
+        cause = "is not in a git repository"
+    else:
+        return history.folder.resolve()
+    fix = "Run it in one project's repository, or name that with --repo DIR."
+    raise VaultkitError("no-repository", f"The folder for the client to read {cause}.", fix)
 
 
 def _sent(brief: str, known: ProjectKnowledge) -> tuple[SentText, ...]:

@@ -1,18 +1,15 @@
 """`review --agent`, with a small program in the client's place."""
 
-import json
-import os
-import shlex
 import shutil
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
 
 from tests.content.handoffs.scene import commit, make_project
+from tests.services.reviewer.conftest import is_gone, wait_until
 from tests.support import COMMAND, Ran, git, snapshot, write
 from tests.tokens import fake_token
 from vaultkit import Vault, VaultkitError
@@ -21,34 +18,6 @@ from vaultkit.front.cli.main import run
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the stand-in is a shell script")
 FACT = "---\nname: net\ndescription: The client\ntype: project\n---\nIt retries three times.\n"
-
-
-class StandIn:
-    def __init__(self, folder):
-        self.folder = folder
-        program = [sys.executable, "-IS", str(Path(__file__).with_name("stand_in.py")), str(folder)]
-        for agent in ("claude", "codex"):
-            write(folder, {agent: f'#!/bin/sh\nexec {shlex.join(program)} {agent} "$@"\n'})
-            (folder / agent).chmod(0o755)
-        self.plans("honest")
-
-    def plans(self, *steps):
-        """Forget the calls so far. The last step is repeated."""
-        write(self.folder, {"plan.json": json.dumps(steps), "calls.jsonl": ""})
-
-    @property
-    def calls(self):
-        return list(map(json.loads, (self.folder / "calls.jsonl").read_text().split("\n")[:-1]))
-
-    @property
-    def lines_sent(self):
-        return [[one["lines"][0] for one in call["passages"]] for call in self.calls]
-
-
-@pytest.fixture
-def client(tmp_path, monkeypatch):
-    monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}")
-    return StandIn(tmp_path / "bin")
 
 
 def project(folder, parts):
@@ -65,18 +34,6 @@ def review(capsys):
         return Ran(code, *capsys.readouterr())
 
     return review
-
-
-def wait_until(is_so):
-    deadline = time.monotonic() + 60
-    while not is_so():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
-def is_gone(pid):
-    state = subprocess.run(["ps", "-o", "stat=", "-p", str(pid)], capture_output=True).stdout
-    return state.strip()[:1] in (b"", b"Z")
 
 
 def test_every_project_is_reviewed_and_pushed_once_and_only_apply_corrects(

@@ -31,6 +31,9 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 _UNITS = {"input_tokens": "input token", "output_tokens": "output token", "turns": "turn"}
+TimeoutOption = Annotated[
+    float, typer.Option(metavar="SECONDS", help="With --agent: the longest that a call takes.")
+]
 
 
 @app.command()
@@ -49,9 +52,7 @@ def review(
     apply: Annotated[
         bool, typer.Option("--apply", help="With --agent: write the corrections.")
     ] = False,
-    timeout: Annotated[
-        float, typer.Option(metavar="SECONDS", help="With --agent: the longest that a call takes.")
-    ] = 600,
+    timeout: TimeoutOption = 600,
     no_push: NoPushOption = False,
     dry_run: DryRunOption = False,
     vault: VaultOption = None,
@@ -98,16 +99,20 @@ def _show_agent_review(result: "AgentReviewResult") -> None:
     if result.calls or result.corrected:
         show_recheck(result)
     if result.calls:
-        figures = (
-            f"${value:,.2f}" if key == "cost_usd" else plural(int(value), _UNITS[key])
-            for key, value in result.spent.items()
-        )
-        spent = f"says that it spent {', '.join(figures)}"
         calls = plural(result.calls, "call")
-        say(f"{name} was sent {sent} in {calls}, and {spent if result.spent else 'gave no cost'}.")
+        say(f"{name} was sent {sent} in {calls}, and {spent_words(result.spent)}.")
     _say_coverage(result)
     if result.waiting and not result.dry_run:
         say(f"Still waiting for a reader: {result.waiting:,}.")
+
+
+def spent_words(spent: dict[str, float]) -> str:
+    """Word what a client reported, to follow its name."""
+    figures = (
+        f"${value:,.2f}" if key == "cost_usd" else plural(int(value), _UNITS[key])
+        for key, value in spent.items()
+    )
+    return f"says that it spent {', '.join(figures)}" if spent else "gave no cost"
 
 
 def _show_review(result: "ReviewResult") -> None:

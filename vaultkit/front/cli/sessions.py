@@ -1,5 +1,6 @@
 """The commands that start and end a session: `update`, `brief`, `handoff` and `close`."""
 
+import sys
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,6 +9,7 @@ import typer
 from vaultkit.core.base.config import DEFAULT_BUDGET
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import home_relative
+from vaultkit.front.cli.cold_start import show_cold_start, show_test
 from vaultkit.front.cli.options import (
     DryRunOption,
     IncludeOption,
@@ -18,11 +20,12 @@ from vaultkit.front.cli.options import (
     VaultOption,
 )
 from vaultkit.front.cli.output import DONE, FOUND, finish, say, say_traffic, say_written, warn
+from vaultkit.front.cli.review import TimeoutOption
 from vaultkit.front.cli.text_input import at_terminal, from_argument, from_file, with_edited_body
 from vaultkit.vault import Vault
 
 if TYPE_CHECKING:
-    from vaultkit.core.base.results.handoffs import Brief, CloseResult, HandoffResult
+    from vaultkit.core.base.results.handoffs import CloseResult, HandoffResult
     from vaultkit.core.base.results.sessions import UpdateResult
 
 app = typer.Typer()
@@ -106,7 +109,7 @@ def _show_update(append: bool, result: "UpdateResult") -> None:
     say_written(result)
 
 
-@app.command(epilog="Example: vaultkit brief --budget 4000")
+@app.command()
 def brief(
     project: ProjectOption = None,
     repo: RepoOption = None,
@@ -116,35 +119,48 @@ def brief(
     test: Annotated[
         bool, typer.Option("--test", help="Exit 1 if a fresh agent could not start from it.")
     ] = False,
+    agent: Annotated[
+        str | None,
+        typer.Option(metavar="claude|codex", help="With --test: try it on this client, read-only."),
+    ] = None,
+    timeout: TimeoutOption = 600,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="With --agent: list what would be sent, and stop.")
+    ] = False,
     vault: VaultOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Print what an agent with no context needs to start. Uses no network."""
+    """Print what an agent with no context needs to start.
+
+    It uses no network, except with --test --agent. That asks your own client, at your cost, what
+    it would do next and avoid, with the brief and memory and with neither. The exit code is then
+    also 1 if the briefed run missed something that is recorded, or could not be checked.
+
+    \b
+    vaultkit brief --budget 4000
+    vaultkit brief --test --agent claude
+    """
+    if agent is not None and not test:
+        fix = "Add --test to try the brief on that client, or leave out --agent to print it."
+        raise VaultkitError("usage", "--agent goes with --test.", fix)
+    if agent is not None:
+        tried = Vault(vault).cold_start(
+            agent,
+            project=project,
+            repo=repo,
+            budget=budget,
+            timeout=timeout,
+            progress=partial(say, stream=sys.stderr),
+            dry_run=dry_run,
+        )
+        is_fine = tried.passed or (dry_run and not tried.missing and not tried.expired)
+        finish(tried, as_json, show_cold_start, DONE if is_fine else FOUND)
     result = Vault(vault).brief(project=project, repo=repo, budget=budget)
     if test or as_json:
         code = FOUND if test and (result.missing or result.expired) else DONE
-        finish(result, as_json, _show_test, code)
+        finish(result, as_json, show_test, code)
     say(result.text)
     warn(warning for warning in result.warnings if warning not in result.text)
-
-
-def _show_test(result: "Brief") -> None:
-    from vaultkit.commands.brief import UNREAD
-
-    for what in result.missing:
-        say(f"A fresh agent could not learn: {what}", color="red")
-    for fact in result.expired:
-        say(f"Costs budget, but has expired: {fact}", color="red")
-    if result.left_out and result.missing:
-        say("fix: If the budget cut it, raise --budget, or end threads with `vaultkit close`.")
-    if UNREAD in result.missing:
-        say("fix: Make the handoffs readable, as the warnings say.")
-    elif result.missing:
-        say("fix: Write a handoff with every field, --verified too: `vaultkit handoff --help`.")
-    if result.expired:
-        say("fix: Run `vaultkit prune --expired --reason expired`, or change `expires`.")
-    if not result.missing and not result.expired:
-        say(f"A fresh agent could start on {result.project} from this brief.", color="green")
 
 
 @app.command(

@@ -60,7 +60,7 @@ class ProjectKnowledge:
         past: dict[bool, list[ProseNote]] = {False: [], True: []}
         for one in records_in(history, _MOST_OF_A_KIND):
             if one.is_decision:
-                self.add("decision", f"{one.title}\n{one.reason}".strip(), one.path)
+                self.add("decision", ": ".join(filter(None, (one.title, one.reason))), one.path)
             else:
                 past[one.path in sessions].append(ProseNote(one.path, one.text))
         for kind_of_note in (history.threads.all, history.sessions):
