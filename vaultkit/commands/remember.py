@@ -350,6 +350,8 @@ def _to_replace(
 
     held = {name: data for name, data in memory.files.items() if name != INDEX_NAME}
     fix = f"--replaces takes a fact in {memory.path}."
+    if (shared := root / run.context.settings.everywhere) != memory.path and shared.is_dir():
+        fix += " For a fact that every project gets, add --everywhere."
     try:
         old = choose(typed, candidates(held), candidates(pruned), root=root, kind="fact", fix=fix)
     except VaultkitError as error:

@@ -219,7 +219,8 @@ TOOLS = {
     ),
     "remember": Tool(
         "Keep one durable fact in this project's agent memory: a decision with its reason, a dead "
-        "end, or a repeated correction. Secrets, relative dates and live state are refused.",
+        "end, or a repeated correction. Secrets, relative dates and live state are refused. "
+        "For all projects, the user runs `vaultkit remember --everywhere`.",
         {
             "title": "The fact in a few words.",
             "type": "A correction, a fact of this project, a pointer, or of the user.",

@@ -32,6 +32,7 @@ from vaultkit.services.views.similarity import Rarity, words_of
 
 REPEATED = "repeated-fact"  # the code by which `dismiss` takes a suggestion
 _LEAST_SIMILARITY = 0.4
+_LEAST_TO_BE_COVERED = 0.3  # by a fact for every project, which ends the suggestion
 _MOST_SUGGESTED = 10
 # A fact is looked up by this many of its rarest words, and compared with this many others.
 _KEYS = 16
@@ -119,7 +120,8 @@ def _groups(root: Path, notes: dict[str, _Note]) -> list[list[str]]:
             cache.drop_unused()
         paths = list(notes)
         words = [frozenset(map(sys.intern, each.split())) for each in said]
-        groups = [[paths[number] for number in group] for group in alike(words)]
+        shared = sum(not note.source for note in notes.values())
+        groups = [[paths[number] for number in group] for group in alike(words, shared)]
         sized = [(len({notes[path].project for path in group}), group) for group in groups]
         wanted = [(size, group) for size, group in sized if size > 1 and notes[group[0]].source]
         return [group for _, group in sorted(wanted, key=lambda pair: -pair[0])]
@@ -132,10 +134,11 @@ def _words(text: str) -> str:
     return " ".join(words_of([fact_fields(text).get("description", ""), split_fact(text)[1]]))
 
 
-def alike(notes: Sequence[frozenset[str]]) -> list[list[int]]:
+def alike(notes: Sequence[frozenset[str]], shared: int = 0) -> list[list[int]]:
     """Group notes, by their numbers. Each joins the group whose first note it is most like.
 
-    A note is compared only with the few that share most of its rare words, so the time is linear.
+    The first `shared` notes are facts for every project, and are joined first. A note is compared
+    only with the few that share most of its rare words, so the time is linear.
     """
     rarity = Rarity(notes)
     recurring = {word for word, count in rarity.counts.items() if count > 1}
@@ -146,8 +149,9 @@ def alike(notes: Sequence[frozenset[str]]) -> list[list[int]]:
         near = Counter(chain.from_iterable(firsts_by_key.get(word, ()) for word in keys))
         nearest = (first for first, _ in near.most_common(_COMPARED))
         scores = {first: rarity.similarity(words, notes[first]) for first in nearest}
-        best = max(scores, key=scores.__getitem__, default=number)
-        if scores.get(best, 0) >= _LEAST_SIMILARITY:
+        covers = [n for n in scores if n < shared <= number and scores[n] >= _LEAST_TO_BE_COVERED]
+        best = max(covers or scores, key=scores.__getitem__, default=number)
+        if covers or (number >= shared and scores.get(best, 0) >= _LEAST_SIMILARITY):
             groups[best].append(number)
             continue
         groups[number] = [number]
