@@ -137,8 +137,8 @@ def _may_be_for_others(item: Finding, file: LoadedFile) -> bool:
 def _with_command(standing: StandingNotes, item: Finding) -> Finding:
     if not standing.is_editable(item.path or ""):
         return replace(item, replacement=None)
-    command = standing.command("fix", item.path or "", "--only", item.code)
-    return replace(item, fix=f"{item.fix} {standing.fix_advice} does the first.", command=command)
+    advice, command = standing.fix_for(item.path or "", item.code)
+    return replace(item, fix=f"{item.fix} {advice} does the first.", command=command)
 
 
 def _once_each(findings: list[Finding]) -> list[Finding]:
