@@ -66,13 +66,11 @@ def test_resuming_and_compacting_keep_the_baseline_and_ask_no_second_time(vault,
     write(shop, WORK)
     assert talk.stop() == ""
 
-
-def test_work_done_while_it_was_not_running_is_not_its_own(vault, shop):
-    talk = started(shop)
+    # Work that was done while a conversation was not running is not its own.
+    talk = started(shop, "two")
     talk.end()
-    commit(shop, WORK)
+    commit(shop, {"vat.py": lines(40)})
     talk.start("resume")
-
     assert talk.stop() == ""
 
 

@@ -51,6 +51,13 @@ def test_a_second_agent_is_warned_and_can_follow_the_advice(vault, shop, client)
     git(shop, *command[1:])
     assert "Another" not in Talk(command[-1], "three").start()
 
+    age_records(600)  # The process is younger than that, so it has only been given the number.
+    assert warning(vault, Talk(shop, "")) == ""
+    assert "Claude Code conversation is probably" in warning(
+        vault, Talk(shop, "", CODEX_SANDBOX="1")
+    )
+
+    age_records(0)
     client.kill()
     client.wait()
     assert "Another" not in second.start("compact")
@@ -70,15 +77,6 @@ def test_no_conversation_is_warned_of_itself(vault, shop, client, monkeypatch):
     assert warning(vault, Talk(shop, "", CODEX_THREAD_ID="two")).count(LIVE) == 1
     monkeypatch.setattr(os, "getppid", lambda: client.pid)
     assert warning(vault, Talk.of_claude(shop, "one")) == ""  # its MCP server, with the old id
-
-
-def test_a_process_number_that_was_given_out_again_is_not_the_client(vault, shop, client):
-    Talk.of_claude(shop, "one", client.pid).start()
-    write(shop, {"tax.py": "new\n"})
-    age_records(600)
-
-    assert warning(vault, Talk(shop, "")) == ""
-    assert "probably live" in warning(vault, Talk(shop, "", CODEX_SANDBOX="seatbelt"))
 
 
 def test_with_no_process_it_is_only_likely_and_lapses_also_in_the_vault(desk, vault):

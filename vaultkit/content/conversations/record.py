@@ -45,8 +45,8 @@ class Conversation(NamedTuple):
             return "sure"
         return "likely" if running is not False and idle < _LIKELY_SECONDS else None
 
-    def save(self) -> None:
-        """Store it as live. Raises OSError, or TooNew for a newer vaultkit's record."""
+    def save(self, seen: float | None = None) -> None:
+        """Store it as live, and as seen now. Raises OSError, or TooNew for a newer record."""
         for suffix in (_OPEN, _ENDED):
             with suppress(Damaged):
                 _FORMAT.read(_path(self.key, suffix))
@@ -57,6 +57,7 @@ class Conversation(NamedTuple):
             "is_settled": self.is_settled,
         }
         _FORMAT.write(_path(self.key, _OPEN), values)
+        _mark_seen(self.key, seen)
         _path(self.key, _ENDED).unlink(missing_ok=True)
 
 
@@ -89,7 +90,7 @@ def speak_for(session: object) -> None:
 def note_active() -> None:
     """Record that the conversation that `speak_for` was given is running a hook right now."""
     with suppress(OSError):
-        os.utime(_path(_Caller.key, _OPEN))
+        _mark_seen(_Caller.key)
 
 
 def own_key() -> str:
@@ -132,8 +133,7 @@ def note_written(folder: Path | None = None) -> None:
             top = str(checkout_top(folder or Path.cwd()))
             writers = [one for one in unended if one.checkout == top]
         for one in writers:
-            one._replace(is_settled=True).save()
-            os.utime(_path(one.key, _OPEN), (one.seen, one.seen))  # this was no hook
+            one._replace(is_settled=True).save(one.seen)  # this is no hook
 
 
 def tidy() -> None:
@@ -158,6 +158,11 @@ def _is_callers(one: Conversation) -> bool:
     # After `/clear`, an MCP server still has the first conversation's id, and the same parent.
     is_own_process = one.client.pid in {os.getppid(), claude_pid()} - {0}
     return one.key in _caller_keys() or (is_own_process and not one.client.is_shared)
+
+
+def _mark_seen(key: str, moment: float | None = None) -> None:
+    moment = moment or time.time()
+    os.utime(_path(key, _OPEN), (moment, moment))
 
 
 def _folder() -> Path:
