@@ -20,9 +20,6 @@ from vaultkit.services.views.brief.threads import age_remark
 from vaultkit.services.views.coverage import coverage_counts, unread
 from vaultkit.services.views.stranded import amounts, as_of
 
-MEMORY = "Memory that needs attention"
-TO_READ = "Memory that needs a reader"
-
 
 @dataclass(frozen=True)
 class OverviewLine:
@@ -56,8 +53,10 @@ def sections_of(overview: Overview) -> list[Section]:
         Section("Questions for you", list(map(_question, overview.questions)), is_urgent=True),
         Section("Proposals to confirm", list(map(_proposal, overview.proposals))),
         Section(f"Sessions since {overview.since}", list(map(_session, overview.sessions))),
-        Section(MEMORY, list(map(_health, overview.projects)), is_urgent=True),
-        Section(TO_READ, to_read),
+        Section(
+            "Memory that needs attention", list(map(_health, overview.projects)), is_urgent=True
+        ),
+        Section("Memory that needs a reader", to_read),
         Section("Facts that several projects seem to repeat", repeated),
     ]
     return [section for section in sections if section.lines]
