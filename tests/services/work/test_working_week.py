@@ -72,11 +72,10 @@ class Conversation:
 
     def edit(self, files, message=None):
         self.clock.wait(20)
-        write(self.folder, files)
-        for name in files:
-            os.utime(self.folder / name, (self.clock.now,) * 2)
         if message:
             commit(self.folder, files, message)
+        for name in files:
+            os.utime(write(self.folder, {name: files[name]}) / name, (self.clock.now,) * 2)
         self.clock.wait(1)
 
 
@@ -119,7 +118,8 @@ def test_no_work_question_or_fact_is_left_unseen(tmp_path, clock):
         assert agent.hook("stop") == ""
         agent.edit({"cart.py": "def total(): ...\n"}, "Add the cart")
         agent.edit({"tax.py": "RATE = 0\n"}, "Add tax")
-        assert "dead ends" in json.loads(agent.hook("stop"))["reason"]
+        reminder = eventually(lambda: agent.hook("stop"))  # a late one asks after the next reply
+        assert "dead ends" in json.loads(reminder)["reason"]
         assert agent.hook("stop") == ""
         agent.run(
             *("handoff", "Checkout", "--status", "Begun", "--next", "Create `refunds.py`"),
