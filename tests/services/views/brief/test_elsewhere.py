@@ -47,7 +47,8 @@ def test_work_that_is_done_and_only_on_the_other_machine(desk, laptop, tmp_path)
     desk.accept(ours)
     time.sleep(1)  # a record keeps whole seconds
     desk.do("sync")
-    assert "from desk is not here." in opening() and "only on" not in warnings()
+    assert "only on" not in opening() + warnings()
+    assert "from desk is not here. Run `git fetch`" in warnings()
 
 
 def test_a_folder_above_several_projects(vault, drive, shop, home, monkeypatch):

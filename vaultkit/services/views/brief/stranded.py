@@ -52,9 +52,11 @@ def _whereabouts(history: WorkHistory, handoff: FiledHandoff) -> str:
             f"it is only on {summary.machine}, as far as git here shows: {', and '.join(held)}. "
             f"{'Commit and push' if files and not is_committed else 'Push'} it there, then fetch."
         )
-    is_shown = handoff is history.lead or handoff in history.threads.open
+    # The commit of an ended side branch never arrives if that branch was squashed.
+    is_shown = handoff is history.lead or handoff in history.threads.open or handoff.is_on("")
     if summary.commit and age.has_commit is False and is_shown and not is_told:
-        return f"its {commit} from {summary.machine} is not here. Run `git fetch`."
+        fix = "Run `git fetch`. If that does not bring it, it was rewritten."
+        return f"its {commit} from {summary.machine} is not here. {fix}"
     return ""
 
 
