@@ -44,8 +44,9 @@ def test_work_that_is_done_and_only_on_the_other_machine(desk, laptop, tmp_path)
     commit(ours, {"vat.py": ""})
     desk.do("handoff", "Cart", **done)
     git(ours, "push")
-    desk.accept(ours)
     time.sleep(1)  # a record keeps whole seconds
+    with desk.active() as vault:
+        vault.init(desk.root, memory=[ours])
     desk.do("sync")
     assert "only on" not in opening() + warnings()
     assert "from desk is not here. Run `git fetch`" in warnings()
