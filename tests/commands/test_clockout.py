@@ -129,7 +129,7 @@ def test_it_asks_once_and_pushes_only_what_it_showed(me, monkeypatch):
         patch.setattr(sys, "stdin", io.StringIO("n\n"))
         declined = me.run("clockout")
     assert "~/code/shop (main): 1 commit to origin/main\nPush these?" in declined.err
-    assert "Not pushed" in declined.out and "and pushed" in declined.out.partition("vault")[2]
+    assert "Not pushed" in declined.out and "The vault is pushed." in declined.out
     assert (declined.code, refs(shop)) == (3, before)
 
     def approve(pushes):
@@ -278,7 +278,7 @@ def test_one_that_hangs_or_refuses_stops_no_other(me, monkeypatch):
     git(silent, "config", "remote.origin.receivepack", silent / ".git/hooks/server")
     denial = "echo \"fatal: Authentication failed for 'https://me:sesame@x.invalid'\" >&2; exit 1"
     git(locked, "config", "remote.origin.receivepack", script(me.home / "deny", denial))
-    script(refuses / ".git/hooks/pre-push", f"echo 'pytest not found {token}' >&2; exit 1")
+    script(refuses / ".git/hooks/pre-push", f"echo 'pytest not found {token}'; exit 1")
     shutil.rmtree(remote_of(lost))
     write(broken, {".git/index": "damaged"})
     monkeypatch.setenv("VAULTKIT_GIT_TIMEOUT", "2")

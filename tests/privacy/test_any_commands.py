@@ -136,7 +136,7 @@ class Story:
         report = self.me.root / pick(["Review.md", "Review.html"])
         commands = [
             ["recheck", "--file", self.verdicts(), "--apply"],
-            ["sync"],
+            pick([["sync"], ["clockout", "--yes"]]),
             ["update", f"Work {self.count}", "--body", "Done.", pick(["--append", "--no-push"])],
             ["link"],
             ["fix"],

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
+from vaultkit.core.git.errors import quotable
 from vaultkit.core.git.remote import (
     CREDENTIALS,
     FETCH_SECONDS,
@@ -22,6 +23,7 @@ _ONLY_THE_BRANCH = ("--porcelain", "--no-follow-tags", "--recurse-submodules=che
 _MOVE = re.compile(r"(?m)^ \t\w+:(\S+)\t(\w+)\.\.\w+$")  # the remote's ref, and its old commit
 _BEHIND = re.compile(r"\[rejected\] \((?:fetch first|non-fast-forward)\)")
 _CUT_OFF = re.compile(r"\[remote failure\]|hung up unexpectedly|unexpected disconnect")
+_ROUTINE = re.compile(r"To |Done$|hint:|error: failed to push some refs|(?:remote:)?\s*$")
 _SLOW = "For a slow line or hook, set VAULTKIT_GIT_TIMEOUT in seconds."
 
 
@@ -101,9 +103,9 @@ class Pusher:
                 "It records a submodule's commit that is on no remote. Push that first. "
                 f"{git_command(repo, 'submodule', 'status')} lists the submodules."
             )
-        quoted = said(replace(output, errors=self.mask(errors)))
         # A hook may print any words, so git's own closing line is looked for first.
         if "failed to push some refs" not in errors:
+            quoted = said(replace(output, errors=self.mask(errors)))
             if CREDENTIALS.search(errors):
                 return f"{remote} wants credentials: {quoted} Run {push.by_hand} to sign in."
             if UNREACHABLE.search(errors):
@@ -111,7 +113,11 @@ class Pusher:
                     f"{remote} cannot be reached: {quoted} If you are online, check "
                     f"{git_command(repo, 'remote', '-v')}."
                 )
-        return f"The push was refused: {quoted} Run {push.by_hand} to see all of the reason."
+        # A hook or a server ends with its reason.
+        lines = self.mask(f"{output.text}\n{errors}").splitlines()
+        lines = [line.rpartition("\t")[2] if line.startswith("!\t") else line for line in lines]
+        reason = quotable(" ".join([line for line in lines if not _ROUTINE.match(line)][-3:]))
+        return f"The push was refused: {reason or 'by a hook'}. Run {push.by_hand} to see more."
 
 
 def _gone(push: Push) -> str:

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, TextIO
 
@@ -83,8 +84,10 @@ def _show(result: "ClockoutResult") -> None:
         say("No repository is known. One becomes known when an agent or vaultkit runs in it.")
     elif not any(row.commits or row.problem for row in rows):
         say(f"Nothing to push in {plural(len({row.path for row in rows}), 'checkout')}.")
-    say("The vault:" if result.landed or result.dry_run else "The vault is not fully synced.")
-    show_sync(result)
+    say(
+        "The vault:" if result.dry_run else f"The vault is {'' if result.pushed else 'not '}pushed."
+    )
+    show_sync(replace(result, finished=False))  # which leaves out that there was nothing to do
 
 
 def _list(
