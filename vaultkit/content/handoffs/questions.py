@@ -218,9 +218,11 @@ def _entry(span: _Span, lines: list[str]) -> Entry:
             line = (match[3] or "").strip()
         parts[-1][1].append(re.sub(r"^> ?", "", line))
     asked, *answers = (Answer("\n".join(part).strip(), day) for day, part in parts)
+    # The id outlasts edits to later lines, and to the punctuation of the first.
     name = title if words else " ".join([title, *asked.text.split("\n")[:1]])
+    digest = short_hash(*re.findall(r"\w+", folded(name)))
     return Entry(
-        id=span.id or f"Q-{short_hash(folded(name))[:5]}",
+        id=span.id or f"Q-{digest[:5]}",
         text="\n".join([words, *parts[0][1]]).strip(),
         date=date,
         answers=tuple(answer for answer in answers if answer.text),

@@ -108,7 +108,10 @@ class _Exchange:
         may_leave = cache(self._may_leave)
         asked, received, replies = [], list[str](), list(self._undelivered())
         for question in board.questions:
-            received += self._receive(question)
+            try:
+                received += self._receive(question)
+            except VaultkitError as error:  # with no receipt, the answer stays in the vault
+                self.warnings.append(f"The answer to {question.asked.id} has to wait. {error}")
             paths = [copy.path for copy in question.copies]
             if question.is_open and paths:
                 is_known = question.asked in own.asked

@@ -73,8 +73,9 @@ class Run:
 
     @property
     def mirrored(self) -> tuple[str, ...]:
-        """The files in the mirror that the run has changed."""
-        return tuple(filter(self.context.settings.is_mirrored, self.outcome.changed))
+        """The files in the mirror that the run has changed, without those that carry questions."""
+        changed = filter(self.context.settings.is_mirrored, self.outcome.changed)
+        return tuple(path for path in changed if "/.questions/" not in path)
 
     def latest_context(self) -> Context:
         """Return the settings as they are now, for a job that may run after a pull."""

@@ -121,13 +121,14 @@ def _add_questions(
 ) -> None:
     """Quote the folder's own questions, with the answers that they have had anywhere."""
     path, today = Path(source.path), datetime.date.today()
+    folder = path.parent.resolve()
     # An agent whose last run was over a week ago has not seen older answers either.
     recent = min(today - datetime.timedelta(NEW_ANSWER_DAYS), last_run or today)
     entries, waiting, answered = [], [], []
     for question in board.questions:
-        if copy := question.copy_in(path.parent):
+        if copy := question.copy_in(folder):
             entries.append(copy.entry)
-            line = _line(brief, board.id_in(question, path.parent), question)
+            line = _line(brief, board.id_in(question, folder), question)
             answers = _answers(question, copy.entry)
             newest = max((answer.date or source.date for answer in answers), default=None)
             if question.is_open:
