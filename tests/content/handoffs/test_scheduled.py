@@ -217,7 +217,12 @@ def test_questions_by_hand_are_listed_until_they_are_answered(shop, vault, newli
         ("Send the invoice", "None"),
     ]
     assert Vault.ask("Another?").id == "Q1"
-    edited = (shop / "ASK.md").read_bytes().replace(b"keep it", b"keep it all").replace(b"07 - ", b"07: ")
+    edited = (
+        (shop / "ASK.md")
+        .read_bytes()
+        .replace(b"keep it", b"keep it all")
+        .replace(b"07 - ", b"07: ")
+    )
     write(shop, {"ASK.md": b"- [ ] First\n\n" + edited + b"### 2026-06-12 Last?\n"})
     for n, question in enumerate(questions):
         Vault.answer(question.id, f"Reply {n}\n- [ ] in two lines?")
