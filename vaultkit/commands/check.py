@@ -1,21 +1,18 @@
 """`check`: every finding, less what the user dismissed."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from pathlib import Path
 
 from vaultkit.content.memory.status import consent_notices
 from vaultkit.core.base.arguments import PathLike, existing_folder
 from vaultkit.core.base.errors import VaultkitError
-from vaultkit.core.base.files import home_relative
-from vaultkit.core.base.results.checks import CheckResult, Finding
+from vaultkit.core.base.results.checks import CheckResult
 from vaultkit.core.context import Context, optional_vault
 from vaultkit.core.index.link_index import Progress
 from vaultkit.services import checks
-from vaultkit.services.checks.finding import rules_in, run_text
+from vaultkit.services.checks.finding import rules_in
 from vaultkit.services.checks.runner import known_codes
 from vaultkit.services.checks.scope import CheckScope
-from vaultkit.services.checks.standing import StandingNotes
 from vaultkit.services.checks.survey import VaultSurvey
 
 
@@ -38,20 +35,7 @@ def check(
         return _check_project(context, repo, only, progress)
     scope = CheckScope.of_vault(VaultSurvey(context, progress, here=here))
     scope.not_checked += consent_notices(scope.standing.mirror)
-    result = checks.run(scope, None if only is None else known_codes(only), strict=True)
-    return replace(result, findings=tuple(_aimed(scope.standing, item) for item in result))
-
-
-def _aimed(standing: StandingNotes, item: Finding) -> Finding:
-    """Add `--repo` to the `fix` of a project that is not mirrored, which plain `fix` leaves."""
-    project = standing.visited.project if standing.visited else None
-    if not (project and item.command and item.command[0] == "fix" and item.path):
-        return item
-    if item.path not in standing.visited_notes or "--repo" in item.command:
-        return item
-    option = ("--repo", home_relative(project))
-    fix = item.fix.replace(standing.fix_advice, run_text("fix", *option))
-    return replace(item, fix=fix, command=(*item.command, *option))
+    return checks.run(scope, None if only is None else known_codes(only), strict=True)
 
 
 def check_repo(

@@ -341,11 +341,6 @@ class StandingNotes:
         lacks_index = bool(survey.doubts) and not survey.has_index
         return {*survey.doubts, *survey.damaged(), *[INDEX_NAME] * lacks_index}
 
-    @property
-    def fix_advice(self) -> str:
-        """The `fix` command that covers these notes, as a message gives it."""
-        return f"`{shlex.join(('vaultkit', *self.command('fix')))}`"
-
     def fix_for(self, label: str, code: str) -> tuple[str, tuple[str, ...]]:
         """Return the `fix` that covers a note, as a message gives it, and that for one finding."""
         # Plain `fix` leaves a project that is not mirrored.
