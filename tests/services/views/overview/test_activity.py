@@ -162,6 +162,10 @@ def test_a_plain_report_has_no_question_or_branch_that_travels_encrypted(desk, h
     git(shop, "switch", "-c", "zebra")
     Vault.init(desk.root, memory=[shop])
     Vault.ask("May I bill okapi?", repo=shop)
+    write(shop, {".gitattributes": "ASK.md filter=git-crypt\n"})
+    saved = Vault().report(output=desk.root / "Review.md").text
+    assert "zebra" in saved and "okapi" not in saved
+    (shop / ".gitattributes").unlink()
     encrypt(desk, "*.json")
     saved = Vault().report(output=desk.root / "Review.md").text
     assert "zebra" not in saved and "okapi" not in saved

@@ -14,6 +14,7 @@ from vaultkit.core.git.privacy import protecting_filters
 from vaultkit.core.git.repo import Repo
 from vaultkit.core.git.status import uncommitted_paths
 from vaultkit.core.projects.project import Project
+from vaultkit.services.saving.questions import ask_files
 from vaultkit.services.views.overview.gather import ALL_PROJECTS
 from vaultkit.services.views.overview.projects import KnownProjects
 from vaultkit.services.views.report.activity import History, timeline_of
@@ -49,6 +50,12 @@ def _judged(value: T, kept: str = "", **given: Any) -> T:
 
 def _empty(value: object) -> object:
     return type(value)() if type(value) in (str, int, bool, tuple, list, dict) else None
+
+
+def _asks_in_secret(folder: str) -> bool:
+    """Say whether a filter encrypts a folder's ASK.md in its own repository."""
+    files = [file.resolve() for file in ask_files([typed_path(folder)]).values()]
+    return any((r := Repo.find(f.parent)) and protecting_filters(r, [f.name]) for f in files)
 
 
 class Publishable:
@@ -132,7 +139,9 @@ class Publishable:
             questions=tuple(
                 _judged(one, "project repo id text date machine")
                 for one in whole.questions
-                if self.is_as_hidden_as_the_mirror and self._accepts(one.repo)
+                if self.is_as_hidden_as_the_mirror
+                and self._accepts(one.repo)
+                and not _asks_in_secret(one.repo)
             ),
             repositories=tuple(
                 _judged(one, _OF_A_CHECKOUT)
