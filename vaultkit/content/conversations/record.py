@@ -21,8 +21,9 @@ from vaultkit.core.git.baseline import Baseline
 
 _OPEN, _ENDED = ".json", ".ended"
 _KEPT_DAYS = 30  # as long as Claude Code can resume a conversation
-# Where no process shows it, a conversation is probably live for this long after a hook.
-_LIKELY_SECONDS = 3_600
+# How long after a hook a conversation is probably live: if its process cannot be seen, and if that
+# runs but is shared.
+_UNSEEN_HOURS, _SHARED_HOURS = 1, 8
 _ID_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID", "CODEX_THREAD_ID")
 
 
@@ -43,7 +44,8 @@ class Conversation(NamedTuple):
         running = is_running(self.client, idle)
         if running and not self.client.is_shared:
             return "sure"
-        return "likely" if running is not False and idle < _LIKELY_SECONDS else None
+        hours = _SHARED_HOURS if running else _UNSEEN_HOURS
+        return "likely" if running is not False and idle < hours * 3_600 else None
 
     def save(self, seen: float | None = None) -> None:
         """Store it as live, and as seen now. Raises OSError, or TooNew for a newer record."""
