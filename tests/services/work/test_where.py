@@ -9,6 +9,7 @@ from tests.services.work.scene import clone, commit, stranded
 from tests.support import git, remove_tree, write
 from tests.tokens import fake_token
 from vaultkit.core.git.info import repo_info
+from vaultkit.core.git.runner import GitError
 from vaultkit.core.git.work import read_work
 
 
@@ -64,6 +65,17 @@ def test_what_counts_as_unpushed_and_uncommitted(desk):
         ("loose", "", 1, 0),
         ("shop", "aside", 1, 0),
     ]
+
+
+def test_a_bare_clone_is_unknown_until_it_tracks_its_remote(shop):
+    bare = shop.home / "shop.git"
+    git(shop.home, "clone", "--bare", shop.project, bare)
+    git(bare, "worktree", "add", shop.home / "tree", "main")
+    with pytest.raises(GitError, match="set-branches --add origin '\\*'"):
+        counts(bare)
+    git(bare, "remote", "set-branches", "--add", "origin", "*")
+    git(bare, "fetch")
+    assert counts(bare) == [("tree", "main", 0, 0)]
 
 
 def test_both_machines_see_the_work_until_it_is_pushed(shop, other):

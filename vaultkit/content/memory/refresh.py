@@ -164,6 +164,11 @@ def _refresh_source(mirror: Mirror, survey: SourceSurvey, result: Refreshed) -> 
         _record_checkout(mirror, survey)
     elif presence is Presence.HERE:
         _copy_source(mirror, survey, result)
+    place = survey.place
+    if presence in (Presence.MISSING, Presence.EXCUSED) and place.checkout and not place.is_home:
+        # With no memory it may still have work and questions, so other machines must find it.
+        _record_checkout(mirror, survey)
+        mirror.ownership.record.sources[place.key] = survey.own
     if presence is Presence.HERE or (presence is Presence.AWAITED and survey.place.checkout):
         with result.attempt(f"The receipts of {survey.place.source} were not mirrored."):
             result.warnings += publish_receipts(mirror.context, survey)

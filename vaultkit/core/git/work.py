@@ -11,7 +11,7 @@ from vaultkit.core.git import reader
 from vaultkit.core.git.info import RepoInfo, ref_files
 from vaultkit.core.git.project import ProjectRepo
 from vaultkit.core.git.reader import Branch
-from vaultkit.core.git.runner import Git
+from vaultkit.core.git.runner import Git, GitError
 from vaultkit.core.git.status import has_system_name
 
 SECONDS = 20.0
@@ -36,6 +36,8 @@ def read_work(info: RepoInfo) -> list[BranchWork]:
     While no branch moves, this costs one `git status` for each checkout. It may raise GitError.
     """
     checkouts = _checkouts(info)
+    if not checkouts:
+        return []
     found = [_status(folder, checkouts) for folder in checkouts]
     detached = [one.commit for one in found if not one.branch]
     with Cache(info.root, "unpushed", _PROOFS_KEPT) as cache:
@@ -101,6 +103,11 @@ def _unpushed_tips(
     repo = ProjectRepo(info.root, info.git_dir, info.common_dir, "")
     branches = reader.branches(repo.git)
     remote = [one for one in branches if one.is_remote]
+    if info.is_bare and info.remotes and not remote:  # as `git clone --bare` leaves it
+        raise GitError(
+            "it keeps no copy of its remote's branches. Run "
+            "`git remote set-branches --add origin '*'` in it, and fetch"
+        )
     mains = [
         one.commit for one in remote if one.is_remote_default or one.name in reader.MAIN_BRANCHES
     ]
