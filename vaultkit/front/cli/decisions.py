@@ -166,12 +166,13 @@ def answer(
     """Answer a question from any machine's ASK.md. The agent's next brief shows it."""
     typed = from_argument(text)
     result = Vault.answer(id, typed.text, repo=repo, vault=vault, push=not no_push, dry_run=dry_run)
-    finish(
-        result,
-        as_json,
-        lambda result: _show_entry(result, f"the answer to {result.id}"),
-        warnings=typed.warnings,
-    )
+    finish(result, as_json, _show_answer, warnings=typed.warnings)
+
+
+def _show_answer(result: "EntryResult") -> None:
+    _show_entry(result, f"the answer to {result.id}")
+    if result.path.suffix == ".json":  # the vault's file, and not an `ASK.md`
+        say("The machine that asked gets it through the vault, when it syncs.")
 
 
 def _show_entry(result: "EntryResult", what: str) -> None:
