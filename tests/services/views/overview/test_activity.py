@@ -125,11 +125,10 @@ def test_the_commands_of_a_memory_row_list_what_it_counts(estate, capsys):
 def test_a_saved_report_has_nothing_that_was_not_accepted_or_judged(estate, home, monkeypatch):
     namesake = repository(home / "client", "shop", {"a": ""})
     git(namesake, "remote", "set-url", "origin", "git@example.invalid:client/shop.git")
+    estate.vault.handoff("Gnu", blockers="none", repo=namesake, **HANDOFF)
     git(namesake, "switch", "-c", "zebra")
     commits(namesake, 77)
-    note_visit(namesake)
     commits(estate.shop, 33)
-    estate.vault.handoff("Gnu", blockers="none", repo=namesake, **HANDOFF)
 
     @dataclass(frozen=True)
     class LaterThread(Thread):
@@ -149,9 +148,11 @@ def test_a_saved_report_has_nothing_that_was_not_accepted_or_judged(estate, home
     monkeypatch.setattr(report, "render", render)
     whole = estate.vault.report("markdown").text
     saved = estate.vault.report(output=estate.vault.path / "Review.md").text
-    for word in ("zebra", "77 commits", "Gnu", "Tapir", "okapi", "feeds", "**api**", "| api |"):
+    for word in ("zebra", "77 commits", "Tapir", "okapi", "feeds"):
         assert word in whole and word not in saved, word
     assert "abc1234" in saved
+    # What is committed in the vault is shown, whichever project it is about.
+    assert all(words in saved for words in ("Gnu", "**api**", "it is not accepted"))
     for words in ("33 commits since the last note", "No backup yet", "33 unpushed commits on work"):
         assert words in saved
 

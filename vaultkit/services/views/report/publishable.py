@@ -8,6 +8,7 @@ from vaultkit.content.memory.index import INDEX_NAME
 from vaultkit.content.memory.record import record_path
 from vaultkit.core.base.files import typed_path
 from vaultkit.core.base.results.checks import STATES
+from vaultkit.core.base.results.handoffs import Thread
 from vaultkit.core.base.results.overview import Overview
 from vaultkit.core.git.objects import CommitTree
 from vaultkit.core.git.privacy import protecting_filters
@@ -26,13 +27,12 @@ if TYPE_CHECKING:
 T = TypeVar("T", bound="DataclassInstance")
 
 _LEFT_OUT = (
-    "This report is saved in the vault, so it leaves out projects that are not accepted, what is "
-    "not committed or stays on this machine, and any warnings. `vaultkit report` shows all of it."
+    "This report is saved in the vault, so it leaves out what is not committed or stays on this "
+    "machine, and any warnings. `vaultkit report` shows all of it."
 )
-_OF_A_THREAD = (
-    "project path task date branch machine next blockers is_blocked commits_since overtaken_count "
-    "close_command"
-)
+_NOT_ACCEPTED = "From notes only: it is not accepted"
+_OF_A_HANDOFF = "project path task date branch machine next blockers is_blocked"
+_OF_ITS_AGE = "commits_since overtaken_count close_command"
 _OF_A_CHECKOUT = (
     "project machine branch unpushed uncommitted seen path is_checked_out has_remote is_here "
     "is_shared"
@@ -75,13 +75,18 @@ class Publishable:
             hidden = {path for path, name in filters.items() if name != filters.get(report)}
             self.shown -= hidden | set(uncommitted_paths(repo))
         self.is_as_hidden_as_the_mirror = hidden.isdisjoint(carriers)
-        self.histories = [
-            replace(one, notes=[(path, day) for path, day in one.notes if path in self.shown])
-            for one in histories
-            if all(map(context.accepts, one.sources))
-        ]
+        self.histories: list[History] = []
+        self.of_accepted: set[str] = set()  # the notes of the accepted projects
         # The names of the accepted projects, and those that stand for no project.
-        self.titles = {"", ALL_PROJECTS, *(one.title for one in self.histories)}
+        self.titles = {"", ALL_PROJECTS}
+        for one in histories:
+            notes = [(path, day) for path, day in one.notes if path in self.shown]
+            if all(map(context.accepts, one.sources)):
+                self.histories.append(replace(one, notes=notes))
+                self.of_accepted.update(path for path, _ in notes)
+                self.titles.add(one.title)
+            elif notes:  # which the vault has already
+                self.histories.append(History(one.title, [], notes, remark=_NOT_ACCEPTED))
         self.titles |= {known.source_titles[p.source] for p in known.places if not p.is_stopped}
 
     def summary(self, whole: ReportContent, today: datetime.date) -> ReportContent:
@@ -103,7 +108,6 @@ class Publishable:
         return replace(cut, warnings=(_LEFT_OUT,))
 
     def _overview(self, whole: Overview) -> Overview:
-        notes = {path for one in self.histories for path, _ in one.notes}
         # A finding's words can quote git's errors, any project's code, or a private note.
         of_vault = (
             _judged(one, "code severity command title", message=f"{one.title}.")
@@ -118,23 +122,16 @@ class Publishable:
             whole,
             "since",
             findings=tuple(dict.fromkeys(of_vault)),
-            # The subjects of a project's commits were never sent, so only their ids are given.
-            threads=tuple(
-                _judged(
-                    one, _OF_A_THREAD, overtaken_by=tuple(c.split()[0] for c in one.overtaken_by)
-                )
-                for one in whole.threads
-                if one.path in notes
-            ),
+            threads=tuple(self._thread(one) for one in whole.threads if one.path in self.shown),
             proposals=tuple(
                 _judged(one, "id title why consequence date path project repo")
                 for one in whole.proposals
-                if one.path in self.shown and one.project in self.titles
+                if one.path in self.shown
             ),
             sessions=tuple(
                 _judged(one, "project path title date")
                 for one in whole.sessions
-                if one.path in notes
+                if one.path in self.shown
             ),
             questions=tuple(
                 _judged(one, "project repo id text date machine")
@@ -153,6 +150,13 @@ class Publishable:
             memory=memory,
             coverage={state: sum(one.coverage[state] for one in memory) for state in STATES},
         )
+
+    def _thread(self, thread: Thread) -> Thread:
+        if thread.path not in self.of_accepted:
+            return _judged(thread, _OF_A_HANDOFF)
+        # The subjects of a project's commits were never sent, so only their ids are given.
+        ids = tuple(commit.split()[0] for commit in thread.overtaken_by)
+        return _judged(thread, f"{_OF_A_HANDOFF} {_OF_ITS_AGE}", overtaken_by=ids)
 
     def _accepts(self, repo: str) -> bool:
         return self.context.accepts(Project.at(typed_path(repo)))
