@@ -156,7 +156,7 @@ class ProjectRepo(Repo):
         ]
         if unmerged:
             last = self.git.run("merge-base", "--independent", *unmerged).text.split()
-            return all(any(self._has_changes_of(main, tip) for main in mains) for tip in last)
+            return all(any(self.has_changes_of(main, tip) for main in mains) for tip in last)
         if known and ahead:
             return True
         return any(time >= int(since) and merged == branch for time, merged in self._merges)
@@ -188,7 +188,7 @@ class ProjectRepo(Repo):
                 messages += reader.reflog(self.git, f"refs/heads/{branch.name}", _MAX_COMMITS)
         return [(time, reader.merged_branch(message)) for time, message in messages]
 
-    def _has_changes_of(self, main: str, tip: str) -> bool:
+    def has_changes_of(self, main: str, tip: str) -> bool:
         """After a squash or a rebase, `main` has held each file exactly as the branch left it."""
         base = self.git.value("merge-base", main, tip)
         if base is None or base == main:

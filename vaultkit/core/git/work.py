@@ -128,6 +128,6 @@ def _unpushed_tips(
 def _was_squashed(repo: ProjectRepo, tip: str, mains: list[str], proofs: Cache) -> bool:
     """Say whether a remote's main branch took this work in other commits, as a forge merges it."""
     if not proofs.find(tip, stamp="proved") and proofs.find(tip, stamp=mains) is None:
-        is_proved = any(repo._has_changes_of(main, tip) for main in dict.fromkeys(mains))
+        is_proved = any(repo.has_changes_of(main, tip) for main in dict.fromkeys(mains))
         proofs.put(tip, is_proved, "proved" if is_proved else mains)
     return bool(proofs.find(tip, stamp="proved"))

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from vaultkit.content.handoffs.journal import folders_with_questions
 from vaultkit.content.memory.claude.locate import slug
 from vaultkit.content.memory.places import known_folders
 from vaultkit.core.base.errors import VaultkitError
@@ -39,7 +40,8 @@ def known_repositories(context: Context) -> list[Project]:
     The vault's own is left out. A folder that does not answer is listed, with a `problem`.
     """
     accepted = [typed_path(project.path) for project in context.consent.projects]
-    folders = dict.fromkeys([*accepted, *known_folders(set(map(slug, accepted)))])
+    opened = known_folders(set(map(slug, accepted)))
+    folders = dict.fromkeys([*accepted, *opened, *folders_with_questions()])
     visits = read_visits()
 
     def look(folder: Path) -> Project | None:

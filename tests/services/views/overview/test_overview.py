@@ -44,17 +44,26 @@ def test_a_handoff_that_is_edited_is_read_again(estate):
     ] * 2
 
 
-def test_each_line_gives_an_action_that_works(estate):
+def test_each_line_gives_an_action_that_works(estate, tmp_path):
+    for folder in estate.shop.parent.iterdir():
+        git(tmp_path, "init", "--bare", folder.name)
+        git(folder, "remote", "set-url", "--push", "origin", tmp_path / folder.name)
+        git(folder, "push", "-u", "origin", "HEAD")
+    git(estate.shop, "commit", "--allow-empty", "-m", "More")
     write(estate.memory, {"totals.md": "The totals have changed.\n"})
     lines = [line for line in cli("overview").out.splitlines() if line.startswith("  ")]
-    assert len(lines) == 7 and "No backup yet" in lines[0]
+    assert len(lines) == 9 and "1 unpushed commit" in lines[1] and "No backup yet" in lines[2]
     for action in (line.partition("→ ")[2] for line in lines):
-        if not action.startswith("vaultkit "):
+        if action.startswith("git "):
+            assert "ASK.md" in git(tmp_path, *shlex.split(action)[1:])
+        elif action.startswith("vaultkit "):
+            arguments = shlex.split(action)[1:]
+            is_asking = arguments[0] in ("confirm", "clockout")
+            assert cli(*arguments, *(["--yes"] if is_asking else [])).code == 0
+        else:
             assert (estate.vault.path / action).is_file()
-            continue
-        arguments = shlex.split(action)[1:]
-        assert cli(*arguments, *(["--yes"] if arguments[0] == "confirm" else [])).code == 0
     after = estate.vault.overview()
+    assert not any(one.unpushed for one in after.repositories)
     assert (after.questions, after.proposals, after.projects) == ((), (), ())
 
 
