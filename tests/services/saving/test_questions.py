@@ -146,6 +146,14 @@ def test_the_printed_command_works_with_no_checkout_no_consent_and_no_network(as
     assert re.search(r"no longer has.*\n+.*Drop the table\?\n.*: TEXT", brief(asker))
 
 
+def test_a_project_with_no_memory_is_known_at_another_path(desk, laptop):
+    asker, other = clone(Agent.on(desk), "feeds"), clone(Agent.on(laptop), "feeds", "src")
+    asker.init(memory=[asker.project])
+    ask(asker, "Drop the table?")
+    sync(asker, other)
+    assert "Drop the table?" in brief(other)
+
+
 def test_what_is_private_stays(asker):
     token, stranger = fake_token(), clone(asker, "diary")
     ask(stranger, "Not accepted?")
