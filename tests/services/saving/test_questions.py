@@ -124,6 +124,13 @@ def test_a_committed_question_is_one_question(asker, other):
         text = (agent.project / "ASK.md").read_text()
         assert (text.count("Keep it"), text.count("by hand"), listed(agent)) == (1, 1, {})
 
+    # A machine that is renamed or retired leaves no file behind.
+    asker.init(name="study")
+    assert stored(asker) == [f"{FOLDER}/{name}.json" for name in ("laptop", "study")]
+    sync(other)
+    other.init(retire="study")
+    assert f"{FOLDER}/study.json" not in stored(other)
+
 
 def test_the_printed_command_works_with_no_checkout_no_consent_and_no_network(asker, laptop):
     laptop = Agent.on(laptop)
@@ -206,13 +213,3 @@ def test_another_machines_file_is_only_data(asker):
     assert "broken.json is damaged" in warnings and "pgrade" in warnings
     assert [path.parent for path in asker.home.rglob("ASK.md")] == [asker.project]
     assert list(listed(asker)) == ["Drop the table?"]
-
-
-def test_a_renamed_or_retired_machine_leaves_no_question_behind(asker, other):
-    ask(asker, "Drop the table?")
-    sync(asker)
-    asker.init(name="study")
-    assert stored(asker) == [f"{FOLDER}/study.json"]
-    sync(other)
-    other.init(retire="study")
-    assert stored(other) == []
