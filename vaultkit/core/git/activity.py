@@ -51,22 +51,20 @@ def activity_since(baseline: Baseline, top: Path) -> Activity:
 
 def _made_since(git: Git, baseline: Baseline, is_known: bool) -> list[tuple[bool, dict[str, int]]]:
     """Return whether each commit was an amendment, and the lines that it changed in each file."""
-    layout = ("--date=unix", "--format=%H %gd %gs", f"--max-count={_MAX_MOVES}")
-    said = git.run("reflog", "show", "--no-show-signature", *layout, "HEAD", "--", check=False)
-    moves = re.findall(r"(?m)^(\w+) \S*\{(\d+)\} (.*)", said.text)
+    moves = reader.reflog(git, "HEAD", f"--max-count={_MAX_MOVES}")
     marks = [f"{commit} {time}" for commit, time, _ in moves]
     # Git keeps whole seconds, so the entry is the surer way.
     if is_known and baseline.last_move in marks:
         count = marks.index(baseline.last_move)
     else:
         first = int(baseline.moment) + (not is_known)
-        count = sum(int(time) >= first for _, time, _ in moves)
+        count = sum(move.time >= first for move in moves)
     made = {}
     for number, (commit, _, message) in enumerate(moves[:count]):
         if _MADE_HERE.match(message):
             is_amend = message.startswith("commit (amend)")
             # An amendment is held against what it replaced, and not against its parent.
-            before = [move[0] for move in moves[number + 1 : number + 2] if is_amend]
+            before = [move.commit for move in moves[number + 1 : number + 2] if is_amend]
             made[" ".join([commit, *before])] = is_amend
     if not made:
         return []

@@ -81,7 +81,7 @@ class Lineage:
             return False
         # The main branch also holds a branch that was made and never committed to.
         log = reader.reflog(self._past.git, f"refs/heads/{name}", "-1")
-        return len(copies) > 1 or not any(said.startswith("branch: Created") for _, said in log)
+        return len(copies) > 1 or not any(one.message.startswith("branch: Created") for one in log)
 
     def _versions(self, path: str, tip: str, limit: str) -> list[str]:
         """Return the commits that show how a path was before each of its latest changes."""

@@ -185,7 +185,8 @@ class ProjectRepo(Repo):
         messages = [(commit.time, commit.subject) for commit in merges]
         for branch in self._branches:
             if branch.name in self.main_names and not branch.is_remote:
-                messages += reader.reflog(self.git, f"refs/heads/{branch.name}", _MAX_COMMITS)
+                moves = reader.reflog(self.git, f"refs/heads/{branch.name}", _MAX_COMMITS)
+                messages += ((move.time, move.message) for move in moves)
         return [(time, reader.merged_branch(message)) for time, message in messages]
 
     def has_changes_of(self, main: str, tip: str) -> bool:

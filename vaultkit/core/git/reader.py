@@ -64,6 +64,14 @@ class Branch(NamedTuple):
     is_remote_default: bool
 
 
+class Move(NamedTuple):
+    """One entry in a reflog."""
+
+    commit: str
+    time: int
+    message: str
+
+
 def offline(folder: Path) -> Git:
     """Return a git that neither downloads nor runs the repository's file system monitor.
 
@@ -108,11 +116,11 @@ def summaries(git: Git, *options: str) -> list[str]:
     return _fields(_run_log(git, ("-z", "--format=%h %s", *options)))
 
 
-def reflog(git: Git, ref: str, *options: str) -> list[tuple[int, str]]:
-    """Return the time and message of each entry in a ref's reflog, newest first."""
-    layout = ("-z", "--walk-reflogs", "--date=unix", "--format=%gd %gs")
-    entries = (field.partition(" ") for field in _fields(_run_log(git, (*layout, *options, ref))))
-    return [(int(name.rpartition("{")[2][:-1]), message) for name, _, message in entries]
+def reflog(git: Git, ref: str, *options: str) -> list[Move]:
+    """List the entries in a ref's reflog, newest first."""
+    layout = ("-z", "--walk-reflogs", "--date=unix", "--format=%H %gd %gs")
+    entries = (field.split(" ", 2) for field in _fields(_run_log(git, (*layout, *options, ref))))
+    return [Move(id, int(name.rpartition("{")[2][:-1]), message) for id, name, message in entries]
 
 
 def commit_ids(git: Git, *options: str, check: bool = False) -> list[str]:
