@@ -12,7 +12,7 @@ from vaultkit.commands.start import start_run
 from vaultkit.content.memory.agent import MemoryWriter, writing_memory
 from vaultkit.content.memory.archive import Quote, archive, is_in_local_archive
 from vaultkit.content.memory.everywhere import read_everywhere, texts_of
-from vaultkit.content.memory.fact import expiry_of, fact_fields
+from vaultkit.content.memory.fact import fact_fields, past_expiry
 from vaultkit.content.memory.index import INDEX_NAME, entries
 from vaultkit.content.memory.layout import is_conflict_copy
 from vaultkit.content.memory.ledger import read_ledger
@@ -66,7 +66,7 @@ def prune(
         days = expired_facts(survey).items()
         reasons |= {survey.path(name): f"{reason} (It expired on {day}.)" for name, day in days}
     for name, text in texts_of(read_everywhere(context)).items() if expired else ():
-        if (day := expiry_of(fact_fields(text))[1]) and day < run.today:
+        if day := past_expiry(fact_fields(text)):
             reasons[f"{context.settings.everywhere}/{name}"] = f"{reason} (It expired on {day}.)"
     if not reasons and not repeats:
         run.warn(*consent_notices(mirror))

@@ -86,6 +86,12 @@ def expiry_of(fields: dict[str, str]) -> tuple[str, datetime.date | None]:
     return written, written_date(written)
 
 
+def past_expiry(fields: dict[str, str]) -> datetime.date | None:
+    """Return the day that `expires` gives, if that is past."""
+    _, day = expiry_of(fields)
+    return day if day and day < datetime.date.today() else None
+
+
 def _as_text(value: Any) -> str:
     return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
 

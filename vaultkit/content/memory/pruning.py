@@ -28,7 +28,7 @@ from vaultkit.content.memory.entry_lines import (
     without_entries,
     without_lines,
 )
-from vaultkit.content.memory.fact import expiry_of, fact_fields, names_of
+from vaultkit.content.memory.fact import fact_fields, names_of, past_expiry
 from vaultkit.content.memory.index import INDEX_NAME
 from vaultkit.content.memory.layout import conflict_copy, is_fact_name
 from vaultkit.content.memory.publishing import secret_in
@@ -173,8 +173,8 @@ def expired_facts(survey: SourceSurvey) -> dict[str, datetime.date]:
     found = {}
     for name in survey.names:
         texts = filter(None, (survey.copy(name), survey.memory.files.get(name)))
-        days = [expiry_of(fact_fields(decode(text)))[1] for text in texts]
-        if days and all(day and day < datetime.date.today() for day in days):
+        days = [past_expiry(fact_fields(decode(text))) for text in texts]
+        if days and all(days):
             found[name] = max(filter(None, days))
     return found
 

@@ -1,6 +1,5 @@
 """Gathers what a project's notes record, masked, whatever the brief's budget lets through."""
 
-import datetime
 from dataclasses import dataclass, field
 from itertools import chain, zip_longest
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from vaultkit.content.handoffs.fields import is_nothing
 from vaultkit.content.handoffs.layout import reported
-from vaultkit.content.memory.fact import expiry_of, fact_fields
+from vaultkit.content.memory.fact import fact_fields, past_expiry
 from vaultkit.content.memory.folder import read_project_memory
 from vaultkit.content.memory.index import INDEX_NAME
 from vaultkit.core.base.results.cold_start import Recorded
@@ -83,8 +82,7 @@ class ProjectKnowledge:
             if name.lower().endswith(".md"):
                 text = readable(decode(memory.files[name]))
                 self.memory[self.masker.text(name)] = self.masker.whole(text)
-                _, last_day = expiry_of(fact_fields(text))
-                if text.strip() and not (last_day and last_day < datetime.date.today()):
+                if text.strip() and not past_expiry(fact_fields(text)):
                     current.append(ProseNote(memory.path / name, text))
         return current
 

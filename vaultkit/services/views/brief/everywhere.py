@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from vaultkit.content.handoffs.drive import Drive
 from vaultkit.content.handoffs.fields import parse_fields
 from vaultkit.content.memory.everywhere import read_everywhere, texts_of
-from vaultkit.content.memory.fact import expiry_of, fact_fields, split_fact
+from vaultkit.content.memory.fact import fact_fields, past_expiry, split_fact
 from vaultkit.core.base.dates import with_age
 from vaultkit.core.base.files import home_relative, within
 from vaultkit.core.base.results.handoffs import BriefSource
@@ -45,11 +45,8 @@ def add_everywhere(brief: Briefing, context: Context) -> None:
         brief.warnings.append(f"{_NAME} are not given, since {folder} {stored.problem}.")
     if skipped := [f"{name} ({why})" for name, why in stored.skipped.items()]:
         brief.warnings.append(f"Not given, of the facts in {folder}: {some(skipped)}.")
-    today = datetime.date.today()
     texts = {
-        name: text
-        for name, text in texts_of(stored).items()
-        if today <= (expiry_of(fact_fields(text))[1] or today)
+        name: text for name, text in texts_of(stored).items() if not past_expiry(fact_fields(text))
     }
     if not texts:
         return

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from vaultkit.content.memory.fact import (
     TYPES,
-    expiry_of,
     fact_fields,
     is_about_one_machine,
+    past_expiry,
     split_fact,
 )
 from vaultkit.content.memory.index import INDEX_NAME
@@ -166,7 +166,7 @@ def _would_be_admitted(path: str, text: str, masker: Masker) -> bool:
     today, (block, body) = datetime.date.today(), split_fact(text)
     said = f"{_title(path)}\n{body}"
     return not (
-        (expiry_of(fact_fields(text))[1] or today) < today
+        past_expiry(fact_fields(text))
         or not body.strip()
         or is_about_one_machine(path, text.encode())
         or any(relative_dates(f"{block or ''}\n{said}", today))
@@ -184,15 +184,6 @@ def _wording(root: Path, path: str, text: str) -> tuple[str, str]:
     fields, file = fact_fields(text), home_relative(root / path)
     kind = fields["type"] if fields.get("type") in TYPES else "reference"
     source = f"~/{shlex.quote(file[2:])}" if file.startswith("~/") else shlex.quote(file)
-    arguments = [
-        "vaultkit",
-        "remember",
-        _title(path),
-        "--everywhere",
-        "--type",
-        kind,
-        "--body",
-        "-",
-    ]
+    command = f"vaultkit remember {shlex.quote(_title(path))} --everywhere --type {kind} --body -"
     title = shortened(one_line(fields.get("description", "")) or _title(path), 80)
-    return title, f"{shlex.join(arguments)} < {source}"
+    return title, f"{command} < {source}"
