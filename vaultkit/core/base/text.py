@@ -98,6 +98,11 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
+def counted(counts: dict[str, int]) -> list[str]:
+    """Write each noun with its count, leaving out those of which there are none."""
+    return [plural(count, noun) for noun, count in counts.items() if count]
+
+
 def some(names: Sequence[str], most: int = 3, separator: str = ", ") -> str:
     """List the first few names and count the rest, as in "a, b, c and 4 more"."""
     listed = separator.join(names[:most])

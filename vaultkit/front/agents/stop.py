@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from vaultkit.content.conversations import record
 from vaultkit.content.conversations.client import is_headless_claude
 from vaultkit.core.base.checkouts import checkout_top
-from vaultkit.core.base.text import plural
+from vaultkit.core.base.text import counted
 from vaultkit.core.git.baseline import Baseline, changed_at
 from vaultkit.front.agents.hooks import Event, context_or_none
 
@@ -70,8 +70,7 @@ def _request(work: "Activity", top: Path, context: "Context") -> list[str]:
     """Word it by what git shows, since another agent or the user may have done the work."""
     from vaultkit.core.projects.project import Project
 
-    amounts = {"commit": work.commits, "changed file": len(work.files)}
-    counts = [plural(count, noun) for noun, count in amounts.items() if count]
+    counts = counted({"commit": work.commits, "changed file": len(work.files)})
     place = "this checkout" if top == checkout_top(Path.cwd()) else "its first checkout"
     lines = [
         f"vaultkit: since this conversation began, git shows {' and '.join(counts)} in {place}, "

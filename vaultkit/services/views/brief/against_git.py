@@ -14,7 +14,7 @@ from vaultkit.content.handoffs.threads import QUIET_DAYS
 from vaultkit.core.base.caller import AGENT_NAMES
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import within
-from vaultkit.core.base.text import one_line, plural, some
+from vaultkit.core.base.text import counted, one_line, plural, some
 from vaultkit.core.context import Context
 from vaultkit.core.git.baseline import changed_at
 from vaultkit.core.git.project import ProjectRepo
@@ -63,16 +63,12 @@ def add_unwritten_work(context: Context, brief: Briefing, history: WorkHistory) 
     except (GitError, TimeoutError, VaultkitError) as error:
         brief.warnings.append(f"Git could not say whether work was left without a note: {error}")
         return None
-    counts: list[str] = []
-    lines: list[str] = []
-    if commits:
-        counts.append(plural(len(commits), "commit"))
-        lines += (brief.masker.line(commit, _MAX_LINE) for commit in commits[:_MAX_COMMITS])
-    if files:
-        counts.append(plural(len(files), "changed file"))
-        lines.append(brief.masked(f"Uncommitted: {some(files, _MAX_FILES)}"))
+    counts = counted({"commit": len(commits), "changed file": len(files)})
     if not counts:
         return None
+    lines = [brief.masker.line(commit, _MAX_LINE) for commit in commits[:_MAX_COMMITS]]
+    if files:
+        lines.append(brief.masked(f"Uncommitted: {some(files, _MAX_FILES)}"))
     heading = "## Work that nobody wrote down (from git, unverified)"
     brief.parts.append(Part("the unwritten work", heading, quoted("\n".join(lines)), Rank.STATE))
     return f"No note or handoff covers {' and '.join(counts)}, listed below as unverified."

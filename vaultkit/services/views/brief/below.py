@@ -8,7 +8,7 @@ from vaultkit.core.base.dates import with_age
 from vaultkit.core.base.files import home_relative
 from vaultkit.core.base.results.handoffs import Thread
 from vaultkit.core.base.results.overview import OpenQuestion
-from vaultkit.core.base.text import one_line, plural, shortened
+from vaultkit.core.base.text import counted, one_line, shortened
 from vaultkit.core.projects.addresses import address, is_within
 from vaultkit.core.projects.project import Project
 from vaultkit.services.checks.survey import VaultSurvey
@@ -71,10 +71,9 @@ def add_projects_below(brief: Briefing, history: WorkHistory) -> Below:
         if lines:
             name = f"{name} in the projects below"
             brief.parts.append(Part(name.lower(), f"## {name}", "\n".join(lines), rank))
-    counts = [plural(len(threads), "open thread")] if threads else []
+    counts = counted({"open thread": len(threads), "open question": len(questions)})
     if blocked:
         counts[0] += f" ({len(blocked):,} blocked)"
-    counts += [plural(len(questions), "open question")] if questions else []
     return Below(
         tuple(threads),
         f"The projects below this folder have {' and '.join(counts)}, listed below. None is an "

@@ -1,16 +1,16 @@
-"""The warning that opens a brief when another machine holds work on the project."""
+"""Words the work that only one machine has, and warns of it at the start of a brief."""
 
+import datetime
 import time
 
 from vaultkit.content.handoffs.threads import QUIET_DAYS
 from vaultkit.content.memory.record import WorkRecord
-from vaultkit.core.base.text import some
+from vaultkit.core.base.text import counted, duration, some
 from vaultkit.core.projects.project import Project
 from vaultkit.core.projects.subject import Subject
 from vaultkit.services.views.brief.below import lies_below
 from vaultkit.services.views.brief.briefing import Briefing
 from vaultkit.services.views.brief.history import WorkHistory
-from vaultkit.services.views.stranded import amounts, as_of
 from vaultkit.services.work.machines import as_known_here, seen_at, work_elsewhere
 
 _MAX_LISTED = 3
@@ -44,6 +44,19 @@ def stranded_warnings(brief: Briefing, history: WorkHistory) -> list[str]:
             warnings.append(_of_this_project(machine, recent))
     warnings += (_of_those_below(machine, held) for machine, held in below.items())
     return [brief.masker.line(warning, _MAX_LINE) for warning in warnings]
+
+
+def amounts(branch: str, unpushed: int, uncommitted: int) -> str:
+    """Write, for example, "2 unpushed commits and 1 uncommitted file on main"."""
+    held = " and ".join(counted({"unpushed commit": unpushed, "uncommitted file": uncommitted}))
+    return f"{held} on {branch or 'a detached HEAD'}"
+
+
+def as_of(seen: datetime.datetime) -> str:
+    seconds = (datetime.datetime.now(datetime.UTC) - seen).total_seconds()
+    if seconds < -3_600:
+        return f"as of {seen:%Y-%m-%d %H:%M} by its own clock"
+    return f"as of {duration(seconds)} ago" if seconds >= 60 else "as of just now"
 
 
 def _holds_any(work: WorkRecord) -> bool:

@@ -15,10 +15,10 @@ from vaultkit.core.base.results.overview import (
     RecentSession,
     RepositoryWork,
 )
-from vaultkit.core.base.text import days_ago, one_line, plural, some
+from vaultkit.core.base.text import counted, days_ago, one_line, plural, some
+from vaultkit.services.views.brief.other_machines import amounts, as_of
 from vaultkit.services.views.brief.threads import age_remark
 from vaultkit.services.views.coverage import coverage_counts, unread
-from vaultkit.services.views.stranded import amounts, as_of
 
 
 @dataclass(frozen=True)
@@ -64,8 +64,7 @@ def sections_of(overview: Overview) -> list[Section]:
 
 def waiting_counts(blocked: int, questions: int, proposals: int) -> list[str]:
     """Word what waits for the human, leaving out the kinds of which there are none."""
-    counts = {"blocked thread": blocked, "question": questions, "proposal": proposals}
-    return [plural(count, noun) for noun, count in counts.items() if count]
+    return counted({"blocked thread": blocked, "question": questions, "proposal": proposals})
 
 
 def repositories_line(overview: Overview) -> str | None:

@@ -11,7 +11,7 @@ from urllib.parse import quote
 import jinja2
 
 from vaultkit.core.base.results.checks import UnlinkedSession
-from vaultkit.core.base.text import one_line, plural, shortened, some
+from vaultkit.core.base.text import counted, one_line, plural, shortened, some
 from vaultkit.core.index.export import mermaid_text, xml_safe
 from vaultkit.core.notes.names import stem_of
 from vaultkit.services.views.coverage import coverage_line
@@ -99,7 +99,7 @@ def _title(summary: ReportContent) -> str:
         "due passage": overview.coverage["due"],
         "unreviewed passage": overview.coverage["unreviewed"],
     }
-    found += [plural(count, noun) for noun, count in counts.items() if count]
+    found += counted(counts)
     all_clear = "not all could be checked" if summary.warnings else "nothing is waiting"
     return f"{summary.vault}: {', '.join(found) or all_clear}"
 
