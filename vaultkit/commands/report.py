@@ -19,10 +19,10 @@ from vaultkit.services.checks.survey import VaultSurvey
 from vaultkit.services.views.overview.gather import gather
 from vaultkit.services.views.overview.projects import KnownProjects
 from vaultkit.services.views.overview.repositories import repositories_of
-from vaultkit.services.views.report.activity import read_histories, timeline_of
 from vaultkit.services.views.report.publishable import Publishable
 from vaultkit.services.views.report.render import SIGNATURE, TEMPLATES, render
 from vaultkit.services.views.report.summary import summarize
+from vaultkit.services.views.report.timeline import read_histories, timeline_of
 
 _FORMAT_OF_SUFFIX = {".html": "html", ".htm": "html", ".md": "markdown"}
 

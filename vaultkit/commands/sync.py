@@ -41,7 +41,7 @@ def sync(
     return _sync(run, includes, _read_work(run, progress))
 
 
-def sync_unattended(vault: Path, record_work: bool = True) -> SyncResult:
+def sync_unattended(vault: Path, record_work: bool) -> SyncResult:
     """Sync when nobody reads the result. A session's start does not wait to `record_work`."""
     run = start_run(vault, is_unattended=True)
     return _sync(run, Includes(run), _read_work(run) if record_work else None)

@@ -320,7 +320,7 @@ class _SourceCopier:
             self._warn_of_conflict(name)
         old = survey.draft.working(path)
         if old is not None and not self._may_replace(name, old):
-            self._archive_replaced(name, path, old)
+            self._archive_replaced(path, old)
         survey.draft.write(path, ours, origin, replaces=old)
         survey.on_disk[name] = ""
         lift_tombstones(survey, name, survey.hashes[name])
@@ -342,7 +342,7 @@ class _SourceCopier:
         is_claimed = digest(old) == survey.base.facts.get(name)
         return is_claimed or say_the_same(old, survey.claimed_text(name))
 
-    def _archive_replaced(self, name: str, path: str, old: bytes) -> None:
+    def _archive_replaced(self, path: str, old: bytes) -> None:
         survey = self.survey
         why = f"Replaced by the version in {survey.machine}'s agent memory."
         place = archive(survey.draft, survey.settings, path, old, why, replaced=True)

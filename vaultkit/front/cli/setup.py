@@ -267,54 +267,39 @@ def obsidian(
     finish(result, as_json, _show_plugin)
 
 
-@setup.command(epilog="Example: vaultkit setup claude --dry-run")
-def claude(
-    unattended: UnattendedOption = None,
-    recall: RecallOption = None,
-    remind: RemindOption = None,
-    remove: RemoveOption = False,
-    vault: VaultOption = None,
-    dry_run: DryRunOption = False,
-    as_json: JsonOption = False,
-) -> None:
-    """Give Claude Code the skill, the hooks, the MCP server, and permission rules."""
-    from vaultkit.services.setup.clients import setup_client
+def _add_client(client: str, about: str) -> None:
+    """Add the command that sets up one client."""
 
-    result = setup_client(
-        "claude",
-        vault,
-        remove=remove,
-        dry_run=dry_run,
-        unattended=unattended,
-        recall=recall,
-        remind=remind,
-    )
-    finish(result, as_json, _show_client)
+    @setup.command(client, help=about, epilog=f"Example: vaultkit setup {client} --dry-run")
+    def command(
+        unattended: UnattendedOption = None,
+        recall: RecallOption = None,
+        remind: RemindOption = None,
+        remove: RemoveOption = False,
+        vault: VaultOption = None,
+        dry_run: DryRunOption = False,
+        as_json: JsonOption = False,
+    ) -> None:
+        from vaultkit.services.setup.clients import setup_client
+
+        result = setup_client(
+            client,
+            vault,
+            remove=remove,
+            dry_run=dry_run,
+            unattended=unattended,
+            recall=recall,
+            remind=remind,
+        )
+        finish(result, as_json, _show_client)
 
 
-@setup.command(epilog="Example: vaultkit setup codex --dry-run")
-def codex(
-    unattended: UnattendedOption = None,
-    recall: RecallOption = None,
-    remind: RemindOption = None,
-    remove: RemoveOption = False,
-    vault: VaultOption = None,
-    dry_run: DryRunOption = False,
-    as_json: JsonOption = False,
-) -> None:
-    """Give Codex the skill, the hooks, the MCP server, and a few lines in its AGENTS.md."""
-    from vaultkit.services.setup.clients import setup_client
-
-    result = setup_client(
-        "codex",
-        vault,
-        remove=remove,
-        dry_run=dry_run,
-        unattended=unattended,
-        recall=recall,
-        remind=remind,
-    )
-    finish(result, as_json, _show_client)
+_add_client(
+    "claude", "Give Claude Code the skill, the hooks, the MCP server, and permission rules."
+)
+_add_client(
+    "codex", "Give Codex the skill, the hooks, the MCP server, and a few lines in its AGENTS.md."
+)
 
 
 def _show_client(result: "ClientSetup") -> None:

@@ -6,10 +6,10 @@ Archived and ignored notes count too, since the remote has them like any other.
 from collections.abc import Iterator
 from contextlib import suppress
 
+from vaultkit.content.memory.entry_lines import lines_of
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import read_note
 from vaultkit.core.base.results.checks import Finding
-from vaultkit.core.base.text import decode, split_lines
 from vaultkit.core.git.errors import quotable
 from vaultkit.core.git.objects import CommitTree
 from vaultkit.core.git.repo import Repo
@@ -103,9 +103,9 @@ def _in_note(
     """Report each secret at the line that it has now, which an uncommitted edit may have moved."""
     from vaultkit.core.secrets.detect import ALLOW_MARKER
 
-    committed, present = _lines(data), []
+    committed, present = lines_of(data), []
     with suppress(OSError):
-        present = _lines(read_note(survey.context.root / path))
+        present = lines_of(read_note(survey.context.root / path))
     is_copy = survey.in_mirror(path)
     removal = "of the agent's own fact, and run `vaultkit sync`" if is_copy else "and commit"
     fix = (
@@ -126,10 +126,6 @@ def _in_note(
             )
             advice = f"{_ROTATE} Then commit your change. If it is no secret, {_ALLOW}."
             yield finding("secret-in-vault", path, message, advice)
-
-
-def _lines(data: bytes) -> list[str]:
-    return [line.rstrip("\r\n") for line in split_lines(decode(data))]
 
 
 def _in_names(survey: VaultSurvey, paths: list[str]) -> Iterator[Finding]:

@@ -26,7 +26,6 @@ from vaultkit.services.checks.verification.watching import coverage_of
 from vaultkit.services.views.coverage import unread
 from vaultkit.services.views.overview.projects import KnownProjects
 from vaultkit.services.views.overview.repeats import repeated_facts
-from vaultkit.services.views.overview.repositories import repositories_of
 
 DEFAULT_DAYS = 7
 
@@ -43,14 +42,11 @@ T = TypeVar("T", bound=_OfAProject)
 
 
 def gather(
-    known: KnownProjects,
-    since: datetime.date | None = None,
-    repositories: Sequence[RepositoryWork] | None = None,
+    known: KnownProjects, since: datetime.date | None, repositories: Sequence[RepositoryWork]
 ) -> Overview:
     """Return the overview. The period is the last seven days, unless it starts at `since`."""
     since = since or datetime.date.today() - datetime.timedelta(DEFAULT_DAYS - 1)
     known.warnings += consent_notices(known.survey.standing.mirror)
-    repositories = repositories_of(known) if repositories is None else repositories
     scope = CheckScope.of_vault(known.survey)
     result = _audit(known, scope)
     memory = _coverage_by_project(known, scope)
@@ -63,7 +59,7 @@ def gather(
         sessions=tuple(known.sessions_since(since)),
         projects=tuple(_project_health(known, [f for f in urgent if f.code not in of_vault])),
         findings=tuple(item for item in urgent if item.code in of_vault),
-        coverage=_total(memory),
+        coverage=total_coverage(memory),
         memory=memory,
         repositories=tuple(repositories),
         repeated=repeated_facts(known.survey, known.source_titles, {item.path for item in urgent}),
@@ -105,7 +101,7 @@ def gather_one(
         proposals=own(whole.proposals),
         sessions=own(whole.sessions),
         projects=own(whole.projects),
-        coverage=_total(own(whole.memory)),
+        coverage=total_coverage(own(whole.memory)),
         memory=own(whole.memory),
         repositories=own(repositories),
         repeated=(),
@@ -138,7 +134,7 @@ def _coverage_by_project(known: KnownProjects, scope: CheckScope) -> tuple[Proje
     return tuple(sorted(found, key=lambda one: (-one.coverage["due"], -unread(one.coverage))))
 
 
-def _total(memory: tuple[ProjectCoverage, ...]) -> dict[str, int]:
+def total_coverage(memory: Sequence[ProjectCoverage]) -> dict[str, int]:
     return {state: sum(one.coverage[state] for one in memory) for state in STATES}
 
 

@@ -4,10 +4,11 @@ import shlex
 from collections import Counter
 from dataclasses import dataclass
 
-from vaultkit.core.base.results.checks import STATES, Finding
+from vaultkit.core.base.results.checks import Finding
 from vaultkit.core.base.results.overview import Overview, ProjectCoverage
 from vaultkit.services.checks.finding import rules_in
 from vaultkit.services.views.coverage import coverage_counts, unread
+from vaultkit.services.views.overview.gather import total_coverage
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ def _row(project: str, findings: tuple[Finding, ...], own: list[ProjectCoverage]
     of_repo, by_option = rules_in("project", has_vault=False), dict[str, list[str]]()
     for code in counts:
         by_option.setdefault(in_repo if code in of_repo else "", []).append(code)
-    coverage: dict[str, int] = {state: sum(one.coverage[state] for one in own) for state in STATES}
+    coverage = total_coverage(own)
     return MemoryRow(
         project,
         ", ".join(f"{count:,} {code}" for code, count in counts.items()),

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from vaultkit.content.memory.index import INDEX_NAME
 from vaultkit.content.memory.record import record_path
 from vaultkit.core.base.files import typed_path
-from vaultkit.core.base.results.checks import STATES
 from vaultkit.core.base.results.handoffs import Thread
 from vaultkit.core.base.results.overview import Overview
 from vaultkit.core.git.objects import CommitTree
@@ -16,10 +15,10 @@ from vaultkit.core.git.repo import Repo
 from vaultkit.core.git.status import uncommitted_paths
 from vaultkit.core.projects.project import Project
 from vaultkit.services.saving.questions import ask_files
-from vaultkit.services.views.overview.gather import ALL_PROJECTS
+from vaultkit.services.views.overview.gather import ALL_PROJECTS, total_coverage
 from vaultkit.services.views.overview.projects import KnownProjects
-from vaultkit.services.views.report.activity import History, timeline_of
 from vaultkit.services.views.report.summary import ReportContent
+from vaultkit.services.views.report.timeline import History, timeline_of
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -148,7 +147,7 @@ class Publishable:
             # Of these findings, a report gives only the number that have each code.
             projects=tuple(one for one in whole.projects if one.project in self.titles),
             memory=memory,
-            coverage={state: sum(one.coverage[state] for one in memory) for state in STATES},
+            coverage=total_coverage(memory),
         )
 
     def _thread(self, thread: Thread) -> Thread:

@@ -11,7 +11,7 @@ from vaultkit.core.base.text import some
 from vaultkit.core.index.walk import is_note
 from vaultkit.services.checks.rules.sessions import link_arguments, link_command, unlinked_sessions
 from vaultkit.services.checks.survey import VaultSurvey
-from vaultkit.services.views.report.activity import Timeline
+from vaultkit.services.views.report.timeline import Timeline
 
 
 @dataclass(frozen=True)
