@@ -125,6 +125,8 @@ def test_a_committed_question_is_one_question(asker, other):
         assert (text.count("Keep it"), text.count("by hand"), listed(agent)) == (1, 1, {})
 
     # A machine that is renamed or retired leaves no file behind.
+    assert f"{FOLDER}/desk.json" in stored(asker)
+    ask(asker, "Drop the table?")
     asker.init(name="study")
     assert stored(asker) == [f"{FOLDER}/{name}.json" for name in ("laptop", "study")]
     sync(other)
