@@ -84,6 +84,13 @@ class FiledHandoff:
     def has_step(self) -> bool:
         return "next step" not in self.summary.lacks
 
+    def is_of_another_repository(self, here: Project, folder: Path | None) -> bool:
+        """Say whether it names another repository than the folder's. A project may span several."""
+        subject = self.summary.subject
+        is_placed = subject.is_stated and bool(subject.folders or subject.remotes)
+        is_own_file = folder is not None and self.path.is_relative_to(folder)
+        return is_placed and not is_own_file and not here.owns(subject)
+
     def has_task(self, task: str) -> bool:
         return _task_key(self.summary) == _plain_task(task)
 

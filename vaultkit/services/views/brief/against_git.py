@@ -111,11 +111,7 @@ def _compare(context: Context, history: WorkHistory) -> list[str]:
     found = _behind_remote(repo) if repo else []
     if lead is None or lead.document is None or lead in history.threads.ended:
         return found
-    subject = lead.summary.subject
-    is_placed = subject.is_stated and (subject.folders or subject.remotes)
-    is_own_file = repo is not None and lead.path.is_relative_to(repo.top)
-    # A project may span repositories.
-    if is_placed and not is_own_file and not history.here.owns(subject):
+    if lead.is_of_another_repository(history.here, repo.top if repo else None):
         repo = checkout_of(lead)
     if repo is None:
         unseen = "The handoff was not held against git: its repository is not here."

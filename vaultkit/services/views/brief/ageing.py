@@ -91,11 +91,10 @@ class Ageing:
 
 
 def _place_of(handoff: FiledHandoff, here: Project, folder: Path) -> Path | None:
-    """Return a folder in the handoff's own repository. A project may span several."""
-    subject = handoff.summary.subject
-    is_placed = subject.is_stated and (subject.folders or subject.remotes)
-    if not is_placed or handoff.path.is_relative_to(folder) or here.owns(subject):
+    """Return a folder in the handoff's own repository."""
+    if not handoff.is_of_another_repository(here, folder):
         return folder
+    subject = handoff.summary.subject
     other = folder_here("".join(subject.folders[-1:]))
     return other if other and Project.at(other).owns(subject) else None
 
