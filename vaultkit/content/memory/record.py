@@ -54,8 +54,9 @@ class WorkRecord(NamedTuple):
     is_checked_out: bool = True
     unpushed: int = 0
     uncommitted: int = 0
-    commit: str = ""  # only if it is unpushed, or every pull would change the record
-    committed: int = 0  # that commit's time
+    logs: int = 0  # how many of those are a scheduled agent's `ASK.md` or `NOTES.md`
+    commit: str = ""
+    committed: int = 0  # that commit's time, if it is unpushed
     seen: str = ""  # only if it is older than the record's, because it could not be read since
 
 

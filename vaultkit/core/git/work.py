@@ -16,6 +16,7 @@ from vaultkit.core.git.status import has_system_name
 
 SECONDS = 20.0
 _PROOFS_KEPT = 500
+_FIELDS_BEFORE_PATH = {"1": 7, "u": 9}  # in `git status`, of a changed and of a conflicting file
 
 
 class BranchWork(NamedTuple):
@@ -28,6 +29,7 @@ class BranchWork(NamedTuple):
     uncommitted: int  # changed, deleted and new files
     is_checked_out: bool = True
     committed: int = 0  # the time of `commit`, if it is unpushed
+    changed: tuple[str, ...] = ()  # the uncommitted paths
 
 
 def read_work(info: RepoInfo) -> list[BranchWork]:
@@ -78,21 +80,24 @@ def _status(folder: Path, checkouts: list[Path]) -> BranchWork:
     untracked = "no" if folder == Path.home().resolve() else "all"
     options = ("--porcelain=v2", "--branch", "--no-ahead-behind", "-z", "--no-renames")
     git = reader.offline(folder)
-    headers, changed = {}, 0
+    headers, changed = {}, []
     for entry in git.run("status", *options, f"-u{untracked}", seconds=SECONDS).fields:
         kind, _, rest = entry.partition(" ")
         if kind == "#":
             key, _, value = rest.partition(" ")
             headers[key] = value
-        elif kind != "?" or not (has_system_name(rest) or folder / rest in checkouts):
-            changed += 1
+        elif kind != "?":
+            changed.append(rest.split(" ", _FIELDS_BEFORE_PATH[kind])[-1])
+        elif not (has_system_name(rest) or folder / rest in checkouts):
+            changed.append(rest)
     branch, commit = headers["branch.head"], headers["branch.oid"]
     return BranchWork(
         folder,
         branch="" if branch == "(detached)" else branch,
         commit="" if commit == "(initial)" else commit,
         unpushed=0,
-        uncommitted=changed,
+        uncommitted=len(changed),
+        changed=tuple(changed),
     )
 
 

@@ -4,6 +4,7 @@ import datetime
 from collections.abc import Iterator
 from pathlib import Path
 
+from vaultkit.content.handoffs.journal import ASK, NOTES
 from vaultkit.content.memory.record import WorkReading, WorkRecord, read_records
 from vaultkit.core.base.files import home_relative, map_with_timeout, typed_path
 from vaultkit.core.context import Context
@@ -59,7 +60,8 @@ def work_records(repository: Repository) -> Iterator[WorkRecord]:
             is_checked_out=one.is_checked_out,
             unpushed=one.unpushed,
             uncommitted=one.uncommitted,
-            commit=one.commit if one.unpushed else "",
+            logs=sum(path.rpartition("/")[2] in (ASK, NOTES) for path in one.changed),
+            commit=one.commit,
             committed=one.committed,
         )
 
