@@ -90,13 +90,14 @@ def test_both_machines_see_the_work_until_it_is_pushed(shop, other):
     )
     assert "desk holds work" in told.warnings[0]
     assert "desk holds work" in other.do("brief", project="shop").text
+    assert "on shop." in other.do("brief", repo=other.home / "src").text
     from_home = other.do("brief", repo=other.home).text
     assert "desk holds unpushed or uncommitted work, as of just now, on shop." in from_home
     assert "desk holds" not in other.do("brief", repo=clone(other, "blog").project).text
     assert "holds work" not in brief(shop).text
     assert stranded(shop) == stranded(other) == {("shop", "desk", "main"): (2, 1)}
     shown = other.run("overview").out
-    assert "shop: 2 unpushed commits and 1 uncommitted file on main, on desk, as of just" in shown
+    assert "commits and 1 uncommitted file on main, in ~/code/shop on desk" in shown
     assert "no other machine sees); 1 on desk, as of just now." in shown
     row = other.run("overview", "--json").json["repositories"][0]
     assert {"project", "machine", "branch", "unpushed", "uncommitted", "seen"} <= row.keys()
@@ -112,7 +113,6 @@ def test_both_machines_see_the_work_until_it_is_pushed(shop, other):
     shop.sync()
     assert "holds work" not in brief(other).text
 
-    git(other.project, "pull")
     assert [agent.sync().changed for agent in (shop, other)] == [(), ()]
 
 
@@ -146,9 +146,33 @@ def test_a_repository_that_cannot_be_read_keeps_its_last_state(shop, other):
     assert shop.sync().changed == ()
     assert "1 unpushed commit on main" in brief(other).text
 
-    remove_tree(shop.project)
-    shop.sync()
-    assert "holds work" not in brief(other).text
+    (shop.project / ".git/index").unlink()
+    moved = shop.project.rename(shop.home / "store")
+    assert "is no longer there" in " ".join(shop.sync().warnings)
+    assert "1 unpushed commit on main" in brief(other).text
+    shop.opens(moved.name).sync()
+    other.sync()
+    assert [one.path for one in other.do("overview").repositories if not one.is_here] == ["~/store"]
+
+
+def test_a_brief_says_that_pushed_work_is_not_fetched(shop, other):
+    commit(shop.project)
+    shop.do("ask", "Drop the table?", repo=shop.project)
+    shop.do("log", "Ran", repo=shop.project)
+    shop.do("clockout", yes=True)
+    told = brief(other).text
+    assert "desk has pushed or pulled commits on main that this checkout lacks" in told
+    assert "holds work" not in told
+    assert "checkout lacks" not in brief(shop).text
+    git(other.project, "pull")
+    assert "checkout lacks" not in other.do("brief", repo=other.project).text
+
+
+def test_an_unpushed_record_of_a_project_that_was_excluded_since_stays(shop):
+    git(shop.project, "switch", "-c", "layoffs")
+    shop.sync(push=False)
+    assert "of an excluded project" in " ".join(shop.init(no_memory=[shop.project]).warnings)
+    assert "layoffs" not in git(shop.remote, "log", "-p", "--all")
 
 
 def test_an_old_side_branch_is_only_mentioned(shop, other, monkeypatch):
@@ -177,8 +201,10 @@ def test_a_project_without_memory_is_recorded_under_the_machines_present_name(de
     assert stranded(other) == {}
 
 
-@pytest.mark.parametrize("change", [{"work": [{"unpushed": "2"}]}, {"work_seen": "soon"}])
-def test_a_damaged_record_makes_the_work_unknown(shop, laptop, change):
+@pytest.mark.parametrize(
+    "change", [{"work": [{"unpushed": "2"}]}, {"work_seen": "soon"}, {"work": []}]
+)
+def test_a_damaged_or_older_record_makes_the_work_unknown(shop, laptop, change):
     shop.sync()
     laptop.git("pull")
     record = json.loads(laptop.read(shop.record_path))

@@ -159,8 +159,9 @@ def test_no_work_question_or_fact_is_left_unseen(tmp_path, clock):
     assert git(shop.project, "status", "--porcelain").split() == ["??", "draft.py"]
 
     # Thursday. The laptop's agent does the next step, and says nothing of it.
-    git(their_shop.project, "pull")
     with talking(their_shop, day=4) as agent:
+        assert "commits on main that this checkout lacks" in agent.brief
+        git(their_shop.project, "pull")
         assert "unpushed commit" not in agent.brief
         assert "1 uncommitted file on main" in agent.brief
         assert "Next: Create `refunds.py`" in agent.brief
@@ -183,7 +184,7 @@ def test_no_work_question_or_fact_is_left_unseen(tmp_path, clock):
     clock.set(8)
     brief = Conversation(laptop, clock).brief
     assert 'shop: "Checkout"' in brief
-    assert "holds" not in brief
+    assert "desk holds" not in brief
     for machine in (desk, laptop):
         assert held(machine) == {}
         assert at_terminal(machine, "overview").json["questions"] == []

@@ -251,7 +251,7 @@ class Unpushed:
                     yield Problem(place, _TAKE_OUT)
 
     def _excluded(self, context: Context) -> Iterator[str]:
-        """Yield the facts, receipts, questions and handoffs of projects excluded since."""
+        """Yield the facts, receipts, questions, state and handoffs of projects excluded since."""
         # These are slow to import, and seldom needed.
         from vaultkit.content.handoffs.layout import is_excluded_handoff
         from vaultkit.content.memory.mirror import Mirror
@@ -270,12 +270,25 @@ class Unpushed:
             for file in self._written(commit):
                 path = file.path.removeprefix(repo.prefix)
                 held = mirror.holding(path) if is_mirroring else None
-                if path.startswith(folders) or (held and held[0].place.is_excluded):
+                is_new_state = file.path == record and self._records_excluded(context, file)
+                if path.startswith(folders) or is_new_state or (held and held[0].place.is_excluded):
                     yield path
                 elif not _earlier(file) and path.startswith(f"{context.settings.continuity}/"):
                     data = read_blob(repo, file.path, TreeEntry(REGULAR, file.new_blob))
                     if is_excluded_handoff(context, data or b""):
                         yield path
+
+    def _records_excluded(self, context: Context, file: FileChange) -> bool:
+        """Say whether a machine's record names a branch of an excluded project anew."""
+        from vaultkit.content.memory.record import parse_record
+
+        def branches(blob: str) -> set[tuple[str, str, str]]:
+            data = read_blob(self.repo, file.path, TreeEntry(REGULAR, blob))
+            record = parse_record("", data or b"")
+            return {(w.path, w.remote, w.branch) for w in record.work} if record else set()
+
+        added = branches(file.new_blob).difference(*map(branches, _earlier(file)))
+        return any(context.consent.excludes(Project.recorded(*one[:2])) for one in added)
 
     def _written(self, commit: Commit) -> list[FileChange]:
         written = filter(_is_written, commit.changes)

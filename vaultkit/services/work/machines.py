@@ -4,25 +4,42 @@ import datetime
 from collections.abc import Iterator
 from contextlib import suppress
 
-from vaultkit.content.memory.record import Records, WorkRecord
+from vaultkit.content.memory.record import Record, Records, WorkRecord, parse_record, record_path
+from vaultkit.core.context import Context
 from vaultkit.core.git import reader
+from vaultkit.core.git.draft import Draft
 from vaultkit.core.git.project import ProjectRepo
 from vaultkit.core.git.runner import GitError
 from vaultkit.core.git.work import count_unpushed
 from vaultkit.core.projects.project import Project
 
 
+def work_in(record: Record) -> list[WorkRecord]:
+    """Return a record's checkouts, each with the time at which it was `seen`."""
+    return [one._replace(seen=one.seen or record.work_seen) for one in record.work]
+
+
+def own_work(context: Context) -> list[WorkRecord]:
+    """Return what this machine last recorded."""
+    name = context.machine.name
+    record = parse_record(name, Draft(context.root).read(record_path(name)) or b"")
+    return work_in(record) if record else []
+
+
 def work_elsewhere(records: Records, own: str) -> Iterator[tuple[str, WorkRecord]]:
-    """Yield each other machine's name with each of its checkouts, whose `seen` is filled in."""
+    """Yield each other machine's name with each of its checkouts."""
     for machine, record in records.readable.items():
-        for one in record.work if machine != own else ():
-            yield machine, one if one.seen else one._replace(seen=record.work_seen)
+        for one in work_in(record) if machine != own else ():
+            yield machine, one
 
 
 def unread_records(records: Records, own: str) -> list[str]:
-    """Warn of each other machine whose work is unknown, since its record cannot be read."""
+    """Warn of each other machine whose work is unknown, since its record does not give it."""
     causes = dict.fromkeys(records.damaged, "Its record is damaged. Run `vaultkit sync` there.")
     causes |= {machine: str(error) for machine, error in records.too_new.items()}
+    for name, record in records.readable.items():
+        if not record.work and any(source.first_commit for source in record.sources.values()):
+            causes[name] = "Run `vaultkit sync` there, after an upgrade if its vaultkit is older."
     return [f"The work on {name} is unknown. {why}" for name, why in causes.items() if name != own]
 
 

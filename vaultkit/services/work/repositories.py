@@ -1,5 +1,6 @@
 """Finds the repositories that this machine knows, without a scan, and reads their state."""
 
+import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from vaultkit.content.handoffs.journal import folders_with_questions
+from vaultkit.content.handoffs.threads import QUIET_DAYS
 from vaultkit.content.memory.claude.locate import slug
 from vaultkit.content.memory.places import known_folders
 from vaultkit.core.base.errors import VaultkitError
@@ -16,14 +18,16 @@ from vaultkit.core.git.errors import quotable
 from vaultkit.core.git.info import RepoInfo
 from vaultkit.core.git.runner import GitError
 from vaultkit.core.git.work import SECONDS, BranchWork, read_work
-from vaultkit.core.projects.identity import read_visits
+from vaultkit.core.projects.identity import Sighting, is_same, read_visits
 from vaultkit.core.projects.project import Project
+from vaultkit.services.work.machines import own_work, seen_at
 
 K = TypeVar("K")
 T = TypeVar("T")
 Progress = Callable[[int, int], None]
 
 _THREADS = 8
+_LOST = "it held work, and is no longer there. If it moved, run `vaultkit sync` in its new place"
 
 
 class Repository(NamedTuple):
@@ -37,22 +41,29 @@ class Repository(NamedTuple):
 def known_repositories(context: Context) -> list[Project]:
     """List the repositories that are accepted, or in which an agent or vaultkit has run.
 
-    The vault's own is left out. A folder that does not answer is listed, with a `problem`.
+    The vault's own is left out. A folder that does not answer is listed with a `problem`, and so
+    is one that has lately gone while it held work.
     """
+    recorded, visits = own_work(context), read_visits()
     accepted = [typed_path(project.path) for project in context.consent.projects]
+    accepted += (typed_path(one.path) for one in recorded)
     opened = known_folders(set(map(slug, accepted)))
     folders = dict.fromkeys([*accepted, *opened, *folders_with_questions()])
-    visits = read_visits()
 
     def look(folder: Path) -> Project | None:
         try:
             return within(SECONDS, lambda: Project.at(folder, visits) if folder.is_dir() else None)
         except OSError as error:
-            unread = RepoInfo(folder, folder, folder, folder, problem=error.strerror or str(error))
-            return Project(folder.name, folder, home_relative(folder), repo=unread)
+            return _unreadable(folder, error.strerror or str(error))
 
     vault = Project.at(context.root, visits).root
     found = {one.path: one for one in in_parallel(look, folders) if one and one.repo}
+    unrecorded = [found[path] for path in found.keys() - {one.path for one in recorded}]
+    for one in recorded:
+        is_recent = time.time() - seen_at(one).timestamp() < QUIET_DAYS * 86_400
+        is_lost = one.path not in found and (one.unpushed or one.uncommitted) and is_recent
+        if is_lost and not any(is_same(new, Sighting(one.path, one.remote)) for new in unrecorded):
+            found[one.path] = _unreadable(typed_path(one.path), _LOST)
     return [project for _, project in sorted(found.items()) if project.root != vault]
 
 
@@ -74,6 +85,11 @@ def in_parallel(
             if progress:
                 progress(len(results), len(items))
     return results
+
+
+def _unreadable(folder: Path, problem: str) -> Project:
+    info = RepoInfo(folder, folder, folder, folder, problem=problem)
+    return Project(folder.name, folder, home_relative(folder), repo=info)
 
 
 def _read(project: Project) -> Repository:

@@ -106,7 +106,7 @@ def test_an_empty_vault_says_so(desk):
 def test_the_report_is_the_weekly_review(estate, format):
     make_stale(estate)
     text = estate.vault.report(format).text
-    assert "vault: 1 blocked thread, 1 question, 1 proposal, 2 stranded checkouts, 1 stale" in text
+    assert "vault: 1 blocked thread, 1 question, 1 proposal, 3 stranded checkouts, 1 stale" in text
     assert "No backup yet" in text and "Commits in each week" in text
     assert "1 stale-reference" in text and "basket" not in text
     assert format == "text" or "<b>orders" not in text

@@ -70,7 +70,11 @@ class WorkHistory:
     @cached_property
     def doubts(self) -> list[Doubt]:
         """The projects whose notes may be this one's, about which its owner is asked."""
-        return doubts_about(self.here, self.unowned, self.checkout, _places(self.mirror))
+        return doubts_about(self.here, self.unowned, self.checkout, self.places)
+
+    @cached_property
+    def places(self) -> list[Place]:
+        return _places(self.mirror)
 
     @cached_property
     def standing_notes(self) -> dict[str, NoteFields]:

@@ -2,10 +2,15 @@
 
 import datetime
 import time
+from collections.abc import Iterator
+from contextlib import suppress
 
 from vaultkit.content.handoffs.threads import QUIET_DAYS
 from vaultkit.content.memory.record import WorkRecord
 from vaultkit.core.base.text import counted, duration, some
+from vaultkit.core.git.baseline import changed_at
+from vaultkit.core.git.reader import MAIN_BRANCHES
+from vaultkit.core.git.runner import GitError
 from vaultkit.core.projects.project import Project
 from vaultkit.core.projects.subject import Subject
 from vaultkit.services.views.brief.below import lies_below
@@ -25,15 +30,19 @@ def stranded_warnings(brief: Briefing, history: WorkHistory) -> list[str]:
     """
     mirror, project = history.mirror, history.project
     own: dict[str, list[WorkRecord]] = {}
-    below: dict[str, list[WorkRecord]] = {}
+    below: dict[str, list[tuple[str, WorkRecord]]] = {}
+    pushed: list[tuple[str, WorkRecord]] = []
     for machine, work in work_elsewhere(mirror.records, mirror.machine):
-        if not _holds_any(work):
-            continue
-        if project.owns(Subject.recorded("", [work.path], work.remote)):
+        is_near = _holds_any(work) or work.remote in project.remotes
+        if is_near and project.owns(Subject.recorded("", [work.path], work.remote)):
             if _holds_any(work := as_known_here(work, project)):
                 own.setdefault(machine, []).append(work)
-        elif not _is_set_aside(work) and lies_below(history, _project_of(work)):
-            below.setdefault(machine, []).append(work)
+            if work.commit and not work.unpushed and work.remote in history.here.remotes:
+                pushed.append((machine, work))
+        elif _holds_any(work) and not _is_set_aside(work):
+            other = _project_of(history, work)
+            if lies_below(history, other):
+                below.setdefault(machine, []).append((other.title, work))
     warnings = []
     for machine, held in own.items():
         if older := [work.branch for work in held if _is_set_aside(work)]:
@@ -41,9 +50,10 @@ def stranded_warnings(brief: Briefing, history: WorkHistory) -> list[str]:
                 f"{machine} also has unpushed commits on {some(older)}, over {QUIET_DAYS} days old."
             )
         if recent := [work for work in held if not _is_set_aside(work)]:
-            warnings.append(_of_this_project(machine, recent))
+            warnings.append(_of_this_project(machine, recent, project))
+    warnings += _unfetched(history, pushed)
     warnings += (_of_those_below(machine, held) for machine, held in below.items())
-    return [brief.masker.line(warning, _MAX_LINE) for warning in warnings]
+    return [brief.masker.line(warning, _MAX_LINE) for warning in dict.fromkeys(warnings)]
 
 
 def amounts(branch: str, unpushed: int, uncommitted: int) -> str:
@@ -60,19 +70,43 @@ def as_of(seen: datetime.datetime) -> str:
 
 
 def _holds_any(work: WorkRecord) -> bool:
-    return bool(work.unpushed or work.uncommitted)
+    return bool(work.unpushed) or work.uncommitted > work.logs
 
 
 def _is_set_aside(work: WorkRecord) -> bool:
     return not work.is_checked_out and time.time() - work.committed > QUIET_DAYS * 86_400
 
 
-def _project_of(work: WorkRecord) -> Project:
-    return Project.recorded(work.path, work.remote)
+def _project_of(history: WorkHistory, work: WorkRecord) -> Project:
+    """Return the project's checkout on this machine, or else the project as it was recorded."""
+    here = (place.checkout for place in history.places if work.remote in place.remotes)
+    return next(filter(None, here), None) or Project.recorded(work.path, work.remote)
 
 
-def _of_this_project(machine: str, held: list[WorkRecord]) -> str:
-    listed = [amounts(work.branch, work.unpushed, work.uncommitted) for work in held]
+def _unfetched(history: WorkHistory, pushed: list[tuple[str, WorkRecord]]) -> Iterator[str]:
+    """Say that another machine has commits from the remote that this clone has never fetched."""
+    repo, branches = history.checkout, (history.branch, *MAIN_BRANCHES)
+    recorded_here = {work.commit for work in history.mirror.ownership.record.work}
+    fetched = changed_at(repo.git_dir / "FETCH_HEAD", missing_too=False) if repo else 0
+    for machine, work in (one for one in pushed if one[1].branch in branches):
+        # What a later fetch did not bring was rewritten, or is older than a shallow clone.
+        is_news = work.commit not in recorded_here and seen_at(work).timestamp() + 1 > fetched
+        with suppress(GitError):
+            if repo and is_news and not repo.known_commits([work.commit]):
+                yield (
+                    f"{machine} has pushed or pulled commits on {work.branch} that this checkout "
+                    f"lacks, {as_of(seen_at(work))}. Run `git fetch` and take them in before you "
+                    "build on it. They may have overtaken the notes below."
+                )
+
+
+def _of_this_project(machine: str, held: list[WorkRecord], project: Project) -> str:
+    listed = [
+        amounts(work.branch, work.unpushed, work.uncommitted)
+        # A name may stand for several repositories.
+        + (f" in {work.worktree or work.path}" if project.is_named or work.worktree else "")
+        for work in held
+    ]
     steps = "commit and push" if any(work.uncommitted for work in held) else "push"
     return (
         f"{machine} holds work on this project that is not here, {as_of(min(map(seen_at, held)))}: "
@@ -81,9 +115,10 @@ def _of_this_project(machine: str, held: list[WorkRecord]) -> str:
     )
 
 
-def _of_those_below(machine: str, held: list[WorkRecord]) -> str:
-    titles = list(dict.fromkeys(_project_of(work).title for work in held))
+def _of_those_below(machine: str, held: list[tuple[str, WorkRecord]]) -> str:
+    titles = list(dict.fromkeys(title for title, _ in held))
+    seen = min(seen_at(work) for _, work in held)
     return (
-        f"{machine} holds unpushed or uncommitted work, {as_of(min(map(seen_at, held)))}, on "
+        f"{machine} holds unpushed or uncommitted work, {as_of(seen)}, on "
         f"{some(titles, _MAX_PROJECTS)}. `vaultkit overview` says how much."
     )
