@@ -179,6 +179,9 @@ def test_the_overview_suggests_what_distinct_projects_repeat(desk, home):
     desk.do("sync")
     (found,) = desk.do("overview").repeated
     assert found.projects == ("blog", "shop") and len(found.notes) == 2
+    shown = desk.cli("overview", "--all").out
+    assert f"The copies differ, and this takes {found.taken_from}'s: " in shown
+    assert f"-{found.taken_from}/" in found.command and found.notes[1] not in shown
 
     desk.do("dismiss", "repeated-fact", found.notes[1], push=False)
     assert desk.do("overview").repeated == ()
@@ -189,3 +192,8 @@ def test_the_overview_suggests_what_distinct_projects_repeat(desk, home):
     (stored,) = (desk.root / FOLDER).iterdir()
     assert "description: Sign commits" in stored.read_text() and "s1" not in stored.read_text()
     assert desk.do("overview").repeated == () and copy.exists()
+
+    for name in ("shop", "blog"):
+        write(memory_folder(home / "code" / name), {"pnpm.md": "Use pnpm.\nNever npm.\n"})
+    desk.do("sync")
+    assert [(one.title, one.taken_from) for one in desk.do("overview").repeated] == [("pnpm", "")]

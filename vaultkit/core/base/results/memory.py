@@ -39,13 +39,15 @@ class ProjectMemory:
 class RepeatedFact:
     """A fact that several projects seem to repeat. It is a guess, from the words that they share.
 
-    `command` is a shell command that stores the first of `notes` for every project.
+    `command` is a shell command that stores the first of `notes` for every project. If the notes
+    differ, `taken_from` names that one's project.
     """
 
     title: str
     projects: tuple[str, ...]
     notes: tuple[str, ...]
     command: str
+    taken_from: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -76,7 +76,10 @@ def repeated_facts(
                     n.project: titles.get(n.source, n.source) for n in map(notes.__getitem__, paths)
                 }
                 title, command = _wording(survey.context.root, first, notes[first].text)
-                found.append(RepeatedFact(title, tuple(sorted(projects.values())), paths, command))
+                differ = len({one_line(_said(notes[path].text)) for path in paths}) > 1
+                owner = titles.get(notes[first].source, notes[first].source) if differ else ""
+                names = tuple(sorted(projects.values()))
+                found.append(RepeatedFact(title, names, paths, command, owner))
     return tuple(found)
 
 
@@ -131,7 +134,11 @@ def _groups(root: Path, notes: dict[str, _Note]) -> list[list[str]]:
 
 
 def _words(text: str) -> str:
-    return " ".join(words_of([fact_fields(text).get("description", ""), split_fact(text)[1]]))
+    return " ".join(words_of([_said(text)]))
+
+
+def _said(text: str) -> str:
+    return f"{fact_fields(text).get('description', '')} {split_fact(text)[1]}"
 
 
 def alike(notes: Sequence[frozenset[str]], shared: int = 0) -> list[list[int]]:

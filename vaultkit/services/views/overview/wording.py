@@ -132,7 +132,8 @@ def _session(session: RecentSession) -> OverviewLine:
 
 
 def _repeated(fact: RepeatedFact) -> OverviewLine:
-    text = one_line(f"{fact.title} ({some(fact.notes)})")
+    caution = f"The copies differ, and this takes {fact.taken_from}'s: " if fact.taken_from else ""
+    text = one_line(caution + fact.title)
     return OverviewLine(some(fact.projects), text, fact.notes[0], fact.command)
 
 
