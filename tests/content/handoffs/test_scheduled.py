@@ -8,7 +8,7 @@ import pytest
 from tests.content.handoffs.scene import TODAY, days_ago
 from tests.support import COMMAND, PROJECT, cli, git, snapshot, write
 from vaultkit import Vault, VaultkitError
-from vaultkit.content.handoffs.questions import questions_in
+from vaultkit.content.handoffs.questions import has_unsorted_question, questions_in
 from vaultkit.core.base.machine import save_machine
 
 
@@ -231,6 +231,47 @@ def test_questions_by_hand_are_listed_until_they_are_answered(shop, vault, newli
     assert all(
         f"Answer ({TODAY}): Reply {n} - [ ] in two lines?\n" in f"{text}\n" for n in range(7)
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "states"),
+    [
+        *(
+            (f"## Q1\nDrop?\nAnswer: {blank}", "open")
+            for blank in ("(pending)", "_TBD_", "<your answer>", "TBD", "…", "*not yet*", "[ ]")
+        ),
+        *(
+            (f"## Q1\nDrop?\nAnswer{given}", "closed")
+            for given in (": **No**", ": (a) or (b)", ": [[Plan]]", ": 👍", " (2026-06-08):\n> (b)")
+        ),
+        ("## 2026-06-08 - Remove the (closed) accounts?", "open"),
+        ("## Mark it as [done or wontfix]\nWhich?", "open"),
+        ("- ~~Friday~~ Monday for the release?", "open"),
+        ("## Closed beta\n- Invite Bob?", "open"),
+        ("## 2026-06-08 [done] Drop?\n## Keep? (answered 2026-06-09)", "closed closed"),
+        ("- ~~Drop?~~ We did.\n## ✅ Answered questions (1)\n- Keep?", "closed closed"),
+        ("# Questions\nShould I drop the old backup? It is large.", "open"),
+        ("Q: Drop?\nA: Yes\nQ: Keep?\n**Q:** the colour", "closed open open"),
+        ("# Drop the old backup?\n\n## Keep?\nAnswer: No\n\n## Q1\nRenew?", "open closed open"),
+        ("## Q1\nDrop?\n\nAnswer:\n> Why not?\n\nAnd the logs?\n\n- Keep?", "closed open open"),
+        ("See https://example.invalid/?a=b\n\n<!-- Drop? -->", ""),
+        ("| Question |\n|---|\n| Drop? |", "unsorted"),
+        ("> Drop?\n\n- Keep?", "open unsorted"),
+    ],
+)
+def test_in_doubt_a_question_is_open_or_the_file_is_named(text, states):
+    entries = questions_in(text.encode())
+    found = ["open" if entry.is_open else "closed" for entry in entries]
+    assert found + ["unsorted"] * has_unsorted_question(text.encode(), entries) == states.split()
+
+
+def test_a_plain_question_is_answered_and_other_text_is_pointed_out(shop, vault):
+    write(shop, {"ASK.md": "> Keep?\n\nDrop it?\nAnswer: (pending)\n\nQ: Renew?\n"})
+    assert "newly answered" not in vault.brief().text
+    before = vault.overview()
+    assert "ASK.md holds text with a question mark" in " ".join(before.warnings)
+    Vault.answer(before.questions[0].id, "(b)")
+    assert [one.text for one in vault.overview().questions] == ["Q: Renew?"]
 
 
 def test_one_id_on_two_open_questions_is_refused(shop):

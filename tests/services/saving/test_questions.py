@@ -108,6 +108,23 @@ def test_each_answer_reaches_its_own_question_and_then_all_leave_the_vault(
     assert sync(asker).commit is None
 
 
+def test_what_is_sent_does_not_depend_on_the_working_folder(asker, other, monkeypatch):
+    git(asker.project, "worktree", "add", "../side")
+    write(asker.project, {"../side/ASK.md": "- Rebase?\n"})
+    for name in ("briefed", "synced", "viewed"):
+        write(asker.project / name, {"AGENT.md": "Run.", "ASK.md": f"- Was it {name}?\n"})
+    brief(asker, "briefed")
+    for name, command in (("viewed", "overview"), ("synced", "sync")):
+        monkeypatch.chdir(asker.project / name)
+        asker.do(command)
+    monkeypatch.chdir(asker.home)
+    assert sync(asker).commit is None
+    sync(other)
+    assert len(listed(asker)) == len(listed(other)) == 4
+    monkeypatch.chdir(other.project)
+    assert "(on desk): Rebase?" in other.run("status").out
+
+
 def test_a_committed_question_is_one_question(asker, other):
     commit(asker.project, {"ASK.md": "- [ ] Renew?\n\n## 2026-06-07 - Drop the old backup?\n"})
     git(asker.project, "push")

@@ -1,7 +1,8 @@
 """Finds the questions and answers in an `ASK.md`, whether `ask` or a person wrote them.
 
-A question is a numbered heading, a section that asks or is dated, or an item of a list that asks,
-has a task's box, or stands under the heading "Open".
+A question is a numbered heading, a section that asks or is dated, a paragraph that asks or starts
+with "Q:", or an item of a list that asks, has a task's box, or stands under the heading "Open".
+In doubt, a question stays open.
 """
 
 import datetime
@@ -10,7 +11,7 @@ import re
 from bisect import bisect
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import dropwhile, takewhile
+from itertools import dropwhile, islice, takewhile
 from typing import NamedTuple
 
 from vaultkit.core.base.dates import written_date
@@ -24,6 +25,7 @@ _ANSWER = re.compile(
 )
 _SECOND_OPTION = re.compile(r"(?:[-*+] )?[*_]*b[*_]*:", re.IGNORECASE)
 _ITEM = re.compile(r" ?(?:[-*+]|\d{1,9}[.)])[ \t]+(?=\S)")
+_LABEL = re.compile(r"[*_]*q(?:uestion)? ?\d{0,9}[*_]*:", re.IGNORECASE)
 _BOX = re.compile(r"\[([ xX])\]\s*")
 _RULE = re.compile(r"\s*(?:[-*_] *){3,}\s*|\s*")
 _ASKS = re.compile(r"[?？؟][*_~]*(?:\s|$)")  # not in a URL, in brackets or in a quotation
@@ -35,8 +37,16 @@ _OPENING = re.compile(
 )
 _OPEN_GROUP = re.compile(r"\W*open\b(?: questions\b|\W*$|\s*\()", re.IGNORECASE)
 _STATUS = r"(?:answered|resolved|closed|done)"
-_SETTLED_GROUP = re.compile(rf"\W*{_STATUS}\b[^?]*$", re.IGNORECASE)
-_SETTLED = re.compile(rf"^~~|[\[(]{_STATUS}\b[^])]*[])]", re.IGNORECASE)
+_SETTLED_GROUP = re.compile(rf"(?:\W*{_STATUS})+(?: questions)?(?:\d|[^\w?])*$", re.IGNORECASE)
+_MARK = rf"[*_]*[\[(]{_STATUS}[-\d ,./:]*[])][*_]*"  # it may hold a date
+_SETTLED = re.compile(rf"^{_MARK}|(?<!\S){_MARK}$", re.IGNORECASE)
+_STRUCK = re.compile(r"~~[^~]*(?:(?:~~\W*)?|\?[*_]*~~[^?]*)$")
+# What keeps the place of an answer: an aside in brackets or italics, or only punctuation.
+_PLACEHOLDER = re.compile(
+    r"[*_`]*+(?:\([^()]*\)|\[[^][]*]|<(?!http)[^<>]*>|{.*}|tbd|todo|pending|)[-*_`.…?–— ]*"
+    r"|_[^_]+_\.?|\*[^*]+\*\.?",
+    re.IGNORECASE,
+)
 
 
 class Answer(NamedTuple):
@@ -98,9 +108,19 @@ def preface_of(data: bytes, entries: list[Entry]) -> str:
     """Return what else somebody wrote above the numbered questions, without empty sections."""
     lines = _lines(data)
     end = next((n for n, line in enumerate(lines) if _NUMBERED.match(line)), len(lines))
-    taken = {n for entry in entries for n in range(entry.start, entry.end)}
-    kept = (line for n, line in enumerate(lines[:end]) if n not in taken and line[:2] != "# ")
+    kept = (line for line in _outside(lines[:end], entries) if line[:2] != "# ")
     return re.sub(r"(?m)^#+ .*\n\s*(?=^#+ |\Z)", "", "\n".join(kept) + "\n").strip()
+
+
+def has_unsorted_question(data: bytes, entries: list[Entry]) -> bool:
+    """Say whether a question mark stands outside every entry, and in no address or comment."""
+    rest = re.sub(r"(?s)<!--.*?-->", "", "\n".join(_outside(_lines(data), entries)))
+    return bool(re.search(r"\?(?!\w)|[？؟]", rest))
+
+
+def _outside(lines: list[str], entries: list[Entry]) -> Iterator[str]:
+    taken = {n for entry in entries for n in range(entry.start, entry.end)}
+    return (line for n, line in enumerate(lines) if n not in taken)
 
 
 def _lines(data: bytes) -> list[str]:
@@ -130,18 +150,33 @@ def _spans(lines: list[str]) -> Iterator[_Span]:
             )
             span = _Span(n, min(next(ends, limit), limit), match[3], match[2].upper())
         elif heading := by_hand.get(n):
-            span = _Span(n, min(heading.end, limit), heading.text, is_settled=is_filed)
+            # A file's title does not take in its sections.
+            ends = (one.line for one in outline.headings if one.line > n and heading.level == 1)
+            span = _Span(n, min(next(ends, heading.end), limit), heading.text, is_settled=is_filed)
         elif (match := _ITEM.match(lines[n])) and not prose[n].startswith(BARRIER):
             end, title = _end_of_item(lines, n), lines[n][match.end() :]
             span = _Span(n, end, title, is_settled=is_filed, indent=" " * match.end())
             if not _item_asks(title, lines[n + 1 : end], over):
                 n += 1
                 continue
+        elif _opens_question(lines, prose, n):
+            span = _Span(n, min(_end_of_item(lines, n), limit), lines[n], is_settled=is_filed)
         else:
             n += 1
             continue
-        yield span
-        n = span.end
+        # A question that was added below an answer is no part of that answer.
+        below = dropwhile(lambda k: not _ANSWER.fullmatch(lines[k]), range(n + 1, span.end))
+        n = next((k for k in below if _opens_question(lines, prose, k)), span.end)
+        yield span._replace(end=n)
+
+
+def _opens_question(lines: list[str], prose: list[str], n: int) -> bool:
+    """Say whether a line has the label "Q:", or starts a paragraph that asks."""
+    if prose[n][:1] in ("", " ", ">", "#", "|", BARRIER) or _ANSWER.fullmatch(lines[n]):
+        return False
+    own = takewhile(lambda line: line and not _ITEM.match(line), islice(prose, n + 1, None))
+    is_first = n == 0 or lines[n - 1][:1] in ("", "#")
+    return bool(_LABEL.match(lines[n]) or (is_first and _ASKS.search(" ".join([prose[n], *own]))))
 
 
 def _asking_headings(outline: Outline, numbered: set[int]) -> Iterator[Heading]:
@@ -152,8 +187,10 @@ def _asking_headings(outline: Outline, numbered: set[int]) -> Iterator[Heading]:
         is_dated = words != heading.text
         first = _first_paragraph(outline.lines[heading.start : heading.end])
         prose = "" if _ITEM.match(first) or first.startswith("#") else first
-        if heading.line in numbered or not (is_dated or heading.level > 1):
+        if heading.line in numbered:
             is_question = False
+        elif heading.level == 1 and not is_dated:
+            is_question = " " in words and bool(_ASKS.search(words))  # not "Questions?"
         elif _ASKS.search(words):
             is_question = True
         elif heading.line not in groups:
@@ -181,7 +218,7 @@ def _item_asks(title: str, more: list[str], over: list[Heading]) -> bool:
 def _end_of_item(lines: list[str], start: int) -> int:
     for n in range(start + 1, len(lines)):
         line = lines[n]
-        is_new = _ITEM.match(line) or line.startswith("#") or not lines[n - 1]
+        is_new = _ITEM.match(line) or _LABEL.match(line) or line[:1] == "#" or not lines[n - 1]
         if is_new and line[:2].strip() and line[0] != ">" and not _ANSWER.fullmatch(line):
             return n
     return len(lines)
@@ -193,6 +230,12 @@ def _dated(title: str) -> tuple[datetime.date | None, str]:
     date = written_date(match[1] or match[2]) if match else None
     # 03/04/2026 could be either of two days, and marks a question all the same.
     return (date, title[match.end() :]) if match and (date or match[1]) else (None, title)
+
+
+def _is_given(answer: Answer) -> bool:
+    """Say whether an answer is more than a placeholder. A dated one is, as `answer` writes it."""
+    first = _first_paragraph(answer.text.split("\n"))
+    return bool(first and (answer.date or not _PLACEHOLDER.fullmatch(first)))
 
 
 def _entry(span: _Span, lines: list[str]) -> Entry:
@@ -207,7 +250,8 @@ def _entry(span: _Span, lines: list[str]) -> Entry:
         if box := _BOX.match(title):
             title, is_settled = title[box.end() :], is_settled or box[1] != " "
         date, words = _dated(title)
-        is_settled = is_settled or bool(_SETTLED.search(title) or _SETTLED.search(words))
+        is_settled |= any(_SETTLED.search(one) or _STRUCK.match(one) for one in (title, words))
+        title = title.removesuffix(words) + _SETTLED.sub("", words)
         title = _SETTLED.sub("", title.replace("~~", ""))
     has_options = any(_SECOND_OPTION.match(line.strip()) for line in body)
     parts: list[tuple[datetime.date | None, list[str]]] = [(None, [])]
@@ -225,7 +269,7 @@ def _entry(span: _Span, lines: list[str]) -> Entry:
         id=span.id or f"Q-{digest[:5]}",
         text="\n".join([words, *parts[0][1]]).strip(),
         date=date,
-        answers=tuple(answer for answer in answers if answer.text),
+        answers=tuple(filter(_is_given, answers)),
         is_settled=is_settled,
         wording=folded(f"{span.id} {title} {asked.text}"),
         start=span.start,

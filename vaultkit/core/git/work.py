@@ -37,7 +37,7 @@ def read_work(info: RepoInfo) -> list[BranchWork]:
 
     While no branch moves, this costs one `git status` for each checkout. It may raise GitError.
     """
-    checkouts = _checkouts(info)
+    checkouts = checkouts_of(info)
     if not checkouts:
         return []
     found = [_status(folder, checkouts) for folder in checkouts]
@@ -67,7 +67,7 @@ def count_unpushed(git: Git, branches: list[Branch], name: str, commit: str) -> 
     return int(counted.text)
 
 
-def _checkouts(info: RepoInfo) -> list[Path]:
+def checkouts_of(info: RepoInfo) -> list[Path]:
     """List the checkouts that exist. Git keeps each worktree's place in a file, `gitdir`."""
     links = sorted((info.common_dir / "worktrees").glob("*/gitdir"))
     linked = (link.parent / os.fsdecode(link.read_bytes()).removesuffix("\n") for link in links)

@@ -288,7 +288,8 @@ def _show_status(status: "Status") -> None:
     if waiting := waiting_counts(**status.waiting):
         say_row("waiting", f"{', '.join(waiting)} (`vaultkit overview`)")
     for question in status.questions:
-        say_row("question", f"{question.id}: {shortened(one_line(question.text), 100)}")
+        text = shortened(one_line(question.text), 100)
+        say_row("question", f"{question.id} (on {question.machine}): {text}")
     say_unmirrored(status.unmirrored)
 
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from vaultkit.content.handoffs.journal import add_answer
+from vaultkit.content.handoffs.journal import add_answer, note_questions_here
 from vaultkit.content.memory.index import INDEX_NAME
 from vaultkit.content.memory.ledger import read_ledger, twin_error
 from vaultkit.content.memory.mirror import Mirror
@@ -35,6 +35,8 @@ _SETTLED = "Marked as settled."
 def exchange_questions(mirror: Mirror, dry_run: bool) -> list[str]:
     """Bring each project's file of this machine up to date in the draft. Return the warnings."""
     report = Report()
+    if not dry_run:
+        note_questions_here()  # or the next sync, from another folder, would withdraw them
     if mirror.context.remote_problem or mirror.records.locked or mirror.ownership.is_twin:
         return []  # the mirror's refresh reports each
     for board in boards(mirror, mirror.places):

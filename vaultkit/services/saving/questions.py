@@ -13,7 +13,13 @@ from vaultkit.content.handoffs.journal import (
     folders_with_questions,
     read_agent_file,
 )
-from vaultkit.content.handoffs.questions import Entry, folded, questions_in, short_hash
+from vaultkit.content.handoffs.questions import (
+    Entry,
+    folded,
+    has_unsorted_question,
+    questions_in,
+    short_hash,
+)
 from vaultkit.content.memory.mirror import Mirror
 from vaultkit.content.memory.places import Place
 from vaultkit.content.memory.questions import Asked, QuestionFile, Reply, read_question_files
@@ -21,6 +27,7 @@ from vaultkit.core.base.checkouts import checkout_top
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import inside, map_with_timeout
 from vaultkit.core.base.text import readable
+from vaultkit.core.git.work import checkouts_of
 from vaultkit.core.projects.project import Project
 
 
@@ -63,6 +70,7 @@ class Board:
     files: dict[str, QuestionFile] = field(default_factory=dict)  # by machine
     unreadable: dict[str, str] = field(default_factory=dict)  # a warning, by machine
     problems: list[str] = field(default_factory=list)  # with `paths`, once `questions` is read
+    unsorted: list[Path] = field(default_factory=list)  # likewise: those that may ask more
 
     @classmethod
     def of(cls, mirror: Mirror, place: Place, paths: list[Path]) -> "Board":
@@ -89,7 +97,10 @@ class Board:
             except VaultkitError as error:
                 self.problems.append(str(error))
                 continue
-            for entry in questions_in(data):
+            entries = questions_in(data)
+            if has_unsorted_question(data, entries):
+                self.unsorted.append(path)
+            for entry in entries:
                 track(asked_in(path, entry)).copies.append(Copy(path, entry))
         for machine, file in sorted(self.files.items()):
             for asked in file.asked if machine != self.machine else ():
@@ -155,6 +166,10 @@ def boards(
 ) -> Iterator[Board]:
     """Yield the board of each place that has a question, and of each of the other `folders`."""
     here = {place.root: place for place in places if place.checkout}
+    repos = {root: repo for root, place in here.items() if (repo := place.project.repo)}
+    for root, worktrees in map_with_timeout(lambda root: checkouts_of(repos[root]), repos).items():
+        for worktree in worktrees:
+            here.setdefault(worktree, here[root])
     given = list(filter(None, folders))
     found = ask_files([*here, *given, *folders_with_questions(), _working_folder()])
     roots = {found[root]: place for root, place in here.items() if root in found}

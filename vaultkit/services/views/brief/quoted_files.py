@@ -94,6 +94,7 @@ def _add_files(brief: Briefing, drive: Drive, repo: ProjectRepo | None, board: B
     quote(agent, Rank.AGENT)
     last_run = _add_log(brief, drive, notes, repo) if notes else None
     if ask in files:
+        journal.note_questions_here(drive.root)
         _add_questions(brief, dated_source(drive, ask, None, repo), files[ask], last_run, board)
     quote(memory, Rank.MEMORY)
     brief.warnings += drive.warnings()

@@ -10,7 +10,11 @@ from vaultkit.content.handoffs.catalog import Catalog, Summary, open_registry
 from vaultkit.content.handoffs.decision import proposal_from, read_proposals
 from vaultkit.content.handoffs.drive import Drive, DriveError
 from vaultkit.content.handoffs.fields import subject_of
-from vaultkit.content.handoffs.journal import agent_folder, folders_with_questions
+from vaultkit.content.handoffs.journal import (
+    agent_folder,
+    folders_with_questions,
+    note_questions_here,
+)
 from vaultkit.content.handoffs.layout import open_continuity, reported
 from vaultkit.content.handoffs.threads import FiledHandoff
 from vaultkit.content.memory.claude.locate import slug
@@ -149,6 +153,7 @@ class KnownProjects:
     def questions(self) -> list[OpenQuestion]:
         """The open questions of every machine, the one that has waited longest first."""
         masker, found = BriefMasker(self.survey.context.root), []
+        note_questions_here()
         for board in boards(self.survey.standing.mirror, self.places, self._known_folders()):
             if not self.wanted(
                 board.place.project if board.place else Project.at(board.paths[0].parent)
@@ -165,6 +170,11 @@ class KnownProjects:
                     OpenQuestion(project, home_relative(folder), id, text, asked.date, machine)
                 )
             self.warnings += board.warnings
+            self.warnings += (
+                f"{home_relative(path)} holds text with a question mark that could not be sorted "
+                "into questions. Read it, and give each question a paragraph of its own."
+                for path in board.unsorted
+            )
         masker.save()
         return sorted(found, key=lambda question: question.date or datetime.date.max)
 
