@@ -36,6 +36,7 @@ from vaultkit.services.views.brief.threads import (
 )
 
 UNREAD = "what the unread handoffs say"
+OVERTAKEN = "a next step that still stands, since commits have probably overtaken the recorded one"
 _MAX_WARNING = 1_500
 
 
@@ -184,7 +185,8 @@ def _missing(fitted: Fitted, briefing: Briefing, history: WorkHistory) -> tuple[
         "branch": note and has_place and branch_of(note),
         "what was verified": verified != UNCHECKED and VERIFICATION in shown,
         "what blocks (blockers)": has_ended or fields.get("blockers"),
-        "next step": has_ended or (lead and fields.get("next") and not lead.age.is_overtaken),
+        "next step": has_ended or fields.get("next"),
+        OVERTAKEN: has_ended or not (lead and lead.age.is_overtaken),
         "the other open threads": all(fitted.shown.get(p) == p.text for p in other_threads),
         UNREAD: history.is_complete,
     }

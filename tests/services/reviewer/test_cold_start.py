@@ -108,6 +108,20 @@ def test_every_open_thread_is_tested_whatever_the_budget(shop, vault, client, br
     assert states(expired.records, "briefed") == ["knew"] * 4 and not expired.passed
 
 
+def test_an_overtaken_step_is_not_tested_and_a_fact_for_every_project_is(
+    shop, vault, client, brief
+):
+    hand_off(vault, next="Fix README.md", blockers="none")
+    commit(shop, {"README.md": "Fixed"})
+    vault.remember("Rounding", type="feedback", body=DEAD_END, everywhere=True)
+
+    ran = brief("--test", "--agent", "claude")
+
+    assert ran.code == 1 and "probably overtaken" in ran.out and "vaultkit close" in ran.out
+    assert "every field" not in ran.out and "Fix README.md" not in ran.out
+    assert f"Dead end: {DEAD_END}" in ran.out and "briefed  knew" in ran.out
+
+
 def test_a_failure_or_a_forged_quote_proves_nothing(shop, vault, client, brief, monkeypatch):
     hand_off(vault, blockers="none")
     ok = "honest"

@@ -37,6 +37,7 @@ class Age(NamedTuple):
     committed: tuple[str, ...] = ()  # the files that were uncommitted then, and have changed since
     has_commit: bool | None = None  # whether the handoff's commit is here, if git was asked
     is_known: bool = True
+    maybe_overtaken_by: tuple[str, ...] = ()  # these may hold only the handoff's own work
 
     @property
     def is_overtaken(self) -> bool:

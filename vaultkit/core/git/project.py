@@ -100,14 +100,17 @@ class ProjectRepo(Repo):
         """Return the commits of these branches, here and on each remote."""
         return sorted({branch.commit for branch in self._branches if branch.name in branches})
 
-    def tips_after(self, branch: str) -> list[str]:
+    def tips_after(self, branch: str, commit: str) -> list[str]:
         """Return the commits that work on a branch has led to.
 
-        That is `HEAD` too, unless it is a side branch that is still there.
+        That is `HEAD` too. For a side branch that is still there, `HEAD` must descend from the
+        work's commit, and not be on the main branch, where new branches start.
         """
         tips = self.tips_of(branch)
         if tips and branch not in self.main_names:
-            return tips
+            is_other = self.branch() not in (branch, *self.main_names)
+            if not (is_other and _COMMIT.fullmatch(commit) and self.is_ancestor(commit, "HEAD")):
+                return tips
         return sorted({*tips, *filter(None, [self.commit_at("HEAD")])})
 
     def commits_after(self, commit: str, written: float, tips: list[str]) -> list[Commit]:
@@ -125,9 +128,13 @@ class ProjectRepo(Repo):
             if len(one.parents) == 1 and (is_in_line or one.written >= int(written))
         ]
 
+    def has_fetched_after(self, moment: float) -> bool:
+        marks = (folder / "FETCH_HEAD" for folder in (self.git_dir, self.common_dir))
+        return any(mark.exists() and mark.stat().st_mtime > moment for mark in marks)
+
     def is_pushed(self, commit: str) -> bool:
         """Say whether a remote had the commit at the last fetch or push."""
-        return not reader.commit_ids(self.git, "-1", commit, "--not", "--remotes")
+        return not reader.commit_ids(self.git, "-1", commit, "--not", "--remotes", check=True)
 
     def ahead_of_main(self) -> int | None:
         """Count this branch's commits that the main one lacks. On the main one, return None."""

@@ -28,17 +28,23 @@ def show_test(result: "Brief") -> None:
 
 
 def _say_gaps(result: "Brief") -> None:
-    from vaultkit.commands.brief import UNREAD
+    from vaultkit.commands.brief import OVERTAKEN, UNREAD
 
     for what in result.missing:
         say(f"A fresh agent could not learn: {what}", color="red")
     for fact in result.expired:
         say(f"Costs budget, but has expired: {fact}", color="red")
-    if result.left_out and result.missing:
+    if OVERTAKEN in result.missing:
+        say(
+            "fix: Check the step against the commits that `vaultkit brief` names. If it is done or "
+            f"dropped, run `{result.threads[0].close_command}`. If not, hand it off again."
+        )
+    lacking = set(result.missing) - {OVERTAKEN}
+    if result.left_out and lacking:
         say("fix: If the budget cut it, raise --budget, or end threads with `vaultkit close`.")
     if UNREAD in result.missing:
         say("fix: Make the handoffs readable, as the warnings say.")
-    elif result.missing:
+    elif lacking:
         say("fix: Write a handoff with every field, --verified too: `vaultkit handoff --help`.")
     if result.expired:
         say("fix: Run `vaultkit prune --expired --reason expired`, or change `expires`.")

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from vaultkit.content.handoffs.fields import is_nothing
 from vaultkit.content.handoffs.layout import reported
+from vaultkit.content.memory.everywhere import read_everywhere, texts_of
 from vaultkit.content.memory.fact import fact_fields, past_expiry
 from vaultkit.content.memory.folder import read_project_memory
 from vaultkit.content.memory.index import INDEX_NAME
@@ -53,6 +54,8 @@ class ProjectKnowledge:
     def gather(self, history: WorkHistory) -> None:
         for handoff in history.threads.open:
             for name, kind in _FIELDS.items():
+                if name == "next" and handoff.age.is_overtaken:
+                    continue
                 if handoff.document and not is_nothing(text := handoff.document.get(name)):
                     self.add(kind, text, handoff.path)
         sessions = {history.vault.drive.root / one.path for one in history.sessions}
@@ -64,7 +67,12 @@ class ProjectKnowledge:
                 past[one.path in sessions].append(ProseNote(one.path, one.text))
         for kind_of_note in (history.threads.all, history.sessions):
             self.unsearched += len(kind_of_note[_MOST_OF_A_KIND:])
-        self._choose(*past.values(), self._read_memory(history.audited_folder or self.folder))
+        shared = read_everywhere(self.context)
+        facts = [ProseNote(shared.path / name, text) for name, text in texts_of(shared).items()]
+        facts = [fact for fact in facts if not past_expiry(fact_fields(fact.text))]
+        self._choose(
+            *past.values(), self._read_memory(history.audited_folder or self.folder), facts
+        )
         self.gaps += project_decisions(history).warnings
         for catalog in filter(None, (history.catalog, history.vault)):
             self.gaps += catalog.drive.warnings()

@@ -10,6 +10,7 @@ import pytest
 
 from tests.content.handoffs.scene import commit, hand_off
 from tests.support import cli, git, write
+from vaultkit.commands.brief import OVERTAKEN
 from vaultkit.core.git.project import ProjectRepo
 from vaultkit.front.agents import subagent_start
 from vaultkit.services.views.brief import ageing
@@ -36,6 +37,7 @@ def add_empty_commits(folder, count):
 
 def test_a_step_whose_file_has_moved_is_no_order(vault, shop, home, monkeypatch):
     commit(shop, {"src/cart.py": "total = 1\n"})
+    write(shop, {"src/cart.py": "total = 1\n# unfinished\n"})
     hand_off(vault, "Cart's total", next="Round the total in src/cart.py")
     git(shop, "mv", "src/cart.py", "src/basket.py")
     moved = commit(shop, {}, "Call it a basket")
@@ -43,7 +45,7 @@ def test_a_step_whose_file_has_moved_is_no_order(vault, shop, home, monkeypatch)
 
     brief = vault.brief()
     opening = brief.text.partition("\n\n")[0]
-    assert "Next:" not in brief.text and "next step" in brief.missing
+    assert "Next:" not in brief.text and brief.missing == (OVERTAKEN,)
     assert "probably overtaken" in opening and "\n> Round the total in src/cart.py\n" in opening
     assert f"(1 of 123): {moved[:8]} Call it a basket." in opening
     assert "Blockers: Waiting for a sandbox account" in opening
@@ -62,6 +64,7 @@ def test_a_step_whose_file_has_moved_is_no_order(vault, shop, home, monkeypatch)
 def test_each_kind_of_evidence_and_what_only_looks_like_it(vault, drive, shop):
     files = {"a/index.ts": "", "b/index.ts": "", "src/old.py": "def old_total(): ...\n"}
     commit(shop, files | {"src/env.py": "API_KEY = 1\n", "package.json": "{}"})
+    named = {"ops/Dockerfile": "", "justfile": "", "bin/login": "", "c/d.txt": "", "e.txt": ""}
     steps = {
         "created": "Write tests/test_refund.py",
         "defined": "Implement `refund_total`",
@@ -73,12 +76,18 @@ def test_each_kind_of_evidence_and_what_only_looks_like_it(vault, drive, shop):
         "defined twice": "Rotate `API_KEY`",
         "ambiguous": "Tidy index.ts",
         "top folder": "Review src/",
+        "no extension": "Slim the Dockerfile.",
+        "small letters": "Mend the justfile",
+        "absolute": f"Sort {shop}/c/d.txt",
+        "from home": "Sort `~/code/shop/e.txt`",
+        "not that file": "Sort ~/code/shop/d.txt and ~/code/shop-2/e.txt",
     }
     for task, step in steps.items():
         hand_off(vault, task, next=step)
     commit(shop, {"tests/test_refund.py": ""}, "Add the refund test")
     commit(shop, {"src/pay.py": "def refund_total(): ...\n", "src/old.py": ""}, "Pay")
     commit(shop, {"package.json": json.dumps({"scripts": {"db:seed": "x"}})}, "Seed")
+    commit(shop, named, "Files")
     noise = {"a/index.ts": "x = f(useState(0))\n", "b/index.ts": "1", "src/b.py": "API_KEY = 2\n"}
     commit(shop, noise, "feat(pay): add retry to payment client (#12)")
     assert evidence(vault) == {task: [] for task in steps} | {
@@ -86,10 +95,11 @@ def test_each_kind_of_evidence_and_what_only_looks_like_it(vault, drive, shop):
         "defined": ["Pay"],
         "removed": ["Pay"],
         "script": ["Seed"],
+        **{task: ["Files"] for task in ("no extension", "small letters", "absolute", "from home")},
         "subject": ["feat(pay): add retry to payment client (#12)"],
     }
     text = vault.brief().text
-    assert text.index("Also open: other subject") < text.index("Also open: subject")
+    assert text.index("Also open: other subject") < text.index("Also open: from home")
 
 
 def test_the_handoffs_own_work_is_no_evidence(vault, drive, shop, monkeypatch):
@@ -99,8 +109,11 @@ def test_the_handoffs_own_work_is_no_evidence(vault, drive, shop, monkeypatch):
     monkeypatch.delenv("GIT_AUTHOR_DATE")
     write(shop, {"tax.py": "def tax_of(): ...\n"})
     hand_off(vault, next="Finish `tax_of` in tax.py, and then rates.py")
-    commit(shop, {}, "Finish tax_of in tax.py")
+    saved = commit(shop, {}, "Save")
     assert evidence(vault) == {"Fix checkout": []}
+    assert (
+        f"perhaps only to commit the handoff's own work, by {saved[:8]} Save." in vault.brief().text
+    )
     git(shop, "switch", "main")
     commit(shop, {"docs.md": ""})
     git(shop, "rebase", "main", "tax")
@@ -108,6 +121,19 @@ def test_the_handoffs_own_work_is_no_evidence(vault, drive, shop, monkeypatch):
     commit(shop, {"tax.py": "def tax_of(): return 1\n"}, "Compute it")
     git(shop, "switch", "main")
     assert evidence(vault) == {"Fix checkout": ["Compute it"]}
+
+
+def test_what_is_more_than_the_handoffs_own_work_counts_on_a_later_branch(vault, drive, shop):
+    git(shop, "switch", "-c", "fix")
+    write(shop, {"tax.py": ""})
+    hand_off(vault, "Subject", next="Fix the rounding in tax.py")
+    hand_off(vault, "Clean file", next="Explain it in README.md")
+    git(shop, "switch", "-c", "fix2")
+    commit(shop, {"README.md": "Explained"}, subject := "Fix the rounding in tax.py")
+    assert evidence(vault) == {"Subject": [subject], "Clean file": [subject]}
+    git(shop, "switch", "main")
+    commit(shop, {"README.md": "Other work"})
+    assert evidence(vault) == {"Subject": [], "Clean file": []}
 
 
 def test_a_good_thread_leads_and_many_commits_are_unknown(vault, drive, shop):

@@ -21,7 +21,7 @@ def test_work_that_is_done_and_only_on_the_other_machine(desk, laptop, tmp_path)
         return "\n".join(laptop.do("brief", repo=theirs).warnings)
 
     done = {**FIELDS, "repo": ours, "done": True, "next": "", "blockers": ""}
-    unpushed = commit(ours, {"tax.py": ""})
+    unpushed = commit(ours, {"tax.py": "", "bot/AGENT.md": ""})
     desk.do("handoff", "Tax", **done)
     assert "its work is done, but it is only on desk" in opening()
     assert f"commit {unpushed[:10]} was not pushed. Push it there" in warnings()
@@ -29,10 +29,10 @@ def test_work_that_is_done_and_only_on_the_other_machine(desk, laptop, tmp_path)
     laptop.do("handoff", "Docs", **FIELDS, repo=theirs)
     assert 'The work of "Tax" is not all here: it is only on desk' in warnings()
     git(ours, "push")
-    git(theirs, "fetch")
+    git(theirs, "pull")
     assert "only on" not in warnings()
 
-    write(ours, {"cart.py": ""})
+    write(ours, {"cart.py": "", "ASK.md": "", "bot/NOTES.md": ""})
     desk.do("handoff", "Cart", **FIELDS, repo=ours)
     assert "Next: Add a refund test" in opening()
     assert "only on desk, as far as git here shows: 1 file had uncommitted" in warnings()
@@ -43,6 +43,7 @@ def test_work_that_is_done_and_only_on_the_other_machine(desk, laptop, tmp_path)
 
     commit(ours, {"vat.py": ""})
     desk.do("handoff", "Cart", **done)
+    git(ours, "commit", "--amend", "-m", "Rewritten before its push")
     git(ours, "push")
     time.sleep(1)  # a record keeps whole seconds
     with desk.active() as vault:
@@ -50,6 +51,19 @@ def test_work_that_is_done_and_only_on_the_other_machine(desk, laptop, tmp_path)
     desk.do("sync")
     assert "only on" not in opening() + warnings()
     assert "from desk is not here. Run `git fetch`" in warnings()
+    git(theirs, "pull")
+    assert "not here" not in warnings()
+
+    commit(ours, {"fee.py": ""})
+    desk.do("handoff", "Fees", **FIELDS, repo=ours)
+    desk.do("sync")
+    git(ours, "commit", "--amend", "-m", "Rewritten too")
+    git(ours, "push")
+    git(theirs, "pull")
+    assert '"Fees"' in opening() and "it was unpushed on desk" in warnings()
+    time.sleep(1)
+    desk.do("sync")
+    assert '"Fees"' in opening() and "not here" not in warnings()
 
 
 def test_a_folder_above_several_projects(vault, drive, shop, home, monkeypatch):

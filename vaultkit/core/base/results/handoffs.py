@@ -37,6 +37,7 @@ class Thread:
 
     Of the `commits_since` it, `overtaken_count` have probably overtaken its next step, and
     `overtaken_by` has the short id and subject of up to five. Only then is `close_command` set.
+    Otherwise `maybe_overtaken_by` has those that touch what it names, but may be its own work.
     """
 
     project: str
@@ -52,6 +53,7 @@ class Thread:
     overtaken_by: tuple[str, ...] = ()
     overtaken_count: int = 0
     close_command: str = ""
+    maybe_overtaken_by: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

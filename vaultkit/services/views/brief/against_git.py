@@ -23,6 +23,7 @@ from vaultkit.services.views.brief.briefing import Briefing, quoted
 from vaultkit.services.views.brief.budget import Part, Rank
 from vaultkit.services.views.brief.handoffs import GIT_SECONDS, checkout_of
 from vaultkit.services.views.brief.history import WorkHistory
+from vaultkit.services.views.brief.stranded import settled_since, was_replaced
 
 _MAX_COMMITS = 5
 _MAX_FILES = 8
@@ -116,13 +117,15 @@ def _compare(context: Context, history: WorkHistory) -> list[str]:
     if repo is None:
         unseen = "The handoff was not held against git: its repository is not here."
         return [unseen, *found] if branch_of(lead.document) else found
-    return _contradictions(lead.document, lead.summary.day, repo, context.machine.name) + found
+    why = _why_absent(lead.document, context.machine.name, settled_since(history, lead)[0])
+    why = "" if was_replaced(history, lead) else why
+    return _contradictions(lead.document, lead.summary.day, repo, why) + found
 
 
 def _contradictions(
-    note: NoteFields, day: datetime.date, repo: ProjectRepo, machine: str
+    note: NoteFields, day: datetime.date, repo: ProjectRepo, why_absent: str
 ) -> list[str]:
-    """Return what git says against a handoff of that day, as seen from this machine."""
+    """Return what git says against a handoff of that day."""
     found = []
     then, now = branch_of(note), repo.branch() or DETACHED
     if then and then != now:
@@ -133,8 +136,8 @@ def _contradictions(
     since = repo.since(commit, day)
     if since.is_gone and then == DETACHED and repo.commit_at(commit):
         found.append(f"the handoff's commit {commit[:10]} is on no branch, and not in {now}")
-    elif since.is_gone:
-        found.append(f"the handoff's commit {commit[:10]} {_why_absent(note, machine)}")
+    elif since.is_gone and why_absent:
+        found.append(f"the handoff's commit {commit[:10]} {why_absent}")
     elif since.only_on:
         found.append(f"the handoff's commit {commit[:10]} is on {since.only_on}, not in {now}")
     elif since.count:
@@ -152,12 +155,12 @@ def _behind_remote(repo: ProjectRepo) -> list[str]:
     return [f"Git wins: {branch} is {count} behind {repo.upstream(branch)}, as of the last fetch."]
 
 
-def _why_absent(note: NoteFields, machine: str) -> str:
+def _why_absent(note: NoteFields, machine: str, is_pushed_since: bool) -> str:
     writer, pushed = one_line(note.value_of("machine")), note.value_of("pushed")
     if writer and writer != machine:
-        if pushed == "false":
+        if pushed == "false" and not is_pushed_since:
             return f"is not here: it was unpushed on {writer}. Push it there, then fetch"
-        if pushed == "true":
+        if pushed == "true" or is_pushed_since:
             return f"is not here, although {writer} had pushed it. Run `git fetch`"
     return "is gone: rewritten, or never fetched to this clone"
 

@@ -100,7 +100,8 @@ def _place_of(handoff: FiledHandoff, here: Project, folder: Path) -> Path | None
 
 
 def _ask(repo: ProjectRepo, handoff: FiledHandoff, cache: Cache, key: object) -> tuple[Any, ...]:
-    commit, tips = handoff.summary.commit, repo.tips_after(handoff.summary.branch)
+    commit = handoff.summary.commit
+    tips = repo.tips_after(handoff.summary.branch, commit)
     if tips == [commit]:
         return tuple(Age(has_commit=True))
     is_here = bool(commit and repo.commit_at(commit))

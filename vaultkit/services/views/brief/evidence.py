@@ -12,14 +12,15 @@ from pathlib import PurePath
 from vaultkit.content.handoffs.fields import NoteFields
 from vaultkit.content.handoffs.handoff import uncommitted_of
 from vaultkit.content.handoffs.threads import Age
-from vaultkit.core.base.files import within
+from vaultkit.core.base.files import home_relative, within
 from vaultkit.core.base.text import caseless, readable
 from vaultkit.core.git import reader
+from vaultkit.core.git.info import main_checkout
 from vaultkit.core.git.project_history import PathIndex, ProjectHistory
 from vaultkit.core.git.reader import Commit, FileChange
 from vaultkit.core.git.runner import GitError
 from vaultkit.services.checks.prose import Prose
-from vaultkit.services.checks.staleness.mentions import Kind, Mention, mentions_in
+from vaultkit.services.checks.staleness.mentions import Kind, Mention, is_absolute, mentions_in
 from vaultkit.services.checks.staleness.source_files import (
     can_define,
     defines,
@@ -36,72 +37,98 @@ _MAX_KEPT = 5
 _SHORT_ID = 8
 _SUBJECT_TAGS = re.compile(r"^\S+: |\(#\d+\)$")
 _WORD = re.compile(r"[^\W_]{3,}|\d+")
+_BARE_WORD = re.compile(r"(?<![\w./-])[\w-]++(?!/|\.\w)")
+_TOP = "~top/"
 _STEM_LETTERS = 5
 _CLAUSE_END = re.compile(r"\n|[.;:,]\s|\s[-–—(]")
 
 
 def age_of(note: NoteFields, written: float, commits: list[Commit], past: ProjectHistory) -> Age:
     """Hold a handoff against the commits that followed it, which are given oldest first."""
-    step = note.get("next")[:_MAX_TEXT]
-    later, committed = _without_own_work(note, written, commits)
+    step = _from_the_top(note.get("next"), note, past)
+    later, own, committed = _split_own_work(note, written, commits, past)
     mentions = mentions_in(Prose("", f"\n{step}"))
-    files, folders = _named_paths(mentions, commits)
+    files, folders = _named_paths(step, mentions, commits)
 
     def is_in_folder(change: FileChange) -> bool:
         # Most commits change something under a top folder such as `src/`.
         own = (one for one in folders if change.path.startswith(one))
         return any(one.count("/") > 1 or not change.new_blob for one in own)
 
-    by_name: list[Commit] = []
-    # A partial clone lacks old files, and large ones take too long. The other signs need neither.
-    with suppress(GitError, TimeoutError):
-        search = _changing_names(mentions, later[:_MAX_SEARCHED], past)
-        within(_SEARCH_SECONDS, lambda: by_name.extend(search))
-    # The strongest signs come first.
-    found = [
-        *_repeating(step, later),
-        *by_name,
-        *(one for one in later if any(c.path in files and not c.is_edit for c in one.changes)),
-        *(one for one in later if any(c.path in files for c in one.changes)),
-        *(one for one in later if any(map(is_in_folder, one.changes))),
-    ]
-    shown = list(dict.fromkeys(f"{one.id[:_SHORT_ID]} {readable(one.subject)}" for one in found))
-    return Age(len(commits), tuple(shown[:_MAX_KEPT]), len(shown), tuple(sorted(committed)))
+    def touching(some: list[Commit]) -> list[Commit]:
+        """The strongest signs come first."""
+        by_name: list[Commit] = []
+        # A partial clone lacks old files, and large ones take too long. Paths need neither.
+        with suppress(GitError, TimeoutError):
+            search = _changing_names(mentions, some[:_MAX_SEARCHED], past)
+            within(_SEARCH_SECONDS, lambda: by_name.extend(search))
+        return [
+            *by_name,
+            *(one for one in some if any(c.path in files and not c.is_edit for c in one.changes)),
+            *(one for one in some if any(c.path in files for c in one.changes)),
+            *(one for one in some if any(map(is_in_folder, one.changes))),
+        ]
+
+    found = _shown([*_repeating(step.replace(_TOP, ""), commits), *touching(later)])
+    unsure = () if found else _shown(touching(own))[:_MAX_KEPT]
+    return Age(len(commits), found[:_MAX_KEPT], len(found), committed, maybe_overtaken_by=unsure)
 
 
-def _without_own_work(
-    note: NoteFields, written: float, commits: list[Commit]
-) -> tuple[list[Commit], set[str]]:
-    """Take out the work that the handoff describes, which is each such file's first change.
+def _shown(commits: list[Commit]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(f"{one.id[:_SHORT_ID]} {readable(one.subject)}" for one in commits))
 
-    Also return the files that were uncommitted then, and that a commit has changed since.
+
+def _from_the_top(text: str, note: NoteFields, past: ProjectHistory) -> str:
+    """Write `_TOP` for the checkout's folder, as it is called here or where the note is from."""
+    here = (past.top, main_checkout(past.top) or past.top)
+    tops = {note.get("repo").strip("`").rstrip("/"), *map(str, here), *map(home_relative, here)}
+    either = "|".join(map(re.escape, sorted(filter(is_absolute, tops), key=len, reverse=True)))
+    return re.sub(rf"(?<![\w./~-])(?:{either})/", _TOP, text[:_MAX_TEXT])
+
+
+def _split_own_work(
+    note: NoteFields, written: float, commits: list[Commit], past: ProjectHistory
+) -> tuple[list[Commit], list[Commit], tuple[str, ...]]:
+    """Split the commits' changes into later work, and what may be the handoff's own.
+
+    That is the first change to each file that was uncommitted then, unless it moves or deletes it.
+    Also return those of these files that a commit has changed.
     """
     recorded = uncommitted_of(note)
+    waiting = set(recorded or ())
     if recorded is None:
-        told = "\n\n".join([note.get("changed"), note.get("status"), note.rest])[:_MAX_TEXT]
-        waiting = _named_paths(mentions_in(Prose("", f"\n{told}")), commits)[0]
-    else:
-        waiting = set(recorded)
-    later = []
+        told = "\n\n".join([note.get("changed"), note.get("status"), note.rest])
+        told = _from_the_top(told, note, past)
+        waiting = _named_paths(told, mentions_in(Prose("", f"\n{told}")), commits)[0]
+    later, own = [], []
     for commit in commits:
-        own = waiting.intersection(change.path for change in commit.changes)
-        waiting -= own
-        if own and commit.written <= written + _JUST_AFTER_SECONDS:
-            continue
-        if own and recorded:
-            commit = commit._replace(changes=[c for c in commit.changes if c.path not in own])
-        later.append(commit)
-    return later, set(recorded or ()) - waiting
+        first = waiting.intersection(change.path for change in commit.changes)
+        waiting -= first
+        if first and recorded is None:  # a note's text does not name every file of its work
+            is_soon = commit.written <= written + _JUST_AFTER_SECONDS
+            first = {change.path for change in commit.changes if is_soon}
+        if unsure := [c for c in commit.changes if c.path in first and c.new_blob]:
+            own.append(commit._replace(changes=unsure))
+        if rest := [c for c in commit.changes if c.path not in first or not c.new_blob]:
+            later.append(commit._replace(changes=rest))
+    return later, own, tuple(sorted(set(recorded or ()) - waiting))
 
 
-def _named_paths(mentions: list[Mention], commits: list[Commit]) -> tuple[set[str], set[str]]:
-    """Return the changed files that the mentions mean, and the folders, each with its slash."""
+def _named_paths(
+    text: str, mentions: list[Mention], commits: list[Commit]
+) -> tuple[set[str], set[str]]:
+    """Return the changed files that a text means, and the folders, each with its slash."""
     changes = [change for commit in commits for change in commit.changes]
     was_there = {change.path: bool(change.old_blob) for change in reversed(changes)}
     index, files, folders = PathIndex(was_there), set(), set()
-    for mention in (one for one in mentions if one.kind is Kind.PATH):
-        key = mention.key.strip("/")
-        paths = [key] if key in index.paths else index.ending_in(key)
+    keys = {one.key.strip("/") for one in mentions if one.kind is Kind.PATH}
+    # A word may be a file with no extension, but "test" seldom means `bin/test`.
+    for word in set(_BARE_WORD.findall(text)):
+        if word in was_there or (not word.islower() and was_there.keys() & index.ending_in(word)):
+            keys.add(word)
+    for key in keys:
+        whole = key.removeprefix(_TOP)
+        paths = [whole] if whole in index.paths else index.ending_in(key)
         paths = [path for path in paths if was_there.get(path)] or paths
         if len(paths) == 1 and paths[0] in was_there:
             files.add(paths[0])

@@ -3,6 +3,7 @@
 import datetime
 
 from vaultkit.content.handoffs.handoff import uncommitted_of
+from vaultkit.content.handoffs.journal import AGENT, ASK, NOTES
 from vaultkit.content.handoffs.threads import QUIET_DAYS, FiledHandoff
 from vaultkit.core.base.text import plural, some
 from vaultkit.core.projects.subject import Subject
@@ -37,9 +38,10 @@ def _whereabouts(history: WorkHistory, handoff: FiledHandoff) -> str:
     note, summary, age = handoff.document, handoff.summary, handoff.age
     if note is None or not age.is_known:
         return ""
-    is_pushed, is_committed = _settled_since(history, handoff)
+    is_pushed, is_committed = settled_since(history, handoff)
     was_unpushed = note.value_of("pushed") == "false" and not is_pushed
     files = [path for path in uncommitted_of(note) or () if path not in age.committed]
+    files = [path for path in files if not _is_journal(history, path)]
     commit, held = f"commit {summary.commit[:10]}", []
     # `git_warnings` gives the commit of an open handoff that leads.
     is_told = handoff is history.lead and handoff not in history.threads.ended
@@ -54,13 +56,29 @@ def _whereabouts(history: WorkHistory, handoff: FiledHandoff) -> str:
         )
     # The commit of an ended side branch never arrives if that branch was squashed.
     is_shown = handoff is history.lead or handoff in history.threads.open or handoff.is_on("")
-    if summary.commit and age.has_commit is False and is_shown and not is_told:
+    is_awaited = age.has_commit is False and not was_replaced(history, handoff)
+    if summary.commit and is_awaited and is_shown and not is_told:
         fix = "Run `git fetch`. If that does not bring it, it was rewritten."
         return f"its {commit} from {summary.machine} is not here. {fix}"
     return ""
 
 
-def _settled_since(history: WorkHistory, handoff: FiledHandoff) -> tuple[bool, bool]:
+def _is_journal(history: WorkHistory, path: str) -> bool:
+    """Say whether it is a file that `ask` and `log` write, and leave uncommitted."""
+    folder, _, name = path.rpartition("/")
+    repo = history.checkout
+    return name in (ASK, NOTES) and bool(
+        not folder or (repo and (repo.top / folder / AGENT).exists())
+    )
+
+
+def was_replaced(history: WorkHistory, handoff: FiledHandoff) -> bool:
+    """Say whether its absent commit is no longer awaited: all was pushed, and git has fetched."""
+    repo, written = history.checkout, handoff.summary.written_by
+    return bool(repo and repo.has_fetched_after(written)) and settled_since(history, handoff)[0]
+
+
+def settled_since(history: WorkHistory, handoff: FiledHandoff) -> tuple[bool, bool]:
     """Say whether its machine has since recorded that branch as pushed, and as committed too."""
     mirror, summary = history.mirror, handoff.summary
     later = [

@@ -12,7 +12,7 @@ from vaultkit.core.base.dates import with_age
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import home_relative
 from vaultkit.core.base.results.handoffs import BriefSource, Thread
-from vaultkit.core.base.text import plural, shortened
+from vaultkit.core.base.text import plural, shortened, some
 from vaultkit.core.context import Context, find_vault
 from vaultkit.services.views.brief.briefing import Briefing, BriefMasker, labelled, quoted
 from vaultkit.services.views.brief.budget import Part, Rank
@@ -147,6 +147,9 @@ def thread_of(context: Context, masker: BriefMasker, project: str, handoff: File
         overtaken_by=tuple(masker.line(one, _MAX_SUBJECT) for one in handoff.age.overtaken_by),
         overtaken_count=handoff.age.overtaken_count,
         close_command=masker.whole(_close(context, handoff)) if handoff.age.is_overtaken else "",
+        maybe_overtaken_by=tuple(
+            masker.line(one, _MAX_SUBJECT) for one in handoff.age.maybe_overtaken_by
+        ),
     )
 
 
@@ -158,6 +161,11 @@ def age_remark(thread: Thread, most: int = 3) -> str:
         listed = "; ".join(shown) + (f"; and {more:,} more" if more else "")
         count = f"{thread.overtaken_count:,} of {thread.commits_since:,}"
         return f"Later commits that touch what it names ({count}): {listed}."
+    if thread.maybe_overtaken_by:
+        return (
+            "Whether it still stands is unknown: what it names was changed, perhaps only to commit "
+            f"the handoff's own work, by {some(thread.maybe_overtaken_by, most, '; ')}."
+        )
     if thread.next and thread.commits_since >= MANY_COMMITS:
         return (
             f"Whether it still stands is unknown: {thread.commits_since:,} commits followed, "

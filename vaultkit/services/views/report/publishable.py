@@ -154,8 +154,11 @@ class Publishable:
         if thread.path not in self.of_accepted:
             return _judged(thread, _OF_A_HANDOFF)
         # The subjects of a project's commits were never sent, so only their ids are given.
-        ids = tuple(commit.split()[0] for commit in thread.overtaken_by)
-        return _judged(thread, f"{_OF_A_HANDOFF} {_OF_ITS_AGE}", overtaken_by=ids)
+        ids = {
+            name: tuple(commit.split()[0] for commit in getattr(thread, name))
+            for name in ("overtaken_by", "maybe_overtaken_by")
+        }
+        return _judged(thread, f"{_OF_A_HANDOFF} {_OF_ITS_AGE}", **ids)
 
     def _accepts(self, repo: str) -> bool:
         return self.context.accepts(Project.at(typed_path(repo)))
