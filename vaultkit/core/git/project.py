@@ -132,9 +132,10 @@ class ProjectRepo(Repo):
         marks = (folder / "FETCH_HEAD" for folder in (self.git_dir, self.common_dir))
         return any(mark.exists() and mark.stat().st_mtime > moment for mark in marks)
 
-    def is_pushed(self, commit: str) -> bool:
-        """Say whether a remote had the commit at the last fetch or push."""
-        return not reader.commit_ids(self.git, "-1", commit, "--not", "--remotes", check=True)
+    def is_pushed(self, commit: str) -> bool | None:
+        """Say whether a remote had the commit at the last fetch or push, or None if git fails."""
+        count = self.git.value("rev-list", "--count", "-1", commit, "--not", "--remotes", "--")
+        return count == "0" if count else None
 
     def ahead_of_main(self) -> int | None:
         """Count this branch's commits that the main one lacks. On the main one, return None."""

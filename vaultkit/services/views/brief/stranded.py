@@ -1,13 +1,18 @@
 """Says which handoffs, open or ended, describe work that is still on another machine."""
 
 import datetime
+from contextlib import suppress
 
 from vaultkit.content.handoffs.handoff import uncommitted_of
 from vaultkit.content.handoffs.journal import AGENT, ASK, NOTES
 from vaultkit.content.handoffs.threads import QUIET_DAYS, FiledHandoff
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.files import within
 from vaultkit.core.base.text import plural, some
+from vaultkit.core.git.runner import GitError
 from vaultkit.core.projects.subject import Subject
 from vaultkit.services.views.brief.ageing import Ageing
+from vaultkit.services.views.brief.handoffs import GIT_SECONDS
 from vaultkit.services.views.brief.history import WorkHistory
 from vaultkit.services.work.machines import seen_at, work_elsewhere
 
@@ -47,11 +52,18 @@ def _whereabouts(history: WorkHistory, handoff: FiledHandoff) -> str:
     is_told = handoff is history.lead and handoff not in history.threads.ended
     if was_unpushed and not age.has_commit and not is_told:
         held.append(f"{commit} was not pushed")
+    # A machine with no record may have been renamed, and may even be this one.
+    is_unknown = not held and summary.machine not in history.mirror.records.readable
+    if files and is_unknown and age.has_commit and history.checkout:
+        with suppress(GitError, TimeoutError, VaultkitError):
+            if set(files) <= set(within(GIT_SECONDS, history.checkout.uncommitted)):
+                files = []
     if files and not is_committed:
         held.append(f"{plural(len(files), 'file')} had uncommitted changes ({some(files)})")
     if held:
         return (
-            f"it is only on {summary.machine}, as far as git here shows: {', and '.join(held)}. "
+            f"it {'may still be' if is_unknown else 'is'} only on {summary.machine}, "
+            f"as far as git here shows: {', and '.join(held)}. "
             f"{'Commit and push' if files and not is_committed else 'Push'} it there, then fetch."
         )
     # The commit of an ended side branch never arrives if that branch was squashed.
