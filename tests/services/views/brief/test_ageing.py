@@ -52,7 +52,8 @@ def test_a_step_whose_file_has_moved_is_no_order(vault, shop, home, monkeypatch)
     (thread,) = vault.overview().threads
     assert thread == brief.threads[0] and thread.overtaken_count == 1
     (line,) = {one.title: one.lines for one in sections_of(vault.overview())}["Blocked threads"]
-    assert "Probably overtaken" in line.text and "Call it a basket" in line.text
+    assert "account. Probably overtaken" in line.text and "Call it a basket" in line.text
+    assert line.action == "vaultkit brief --project shop"
     assert any(thread.close_command in line for line in subagent_start.lines_for({}, None))
 
     monkeypatch.delenv("VAULTKIT_VAULT")  # so the command must name the vault

@@ -108,9 +108,11 @@ def _thread(thread: Thread) -> OverviewLine:
     details = [f"Blocked by: {thread.blockers}"] if thread.is_blocked else []
     if thread.overtaken_by:
         details.append(f"Probably overtaken: “{thread.next}”")
-    detail = " ".join(details) or f"Next: {thread.next or 'not recorded'}"
-    text = one_line(f"{thread.task} ({days_ago(thread.date)}). {detail} {age_remark(thread, 1)}")
-    action = thread.close_command or _command("brief", "--project", thread.project)
+    details = details or [f"Next: {thread.next or 'not recorded'}"]
+    *said, last = filter(None, [*details, age_remark(thread, 1)])
+    detail = "".join(f"{one.rstrip('.')}. " for one in said) + last
+    text = one_line(f"{thread.task} ({days_ago(thread.date)}). {detail}")
+    action = _command("brief", "--project", thread.project)
     return OverviewLine(thread.project, text, thread.path, action)
 
 
