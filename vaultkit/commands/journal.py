@@ -1,5 +1,6 @@
 """`log`, `ask` and `answer`: a repository's `NOTES.md` and `ASK.md`. They need no vault."""
 
+from vaultkit.content.conversations.record import note_written
 from vaultkit.content.handoffs import journal
 from vaultkit.content.handoffs.journal import (
     ASK,
@@ -29,6 +30,7 @@ def log(text: str, *, repo: PathLike | None = None, dry_run: bool = False) -> En
     if not run.dry_run:
         with lock_for_writing(path) as file:
             file.append(journal.addition(path, "# Notes", journal.log_entry(text)))
+        note_written()
         note_questions_here(repo)
     return run.result(EntryResult, path=path)
 

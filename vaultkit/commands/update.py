@@ -99,7 +99,9 @@ def update(
         typed = {"the title": title}  # it also goes into the index and the commit message
     saved = run.save(change, typed=typed, jobs=[mirror], after_pull=mirror)
     if not dry_run:
-        note_written()
+        own = _project_here(context) if named else None
+        is_of_here = not named or (own and own.names & Project.named(named).names)
+        note_written(Path() if is_of_here else None)
     mirror.finish()
     return run.result(
         UpdateResult,

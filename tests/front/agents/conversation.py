@@ -41,8 +41,16 @@ class Talk:
         time.sleep(0.01)  # a file's time may lag the clock
         return self.hook(session_start, source=source)
 
+    def prompt(self):
+        record.speak_for(self.id)
+        record.note_active(is_prompt=True)
+        record.speak_for(None)
+        time.sleep(0.01)
+
     def stop(self, **event):
-        return self.hook(stop, **event)
+        said = self.hook(stop, **event)
+        time.sleep(0.01)
+        return said
 
     def end(self):
         with (

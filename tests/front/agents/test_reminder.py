@@ -11,6 +11,7 @@ from tests.front.agents.conversation import Talk, lines
 from tests.support import cli, git, write
 from vaultkit import Vault
 from vaultkit.content.conversations import record
+from vaultkit.core.base.errors import TooNew
 from vaultkit.core.base.machine import state_folder
 from vaultkit.services.setup.clients import setup_client
 
@@ -90,6 +91,10 @@ def test_what_was_dirty_before_counts_only_by_what_changes(vault, shop):
     write(shop, {"b.py": lines(130)})
     assert "1 commit and 2 changed files" in talk.stop()
 
+    talk = started(shop, "two")
+    commit(shop, {"b.py": lines(130, "rewritten")})
+    assert "1 commit and 1 changed file" in talk.stop()
+
 
 def test_what_a_pull_a_switch_a_merge_or_an_amendment_brings_is_no_work(home, vault, shop):
     git(home, "clone", shop, clone := home / "clone")
@@ -120,17 +125,74 @@ def test_work_counts_in_a_worktree_that_it_entered_and_before_a_first_commit(hom
     assert "1 changed file in this checkout" in talk.stop()
 
     git(home, "init", "new")
-    uncommitted, committed = started(home / "new", "two"), started(home / "new", "three")
+    uncommitted = started(home / "new", "two")
     write(home / "new", WORK)
     assert "1 changed file" in uncommitted.stop()
-    commit(home / "new", {})
+    committed = started(home / "new", "three")
+    commit(home / "new", {"vat.py": lines(40)})
     assert "1 commit" in committed.stop()
+
+
+def test_work_counts_in_a_worktree_that_it_added_unless_another_is_there(home, vault, shop):
+    git(shop, "worktree", "add", home / "older")
+    talk = started(shop)
+    for name in ("theirs", "own"):
+        git(shop, "worktree", "add", home / name)
+    started(home / "theirs", "two").end()
+    for name in ("older", "theirs"):
+        commit(home / name, WORK)
+    assert talk.stop() == ""
+
+    for number in range(3):
+        commit(home / "own", {"a.py": f"{number}\n"})
+    git(shop, "merge", "own")
+    said = talk.stop()
+    assert "3 commits" in said and f"`--repo {home / 'own'}`" in said
+
+
+def test_commits_count_in_a_known_repository_below_its_folder(home, vault, shop):
+    blog = make_project(home / "blog")
+    for folder in (shop, blog):
+        started(folder, f"earlier in {folder.name}").end()
+    talk = started(shop.parent)
+    time.sleep(1)  # git keeps whole seconds
+    commit(blog, WORK)
+    assert talk.stop() == ""
+
+    commit(shop, WORK)
+    assert f"1 commit and 1 changed file in '{shop}'" in talk.stop()
+
+
+def test_a_reader_keeps_its_reminder_for_its_own_work(vault, shop):
+    writer, reader = started(shop), started(shop, "reader")
+    write(shop, WORK)
+    assert writer.stop()
+    writer.end()
+    assert reader.stop() == ""
+
+    write(shop, {"idle.py": lines(40)})
+    reader.prompt()
+    assert reader.stop(background_tasks=[{"id": "a"}]) == ""
+
+    write(shop, {"own.py": lines(40)})
+    reader.prompt()
+    assert "shows 1 changed file" in reader.stop()
+
+
+def test_with_no_start_the_first_stop_takes_the_baseline(vault, shop):
+    talk = Talk.of_claude(write(shop, WORK), "never started")
+    assert talk.stop() == talk.stop() == ""
+    write(shop, {"vat.py": lines(40)})
+    assert "shows 1 changed file" in talk.stop()
 
 
 def test_only_its_own_note_or_handoff_settles_a_conversation(home, vault, shop, monkeypatch):
     noter, hander, parker, silent = (started(shop, id) for id in "abcd")
+    logger = started(shop, "e")
     write(shop, WORK)
 
+    with logger.shell():
+        vault.log("Checked feeds")
     with noter.shell():
         vault.update("Tax", "Floats drift.", push=False)
     with hander.shell():
@@ -141,34 +203,33 @@ def test_only_its_own_note_or_handoff_settles_a_conversation(home, vault, shop, 
     with parker.shell():
         assert hand_off(vault, "Refunds").parked
 
-    assert [bool(talk.stop()) for talk in (noter, hander, parker, silent)] == [0, 0, 0, 1]
+    assert not any(talk.stop() for talk in (logger, noter, hander, parker)) and silent.stop()
 
 
-def test_a_note_by_nobody_known_settles_that_checkouts_conversations(home, vault, shop):
+def test_a_note_by_nobody_known_covers_that_projects_work_so_far(home, vault, shop):
     blog = make_project(home / "blog")
     here, elsewhere = started(shop), started(blog, "two")
     for folder in (shop, blog):
         write(folder, WORK)
 
-    vault.update("Tax", "Floats drift.", push=False)
-
+    vault.update("Tax", "Floats drift.", project="Shop", push=False)
     assert here.stop() == "" and elsewhere.stop()
 
+    write(shop, {"vat.py": lines(40)})
+    vault.update("Groceries", "Milk.", project="other", push=False)
+    vault.log("Checked feeds")
+    assert "2 changed files" in here.stop()
 
-def test_a_handoff_by_hand_counts_if_it_is_new(vault, shop):
+
+def test_a_handoff_by_hand_covers_the_work_so_far_if_it_is_new(vault, shop):
     commit(shop, {".gitignore": "notes/\n", "HANDOFF.md": "# Handoff\n\nNext: wait.\n"})
-    first, second, third, fourth = (started(shop, id) for id in "abcd")
-    write(shop, WORK)
-    assert first.stop()
+    talk = started(shop)
+    for number, name in enumerate(("HANDOFF.md", "notes/handoff.md")):
+        write(shop, {f"{number}.py": lines(40), name: "# Handoff\n\nNext: add a test.\n"})
+        assert talk.stop() == talk.stop() == ""
 
-    write(shop, {"HANDOFF.md": "# Handoff\n\nNext: add a test.\n"})
-    assert second.stop() == ""
-
-    git(shop, "restore", "HANDOFF.md")
-    assert fourth.stop()
-
-    write(shop, {"notes/handoff.md": "# Handoff\n\nNext: add a test.\n"})
-    assert third.stop() == ""
+    write(shop, WORK | {"NOTES.md": "# Release notes\n"})
+    assert "2 changed files" in talk.stop()
 
 
 def test_a_program_that_runs_claude_is_left_alone_unless_it_is_unattended(vault, shop):
@@ -190,17 +251,33 @@ def test_an_excluded_project_is_offered_only_the_handoff_that_stays_here(desk, v
 
     said = talk.stop()
 
-    assert "`handoff`" in said and "update" not in said
+    assert "`handoff`" in said and "update" not in said and "published" not in said
 
 
-def test_it_is_silent_in_the_vault_with_no_baseline_and_with_no_vault(desk, vault, shop):
+def test_a_project_that_is_not_accepted_is_published_only_if_the_user_agrees(desk, vault, shop):
+    talk = started(shop)
+    write(shop, WORK)
+    said = talk.stop()
+    assert "not accepted" in said and "only if the user agrees" in said and "update" not in said
+
+    Vault.init(desk.root, memory=[shop])
+    talk = started(shop, "two")
+    write(shop, {"vat.py": lines(40)})
+    said = talk.stop()
+    assert "`update`" in said and "published" not in said
+
+
+def test_it_is_silent_in_the_vault_and_with_no_vault(desk, vault, shop):
     in_vault, talk = started(desk.root, "two"), started(shop)
     for folder in (desk.root, shop):
         write(folder, WORK)
-    assert in_vault.stop() == Talk.of_claude(shop, "never started").stop() == ""
+    assert in_vault.stop() == ""
+
+    write(desk.root, {"vat.py": lines(40)})
+    assert in_vault.stop() == ""
 
     talk.folder = desk.root
-    assert "first checkout" in talk.stop()
+    assert str(shop) in talk.stop()
 
     talk = started(shop, "three")
     write(shop, {"more.py": lines(40)})
@@ -227,7 +304,9 @@ def test_a_newer_record_is_left_alone_a_damaged_one_is_replaced_and_an_old_one_g
     path.write_text('{"format": 2}')
     talk.start("resume")
     write(shop, WORK)
-    assert talk.stop() == "" and path.read_text() == '{"format": 2}'
+    with pytest.raises(TooNew):  # which a hook passes over in silence
+        talk.stop()
+    assert path.read_text() == '{"format": 2}'
 
     path.write_text('{"format": 1, "client": 3}')
     talk.start("resume")

@@ -79,6 +79,36 @@ def test_no_conversation_is_warned_of_itself(vault, shop, client, monkeypatch):
     assert warning(vault, Talk.of_claude(shop, "one")) == ""  # its MCP server, with the old id
 
 
+def test_the_warning_outlasts_a_clear_but_the_reminder_starts_anew(vault, shop, client):
+    talk = Talk.of_claude(shop, "one", client.pid)
+    talk.start()
+    write(shop, {"tax.py": "new\n" * 40})
+    for id in ("cleared", "cleared again"):
+        talk.end()
+        talk = Talk.of_claude(shop, id, client.pid)
+        assert "Another" not in talk.start("clear") + talk.start("compact")
+
+    assert talk.stop() == ""
+    assert "Uncommitted from that time: tax.py." in Talk(shop, "two").start()
+
+
+def test_a_writer_is_not_warned_of_an_idle_reader(vault, shop, client):
+    writer, reader = Talk.of_claude(shop, "one"), Talk.of_claude(shop, "two", client.pid)
+    writer.start()
+    reader.start()
+    time.sleep(0.01)  # a file's time may lag the clock
+    write(shop, {"tax.py": "new\n" * 40})
+    assert "Another" not in writer.start("compact")
+
+    assert writer.stop() and not reader.stop()
+    writer.end()
+    assert "Another" not in writer.start("resume")
+
+    reader.prompt()
+    write(shop, {"vat.py": "new\n"})
+    assert LIVE in writer.start("compact")
+
+
 def test_with_no_process_it_is_only_likely_and_lapses_also_in_the_vault(desk, vault):
     first, reader = Talk(desk.root, "one", CODEX_CI="1"), Talk(desk.root, "")
     first.start()

@@ -17,7 +17,7 @@ from vaultkit.core.base.checkouts import checkout_top
 from vaultkit.core.base.errors import TooNew
 from vaultkit.core.base.machine import state_folder
 from vaultkit.core.base.statefile import Damaged, JsonFormat
-from vaultkit.core.git.baseline import Baseline
+from vaultkit.core.git.baseline import Baseline, changed_at, last_move
 
 _OPEN, _ENDED = ".json", ".ended"
 _KEPT_DAYS = 30  # as long as Claude Code can resume a conversation
@@ -33,6 +33,9 @@ class Conversation(NamedTuple):
     checkout: str  # the top of the one that it was last seen in, or ""
     baseline: Baseline
     is_settled: bool = False  # it has written a note or a handoff, or has been asked to
+    is_idle: bool = False  # at its last hook, it had nothing more to do until the next prompt
+    first: Baseline | None = None  # an earlier one, as from before `/clear`
+    covered: Baseline | None = None  # a checkout when its work was asked about or written down
     seen: float = 0
     has_ended: bool = False
 
@@ -47,16 +50,28 @@ class Conversation(NamedTuple):
         hours = _SHARED_HOURS if running else _UNSEEN_HOURS
         return "likely" if running is not False and idle < hours * 3_600 else None
 
+    def may_have_written(self, uncommitted: list[str]) -> list[str]:
+        """Return the paths that changed in its time, less those that seem to be the caller's."""
+        top = Path(self.checkout)
+        paths = (self.first or self.baseline).changed(top, uncommitted)
+        own = next(filter(None, map(load, _caller_keys())), None)
+        if not (self.is_idle and own and own.checkout == self.checkout):
+            return paths
+        ended = own.seen if own.has_ended else time.time()
+        asked = own.covered.moment if own.covered and not self.is_settled else 0
+        times = {path: changed_at(top / path) for path in own.baseline.changed(top, paths)}
+        callers = {path for path, at in times.items() if at < asked or self.seen < at <= ended}
+        return [path for path in paths if path not in callers]
+
     def save(self, seen: float | None = None) -> None:
         """Store it as live, and as seen now. Raises OSError, or TooNew for a newer record."""
         for suffix in (_OPEN, _ENDED):
             with suppress(Damaged):
                 _FORMAT.read(_path(self.key, suffix))
         values = {
-            "client": self.client._asdict(),
-            "checkout": self.checkout,
-            "baseline": self.baseline._asdict(),
-            "is_settled": self.is_settled,
+            name: value._asdict() if isinstance(value, Client | Baseline) else value
+            for name, value in self._asdict().items()
+            if name not in ("key", "seen", "has_ended")
         }
         _FORMAT.write(_path(self.key, _OPEN), values)
         _mark_seen(self.key, seen)
@@ -71,6 +86,9 @@ def _parse(values: dict[str, Any]) -> Conversation:
         str(values["checkout"]),
         Baseline.parse(values["baseline"]),
         bool(values["is_settled"]),
+        bool(values["is_idle"]),
+        first=values["first"] and Baseline.parse(values["first"]),
+        covered=values["covered"] and Baseline.parse(values["covered"]),
     )
 
 
@@ -89,9 +107,13 @@ def speak_for(session: object) -> None:
     _Caller.key = digest_of(session).hex() if session and isinstance(session, str) else ""
 
 
-def note_active() -> None:
+def note_active(is_prompt: bool = False) -> None:
     """Record that the conversation that `speak_for` was given is running a hook right now."""
-    with suppress(OSError):
+    with suppress(OSError, TooNew):
+        if (one := _read(_path(_Caller.key, _OPEN))) and one.is_idle:
+            # Only a prompt shows when a reply began.
+            pauses = one.baseline.pauses + ((one.seen, time.time()),) * is_prompt
+            one._replace(is_idle=False, baseline=one.baseline._replace(pauses=pauses)).save()
         _mark_seen(_Caller.key)
 
 
@@ -109,12 +131,20 @@ def end(key: str) -> None:
         _path(key, _OPEN).replace(_path(key, _ENDED))
 
 
-def end_cleared(checkout: str, client: Client) -> None:
-    """End what `/clear` has replaced, in case the client has not: its last one active here."""
+def end_cleared(checkout: str, client: Client) -> Baseline | None:
+    """End what `/clear` has replaced, the client's last one here, and return its first baseline."""
     here = [one for one in _all("*") if one.checkout == checkout and one.key != own_key()]
     same = [one for one in here if one.client == client]
-    if same:
-        end(max(same, key=lambda one: one.seen).key)
+    if not same:
+        return None
+    end((last := max(same, key=lambda one: one.seen)).key)
+    return last.first or last.baseline
+
+
+def active_since(moment: float) -> list[Conversation]:
+    """Return the conversations with a hook after a moment, whether or not they have ended."""
+    paths = (path for path in _folder().glob("*") if changed_at(path) >= moment)
+    return list(filter(None, map(_read, paths)))
 
 
 def others_in(checkout: Path) -> list[Conversation]:
@@ -123,19 +153,22 @@ def others_in(checkout: Path) -> list[Conversation]:
     return [one for one in here if not _is_callers(one)]
 
 
-def note_written(folder: Path | None = None) -> None:
-    """Record that the caller has written a note or a handoff, by default in the working folder.
+def note_written(about: Path | None = None) -> None:
+    """Record that the caller has written a note, a log entry or a handoff.
 
-    A caller that cannot be told may be any conversation in that checkout.
+    A caller that cannot be told may be anyone. Its note covers only the work so far, in the
+    checkout that it is `about`.
     """
     with suppress(OSError, TooNew):
         unended = _all()
         writers = list(filter(_is_callers, unended))
-        if not writers and not _caller_keys():
-            top = str(checkout_top(folder or Path.cwd()))
-            writers = [one for one in unended if one.checkout == top]
         for one in writers:
             one._replace(is_settled=True).save(one.seen)  # this is no hook
+        if about and not (writers or _caller_keys()) and (top := checkout_top(about.resolve())):
+            now = Baseline(time.time(), str(top), last_move(top), {})
+            for one in unended:
+                if one.checkout == now.top:
+                    one._replace(covered=now).save(one.seen)
 
 
 def tidy() -> None:

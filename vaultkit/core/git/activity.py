@@ -1,12 +1,13 @@
 """Measures the work done in a checkout since a baseline. It cannot tell who did it."""
 
+import os
 import re
 from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
 from vaultkit.core.git import reader
-from vaultkit.core.git.baseline import Baseline, changed_at, content_of, last_move
+from vaultkit.core.git.baseline import Baseline, changed_at, last_move, lines_changed
 from vaultkit.core.git.info import git_dir
 from vaultkit.core.git.repo import Repo
 from vaultkit.core.git.runner import Git
@@ -30,9 +31,9 @@ def activity_since(baseline: Baseline, top: Path) -> Activity:
     repo, is_known = Repo(top, own, own, ""), baseline.top == str(top)
     earlier = baseline.earlier_files(top)
     lines: Counter[str] = Counter()
-    commits = 0
+    commits, is_new = 0, (top / ".git").is_file() and changed_at(top / ".git") > baseline.moment
     if not (is_known and baseline.last_move and baseline.last_move == last_move(top)):
-        for is_amend, changes in _made_since(git, baseline, is_known):
+        for is_amend, changes in _made_since(git, baseline, is_known, is_new):
             # To commit what was lying there already is no new work.
             new = baseline.changed(top, changes)
             lines.update({path: changes[path] for path in new})
@@ -42,14 +43,24 @@ def activity_since(baseline: Baseline, top: Path) -> Activity:
     if (paths := baseline.changed(top, paths)) and not repo.operation():
         lines.update(dict.fromkeys(paths, 0))
         # In an older checkout with no baseline, a file may have had most of its changes before.
-        if is_known or ((top / ".git").is_file() and changed_at(top / ".git") > baseline.moment):
+        if is_known or is_new:
             lines.update(_uncommitted_lines(git, top, paths[:_MAX_COUNTED]))
     for path in lines.keys() & earlier:
-        lines[path] = abs(content_of(top / path)[1] - earlier[path][1])
+        lines[path] = lines_changed(top / path, earlier[path])
     return Activity(commits, dict(lines))
 
 
-def _made_since(git: Git, baseline: Baseline, is_known: bool) -> list[tuple[bool, dict[str, int]]]:
+def worktrees_since(moment: float, top: Path) -> list[Path]:
+    """List the worktrees that were added to a checkout's repository after a moment."""
+    own = git_dir(top) or top
+    links = (own.parent if (own / "commondir").exists() else own / "worktrees").glob("*/gitdir")
+    new = (link for link in links if changed_at(link.with_name("commondir")) > moment)
+    return [(link.parent / os.fsdecode(link.read_bytes())).parent.resolve() for link in new]
+
+
+def _made_since(
+    git: Git, baseline: Baseline, is_known: bool, is_new: bool
+) -> list[tuple[bool, dict[str, int]]]:
     """Return whether each commit was an amendment, and the lines that it changed in each file."""
     moves = reader.reflog(git, "HEAD", f"--max-count={_MAX_MOVES}")
     marks = [f"{commit} {time}" for commit, time, _ in moves]
@@ -57,7 +68,7 @@ def _made_since(git: Git, baseline: Baseline, is_known: bool) -> list[tuple[bool
     if is_known and baseline.last_move in marks:
         count = marks.index(baseline.last_move)
     else:
-        first = int(baseline.moment) + (not is_known)
+        first = int(baseline.moment) + (not is_known and not is_new)
         count = sum(move.time >= first for move in moves)
     made = {}
     for number, (commit, _, message) in enumerate(moves[:count]):
@@ -83,7 +94,7 @@ def _uncommitted_lines(git: Git, top: Path, paths: list[str]) -> dict[str, int]:
     """Count each file's lines that differ from `HEAD`. In a new file, they all do."""
     command = ("--literal-pathspecs", "diff-index", *_NUMSTAT, "HEAD", "--", *paths)
     counts = _line_counts(git.run(*command, check=False).fields)
-    return {path: counts[path] if path in counts else content_of(top / path)[1] for path in paths}
+    return {path: counts[path] if path in counts else lines_changed(top / path) for path in paths}
 
 
 def _line_counts(fields: list[str]) -> dict[str, int]:

@@ -4,6 +4,7 @@ import os
 import re
 import stat
 import zlib
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +18,8 @@ _MAX_FILES = 100
 _MAX_BYTES = 100_000
 _MOVE = re.compile(rb"\w+ (\w+) .*?> (\d+) ")
 
+Content = tuple[int, str]  # a file's checksum, and four hex digits for each of its lines
+
 
 class Baseline(NamedTuple):
     """Of any checkout but `top`, only the moment is known."""
@@ -24,22 +27,24 @@ class Baseline(NamedTuple):
     moment: float
     top: str = ""
     last_move: str = ""  # of `HEAD`, as the function of this name gives it
-    # The checksum and the number of lines of each uncommitted file, or None if git did not say.
-    uncommitted: dict[str, list[int]] | None = None
+    uncommitted: dict[str, Content] | None = None  # None if git did not say
+    pauses: tuple[tuple[float, float], ...] = ()  # what was written in these times does not count
 
     @classmethod
     def parse(cls, values: dict[str, Any]) -> "Baseline":
         files = values["uncommitted"]
         if files is not None:
-            files = {path: [int(total), int(lines)] for path, (total, lines) in files.items()}
-        return cls(float(values["moment"]), str(values["top"]), str(values["last_move"]), files)
+            files = {path: (int(total), str(lines)) for path, (total, lines) in files.items()}
+        pauses = tuple((float(start), float(end)) for start, end in values["pauses"])
+        moment, top = float(values["moment"]), str(values["top"])
+        return cls(moment, top, str(values["last_move"]), files, pauses)
 
     @classmethod
     def take(cls, moment: float, top: Path, uncommitted: list[str]) -> "Baseline":
         files = {path: content_of(top / path) for path in uncommitted[:_MAX_FILES]}
         return cls(moment, str(top), last_move(top), files)
 
-    def earlier_files(self, top: Path) -> dict[str, list[int]]:
+    def earlier_files(self, top: Path) -> dict[str, Content]:
         return (self.top == str(top) and self.uncommitted) or {}
 
     def changed(self, top: Path, paths: Iterable[str]) -> list[str]:
@@ -48,21 +53,29 @@ class Baseline(NamedTuple):
         return [
             path
             for path in paths
-            if changed_at(top / path) > self.moment
+            if (written := changed_at(top / path)) > self.moment
+            and not any(start < written < end for start, end in self.pauses)
             and (path not in earlier or earlier[path] != content_of(top / path))
         ]
 
 
-def content_of(path: Path) -> list[int]:
-    """Return a file's checksum and its number of lines. For a large one, its size and 0."""
+def content_of(path: Path) -> Content:
+    """Return a file's checksums. A large one has only its size, and a binary one has no lines."""
     try:
         found = path.lstat()
         if not stat.S_ISREG(found.st_mode) or found.st_size > _MAX_BYTES:
-            return [found.st_size, 0]
+            return found.st_size, ""
         data = read_file(path, _MAX_BYTES)
     except OSError:
-        return [-1, 0]
-    return [zlib.crc32(data), 0 if b"\0" in data else data.count(b"\n")]
+        return -1, ""
+    lines = [] if b"\0" in data else data.splitlines()
+    return zlib.crc32(data), "".join(f"{zlib.crc32(line) & 0xFFFF:04x}" for line in lines)
+
+
+def lines_changed(path: Path, earlier: Content = (0, "")) -> int:
+    """Count the lines in which a file differs from what it was. One replaced counts once."""
+    old, new = (Counter(re.findall("....", lines)) for _, lines in (earlier, content_of(path)))
+    return max((old - new).total(), (new - old).total())
 
 
 def changed_at(path: Path, missing_too: bool = True) -> float:

@@ -70,7 +70,7 @@ def run_hook(name: str, vault: str | None, **options: bool) -> NoReturn:
         widen_path()
         event = enter_project(_STDIN_SECONDS) if hook.needs_event else {}
         if hook.event_name:
-            note_active()
+            note_active(is_prompt=name == "prompt")
         return list(module.lines_for(event, vault, **options))
 
     try:

@@ -39,26 +39,30 @@ def lines_for(event: Event, vault: str | None) -> list[str]:
         return _brief_lines(event, vault)
     began, top = time.time(), checkout_top(Path.cwd())
     client = ThreadPoolExecutor(1).submit(client_of, event)  # so that nobody waits for `ps`
-    if event.get("source") == "clear":
-        record.end_cleared(str(top or ""), client.result())
+    is_cleared = event.get("source") == "clear"
+    first = record.end_cleared(str(top or ""), client.result()) if is_cleared else None
     try:
         return _brief_lines(event, vault)
     finally:
         with suppress(OSError, VaultkitError):  # without a record, there is just no reminder
-            within(_RECORD_SECONDS, partial(_begin, event, client.result(), top, began))
+            within(_RECORD_SECONDS, partial(_begin, event, client.result(), top, began, first))
 
 
-def _begin(event: Event, client: Client, top: Path | None, began: float) -> None:
+def _begin(
+    event: Event, client: Client, top: Path | None, began: float, first: Baseline | None
+) -> None:
     """Record the conversation. Its baseline comes from the `git status` that the brief has run."""
     if last_status:
         baseline = Baseline.take(began, *last_status.popitem())
     else:
-        baseline = Baseline(began, uncommitted=None if top else {})
-    earlier = record.load(record.own_key())
-    if earlier and (event.get("source") == "compact" or not _was_overtaken(earlier, baseline)):
-        baseline = earlier.baseline
-    is_settled = bool(earlier and earlier.is_settled)
-    record.Conversation(record.own_key(), client, str(top or ""), baseline, is_settled).save()
+        baseline = Baseline(began) if top else Baseline.take(began, Path.cwd(), [])
+    is_compacting = event.get("source") == "compact"
+    now = record.Conversation(record.own_key(), client, str(top or ""), baseline, first=first)
+    if earlier := record.load(now.key):
+        now = now._replace(is_settled=earlier.is_settled, covered=earlier.covered)
+        if is_compacting or not _was_overtaken(earlier, baseline):
+            now = now._replace(baseline=earlier.baseline, first=earlier.first)
+    now._replace(is_idle=not is_compacting).save()
 
 
 def _was_overtaken(earlier: record.Conversation, now: Baseline) -> bool:

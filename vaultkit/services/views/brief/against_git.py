@@ -82,12 +82,12 @@ def _other_agents(
     said: list[str] = []
     files: list[str] = []
     for other in sorted(others, key=lambda one: one.baseline.moment):
-        changed = other.baseline.changed(repo.top, uncommitted)
+        changed = other.may_have_written(uncommitted)
         if not (changed and (liveness := other.liveness())):
             continue
         files = files or changed
         agent = AGENT_NAMES.get(other.client.agent, "agent")
-        since = f"in this checkout, since {_clock(other.baseline.moment)}"
+        since = f"in this checkout, since {_clock((other.first or other.baseline).moment)}"
         if liveness == "sure":
             said.append(f"Another {agent} conversation is live {since}.")
         else:
