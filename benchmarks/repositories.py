@@ -77,7 +77,7 @@ def reading(home: Path, folders: list[Path]) -> list[bool]:
 
     def vaultkit(moved: int) -> float:
         for folder in folders[:moved]:  # what a commit or a fetch there does to the cache
-            cache_path(folder, "unpushed").unlink()
+            cache_path(folder, "unpushed").unlink(missing_ok=True)
         command = [sys.executable, "-m", "benchmarks.repositories", home / "vault"]
         return float(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
 

@@ -89,7 +89,7 @@ def test_it_pushes_every_branch_and_nothing_else_whatever_the_settings(me, lapto
     git(shop, "tag", "-am", "Private", "v1")
     git(shop, "config", "push.followTags", "true")
     git(shop, "config", "remote.origin.mirror", "true")
-    git(shop, "config", "remote.origin.push", "+refs/heads/*:refs/heads/copy/*")
+    git(shop, "config", "remote.origin.push", "+refs/heads/idle:refs/heads/idle")
     write(shop, {"draft.py": "", "README.md": "Edited.\n"})
     me.write({"Draft.md": "# Draft\n"})
     before, tips = refs(shop), git(shop, "for-each-ref", "refs/heads")
@@ -211,6 +211,128 @@ def test_what_the_remote_did_since_the_last_fetch_is_not_undone(me):
     assert refs(shop) == before
     assert "is gone" in problems["deleted"] and "is gone" in problems["shadowed"]
     assert "new commits" in problems["overtaken"] and "dropped commits" in problems["purged"]
+
+
+def problems_of(result):
+    return {row.branch: row.problem for row in result.repositories if row.problem}
+
+
+def test_only_a_destination_that_the_owner_chose_is_pushed_to(me):
+    shop = clone(me, "shop").project
+    for name in ("production", "staging", "testing", "shared"):
+        git(shop, "push", "origin", f"main:{name}")
+    branch(shop, "experiment", "origin/production")
+    branch(shop, "expired", "origin/staging")
+    git(shop, "reflog", "expire", "--expire=all", "refs/heads/expired")
+    branch(shop, "reset", "main")
+    git(shop, "switch", "main")
+    git(shop, "switch", "-C", "reset", "origin/testing")
+    commit(shop)
+    branch(shop, "proved", "origin/shared")
+    git(shop, "push", "origin", "proved:shared")
+    commit(shop)
+    published(shop, "reviewed")
+    git(shop, "config", "remote.origin.push", "refs/heads/rev*:refs/for/rev*")
+    git(shop, "config", "--add", "remote.origin.push", "refs/tags/*")
+    git(shop, "switch", "main")
+    commit(shop)
+    git(shop, "branch", "backup")
+    branch(shop, "further")
+    before = refs(shop)
+
+    result = me.do("clockout", yes=True)
+
+    problems = problems_of(result)
+    assert problems.keys() == {"experiment", "expired", "reset", "reviewed", "further"}
+    assert {name for name, tip in refs(shop).items() if tip != before[name]} == {"main", "shared"}
+    assert "refs/for/reviewed" in problems["reviewed"]
+    assert by_name(result)["shop", "further"].unpushed == 1
+    git(shop, "config", "--replace-all", "remote.origin.push", "HEAD:refs/for/main")
+    git(shop, "branch", "-f", "main", "further")
+    assert "main:refs/for/main" in problems_of(me.do("clockout", dry_run=True))["main"]
+
+
+def test_a_rewritten_history_is_neither_undone_nor_merged(me):
+    theirs = clone(me, "shop", "theirs").project
+    branch(theirs, "team")
+    commit(theirs)
+    git(theirs, "push", "origin", "team")
+    shop = clone(me, "shop").project
+    git(shop, "branch", "team", "origin/team~")
+    git(shop, "branch", "-u", "origin/team", "team")
+    for name in ("amended", "lost"):
+        published(shop, name)
+        git(shop, "push")
+    git(shop, "switch", "amended")
+    git(shop, "commit", "--amend", "-m", "Better")
+    git(theirs, "push", "--force", "origin", "main:team", "main:lost")
+    git(shop, "fetch")
+    shutil.rmtree(theirs)
+    before = refs(shop)
+
+    problems = problems_of(me.do("clockout", yes=True))
+
+    assert refs(shop) == before and "rewritten" in problems["amended"]
+    assert "dropped commits" in problems["team"] and "dropped commits" in problems["lost"]
+    assert {name for _, _, name in stranded(me)} == {"amended", "lost"}
+
+
+def test_what_came_from_a_remote_or_is_kept_local_is_not_counted(me):
+    shop = ahead(me, "shop")
+    git(shop, "push", "origin", "main:refs/pull/7/head", "main:refs/tags/v1")
+    git(shop, "reset", "--hard", "origin/main")
+    git(shop, "fetch", "origin", "refs/pull/7/head:pr-7")
+    git(shop, "config", "branch.pr-7.remote", "origin")
+    git(shop, "config", "branch.pr-7.merge", "refs/pull/7/head")
+    clones = {"thin": ["--depth=1"], "tag": ["--depth=1", "-bv1"], "deep": ["-bv1"]}
+    for name, options in clones.items():
+        git(shop.parent, "clone", *options, f"file://{remote_of(shop)}", name)
+        me.opens(f"code/{name}")
+    branch(thin := shop.parent / "thin", "side")
+    git(thin, "push", "-u", "origin", "side")
+    published(shop, "private")
+    git(shop, "config", "branch.private.keepLocal", "true")
+    branch(shop, "aside", "--no-track", "main")
+    commit(me.checkout("code/scratch").project)
+    before = refs(shop)
+
+    result = me.do("clockout", yes=True)
+
+    problems = problems_of(result)
+    assert problems.keys() == {"side", "aside", "main"}
+    assert by_name(result)["thin", "side"].unpushed is None
+    assert "does not fetch origin/side" in " ".join(me.do("overview").warnings)
+    follow(problems["side"])
+    git(thin, "fetch")
+    for name in ("aside", "main"):
+        follow(problems[name].partition("To keep it local")[2])
+    assert me.do("clockout", yes=True).finished
+    assert refs(shop) == before and stranded(me) == {}
+
+
+def test_a_packed_branch_is_seen_beside_one_that_is_pushed(me):
+    shop = clone(me, "shop").project
+    branch(shop, "old/idea")
+    git(shop, "switch", "main")
+    assert stranded(me) == {("shop", "desk", "old/idea"): (1, 0)}
+    git(shop, "pack-refs", "--all")
+    assert stranded(me) == {("shop", "desk", "old/idea"): (1, 0)}
+
+
+def test_a_moved_worktree_is_unknown_and_a_deleted_one_is_forgotten(me):
+    shop = clone(me, "shop").project
+    for name in ("tree", "deleted"):
+        git(shop, "worktree", "add", f"../{name}")
+        me.opens(f"code/{name}")
+    shutil.rmtree(shop.parent / "deleted")
+    moved = (shop.parent / "tree").rename(shop.parent / "moved")
+    me.opens("code/moved")
+
+    (row,) = (row for row in me.do("clockout", dry_run=True).repositories if row.problem)
+
+    assert row.path == moved and row.problem.endswith("run `git worktree repair` in it.")
+    git(moved, "worktree", "repair")
+    assert by_name(me.do("clockout", dry_run=True))["moved", "tree"].problem is None
 
 
 def test_no_secret_and_no_vault_is_pushed(me):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from vaultkit.commands.sync import sync
@@ -68,6 +68,7 @@ def clockout(
         pushes = [one for one in branches if one.push]
         if pushes and push and not dry_run and (yes or _ask(approve, pushes, vault)):
             _push_all(pushes, partial(tell, "Pushing"))
+            branches = list(_counted_again(branches))
         synced = _sync(vault, push, dry_run, partial(tell, "Recording"))
     except KeyboardInterrupt as interrupt:
         interrupt.__notes__ = [_after_interrupt([one.row for one in branches])]
@@ -97,8 +98,7 @@ def _survey(context: Context, tell: Callable[[str, int, int], None]) -> list[_Br
         except _FAILURES as error:
             problem = quotable(mask_secrets(str(error)))
         if problem:
-            unknown = f"Its state is unknown: {problem}. Repair it until `git status` works there."
-            return [_Branch(RepositoryPush(path=root, problem=unknown))]
+            return [_Branch(RepositoryPush(path=root, problem=_unknown(problem)))]
         return found
 
     return [one for found in in_parallel(plan, read, partial(tell, "Scanning")) for one in found]
@@ -110,6 +110,9 @@ def _planned(repository: Repository) -> Iterator[_Branch]:
     upstreams = Upstreams(repository.project.repo, repository.work)
     for work in upstreams.with_branches_ahead():
         row = _row(work)
+        if row.problem:
+            yield _Branch(row)
+            continue
         try:
             if push := upstreams.plan(work):
                 _refuse_secrets(push)
@@ -136,16 +139,22 @@ def _beside_a_vault(repository: Repository, vault: Path, is_synced: bool) -> Ite
         else:
             command = shlex.join(["vaultkit", "sync", "--vault", str(vault)])
             problem = f"It holds another vault. Run `{command}`."
-        yield _Branch(replace(row, problem=problem if work.unpushed else None))
+        yield _Branch(replace(row, problem=problem if work.unpushed else row.problem))
 
 
 def _row(work: BranchWork) -> RepositoryPush:
     return RepositoryPush(
         path=work.checkout,
         branch=work.branch or None,
-        unpushed=work.unpushed,
+        unpushed=None if work.problem else work.unpushed,
         uncommitted=work.uncommitted,
+        problem=_unknown(work.problem) if work.problem else None,
     )
+
+
+def _unknown(problem: str) -> str:
+    fix = "" if "`" in problem else " Repair it until `git status` works there."
+    return f"Its state is unknown: {problem}.{fix}"
 
 
 def _refuse_secrets(push: Push) -> None:
@@ -206,6 +215,20 @@ def _push_each(pusher: Pusher, branches: list[_Branch]) -> None:
         except _FAILURES as error:
             said = quotable(mask_secrets(str(error)))
             one.row = replace(one.row, problem=f"git failed: {said}. Run {one.push.by_hand}.")
+
+
+def _counted_again(branches: list[_Branch]) -> Iterator[_Branch]:
+    """Correct the held branches, since another branch's push may have taken their commits."""
+    moved = {main_checkout(one.row.path) for one in branches if one.row.pushed}
+    read = cache(lambda top: read_repositories([Project.at(top)])[0])
+    for one in branches:
+        row, top = one.row, main_checkout(one.row.path)
+        if one.push or not row.unpushed or top not in moved or read(top).problem:
+            yield one
+            continue
+        for now in map(_row, read(top).work):
+            if (now.path, now.branch) == (row.path, row.branch):
+                yield _Branch(replace(now, problem=row.problem) if now.unpushed else now)
 
 
 def _sync(vault: Path, push: bool, dry_run: bool, progress: Progress) -> SyncResult:

@@ -103,6 +103,11 @@ def ref_files(folder: Path) -> list[Path]:
     return sorted(paths)
 
 
+def settings_stamp(folder: Path) -> object:
+    """Return a value that changes with any of git's settings for the repository at a folder."""
+    return _known[_top(folder) or folder].stamp if repo_info(folder) else None
+
+
 def first_commit(info: RepoInfo) -> str | None:
     """Return the commit that a history begins with: "" if it is empty, or None if unknown."""
     from vaultkit.core.git.runner import GitError, GitTimeout

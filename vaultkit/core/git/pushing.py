@@ -17,7 +17,8 @@ from vaultkit.core.git.remote import (
     time_limit,
 )
 from vaultkit.core.git.runner import Git, GitError, GitTimeout, Output, stop_with_children
-from vaultkit.core.git.upstreams import HeldBack, Push, git_command, pull_advice
+from vaultkit.core.git.tracking import git_command
+from vaultkit.core.git.upstreams import HeldBack, Push, pull_advice
 
 _ONLY_THE_BRANCH = ("--porcelain", "--no-follow-tags", "--recurse-submodules=check")
 _MOVE = re.compile(r"(?m)^ \t\w+:(\S+)\t(\w+)\.\.\w+$")  # the remote's ref, and its old commit

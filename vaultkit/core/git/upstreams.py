@@ -1,7 +1,7 @@
 """Which of a project's branches may be pushed with no choice to make, and why the others wait."""
 
 import os
-import shlex
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,13 +13,26 @@ from vaultkit.core.git.info import RepoInfo, git_dir
 from vaultkit.core.git.reader import MAIN_BRANCHES, Commit
 from vaultkit.core.git.repo import Repo, Upstream
 from vaultkit.core.git.runner import Git
+from vaultkit.core.git.tracking import (
+    count_beyond,
+    destinations,
+    former_tips,
+    git_command,
+    is_kept_local,
+    pushed_tips,
+)
 from vaultkit.core.git.work import BranchWork
 
 _HEADS = "refs/heads/"
+_STARTED = re.compile(r"branch: (?:Created from|Reset to) (.*)")
 
 
 class HeldBack(Exception):
     """A branch is its owner's to push. The text names the cause and the next step."""
+
+
+class Dropped(HeldBack):
+    """A push would put back commits that were taken off the remote's branch."""
 
 
 class Tracking(NamedTuple):
@@ -53,7 +66,7 @@ class Push:
 
     def left_behind(self) -> int:
         """Count the commits that the branch has gained since this push was planned."""
-        return reader.count_commits(self.repo.git, f"{self.commit}..{_HEADS}{self.branch}")
+        return count_beyond(self.repo.git, _HEADS + self.branch, self.commit)
 
     @property
     def by_hand(self) -> str:
@@ -81,10 +94,12 @@ class Upstreams:
         tracking = self._tracking.get(work.branch)
         if not (work.unpushed or (tracking and tracking.ahead)):
             return None
+        if is_kept_local(repo := self._repo(work.checkout), work.branch):
+            return None
         try:
-            return self._plan(self._repo(work.checkout), work.branch, tracking)
-        except HeldBack:
-            if work.unpushed:
+            return self._plan(repo, work.branch, tracking)
+        except HeldBack as held:
+            if work.unpushed or isinstance(held, Dropped):
                 raise
             return None
 
@@ -92,14 +107,29 @@ class Upstreams:
         self._refuse_unfinished(repo, name)
         if not repo.remotes:
             add = git_command(repo, "remote", "add", "origin", "URL")
-            raise HeldBack(f"The repository has no remote. Give it one with {add}.")
+            keep = _keep_advice(repo, "vaultkit")
+            raise HeldBack(f"The repository has no remote. Give it one with {add}. {keep}")
         if tracking is None:
             switch = git_command(repo, "switch", "-c", "NAME")
             raise HeldBack(f"HEAD is detached. Put its commits on a branch with {switch}.")
         if tracking.base and tracking.is_remote and not tracking.ahead:
             return None
         upstream = self._upstream(repo, name, tracking)
+        former = former_tips(self._git, upstream.tracking_ref)
+        if count_beyond(self._git, tracking.commit, tracking.base, *former) < tracking.ahead:
+            log = git_command(repo, "log", f"{upstream}..{name}")
+            raise Dropped(
+                f"{upstream} has dropped commits that this branch still has, and a push would put "
+                f"them back. Find them with {log}, and drop them or push them yourself."
+            )
         if tracking.behind:
+            if not count_beyond(self._git, tracking.base, *former_tips(self._git, _HEADS + name)):
+                force = _push_command(
+                    repo, upstream.remote, name, upstream.branch, "--force-with-lease"
+                )
+                raise HeldBack(
+                    f"It was rewritten, so it is yours to push. To replace {upstream}, run {force}."
+                )
             raise HeldBack(f"It has diverged from {upstream}. {pull_advice(repo, name)}")
         return Push(repo, name, upstream, tracking.base, tracking.commit, tracking.ahead)
 
@@ -120,6 +150,14 @@ class Upstreams:
         upstream, usual = Upstream(remote, merge.removeprefix(_HEADS)), repo.upstream(name)
         target = usual.remote if usual else "REMOTE"
         publish = f"To publish it, run {_push_command(repo, target, name, name, '-u')}."
+        publish += f" {_keep_advice(repo, f'branch.{name}')}"
+        own, fetched = _HEADS + name, merge if remote == target else ""
+        for ref in destinations(
+            repo, f"remote.{target}.push", own, f"heads/{name}", name, "HEAD", "@"
+        ):
+            if ref.removeprefix(_HEADS) != (fetched or own).removeprefix(_HEADS):
+                send = _push_command(repo, target, name, ref)
+                raise HeldBack(f"remote.{target}.push sends it to {ref}. Run {send}.")
         if remote == ".":
             raise HeldBack(f"Its upstream is the local branch {upstream.branch}. {publish}")
         if remote not in repo.remotes or not merge.startswith(_HEADS):
@@ -134,16 +172,32 @@ class Upstreams:
             raise HeldBack(f"This clone does not fetch {upstream}. Run {track}, and fetch.")
         if not tracking.base:
             raise HeldBack(f"The remote has no branch {upstream}. {publish}")
-        is_meant = repo.config.get("push.default") in ("upstream", "tracking")
-        if upstream.branch != name and not is_meant and self._is_starting_point(name, upstream):
-            raise HeldBack(f"Its upstream is {upstream}, which is another branch's. {publish}")
+        if upstream.branch != name and not self._was_chosen(repo, name, upstream):
+            raise HeldBack(
+                f"Its upstream is {upstream}, which is another branch's. {publish} If you mean "
+                f"{upstream}, run {_push_command(repo, remote, name, upstream.branch)}."
+            )
         return upstream
 
-    def _is_starting_point(self, name: str, upstream: Upstream) -> bool:
-        """Tell whether git may have set this upstream only because the branch began there."""
+    def _was_chosen(self, repo: Repo, name: str, upstream: Upstream) -> bool:
+        """Prove that the owner chose this upstream. Git also sets one where a branch begins."""
+        if repo.config.get("push.default") in ("upstream", "tracking"):
+            return True
         defaults = (one.name for one in reader.branches(self._git) if one.is_remote_default)
         is_main = upstream.branch in (*MAIN_BRANCHES, *defaults)
-        return upstream.branch in self._tracking or (is_main and name not in MAIN_BRANCHES)
+        if upstream.branch in self._tracking or (is_main and name not in MAIN_BRANCHES):
+            return False
+        moves = reader.reflog(self._git, _HEADS + name)
+        own = {move.commit for move in moves if move.message.startswith("commit")}
+        if own.intersection(pushed_tips(self._git, upstream.tracking_ref)):
+            return True
+        starts = [f"/{found[1]}" for move in moves if (found := _STARTED.match(move.message))]
+        spellings = (f"/{upstream.branch}", f"/{upstream.remote}", f"/{upstream.remote}/HEAD", "}")
+        return (
+            any(move.message.startswith("branch: Created") for move in moves)
+            and not any(start.endswith(spellings) for start in starts)
+            and repo.config.get("branch.autosetupmerge") != "inherit"
+        )
 
     @cached_property
     def _git(self) -> Git:
@@ -170,17 +224,16 @@ class Upstreams:
         return Repo(checkout, git_dir(checkout) or self.info.git_dir, self.info.common_dir, "")
 
 
-def git_command(repo: Repo, *words: str) -> str:
-    """Quote a git command that works from any folder."""
-    return f"`{shlex.join(['git', '-C', str(repo.top), *words])}`"
-
-
 def pull_advice(repo: Repo, branch: str) -> str:
     """Say how to take in the remote's commits. A pull changes only the checked-out branch."""
     pull = git_command(repo, "pull", "--no-rebase")
     if repo.branch() == branch:
         return f"Merge the two with {pull}, or rebase."
     return f"Check the branch out, and merge the two with {pull}, or rebase."
+
+
+def _keep_advice(repo: Repo, section: str) -> str:
+    return f"To keep it local, run {git_command(repo, 'config', f'{section}.keepLocal', 'true')}."
 
 
 def _push_command(repo: Repo, remote: str, branch: str, target: str, *options: str) -> str:

@@ -1,14 +1,17 @@
 """How much of a repository's work is uncommitted or unpushed, as of its last fetch or push."""
 
 import os
+import re
 from collections.abc import Iterator
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
 from vaultkit.core.base.cache import Cache
 from vaultkit.core.base.checkouts import is_checkout, stamp_of
-from vaultkit.core.git import reader
-from vaultkit.core.git.info import RepoInfo, ref_files
+from vaultkit.core.base.files import read_if_present
+from vaultkit.core.git import reader, tracking
+from vaultkit.core.git.info import RepoInfo, ref_files, settings_stamp
 from vaultkit.core.git.project import ProjectRepo
 from vaultkit.core.git.reader import Branch
 from vaultkit.core.git.runner import Git, GitError
@@ -30,6 +33,8 @@ class BranchWork(NamedTuple):
     is_checked_out: bool = True
     committed: int = 0  # the time of `commit`, if it is unpushed
     changed: tuple[str, ...] = ()  # the uncommitted paths
+    problem: str = ""  # why `unpushed` is unknown, and is given as 0
+    is_at_upstream: bool = False  # which is a remote's branch of the same name
 
 
 def read_work(info: RepoInfo) -> list[BranchWork]:
@@ -41,16 +46,18 @@ def read_work(info: RepoInfo) -> list[BranchWork]:
     if not checkouts:
         return []
     found = [_status(folder, checkouts) for folder in checkouts]
+    if len(found) == 1 and found[0].is_at_upstream and _is_only_branch(info, found[0].branch):
+        return found
     detached = [one.commit for one in found if not one.branch]
-    with Cache(info.root, "unpushed", _PROOFS_KEPT) as cache:
-        stamp = (stamp_of(ref_files(info.root)), detached)
-        tips = cache.get("tips", stamp, lambda: list(_unpushed_tips(info, detached, cache)))
-    for branch, commit, count, time in tips:
+    with Cache(info.root, "unpushed", _PROOFS_KEPT) as kept:
+        stamp = (stamp_of(ref_files(info.root)), settings_stamp(info.root), detached)
+        tips = kept.get("tips", stamp, lambda: list(_unpushed_tips(info, detached, kept)))
+    for branch, commit, count, time, problem in tips:
         holders = [n for n, one in enumerate(found) if one[1:3] == (branch, commit)]
         for number in holders:
-            found[number] = found[number]._replace(unpushed=count, committed=time)
+            found[number] = found[number]._replace(unpushed=count, committed=time, problem=problem)
         if not holders:
-            found.append(BranchWork(info.root, branch, commit, count, 0, False, time))
+            found.append(BranchWork(info.root, branch, commit, count, 0, False, time, (), problem))
     return found
 
 
@@ -62,9 +69,21 @@ def count_unpushed(git: Git, branches: list[Branch], name: str, commit: str) -> 
     namesakes = [one.commit for one in branches if one.is_remote and one.name == name]
     if commit in namesakes:
         return 0
-    # Not `count_commits`, which takes a failure for none.
-    counted = git.run("rev-list", "--count", commit, "--not", *namesakes or ["--remotes"], "--")
-    return int(counted.text)
+    return tracking.count_beyond(git, commit, *namesakes or ["--remotes"])
+
+
+def is_misplaced(info: RepoInfo) -> bool:
+    """Tell whether this is a worktree that its repository has at another path, as after `mv`."""
+    tree = info.work_tree if info.git_dir != info.common_dir else None
+    return tree is not None and not any(map(tree.samefile, checkouts_of(info)))
+
+
+def _is_only_branch(info: RepoInfo, name: str) -> bool:
+    """Tell this without running git. Where refs are not kept in files, the answer is no."""
+    heads = info.common_dir / "refs/heads"
+    packed = os.fsdecode(read_if_present(info.common_dir / "packed-refs") or b"")
+    loose = (file.relative_to(heads).as_posix() for file in heads.rglob("*") if file.is_file())
+    return {*loose, *re.findall(" refs/heads/(.*)", packed)} == {name}
 
 
 def checkouts_of(info: RepoInfo) -> list[Path]:
@@ -91,6 +110,7 @@ def _status(folder: Path, checkouts: list[Path]) -> BranchWork:
         elif not (has_system_name(rest) or folder / rest in checkouts):
             changed.append(rest)
     branch, commit = headers["branch.head"], headers["branch.oid"]
+    is_namesake = headers.get("branch.upstream", "").partition("/")[2] == branch
     return BranchWork(
         folder,
         branch="" if branch == "(detached)" else branch,
@@ -98,13 +118,14 @@ def _status(folder: Path, checkouts: list[Path]) -> BranchWork:
         unpushed=0,
         uncommitted=len(changed),
         changed=tuple(changed),
+        is_at_upstream=is_namesake and headers.get("branch.ab") == "+0 -0",
     )
 
 
 def _unpushed_tips(
     info: RepoInfo, detached: list[str], proofs: Cache
-) -> Iterator[tuple[str, str, int, int]]:
-    """Yield the name, commit, count and time of each branch or detached HEAD that is unpushed."""
+) -> Iterator[tuple[str, str, int, int, str]]:
+    """Yield the name, commit, count, time and problem of each branch or HEAD that is unpushed."""
     repo = ProjectRepo(info.root, info.git_dir, info.common_dir, "")
     branches = reader.branches(repo.git)
     remote = [one for one in branches if one.is_remote]
@@ -116,18 +137,37 @@ def _unpushed_tips(
     mains = [
         one.commit for one in remote if one.is_remote_default or one.name in reader.MAIN_BRANCHES
     ]
-    for branch in branches:
-        if branch.is_remote or not (
-            count := count_unpushed(repo.git, remote, branch.name, branch.commit)
-        ):
+    received = cache(lambda: set(tracking.received(repo)))
+    for name, commit, time, is_remote, _ in branches:
+        count = 0 if is_remote else count_unpushed(repo.git, remote, name, commit)
+        if not count or tracking.is_kept_local(repo, name):
             continue
-        is_own = all(one.name != branch.name for one in remote)
-        if not (is_own and _was_squashed(repo, branch.commit, mains, proofs)):
-            yield branch.name, branch.commit, count, branch.time
+        if any(one.name == name for one in remote):
+            count = _without_dropped(repo, name, commit, count)
+        elif _was_squashed(repo, commit, mains, proofs):
+            continue
+        elif received():
+            count = tracking.count_beyond(repo.git, commit, "--remotes", *received())
+        if count and not (problem := tracking.why_untracked(repo, name)):
+            yield name, commit, count, time, ""
+        elif count and not tracking.was_just_pulled(repo.git, name):
+            yield name, commit, 0, 0, problem
     for commit in dict.fromkeys(detached):
+        beyond = partial(tracking.count_beyond, repo.git, commit, "--branches", "--remotes")
         # What a branch holds is counted there.
-        if count := reader.count_commits(repo.git, commit, "--not", "--branches", "--remotes"):
-            yield "", commit, count, 0
+        if beyond() and not tracking.is_kept_local(repo, "") and (count := beyond(*received())):
+            yield "", commit, count, 0, ""
+
+
+def _without_dropped(repo: ProjectRepo, name: str, commit: str, count: int) -> int:
+    """Leave out what the upstream has dropped, unless this clone had pushed some of that."""
+    upstream = repo.upstream(name)
+    if not (upstream and (former := tracking.former_tips(repo.git, ref := upstream.tracking_ref))):
+        return count
+    beyond = partial(tracking.count_beyond, repo.git, commit, ref)
+    left = beyond(*former)
+    is_foreign = left < count and beyond(*tracking.pushed_tips(repo.git, ref)) == beyond()
+    return left if is_foreign else count
 
 
 def _was_squashed(repo: ProjectRepo, tip: str, mains: list[str], proofs: Cache) -> bool:

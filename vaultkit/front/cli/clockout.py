@@ -108,5 +108,5 @@ def _destination(row: "RepositoryPush") -> str:
 
 
 def _problem(row: "RepositoryPush") -> str:
-    count = plural(row.unpushed, "commit") if row.unpushed else "not read"
+    count = plural(row.unpushed, "commit") if row.unpushed else "not counted"
     return f"{count}\n    {row.problem}"

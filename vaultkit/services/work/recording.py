@@ -37,10 +37,10 @@ def read_for_record(
             for repository in repositories
             for one in work_records(repository)
         ]
-    unread = {one.project.path: one.problem for one in repositories if one.problem}
+    unread = {one.project.path for one in repositories if one.problem}
     work += (one for one in earlier if one.path in unread)
     work.sort(key=lambda one: one.path)
-    return WorkReading(work, seen), [unread_warning(*item) for item in unread.items()]
+    return WorkReading(work, seen), [text for one in repositories for text in unread_warnings(one)]
 
 
 def work_records(repository: Repository) -> Iterator[WorkRecord]:
@@ -60,8 +60,10 @@ def work_records(repository: Repository) -> Iterator[WorkRecord]:
         )
 
 
-def unread_warning(path: str, problem: str) -> str:
-    return f"Whether {path} holds unpushed work is unknown: {problem.rstrip('.')}."
+def unread_warnings(repository: Repository) -> Iterator[str]:
+    path = repository.project.path
+    for problem in filter(None, (repository.problem, *(one.problem for one in repository.work))):
+        yield f"Whether {path} holds unpushed work is unknown: {problem.rstrip('.')}."
 
 
 def now() -> datetime.datetime:

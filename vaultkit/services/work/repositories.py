@@ -17,7 +17,7 @@ from vaultkit.core.context import Context
 from vaultkit.core.git.errors import quotable
 from vaultkit.core.git.info import RepoInfo
 from vaultkit.core.git.runner import GitError
-from vaultkit.core.git.work import SECONDS, BranchWork, read_work
+from vaultkit.core.git.work import SECONDS, BranchWork, is_misplaced, read_work
 from vaultkit.core.projects.identity import Sighting, is_same, read_visits
 from vaultkit.core.projects.project import Project
 from vaultkit.services.work.machines import own_work, seen_at
@@ -28,6 +28,7 @@ Progress = Callable[[int, int], None]
 
 _THREADS = 8
 _LOST = "it held work, and is no longer there. If it moved, run `vaultkit sync` in its new place"
+_MOVED = "git has this worktree at another path. If it moved, run `git worktree repair` in it"
 
 
 class Repository(NamedTuple):
@@ -50,9 +51,15 @@ def known_repositories(context: Context) -> list[Project]:
     opened = known_folders(set(map(slug, accepted)))
     folders = dict.fromkeys([*accepted, *opened, *folders_with_questions()])
 
+    def project_at(folder: Path) -> Project | None:
+        project = Project.at(folder, visits) if folder.is_dir() else None
+        if project and project.repo and is_misplaced(project.repo):
+            return _unreadable(project.repo.work_tree or folder, _MOVED)
+        return project
+
     def look(folder: Path) -> Project | None:
         try:
-            return within(SECONDS, lambda: Project.at(folder, visits) if folder.is_dir() else None)
+            return within(SECONDS, partial(project_at, folder))
         except OSError as error:
             return _unreadable(folder, error.strerror or str(error))
 

@@ -13,7 +13,7 @@ from vaultkit.services.work.machines import (
     unread_records,
     work_elsewhere,
 )
-from vaultkit.services.work.recording import now, unread_warning, work_records
+from vaultkit.services.work.recording import now, unread_warnings, work_records
 from vaultkit.services.work.repositories import Progress, known_repositories, read_repositories
 
 
@@ -25,8 +25,7 @@ def repositories_of(known: KnownProjects, progress: Progress | None = None) -> l
     found = []
     for repository in read_repositories(here, progress):
         project = repository.project
-        if repository.problem:
-            known.warnings.append(unread_warning(project.path, repository.problem))
+        known.warnings += unread_warnings(repository)
         is_shared = context.accepts(project)
         for work in work_records(repository):
             row = _row(known.title_of(project), own, work._replace(seen=seen))
