@@ -3,6 +3,7 @@
 Run: python -m benchmarks.repositories
 """
 
+import datetime
 import json
 import os
 import statistics
@@ -106,11 +107,14 @@ def starting(home: Path, folders: list[Path]) -> list[bool]:
     without, with_work = side_by_side(cases, ROUNDS).values()
     (home / "vault/.git/vaultkit/fetched").unlink()
     start(env={"GIT_TRACE": str(trace := home / "trace")})
-    run([*VAULTKIT, "sync"], cwd=home, codes=(0, 3))  # which waits for the one in the background
-    assert "git fetch" in trace.read_text()
+    ended = f"{datetime.datetime.now():%H:%M:%S.%f}"
+    while any(home.glob(".local/state/vaultkit/vaults/*/started-sync.json")):
+        time.sleep(0.1)
+    reads = [line.split()[0] for line in trace.read_text().splitlines() if "=v2" in line]
+    assert len(reads) == REPOSITORIES  # by the sync that goes on in the background
     return [
         target("a start with the other machine's work / without", with_work.cpu / without.cpu, 1.1),
-        target("repositories read by a start that pulls", trace.read_text().count("=v2"), 0),
+        target("repositories read during a start that pulls", sum(t < ended for t in reads), 0),
     ]
 
 

@@ -16,8 +16,16 @@ from vaultkit.front.cli.main import run
 
 FACT = "---\nname: {0}\ndescription: About {0}\ntype: project\n---\n{1}\n"
 FACTS = ("project_postage", "project_deploy", "reference_old_host", "tea")
-# These need a download, or more than one computer and an accident. Their own tests run them.
-ONLY_PARSED = ("--semantic", "--same-as", "--not-same-as", "--retire", "old-laptop", "resolve ")
+# These need a download, a client, or two computers and an accident. Their own tests run them.
+ONLY_PARSED = (
+    "--semantic",
+    "--test --agent",
+    "--same-as",
+    "--not-same-as",
+    "--retire",
+    "old-laptop",
+    "resolve ",
+)
 
 
 class Scene:
@@ -63,6 +71,13 @@ class Scene:
             proof = [{"path": "src/cart.py", "quote": "TOTAL = 0"}]
             claim = {"says": "About tea.", "verdict": "true", "proof": proof}
             write(self.shop, {"verdicts.json": json.dumps([{"note": "tea", "claims": [claim]}])})
+        if example.startswith("clockout"):  # at a terminal, it would ask
+            for folder in (self.shop, self.home / "code/feeds"):
+                git(self.home, "init", "--bare", f"{folder}.git")
+                git(folder, "remote", "add", "origin", f"{folder}.git")
+                git(folder, "push", "-u", "origin", "HEAD")
+            git(self.shop, "commit", "--allow-empty", "-m", "More")
+            return example.replace("clockout", "clockout --yes")
         if "--supersedes" in example:  # at a terminal, the editor would open
             return f"{example} --body Moved."
         if example.startswith("handoff"):

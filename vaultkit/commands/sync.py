@@ -15,6 +15,7 @@ from vaultkit.services.saving.continuity import deliver_parked
 from vaultkit.services.saving.include import Includes
 from vaultkit.services.saving.mirroring import MirrorJob
 from vaultkit.services.saving.run import Run
+from vaultkit.services.work.machines import own_work
 from vaultkit.services.work.recording import read_for_record
 from vaultkit.services.work.repositories import Progress
 
@@ -41,10 +42,21 @@ def sync(
     return _sync(run, includes, _read_work(run, progress))
 
 
-def sync_unattended(vault: Path, record_work: bool) -> SyncResult:
-    """Sync when nobody reads the result. A session's start does not wait to `record_work`."""
+def sync_unattended(vault: Path, after_pull: Callable[[], None] | None = None) -> SyncResult:
+    """Sync when nobody reads the result.
+
+    For a caller that waits only for the pull, no repository is read until `after_pull` returns.
+    """
     run = start_run(vault, is_unattended=True)
-    return _sync(run, Includes(run), _read_work(run) if record_work else None)
+    if after_pull is None:
+        return _sync(run, Includes(run), _read_work(run))
+    pulled = _sync(run, Includes(run), None)
+    after_pull()
+    run = start_run(vault, is_unattended=True)
+    reading = _read_work(run)
+    recorded = [one._replace(seen="") for one in own_work(run.context)]
+    is_same = recorded == [one._replace(seen="") for one in reading.work]
+    return pulled if is_same or not pulled.pushed else _sync(run, Includes(run), reading)
 
 
 def _read_work(run: Run, progress: Progress | None = None) -> WorkReading:
@@ -64,7 +76,7 @@ def _sync(run: Run, includes: Includes, reading: WorkReading | None) -> SyncResu
     if saved.left_over or delivery.waiting:
         run.leave_unfinished()
     if run.outcome.finished and run.outcome.landed and run.push:
-        clear_failure(run.context)
+        clear_failure(run.context, run.is_unattended)
     return run.result(
         SyncResult,
         included=tuple(includes.edits),

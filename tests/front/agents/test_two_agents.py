@@ -100,7 +100,10 @@ def test_a_writer_is_not_warned_of_an_idle_reader(vault, shop, client):
     write(shop, {"tax.py": "new\n" * 40})
     assert "Another" not in writer.start("compact")
 
-    assert writer.stop() and not reader.stop()
+    assert writer.stop()
+    with writer.shell():
+        vault.update("Tax", "Floats drift.", push=False)
+    assert not reader.stop()
     writer.end()
     assert "Another" not in writer.start("resume")
 

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.content.memory.story import Agent
+from tests.content.memory.test_week import start
 from tests.services.work.scene import clone, commit, stranded
 from tests.support import git, remove_tree, write
 from tests.tokens import fake_token
@@ -166,6 +167,13 @@ def test_a_brief_says_that_pushed_work_is_not_fetched(shop, other):
     assert "checkout lacks" not in brief(shop).text
     git(other.project, "pull")
     assert "checkout lacks" not in other.do("brief", repo=other.project).text
+
+
+def test_a_start_that_pulls_records_the_work_afterwards(shop):
+    shop.init(auto_sync=True)
+    commit(shop.project)
+    start(shop)
+    assert json.loads(shop.pushed(shop.record_path))["work"][0]["unpushed"] == 1
 
 
 def test_an_unpushed_record_of_a_project_that_was_excluded_since_stays(shop):

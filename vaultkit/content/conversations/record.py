@@ -36,6 +36,7 @@ class Conversation(NamedTuple):
     is_idle: bool = False  # at its last hook, it had nothing more to do until the next prompt
     first: Baseline | None = None  # an earlier one, as from before `/clear`
     covered: Baseline | None = None  # a checkout when its work was asked about or written down
+    is_owing: bool = False  # it was asked, and has written nothing, so the work may be another's
     seen: float = 0
     has_ended: bool = False
 
@@ -89,6 +90,7 @@ def _parse(values: dict[str, Any]) -> Conversation:
         bool(values["is_idle"]),
         first=values["first"] and Baseline.parse(values["first"]),
         covered=values["covered"] and Baseline.parse(values["covered"]),
+        is_owing=bool(values["is_owing"]),
     )
 
 
@@ -163,12 +165,12 @@ def note_written(about: Path | None = None) -> None:
         unended = _all()
         writers = list(filter(_is_callers, unended))
         for one in writers:
-            one._replace(is_settled=True).save(one.seen)  # this is no hook
+            one._replace(is_settled=True, is_owing=False).save(one.seen)  # this is no hook
         if about and not (writers or _caller_keys()) and (top := checkout_top(about.resolve())):
             now = Baseline(time.time(), str(top), last_move(top), {})
             for one in unended:
                 if one.checkout == now.top:
-                    one._replace(covered=now).save(one.seen)
+                    one._replace(covered=now, is_owing=False).save(one.seen)
 
 
 def tidy() -> None:

@@ -1,6 +1,7 @@
 """`hook session-end`: records that the conversation is over, and starts a background sync."""
 
 import os
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import within
 from vaultkit.core.context import Context, unattended_vault
 from vaultkit.front.agents.hooks import Event, bad_event, enter_project, notice
-from vaultkit.front.agents.worker import start_worker
+from vaultkit.front.agents.worker import release_hook, start_worker
 
 # The limit for each of two waits. The client allows the whole hook about a second.
 _WAIT_SECONDS = 0.25
@@ -38,10 +39,15 @@ def lines_for(_: Event, vault: str | None, dry_run: bool = False) -> list[str]:
 
 def _after_session(vault: str) -> None:
     record.tidy()
-    background_sync(vault, record_work=True)
+    background_sync(vault)
 
 
-def background_sync(vault: str, record_work: bool = False) -> None:
+def sync_at_start(vault: str) -> None:
+    """Pull for a session's start, and record this machine's work once that hook has ended."""
+    background_sync(vault, after_pull=release_hook)
+
+
+def background_sync(vault: str, after_pull: Callable[[], None] | None = None) -> None:
     """Sync, and record a failure. This runs in a worker, which alone needs these imports."""
     from vaultkit.commands.sync import sync_unattended
     from vaultkit.content.handoffs.journal import note_questions_here
@@ -62,4 +68,4 @@ def background_sync(vault: str, record_work: bool = False) -> None:
     within(SYNC_SECONDS, note_questions_here)
     os.chdir(root)
     # The vault's settings are left to the sync, so that a broken file is recorded too.
-    run_recorded(Context.of(root, Settings()), lambda: sync_unattended(root, record_work))
+    run_recorded(Context.of(root, Settings()), lambda: sync_unattended(root, after_pull))

@@ -3,7 +3,6 @@ the baseline against which `hook stop` measures the conversation's work.
 """
 
 import os
-import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -24,7 +23,7 @@ from vaultkit.core.projects.project import note_visit
 from vaultkit.core.secrets.masker import masked
 from vaultkit.front.agents import recall
 from vaultkit.front.agents.hooks import Event, notice
-from vaultkit.front.agents.session_end import background_sync
+from vaultkit.front.agents.session_end import sync_at_start
 from vaultkit.front.agents.worker import start_worker
 from vaultkit.services.saving import auto_sync
 from vaultkit.services.views.brief.against_git import last_status
@@ -108,10 +107,11 @@ def _catch_up(vault: str | None) -> list[str]:
 
 def _pull(vault: str | None, repo: Repo | None) -> list[str]:
     """Start a sync, which restores too, and wait a moment for it."""
-    age, sync = auto_sync.staleness(repo), start_worker(background_sync, vault or "")
-    with suppress(subprocess.TimeoutExpired):
-        sync.wait(PULL_SECONDS)
-    if sync.returncode is None:
+    age, sync = auto_sync.staleness(repo), start_worker(sync_at_start, vault or "", is_awaited=True)
+    assert sync.stdout
+    try:
+        within(PULL_SECONDS, sync.stdout.read)
+    except TimeoutError:
         return [
             f"The pull goes on in the background, so this brief and your memory may be {age}. "
             "Run `vaultkit brief` again before you change anything."

@@ -55,7 +55,7 @@ def lines_for(event: Event, vault: str | None) -> list[str]:
                 continue
             lines = _request(work, top, context)
             # If this cannot be saved, nothing is asked, or it would be asked after every reply.
-            own._replace(is_settled=True, is_idle=False).save()
+            own._replace(is_settled=True, is_owing=True, is_idle=False).save()
             # A program takes the last message for the result.
             return [*lines, "Then give your final answer again."] if is_headless else lines
     return []
@@ -103,7 +103,8 @@ def _own_baseline(own: record.Conversation, top: Path) -> Baseline | None:
     if there and own.key not in (one.key for one in there):
         return None
     # One that was asked from afar takes no work from one that is in the checkout.
-    covered = [one.covered for one in there or active if one.covered and one.covered.top == place]
+    written = (one.covered for one in there or active if not one.is_owing)
+    covered = [one for one in written if one and one.top == place]
     latest = max([own.baseline, *covered], key=lambda baseline: baseline.moment)
     return latest._replace(pauses=own.baseline.pauses)
 

@@ -43,8 +43,9 @@ def record_failure(context: Context, reason: str) -> None:
     _store(context, _FAILED, without_credentials(one_line(reason)))
 
 
-def clear_failure(context: Context) -> None:
-    for name in (_FAILED, _STARTED):
+def clear_failure(context: Context, is_unattended: bool) -> None:
+    """Forget an earlier failure. A background sync keeps the mark of its start until it ends."""
+    for name in (_FAILED,) if is_unattended else (_FAILED, _STARTED):
         with suppress(OSError):
             (_folder(context) / name).unlink()
 

@@ -51,7 +51,7 @@ def test_each_line_gives_an_action_that_works(estate, tmp_path):
         git(folder, "push", "-u", "origin", "HEAD")
     git(estate.shop, "commit", "--allow-empty", "-m", "More")
     write(estate.memory, {"totals.md": "The totals have changed.\n"})
-    lines = [line for line in cli("overview").out.splitlines() if line.startswith("  ")]
+    lines = [line for line in cli("overview", "--all").out.splitlines() if line.startswith("  ")]
     assert len(lines) == 9 and "1 unpushed commit" in lines[1] and "No backup yet" in lines[2]
     for action in (line.partition("→ ")[2] for line in lines):
         if action.startswith("git "):
