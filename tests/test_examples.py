@@ -124,7 +124,7 @@ def test_every_example_works(page, home, monkeypatch, capsys):
             assert capsys.readouterr().out, example
         elif not any(word in example for word in ONLY_PARSED):
             line = scene.prepared(example).replace("$HOME", str(home))
-            words = shlex.split(line, comments=True)
+            words = shlex.split(line.partition(" > ")[0], comments=True)
             code = run(
                 [*(str(Path(w).expanduser()) if w[0] == "~" else w for w in words), "--json"]
             )

@@ -2,12 +2,11 @@
 
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from vaultkit.core.base.dates import with_age
 from vaultkit.core.base.files import home_relative
 from vaultkit.core.base.results.handoffs import Thread
-from vaultkit.core.base.results.overview import OpenQuestion
 from vaultkit.core.base.text import counted, one_line, shortened
 from vaultkit.core.projects.addresses import address, is_within
 from vaultkit.core.projects.project import Project
@@ -16,6 +15,9 @@ from vaultkit.services.views.brief.briefing import Briefing
 from vaultkit.services.views.brief.budget import Part, Rank
 from vaultkit.services.views.brief.history import WorkHistory
 from vaultkit.services.views.brief.threads import age_remark
+
+if TYPE_CHECKING:  # slow to load, and most briefs need none of it
+    from vaultkit.core.base.results.overview import OpenQuestion
 
 _MAX_NAME = 60
 _SHORTEST_FIELD, _LONGEST_FIELD = 80, 300
@@ -115,7 +117,7 @@ def _thread(thread: Thread, most: int) -> str:
     return " ".join(filter(None, said))
 
 
-def _question(question: OpenQuestion, most: int) -> str:
+def _question(question: "OpenQuestion", most: int) -> str:
     asked = f" ({with_age(question.date)})" if question.date else ""
     name = _short(question.project, _MAX_NAME)
     return f"- {name}: {question.id}{asked}: “{_short(question.text, most)}”"
