@@ -131,7 +131,8 @@ def test_no_work_question_or_fact_is_left_unseen(tmp_path, clock):
             *("remember", "Sign commits", "--everywhere", "--type", "feedback"),
             *("--body", "Sign every commit with the work key."),
         )
-    with talking(feeds, day=1, hour=23) as scheduled:
+    with talking(feeds, day=1, hour=22) as scheduled:
+        clock.wait(30)
         assert "Sign every commit" in scheduled.brief
         scheduled.run("ask", "May I drop the old table?")
 

@@ -1,7 +1,7 @@
 """Finds the repositories that this machine knows, without a scan, and reads their state."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -11,6 +11,7 @@ from vaultkit.content.handoffs.journal import folders_with_questions
 from vaultkit.content.handoffs.threads import QUIET_DAYS
 from vaultkit.content.memory.claude.locate import slug
 from vaultkit.content.memory.places import known_folders
+from vaultkit.content.memory.record import WorkRecord
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import home_relative, typed_path, within
 from vaultkit.core.context import Context
@@ -65,12 +66,7 @@ def known_repositories(context: Context) -> list[Project]:
 
     vault = Project.at(context.root, visits).root
     found = {one.path: one for one in in_parallel(look, folders) if one and one.repo}
-    unrecorded = [found[path] for path in found.keys() - {one.path for one in recorded}]
-    for one in recorded:
-        is_recent = time.time() - seen_at(one).timestamp() < QUIET_DAYS * 86_400
-        is_lost = one.path not in found and (one.unpushed or one.uncommitted) and is_recent
-        if is_lost and not any(is_same(new, Sighting(one.path, one.remote)) for new in unrecorded):
-            found[one.path] = _unreadable(typed_path(one.path), _LOST)
+    found |= {path: _unreadable(typed_path(path), _LOST) for path in _lost(recorded, found)}
     return [project for _, project in sorted(found.items()) if project.root != vault]
 
 
@@ -92,6 +88,22 @@ def in_parallel(
             if progress:
                 progress(len(results), len(items))
     return results
+
+
+def _lost(recorded: list[WorkRecord], found: dict[str, Project]) -> Iterator[str]:
+    """Yield the paths that lately held work and are gone, unless it has turned up at another."""
+
+    def state(work: WorkRecord) -> tuple[str, str, int, int]:
+        return work.branch, work.commit, work.unpushed, work.uncommitted
+
+    new = [found[path] for path in found.keys() - {one.path for one in recorded}]
+    still_here = {state(one) for one in recorded if one.path in found and one.commit}
+    for one in recorded:
+        if one.path in found or not (one.unpushed or one.uncommitted) or state(one) in still_here:
+            continue
+        is_recent = time.time() - seen_at(one).timestamp() < QUIET_DAYS * 86_400
+        if is_recent and not any(is_same(moved, Sighting(one.path, one.remote)) for moved in new):
+            yield one.path
 
 
 def _unreadable(folder: Path, problem: str) -> Project:
