@@ -2,6 +2,7 @@
 
 import datetime
 from collections.abc import Iterator
+from functools import cache, partial
 
 from vaultkit.content.handoffs.journal import ASK, NOTES
 from vaultkit.content.memory.record import WorkReading, WorkRecord
@@ -24,11 +25,13 @@ def read_for_record(
 
     Such a project keeps what the record has of it.
     """
-    seen, earlier = now().isoformat(), own_work(context)
-    recorded = {one.path for one in earlier}
+    seen = now().isoformat()
     known = known_repositories(context) if context.consent.projects else []
+    earlier = cache(partial(own_work, context))  # needed only where a repository has a problem
     wanted = (
-        one for one in known if context.accepts(one) or (one.problem and one.path in recorded)
+        one
+        for one in known
+        if context.accepts(one) or (one.problem and any(w.path == one.path for w in earlier()))
     )
     repositories = read_repositories(wanted, progress)
     with Masker(context.root) as masker:
@@ -38,7 +41,7 @@ def read_for_record(
             for one in work_records(repository)
         ]
     unread = {one.project.path for one in repositories if one.problem}
-    work += (one for one in earlier if one.path in unread)
+    work += (one for path in unread for one in earlier() if one.path == path)
     work.sort(key=lambda one: one.path)
     return WorkReading(work, seen), [text for one in repositories for text in unread_warnings(one)]
 

@@ -8,7 +8,6 @@ from contextlib import suppress
 from vaultkit.content.handoffs.threads import QUIET_DAYS
 from vaultkit.content.memory.record import WorkRecord
 from vaultkit.core.base.text import counted, duration, some
-from vaultkit.core.git.baseline import changed_at
 from vaultkit.core.git.reader import MAIN_BRANCHES
 from vaultkit.core.git.runner import GitError
 from vaultkit.core.projects.project import Project
@@ -87,12 +86,12 @@ def _unfetched(history: WorkHistory, pushed: list[tuple[str, WorkRecord]]) -> It
     """Say that another machine has commits from the remote that this clone has never fetched."""
     repo, branches = history.checkout, (history.branch, *MAIN_BRANCHES)
     recorded_here = {work.commit for work in history.mirror.ownership.record.work}
-    fetched = changed_at(repo.git_dir / "FETCH_HEAD", missing_too=False) if repo else 0
     for machine, work in (one for one in pushed if one[1].branch in branches):
         # What a later fetch did not bring was rewritten, or is older than a shallow clone.
-        is_news = work.commit not in recorded_here and seen_at(work).timestamp() + 1 > fetched
+        if not repo or repo.has_fetched_after(seen_at(work).timestamp() + 1):
+            continue
         with suppress(GitError):
-            if repo and is_news and not repo.known_commits([work.commit]):
+            if work.commit not in recorded_here and not repo.known_commits([work.commit]):
                 yield (
                     f"{machine} has pushed or pulled commits on {work.branch} that this checkout "
                     f"lacks, {as_of(seen_at(work))}. Run `git fetch` and take them in before you "

@@ -66,10 +66,7 @@ def add_project_files(brief: Briefing, history: WorkHistory) -> bool:
 
 def _board(history: WorkHistory) -> Board:
     mirror, folder, project = history.mirror, history.folder, history.project
-    try:
-        places = mirror.places if mirror.context.settings.sources else []
-    except (OSError, VaultkitError):  # the checks report records that cannot be read
-        places = []
+    places = history.places
     if folder:
         place = place_of(folder, places)
     else:
