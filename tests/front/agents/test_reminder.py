@@ -166,7 +166,9 @@ def test_commits_count_in_a_known_repository_below_its_folder(home, vault, shop)
 def test_a_reader_keeps_its_reminder_for_its_own_work(vault, shop):
     writer, first, reader = started(shop), started(shop, "first"), started(shop, "reader")
     write(shop, WORK)
-    assert first.stop() and writer.stop()  # to ask the wrong one first must not excuse the writer
+    assert first.stop()
+    first.start("compact")
+    assert writer.stop()  # to ask the wrong one first must not excuse the writer
     with writer.shell():
         vault.update("Tax", "Floats drift.", push=False)
     writer.end()

@@ -169,6 +169,17 @@ def test_a_brief_says_that_pushed_work_is_not_fetched(shop, other):
     assert "checkout lacks" not in other.do("brief", repo=other.project).text
 
 
+def test_a_branch_that_git_cannot_count_is_not_called_pushed(shop, other):
+    git(shop.project, "remote", "set-branches", "origin", "main")
+    for agent in (shop, other):
+        git(agent.project, "switch", "-c", "side")
+    commit(shop.project)
+    shop.sync()
+    assert "has pushed" not in brief(other).text
+    warnings = " ".join(other.do("overview").warnings)
+    assert "Whether side is pushed in ~/code/shop on desk is unknown" in warnings
+
+
 def test_a_start_that_pulls_records_the_work_afterwards(shop):
     shop.init(auto_sync=True)
     commit(shop.project)

@@ -53,11 +53,16 @@ class WorkRecord(NamedTuple):
     branch: str = ""
     is_checked_out: bool = True
     unpushed: int = 0
+    is_counted: bool = True  # False if git cannot tell, and `unpushed` is only given as 0
     uncommitted: int = 0
     logs: int = 0  # how many of those are a scheduled agent's `ASK.md` or `NOTES.md`
     commit: str = ""
     committed: int = 0  # that commit's time, if it is unpushed
     seen: str = ""  # only if it is older than the record's, because it could not be read since
+
+    @property
+    def is_pushed(self) -> bool:
+        return self.is_counted and not self.unpushed
 
 
 class WorkReading(NamedTuple):

@@ -58,7 +58,9 @@ def _begin(
     is_compacting = event.get("source") == "compact"
     now = record.Conversation(record.own_key(), client, str(top or ""), baseline, first=first)
     if earlier := record.load(now.key):
-        now = now._replace(is_settled=earlier.is_settled, covered=earlier.covered)
+        now = now._replace(
+            is_settled=earlier.is_settled, covered=earlier.covered, is_owing=earlier.is_owing
+        )
         if is_compacting or not _was_overtaken(earlier, baseline):
             now = now._replace(baseline=earlier.baseline, first=earlier.first)
     now._replace(is_idle=not is_compacting).save()

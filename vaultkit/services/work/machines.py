@@ -40,7 +40,14 @@ def unread_records(records: Records, own: str) -> list[str]:
     for name, record in records.readable.items():
         if not record.work and any(source.first_commit for source in record.sources.values()):
             causes[name] = "Run `vaultkit sync` there, after an upgrade if its vaultkit is older."
-    return [f"The work on {name} is unknown. {why}" for name, why in causes.items() if name != own]
+    causes.pop(own, None)
+    unread = [f"The work on {name} is unknown. {why}" for name, why in causes.items()]
+    return unread + [
+        f"Whether {work.branch} is pushed in {work.path} on {name} is unknown. "
+        "`vaultkit overview` there says why."
+        for name, work in work_elsewhere(records, own)
+        if not work.is_counted
+    ]
 
 
 def seen_at(work: WorkRecord) -> datetime.datetime:

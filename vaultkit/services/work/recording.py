@@ -56,6 +56,7 @@ def work_records(repository: Repository) -> Iterator[WorkRecord]:
             branch=one.branch,
             is_checked_out=one.is_checked_out,
             unpushed=one.unpushed,
+            is_counted=not one.problem,
             uncommitted=one.uncommitted,
             logs=sum(path.rpartition("/")[2] in (ASK, NOTES) for path in one.changed),
             commit=one.commit,

@@ -36,7 +36,7 @@ def stranded_warnings(brief: Briefing, history: WorkHistory) -> list[str]:
         if is_near and project.owns(Subject.recorded("", [work.path], work.remote)):
             if _holds_any(work := as_known_here(work, project)):
                 own.setdefault(machine, []).append(work)
-            if work.commit and not work.unpushed and work.remote in history.here.remotes:
+            if work.commit and work.is_pushed and work.remote in history.here.remotes:
                 pushed.append((machine, work))
         elif _holds_any(work) and not _is_set_aside(work):
             other = _project_of(history, work)

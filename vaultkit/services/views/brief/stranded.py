@@ -101,5 +101,5 @@ def settled_since(history: WorkHistory, handoff: FiledHandoff) -> tuple[bool, bo
         and history.project.owns(Subject.recorded("", [work.path], work.remote))
     ]
     own = [work for work in later if work.branch == summary.branch or not work.branch]
-    is_pushed = bool(later) and not any(work.unpushed for work in own)
+    is_pushed = bool(later) and all(work.is_pushed for work in own)
     return is_pushed, is_pushed and not any(work.uncommitted for work in later)
