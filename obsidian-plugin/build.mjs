@@ -1,20 +1,28 @@
-// Bundles src/ into main.js. With --check, only compares.
+// Bundles src/ into main.js and styles.css. With --check, only compares.
 import { build } from "esbuild";
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 
-const checking = process.argv.includes("--check");
+const GENERATED = "/* @generated from obsidian-plugin/src by `npm run build`. Do not edit. */";
 const { outputFiles } = await build({
   entryPoints: ["src/main.ts"],
   outfile: "main.js",
-  banner: { js: "// @generated from obsidian-plugin/src by `npm run build`. Do not edit." },
+  banner: { js: GENERATED, css: GENERATED },
   bundle: true,
-  external: ["obsidian"],
+  // The app supplies these. A second copy of CodeMirror would not work with its editors.
+  external: ["obsidian", "@codemirror/state", "@codemirror/view"],
   platform: "node",
   format: "cjs",
   target: "es2021",
-  write: !checking,
+  write: false,
 });
-if (checking && outputFiles[0].text !== readFileSync("main.js", "utf8")) {
-  console.error("main.js is out of date. Run `npm run build` in obsidian-plugin and commit it.");
-  process.exit(1);
+for (const { path, text } of outputFiles) {
+  const name = path.endsWith(".css") ? "styles.css" : "main.js";
+  if (!process.argv.includes("--check")) {
+    writeFileSync(name, text);
+  } else if (text !== readFileSync(name, "utf8")) {
+    console.error(
+      `${name} is out of date. Run \`npm run build\` in obsidian-plugin and commit it.`,
+    );
+    process.exit(1);
+  }
 }

@@ -1,4 +1,4 @@
-// @generated from obsidian-plugin/src by `npm run build`. Do not edit.
+/* @generated from obsidian-plugin/src by `npm run build`. Do not edit. */
 "use strict";
 var __defProp = Object.defineProperty;
 var __getOwnPropDesc = Object.getOwnPropertyDescriptor;
@@ -26,7 +26,7 @@ __export(main_exports, {
   default: () => VaultkitPlugin
 });
 module.exports = __toCommonJS(main_exports);
-var import_obsidian19 = require("obsidian");
+var import_obsidian21 = require("obsidian");
 
 // src/backend/backend.ts
 var import_promises2 = require("node:fs/promises");
@@ -146,6 +146,7 @@ var Backend = class {
   constructor(app, preferences) {
     __publicField(this, "app", app);
     __publicField(this, "preferences", preferences);
+    __publicField(this, "isClosed", false);
   }
   /** Exits 0, 1 (findings) and 3 (unfinished) give a reply. Anything else throws a Problem. */
   async run(args, stdin = "") {
@@ -161,6 +162,9 @@ var Backend = class {
     if (ended.code !== 0 || !/^vaultkit \d/.test(ended.stdout)) throw noReply(program, ended);
     return `${ended.stdout.trim()} at ${program}`;
   }
+  close() {
+    this.isClosed = true;
+  }
   /** As an argument, an absolute path cannot be taken for a flag or for `~`. */
   absolute(path) {
     const adapter = this.app.vault.adapter;
@@ -175,6 +179,7 @@ var Backend = class {
         "Reconnect its drive, or reopen it."
       );
     });
+    if (this.isClosed) throw new Refusal("The plugin was turned off.", "Turn it on and try again.");
     return execute(program, args, { cwd, stdin, seconds: this.preferences.seconds });
   }
 };
@@ -210,140 +215,8 @@ function noReply(program, { code, stdout, stderr }) {
   );
 }
 
-// src/host.ts
-var import_obsidian3 = require("obsidian");
-
-// src/notes.ts
-var import_obsidian2 = require("obsidian");
-var WATCHER_DELAY_MS = 3e3;
-async function saveEditors(app) {
-  const saves = [];
-  app.workspace.iterateAllLeaves(({ view }) => {
-    if (view instanceof import_obsidian2.TextFileView) saves.push(view.save());
-  });
-  await Promise.all(saves);
-}
-async function openNote(app, path, line = null) {
-  const file = await whenKnown(app, (0, import_obsidian2.normalizePath)(path));
-  if (file) {
-    await app.workspace.getLeaf(false).openFile(file, line ? { eState: { line: line - 1 } } : {});
-  } else {
-    new import_obsidian2.Notice(`${path} is not a file in this vault.`);
-  }
-}
-async function whenKnown(app, path) {
-  if (!app.vault.getFileByPath(path) && await app.vault.adapter.exists(path)) {
-    const deadline = Date.now() + WATCHER_DELAY_MS;
-    while (!app.vault.getFileByPath(path) && Date.now() < deadline) await sleep(50);
-  }
-  return app.vault.getFileByPath(path);
-}
-
-// src/host.ts
-var UNTIL_DISMISSED = 0;
-var PROBLEM_MS = 2e4;
-var Host = class extends import_obsidian3.Events {
-  constructor(app, backend) {
-    super();
-    __publicField(this, "app", app);
-    __publicField(this, "backend", backend);
-    __publicField(this, "underWay", /* @__PURE__ */ new Set());
-  }
-  /** Run a command that the user asked for, on the text that they see. */
-  async read(args, stdin) {
-    await saveEditors(this.app);
-    return this.backend.run(args, stdin);
-  }
-  async write(args, describe2, stdin) {
-    try {
-      const reply = await this.read(args, stdin);
-      announce(reply, describe2(reply));
-      return reply;
-    } catch (error) {
-      if (error instanceof Refusal) error.message = `Nothing was written. ${error.message}`;
-      throw error;
-    } finally {
-      this.trigger("wrote");
-    }
-  }
-  /** Show `label` while the work runs, and a failure as a notice. A repeat meanwhile is dropped. */
-  async attempt(label, work) {
-    if (this.underWay.has(label)) return;
-    this.underWay.add(label);
-    const progress = new import_obsidian3.Notice(`${label}\u2026`, UNTIL_DISMISSED);
-    try {
-      await work();
-    } catch (error) {
-      complain(error);
-    } finally {
-      progress.hide();
-      this.underWay.delete(label);
-    }
-  }
-};
-function complain(error) {
-  const text = explain(error);
-  new import_obsidian3.Notice(text, PROBLEM_MS);
-  return text;
-}
-function announce({ finished = true, pushed, warnings = [] }, done) {
-  if (finished) {
-    const headline = pushed ? `${done} The remote is up to date.` : done;
-    new import_obsidian3.Notice([headline, ...warnings].join("\n"), warnings.length ? PROBLEM_MS : void 0);
-  } else {
-    new import_obsidian3.Notice(["Saved, but not finished.", ...warnings].join("\n"), UNTIL_DISMISSED);
-  }
-}
-
-// src/preferences.ts
-var PATH_KEY = "vaultkit-path";
-var SECONDS_KEY = "vaultkit-seconds";
-var DEFAULT_SECONDS = 180;
-var MAX_SECONDS = 86400;
-var Preferences = class {
-  constructor(app) {
-    __publicField(this, "app", app);
-  }
-  get path() {
-    return this.load(PATH_KEY);
-  }
-  set path(value) {
-    this.app.saveLocalStorage(PATH_KEY, value.trim().replace(/^(["'])(.*)\1$/, "$2"));
-  }
-  get seconds() {
-    const seconds = Number(this.load(SECONDS_KEY));
-    return seconds > 0 ? Math.min(seconds, MAX_SECONDS) : DEFAULT_SECONDS;
-  }
-  set seconds(value) {
-    this.app.saveLocalStorage(SECONDS_KEY, String(value));
-  }
-  load(key) {
-    const value = this.app.loadLocalStorage(key);
-    return typeof value === "string" ? value : "";
-  }
-};
-
 // src/ui/brief.ts
-var import_obsidian5 = require("obsidian");
-
-// src/ui/elements.ts
-var import_obsidian4 = require("obsidian");
-
-// src/wording.ts
-function describeCoverage(coverage) {
-  const states = Object.entries(coverage ?? {}).filter(([, count]) => count > 0);
-  if (!coverage || states.length === 0) return "";
-  const total = states.reduce((sum, [, count]) => sum + count, 0);
-  const counts = states.map(([state, count]) => `${count.toLocaleString("en")} ${state}`);
-  const advice = coverage.unreviewed + coverage.due > 0 ? " Have your agent run vaultkit review." : "";
-  return `Memory has ${plural(total, "passage")}: ${counts.join(", ")}.${advice}`;
-}
-function plural(count, noun) {
-  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-}
-function place(path, line) {
-  return line && line > 1 ? `${path}:${line}` : path;
-}
+var import_obsidian2 = require("obsidian");
 
 // src/ui/elements.ts
 var PAGE = 100;
@@ -359,18 +232,6 @@ function sentence(parent, text, cls) {
     else line.appendText(part);
   });
 }
-function noteLink(parent, app, path, line = null) {
-  const link2 = parent.createEl("a", { text: place(path, line), href: "#", cls: "vaultkit-path" });
-  link2.addEventListener("click", (event) => {
-    event.preventDefault();
-    void openNote(app, path, line);
-  });
-  return link2;
-}
-function pathOrLink(parent, app, path, line = null) {
-  if (app.vault.getFileByPath((0, import_obsidian4.normalizePath)(path))) return noteLink(parent, app, path, line);
-  return parent.createSpan({ text: place(path, line), cls: "vaultkit-path" });
-}
 function group(parent, title, count, severity) {
   const element = parent.createEl("details", `vaultkit-group vaultkit-${severity}`);
   const heading = element.createEl("summary");
@@ -378,11 +239,11 @@ function group(parent, title, count, severity) {
   heading.createSpan({ text: String(count), cls: "vaultkit-count" });
   return element;
 }
-function pagedList(parent, items, draw) {
+function pagedList(parent, items, draw2) {
   const list = parent.createEl("ul", { cls: "vaultkit-list" });
   const extend = () => {
     const shown = list.childElementCount;
-    for (const item of items.slice(shown, shown + PAGE)) draw(list.createEl("li"), item);
+    for (const item of items.slice(shown, shown + PAGE)) draw2(list.createEl("li"), item);
     const left = items.length - list.childElementCount;
     if (left) more.setText(`Show more (${left} left)`);
     else more.remove();
@@ -396,7 +257,7 @@ function problemBox(parent, text = "") {
 
 // src/ui/brief.ts
 function showBrief(host) {
-  const modal = new import_obsidian5.Modal(host.app).setTitle("Brief");
+  const modal = new import_obsidian2.Modal(host.app).setTitle("Brief");
   const form = modal.contentEl.createEl("form", "vaultkit-row");
   const project = form.createEl("input", {
     type: "text",
@@ -417,7 +278,7 @@ function showBrief(host) {
     event.preventDefault();
     void load();
   });
-  return load(() => modal.open());
+  return load(() => host.show(modal));
 }
 function projectOfOpenNote({ workspace, metadataCache }) {
   const file = workspace.getActiveFile();
@@ -426,7 +287,7 @@ function projectOfOpenNote({ workspace, metadataCache }) {
 }
 
 // src/ui/compare.ts
-var import_obsidian6 = require("obsidian");
+var import_obsidian5 = require("obsidian");
 
 // src/comparison.ts
 function compare(graph, resolved) {
@@ -462,20 +323,77 @@ function canonical(path) {
   return path.normalize("NFC").replace(/[\u00a0\u202f]/g, " ");
 }
 
+// src/wording.ts
+function describeCoverage(coverage) {
+  const states = Object.entries(coverage ?? {}).filter(([, count]) => count > 0);
+  if (!coverage || states.length === 0) return "";
+  const total = states.reduce((sum, [, count]) => sum + count, 0);
+  const counts = states.map(([state, count]) => `${count.toLocaleString("en")} ${state}`);
+  const advice = coverage.unreviewed + coverage.due > 0 ? " Have your agent run vaultkit review." : "";
+  return `Memory has ${plural(total, "passage")}: ${counts.join(", ")}.${advice}`;
+}
+function plural(count, noun) {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+function place(path, line) {
+  return line && line > 1 ? `${path}:${line}` : path;
+}
+
+// src/ui/links.ts
+var import_obsidian4 = require("obsidian");
+
+// src/notes.ts
+var import_obsidian3 = require("obsidian");
+var WATCHER_DELAY_MS = 3e3;
+async function saveEditors(app) {
+  const saves = [];
+  app.workspace.iterateAllLeaves(({ view }) => {
+    if (view instanceof import_obsidian3.TextFileView) saves.push(view.save());
+  });
+  await Promise.all(saves);
+}
+async function openNote(app, path, line = null) {
+  const file = await whenKnown(app, (0, import_obsidian3.normalizePath)(path));
+  if (file) {
+    await app.workspace.getLeaf(false).openFile(file, line ? { eState: { line: line - 1 } } : {});
+  } else {
+    new import_obsidian3.Notice(`${path} is not a file in this vault.`);
+  }
+}
+async function whenKnown(app, path) {
+  if (!app.vault.getFileByPath(path) && await app.vault.adapter.exists(path)) {
+    const deadline = Date.now() + WATCHER_DELAY_MS;
+    while (!app.vault.getFileByPath(path) && Date.now() < deadline) await sleep(50);
+  }
+  return app.vault.getFileByPath(path);
+}
+
+// src/ui/links.ts
+function noteLink(parent, { app }, path, line = null) {
+  const shown = { text: place(path, line), cls: "vaultkit-path" };
+  if (!app.vault.getFileByPath((0, import_obsidian4.normalizePath)(path))) return parent.createSpan(shown);
+  const link2 = parent.createEl("a", { ...shown, href: "#" });
+  link2.addEventListener("click", (event) => {
+    event.preventDefault();
+    void openNote(app, path, line);
+  });
+  return link2;
+}
+
 // src/ui/compare.ts
 function showComparison(host) {
   return host.attempt("Comparing links", async () => {
     const { app } = host;
     const graph = await host.read(["graph", "--format=json"]);
     const result = compare(graph, app.metadataCache.resolvedLinks);
-    const modal = new import_obsidian6.Modal(app).setTitle("Links compared with Obsidian's");
+    const modal = new import_obsidian5.Modal(app).setTitle("Links compared with Obsidian's");
     const content = modal.contentEl;
     const count = result.differences.length + result.onlyOurs.length + result.onlyTheirs.length;
     content.createEl("p", {
       text: `Both agree on ${plural(result.agreed, "link")}. ${plural(count, "difference")}.`
     });
     pagedList(content, result.differences, (row, { source, target, line, ours, theirs }) => {
-      noteLink(row, app, source, line).addEventListener("click", () => modal.close());
+      noteLink(row, host, source, line).addEventListener("click", () => modal.close());
       row.createDiv({ text: `To ${target}: vaultkit counts ${ours}, Obsidian ${theirs}.` });
     });
     const oneSided = { vaultkit: result.onlyOurs, Obsidian: result.onlyTheirs };
@@ -488,68 +406,172 @@ function showComparison(host) {
       const text = "If Obsidian is still indexing, compare again when it has finished.";
       content.createEl("p", { text, cls: "vaultkit-muted" });
     }
-    modal.open();
+    host.show(modal);
   });
 }
 
-// src/ui/decisions.ts
+// src/ui/pane.ts
+var import_obsidian14 = require("obsidian");
+
+// src/host.ts
 var import_obsidian7 = require("obsidian");
-function reviewDecisions(host) {
-  return host.attempt("Reading proposed decisions", async () => {
-    const { proposals, warnings } = await host.read(["decisions"]);
-    if (proposals.length === 0) {
-      new import_obsidian7.Notice(["Found no proposed decision.", ...warnings].join("\n"));
-      return;
-    }
-    const modal = new import_obsidian7.Modal(host.app).setTitle("Proposed decisions");
-    modal.contentEl.createEl("p", {
-      text: "Agents treat a decision as a rule once you confirm it.",
-      cls: "vaultkit-muted"
-    });
-    problemBox(modal.contentEl, warnings.join("\n"));
-    pagedList(modal.contentEl, proposals, (row, proposal) => drawProposal(row, host, proposal));
-    modal.open();
-  });
-}
-function drawProposal(row, host, proposal) {
-  const { id, title, why, consequence, date, project, repo } = proposal;
-  row.createEl("strong", { text: title });
-  row.createDiv({ text: `Why: ${why}` });
-  row.createDiv({ text: `Consequence: ${consequence}` });
-  row.createDiv({
-    text: [date ?? "undated", project, repo && `goes into ${repo}`].filter(Boolean).join(" \xB7 "),
-    cls: "vaultkit-muted"
-  });
-  const confirm = button(
-    row,
-    "Confirm",
-    () => host.attempt(`Confirming ${id}`, async () => {
-      await host.write(
-        ["confirm", "--yes", "--", id],
-        ({ path }) => `Recorded in ${path}.`
-      );
-      confirm.setText("Confirmed");
-      confirm.disabled = true;
-    })
-  );
-}
 
-// src/ui/note-findings.ts
-var import_obsidian12 = require("obsidian");
+// src/live.ts
+var import_obsidian6 = require("obsidian");
+var FRESH_MS = 6e4;
+var Live = class extends import_obsidian6.Events {
+  constructor(backend, args) {
+    super();
+    __publicField(this, "backend", backend);
+    __publicField(this, "args", args);
+    /** Null before the first answer, and after a failure. */
+    __publicField(this, "reply", null);
+    __publicField(this, "problem", "");
+    /** When the run that gave `reply` began, by `Date.now`. */
+    __publicField(this, "answersFor", 0);
+    __publicField(this, "askedAt", 0);
+    __publicField(this, "isOutdated", true);
+    __publicField(this, "running", null);
+    __publicField(this, "next", null);
+  }
+  get isRunning() {
+    return this.running !== null;
+  }
+  /** Take note that the vault has changed. This starts nothing. */
+  outdate() {
+    this.isOutdated = true;
+  }
+  /** Refresh, unless the last answer is recent and nothing has changed since. */
+  async update() {
+    const isOld = this.isOutdated || Date.now() - this.askedAt > FRESH_MS;
+    await (isOld ? this.refresh() : this.running);
+  }
+  /** A request during a run shares it. If the vault has changed since, they share one more. */
+  refresh() {
+    if (!this.running) return this.running = this.run();
+    if (!this.isOutdated) return this.running;
+    return this.next ??= this.running.then(() => {
+      this.next = null;
+      return this.refresh();
+    });
+  }
+  async run() {
+    this.isOutdated = false;
+    this.askedAt = Date.now();
+    this.trigger("asked");
+    try {
+      [this.reply, this.problem] = [await this.backend.run(this.args), ""];
+    } catch (error) {
+      [this.reply, this.problem] = [null, explain(error)];
+    }
+    this.answersFor = this.askedAt;
+    this.running = null;
+    this.trigger("answered");
+  }
+};
+
+// src/host.ts
+var UNTIL_DISMISSED = 0;
+var PROBLEM_MS = 2e4;
+var Host = class extends import_obsidian7.Events {
+  constructor(app, backend) {
+    super();
+    __publicField(this, "app", app);
+    __publicField(this, "backend", backend);
+    __publicField(this, "status");
+    __publicField(this, "check");
+    __publicField(this, "overview");
+    __publicField(this, "dialogs", []);
+    __publicField(this, "isClosed", false);
+    __publicField(this, "underWay", /* @__PURE__ */ new Set());
+    this.status = new Live(backend, ["status"]);
+    this.check = new Live(backend, ["check"]);
+    this.overview = new Live(backend, ["overview"]);
+  }
+  outdate() {
+    for (const live of [this.status, this.check, this.overview]) live.outdate();
+  }
+  /** Open a dialog that closes when the plugin is turned off. */
+  show(dialog) {
+    if (this.isClosed) return;
+    this.dialogs = [...this.dialogs.filter((one) => one.containerEl.isConnected), dialog];
+    dialog.open();
+  }
+  /** Close every dialog, and start no further command. A write that has begun may finish. */
+  close() {
+    this.isClosed = true;
+    this.backend.close();
+    for (const dialog of this.dialogs) if (dialog.containerEl.isConnected) dialog.close();
+  }
+  /** Run a command that the user asked for, on the text that they see. */
+  async read(args, stdin) {
+    await saveEditors(this.app);
+    return this.backend.run(args, stdin);
+  }
+  async write(args, describe2, stdin) {
+    try {
+      const reply = await this.read(args, stdin);
+      announce(reply, describe2(reply));
+      return reply;
+    } catch (error) {
+      if (error instanceof Refusal) error.message = `Nothing was written. ${error.message}`;
+      throw error;
+    } finally {
+      this.outdate();
+      this.trigger("changed", []);
+    }
+  }
+  /** Show `label` while the work runs, and a failure as a notice. A repeat meanwhile is dropped. */
+  async attempt(label, work) {
+    if (this.underWay.has(label)) return;
+    this.underWay.add(label);
+    const progress = new import_obsidian7.Notice(`${label}\u2026`, UNTIL_DISMISSED);
+    try {
+      await work();
+    } catch (error) {
+      complain(error);
+    } finally {
+      progress.hide();
+      this.underWay.delete(label);
+    }
+  }
+};
+function complain(error) {
+  const text = explain(error);
+  new import_obsidian7.Notice(text, PROBLEM_MS);
+  return text;
+}
+function announce({ finished = true, pushed, warnings = [] }, done) {
+  if (finished) {
+    const headline = pushed ? `${done} The remote is up to date.` : done;
+    new import_obsidian7.Notice([headline, ...warnings].join("\n"), warnings.length ? PROBLEM_MS : void 0);
+  } else {
+    new import_obsidian7.Notice(["Saved, but not finished.", ...warnings].join("\n"), UNTIL_DISMISSED);
+  }
+}
 
 // src/mending.ts
 var import_obsidian10 = require("obsidian");
 
 // src/ui/answer.ts
 var import_obsidian8 = require("obsidian");
-function askForText(app, { title, label, yes, onYes }) {
-  const modal = new import_obsidian8.Modal(app).setTitle(title);
+function askForText(host, { title, label, yes, onYes }) {
+  const modal = new import_obsidian8.Modal(host.app).setTitle(title);
   const field = modal.contentEl.createEl("label", { text: label, cls: "vaultkit-answer" });
   const input = field.createEl("input", { type: "text" });
+  const refusal = problemBox(modal.contentEl);
   const buttons = modal.contentEl.createDiv("modal-button-container");
-  const submit = button(buttons, yes, () => {
-    modal.close();
-    return onYes(input.value.trim());
+  const submit = button(buttons, yes, async () => {
+    refusal.empty();
+    submit.disabled = input.disabled = true;
+    try {
+      await onYes(input.value.trim());
+      modal.close();
+    } catch (error) {
+      refusal.setText(complain(error));
+      submit.disabled = input.disabled = false;
+      input.focus();
+    }
   });
   submit.addClass("mod-cta");
   submit.disabled = true;
@@ -558,14 +580,14 @@ function askForText(app, { title, label, yes, onYes }) {
   input.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && !event.isComposing) submit.click();
   });
-  modal.open();
+  host.show(modal);
   input.focus();
 }
 
 // src/ui/question.ts
 var import_obsidian9 = require("obsidian");
-function ask(app, { title, lists, yes, onYes }) {
-  const modal = new import_obsidian9.Modal(app).setTitle(title);
+function ask(host, { title, lists, yes, onYes }) {
+  const modal = new import_obsidian9.Modal(host.app).setTitle(title);
   for (const [heading, items] of Object.entries(lists)) {
     if (items.length === 0) continue;
     const section = modal.contentEl.createDiv("vaultkit-scroll");
@@ -578,7 +600,7 @@ function ask(app, { title, lists, yes, onYes }) {
     return onYes();
   }).addClass("mod-cta");
   button(buttons, "Cancel", () => modal.close());
-  modal.open();
+  host.show(modal);
 }
 
 // src/mending.ts
@@ -590,7 +612,7 @@ function mend(host, command) {
       return;
     }
     const made = (reply) => `Made ${plural(reply.fixed.length, "change")}.`;
-    ask(host.app, {
+    ask(host, {
       title: `Make ${plural(fixed.length, "change")}?`,
       lists: { Changes: fixed.map(describe), Warnings: warnings },
       yes: "Mend",
@@ -599,25 +621,19 @@ function mend(host, command) {
   });
 }
 function recheck(host, path) {
-  askForText(host.app, {
+  askForText(host, {
     title: `Is ${path} still true?`,
     label: "What did you hold it against?",
     yes: "Record",
-    onYes: (how) => host.attempt(
-      `Recording the recheck of ${path}`,
-      () => host.write(["recheck", `--verified=${how}`, "--", path], () => `Rechecked ${path}.`)
-    )
+    onYes: (how) => host.write(["recheck", `--verified=${how}`, "--", path], () => `Rechecked ${path}.`)
   });
 }
 function prune(host, path) {
-  askForText(host.app, {
+  askForText(host, {
     title: `Move ${path} to the archive?`,
     label: "Why? The reason goes in the prune log.",
     yes: "Archive",
-    onYes: (reason) => host.attempt(
-      `Pruning ${path}`,
-      () => host.write(["prune", `--reason=${reason}`, "--", path], () => `Pruned ${path}.`)
-    )
+    onYes: (reason) => host.write(["prune", `--reason=${reason}`, "--", path], () => `Pruned ${path}.`)
   });
 }
 function describe({ path, line, before, after }) {
@@ -627,6 +643,29 @@ function describe({ path, line, before, after }) {
 // src/writes.ts
 var import_obsidian11 = require("obsidian");
 var MAX_ARGUMENT_CHARS = 24e3;
+function addSavingCommands(plugin, host) {
+  plugin.addCommand({ id: "sync", name: "Sync", callback: () => sync(host) });
+  plugin.addCommand({
+    id: "commit-my-notes",
+    name: "Commit and push my notes",
+    callback: () => commitMyNotes(host)
+  });
+  plugin.addCommand({
+    id: "link-this",
+    name: "Link this session from the index",
+    checkCallback: (checking) => {
+      const file = host.app.workspace.getActiveFile();
+      if (file?.extension !== "md") return false;
+      if (!checking) void link(host, file.path);
+      return true;
+    }
+  });
+  plugin.addCommand({
+    id: "link-all",
+    name: "Link all unlinked sessions",
+    callback: () => link(host)
+  });
+}
 function sync(host) {
   return host.attempt("Syncing", () => host.write(["sync"], () => "Synced."));
 }
@@ -652,7 +691,7 @@ function commitMyNotes(host) {
     }
     const mine = new Set(included);
     const others = changed.filter((path) => !mine.has(path));
-    ask(host.app, {
+    ask(host, {
       title: `Commit and push ${plural(included.length, "file")}?`,
       lists: { "Your changes": included, "Vaultkit also writes": others, Warnings: warnings },
       yes: "Commit and push",
@@ -682,8 +721,7 @@ function applyFix(host, command) {
   const shown = ["vaultkit", ...command.map(quoted)].join(" ");
   const run = () => host.attempt(`Running ${shown}`, () => host.write(command, () => `Ran ${shown}.`));
   if (command[0] === "link" || command[0] === "sync") void run();
-  else
-    ask(host.app, { title: "Run this fix?", lists: { Command: [shown] }, yes: "Run", onYes: run });
+  else ask(host, { title: "Run this fix?", lists: { Command: [shown] }, yes: "Run", onYes: run });
 }
 function quoted(arg) {
   return /^[\w./=-]+$/.test(arg) ? arg : JSON.stringify(arg);
@@ -724,9 +762,9 @@ function drawFindings(parent, host, findings) {
     }
   }
 }
-function drawFinding(row, { app }, finding) {
+function drawFinding(row, host, finding) {
   const { path, line, message } = finding;
-  if (path) pathOrLink(row, app, path, line);
+  if (path) noteLink(row, host, path, line);
   sentence(row, message);
   drawProof(row, finding);
 }
@@ -758,70 +796,47 @@ function drawFix(row, host, { code, fix, command }) {
   }
 }
 
-// src/ui/note-findings.ts
-var QUIET_MS = 5e3;
-var FRESH_MS = 6e4;
-var NoteFindings = class extends import_obsidian12.Component {
-  constructor(host) {
-    super();
-    __publicField(this, "host", host);
-    __publicField(this, "bannerEl", createDiv("vaultkit-pane vaultkit-banner"));
-    __publicField(this, "findings", []);
-    __publicField(this, "checkedAt", 0);
-    __publicField(this, "running", false);
-    __publicField(this, "active", false);
-    __publicField(this, "soon", (0, import_obsidian12.debounce)(() => this.forget(), QUIET_MS, true));
-  }
-  onload() {
-    this.active = true;
-    const { workspace, vault } = this.host.app;
-    this.registerEvent(workspace.on("file-open", () => void this.refresh()));
-    this.registerEvent(vault.on("modify", () => void this.soon()));
-    this.registerEvent(this.host.on("wrote", () => this.forget()));
-    void this.refresh();
-  }
-  onunload() {
-    this.active = false;
-    this.soon.cancel();
-    this.bannerEl.remove();
-  }
-  forget() {
-    this.checkedAt = 0;
-    if (this.bannerEl.parentElement) void this.refresh();
-  }
-  /** One process at a time: a change that arrives meanwhile gets one more run. */
-  async refresh() {
-    this.draw();
-    if (this.running) return;
-    this.running = true;
-    while (this.active && this.view() && Date.now() - this.checkedAt > FRESH_MS) {
-      this.checkedAt = Date.now();
-      const reply = await this.host.backend.run(["check"]).catch(() => null);
-      this.findings = reply?.findings.filter(isWorthShowing) ?? [];
-      this.draw();
+// src/ui/decisions.ts
+var import_obsidian12 = require("obsidian");
+function reviewDecisions(host) {
+  return host.attempt("Reading proposed decisions", async () => {
+    const { proposals, warnings } = await host.read(["decisions"]);
+    if (proposals.length === 0) {
+      new import_obsidian12.Notice(["Found no proposed decision.", ...warnings].join("\n"));
+      return;
     }
-    this.running = false;
-  }
-  draw() {
-    const view = this.view();
-    const own = this.findings.filter(({ path }) => path?.normalize() === view?.file?.path);
-    this.bannerEl.remove();
-    if (!view || !this.active || own.length === 0) return;
-    this.bannerEl.empty();
-    drawFindings(this.bannerEl, this.host, own);
-    view.contentEl.before(this.bannerEl);
-  }
-  view() {
-    const view = this.host.app.workspace.getMostRecentLeaf()?.view;
-    return view instanceof import_obsidian12.MarkdownView && view.file ? view : null;
-  }
-};
-function isWorthShowing({ severity, code }) {
-  return severity !== "info" || code === "needs-review";
+    const modal = new import_obsidian12.Modal(host.app).setTitle("Proposed decisions");
+    modal.contentEl.createEl("p", {
+      text: "Agents treat a decision as a rule once you confirm it.",
+      cls: "vaultkit-muted"
+    });
+    problemBox(modal.contentEl, warnings.join("\n"));
+    pagedList(modal.contentEl, proposals, (row, proposal) => drawProposal(row, host, proposal));
+    host.show(modal);
+  });
 }
-
-// src/ui/pane.ts
-var import_obsidian14 = require("obsidian");
+function drawProposal(row, host, proposal) {
+  const { id, title, why, consequence, date, project, repo } = proposal;
+  row.createEl("strong", { text: title });
+  row.createDiv({ text: `Why: ${why}` });
+  row.createDiv({ text: `Consequence: ${consequence}` });
+  row.createDiv({
+    text: [date ?? "undated", project, repo && `goes into ${repo}`].filter(Boolean).join(" \xB7 "),
+    cls: "vaultkit-muted"
+  });
+  const confirm = button(
+    row,
+    "Confirm",
+    () => host.attempt(`Confirming ${id}`, async () => {
+      await host.write(
+        ["confirm", "--yes", "--", id],
+        ({ path }) => `Recorded in ${path}.`
+      );
+      confirm.setText("Confirmed");
+      confirm.disabled = true;
+    })
+  );
+}
 
 // src/ui/overview.ts
 function summarizeOverview({ threads, questions, proposals, findings }) {
@@ -835,11 +850,11 @@ function summarizeOverview({ threads, questions, proposals, findings }) {
   return parts.length ? `${parts.join(", ")}.` : "Nothing is open or waiting.";
 }
 function drawOverview(parent, host, overview) {
-  const section = (title, severity, items, draw) => {
+  const section = (title, severity, items, draw2) => {
     if (items.length === 0) return;
     const element = group(parent, title, items.length, severity);
     element.open = true;
-    pagedList(element, items, (row, item) => draw(row, host, item));
+    pagedList(element, items, (row, item) => draw2(row, host, item));
   };
   const { threads, questions, proposals, sessions, projects, since } = overview;
   const blocked = threads.filter((thread) => thread.is_blocked);
@@ -859,7 +874,7 @@ function drawOverview(parent, host, overview) {
 }
 function drawThread(row, host, thread) {
   const { project, path, task, date, branch, machine, next, blockers } = thread;
-  pathOrLink(row, host.app, path).setText(task);
+  noteLink(row, host, path).setText(task);
   if (thread.is_blocked) row.createDiv({ text: `Blocked by: ${blockers}` });
   const [commit2] = thread.overtaken_by ?? [];
   if (commit2) row.createDiv({ text: `Probably overtaken: \u201C${next}\u201D (${commit2})` });
@@ -868,11 +883,11 @@ function drawThread(row, host, thread) {
   button(
     row,
     "Close",
-    () => askForText(host.app, {
+    () => askForText(host, {
       title: `Close \u201C${task}\u201D?`,
       label: "Why? The handoff itself stays as it is.",
       yes: "Close the thread",
-      onYes: (reason) => send(host, ["close", `--reason=${reason}`, "--", path], `Closed ${task}.`)
+      onYes: (reason) => host.write(["close", `--reason=${reason}`, "--", path], () => `Closed ${task}.`)
     })
   );
 }
@@ -883,16 +898,16 @@ function drawQuestion(row, host, question) {
   button(
     row,
     "Answer",
-    () => askForText(host.app, {
+    () => askForText(host, {
       title: `Answer ${id} in ${project}`,
       label: text,
       yes: "Send",
-      onYes: (answer) => send(host, ["answer", `--repo=${repo}`, "--", id, "-"], `Answered ${id}.`, answer)
+      onYes: (answer) => host.write(["answer", `--repo=${repo}`, "--", id, "-"], () => `Answered ${id}.`, answer)
     })
   );
 }
-function drawSession(row, { app }, session) {
-  pathOrLink(row, app, session.path).setText(session.title);
+function drawSession(row, host, session) {
+  noteLink(row, host, session.path).setText(session.title);
   drawDetails(row, [session.project, session.date]);
 }
 function drawHealth(row, host, { project, findings }) {
@@ -901,12 +916,6 @@ function drawHealth(row, host, { project, findings }) {
 }
 function drawDetails(row, details) {
   row.createDiv({ text: details.filter(Boolean).join(" \xB7 "), cls: "vaultkit-muted" });
-}
-function send(host, args, done, stdin) {
-  return host.attempt(
-    `Running ${args.join(" ")}`,
-    () => host.write(args, () => done, stdin)
-  );
 }
 
 // src/ui/picture.ts
@@ -964,7 +973,7 @@ var Pane = class extends import_obsidian14.ItemView {
     button(toolbar, "Check vault", () => this.check("everything"));
     button(toolbar, "Unlinked sessions", () => this.check("unlinked"));
     this.contentEl.append(this.summaryEl, this.findingsEl, this.pictureEl);
-    this.registerEvent(this.host.on("wrote", () => this.subject && this.check(this.subject)));
+    this.registerEvent(this.host.on("changed", () => this.subject && this.check(this.subject)));
     return Promise.resolve();
   }
   /** Returns the summary, or null if the check failed or a newer one has replaced it. */
@@ -973,12 +982,12 @@ var Pane = class extends import_obsidian14.ItemView {
     this.subject = subject;
     this.summaryEl.setText("Checking\u2026");
     try {
-      const { summary, warnings, draw } = await this.ask(subject);
+      const { summary, warnings, draw: draw2 } = await this.ask(subject);
       if (request !== this.latestRequest) return null;
       this.summaryEl.setText(summary);
       this.findingsEl.empty();
       problemBox(this.findingsEl, warnings.join("\n"));
-      draw(this.findingsEl);
+      draw2(this.findingsEl);
       if (subject === "overview") this.pictureEl.empty();
       else void this.loadPicture(request);
       return [summary, ...warnings].join("\n");
@@ -992,9 +1001,9 @@ var Pane = class extends import_obsidian14.ItemView {
   async ask(subject) {
     if (subject === "overview") {
       const overview = await this.host.read(["overview"]);
-      const draw = (parent) => drawOverview(parent, this.host, overview);
+      const draw2 = (parent) => drawOverview(parent, this.host, overview);
       const summary2 = `${summarizeOverview(overview)} ${describeCoverage(overview.coverage)}`;
-      return { summary: summary2.trim(), warnings: overview.warnings, draw };
+      return { summary: summary2.trim(), warnings: overview.warnings, draw: draw2 };
     }
     const only = subject === "unlinked" ? [`--only=${UNLINKED}`] : [];
     const { findings, warnings, coverage } = await this.host.read(["check", ...only]);
@@ -1092,9 +1101,139 @@ function searchArguments(typed) {
   return ["search", "--limit=20", ...filters, ...words ? ["--", words] : []];
 }
 
-// src/ui/settings.ts
+// src/browsing.ts
+function addBrowsing(plugin, host) {
+  const add = (id, name, callback) => plugin.addCommand({ id, name, callback });
+  add("show-unlinked", "Show unlinked sessions", () => showPane(host, "unlinked"));
+  add("compare-links", "Compare with Obsidian's links", () => showComparison(host));
+  add("brief", "Show brief", () => showBrief(host));
+  add("search", "Search", () => host.show(new Search(host)));
+}
+
+// src/changes.ts
 var import_obsidian16 = require("obsidian");
-var SettingsTab = class extends import_obsidian16.PluginSettingTab {
+var QUIET_MS = 3e3;
+var POLL_MS = 5 * 6e4;
+var ChangeWatcher = class extends import_obsidian16.Component {
+  constructor(host) {
+    super();
+    __publicField(this, "host", host);
+    __publicField(this, "paths", /* @__PURE__ */ new Set());
+    __publicField(this, "soon", (0, import_obsidian16.debounce)(() => this.report(), QUIET_MS, true));
+  }
+  onload() {
+    const { vault } = this.host.app;
+    const changed = ({ path }) => this.note(path);
+    this.registerEvent(vault.on("create", changed));
+    this.registerEvent(vault.on("modify", changed));
+    this.registerEvent(vault.on("delete", changed));
+    this.registerEvent(vault.on("rename", changed));
+    this.registerDomEvent(window, "focus", () => this.note());
+    this.registerInterval(window.setInterval(() => this.note(), POLL_MS));
+  }
+  onunload() {
+    this.soon.cancel();
+  }
+  note(path) {
+    if (path) this.paths.add(path);
+    this.host.outdate();
+    this.soon();
+  }
+  report() {
+    const paths = [...this.paths];
+    this.paths.clear();
+    this.host.trigger("changed", paths);
+  }
+};
+
+// src/editor/banner.ts
+var import_obsidian17 = require("obsidian");
+var NoteFindings = class extends import_obsidian17.Component {
+  constructor(host) {
+    super();
+    __publicField(this, "host", host);
+    __publicField(this, "bannerEl", createDiv("vaultkit-pane vaultkit-banner"));
+  }
+  onload() {
+    const { app, check } = this.host;
+    this.registerEvent(app.workspace.on("file-open", () => this.refresh()));
+    this.registerEvent(check.on("answered", () => this.draw()));
+    this.registerEvent(
+      this.host.on("changed", () => this.bannerEl.parentElement && this.refresh())
+    );
+    this.refresh();
+  }
+  onunload() {
+    this.bannerEl.remove();
+  }
+  refresh() {
+    this.draw();
+    if (this.view()) void this.host.check.update();
+  }
+  draw() {
+    const view = this.view();
+    const findings = this.host.check.reply?.findings.filter(isWorthShowing) ?? [];
+    const own = findings.filter(({ path }) => path?.normalize() === view?.file?.path);
+    this.bannerEl.remove();
+    if (!view || own.length === 0) return;
+    this.bannerEl.empty();
+    drawFindings(this.bannerEl, this.host, own);
+    view.contentEl.before(this.bannerEl);
+  }
+  view() {
+    const view = this.host.app.workspace.getMostRecentLeaf()?.view;
+    return view instanceof import_obsidian17.MarkdownView && view.file ? view : null;
+  }
+};
+function isWorthShowing({ severity, code }) {
+  return severity !== "info" || code === "needs-review";
+}
+
+// src/editor/index.ts
+function addToEditors(plugin, host) {
+  plugin.app.workspace.onLayoutReady(() => plugin.addChild(new NoteFindings(host)));
+}
+
+// src/preferences.ts
+var PATH_KEY = "vaultkit-path";
+var SECONDS_KEY = "vaultkit-seconds";
+var DEFAULT_SECONDS = 180;
+var MAX_SECONDS = 86400;
+var Preferences = class {
+  constructor(app) {
+    __publicField(this, "app", app);
+  }
+  get path() {
+    return this.load(PATH_KEY);
+  }
+  set path(value) {
+    this.app.saveLocalStorage(PATH_KEY, value.trim().replace(/^(["'])(.*)\1$/, "$2"));
+  }
+  get seconds() {
+    const seconds = Number(this.load(SECONDS_KEY));
+    return seconds > 0 ? Math.min(seconds, MAX_SECONDS) : DEFAULT_SECONDS;
+  }
+  set seconds(value) {
+    this.app.saveLocalStorage(SECONDS_KEY, String(value));
+  }
+  load(key) {
+    const value = this.app.loadLocalStorage(key);
+    return typeof value === "string" ? value : "";
+  }
+};
+
+// src/review/index.ts
+function addReviewCommands(plugin, host) {
+  plugin.addCommand({
+    id: "review-decisions",
+    name: "Review proposed decisions",
+    callback: () => reviewDecisions(host)
+  });
+}
+
+// src/ui/settings.ts
+var import_obsidian18 = require("obsidian");
+var SettingsTab = class extends import_obsidian18.PluginSettingTab {
   constructor(plugin, preferences, backend, onTested) {
     super(plugin.app, plugin);
     __publicField(this, "preferences", preferences);
@@ -1119,7 +1258,7 @@ var SettingsTab = class extends import_obsidian16.PluginSettingTab {
   display() {
     this.containerEl.empty();
     for (const { name, desc, render } of this.getSettingDefinitions()) {
-      render(new import_obsidian16.Setting(this.containerEl).setName(name).setDesc(desc));
+      render(new import_obsidian18.Setting(this.containerEl).setName(name).setDesc(desc));
     }
   }
   drawPath(setting) {
@@ -1146,62 +1285,28 @@ var SettingsTab = class extends import_obsidian16.PluginSettingTab {
 };
 
 // src/ui/status-bar.ts
-var import_obsidian17 = require("obsidian");
-var QUIET_MS2 = 3e3;
-var POLL_MS = 5 * 6e4;
-var StatusBar = class extends import_obsidian17.Component {
-  constructor(host, item) {
-    super();
-    __publicField(this, "host", host);
-    __publicField(this, "item", item);
-    __publicField(this, "active", false);
-    __publicField(this, "running", false);
-    __publicField(this, "outdated", false);
-    __publicField(this, "soon", (0, import_obsidian17.debounce)(() => void this.refresh(), QUIET_MS2, true));
-  }
-  onload() {
-    this.active = true;
-    const { vault } = this.host.app;
-    const changed = () => void this.soon();
-    this.registerEvent(vault.on("create", changed));
-    this.registerEvent(vault.on("modify", changed));
-    this.registerEvent(vault.on("delete", changed));
-    this.registerEvent(vault.on("rename", changed));
-    this.registerDomEvent(window, "focus", changed);
-    this.registerInterval(window.setInterval(changed, POLL_MS));
-    this.registerEvent(this.host.on("wrote", () => void this.refresh()));
-    void this.refresh();
-  }
-  onunload() {
-    this.active = false;
-    this.soon.cancel();
-  }
-  /** One process at a time: requests that arrive meanwhile share one more run. */
-  async refresh() {
-    this.outdated = true;
-    if (this.running) return;
-    this.running = true;
-    while (this.outdated && this.active) {
-      this.outdated = false;
-      try {
-        const status = await this.host.backend.run(["status"]);
-        const details = [...status.queued, ...status.warnings, describeCoverage(status.coverage)];
-        const tooltip = [...details.filter(Boolean), "Click to check the vault."].join("\n");
-        this.show(concerns(status), tooltip, status.coverage?.unreviewed);
-      } catch (error) {
-        this.show(["unavailable"], explain(error));
-      }
-    }
-    this.running = false;
-  }
-  /** Unreviewed memory is counted, but is no alarm: nothing is known to be wrong with it. */
-  show(states, details, unreviewed = 0) {
-    const unread = unreviewed ? `, ${unreviewed} unreviewed` : "";
-    this.item.setText(`Vaultkit: ${states.join(", ") || "in sync"}${unread}`);
-    this.item.toggleClass("vaultkit-attention", states.length > 0);
-    (0, import_obsidian17.setTooltip)(this.item, details, { placement: "top" });
-  }
-};
+var import_obsidian19 = require("obsidian");
+function addStatusBar(plugin, host) {
+  const item = plugin.addStatusBarItem();
+  item.addClass("mod-clickable");
+  plugin.registerDomEvent(item, "click", () => showPane(host, "everything"));
+  plugin.registerEvent(host.status.on("answered", () => draw(item, host)));
+  plugin.registerEvent(host.on("changed", () => void host.status.update()));
+  plugin.app.workspace.onLayoutReady(() => void host.status.update());
+}
+function draw(item, { status: { reply, problem } }) {
+  const states = reply ? concerns(reply) : ["unavailable"];
+  const details = reply ? [
+    ...reply.queued,
+    ...reply.warnings,
+    describeCoverage(reply.coverage),
+    "Click to check the vault."
+  ] : [problem];
+  const unread = reply?.coverage?.unreviewed ? `, ${reply.coverage.unreviewed} unreviewed` : "";
+  item.setText(`Vaultkit: ${states.join(", ") || "in sync"}${unread}`);
+  item.toggleClass("vaultkit-attention", states.length > 0);
+  (0, import_obsidian19.setTooltip)(item, details.filter(Boolean).join("\n"), { placement: "top" });
+}
 function concerns(status) {
   const counted = (count, state) => count > 0 && `${count} ${state}`;
   const visible = status.uncommitted.filter((path) => !/(^|\/)\./.test(path));
@@ -1226,8 +1331,8 @@ function notSent({ is_git, branch, remote, unpushed }) {
 }
 
 // src/ui/update-form.ts
-var import_obsidian18 = require("obsidian");
-var UpdateForm = class extends import_obsidian18.Modal {
+var import_obsidian20 = require("obsidian");
+var UpdateForm = class extends import_obsidian20.Modal {
   constructor(host) {
     super(host.app);
     __publicField(this, "host", host);
@@ -1262,7 +1367,7 @@ var UpdateForm = class extends import_obsidian18.Modal {
 
 ${selected}` : selected;
     }
-    if (!this.onScreen) this.open();
+    if (!this.onScreen) this.host.show(this);
   }
   onOpen() {
     this.onScreen = true;
@@ -1298,51 +1403,40 @@ ${selected}` : selected;
 };
 
 // src/main.ts
-var VaultkitPlugin = class extends import_obsidian19.Plugin {
+var VaultkitPlugin = class extends import_obsidian21.Plugin {
   onload() {
+    const { workspace } = this.app;
     const preferences = new Preferences(this.app);
     const host = new Host(this.app, new Backend(this.app, preferences));
-    this.addCommands(host);
-    this.registerView(PANE, (leaf) => new Pane(leaf, host));
-    const item = this.addStatusBarItem();
-    item.addClass("mod-clickable");
-    this.registerDomEvent(item, "click", () => showPane(host, "everything"));
-    const status = new StatusBar(host, item);
-    this.addSettingTab(
-      new SettingsTab(this, preferences, host.backend, () => void status.refresh())
-    );
-    this.app.workspace.onLayoutReady(() => {
-      this.addChild(status);
-      this.addChild(new NoteFindings(host));
-    });
-  }
-  addCommands(host) {
-    const { workspace } = this.app;
-    const add = (id, name, callback) => this.addCommand({ id, name, callback });
+    this.register(() => host.close());
     let form;
-    add("update", "Update second brain", () => {
-      form ??= new UpdateForm(host);
-      form.openWith(workspace.activeEditor?.editor?.getSelection() ?? "");
-    });
-    add("sync", "Sync", () => sync(host));
-    add("commit-my-notes", "Commit and push my notes", () => commitMyNotes(host));
-    add("overview", "Show overview", () => showPane(host, "overview"));
-    add("check", "Check vault", () => showPane(host, "everything"));
-    add("show-unlinked", "Show unlinked sessions", () => showPane(host, "unlinked"));
     this.addCommand({
-      id: "link-this",
-      name: "Link this session from the index",
-      checkCallback: (checking) => {
-        const file = workspace.getActiveFile();
-        if (file?.extension !== "md") return false;
-        if (!checking) void link(host, file.path);
-        return true;
+      id: "update",
+      name: "Update second brain",
+      callback: () => {
+        form ??= new UpdateForm(host);
+        form.openWith(workspace.activeEditor?.editor?.getSelection() ?? "");
       }
     });
-    add("link-all", "Link all unlinked sessions", () => link(host));
-    add("compare-links", "Compare with Obsidian's links", () => showComparison(host));
-    add("brief", "Show brief", () => showBrief(host));
-    add("review-decisions", "Review proposed decisions", () => reviewDecisions(host));
-    add("search", "Search", () => new Search(host).open());
+    this.addCommand({
+      id: "overview",
+      name: "Show overview",
+      callback: () => showPane(host, "overview")
+    });
+    this.addCommand({
+      id: "check",
+      name: "Check vault",
+      callback: () => showPane(host, "everything")
+    });
+    this.registerView(PANE, (leaf) => new Pane(leaf, host));
+    addSavingCommands(this, host);
+    addReviewCommands(this, host);
+    addBrowsing(this, host);
+    addStatusBar(this, host);
+    addToEditors(this, host);
+    this.addSettingTab(
+      new SettingsTab(this, preferences, host.backend, () => void host.status.refresh())
+    );
+    workspace.onLayoutReady(() => this.addChild(new ChangeWatcher(host)));
   }
 };

@@ -1,15 +1,26 @@
-import { type App, Events, Notice } from "obsidian";
+import { type App, Events, type Modal, Notice } from "obsidian";
 
 import type { Backend } from "./backend/backend";
-import type { Written } from "./backend/replies";
+import type { Checked, Overview, Status, Written } from "./backend/replies";
+import { Live } from "./live";
 import { saveEditors } from "./notes";
 import { Refusal, explain } from "./problem";
 
 const UNTIL_DISMISSED = 0;
 const PROBLEM_MS = 20_000;
 
-/** How commands reach the backend and tell the user the outcome. Emits "wrote" after a write. */
+/**
+ * How commands reach the backend and tell the user the outcome.
+ *
+ * It emits "changed" after a write, and after a pause in the user's edits. The argument has the
+ * edited paths, and is empty if anything may have changed.
+ */
 export class Host extends Events {
+  readonly status: Live<Status>;
+  readonly check: Live<Checked>;
+  readonly overview: Live<Overview>;
+  private dialogs: Modal[] = [];
+  private isClosed = false;
   private readonly underWay = new Set<string>();
 
   constructor(
@@ -17,6 +28,27 @@ export class Host extends Events {
     readonly backend: Backend,
   ) {
     super();
+    this.status = new Live(backend, ["status"]);
+    this.check = new Live(backend, ["check"]);
+    this.overview = new Live(backend, ["overview"]);
+  }
+
+  outdate(): void {
+    for (const live of [this.status, this.check, this.overview]) live.outdate();
+  }
+
+  /** Open a dialog that closes when the plugin is turned off. */
+  show(dialog: Modal): void {
+    if (this.isClosed) return;
+    this.dialogs = [...this.dialogs.filter((one) => one.containerEl.isConnected), dialog];
+    dialog.open();
+  }
+
+  /** Close every dialog, and start no further command. A write that has begun may finish. */
+  close(): void {
+    this.isClosed = true;
+    this.backend.close();
+    for (const dialog of this.dialogs) if (dialog.containerEl.isConnected) dialog.close();
   }
 
   /** Run a command that the user asked for, on the text that they see. */
@@ -38,7 +70,8 @@ export class Host extends Events {
       if (error instanceof Refusal) error.message = `Nothing was written. ${error.message}`;
       throw error;
     } finally {
-      this.trigger("wrote");
+      this.outdate();
+      this.trigger("changed", []);
     }
   }
 

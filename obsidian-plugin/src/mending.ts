@@ -17,7 +17,7 @@ export function mend(host: Host, command: string[]): Promise<void> {
       return;
     }
     const made = (reply: Mended) => `Made ${plural(reply.fixed.length, "change")}.`;
-    ask(host.app, {
+    ask(host, {
       title: `Make ${plural(fixed.length, "change")}?`,
       lists: { Changes: fixed.map(describe), Warnings: warnings },
       yes: "Mend",
@@ -27,26 +27,22 @@ export function mend(host: Host, command: string[]): Promise<void> {
 }
 
 export function recheck(host: Host, path: string): void {
-  askForText(host.app, {
+  askForText(host, {
     title: `Is ${path} still true?`,
     label: "What did you hold it against?",
     yes: "Record",
     onYes: (how) =>
-      host.attempt(`Recording the recheck of ${path}`, () =>
-        host.write(["recheck", `--verified=${how}`, "--", path], () => `Rechecked ${path}.`),
-      ),
+      host.write(["recheck", `--verified=${how}`, "--", path], () => `Rechecked ${path}.`),
   });
 }
 
 export function prune(host: Host, path: string): void {
-  askForText(host.app, {
+  askForText(host, {
     title: `Move ${path} to the archive?`,
     label: "Why? The reason goes in the prune log.",
     yes: "Archive",
     onYes: (reason) =>
-      host.attempt(`Pruning ${path}`, () =>
-        host.write(["prune", `--reason=${reason}`, "--", path], () => `Pruned ${path}.`),
-      ),
+      host.write(["prune", `--reason=${reason}`, "--", path], () => `Pruned ${path}.`),
   });
 }
 

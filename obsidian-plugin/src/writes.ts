@@ -1,6 +1,6 @@
 // The commands that commit, apart from the update form.
 
-import { Notice } from "obsidian";
+import { Notice, type Plugin } from "obsidian";
 
 import type { Linked, Planned } from "./backend/replies";
 import type { Host } from "./host";
@@ -10,7 +10,31 @@ import { plural } from "./wording";
 // Windows allows 32,767 characters in a command line.
 const MAX_ARGUMENT_CHARS = 24_000;
 
-export function sync(host: Host): Promise<void> {
+export function addSavingCommands(plugin: Plugin, host: Host): void {
+  plugin.addCommand({ id: "sync", name: "Sync", callback: () => sync(host) });
+  plugin.addCommand({
+    id: "commit-my-notes",
+    name: "Commit and push my notes",
+    callback: () => commitMyNotes(host),
+  });
+  plugin.addCommand({
+    id: "link-this",
+    name: "Link this session from the index",
+    checkCallback: (checking) => {
+      const file = host.app.workspace.getActiveFile();
+      if (file?.extension !== "md") return false;
+      if (!checking) void link(host, file.path);
+      return true;
+    },
+  });
+  plugin.addCommand({
+    id: "link-all",
+    name: "Link all unlinked sessions",
+    callback: () => link(host),
+  });
+}
+
+function sync(host: Host): Promise<void> {
   return host.attempt("Syncing", () => host.write(["sync"], () => "Synced."));
 }
 
@@ -24,7 +48,7 @@ export function link(host: Host, path?: string): Promise<void> {
   );
 }
 
-export function commitMyNotes(host: Host): Promise<void> {
+function commitMyNotes(host: Host): Promise<void> {
   return host.attempt("Looking for changed notes", async () => {
     const { included, changed, warnings } = await host.read<Planned>([
       "sync",
@@ -37,7 +61,7 @@ export function commitMyNotes(host: Host): Promise<void> {
     }
     const mine = new Set(included);
     const others = changed.filter((path) => !mine.has(path));
-    ask(host.app, {
+    ask(host, {
       title: `Commit and push ${plural(included.length, "file")}?`,
       lists: { "Your changes": included, "Vaultkit also writes": others, Warnings: warnings },
       yes: "Commit and push",
@@ -73,8 +97,7 @@ export function applyFix(host: Host, command: string[]): void {
   const run = () =>
     host.attempt(`Running ${shown}`, () => host.write(command, () => `Ran ${shown}.`));
   if (command[0] === "link" || command[0] === "sync") void run();
-  else
-    ask(host.app, { title: "Run this fix?", lists: { Command: [shown] }, yes: "Run", onYes: run });
+  else ask(host, { title: "Run this fix?", lists: { Command: [shown] }, yes: "Run", onYes: run });
 }
 
 function quoted(arg: string): string {

@@ -18,6 +18,8 @@ interface Envelope {
 
 /** The vaultkit command, pointed at the open vault. */
 export class Backend {
+  private isClosed = false;
+
   constructor(
     private readonly app: App,
     private readonly preferences: Preferences,
@@ -39,6 +41,10 @@ export class Backend {
     return `${ended.stdout.trim()} at ${program}`;
   }
 
+  close(): void {
+    this.isClosed = true;
+  }
+
   /** As an argument, an absolute path cannot be taken for a flag or for `~`. */
   absolute(path: string): string {
     const adapter = this.app.vault.adapter;
@@ -55,6 +61,7 @@ export class Backend {
         "Reconnect its drive, or reopen it.",
       );
     });
+    if (this.isClosed) throw new Refusal("The plugin was turned off.", "Turn it on and try again.");
     return execute(program, args, { cwd, stdin, seconds: this.preferences.seconds });
   }
 }

@@ -53,6 +53,25 @@ export interface Finding {
   target: string | null;
   evidence?: { commit: string; date: string };
   replacement?: string;
+  project?: string;
+  places?: Place[];
+}
+
+/** Where a finding's words stand in its note. Both count from 1, and `column` counts code points. */
+export interface Place {
+  line: number;
+  column: number;
+  text: string;
+}
+
+/** A note that an agent loads. */
+export interface MemoryNote {
+  path: string;
+  project: string;
+  is_fact: boolean;
+  coverage: Coverage;
+  /** Its oldest review that still counts. */
+  reviewed: { date: string; commit: string | null } | null;
 }
 
 export interface Fixed {
@@ -70,6 +89,8 @@ export interface Mended extends Written {
 export interface Checked {
   findings: Finding[];
   coverage?: Coverage | null;
+  notes?: MemoryNote[];
+  memory?: ProjectCoverage[];
   warnings: string[];
 }
 

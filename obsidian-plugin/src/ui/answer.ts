@@ -1,23 +1,33 @@
-import { type App, Modal } from "obsidian";
+import { Modal } from "obsidian";
 
-import { button } from "./elements";
+import { type Host, complain } from "../host";
+import { button, problemBox } from "./elements";
 
 interface Prompt {
   title: string;
   label: string;
   yes: string;
-  onYes: (answer: string) => Promise<void>;
+  onYes: (answer: string) => Promise<unknown>;
 }
 
-/** Ask for one line of text. The button stays disabled while it is blank. */
-export function askForText(app: App, { title, label, yes, onYes }: Prompt): void {
-  const modal = new Modal(app).setTitle(title);
+/** Ask for one line of text. If `onYes` fails, the dialog stays, with the text and the cause. */
+export function askForText(host: Host, { title, label, yes, onYes }: Prompt): void {
+  const modal = new Modal(host.app).setTitle(title);
   const field = modal.contentEl.createEl("label", { text: label, cls: "vaultkit-answer" });
   const input = field.createEl("input", { type: "text" });
+  const refusal = problemBox(modal.contentEl);
   const buttons = modal.contentEl.createDiv("modal-button-container");
-  const submit = button(buttons, yes, () => {
-    modal.close();
-    return onYes(input.value.trim());
+  const submit = button(buttons, yes, async () => {
+    refusal.empty();
+    submit.disabled = input.disabled = true;
+    try {
+      await onYes(input.value.trim());
+      modal.close();
+    } catch (error) {
+      refusal.setText(complain(error));
+      submit.disabled = input.disabled = false;
+      input.focus();
+    }
   });
   submit.addClass("mod-cta");
   submit.disabled = true;
@@ -26,6 +36,6 @@ export function askForText(app: App, { title, label, yes, onYes }: Prompt): void
   input.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && !event.isComposing) submit.click();
   });
-  modal.open();
+  host.show(modal);
   input.focus();
 }

@@ -29,7 +29,7 @@ export function showBrief(host: Host): Promise<void> {
     event.preventDefault();
     void load();
   });
-  return load(() => modal.open());
+  return load(() => host.show(modal));
 }
 
 function projectOfOpenNote({ workspace, metadataCache }: App): string {

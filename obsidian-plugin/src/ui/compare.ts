@@ -4,7 +4,8 @@ import type { Graph } from "../backend/replies";
 import { compare } from "../comparison";
 import type { Host } from "../host";
 import { plural } from "../wording";
-import { noteLink, pagedList } from "./elements";
+import { pagedList } from "./elements";
+import { noteLink } from "./links";
 
 export function showComparison(host: Host): Promise<void> {
   return host.attempt("Comparing links", async () => {
@@ -18,7 +19,7 @@ export function showComparison(host: Host): Promise<void> {
       text: `Both agree on ${plural(result.agreed, "link")}. ${plural(count, "difference")}.`,
     });
     pagedList(content, result.differences, (row, { source, target, line, ours, theirs }) => {
-      noteLink(row, app, source, line).addEventListener("click", () => modal.close());
+      noteLink(row, host, source, line).addEventListener("click", () => modal.close());
       row.createDiv({ text: `To ${target}: vaultkit counts ${ours}, Obsidian ${theirs}.` });
     });
     const oneSided = { vaultkit: result.onlyOurs, Obsidian: result.onlyTheirs };
@@ -31,6 +32,6 @@ export function showComparison(host: Host): Promise<void> {
       const text = "If Obsidian is still indexing, compare again when it has finished.";
       content.createEl("p", { text, cls: "vaultkit-muted" });
     }
-    modal.open();
+    host.show(modal);
   });
 }

@@ -18,7 +18,7 @@ export function reviewDecisions(host: Host): Promise<void> {
     });
     problemBox(modal.contentEl, warnings.join("\n"));
     pagedList(modal.contentEl, proposals, (row, proposal) => drawProposal(row, host, proposal));
-    modal.open();
+    host.show(modal);
   });
 }
 

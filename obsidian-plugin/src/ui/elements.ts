@@ -1,7 +1,4 @@
-import { type App, normalizePath } from "obsidian";
-
-import { openNote } from "../notes";
-import { place } from "../wording";
+import "./elements.css";
 
 const PAGE = 100;
 
@@ -18,31 +15,6 @@ export function sentence(parent: HTMLElement, text: string, cls?: string): void 
     if (position % 2) line.createEl("code", { text: part });
     else line.appendText(part);
   });
-}
-
-export function noteLink(
-  parent: HTMLElement,
-  app: App,
-  path: string,
-  line: number | null = null,
-): HTMLElement {
-  const link = parent.createEl("a", { text: place(path, line), href: "#", cls: "vaultkit-path" });
-  link.addEventListener("click", (event) => {
-    event.preventDefault();
-    void openNote(app, path, line);
-  });
-  return link;
-}
-
-/** A path can name a folder, a missing copy or a file outside the vault, which cannot be opened. */
-export function pathOrLink(
-  parent: HTMLElement,
-  app: App,
-  path: string,
-  line: number | null = null,
-): HTMLElement {
-  if (app.vault.getFileByPath(normalizePath(path))) return noteLink(parent, app, path, line);
-  return parent.createSpan({ text: place(path, line), cls: "vaultkit-path" });
 }
 
 /** A part of the pane that folds away under its title and count. */

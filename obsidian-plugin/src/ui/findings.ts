@@ -3,7 +3,8 @@ import type { Host } from "../host";
 import { mend, prune, recheck } from "../mending";
 import { plural } from "../wording";
 import { applyFix, link } from "../writes";
-import { button, group, pagedList, pathOrLink, sentence } from "./elements";
+import { button, group, pagedList, sentence } from "./elements";
+import { noteLink } from "./links";
 
 export const UNLINKED = "unlinked-session";
 // An index or an instruction file can be stale too, but is no fact to prune.
@@ -45,9 +46,9 @@ export function drawFindings(parent: HTMLElement, host: Host, findings: Finding[
   }
 }
 
-function drawFinding(row: HTMLElement, { app }: Host, finding: Finding): void {
+function drawFinding(row: HTMLElement, host: Host, finding: Finding): void {
   const { path, line, message } = finding;
-  if (path) pathOrLink(row, app, path, line);
+  if (path) noteLink(row, host, path, line);
   sentence(row, message);
   drawProof(row, finding);
 }

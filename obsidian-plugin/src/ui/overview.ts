@@ -1,10 +1,11 @@
-import type { Health, OpenQuestion, Overview, Session, Thread, Written } from "../backend/replies";
+import type { Health, OpenQuestion, Overview, Session, Thread } from "../backend/replies";
 import type { Host } from "../host";
 import { describeCoverage, plural } from "../wording";
 import { askForText } from "./answer";
 import { drawProposal } from "./decisions";
-import { button, group, pagedList, pathOrLink } from "./elements";
+import { button, group, pagedList } from "./elements";
 import { drawFindings } from "./findings";
+import { noteLink } from "./links";
 
 export function summarizeOverview({ threads, questions, proposals, findings }: Overview): string {
   const counts = {
@@ -49,18 +50,19 @@ export function drawOverview(parent: HTMLElement, host: Host, overview: Overview
 
 function drawThread(row: HTMLElement, host: Host, thread: Thread): void {
   const { project, path, task, date, branch, machine, next, blockers } = thread;
-  pathOrLink(row, host.app, path).setText(task);
+  noteLink(row, host, path).setText(task);
   if (thread.is_blocked) row.createDiv({ text: `Blocked by: ${blockers}` });
   const [commit] = thread.overtaken_by ?? [];
   if (commit) row.createDiv({ text: `Probably overtaken: “${next}” (${commit})` });
   else if (next) row.createDiv({ text: `Next: ${next}` });
   drawDetails(row, [project, date, branch, machine]);
   button(row, "Close", () =>
-    askForText(host.app, {
+    askForText(host, {
       title: `Close “${task}”?`,
       label: "Why? The handoff itself stays as it is.",
       yes: "Close the thread",
-      onYes: (reason) => send(host, ["close", `--reason=${reason}`, "--", path], `Closed ${task}.`),
+      onYes: (reason) =>
+        host.write(["close", `--reason=${reason}`, "--", path], () => `Closed ${task}.`),
     }),
   );
 }
@@ -70,18 +72,18 @@ function drawQuestion(row: HTMLElement, host: Host, question: OpenQuestion): voi
   row.createDiv({ text });
   drawDetails(row, [project, id, date, machine]);
   button(row, "Answer", () =>
-    askForText(host.app, {
+    askForText(host, {
       title: `Answer ${id} in ${project}`,
       label: text,
       yes: "Send",
       onYes: (answer) =>
-        send(host, ["answer", `--repo=${repo}`, "--", id, "-"], `Answered ${id}.`, answer),
+        host.write(["answer", `--repo=${repo}`, "--", id, "-"], () => `Answered ${id}.`, answer),
     }),
   );
 }
 
-function drawSession(row: HTMLElement, { app }: Host, session: Session): void {
-  pathOrLink(row, app, session.path).setText(session.title);
+function drawSession(row: HTMLElement, host: Host, session: Session): void {
+  noteLink(row, host, session.path).setText(session.title);
   drawDetails(row, [session.project, session.date]);
 }
 
@@ -92,10 +94,4 @@ function drawHealth(row: HTMLElement, host: Host, { project, findings }: Health)
 
 function drawDetails(row: HTMLElement, details: (string | null | undefined)[]): void {
   row.createDiv({ text: details.filter(Boolean).join(" · "), cls: "vaultkit-muted" });
-}
-
-function send(host: Host, args: string[], done: string, stdin?: string): Promise<void> {
-  return host.attempt(`Running ${args.join(" ")}`, () =>
-    host.write<Written>(args, () => done, stdin),
-  );
 }

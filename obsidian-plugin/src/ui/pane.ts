@@ -55,7 +55,7 @@ export class Pane extends ItemView {
     button(toolbar, "Check vault", () => this.check("everything"));
     button(toolbar, "Unlinked sessions", () => this.check("unlinked"));
     this.contentEl.append(this.summaryEl, this.findingsEl, this.pictureEl);
-    this.registerEvent(this.host.on("wrote", () => this.subject && this.check(this.subject)));
+    this.registerEvent(this.host.on("changed", () => this.subject && this.check(this.subject)));
     return Promise.resolve();
   }
 

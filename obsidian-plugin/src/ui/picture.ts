@@ -2,6 +2,7 @@ import { type App, Modal, sanitizeHTMLToDom } from "obsidian";
 
 import { openNote } from "../notes";
 import { button } from "./elements";
+import "./picture.css";
 
 /** The report's picture. At a sidebar's width it is an overview, so it can be enlarged. */
 export function drawPicture(parent: HTMLElement, app: App, svg: string): void {

@@ -1,5 +1,6 @@
-import { type App, Modal } from "obsidian";
+import { Modal } from "obsidian";
 
+import type { Host } from "../host";
 import { button, pagedList } from "./elements";
 
 interface Question {
@@ -10,8 +11,8 @@ interface Question {
   onYes: () => Promise<void>;
 }
 
-export function ask(app: App, { title, lists, yes, onYes }: Question): void {
-  const modal = new Modal(app).setTitle(title);
+export function ask(host: Host, { title, lists, yes, onYes }: Question): void {
+  const modal = new Modal(host.app).setTitle(title);
   for (const [heading, items] of Object.entries(lists)) {
     if (items.length === 0) continue;
     const section = modal.contentEl.createDiv("vaultkit-scroll");
@@ -24,5 +25,5 @@ export function ask(app: App, { title, lists, yes, onYes }: Question): void {
     return onYes();
   }).addClass("mod-cta");
   button(buttons, "Cancel", () => modal.close());
-  modal.open();
+  host.show(modal);
 }

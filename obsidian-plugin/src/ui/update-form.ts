@@ -4,6 +4,7 @@ import type { Updated } from "../backend/replies";
 import { type Host, complain } from "../host";
 import { openNote } from "../notes";
 import { button, problemBox } from "./elements";
+import "./update-form.css";
 
 /**
  * One form serves the whole run of the app and is cleared only once its note is saved, so text
@@ -43,7 +44,7 @@ export class UpdateForm extends Modal {
     if (!this.fieldset.disabled && !body.value.includes(selected)) {
       body.value = body.value ? `${body.value}\n\n${selected}` : selected;
     }
-    if (!this.onScreen) this.open();
+    if (!this.onScreen) this.host.show(this);
   }
 
   override onOpen(): void {
