@@ -352,10 +352,10 @@ async function saveEditors(app) {
   });
   await Promise.all(saves);
 }
-async function openNote(app, path, line = null) {
+async function openNote(app, path, line = null, where = false) {
   const file = await whenKnown(app, (0, import_obsidian3.normalizePath)(path));
   if (file) {
-    await app.workspace.getLeaf(false).openFile(file, line ? { eState: { line: line - 1 } } : {});
+    await app.workspace.getLeaf(where).openFile(file, line ? { eState: { line: line - 1 } } : {});
   } else {
     new import_obsidian3.Notice(`${path} is not a file in this vault.`);
   }
@@ -369,15 +369,71 @@ async function whenKnown(app, path) {
 }
 
 // src/ui/links.ts
-function noteLink(parent, { app }, path, line = null) {
+var SOURCE = "vaultkit";
+var MIDDLE_BUTTON = 1;
+var OPENINGS = [
+  ["tab", "Open in new tab", "file-plus"],
+  ["split", "Open to the right", "separator-vertical"],
+  ["window", "Open in new window", "picture-in-picture-2"]
+];
+var hoverParent = { hoverPopover: null };
+function addLinkHabits(plugin, host) {
+  plugin.registerHoverLinkSource(SOURCE, { display: plugin.manifest.name, defaultMod: true });
+}
+function noteLink(parent, host, path, line = null) {
   const shown = { text: place(path, line), cls: "vaultkit-path" };
-  if (!app.vault.getFileByPath((0, import_obsidian4.normalizePath)(path))) return parent.createSpan(shown);
+  if (!fileAt(host, path)) return parent.createSpan(shown);
   const link2 = parent.createEl("a", { ...shown, href: "#" });
-  link2.addEventListener("click", (event) => {
-    event.preventDefault();
-    void openNote(app, path, line);
-  });
+  actAsLink(link2, host, path, line);
   return link2;
+}
+function actAsLink(element, host, path, line = null) {
+  const on = (type, act) => element.addEventListener(type, (event) => act(event));
+  const follow = (event) => {
+    event.preventDefault();
+    open(element, host, path, line, import_obsidian4.Keymap.isModEvent(event));
+  };
+  on("click", follow);
+  on("auxclick", (event) => event.button === MIDDLE_BUTTON && follow(event));
+  on("mousedown", (event) => event.button === MIDDLE_BUTTON && event.preventDefault());
+  on("contextmenu", (event) => showNoteMenu(event, host, path, line));
+  on("mouseover", (event) => {
+    if (path.includes("#") || !fileAt(host, path)) return;
+    host.app.workspace.trigger("hover-link", {
+      event,
+      source: SOURCE,
+      hoverParent,
+      targetEl: element,
+      linktext: (0, import_obsidian4.normalizePath)(path),
+      sourcePath: "",
+      ...line && { state: { scroll: line - 1 } }
+    });
+  });
+}
+function showNoteMenu(event, host, path, line = null) {
+  event.preventDefault();
+  const [menu, file, target] = [new import_obsidian4.Menu(), fileAt(host, path), event.target];
+  if (file) {
+    for (const [where, title, icon] of OPENINGS) {
+      menu.addItem((item) => {
+        item.setSection("open").setTitle(title).setIcon(icon);
+        item.onClick(() => open(target, host, path, line, where));
+      });
+    }
+    host.app.workspace.trigger("file-menu", menu, file, "link-context-menu");
+  }
+  if (event.type === "click" && event.detail === 0) {
+    const { left, bottom } = target.getBoundingClientRect();
+    menu.showAtPosition({ x: left, y: bottom }, target.doc);
+  } else {
+    menu.showAtMouseEvent(event);
+  }
+}
+function open(from, host, path, line, where) {
+  void openNote(host.app, path, line, where);
+}
+function fileAt({ app }, path) {
+  return app.vault.getFileByPath((0, import_obsidian4.normalizePath)(path));
 }
 
 // src/ui/compare.ts
@@ -932,13 +988,13 @@ function drawPicture(parent, app, svg) {
     modal.open();
   });
 }
-function drawSvg(parent, svg, open) {
+function drawSvg(parent, svg, open2) {
   const frame = parent.createDiv("vaultkit-picture");
   frame.append((0, import_obsidian13.sanitizeHTMLToDom)(svg));
   frame.addEventListener("click", (event) => {
     event.preventDefault();
     const path = event.target.closest("[data-path]")?.getAttribute("data-path");
-    if (path) void open(path);
+    if (path) void open2(path);
   });
 }
 
@@ -1103,6 +1159,7 @@ function searchArguments(typed) {
 
 // src/browsing.ts
 function addBrowsing(plugin, host) {
+  addLinkHabits(plugin, host);
   const add = (id, name, callback) => plugin.addCommand({ id, name, callback });
   add("show-unlinked", "Show unlinked sessions", () => showPane(host, "unlinked"));
   add("compare-links", "Compare with Obsidian's links", () => showComparison(host));

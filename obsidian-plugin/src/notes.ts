@@ -1,4 +1,4 @@
-import { type App, Notice, type TFile, TextFileView, normalizePath } from "obsidian";
+import { type App, Notice, type PaneType, type TFile, TextFileView, normalizePath } from "obsidian";
 
 const WATCHER_DELAY_MS = 3000;
 
@@ -11,11 +11,16 @@ export async function saveEditors(app: App): Promise<void> {
   await Promise.all(saves);
 }
 
-/** `line` counts from 1, as the backend does. */
-export async function openNote(app: App, path: string, line: number | null = null): Promise<void> {
+/** `line` counts from 1, as the backend does. `where` is as for `Workspace.getLeaf`. */
+export async function openNote(
+  app: App,
+  path: string,
+  line: number | null = null,
+  where: PaneType | boolean = false,
+): Promise<void> {
   const file = await whenKnown(app, normalizePath(path));
   if (file) {
-    await app.workspace.getLeaf(false).openFile(file, line ? { eState: { line: line - 1 } } : {});
+    await app.workspace.getLeaf(where).openFile(file, line ? { eState: { line: line - 1 } } : {});
   } else {
     new Notice(`${path} is not a file in this vault.`);
   }
