@@ -26,7 +26,7 @@ __export(main_exports, {
   default: () => VaultkitPlugin
 });
 module.exports = __toCommonJS(main_exports);
-var import_obsidian21 = require("obsidian");
+var import_obsidian22 = require("obsidian");
 
 // src/backend/backend.ts
 var import_promises2 = require("node:fs/promises");
@@ -216,12 +216,20 @@ function noReply(program, { code, stdout, stderr }) {
 }
 
 // src/ui/brief.ts
-var import_obsidian2 = require("obsidian");
+var import_obsidian3 = require("obsidian");
 
 // src/ui/elements.ts
+var import_obsidian2 = require("obsidian");
 var PAGE = 100;
 function button(parent, text, act) {
   const element = parent.createEl("button", { text, attr: { type: "button" } });
+  element.addEventListener("click", act);
+  return element;
+}
+function iconButton(parent, icon, label, act) {
+  const attr = { type: "button", "aria-label": label };
+  const element = parent.createEl("button", { cls: "clickable-icon", attr });
+  (0, import_obsidian2.setIcon)(element, icon);
   element.addEventListener("click", act);
   return element;
 }
@@ -234,22 +242,26 @@ function sentence(parent, text, cls) {
 }
 function group(parent, title, count, severity) {
   const element = parent.createEl("details", `vaultkit-group vaultkit-${severity}`);
-  const heading = element.createEl("summary");
+  element.dataset.anchor = title;
+  const heading = element.createEl("summary", { attr: { "data-focus": title } });
   heading.createSpan({ text: title });
   heading.createSpan({ text: String(count), cls: "vaultkit-count" });
   return element;
 }
-function pagedList(parent, items, draw2) {
+function pagedList(parent, items, draw2, { page = PAGE, first = page, onMore } = {}) {
   const list = parent.createEl("ul", { cls: "vaultkit-list" });
-  const extend = () => {
+  const extend = (count) => {
     const shown = list.childElementCount;
-    for (const item of items.slice(shown, shown + PAGE)) draw2(list.createEl("li"), item);
+    for (const item of items.slice(shown, shown + count)) draw2(list.createEl("li"), item);
     const left = items.length - list.childElementCount;
     if (left) more.setText(`Show more (${left} left)`);
     else more.remove();
   };
-  const more = button(parent, "", extend);
-  extend();
+  const more = button(parent, "", () => {
+    extend(page);
+    onMore?.(list.childElementCount);
+  });
+  extend(first);
 }
 function problemBox(parent, text = "") {
   return parent.createDiv({ cls: "vaultkit-problem", text, attr: { role: "alert" } });
@@ -257,7 +269,7 @@ function problemBox(parent, text = "") {
 
 // src/ui/brief.ts
 function showBrief(host) {
-  const modal = new import_obsidian2.Modal(host.app).setTitle("Brief");
+  const modal = new import_obsidian3.Modal(host.app).setTitle("Brief");
   const form = modal.contentEl.createEl("form", "vaultkit-row");
   const project = form.createEl("input", {
     type: "text",
@@ -287,7 +299,7 @@ function projectOfOpenNote({ workspace, metadataCache }) {
 }
 
 // src/ui/compare.ts
-var import_obsidian5 = require("obsidian");
+var import_obsidian6 = require("obsidian");
 
 // src/comparison.ts
 function compare(graph, resolved) {
@@ -340,24 +352,24 @@ function place(path, line) {
 }
 
 // src/ui/links.ts
-var import_obsidian4 = require("obsidian");
+var import_obsidian5 = require("obsidian");
 
 // src/notes.ts
-var import_obsidian3 = require("obsidian");
+var import_obsidian4 = require("obsidian");
 var WATCHER_DELAY_MS = 3e3;
 async function saveEditors(app) {
   const saves = [];
   app.workspace.iterateAllLeaves(({ view }) => {
-    if (view instanceof import_obsidian3.TextFileView) saves.push(view.save());
+    if (view instanceof import_obsidian4.TextFileView) saves.push(view.save());
   });
   await Promise.all(saves);
 }
 async function openNote(app, path, line = null, where = false) {
-  const file = await whenKnown(app, (0, import_obsidian3.normalizePath)(path));
+  const file = await whenKnown(app, (0, import_obsidian4.normalizePath)(path));
   if (file) {
     await app.workspace.getLeaf(where).openFile(file, line ? { eState: { line: line - 1 } } : {});
   } else {
-    new import_obsidian3.Notice(`${path} is not a file in this vault.`);
+    new import_obsidian4.Notice(`${path} is not a file in this vault.`);
   }
 }
 async function whenKnown(app, path) {
@@ -391,7 +403,7 @@ function actAsLink(element, host, path, line = null) {
   const on = (type, act) => element.addEventListener(type, (event) => act(event));
   const follow = (event) => {
     event.preventDefault();
-    open(element, host, path, line, import_obsidian4.Keymap.isModEvent(event));
+    open(element, host, path, line, import_obsidian5.Keymap.isModEvent(event));
   };
   on("click", follow);
   on("auxclick", (event) => event.button === MIDDLE_BUTTON && follow(event));
@@ -404,7 +416,7 @@ function actAsLink(element, host, path, line = null) {
       source: SOURCE,
       hoverParent,
       targetEl: element,
-      linktext: (0, import_obsidian4.normalizePath)(path),
+      linktext: (0, import_obsidian5.normalizePath)(path),
       sourcePath: "",
       ...line && { state: { scroll: line - 1 } }
     });
@@ -412,7 +424,7 @@ function actAsLink(element, host, path, line = null) {
 }
 function showNoteMenu(event, host, path, line = null) {
   event.preventDefault();
-  const [menu, file, target] = [new import_obsidian4.Menu(), fileAt(host, path), event.target];
+  const [menu, file, target] = [new import_obsidian5.Menu(), fileAt(host, path), event.target];
   if (file) {
     for (const [where, title, icon] of OPENINGS) {
       menu.addItem((item) => {
@@ -433,7 +445,7 @@ function open(from, host, path, line, where) {
   void openNote(host.app, path, line, where);
 }
 function fileAt({ app }, path) {
-  return app.vault.getFileByPath((0, import_obsidian4.normalizePath)(path));
+  return app.vault.getFileByPath((0, import_obsidian5.normalizePath)(path));
 }
 
 // src/ui/compare.ts
@@ -442,7 +454,7 @@ function showComparison(host) {
     const { app } = host;
     const graph = await host.read(["graph", "--format=json"]);
     const result = compare(graph, app.metadataCache.resolvedLinks);
-    const modal = new import_obsidian5.Modal(app).setTitle("Links compared with Obsidian's");
+    const modal = new import_obsidian6.Modal(app).setTitle("Links compared with Obsidian's");
     const content = modal.contentEl;
     const count = result.differences.length + result.onlyOurs.length + result.onlyTheirs.length;
     content.createEl("p", {
@@ -466,16 +478,25 @@ function showComparison(host) {
   });
 }
 
-// src/ui/pane.ts
+// src/pane/index.ts
+var import_obsidian15 = require("obsidian");
+
+// src/pane/view.ts
 var import_obsidian14 = require("obsidian");
 
+// src/mending.ts
+var import_obsidian11 = require("obsidian");
+
+// src/ui/answer.ts
+var import_obsidian9 = require("obsidian");
+
 // src/host.ts
-var import_obsidian7 = require("obsidian");
+var import_obsidian8 = require("obsidian");
 
 // src/live.ts
-var import_obsidian6 = require("obsidian");
+var import_obsidian7 = require("obsidian");
 var FRESH_MS = 6e4;
-var Live = class extends import_obsidian6.Events {
+var Live = class extends import_obsidian7.Events {
   constructor(backend, args) {
     super();
     __publicField(this, "backend", backend);
@@ -529,7 +550,7 @@ var Live = class extends import_obsidian6.Events {
 // src/host.ts
 var UNTIL_DISMISSED = 0;
 var PROBLEM_MS = 2e4;
-var Host = class extends import_obsidian7.Events {
+var Host = class extends import_obsidian8.Events {
   constructor(app, backend) {
     super();
     __publicField(this, "app", app);
@@ -552,6 +573,10 @@ var Host = class extends import_obsidian7.Events {
     if (this.isClosed) return;
     this.dialogs = [...this.dialogs.filter((one) => one.containerEl.isConnected), dialog];
     dialog.open();
+  }
+  /** Close the dialog that holds `element`, if one does. */
+  closeAround(element) {
+    this.dialogs.find(({ containerEl }) => containerEl.contains(element))?.close();
   }
   /** Close every dialog, and start no further command. A write that has begun may finish. */
   close() {
@@ -577,42 +602,38 @@ var Host = class extends import_obsidian7.Events {
       this.trigger("changed", []);
     }
   }
-  /** Show `label` while the work runs, and a failure as a notice. A repeat meanwhile is dropped. */
-  async attempt(label, work) {
-    if (this.underWay.has(label)) return;
-    this.underWay.add(label);
-    const progress = new import_obsidian7.Notice(`${label}\u2026`, UNTIL_DISMISSED);
+  /** Show `label` while the work runs, and a failure as a notice. A repeat of `key` is dropped. */
+  async attempt(label, work, key = label) {
+    if (this.underWay.has(key)) return;
+    this.underWay.add(key);
+    const progress = new import_obsidian8.Notice(`${label}\u2026`, UNTIL_DISMISSED);
     try {
       await work();
     } catch (error) {
       complain(error);
     } finally {
       progress.hide();
-      this.underWay.delete(label);
+      this.underWay.delete(key);
     }
   }
 };
 function complain(error) {
   const text = explain(error);
-  new import_obsidian7.Notice(text, PROBLEM_MS);
+  new import_obsidian8.Notice(text, PROBLEM_MS);
   return text;
 }
 function announce({ finished = true, pushed, warnings = [] }, done) {
   if (finished) {
     const headline = pushed ? `${done} The remote is up to date.` : done;
-    new import_obsidian7.Notice([headline, ...warnings].join("\n"), warnings.length ? PROBLEM_MS : void 0);
+    new import_obsidian8.Notice([headline, ...warnings].join("\n"), warnings.length ? PROBLEM_MS : void 0);
   } else {
-    new import_obsidian7.Notice(["Saved, but not finished.", ...warnings].join("\n"), UNTIL_DISMISSED);
+    new import_obsidian8.Notice(["Saved, but not finished.", ...warnings].join("\n"), UNTIL_DISMISSED);
   }
 }
 
-// src/mending.ts
-var import_obsidian10 = require("obsidian");
-
 // src/ui/answer.ts
-var import_obsidian8 = require("obsidian");
 function askForText(host, { title, label, yes, onYes }) {
-  const modal = new import_obsidian8.Modal(host.app).setTitle(title);
+  const modal = new import_obsidian9.Modal(host.app).setTitle(title);
   const field = modal.contentEl.createEl("label", { text: label, cls: "vaultkit-answer" });
   const input = field.createEl("input", { type: "text" });
   const refusal = problemBox(modal.contentEl);
@@ -641,9 +662,9 @@ function askForText(host, { title, label, yes, onYes }) {
 }
 
 // src/ui/question.ts
-var import_obsidian9 = require("obsidian");
+var import_obsidian10 = require("obsidian");
 function ask(host, { title, lists, yes, onYes }) {
-  const modal = new import_obsidian9.Modal(host.app).setTitle(title);
+  const modal = new import_obsidian10.Modal(host.app).setTitle(title);
   for (const [heading, items] of Object.entries(lists)) {
     if (items.length === 0) continue;
     const section = modal.contentEl.createDiv("vaultkit-scroll");
@@ -660,44 +681,48 @@ function ask(host, { title, lists, yes, onYes }) {
 }
 
 // src/mending.ts
+function isMendable({ command, replacement }) {
+  return command?.[0] === "fix" && replacement !== void 0;
+}
+async function fixAll(host, findings) {
+  const mendable = findings.filter(isMendable);
+  const codes = new Set(mendable.map(({ code }) => code));
+  const paths = new Set(mendable.flatMap(({ path }) => path ?? []));
+  if (paths.size > 0) await mend(host, ["fix", `--only=${[...codes].join(",")}`, "--", ...paths]);
+}
+function correct(host, command) {
+  return host.attempt("Correcting", () => host.write(command, countChanges), command.join(" "));
+}
 function mend(host, command) {
   return host.attempt("Looking for what can be mended", async () => {
-    const { fixed, warnings } = await host.read([...command, "--dry-run"]);
+    const { fixed, warnings } = await host.read([
+      "fix",
+      "--dry-run",
+      ...command.slice(1)
+    ]);
     if (fixed.length === 0) {
-      new import_obsidian10.Notice(["Nothing can be mended without judgement.", ...warnings].join("\n"));
+      new import_obsidian11.Notice(["Nothing can be mended without judgement.", ...warnings].join("\n"));
       return;
     }
-    const made = (reply) => `Made ${plural(reply.fixed.length, "change")}.`;
     ask(host, {
       title: `Make ${plural(fixed.length, "change")}?`,
       lists: { Changes: fixed.map(describe), Warnings: warnings },
       yes: "Mend",
-      onYes: () => host.attempt("Mending", () => host.write(command, made))
+      onYes: () => host.attempt("Mending", () => host.write(command, countChanges), command.join(" "))
     });
   });
 }
-function recheck(host, path) {
-  askForText(host, {
-    title: `Is ${path} still true?`,
-    label: "What did you hold it against?",
-    yes: "Record",
-    onYes: (how) => host.write(["recheck", `--verified=${how}`, "--", path], () => `Rechecked ${path}.`)
-  });
-}
-function prune(host, path) {
-  askForText(host, {
-    title: `Move ${path} to the archive?`,
-    label: "Why? The reason goes in the prune log.",
-    yes: "Archive",
-    onYes: (reason) => host.write(["prune", `--reason=${reason}`, "--", path], () => `Pruned ${path}.`)
-  });
+function countChanges({ fixed, corrected, to_commit = [] }) {
+  const { length } = fixed ?? corrected ?? [];
+  const left = to_commit.length ? ` Commit ${to_commit.join(", ")} yourself.` : "";
+  return length ? `Made ${plural(length, "change")}.${left}` : "Nothing was changed.";
 }
 function describe({ path, line, before, after }) {
   return `${place(path, line)}: ${before ? `${before} \u2192 ${after}` : after}`;
 }
 
 // src/writes.ts
-var import_obsidian11 = require("obsidian");
+var import_obsidian12 = require("obsidian");
 var MAX_ARGUMENT_CHARS = 24e3;
 function addSavingCommands(plugin, host) {
   plugin.addCommand({ id: "sync", name: "Sync", callback: () => sync(host) });
@@ -742,7 +767,7 @@ function commitMyNotes(host) {
       "--dry-run"
     ]);
     if (included.length === 0) {
-      new import_obsidian11.Notice(["Found no changed note to commit.", ...warnings].join("\n"));
+      new import_obsidian12.Notice(["Found no changed note to commit.", ...warnings].join("\n"));
       return;
     }
     const mine = new Set(included);
@@ -785,83 +810,67 @@ function quoted(arg) {
 
 // src/ui/findings.ts
 var UNLINKED = "unlinked-session";
-var NOT_A_FACT = /^~|^\/|^[A-Za-z]:|(^|\/)(MEMORY|CLAUDE|AGENTS)[.\w]*\.md$|^\.claude\//;
 var SEVERITIES = { error: "error", warning: "warning", info: "hint" };
 function summarize(findings) {
   const counts = Object.entries(SEVERITIES).flatMap(([severity, noun]) => {
     const count = findings.filter((finding) => finding.severity === severity).length;
     return count ? [plural(count, noun)] : [];
   });
-  return counts.length ? `Found ${counts.join(", ")}.` : "The rules found nothing.";
+  return counts.join(", ");
 }
 function drawFindings(parent, host, findings) {
-  for (const severity of Object.keys(SEVERITIES)) {
-    const ofSeverity = findings.filter((finding) => finding.severity === severity);
-    for (const code of new Set(ofSeverity.map((finding) => finding.code))) {
-      const members = ofSeverity.filter((finding) => finding.code === code);
-      const list = group(parent, members[0]?.title ?? code, members.length, severity);
-      list.open = severity !== "info";
-      list.createDiv({ text: code, cls: "vaultkit-muted" });
-      if (code === UNLINKED && members.length > 1) button(list, "Link all", () => link(host));
-      const mendable = members.filter((one) => one.replacement && one.command?.[0] === "fix");
-      if (mendable.length > 1) {
-        button(list, "Fix all", () => mend(host, ["fix", `--only=${code}`]));
-      }
-      const fixes = new Set(members.map(({ fix, command }) => JSON.stringify([fix, command])));
-      const shared = members.length > 1 && fixes.size === 1 ? members[0] : void 0;
-      if (shared) drawFix(list, host, shared);
-      pagedList(list, members, (row, finding) => {
-        drawFinding(row, host, finding);
-        if (!shared) drawFix(row, host, finding);
-        if (finding.evidence || code === "needs-review") drawJudgement(row, host, finding);
-      });
-    }
-  }
+  pagedList(parent, findings, (item, finding) => drawFinding(item, host, finding));
 }
-function drawFinding(row, host, finding) {
-  const { path, line, message } = finding;
-  if (path) noteLink(row, host, path, line);
-  sentence(row, message);
-  drawProof(row, finding);
+function drawFinding(parent, host, finding) {
+  const { code, title, severity, path, line, message, fix } = finding;
+  const card = parent.createDiv("vaultkit-card");
+  const heading = card.createDiv(`vaultkit-kind vaultkit-${severity}`);
+  heading.createSpan({ text: title ?? code, attr: { "aria-label": code } });
+  if (path && line) noteLink(heading, host, path, line).setText(`Line ${line}`);
+  sentence(card, message);
+  drawProof(card, finding);
+  const action = actionFor(host, finding);
+  if (!action?.isAllOfTheAdvice) sentence(card, fix, "vaultkit-muted");
+  if (action) button(card, action.label, action.run);
 }
-function drawProof(row, { evidence, target, replacement }) {
+function drawProof(card, { evidence, target, replacement }) {
   if (evidence) {
-    const proof = row.createDiv("vaultkit-proof");
+    const proof = card.createDiv("vaultkit-proof");
     proof.appendText("Commit ");
     proof.createEl("code", { text: evidence.commit.slice(0, 8), title: evidence.commit });
     proof.appendText(` of ${evidence.date}`);
   }
-  if (target && replacement) {
-    const change = row.createDiv("vaultkit-proof");
+  if (target && replacement !== void 0) {
+    const change = card.createDiv("vaultkit-proof");
     change.createEl("del", { text: target });
-    change.appendText(" \u2192 ");
-    change.createEl("ins", { text: replacement });
+    if (replacement) change.appendText(" \u2192 ");
+    if (replacement) change.createEl("ins", { text: replacement });
   }
 }
-function drawJudgement(row, host, { code, path }) {
-  if (!path) return;
-  if (code === "needs-review") button(row, "Recheck", () => recheck(host, path));
-  if (!NOT_A_FACT.test(path)) button(row, "Prune", () => prune(host, path));
-}
-function drawFix(row, host, { code, fix, command }) {
-  if (code !== UNLINKED) sentence(row, fix, "vaultkit-muted");
-  if (command?.[0]) {
-    const name = code === "false-claim" ? "correct" : command[0];
-    const label = name.replace(/^./, (letter) => letter.toUpperCase());
-    button(row, label, () => (command[0] === "fix" ? mend : applyFix)(host, command));
+function actionFor(host, finding) {
+  const { command, replacement } = finding;
+  if (!command?.[0] || command[0] === "prune") return null;
+  if (replacement !== void 0) {
+    const label = isMendable(finding) ? "Fix" : "Correct";
+    return { label, run: () => correct(host, command), isAllOfTheAdvice: true };
   }
+  return {
+    label: command[0].replace(/^./, (letter) => letter.toUpperCase()),
+    run: () => (command[0] === "fix" ? mend : applyFix)(host, command),
+    isAllOfTheAdvice: finding.code === UNLINKED
+  };
 }
 
 // src/ui/decisions.ts
-var import_obsidian12 = require("obsidian");
+var import_obsidian13 = require("obsidian");
 function reviewDecisions(host) {
   return host.attempt("Reading proposed decisions", async () => {
     const { proposals, warnings } = await host.read(["decisions"]);
     if (proposals.length === 0) {
-      new import_obsidian12.Notice(["Found no proposed decision.", ...warnings].join("\n"));
+      new import_obsidian13.Notice(["Found no proposed decision.", ...warnings].join("\n"));
       return;
     }
-    const modal = new import_obsidian12.Modal(host.app).setTitle("Proposed decisions");
+    const modal = new import_obsidian13.Modal(host.app).setTitle("Proposed decisions");
     modal.contentEl.createEl("p", {
       text: "Agents treat a decision as a rule once you confirm it.",
       cls: "vaultkit-muted"
@@ -974,44 +983,254 @@ function drawDetails(row, details) {
   row.createDiv({ text: details.filter(Boolean).join(" \xB7 "), cls: "vaultkit-muted" });
 }
 
-// src/ui/picture.ts
-var import_obsidian13 = require("obsidian");
-function drawPicture(parent, app, svg) {
-  drawSvg(parent, svg, (path) => openNote(app, path));
-  button(parent, "Enlarge", () => {
-    const modal = new import_obsidian13.Modal(app).setTitle("Sessions and the index");
-    modal.modalEl.addClass("vaultkit-wide");
-    drawSvg(modal.contentEl, svg, (path) => {
-      modal.close();
-      return openNote(app, path);
+// src/pane/position.ts
+var KEY = "vaultkit-pane";
+var MAX_ENTRIES = 500;
+var Position = class {
+  constructor(app) {
+    __publicField(this, "app", app);
+    __publicField(this, "tab");
+    __publicField(this, "filter");
+    /** Whether each group or row is open. */
+    __publicField(this, "folds");
+    /** How many items each list shows, if "Show more" was pressed. */
+    __publicField(this, "lengths");
+    __publicField(this, "scrolls");
+    const found = app.loadLocalStorage(KEY);
+    const stored = found?.format === 1 ? found : null;
+    this.tab = stored?.tab ?? "findings";
+    this.filter = stored?.filter ?? "";
+    this.folds = new Map(stored?.folds);
+    this.lengths = new Map(stored?.lengths);
+    this.scrolls = stored?.scrolls ?? {};
+  }
+  save() {
+    const { tab, filter, scrolls } = this;
+    const folds = [...this.folds].slice(-MAX_ENTRIES);
+    const lengths = [...this.lengths].slice(-MAX_ENTRIES);
+    const stored = { format: 1, tab, filter, folds, lengths, scrolls };
+    this.app.saveLocalStorage(KEY, stored);
+  }
+  /** Open or close an element as the user left it, and remember what they do with it. */
+  keepFold(element, key, isOpenAtFirst) {
+    let wasOpen = element.open = this.folds.get(key) ?? isOpenAtFirst;
+    element.addEventListener("toggle", () => {
+      if (element.open === wasOpen) return;
+      this.folds.delete(key);
+      this.folds.set(key, wasOpen = element.open);
+      this.save();
     });
-    modal.open();
-  });
-}
-function drawSvg(parent, svg, open2) {
-  const frame = parent.createDiv("vaultkit-picture");
-  frame.append((0, import_obsidian13.sanitizeHTMLToDom)(svg));
-  frame.addEventListener("click", (event) => {
-    event.preventDefault();
-    const path = event.target.closest("[data-path]")?.getAttribute("data-path");
-    if (path) void open2(path);
-  });
+  }
+  recordScroll(list) {
+    const { top, bottom } = list.getBoundingClientRect();
+    const rows = [...anchors(list)].flatMap(([key, row]) => {
+      const box = row.getBoundingClientRect();
+      const isInSight = box.height > 0 && box.bottom > top && box.top < bottom;
+      return isInSight ? [[key, box.top - top]] : [];
+    });
+    this.scrolls[this.tab] = { top: list.scrollTop, rows };
+  }
+  forgetScroll() {
+    delete this.scrolls[this.tab];
+  }
+  /** Put the first row that is still there where it was, whatever came or went above it. */
+  restoreScroll(list) {
+    const { top = 0, rows = [] } = this.scrolls[this.tab] ?? {};
+    const present = anchors(list);
+    list.scrollTop = top;
+    for (const [key, offset] of top > 0 ? rows : []) {
+      const box = present.get(key)?.getBoundingClientRect();
+      if (!box) continue;
+      list.scrollTop += box.top - list.getBoundingClientRect().top - offset;
+      return;
+    }
+  }
+};
+function anchors(list) {
+  const rows = [...list.querySelectorAll("[data-anchor]")];
+  const shown = rows.filter((row) => !row.parentElement?.closest("details:not([open])"));
+  return new Map(shown.map((row) => [row.dataset.anchor ?? "", row]));
 }
 
-// src/ui/pane.ts
+// src/pane/grouping.ts
+function groupFindings({ findings, memory = [] }, filter) {
+  const words = fold(filter).split(/\s+/).filter(Boolean);
+  const matches = (...parts) => {
+    const text = fold(parts.join("\n"));
+    return words.every((word) => text.includes(word));
+  };
+  const groups = /* @__PURE__ */ new Map();
+  const groupOf = (project) => {
+    const group2 = groups.get(project) ?? { project, rows: [] };
+    groups.set(project, group2);
+    return group2;
+  };
+  const rows = /* @__PURE__ */ new Map();
+  for (const finding of findings) {
+    const { project = "", path, code, title, severity, message, target } = finding;
+    if (words.length && !matches(project, path, code, title, severity, message, target)) continue;
+    const key = JSON.stringify([project, path ?? code]);
+    const known = rows.get(key);
+    if (known) {
+      known.findings.push(finding);
+    } else {
+      const row = { key, path, findings: [finding] };
+      rows.set(key, row);
+      groupOf(project).rows.push(row);
+    }
+  }
+  for (const { project, coverage } of memory) {
+    if (groups.has(project) || matches(project)) groupOf(project).coverage = coverage;
+  }
+  return [...groups.values()];
+}
+function fold(text) {
+  return text.normalize().toLowerCase();
+}
+
+// src/pane/projects.ts
+var OPEN_GROUPS = 3;
+var PAGE2 = 20;
+var STATES = ["verified", "false", "due", "unreviewed", "uncheckable"];
+var ProjectList = class {
+  constructor(host, position) {
+    __publicField(this, "host", host);
+    __publicField(this, "position", position);
+  }
+  draw(parent, checked) {
+    const { filter } = this.position;
+    const groups = groupFindings(checked, filter);
+    groups.forEach((group2, index) => this.drawGroup(parent, group2, index < OPEN_GROUPS));
+    if (groups.length === 0 && filter.trim()) {
+      parent.createDiv({ text: "Nothing matches the filter.", cls: "vaultkit-empty" });
+    }
+  }
+  drawGroup(parent, group2, isAmongFirst) {
+    const { project, coverage, rows } = group2;
+    const findings = rows.flatMap((row) => row.findings);
+    const element = parent.createEl("details", "vaultkit-project");
+    const heading = element.createEl("summary", { attr: { "data-focus": project } });
+    const line = heading.createDiv("vaultkit-heading");
+    line.createSpan({ text: project || "Vault", cls: "vaultkit-name" });
+    drawCounts(line, findings);
+    if (coverage) drawCoverage(heading, coverage);
+    const key = JSON.stringify([this.position.filter.trim(), project]);
+    const { folds } = this.position;
+    if (isAmongFirst && rows.length > 0 && !folds.has(key) && !this.position.filter) {
+      folds.set(key, true);
+    }
+    this.whenOpen(element, key, isAmongFirst && rows.length > 0, (body) => {
+      if (rows.length === 0) {
+        body.createDiv({ text: "The rules found nothing.", cls: "vaultkit-empty" });
+      }
+      const tools = body.createDiv("vaultkit-row vaultkit-tools");
+      this.drawFixAll(tools, findings, project ? "in this project" : "in these notes");
+      if (!this.position.filter && findings.filter(({ code }) => code === UNLINKED).length > 1) {
+        button(tools, "Link all", () => link(this.host));
+      }
+      this.drawList(body, key, rows, (item, row) => this.drawRow(item, row));
+    });
+  }
+  drawRow(item, { key, path, findings }) {
+    const [first] = findings;
+    const anchor = { "data-anchor": `${key} ${first.code}` };
+    const element = item.createEl("details", { cls: "vaultkit-note", attr: anchor });
+    const heading = element.createEl("summary", { attr: { "data-focus": key } });
+    const line = heading.createDiv("vaultkit-heading");
+    const name = line.createSpan("vaultkit-name");
+    const title = first.title ?? first.code;
+    if (path) {
+      const shown = noteLink(name, this.host, path, first.line);
+      shown.setText(path.replace(/^.*\/|\.md$/g, ""));
+      name.createSpan({ text: title, cls: "vaultkit-reason" });
+    } else {
+      name.createSpan({ text: title, cls: "vaultkit-path" });
+    }
+    drawCounts(line, findings);
+    if (path) {
+      iconButton(
+        line,
+        "more-horizontal",
+        "More actions",
+        (event) => showNoteMenu(event, this.host, path, first.line)
+      );
+    }
+    this.whenOpen(element, key, false, (body) => {
+      if (path) body.createDiv({ text: path, cls: "vaultkit-muted vaultkit-whole-path" });
+      this.drawFixAll(body.createDiv("vaultkit-row vaultkit-tools"), findings, "in this note");
+      this.drawList(body, key, findings, (card, one) => drawFinding(card, this.host, one));
+    });
+  }
+  drawFixAll(parent, findings, where) {
+    if (findings.filter(isMendable).length < 2) return;
+    button(parent, `Fix all ${where}`, () => fixAll(this.host, findings));
+  }
+  drawList(parent, key, items, draw2) {
+    const { position } = this;
+    pagedList(parent, items, draw2, {
+      page: PAGE2,
+      first: position.lengths.get(key),
+      onMore: (length) => {
+        position.lengths.set(key, length);
+        position.save();
+      }
+    });
+  }
+  /** What is folded is not drawn, so thousands of findings cost no more than a screen of them. */
+  whenOpen(element, key, isOpenAtFirst, draw2) {
+    const body = element.createDiv("vaultkit-body");
+    const fill = () => element.open && body.childElementCount === 0 && draw2(body);
+    this.position.keepFold(element, key, isOpenAtFirst);
+    element.addEventListener("toggle", fill);
+    fill();
+  }
+};
+function drawCounts(parent, findings) {
+  const severity = findings[0]?.severity;
+  if (!severity) return;
+  const urgent = findings.filter((one) => one.severity !== "info");
+  parent.createSpan({
+    text: (urgent.length || findings.length).toLocaleString("en"),
+    cls: `vaultkit-badge vaultkit-${severity}`,
+    attr: { "aria-label": summarize(findings) }
+  });
+}
+function drawCoverage(parent, coverage) {
+  const states = STATES.filter((state) => coverage[state] > 0);
+  if (states.length === 0) return;
+  const line = parent.createDiv("vaultkit-coverage");
+  const bar = line.createDiv({
+    cls: "vaultkit-bar",
+    attr: { role: "img", "aria-label": describeCoverage(coverage) }
+  });
+  for (const state of states) {
+    bar.createSpan(`vaultkit-bar-${state}`).setCssProps({ "--count": String(coverage[state]) });
+  }
+  const counts = states.map((state) => `${coverage[state].toLocaleString("en")}\xA0${state}`);
+  line.createSpan({ text: counts.join(", ") });
+}
+
+// src/pane/view.ts
 var PANE = "vaultkit-findings";
+var TABS = { findings: "Findings", overview: "Overview" };
+var SAVE_MS = 300;
 var Pane = class extends import_obsidian14.ItemView {
   constructor(leaf, host) {
     super(leaf);
     __publicField(this, "host", host);
-    __publicField(this, "summaryEl", createEl("p", {
-      text: "Not checked yet.",
-      attr: { role: "status" }
+    __publicField(this, "position");
+    __publicField(this, "tabEls", /* @__PURE__ */ new Map());
+    __publicField(this, "summaryEl", createDiv({ cls: "vaultkit-summary", attr: { role: "status" } }));
+    __publicField(this, "filterEl", createEl("input", {
+      type: "search",
+      attr: { placeholder: "Filter by note, project or words", "aria-label": "Filter" }
     }));
-    __publicField(this, "findingsEl", createDiv());
-    __publicField(this, "pictureEl", createDiv());
-    __publicField(this, "subject", null);
-    __publicField(this, "latestRequest", 0);
+    __publicField(this, "listEl", createDiv("vaultkit-scroller"));
+    __publicField(this, "saveSoon", (0, import_obsidian14.debounce)(() => this.position.save(), SAVE_MS, true));
+    /** What the list was drawn from. An equal answer leaves it, and the user's selection, alone. */
+    __publicField(this, "drawn", "");
+    __publicField(this, "wasShown", false);
+    this.position = new Position(host.app);
   }
   getViewType() {
     return PANE;
@@ -1023,79 +1242,166 @@ var Pane = class extends import_obsidian14.ItemView {
     return "list-checks";
   }
   onOpen() {
+    const { host, position, filterEl, listEl } = this;
     this.contentEl.addClass("vaultkit-pane");
-    const toolbar = this.contentEl.createDiv("vaultkit-row");
-    button(toolbar, "Overview", () => this.check("overview"));
-    button(toolbar, "Check vault", () => this.check("everything"));
-    button(toolbar, "Unlinked sessions", () => this.check("unlinked"));
-    this.contentEl.append(this.summaryEl, this.findingsEl, this.pictureEl);
-    this.registerEvent(this.host.on("changed", () => this.subject && this.check(this.subject)));
+    const header = this.contentEl.createDiv("vaultkit-header");
+    this.drawToolbar(header.createDiv("vaultkit-toolbar"));
+    header.append(this.summaryEl, filterEl);
+    this.contentEl.append(listEl);
+    filterEl.value = position.filter;
+    this.registerDomEvent(filterEl, "input", () => this.turnTo("findings", filterEl.value));
+    this.registerDomEvent(listEl, "scroll", () => this.recordScroll());
+    for (const live of [host.check, host.overview]) {
+      this.registerEvent(live.on("asked", () => this.contentEl.addClass("vaultkit-busy")));
+      this.registerEvent(live.on("answered", () => this.draw()));
+    }
+    this.registerEvent(host.on("changed", () => this.follow()));
+    this.draw();
+    this.app.workspace.onLayoutReady(() => this.follow());
     return Promise.resolve();
   }
-  /** Returns the summary, or null if the check failed or a newer one has replaced it. */
-  async check(subject) {
-    const request = ++this.latestRequest;
-    this.subject = subject;
-    this.summaryEl.setText("Checking\u2026");
-    try {
-      const { summary, warnings, draw: draw2 } = await this.ask(subject);
-      if (request !== this.latestRequest) return null;
-      this.summaryEl.setText(summary);
-      this.findingsEl.empty();
-      problemBox(this.findingsEl, warnings.join("\n"));
-      draw2(this.findingsEl);
-      if (subject === "overview") this.pictureEl.empty();
-      else void this.loadPicture(request);
-      return [summary, ...warnings].join("\n");
-    } catch (error) {
-      if (request !== this.latestRequest) return null;
-      for (const part of [this.summaryEl, this.findingsEl, this.pictureEl]) part.empty();
-      problemBox(this.findingsEl, complain(error));
-      return null;
+  onClose() {
+    this.saveSoon.cancel();
+    this.position.save();
+    return Promise.resolve();
+  }
+  /** Obsidian calls this when a hidden pane comes into sight, by when it has lost its scroll. */
+  onResize() {
+    const isShown = this.contentEl.isShown();
+    if (isShown && !this.wasShown) {
+      this.position.restoreScroll(this.listEl);
+      this.app.workspace.onLayoutReady(() => this.follow());
+    }
+    this.wasShown = isShown;
+  }
+  turnTo(tab, filter = this.position.filter) {
+    const { position } = this;
+    position.tab = tab;
+    if (filter !== position.filter) position.forgetScroll();
+    position.filter = this.filterEl.value = filter;
+    this.saveSoon();
+    this.draw();
+  }
+  async refresh() {
+    await saveEditors(this.app);
+    await this.live().refresh();
+  }
+  /** The summary with its warnings, or why there is none. */
+  outcome() {
+    const { reply, problem } = this.live();
+    return reply ? [this.summary(), ...reply.warnings].join("\n") : problem;
+  }
+  live() {
+    return this.position.tab === "overview" ? this.host.overview : this.host.check;
+  }
+  follow() {
+    if (this.contentEl.isShown()) void this.live().update();
+  }
+  drawToolbar(toolbar) {
+    for (const tab of ["findings", "overview"]) {
+      const element = button(toolbar, TABS[tab], () => {
+        this.turnTo(tab);
+        this.follow();
+      });
+      element.addClass("vaultkit-tab");
+      this.tabEls.set(tab, element);
+    }
+    iconButton(toolbar, "refresh-cw", "Check again", () => this.refresh()).addClass(
+      "vaultkit-again"
+    );
+    iconButton(toolbar, "more-horizontal", "More actions", (event) => {
+      const menu = new import_obsidian14.Menu();
+      const add = (title, icon, act) => menu.addItem((item) => item.setTitle(title).setIcon(icon).onClick(act));
+      add("Fix all in the vault\u2026", "wrench", () => mend(this.host, ["fix"]));
+      add("Fold all", "chevrons-down-up", () => {
+        for (const element of this.listEl.querySelectorAll("details")) element.open = false;
+      });
+      menu.showAtMouseEvent(event);
+    });
+  }
+  summary() {
+    const { check, overview } = this.host;
+    const isOverview = this.position.tab === "overview";
+    const verdict = isOverview ? overview.reply && summarizeOverview(overview.reply) : check.reply && summarizeCheck(check.reply);
+    if (!verdict) return this.live().problem ? "" : "Checking\u2026";
+    return `${verdict} ${describeCoverage(this.live().reply?.coverage)}`.trim();
+  }
+  draw() {
+    const { host, position, listEl } = this;
+    const { reply, problem, isRunning } = this.live();
+    for (const [tab, element] of this.tabEls) element.setAttr("aria-pressed", tab === position.tab);
+    this.contentEl.toggleClass("vaultkit-busy", isRunning);
+    this.filterEl.hidden = position.tab !== "findings";
+    const source = JSON.stringify([position.tab, position.filter, reply, problem]);
+    if (source === this.drawn) return;
+    this.drawn = source;
+    const focused = listEl.ownerDocument.activeElement?.closest(".vaultkit-scroller details");
+    const focus = focused?.querySelector("summary")?.dataset.focus;
+    this.summaryEl.setText(this.summary());
+    listEl.empty();
+    problemBox(listEl, reply?.warnings.join("\n") ?? problem);
+    if (position.tab === "findings") {
+      if (host.check.reply) new ProjectList(host, position).draw(listEl, host.check.reply);
+    } else if (host.overview.reply) {
+      drawOverview(listEl, host, host.overview.reply);
+      for (const group2 of listEl.querySelectorAll("details[data-anchor]")) {
+        position.keepFold(group2, group2.dataset.anchor ?? "", group2.open);
+      }
+    }
+    position.restoreScroll(listEl);
+    for (const heading of focus === void 0 ? [] : listEl.querySelectorAll("summary")) {
+      if (heading.dataset.focus === focus) heading.focus({ preventScroll: true });
     }
   }
-  async ask(subject) {
-    if (subject === "overview") {
-      const overview = await this.host.read(["overview"]);
-      const draw2 = (parent) => drawOverview(parent, this.host, overview);
-      const summary2 = `${summarizeOverview(overview)} ${describeCoverage(overview.coverage)}`;
-      return { summary: summary2.trim(), warnings: overview.warnings, draw: draw2 };
-    }
-    const only = subject === "unlinked" ? [`--only=${UNLINKED}`] : [];
-    const { findings, warnings, coverage } = await this.host.read(["check", ...only]);
-    const found = subject === "unlinked" ? countUnlinked(findings) : summarize(findings);
-    const isUnsure = findings.length === 0 && warnings.length > 0;
-    const verdict = isUnsure ? "Not everything was checked. Nothing was found in the rest." : found;
-    const summary = `${verdict} ${subject === "unlinked" ? "" : describeCoverage(coverage)}`.trim();
-    return { summary, warnings, draw: (parent) => drawFindings(parent, this.host, findings) };
-  }
-  async loadPicture(request) {
-    const picture = createDiv();
-    try {
-      const { svg } = await this.host.backend.run(["report", "--format=html"]);
-      drawPicture(picture, this.app, svg);
-    } catch (error) {
-      problemBox(picture, explain(error));
-    }
-    if (request === this.latestRequest) this.pictureEl.replaceChildren(picture);
+  /** A list that is hidden, or empty for the moment, scrolls to its top by itself. */
+  recordScroll() {
+    if (!this.live().reply || !this.contentEl.isShown()) return;
+    this.position.recordScroll(this.listEl);
+    this.saveSoon();
   }
 };
-function countUnlinked({ length }) {
-  return length ? `Found ${plural(length, "unlinked session")}.` : "Found no unlinked session.";
+function summarizeCheck({ findings, warnings }) {
+  if (findings.length > 0) return `Found ${summarize(findings)}.`;
+  if (warnings.length > 0) return "Not everything was checked. Nothing was found in the rest.";
+  return "The rules found nothing.";
 }
-async function showPane(host, subject) {
-  const { workspace } = host.app;
-  const leaf = await workspace.ensureSideLeaf(PANE, "right", { reveal: true });
+
+// src/pane/index.ts
+function addPane(plugin, host) {
+  plugin.registerView(PANE, (leaf) => new Pane(leaf, host));
+  const add = (id, name, tab) => plugin.addCommand({
+    id,
+    name,
+    callback: () => host.attempt(
+      tab === "overview" ? "Reading the overview" : "Checking the vault",
+      async () => {
+        const pane = await showPane(host, tab);
+        if (pane) new import_obsidian15.Notice(pane.outcome());
+      }
+    )
+  });
+  add("overview", "Show overview", "overview");
+  add("check", "Check vault", "findings");
+}
+async function showPane(host, tab, filter) {
+  const leaf = await host.app.workspace.ensureSideLeaf(PANE, "right", { reveal: true });
   await leaf.loadIfDeferred();
-  const summary = leaf.view instanceof Pane && await leaf.view.check(subject);
-  if (summary) new import_obsidian14.Notice(summary);
+  const pane = leaf.view instanceof Pane ? leaf.view : null;
+  pane?.turnTo(tab, filter);
+  await pane?.refresh();
+  return pane;
+}
+
+// src/ui/pane.ts
+function showPane2(host, subject) {
+  return showPane(host, "findings", subject === "unlinked" ? "unlinked-session" : void 0);
 }
 
 // src/ui/search.ts
-var import_obsidian15 = require("obsidian");
+var import_obsidian16 = require("obsidian");
 var TYPING_MS = 250;
 var FILTER = /(?:^|\s)(project|kind|since|until):(?:"([^"]+)"|(\S+))/g;
-var Search = class extends import_obsidian15.SuggestModal {
+var Search = class extends import_obsidian16.SuggestModal {
   constructor(host) {
     super(host.app);
     __publicField(this, "host", host);
@@ -1161,22 +1467,22 @@ function searchArguments(typed) {
 function addBrowsing(plugin, host) {
   addLinkHabits(plugin, host);
   const add = (id, name, callback) => plugin.addCommand({ id, name, callback });
-  add("show-unlinked", "Show unlinked sessions", () => showPane(host, "unlinked"));
+  add("show-unlinked", "Show unlinked sessions", () => showPane2(host, "unlinked"));
   add("compare-links", "Compare with Obsidian's links", () => showComparison(host));
   add("brief", "Show brief", () => showBrief(host));
   add("search", "Search", () => host.show(new Search(host)));
 }
 
 // src/changes.ts
-var import_obsidian16 = require("obsidian");
+var import_obsidian17 = require("obsidian");
 var QUIET_MS = 3e3;
 var POLL_MS = 5 * 6e4;
-var ChangeWatcher = class extends import_obsidian16.Component {
+var ChangeWatcher = class extends import_obsidian17.Component {
   constructor(host) {
     super();
     __publicField(this, "host", host);
     __publicField(this, "paths", /* @__PURE__ */ new Set());
-    __publicField(this, "soon", (0, import_obsidian16.debounce)(() => this.report(), QUIET_MS, true));
+    __publicField(this, "soon", (0, import_obsidian17.debounce)(() => this.report(), QUIET_MS, true));
   }
   onload() {
     const { vault } = this.host.app;
@@ -1204,8 +1510,8 @@ var ChangeWatcher = class extends import_obsidian16.Component {
 };
 
 // src/editor/banner.ts
-var import_obsidian17 = require("obsidian");
-var NoteFindings = class extends import_obsidian17.Component {
+var import_obsidian18 = require("obsidian");
+var NoteFindings = class extends import_obsidian18.Component {
   constructor(host) {
     super();
     __publicField(this, "host", host);
@@ -1239,7 +1545,7 @@ var NoteFindings = class extends import_obsidian17.Component {
   }
   view() {
     const view = this.host.app.workspace.getMostRecentLeaf()?.view;
-    return view instanceof import_obsidian17.MarkdownView && view.file ? view : null;
+    return view instanceof import_obsidian18.MarkdownView && view.file ? view : null;
   }
 };
 function isWorthShowing({ severity, code }) {
@@ -1289,8 +1595,8 @@ function addReviewCommands(plugin, host) {
 }
 
 // src/ui/settings.ts
-var import_obsidian18 = require("obsidian");
-var SettingsTab = class extends import_obsidian18.PluginSettingTab {
+var import_obsidian19 = require("obsidian");
+var SettingsTab = class extends import_obsidian19.PluginSettingTab {
   constructor(plugin, preferences, backend, onTested) {
     super(plugin.app, plugin);
     __publicField(this, "preferences", preferences);
@@ -1315,7 +1621,7 @@ var SettingsTab = class extends import_obsidian18.PluginSettingTab {
   display() {
     this.containerEl.empty();
     for (const { name, desc, render } of this.getSettingDefinitions()) {
-      render(new import_obsidian18.Setting(this.containerEl).setName(name).setDesc(desc));
+      render(new import_obsidian19.Setting(this.containerEl).setName(name).setDesc(desc));
     }
   }
   drawPath(setting) {
@@ -1342,11 +1648,11 @@ var SettingsTab = class extends import_obsidian18.PluginSettingTab {
 };
 
 // src/ui/status-bar.ts
-var import_obsidian19 = require("obsidian");
+var import_obsidian20 = require("obsidian");
 function addStatusBar(plugin, host) {
   const item = plugin.addStatusBarItem();
   item.addClass("mod-clickable");
-  plugin.registerDomEvent(item, "click", () => showPane(host, "everything"));
+  plugin.registerDomEvent(item, "click", () => showPane2(host, "everything"));
   plugin.registerEvent(host.status.on("answered", () => draw(item, host)));
   plugin.registerEvent(host.on("changed", () => void host.status.update()));
   plugin.app.workspace.onLayoutReady(() => void host.status.update());
@@ -1362,7 +1668,7 @@ function draw(item, { status: { reply, problem } }) {
   const unread = reply?.coverage?.unreviewed ? `, ${reply.coverage.unreviewed} unreviewed` : "";
   item.setText(`Vaultkit: ${states.join(", ") || "in sync"}${unread}`);
   item.toggleClass("vaultkit-attention", states.length > 0);
-  (0, import_obsidian19.setTooltip)(item, details.filter(Boolean).join("\n"), { placement: "top" });
+  (0, import_obsidian20.setTooltip)(item, details.filter(Boolean).join("\n"), { placement: "top" });
 }
 function concerns(status) {
   const counted = (count, state) => count > 0 && `${count} ${state}`;
@@ -1388,8 +1694,8 @@ function notSent({ is_git, branch, remote, unpushed }) {
 }
 
 // src/ui/update-form.ts
-var import_obsidian20 = require("obsidian");
-var UpdateForm = class extends import_obsidian20.Modal {
+var import_obsidian21 = require("obsidian");
+var UpdateForm = class extends import_obsidian21.Modal {
   constructor(host) {
     super(host.app);
     __publicField(this, "host", host);
@@ -1460,7 +1766,7 @@ ${selected}` : selected;
 };
 
 // src/main.ts
-var VaultkitPlugin = class extends import_obsidian21.Plugin {
+var VaultkitPlugin = class extends import_obsidian22.Plugin {
   onload() {
     const { workspace } = this.app;
     const preferences = new Preferences(this.app);
@@ -1475,17 +1781,7 @@ var VaultkitPlugin = class extends import_obsidian21.Plugin {
         form.openWith(workspace.activeEditor?.editor?.getSelection() ?? "");
       }
     });
-    this.addCommand({
-      id: "overview",
-      name: "Show overview",
-      callback: () => showPane(host, "overview")
-    });
-    this.addCommand({
-      id: "check",
-      name: "Check vault",
-      callback: () => showPane(host, "everything")
-    });
-    this.registerView(PANE, (leaf) => new Pane(leaf, host));
+    addPane(this, host);
     addSavingCommands(this, host);
     addReviewCommands(this, host);
     addBrowsing(this, host);

@@ -44,6 +44,11 @@ export class Host extends Events {
     dialog.open();
   }
 
+  /** Close the dialog that holds `element`, if one does. */
+  closeAround(element: Element): void {
+    this.dialogs.find(({ containerEl }) => containerEl.contains(element))?.close();
+  }
+
   /** Close every dialog, and start no further command. A write that has begun may finish. */
   close(): void {
     this.isClosed = true;
@@ -75,10 +80,10 @@ export class Host extends Events {
     }
   }
 
-  /** Show `label` while the work runs, and a failure as a notice. A repeat meanwhile is dropped. */
-  async attempt(label: string, work: () => Promise<unknown>): Promise<void> {
-    if (this.underWay.has(label)) return;
-    this.underWay.add(label);
+  /** Show `label` while the work runs, and a failure as a notice. A repeat of `key` is dropped. */
+  async attempt(label: string, work: () => Promise<unknown>, key = label): Promise<void> {
+    if (this.underWay.has(key)) return;
+    this.underWay.add(key);
     const progress = new Notice(`${label}…`, UNTIL_DISMISSED);
     try {
       await work();
@@ -86,7 +91,7 @@ export class Host extends Events {
       complain(error);
     } finally {
       progress.hide();
-      this.underWay.delete(label);
+      this.underWay.delete(key);
     }
   }
 }

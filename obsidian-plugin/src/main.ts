@@ -5,9 +5,9 @@ import { addBrowsing } from "./browsing";
 import { ChangeWatcher } from "./changes";
 import { addToEditors } from "./editor";
 import { Host } from "./host";
+import { addPane } from "./pane";
 import { Preferences } from "./preferences";
 import { addReviewCommands } from "./review";
-import { PANE, Pane, showPane } from "./ui/pane";
 import { SettingsTab } from "./ui/settings";
 import { addStatusBar } from "./ui/status-bar";
 import { UpdateForm } from "./ui/update-form";
@@ -29,17 +29,7 @@ export default class VaultkitPlugin extends Plugin {
         form.openWith(workspace.activeEditor?.editor?.getSelection() ?? "");
       },
     });
-    this.addCommand({
-      id: "overview",
-      name: "Show overview",
-      callback: () => showPane(host, "overview"),
-    });
-    this.addCommand({
-      id: "check",
-      name: "Check vault",
-      callback: () => showPane(host, "everything"),
-    });
-    this.registerView(PANE, (leaf) => new Pane(leaf, host));
+    addPane(this, host);
     addSavingCommands(this, host);
     addReviewCommands(this, host);
     addBrowsing(this, host);

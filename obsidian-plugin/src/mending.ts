@@ -1,27 +1,50 @@
-// The three answers to a stale fact: mend it, vouch for it, or archive it.
+// The answers to a finding: mend it, vouch for the fact, archive it, or dismiss the finding.
 
 import { Notice } from "obsidian";
 
-import type { Fixed, Mended } from "./backend/replies";
+import type { Finding, Fixed, Mended } from "./backend/replies";
 import type { Host } from "./host";
 import { askForText } from "./ui/answer";
 import { ask } from "./ui/question";
 import { place, plural } from "./wording";
 
+/** A false claim has a replacement too, which is a reviewer's, and which `fix` never writes. */
+export function isMendable({ command, replacement }: Finding): boolean {
+  return command?.[0] === "fix" && replacement !== undefined;
+}
+
+/** Offer to mend these findings. Notes and kinds that are not among them are left alone. */
+export async function fixAll(host: Host, findings: Finding[]): Promise<void> {
+  const mendable = findings.filter(isMendable);
+  const codes = new Set(mendable.map(({ code }) => code));
+  const paths = new Set(mendable.flatMap(({ path }) => path ?? []));
+  // With no note named, `fix` would mend the whole vault.
+  if (paths.size > 0) await mend(host, ["fix", `--only=${[...codes].join(",")}`, "--", ...paths]);
+}
+
+/** Run one finding's `fix` or `recheck --apply`, whose change the user has before them. */
+export function correct(host: Host, command: string[]): Promise<void> {
+  return host.attempt("Correcting", () => host.write(command, countChanges), command.join(" "));
+}
+
 /** Show what a `fix` command would change, and run it if the user agrees. */
 export function mend(host: Host, command: string[]): Promise<void> {
   return host.attempt("Looking for what can be mended", async () => {
-    const { fixed, warnings } = await host.read<Mended>([...command, "--dry-run"]);
+    const { fixed, warnings } = await host.read<Required<Mended>>([
+      "fix",
+      "--dry-run",
+      ...command.slice(1),
+    ]);
     if (fixed.length === 0) {
       new Notice(["Nothing can be mended without judgement.", ...warnings].join("\n"));
       return;
     }
-    const made = (reply: Mended) => `Made ${plural(reply.fixed.length, "change")}.`;
     ask(host, {
       title: `Make ${plural(fixed.length, "change")}?`,
       lists: { Changes: fixed.map(describe), Warnings: warnings },
       yes: "Mend",
-      onYes: () => host.attempt("Mending", () => host.write<Mended>(command, made)),
+      onYes: () =>
+        host.attempt("Mending", () => host.write(command, countChanges), command.join(" ")),
     });
   });
 }
@@ -44,6 +67,25 @@ export function prune(host: Host, path: string): void {
     onYes: (reason) =>
       host.write(["prune", `--reason=${reason}`, "--", path], () => `Pruned ${path}.`),
   });
+}
+
+export function dismiss(host: Host, { code, title, path }: Finding): void {
+  if (!path) return;
+  ask(host, {
+    title: `Dismiss “${title ?? code}” in this note?`,
+    lists: { "Later findings of this kind are hidden too, until you edit vaultkit.toml": [path] },
+    yes: "Dismiss",
+    onYes: () =>
+      host.attempt(`Dismissing ${code} in ${path}`, () =>
+        host.write(["dismiss", "--", code, path], () => `Dismissed ${code} in ${path}.`),
+      ),
+  });
+}
+
+function countChanges({ fixed, corrected, to_commit = [] }: Mended): string {
+  const { length } = fixed ?? corrected ?? [];
+  const left = to_commit.length ? ` Commit ${to_commit.join(", ")} yourself.` : "";
+  return length ? `Made ${plural(length, "change")}.${left}` : "Nothing was changed.";
 }
 
 function describe({ path, line, before, after }: Fixed): string {

@@ -81,8 +81,11 @@ export interface Fixed {
   after: string;
 }
 
+/** The reply of `fix` has `fixed`, and that of `recheck` has the other two. */
 export interface Mended extends Written {
-  fixed: Fixed[];
+  fixed?: Fixed[];
+  corrected?: Fixed[];
+  to_commit?: string[];
   warnings: string[];
 }
 

@@ -1,9 +1,24 @@
+import { setIcon } from "obsidian";
+
 import "./elements.css";
 
 const PAGE = 100;
 
 export function button(parent: HTMLElement, text: string, act: () => unknown): HTMLButtonElement {
   const element = parent.createEl("button", { text, attr: { type: "button" } });
+  element.addEventListener("click", act);
+  return element;
+}
+
+export function iconButton(
+  parent: HTMLElement,
+  icon: string,
+  label: string,
+  act: (event: MouseEvent) => unknown,
+): HTMLButtonElement {
+  const attr = { type: "button", "aria-label": label };
+  const element = parent.createEl("button", { cls: "clickable-icon", attr });
+  setIcon(element, icon);
   element.addEventListener("click", act);
   return element;
 }
@@ -25,10 +40,18 @@ export function group(
   severity: string,
 ): HTMLDetailsElement {
   const element = parent.createEl("details", `vaultkit-group vaultkit-${severity}`);
-  const heading = element.createEl("summary");
+  element.dataset.anchor = title;
+  const heading = element.createEl("summary", { attr: { "data-focus": title } });
   heading.createSpan({ text: title });
   heading.createSpan({ text: String(count), cls: "vaultkit-count" });
   return element;
+}
+
+interface Paging {
+  page?: number;
+  /** How many items to draw at first, if more than a page. */
+  first?: number;
+  onMore?: (length: number) => void;
 }
 
 /** A list that draws a page at a time, so that thousands of rows do not freeze the window. */
@@ -36,17 +59,21 @@ export function pagedList<Item>(
   parent: HTMLElement,
   items: Item[],
   draw: (row: HTMLElement, item: Item) => unknown,
+  { page = PAGE, first = page, onMore }: Paging = {},
 ): void {
   const list = parent.createEl("ul", { cls: "vaultkit-list" });
-  const extend = () => {
+  const extend = (count: number) => {
     const shown = list.childElementCount;
-    for (const item of items.slice(shown, shown + PAGE)) draw(list.createEl("li"), item);
+    for (const item of items.slice(shown, shown + count)) draw(list.createEl("li"), item);
     const left = items.length - list.childElementCount;
     if (left) more.setText(`Show more (${left} left)`);
     else more.remove();
   };
-  const more = button(parent, "", extend);
-  extend();
+  const more = button(parent, "", () => {
+    extend(page);
+    onMore?.(list.childElementCount);
+  });
+  extend(first);
 }
 
 export function problemBox(parent: HTMLElement, text = ""): HTMLElement {

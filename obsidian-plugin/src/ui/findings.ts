@@ -1,86 +1,77 @@
+// A finding's card, as the pane and the editor show it.
+
 import type { Finding } from "../backend/replies";
 import type { Host } from "../host";
-import { mend, prune, recheck } from "../mending";
+import { correct, isMendable, mend } from "../mending";
 import { plural } from "../wording";
-import { applyFix, link } from "../writes";
-import { button, group, pagedList, sentence } from "./elements";
+import { applyFix } from "../writes";
+import { button, pagedList, sentence } from "./elements";
+import "./findings.css";
 import { noteLink } from "./links";
 
 export const UNLINKED = "unlinked-session";
-// An index or an instruction file can be stale too, but is no fact to prune.
-const NOT_A_FACT = /^~|^\/|^[A-Za-z]:|(^|\/)(MEMORY|CLAUDE|AGENTS)[.\w]*\.md$|^\.claude\//;
 const SEVERITIES = { error: "error", warning: "warning", info: "hint" };
 
+/** Count findings by severity, as in "1 error, 2 hints". */
 export function summarize(findings: Finding[]): string {
   const counts = Object.entries(SEVERITIES).flatMap(([severity, noun]) => {
     const count = findings.filter((finding) => finding.severity === severity).length;
     return count ? [plural(count, noun)] : [];
   });
-  return counts.length ? `Found ${counts.join(", ")}.` : "The rules found nothing.";
+  return counts.join(", ");
 }
 
-/** One group for each code, the most severe first. */
 export function drawFindings(parent: HTMLElement, host: Host, findings: Finding[]): void {
-  for (const severity of Object.keys(SEVERITIES)) {
-    const ofSeverity = findings.filter((finding) => finding.severity === severity);
-    for (const code of new Set(ofSeverity.map((finding) => finding.code))) {
-      const members = ofSeverity.filter((finding) => finding.code === code);
-      const list = group(parent, members[0]?.title ?? code, members.length, severity);
-      list.open = severity !== "info";
-      list.createDiv({ text: code, cls: "vaultkit-muted" });
-      if (code === UNLINKED && members.length > 1) button(list, "Link all", () => link(host));
-      // A false claim has a replacement too, which is a reviewer's, and which `fix` never writes.
-      const mendable = members.filter((one) => one.replacement && one.command?.[0] === "fix");
-      if (mendable.length > 1) {
-        button(list, "Fix all", () => mend(host, ["fix", `--only=${code}`]));
-      }
-      const fixes = new Set(members.map(({ fix, command }) => JSON.stringify([fix, command])));
-      const shared = members.length > 1 && fixes.size === 1 ? members[0] : undefined;
-      if (shared) drawFix(list, host, shared);
-      pagedList(list, members, (row, finding) => {
-        drawFinding(row, host, finding);
-        if (!shared) drawFix(row, host, finding);
-        if (finding.evidence || code === "needs-review") drawJudgement(row, host, finding);
-      });
-    }
-  }
+  pagedList(parent, findings, (item, finding) => drawFinding(item, host, finding));
 }
 
-function drawFinding(row: HTMLElement, host: Host, finding: Finding): void {
-  const { path, line, message } = finding;
-  if (path) noteLink(row, host, path, line);
-  sentence(row, message);
-  drawProof(row, finding);
+/** What is wrong, its proof, and a button that fixes it or else the advice. */
+export function drawFinding(parent: HTMLElement, host: Host, finding: Finding): void {
+  const { code, title, severity, path, line, message, fix } = finding;
+  const card = parent.createDiv("vaultkit-card");
+  const heading = card.createDiv(`vaultkit-kind vaultkit-${severity}`);
+  heading.createSpan({ text: title ?? code, attr: { "aria-label": code } });
+  if (path && line) noteLink(heading, host, path, line).setText(`Line ${line}`);
+  sentence(card, message);
+  drawProof(card, finding);
+  const action = actionFor(host, finding);
+  if (!action?.isAllOfTheAdvice) sentence(card, fix, "vaultkit-muted");
+  if (action) button(card, action.label, action.run);
 }
 
-function drawProof(row: HTMLElement, { evidence, target, replacement }: Finding): void {
+function drawProof(card: HTMLElement, { evidence, target, replacement }: Finding): void {
   if (evidence) {
-    const proof = row.createDiv("vaultkit-proof");
+    const proof = card.createDiv("vaultkit-proof");
     proof.appendText("Commit ");
     proof.createEl("code", { text: evidence.commit.slice(0, 8), title: evidence.commit });
     proof.appendText(` of ${evidence.date}`);
   }
-  if (target && replacement) {
-    const change = row.createDiv("vaultkit-proof");
+  if (target && replacement !== undefined) {
+    const change = card.createDiv("vaultkit-proof");
     change.createEl("del", { text: target });
-    change.appendText(" → ");
-    change.createEl("ins", { text: replacement });
+    if (replacement) change.appendText(" → ");
+    if (replacement) change.createEl("ins", { text: replacement });
   }
 }
 
-/** What only a reader can decide. A recheck does not clear what git has proved. */
-function drawJudgement(row: HTMLElement, host: Host, { code, path }: Finding): void {
-  if (!path) return;
-  if (code === "needs-review") button(row, "Recheck", () => recheck(host, path));
-  if (!NOT_A_FACT.test(path)) button(row, "Prune", () => prune(host, path));
+interface Action {
+  label: string;
+  run: () => unknown;
+  isAllOfTheAdvice?: boolean;
 }
 
-function drawFix(row: HTMLElement, host: Host, { code, fix, command }: Finding): void {
-  // That advice is only the command that the button runs.
-  if (code !== UNLINKED) sentence(row, fix, "vaultkit-muted");
-  if (command?.[0]) {
-    const name = code === "false-claim" ? "correct" : command[0];
-    const label = name.replace(/^./, (letter) => letter.toUpperCase());
-    button(row, label, () => (command[0] === "fix" ? mend : applyFix)(host, command));
+function actionFor(host: Host, finding: Finding): Action | null {
+  const { command, replacement } = finding;
+  // Pruning is in the note's menu.
+  if (!command?.[0] || command[0] === "prune") return null;
+  if (replacement !== undefined) {
+    // The card shows the whole change, so nothing is left to ask.
+    const label = isMendable(finding) ? "Fix" : "Correct";
+    return { label, run: () => correct(host, command), isAllOfTheAdvice: true };
   }
+  return {
+    label: command[0].replace(/^./, (letter) => letter.toUpperCase()),
+    run: () => (command[0] === "fix" ? mend : applyFix)(host, command),
+    isAllOfTheAdvice: finding.code === UNLINKED,
+  };
 }

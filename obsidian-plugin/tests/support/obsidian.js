@@ -14,7 +14,7 @@ import { BACKEND, PLUGIN } from "./computer.js";
 export async function startObsidian({ root }, { backend = BACKEND } = {}) {
   const adapter = mocks.FileSystemAdapter.create__(root);
   const app = mocks.App.createConfigured__({ adapter });
-  const seen = { notices: [], opened: [], modals: [], processes: [] };
+  const seen = { notices: [], opened: [], modals: [], menus: [], processes: [] };
   const rescan = watchFolder(app, root);
   recordWindows(app, seen);
   app.saveLocalStorage("vaultkit-path", backend);
@@ -49,6 +49,12 @@ export async function startObsidian({ root }, { backend = BACKEND } = {}) {
     async notice(pattern) {
       await expect.poll(() => seen.notices).toContainEqual(expect.stringMatching(pattern));
       return seen.notices.find((text) => pattern.test(text));
+    },
+    /** Choose an item of the menu that was shown last. */
+    choose(title) {
+      const items = seen.menus.at(-1).menuItems__;
+      expect(items.map((item) => item.title__)).toContain(title);
+      return items.find((item) => item.title__ === title).onClick__();
     },
     /** An open editor whose text reaches the disk only when it is saved. */
     async edit(path, save) {
@@ -100,7 +106,7 @@ function watchFolder(app, root) {
   return rescan;
 }
 
-function recordWindows(app, { notices, opened, modals }) {
+function recordWindows(app, { notices, opened, modals, menus }) {
   vi.spyOn(mocks.Notice.prototype, "constructor__").mockImplementation((text) =>
     notices.push(text),
   );
@@ -108,6 +114,14 @@ function recordWindows(app, { notices, opened, modals }) {
   vi.spyOn(mocks.WorkspaceLeaf.prototype, "openFile").mockImplementation(function (file, state) {
     opened.push({ path: file.path, ...state?.eState });
     return openFile.call(this, file);
+  });
+  // jsdom lays nothing out, so the mock would call every element hidden.
+  vi.spyOn(HTMLElement.prototype, "isShown").mockImplementation(function () {
+    return this.isConnected && !this.closest("[hidden]");
+  });
+  vi.spyOn(mocks.Menu.prototype, "showAtMouseEvent").mockImplementation(function () {
+    menus.push(this);
+    return this;
   });
   vi.spyOn(mocks.Modal.prototype, "open").mockImplementation(function () {
     this.modalEl.className = "modal";

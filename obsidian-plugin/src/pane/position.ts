@@ -1,0 +1,99 @@
+import type { App } from "obsidian";
+
+const KEY = "vaultkit-pane";
+// A note that is gone leaves its entry behind, so only the latest entries are kept.
+const MAX_ENTRIES = 500;
+
+export type Tab = "findings" | "overview";
+
+interface Scroll {
+  top: number;
+  /** The rows that were in sight, each with its distance from the top of the list. */
+  rows: [string, number][];
+}
+
+interface Stored {
+  format: 1;
+  tab: Tab;
+  filter: string;
+  folds: [string, boolean][];
+  lengths: [string, number][];
+  scrolls: Partial<Record<Tab, Scroll>>;
+}
+
+/**
+ * Where the user is in the pane: its tab, filter, folds and scroll. It is kept in local storage,
+ * because the workspace file may be pushed, and these name projects that are private.
+ */
+export class Position {
+  tab: Tab;
+  filter: string;
+  /** Whether each group or row is open. */
+  readonly folds: Map<string, boolean>;
+  /** How many items each list shows, if "Show more" was pressed. */
+  readonly lengths: Map<string, number>;
+  private readonly scrolls: Stored["scrolls"];
+
+  constructor(private readonly app: App) {
+    const found = app.loadLocalStorage(KEY) as Stored | null;
+    const stored = found?.format === 1 ? found : null;
+    this.tab = stored?.tab ?? "findings";
+    this.filter = stored?.filter ?? "";
+    this.folds = new Map(stored?.folds);
+    this.lengths = new Map(stored?.lengths);
+    this.scrolls = stored?.scrolls ?? {};
+  }
+
+  save(): void {
+    const { tab, filter, scrolls } = this;
+    const folds = [...this.folds].slice(-MAX_ENTRIES);
+    const lengths = [...this.lengths].slice(-MAX_ENTRIES);
+    const stored: Stored = { format: 1, tab, filter, folds, lengths, scrolls };
+    this.app.saveLocalStorage(KEY, stored);
+  }
+
+  /** Open or close an element as the user left it, and remember what they do with it. */
+  keepFold(element: HTMLDetailsElement, key: string, isOpenAtFirst: boolean): void {
+    let wasOpen = (element.open = this.folds.get(key) ?? isOpenAtFirst);
+    element.addEventListener("toggle", () => {
+      if (element.open === wasOpen) return;
+      this.folds.delete(key);
+      this.folds.set(key, (wasOpen = element.open));
+      this.save();
+    });
+  }
+
+  recordScroll(list: HTMLElement): void {
+    const { top, bottom } = list.getBoundingClientRect();
+    const rows = [...anchors(list)].flatMap(([key, row]): Scroll["rows"] => {
+      const box = row.getBoundingClientRect();
+      const isInSight = box.height > 0 && box.bottom > top && box.top < bottom;
+      return isInSight ? [[key, box.top - top]] : [];
+    });
+    this.scrolls[this.tab] = { top: list.scrollTop, rows };
+  }
+
+  forgetScroll(): void {
+    delete this.scrolls[this.tab];
+  }
+
+  /** Put the first row that is still there where it was, whatever came or went above it. */
+  restoreScroll(list: HTMLElement): void {
+    const { top = 0, rows = [] } = this.scrolls[this.tab] ?? {};
+    const present = anchors(list);
+    list.scrollTop = top;
+    for (const [key, offset] of top > 0 ? rows : []) {
+      const box = present.get(key)?.getBoundingClientRect();
+      if (!box) continue;
+      list.scrollTop += box.top - list.getBoundingClientRect().top - offset;
+      return;
+    }
+  }
+}
+
+function anchors(list: HTMLElement): Map<string, HTMLElement> {
+  const rows = [...list.querySelectorAll<HTMLElement>("[data-anchor]")];
+  // A browser gives a box even to what lies inside a closed group.
+  const shown = rows.filter((row) => !row.parentElement?.closest("details:not([open])"));
+  return new Map(shown.map((row) => [row.dataset.anchor ?? "", row]));
+}
