@@ -14,33 +14,48 @@ from vaultkit.commands.candidates import (
 from vaultkit.commands.start import start_run
 from vaultkit.content.memory.accidents import LossAnswer, missing_question
 from vaultkit.content.memory.archive import archive
+from vaultkit.content.memory.conflict import (
+    BOTH,
+    MIRROR,
+    conflict_id,
+    describe_conflict,
+    version_paths,
+    version_texts,
+)
 from vaultkit.content.memory.decision import Loss
 from vaultkit.content.memory.entry_lines import entry_line, with_entry, with_line
 from vaultkit.content.memory.index import INDEX_NAME
-from vaultkit.content.memory.layout import conflict_copy, conflict_of, with_suffix
+from vaultkit.content.memory.layout import conflict_of, with_suffix
 from vaultkit.content.memory.ledger import open_ledger
 from vaultkit.content.memory.mirror import Mirror, changing
+from vaultkit.content.memory.pruning import prune_fact
 from vaultkit.content.memory.survey import SourceSurvey
 from vaultkit.core.base.arguments import PathLike
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.results.memory import ResolveResult
-from vaultkit.core.git.draft import SENT, Draft, Origin, writable
+from vaultkit.core.context import Context
+from vaultkit.core.git.draft import SENT, Draft, Origin
 from vaultkit.core.index.naming import NoteCandidate, bare_name
 from vaultkit.core.notes.names import numbered, stem_of
 from vaultkit.services.saving.mirroring import MirrorJob, RestoreJob, recover, require_accepted
 from vaultkit.services.saving.run import Run
 
-BOTH, MIRROR = "both", "mirror"
-
 
 def resolve(
-    vault: Path, note: PathLike, keep: str, *, push: bool = True, dry_run: bool = False
+    vault: Path,
+    note: PathLike,
+    keep: str | None = None,
+    *,
+    shown: str | None = None,
+    push: bool = True,
+    dry_run: bool = False,
 ) -> ResolveResult:
     """Close a mirror conflict. `keep` is a machine's name, "mirror" or "both".
 
+    Without `keep`, it only returns the versions. Their id, as `shown`, refuses if one has changed.
     Given a source's folder and this machine's name, it confirms the deletions in doubt.
     """
-    run = start_run(vault, push, dry_run)
+    run = start_run(vault, push, dry_run or keep is None)
     context = require_accepted(run, "Nothing was resolved.")
     recover(run)
     mirror = Mirror.read(context)
@@ -48,9 +63,13 @@ def resolve(
     if place := source_named(mirror, note):
         return _confirm_deletions(run, mirror.survey(place), keep)
     path = _fact_path(mirror, note)
-    choice = _Choice(run, path, keep)
-    choice.apply(mirror)  # refuses while nothing has been written
-    with run.finishable("resolve", path, path=path, keep=keep):
+    if keep is None:
+        mirror = _refreshed(context)
+        conflict = describe_conflict(mirror, *_conflict_at(mirror, path))
+        return run.result(ResolveResult, conflict=conflict)
+    choice = _Choice(run, path, keep, shown)
+    choice.rehearse(mirror)
+    with run.finishable("resolve", path, path=path, keep=keep, shown=shown):
         _save(choice)
     if not run.took_effect:
         return run.result(ResolveResult)
@@ -60,15 +79,33 @@ def resolve(
     return run.result(ResolveResult, kept=tuple(choice.kept), archived=tuple(choice.archived))
 
 
-def finish_resolve(run: Run, path: str, keep: str) -> None:
+def finish_resolve(run: Run, path: str, keep: str, shown: str | None) -> None:
     """Do what a killed run left undone. The ledger keeps the choice, in case it is typed again."""
     require_accepted(run, "Nothing was resolved.")
-    choice = _Choice(run, path, keep)
-    choice.apply(Mirror.read(run.latest_context()))  # refuses while nothing has been written
+    choice = _Choice(run, path, keep, shown)
+    choice.rehearse(Mirror.read(run.latest_context()))
     _save(choice)
 
 
-def _confirm_deletions(run: Run, survey: SourceSurvey, keep: str) -> ResolveResult:
+def _refreshed(context: Context) -> Mirror:
+    """Return the mirror as a choice finds it: with what the agent wrote since the last sync."""
+    mirror = Mirror.read(context)
+    MirrorJob(Run(context, dry_run=True)).refresh(mirror)
+    mirror.look_again()
+    return mirror
+
+
+def _conflict_at(mirror: Mirror, path: str) -> tuple[SourceSurvey, str]:
+    survey, name = mirror.holding(path) or (None, "")
+    if survey and name in survey.conflicts:
+        return survey, name
+    fix = "`vaultkit check --only mirror-conflict` lists them."
+    if (stored := Mirror.read(mirror.context).holding(path)) and name in stored[0].conflicts:
+        fix = "This machine's agent has given up its version. Run `vaultkit sync`."
+    raise VaultkitError("no-conflict", f"{path} has no mirror conflict.", fix)
+
+
+def _confirm_deletions(run: Run, survey: SourceSurvey, keep: str | None) -> ResolveResult:
     """Take the facts that are missing from this agent's memory as deleted on purpose."""
     if survey.place.is_stopped or not survey.doubts:
         raise VaultkitError(
@@ -93,7 +130,7 @@ def _confirm_deletions(run: Run, survey: SourceSurvey, keep: str) -> ResolveResu
 
 def _save(choice: "_Choice") -> None:
     mirroring = MirrorJob(choice.run)
-    choice.run.save(jobs=[mirroring, choice, RestoreJob(mirroring, only=choice.kept)])
+    choice.run.save(jobs=[mirroring, choice, RestoreJob(mirroring, only=choice.settled)])
     mirroring.report()
 
 
@@ -122,6 +159,8 @@ class _Choice:
     run: Run
     path: str
     keep: str
+    shown: str | None
+    settled: list[str] = field(default_factory=list)  # what the agent gets, or gives up
     kept: list[str] = field(default_factory=list)
     archived: list[str] = field(default_factory=list)
 
@@ -132,30 +171,32 @@ class _Choice:
             mirror.ledger.resolving[self.path] = [self.keep, *self.kept]
         return f"vaultkit: resolve {self.path.rpartition('/')[2]}, keeping {self.keep}"
 
+    def rehearse(self, mirror: Mirror) -> None:
+        """Refuse while nothing has been written."""
+        self.apply(mirror if self.shown is None else _refreshed(mirror.context))
+
     def apply(self, mirror: Mirror) -> None:
         survey, name = mirror.holding(self.path) or (None, "")
         begun = mirror.ledger.resolving.get(self.path, [])
-        if survey and name in survey.conflicts:
-            self._choose(survey, name)
-        elif begun[:1] == [self.keep]:
+        if begun[:1] == [self.keep] and not (survey and name in survey.conflicts):
             self.kept[:] = begun[1:]
         else:
-            raise VaultkitError(
-                "no-conflict",
-                f"{self.path} has no mirror conflict.",
-                "`vaultkit check --only mirror-conflict` lists them.",
-            )
+            self._choose(*_conflict_at(mirror, self.path))
+        self.settled[:] = self.kept or [self.path]
 
     def _choose(self, survey: SourceSurvey, name: str) -> None:
-        draft = survey.draft
-        copies = {m: survey.path(conflict_copy(name, m)) for m in survey.conflicts[name]}
+        draft, copies = survey.draft, version_paths(survey, name)
+        texts = version_texts(survey, name)
+        if self.shown not in (None, conflict_id(texts)):
+            problem = f"A version of {self.path} has changed since it was shown."
+            raise VaultkitError("changed", problem, "Look at the versions again, and then choose.")
         self._check_choice(survey, name)
-        found = {
-            p: draft.working(p) for p in (self.path, *copies.values()) if writable(draft.root, p)
-        }
-        texts = {path: data for path, data in found.items() if data is not None}
         unscanned = {path: data for path, data in texts.items() if data != draft.tree.read(path)}
         self.run.refuse_secret_files(unscanned)
+        if self.keep == MIRROR and name not in survey.copies:
+            why = "It was removed on one machine, and `resolve` left it so."
+            self.kept[:], self.archived[:] = [], prune_fact(survey, name, why)
+            return
         self.kept[:], self.archived[:] = [self.path], []
         winner = copies.get(self.keep, self.path)
         if self.keep == BOTH and self.path not in texts:

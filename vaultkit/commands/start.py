@@ -59,7 +59,7 @@ def _finish(begun: JournalEntry, next_write: Run) -> tuple[str, ...]:
         case "restore", {"paths": paths}:
             finish_restore(run, paths)
         case "resolve", {"path": path, "keep": keep}:
-            finish_resolve(run, path, keep)
+            finish_resolve(run, path, keep, begun.arguments.get("shown"))
         case "prune", {"reasons": reasons}:
             finish_prune(run, reasons)
         case _:

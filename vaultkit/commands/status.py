@@ -10,7 +10,7 @@ from vaultkit.content.memory.publishing import announcement
 from vaultkit.content.memory.status import consent_notices, project_memories
 from vaultkit.core.base.files import home_relative
 from vaultkit.core.base.results.handoffs import Question
-from vaultkit.core.base.results.state import MachineStatus, Status
+from vaultkit.core.base.results.state import Layout, MachineStatus, Status
 from vaultkit.core.context import Context
 from vaultkit.core.git.queue import queue_for
 from vaultkit.core.git.repo import Repo, why_blocked
@@ -25,6 +25,11 @@ from vaultkit.services.saving.continuity import parked_handoffs
 from vaultkit.services.views.overview.projects import KnownProjects
 
 _MISSING_NAMED = 3  # `projects` has them all
+_KINDS = {
+    "mirror-conflict": "conflicts",
+    "memory-behind": "undelivered",
+    "memory-retracted": "undelivered",
+}
 
 
 def status(vault: Path) -> Status:
@@ -47,6 +52,9 @@ def status(vault: Path) -> Status:
     checked = checks.run(scope, {*codes_of("mirror"), "setup-broken"})
     warnings += checked.warnings
     problems = [f for f in checked if f.code != "setup-broken"]
+    paths: dict[str, dict[str, None]] = {"conflicts": {}, "undelivered": {}, "outdated": {}}
+    for problem in (f for f in problems if f.severity != "info"):
+        paths[_KINDS.get(problem.code, "outdated")][problem.path or ""] = None
     missing = [f"{f.message} {f.fix}" for f in problems if f.code == "mirror-source-missing"]
     warnings += missing[:_MISSING_NAMED]
     if mirror.ownership.is_twin:
@@ -77,7 +85,10 @@ def status(vault: Path) -> Status:
         parked=tuple(parked_handoffs(context)),
         unlinked=tuple(p for p in unlinked if not settings.is_dismissed("unlinked-session", p)),
         sources=settings.sources,
-        mirror_stale=any(problem.severity != "info" for problem in problems),
+        mirror_stale=any(paths.values()),
+        conflicts=tuple(paths["conflicts"]),
+        undelivered=tuple(paths["undelivered"]),
+        outdated=tuple(paths["outdated"]),
         machines=tuple(
             MachineStatus(
                 record.machine,
@@ -95,4 +106,12 @@ def status(vault: Path) -> Status:
         warnings=tuple(dict.fromkeys(warnings)),
         auto_sync=bool(context.consent.auto_sync),
         projects=project_memories(mirror),
+        project_names=tuple(sorted({one.project.title for one in estate.activity.projects})),
+        layout=Layout(
+            settings.sessions,
+            settings.mirror,
+            settings.everywhere,
+            settings.archive,
+            tuple(filter(None, (*settings.indexes, settings.template))),
+        ),
     )

@@ -1,7 +1,8 @@
 import pytest
 
 from tests.content.memory.story import LOG, MIRROR, assert_settled
-from tests.support import snapshot
+from tests.support import snapshot, write
+from tests.tokens import fake_token
 from vaultkit import VaultkitError
 
 
@@ -60,3 +61,55 @@ def test_refusals_write_nothing(desk, conflict):
         with pytest.raises(VaultkitError, match=message):
             desk.do("resolve", note, keep)
     assert snapshot(desk.home) == before
+
+
+def test_the_versions_are_shown_and_only_those_are_settled(desk, laptop, conflict):
+    assert desk.do("status").conflicts == (f"{MIRROR}/tea.md",)
+    before = snapshot(desk.home)
+    first = desk.do("resolve", "tea").conflict
+    assert [(v.keep, v.machines, v.lines, v.differing) for v in first.versions] == [
+        ("desk", ("desk",), ("black",), (1,)),
+        ("laptop", ("laptop",), ("white",), (1,)),
+    ]
+    assert all(version.committed for version in first.versions) and first.reaches_agent
+    text = desk.cli("resolve", "tea").out
+    assert "desk (here), committed" in text and "! white" in text and first.id in text
+    assert snapshot(desk.home) == before
+
+    desk.learn(tea="black\nwhite\n")  # which no sync has seen
+    before = snapshot(desk.home)
+    with pytest.raises(VaultkitError, match="changed since it was shown"):
+        desk.do("resolve", "tea", "laptop", shown=first.id)
+    assert snapshot(desk.home) == before
+    second = desk.do("resolve", "tea").conflict
+    assert [(v.keep, v.differing, bool(v.committed)) for v in second.versions] == [
+        ("desk", (1,), False),
+        ("laptop", (), True),
+    ]
+    desk.do("resolve", "tea", "desk", shown=second.id)
+    laptop.sync()
+    status = laptop.do("status")
+    assert (status.conflicts, status.undelivered, status.outdated) == ((), (first.path,), ())
+
+
+def test_versions_edited_in_the_vault_are_masked_and_credited_to_nobody(desk, conflict):
+    tokens = [fake_token(), fake_token()[:-4] + "Zq7x"]
+    names = (f"{MIRROR}/tea.md", f"{MIRROR}/tea.conflict-laptop.md")
+    write(desk.root, {name: f"Tea\n{token}\n" for name, token in zip(names, tokens, strict=True)})
+    shown = desk.do("resolve", "tea").conflict
+    assert (shown.versions[0].machines, shown.choices) == ((), ("mirror", "laptop", "both"))
+    assert [version.differing for version in shown.versions] == [(2,), (2,)]
+    assert not any(token in repr(shown) for token in tokens)
+
+
+def test_a_fact_that_one_side_removed_can_stay_removed(desk, laptop, conflict):
+    laptop.learn(tea="white, loose\n")
+    laptop.sync()
+    desk.do("prune", "tea", reason="Old", push=False)
+    assert_settled(desk, laptop)
+    shown = laptop.do("resolve", "tea").conflict
+    assert (shown.is_removed, shown.choices) == (True, ("laptop", "mirror"))
+    assert laptop.do("resolve", "tea", "mirror", shown=shown.id).kept == ()
+    assert_settled(laptop, desk)
+    assert laptop.loads("tea") is None and "tea.md" not in laptop.loads("MEMORY")
+    assert "white, loose\n" in desk.archived() and desk.told() == laptop.told() == []

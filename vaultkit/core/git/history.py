@@ -94,6 +94,16 @@ class Versions:
         """Say whether a text with this digest was ever committed at the path."""
         return self.find(path, version) is not None
 
+    def committed_at(self, paths: Iterable[str], version: str) -> int | None:
+        """Return the time of the last commit that wrote this text at one of the paths.
+
+        A merge only brings what was written before, so it does not count.
+        """
+        options = (f"-{MOST_COMMITS}", "--full-history", "--no-merges")
+        commits = _log(self._repo, paths, *options) if self._repo else []
+        wrote = (one for one in commits if any(c.new_blob == version for c in one.changes))
+        return max((commit.written for commit in wrote), default=None)
+
     def last_text(self, path: str) -> bytes | None:
         """Return the text that the last commit to a path wrote, or else the one that it removed."""
         return last_text(self._repo, "HEAD", path) if self._repo else None

@@ -1,5 +1,6 @@
 """The commands that write, correct and retire agent memory."""
 
+import shlex
 from collections import Counter
 from typing import TYPE_CHECKING, Annotated
 
@@ -24,7 +25,7 @@ from vaultkit.vault import Vault
 if TYPE_CHECKING:
     from vaultkit.core.base.results import WriteResult
     from vaultkit.core.base.results.checks import FixResult
-    from vaultkit.core.base.results.memory import RememberResult, RestoreResult
+    from vaultkit.core.base.results.memory import RememberResult, ResolveResult, RestoreResult
 
 app = typer.Typer()
 
@@ -206,9 +207,12 @@ def _show_restored(result: "RestoreResult") -> None:
 def resolve(
     note: Annotated[str, typer.Argument(help="The fact, its conflict copy, or a mirror folder.")],
     keep: Annotated[
-        str,
+        str | None,
         typer.Option(metavar="MACHINE|both", help="Whose version stays; `mirror` is the copy's."),
-    ],
+    ] = None,
+    shown: Annotated[
+        str | None, typer.Option(metavar="ID", help="Refuse unless the versions are still these.")
+    ] = None,
     no_push: NoPushOption = False,
     dry_run: DryRunOption = False,
     vault: VaultOption = None,
@@ -216,16 +220,34 @@ def resolve(
 ) -> None:
     """Close a mirror conflict, or confirm deletions. What loses is archived.
 
+    Without --keep, it shows the versions and writes nothing.
+
     \b
+    vaultkit resolve project_deploy
     vaultkit resolve project_deploy --keep laptop
     vaultkit resolve 04-Memory/claude-memory/code-shop --keep desk
     """
-    result = Vault(vault).resolve(note, keep, push=not no_push, dry_run=dry_run)
-    finish(
-        result,
-        as_json,
-        lambda _: _show_paths(result, {"kept": result.kept, "archived": result.archived}),
-    )
+    result = Vault(vault).resolve(note, keep, shown=shown, push=not no_push, dry_run=dry_run)
+    finish(result, as_json, _show_resolved)
+
+
+def _show_resolved(result: "ResolveResult") -> None:
+    if not (conflict := result.conflict):
+        _show_paths(result, {"kept": result.kept, "archived": result.archived})
+        return
+    for version in conflict.versions:
+        names = [f"{one} (here)" if one == conflict.machine else one for one in version.machines]
+        when = f", committed {version.committed:%Y-%m-%d %H:%M}" if version.committed else ""
+        say(f"{', '.join(names) or 'mirror (no agent has this text)'}{when}:")
+        marked = set(version.differing)
+        for number, line in enumerate(version.lines if version.is_text else ["(not text)"], 1):
+            differs = number in marked
+            say(f"{'!' if differs else ' '} {line}", color="yellow" if differs else None)
+        say()
+    if conflict.is_removed:
+        say("The fact was removed on the other side. The choice `mirror` leaves it removed.")
+    command = f"vaultkit resolve {shlex.quote(conflict.path)} --shown {conflict.id} --keep CHOICE"
+    say(f"Run `{command}`, with one of: {', '.join(conflict.choices)}.")
 
 
 @app.command()

@@ -1,9 +1,10 @@
 """What `remember`, `restore`, `resolve` and `prune` return."""
 
-from dataclasses import dataclass
+import datetime
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from vaultkit.core.base.results import WriteResult
+from vaultkit.core.base.results import ALREADY_MASKED, ONLY_IF_SET, WriteResult
 from vaultkit.core.base.results.checks import RejectedClaim, State
 
 
@@ -76,9 +77,46 @@ class RestoreResult(WriteResult):
 
 
 @dataclass(frozen=True, kw_only=True)
+class FactVersion:
+    """One version in a conflict. `keep` is the choice that keeps it.
+
+    `machines` is empty if no agent has this text, and `committed` is None unless git has it.
+    `differing` numbers, from 1, those of its `lines` that another version lacks.
+    """
+
+    keep: str
+    path: str
+    machines: tuple[str, ...]
+    committed: datetime.datetime | None
+    is_text: bool
+    lines: tuple[str, ...] = field(metadata=ALREADY_MASKED)
+    differing: tuple[int, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conflict:
+    """A fact's versions, as `machine` sees them. `id` is what `resolve` takes as `shown`.
+
+    With `is_removed`, one side removed the fact, and the choice "mirror" leaves it removed.
+    Without `reaches_agent`, no agent on this machine would get the result.
+    """
+
+    path: str
+    id: str
+    machine: str
+    versions: tuple[FactVersion, ...]
+    choices: tuple[str, ...]
+    is_removed: bool
+    reaches_agent: bool
+
+
+@dataclass(frozen=True, kw_only=True)
 class ResolveResult(WriteResult):
+    """`conflict` is set if no choice was given, and then nothing was written."""
+
     kept: tuple[str, ...] = ()
     archived: tuple[str, ...] = ()
+    conflict: Conflict | None = field(default=None, metadata=ONLY_IF_SET)
 
 
 @dataclass(frozen=True, kw_only=True)

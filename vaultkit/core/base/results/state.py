@@ -50,9 +50,24 @@ class MachineStatus:
     facts: int
 
 
+@dataclass(frozen=True)
+class Layout:
+    """The vault's folders. `lists` are the indexes and the template, which are never sessions."""
+
+    sessions: str
+    mirror: str
+    everywhere: str
+    archive: str
+    lists: tuple[str, ...]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Status:
-    """`unpushed` and `behind` are as of the last fetch."""
+    """`unpushed` and `behind` are as of the last fetch.
+
+    `mirror_stale` is set if any of three lists of paths has one: facts with `conflicts`, those
+    whose change this machine's agent lacks (`undelivered`), and whatever else is `outdated`.
+    """
 
     vault: Path
     is_git: bool
@@ -66,11 +81,16 @@ class Status:
     unlinked: tuple[str, ...]
     sources: tuple[str, ...]
     mirror_stale: bool
+    conflicts: tuple[str, ...] = ()
+    undelivered: tuple[str, ...] = ()
+    outdated: tuple[str, ...] = ()
     machines: tuple[MachineStatus, ...]
     unmirrored: tuple[Unmirrored, ...]
     questions: tuple[Question, ...]
     warnings: tuple[str, ...]
     auto_sync: bool = False
     projects: tuple[ProjectMemory, ...] = ()
+    project_names: tuple[str, ...] = ()  # of every project with memory, a session or a handoff
+    layout: Layout
     waiting: dict[str, int]  # for the human, in all projects: `blocked`, `questions`, `proposals`
     coverage: dict[str, int]  # the passages of memory, by state
