@@ -26,6 +26,27 @@ def paths(vault, query, limit=10):
     return [hit.path for hit in vault.search(query, limit)]
 
 
+def test_a_hit_has_the_line_of_its_match(make):
+    long = (
+        "---\nproject: shop\n---\n\n\n# Log\n\n[a](https://example.org/a) ﬁne\n\nA wombat.\nEnd\n"
+    )
+    secret = f"Authorization: Bearer {os.urandom(20).hex()}"
+    notes = {
+        "lf.md": (long, 10),
+        "crlf.md": ("\ufeff" + long.replace("\n", "\r\n"), 10),
+        "plain.md": ("Wombat\nand more", 1),
+        "empty properties.md": ("---\n---\nOne\nwombat", 4),
+        "unspaced.md": ("日本語\n\n数据库 wombat", 3),
+        "property.md": ("---\nproject: shop\ntags:\n  - wombat\n---\nOne\nTwo", 4),
+        "only properties.md": ("---\nproject: shop\nkind: wombat\n---\n", 3),
+        "address.md": ("One\n\n[Two](https://example.org/wombat/1)\n", 3),
+        "masked.md": (f"One\n{secret}\n\nThe wombat\n", 4),
+    }
+    vault = make({name: text.encode() for name, (text, _) in notes.items()})
+    found = {hit.path: hit.line for hit in vault.search("wombat", 20)}
+    assert found == {name: line for name, (_, line) in notes.items()}
+
+
 def test_notes_facts_and_handoffs_are_found_and_nothing_is_written(make):
     fact = "---\ndescription: Wombat rule\nmetadata:\n  date: 2026-02-03\n---\nDig first."
     vault = make(

@@ -7,7 +7,8 @@ import time
 from collections.abc import Collection
 
 from vaultkit.core.base.results.reading import Hit
-from vaultkit.core.base.text import split_lines
+from vaultkit.core.base.text import decode, split_lines
+from vaultkit.core.notes.links import note_parts
 from vaultkit.core.secrets.masker import Masker
 from vaultkit.services import checks
 from vaultkit.services.checks.doubts import DUE, changed_passages, doubt_text
@@ -101,23 +102,39 @@ def _with_few_archived(notes: Searchable, ranked: list[Ranked], limit: int) -> l
 def _hits(notes: Searchable, ranked: list[Ranked], stale: dict[str, str]) -> tuple[Hit, ...]:
     masker, hits = Masker(notes.context.root), []
     for path, score, excerpt, *_ in ranked:
-        title, excerpt = _shown(notes, masker, path, excerpt)
+        data = notes.data(path)
+        title, shown = _shown(notes, masker, path, data, excerpt)
         hit = Hit(
             path=path,
             title=title,
             kind=notes.kind(path),
             date=notes.day(path),
             score=round(score, 4),
-            snippet=quote(excerpt),
+            snippet=quote(shown),
             superseded=notes.is_superseded(path),
             superseded_by=notes.replaced.get(path),
             archived=is_archived(notes, path),
             stale=stale.get(path),
             origin=notes.origin(path),
+            line=_line_of(excerpt, decode(data or b"")),
         )
         hits.append(hit)
     masker.save()
     return tuple(hits)
+
+
+def _line_of(excerpt: Excerpt, text: str) -> int:
+    """Return the line of the note's text that an excerpt points at, counting from 1."""
+    if excerpt.is_aside:  # which keeps no lines, so the word is looked for
+        word = "".join(excerpt.text[excerpt.offset :].replace(GAP, "").split(maxsplit=1)[:1])
+        lines = enumerate(split_lines(text), 1)
+        return next((number for number, line in lines if word in normalized(line)), 1)
+    _, body, line = note_parts(text)
+    if not (stripped := body.lstrip()):
+        return 1
+    # The indexed text has the body's lines, from the first that is not blank.
+    skipped = body.count("\n", 0, len(body) - len(stripped))
+    return line + skipped + excerpt.text.count("\n", 0, excerpt.offset)
 
 
 def _stale_reasons(notes: Searchable, ranked: list[Ranked]) -> dict[str, str]:
@@ -143,9 +160,11 @@ def _stale_reasons(notes: Searchable, ranked: list[Ranked]) -> dict[str, str]:
     return reasons
 
 
-def _shown(notes: Searchable, masker: Masker, path: str, excerpt: Excerpt) -> tuple[str, Excerpt]:
+def _shown(
+    notes: Searchable, masker: Masker, path: str, data: bytes | None, excerpt: Excerpt
+) -> tuple[str, Excerpt]:
     """Return a hit's title and excerpt. If it has a secret, they come from the masked note."""
-    title, data = notes.note(path).title, notes.data(path)
+    title = notes.note(path).title
     if data is None:  # the file has just gone, so its indexed text cannot be checked
         return title, Excerpt("")
     masked = masker.note(path, data, notes.context.settings.allow_secrets)

@@ -52,6 +52,7 @@ class Excerpt(NamedTuple):
 
     text: str
     offset: int = 0
+    is_aside: bool = False  # the text is the properties and addresses, not the body
 
 
 class Ranked(NamedTuple):
@@ -287,12 +288,12 @@ def _best_excerpt(found: Matches, weights: list[float]) -> Excerpt:
     _, start = _best_passage(places, weights, 2 * _LEAD_CHARS)
     passage = [place for place in places if start <= place[0] <= start + 2 * _LEAD_CHARS]
     rarest = max(passage, key=lambda place: weights[place[1]], default=(0, 0))
-    return Excerpt(text, rarest[0])
+    return Excerpt(text, rarest[0], only_aside_matches)
 
 
 def quote(excerpt: Excerpt) -> str:
     """Return one line of whole words from around the offset, with "…" wherever it was cut."""
-    text, offset = excerpt
+    text, offset, _ = excerpt
     start = max(offset - _LEAD_CHARS, text.rfind("\n", 0, offset) + 1)
     starts_mid_line = start > 0 and text[start - 1] != "\n"
     if starts_mid_line and (space := re.search(rf"[ {GAP}]", text[start:offset])):

@@ -29,6 +29,7 @@ class Hit:
     archived: bool
     stale: str | None = None
     origin: Origin = "vault"
+    line: int = 1  # of the best match, counting from 1
 
 
 @dataclass(frozen=True)
