@@ -9,6 +9,7 @@ from vaultkit.core.base.arguments import PathLike
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import typed_path, write_atomic
 from vaultkit.core.base.results.checks import ReportResult
+from vaultkit.core.base.results.overview import Overview
 from vaultkit.core.context import Context
 from vaultkit.core.git.draft import Draft
 from vaultkit.core.git.privacy import Privacy
@@ -24,7 +25,7 @@ from vaultkit.services.views.report.render import SIGNATURE, TEMPLATES, render
 from vaultkit.services.views.report.summary import summarize
 from vaultkit.services.views.report.timeline import read_histories, timeline_of
 
-_FORMAT_OF_SUFFIX = {".html": "html", ".htm": "html", ".md": "markdown"}
+_FORMAT_OF_SUFFIX = {".html": "html", ".htm": "html", ".md": "markdown", ".svg": "svg"}
 
 
 def report(
@@ -37,6 +38,7 @@ def report(
 ) -> ReportResult:
     """The weekly review, with its graph of unlinked sessions, as `text`, `markdown` or `html`.
 
+    `svg` is the graph alone, for which no repository or memory is read.
     `output` saves it, and its suffix then sets the default format.
     """
     run = start_run(vault, False, dry_run)
@@ -49,8 +51,10 @@ def report(
         )
     survey = VaultSurvey(context, progress)
     estate = KnownProjects(survey)
-    overview = gather(estate, None, repositories_of(estate, progress))
-    histories = read_histories(context, estate.activity, progress)
+    overview, histories = Overview(run.today, (), (), (), (), (), (), {}, (), ()), []
+    if format != "svg":
+        overview = gather(estate, None, repositories_of(estate, progress))
+        histories = read_histories(context, estate.activity, progress)
     summary = summarize(survey, overview, timeline_of(histories, run.today))
     if file and (path := _pushed_as(context, file)):
         summary = Publishable(estate, histories, path).summary(summary, run.today)

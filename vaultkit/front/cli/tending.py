@@ -70,8 +70,8 @@ def _show_link(result: "LinkResult") -> None:
 @app.command(epilog="Example: vaultkit report --output report.html")
 def report(
     format: Annotated[
-        Literal["text", "markdown", "html"] | None,
-        typer.Option(help="Default: by the suffix of --output, or else text."),
+        Literal["text", "markdown", "html", "svg"] | None,
+        typer.Option(help="svg is the picture alone. Default: by --output's suffix, or text."),
     ] = None,
     output: Annotated[
         str | None, typer.Option(metavar="FILE", help="Save the report instead of printing it.")

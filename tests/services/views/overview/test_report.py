@@ -70,6 +70,16 @@ def test_what_the_report_says(vault):
     assert {LOST, NEAR, "Index.md", "Topic.md", "Island.md"} < {n.get("data-path") for n in nodes}
 
 
+def test_the_picture_alone_reads_no_repository_and_can_be_saved_again(vault, monkeypatch):
+    whole = vault.report()
+    monkeypatch.delattr("vaultkit.commands.report.repositories_of")
+    monkeypatch.delattr("vaultkit.commands.report.read_histories")
+    for _ in range(2):
+        alone = vault.report(output=vault.path / "Graph.svg")
+    assert (alone.format, alone.unlinked) == ("svg", whole.unlinked)
+    assert alone.output.read_text(encoding="utf-8") == whole.svg
+
+
 @pytest.mark.parametrize("format", ["text", "markdown", "html"])
 def test_mirror_health(vault, format):
     write(vault.path, {"vaultkit.toml": 'sources = ["~"]'})

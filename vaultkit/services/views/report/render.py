@@ -20,7 +20,12 @@ from vaultkit.services.views.report import picture
 from vaultkit.services.views.report.memory import memory_rows
 from vaultkit.services.views.report.summary import ReportContent
 
-TEMPLATES = {"text": "report.txt", "markdown": "report.md", "html": "report.html"}
+TEMPLATES = {
+    "text": "report.txt",
+    "markdown": "report.md",
+    "html": "report.html",
+    "svg": "picture.svg",
+}
 # Every format has these words near its start.
 SIGNATURE = "Made by vaultkit report"
 MOST_NAMES = 8
@@ -59,9 +64,11 @@ def render(summary: ReportContent, format: str) -> tuple[str, str]:
         "url": partial(_obsidian_url, summary.vault),
     }
     layout = picture.lay_out(summary.sessions)
-    svg = environment.get_template("picture.svg").render(
-        summary=summary, picture=layout, at=picture
+    svg = environment.get_template(TEMPLATES["svg"]).render(
+        summary=summary, picture=layout, at=picture, signature=SIGNATURE
     )
+    if format == "svg":
+        return xml_safe(svg), xml_safe(svg)
     text = environment.get_template(TEMPLATES[format]).render(
         summary=summary,
         title=_title(summary),
