@@ -97,9 +97,12 @@ var import_node_buffer = require("node:buffer");
 var import_node_child_process = require("node:child_process");
 var import_node_path2 = require("node:path");
 var import_node_process2 = require("node:process");
+var import_node_readline = require("node:readline");
 var MAX_OUTPUT_MB = 256;
-function execute(program, args, { cwd, stdin, seconds }) {
+var GRACE_MS = 1e4;
+function execute(program, args, { cwd, stdin, seconds, watch }) {
   return new Promise((resolve, reject) => {
+    watch?.signal.throwIfAborted();
     const child = (0, import_node_child_process.spawn)(program, args, {
       cwd,
       windowsHide: true,
@@ -108,15 +111,18 @@ function execute(program, args, { cwd, stdin, seconds }) {
     });
     const stop = (cause, fix) => {
       window.clearTimeout(timer);
-      child.kill("SIGKILL");
+      interrupt(child);
       reject(new Problem(cause, fix));
     };
-    const timer = window.setTimeout(() => {
-      stop(
-        `Vaultkit was stopped after ${seconds} s without an answer.`,
-        "Sync finishes any work that it had accepted. The time limit is under Settings > Vaultkit."
-      );
-    }, seconds * 1e3);
+    const giveUp = () => stop(
+      `Vaultkit was stopped after ${seconds} s without an answer.`,
+      "Sync finishes any work that it had accepted. The time limit is under Settings > Vaultkit."
+    );
+    const timer = watch ? void 0 : window.setTimeout(giveUp, seconds * 1e3);
+    if (watch) {
+      watch.signal.addEventListener("abort", () => interrupt(child));
+      (0, import_node_readline.createInterface)({ input: child.stderr }).on("line", watch.onLine);
+    }
     let size = 0;
     const collect = (stream) => {
       const chunks = [];
@@ -136,6 +142,21 @@ function execute(program, args, { cwd, stdin, seconds }) {
     child.stdin.on("error", () => void 0);
     child.stdin.end(stdin, "utf8");
   });
+}
+function interrupt(child) {
+  const hasEnded = child.exitCode !== null || child.signalCode !== null;
+  if (child.pid === void 0 || child.killed || hasEnded) return;
+  if (import_node_process2.platform === "win32") {
+    const options = { windowsHide: true };
+    (0, import_node_child_process.spawn)("taskkill", ["/F", "/T", "/PID", String(child.pid)], options).on(
+      "error",
+      () => child.kill()
+    );
+    return;
+  }
+  child.kill("SIGINT");
+  const timer = window.setTimeout(() => child.kill("SIGKILL"), GRACE_MS);
+  child.on("exit", () => window.clearTimeout(timer));
 }
 
 // src/backend/backend.ts

@@ -1,13 +1,16 @@
 import { Buffer } from "node:buffer";
-import { spawn } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import { delimiter } from "node:path";
-import { env } from "node:process";
+import { env, platform } from "node:process";
+import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
 
 import { Problem } from "../problem";
 import { SET_PATH, searchFolders } from "./locate";
 
 const MAX_OUTPUT_MB = 256;
+// The backend gives each of its own children four seconds to end.
+const GRACE_MS = 10_000;
 
 export interface Ended {
   /** The exit code, or the name of the signal that ended it. */
@@ -16,13 +19,21 @@ export interface Ended {
   stderr: string;
 }
 
+/** For a command that the user follows and can stop, which therefore has no time limit. */
+export interface Watch {
+  signal: AbortSignal;
+  /** Gets each line of stderr as it comes. */
+  onLine: (line: string) => void;
+}
+
 /** Run a program with no shell, and stop it if it takes too long or says too much. */
 export function execute(
   program: string,
   args: string[],
-  { cwd, stdin, seconds }: { cwd: string; stdin: string; seconds: number },
+  { cwd, stdin, seconds, watch }: { cwd: string; stdin: string; seconds: number; watch?: Watch },
 ): Promise<Ended> {
   return new Promise((resolve, reject) => {
+    watch?.signal.throwIfAborted();
     const child = spawn(program, args, {
       cwd,
       windowsHide: true,
@@ -31,15 +42,19 @@ export function execute(
     });
     const stop = (cause: string, fix: string) => {
       window.clearTimeout(timer);
-      child.kill("SIGKILL");
+      interrupt(child);
       reject(new Problem(cause, fix));
     };
-    const timer = window.setTimeout(() => {
+    const giveUp = () =>
       stop(
         `Vaultkit was stopped after ${seconds} s without an answer.`,
         "Sync finishes any work that it had accepted. The time limit is under Settings > Vaultkit.",
       );
-    }, seconds * 1000);
+    const timer = watch ? undefined : window.setTimeout(giveUp, seconds * 1000);
+    if (watch) {
+      watch.signal.addEventListener("abort", () => interrupt(child));
+      createInterface({ input: child.stderr }).on("line", watch.onLine);
+    }
 
     let size = 0;
     const collect = (stream: Readable) => {
@@ -63,4 +78,20 @@ export function execute(
     child.stdin.on("error", () => undefined);
     child.stdin.end(stdin, "utf8");
   });
+}
+
+/** Do as Ctrl-C does, so that the backend stops its git or its client. A kill would leave them. */
+function interrupt(child: ChildProcess): void {
+  const hasEnded = child.exitCode !== null || child.signalCode !== null;
+  if (child.pid === undefined || child.killed || hasEnded) return;
+  if (platform === "win32") {
+    const options = { windowsHide: true };
+    spawn("taskkill", ["/F", "/T", "/PID", String(child.pid)], options).on("error", () =>
+      child.kill(),
+    );
+    return;
+  }
+  child.kill("SIGINT");
+  const timer = window.setTimeout(() => child.kill("SIGKILL"), GRACE_MS);
+  child.on("exit", () => window.clearTimeout(timer));
 }
