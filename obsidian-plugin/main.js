@@ -170,12 +170,12 @@ var Backend = class {
     __publicField(this, "isClosed", false);
   }
   /** Exits 0, 1 (findings) and 3 (unfinished) give a reply. Anything else throws a Problem. */
-  async run(args, stdin = "") {
+  async run(args, stdin = "", watch) {
     const flagsEnd = args.includes("--") ? args.indexOf("--") : args.length;
     const common = [`--vault=${this.absolute("")}`, "--json"];
     const all = [...args.slice(0, flagsEnd), ...common, ...args.slice(flagsEnd)];
     const program = await locate(this.preferences.path);
-    return parse(program, await this.start(program, all, stdin));
+    return parse(program, await this.start(program, all, stdin, watch));
   }
   async version() {
     const program = await locate(this.preferences.path);
@@ -192,7 +192,7 @@ var Backend = class {
     if (adapter instanceof import_obsidian.FileSystemAdapter) return (0, import_node_path3.join)(adapter.getBasePath(), path);
     throw new Problem("This vault is not a folder on disk.", "Open it in the desktop app.");
   }
-  async start(program, args, stdin) {
+  async start(program, args, stdin, watch) {
     const cwd = this.absolute("");
     await (0, import_promises2.access)(cwd).catch(() => {
       throw new Problem(
@@ -201,7 +201,7 @@ var Backend = class {
       );
     });
     if (this.isClosed) throw new Refusal("The plugin was turned off.", "Turn it on and try again.");
-    return execute(program, args, { cwd, stdin, seconds: this.preferences.seconds });
+    return execute(program, args, { cwd, stdin, seconds: this.preferences.seconds, watch });
   }
 };
 function parse(program, ended) {

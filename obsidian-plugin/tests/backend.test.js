@@ -126,13 +126,15 @@ test("a vault whose folder has gone is named as the cause", async () => {
   await obsidian.notice(/There is no vault folder/);
 });
 
-test("a hung command is stopped at the time limit", async () => {
-  const obsidian = await startWithScript("setInterval(() => {}, 1000)");
-  openSettings(obsidian).limit.setValue("0.5");
+test("a hung command is interrupted at the time limit, and killed if it ignores that", async () => {
+  const obsidian = await startWithScript(
+    "process.on('SIGINT', () => {}); setInterval(() => {}, 1000)",
+  );
+  openSettings(obsidian).limit.setValue("2");
 
   await obsidian.run("Sync");
 
-  await obsidian.notice(/stopped after 0.5 s/);
+  await obsidian.notice(/stopped after 2 s/);
   await expect.poll(() => obsidian.processes[0].child.signalCode).toBe("SIGKILL");
 });
 

@@ -5,7 +5,7 @@ import { type App, FileSystemAdapter } from "obsidian";
 import type { Preferences } from "../preferences";
 import { Problem, Refusal } from "../problem";
 import { SET_PATH, locate } from "./locate";
-import { type Ended, execute } from "./subprocess";
+import { type Ended, type Watch, execute } from "./subprocess";
 
 const SCHEMA = 1;
 const REFUSED = 2;
@@ -26,12 +26,12 @@ export class Backend {
   ) {}
 
   /** Exits 0, 1 (findings) and 3 (unfinished) give a reply. Anything else throws a Problem. */
-  async run<Reply>(args: string[], stdin = ""): Promise<Reply> {
+  async run<Reply>(args: string[], stdin = "", watch?: Watch): Promise<Reply> {
     const flagsEnd = args.includes("--") ? args.indexOf("--") : args.length;
     const common = [`--vault=${this.absolute("")}`, "--json"];
     const all = [...args.slice(0, flagsEnd), ...common, ...args.slice(flagsEnd)];
     const program = await locate(this.preferences.path);
-    return parse(program, await this.start(program, all, stdin)) as Reply;
+    return parse(program, await this.start(program, all, stdin, watch)) as Reply;
   }
 
   async version(): Promise<string> {
@@ -52,7 +52,12 @@ export class Backend {
     throw new Problem("This vault is not a folder on disk.", "Open it in the desktop app.");
   }
 
-  private async start(program: string, args: string[], stdin: string): Promise<Ended> {
+  private async start(
+    program: string,
+    args: string[],
+    stdin: string,
+    watch?: Watch,
+  ): Promise<Ended> {
     const cwd = this.absolute("");
     // Node would report a missing folder as a missing program.
     await access(cwd).catch(() => {
@@ -62,7 +67,7 @@ export class Backend {
       );
     });
     if (this.isClosed) throw new Refusal("The plugin was turned off.", "Turn it on and try again.");
-    return execute(program, args, { cwd, stdin, seconds: this.preferences.seconds });
+    return execute(program, args, { cwd, stdin, seconds: this.preferences.seconds, watch });
   }
 }
 
