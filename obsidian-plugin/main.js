@@ -26,7 +26,7 @@ __export(main_exports, {
   default: () => VaultkitPlugin
 });
 module.exports = __toCommonJS(main_exports);
-var import_obsidian22 = require("obsidian");
+var import_obsidian25 = require("obsidian");
 
 // src/backend/backend.ts
 var import_promises2 = require("node:fs/promises");
@@ -236,11 +236,103 @@ function noReply(program, { code, stdout, stderr }) {
   );
 }
 
-// src/ui/brief.ts
+// src/bases.ts
 var import_obsidian3 = require("obsidian");
 
-// src/ui/elements.ts
+// src/notes.ts
 var import_obsidian2 = require("obsidian");
+var WATCHER_DELAY_MS = 3e3;
+async function saveEditors(app) {
+  const saves = [];
+  app.workspace.iterateAllLeaves(({ view }) => {
+    if (view instanceof import_obsidian2.TextFileView) saves.push(view.save());
+  });
+  await Promise.all(saves);
+}
+async function openNote(app, path, line = null, where = false) {
+  const file = await whenKnown(app, (0, import_obsidian2.normalizePath)(path));
+  if (file) {
+    await app.workspace.getLeaf(where).openFile(file, line ? { eState: { line: line - 1 } } : {});
+  } else {
+    new import_obsidian2.Notice(`${path} is not a file in this vault.`);
+  }
+}
+async function whenKnown(app, path) {
+  if (!app.vault.getFileByPath(path) && await app.vault.adapter.exists(path)) {
+    const deadline = Date.now() + WATCHER_DELAY_MS;
+    while (!app.vault.getFileByPath(path) && Date.now() < deadline) await sleep(50);
+  }
+  return app.vault.getFileByPath(path);
+}
+
+// src/bases.ts
+var FILE = "Sessions and facts.base";
+var FIRST_WITH_BASES = "1.9.10";
+var OF_A_FACT = ["type", "date", "verified", "rechecked", "expires"];
+var OF_A_SESSION = ["date", "title", "project", "machine", "agent", "verified"];
+var COPY_MARKS = [".conflict-", ".sync-conflict-", "conflicted copy"];
+function showTables(host) {
+  return host.attempt("Opening the tables", async () => {
+    if (!(0, import_obsidian3.requireApiVersion)(FIRST_WITH_BASES)) {
+      throw new Problem(
+        `This Obsidian is too old for Bases, which came with ${FIRST_WITH_BASES}.`,
+        "Update Obsidian, and run the command again."
+      );
+    }
+    const { vault } = host.app;
+    const existing = vault.getFiles().find(({ name }) => name.toLowerCase() === FILE.toLowerCase());
+    if (!existing && !await vault.adapter.exists(FILE)) {
+      const { layout } = await host.read(["status"]);
+      await vault.create(FILE, (0, import_obsidian3.stringifyYaml)(tablesFor(layout)));
+      new import_obsidian3.Notice(`Created ${FILE}, which is yours to edit. It needs the core plugin Bases.`);
+    }
+    await openNote(host.app, existing?.path ?? FILE);
+  });
+}
+function tablesFor({ sessions, mirror, everywhere, archive, lists }) {
+  const quoted2 = (text) => JSON.stringify(text);
+  const inFolder = (folder) => `file.inFolder(${quoted2(folder)})`;
+  const isNotNamed = (name) => `!file.path.lower().endsWith(${quoted2(`/${name}`)})`;
+  const formulas = Object.fromEntries([
+    ["folder", `file.folder.replace(${quoted2(`${mirror}/`)}, "")`],
+    ...OF_A_FACT.map((key) => {
+      const [top, nested] = [`note[${quoted2(key)}]`, `note.metadata[${quoted2(key)}]`];
+      return [key, `if(${top}, ${top}, if(note.metadata, ${nested}))`];
+    })
+  ]);
+  const columns = Object.keys(formulas).map((key) => `formula.${key}`);
+  const views = [
+    {
+      type: "table",
+      name: "Sessions",
+      filters: {
+        and: [inFolder(sessions), ...lists.map((path) => `file.path != ${quoted2(path)}`)]
+      },
+      order: ["file.name", ...OF_A_SESSION],
+      sort: ["date", "file.name"].map((property) => ({ property, direction: "DESC" }))
+    },
+    {
+      type: "table",
+      name: "Facts",
+      filters: { and: [{ or: [mirror, everywhere].map(inFolder) }, isNotNamed("memory.md")] },
+      order: ["file.name", "description", ...columns],
+      sort: ["formula.folder", "file.name"].map((property) => ({ property, direction: "ASC" }))
+    }
+  ];
+  const filters = [
+    'file.ext == "md"',
+    `!${inFolder(archive)}`,
+    isNotNamed("readme.md"),
+    ...COPY_MARKS.map((mark) => `!file.name.lower().contains(${quoted2(mark)})`)
+  ];
+  return { filters: { and: filters }, formulas, views };
+}
+
+// src/ui/brief.ts
+var import_obsidian5 = require("obsidian");
+
+// src/ui/elements.ts
+var import_obsidian4 = require("obsidian");
 var PAGE = 100;
 function button(parent, text, act) {
   const element = parent.createEl("button", { text, attr: { type: "button" } });
@@ -250,7 +342,7 @@ function button(parent, text, act) {
 function iconButton(parent, icon, label, act) {
   const attr = { type: "button", "aria-label": label };
   const element = parent.createEl("button", { cls: "clickable-icon", attr });
-  (0, import_obsidian2.setIcon)(element, icon);
+  (0, import_obsidian4.setIcon)(element, icon);
   element.addEventListener("click", act);
   return element;
 }
@@ -290,7 +382,7 @@ function problemBox(parent, text = "") {
 
 // src/ui/brief.ts
 function showBrief(host) {
-  const modal = new import_obsidian3.Modal(host.app).setTitle("Brief");
+  const modal = new import_obsidian5.Modal(host.app).setTitle("Brief");
   const form = modal.contentEl.createEl("form", "vaultkit-row");
   const project = form.createEl("input", {
     type: "text",
@@ -320,7 +412,7 @@ function projectOfOpenNote({ workspace, metadataCache }) {
 }
 
 // src/ui/compare.ts
-var import_obsidian6 = require("obsidian");
+var import_obsidian12 = require("obsidian");
 
 // src/comparison.ts
 function compare(graph, resolved) {
@@ -373,151 +465,21 @@ function place(path, line) {
 }
 
 // src/ui/links.ts
-var import_obsidian5 = require("obsidian");
-
-// src/notes.ts
-var import_obsidian4 = require("obsidian");
-var WATCHER_DELAY_MS = 3e3;
-async function saveEditors(app) {
-  const saves = [];
-  app.workspace.iterateAllLeaves(({ view }) => {
-    if (view instanceof import_obsidian4.TextFileView) saves.push(view.save());
-  });
-  await Promise.all(saves);
-}
-async function openNote(app, path, line = null, where = false) {
-  const file = await whenKnown(app, (0, import_obsidian4.normalizePath)(path));
-  if (file) {
-    await app.workspace.getLeaf(where).openFile(file, line ? { eState: { line: line - 1 } } : {});
-  } else {
-    new import_obsidian4.Notice(`${path} is not a file in this vault.`);
-  }
-}
-async function whenKnown(app, path) {
-  if (!app.vault.getFileByPath(path) && await app.vault.adapter.exists(path)) {
-    const deadline = Date.now() + WATCHER_DELAY_MS;
-    while (!app.vault.getFileByPath(path) && Date.now() < deadline) await sleep(50);
-  }
-  return app.vault.getFileByPath(path);
-}
-
-// src/ui/links.ts
-var SOURCE = "vaultkit";
-var MIDDLE_BUTTON = 1;
-var OPENINGS = [
-  ["tab", "Open in new tab", "file-plus"],
-  ["split", "Open to the right", "separator-vertical"],
-  ["window", "Open in new window", "picture-in-picture-2"]
-];
-var hoverParent = { hoverPopover: null };
-function addLinkHabits(plugin, host) {
-  plugin.registerHoverLinkSource(SOURCE, { display: plugin.manifest.name, defaultMod: true });
-}
-function noteLink(parent, host, path, line = null) {
-  const shown = { text: place(path, line), cls: "vaultkit-path" };
-  if (!fileAt(host, path)) return parent.createSpan(shown);
-  const link2 = parent.createEl("a", { ...shown, href: "#" });
-  actAsLink(link2, host, path, line);
-  return link2;
-}
-function actAsLink(element, host, path, line = null) {
-  const on = (type, act) => element.addEventListener(type, (event) => act(event));
-  const follow = (event) => {
-    event.preventDefault();
-    open(element, host, path, line, import_obsidian5.Keymap.isModEvent(event));
-  };
-  on("click", follow);
-  on("auxclick", (event) => event.button === MIDDLE_BUTTON && follow(event));
-  on("mousedown", (event) => event.button === MIDDLE_BUTTON && event.preventDefault());
-  on("contextmenu", (event) => showNoteMenu(event, host, path, line));
-  on("mouseover", (event) => {
-    if (path.includes("#") || !fileAt(host, path)) return;
-    host.app.workspace.trigger("hover-link", {
-      event,
-      source: SOURCE,
-      hoverParent,
-      targetEl: element,
-      linktext: (0, import_obsidian5.normalizePath)(path),
-      sourcePath: "",
-      ...line && { state: { scroll: line - 1 } }
-    });
-  });
-}
-function showNoteMenu(event, host, path, line = null) {
-  event.preventDefault();
-  const [menu, file, target] = [new import_obsidian5.Menu(), fileAt(host, path), event.target];
-  if (file) {
-    for (const [where, title, icon] of OPENINGS) {
-      menu.addItem((item) => {
-        item.setSection("open").setTitle(title).setIcon(icon);
-        item.onClick(() => open(target, host, path, line, where));
-      });
-    }
-    host.app.workspace.trigger("file-menu", menu, file, "link-context-menu");
-  }
-  if (event.type === "click" && event.detail === 0) {
-    const { left, bottom } = target.getBoundingClientRect();
-    menu.showAtPosition({ x: left, y: bottom }, target.doc);
-  } else {
-    menu.showAtMouseEvent(event);
-  }
-}
-function open(from, host, path, line, where) {
-  void openNote(host.app, path, line, where);
-}
-function fileAt({ app }, path) {
-  return app.vault.getFileByPath((0, import_obsidian5.normalizePath)(path));
-}
-
-// src/ui/compare.ts
-function showComparison(host) {
-  return host.attempt("Comparing links", async () => {
-    const { app } = host;
-    const graph = await host.read(["graph", "--format=json"]);
-    const result = compare(graph, app.metadataCache.resolvedLinks);
-    const modal = new import_obsidian6.Modal(app).setTitle("Links compared with Obsidian's");
-    const content = modal.contentEl;
-    const count = result.differences.length + result.onlyOurs.length + result.onlyTheirs.length;
-    content.createEl("p", {
-      text: `Both agree on ${plural(result.agreed, "link")}. ${plural(count, "difference")}.`
-    });
-    pagedList(content, result.differences, (row, { source, target, line, ours, theirs }) => {
-      noteLink(row, host, source, line).addEventListener("click", () => modal.close());
-      row.createDiv({ text: `To ${target}: vaultkit counts ${ours}, Obsidian ${theirs}.` });
-    });
-    const oneSided = { vaultkit: result.onlyOurs, Obsidian: result.onlyTheirs };
-    for (const [reader, paths] of Object.entries(oneSided)) {
-      if (paths.length === 0) continue;
-      content.createEl("h4", { text: `Notes that only ${reader} read` });
-      pagedList(content, paths, (row, text) => row.createSpan({ text, cls: "vaultkit-path" }));
-    }
-    if (count) {
-      const text = "If Obsidian is still indexing, compare again when it has finished.";
-      content.createEl("p", { text, cls: "vaultkit-muted" });
-    }
-    host.show(modal);
-  });
-}
-
-// src/pane/index.ts
-var import_obsidian15 = require("obsidian");
-
-// src/pane/view.ts
-var import_obsidian14 = require("obsidian");
-
-// src/mending.ts
 var import_obsidian11 = require("obsidian");
 
-// src/ui/answer.ts
-var import_obsidian9 = require("obsidian");
+// src/mending.ts
+var import_obsidian10 = require("obsidian");
 
-// src/host.ts
+// src/ui/answer.ts
 var import_obsidian8 = require("obsidian");
 
-// src/live.ts
+// src/host.ts
 var import_obsidian7 = require("obsidian");
+
+// src/live.ts
+var import_obsidian6 = require("obsidian");
 var FRESH_MS = 6e4;
-var Live = class extends import_obsidian7.Events {
+var Live = class extends import_obsidian6.Events {
   constructor(backend, args) {
     super();
     __publicField(this, "backend", backend);
@@ -571,7 +533,7 @@ var Live = class extends import_obsidian7.Events {
 // src/host.ts
 var UNTIL_DISMISSED = 0;
 var PROBLEM_MS = 2e4;
-var Host = class extends import_obsidian8.Events {
+var Host = class extends import_obsidian7.Events {
   constructor(app, backend) {
     super();
     __publicField(this, "app", app);
@@ -627,7 +589,7 @@ var Host = class extends import_obsidian8.Events {
   async attempt(label, work, key = label) {
     if (this.underWay.has(key)) return;
     this.underWay.add(key);
-    const progress = new import_obsidian8.Notice(`${label}\u2026`, UNTIL_DISMISSED);
+    const progress = new import_obsidian7.Notice(`${label}\u2026`, UNTIL_DISMISSED);
     try {
       await work();
     } catch (error) {
@@ -640,21 +602,21 @@ var Host = class extends import_obsidian8.Events {
 };
 function complain(error) {
   const text = explain(error);
-  new import_obsidian8.Notice(text, PROBLEM_MS);
+  new import_obsidian7.Notice(text, PROBLEM_MS);
   return text;
 }
 function announce({ finished = true, pushed, warnings = [] }, done) {
   if (finished) {
     const headline = pushed ? `${done} The remote is up to date.` : done;
-    new import_obsidian8.Notice([headline, ...warnings].join("\n"), warnings.length ? PROBLEM_MS : void 0);
+    new import_obsidian7.Notice([headline, ...warnings].join("\n"), warnings.length ? PROBLEM_MS : void 0);
   } else {
-    new import_obsidian8.Notice(["Saved, but not finished.", ...warnings].join("\n"), UNTIL_DISMISSED);
+    new import_obsidian7.Notice(["Saved, but not finished.", ...warnings].join("\n"), UNTIL_DISMISSED);
   }
 }
 
 // src/ui/answer.ts
 function askForText(host, { title, label, yes, onYes }) {
-  const modal = new import_obsidian9.Modal(host.app).setTitle(title);
+  const modal = new import_obsidian8.Modal(host.app).setTitle(title);
   const field = modal.contentEl.createEl("label", { text: label, cls: "vaultkit-answer" });
   const input = field.createEl("input", { type: "text" });
   const refusal = problemBox(modal.contentEl);
@@ -683,9 +645,9 @@ function askForText(host, { title, label, yes, onYes }) {
 }
 
 // src/ui/question.ts
-var import_obsidian10 = require("obsidian");
+var import_obsidian9 = require("obsidian");
 function ask(host, { title, lists, yes, onYes }) {
-  const modal = new import_obsidian10.Modal(host.app).setTitle(title);
+  const modal = new import_obsidian9.Modal(host.app).setTitle(title);
   for (const [heading, items] of Object.entries(lists)) {
     if (items.length === 0) continue;
     const section = modal.contentEl.createDiv("vaultkit-scroll");
@@ -722,7 +684,7 @@ function mend(host, command) {
       ...command.slice(1)
     ]);
     if (fixed.length === 0) {
-      new import_obsidian11.Notice(["Nothing can be mended without judgement.", ...warnings].join("\n"));
+      new import_obsidian10.Notice(["Nothing can be mended without judgement.", ...warnings].join("\n"));
       return;
     }
     ask(host, {
@@ -731,6 +693,34 @@ function mend(host, command) {
       yes: "Mend",
       onYes: () => host.attempt("Mending", () => host.write(command, countChanges), command.join(" "))
     });
+  });
+}
+function recheck(host, path) {
+  askForText(host, {
+    title: `Is ${path} still true?`,
+    label: "What did you hold it against?",
+    yes: "Record",
+    onYes: (how) => host.write(["recheck", `--verified=${how}`, "--", path], () => `Rechecked ${path}.`)
+  });
+}
+function prune(host, path) {
+  askForText(host, {
+    title: `Move ${path} to the archive?`,
+    label: "Why? The reason goes in the prune log.",
+    yes: "Archive",
+    onYes: (reason) => host.write(["prune", `--reason=${reason}`, "--", path], () => `Pruned ${path}.`)
+  });
+}
+function dismiss(host, { code, title, path }) {
+  if (!path) return;
+  ask(host, {
+    title: `Dismiss \u201C${title ?? code}\u201D in this note?`,
+    lists: { "Later findings of this kind are hidden too, until you edit vaultkit.toml": [path] },
+    yes: "Dismiss",
+    onYes: () => host.attempt(
+      `Dismissing ${code} in ${path}`,
+      () => host.write(["dismiss", "--", code, path], () => `Dismissed ${code} in ${path}.`)
+    )
   });
 }
 function countChanges({ fixed, corrected, to_commit = [] }) {
@@ -742,8 +732,137 @@ function describe({ path, line, before, after }) {
   return `${place(path, line)}: ${before ? `${before} \u2192 ${after}` : after}`;
 }
 
+// src/ui/note-actions.ts
+function addNoteActions(menu, host, path) {
+  const isThisNote = (other) => other.path?.normalize() === path.normalize();
+  const findings = host.check.reply?.findings.filter(isThisNote) ?? [];
+  const note = host.check.reply?.notes?.find(isThisNote);
+  const add = (title, icon, act, more) => menu.addItem((item) => {
+    item.setTitle(title).setIcon(icon).setSection("vaultkit").onClick(act);
+    more?.(item);
+  });
+  if (findings.some(isMendable)) {
+    add("Fix all in this note\u2026", "wrench", () => fixAll(host, findings));
+  }
+  if (note?.is_fact) add("Record a recheck\u2026", "check", () => recheck(host, note.path));
+  for (const finding of new Map(findings.map((one) => [one.code, one])).values()) {
+    add(`Dismiss \u201C${finding.title ?? finding.code}\u201D\u2026`, "eye-off", () => dismiss(host, finding));
+  }
+  if (note?.is_fact) {
+    const warn = (item) => item.setWarning(true);
+    add("Prune this fact\u2026", "archive", () => prune(host, note.path), warn);
+  }
+}
+
+// src/ui/links.ts
+var SOURCE = "vaultkit";
+var MIDDLE_BUTTON = 1;
+var OPENINGS = [
+  ["tab", "Open in new tab", "file-plus"],
+  ["split", "Open to the right", "separator-vertical"],
+  ["window", "Open in new window", "picture-in-picture-2"]
+];
+var hoverParent = { hoverPopover: null };
+function addLinkHabits(plugin, host) {
+  plugin.registerHoverLinkSource(SOURCE, { display: plugin.manifest.name, defaultMod: true });
+  plugin.registerEvent(
+    host.app.workspace.on("file-menu", (menu, { path }) => addNoteActions(menu, host, path))
+  );
+}
+function noteLink(parent, host, path, line = null) {
+  const shown = { text: place(path, line), cls: "vaultkit-path" };
+  if (!fileAt(host, path)) return parent.createSpan(shown);
+  const link2 = parent.createEl("a", { ...shown, href: "#" });
+  actAsLink(link2, host, path, line);
+  return link2;
+}
+function actAsLink(element, host, path, line = null) {
+  const on = (type, act) => element.addEventListener(type, (event) => act(event));
+  const follow = (event) => {
+    event.preventDefault();
+    open(element, host, path, line, import_obsidian11.Keymap.isModEvent(event));
+  };
+  on("click", follow);
+  on("auxclick", (event) => event.button === MIDDLE_BUTTON && follow(event));
+  on("mousedown", (event) => event.button === MIDDLE_BUTTON && event.preventDefault());
+  on("contextmenu", (event) => showNoteMenu(event, host, path, line));
+  on("mouseover", (event) => {
+    if (path.includes("#") || !fileAt(host, path)) return;
+    host.app.workspace.trigger("hover-link", {
+      event,
+      source: SOURCE,
+      hoverParent,
+      targetEl: element,
+      linktext: (0, import_obsidian11.normalizePath)(path),
+      sourcePath: "",
+      ...line && { state: { scroll: line - 1 } }
+    });
+  });
+}
+function showNoteMenu(event, host, path, line = null) {
+  event.preventDefault();
+  const [menu, file, target] = [new import_obsidian11.Menu(), fileAt(host, path), event.target];
+  if (file) {
+    for (const [where, title, icon] of OPENINGS) {
+      menu.addItem((item) => {
+        item.setSection("open").setTitle(title).setIcon(icon);
+        item.onClick(() => open(target, host, path, line, where));
+      });
+    }
+    host.app.workspace.trigger("file-menu", menu, file, "link-context-menu");
+  } else {
+    addNoteActions(menu, host, path);
+  }
+  if (event.type === "click" && event.detail === 0) {
+    const { left, bottom } = target.getBoundingClientRect();
+    menu.showAtPosition({ x: left, y: bottom }, target.doc);
+  } else {
+    menu.showAtMouseEvent(event);
+  }
+}
+function open(from, host, path, line, where) {
+  if (where !== "window") host.closeAround(from);
+  void openNote(host.app, path, line, where);
+}
+function fileAt({ app }, path) {
+  return app.vault.getFileByPath((0, import_obsidian11.normalizePath)(path));
+}
+
+// src/ui/compare.ts
+function showComparison(host) {
+  return host.attempt("Comparing links", async () => {
+    const { app } = host;
+    const graph = await host.read(["graph", "--format=json"]);
+    const result = compare(graph, app.metadataCache.resolvedLinks);
+    const modal = new import_obsidian12.Modal(app).setTitle("Links compared with Obsidian's");
+    const content = modal.contentEl;
+    const count = result.differences.length + result.onlyOurs.length + result.onlyTheirs.length;
+    content.createEl("p", {
+      text: `Both agree on ${plural(result.agreed, "link")}. ${plural(count, "difference")}.`
+    });
+    pagedList(content, result.differences, (row, { source, target, line, ours, theirs }) => {
+      noteLink(row, host, source, line);
+      row.createDiv({ text: `To ${target}: vaultkit counts ${ours}, Obsidian ${theirs}.` });
+    });
+    const oneSided = { vaultkit: result.onlyOurs, Obsidian: result.onlyTheirs };
+    for (const [reader, paths] of Object.entries(oneSided)) {
+      if (paths.length === 0) continue;
+      content.createEl("h4", { text: `Notes that only ${reader} read` });
+      pagedList(content, paths, (row, text) => row.createSpan({ text, cls: "vaultkit-path" }));
+    }
+    if (count) {
+      const text = "If Obsidian is still indexing, compare again when it has finished.";
+      content.createEl("p", { text, cls: "vaultkit-muted" });
+    }
+    host.show(modal);
+  });
+}
+
+// src/ui/graph.ts
+var import_obsidian14 = require("obsidian");
+
 // src/writes.ts
-var import_obsidian12 = require("obsidian");
+var import_obsidian13 = require("obsidian");
 var MAX_ARGUMENT_CHARS = 24e3;
 function addSavingCommands(plugin, host) {
   plugin.addCommand({ id: "sync", name: "Sync", callback: () => sync(host) });
@@ -788,7 +907,7 @@ function commitMyNotes(host) {
       "--dry-run"
     ]);
     if (included.length === 0) {
-      new import_obsidian12.Notice(["Found no changed note to commit.", ...warnings].join("\n"));
+      new import_obsidian13.Notice(["Found no changed note to commit.", ...warnings].join("\n"));
       return;
     }
     const mine = new Set(included);
@@ -829,10 +948,255 @@ function quoted(arg) {
   return /^[\w./=-]+$/.test(arg) ? arg : JSON.stringify(arg);
 }
 
+// src/ui/graph.ts
+var GRAPH = "vaultkit-graph";
+var ZOOM_STEP = 0.25;
+var MOST_ZOOM = 3;
+var GraphView = class extends import_obsidian14.ItemView {
+  constructor(leaf, host) {
+    super(leaf);
+    __publicField(this, "host", host);
+    __publicField(this, "report");
+    __publicField(this, "bar", this.contentEl.createDiv("vaultkit-graph-bar"));
+    __publicField(this, "summaryEl", this.bar.createDiv({ attr: { role: "status" } }));
+    __publicField(this, "problemEl", problemBox(this.contentEl));
+    __publicField(this, "body", this.contentEl.createDiv("vaultkit-graph-body"));
+    __publicField(this, "listEl", this.body.createDiv("vaultkit-unlinked"));
+    __publicField(this, "pictureEl", this.body.createDiv({
+      cls: "vaultkit-picture",
+      attr: { tabindex: 0 }
+    }));
+    __publicField(this, "linkAll", button(this.bar, "Link all", () => link(this.host)));
+    __publicField(this, "drawn", "");
+    __publicField(this, "rowsShown");
+    __publicField(this, "zoom", 1);
+    this.report = new Live(host.backend, ["report", "--format=svg"]);
+  }
+  getViewType() {
+    return GRAPH;
+  }
+  getDisplayText() {
+    return "Unlinked sessions";
+  }
+  getIcon() {
+    return "git-fork";
+  }
+  onOpen() {
+    this.contentEl.addClass("vaultkit-graph");
+    this.summaryEl.setText("Reading the sessions\u2026");
+    this.linkAll.addClass("mod-cta");
+    this.linkAll.hide();
+    iconButton(this.bar, "zoom-out", "Zoom out", () => this.zoomBy(-ZOOM_STEP));
+    iconButton(this.bar, "zoom-in", "Zoom in", () => this.zoomBy(ZOOM_STEP));
+    iconButton(this.bar, "refresh-cw", "Refresh", () => this.refresh());
+    this.registerEvent(this.report.on("answered", () => this.draw()));
+    this.registerEvent(
+      this.host.on("changed", () => {
+        this.report.outdate();
+        this.catchUp();
+      })
+    );
+    this.app.workspace.onLayoutReady(() => void this.report.update());
+    return Promise.resolve();
+  }
+  /** Obsidian also calls this when the tab comes to the front. */
+  onResize() {
+    this.catchUp();
+  }
+  async refresh() {
+    await saveEditors(this.app);
+    await this.report.refresh();
+  }
+  /** A tab that is behind another starts no process. */
+  catchUp() {
+    if (this.contentEl.isShown()) void this.report.update();
+  }
+  /** The picture is never drawn smaller than its labels were made for. */
+  zoomBy(step) {
+    this.zoom = Math.min(Math.max(this.zoom + step, 1), MOST_ZOOM);
+    this.pictureEl.setCssProps({ "--vaultkit-zoom": String(this.zoom) });
+  }
+  draw() {
+    const { reply, problem } = this.report;
+    const answer = JSON.stringify([reply, problem]);
+    if (answer === this.drawn) return;
+    this.drawn = answer;
+    const hadFocus = this.body.contains(this.body.doc.activeElement);
+    this.summaryEl.setText(reply ? summarize(reply) : "");
+    this.problemEl.setText(reply ? reply.warnings.join("\n") : problem);
+    this.linkAll.toggle(Boolean(reply?.unlinked.length));
+    this.listEl.replaceChildren(...reply?.unlinked.length ? [this.listOf(reply.unlinked)] : []);
+    this.pictureEl.replaceChildren(reply ? this.pictureOf(reply.svg) : "");
+    if (hadFocus)
+      (this.listEl.querySelector("button") ?? this.pictureEl).focus({ preventScroll: true });
+  }
+  listOf(oldestFirst) {
+    const list = createDiv();
+    const drawRow = (row, { path, date, title, command }) => {
+      row.createSpan({ text: date ?? "undated", cls: "vaultkit-muted" });
+      noteLink(row, this.host, path).setText(title);
+      if (command[0] === "sync") button(row, "Sync", () => applyFix(this.host, command));
+      else button(row, "Link", () => link(this.host, path));
+    };
+    const paging = { first: this.rowsShown, onMore: (rows) => this.rowsShown = rows };
+    pagedList(list, [...oldestFirst].reverse(), drawRow, paging);
+    return list;
+  }
+  pictureOf(svg) {
+    const picture = (0, import_obsidian14.sanitizeHTMLToDom)(svg);
+    picture.querySelector("svg")?.removeAttribute("aria-label");
+    picture.querySelectorAll("[data-path]").forEach((node) => {
+      node.setAttribute("href", "#");
+      actAsLink(node, this.host, node.dataset.path ?? "");
+    });
+    return picture;
+  }
+};
+function summarize({ sessions, unlinked: { length }, warnings }) {
+  const all = plural(sessions, "session");
+  if (length) {
+    return `${length.toLocaleString("en")} of ${all} ${length === 1 ? "has" : "have"} no link from the index.`;
+  }
+  return warnings.length ? "Not everything was checked." : `Found no unlinked session among ${all}.`;
+}
+async function showGraph({ app: { workspace } }) {
+  let [leaf] = workspace.getLeavesOfType(GRAPH);
+  if (!leaf) {
+    leaf = workspace.getLeaf("tab");
+    await leaf.setViewState({ type: GRAPH, active: true });
+  }
+  await workspace.revealLeaf(leaf);
+  if (leaf.view instanceof GraphView) await leaf.view.refresh();
+}
+
+// src/ui/search.ts
+var import_obsidian15 = require("obsidian");
+var TYPING_MS = 250;
+var FILTER = /(?:^|\s)(project|kind|since|until):(?:"([^"]+)"|(\S+))/g;
+var OPENING_KEYS = [["Mod"], ["Mod", "Alt"], ["Mod", "Alt", "Shift"]];
+var Search = class extends import_obsidian15.SuggestModal {
+  constructor(host) {
+    super(host.app);
+    __publicField(this, "host", host);
+    __publicField(this, "wanted", "");
+    __publicField(this, "searching", null);
+    this.setPlaceholder("Search notes, agent memory and handoffs");
+    this.emptyStateText = "Type a question or a few words.";
+    this.setInstructions([
+      { command: "project:shop", purpose: "one project" },
+      { command: "kind:fact", purpose: "or session, handoff, decision, note" },
+      { command: "since:2030-01-31", purpose: "or until:" }
+    ]);
+    for (const modifiers of OPENING_KEYS) {
+      this.scope.register(modifiers, "Enter", (event) => {
+        this.selectActiveSuggestion(event);
+        return false;
+      });
+    }
+  }
+  /** Keys typed during a search share its answer, which is always for the newest text. */
+  getSuggestions(query) {
+    this.wanted = query.trim();
+    this.searching ??= this.searchWhenSettled().finally(() => this.searching = null);
+    return this.searching;
+  }
+  renderSuggestion(hit, row) {
+    const labels = [
+      hit.date ?? "undated",
+      hit.superseded && "superseded",
+      hit.stale && "stale",
+      hit.archived && "archived"
+    ];
+    row.createDiv({ text: hit.path, cls: "vaultkit-path" });
+    row.createDiv({ text: hit.snippet });
+    row.createDiv({ text: labels.filter(Boolean).join(" \xB7 "), cls: "vaultkit-muted" });
+  }
+  onChooseSuggestion(hit, event) {
+    void openNote(this.app, hit.path, hit.line, import_obsidian15.Keymap.isModEvent(event));
+  }
+  async searchWhenSettled() {
+    for (; ; ) {
+      const query = this.wanted;
+      await sleep(TYPING_MS);
+      if (query !== this.wanted) continue;
+      const hits = query ? await this.searchFor(query) : [];
+      if (query === this.wanted) return hits;
+    }
+  }
+  async searchFor(query) {
+    try {
+      const { hits } = await this.host.read(searchArguments(query));
+      this.emptyStateText = "Nothing matches.";
+      return hits;
+    } catch (error) {
+      this.emptyStateText = explain(error);
+      return [];
+    }
+  }
+};
+function searchArguments(typed) {
+  const filters = [...typed.matchAll(FILTER)].map(
+    ([, name, quoted2, bare]) => `--${name}=${quoted2 ?? bare}`
+  );
+  const words = typed.replace(FILTER, "").trim();
+  return ["search", "--limit=20", ...filters, ...words ? ["--", words] : []];
+}
+
+// src/browsing.ts
+function addBrowsing(plugin, host) {
+  addLinkHabits(plugin, host);
+  plugin.registerView(GRAPH, (leaf) => new GraphView(leaf, host));
+  const add = (id, name, callback) => plugin.addCommand({ id, name, callback });
+  add("show-unlinked", "Show unlinked sessions", () => showGraph(host));
+  add("show-tables", "Show tables of sessions and facts", () => showTables(host));
+  add("compare-links", "Compare with Obsidian's links", () => showComparison(host));
+  add("brief", "Show brief", () => showBrief(host));
+  add("search", "Search", () => host.show(new Search(host)));
+}
+
+// src/changes.ts
+var import_obsidian16 = require("obsidian");
+var QUIET_MS = 3e3;
+var POLL_MS = 5 * 6e4;
+var ChangeWatcher = class extends import_obsidian16.Component {
+  constructor(host) {
+    super();
+    __publicField(this, "host", host);
+    __publicField(this, "paths", /* @__PURE__ */ new Set());
+    __publicField(this, "soon", (0, import_obsidian16.debounce)(() => this.report(), QUIET_MS, true));
+  }
+  onload() {
+    const { vault } = this.host.app;
+    const changed = ({ path }) => this.note(path);
+    this.registerEvent(vault.on("create", changed));
+    this.registerEvent(vault.on("modify", changed));
+    this.registerEvent(vault.on("delete", changed));
+    this.registerEvent(vault.on("rename", changed));
+    this.registerDomEvent(window, "focus", () => this.note());
+    this.registerInterval(window.setInterval(() => this.note(), POLL_MS));
+  }
+  onunload() {
+    this.soon.cancel();
+  }
+  note(path) {
+    if (path) this.paths.add(path);
+    this.host.outdate();
+    this.soon();
+  }
+  report() {
+    const paths = [...this.paths];
+    this.paths.clear();
+    this.host.trigger("changed", paths);
+  }
+};
+
+// src/editor/banner.ts
+var import_obsidian17 = require("obsidian");
+
 // src/ui/findings.ts
 var UNLINKED = "unlinked-session";
 var SEVERITIES = { error: "error", warning: "warning", info: "hint" };
-function summarize(findings) {
+function summarize2(findings) {
   const counts = Object.entries(SEVERITIES).flatMap(([severity, noun]) => {
     const count = findings.filter((finding) => finding.severity === severity).length;
     return count ? [plural(count, noun)] : [];
@@ -882,16 +1246,69 @@ function actionFor(host, finding) {
   };
 }
 
+// src/editor/banner.ts
+var NoteFindings = class extends import_obsidian17.Component {
+  constructor(host) {
+    super();
+    __publicField(this, "host", host);
+    __publicField(this, "bannerEl", createDiv("vaultkit-pane vaultkit-banner"));
+  }
+  onload() {
+    const { app, check } = this.host;
+    this.registerEvent(app.workspace.on("file-open", () => this.refresh()));
+    this.registerEvent(check.on("answered", () => this.draw()));
+    this.registerEvent(
+      this.host.on("changed", () => this.bannerEl.parentElement && this.refresh())
+    );
+    this.refresh();
+  }
+  onunload() {
+    this.bannerEl.remove();
+  }
+  refresh() {
+    this.draw();
+    if (this.view()) void this.host.check.update();
+  }
+  draw() {
+    const view = this.view();
+    const findings = this.host.check.reply?.findings.filter(isWorthShowing) ?? [];
+    const own = findings.filter(({ path }) => path?.normalize() === view?.file?.path);
+    this.bannerEl.remove();
+    if (!view || own.length === 0) return;
+    this.bannerEl.empty();
+    drawFindings(this.bannerEl, this.host, own);
+    view.contentEl.before(this.bannerEl);
+  }
+  view() {
+    const view = this.host.app.workspace.getMostRecentLeaf()?.view;
+    return view instanceof import_obsidian17.MarkdownView && view.file ? view : null;
+  }
+};
+function isWorthShowing({ severity, code }) {
+  return severity !== "info" || code === "needs-review";
+}
+
+// src/editor/index.ts
+function addToEditors(plugin, host) {
+  plugin.app.workspace.onLayoutReady(() => plugin.addChild(new NoteFindings(host)));
+}
+
+// src/pane/index.ts
+var import_obsidian20 = require("obsidian");
+
+// src/pane/view.ts
+var import_obsidian19 = require("obsidian");
+
 // src/ui/decisions.ts
-var import_obsidian13 = require("obsidian");
+var import_obsidian18 = require("obsidian");
 function reviewDecisions(host) {
   return host.attempt("Reading proposed decisions", async () => {
     const { proposals, warnings } = await host.read(["decisions"]);
     if (proposals.length === 0) {
-      new import_obsidian13.Notice(["Found no proposed decision.", ...warnings].join("\n"));
+      new import_obsidian18.Notice(["Found no proposed decision.", ...warnings].join("\n"));
       return;
     }
-    const modal = new import_obsidian13.Modal(host.app).setTitle("Proposed decisions");
+    const modal = new import_obsidian18.Modal(host.app).setTitle("Proposed decisions");
     modal.contentEl.createEl("p", {
       text: "Agents treat a decision as a rule once you confirm it.",
       cls: "vaultkit-muted"
@@ -1213,7 +1630,7 @@ function drawCounts(parent, findings) {
   parent.createSpan({
     text: (urgent.length || findings.length).toLocaleString("en"),
     cls: `vaultkit-badge vaultkit-${severity}`,
-    attr: { "aria-label": summarize(findings) }
+    attr: { "aria-label": summarize2(findings) }
   });
 }
 function drawCoverage(parent, coverage) {
@@ -1235,7 +1652,7 @@ function drawCoverage(parent, coverage) {
 var PANE = "vaultkit-findings";
 var TABS = { findings: "Findings", overview: "Overview" };
 var SAVE_MS = 300;
-var Pane = class extends import_obsidian14.ItemView {
+var Pane = class extends import_obsidian19.ItemView {
   constructor(leaf, host) {
     super(leaf);
     __publicField(this, "host", host);
@@ -1247,7 +1664,7 @@ var Pane = class extends import_obsidian14.ItemView {
       attr: { placeholder: "Filter by note, project or words", "aria-label": "Filter" }
     }));
     __publicField(this, "listEl", createDiv("vaultkit-scroller"));
-    __publicField(this, "saveSoon", (0, import_obsidian14.debounce)(() => this.position.save(), SAVE_MS, true));
+    __publicField(this, "saveSoon", (0, import_obsidian19.debounce)(() => this.position.save(), SAVE_MS, true));
     /** What the list was drawn from. An equal answer leaves it, and the user's selection, alone. */
     __publicField(this, "drawn", "");
     __publicField(this, "wasShown", false);
@@ -1331,7 +1748,7 @@ var Pane = class extends import_obsidian14.ItemView {
       "vaultkit-again"
     );
     iconButton(toolbar, "more-horizontal", "More actions", (event) => {
-      const menu = new import_obsidian14.Menu();
+      const menu = new import_obsidian19.Menu();
       const add = (title, icon, act) => menu.addItem((item) => item.setTitle(title).setIcon(icon).onClick(act));
       add("Fix all in the vault\u2026", "wrench", () => mend(this.host, ["fix"]));
       add("Fold all", "chevrons-down-up", () => {
@@ -1382,7 +1799,7 @@ var Pane = class extends import_obsidian14.ItemView {
   }
 };
 function summarizeCheck({ findings, warnings }) {
-  if (findings.length > 0) return `Found ${summarize(findings)}.`;
+  if (findings.length > 0) return `Found ${summarize2(findings)}.`;
   if (warnings.length > 0) return "Not everything was checked. Nothing was found in the rest.";
   return "The rules found nothing.";
 }
@@ -1397,7 +1814,7 @@ function addPane(plugin, host) {
       tab === "overview" ? "Reading the overview" : "Checking the vault",
       async () => {
         const pane = await showPane(host, tab);
-        if (pane) new import_obsidian15.Notice(pane.outcome());
+        if (pane) new import_obsidian20.Notice(pane.outcome());
       }
     )
   });
@@ -1411,171 +1828,6 @@ async function showPane(host, tab, filter) {
   pane?.turnTo(tab, filter);
   await pane?.refresh();
   return pane;
-}
-
-// src/ui/pane.ts
-function showPane2(host, subject) {
-  return showPane(host, "findings", subject === "unlinked" ? "unlinked-session" : void 0);
-}
-
-// src/ui/search.ts
-var import_obsidian16 = require("obsidian");
-var TYPING_MS = 250;
-var FILTER = /(?:^|\s)(project|kind|since|until):(?:"([^"]+)"|(\S+))/g;
-var Search = class extends import_obsidian16.SuggestModal {
-  constructor(host) {
-    super(host.app);
-    __publicField(this, "host", host);
-    __publicField(this, "wanted", "");
-    __publicField(this, "searching", null);
-    this.setPlaceholder("Search notes, agent memory and handoffs");
-    this.emptyStateText = "Type a question or a few words.";
-    this.setInstructions([
-      { command: "project:shop", purpose: "one project" },
-      { command: "kind:fact", purpose: "or session, handoff, decision, note" },
-      { command: "since:2030-01-31", purpose: "or until:" }
-    ]);
-  }
-  /** Keys typed during a search share its answer, which is always for the newest text. */
-  getSuggestions(query) {
-    this.wanted = query.trim();
-    this.searching ??= this.searchWhenSettled().finally(() => this.searching = null);
-    return this.searching;
-  }
-  renderSuggestion(hit, row) {
-    const labels = [
-      hit.date ?? "undated",
-      hit.superseded && "superseded",
-      hit.stale && "stale",
-      hit.archived && "archived"
-    ];
-    row.createDiv({ text: hit.path, cls: "vaultkit-path" });
-    row.createDiv({ text: hit.snippet });
-    row.createDiv({ text: labels.filter(Boolean).join(" \xB7 "), cls: "vaultkit-muted" });
-  }
-  onChooseSuggestion(hit) {
-    void openNote(this.app, hit.path);
-  }
-  async searchWhenSettled() {
-    for (; ; ) {
-      const query = this.wanted;
-      await sleep(TYPING_MS);
-      if (query !== this.wanted) continue;
-      const hits = query ? await this.searchFor(query) : [];
-      if (query === this.wanted) return hits;
-    }
-  }
-  async searchFor(query) {
-    try {
-      const { hits } = await this.host.read(searchArguments(query));
-      this.emptyStateText = "Nothing matches.";
-      return hits;
-    } catch (error) {
-      this.emptyStateText = explain(error);
-      return [];
-    }
-  }
-};
-function searchArguments(typed) {
-  const filters = [...typed.matchAll(FILTER)].map(
-    ([, name, quoted2, bare]) => `--${name}=${quoted2 ?? bare}`
-  );
-  const words = typed.replace(FILTER, "").trim();
-  return ["search", "--limit=20", ...filters, ...words ? ["--", words] : []];
-}
-
-// src/browsing.ts
-function addBrowsing(plugin, host) {
-  addLinkHabits(plugin, host);
-  const add = (id, name, callback) => plugin.addCommand({ id, name, callback });
-  add("show-unlinked", "Show unlinked sessions", () => showPane2(host, "unlinked"));
-  add("compare-links", "Compare with Obsidian's links", () => showComparison(host));
-  add("brief", "Show brief", () => showBrief(host));
-  add("search", "Search", () => host.show(new Search(host)));
-}
-
-// src/changes.ts
-var import_obsidian17 = require("obsidian");
-var QUIET_MS = 3e3;
-var POLL_MS = 5 * 6e4;
-var ChangeWatcher = class extends import_obsidian17.Component {
-  constructor(host) {
-    super();
-    __publicField(this, "host", host);
-    __publicField(this, "paths", /* @__PURE__ */ new Set());
-    __publicField(this, "soon", (0, import_obsidian17.debounce)(() => this.report(), QUIET_MS, true));
-  }
-  onload() {
-    const { vault } = this.host.app;
-    const changed = ({ path }) => this.note(path);
-    this.registerEvent(vault.on("create", changed));
-    this.registerEvent(vault.on("modify", changed));
-    this.registerEvent(vault.on("delete", changed));
-    this.registerEvent(vault.on("rename", changed));
-    this.registerDomEvent(window, "focus", () => this.note());
-    this.registerInterval(window.setInterval(() => this.note(), POLL_MS));
-  }
-  onunload() {
-    this.soon.cancel();
-  }
-  note(path) {
-    if (path) this.paths.add(path);
-    this.host.outdate();
-    this.soon();
-  }
-  report() {
-    const paths = [...this.paths];
-    this.paths.clear();
-    this.host.trigger("changed", paths);
-  }
-};
-
-// src/editor/banner.ts
-var import_obsidian18 = require("obsidian");
-var NoteFindings = class extends import_obsidian18.Component {
-  constructor(host) {
-    super();
-    __publicField(this, "host", host);
-    __publicField(this, "bannerEl", createDiv("vaultkit-pane vaultkit-banner"));
-  }
-  onload() {
-    const { app, check } = this.host;
-    this.registerEvent(app.workspace.on("file-open", () => this.refresh()));
-    this.registerEvent(check.on("answered", () => this.draw()));
-    this.registerEvent(
-      this.host.on("changed", () => this.bannerEl.parentElement && this.refresh())
-    );
-    this.refresh();
-  }
-  onunload() {
-    this.bannerEl.remove();
-  }
-  refresh() {
-    this.draw();
-    if (this.view()) void this.host.check.update();
-  }
-  draw() {
-    const view = this.view();
-    const findings = this.host.check.reply?.findings.filter(isWorthShowing) ?? [];
-    const own = findings.filter(({ path }) => path?.normalize() === view?.file?.path);
-    this.bannerEl.remove();
-    if (!view || own.length === 0) return;
-    this.bannerEl.empty();
-    drawFindings(this.bannerEl, this.host, own);
-    view.contentEl.before(this.bannerEl);
-  }
-  view() {
-    const view = this.host.app.workspace.getMostRecentLeaf()?.view;
-    return view instanceof import_obsidian18.MarkdownView && view.file ? view : null;
-  }
-};
-function isWorthShowing({ severity, code }) {
-  return severity !== "info" || code === "needs-review";
-}
-
-// src/editor/index.ts
-function addToEditors(plugin, host) {
-  plugin.app.workspace.onLayoutReady(() => plugin.addChild(new NoteFindings(host)));
 }
 
 // src/preferences.ts
@@ -1616,8 +1868,8 @@ function addReviewCommands(plugin, host) {
 }
 
 // src/ui/settings.ts
-var import_obsidian19 = require("obsidian");
-var SettingsTab = class extends import_obsidian19.PluginSettingTab {
+var import_obsidian21 = require("obsidian");
+var SettingsTab = class extends import_obsidian21.PluginSettingTab {
   constructor(plugin, preferences, backend, onTested) {
     super(plugin.app, plugin);
     __publicField(this, "preferences", preferences);
@@ -1642,7 +1894,7 @@ var SettingsTab = class extends import_obsidian19.PluginSettingTab {
   display() {
     this.containerEl.empty();
     for (const { name, desc, render } of this.getSettingDefinitions()) {
-      render(new import_obsidian19.Setting(this.containerEl).setName(name).setDesc(desc));
+      render(new import_obsidian21.Setting(this.containerEl).setName(name).setDesc(desc));
     }
   }
   drawPath(setting) {
@@ -1669,7 +1921,14 @@ var SettingsTab = class extends import_obsidian19.PluginSettingTab {
 };
 
 // src/ui/status-bar.ts
-var import_obsidian20 = require("obsidian");
+var import_obsidian22 = require("obsidian");
+
+// src/ui/pane.ts
+function showPane2(host, subject) {
+  return showPane(host, "findings", subject === "unlinked" ? "unlinked-session" : void 0);
+}
+
+// src/ui/status-bar.ts
 function addStatusBar(plugin, host) {
   const item = plugin.addStatusBarItem();
   item.addClass("mod-clickable");
@@ -1689,7 +1948,7 @@ function draw(item, { status: { reply, problem } }) {
   const unread = reply?.coverage?.unreviewed ? `, ${reply.coverage.unreviewed} unreviewed` : "";
   item.setText(`Vaultkit: ${states.join(", ") || "in sync"}${unread}`);
   item.toggleClass("vaultkit-attention", states.length > 0);
-  (0, import_obsidian20.setTooltip)(item, details.filter(Boolean).join("\n"), { placement: "top" });
+  (0, import_obsidian22.setTooltip)(item, details.filter(Boolean).join("\n"), { placement: "top" });
 }
 function concerns(status) {
   const counted = (count, state) => count > 0 && `${count} ${state}`;
@@ -1715,8 +1974,123 @@ function notSent({ is_git, branch, remote, unpushed }) {
 }
 
 // src/ui/update-form.ts
-var import_obsidian21 = require("obsidian");
-var UpdateForm = class extends import_obsidian21.Modal {
+var import_obsidian24 = require("obsidian");
+
+// src/ui/completion.ts
+var import_obsidian23 = require("obsidian");
+var MOST_SHOWN = 20;
+var UNLINKABLE = /[#^[\]|]/;
+var LINK_START = /\[\[(?!\s)([^[\]|#^\n]*)$/;
+var LINK_END = /^[^[\]|#\n]*([^[\]\n]*\]\])/;
+var Completion = class {
+  /** Unless `selectsFirst`, Enter and Tab do as they always do until an arrow has selected one. */
+  constructor(dialog, field, suggest, selectsFirst) {
+    __publicField(this, "dialog", dialog);
+    __publicField(this, "field", field);
+    __publicField(this, "suggest", suggest);
+    __publicField(this, "selectsFirst", selectsFirst);
+    __publicField(this, "listEl");
+    __publicField(this, "scope");
+    __publicField(this, "shown", []);
+    __publicField(this, "selected", -1);
+    const id = `vaultkit-completion-${field.name}`;
+    this.listEl = createDiv({
+      cls: "vaultkit-completion",
+      attr: { id, role: "listbox", tabindex: -1 }
+    });
+    field.parentElement?.after(this.listEl);
+    field.setAttrs({ autocomplete: "off", "aria-autocomplete": "list", "aria-controls": id });
+    this.listEl.addEventListener("mousedown", (event) => event.preventDefault());
+    field.addEventListener("input", () => this.update());
+    field.addEventListener("blur", () => this.close());
+    field.addEventListener("click", () => selectsFirst ? this.close() : this.update());
+    this.scope = new import_obsidian23.Scope(dialog.scope);
+    const onKey = (key, act) => this.scope.register([], key, (event) => event.isComposing || act());
+    onKey("ArrowDown", () => this.select((this.selected + 1) % this.shown.length));
+    onKey(
+      "ArrowUp",
+      () => this.select((this.selected > 0 ? this.selected : this.shown.length) - 1)
+    );
+    for (const key of ["Enter", "Tab"]) onKey(key, () => this.accept(this.selected));
+    onKey("Escape", () => {
+      this.close();
+      return false;
+    });
+    for (const key of ["ArrowLeft", "ArrowRight", "Home", "End"]) onKey(key, () => this.accept(-1));
+  }
+  close() {
+    this.show([]);
+  }
+  update() {
+    this.show(this.suggest().slice(0, MOST_SHOWN));
+  }
+  show(suggestions) {
+    const { keymap } = this.dialog.app;
+    if (suggestions.length && !this.shown.length) keymap.pushScope(this.scope);
+    if (!suggestions.length && this.shown.length) keymap.popScope(this.scope);
+    this.shown = suggestions;
+    this.listEl.empty();
+    suggestions.forEach(({ title, detail }, position) => {
+      const attr = { id: `${this.listEl.id}-${position}`, role: "option" };
+      const row = this.listEl.createDiv({ attr });
+      row.createSpan({ text: title });
+      if (detail) row.createSpan({ text: detail, cls: "vaultkit-muted" });
+      row.addEventListener("click", () => this.accept(position));
+    });
+    this.select(this.selectsFirst ? 0 : -1);
+  }
+  /** Like each handler of a key, this returns whether the key should also have its usual effect. */
+  select(position) {
+    this.selected = position;
+    const rows = Array.from(this.listEl.children);
+    rows.forEach((row, other) => row.setAttribute("aria-selected", String(other === position)));
+    this.field.setAttr("aria-activedescendant", rows[position]?.id ?? null);
+    rows[position]?.scrollIntoView({ block: "nearest" });
+    return false;
+  }
+  accept(position) {
+    const chosen = this.shown[position];
+    this.close();
+    chosen?.insert();
+    return !chosen;
+  }
+};
+function linksFor({ vault, metadataCache }, field) {
+  const typedIn = () => LINK_START.exec(field.value.slice(0, field.selectionEnd ?? 0))?.[1];
+  const typed = typedIn();
+  if (typed === void 0) return [];
+  const notes = vault.getMarkdownFiles().filter(({ path }) => !UNLINKABLE.test(path));
+  notes.sort((one, other) => other.stat.mtime - one.stat.mtime);
+  const found = matching(typed, notes, (note) => typed.includes("/") ? note.path : note.basename);
+  return found.map((note) => ({
+    title: note.basename,
+    detail: note.path.slice(0, -note.name.length),
+    insert() {
+      const [name, caret] = [typedIn(), field.selectionEnd ?? 0];
+      if (name === void 0) return;
+      const [replaced = "", ending = "]]"] = LINK_END.exec(field.value.slice(caret)) ?? [];
+      const text = metadataCache.fileToLinktext(note, "", true) + ending;
+      field.setRangeText(text, caret - name.length, caret + replaced.length, "end");
+    }
+  }));
+}
+function namesFor(names, field) {
+  return matching(field.value.trim(), names, (name) => name).map((title) => ({
+    title,
+    insert: () => field.value = title
+  }));
+}
+function matching(typed, items, textOf) {
+  if (!typed) return items;
+  const search = (0, import_obsidian23.prepareFuzzySearch)(typed);
+  return items.flatMap((item) => {
+    const match = search(textOf(item));
+    return match ? [{ item, score: match.score }] : [];
+  }).sort((one, other) => other.score - one.score).map(({ item }) => item);
+}
+
+// src/ui/update-form.ts
+var UpdateForm = class extends import_obsidian24.Modal {
   constructor(host) {
     super(host.app);
     __publicField(this, "host", host);
@@ -1724,19 +2098,32 @@ var UpdateForm = class extends import_obsidian21.Modal {
     __publicField(this, "fieldset", this.form.createEl("fieldset"));
     __publicField(this, "inputs", {
       title: this.addField("Title", "input", "title", "What the session did"),
-      body: this.addField("Body", "textarea", "body", "What changed, why, and what comes next"),
+      body: this.addField(
+        "Body",
+        "textarea",
+        "body",
+        "What changed, why, and what comes next. [[ links a note"
+      ),
       project: this.addField("Project", "input", "project", "Optional"),
       verified: this.addField("How it was verified", "input", "verified", "Empty means unchecked")
     });
     __publicField(this, "refusal", problemBox(this.fieldset));
+    __publicField(this, "completions");
     __publicField(this, "onScreen", false);
     this.setTitle("Update second brain");
     this.inputs.title.required = true;
+    const { body, project } = this.inputs;
+    const projects = () => host.status.reply?.project_names ?? [];
+    this.completions = [
+      new Completion(this, body, () => linksFor(this.app, body), true),
+      new Completion(this, project, () => namesFor(projects(), project), false)
+    ];
     const buttons = this.fieldset.createDiv("modal-button-container");
     buttons.createEl("button", { text: "Save and push", cls: "mod-cta", type: "submit" });
     button(buttons, "Close", () => this.close());
     this.form.addEventListener("submit", (event) => {
       event.preventDefault();
+      this.closeCompletions();
       void host.attempt("Updating the second brain", () => this.saveNote());
     });
     this.scope.register(["Mod"], "Enter", () => {
@@ -1757,9 +2144,14 @@ ${selected}` : selected;
     this.onScreen = true;
     this.contentEl.append(this.form);
     this.inputs.title.focus();
+    if (!this.host.status.reply) void this.host.status.update();
   }
   onClose() {
     this.onScreen = false;
+    this.closeCompletions();
+  }
+  closeCompletions() {
+    for (const completion of this.completions) completion.close();
   }
   addField(text, tag, name, placeholder) {
     const attr = { name, placeholder, ...tag === "input" && { type: "text" } };
@@ -1787,7 +2179,7 @@ ${selected}` : selected;
 };
 
 // src/main.ts
-var VaultkitPlugin = class extends import_obsidian22.Plugin {
+var VaultkitPlugin = class extends import_obsidian25.Plugin {
   onload() {
     const { workspace } = this.app;
     const preferences = new Preferences(this.app);

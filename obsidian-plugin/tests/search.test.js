@@ -1,4 +1,4 @@
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 
 import { makeComputer, makeSampleComputer } from "./support/computer.js";
 import { startObsidian } from "./support/obsidian.js";
@@ -9,8 +9,9 @@ function rowOf(search, hit) {
   return [...row.children].map((part) => part.textContent);
 }
 
-test("typing runs one search, whose hits are labelled and open", async () => {
-  const obsidian = await startObsidian(makeSampleComputer());
+test("typing runs one search, whose hits are labelled and open at their line", async () => {
+  const computer = makeSampleComputer();
+  const obsidian = await startObsidian(computer);
   obsidian.run("Search");
   const [search] = obsidian.modals;
 
@@ -22,8 +23,11 @@ test("typing runs one search, whose hits are labelled and open", async () => {
   const path = "05-Sessions/2026-10-06-barcode-check-digit.md";
   const [best] = answers[2];
   expect(rowOf(search, best)).toEqual([path, expect.stringMatching(/check digit/i), "2026-10-06"]);
-  search.selectSuggestion(best, new MouseEvent("click"));
-  await expect.poll(() => obsidian.opened).toEqual([{ path }]);
+  const getLeaf = vi.spyOn(obsidian.app.workspace, "getLeaf");
+  search.selectSuggestion(best, new KeyboardEvent("keydown", { key: "Enter", ctrlKey: true }));
+  await expect.poll(() => obsidian.opened).toEqual([{ path, line: best.line - 1 }]);
+  expect(computer.read(path).split("\n")[best.line - 1]).toMatch(/check digit/i);
+  expect(getLeaf.mock.calls).toEqual([["tab"]]);
 
   const hits = await search.getSuggestions("qw-notes-push germination spreadsheet");
   const labels = (name) =>

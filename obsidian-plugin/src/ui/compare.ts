@@ -19,7 +19,7 @@ export function showComparison(host: Host): Promise<void> {
       text: `Both agree on ${plural(result.agreed, "link")}. ${plural(count, "difference")}.`,
     });
     pagedList(content, result.differences, (row, { source, target, line, ours, theirs }) => {
-      noteLink(row, host, source, line).addEventListener("click", () => modal.close());
+      noteLink(row, host, source, line);
       row.createDiv({ text: `To ${target}: vaultkit counts ${ours}, Obsidian ${theirs}.` });
     });
     const oneSided = { vaultkit: result.onlyOurs, Obsidian: result.onlyTheirs };

@@ -13,6 +13,7 @@ import {
 import type { Host } from "../host";
 import { openNote } from "../notes";
 import { place } from "../wording";
+import { addNoteActions } from "./note-actions";
 
 const SOURCE = "vaultkit";
 const MIDDLE_BUTTON = 1;
@@ -26,6 +27,9 @@ const hoverParent: HoverParent = { hoverPopover: null };
 
 export function addLinkHabits(plugin: Plugin, host: Host): void {
   plugin.registerHoverLinkSource(SOURCE, { display: plugin.manifest.name, defaultMod: true });
+  plugin.registerEvent(
+    host.app.workspace.on("file-menu", (menu, { path }) => addNoteActions(menu, host, path)),
+  );
 }
 
 /** A folder, a missing copy or a file outside the vault cannot be opened, and is plain text. */
@@ -42,6 +46,7 @@ export function noteLink(
   return link;
 }
 
+/** Make any element open, preview and offer the menu of a note. */
 export function actAsLink(
   element: HTMLElement | SVGElement,
   host: Host,
@@ -91,6 +96,8 @@ export function showNoteMenu(
       });
     }
     host.app.workspace.trigger("file-menu", menu, file, "link-context-menu");
+  } else {
+    addNoteActions(menu, host, path);
   }
   // A button that was pressed by a key has no pointer to put the menu at.
   if (event.type === "click" && event.detail === 0) {
@@ -108,6 +115,7 @@ function open(
   line: number | null,
   where: PaneType | boolean,
 ): void {
+  if (where !== "window") host.closeAround(from);
   void openNote(host.app, path, line, where);
 }
 

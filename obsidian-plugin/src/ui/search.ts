@@ -1,6 +1,6 @@
-import { SuggestModal } from "obsidian";
+import { Keymap, type Modifier, SuggestModal } from "obsidian";
 
-import type { Hit } from "../backend/replies";
+import type { Hit as Found } from "../backend/replies";
 import type { Host } from "../host";
 import { openNote } from "../notes";
 import { explain } from "../problem";
@@ -8,6 +8,12 @@ import { explain } from "../problem";
 const TYPING_MS = 250;
 // Written as in Obsidian's own search: kind:fact or project:"seed shop".
 const FILTER = /(?:^|\s)(project|kind|since|until):(?:"([^"]+)"|(\S+))/g;
+// With Enter, these open a hit in a new tab, to the right, and in a new window.
+const OPENING_KEYS: Modifier[][] = [["Mod"], ["Mod", "Alt"], ["Mod", "Alt", "Shift"]];
+
+interface Hit extends Found {
+  line: number;
+}
 
 export class Search extends SuggestModal<Hit> {
   private wanted = "";
@@ -22,6 +28,12 @@ export class Search extends SuggestModal<Hit> {
       { command: "kind:fact", purpose: "or session, handoff, decision, note" },
       { command: "since:2030-01-31", purpose: "or until:" },
     ]);
+    for (const modifiers of OPENING_KEYS) {
+      this.scope.register(modifiers, "Enter", (event) => {
+        this.selectActiveSuggestion(event);
+        return false;
+      });
+    }
   }
 
   /** Keys typed during a search share its answer, which is always for the newest text. */
@@ -43,8 +55,8 @@ export class Search extends SuggestModal<Hit> {
     row.createDiv({ text: labels.filter(Boolean).join(" · "), cls: "vaultkit-muted" });
   }
 
-  override onChooseSuggestion(hit: Hit): void {
-    void openNote(this.app, hit.path);
+  override onChooseSuggestion(hit: Hit, event: MouseEvent | KeyboardEvent): void {
+    void openNote(this.app, hit.path, hit.line, Keymap.isModEvent(event));
   }
 
   private async searchWhenSettled(): Promise<Hit[]> {

@@ -1,10 +1,15 @@
 import { Modal } from "obsidian";
 
-import type { Updated } from "../backend/replies";
+import type { Status, Updated } from "../backend/replies";
 import { type Host, complain } from "../host";
 import { openNote } from "../notes";
+import { Completion, linksFor, namesFor } from "./completion";
 import { button, problemBox } from "./elements";
 import "./update-form.css";
+
+interface WithProjects extends Status {
+  project_names: string[];
+}
 
 /**
  * One form serves the whole run of the app and is cleared only once its note is saved, so text
@@ -15,22 +20,35 @@ export class UpdateForm extends Modal {
   private readonly fieldset = this.form.createEl("fieldset");
   private readonly inputs = {
     title: this.addField("Title", "input", "title", "What the session did"),
-    body: this.addField("Body", "textarea", "body", "What changed, why, and what comes next"),
+    body: this.addField(
+      "Body",
+      "textarea",
+      "body",
+      "What changed, why, and what comes next. [[ links a note",
+    ),
     project: this.addField("Project", "input", "project", "Optional"),
     verified: this.addField("How it was verified", "input", "verified", "Empty means unchecked"),
   };
   private readonly refusal = problemBox(this.fieldset);
+  private readonly completions: Completion[];
   private onScreen = false;
 
   constructor(private readonly host: Host) {
     super(host.app);
     this.setTitle("Update second brain");
     this.inputs.title.required = true;
+    const { body, project } = this.inputs;
+    const projects = () => (host.status.reply as WithProjects | null)?.project_names ?? [];
+    this.completions = [
+      new Completion(this, body, () => linksFor(this.app, body), true),
+      new Completion(this, project, () => namesFor(projects(), project), false),
+    ];
     const buttons = this.fieldset.createDiv("modal-button-container");
     buttons.createEl("button", { text: "Save and push", cls: "mod-cta", type: "submit" });
     button(buttons, "Close", () => this.close());
     this.form.addEventListener("submit", (event) => {
       event.preventDefault();
+      this.closeCompletions();
       void host.attempt("Updating the second brain", () => this.saveNote());
     });
     this.scope.register(["Mod"], "Enter", () => {
@@ -51,10 +69,16 @@ export class UpdateForm extends Modal {
     this.onScreen = true;
     this.contentEl.append(this.form);
     this.inputs.title.focus();
+    if (!this.host.status.reply) void this.host.status.update();
   }
 
   override onClose(): void {
     this.onScreen = false;
+    this.closeCompletions();
+  }
+
+  private closeCompletions(): void {
+    for (const completion of this.completions) completion.close();
   }
 
   private addField<Tag extends "input" | "textarea">(
