@@ -22,37 +22,41 @@ def check(
     *,
     repo: PathLike | None = None,
     here: PathLike | None = None,
+    notes: bool = False,
     progress: Callable[[int, int], None] | None = None,
 ) -> CheckResult:
     """Audit links, sessions, memory and git, with no network and no write to the vault.
 
     `only` limits it to some finding codes, and `repo` to one project's memory and instruction
     files. Without `repo`, the project that holds the folder `here` is checked too, even if it is
-    not mirrored. `progress` is told the notes or commits read, and their total.
+    not mirrored. `notes` adds each finding's project and places, and the state of each note and
+    project. `progress` is told the notes or commits read, and their total.
     """
     context = Context.load(vault)
     if repo is not None:
-        return _check_project(context, repo, only, progress)
+        return _check_project(context, repo, only, notes, progress)
     scope = CheckScope.of_vault(VaultSurvey(context, progress, here=here))
     scope.not_checked += consent_notices(scope.standing.mirror)
-    return checks.run(scope, None if only is None else known_codes(only), strict=True)
+    return _run(scope, None if only is None else known_codes(only), notes)
 
 
 def check_repo(
     repo: PathLike,
     only: Iterable[str] | str | None = None,
     *,
+    notes: bool = False,
     progress: Callable[[int, int], None] | None = None,
 ) -> CheckResult:
     """Like `check` with `repo`, but it needs no vault. It uses this machine's if it has one."""
     vault = optional_vault()
-    return _check_project(Context.load(vault) if vault else None, repo, only, progress)
+    return _check_project(Context.load(vault) if vault else None, repo, only, notes, progress)
 
 
 def _check_project(
     context: Context | None,
     repo: PathLike,
     only: Iterable[str] | str | None,
+    notes: bool,
     progress: Progress | None,
 ) -> CheckResult:
     """Check one project's memory and instruction files, with or without a vault."""
@@ -65,4 +69,14 @@ def _check_project(
             f"Leave out --repo, or use one of: {', '.join(sorted(possible))}.",
         )
     scope = CheckScope.of_project(context, existing_folder(repo), progress)
-    return checks.run(scope, codes, strict=True)
+    return _run(scope, codes, notes)
+
+
+def _run(scope: CheckScope, codes: set[str] | None, notes: bool) -> CheckResult:
+    scope.with_places = notes
+    result = checks.run(scope, codes, strict=True)
+    if not notes:
+        return result
+    from vaultkit.services.views.notes import with_notes  # slow to import
+
+    return with_notes(scope, result)

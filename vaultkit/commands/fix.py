@@ -24,12 +24,16 @@ def fix(
     notes: Sequence[PathLike] = (),
     *,
     only: Iterable[str] | str | None = None,
+    target: Sequence[str] | str = (),
     repo: PathLike | None = None,
     push: bool = True,
     dry_run: bool = False,
 ) -> FixResult:
-    """Apply the fixes that need no judgement: to every note, to these, or to `repo`'s."""
-    return _fix(start_run(vault, push, dry_run), paths_of(notes), only, repo)
+    """Apply the fixes that need no judgement: to every note, to these, or to `repo`'s.
+
+    With `target`, only the findings about these words are fixed.
+    """
+    return _fix(start_run(vault, push, dry_run), paths_of(notes), only, target, repo)
 
 
 def fix_repo(
@@ -37,22 +41,25 @@ def fix_repo(
     notes: Sequence[PathLike] = (),
     *,
     only: Iterable[str] | str | None = None,
+    target: Sequence[str] | str = (),
     push: bool = True,
     dry_run: bool = False,
 ) -> FixResult:
     """Like `fix` with `repo`, but it needs no vault."""
-    return _fix(start_run(optional_vault(), push, dry_run), paths_of(notes), only, repo)
+    return _fix(start_run(optional_vault(), push, dry_run), paths_of(notes), only, target, repo)
 
 
 def _fix(
     run: Run,
     notes: Sequence[str],
     only: Iterable[str] | str | None,
+    target: Sequence[str] | str,
     repo: PathLike | None,
 ) -> FixResult:
     rules = registry().rules
     codes = set(rules) if only is None else _fixable(known_codes(only))
     planner = Planner(run, None if repo is None else existing_folder(repo), codes)
+    planner.targets = {target} if isinstance(target, str) else set(target)
     if notes:
         planner.paths = _named_paths(planner.standing(), notes)
     fixing = _Fixing(run, planner.plan())

@@ -39,6 +39,7 @@ def recheck(
     verified: str | None = None,
     verdicts: Batch | None = None,
     apply: bool = False,
+    target: Sequence[str] | str = (),
     repo: PathLike | None = None,
     push: bool = True,
     dry_run: bool = False,
@@ -46,10 +47,11 @@ def recheck(
     """Check a batch of verdicts, and keep the receipts of those that hold.
 
     `apply` also writes their corrections. Without verdicts, it writes the stored ones of these
-    notes, or of all. `verified` only says in each fact how it was checked, and leaves no receipt.
+    notes, or of all, and with `target` only those of these false words. `verified` only says in
+    each fact how it was checked, and leaves no receipt.
     """
     run = start_run(vault, push, dry_run)
-    return _recheck(run, paths_of(note), verified, verdicts, apply, repo)
+    return _recheck(run, paths_of(note), verified, verdicts, apply, target, repo)
 
 
 def recheck_repo(
@@ -59,12 +61,13 @@ def recheck_repo(
     verified: str | None = None,
     verdicts: Batch | None = None,
     apply: bool = False,
+    target: Sequence[str] | str = (),
     push: bool = True,
     dry_run: bool = False,
 ) -> RecheckResult:
     """Like `recheck`, but it needs no vault."""
     run = start_run(optional_vault(), push, dry_run)
-    return _recheck(run, paths_of(note), verified, verdicts, apply, repo)
+    return _recheck(run, paths_of(note), verified, verdicts, apply, target, repo)
 
 
 def _recheck(
@@ -73,8 +76,13 @@ def _recheck(
     verified: str | None,
     verdicts: Batch | None,
     apply: bool,
+    target: Sequence[str] | str,
     repo: PathLike | None,
 ) -> RecheckResult:
+    targets = set(map(one_line, [target] if isinstance(target, str) else target))
+    if targets and not (apply and notes):
+        problem = "--target chooses among a note's stored corrections."
+        raise VaultkitError("usage", problem, "Give NOTE --apply --target WORDS.")
     if verdicts is None and not apply:
         fix = "Name the fact and say what you read, or give verdicts with --file."
         require_text({"NOTE": "".join(notes), "--verified": verified or ""}, fix)
@@ -90,7 +98,7 @@ def _recheck(
         return settle(run, finder, VerdictChecker(finder).check(read_batch(verdicts)), apply)
     named = [one for note in notes for one in finder.passages(note)]
     chosen = named if notes else finder.whole.verification.reviewed_notes
-    return settle(run, finder, CheckedBatch({}, []), True, chosen)
+    return settle(run, finder, CheckedBatch({}, []), True, chosen, targets=targets)
 
 
 def _stamp(run: Run, notes: list[str], verified: str, repo: PathLike | None) -> RecheckResult:

@@ -9,6 +9,7 @@ import json
 import os
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import date
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -39,6 +40,8 @@ class Claim(NamedTuple):
     correction: str | None = None
     repo: str | None = None  # for a note of the home folder, the project that the proofs are in
     lines: Sequence[str] = ()  # for false words, a digest of each line that they stood on
+    day: str | None = None  # on which the proofs were accepted, as YYYY-MM-DD
+    is_uncommitted: bool = False  # a proof read files that differed from the commit in `at`
 
 
 class Review(NamedTuple):
@@ -102,6 +105,8 @@ def _claim(values: Values) -> Claim:
         _typed(values["correction"], str) if "correction" in values else None,
         _typed(values["repo"], str) if "repo" in values else None,
         tuple(_typed(line, str) for line in get("lines", ())),
+        date.fromisoformat(values["day"]).isoformat() if "day" in values else None,
+        _typed(get("is_uncommitted", False), bool),
     )
     if not claim.says.strip() or (claim.verdict in (TRUE, FALSE) and not claim.proofs):
         raise ValueError("a claim lacks its words or its proof")

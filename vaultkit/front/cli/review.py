@@ -167,6 +167,10 @@ def recheck(
     apply: Annotated[
         bool, typer.Option("--apply", help="Write the corrections: of --file, or those stored.")
     ] = False,
+    target: Annotated[
+        list[str] | None,
+        typer.Option(metavar="WORDS", help="With NOTE --apply: correct these false words alone."),
+    ] = None,
     verified: Annotated[
         str | None,
         typer.Option(
@@ -208,6 +212,7 @@ def recheck(
         verified=verified,
         verdicts=verdicts,
         apply=apply,
+        target=target or (),
         push=not no_push,
         dry_run=dry_run,
     )

@@ -222,6 +222,10 @@ def check(
         Literal["text", "github"],
         typer.Option(help="With github, print every finding as a workflow annotation."),
     ] = "text",
+    notes: Annotated[
+        bool,
+        typer.Option("--notes", help="Add to the JSON each note's state, and where words stand."),
+    ] = False,
     repo: OneProjectOption = None,
     vault: VaultOption = None,
     as_json: JsonOption = False,
@@ -232,9 +236,11 @@ def check(
         raise VaultkitError("bad-format", problem, "Leave one of them out.")
     with progress_bar("notes or commits" if repo is None else "commits") as progress:
         if repo is not None and vault is None:
-            result = Vault.check_repo(repo, only, progress=progress)
+            result = Vault.check_repo(repo, only, notes=notes, progress=progress)
         else:
-            result = whole_vault(vault).check(only, repo=repo, here=".", progress=progress)
+            result = whole_vault(vault).check(
+                only, repo=repo, here=".", notes=notes, progress=progress
+            )
     code = FOUND if any(result.counts[level] for level in _FAILING[fail_on]) else DONE
     if format == "github":
         from vaultkit.core.context import optional_vault

@@ -11,14 +11,15 @@ A module in `rules/` declares each rule on the function that checks it. Nothing 
 
 import pkgutil
 import shlex
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Set
 from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from vaultkit.core.base.cache import Cache
-from vaultkit.core.base.results.checks import Finding, Severity
+from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.results.checks import Finding, Severity, Words
 from vaultkit.services.checks import rules as rule_package
 
 if TYPE_CHECKING:
@@ -137,12 +138,32 @@ def finding(
     target: str | None = None,
     severity: Severity | None = None,
     command: tuple[str, ...] | None = None,
+    places: tuple[Words, ...] | None = None,
 ) -> Finding:
     """Make a finding, with its rule's severity unless another is given."""
     rule = registry().rules[code]
     return Finding(
-        code, severity or rule.severity, path, line, target, message, fix, command, title=rule.title
+        code,
+        severity or rule.severity,
+        path,
+        line,
+        target,
+        message,
+        fix,
+        command,
+        title=rule.title,
+        places=places,
     )
+
+
+def require_targets(given: Set[str], known: Set[str | None]) -> None:
+    """Refuse words given with `--target` that are those of no finding."""
+    if unknown := sorted(given - known):
+        raise VaultkitError(
+            "no-target",
+            f"There is nothing to correct for “{unknown[0]}”, so nothing was changed.",
+            "It may be corrected already. Give a finding's `target` from `vaultkit check --json`.",
+        )
 
 
 def run_text(*arguments: str) -> str:

@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Iterable, Set
+from dataclasses import replace
 from functools import partial
 
 from vaultkit.core.base.errors import VaultkitError
@@ -107,7 +108,8 @@ def _collect(check: Check, scope: CheckScope, found: list[Finding]) -> None:
         if item.code not in declared:  # `--only` would miss it
             raise RuntimeError(f"{check.module}.{check.name} does not declare {item.code}.")
         if item.code in wanted:
-            found.append(item)
+            is_unasked = item.places is not None and not scope.with_places
+            found.append(replace(item, places=None) if is_unasked else item)
 
 
 def _is_about_memory(scope: CheckScope) -> bool:

@@ -58,6 +58,7 @@ class CheckScope:
     is_brief: bool = False
     quoted: list[StandingNote] = field(default_factory=list)
     every_mention: bool = False  # `fix` needs each line, where others need each note and target
+    with_places: bool = False  # each finding says where its words stand
     # A check adds a sentence here for each thing that it had to leave out.
     not_checked: list[str] = field(default_factory=list)
     # A check that git stops in one project adds that here, and goes on with the other projects.

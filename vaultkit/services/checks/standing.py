@@ -341,13 +341,16 @@ class StandingNotes:
         lacks_index = bool(survey.doubts) and not survey.has_index
         return {*survey.doubts, *survey.damaged(), *[INDEX_NAME] * lacks_index}
 
-    def fix_for(self, label: str, code: str) -> tuple[str, tuple[str, ...]]:
+    def fix_for(
+        self, label: str, code: str, target: str | None = None
+    ) -> tuple[str, tuple[str, ...]]:
         """Return the `fix` that covers a note, as a message gives it, and that for one finding."""
         # Plain `fix` leaves a project that is not mirrored.
         project = self.visited.project if self.visited and label in self.visited_notes else None
         where = ("--repo", home_relative(project)) if project else self.command()
         advice = shlex.join(("vaultkit", "fix", *where))
-        return f"`{advice}`", ("fix", label, "--only", code, *where)
+        words = [f"--target={target}"] if target else []
+        return f"`{advice}`", ("fix", label, "--only", code, *words, *where)
 
     def command(self, *arguments: str) -> tuple[str, ...]:
         """Return the arguments of a command that acts on these notes."""

@@ -41,7 +41,8 @@ def test_a_projects_file_is_edited_later_and_never_committed(shop):
     assert judge(shop, "CLAUDE.md", false(), line=6).corrected == ()
     (item,) = shop.check(CODES)
     assert (item.line, item.replacement) == (6, "retries five times")
-    assert item.command == ("recheck", item.path, "--apply", "--repo", "~/code/shop")
+    target = "--target=retries three times"
+    assert item.command == ("recheck", item.path, "--apply", target, "--repo", "~/code/shop")
     assert Vault.fix_repo(shop.root).fixed == ()
     result = Vault.recheck_repo(shop.root, item.path, apply=True)
     assert (shop.root / "CLAUDE.md").read_bytes() == saved.replace(b"three", b"five")

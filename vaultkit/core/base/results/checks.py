@@ -21,12 +21,22 @@ class Evidence:
     date: str
 
 
+@dataclass(frozen=True, slots=True, order=True)
+class Words:
+    """Some text of a file, and where it starts. Both count from 1, `column` in code points."""
+
+    line: int
+    column: int
+    text: str
+
+
 @dataclass(frozen=True, slots=True)
 class Finding:
     """One thing to fix.
 
     `command` holds the vaultkit arguments that fix it, where some do. `replacement` is what that
     command would write in place of `target`. `title` heads a list of the findings with this code.
+    Only `check` with `notes` gives its `project`, and the `places` of its words in `path`.
     """
 
     code: str
@@ -40,6 +50,39 @@ class Finding:
     evidence: Evidence | None = field(default=None, metadata=ONLY_IF_SET)
     replacement: str | None = field(default=None, metadata=ONLY_IF_SET)
     title: str = field(default="", kw_only=True, metadata=ALREADY_MASKED)
+    project: str | None = field(default=None, kw_only=True, metadata=ONLY_IF_SET)
+    places: tuple[Words, ...] | None = field(default=None, kw_only=True, metadata=ONLY_IF_SET)
+
+
+@dataclass(frozen=True)
+class ProjectCoverage:
+    """A project's passages by state. `repo` is the folder to give to `review`, if it has one."""
+
+    project: str
+    repo: str | None
+    coverage: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Reviewed:
+    """The day of a note's oldest proof, and the commit at which all its proofs held, if one."""
+
+    date: str
+    commit: str | None
+
+
+@dataclass(frozen=True)
+class MemoryNote:
+    """A note that an agent loads. With `is_fact`, `prune` and `recheck` with `verified` take it.
+
+    It is `reviewed` only while all of its present text has been read, and nothing in it is doubted.
+    """
+
+    path: str
+    project: str
+    is_fact: bool
+    coverage: dict[str, int]
+    reviewed: Reviewed | None
 
 
 @dataclass(frozen=True)
@@ -55,6 +98,8 @@ class CheckResult:
     dismissed: int
     warnings: tuple[str, ...]
     coverage: dict[str, int] | None = None
+    notes: tuple[MemoryNote, ...] | None = field(default=None, metadata=ONLY_IF_SET)
+    memory: tuple[ProjectCoverage, ...] | None = field(default=None, metadata=ONLY_IF_SET)
 
     def __iter__(self) -> Iterator[Finding]:
         return iter(self.findings)

@@ -3,7 +3,7 @@
 import datetime
 from dataclasses import dataclass
 
-from vaultkit.core.base.results.checks import Finding
+from vaultkit.core.base.results.checks import Finding, ProjectCoverage
 from vaultkit.core.base.results.handoffs import Proposal, Thread
 from vaultkit.core.base.results.memory import RepeatedFact
 
@@ -46,15 +46,6 @@ class ProjectHealth:
     unsynced: int
     findings: tuple[Finding, ...]
     command: tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class ProjectCoverage:
-    """A project's passages by state. `repo` is the folder to give to `review`, if it has one."""
-
-    project: str
-    repo: str | None
-    coverage: dict[str, int]
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from vaultkit.core.git.objects import CommitTree
 from vaultkit.core.index.naming import NoteCandidate, choose
 from vaultkit.core.index.walk import is_note, list_files
 from vaultkit.services import checks
-from vaultkit.services.checks.finding import rules_in
+from vaultkit.services.checks.finding import require_targets, rules_in
 from vaultkit.services.checks.fixes import mends
 from vaultkit.services.checks.fixes.links import renamed_links
 from vaultkit.services.checks.fixes.mends import Mend
@@ -45,12 +45,13 @@ class FixPlan:
 
 @dataclass
 class Planner:
-    """Plans for a vault or for one project, and for only these codes and, if given, notes."""
+    """Plans for a vault or a project, for only these codes and, if given, notes and words."""
 
     run: Run
     project: Path | None
     codes: set[str]
     paths: set[str] | None = None
+    targets: set[str] = field(default_factory=set)
 
     def plan(self) -> FixPlan:
         plan = FixPlan(self.standing())
@@ -59,6 +60,14 @@ class Planner:
             self._rehearse(plan, waiting)
             self._plan_mends(plan)
         self._plan_sessions(plan)
+        answered = [
+            *(mend.answers for mend in plan.mends),
+            *plan.restores.values(),
+            *plan.sessions.values(),
+        ]
+        require_targets(
+            self.targets, {t for t in self.targets for x in answered if _is_about(x, t)}
+        )
         return plan
 
     def standing(self) -> StandingNotes:
@@ -85,7 +94,12 @@ class Planner:
         return self._in_named_notes(checks.run(scope, self.codes.intersection(codes)))
 
     def _in_named_notes(self, found: Iterable[Finding]) -> list[Finding]:
-        return [item for item in found if self.paths is None or item.path in self.paths]
+        return [
+            item
+            for item in found
+            if self.paths is None or item.path in self.paths
+            if not self.targets or any(_is_about(item, target) for target in self.targets)
+        ]
 
     def _plan_mends(self, plan: FixPlan) -> None:
         scope = self._scope(plan.standing)
@@ -158,6 +172,12 @@ class Planner:
             for path, item in unlinked.items()
             if path not in relinked and (head is None or head.entry(path))
         }
+
+
+def _is_about(item: Finding, target: str) -> bool:
+    """Say whether a mention is of these words. `check` gives a home's `a` and `a/` one finding."""
+    ending = "/\\" if item.code == "foreign-home" else ""
+    return item.target is not None and item.target.rstrip(ending) == target.rstrip(ending)
 
 
 def _as_restored(own: MemoryTexts, restored: Container[str], draft: Draft) -> MemoryTexts:

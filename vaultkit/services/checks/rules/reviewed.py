@@ -50,9 +50,10 @@ def _false_claim(scope: CheckScope, one: "ReviewedPassage", claim: Claim) -> lis
     if claim.correction is None or one.why_not_to_correct(claim):
         fix = "Correct those words, or prune the note if none of it holds."
         return _about(scope, one, claim, "false-claim", message, fix)
-    command = scope.standing.command("recheck", one.note, "--apply")
+    whole = scope.standing.command("recheck", one.note, "--apply")
+    command = scope.standing.command("recheck", one.note, "--apply", f"--target={claim.says}")
     change = f"Write {_quoted(claim.correction)}" if claim.correction else "Remove those words"
-    fix = f"{change}, or run {run_text(*command)} for all of this note's corrections."
+    fix = f"{change}, or run {run_text(*whole)} for all of this note's corrections."
     found = _about(scope, one, claim, "false-claim", message, fix)
     return [replace(item, command=command, replacement=claim.correction) for item in found]
 
@@ -80,12 +81,21 @@ def _about(
     scope: CheckScope, one: "ReviewedPassage", claim: Claim, code: str, message: str, fix: str
 ) -> list[Finding]:
     """Point at a claim's first place. Among a few notes, point at it in each that is named."""
-    lines = {place.note.label: place.start[0] for place in reversed(one.places(claim))}
+    places = one.places(claim)
+    lines = {place.note.label: place.start[0] for place in reversed(places)}
     paths = [one.note if one.note in lines or not lines else min(lines)]
     if scope.kind == "notes":  # a fact that is checked alone also answers for its index line
         paths = sorted(scope.verification.named_labels & {one.note, *lines})
     return [
-        finding(code, path, message, fix, line=lines.get(path, one.lines[0]), target=claim.says)
+        finding(
+            code,
+            path,
+            message,
+            fix,
+            line=lines.get(path, one.lines[0]),
+            target=claim.says,
+            places=tuple(place.words for place in places if place.note.label == path),
+        )
         for path in paths
     ]
 

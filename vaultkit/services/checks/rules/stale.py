@@ -12,7 +12,7 @@ from vaultkit.content.memory.claude.locate import children
 from vaultkit.content.memory.index import INDEX_NAME
 from vaultkit.core.base.checkouts import is_checkout
 from vaultkit.core.base.files import home_relative, map_with_timeout, within
-from vaultkit.core.base.results.checks import Evidence, Finding
+from vaultkit.core.base.results.checks import Evidence, Finding, Words
 from vaultkit.core.base.text import plural
 from vaultkit.core.git.runner import GitError
 from vaultkit.core.projects.project import Project
@@ -42,9 +42,14 @@ def against_the_code(scope: CheckScope) -> Iterator[Finding]:
     if scope.every_mention:
         yield from (_as_finding(standing, item) for item in found)
         return
+    places: dict[tuple[str, str, str | None], tuple[Words, ...]] = {}
+    for item in found if scope.with_places else ():
+        key, own = (item.code, item.file, item.target), (Words(item.line, *x) for x in item.words)
+        places[key] = (*places.get(key, ()), *own)
     for item in ranked(RepoFindings(found)).found:
         is_manual = item.replacement and not standing.is_editable(item.file)
-        yield _as_finding(standing, item._replace(replacement=None) if is_manual else item)
+        shown = item._replace(replacement=None) if is_manual else item
+        yield _as_finding(standing, shown, places.get((item.code, item.file, item.target)))
 
 
 def _every_mention(scope: CheckScope) -> Iterator[RepoFinding]:
@@ -244,7 +249,9 @@ def _in_time(
     return None
 
 
-def _as_finding(standing: StandingNotes, item: RepoFinding) -> Finding:
+def _as_finding(
+    standing: StandingNotes, item: RepoFinding, places: tuple[Words, ...] | None = None
+) -> Finding:
     fix, command = item.fix, None
     if item.replacement:
         advice, command = standing.fix_for(item.file, item.code)
@@ -257,6 +264,7 @@ def _as_finding(standing: StandingNotes, item: RepoFinding) -> Finding:
         line=item.line,
         target=item.target,
         command=command,
+        places=places,
     )
     if item.commit and item.date:
         result = replace(result, evidence=Evidence(item.commit, item.date))

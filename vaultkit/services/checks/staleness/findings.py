@@ -1,6 +1,7 @@
 """The findings against a repository, as plain tuples that the cache can hold."""
 
 import datetime
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from vaultkit.core.base.text import shortened
@@ -24,6 +25,7 @@ class RepoFinding(NamedTuple):
     date: str | None = None
     replacement: str | None = None  # what to write for `target`, where `fix` is certain of it
     score: int = 0  # of `needs-review`: the higher, the likelier that the note is wrong
+    words: tuple[tuple[int, str], ...] = ()  # the column, from 1, and text of each stale mention
 
     @property
     def is_proved(self) -> bool:
@@ -43,6 +45,15 @@ class RepoFindings(NamedTuple):
 
     found: tuple[RepoFinding, ...]
     gaps: tuple[Gap, ...] = ()
+
+
+def once_a_line(found: Iterable[RepoFinding]) -> list[RepoFinding]:
+    """Join the findings that differ only in their column."""
+    words: dict[RepoFinding, tuple[tuple[int, str], ...]] = {}
+    for item in found:
+        key = item._replace(words=())
+        words[key] = words.get(key, ()) + item.words
+    return [item._replace(words=own) for item, own in words.items()]
 
 
 def iso_day(time: float) -> str:

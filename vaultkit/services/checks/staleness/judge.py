@@ -16,7 +16,13 @@ from vaultkit.services.checks.staleness.dating import (
     dated_notes,
     tracked_lines,
 )
-from vaultkit.services.checks.staleness.findings import Gap, RepoFinding, RepoFindings, iso_day
+from vaultkit.services.checks.staleness.findings import (
+    Gap,
+    RepoFinding,
+    RepoFindings,
+    iso_day,
+    once_a_line,
+)
 from vaultkit.services.checks.staleness.mentions import MAX_MENTIONS
 from vaultkit.services.checks.staleness.references import References
 from vaultkit.services.checks.staleness.review import Churn, review
@@ -67,7 +73,7 @@ def judge(
     statuses = Statuses(past)
     found: list[RepoFinding] = []
     for note, own in zip(notes, losses, strict=True):
-        found += dict.fromkeys([*references.findings(note, own), *statuses.find(note)])
+        found += once_a_line([*references.findings(note, own), *statuses.find(note)])
         gaps += _gaps_in_note(note)
     found += review(list(zip(notes, losses, strict=True)), Churn(past), found)
     return RepoFindings(tuple(found), tuple(gaps))

@@ -177,6 +177,7 @@ class References:
             lost.commit.id,
             iso_day(lost.commit.time),
             replacement,
+            words=((mention.start + 1, mention.written),),
         )
 
     def _doubt(self, note: DatedNote, mention: Mention, lost: LostPath | LostName) -> str | None:

@@ -63,6 +63,7 @@ class Unfinished(NamedTuple):
     line: ProseLine
     phrase: str
     sentence: str
+    start: int  # of the phrase, in its line
 
 
 def unfinished_in(note: Prose) -> Iterator[Unfinished]:
@@ -77,7 +78,7 @@ def unfinished_in(note: Prose) -> Iterator[Unfinished]:
             )
             is_quoted = any(match[0] in quoted for quoted in _QUOTED.findall(own_words))
             if not is_quoted and not _RULE_OR_PAST.search(span.before[-80:]):
-                yield Unfinished(line, match[0], span.before + match[0] + span.after)
+                yield Unfinished(line, match[0], span.before + match[0] + span.after, span.start)
 
 
 class Statuses:
@@ -111,12 +112,13 @@ class Statuses:
                     continue
                 if not _says_merged(note, line, match):
                     said = f"The note calls {match[0]} open, but it was merged"
-                    yield _finding(note, line, match[0], said, commit)
+                    yield _finding(note, Span(line, *match.span()), match[0], said, commit)
         for claim in unfinished_in(note.prose):
             if not _REQUEST.search(claim.sentence) and (merged := self._merged(note, claim)):
                 work, commit = merged
                 said = f"The note says “{claim.phrase}” of {work}, but that was merged"
-                yield _finding(note, claim.line, work, said, commit)
+                phrase = Span(claim.line, claim.start, claim.start + len(claim.phrase))
+                yield _finding(note, phrase, work, said, commit)
 
     def _is_elsewhere(self, note: DatedNote, line: ProseLine, request: re.Match[str]) -> bool:
         """Say whether a request is another repository's, by a link to it or by a name beside it."""
@@ -193,16 +195,15 @@ def _says_merged(note: DatedNote, line: ProseLine, request: re.Match[str]) -> bo
     return not line.is_description and any(told.search(t) or told_after.search(t) for t in later)
 
 
-def _finding(
-    note: DatedNote, line: ProseLine, target: str, said: str, commit: Commit
-) -> RepoFinding:
+def _finding(note: DatedNote, span: Span, target: str, said: str, commit: Commit) -> RepoFinding:
     return RepoFinding(
         STALE_STATUS,
         str(note.file.path),
-        line.number,
+        span.line.number,
         target,
         f"{said} in {describe(commit)}.",
         "Say in the note that it was merged, or prune the note if nothing else in it matters.",
         commit.id,
         iso_day(commit.time),
+        words=((span.start + 1, span.written),),
     )

@@ -1,7 +1,7 @@
 """Replaces the words that a review proved false with their correction, and changes no others."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import replace
 from difflib import SequenceMatcher
 from itertools import accumulate
@@ -26,16 +26,16 @@ _BY_HAND = "Correct it by hand."
 
 
 def correct(
-    passages: Iterable[ReviewedPassage], rewriter: Rewriter, recorder: Recorder
+    false: Mapping[ReviewedPassage, list[Claim]], rewriter: Rewriter, recorder: Recorder
 ) -> list[Fixed]:
-    """Correct the false claims of one project's passages, whose receipts have been replayed.
+    """Correct these false claims of one project's passages, whose receipts have been replayed.
 
     The corrected words then count as verified, by the proof that showed the old ones to be false.
     """
     drafts: dict[str, _Draft] = {}
     done: dict[ReviewedPassage, list[Claim]] = {}
-    for one in passages:
-        for claim in one.false_claims:
+    for one, claims in false.items():
+        for claim in claims:
             if claim.correction is None:
                 rewriter.run.warn(f"“{claim.says}” in {one.note} has no correction. {_BY_HAND}")
                 continue
@@ -186,6 +186,7 @@ def _follow(
         if len(old) != len(new):  # a correction added or removed a section, which is now due
             continue
         was_read = one.is_read
+        skipped = _skipped(one, claims)
         one.become(next(b for a, b in zip(old, new, strict=True) if a is one.passage))
         corrected = [
             claim._replace(says=says, verdict=TRUE, correction=None, against=[], lines=())
@@ -193,7 +194,29 @@ def _follow(
             if (says := one_line(claim.correction or "")) and says in one.passage.folded
             if not one.places(claim)
         ]
-        recorder.record(one, corrected, was_read)
+        kept = [
+            claim._replace(lines=sorted({line for place in places for line in place.line_digests}))
+            for claim in one.false_claims
+            if len(places := one.places(claim)) == skipped.get(claim.says)
+            and not one.is_as_judged(claim)
+        ]
+        recorder.record(one, [*corrected, *kept], was_read)
+
+
+def _skipped(one: ReviewedPassage, corrected: list[Claim]) -> dict[str, int]:
+    """Count the places of the false words that stay correctable, though their line changes."""
+    changed = [place for claim in corrected for place in one.places(claim)]
+    return {
+        claim.says: len(places)
+        for claim in one.false_claims
+        for places in [one.places(claim)]
+        if one.is_as_judged(claim)
+        and not any(
+            a.note is b.note and a.start < b.end and b.start < a.end
+            for a in places
+            for b in changed
+        )
+    }
 
 
 def _by_note(notes: ProjectNotes) -> dict[str, list[Passage]]:

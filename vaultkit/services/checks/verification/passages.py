@@ -14,6 +14,7 @@ from vaultkit.content.memory.entry_lines import entry_lines
 from vaultkit.content.memory.fact import fact_fields, names_of, split_fact
 from vaultkit.content.memory.index import INDEX_NAME
 from vaultkit.core.base.cache import digest_of
+from vaultkit.core.base.results.checks import Words
 from vaultkit.core.base.text import one_line, split_lines
 from vaultkit.core.index.resolve import fold
 from vaultkit.core.notes.outline import Outline
@@ -63,6 +64,12 @@ class Occurrence(NamedTuple):
     @property
     def line_digests(self) -> set[str]:
         return set(map(line_digest, self.note.lines[self.start[0] - 1 : self.end[0]]))
+
+    @property
+    def words(self) -> Words:
+        (first, start), (last, end) = self.start, self.end
+        lines = [*self.note.lines[first - 1 : last - 1], self.note.lines[last - 1][:end]]
+        return Words(first, start + 1, "\n".join(lines)[start:])
 
 
 @dataclass

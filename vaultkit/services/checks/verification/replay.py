@@ -58,6 +58,10 @@ class Checkout:
         base = lineage.base_of(past.head) or ""
         return Position(past.head, lineage.branch or "", base, lineage.time_of(past.head))
 
+    def uncommitted(self) -> list[str]:
+        """List the files that differ from the last commit, except notes, which prove nothing."""
+        return sorted(x for x in ProjectHistory(self.top).uncommitted if not self._is_note(x))
+
     def admit(self, proofs: Sequence[Proof]) -> list[Proof | Rejected]:
         """Check parsed proofs against the working tree. Return each as it is to be stored."""
         return _Look(self.top, self._is_note).admit(proofs) if proofs else []
@@ -119,6 +123,12 @@ class Checkout:
                 continue
             return max(status.st_mtime_ns, status.st_ctime_ns)
         return time.time_ns()
+
+
+def reads_any(proof: Proof, paths: list[str]) -> bool:
+    """Say whether a proof depends on one of these sorted files."""
+    path = path_of(proof)
+    return bool(path and (path in paths or within(paths, path)))
 
 
 def _key(receipt: Receipt) -> str:

@@ -1,9 +1,10 @@
 """Carries out a checked batch: keeps its receipts, writes its corrections, and tells the vault."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 
 from vaultkit.core.base.files import home_relative
 from vaultkit.core.base.results.checks import Fixed, PassageState, RecheckResult
+from vaultkit.services.checks.finding import require_targets
 from vaultkit.services.checks.fixes.rewriting import Rewriter
 from vaultkit.services.checks.verification.corrections import correct
 from vaultkit.services.checks.verification.finder import PassageFinder
@@ -21,8 +22,9 @@ def settle(
     others: Iterable[ReviewedPassage] = (),
     *,
     commits: bool = True,
+    targets: Set[str] = frozenset(),
 ) -> RecheckResult:
-    """Store a batch. With `apply`, correct its passages and the `others`.
+    """Store a batch. With `apply`, correct its passages and the `others`, or only `targets`.
 
     The receipts are saved on this machine first, so a vault that cannot be written loses none.
     Without `commits` or a correction, they reach the vault at its next sync.
@@ -33,7 +35,11 @@ def settle(
             recorder.record(one, claims, is_whole=not rejected)
     passages = list(dict.fromkeys([*batch.passages, *others]))
     finder.own.replay(passages)
-    shown = [one for one in passages if one in batch.passages or one.false_claims]
+    false = {
+        one: [c for c in one.false_claims if not targets or c.says in targets] for one in passages
+    }
+    require_targets(targets, {claim.says for claims in false.values() for claim in claims})
+    shown = [one for one in passages if one in batch.passages or false[one]]
     team_files = [] if run.dry_run else recorder.save()
 
     rewriters: dict[int, Rewriter] = {}
@@ -41,7 +47,9 @@ def settle(
     for notes in {id(one.notes): one.notes for one in shown}.values():
         rewriter = rewriters.setdefault(id(notes.standing), Rewriter(run, notes.standing))
         if apply:
-            corrected += correct([one for one in shown if one.notes is notes], rewriter, recorder)
+            corrected += correct(
+                {one: false[one] for one in shown if one.notes is notes}, rewriter, recorder
+            )
     if corrected and not run.dry_run:
         team_files += recorder.save()
     has_receipts = commits and recorder.has_mirrored

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,7 +25,7 @@ from vaultkit.core.secrets.detect import MASK, find_secrets, mask_secrets
 from vaultkit.services.checks.loaded import is_note_path
 from vaultkit.services.checks.verification.finder import PassageFinder
 from vaultkit.services.checks.verification.proofs import Proof, Rejected, parse_proof
-from vaultkit.services.checks.verification.replay import Checkout
+from vaultkit.services.checks.verification.replay import Checkout, reads_any
 from vaultkit.services.checks.verification.states import ReviewedPassage
 
 # JSON text, or what it parses to: an object with the list, or the list itself.
@@ -228,6 +229,7 @@ class VerdictChecker:
         claims = [(one, one.claim) for one in pending if one.claim]
         try:
             at = checkout.position()._asdict()
+            uncommitted = checkout.uncommitted()
             admitted = iter(checkout.admit([p for _, claim in claims for p in claim.proofs]))
         except GitError as error:
             for one in pending:
@@ -239,7 +241,13 @@ class VerdictChecker:
             proofs: list[Proof] = [each for each in results if not isinstance(each, Rejected)]
             one.why = " ".join(str(each) for each in results if isinstance(each, Rejected))
             repo = portable if one.passage and one.passage.notes.is_home else None
-            one.claim = claim._replace(proofs=proofs, at=at, repo=repo)
+            one.claim = claim._replace(
+                proofs=proofs,
+                at=at,
+                repo=repo,
+                day=str(date.today()),
+                is_uncommitted=any(reads_any(proof, uncommitted) for proof in proofs),
+            )
 
 
 def _reject_secrets(pending: list[_Pending]) -> None:

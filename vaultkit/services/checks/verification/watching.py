@@ -9,12 +9,13 @@ from pathlib import Path
 
 from vaultkit.content.memory.receipts import FALSE, PAST, Claim
 from vaultkit.core.base.files import home_relative
-from vaultkit.core.base.results.checks import STATES
+from vaultkit.core.base.results.checks import STATES, Words
 from vaultkit.core.base.text import one_line
 from vaultkit.core.git.runner import GitError
 from vaultkit.services.checks.finding import codes_about_words
 from vaultkit.services.checks.loaded import LoadedFile, is_note_path
 from vaultkit.services.checks.standing import MemoryTexts, StandingNotes
+from vaultkit.services.checks.verification.passages import Occurrence
 from vaultkit.services.checks.verification.project_notes import ProjectNotes
 from vaultkit.services.checks.verification.proofs import Break, Position, Receipt, check_stored
 from vaultkit.services.checks.verification.states import ReviewedPassage, join_reviews
@@ -105,6 +106,16 @@ class Verification:
                 return _is_past(one, label, line, target or "")
         return False
 
+    def is_past(self, label: str | None, words: Words) -> bool:
+        """Say whether one mention lies in words that a review marked `past`."""
+        start = words.line, words.column - 1
+        end = words.line, words.column - 1 + len(words.text)
+        return any(
+            place.start < end and start < place.end
+            for one in self._by_label.get(label or "", ())
+            for place in _past_places(one, label)
+        )
+
     def replay(self, passages: Iterable[ReviewedPassage]) -> None:
         """Hold each receipt against its project's working tree."""
         by_checkout: dict[Path | None, list[tuple[ReviewedPassage, Claim]]] = {}
@@ -189,15 +200,14 @@ def coverage_of(passages: Iterable[ReviewedPassage]) -> dict[str, int]:
     return {state: counts[state] for state in STATES}
 
 
+def _past_places(one: ReviewedPassage, label: str | None) -> list[Occurrence]:
+    past = (claim for claim in one.claims if claim.verdict == PAST)
+    return [place for claim in past for place in one.places(claim) if place.note.label == label]
+
+
 def _is_past(one: ReviewedPassage, label: str | None, line: int, target: str) -> bool:
     """Say whether a mention lies, each time that it is on its line, in words marked `past`."""
-    past = [
-        place
-        for claim in one.claims
-        if claim.verdict == PAST
-        for place in one.places(claim)
-        if place.note.label == label and place.start[0] <= line <= place.end[0]
-    ]
+    past = [place for place in _past_places(one, label) if place.start[0] <= line <= place.end[0]]
     mentions = one.passage.occurrences(one_line(target)) if past and target.strip() else []
     return bool(past) and all(
         any(place.start < mention.end and mention.start < place.end for place in past)

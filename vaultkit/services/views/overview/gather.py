@@ -3,16 +3,13 @@
 import datetime
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
 from typing import Protocol, TypeVar
 
 from vaultkit.content.memory.status import consent_notices
 from vaultkit.core.base.errors import VaultkitError
-from vaultkit.core.base.files import home_relative
-from vaultkit.core.base.results.checks import STATES, CheckResult, Finding
+from vaultkit.core.base.results.checks import STATES, CheckResult, Finding, ProjectCoverage
 from vaultkit.core.base.results.overview import (
     Overview,
-    ProjectCoverage,
     ProjectHealth,
     RepositoryWork,
 )
@@ -21,16 +18,11 @@ from vaultkit.core.projects.addresses import name_key
 from vaultkit.services import checks
 from vaultkit.services.checks.finding import codes_of, rules_in
 from vaultkit.services.checks.scope import CheckScope
-from vaultkit.services.checks.verification.states import ReviewedPassage
-from vaultkit.services.checks.verification.watching import coverage_of
-from vaultkit.services.views.coverage import unread
+from vaultkit.services.views.overview.labels import ALL_PROJECTS, ProjectLabels, source_labels
 from vaultkit.services.views.overview.projects import KnownProjects
 from vaultkit.services.views.overview.repeats import repeated_facts
 
 DEFAULT_DAYS = 7
-
-# The name for findings about no one project, such as a machine that has gone silent.
-ALL_PROJECTS = "all projects"
 
 
 class _OfAProject(Protocol):
@@ -49,7 +41,8 @@ def gather(
     known.warnings += consent_notices(known.survey.standing.mirror)
     scope = CheckScope.of_vault(known.survey)
     result = _audit(known, scope)
-    memory = _coverage_by_project(known, scope)
+    labels = ProjectLabels(scope, known.source_titles)
+    memory = labels.coverage()
     urgent, of_vault = [item for item in result if item.severity != "info"], codes_of("git")
     return Overview(
         since=since,
@@ -57,7 +50,7 @@ def gather(
         questions=tuple(known.questions),
         proposals=tuple(known.proposals),
         sessions=tuple(known.sessions_since(since)),
-        projects=tuple(_project_health(known, [f for f in urgent if f.code not in of_vault])),
+        projects=tuple(_project_health(labels, [f for f in urgent if f.code not in of_vault])),
         findings=tuple(item for item in urgent if item.code in of_vault),
         coverage=total_coverage(memory),
         memory=memory,
@@ -89,6 +82,8 @@ def gather_one(
         )
 
     known.audit_only(wanted)
+    labels = source_labels(known.places, known.source_titles)
+    wanted |= {labels[p.folder] for p in known.places if known.source_titles[p.source] in wanted}
     whole = gather(known, since, repositories)
 
     def own(items: Iterable[T]) -> tuple[T, ...]:
@@ -118,53 +113,20 @@ def _audit(known: KnownProjects, scope: CheckScope) -> CheckResult:
     return result
 
 
-def _coverage_by_project(known: KnownProjects, scope: CheckScope) -> tuple[ProjectCoverage, ...]:
-    """Count each project's passages. The one with the most to read again comes first."""
-    by_root: dict[Path, list[ReviewedPassage]] = {}
-    for one in scope.verification.passages:
-        by_root.setdefault(one.notes.root, []).append(one)
-    found = []
-    for root, passages in by_root.items():
-        notes = passages[0].notes
-        title = "home" if notes.is_home else root.name
-        title = known.source_titles.get(notes.memory.source or "", title)
-        title = ALL_PROJECTS if notes.memory.is_everywhere else title
-        repo = home_relative(root) if notes.is_here and not notes.is_home else None
-        found.append(ProjectCoverage(title, repo, coverage_of(passages)))
-    return tuple(sorted(found, key=lambda one: (-one.coverage["due"], -unread(one.coverage))))
-
-
 def total_coverage(memory: Sequence[ProjectCoverage]) -> dict[str, int]:
     return {state: sum(one.coverage[state] for one in memory) for state in STATES}
 
 
-def _project_health(known: KnownProjects, findings: list[Finding]) -> list[ProjectHealth]:
+def _project_health(labels: ProjectLabels, findings: list[Finding]) -> list[ProjectHealth]:
     """Return the projects with stale or unsynced memory, the worst first."""
-    owners = _owners(known)
     by_project: dict[str, list[Finding]] = {}
     for item in findings:
-        by_project.setdefault(_owner_of(item, owners), []).append(item)
+        label = labels.of(item)
+        by_project.setdefault(
+            label if label and label in labels.mirrored else ALL_PROJECTS, []
+        ).append(item)
     health = [_health(project, findings) for project, findings in by_project.items()]
     return sorted(health, key=_urgency)
-
-
-def _owners(known: KnownProjects) -> dict[str, str]:
-    """Map each folder and source name that a finding may give to its project's title."""
-    standing, owners, titles = known.survey.standing, {}, known.source_titles
-    for place in known.places:
-        owners[place.folder] = owners[place.source] = titles[place.source]
-    for memory in standing.memories:
-        for folder in filter(None, (memory.project, memory.folder)):
-            owners[standing.label(folder)] = titles[memory.source or ""]
-    return owners
-
-
-def _owner_of(item: Finding, owners: dict[str, str]) -> str:
-    if item.code in codes_of("mirror") and item.target in owners:
-        return owners[item.target]
-    path = PurePosixPath(item.path or "")
-    folders = (str(folder) for folder in (path, *path.parents))
-    return next((owners[folder] for folder in folders if folder in owners), ALL_PROJECTS)
 
 
 def _health(project: str, findings: list[Finding]) -> ProjectHealth:

@@ -4,13 +4,12 @@ import shlex
 from dataclasses import dataclass
 
 from vaultkit.core.base.files import typed_path
-from vaultkit.core.base.results.checks import Finding
+from vaultkit.core.base.results.checks import Finding, ProjectCoverage
 from vaultkit.core.base.results.handoffs import Proposal, Thread
 from vaultkit.core.base.results.memory import RepeatedFact
 from vaultkit.core.base.results.overview import (
     OpenQuestion,
     Overview,
-    ProjectCoverage,
     ProjectHealth,
     RecentSession,
     RepositoryWork,

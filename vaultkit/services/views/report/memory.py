@@ -4,8 +4,8 @@ import shlex
 from collections import Counter
 from dataclasses import dataclass
 
-from vaultkit.core.base.results.checks import Finding
-from vaultkit.core.base.results.overview import Overview, ProjectCoverage
+from vaultkit.core.base.results.checks import Finding, ProjectCoverage
+from vaultkit.core.base.results.overview import Overview
 from vaultkit.services.checks.finding import rules_in
 from vaultkit.services.views.coverage import coverage_counts, unread
 from vaultkit.services.views.overview.gather import total_coverage

@@ -15,7 +15,8 @@ from vaultkit.core.git.repo import Repo
 from vaultkit.core.git.status import uncommitted_paths
 from vaultkit.core.projects.project import Project
 from vaultkit.services.saving.questions import ask_files
-from vaultkit.services.views.overview.gather import ALL_PROJECTS, total_coverage
+from vaultkit.services.views.overview.gather import total_coverage
+from vaultkit.services.views.overview.labels import ALL_PROJECTS, source_labels
 from vaultkit.services.views.overview.projects import KnownProjects
 from vaultkit.services.views.report.summary import ReportContent
 from vaultkit.services.views.report.timeline import History, timeline_of
@@ -86,7 +87,9 @@ class Publishable:
                 self.titles.add(one.title)
             elif notes:  # which the vault has already
                 self.histories.append(History(one.title, [], notes, remark=_NOT_ACCEPTED))
-        self.titles |= {known.source_titles[p.source] for p in known.places if not p.is_stopped}
+        labels = source_labels(known.places, known.source_titles)
+        for place in (place for place in known.places if not place.is_stopped):
+            self.titles |= {known.source_titles[place.source], labels[place.folder]}
 
     def summary(self, whole: ReportContent, today: datetime.date) -> ReportContent:
         sessions = (replace(s, touches=self._only(s.touches)) for s in whole.sessions)

@@ -50,7 +50,8 @@ def drift(scope: CheckScope) -> Iterator[Finding]:
         return
     shared = standing.project_instructions.values() if found else ()
     files = {standing.label(file.path): file for each in shared for file in each}
-    for item in _once_each(found):
+    settles = (scope.verification.settles(x.code, x.path, x.line, x.target) for x in found)
+    for item in _once_each([x for x, is_past in zip(found, settles, strict=True) if not is_past]):
         if (file := files.get(item.path or "")) and _may_be_for_others(item, file):
             item = replace(item, severity="info")
         yield _with_command(standing, item) if item.replacement else item
@@ -142,13 +143,19 @@ def _with_command(standing: StandingNotes, item: Finding) -> Finding:
 
 
 def _once_each(findings: list[Finding]) -> list[Finding]:
-    """Keep the first finding for each target, or the first that `fix` can correct."""
-    first: dict[tuple[str, str | None, str], Finding] = {}
+    """Keep the first finding for each target, or the first that `fix` can correct.
+
+    It gets the places of the others, except those that are excused where it is not.
+    """
+    alike: dict[tuple[str, str | None, str], list[Finding]] = {}
     for item in findings:
-        key = (item.code, item.path, (item.target or "").rstrip("/\\"))
-        if key not in first or (item.replacement and not first[key].replacement):
-            first[key] = item
-    return list(first.values())
+        alike.setdefault((item.code, item.path, (item.target or "").rstrip("/\\")), []).append(item)
+    kept = []
+    for own in alike.values():
+        first = next((item for item in own if item.replacement), own[0])
+        places = (at for x in own if x.severity == first.severity for at in x.places or ())
+        kept.append(replace(first, places=tuple(places)))
+    return kept
 
 
 def _excused(item: Finding, owners: _Owners) -> Finding:

@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from vaultkit.core.base.files import map_with_timeout
-from vaultkit.core.base.results.checks import Finding
+from vaultkit.core.base.results.checks import Finding, Words
 from vaultkit.services.checks.finding import finding
 from vaultkit.services.checks.loaded import read_texts
 from vaultkit.services.checks.prose import STRUCK, VAULT, Prose, Servers, Span, Stance
@@ -100,10 +100,11 @@ class CommandCheck:
                 note.path,
                 f"It presents `{name}` as installed, but that is not on PATH on this machine.",
                 "Install it, or correct the note.",
-                line=line,
+                line=spans[0].line.number,
                 target=name,
+                places=tuple(Words(x.line.number, x.start + 2, name) for x in spans),
             )
-            for name, line in claims.items()
+            for name, spans in claims.items()
             if not present.get(name, True)
         ]
 
@@ -126,8 +127,8 @@ class CommandCheck:
         return {m[1] or m[2] for text in texts.values() for m in _DEFINED.finditer(text)}
 
 
-def _installed_programs(prose: Prose) -> dict[str, int]:
-    """Return each program that a note gives as installed here now, with the line that says so."""
+def _installed_programs(prose: Prose) -> dict[str, list[Span]]:
+    """Return each program that a note gives as installed here now, with its code spans."""
     named: dict[str, list[Span]] = {}
     for match in prose.matches(_CODE_SPAN):
         if match["name"] in named or _is_given_as_a_program(prose, match):
@@ -135,7 +136,7 @@ def _installed_programs(prose: Prose) -> dict[str, int]:
     if not named or (servers := Servers(prose)).is_the_subject:
         return {}
     return {
-        name: spans[0].line.number
+        name: [span for span in spans if span.stance is Stance.CURRENT]
         for name, spans in named.items()
         if spans[0].stance is Stance.CURRENT
         and not (_NOT_A_PROGRAM.search(spans[0].context) or _NEVER_ON_PATH.fullmatch(name))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from vaultkit.content.memory.claude.locate import slug
 from vaultkit.core.base.files import home_relative, map_with_timeout
-from vaultkit.core.base.results.checks import Finding
+from vaultkit.core.base.results.checks import Finding, Words
 from vaultkit.core.base.text import some
 from vaultkit.services.checks.finding import finding
 from vaultkit.services.checks.path_spots import PathSpots, Syntax, is_generated
@@ -137,6 +137,7 @@ class PathCheck:
                     line=path.span.line.number,
                     target=path.text,
                     severity="info" if where else None,
+                    places=(Words(path.span.line.number, path.span.start + 1, path.text),),
                 )
 
     def _in_known_project(self, path: _WrittenPath) -> str | None:
@@ -303,4 +304,5 @@ def _foreign_home(note: StandingNote, span: Span, target: str, here: str) -> Fin
         f"Write {here}, or name both homes if that is meant.",
         line=span.line.number,
         target=target,
+        places=(Words(span.line.number, span.start + 1, target),),
     )

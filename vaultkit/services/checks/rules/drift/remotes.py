@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from vaultkit.core.base.errors import VaultkitError
-from vaultkit.core.base.results.checks import Finding
+from vaultkit.core.base.results.checks import Finding, Words
 from vaultkit.core.git.errors import without_credentials
 from vaultkit.core.git.repo import Repo
 from vaultkit.core.git.runner import GitError
@@ -76,15 +76,16 @@ class RemoteCheck:
                 note.path,
                 f"It gives the vault's remote as {address}, but git says that {truth}.",
                 "Correct the note, or point to `git remote -v` and keep no copy.",
-                line=line,
+                line=words.line,
                 target=address,
+                places=(words,),
             )
-            for address, line in stated
+            for address, words in stated
             if not _is_among(address, remotes)
         ]
 
-    def _stated(self, note: StandingNote, prose: Prose) -> Iterator[tuple[str, int]]:
-        """Yield each address that the note gives as the vault's remote now, with its line."""
+    def _stated(self, note: StandingNote, prose: Prose) -> Iterator[tuple[str, Words]]:
+        """Yield each address that the note gives as the vault's remote now, with its place."""
         for match in prose.matches(_ADDRESS):
             address = match[0].rstrip(".:;*_")
             address = address.rstrip(">") if "<" not in address else address
@@ -92,7 +93,8 @@ class RemoteCheck:
             if _FORGE.search(address) and not _NOT_A_REMOTE.search(plain):
                 span = prose.span(match.start(), match.start() + len(address))
                 if self._is_about_the_vault(note, prose, span) and span.stance is Stance.CURRENT:
-                    yield plain, span.line.number
+                    shown = address if plain == address else address.rpartition("@")[2]
+                    yield plain, Words(span.line.number, span.end - len(shown) + 1, shown)
 
     def _is_about_the_vault(self, note: StandingNote, prose: Prose, span: Span) -> bool:
         before, address, line = span.before.lstrip(), span.written, span.line
