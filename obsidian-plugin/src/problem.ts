@@ -5,8 +5,16 @@ export class Problem extends Error {
   }
 }
 
-/** Exit 2: the backend changed nothing. */
-export class Refusal extends Problem {}
+/** Exit 2: the backend changed nothing. `code` is its name for the cause. */
+export class Refusal extends Problem {
+  constructor(
+    cause: string,
+    fix: string,
+    readonly code = "",
+  ) {
+    super(cause, fix);
+  }
+}
 
 export function explain(error: unknown): string {
   return error instanceof Problem ? error.message : `Unexpected failure: ${String(error)}`;
