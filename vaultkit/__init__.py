@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from vaultkit.core.base.results.handoffs import *  # noqa: F403
     from vaultkit.core.base.results.memory import *  # noqa: F403
     from vaultkit.core.base.results.overview import *  # noqa: F403
+    from vaultkit.core.base.results.progress import *  # noqa: F403
     from vaultkit.core.base.results.reading import *  # noqa: F403
     from vaultkit.core.base.results.sessions import *  # noqa: F403
     from vaultkit.core.base.results.state import *  # noqa: F403

@@ -8,6 +8,7 @@ from vaultkit.commands.start import start_run
 from vaultkit.core.base.arguments import PathLike, existing_folder, paths_of
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.results.checks import AgentReviewResult, PassageState, ReviewResult
+from vaultkit.core.base.results.progress import ReviewProgress
 from vaultkit.core.context import optional_vault
 from vaultkit.services.checks.verification.finder import PassageFinder
 from vaultkit.services.checks.verification.states import ReviewedPassage
@@ -29,7 +30,7 @@ def review(
     agent: str | None = None,
     apply: bool = False,
     timeout: float = DEFAULT_TIMEOUT,
-    progress: Callable[[str], None] | None = None,
+    progress: Callable[[ReviewProgress], None] | None = None,
     push: bool = True,
     dry_run: bool = False,
 ) -> ReviewResult:
@@ -38,8 +39,8 @@ def review(
     It covers what `check` does. Of `notes`, every passage is listed, even one that is verified.
 
     With `agent`, which is "claude" or "codex", that client reviews them, and the result is an
-    `AgentReviewResult`. Each call may take `timeout` seconds, and `progress` is told of it in a
-    sentence. `apply` then writes the corrections, those of earlier reviews too.
+    `AgentReviewResult`. Each call may take `timeout` seconds, and `progress` is told of it.
+    `apply` then writes the corrections, those of earlier reviews too.
     """
     if limit is not None and limit < 1:
         raise VaultkitError("usage", "--limit must be at least 1.", "Give a number of passages.")
@@ -81,7 +82,7 @@ def review_repo(
     agent: str | None = None,
     apply: bool = False,
     timeout: float = DEFAULT_TIMEOUT,
-    progress: Callable[[str], None] | None = None,
+    progress: Callable[[ReviewProgress], None] | None = None,
     push: bool = True,
     dry_run: bool = False,
 ) -> ReviewResult:
@@ -142,5 +143,5 @@ def _finish(rounds: "Rounds", named: list[str], apply: bool) -> AgentReviewResul
         to_commit=tuple(dict.fromkeys([*rounds.to_commit, *settled.to_commit])),
         agent=rounds.client.agent,
         calls=rounds.calls,
-        spent={name: round(value, 6) for name, value in rounds.spent.items()},
+        spent=rounds.spent,
     )

@@ -20,7 +20,10 @@ facts = {fact.name: fact.read_text() for fact in copied}
 given["facts"] = facts
 with calls.open("a") as file:
     call = {"cwd": str(Path.cwd()), "options": options, "prompt": prompt, "child": child}
-    print(json.dumps(call | given | {"session": os.getenv("CLAUDECODE")}), file=file)
+    print(
+        json.dumps(call | given | {"session": os.getenv("CLAUDECODE"), "pid": os.getpid()}),
+        file=file,
+    )
 
 if step == "hang":
     time.sleep(60)

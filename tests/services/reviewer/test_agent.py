@@ -1,5 +1,6 @@
 """`review --agent`, with a small program in the client's place."""
 
+import json
 import shutil
 import signal
 import subprocess
@@ -61,6 +62,9 @@ def test_every_project_is_reviewed_and_pushed_once_and_only_apply_corrects(
     assert ran.json["coverage"] == counts and fact.read_text() == FACT
     spent = {"cost_usd": 0.75, "turns": 9, "input_tokens": 300, "output_tokens": 30}
     assert ran.json["spent"] == spent and "3 passages of ~/shop" in ran.err
+    steps = [json.loads(line)["progress"] for line in ran.err.splitlines()]
+    assert [step["spent"].get("cost_usd") for step in steps] == [None, 0.25, 0.5, 0.75]
+    assert [steps[-1][key] for key in ("done", "total", "accepted", "rejected")] == [6, 6, 5, 0]
     *in_projects, last = client.calls
     assert {call["cwd"] for call in in_projects} == {str(shop), str(blog)}
     assert "Ana likes tea" in last["prompt"] and not Path(last["cwd"]).exists()
@@ -88,6 +92,7 @@ def test_a_forged_proof_is_given_back_once_and_verifies_nothing(home, client, re
     ran = review("--repo", shop)
 
     assert ran.code == 0 and "1 claim accepted, 0 rejected" in ran.out and "$0.50" in ran.out
+    assert "[0/1] Asking again about 1 passage.\n[1/1] " in ran.err
 
 
 def test_a_verdict_counts_only_for_a_text_that_was_sent(home, client):

@@ -1,5 +1,6 @@
 """The commands that verify memory: `review` hands out passages, and `recheck` takes verdicts."""
 
+import json
 import sys
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
@@ -8,6 +9,7 @@ import typer
 
 from vaultkit.core.base.caller import AGENT_NAMES
 from vaultkit.core.base.files import home_relative
+from vaultkit.core.base.results import to_plain
 from vaultkit.core.base.text import one_line, plural, some
 from vaultkit.front.cli.options import (
     DryRunOption,
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
         RecheckResult,
         ReviewResult,
     )
+    from vaultkit.core.base.results.progress import ReviewProgress
 
 app = typer.Typer()
 _UNITS = {"input_tokens": "input token", "output_tokens": "output token", "turns": "turn"}
@@ -80,7 +83,7 @@ def review(
         agent=agent,
         apply=apply,
         timeout=timeout,
-        progress=partial(say, stream=sys.stderr),
+        progress=partial(_say_progress, as_json),
         push=not no_push,
         dry_run=dry_run,
     )
@@ -88,6 +91,11 @@ def review(
         code = FOUND if result.rejected and result.finished else None
         finish(result, as_json, _show_agent_review, code)
     finish(result, as_json, _show_review)
+
+
+def _say_progress(as_json: bool, step: "ReviewProgress") -> None:
+    words = f"[{step.done}/{step.total}] {step.text}"
+    say(json.dumps({"progress": to_plain(step)}) if as_json else words, stream=sys.stderr)
 
 
 def _show_agent_review(result: "AgentReviewResult") -> None:

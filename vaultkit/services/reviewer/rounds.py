@@ -14,6 +14,7 @@ from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import Failure, file_error, home_relative, locked, private_folder
 from vaultkit.core.base.machine import folder_key, state_folder
 from vaultkit.core.base.results.checks import Packet, RejectedClaim
+from vaultkit.core.base.results.progress import ReviewProgress
 from vaultkit.core.base.text import plural, some
 from vaultkit.services.checks.verification.finder import PassageFinder
 from vaultkit.services.checks.verification.settling import settle
@@ -52,34 +53,46 @@ class Rounds:
     client: Client
     finder: PassageFinder
     are_named: bool  # the user named the notes, so a verified passage is sent too
-    progress: Callable[[str], None]
+    progress: Callable[[ReviewProgress], None]
     sent: dict[Key, Packet] = field(default_factory=dict)
     answered: dict[Key, ReviewedPassage] = field(default_factory=dict)
     accepted: set[tuple[Key, str]] = field(default_factory=set)
     rejected: list[RejectedClaim] = field(default_factory=list)
     to_commit: list[str] = field(default_factory=list)
-    spent: Counter[str] = field(default_factory=Counter)
     calls: int = 0
+    _spent: Counter[str] = field(default_factory=Counter)
+    _done: int = 0
+    _total: int = 0
     _is_stopped: bool = False
 
     def review(self, queue: ReviewQueue, waiting: list[ReviewedPassage], limit: int) -> None:
         """Review the first of these passages, except in a dry run, which only fills `sent`."""
         with ExitStack() as locks:
             batches = self._batches(queue, self._chosen(waiting, limit, locks))
-            total, begun, fruitless = sum(len(batch.packets) for batch in batches), 0, 0
+            self._total, fruitless = sum(len(batch.packets) for batch in batches), 0
             for batch in batches:
                 if self.run.dry_run:
                     self.sent |= batch.packets
                     continue
                 where = home_relative(batch.project) if batch.project else "no project"
                 count = plural(len(batch.packets), "passage")
-                self.progress(f"[{begun}/{total}] {self._name} is reading {count} of {where}.")
-                begun += len(batch.packets)
+                self._tell(f"{self._name} is reading {count} of {where}.")
                 fruitless = 0 if self._review_batch(batch) else fruitless + 1
-                if fruitless == _MOST_FRUITLESS and begun < total:
+                self._done += len(batch.packets)
+                if fruitless == _MOST_FRUITLESS and self._done < self._total:
                     self._stop(f"{self._name} finished no passage of {fruitless} batches in a row.")
                 if self._is_stopped:
                     break
+        if self.answered:
+            self._tell("Saving the review.")
+
+    @property
+    def spent(self) -> dict[str, float]:
+        return {name: round(value, 6) for name, value in self._spent.items()}
+
+    def _tell(self, text: str) -> None:
+        claims = len(self.accepted), len(self.rejected)
+        self.progress(ReviewProgress(text, self._done, self._total, *claims, self.spent))
 
     @property
     def _name(self) -> str:
@@ -169,7 +182,7 @@ class Rounds:
             if not left:
                 break
             if is_retry:
-                self.progress(f"Asking again about {plural(len(left), 'passage')}.")
+                self._tell(f"Asking again about {plural(len(left), 'passage')}.")
             try:
                 answer = self._ask(batch.project, prompt_for(list(left.values()), rejected))
                 if not answer.failure:
@@ -215,7 +228,7 @@ class Rounds:
     def _ask(self, project: Path | None, prompt: str) -> Answer:
         answer = self.client.ask(prompt, VERDICTS, project)
         self.calls += 1
-        self.spent.update(answer.spent)
+        self._spent.update(answer.spent)
         return answer
 
     def _store(

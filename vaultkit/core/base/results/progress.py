@@ -1,0 +1,19 @@
+"""What a long command tells its caller on the way."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class ReviewProgress:
+    """Given before each call of a client, and after the last. `text` says what happens next.
+
+    `done` and `total` count passages, and `accepted` and `rejected` count claims. They and `spent`
+    cover the calls that have ended.
+    """
+
+    text: str
+    done: int
+    total: int
+    accepted: int
+    rejected: int
+    spent: dict[str, float]
