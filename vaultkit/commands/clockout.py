@@ -128,7 +128,7 @@ def _planned(repository: Repository) -> Iterator[_Branch]:
 
 def _beside_a_vault(repository: Repository, vault: Path, is_synced: bool) -> Iterator[_Branch]:
     """List the work in a vault's repository. Only its own sync pushes it, through the door."""
-    for work in repository.work:
+    for work in (one for one in repository.work if one.is_checked_out or not one.is_kept_local):
         row = _row(work)
         if not (work.is_checked_out and is_same_vault(work.checkout, work_tree(vault))):
             problem = "Its repository holds a vault, so this branch is yours to push with git."

@@ -1,5 +1,6 @@
 """Each machine records how much work it holds, and the other one is told."""
 
+import datetime
 import json
 
 import pytest
@@ -12,6 +13,7 @@ from tests.tokens import fake_token
 from vaultkit.core.git.info import repo_info
 from vaultkit.core.git.runner import GitError
 from vaultkit.core.git.work import read_work
+from vaultkit.services.work import recording
 
 
 @pytest.fixture
@@ -176,8 +178,31 @@ def test_a_branch_that_git_cannot_count_is_not_called_pushed(shop, other):
     commit(shop.project)
     shop.sync()
     assert "has pushed" not in brief(other).text
-    warnings = " ".join(other.do("overview").warnings)
-    assert "Whether side is pushed in ~/code/shop on desk is unknown" in warnings
+    overview = other.do("overview")
+    assert "Whether side is pushed in ~/code/shop on desk is unknown" in " ".join(overview.warnings)
+    assert [one.unpushed for one in overview.repositories if not one.is_here] == [None]
+
+
+def test_a_branch_that_is_kept_local_is_not_called_pushed(shop, other, monkeypatch):
+    for agent in (shop, other):
+        git(agent.project, "switch", "-c", "side")
+    git(shop.project, "config", "branch.side.keepLocal", "true")
+    commit(shop.project)
+    fields = {"agent": "claude", "status": "Half done", "next": "Go on", "ran": "make"}
+    shop.do("handoff", "Tax", blockers="none", repo=shop.project, **fields)
+    later = recording.now() + datetime.timedelta(minutes=2)
+    monkeypatch.setattr(recording, "now", lambda: later)
+    for branch in ("side", "main"):
+        git(shop.project, "switch", branch)
+        shop.sync()
+        told = brief(other).text
+        assert "has pushed" not in told and "had pushed" not in told
+        assert "it was unpushed on desk" in told and "holds work" not in told
+        overview = other.do("overview")
+        rows = [(r.branch, r.unpushed) for r in overview.repositories if not r.is_here]
+        assert rows == [(branch, None if branch == "side" else 0)]
+        assert "unknown" not in " ".join(overview.warnings)
+    assert "side" not in shop.pushed(shop.record_path)
 
 
 def test_a_start_that_pulls_records_the_work_afterwards(shop):

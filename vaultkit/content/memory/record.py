@@ -54,6 +54,7 @@ class WorkRecord(NamedTuple):
     is_checked_out: bool = True
     unpushed: int = 0
     is_counted: bool = True  # False if git cannot tell, and `unpushed` is only given as 0
+    is_kept_local: bool = False  # it has commits that are set aside, and likewise not counted
     uncommitted: int = 0
     logs: int = 0  # how many of those are a scheduled agent's `ASK.md` or `NOTES.md`
     commit: str = ""
@@ -62,7 +63,7 @@ class WorkRecord(NamedTuple):
 
     @property
     def is_pushed(self) -> bool:
-        return self.is_counted and not self.unpushed
+        return self.is_counted and not (self.unpushed or self.is_kept_local)
 
 
 class WorkReading(NamedTuple):

@@ -35,11 +35,13 @@ class BranchWork(NamedTuple):
     changed: tuple[str, ...] = ()  # the uncommitted paths
     problem: str = ""  # why `unpushed` is unknown, and is given as 0
     is_at_upstream: bool = False  # which is a remote's branch of the same name
+    is_kept_local: bool = False  # it has commits that its owner set aside, so `unpushed` is 0
 
 
 def read_work(info: RepoInfo) -> list[BranchWork]:
     """List the main checkout, each linked worktree, and then the other unpushed branches.
 
+    One entry with no name stands for all those others that are kept local.
     While no branch moves, this costs one `git status` for each checkout. It may raise GitError.
     """
     checkouts = checkouts_of(info)
@@ -55,10 +57,16 @@ def read_work(info: RepoInfo) -> list[BranchWork]:
     for branch, commit, count, time, problem in tips:
         holders = [n for n, one in enumerate(found) if one[1:3] == (branch, commit)]
         for number in holders:
-            found[number] = found[number]._replace(unpushed=count, committed=time, problem=problem)
-        if not holders:
+            found[number] = found[number]._replace(
+                unpushed=count or 0, committed=time, problem=problem, is_kept_local=count is None
+            )
+        if holders:
+            continue
+        if count is None:
+            found.append(BranchWork(info.root, "", "", 0, 0, False, is_kept_local=True))
+        else:
             found.append(BranchWork(info.root, branch, commit, count, 0, False, time, (), problem))
-    return found
+    return list(dict.fromkeys(found))
 
 
 def count_unpushed(git: Git, branches: list[Branch], name: str, commit: str) -> int:
@@ -124,8 +132,11 @@ def _status(folder: Path, checkouts: list[Path]) -> BranchWork:
 
 def _unpushed_tips(
     info: RepoInfo, detached: list[str], proofs: Cache
-) -> Iterator[tuple[str, str, int, int, str]]:
-    """Yield the name, commit, count, time and problem of each branch or HEAD that is unpushed."""
+) -> Iterator[tuple[str, str, int | None, int, str]]:
+    """Yield the name, commit, count, time and problem of each branch or HEAD that is unpushed.
+
+    The count is None if it is kept local.
+    """
     repo = ProjectRepo(info.root, info.git_dir, info.common_dir, "")
     branches = reader.branches(repo.git)
     remote = [one for one in branches if one.is_remote]
@@ -140,7 +151,10 @@ def _unpushed_tips(
     received = cache(lambda: set(tracking.received(repo)))
     for name, commit, time, is_remote, _ in branches:
         count = 0 if is_remote else count_unpushed(repo.git, remote, name, commit)
-        if not count or tracking.is_kept_local(repo, name):
+        if not count:
+            continue
+        if tracking.is_kept_local(repo, name):
+            yield name, commit, None, 0, ""
             continue
         if any(one.name == name for one in remote):
             count = _without_dropped(repo, name, commit, count)
@@ -155,8 +169,8 @@ def _unpushed_tips(
     for commit in dict.fromkeys(detached):
         beyond = partial(tracking.count_beyond, repo.git, commit, "--branches", "--remotes")
         # What a branch holds is counted there.
-        if beyond() and not tracking.is_kept_local(repo, "") and (count := beyond(*received())):
-            yield "", commit, count, 0, ""
+        if beyond() and (count := beyond(*received())):
+            yield "", commit, None if tracking.is_kept_local(repo, "") else count, 0, ""
 
 
 def _without_dropped(repo: ProjectRepo, name: str, commit: str, count: int) -> int:

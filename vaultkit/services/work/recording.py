@@ -57,6 +57,7 @@ def work_records(repository: Repository) -> Iterator[WorkRecord]:
             is_checked_out=one.is_checked_out,
             unpushed=one.unpushed,
             is_counted=not one.problem,
+            is_kept_local=one.is_kept_local,
             uncommitted=one.uncommitted,
             logs=sum(path.rpartition("/")[2] in (ASK, NOTES) for path in one.changed),
             commit=one.commit,

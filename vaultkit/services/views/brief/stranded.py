@@ -101,5 +101,7 @@ def settled_since(history: WorkHistory, handoff: FiledHandoff) -> tuple[bool, bo
         and history.project.owns(Subject.recorded("", [work.path], work.remote))
     ]
     own = [work for work in later if work.branch == summary.branch or not work.branch]
+    if any(work.branch for work in own):  # so it is none of the unnamed that are kept local
+        own = [work for work in own if work.branch or work.is_checked_out]
     is_pushed = bool(later) and all(work.is_pushed for work in own)
     return is_pushed, is_pushed and not any(work.uncommitted for work in later)
