@@ -26,7 +26,7 @@ __export(main_exports, {
   default: () => VaultkitPlugin
 });
 module.exports = __toCommonJS(main_exports);
-var import_obsidian28 = require("obsidian");
+var import_obsidian30 = require("obsidian");
 
 // src/backend/backend.ts
 var import_promises2 = require("node:fs/promises");
@@ -1298,9 +1298,12 @@ function addToEditors(plugin, host) {
 }
 
 // src/pane/index.ts
-var import_obsidian20 = require("obsidian");
+var import_obsidian21 = require("obsidian");
 
 // src/pane/view.ts
+var import_obsidian20 = require("obsidian");
+
+// src/ui/overview.ts
 var import_obsidian19 = require("obsidian");
 
 // src/ui/decisions.ts
@@ -1346,46 +1349,109 @@ function drawProposal(row, host, proposal) {
 }
 
 // src/ui/overview.ts
-function summarizeOverview({ threads, questions, proposals, findings }) {
+var FIRST_ROWS = 5;
+function summarizeOverview(overview) {
+  const { threads, questions, proposals, findings, repositories } = overview;
+  const held = repositories.filter((work) => work.unpushed || work.uncommitted);
   const counts = {
     "sync problem": findings?.length,
+    "stranded checkout": held.length,
     "open thread": threads.length,
     question: questions.length,
     proposal: proposals.length
   };
   const parts = Object.entries(counts).flatMap(([noun, n]) => n ? [plural(n, noun)] : []);
-  return parts.length ? `${parts.join(", ")}.` : "Nothing is open or waiting.";
+  if (parts.length) return `${parts.join(", ")}.`;
+  if (overview.warnings.length) return "Not everything was read. In the rest, nothing is open.";
+  return "Nothing is open or waiting.";
 }
-function drawOverview(parent, host, overview) {
-  const section = (title, severity, items, draw2) => {
+function drawOverview(pane, host, overview) {
+  const parent = pane.createDiv("vaultkit-overview");
+  const section = (title, severity, items, draw2, isOpen = true) => {
     if (items.length === 0) return;
     const element = group(parent, title, items.length, severity);
-    element.open = true;
-    pagedList(element, items, (row, item) => draw2(row, host, item));
+    element.open = isOpen;
+    const lengths = shownRows.get(pane) ?? /* @__PURE__ */ new Map();
+    shownRows.set(pane, lengths);
+    pagedList(element, items, (row, item) => draw2(row, host, item), {
+      first: lengths.get(title) ?? FIRST_ROWS,
+      onMore: (length) => lengths.set(title, length)
+    });
   };
-  const { threads, questions, proposals, sessions, projects, since } = overview;
+  const { threads, questions, proposals, sessions, projects } = overview;
+  const { repositories, repeated } = overview;
+  const stranded = repositories.filter(
+    (work) => work.uncommitted > 0 || work.unpushed !== 0 && !work.is_kept_local
+  );
   const blocked = threads.filter((thread) => thread.is_blocked);
   const others = threads.filter((thread) => !thread.is_blocked);
-  drawFindings(parent, host, overview.findings ?? []);
+  const unread = overview.memory?.filter(({ coverage }) => coverage.due + coverage.unreviewed > 0);
+  section("The vault", "warning", overview.findings ?? [], drawFinding);
+  const elsewhere = stranded.filter((work) => !work.is_here);
+  for (const machine of new Set(elsewhere.map((work) => work.machine))) {
+    const held = elsewhere.filter((work) => work.machine === machine);
+    section(`Work only on ${machine}`, "warning", held, drawWork);
+  }
+  const here = stranded.filter((work) => work.is_here);
+  section("Work only on this machine", "warning", here, drawWork);
   section("Blocked threads", "error", blocked, drawThread);
-  section("Open threads", "info", others, drawThread);
   section("Questions for you", "warning", questions, drawQuestion);
   section("Proposals to confirm", "warning", proposals, drawProposal);
-  section(`Sessions since ${since}`, "info", sessions, drawSession);
+  section("Open threads", "info", others, drawThread);
   section("Memory that needs attention", "warning", projects, drawHealth);
-  const unread = overview.memory?.filter(({ coverage }) => coverage.due + coverage.unreviewed > 0);
-  section("Memory that needs a reader", "info", unread ?? [], (row, _, { project, coverage }) => {
-    row.createEl("strong", { text: project });
-    drawDetails(row, [describeCoverage(coverage)]);
+  section("Memory that needs a reader", "info", unread ?? [], drawUnread);
+  section("Recent sessions", "info", sessions, drawSession, false);
+  section("Facts that projects seem to repeat", "info", repeated, drawRepeated, false);
+  drawDetails(parent, [describeReading(repositories)]);
+}
+var shownRows = /* @__PURE__ */ new WeakMap();
+function drawWork(row, _, work) {
+  const { project, machine, branch, unpushed, uncommitted, path, committed, seen } = work;
+  row.dataset.anchor = JSON.stringify([machine, path, branch]);
+  const heading = row.createDiv();
+  heading.createEl("strong", { text: project });
+  heading.createSpan({ text: ` on ${branch || "a detached HEAD"}`, cls: "vaultkit-muted" });
+  const amounts = [
+    unpushed === null && !work.is_kept_local && "Whether it is pushed is unknown",
+    unpushed && plural(unpushed, "unpushed commit"),
+    uncommitted && plural(uncommitted, "uncommitted file"),
+    !work.has_remote && "no remote"
+  ];
+  row.createDiv({ text: amounts.filter(Boolean).join(", ") });
+  const times = [
+    committed && `last commit ${ago(committed)}`,
+    !work.is_here && `seen ${ago(seen)}`
+  ];
+  drawDetails(row, [path, ...times]);
+}
+function describeReading(repositories) {
+  const checkouts = repositories.filter((work) => work.is_checked_out);
+  const counts = [...new Set(checkouts.map((work) => work.machine))].map((machine) => {
+    const own = checkouts.filter((work) => work.machine === machine);
+    const seen = Math.max(...own.map((work) => Date.parse(work.seen)));
+    return `${own.length} ${own[0]?.is_here ? "here" : `on ${machine}, ${ago(seen)}`}`;
   });
+  return counts.length ? `Checkouts read: ${counts.join("; ")}.` : "";
+}
+function ago(time) {
+  const minutes = Math.floor((Date.now() - new Date(time).getTime()) / 6e4);
+  if (minutes < -60) return `at ${new Date(time).toLocaleString()} by its own clock`;
+  if (minutes < 1) return "just now";
+  if (minutes < 120) return `${plural(minutes, "minute")} ago`;
+  const hours = Math.floor(minutes / 60);
+  return `${hours < 48 ? plural(hours, "hour") : plural(Math.floor(hours / 24), "day")} ago`;
 }
 function drawThread(row, host, thread) {
   const { project, path, task, date, branch, machine, next, blockers } = thread;
+  row.dataset.anchor = path;
   noteLink(row, host, path).setText(task);
   if (thread.is_blocked) row.createDiv({ text: `Blocked by: ${blockers}` });
   const [commit2] = thread.overtaken_by ?? [];
   if (commit2) row.createDiv({ text: `Probably overtaken: \u201C${next}\u201D (${commit2})` });
   else if (next) row.createDiv({ text: `Next: ${next}` });
+  const [perhaps] = thread.maybe_overtaken_by ?? [];
+  const doubt = `Whether that still stands is unknown: what it names was changed by ${perhaps}`;
+  if (perhaps) row.createDiv({ text: doubt });
   drawDetails(row, [project, date, branch, machine]);
   button(
     row,
@@ -1418,11 +1484,38 @@ function drawSession(row, host, session) {
   drawDetails(row, [session.project, session.date]);
 }
 function drawHealth(row, host, { project, findings }) {
-  row.createEl("strong", { text: project });
-  drawFindings(row, host, findings);
+  drawProject(row, host, project, summarize2(findings));
+}
+function drawUnread(row, host, { project, coverage }) {
+  const counts = ["due", "unreviewed"].filter((state) => coverage[state] > 0);
+  drawProject(row, host, project, counts.map((state) => `${coverage[state]} ${state}`).join(", "));
+}
+function drawProject(row, host, project, counts) {
+  row.addClass("vaultkit-tally");
+  const link2 = row.createEl("a", { text: project, href: "#", cls: "vaultkit-path" });
+  link2.addEventListener("click", (event) => {
+    event.preventDefault();
+    void showPane(host, "findings", project);
+  });
+  drawDetails(row, [counts]);
+}
+function drawRepeated(row, host, fact) {
+  const { title, projects, notes, command, taken_from } = fact;
+  noteLink(row, host, notes[0] ?? "").setText(title);
+  drawDetails(row, projects);
+  const caution = taken_from && ` The copies differ, and it takes ${taken_from}'s.`;
+  row.createDiv({ text: `One command stores it for every project.${caution}` });
+  button(
+    row,
+    "Copy the command",
+    () => host.attempt("Copying", async () => {
+      await row.win.navigator.clipboard.writeText(command);
+      new import_obsidian19.Notice("Copied. Read the notes before you run it.");
+    })
+  );
 }
 function drawDetails(row, details) {
-  row.createDiv({ text: details.filter(Boolean).join(" \xB7 "), cls: "vaultkit-muted" });
+  row.createDiv({ text: details.filter(Boolean).join(" \xB7 "), cls: "vaultkit-details" });
 }
 
 // src/pane/position.ts
@@ -1656,7 +1749,7 @@ function drawCoverage(parent, coverage) {
 var PANE = "vaultkit-findings";
 var TABS = { findings: "Findings", overview: "Overview" };
 var SAVE_MS = 300;
-var Pane = class extends import_obsidian19.ItemView {
+var Pane = class extends import_obsidian20.ItemView {
   constructor(leaf, host) {
     super(leaf);
     __publicField(this, "host", host);
@@ -1668,7 +1761,7 @@ var Pane = class extends import_obsidian19.ItemView {
       attr: { placeholder: "Filter by note, project or words", "aria-label": "Filter" }
     }));
     __publicField(this, "listEl", createDiv("vaultkit-scroller"));
-    __publicField(this, "saveSoon", (0, import_obsidian19.debounce)(() => this.position.save(), SAVE_MS, true));
+    __publicField(this, "saveSoon", (0, import_obsidian20.debounce)(() => this.position.save(), SAVE_MS, true));
     /** What the list was drawn from. An equal answer leaves it, and the user's selection, alone. */
     __publicField(this, "drawn", "");
     __publicField(this, "wasShown", false);
@@ -1752,7 +1845,7 @@ var Pane = class extends import_obsidian19.ItemView {
       "vaultkit-again"
     );
     iconButton(toolbar, "more-horizontal", "More actions", (event) => {
-      const menu = new import_obsidian19.Menu();
+      const menu = new import_obsidian20.Menu();
       const add = (title, icon, act) => menu.addItem((item) => item.setTitle(title).setIcon(icon).onClick(act));
       add("Fix all in the vault\u2026", "wrench", () => mend(this.host, ["fix"]));
       add("Fold all", "chevrons-down-up", () => {
@@ -1818,7 +1911,7 @@ function addPane(plugin, host) {
       tab === "overview" ? "Reading the overview" : "Checking the vault",
       async () => {
         const pane = await showPane(host, tab);
-        if (pane) new import_obsidian20.Notice(pane.outcome());
+        if (pane) new import_obsidian21.Notice(pane.outcome());
       }
     )
   });
@@ -1863,7 +1956,7 @@ var Preferences = class {
 };
 
 // src/review/corrections.ts
-var import_obsidian21 = require("obsidian");
+var import_obsidian22 = require("obsidian");
 
 // src/review/outcome.ts
 function drawOutcome(dialog, client, outcome, waiting) {
@@ -1935,7 +2028,7 @@ async function falseClaims(host, { notes = [], repo }, sent = []) {
   const others = notes.length ? [] : findings.filter((one) => !isOwn(one));
   return [...findings.filter(isOwn), ...others];
 }
-var CorrectionsDialog = class extends import_obsidian21.Modal {
+var CorrectionsDialog = class extends import_obsidian22.Modal {
   /** `claims` is null if they could not be read. `find` reads them again. */
   constructor(host, claims2, find) {
     super(host.app);
@@ -2027,7 +2120,7 @@ function describe2({ corrected = [], to_commit = [] }) {
 }
 
 // src/review/running.ts
-var import_obsidian22 = require("obsidian");
+var import_obsidian23 = require("obsidian");
 var RunningReview = class {
   /** `badge` is an item of the status bar. `onOver` is called once the result has been shown. */
   constructor(host, plan, badge, onOver) {
@@ -2043,7 +2136,7 @@ var RunningReview = class {
     __publicField(this, "progress", null);
     __publicField(this, "result", null);
     __publicField(this, "isAbandoned", false);
-    this.dialog = new import_obsidian22.Modal(host.app).setTitle(`Reviewing with ${CLIENTS[plan.client]}`);
+    this.dialog = new import_obsidian23.Modal(host.app).setTitle(`Reviewing with ${CLIENTS[plan.client]}`);
     const content = this.dialog.contentEl.createDiv("vaultkit-review");
     this.bar = content.createEl("progress", { attr: { "aria-label": "Passages reviewed" } });
     this.doing = content.createDiv({ attr: { role: "status" } });
@@ -2100,7 +2193,7 @@ var RunningReview = class {
     this.result = result;
     if (this.dialog.containerEl.isConnected) return this.show();
     this.badge.setText("Review ended: see the result");
-    new import_obsidian22.Notice("The review has ended. Click it in the status bar to see the result.");
+    new import_obsidian23.Notice("The review has ended. Click it in the status bar to see the result.");
   }
   async review() {
     const { host, plan, stopping } = this;
@@ -2138,12 +2231,12 @@ var RunningReview = class {
 };
 
 // src/review/start.ts
-var import_obsidian23 = require("obsidian");
+var import_obsidian24 = require("obsidian");
 var CLIENT_KEY = "vaultkit-client";
 var LIMITS = [5, 10, 20, 50, 100, 250];
 var DEFAULT_LIMIT = 20;
 var READS = { claude: "the files of their projects", codex: "any file that you can" };
-var StartDialog = class extends import_obsidian23.Modal {
+var StartDialog = class extends import_obsidian24.Modal {
   constructor(host, covered, onStart) {
     super(host.app);
     __publicField(this, "host", host);
@@ -2282,8 +2375,8 @@ function addReviewCommands(plugin, host) {
 }
 
 // src/ui/settings.ts
-var import_obsidian24 = require("obsidian");
-var SettingsTab = class extends import_obsidian24.PluginSettingTab {
+var import_obsidian25 = require("obsidian");
+var SettingsTab = class extends import_obsidian25.PluginSettingTab {
   constructor(plugin, preferences, backend, onTested) {
     super(plugin.app, plugin);
     __publicField(this, "preferences", preferences);
@@ -2308,7 +2401,7 @@ var SettingsTab = class extends import_obsidian24.PluginSettingTab {
   display() {
     this.containerEl.empty();
     for (const { name, desc, render } of this.getSettingDefinitions()) {
-      render(new import_obsidian24.Setting(this.containerEl).setName(name).setDesc(desc));
+      render(new import_obsidian25.Setting(this.containerEl).setName(name).setDesc(desc));
     }
   }
   drawPath(setting) {
@@ -2335,63 +2428,256 @@ var SettingsTab = class extends import_obsidian24.PluginSettingTab {
 };
 
 // src/ui/status-bar.ts
-var import_obsidian25 = require("obsidian");
+var import_obsidian27 = require("obsidian");
 
-// src/ui/pane.ts
-function showPane2(host, subject) {
-  return showPane(host, "findings", subject === "unlinked" ? "unlinked-session" : void 0);
+// src/ui/conflict.ts
+var import_obsidian26 = require("obsidian");
+function addConflicts(plugin, host) {
+  plugin.addCommand({
+    id: "settle-conflict",
+    name: "Settle a conflict",
+    callback: () => chooseConflict(host)
+  });
+  let offer;
+  plugin.register(() => offer?.hide());
+  plugin.registerEvent(
+    host.app.workspace.on("file-open", (file) => {
+      offer?.hide();
+      const copies = host.status.reply?.conflict_copies;
+      const path = copies?.find((copy) => copy.normalize() === file?.path.normalize());
+      if (!path) return;
+      const text = createFragment();
+      text.createDiv({ text: "This is one machine's version of a fact in conflict." });
+      button(
+        text.createDiv("vaultkit-offer"),
+        "Compare versions",
+        () => settleConflict(host, { path })
+      );
+      offer = new import_obsidian26.Notice(text, 0);
+    })
+  );
+}
+function chooseConflict(host) {
+  return host.attempt("Looking for conflicts", async () => {
+    const { conflicts } = await host.read(["status"]);
+    const [path] = conflicts;
+    if (!path) new import_obsidian26.Notice("No fact was in conflict at the last sync.");
+    else if (conflicts.length === 1) await settleConflict(host, { path });
+    else host.show(new ConflictPicker(host, conflicts));
+  });
+}
+function settleConflict(host, { path }) {
+  return host.attempt("Reading the versions", async () => {
+    if (path) host.show(new ConflictDialog(host, await readConflict(host, path)));
+  });
+}
+async function readConflict(host, path) {
+  const args = ["resolve", "--", host.backend.absolute(path)];
+  return (await host.read(args)).conflict;
+}
+var ConflictPicker = class extends import_obsidian26.FuzzySuggestModal {
+  constructor(host, paths) {
+    super(host.app);
+    __publicField(this, "host", host);
+    __publicField(this, "paths", paths);
+    this.setPlaceholder("Which conflict?");
+  }
+  getItems() {
+    return this.paths;
+  }
+  getItemText(path) {
+    return path;
+  }
+  onChooseItem(path) {
+    void settleConflict(this.host, { path });
+  }
+};
+var ConflictDialog = class extends import_obsidian26.Modal {
+  constructor(host, conflict) {
+    super(host.app);
+    __publicField(this, "host", host);
+    __publicField(this, "conflict", conflict);
+    __publicField(this, "choicesEl");
+    __publicField(this, "refusalEl");
+    this.setTitle("Which version should stay?");
+    const pathEl = this.contentEl.createDiv({ cls: "vaultkit-muted", text: conflict.path });
+    pathEl.tabIndex = 0;
+    this.refusalEl = problemBox(this.contentEl);
+    this.refusalEl.tabIndex = -1;
+    this.choicesEl = this.contentEl.createEl("fieldset");
+  }
+  onOpen() {
+    this.modalEl.addClass("vaultkit-conflict");
+    this.draw();
+  }
+  draw() {
+    const { versions, choices, is_removed, reaches_agent } = this.conflict;
+    this.choicesEl.empty();
+    const columns = this.choicesEl.createDiv("vaultkit-versions");
+    for (const version of versions) this.drawVersion(columns, version);
+    if (is_removed) {
+      const column = drawColumn(columns, "Removed", "The other side pruned or deleted this fact.");
+      column.createDiv({ cls: "vaultkit-lines vaultkit-muted", text: "No text" });
+      button(column, "Leave it removed", () => this.keep("mirror", "The fact stays removed."));
+    }
+    const agents = reaches_agent ? "This machine's agent gets the result now, and the others at their next restore." : "No agent here loads this project. The others get the result at their next restore.";
+    const advice = [
+      versions.length > 1 && "Marked lines differ.",
+      "A text that you do not keep is archived.",
+      agents
+    ];
+    this.choicesEl.createEl("p", { cls: "vaultkit-muted", text: advice.filter(Boolean).join(" ") });
+    const buttons = this.choicesEl.createDiv("modal-button-container");
+    if (choices.includes("both")) {
+      const label = `Keep ${versions.length > 2 ? "all" : "both"} as separate facts`;
+      button(buttons, label, () => this.keep("both", "Kept each version as a fact of its own."));
+    }
+    button(buttons, "Cancel", () => this.close());
+    for (const text of columns.querySelectorAll(".vaultkit-lines")) {
+      text.scrollTop = (text.querySelector("mark")?.offsetTop ?? 0) - text.clientHeight / 3;
+    }
+  }
+  drawVersion(parent, version) {
+    const { keep, machines, committed, is_text, lines } = version;
+    const names = machines.map(
+      (name) => name === this.conflict.machine ? `${name} (this machine)` : name
+    );
+    const title = names.join(", ") || "The vault (no agent has this text)";
+    const style = { dateStyle: "medium", timeStyle: "short" };
+    const when = committed && `Committed ${new Date(committed).toLocaleString(void 0, style)}`;
+    const column = drawColumn(parent, title, when ?? "");
+    const text = column.createDiv({ cls: "vaultkit-lines", attr: { tabindex: 0 } });
+    if (!is_text) text.createDiv({ cls: "vaultkit-muted", text: "This file is not text." });
+    const differing = new Set(version.differing);
+    lines.forEach(
+      (line, at) => text.createEl(differing.has(at + 1) ? "mark" : "div", { text: line })
+    );
+    const whose = `${machines.length ? keep : "the vault"}'s version`;
+    button(column, `Keep ${whose}`, () => this.keep(keep, `Kept ${whose}.`));
+  }
+  async keep(choice, done) {
+    const { host, choicesEl, refusalEl } = this;
+    const { path, id } = this.conflict;
+    const args = [
+      "resolve",
+      `--keep=${choice}`,
+      `--shown=${id}`,
+      "--",
+      host.backend.absolute(path)
+    ];
+    choicesEl.disabled = true;
+    refusalEl.empty();
+    try {
+      const { kept, archived, warnings } = await host.write(
+        args,
+        ({ archived: archived2 }) => [done, ...archived2.map((place2) => `Archived ${place2}.`)].join(" ")
+      );
+      if (kept.length + archived.length > 0) return this.close();
+      refusalEl.setText(["The conflict is not settled.", ...warnings ?? []].join("\n"));
+    } catch (error) {
+      refusalEl.setText(explain(error));
+    }
+    this.conflict = await readConflict(host, path).catch(() => this.conflict);
+    this.draw();
+    choicesEl.disabled = false;
+    refusalEl.focus();
+  }
+};
+function drawColumn(parent, title, detail) {
+  const column = parent.createEl("section");
+  const heading = column.createEl("header");
+  heading.createEl("strong", { text: title });
+  heading.createDiv({ cls: "vaultkit-muted", text: detail });
+  return column;
 }
 
 // src/ui/status-bar.ts
 function addStatusBar(plugin, host) {
   const item = plugin.addStatusBarItem();
-  item.addClass("mod-clickable");
-  plugin.registerDomEvent(item, "click", () => showPane2(host, "everything"));
+  item.addClass("vaultkit-status");
+  addConflicts(plugin, host);
   plugin.registerEvent(host.status.on("answered", () => draw(item, host)));
   plugin.registerEvent(host.on("changed", () => void host.status.update()));
   plugin.app.workspace.onLayoutReady(() => void host.status.update());
 }
-function draw(item, { status: { reply, problem } }) {
-  const states = reply ? concerns(reply) : ["unavailable"];
-  const details = reply ? [
-    ...reply.queued,
-    ...reply.warnings,
-    describeCoverage(reply.coverage),
-    "Click to check the vault."
-  ] : [problem];
-  const unread = reply?.coverage?.unreviewed ? `, ${reply.coverage.unreviewed} unreviewed` : "";
-  item.setText(`Vaultkit: ${states.join(", ") || "in sync"}${unread}`);
-  item.toggleClass("vaultkit-attention", states.length > 0);
-  (0, import_obsidian25.setTooltip)(item, details.filter(Boolean).join("\n"), { placement: "top" });
+function draw(item, host) {
+  const { reply, problem } = host.status;
+  const everything = () => showPane(host, "findings", "");
+  const { toUpgrade } = host.backend;
+  const parts = reply ? concerns(host, reply) : [[toUpgrade ? `upgrade the ${toUpgrade}` : "unavailable", everything, problem]];
+  const alarms = parts.length;
+  if (alarms === 0) parts.push(["in sync", everything, "Click to check the vault."]);
+  const coverage = reply?.coverage;
+  if (coverage?.unreviewed) {
+    const overview = () => showPane(host, "overview");
+    parts.push([`${coverage.unreviewed} unreviewed`, overview, describeCoverage(coverage)]);
+  }
+  const focused = item.querySelector(":focus")?.textContent;
+  item.setText("Vaultkit: ");
+  parts.forEach(([text, act, tip], position) => {
+    if (position) item.appendText(", ");
+    const part = item.createSpan({ text, attr: { role: "button", tabindex: 0 } });
+    part.toggleClass("vaultkit-attention", position < alarms);
+    (0, import_obsidian27.setTooltip)(part, tip, { placement: "top" });
+    part.addEventListener("click", act);
+    part.addEventListener("keydown", ({ key }) => ["Enter", " "].includes(key) && act());
+    if (text === focused) part.focus();
+  });
 }
-function concerns(status) {
-  const counted = (count, state) => count > 0 && `${count} ${state}`;
+function concerns(host, status) {
+  const { conflicts, undelivered, outdated, queued, parked, unlinked, warnings, coverage } = status;
+  const overview = () => showPane(host, "overview");
+  const findings = (filter) => () => showPane(host, "findings", filter);
+  const about = ([first = "", ...more], all) => findings(more.length ? all : first);
+  const counted = (count, state) => count > 0 ? `${count} ${state}` : "";
+  const some = ({ length }, noun) => length ? plural(length, noun) : "";
   const visible = status.uncommitted.filter((path) => !/(^|\/)\./.test(path));
   const waiting = Object.values(status.waiting ?? {}).reduce((sum, count) => sum + count, 0);
-  return [
-    counted(waiting, "waiting"),
-    counted(visible.length, "uncommitted"),
-    counted(status.queued.length + status.parked.length, "queued"),
-    notSent(status),
-    counted(status.behind, "behind"),
-    status.mirror_stale && "mirror stale",
-    counted(status.coverage?.false ?? 0, "false"),
-    counted(status.coverage?.due ?? 0, "due"),
-    counted(status.unlinked.length, "unlinked"),
-    status.warnings.length > 0 && plural(status.warnings.length, "warning")
-  ].filter((state) => state !== false);
+  const deliver = () => offerSync(host, status);
+  const parts = [
+    [some(conflicts, "conflict"), () => chooseConflict(host), "Click to compare the versions."],
+    [counted(waiting, "waiting"), overview, "Blocked threads, questions and proposals."],
+    [
+      undelivered.length ? `agent lacks ${some(undelivered, "change")}` : "",
+      about(undelivered, "memory-"),
+      "This machine's agent still loads an old text, or lacks a fact."
+    ],
+    [
+      counted(visible.length, "uncommitted"),
+      findings(""),
+      "Changed files that git does not have yet."
+    ],
+    [counted(queued.length + parked.length, "queued"), deliver, [...queued, ...parked].join("\n")],
+    [notSent(status), overview, "The vault has work with no second copy."],
+    [counted(status.behind, "behind"), overview, "Commits to pull, as of the last fetch."],
+    [outdated.length ? "mirror outdated" : "", about(outdated, ""), "Click for the cause."],
+    [counted(coverage?.false ?? 0, "false"), findings("false-claim"), describeCoverage(coverage)],
+    [counted(coverage?.due ?? 0, "due"), overview, describeCoverage(coverage)],
+    [counted(unlinked.length, "unlinked"), findings(UNLINKED), "Sessions that the index lacks."],
+    [some(warnings, "warning"), () => new import_obsidian27.Notice(warnings.join("\n\n"), 0), warnings.join("\n")]
+  ];
+  return parts.filter(([text]) => text);
+}
+function offerSync(host, { queued, parked }) {
+  ask(host, {
+    title: "Deliver what is queued?",
+    lists: { Queued: [...queued, ...parked] },
+    yes: "Sync",
+    onYes: async () => applyFix(host, ["sync"])
+  });
 }
 function notSent({ is_git, branch, remote, unpushed }) {
   if (!is_git) return "not in git";
   if (branch === null) return "no branch";
-  return remote === null ? "no remote" : unpushed > 0 && "not pushed";
+  if (remote === null) return "no remote";
+  return unpushed > 0 ? "not pushed" : "";
 }
 
 // src/ui/update-form.ts
-var import_obsidian27 = require("obsidian");
+var import_obsidian29 = require("obsidian");
 
 // src/ui/completion.ts
-var import_obsidian26 = require("obsidian");
+var import_obsidian28 = require("obsidian");
 var MOST_SHOWN = 20;
 var UNLINKABLE = /[#^[\]|]/;
 var LINK_START = /\[\[(?!\s)([^[\]|#^\n]*)$/;
@@ -2418,7 +2704,7 @@ var Completion = class {
     field.addEventListener("input", () => this.update());
     field.addEventListener("blur", () => this.close());
     field.addEventListener("click", () => selectsFirst ? this.close() : this.update());
-    this.scope = new import_obsidian26.Scope(dialog.scope);
+    this.scope = new import_obsidian28.Scope(dialog.scope);
     const onKey = (key, act) => this.scope.register([], key, (event) => event.isComposing || act());
     onKey("ArrowDown", () => this.select((this.selected + 1) % this.shown.length));
     onKey(
@@ -2496,7 +2782,7 @@ function namesFor(names, field) {
 }
 function matching(typed, items, textOf) {
   if (!typed) return items;
-  const search = (0, import_obsidian26.prepareFuzzySearch)(typed);
+  const search = (0, import_obsidian28.prepareFuzzySearch)(typed);
   return items.flatMap((item) => {
     const match = search(textOf(item));
     return match ? [{ item, score: match.score }] : [];
@@ -2504,7 +2790,7 @@ function matching(typed, items, textOf) {
 }
 
 // src/ui/update-form.ts
-var UpdateForm = class extends import_obsidian27.Modal {
+var UpdateForm = class extends import_obsidian29.Modal {
   constructor(host) {
     super(host.app);
     __publicField(this, "host", host);
@@ -2593,7 +2879,7 @@ ${selected}` : selected;
 };
 
 // src/main.ts
-var VaultkitPlugin = class extends import_obsidian28.Plugin {
+var VaultkitPlugin = class extends import_obsidian30.Plugin {
   onload() {
     const { workspace } = this.app;
     const preferences = new Preferences(this.app);

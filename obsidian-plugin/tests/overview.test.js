@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
@@ -6,6 +7,8 @@ import { expect, test, vi } from "vitest";
 import { makeComputer, write } from "./support/computer.js";
 import { startObsidian } from "./support/obsidian.js";
 import { answer, find, press, texts } from "./support/page.js";
+
+const HERE = "Work only on this machine1";
 
 test("a thread is closed, a question answered and a proposal confirmed from the pane", async () => {
   const computer = makeComputer();
@@ -20,30 +23,38 @@ test("a thread is closed, a question answered and a proposal confirmed from the 
   const obsidian = await startObsidian(computer);
   obsidian.app.workspace.setLayoutReady__();
 
-  await obsidian.run("Show overview");
-
-  await obsidian.notice(/^1 open thread, 1 question, 1 proposal\./);
-  expect(find(".vaultkit-error li").textContent).toContain("<b>orders</b>Blocked by: No backup");
   await expect.poll(() => obsidian.statusItem.textContent).toContain("3 waiting");
+
+  obsidian.statusItem.querySelector("span").click();
+
+  await expect
+    .poll(() => texts("[role=status]"))
+    .toEqual(["1 stranded checkout, 1 open thread, 1 question, 1 proposal."]);
+  expect(find(".vaultkit-error li").textContent).toContain("<b>orders</b>Blocked by: No backup");
 
   press("Close");
   answer("-- it was not needed");
   press("Close the thread");
   await expect
     .poll(() => texts("summary"))
-    .toEqual(["Questions for you1", "Proposals to confirm1"]);
+    .toEqual([HERE, "Questions for you1", "Proposals to confirm1"]);
 
   press("Answer");
+  const secret = `Use ghp_${randomBytes(18).toString("hex")}`;
+  answer(secret);
+  press("Send");
+  await expect.poll(() => find(".modal [role=alert]").textContent).toMatch(/^Nothing was written/);
+  expect(find(".modal input").value).toBe(secret);
   answer("--yes, after a backup");
   press("Send");
-  await expect.poll(() => texts("summary")).toEqual(["Proposals to confirm1"]);
+  await expect.poll(() => texts("summary")).toEqual([HERE, "Proposals to confirm1"]);
   expect(fs.readFileSync(join(shop, "ASK.md"), "utf8")).toContain("--yes, after a backup");
 
   press("Confirm");
-  await expect.poll(() => texts("[role=status]")).toEqual(["Nothing is open or waiting."]);
+  await expect.poll(() => texts("[role=status]")).toEqual(["1 stranded checkout."]);
 });
 
-test("another machine's question is shown with that machine, and its answer gets there", async () => {
+test("another machine's work and question are shown, and the answer gets there", async () => {
   const desk = makeComputer();
   vi.stubEnv("VAULTKIT_MACHINE", "desk");
   const feeds = join(desk.home, "feeds");
@@ -61,8 +72,13 @@ test("another machine's question is shown with that machine, and its answer gets
   obsidian.app.workspace.setLayoutReady__();
 
   await obsidian.run("Show overview");
-  await obsidian.notice(/^1 question\./);
-  expect(find(".vaultkit-warning li").textContent).toMatch(/backup\?feeds · Q-\w+ · \S+ · desk/);
+  await obsidian.notice(/^1 stranded checkout, 1 question\./);
+  expect(find("[data-anchor='Work only on desk'] li").textContent).toMatch(
+    /^feeds on \w+1 uncommitted file, no remote~\/feeds · seen .+/,
+  );
+  expect(find("[data-anchor='Questions for you'] li").textContent).toMatch(
+    /backup\?feeds · Q-\w+ · \S+ · desk/,
+  );
   press("Answer");
   answer("Keep it");
   press("Send");

@@ -70,13 +70,13 @@ test("a stale mirror shows until a sync, and a click opens the findings", async 
   const { unreviewed } = computer.vaultkit("status").coverage;
   const obsidian = await startObsidian(computer);
   obsidian.app.workspace.setLayoutReady__();
-  await expectStatus(obsidian, `mirror stale, 3 unlinked, ${unreviewed} unreviewed`);
+  await expectStatus(obsidian, `mirror outdated, 3 unlinked, ${unreviewed} unreviewed`);
 
   await obsidian.run("Sync");
   await expectStatus(obsidian, `3 unlinked, ${unreviewed} unreviewed`);
 
-  obsidian.statusItem.click();
-  await expect.poll(() => texts("summary")).toContain("Sessions missing from the index3");
+  obsidian.statusItem.querySelector("span").click();
+  await expect.poll(() => texts(".vaultkit-note")).toHaveLength(3);
 });
 
 test.for([
@@ -101,6 +101,8 @@ test("a missing backend shows in the bar, with no notice", async () => {
   obsidian.app.workspace.setLayoutReady__();
 
   await expectStatus(obsidian, "unavailable");
-  expect(obsidian.statusItem.getAttribute("aria-label")).toContain("Settings > Vaultkit");
+  expect(obsidian.statusItem.querySelector("span").getAttribute("aria-label")).toContain(
+    "Settings > Vaultkit",
+  );
   expect(obsidian.notices).toEqual([]);
 });

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from vaultkit.content.handoffs.journal import agent_folder
 from vaultkit.content.memory.choosing import unmirrored
+from vaultkit.content.memory.conflict import version_paths
 from vaultkit.content.memory.journal import unfinished_commands
 from vaultkit.content.memory.ledger import twin_error
 from vaultkit.content.memory.publishing import announcement
@@ -87,6 +88,11 @@ def status(vault: Path) -> Status:
         sources=settings.sources,
         mirror_stale=any(paths.values()),
         conflicts=tuple(paths["conflicts"]),
+        conflict_copies=tuple(
+            copy
+            for held in filter(None, map(mirror.holding, paths["conflicts"]))
+            for copy in version_paths(*held).values()
+        ),
         undelivered=tuple(paths["undelivered"]),
         outdated=tuple(paths["outdated"]),
         machines=tuple(

@@ -1,60 +1,178 @@
-import type { Health, OpenQuestion, Overview, Session, Thread } from "../backend/replies";
+import { Notice } from "obsidian";
+
+import type {
+  Health,
+  OpenQuestion,
+  Overview,
+  ProjectCoverage,
+  Session,
+  Thread,
+} from "../backend/replies";
 import type { Host } from "../host";
-import { describeCoverage, plural } from "../wording";
+import { showPane } from "../pane";
+import { plural } from "../wording";
 import { askForText } from "./answer";
 import { drawProposal } from "./decisions";
 import { button, group, pagedList } from "./elements";
-import { drawFindings } from "./findings";
+import { drawFinding, summarize } from "./findings";
 import { noteLink } from "./links";
+import "./overview.css";
 
-export function summarizeOverview({ threads, questions, proposals, findings }: Overview): string {
+/** A checkout on one machine, or a branch there that is unpushed and checked out nowhere. */
+interface Work {
+  project: string;
+  machine: string;
+  branch: string;
+  /** Null if git cannot count them, or they are kept local. */
+  unpushed: number | null;
+  uncommitted: number;
+  seen: string;
+  committed: string | null;
+  path: string;
+  has_remote: boolean;
+  is_here: boolean;
+  is_checked_out: boolean;
+  is_kept_local: boolean;
+}
+
+interface RepeatedFact {
+  title: string;
+  projects: string[];
+  notes: string[];
+  command: string;
+  taken_from: string;
+}
+
+interface AgedThread extends Thread {
+  /** Later commits that touch what its next step names, but may hold only its own work. */
+  maybe_overtaken_by?: string[];
+}
+
+interface WholeOverview extends Overview {
+  repositories: Work[];
+  repeated: RepeatedFact[];
+}
+
+// With fifty projects, no section may push the others out of reach.
+const FIRST_ROWS = 5;
+
+export function summarizeOverview(overview: Overview): string {
+  const { threads, questions, proposals, findings, repositories } = overview as WholeOverview;
+  const held = repositories.filter((work) => work.unpushed || work.uncommitted);
   const counts = {
     "sync problem": findings?.length,
+    "stranded checkout": held.length,
     "open thread": threads.length,
     question: questions.length,
     proposal: proposals.length,
   };
   const parts = Object.entries(counts).flatMap(([noun, n]) => (n ? [plural(n, noun)] : []));
-  return parts.length ? `${parts.join(", ")}.` : "Nothing is open or waiting.";
+  if (parts.length) return `${parts.join(", ")}.`;
+  if (overview.warnings.length) return "Not everything was read. In the rest, nothing is open.";
+  return "Nothing is open or waiting.";
 }
 
 /** What is open and waiting in all projects, the most urgent first. */
-export function drawOverview(parent: HTMLElement, host: Host, overview: Overview): void {
+export function drawOverview(pane: HTMLElement, host: Host, overview: Overview): void {
+  const parent = pane.createDiv("vaultkit-overview");
   const section = <Item>(
     title: string,
     severity: string,
     items: Item[],
     draw: (row: HTMLElement, host: Host, item: Item) => void,
+    isOpen = true,
   ) => {
     if (items.length === 0) return;
     const element = group(parent, title, items.length, severity);
-    element.open = true;
-    pagedList(element, items, (row, item) => draw(row, host, item));
+    element.open = isOpen;
+    const lengths = shownRows.get(pane) ?? new Map<string, number>();
+    shownRows.set(pane, lengths);
+    pagedList(element, items, (row, item) => draw(row, host, item), {
+      first: lengths.get(title) ?? FIRST_ROWS,
+      onMore: (length) => lengths.set(title, length),
+    });
   };
-  const { threads, questions, proposals, sessions, projects, since } = overview;
+  const { threads, questions, proposals, sessions, projects } = overview;
+  const { repositories, repeated } = overview as WholeOverview;
+  const stranded = repositories.filter(
+    (work) => work.uncommitted > 0 || (work.unpushed !== 0 && !work.is_kept_local),
+  );
   const blocked = threads.filter((thread) => thread.is_blocked);
   const others = threads.filter((thread) => !thread.is_blocked);
-  drawFindings(parent, host, overview.findings ?? []);
+  const unread = overview.memory?.filter(({ coverage }) => coverage.due + coverage.unreviewed > 0);
+  section("The vault", "warning", overview.findings ?? [], drawFinding);
+  const elsewhere = stranded.filter((work) => !work.is_here);
+  for (const machine of new Set(elsewhere.map((work) => work.machine))) {
+    const held = elsewhere.filter((work) => work.machine === machine);
+    section(`Work only on ${machine}`, "warning", held, drawWork);
+  }
+  const here = stranded.filter((work) => work.is_here);
+  section("Work only on this machine", "warning", here, drawWork);
   section("Blocked threads", "error", blocked, drawThread);
-  section("Open threads", "info", others, drawThread);
   section("Questions for you", "warning", questions, drawQuestion);
   section("Proposals to confirm", "warning", proposals, drawProposal);
-  section(`Sessions since ${since}`, "info", sessions, drawSession);
+  section("Open threads", "info", others, drawThread);
   section("Memory that needs attention", "warning", projects, drawHealth);
-  const unread = overview.memory?.filter(({ coverage }) => coverage.due + coverage.unreviewed > 0);
-  section("Memory that needs a reader", "info", unread ?? [], (row, _, { project, coverage }) => {
-    row.createEl("strong", { text: project });
-    drawDetails(row, [describeCoverage(coverage)]);
-  });
+  section("Memory that needs a reader", "info", unread ?? [], drawUnread);
+  section("Recent sessions", "info", sessions, drawSession, false);
+  section("Facts that projects seem to repeat", "info", repeated, drawRepeated, false);
+  drawDetails(parent, [describeReading(repositories)]);
 }
 
-function drawThread(row: HTMLElement, host: Host, thread: Thread): void {
+/** How far each section of a pane was extended, so that a redraw does not shorten it. */
+const shownRows = new WeakMap<HTMLElement, Map<string, number>>();
+
+function drawWork(row: HTMLElement, _: Host, work: Work): void {
+  const { project, machine, branch, unpushed, uncommitted, path, committed, seen } = work;
+  row.dataset.anchor = JSON.stringify([machine, path, branch]);
+  const heading = row.createDiv();
+  heading.createEl("strong", { text: project });
+  heading.createSpan({ text: ` on ${branch || "a detached HEAD"}`, cls: "vaultkit-muted" });
+  const amounts = [
+    unpushed === null && !work.is_kept_local && "Whether it is pushed is unknown",
+    unpushed && plural(unpushed, "unpushed commit"),
+    uncommitted && plural(uncommitted, "uncommitted file"),
+    !work.has_remote && "no remote",
+  ];
+  row.createDiv({ text: amounts.filter(Boolean).join(", ") });
+  const times = [
+    committed && `last commit ${ago(committed)}`,
+    !work.is_here && `seen ${ago(seen)}`,
+  ];
+  drawDetails(row, [path, ...times]);
+}
+
+/** Says how many checkouts were read on each machine, so that silence means clean. */
+function describeReading(repositories: Work[]): string {
+  const checkouts = repositories.filter((work) => work.is_checked_out);
+  const counts = [...new Set(checkouts.map((work) => work.machine))].map((machine) => {
+    const own = checkouts.filter((work) => work.machine === machine);
+    const seen = Math.max(...own.map((work) => Date.parse(work.seen)));
+    return `${own.length} ${own[0]?.is_here ? "here" : `on ${machine}, ${ago(seen)}`}`;
+  });
+  return counts.length ? `Checkouts read: ${counts.join("; ")}.` : "";
+}
+
+function ago(time: string | number): string {
+  const minutes = Math.floor((Date.now() - new Date(time).getTime()) / 60_000);
+  if (minutes < -60) return `at ${new Date(time).toLocaleString()} by its own clock`;
+  if (minutes < 1) return "just now";
+  if (minutes < 120) return `${plural(minutes, "minute")} ago`;
+  const hours = Math.floor(minutes / 60);
+  return `${hours < 48 ? plural(hours, "hour") : plural(Math.floor(hours / 24), "day")} ago`;
+}
+
+function drawThread(row: HTMLElement, host: Host, thread: AgedThread): void {
   const { project, path, task, date, branch, machine, next, blockers } = thread;
+  row.dataset.anchor = path;
   noteLink(row, host, path).setText(task);
   if (thread.is_blocked) row.createDiv({ text: `Blocked by: ${blockers}` });
   const [commit] = thread.overtaken_by ?? [];
   if (commit) row.createDiv({ text: `Probably overtaken: “${next}” (${commit})` });
   else if (next) row.createDiv({ text: `Next: ${next}` });
+  const [perhaps] = thread.maybe_overtaken_by ?? [];
+  const doubt = `Whether that still stands is unknown: what it names was changed by ${perhaps}`;
+  if (perhaps) row.createDiv({ text: doubt });
   drawDetails(row, [project, date, branch, machine]);
   button(row, "Close", () =>
     askForText(host, {
@@ -88,10 +206,39 @@ function drawSession(row: HTMLElement, host: Host, session: Session): void {
 }
 
 function drawHealth(row: HTMLElement, host: Host, { project, findings }: Health): void {
-  row.createEl("strong", { text: project });
-  drawFindings(row, host, findings);
+  drawProject(row, host, project, summarize(findings));
 }
 
-function drawDetails(row: HTMLElement, details: (string | null | undefined)[]): void {
-  row.createDiv({ text: details.filter(Boolean).join(" · "), cls: "vaultkit-muted" });
+function drawUnread(row: HTMLElement, host: Host, { project, coverage }: ProjectCoverage): void {
+  const counts = (["due", "unreviewed"] as const).filter((state) => coverage[state] > 0);
+  drawProject(row, host, project, counts.map((state) => `${coverage[state]} ${state}`).join(", "));
+}
+
+/** One line, which leads to the project's findings. */
+function drawProject(row: HTMLElement, host: Host, project: string, counts: string): void {
+  row.addClass("vaultkit-tally");
+  const link = row.createEl("a", { text: project, href: "#", cls: "vaultkit-path" });
+  link.addEventListener("click", (event) => {
+    event.preventDefault();
+    void showPane(host, "findings", project);
+  });
+  drawDetails(row, [counts]);
+}
+
+function drawRepeated(row: HTMLElement, host: Host, fact: RepeatedFact): void {
+  const { title, projects, notes, command, taken_from } = fact;
+  noteLink(row, host, notes[0] ?? "").setText(title);
+  drawDetails(row, projects);
+  const caution = taken_from && ` The copies differ, and it takes ${taken_from}'s.`;
+  row.createDiv({ text: `One command stores it for every project.${caution}` });
+  button(row, "Copy the command", () =>
+    host.attempt("Copying", async () => {
+      await row.win.navigator.clipboard.writeText(command);
+      new Notice("Copied. Read the notes before you run it.");
+    }),
+  );
+}
+
+function drawDetails(row: HTMLElement, details: (string | false | null | undefined)[]): void {
+  row.createDiv({ text: details.filter(Boolean).join(" · "), cls: "vaultkit-details" });
 }

@@ -54,12 +54,14 @@ class RepositoryWork:
 
     `unpushed` counts commits and `uncommitted` files, at the time `seen`. `branch` is empty on a
     detached HEAD. Without `is_shared`, the project is not accepted, and no other machine sees it.
+    `unpushed` is None if git cannot count them, or the branch `is_kept_local`. `committed` is the
+    time of the newest unpushed commit.
     """
 
     project: str
     machine: str
     branch: str
-    unpushed: int
+    unpushed: int | None
     uncommitted: int
     seen: datetime.datetime
     path: str
@@ -67,6 +69,8 @@ class RepositoryWork:
     has_remote: bool = True
     is_here: bool = False
     is_shared: bool = True
+    is_kept_local: bool = False
+    committed: datetime.datetime | None = None
 
     @property
     def is_stranded(self) -> bool:

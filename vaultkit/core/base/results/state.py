@@ -82,6 +82,7 @@ class Status:
     sources: tuple[str, ...]
     mirror_stale: bool
     conflicts: tuple[str, ...] = ()
+    conflict_copies: tuple[str, ...] = ()  # the files that hold those facts' other versions
     undelivered: tuple[str, ...] = ()
     outdated: tuple[str, ...] = ()
     machines: tuple[MachineStatus, ...]

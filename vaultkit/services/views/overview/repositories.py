@@ -1,5 +1,7 @@
 """The overview's repositories: this machine's as they are now, and the others' as recorded."""
 
+import datetime
+from contextlib import suppress
 from dataclasses import replace
 
 from vaultkit.content.memory.record import WorkRecord
@@ -41,7 +43,9 @@ def repositories_of(known: KnownProjects, progress: Progress | None = None) -> l
         title = known.title_of(owner or Project.recorded(work.path, work.remote))
         found.append(_row(title, machine, as_known_here(work, owner)))
     known.warnings += unread_records(records, own)
-    rows = (one for one in found if one.is_checked_out or one.unpushed)
+    rows = (
+        one for one in found if one.is_checked_out or not (one.is_kept_local or one.unpushed == 0)
+    )
     return sorted(rows, key=lambda one: (not one.is_stranded, one.is_here, not one.is_checked_out))
 
 
@@ -50,10 +54,19 @@ def _row(project: str, machine: str, work: WorkRecord) -> RepositoryWork:
         project=project,
         machine=machine,
         branch=work.branch,
-        unpushed=work.unpushed,
+        unpushed=work.unpushed if work.is_counted and not work.is_kept_local else None,
         uncommitted=work.uncommitted,
         seen=seen_at(work),
         path=work.worktree or work.path,
         is_checked_out=work.is_checked_out,
         has_remote=bool(work.remote),
+        is_kept_local=work.is_kept_local,
+        committed=_committed_at(work),
     )
+
+
+def _committed_at(work: WorkRecord) -> datetime.datetime | None:
+    with suppress(OverflowError, OSError, ValueError):  # a record may hold any number
+        if work.unpushed and work.committed:
+            return datetime.datetime.fromtimestamp(work.committed).astimezone()
+    return None

@@ -92,7 +92,7 @@ def _of_vault(item: Finding) -> OverviewLine:
 
 def _stranded(work: RepositoryWork) -> OverviewLine:
     where = "here" if work.is_here else f"on {work.machine}, {as_of(work.seen)}"
-    text = f"{amounts(work.branch, work.unpushed, work.uncommitted)}, in {work.path} {where}"
+    text = f"{amounts(work.branch, work.unpushed or 0, work.uncommitted)}, in {work.path} {where}"
     if work.is_here and work.unpushed and work.has_remote and work.branch:
         action = _command("clockout")
     elif work.is_here:

@@ -35,7 +35,7 @@ _OF_A_HANDOFF = "project path task date branch machine next blockers is_blocked"
 _OF_ITS_AGE = "commits_since overtaken_count close_command"
 _OF_A_CHECKOUT = (
     "project machine branch unpushed uncommitted seen path is_checked_out has_remote is_here "
-    "is_shared"
+    "is_shared is_kept_local committed"
 )
 
 
