@@ -20,6 +20,7 @@ class Import(NamedTuple):
     file: Path  # the one that imports
     line: int
     name: str  # as it is written after the `@`
+    column: int  # of the `@`, from 1
 
     @property
     def path(self) -> Path:
@@ -39,7 +40,8 @@ def imports_in(file: Path, text: str) -> Iterator[Import]:
     body = "\n".join(outline.lines[outline.body_start :])
     for start, end in reversed(list(code_blocks(body))):
         body = body[:start] + "\n" * body.count("\n", start, end) + body[end:]
-    body = _SPAN_OR_COMMENT.sub(lambda hidden: " " + "\n" * hidden[0].count("\n"), body)
+    body = _SPAN_OR_COMMENT.sub(lambda hidden: re.sub(".", " ", hidden[0]), body)
     for number, line in enumerate(body.split("\n"), outline.body_start + 1):
-        for written in _IMPORT.findall(line):
-            yield Import(file, number, written.partition("#")[0].rstrip(".,;:)*"))
+        for written in _IMPORT.finditer(line):
+            name = written[1].partition("#")[0].rstrip(".,;:)*")
+            yield Import(file, number, name, written.start() + 1)

@@ -1,6 +1,7 @@
 """Settles where each finding's words stand in its file, as that is on the disk now.
 
-A rule that knows its columns gives them. The others give a line, in which the words are found here.
+A rule that knows its columns gives them. The others give the column 0, or only the finding's line,
+and the words are found here.
 """
 
 import re
@@ -15,12 +16,14 @@ from vaultkit.core.secrets.masker import masked
 from vaultkit.services.checks.finding import codes_about_words
 from vaultkit.services.checks.loaded import read_texts
 from vaultkit.services.checks.path_spots import whole_path
+from vaultkit.services.checks.prose import SENTENCE_END
 from vaultkit.services.checks.scope import CheckScope
 
 _OF_A_LINK = ("broken-link", "broken-anchor", "ambiguous-link", "memory-dead-entry")
-_OF_A_TARGET = ("dead-import", "relative-date", "memory-dead-entry")
 _OF_A_LINE = ("over-budget", "bad-frontmatter", "conflict-markers")
-_PLACED_HERE = {*_OF_A_LINK, *_OF_A_TARGET, *_OF_A_LINE}
+# The end of a line inside a paragraph.
+_WRAPPED = r"(?<=\S) *\n(?![ \t]*(?:[-*+>#|\n]|```|\d+[.)] |[\w-]+: |$))[ \t]*"
+_AROUND = 300
 
 
 def placed(
@@ -36,11 +39,12 @@ def placed(
     for item in findings:
         found: set[Words] = set()
         if note := notes.get(item.path or ""):
-            given = item.places or (note.find(item) if item.code in _PLACED_HERE else ())
-            found = set(filter(note.shows, given))
+            found = set(filter(note.shows, note.find(item)))
         if item.code in codes_about_words():
             found = {at for at in found if not scope.verification.is_past(item.path, at)}
         places = tuple(sorted(found)) or None
+        if note and places and item.code == "false-claim":
+            item = replace(item, around=note.around(places[0]))
         yield item if places == item.places else replace(item, places=places)
 
 
@@ -58,19 +62,35 @@ class _Note:
         return is_there and (self._shown is None or words.text in self._shown)
 
     def find(self, item: Finding) -> Iterator[Words]:
-        """Look on a finding's line for its link, or else its target, or take the whole line."""
-        number, target = item.line or 0, item.target or ""
-        if not 0 < number <= len(self._lines):
-            return
-        line = self._lines[number - 1]
-        if item.code in _OF_A_LINE:
+        if item.places is not None:
+            for words in item.places:
+                yield from [words] if words.column else self._on_line(item.code, words)
+        elif item.line and item.code in (*_OF_A_LINK, *_OF_A_LINE):
+            yield from self._on_line(item.code, Words(item.line, 0, item.target or ""))
+
+    def around(self, words: Words) -> tuple[str, str] | None:
+        """Return the rest of the words' sentence, unless the note holds a secret."""
+        if self._shown is not None:
+            return None
+        text = "\n".join(self._lines)
+        start = sum(len(line) + 1 for line in self._lines[: words.line - 1]) + words.column - 1
+        end = start + len(words.text)
+        # The words' own first and last characters show whether a line or a sentence goes on.
+        before = re.sub(_WRAPPED, " ", text[max(start - _AROUND, 0) : start + 1])[:-1]
+        after = re.sub(_WRAPPED, " ", text[end - 1 : end + _AROUND]).partition("\n")[0]
+        stop = SENTENCE_END.search(after)
+        before = SENTENCE_END.split(before.rpartition("\n")[2])[-1]
+        return before.lstrip(), after[1 : stop.end() if stop else None].rstrip()
+
+    def _on_line(self, code: str, words: Words) -> Iterator[Words]:
+        """Find a link to the words, or else the words themselves, or take the whole line."""
+        number, line = words.line, "".join(self._lines[words.line - 1 : words.line])
+        if code in _OF_A_LINE:
             yield Words(number, len(line) - len(line.lstrip()) + 1, line.strip())
             return
-        links = self._links.get(number, ()) if item.code in _OF_A_LINK else ()
-        patterns = [re.escape(link.text) for link in links if target in _targets(link)]
-        if not patterns and item.code in _OF_A_TARGET:
-            patterns = [whole_path(target)]
-        for pattern in patterns:
+        links = self._links.get(number, ()) if code in _OF_A_LINK else ()
+        own = [re.escape(link.text) for link in links if words.text in _targets(link)]
+        for pattern in own or [whole_path(words.text)]:
             yield from (Words(number, m.start() + 1, m[0]) for m in re.finditer(pattern, line))
 
     @cached_property
@@ -82,7 +102,7 @@ class _Note:
 
 
 def _targets(link: Link) -> tuple[str, ...]:
-    return link.target, link.target.removeprefix("./")
+    return link.target, link.target.removeprefix("./"), f"{link.target}#{link.subpath}"
 
 
 def _lines(text: str) -> list[str]:

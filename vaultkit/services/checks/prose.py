@@ -26,7 +26,7 @@ _MAX_ITEM_LINES = 40
 _HEADING_START = 37  # the characters of a heading that say what its section is about
 _NEW_BLOCK = re.compile(r"\s*(?:[-*+|#>]|\d+[.)] |```|~~~|$)(?<!\*(?=\*))")
 _LIST_ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)]) ")
-_SENTENCE_END = re.compile(r"[.!?](?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)[*_)]*\s|;\s|[。；]")
+SENTENCE_END = re.compile(r"[.!?](?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)[*_)]*\s|;\s|[。；]")
 STRUCK = re.compile(r"~~.+?~~|<(del|s)>.+?</\1>|<!--.*?-->")
 _LOG_LINE = re.compile(r"(?i)[\W_]*(?:(?:on|session|update[d:]*)\W+)?20\d\d[-/.]\d\d[-/.]\d\d")
 _BANNER = re.compile(
@@ -161,12 +161,12 @@ class Span:
     def before(self) -> str:
         """The part of its sentence that comes before it."""
         text = f"{self.line.above} {self.line.text[: self.start]}"
-        return _SENTENCE_END.split(text[-_NEAR:])[-1]
+        return SENTENCE_END.split(text[-_NEAR:])[-1]
 
     @property
     def after(self) -> str:
         """The part of its sentence that comes after it."""
-        return _SENTENCE_END.split(f"{self.line.text[self.end :]} {self.line.below}"[:_NEAR])[0]
+        return SENTENCE_END.split(f"{self.line.text[self.end :]} {self.line.below}"[:_NEAR])[0]
 
     @property
     def context(self) -> str:

@@ -31,6 +31,7 @@ class CheckFailure(NamedTuple):
     fix: str
     target: str | None = None  # what a dismissal names, such as the project
     is_absence: bool = False  # the project is not on this machine
+    note: str | None = None  # the one that was not checked, where `target` does not say
 
     @property
     def subject(self) -> str | None:

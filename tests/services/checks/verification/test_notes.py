@@ -32,10 +32,18 @@ def test_each_stale_mention_has_its_place_and_no_other_does(shop):
         "Read ~/notes/a.txt first.\r\n\r\nThen read ~/notes/a.txt and ~/notes/a.txt.bak.\r\n\r\n"
         "Always run `make-docs` first. PR #7 is open. It retries\r\n  three times.\r\n"
     )
-    index = "- [Gone](gone%20by.md) — x\n- [Fact](fact.md) and [Net](net.md)\n"
-    shop.remember(50, {"fact.md": text, "MEMORY.md": index})
+    index = (
+        "- [Gone](gone%20by.md) — x\n- [Fact](fact.md) and [Net](net.md)\n- [It](<gone by.md>)\n"
+    )
+    shop.remember(
+        50, {"fact.md": text, "MEMORY.md": index, "net.md": "---\nexpires: 2020-01-01\n---\nA.\n"}
+    )
     write(shop.root.parents[1], {"notes/a.txt.bak": ""})
-    shop.commit(9, "Drop (#7)", {"src/cart.py": None, "CLAUDE.md": "See @a.md, not my@a.md.\n"})
+    shop.commit(
+        9,
+        "Drop (#7)",
+        {"src/cart.py": None, "CLAUDE.md": "`@a.md` is @a.md, not my@a.md.\n\n@a.md\n"},
+    )
     judge(shop, "fact.md", false(), {"says": "story of `src/cart.py`", "verdict": "past"})
 
     result = Vault.check_repo(shop.root, notes=True)
@@ -48,10 +56,15 @@ def test_each_stale_mention_has_its_place_and_no_other_does(shop):
         ("missing-command", "make-docs"): [(9, 13, "make-docs")],
         ("stale-status", "PR #7"): [(9, 31, "PR #7")],
         ("false-claim", "retries three times"): [(9, 49, "retries\n  three times")],
-        ("memory-dead-entry", "gone by.md"): [(1, 3, "[Gone](gone%20by.md)")],
-        ("dead-import", "@a.md"): [(1, 5, "@a.md")],
+        ("memory-dead-entry", "gone by.md"): [
+            (1, 3, "[Gone](gone%20by.md)"),
+            (3, 3, "[It](<gone by.md>)"),
+        ],
+        ("dead-import", "@a.md"): [(1, 12, "@a.md"), (3, 1, "@a.md")],
+        ("expired", None): [(2, 1, "expires: 2020-01-01")],
     }
     assert {item.project for item in result} == {"shop"}
+    assert [item.around for item in result if item.around] == [("It ", ".")]
     plain = Vault.check_repo(shop.root)
     assert (plain.notes, plain.memory) == (None, None)
     assert {(item.project, item.places) for item in plain} == {(None, None)}

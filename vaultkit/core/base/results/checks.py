@@ -37,6 +37,7 @@ class Finding:
     `command` holds the vaultkit arguments that fix it, where some do. `replacement` is what that
     command would write in place of `target`. `title` heads a list of the findings with this code.
     Only `check` with `notes` gives its `project`, and the `places` of its words in `path`.
+    For a false claim it also gives `around`: the rest of its sentence, before and after the words.
     """
 
     code: str
@@ -52,6 +53,7 @@ class Finding:
     title: str = field(default="", kw_only=True, metadata=ALREADY_MASKED)
     project: str | None = field(default=None, kw_only=True, metadata=ONLY_IF_SET)
     places: tuple[Words, ...] | None = field(default=None, kw_only=True, metadata=ONLY_IF_SET)
+    around: tuple[str, str] | None = field(default=None, kw_only=True, metadata=ONLY_IF_SET)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from vaultkit.core.base.checkouts import is_checkout
-from vaultkit.core.base.results.checks import Finding
+from vaultkit.core.base.results.checks import Finding, Words
 from vaultkit.core.git.project_history import ProjectHistory
 from vaultkit.services.checks.finding import Rule, check, finding
 from vaultkit.services.checks.imports import DOCUMENTS, MAX_HOPS, Import
@@ -18,15 +18,28 @@ _PLAIN_PATH = re.compile(r"(?!.*(?:path/to/|\.\.\.))(?:[\w./~+@-]|\\ )+")
 @check(Rule("dead-import", "warning", "Imports that load nothing", "project", 30))
 def dead_imports(scope: CheckScope) -> Iterator[Finding]:
     found: dict[tuple[Path, str], tuple[Import, str, str]] = {}
+    places: dict[tuple[Path, str], list[Words]] = {}
     for project, loaded in scope.standing.loaded.items():
-        for one in _missing(loaded.not_found, project):
+        missing = _missing(loaded.not_found, project)
+        for one in (*missing, *loaded.too_deep):
+            words = Words(one.line, one.column, f"@{one.name}")
+            places.setdefault((one.file, one.name), []).append(words)
+        for one in missing:
             found.setdefault((one.file, one.name), (one, *_cause_and_fix(one, project)))
         for one in loaded.too_deep:
             cause = f"only {MAX_HOPS} imports in a row are followed"
             found[one.file, one.name] = one, cause, "Import it from a file that is loaded sooner."
     for one, cause, fix in found.values():
         path, message = scope.standing.label(one.file), f"@{one.name} loads nothing: {cause}."
-        yield finding("dead-import", path, message, fix, line=one.line, target=f"@{one.name}")
+        yield finding(
+            "dead-import",
+            path,
+            message,
+            fix,
+            line=one.line,
+            target=f"@{one.name}",
+            places=tuple(places[one.file, one.name]),
+        )
 
 
 def _missing(imports: list[Import], project: Path | None) -> list[Import]:

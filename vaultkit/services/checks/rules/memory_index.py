@@ -11,7 +11,7 @@ from vaultkit.content.memory.entry_lines import entry_line, with_last_line_ended
 from vaultkit.content.memory.fact import fact_fields, split_fact
 from vaultkit.content.memory.index import INDEX_NAME, MAX_LINES, IndexMention, entries, past_budget
 from vaultkit.core.base.files import map_with_timeout, typed_path
-from vaultkit.core.base.results.checks import Finding
+from vaultkit.core.base.results.checks import Finding, Words
 from vaultkit.core.base.text import one_line, shortened, some, split_lines
 from vaultkit.core.notes.names import stem_of
 from vaultkit.core.notes.outline import Outline
@@ -127,14 +127,18 @@ def _dead_entries(standing: StandingNotes, memory: MemoryTexts) -> Iterator[Find
             for entry in _leading_nowhere(memory.mirrored, *places)
             if entry.target not in known
         ]
+    lines: dict[tuple[str, str], list[int]] = {}
     for path, entry in dead:
+        lines.setdefault((path, entry.target), []).append(entry.line)
+    for (path, target), numbers in lines.items():
         yield finding(
             "memory-dead-entry",
             path,
-            f"{INDEX_NAME} lists {entry.target}, which is not in the memory folder.",
-            _dead_entry_fix(memory, entry.target),
-            line=entry.line,
-            target=entry.target,
+            f"{INDEX_NAME} lists {target}, which is not in the memory folder.",
+            _dead_entry_fix(memory, target),
+            line=numbers[0],
+            target=target,
+            places=tuple(Words(number, 0, target) for number in numbers),
         )
 
 
@@ -232,25 +236,25 @@ def _leading_nowhere(
     text = notes.get(INDEX_NAME, "")
     names, lines = _names(notes), split_lines(text)
     folders = {posixpath.dirname(name) for name in notes} | {""}
-    dead: dict[str, IndexMention] = {}
+    dead: dict[str, list[IndexMention]] = {}
     for entry in entries(text):
         if (
             posixpath.dirname(entry.target) in folders
             and not _resolve(names, "", entry.target)
             and _promises_a_fact(entry, lines[entry.line - 1])
         ):
-            dead.setdefault(entry.target, entry)
+            dead.setdefault(entry.target, []).append(entry)
     tops = [project, vault] if vault else [project]
     places = [top / target for top in tops for target in dead]
     outline = Outline(text, bold_headings=True)
-    for target, entry in dead.items():
-        named = _folders_named_above(outline, entry.line)
+    for target, own in dead.items():
+        named = _folders_named_above(outline, own[0].line)
         places += (project / folder / target for folder in named)
     outside = map_with_timeout(Path.exists, places)
     found = {_key(path.name) for path, exists in outside.items() if exists}
     if vault and any(not target.lower().endswith(".md") for target in dead):
         found |= map_with_timeout(_note_names, [vault]).get(vault, set())
-    return [entry for target, entry in dead.items() if _key(target) not in found]
+    return [entry for target, own in dead.items() if _key(target) not in found for entry in own]
 
 
 def _folders_named_above(outline: Outline, number: int) -> list[Path]:

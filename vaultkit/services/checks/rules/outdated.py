@@ -1,14 +1,16 @@
 """Notes that time has overtaken: expired, dated by words such as "yesterday", or superseded."""
 
 import datetime
+import re
 from collections.abc import Callable, Iterator
+from itertools import islice
 
 from vaultkit.content.memory.fact import expiry_of, fact_fields, names_of
 from vaultkit.core.base.cache import Cache, digest_of
 from vaultkit.core.base.dates import written_date
 from vaultkit.core.base.files import read_note
-from vaultkit.core.base.results.checks import Finding
-from vaultkit.core.base.text import days_ago, decode, plural, shortened
+from vaultkit.core.base.results.checks import Finding, Words
+from vaultkit.core.base.text import days_ago, decode, plural, shortened, split_lines
 from vaultkit.core.git import history
 from vaultkit.core.git.repo import Repo
 from vaultkit.core.notes.names import stem_of
@@ -44,6 +46,7 @@ def expired(scope: CheckScope) -> Iterator[Finding]:
                 fact.path,
                 f"It may have expired: “{shortened(spelling, 40)}” is not a year, month and day.",
                 "Write `expires` as YYYY-MM-DD.",
+                places=_expiry_line(fact),
             )
         elif expiry and expiry < today:
             command = _PRUNE if standing.fact_at(fact.path) else None  # it edits no project
@@ -54,7 +57,14 @@ def expired(scope: CheckScope) -> Iterator[Finding]:
                 f"It expired on {expiry}, {plural((today - expiry).days, 'day')} ago.",
                 f"{remove}, or give it a later `expires`.",
                 command=command,
+                places=_expiry_line(fact),
             )
+
+
+def _expiry_line(fact: StandingNote) -> tuple[Words, ...]:
+    lines = enumerate(split_lines(fact.text), 1)
+    found = ((n, m) for n, line in lines if (m := re.match(r"(?i)\s*(expires:.*\S)", line)))
+    return tuple(Words(n, match.start(1) + 1, match[1]) for n, match in islice(found, 1))
 
 
 @check(Rule("relative-date", "info", "Dates such as “yesterday”", "project", 80))
@@ -78,12 +88,21 @@ def _relative_dates(fact: StandingNote) -> Iterator[Finding]:
     written = written_date(fields.get("date") or fields.get("modified", ""))
     phrases = claims.relative_dates(fact.text, written or datetime.date.today())
     first_uses = {each.phrase.lower(): each for each in reversed(phrases)}
-    for each in first_uses.values():
+    for words, each in first_uses.items():
         fix = "Write the date that was meant."
         if written:
             fix = f"Write the date: {each.suggestion}, if this was written on {written}."
         message = f"“{each.phrase}” means another day each time that it is read."
-        yield finding("relative-date", fact.path, message, fix, line=each.line, target=each.phrase)
+        uses = (Words(x.line, 0, x.phrase) for x in phrases if x.phrase.lower() == words)
+        yield finding(
+            "relative-date",
+            fact.path,
+            message,
+            fix,
+            line=each.line,
+            target=each.phrase,
+            places=tuple(uses),
+        )
 
 
 @check(

@@ -37,7 +37,9 @@ def reviewed(scope: CheckScope) -> Iterator[Finding]:
     scope.failures += (CheckFailure(*problem) for problem in verification.problems)
     said = {message for message, _ in verification.problems}
     scope.failures += (
-        CheckFailure(f"A receipt of {note} was not replayed. {why}", "Check in a whole clone.")
+        CheckFailure(
+            f"A receipt of {note} was not replayed. {why}", "Check in a whole clone.", note=note
+        )
         for note, why in dict.fromkeys(unknown)
         if why not in said
     )

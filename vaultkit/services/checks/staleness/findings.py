@@ -26,6 +26,7 @@ class RepoFinding(NamedTuple):
     replacement: str | None = None  # what to write for `target`, where `fix` is certain of it
     score: int = 0  # of `needs-review`: the higher, the likelier that the note is wrong
     words: tuple[tuple[int, str], ...] = ()  # the column, from 1, and text of each stale mention
+    tied: tuple[str, ...] = ()  # other spellings of `target`, which must be corrected with it
 
     @property
     def is_proved(self) -> bool:

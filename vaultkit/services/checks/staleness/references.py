@@ -100,8 +100,11 @@ class References:
     def findings(self, note: DatedNote, losses: list[LostReference]) -> list[RepoFinding]:
         """Return a finding for each proved loss. Those that `fix` can correct come first."""
         replacements = self._replacements(note, losses)
+        certain = [loss for loss in losses if _place(loss.mention) in replacements]
         found = [
-            self._finding(note, loss, replacements.get(_place(loss.mention)))
+            self._finding(note, loss, replacements.get(_place(loss.mention)))._replace(
+                tied=_tied(note, loss, certain)
+            )
             for loss in losses
             if loss.is_proved
         ]
@@ -241,6 +244,21 @@ class References:
 
 def _place(mention: Mention) -> tuple[int, str]:
     return mention.line.number, mention.written
+
+
+def _tied(note: DatedNote, loss: LostReference, certain: list[LostReference]) -> tuple[str, ...]:
+    """Return the spellings that a correction of this one alone would hide, or part from a link."""
+    if loss.mention.kind is not Kind.PATH:
+        return ()
+    same = [other for other in certain if other.lost.path == loss.lost.path]
+    own = loss.mention.written
+    lines = {other.mention.line.number for other in same if other.mention.written == own}
+    tied = (
+        mention.written
+        for mention, lost, _ in same
+        if mention.line.number in lines or not _has_outlived(note, mention, lost)
+    )
+    return tuple(sorted(set(tied) - {own}))
 
 
 def _as_git_names(lost: LostPath) -> str:

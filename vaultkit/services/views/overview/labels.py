@@ -59,7 +59,10 @@ class ProjectLabels:
         """Return a finding's project, or None if it is about the vault or a machine."""
         if item.code == "mirror-silent":
             return None
-        subject = item.path or (item.target if item.code == "not-checked" else None)
+        subject = item.path
+        if subject is None and item.code == "not-checked":
+            notes = (one.note for one in self.scope.failures if one.message == item.message)
+            subject = item.target or next(notes, None)
         if subject is None:
             return None
         path = PurePosixPath(subject)

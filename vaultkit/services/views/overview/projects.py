@@ -138,8 +138,7 @@ class KnownProjects:
 
     @cached_property
     def activity(self) -> Activity:
-        checkouts = [p.checkout.also_seen(every_sighting(p)) for p in self.places if p.checkout]
-        activity = read_activity(self.survey.context, checkouts, self.wanted)
+        activity = read_activity(self.survey.context, self._checkouts, self.wanted)
         self.warnings += activity.warnings
         return activity
 
@@ -219,12 +218,14 @@ class KnownProjects:
 
     @cached_property
     def source_titles(self) -> dict[str, str]:
-        """The title of each mirrored project, by the name of its source."""
+        """The title of each mirrored project, by the name of its source. No handoff is read."""
+        registry, _ = open_registry(self.survey.context)
+        registry.add(self._checkouts)
+        titles = {project.root: project.title for project in registry.projects if project.root}
         return {
-            place.source: "home"
-            if place.is_home
-            else self.title_of(place.checkout or Project.recorded(place.path))
+            place.source: "home" if place.is_home else titles.get(project.root) or project.title
             for place in self.places
+            for project in [place.checkout or Project.recorded(place.path)]
         }
 
     def audit_only(self, titles: set[str]) -> None:
@@ -232,6 +233,10 @@ class KnownProjects:
         standing = self.survey.standing
         keys = {place.key for place in self.places if self.source_titles[place.source] in titles}
         standing.memories = [memory for memory in standing.memories if memory.source in keys]
+
+    @cached_property
+    def _checkouts(self) -> list[Project]:
+        return [p.checkout.also_seen(every_sighting(p)) for p in self.places if p.checkout]
 
     @cached_property
     def _titles(self) -> dict[Path | None, str]:
