@@ -1,7 +1,7 @@
 """The projects that a vault and this machine know, with their threads, sessions and questions."""
 
 import datetime
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -62,6 +62,10 @@ class Activity:
     projects: list[ProjectActivity]
     loose_sessions: list[Summary]  # those that name no project
     warnings: list[str]
+
+
+def _titles_by_root(projects: Iterable[Project]) -> dict[Path | None, str]:
+    return {project.root: project.title for project in projects if project.root}
 
 
 def _any_project(_: Project) -> bool:
@@ -221,7 +225,7 @@ class KnownProjects:
         """The title of each mirrored project, by the name of its source. No handoff is read."""
         registry, _ = open_registry(self.survey.context)
         registry.add(self._checkouts)
-        titles = {project.root: project.title for project in registry.projects if project.root}
+        titles = _titles_by_root(registry.projects)
         return {
             place.source: "home" if place.is_home else titles.get(project.root) or project.title
             for place in self.places
@@ -240,8 +244,7 @@ class KnownProjects:
 
     @cached_property
     def _titles(self) -> dict[Path | None, str]:
-        projects = (group.project for group in self.activity.projects)
-        return {project.root: project.title for project in projects if project.root}
+        return _titles_by_root(group.project for group in self.activity.projects)
 
     def _known_folders(self) -> list[Path | None]:
         """Return the folders that may have an `ASK.md`."""
