@@ -30,7 +30,8 @@ var import_obsidian30 = require("obsidian");
 
 // src/backend/backend.ts
 var import_promises2 = require("node:fs/promises");
-var import_node_path3 = require("node:path");
+var import_node_path2 = require("node:path");
+var import_node_process4 = require("node:process");
 var import_obsidian = require("obsidian");
 
 // src/problem.ts
@@ -59,18 +60,19 @@ var import_node_process = require("node:process");
 var WINDOWS = import_node_process.platform === "win32";
 var PROGRAM = WINDOWS ? "vaultkit.exe" : "vaultkit";
 var SET_PATH = "Set its full path under Settings > Vaultkit.";
-function searchFolders() {
+function searchFolders(env3) {
   const folders = [
+    ...(env3.PATH ?? "").split(import_node_path.delimiter),
     ...(import_node_process.env.PATH ?? "").split(import_node_path.delimiter),
-    import_node_process.env.UV_TOOL_BIN_DIR,
-    import_node_process.env.PIPX_BIN_DIR,
-    import_node_process.env.XDG_BIN_HOME,
+    env3.UV_TOOL_BIN_DIR,
+    env3.PIPX_BIN_DIR,
+    env3.XDG_BIN_HOME,
     (0, import_node_path.join)((0, import_node_os.homedir)(), ".local", "bin"),
     ...WINDOWS ? [] : ["/opt/homebrew/bin", "/usr/local/bin", "/home/linuxbrew/.linuxbrew/bin"]
   ];
   return [...new Set(folders.filter((folder) => (0, import_node_path.isAbsolute)(folder ?? "")))];
 }
-async function locate(configured) {
+async function locate(configured, env3) {
   if (configured) {
     const path = configured.replace(/^~(?=[\\/])/, () => (0, import_node_os.homedir)());
     if ((0, import_node_path.isAbsolute)(path) && await isProgram(path)) return path;
@@ -79,7 +81,7 @@ async function locate(configured) {
       "Correct it under Settings > Vaultkit, or clear it to look in the usual places."
     );
   }
-  for (const folder of searchFolders()) {
+  for (const folder of searchFolders(env3)) {
     if (await isProgram((0, import_node_path.join)(folder, PROGRAM))) return (0, import_node_path.join)(folder, PROGRAM);
   }
   throw new Problem(
@@ -96,23 +98,64 @@ async function isProgram(path) {
   }
 }
 
+// src/backend/shell.ts
+var import_node_child_process = require("node:child_process");
+var import_node_os2 = require("node:os");
+var import_node_process2 = require("node:process");
+var FLAG = "VAULTKIT_READING_PROFILE";
+var MARK = "<vaultkit-variable>";
+var END = `${MARK}${MARK}`;
+var PRINT = `/usr/bin/env awk 'BEGIN { for (n in ENVIRON) printf "${MARK}%s=%s", n, ENVIRON[n]; print "${END}" }'`;
+function shellVariables(seconds) {
+  const shell = import_node_process2.env.SHELL;
+  if (!shell || import_node_process2.platform === "win32") return Promise.resolve(import_node_process2.env);
+  return new Promise((resolve, reject) => {
+    const child = (0, import_node_child_process.spawn)(shell, [...shell.endsWith("csh") ? [] : ["-l"], "-i", "-c", PRINT], {
+      // In the vault, a tool such as direnv would load variables from a synced file.
+      cwd: (0, import_node_os2.homedir)(),
+      env: { ...import_node_process2.env, [FLAG]: "1" },
+      stdio: ["ignore", "pipe", "ignore"],
+      // Or it would take over the terminal from which Obsidian was started.
+      detached: true
+    });
+    const fail = (why) => {
+      window.clearTimeout(timer);
+      reject(
+        new Refusal(
+          `Your shell's variables are unknown: ${shell} ${why}.`,
+          `Have its profile skip tmux or prompts while ${FLAG} is set, or turn off "Read the shell's profile". Then press Test under Settings > Vaultkit.`
+        )
+      );
+    };
+    const timer = window.setTimeout(() => {
+      child.kill("SIGKILL");
+      fail(`did not answer in ${seconds} s`);
+    }, seconds * 1e3);
+    child.on("error", (error) => fail(`did not start (${error.message})`));
+    child.on("close", () => fail("ended before it gave them"));
+    let output = "";
+    child.stdout.setEncoding("utf8").on("data", (text) => {
+      output += text;
+      if (!output.includes(END)) return;
+      window.clearTimeout(timer);
+      const entries = output.slice(0, output.indexOf(END)).split(MARK).slice(1);
+      const pairs = entries.map((entry) => entry.split(/=(.*)/s, 2));
+      resolve(Object.fromEntries(pairs.filter(([name]) => name !== FLAG)));
+    });
+  });
+}
+
 // src/backend/subprocess.ts
 var import_node_buffer = require("node:buffer");
-var import_node_child_process = require("node:child_process");
-var import_node_path2 = require("node:path");
-var import_node_process2 = require("node:process");
+var import_node_child_process2 = require("node:child_process");
+var import_node_process3 = require("node:process");
 var import_node_readline = require("node:readline");
 var MAX_OUTPUT_MB = 256;
 var GRACE_MS = 1e4;
-function execute(program, args, { cwd, stdin, seconds, watch }) {
+function execute(program, args, { cwd, env: env3, stdin, seconds, watch }) {
   return new Promise((resolve, reject) => {
     watch?.signal.throwIfAborted();
-    const child = (0, import_node_child_process.spawn)(program, args, {
-      cwd,
-      windowsHide: true,
-      // The wider PATH also lets the backend find Homebrew's git, and git its helpers.
-      env: { ...import_node_process2.env, PATH: searchFolders().join(import_node_path2.delimiter), PYTHONUTF8: "1" }
-    });
+    const child = (0, import_node_child_process2.spawn)(program, args, { cwd, env: env3, windowsHide: true });
     const stop = (cause, fix) => {
       window.clearTimeout(timer);
       interrupt(child);
@@ -150,9 +193,9 @@ function execute(program, args, { cwd, stdin, seconds, watch }) {
 function interrupt(child) {
   const hasEnded = child.exitCode !== null || child.signalCode !== null;
   if (child.pid === void 0 || child.killed || hasEnded) return;
-  if (import_node_process2.platform === "win32") {
+  if (import_node_process3.platform === "win32") {
     const options = { windowsHide: true };
-    (0, import_node_child_process.spawn)("taskkill", ["/F", "/T", "/PID", String(child.pid)], options).on(
+    (0, import_node_child_process2.spawn)("taskkill", ["/F", "/T", "/PID", String(child.pid)], options).on(
       "error",
       () => child.kill()
     );
@@ -165,27 +208,44 @@ function interrupt(child) {
 
 // src/backend/backend.ts
 var SCHEMA = 1;
+var LEVEL = 1;
 var REFUSED = 2;
 var CRASHED = 4;
 var Backend = class {
   constructor(app, preferences) {
     __publicField(this, "app", app);
     __publicField(this, "preferences", preferences);
+    /** Which of the two the last reply showed to be too old. */
+    __publicField(this, "toUpgrade", null);
     __publicField(this, "isClosed", false);
+    __publicField(this, "shell", null);
   }
   /** Exits 0, 1 (findings) and 3 (unfinished) give a reply. Anything else throws a Problem. */
   async run(args, stdin = "", watch) {
     const flagsEnd = args.includes("--") ? args.indexOf("--") : args.length;
-    const common = [`--vault=${this.absolute("")}`, "--json"];
+    const common = [`--vault=${this.absolute("")}`, "--json", `--plugin=${LEVEL}`];
     const all = [...args.slice(0, flagsEnd), ...common, ...args.slice(flagsEnd)];
-    const program = await locate(this.preferences.path);
-    return parse(program, await this.start(program, all, stdin, watch));
+    let envelope = null;
+    try {
+      const variables = await this.variables();
+      const program = await locate(this.preferences.path, variables);
+      const ended = await this.start(program, all, stdin, variables, watch);
+      envelope = parse(program, ended);
+      return accept(program, envelope, ended);
+    } finally {
+      this.toUpgrade = envelope && olderPart(envelope);
+    }
   }
-  async version() {
-    const program = await locate(this.preferences.path);
-    const ended = await this.start(program, ["--version"], "");
-    if (ended.code !== 0 || !/^vaultkit \d/.test(ended.stdout)) throw noReply(program, ended);
-    return `${ended.stdout.trim()} at ${program}`;
+  /** Read the shell's profile again, and say which command runs, and as whom. */
+  async test() {
+    this.shell = null;
+    const { version, machine, claude, codex } = await this.run(["--version"]);
+    return [
+      `vaultkit ${version} at ${await locate(this.preferences.path, await this.variables())}`,
+      `Machine: ${machine ?? "not named yet"}`,
+      `Claude Code profile: ${claude}`,
+      `Codex folder: ${codex}`
+    ].join("\n");
   }
   close() {
     this.isClosed = true;
@@ -193,10 +253,16 @@ var Backend = class {
   /** As an argument, an absolute path cannot be taken for a flag or for `~`. */
   absolute(path) {
     const adapter = this.app.vault.adapter;
-    if (adapter instanceof import_obsidian.FileSystemAdapter) return (0, import_node_path3.join)(adapter.getBasePath(), path);
+    if (adapter instanceof import_obsidian.FileSystemAdapter) return (0, import_node_path2.join)(adapter.getBasePath(), path);
     throw new Problem("This vault is not a folder on disk.", "Open it in the desktop app.");
   }
-  async start(program, args, stdin, watch) {
+  /** The shell is asked once, and a failure is kept too. */
+  async variables() {
+    const { readsProfile, seconds } = this.preferences;
+    const given = readsProfile ? await (this.shell ??= shellVariables(seconds)) : import_node_process4.env;
+    return { ...given, PATH: searchFolders(given).join(import_node_path2.delimiter), PYTHONUTF8: "1" };
+  }
+  async start(program, args, stdin, env3, watch) {
     const cwd = this.absolute("");
     await (0, import_promises2.access)(cwd).catch(() => {
       throw new Problem(
@@ -205,7 +271,7 @@ var Backend = class {
       );
     });
     if (this.isClosed) throw new Refusal("The plugin was turned off.", "Turn it on and try again.");
-    return execute(program, args, { cwd, stdin, seconds: this.preferences.seconds, watch });
+    return execute(program, args, { cwd, env: env3, stdin, seconds: this.preferences.seconds, watch });
   }
 };
 function parse(program, ended) {
@@ -216,10 +282,25 @@ function parse(program, ended) {
     reply = null;
   }
   if (reply?.schema === void 0) throw noReply(program, ended);
-  if (reply.schema !== SCHEMA) {
-    throw new Problem(
-      `Vaultkit answered in schema ${JSON.stringify(reply.schema)}, and this plugin reads ${SCHEMA}.`,
-      "Run `vaultkit setup obsidian` to install the matching plugin, then restart Obsidian."
+  return reply;
+}
+function olderPart({ schema, error, plugin }) {
+  if (schema !== SCHEMA || error?.code === "old-plugin") return "plugin";
+  const lacksOption = error?.code === "usage" && plugin === void 0;
+  return lacksOption || error?.code === "old-command" ? "command" : null;
+}
+function accept(program, reply, ended) {
+  const older = olderPart(reply);
+  if (older === "command") {
+    throw new Refusal(
+      `Upgrade the vaultkit command: ${program} is older than this plugin.`,
+      "In your clone of vaultkit, run `git pull`, then the README's install line with `--force`. The vaultkit on PyPI is another project."
+    );
+  }
+  if (older === "plugin") {
+    throw new (ended.code === REFUSED ? Refusal : Problem)(
+      `Upgrade the Vaultkit plugin: it is older than ${program}.`,
+      "Run `vaultkit setup obsidian` in this vault, then restart Obsidian."
     );
   }
   if (reply.error) {
@@ -1930,6 +2011,7 @@ async function showPane(host, tab, filter) {
 // src/preferences.ts
 var PATH_KEY = "vaultkit-path";
 var SECONDS_KEY = "vaultkit-seconds";
+var PROFILE_KEY = "vaultkit-profile";
 var DEFAULT_SECONDS = 180;
 var MAX_SECONDS = 86400;
 var Preferences = class {
@@ -1948,6 +2030,12 @@ var Preferences = class {
   }
   set seconds(value) {
     this.app.saveLocalStorage(SECONDS_KEY, String(value));
+  }
+  get readsProfile() {
+    return this.load(PROFILE_KEY) !== "off";
+  }
+  set readsProfile(value) {
+    this.app.saveLocalStorage(PROFILE_KEY, value ? "on" : "off");
   }
   load(key) {
     const value = this.app.loadLocalStorage(key);
@@ -2012,10 +2100,10 @@ function cost({ cost_usd, input_tokens, output_tokens }) {
 }
 
 // src/review/scope.ts
-var import_node_path4 = require("node:path");
+var import_node_path3 = require("node:path");
 var CLIENTS = { claude: "Claude Code", codex: "Codex" };
 function argumentsFor(host, { notes = [], repo }) {
-  const whole = (path) => path.startsWith("~/") || (0, import_node_path4.isAbsolute)(path) ? path : host.backend.absolute(path);
+  const whole = (path) => path.startsWith("~/") || (0, import_node_path3.isAbsolute)(path) ? path : host.backend.absolute(path);
   return [...repo ? [`--repo=${repo}`] : [], ...notes.map(whole)];
 }
 
@@ -2391,6 +2479,11 @@ var SettingsTab = class extends import_obsidian25.PluginSettingTab {
         render: (setting) => this.drawPath(setting)
       },
       {
+        name: "Read the shell's profile",
+        desc: "Gives the command the variables and PATH of a new terminal, however Obsidian was started. After you change the profile, press Test.",
+        render: (setting) => this.drawProfile(setting)
+      },
+      {
         name: "Time limit",
         desc: "Seconds that a command may take before it is stopped.",
         render: (setting) => this.drawLimit(setting)
@@ -2412,7 +2505,15 @@ var SettingsTab = class extends import_obsidian25.PluginSettingTab {
     setting.addButton(
       (test) => test.setButtonText("Test").onClick(async () => {
         outcome.setText("Testing\u2026");
-        outcome.setText(await this.backend.version().catch(explain));
+        outcome.setText(await this.backend.test().catch(explain));
+        this.onTested();
+      })
+    );
+  }
+  drawProfile(setting) {
+    setting.addToggle(
+      (toggle) => toggle.setValue(this.preferences.readsProfile).onChange((isOn) => {
+        this.preferences.readsProfile = isOn;
         this.onTested();
       })
     );

@@ -2,6 +2,7 @@ import type { App } from "obsidian";
 
 const PATH_KEY = "vaultkit-path";
 const SECONDS_KEY = "vaultkit-seconds";
+const PROFILE_KEY = "vaultkit-profile";
 export const DEFAULT_SECONDS = 180;
 const MAX_SECONDS = 86_400;
 
@@ -28,6 +29,14 @@ export class Preferences {
 
   set seconds(value: number) {
     this.app.saveLocalStorage(SECONDS_KEY, String(value));
+  }
+
+  get readsProfile(): boolean {
+    return this.load(PROFILE_KEY) !== "off";
+  }
+
+  set readsProfile(value: boolean) {
+    this.app.saveLocalStorage(PROFILE_KEY, value ? "on" : "off");
   }
 
   private load(key: string): string {

@@ -33,12 +33,12 @@ function openSettings({ plugin }, declarative = true) {
   tab.getSettingDefinitions = () => definitions;
   if (declarative) tab.update();
   tab.renderTab__();
-  const [path, button, limit] = controls;
+  const [path, button, profile, limit] = controls;
   const pressTest = async () => {
     await button.clickHandler();
     return tab.containerEl.querySelector("[role=status]").textContent;
   };
-  return { path, limit, pressTest };
+  return { path, profile, limit, pressTest };
 }
 
 test.for([true, false])(
@@ -49,10 +49,12 @@ test.for([true, false])(
 
     settings.path.setValue(` "${BACKEND}" `);
 
-    expect(await settings.pressTest()).toBe(`vaultkit ${version} at ${BACKEND}`);
+    expect(await settings.pressTest()).toBe(
+      `vaultkit ${version} at ${BACKEND}\nMachine: laptop\nClaude Code profile: ~/.claude\nCodex folder: ~/.codex`,
+    );
     expect(obsidian.app.loadLocalStorage("vaultkit-path")).toBe(BACKEND);
     expect(obsidian.plugin.data__).toEqual({});
-    expect(obsidian.processes.map(({ args }) => args)).toEqual([["--version"]]);
+    expect(obsidian.processes.map(({ args }) => args[0])).toEqual(["--version"]);
   },
 );
 
@@ -68,7 +70,74 @@ test.skipIf(installedForAll)("with the Dock's bare PATH, uv's folder is searched
   const installed = join(computer.home, ".local/bin/vaultkit");
   mkdirSync(join(installed, ".."), { recursive: true });
   symlinkSync(BACKEND, installed);
-  expect(await openSettings(obsidian).pressTest()).toBe(`vaultkit ${version} at ${installed}`);
+  expect(await openSettings(obsidian).pressTest()).toContain(` at ${installed}\n`);
+});
+
+/** A login shell with this profile, and an app that has none of its variables. */
+function startFromDock(computer, profile) {
+  write(computer.home, { ".bash_profile": profile });
+  vi.stubEnv("SHELL", "/bin/bash");
+  vi.stubEnv("PATH", "/usr/bin:/bin");
+  vi.stubEnv("VAULTKIT_MACHINE", undefined);
+  return startObsidian(computer, { backend: "" });
+}
+
+test("from the Dock, commands get the variables of the shell, which is asked once", async () => {
+  const computer = makeComputer();
+  mkdirSync(join(computer.home, "tools"));
+  symlinkSync(BACKEND, join(computer.home, "tools/vaultkit"));
+  const profile = `echo Welcome; sleep 5 &
+    export PATH=~/tools:$PATH CLAUDE_CONFIG_DIR=~/work CODEX_HOME=~/codex ODD=$'a=é\\nb'\n`;
+  const obsidian = await startFromDock(computer, `${profile}export VAULTKIT_MACHINE=desk`);
+  const settings = openSettings(obsidian);
+
+  expect(await settings.pressTest()).toBe(
+    `vaultkit ${version} at ${computer.home}/tools/vaultkit\nMachine: desk\nClaude Code profile: ~/work\nCodex folder: ~/codex`,
+  );
+  await obsidian.run("Sync");
+  const [shell, ...commands] = obsidian.processes;
+  expect(shell.options.cwd).toBe(computer.home);
+  expect(commands.map(({ args }) => args[0])).toContain("sync");
+  for (const { options } of commands) expect(options.env.ODD).toBe("a=é\nb");
+
+  write(computer.home, { ".bash_profile": "PATH=~/tools:$PATH" });
+  expect(await settings.pressTest()).toMatch(/not named yet\nClaude Code profile: ~\/.claude\n/);
+});
+
+test.for([
+  ["exec false", /ended before it gave them/],
+  ["exec sleep 60", /did not answer in 2 s/],
+])("with `%s` in the profile, nothing runs until that is turned off", async ([line, why]) => {
+  const obsidian = await startFromDock(makeComputer(), line);
+  const settings = openSettings(obsidian);
+  settings.path.setValue(BACKEND);
+  settings.limit.setValue("2");
+
+  await obsidian.run("Sync");
+
+  expect(await obsidian.notice(/^Nothing was written. Your shell's variables/)).toMatch(why);
+  expect(obsidian.processes).toHaveLength(1);
+  settings.limit.setValue("");
+  settings.profile.setValue(false);
+  expect(await settings.pressTest()).toMatch(/^vaultkit /);
+});
+
+test.for([
+  // The release refuses `--plugin` as today's command refuses any option that it lacks.
+  ["command", "--unknown", /Upgrade the vaultkit command: .*\n.*git pull/],
+  ["plugin", "--plugin=0", /Upgrade the Vaultkit plugin: .*\n.*vaultkit setup obsidian/],
+])("a %s that is too old is named, before any write", async ([part, option, advice]) => {
+  const computer = makeComputer();
+  const script = `#!/bin/bash\nexec '${BACKEND}' "\${@/--plugin=*/${option}}"\n`;
+  write(computer.home, { other: script }, 0o755);
+  const obsidian = await startObsidian(computer, { backend: "~/other" });
+
+  submitUpdate(obsidian, { title: "Kept", body: "Text" });
+
+  expect(await obsidian.notice(advice)).toMatch(/^Nothing was written/);
+  expect(computer.git("status", "--short") + computer.git("log", "--format=%s")).toBe("Start");
+  await expect.poll(() => obsidian.statusItem.getAttribute("aria-label")).toMatch(advice);
+  expect(obsidian.statusItem.textContent).toBe(`Vaultkit: upgrade the ${part}`);
 });
 
 test.for(["vaultkit", "./vaultkit", "~/missing", "~/.gitconfig", "/"])(
@@ -84,7 +153,7 @@ test.for(["vaultkit", "./vaultkit", "~/missing", "~/.gitconfig", "/"])(
 );
 
 test.for([
-  ["a newer schema", `console.log('{"schema": 2}')`, /schema 2.*\n.*vaultkit setup obsidian/],
+  ["a newer schema", `console.log('{"schema": 2}')`, /^Upgrade the Vaultkit plugin.*\n.*setup/],
   ["another program", `console.log("Usage: other")`, /did not answer.*\(exit 0\)\. Usage: other/],
   ["a broken install", `console.error("No module x"); process.exit(1)`, /\(exit 1\)\. No module x/],
   ["a kill", `process.kill(process.pid, "SIGKILL")`, /\(exit SIGKILL\)/],

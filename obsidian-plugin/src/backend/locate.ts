@@ -2,18 +2,20 @@ import { constants } from "node:fs";
 import { access, stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import { delimiter, isAbsolute, join } from "node:path";
-import { env, platform } from "node:process";
+import { env as ownVariables, platform } from "node:process";
 
 import { Problem } from "../problem";
+import type { Variables } from "./shell";
 
 const WINDOWS = platform === "win32";
 const PROGRAM = WINDOWS ? "vaultkit.exe" : "vaultkit";
 export const SET_PATH = "Set its full path under Settings > Vaultkit.";
 
-/** PATH, then where uv, pipx and Homebrew put commands: a Dock launch lacks the shell's PATH. */
-export function searchFolders(): string[] {
+/** The shell's PATH, the app's, then where uv, pipx and Homebrew put commands. */
+export function searchFolders(env: Variables): string[] {
   const folders = [
     ...(env.PATH ?? "").split(delimiter),
+    ...(ownVariables.PATH ?? "").split(delimiter),
     env.UV_TOOL_BIN_DIR,
     env.PIPX_BIN_DIR,
     env.XDG_BIN_HOME,
@@ -24,7 +26,7 @@ export function searchFolders(): string[] {
   return [...new Set(folders.filter((folder): folder is string => isAbsolute(folder ?? "")))];
 }
 
-export async function locate(configured: string): Promise<string> {
+export async function locate(configured: string, env: Variables): Promise<string> {
   if (configured) {
     const path = configured.replace(/^~(?=[\\/])/, () => homedir());
     if (isAbsolute(path) && (await isProgram(path))) return path;
@@ -33,7 +35,7 @@ export async function locate(configured: string): Promise<string> {
       "Correct it under Settings > Vaultkit, or clear it to look in the usual places.",
     );
   }
-  for (const folder of searchFolders()) {
+  for (const folder of searchFolders(env)) {
     if (await isProgram(join(folder, PROGRAM))) return join(folder, PROGRAM);
   }
   throw new Problem(

@@ -1,12 +1,12 @@
 import { Buffer } from "node:buffer";
 import { type ChildProcess, spawn } from "node:child_process";
-import { delimiter } from "node:path";
-import { env, platform } from "node:process";
+import { platform } from "node:process";
 import { createInterface } from "node:readline";
 import type { Readable } from "node:stream";
 
 import { Problem } from "../problem";
-import { SET_PATH, searchFolders } from "./locate";
+import { SET_PATH } from "./locate";
+import type { Variables } from "./shell";
 
 const MAX_OUTPUT_MB = 256;
 // The backend gives each of its own children four seconds to end.
@@ -26,20 +26,23 @@ export interface Watch {
   onLine: (line: string) => void;
 }
 
+interface Options {
+  cwd: string;
+  env: Variables;
+  stdin: string;
+  seconds: number;
+  watch?: Watch;
+}
+
 /** Run a program with no shell, and stop it if it takes too long or says too much. */
 export function execute(
   program: string,
   args: string[],
-  { cwd, stdin, seconds, watch }: { cwd: string; stdin: string; seconds: number; watch?: Watch },
+  { cwd, env, stdin, seconds, watch }: Options,
 ): Promise<Ended> {
   return new Promise((resolve, reject) => {
     watch?.signal.throwIfAborted();
-    const child = spawn(program, args, {
-      cwd,
-      windowsHide: true,
-      // The wider PATH also lets the backend find Homebrew's git, and git its helpers.
-      env: { ...env, PATH: searchFolders().join(delimiter), PYTHONUTF8: "1" },
-    });
+    const child = spawn(program, args, { cwd, env, windowsHide: true });
     const stop = (cause: string, fix: string) => {
       window.clearTimeout(timer);
       interrupt(child);

@@ -28,6 +28,11 @@ export class SettingsTab extends PluginSettingTab {
         render: (setting) => this.drawPath(setting),
       },
       {
+        name: "Read the shell's profile",
+        desc: "Gives the command the variables and PATH of a new terminal, however Obsidian was started. After you change the profile, press Test.",
+        render: (setting) => this.drawProfile(setting),
+      },
+      {
         name: "Time limit",
         desc: "Seconds that a command may take before it is stopped.",
         render: (setting) => this.drawLimit(setting),
@@ -51,7 +56,16 @@ export class SettingsTab extends PluginSettingTab {
     setting.addButton((test) =>
       test.setButtonText("Test").onClick(async () => {
         outcome.setText("Testing…");
-        outcome.setText(await this.backend.version().catch(explain));
+        outcome.setText(await this.backend.test().catch(explain));
+        this.onTested();
+      }),
+    );
+  }
+
+  private drawProfile(setting: Setting): void {
+    setting.addToggle((toggle) =>
+      toggle.setValue(this.preferences.readsProfile).onChange((isOn) => {
+        this.preferences.readsProfile = isOn;
         this.onTested();
       }),
     );

@@ -55,10 +55,20 @@ def run(args: list[str]) -> int:
         print_to_stderr_instead("is closed")
     # After `--` everything is the user's text.
     flags = args[: args.index("--")] if "--" in args else args
-    args = [arg for arg in flags if arg != "--debug"] + args[len(flags) :]
+    level = _value("--plugin", flags)
+    args = [arg for arg in flags if arg not in ("--debug", f"--plugin={level}")] + args[
+        len(flags) :
+    ]
     if "--debug" in flags:
         _show_log()
     try:
+        if level is not None:
+            from vaultkit.front.cli.plugin import identity, start_for_plugin
+
+            start_for_plugin(level, _value("--vault", flags))
+            if args[:1] == ["--version"]:
+                print_json(identity())
+                return 0
         command = typer.main.get_command(tree(*args[:1]))
         code = command.main(args, standalone_mode=False, windows_expand_args=False)
         return code if isinstance(code, int) else 0
@@ -69,11 +79,18 @@ def run(args: list[str]) -> int:
             traceback.print_exc()
         problem, code = _explain(error)
     if "--json" in flags:
-        print_json({"error": {key: getattr(problem, key) for key in ("code", "message", "fix")}})
+        told = {key: getattr(problem, key) for key in ("code", "message", "fix")}
+        # `plugin` tells a usage error from an older vaultkit's refusal of that option.
+        print_json({"error": told} | ({"plugin": level} if level else {}))
     else:
         say(f"error: {problem.message}", color="red", stream=sys.stderr)
         say(f"fix: {problem.fix}", stream=sys.stderr)
     return code
+
+
+def _value(option: str, flags: list[str]) -> str | None:
+    """Return the value of an option that is given as `--name=value`."""
+    return next((flag.partition("=")[2] for flag in flags if flag.startswith(f"{option}=")), None)
 
 
 def _show_log() -> None:
