@@ -630,7 +630,7 @@ var Host = class extends import_obsidian7.Events {
     __publicField(this, "isClosed", false);
     __publicField(this, "underWay", /* @__PURE__ */ new Set());
     this.status = new Live(backend, ["status"]);
-    this.check = new Live(backend, ["check"]);
+    this.check = new Live(backend, ["check", "--notes"]);
     this.overview = new Live(backend, ["overview"]);
   }
   outdate() {
@@ -690,12 +690,14 @@ function complain(error) {
   new import_obsidian7.Notice(text, PROBLEM_MS);
   return text;
 }
-function announce({ finished = true, pushed, warnings = [] }, done) {
+function announce(reply, done) {
+  const { finished = true, pushed, warnings = [], fixed, corrected } = reply;
   if (finished) {
     const headline = pushed ? `${done} The remote is up to date.` : done;
     new import_obsidian7.Notice([headline, ...warnings].join("\n"), warnings.length ? PROBLEM_MS : void 0);
   } else {
-    new import_obsidian7.Notice(["Saved, but not finished.", ...warnings].join("\n"), UNTIL_DISMISSED);
+    const headline = (fixed ?? corrected)?.length === 0 ? done : "Saved, but not finished.";
+    new import_obsidian7.Notice([headline, ...warnings].join("\n"), UNTIL_DISMISSED);
   }
 }
 
@@ -1928,6 +1930,7 @@ var Pane = class extends import_obsidian20.ItemView {
     iconButton(toolbar, "more-horizontal", "More actions", (event) => {
       const menu = new import_obsidian20.Menu();
       const add = (title, icon, act) => menu.addItem((item) => item.setTitle(title).setIcon(icon).onClick(act));
+      add("Show unlinked sessions", "git-fork", () => showGraph(this.host));
       add("Fix all in the vault\u2026", "wrench", () => mend(this.host, ["fix"]));
       add("Fold all", "chevrons-down-up", () => {
         for (const element of this.listEl.querySelectorAll("details")) element.open = false;

@@ -1,7 +1,7 @@
 import { type App, Events, type Modal, Notice } from "obsidian";
 
 import type { Backend } from "./backend/backend";
-import type { Checked, Overview, Status, Written } from "./backend/replies";
+import type { Checked, Mended, Overview, Status, Written } from "./backend/replies";
 import { Live } from "./live";
 import { saveEditors } from "./notes";
 import { Refusal, explain } from "./problem";
@@ -29,7 +29,7 @@ export class Host extends Events {
   ) {
     super();
     this.status = new Live(backend, ["status"]);
-    this.check = new Live(backend, ["check"]);
+    this.check = new Live(backend, ["check", "--notes"]);
     this.overview = new Live(backend, ["overview"]);
   }
 
@@ -103,11 +103,13 @@ export function complain(error: unknown): string {
   return text;
 }
 
-function announce({ finished = true, pushed, warnings = [] }: Written, done: string): void {
+function announce(reply: Written & Pick<Mended, "fixed" | "corrected">, done: string): void {
+  const { finished = true, pushed, warnings = [], fixed, corrected } = reply;
   if (finished) {
     const headline = pushed ? `${done} The remote is up to date.` : done;
     new Notice([headline, ...warnings].join("\n"), warnings.length ? PROBLEM_MS : undefined);
   } else {
-    new Notice(["Saved, but not finished.", ...warnings].join("\n"), UNTIL_DISMISSED);
+    const headline = (fixed ?? corrected)?.length === 0 ? done : "Saved, but not finished.";
+    new Notice([headline, ...warnings].join("\n"), UNTIL_DISMISSED);
   }
 }

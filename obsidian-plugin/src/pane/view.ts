@@ -6,6 +6,7 @@ import { mend } from "../mending";
 import { saveEditors } from "../notes";
 import { button, iconButton, problemBox } from "../ui/elements";
 import { summarize } from "../ui/findings";
+import { showGraph } from "../ui/graph";
 import { drawOverview, summarizeOverview } from "../ui/overview";
 import { describeCoverage } from "../wording";
 import "./pane.css";
@@ -131,6 +132,7 @@ export class Pane extends ItemView {
       const menu = new Menu();
       const add = (title: string, icon: string, act: () => unknown) =>
         menu.addItem((item) => item.setTitle(title).setIcon(icon).onClick(act));
+      add("Show unlinked sessions", "git-fork", () => showGraph(this.host));
       add("Fix all in the vault…", "wrench", () => mend(this.host, ["fix"]));
       add("Fold all", "chevrons-down-up", () => {
         for (const element of this.listEl.querySelectorAll("details")) element.open = false;

@@ -79,3 +79,28 @@ export function makeSampleComputer() {
   computer.vaultkit("init", "--memory", "~");
   return computer;
 }
+
+/**
+ * Mirror a project whose memory is `facts`, then move its folder `src` to `lib`.
+ * Each fact that names one of `modules`, as `src/NAME.py`, is stale from then on.
+ */
+export function addMovedProject(computer, name, modules, facts) {
+  const repo = join(computer.home, name);
+  write(repo, Object.fromEntries(modules.map((one) => [`src/${one}.py`, `${one} = 1\n`])));
+  git(repo, "init");
+  git(repo, "add", "-A");
+  git(repo, "commit", "-m", "Start");
+  const slug = repo.replace(/[^A-Za-z0-9]/g, "-");
+  const memory = join(computer.home, ".claude/projects", slug, "memory");
+  const index = Object.keys(facts).map((file) => `- [${file.slice(0, -3)}](${file})\n`);
+  write(memory, { "MEMORY.md": index.join(""), ...facts });
+  execFileSync(BACKEND, ["init", computer.root, `--memory=${repo}`], { stdio: "pipe" });
+  computer.vaultkit("sync");
+  git(repo, "mv", "src", "lib");
+  git(repo, "commit", "-m", "Move the code");
+  return {
+    repo,
+    commit: git(repo, "rev-parse", "HEAD"),
+    agentHas: (file) => fs.readFileSync(join(memory, file), "utf8"),
+  };
+}

@@ -1,0 +1,96 @@
+// The pane in Chromium, where it has a size and can scroll.
+
+import { expect, test } from "vitest";
+
+import { startBrowser, useChromium } from "./support/browser.js";
+import { addMovedProject, makeComputer } from "./support/computer.js";
+
+useChromium();
+
+const MODULES = ["cart", "stock", "postage", "labels", "refunds"];
+
+/** Each fact names all five modules, so it has five findings. */
+function addProject(computer, name, count) {
+  const text = MODULES.map((one) => `- The ${one} rules are in \`src/${one}.py\`.\n`).join("");
+  const names = Array.from({ length: count }, (_, n) => `seed-rules-${100 + n}.md`);
+  const facts = names.map((file) => [file, `Notes on ${file}.\n\n${text}`]);
+  return addMovedProject(computer, name, MODULES, Object.fromEntries(facts));
+}
+
+function parts({ page }) {
+  const list = page.locator(".vaultkit-scroller");
+  return {
+    list,
+    height: () => list.evaluate((element) => element.scrollHeight),
+    row: (name) => page.locator(".vaultkit-note", { has: page.getByRole("link", { name }) }),
+    unfold: (element) => element.locator("> summary .vaultkit-badge").click(),
+  };
+}
+
+test("it keeps its folds, filter and place across writes and a restart", async () => {
+  const computer = makeComputer();
+  const shop = addProject(computer, "shop", 28);
+  const blog = addProject(computer, "blog", 2);
+  const obsidian = await startBrowser(computer, { width: 300, height: 600 });
+  const { page } = obsidian;
+  const { list, height, row, unfold } = parts(obsidian);
+  await obsidian.run("Check vault");
+  expect(await page.getByRole("status").textContent()).toMatch(/^Found 150 warnings/);
+  expect(await height()).toBeLessThan(1500);
+  expect(await page.getByRole("button", { name: /Prune/ }).count()).toBe(0);
+  await obsidian.screenshot("pane-150");
+
+  await page.getByRole("button", { name: "Fix all in this project" }).first().click();
+  await expect.poll(() => page.locator(".modal li").count()).toBe(10);
+  await page.getByRole("button", { name: "Show more (8 left)" }).dispatchEvent("click");
+  const last = row("seed-rules-121");
+  await last.locator("> summary").dispatchEvent("click");
+  await list.evaluate((element) => (element.scrollTop = 900));
+  const top = async () => (await last.boundingBox()).y;
+  const before = await top();
+  expect([before > 100, before < 600]).toEqual([true, true]);
+
+  // The blog's rows go from above the place that the user is looking at.
+  await page.getByRole("button", { name: "Mend" }).click();
+  await page.getByText(/^Found 140 warnings/).waitFor();
+  expect(blog.agentHas("seed-rules-100.md")).not.toContain("src/");
+  expect(shop.agentHas("seed-rules-100.md")).not.toContain("lib/");
+  expect(await top()).toBeCloseTo(before, -0.5);
+  await obsidian.screenshot("plugin-findings");
+
+  await last.getByRole("button", { name: "Fix", exact: true }).first().click();
+  await page.getByText(/^Found 139 warnings/).waitFor();
+  expect(shop.agentHas("seed-rules-121.md").match(/lib\/\w+/g)).toEqual(["lib/cart"]);
+  const afterFix = await top();
+
+  await obsidian.restart();
+  await last.locator(".vaultkit-card").nth(3).waitFor();
+  expect(await top()).toBeCloseTo(afterFix, -0.5);
+
+  await page.getByLabel("Filter").fill("RULES-12 postage");
+  expect(await page.locator(".vaultkit-note").count()).toBe(8);
+  await unfold(row("seed-rules-127"));
+  await obsidian.restart();
+  await expect.poll(() => page.locator(".vaultkit-card").count()).toBe(2);
+  expect(await page.getByLabel("Filter").inputValue()).toBe("RULES-12 postage");
+});
+
+test.for([
+  [10, 2],
+  [2000, 400],
+])("%i findings fit a few screens, narrow or wide", async ([findings, facts]) => {
+  const computer = makeComputer();
+  addProject(computer, "shop", facts);
+  const obsidian = await startBrowser(computer, { width: 300, height: 600 });
+  const { list, height, row, unfold } = parts(obsidian);
+  await obsidian.run("Check vault");
+  await obsidian.notice(new RegExp(`^Found ${findings.toLocaleString("en")} warnings`));
+  await unfold(row("seed-rules-101"));
+
+  for (const width of [300, 1200]) {
+    await obsidian.page.setViewportSize({ width, height: 600 });
+    await obsidian.screenshot(`pane-${findings}-at-${width}`);
+    expect(await height()).toBeLessThan(2500);
+    expect(await list.evaluate((one) => one.scrollWidth - one.clientWidth)).toBe(0);
+  }
+});
