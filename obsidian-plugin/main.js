@@ -304,8 +304,8 @@ function accept(program, reply, ended) {
     );
   }
   if (reply.error) {
-    const { message, fix } = reply.error;
-    if (ended.code === REFUSED) throw new Refusal(message, fix);
+    const { code, message, fix } = reply.error;
+    if (ended.code === REFUSED) throw new Refusal(message, fix, code);
     throw new Problem(`Vaultkit failed. ${message}`, fix);
   }
   if (typeof ended.code !== "number" || ended.code === REFUSED || ended.code >= CRASHED) {

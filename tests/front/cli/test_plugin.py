@@ -58,15 +58,17 @@ def test_without_the_variables_it_is_the_same_machine_and_profile(shell):
     assert list(snapshot(shell.root / ".vaultkit/machines")) == ["desk.json"]
 
 
-def test_the_ledger_gives_way_to_a_variable_a_used_profile_and_a_new_name(shell, who):
+def test_a_chosen_or_used_profile_counts_and_a_name_only_once_it_is_taken(shell, who):
     other = started(shell, VAULTKIT_MACHINE="new", CLAUDE_CONFIG_DIR="~/other")
-    assert who(other) == ("new", "~/other")
+    assert who(other) == ("desk", "~/other")
 
     (shell.home / ".claude/projects").mkdir(parents=True)
     assert who(started(shell)) == ("desk", "~/.claude")
 
     shell.init(name="studio")
     assert who(started(shell))[0] == "studio"
+    shell.sync()
+    assert who(started(shell, VAULTKIT_MACHINE="desk"))[0] == "studio"
 
 
 def test_a_name_and_profile_for_one_command_are_not_kept(desk, who):

@@ -46,15 +46,15 @@ def identity() -> dict[str, str | None]:
 
 
 def _follow_ledger(vault: Path) -> None:
-    """Set each missing variable whose default this machine has provably not been using.
+    """Replace a name or a default profile that this machine has provably not been using.
 
-    The plugin passes on what the shell's profile sets, but one can also be set by hand, by an
-    alias or by a terminal's own settings.
+    The plugin passes on what the shell's profile sets, but a variable can also be set by hand or
+    by an alias, or have changed since Obsidian started.
     """
     context = Context.load(vault)
     ledger, machine = read_ledger(context), context.machine
     is_known = machine.name_is_fixed and (vault / record_path(machine.name)).exists()
-    if ledger.machine and not (is_known or ledger.former_name or os.getenv("VAULTKIT_MACHINE")):
+    if ledger.machine and not (is_known or ledger.former_name):
         os.environ["VAULTKIT_MACHINE"] = ledger.machine
     profiles = set(map(expand, ledger.profiles.values()))
     # Claude Code makes `projects` in each profile that it runs in.
