@@ -539,8 +539,7 @@ function describeCoverage(coverage) {
   if (!coverage || states.length === 0) return "";
   const total = states.reduce((sum, [, count]) => sum + count, 0);
   const counts = states.map(([state, count]) => `${count.toLocaleString("en")} ${state}`);
-  const advice = coverage.unreviewed + coverage.due > 0 ? " Have your agent run vaultkit review." : "";
-  return `Memory has ${plural(total, "passage")}: ${counts.join(", ")}.${advice}`;
+  return `Memory has ${plural(total, "passage")}: ${counts.join(", ")}.`;
 }
 function plural(count, noun) {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
@@ -1305,8 +1304,8 @@ function drawFinding(parent, host, finding) {
   if (!action?.isAllOfTheAdvice) sentence(card, fix, "vaultkit-muted");
   if (action) button(card, action.label, action.run);
 }
-function drawProof(card, { evidence, target, replacement }) {
-  if (evidence) {
+function drawProof(card, { evidence, message, target, replacement }) {
+  if (evidence && !message.includes(evidence.commit.slice(0, 8))) {
     const proof = card.createDiv("vaultkit-proof");
     proof.appendText("Commit ");
     proof.createEl("code", { text: evidence.commit.slice(0, 8), title: evidence.commit });
@@ -1697,10 +1696,40 @@ function groupFindings({ findings, memory = [] }, filter) {
       groupOf(project).rows.push(row);
     }
   }
-  for (const { project, coverage } of memory) {
-    if (groups.has(project) || matches(project)) groupOf(project).coverage = coverage;
+  for (const one of memory) {
+    if (groups.has(one.project) || matches(one.project)) groupOf(one.project).memory = one;
   }
   return [...groups.values()];
+}
+var Urgency = class {
+  constructor() {
+    __publicField(this, "highest", /* @__PURE__ */ new Map());
+  }
+  sort(groups, { findings }) {
+    const kindOf = (one) => one ? `${one.severity} ${one.code}` : "";
+    const kinds = [.../* @__PURE__ */ new Set([...findings.map(kindOf), ""])];
+    const sort = (items, keyOf, of) => {
+      const ranked = items.map((item) => {
+        const [key, own] = [keyOf(item), of(item)];
+        const urgent = own.filter(({ severity }) => severity !== "info").length;
+        const count = Math.max(urgent, this.highest.get(key) ?? 0);
+        this.highest.set(key, count);
+        return { item, kind: kinds.indexOf(kindOf(own[0])), count };
+      });
+      ranked.sort((one, other) => one.kind - other.kind || other.count - one.count);
+      ranked.forEach(({ item }, index) => items[index] = item);
+    };
+    sort(groups, ({ project }) => project, findingsOf);
+    for (const { rows } of groups)
+      sort(
+        rows,
+        ({ key }) => key,
+        (row) => row.findings
+      );
+  }
+};
+function findingsOf({ rows }) {
+  return rows.flatMap((row) => row.findings);
 }
 function fold(text) {
   return text.normalize().toLowerCase();
@@ -1714,24 +1743,26 @@ var ProjectList = class {
   constructor(host, position) {
     __publicField(this, "host", host);
     __publicField(this, "position", position);
+    __publicField(this, "urgency", new Urgency());
   }
   draw(parent, checked) {
     const { filter } = this.position;
     const groups = groupFindings(checked, filter);
+    this.urgency.sort(groups, checked);
     groups.forEach((group2, index) => this.drawGroup(parent, group2, index < OPEN_GROUPS));
     if (groups.length === 0 && filter.trim()) {
       parent.createDiv({ text: "Nothing matches the filter.", cls: "vaultkit-empty" });
     }
   }
   drawGroup(parent, group2, isAmongFirst) {
-    const { project, coverage, rows } = group2;
-    const findings = rows.flatMap((row) => row.findings);
+    const { project, memory, rows } = group2;
+    const findings = findingsOf(group2);
     const element = parent.createEl("details", "vaultkit-project");
     const heading = element.createEl("summary", { attr: { "data-focus": project } });
     const line = heading.createDiv("vaultkit-heading");
     line.createSpan({ text: project || "Vault", cls: "vaultkit-name" });
     drawCounts(line, findings);
-    if (coverage) drawCoverage(heading, coverage);
+    if (memory) drawCoverage(heading, memory.coverage);
     const key = JSON.stringify([this.position.filter.trim(), project]);
     const { folds } = this.position;
     if (isAmongFirst && rows.length > 0 && !folds.has(key) && !this.position.filter) {
@@ -1837,6 +1868,7 @@ var Pane = class extends import_obsidian20.ItemView {
     super(leaf);
     __publicField(this, "host", host);
     __publicField(this, "position");
+    __publicField(this, "projects");
     __publicField(this, "tabEls", /* @__PURE__ */ new Map());
     __publicField(this, "summaryEl", createDiv({ cls: "vaultkit-summary", attr: { role: "status" } }));
     __publicField(this, "filterEl", createEl("input", {
@@ -1849,6 +1881,7 @@ var Pane = class extends import_obsidian20.ItemView {
     __publicField(this, "drawn", "");
     __publicField(this, "wasShown", false);
     this.position = new Position(host.app);
+    this.projects = new ProjectList(host, this.position);
   }
   getViewType() {
     return PANE;
@@ -1960,7 +1993,7 @@ var Pane = class extends import_obsidian20.ItemView {
     listEl.empty();
     problemBox(listEl, reply?.warnings.join("\n") ?? problem);
     if (position.tab === "findings") {
-      if (host.check.reply) new ProjectList(host, position).draw(listEl, host.check.reply);
+      if (host.check.reply) this.projects.draw(listEl, host.check.reply);
     } else if (host.overview.reply) {
       drawOverview(listEl, host, host.overview.reply);
       for (const group2 of listEl.querySelectorAll("details[data-anchor]")) {

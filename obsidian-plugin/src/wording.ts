@@ -6,9 +6,7 @@ export function describeCoverage(coverage: Coverage | null | undefined): string 
   if (!coverage || states.length === 0) return "";
   const total = states.reduce((sum, [, count]) => sum + count, 0);
   const counts = states.map(([state, count]) => `${count.toLocaleString("en")} ${state}`);
-  const advice =
-    coverage.unreviewed + coverage.due > 0 ? " Have your agent run vaultkit review." : "";
-  return `Memory has ${plural(total, "passage")}: ${counts.join(", ")}.${advice}`;
+  return `Memory has ${plural(total, "passage")}: ${counts.join(", ")}.`;
 }
 
 export function plural(count: number, noun: string): string {

@@ -40,9 +40,9 @@ test("it keeps its folds, filter and place across writes and a restart", async (
   expect(await page.getByRole("button", { name: /Prune/ }).count()).toBe(0);
   await obsidian.screenshot("pane-150");
 
-  await page.getByRole("button", { name: "Fix all in this project" }).first().click();
+  await page.getByRole("button", { name: "Show more (8 left)" }).click();
+  await page.getByRole("button", { name: "Fix all in this project" }).last().click();
   await expect.poll(() => page.locator(".modal li").count()).toBe(10);
-  await page.getByRole("button", { name: "Show more (8 left)" }).dispatchEvent("click");
   const last = row("seed-rules-121");
   await last.locator("> summary").dispatchEvent("click");
   await list.evaluate((element) => (element.scrollTop = 900));
@@ -50,16 +50,17 @@ test("it keeps its folds, filter and place across writes and a restart", async (
   const before = await top();
   expect([before > 100, before < 600]).toEqual([true, true]);
 
-  // The blog's rows go from above the place that the user is looking at.
+  // Meanwhile a more urgent row comes in above the place that the user is looking at.
+  computer.write({ "05-Sessions/2026-01-06-lost.md": "# Lost\n" });
   await page.getByRole("button", { name: "Mend" }).click();
-  await page.getByText(/^Found 140 warnings/).waitFor();
+  await page.getByText(/^Found 1 error, 140 warnings/).waitFor();
   expect(blog.agentHas("seed-rules-100.md")).not.toContain("src/");
   expect(shop.agentHas("seed-rules-100.md")).not.toContain("lib/");
   expect(await top()).toBeCloseTo(before, -0.5);
   await obsidian.screenshot("plugin-findings");
 
   await last.getByRole("button", { name: "Fix", exact: true }).first().click();
-  await page.getByText(/^Found 139 warnings/).waitFor();
+  await page.getByText(/^Found 1 error, 139 warnings/).waitFor();
   expect(shop.agentHas("seed-rules-121.md").match(/lib\/\w+/g)).toEqual(["lib/cart"]);
   const afterFix = await top();
 
@@ -76,15 +77,15 @@ test("it keeps its folds, filter and place across writes and a restart", async (
 });
 
 test.for([
-  [10, 2],
-  [2000, 400],
-])("%i findings fit a few screens, narrow or wide", async ([findings, facts]) => {
+  ["10", 2],
+  ["2,001", 400], // an index of that length is a finding too
+])("%s findings fit a few screens, narrow or wide", async ([findings, facts]) => {
   const computer = makeComputer();
   addProject(computer, "shop", facts);
   const obsidian = await startBrowser(computer, { width: 300, height: 600 });
   const { list, height, row, unfold } = parts(obsidian);
   await obsidian.run("Check vault");
-  await obsidian.notice(new RegExp(`^Found ${findings.toLocaleString("en")} warnings`));
+  await obsidian.notice(new RegExp(`^Found ${findings} warnings`));
   await unfold(row("seed-rules-101"));
 
   for (const width of [300, 1200]) {

@@ -1,77 +1,75 @@
 import { expect, test } from "vitest";
 
-import { makeComputer } from "./support/computer.js";
+import { addMovedProject, makeComputer } from "./support/computer.js";
 import { startObsidian } from "./support/obsidian.js";
-import { find, press, texts } from "./support/page.js";
+import { find, openMenu, press, rows, texts, unfold } from "./support/page.js";
 
 const LOST = "05-Sessions/2026-01-06-a&b <img src=x>.md";
-const ALSO_LOST = "05-Sessions/2026-01-07-third.md";
 const FAULTS = {
   [LOST]: "# Lost\n",
-  [ALSO_LOST]: "# Third\n",
+  "05-Sessions/2026-01-07-third.md": "# Third\n",
   "Topic.md": "# Topic\n\n[[Nowhere]]\n",
 };
 
-test("findings are grouped, and a click on one or on the picture opens the note", async () => {
-  const obsidian = await startObsidian(makeComputer(FAULTS));
-
-  await obsidian.run("Check vault");
-
-  await obsidian.notice(/^Found 2 errors, 1 warning, \d hints?\.$/);
-  expect(texts("details[open] summary")).toEqual([
-    "Sessions missing from the index2",
-    "Names that another computer cannot hold1",
-  ]);
-  expect(texts("details:not([open]) summary")).toContain("Links to missing notes1");
-  expect(texts("details[open] a")).toEqual([LOST, ALSO_LOST, LOST]);
-  press("Topic.md:3");
-  await expect.poll(() => obsidian.opened).toEqual([{ path: "Topic.md", line: 2 }]);
-
-  await expect.poll(() => find(".vaultkit-picture svg")).not.toBeNull();
-  const node = [...document.querySelectorAll("[data-path]")].find((el) => el.dataset.path === LOST);
-  (node.lastElementChild ?? node).dispatchEvent(new MouseEvent("click", { bubbles: true }));
-  await expect.poll(() => obsidian.opened[1]).toEqual({ path: LOST });
-  expect(find("img")).toBeNull();
-
-  press("Enlarge");
-  find(".modal [data-path='Index.md']").dispatchEvent(new MouseEvent("click", { bubbles: true }));
-  await expect.poll(() => obsidian.opened[2]).toEqual({ path: "Index.md" });
-  expect(find(".modal")).toBeNull();
-});
-
-test("the link buttons fix unlinked sessions, and the pane follows", async () => {
+test("each note has one row, the most urgent first, which leads to its line", async () => {
   const computer = makeComputer({ ...FAULTS, "05-Sessions/2026-01-08-fourth.md": "# Fourth\n" });
   const obsidian = await startObsidian(computer);
-  await obsidian.run("Show unlinked sessions");
-  expect(texts("summary")).toEqual(["Sessions missing from the index3"]);
 
-  press("Link", find("li:nth-child(2)"));
-  await expect.poll(() => texts("summary")).toEqual(["Sessions missing from the index2"]);
-  expect(computer.pushed("Index.md")).toContain("first]]\n- [[2026-01-07-third]]\n\n");
-
-  press("Link all");
-  await expect.poll(() => texts("[role=status]")).toEqual(["Found no unlinked session."]);
-  expect(computer.pushed("Index.md")).toContain("[[2026-01-08-fourth]]");
-});
-
-test("any other fix asks first", async () => {
-  const fact = "04-Memory/claude-memory/project_freeze.md";
-  const computer = makeComputer({
-    "vaultkit.toml": 'format = 1\nsources = ["~"]\n',
-    [fact]: "---\nname: freeze\nexpires: 2020-01-31\n---\nNo releases in January 2020.\n",
-  });
-  const obsidian = await startObsidian(computer);
   await obsidian.run("Check vault");
 
-  press("Prune");
-  expect(texts(".modal li")).toEqual([expect.stringMatching(/^vaultkit prune /)]);
-  press("Cancel");
-  expect(obsidian.processes.map(({ args }) => args[0])).not.toContain("prune");
+  await obsidian.notice(/^Found 3 errors, 1 warning, \d hints?\.$/);
+  const lost = "2026-01-06-a&b <img src=x>";
+  expect(rows()).toEqual([lost, "2026-01-07-third", "2026-01-08-fourth", "Topic"]);
+  expect((await unfold(lost)).textContent).toContain("Names that another computer cannot hold");
+  expect(find("img")).toBeNull();
+  press("Line 3", await unfold("Topic"));
+  await expect.poll(() => obsidian.opened).toEqual([{ path: "Topic.md", line: 2 }]);
 
-  press("Prune");
-  press("Run");
-  await obsidian.notice(/^Ran vaultkit prune/);
-  expect(computer.pushedFiles()).not.toContain(fact);
+  press("Link", await unfold("2026-01-07-third"));
+  await expect.poll(rows).not.toContain("2026-01-07-third");
+  expect(computer.pushed("Index.md")).toContain("first]]\n- [[2026-01-07-third]]\n\n");
+  press("Link all");
+  await expect.poll(rows).toEqual([lost, "Topic"]);
+
+  openMenu("Topic");
+  obsidian.choose("Dismiss “Links to missing notes”…");
+  press("Dismiss");
+  await expect.poll(rows).toEqual([lost]);
+});
+
+test("quick clicks share one check, and the pane follows an edit", async () => {
+  const computer = makeComputer();
+  const text = "Totals are in `src/cart.py`.\n";
+  addMovedProject(computer, "shop", ["cart"], { "totals.md": text });
+  const obsidian = await startObsidian(computer);
+  obsidian.app.workspace.setLayoutReady__();
+  const checks = () => obsidian.processes.filter(({ args }) => args[0] === "check").length;
+
+  await Promise.all(Array.from({ length: 6 }, () => obsidian.run("Check vault")));
+  expect([checks(), rows()]).toEqual([1, ["totals"]]);
+  expect(texts(".vaultkit-coverage")).toEqual(["1\u00a0unreviewed"]);
+  for (let click = 0; click < 6; click++) find("[aria-label='Check again']").click();
+  await expect.poll(() => checks() > 1 && obsidian.idle()).toBe(true);
+  expect(checks()).toBe(2);
+
+  computer.write({ "Topic.md": "[[Nowhere]]\n" });
+  obsidian.app.vault.trigger("modify", obsidian.app.vault.getFileByPath("Topic.md"));
+  await expect.poll(rows).toEqual(["totals", "Topic"]);
+});
+
+test("a dialog that is open when the plugin is turned off closes, and writes nothing", async () => {
+  const computer = makeComputer();
+  computer.write({ "Topic.md": "edited\n" });
+  const obsidian = await startObsidian(computer);
+  await obsidian.run("Commit and push my notes");
+  const yes = find(".modal .mod-cta");
+
+  obsidian.plugin.unload();
+
+  expect(find(".modal")).toBeNull();
+  yes.click();
+  await obsidian.notice(/^Nothing was written\. The plugin was turned off/);
+  expect(computer.git("status", "--porcelain")).toBe(" M Topic.md");
 });
 
 test("broken settings replace the old findings with the cause", async () => {
@@ -89,7 +87,7 @@ test("broken settings replace the old findings with the cause", async () => {
 test("a check that had no sessions to look at says so", async () => {
   const obsidian = await startObsidian(makeComputer({ "vaultkit.toml": 'sessions = "Journal"\n' }));
 
-  await obsidian.run("Show unlinked sessions");
+  await obsidian.run("Check vault");
 
   await obsidian.notice(/There is no folder Journal/);
   expect(find("[role=alert]").textContent).toContain("There is no folder Journal");

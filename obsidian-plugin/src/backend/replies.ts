@@ -172,6 +172,7 @@ export interface Health {
 
 export interface ProjectCoverage {
   project: string;
+  repo: string | null;
   coverage: Coverage;
 }
 

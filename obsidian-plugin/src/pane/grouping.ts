@@ -1,4 +1,4 @@
-import type { Checked, Coverage, Finding } from "../backend/replies";
+import type { Checked, Finding, ProjectCoverage } from "../backend/replies";
 
 export interface Row {
   key: string;
@@ -10,14 +10,12 @@ export interface Row {
 export interface Group {
   /** Empty for the vault's own notes. */
   project: string;
-  coverage?: Coverage;
+  /** Its folder and coverage, if it has memory. */
+  memory?: ProjectCoverage;
   rows: Row[];
 }
 
-/**
- * A row for each note, and a group for each project. Both follow the backend's order, so the most
- * urgent comes first, and a row stays where it is while its findings are mended one by one.
- */
+/** A row for each note that matches the filter, and a group for each project. */
 export function groupFindings({ findings, memory = [] }: Checked, filter: string): Group[] {
   const words = fold(filter).split(/\s+/).filter(Boolean);
   const matches = (...parts: (string | null | undefined)[]) => {
@@ -44,10 +42,49 @@ export function groupFindings({ findings, memory = [] }: Checked, filter: string
       groupOf(project).rows.push(row);
     }
   }
-  for (const { project, coverage } of memory) {
-    if (groups.has(project) || matches(project)) groupOf(project).coverage = coverage;
+  for (const one of memory) {
+    if (groups.has(one.project) || matches(one.project)) groupOf(one.project).memory = one;
   }
   return [...groups.values()];
+}
+
+/**
+ * Puts the most urgent first: by the backend's order of kinds, then by the number of errors and
+ * warnings. It goes by the highest number seen, so a row stays put while it is being mended.
+ */
+export class Urgency {
+  private readonly highest = new Map<string, number>();
+
+  sort(groups: Group[], { findings }: Checked): void {
+    const kindOf = (one?: Finding) => (one ? `${one.severity} ${one.code}` : "");
+    const kinds = [...new Set([...findings.map(kindOf), ""])];
+    const sort = <Item>(
+      items: Item[],
+      keyOf: (item: Item) => string,
+      of: (item: Item) => Finding[],
+    ) => {
+      const ranked = items.map((item) => {
+        const [key, own] = [keyOf(item), of(item)];
+        const urgent = own.filter(({ severity }) => severity !== "info").length;
+        const count = Math.max(urgent, this.highest.get(key) ?? 0);
+        this.highest.set(key, count);
+        return { item, kind: kinds.indexOf(kindOf(own[0])), count };
+      });
+      ranked.sort((one, other) => one.kind - other.kind || other.count - one.count);
+      ranked.forEach(({ item }, index) => (items[index] = item));
+    };
+    sort(groups, ({ project }) => project, findingsOf);
+    for (const { rows } of groups)
+      sort(
+        rows,
+        ({ key }) => key,
+        (row) => row.findings,
+      );
+  }
+}
+
+export function findingsOf({ rows }: Group): Finding[] {
+  return rows.flatMap((row) => row.findings);
 }
 
 function fold(text: string): string {

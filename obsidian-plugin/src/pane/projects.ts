@@ -8,7 +8,7 @@ import { UNLINKED, drawFinding, summarize } from "../ui/findings";
 import { noteLink, showNoteMenu } from "../ui/links";
 import { describeCoverage } from "../wording";
 import { link } from "../writes";
-import { type Group, type Row, groupFindings } from "./grouping";
+import { type Group, type Row, Urgency, findingsOf, groupFindings } from "./grouping";
 import type { Position } from "./position";
 
 const OPEN_GROUPS = 3;
@@ -16,6 +16,8 @@ const PAGE = 20;
 const STATES = ["verified", "false", "due", "unreviewed", "uncheckable"] as const;
 
 export class ProjectList {
+  private readonly urgency = new Urgency();
+
   constructor(
     private readonly host: Host,
     private readonly position: Position,
@@ -24,6 +26,7 @@ export class ProjectList {
   draw(parent: HTMLElement, checked: Checked): void {
     const { filter } = this.position;
     const groups = groupFindings(checked, filter);
+    this.urgency.sort(groups, checked);
     groups.forEach((group, index) => this.drawGroup(parent, group, index < OPEN_GROUPS));
     if (groups.length === 0 && filter.trim()) {
       parent.createDiv({ text: "Nothing matches the filter.", cls: "vaultkit-empty" });
@@ -31,14 +34,14 @@ export class ProjectList {
   }
 
   private drawGroup(parent: HTMLElement, group: Group, isAmongFirst: boolean): void {
-    const { project, coverage, rows } = group;
-    const findings = rows.flatMap((row) => row.findings);
+    const { project, memory, rows } = group;
+    const findings = findingsOf(group);
     const element = parent.createEl("details", "vaultkit-project");
     const heading = element.createEl("summary", { attr: { "data-focus": project } });
     const line = heading.createDiv("vaultkit-heading");
     line.createSpan({ text: project || "Vault", cls: "vaultkit-name" });
     drawCounts(line, findings);
-    if (coverage) drawCoverage(heading, coverage);
+    if (memory) drawCoverage(heading, memory.coverage);
 
     // A filter has folds of its own, so that it shows its matches and disturbs nothing.
     const key = JSON.stringify([this.position.filter.trim(), project]);

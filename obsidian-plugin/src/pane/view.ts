@@ -20,6 +20,7 @@ const SAVE_MS = 300;
 /** The side pane, with a tab for the findings and one for the overview. */
 export class Pane extends ItemView {
   private readonly position: Position;
+  private readonly projects: ProjectList;
   private readonly tabEls = new Map<Tab, HTMLElement>();
   private readonly summaryEl = createDiv({ cls: "vaultkit-summary", attr: { role: "status" } });
   private readonly filterEl = createEl("input", {
@@ -38,6 +39,7 @@ export class Pane extends ItemView {
   ) {
     super(leaf);
     this.position = new Position(host.app);
+    this.projects = new ProjectList(host, this.position);
   }
 
   override getViewType(): string {
@@ -167,7 +169,7 @@ export class Pane extends ItemView {
     listEl.empty();
     problemBox(listEl, reply?.warnings.join("\n") ?? problem);
     if (position.tab === "findings") {
-      if (host.check.reply) new ProjectList(host, position).draw(listEl, host.check.reply);
+      if (host.check.reply) this.projects.draw(listEl, host.check.reply);
     } else if (host.overview.reply) {
       drawOverview(listEl, host, host.overview.reply);
       for (const group of listEl.querySelectorAll<HTMLDetailsElement>("details[data-anchor]")) {

@@ -39,8 +39,9 @@ export function drawFinding(parent: HTMLElement, host: Host, finding: Finding): 
   if (action) button(card, action.label, action.run);
 }
 
-function drawProof(card: HTMLElement, { evidence, target, replacement }: Finding): void {
-  if (evidence) {
+function drawProof(card: HTMLElement, { evidence, message, target, replacement }: Finding): void {
+  // Most messages name their commit themselves.
+  if (evidence && !message.includes(evidence.commit.slice(0, 8))) {
     const proof = card.createDiv("vaultkit-proof");
     proof.appendText("Commit ");
     proof.createEl("code", { text: evidence.commit.slice(0, 8), title: evidence.commit });

@@ -24,3 +24,23 @@ export function answer(text) {
   input.value = text;
   input.dispatchEvent(new Event("input"));
 }
+
+/** The names of the pane's rows. */
+export const rows = () => texts(".vaultkit-note > summary .vaultkit-path");
+
+function row(name) {
+  expect(rows()).toContain(name);
+  return document.querySelectorAll(".vaultkit-note")[rows().indexOf(name)];
+}
+
+/** Open a row of the pane, and return it. */
+export async function unfold(name) {
+  row(name).open = true;
+  await expect.poll(() => row(name).querySelector(".vaultkit-card")).not.toBeNull();
+  return row(name);
+}
+
+export function openMenu(name) {
+  const click = new MouseEvent("click", { bubbles: true, cancelable: true, detail: 1 });
+  row(name).querySelector("[aria-label='More actions']").dispatchEvent(click);
+}
