@@ -1380,13 +1380,13 @@ function addToEditors(plugin, host) {
 }
 
 // src/pane/index.ts
-var import_obsidian21 = require("obsidian");
+var import_obsidian24 = require("obsidian");
 
 // src/pane/view.ts
-var import_obsidian20 = require("obsidian");
+var import_obsidian23 = require("obsidian");
 
 // src/ui/overview.ts
-var import_obsidian19 = require("obsidian");
+var import_obsidian22 = require("obsidian");
 
 // src/ui/decisions.ts
 var import_obsidian18 = require("obsidian");
@@ -1428,6 +1428,425 @@ function drawProposal(row, host, proposal) {
       confirm.disabled = true;
     })
   );
+}
+
+// src/review/corrections.ts
+var import_obsidian19 = require("obsidian");
+
+// src/review/outcome.ts
+function drawOutcome(dialog, client, outcome, waiting) {
+  const { reply, last, isCancelled, problems } = outcome;
+  const unfinished = isCancelled ? "Review cancelled" : "Review not finished";
+  dialog.setTitle(reply?.finished ? "Review finished" : unfinished);
+  const summary = createDiv("vaultkit-review vaultkit-review-summary");
+  dialog.contentEl.prepend(summary);
+  const box = problemBox(summary);
+  for (const problem of problems) sentence(box, problem);
+  const lines = reply ? ofReply(client, reply) : last ? ofStopped(client, last) : [];
+  if (waiting) lines.push(`Still waiting for a review: ${plural(waiting, "passage")}.`);
+  if (waiting === 0) lines.push("No passage is waiting for a review.");
+  const text = summary.createDiv();
+  for (const line of lines) text.createDiv({ text: line });
+  if (!reply?.rejected.length) return;
+  const rejected = group(summary, "Rejected claims", reply.rejected.length, "warning");
+  pagedList(rejected, reply.rejected, (row, { note, says, why }) => {
+    row.createDiv({ text: note, cls: "vaultkit-path" });
+    sentence(row, says ? `\u201C${says}\u201D: ${why}` : why);
+  });
+}
+function leftToCommit(paths) {
+  if (paths.length === 0) return [];
+  return [`Changed in the project, and left for you to commit: ${paths.join(", ")}.`];
+}
+function ofReply(client, reply) {
+  const { passages, accepted, rejected, calls, spent, to_commit } = reply;
+  if (calls === 0) return [`Nothing was sent to ${client}.`];
+  return [
+    `${client} was given ${plural(passages.length, "passage")}: ${claims(accepted, rejected.length)}.`,
+    cost(spent),
+    ...leftToCommit(to_commit)
+  ];
+}
+function ofStopped(client, { done, total, accepted, rejected, spent }) {
+  return [
+    `${client} got through ${done} of ${plural(total, "passage")}: ${claims(accepted, rejected)}.`,
+    cost(spent) + (done < total ? " What the unfinished call cost is unknown." : ""),
+    ...done || accepted ? ["The verdicts so far are kept. Sync takes them to the vault."] : []
+  ];
+}
+function claims(accepted, rejected) {
+  return `${plural(accepted, "claim")} accepted, ${rejected} rejected`;
+}
+function cost({ cost_usd, input_tokens, output_tokens }) {
+  const figures = [
+    cost_usd !== void 0 && `$${cost_usd.toFixed(2)}`,
+    input_tokens !== void 0 && plural(input_tokens, "input token"),
+    output_tokens !== void 0 && plural(output_tokens, "output token")
+  ].filter(Boolean);
+  return figures.length ? `It says that it spent ${figures.join(", ")}.` : "It gave no cost.";
+}
+
+// src/review/scope.ts
+var import_node_path3 = require("node:path");
+var CLIENTS = { claude: "Claude Code", codex: "Codex" };
+function argumentsFor(host, { notes = [], repo }) {
+  const whole = (path) => path.startsWith("~/") || (0, import_node_path3.isAbsolute)(path) ? path : host.backend.absolute(path);
+  return [...repo ? [`--repo=${repo}`] : [], ...notes.map(whole)];
+}
+
+// src/review/corrections.ts
+async function falseClaims(host, { notes = [], repo }, sent = []) {
+  const args = ["check", "--notes", "--only=false-claim", ...argumentsFor(host, { repo })];
+  const { findings } = await host.read(args);
+  const own = /* @__PURE__ */ new Set([...notes, ...sent]);
+  const isOwn = ({ path, command }) => [path ?? "", ...command ?? []].some((name) => own.has(name));
+  const others = notes.length ? [] : findings.filter((one) => !isOwn(one));
+  return [...findings.filter(isOwn), ...others];
+}
+var CorrectionsDialog = class extends import_obsidian19.Modal {
+  /** `claims` is null if they could not be read. `find` reads them again. */
+  constructor(host, claims2, find) {
+    super(host.app);
+    __publicField(this, "host", host);
+    __publicField(this, "find", find);
+    /** Where each claim that has not been accepted is quoted. */
+    __publicField(this, "quotes", /* @__PURE__ */ new Map());
+    __publicField(this, "done");
+    // Two corrections of one note must not be written at once.
+    __publicField(this, "writing", Promise.resolve());
+    this.setTitle("Corrections");
+    const content = this.contentEl.createDiv("vaultkit-review");
+    if (claims2?.length) {
+      const intro = content.createDiv();
+      intro.createEl("strong", { text: `${plural(claims2.length, "false claim")}.` });
+      intro.appendText(" Read each proof before you accept. What you skip stays a finding.");
+      pagedList(content, claims2, (row, claim) => this.draw(row, claim));
+    } else if (claims2) {
+      content.createDiv({ text: "There is no false claim to correct." });
+    }
+    const buttons = this.contentEl.createDiv("modal-button-container");
+    this.done = button(buttons, "Close", () => this.close());
+  }
+  draw(row, claim) {
+    const card = row.createDiv("vaultkit-card vaultkit-correction");
+    card.tabIndex = 0;
+    const quote = card.createDiv();
+    this.quote(quote, claim);
+    this.quotes.set(claim, quote);
+    sentence(card, claim.message, "vaultkit-muted");
+    const { command } = claim;
+    if (!command) return sentence(card, claim.fix);
+    const result = card.createDiv({ attr: { role: "status" } });
+    const actions = card.createDiv("vaultkit-row");
+    const answer = (text) => {
+      actions.detach();
+      result.setText(text);
+      this.focusAfter(row);
+    };
+    button(actions, "Accept", () => {
+      answer("Correcting\u2026");
+      this.writing = this.writing.then(async () => {
+        if (await this.accept(command, result)) await this.requote(claim);
+        else card.append(actions);
+      });
+    }).addClass("mod-cta");
+    button(actions, "Skip", () => {
+      answer("Skipped. It stays a finding.");
+      card.addClass("vaultkit-muted");
+    });
+  }
+  quote(parent, { path, line, target, replacement, around }) {
+    parent.empty();
+    if (path) noteLink(parent, this.host, path, line);
+    const text = parent.createDiv({ cls: "vaultkit-sentence", text: around?.[0] });
+    text.createEl(replacement === void 0 ? "mark" : "del", { text: target ?? "" });
+    if (replacement) text.createEl("ins", { text: replacement });
+    text.appendText(around?.[1] ?? "");
+  }
+  /** Write a correction and show what happened. Says whether the words were changed. */
+  async accept(command, result) {
+    const reply = await this.host.write(command, describe2).catch((error) => ({ warnings: [explain(error)] }));
+    const isCorrected = Boolean(reply.corrected?.length);
+    result.empty();
+    if (reply.corrected) result.createDiv({ text: describe2(reply) });
+    result.toggleClass("vaultkit-corrected", isCorrected);
+    const box = problemBox(result);
+    for (const warning of reply.warnings) sentence(box, warning);
+    return isCorrected;
+  }
+  /** A correction may change the sentence and the line of another claim in its note. */
+  async requote(corrected) {
+    this.quotes.delete(corrected);
+    const others = [...this.quotes].filter(([claim]) => claim.path === corrected.path);
+    const fresh = others.length ? await this.find().catch(() => []) : [];
+    for (const [{ path, target }, quote] of others) {
+      const same = fresh.filter((one) => one.path === path && one.target === target);
+      if (same.length === 1 && same[0]) this.quote(quote, same[0]);
+    }
+  }
+  /** Focus goes to the card, not to its Accept, so that a held key accepts nothing unread. */
+  focusAfter(row) {
+    (row.nextElementSibling?.querySelector(".vaultkit-card") ?? this.done).focus();
+  }
+};
+function describe2({ corrected = [], to_commit = [] }) {
+  if (corrected.length === 0) return "Not corrected. The false words are still there.";
+  return ["Corrected.", ...leftToCommit(to_commit)].join(" ");
+}
+
+// src/review/running.ts
+var import_obsidian20 = require("obsidian");
+var RunningReview = class {
+  /** `badge` is an item of the status bar. `onOver` is called once the result has been shown. */
+  constructor(host, plan, badge, onOver) {
+    __publicField(this, "host", host);
+    __publicField(this, "plan", plan);
+    __publicField(this, "badge", badge);
+    __publicField(this, "onOver", onOver);
+    __publicField(this, "stopping", new AbortController());
+    __publicField(this, "dialog");
+    __publicField(this, "bar");
+    __publicField(this, "doing");
+    __publicField(this, "cancel");
+    __publicField(this, "progress", null);
+    __publicField(this, "result", null);
+    __publicField(this, "isAbandoned", false);
+    this.dialog = new import_obsidian20.Modal(host.app).setTitle(`Reviewing with ${CLIENTS[plan.client]}`);
+    const content = this.dialog.contentEl.createDiv("vaultkit-review");
+    this.bar = content.createEl("progress", { attr: { "aria-label": "Passages reviewed" } });
+    this.doing = content.createDiv({ attr: { role: "status" } });
+    content.createDiv({
+      text: "If you close this, the review goes on in the status bar.",
+      cls: "vaultkit-muted"
+    });
+    const buttons = this.dialog.contentEl.createDiv("modal-button-container");
+    button(buttons, "Hide", () => this.dialog.close());
+    this.cancel = button(buttons, "Cancel review", () => {
+      this.stopping.abort();
+      this.say("Stopping the review\u2026");
+    });
+    badge.addClass("mod-clickable");
+    badge.addEventListener("click", () => this.show());
+  }
+  /** Show its progress, or its result if it ended while it was hidden. */
+  show() {
+    if (this.result) {
+      this.dialog.close();
+      this.badge.remove();
+      this.onOver();
+      this.host.show(this.result);
+    } else if (!this.dialog.containerEl.isConnected) {
+      this.host.show(this.dialog);
+    }
+  }
+  /** Stop it and show nothing more. Its verdicts so far are findings at the next start. */
+  abandon() {
+    this.isAbandoned = true;
+    this.stopping.abort();
+  }
+  async run() {
+    const { host, plan } = this;
+    this.say("Starting the review\u2026");
+    this.show();
+    const outcome = await this.review();
+    if (this.isAbandoned) return;
+    this.say("Looking for corrections\u2026");
+    host.outdate();
+    host.trigger("changed", []);
+    const scope = { repo: plan.scope.repo };
+    const listing = ["review", "--limit=1", ...argumentsFor(host, scope)];
+    const sent = (outcome.reply ?? plan).passages.map(({ note }) => note);
+    const find = () => falseClaims(host, plan.scope, sent);
+    const failed = (error) => void outcome.problems.push(explain(error));
+    const [claims2, listed] = await Promise.all([
+      find().catch(failed),
+      outcome.reply ?? host.backend.run(listing).catch(failed)
+    ]);
+    if (this.isAbandoned) return;
+    const result = new CorrectionsDialog(host, claims2 ?? null, find);
+    drawOutcome(result, CLIENTS[plan.client], outcome, listed?.waiting);
+    this.result = result;
+    if (this.dialog.containerEl.isConnected) return this.show();
+    this.badge.setText("Review ended: see the result");
+    new import_obsidian20.Notice("The review has ended. Click it in the status bar to see the result.");
+  }
+  async review() {
+    const { host, plan, stopping } = this;
+    const args = ["review", `--agent=${plan.client}`, `--limit=${plan.passages.length}`];
+    const watch = { signal: stopping.signal, onLine: (line) => this.hear(line) };
+    try {
+      await saveEditors(host.app);
+      const all = [...args, ...argumentsFor(host, plan.scope)];
+      const reply = await host.backend.run(all, "", watch);
+      return { reply, problems: [...reply.warnings] };
+    } catch (error) {
+      const isCancelled = stopping.signal.aborted;
+      return { last: this.progress, isCancelled, problems: isCancelled ? [] : [explain(error)] };
+    } finally {
+      stopping.abort();
+    }
+  }
+  hear(line) {
+    let progress;
+    try {
+      ({ progress } = JSON.parse(line));
+    } catch {
+    }
+    if (!progress) return;
+    this.progress = progress;
+    if (!this.stopping.signal.aborted) this.say(progress.text);
+  }
+  say(text) {
+    const { done, total } = this.progress ?? { done: 0, total: this.plan.passages.length };
+    if (done) Object.assign(this.bar, { max: total, value: done });
+    this.doing.setText(`${done} of ${total} done. ${text}`);
+    this.badge.setText(`Reviewing: ${done} of ${total}`);
+    this.cancel.disabled = this.stopping.signal.aborted;
+  }
+};
+
+// src/review/start.ts
+var import_obsidian21 = require("obsidian");
+var CLIENT_KEY = "vaultkit-client";
+var LIMITS = [5, 10, 20, 50, 100, 250];
+var DEFAULT_LIMIT = 20;
+var READS = { claude: "the files of their projects", codex: "any file that you can" };
+var StartDialog = class extends import_obsidian21.Modal {
+  constructor(host, covered, onStart) {
+    super(host.app);
+    __publicField(this, "host", host);
+    __publicField(this, "covered", covered);
+    __publicField(this, "client");
+    __publicField(this, "limit");
+    __publicField(this, "terms");
+    __publicField(this, "sending");
+    __publicField(this, "start");
+    __publicField(this, "plan", null);
+    __publicField(this, "isAsking", false);
+    this.setTitle("Review memory");
+    const content = this.contentEl.createDiv("vaultkit-review");
+    this.terms = content.createDiv();
+    const choices = content.createDiv("vaultkit-review-choices");
+    const client = host.app.loadLocalStorage(CLIENT_KEY) === "codex" ? "codex" : "claude";
+    this.client = this.choice(choices, "Client", Object.entries(CLIENTS), client);
+    const limits = LIMITS.map((limit) => [`${limit}`, plural(limit, "passage")]);
+    this.limit = this.choice(choices, "At most", limits, `${DEFAULT_LIMIT}`);
+    this.sending = content.createDiv({ cls: "vaultkit-review-plan", attr: { role: "status" } });
+    const buttons = this.contentEl.createDiv("modal-button-container");
+    this.start = button(buttons, "Start review", () => {
+      if (!this.plan) return;
+      host.app.saveLocalStorage(CLIENT_KEY, this.plan.client);
+      this.close();
+      onStart(this.plan);
+    });
+    this.start.addClass("mod-cta");
+    button(buttons, "Cancel", () => this.close());
+  }
+  onOpen() {
+    void this.rehearse();
+  }
+  choice(parent, text, options, chosen) {
+    const select = parent.createEl("label", { text }).createEl("select", "dropdown");
+    for (const [value, name] of options) select.createEl("option", { value, text: name });
+    select.value = chosen;
+    select.addEventListener("change", () => void this.rehearse());
+    return select;
+  }
+  /** Start stays off until the dry run of the present choices is on show. */
+  async rehearse() {
+    const [client, limit] = [this.client.value, this.limit.value];
+    this.terms.setText(
+      `This runs your own ${CLIENTS[client]}, with your login and at your cost. Its provider gets the passages below and whatever it opens: it can read ${READS[client]}. No note changes until you accept a correction.`
+    );
+    this.plan = null;
+    this.start.disabled = true;
+    this.sending.setText("Looking for what needs a reader\u2026");
+    if (this.isAsking) return;
+    this.isAsking = true;
+    const args = ["review", `--agent=${client}`, `--limit=${limit}`, "--dry-run"];
+    const answer = await this.host.read([...args, ...argumentsFor(this.host, this.covered)]).catch((error) => whyNot(error, client));
+    this.isAsking = false;
+    if (client !== this.client.value || limit !== this.limit.value) return this.rehearse();
+    this.sending.empty();
+    if (typeof answer === "string") return sentence(problemBox(this.sending), answer);
+    this.draw(answer);
+    if (answer.passages.length === 0) return;
+    this.plan = { scope: this.covered, client, passages: answer.passages };
+    this.start.disabled = false;
+  }
+  draw({ passages, waiting, warnings }) {
+    const { notes = [] } = this.covered;
+    const count = plural(passages.length, "passage");
+    let text = `${count} will be sent, of ${waiting.toLocaleString("en")} waiting.`;
+    if (notes.length) text = `${count} of ${notes.join(", ")} will be sent.`;
+    if (passages.length === 0) {
+      text = warnings.length ? "No passage can be sent." : "No passage is waiting for a review.";
+    }
+    this.sending.createEl("strong", { text });
+    const counts = /* @__PURE__ */ new Map();
+    for (const { repo } of passages) counts.set(repo, (counts.get(repo) ?? 0) + 1);
+    pagedList(this.sending.createDiv("vaultkit-scroll"), [...counts], (row, [repo, sent]) => {
+      row.createSpan({ text: repo ?? "Memory that names no project" });
+      row.createSpan({ text: String(sent), cls: "vaultkit-count" });
+    });
+    const box = problemBox(this.sending);
+    for (const warning of warnings) sentence(box, warning);
+  }
+};
+function whyNot(error, client) {
+  const code = error instanceof Refusal && error.code;
+  if (code === "no-note") return "No agent loads this note, so it has nothing to review.";
+  if (code !== "no-client") return explain(error);
+  return `${CLIENTS[client]} was not found on this computer. Choose the other client, or install it. Already installed? Add the folder of \`${client}\` to PATH in your shell's profile, and press Test under Settings > Vaultkit.`;
+}
+
+// src/review/index.ts
+var openers = /* @__PURE__ */ new WeakMap();
+function reviewMemory(host, scope = {}) {
+  openers.get(host)?.(scope);
+}
+function addReviewCommands(plugin, host) {
+  const { workspace } = host.app;
+  let running = null;
+  const start = (plan) => {
+    if (running) return running.show();
+    running = new RunningReview(host, plan, plugin.addStatusBarItem(), () => running = null);
+    void running.run();
+  };
+  openers.set(host, (scope) => {
+    if (running) running.show();
+    else host.show(new StartDialog(host, scope, start));
+  });
+  plugin.register(() => running?.abandon());
+  plugin.registerEvent(workspace.on("quit", () => running?.abandon()));
+  plugin.addCommand({
+    id: "review-memory",
+    name: "Review memory",
+    callback: () => reviewMemory(host)
+  });
+  plugin.addCommand({
+    id: "review-note",
+    name: "Review this note",
+    checkCallback: (checking) => {
+      const file = workspace.getActiveFile();
+      if (file?.extension !== "md") return false;
+      if (!checking) reviewMemory(host, { notes: [file.path] });
+      return true;
+    }
+  });
+  plugin.addCommand({
+    id: "show-corrections",
+    name: "Show corrections",
+    callback: () => host.attempt("Looking for corrections", async () => {
+      const find = () => falseClaims(host, {});
+      host.show(new CorrectionsDialog(host, await find(), find));
+    })
+  });
+  plugin.addCommand({
+    id: "review-decisions",
+    name: "Review proposed decisions",
+    callback: () => reviewDecisions(host)
+  });
 }
 
 // src/ui/overview.ts
@@ -1568,9 +1987,11 @@ function drawSession(row, host, session) {
 function drawHealth(row, host, { project, findings }) {
   drawProject(row, host, project, summarize2(findings));
 }
-function drawUnread(row, host, { project, coverage }) {
+function drawUnread(row, host, { project, coverage, repo }) {
   const counts = ["due", "unreviewed"].filter((state) => coverage[state] > 0);
   drawProject(row, host, project, counts.map((state) => `${coverage[state]} ${state}`).join(", "));
+  if (repo)
+    iconButton(row, "book-open-check", `Review ${project}`, () => reviewMemory(host, { repo }));
 }
 function drawProject(row, host, project, counts) {
   row.addClass("vaultkit-tally");
@@ -1592,7 +2013,7 @@ function drawRepeated(row, host, fact) {
     "Copy the command",
     () => host.attempt("Copying", async () => {
       await row.win.navigator.clipboard.writeText(command);
-      new import_obsidian19.Notice("Copied. Read the notes before you run it.");
+      new import_obsidian22.Notice("Copied. Read the notes before you run it.");
     })
   );
 }
@@ -1863,7 +2284,7 @@ function drawCoverage(parent, coverage) {
 var PANE = "vaultkit-findings";
 var TABS = { findings: "Findings", overview: "Overview" };
 var SAVE_MS = 300;
-var Pane = class extends import_obsidian20.ItemView {
+var Pane = class extends import_obsidian23.ItemView {
   constructor(leaf, host) {
     super(leaf);
     __publicField(this, "host", host);
@@ -1876,7 +2297,7 @@ var Pane = class extends import_obsidian20.ItemView {
       attr: { placeholder: "Filter by note, project or words", "aria-label": "Filter" }
     }));
     __publicField(this, "listEl", createDiv("vaultkit-scroller"));
-    __publicField(this, "saveSoon", (0, import_obsidian20.debounce)(() => this.position.save(), SAVE_MS, true));
+    __publicField(this, "saveSoon", (0, import_obsidian23.debounce)(() => this.position.save(), SAVE_MS, true));
     /** What the list was drawn from. An equal answer leaves it, and the user's selection, alone. */
     __publicField(this, "drawn", "");
     __publicField(this, "wasShown", false);
@@ -1961,7 +2382,7 @@ var Pane = class extends import_obsidian20.ItemView {
       "vaultkit-again"
     );
     iconButton(toolbar, "more-horizontal", "More actions", (event) => {
-      const menu = new import_obsidian20.Menu();
+      const menu = new import_obsidian23.Menu();
       const add = (title, icon, act) => menu.addItem((item) => item.setTitle(title).setIcon(icon).onClick(act));
       add("Show unlinked sessions", "git-fork", () => showGraph(this.host));
       add("Fix all in the vault\u2026", "wrench", () => mend(this.host, ["fix"]));
@@ -2028,7 +2449,7 @@ function addPane(plugin, host) {
       tab === "overview" ? "Reading the overview" : "Checking the vault",
       async () => {
         const pane = await showPane(host, tab);
-        if (pane) new import_obsidian21.Notice(pane.outcome());
+        if (pane) new import_obsidian24.Notice(pane.outcome());
       }
     )
   });
@@ -2078,425 +2499,6 @@ var Preferences = class {
     return typeof value === "string" ? value : "";
   }
 };
-
-// src/review/corrections.ts
-var import_obsidian22 = require("obsidian");
-
-// src/review/outcome.ts
-function drawOutcome(dialog, client, outcome, waiting) {
-  const { reply, last, isCancelled, problems } = outcome;
-  const unfinished = isCancelled ? "Review cancelled" : "Review not finished";
-  dialog.setTitle(reply?.finished ? "Review finished" : unfinished);
-  const summary = createDiv("vaultkit-review vaultkit-review-summary");
-  dialog.contentEl.prepend(summary);
-  const box = problemBox(summary);
-  for (const problem of problems) sentence(box, problem);
-  const lines = reply ? ofReply(client, reply) : last ? ofStopped(client, last) : [];
-  if (waiting) lines.push(`Still waiting for a review: ${plural(waiting, "passage")}.`);
-  if (waiting === 0) lines.push("No passage is waiting for a review.");
-  const text = summary.createDiv();
-  for (const line of lines) text.createDiv({ text: line });
-  if (!reply?.rejected.length) return;
-  const rejected = group(summary, "Rejected claims", reply.rejected.length, "warning");
-  pagedList(rejected, reply.rejected, (row, { note, says, why }) => {
-    row.createDiv({ text: note, cls: "vaultkit-path" });
-    sentence(row, says ? `\u201C${says}\u201D: ${why}` : why);
-  });
-}
-function leftToCommit(paths) {
-  if (paths.length === 0) return [];
-  return [`Changed in the project, and left for you to commit: ${paths.join(", ")}.`];
-}
-function ofReply(client, reply) {
-  const { passages, accepted, rejected, calls, spent, to_commit } = reply;
-  if (calls === 0) return [`Nothing was sent to ${client}.`];
-  return [
-    `${client} was given ${plural(passages.length, "passage")}: ${claims(accepted, rejected.length)}.`,
-    cost(spent),
-    ...leftToCommit(to_commit)
-  ];
-}
-function ofStopped(client, { done, total, accepted, rejected, spent }) {
-  return [
-    `${client} got through ${done} of ${plural(total, "passage")}: ${claims(accepted, rejected)}.`,
-    cost(spent) + (done < total ? " What the unfinished call cost is unknown." : ""),
-    ...done || accepted ? ["The verdicts so far are kept. Sync takes them to the vault."] : []
-  ];
-}
-function claims(accepted, rejected) {
-  return `${plural(accepted, "claim")} accepted, ${rejected} rejected`;
-}
-function cost({ cost_usd, input_tokens, output_tokens }) {
-  const figures = [
-    cost_usd !== void 0 && `$${cost_usd.toFixed(2)}`,
-    input_tokens !== void 0 && plural(input_tokens, "input token"),
-    output_tokens !== void 0 && plural(output_tokens, "output token")
-  ].filter(Boolean);
-  return figures.length ? `It says that it spent ${figures.join(", ")}.` : "It gave no cost.";
-}
-
-// src/review/scope.ts
-var import_node_path3 = require("node:path");
-var CLIENTS = { claude: "Claude Code", codex: "Codex" };
-function argumentsFor(host, { notes = [], repo }) {
-  const whole = (path) => path.startsWith("~/") || (0, import_node_path3.isAbsolute)(path) ? path : host.backend.absolute(path);
-  return [...repo ? [`--repo=${repo}`] : [], ...notes.map(whole)];
-}
-
-// src/review/corrections.ts
-async function falseClaims(host, { notes = [], repo }, sent = []) {
-  const args = ["check", "--notes", "--only=false-claim", ...argumentsFor(host, { repo })];
-  const { findings } = await host.read(args);
-  const own = /* @__PURE__ */ new Set([...notes, ...sent]);
-  const isOwn = ({ path, command }) => [path ?? "", ...command ?? []].some((name) => own.has(name));
-  const others = notes.length ? [] : findings.filter((one) => !isOwn(one));
-  return [...findings.filter(isOwn), ...others];
-}
-var CorrectionsDialog = class extends import_obsidian22.Modal {
-  /** `claims` is null if they could not be read. `find` reads them again. */
-  constructor(host, claims2, find) {
-    super(host.app);
-    __publicField(this, "host", host);
-    __publicField(this, "find", find);
-    /** Where each claim that has not been accepted is quoted. */
-    __publicField(this, "quotes", /* @__PURE__ */ new Map());
-    __publicField(this, "done");
-    // Two corrections of one note must not be written at once.
-    __publicField(this, "writing", Promise.resolve());
-    this.setTitle("Corrections");
-    const content = this.contentEl.createDiv("vaultkit-review");
-    if (claims2?.length) {
-      const intro = content.createDiv();
-      intro.createEl("strong", { text: `${plural(claims2.length, "false claim")}.` });
-      intro.appendText(" Read each proof before you accept. What you skip stays a finding.");
-      pagedList(content, claims2, (row, claim) => this.draw(row, claim));
-    } else if (claims2) {
-      content.createDiv({ text: "There is no false claim to correct." });
-    }
-    const buttons = this.contentEl.createDiv("modal-button-container");
-    this.done = button(buttons, "Close", () => this.close());
-  }
-  draw(row, claim) {
-    const card = row.createDiv("vaultkit-card vaultkit-correction");
-    card.tabIndex = 0;
-    const quote = card.createDiv();
-    this.quote(quote, claim);
-    this.quotes.set(claim, quote);
-    sentence(card, claim.message, "vaultkit-muted");
-    const { command } = claim;
-    if (!command) return sentence(card, claim.fix);
-    const result = card.createDiv({ attr: { role: "status" } });
-    const actions = card.createDiv("vaultkit-row");
-    const answer = (text) => {
-      actions.detach();
-      result.setText(text);
-      this.focusAfter(row);
-    };
-    button(actions, "Accept", () => {
-      answer("Correcting\u2026");
-      this.writing = this.writing.then(async () => {
-        if (await this.accept(command, result)) await this.requote(claim);
-        else card.append(actions);
-      });
-    }).addClass("mod-cta");
-    button(actions, "Skip", () => {
-      answer("Skipped. It stays a finding.");
-      card.addClass("vaultkit-muted");
-    });
-  }
-  quote(parent, { path, line, target, replacement, around }) {
-    parent.empty();
-    if (path) noteLink(parent, this.host, path, line);
-    const text = parent.createDiv({ cls: "vaultkit-sentence", text: around?.[0] });
-    text.createEl(replacement === void 0 ? "mark" : "del", { text: target ?? "" });
-    if (replacement) text.createEl("ins", { text: replacement });
-    text.appendText(around?.[1] ?? "");
-  }
-  /** Write a correction and show what happened. Says whether the words were changed. */
-  async accept(command, result) {
-    const reply = await this.host.write(command, describe2).catch((error) => ({ warnings: [explain(error)] }));
-    const isCorrected = Boolean(reply.corrected?.length);
-    result.empty();
-    if (reply.corrected) result.createDiv({ text: describe2(reply) });
-    result.toggleClass("vaultkit-corrected", isCorrected);
-    const box = problemBox(result);
-    for (const warning of reply.warnings) sentence(box, warning);
-    return isCorrected;
-  }
-  /** A correction may change the sentence and the line of another claim in its note. */
-  async requote(corrected) {
-    this.quotes.delete(corrected);
-    const others = [...this.quotes].filter(([claim]) => claim.path === corrected.path);
-    const fresh = others.length ? await this.find().catch(() => []) : [];
-    for (const [{ path, target }, quote] of others) {
-      const same = fresh.filter((one) => one.path === path && one.target === target);
-      if (same.length === 1 && same[0]) this.quote(quote, same[0]);
-    }
-  }
-  /** Focus goes to the card, not to its Accept, so that a held key accepts nothing unread. */
-  focusAfter(row) {
-    (row.nextElementSibling?.querySelector(".vaultkit-card") ?? this.done).focus();
-  }
-};
-function describe2({ corrected = [], to_commit = [] }) {
-  if (corrected.length === 0) return "Not corrected. The false words are still there.";
-  return ["Corrected.", ...leftToCommit(to_commit)].join(" ");
-}
-
-// src/review/running.ts
-var import_obsidian23 = require("obsidian");
-var RunningReview = class {
-  /** `badge` is an item of the status bar. `onOver` is called once the result has been shown. */
-  constructor(host, plan, badge, onOver) {
-    __publicField(this, "host", host);
-    __publicField(this, "plan", plan);
-    __publicField(this, "badge", badge);
-    __publicField(this, "onOver", onOver);
-    __publicField(this, "stopping", new AbortController());
-    __publicField(this, "dialog");
-    __publicField(this, "bar");
-    __publicField(this, "doing");
-    __publicField(this, "cancel");
-    __publicField(this, "progress", null);
-    __publicField(this, "result", null);
-    __publicField(this, "isAbandoned", false);
-    this.dialog = new import_obsidian23.Modal(host.app).setTitle(`Reviewing with ${CLIENTS[plan.client]}`);
-    const content = this.dialog.contentEl.createDiv("vaultkit-review");
-    this.bar = content.createEl("progress", { attr: { "aria-label": "Passages reviewed" } });
-    this.doing = content.createDiv({ attr: { role: "status" } });
-    content.createDiv({
-      text: "If you close this, the review goes on in the status bar.",
-      cls: "vaultkit-muted"
-    });
-    const buttons = this.dialog.contentEl.createDiv("modal-button-container");
-    button(buttons, "Hide", () => this.dialog.close());
-    this.cancel = button(buttons, "Cancel review", () => {
-      this.stopping.abort();
-      this.say("Stopping the review\u2026");
-    });
-    badge.addClass("mod-clickable");
-    badge.addEventListener("click", () => this.show());
-  }
-  /** Show its progress, or its result if it ended while it was hidden. */
-  show() {
-    if (this.result) {
-      this.dialog.close();
-      this.badge.remove();
-      this.onOver();
-      this.host.show(this.result);
-    } else if (!this.dialog.containerEl.isConnected) {
-      this.host.show(this.dialog);
-    }
-  }
-  /** Stop it and show nothing more. Its verdicts so far are findings at the next start. */
-  abandon() {
-    this.isAbandoned = true;
-    this.stopping.abort();
-  }
-  async run() {
-    const { host, plan } = this;
-    this.say("Starting the review\u2026");
-    this.show();
-    const outcome = await this.review();
-    if (this.isAbandoned) return;
-    this.say("Looking for corrections\u2026");
-    host.outdate();
-    host.trigger("changed", []);
-    const scope = { repo: plan.scope.repo };
-    const listing = ["review", "--limit=1", ...argumentsFor(host, scope)];
-    const sent = (outcome.reply ?? plan).passages.map(({ note }) => note);
-    const find = () => falseClaims(host, plan.scope, sent);
-    const failed = (error) => void outcome.problems.push(explain(error));
-    const [claims2, listed] = await Promise.all([
-      find().catch(failed),
-      outcome.reply ?? host.backend.run(listing).catch(failed)
-    ]);
-    if (this.isAbandoned) return;
-    const result = new CorrectionsDialog(host, claims2 ?? null, find);
-    drawOutcome(result, CLIENTS[plan.client], outcome, listed?.waiting);
-    this.result = result;
-    if (this.dialog.containerEl.isConnected) return this.show();
-    this.badge.setText("Review ended: see the result");
-    new import_obsidian23.Notice("The review has ended. Click it in the status bar to see the result.");
-  }
-  async review() {
-    const { host, plan, stopping } = this;
-    const args = ["review", `--agent=${plan.client}`, `--limit=${plan.passages.length}`];
-    const watch = { signal: stopping.signal, onLine: (line) => this.hear(line) };
-    try {
-      await saveEditors(host.app);
-      const all = [...args, ...argumentsFor(host, plan.scope)];
-      const reply = await host.backend.run(all, "", watch);
-      return { reply, problems: [...reply.warnings] };
-    } catch (error) {
-      const isCancelled = stopping.signal.aborted;
-      return { last: this.progress, isCancelled, problems: isCancelled ? [] : [explain(error)] };
-    } finally {
-      stopping.abort();
-    }
-  }
-  hear(line) {
-    let progress;
-    try {
-      ({ progress } = JSON.parse(line));
-    } catch {
-    }
-    if (!progress) return;
-    this.progress = progress;
-    if (!this.stopping.signal.aborted) this.say(progress.text);
-  }
-  say(text) {
-    const { done, total } = this.progress ?? { done: 0, total: this.plan.passages.length };
-    if (done) Object.assign(this.bar, { max: total, value: done });
-    this.doing.setText(`${done} of ${total} done. ${text}`);
-    this.badge.setText(`Reviewing: ${done} of ${total}`);
-    this.cancel.disabled = this.stopping.signal.aborted;
-  }
-};
-
-// src/review/start.ts
-var import_obsidian24 = require("obsidian");
-var CLIENT_KEY = "vaultkit-client";
-var LIMITS = [5, 10, 20, 50, 100, 250];
-var DEFAULT_LIMIT = 20;
-var READS = { claude: "the files of their projects", codex: "any file that you can" };
-var StartDialog = class extends import_obsidian24.Modal {
-  constructor(host, covered, onStart) {
-    super(host.app);
-    __publicField(this, "host", host);
-    __publicField(this, "covered", covered);
-    __publicField(this, "client");
-    __publicField(this, "limit");
-    __publicField(this, "terms");
-    __publicField(this, "sending");
-    __publicField(this, "start");
-    __publicField(this, "plan", null);
-    __publicField(this, "isAsking", false);
-    this.setTitle("Review memory");
-    const content = this.contentEl.createDiv("vaultkit-review");
-    this.terms = content.createDiv();
-    const choices = content.createDiv("vaultkit-review-choices");
-    const client = host.app.loadLocalStorage(CLIENT_KEY) === "codex" ? "codex" : "claude";
-    this.client = this.choice(choices, "Client", Object.entries(CLIENTS), client);
-    const limits = LIMITS.map((limit) => [`${limit}`, plural(limit, "passage")]);
-    this.limit = this.choice(choices, "At most", limits, `${DEFAULT_LIMIT}`);
-    this.sending = content.createDiv({ cls: "vaultkit-review-plan", attr: { role: "status" } });
-    const buttons = this.contentEl.createDiv("modal-button-container");
-    this.start = button(buttons, "Start review", () => {
-      if (!this.plan) return;
-      host.app.saveLocalStorage(CLIENT_KEY, this.plan.client);
-      this.close();
-      onStart(this.plan);
-    });
-    this.start.addClass("mod-cta");
-    button(buttons, "Cancel", () => this.close());
-  }
-  onOpen() {
-    void this.rehearse();
-  }
-  choice(parent, text, options, chosen) {
-    const select = parent.createEl("label", { text }).createEl("select", "dropdown");
-    for (const [value, name] of options) select.createEl("option", { value, text: name });
-    select.value = chosen;
-    select.addEventListener("change", () => void this.rehearse());
-    return select;
-  }
-  /** Start stays off until the dry run of the present choices is on show. */
-  async rehearse() {
-    const [client, limit] = [this.client.value, this.limit.value];
-    this.terms.setText(
-      `This runs your own ${CLIENTS[client]}, with your login and at your cost. Its provider gets the passages below and whatever it opens: it can read ${READS[client]}. No note changes until you accept a correction.`
-    );
-    this.plan = null;
-    this.start.disabled = true;
-    this.sending.setText("Looking for what needs a reader\u2026");
-    if (this.isAsking) return;
-    this.isAsking = true;
-    const args = ["review", `--agent=${client}`, `--limit=${limit}`, "--dry-run"];
-    const answer = await this.host.read([...args, ...argumentsFor(this.host, this.covered)]).catch((error) => whyNot(error, client));
-    this.isAsking = false;
-    if (client !== this.client.value || limit !== this.limit.value) return this.rehearse();
-    this.sending.empty();
-    if (typeof answer === "string") return sentence(problemBox(this.sending), answer);
-    this.draw(answer);
-    if (answer.passages.length === 0) return;
-    this.plan = { scope: this.covered, client, passages: answer.passages };
-    this.start.disabled = false;
-  }
-  draw({ passages, waiting, warnings }) {
-    const { notes = [] } = this.covered;
-    const count = plural(passages.length, "passage");
-    let text = `${count} will be sent, of ${waiting.toLocaleString("en")} waiting.`;
-    if (notes.length) text = `${count} of ${notes.join(", ")} will be sent.`;
-    if (passages.length === 0) {
-      text = warnings.length ? "No passage can be sent." : "No passage is waiting for a review.";
-    }
-    this.sending.createEl("strong", { text });
-    const counts = /* @__PURE__ */ new Map();
-    for (const { repo } of passages) counts.set(repo, (counts.get(repo) ?? 0) + 1);
-    pagedList(this.sending.createDiv("vaultkit-scroll"), [...counts], (row, [repo, sent]) => {
-      row.createSpan({ text: repo ?? "Memory that names no project" });
-      row.createSpan({ text: String(sent), cls: "vaultkit-count" });
-    });
-    const box = problemBox(this.sending);
-    for (const warning of warnings) sentence(box, warning);
-  }
-};
-function whyNot(error, client) {
-  const code = error instanceof Refusal && error.code;
-  if (code === "no-note") return "No agent loads this note, so it has nothing to review.";
-  if (code !== "no-client") return explain(error);
-  return `${CLIENTS[client]} was not found on this computer. Choose the other client, or install it. Already installed? Add the folder of \`${client}\` to PATH in your shell's profile, and press Test under Settings > Vaultkit.`;
-}
-
-// src/review/index.ts
-var openers = /* @__PURE__ */ new WeakMap();
-function reviewMemory(host, scope = {}) {
-  openers.get(host)?.(scope);
-}
-function addReviewCommands(plugin, host) {
-  const { workspace } = host.app;
-  let running = null;
-  const start = (plan) => {
-    if (running) return running.show();
-    running = new RunningReview(host, plan, plugin.addStatusBarItem(), () => running = null);
-    void running.run();
-  };
-  openers.set(host, (scope) => {
-    if (running) running.show();
-    else host.show(new StartDialog(host, scope, start));
-  });
-  plugin.register(() => running?.abandon());
-  plugin.registerEvent(workspace.on("quit", () => running?.abandon()));
-  plugin.addCommand({
-    id: "review-memory",
-    name: "Review memory",
-    callback: () => reviewMemory(host)
-  });
-  plugin.addCommand({
-    id: "review-note",
-    name: "Review this note",
-    checkCallback: (checking) => {
-      const file = workspace.getActiveFile();
-      if (file?.extension !== "md") return false;
-      if (!checking) reviewMemory(host, { notes: [file.path] });
-      return true;
-    }
-  });
-  plugin.addCommand({
-    id: "show-corrections",
-    name: "Show corrections",
-    callback: () => host.attempt("Looking for corrections", async () => {
-      const find = () => falseClaims(host, {});
-      host.show(new CorrectionsDialog(host, await find(), find));
-    })
-  });
-  plugin.addCommand({
-    id: "review-decisions",
-    name: "Review proposed decisions",
-    callback: () => reviewDecisions(host)
-  });
-}
 
 // src/ui/settings.ts
 var import_obsidian25 = require("obsidian");
@@ -2653,8 +2655,8 @@ var ConflictDialog = class extends import_obsidian26.Modal {
     const columns = this.choicesEl.createDiv("vaultkit-versions");
     for (const version of versions) this.drawVersion(columns, version);
     if (is_removed) {
-      const column = drawColumn(columns, "Removed", "The other side pruned or deleted this fact.");
-      column.createDiv({ cls: "vaultkit-lines vaultkit-muted", text: "No text" });
+      const column = drawColumn(columns, "Removed", "One side pruned or deleted this fact.");
+      column.createDiv("vaultkit-lines").createDiv({ cls: "vaultkit-muted", text: "No text" });
       button(column, "Leave it removed", () => this.keep("mirror", "The fact stays removed."));
     }
     const agents = reaches_agent ? "This machine's agent gets the result now, and the others at their next restore." : "No agent here loads this project. The others get the result at their next restore.";
@@ -2671,7 +2673,8 @@ var ConflictDialog = class extends import_obsidian26.Modal {
     }
     button(buttons, "Cancel", () => this.close());
     for (const text of columns.querySelectorAll(".vaultkit-lines")) {
-      text.scrollTop = (text.querySelector("mark")?.offsetTop ?? 0) - text.clientHeight / 3;
+      const first = text.querySelector("mark")?.offsetTop ?? 0;
+      if (first > text.clientHeight * 0.75) text.scrollTop = first - text.clientHeight / 4;
     }
   }
   drawVersion(parent, version) {
@@ -2686,9 +2689,15 @@ var ConflictDialog = class extends import_obsidian26.Modal {
     const text = column.createDiv({ cls: "vaultkit-lines", attr: { tabindex: 0 } });
     if (!is_text) text.createDiv({ cls: "vaultkit-muted", text: "This file is not text." });
     const differing = new Set(version.differing);
-    lines.forEach(
-      (line, at) => text.createEl(differing.has(at + 1) ? "mark" : "div", { text: line })
-    );
+    lines.forEach((line, at) => {
+      if (!differing.has(at + 1)) text.createDiv({ text: line });
+      else
+        drawDiffering(
+          text,
+          line,
+          version.words.filter(([number]) => number === at + 1)
+        );
+    });
     const whose = `${machines.length ? keep : "the vault"}'s version`;
     button(column, `Keep ${whose}`, () => this.keep(keep, `Kept ${whose}.`));
   }
@@ -2726,6 +2735,16 @@ function drawColumn(parent, title, detail) {
   heading.createEl("strong", { text: title });
   heading.createDiv({ cls: "vaultkit-muted", text: detail });
   return column;
+}
+function drawDiffering(parent, line, words) {
+  const [mark, characters] = [parent.createEl("mark"), [...line]];
+  let done = 0;
+  for (const [, start, end] of words) {
+    mark.appendText(characters.slice(done, start).join(""));
+    mark.createEl("b", { text: characters.slice(start, end).join("") });
+    done = end;
+  }
+  mark.appendText(characters.slice(done).join(""));
 }
 
 // src/ui/status-bar.ts

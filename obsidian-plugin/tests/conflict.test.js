@@ -7,7 +7,7 @@ import { startObsidian } from "./support/obsidian.js";
 import { find, press, texts } from "./support/page.js";
 
 const FACT = "04-Memory/claude-memory/deploy.md";
-const fact = (host) => `# Deploy\nTo <b>${host}</b>, with [[make]].\nNever on Fridays.\n`;
+const fact = (host) => `# Deploy\n🚀 To <b>${host}</b>, with [[make]].\nNever on Fridays.\n`;
 
 /** The next commands run as this machine, whose agent has its own text of the fact. */
 function machine(name, first) {
@@ -38,6 +38,7 @@ test("a conflict is settled from the status bar, and only as it was shown", asyn
 
   await expect.poll(() => texts(".modal strong")).toEqual(["desk", "laptop (this machine)"]);
   expect(texts(".modal mark")).toEqual(["desk", "laptop"].map((one) => fact(one).split("\n")[1]));
+  expect(texts(".modal mark b")).toEqual(["desk", "laptop"]);
   expect(texts(".modal header div")).toEqual(Array(2).fill(expect.stringMatching(/^Committed /)));
   expect(texts(".modal button")).toEqual([
     "Keep desk's version",
@@ -45,6 +46,11 @@ test("a conflict is settled from the status bar, and only as it was shown", asyn
     "Keep both as separate facts",
     "Cancel",
   ]);
+
+  press("Cancel");
+  await obsidian.edit(FACT.replace(".md", ".conflict-laptop.md"), async () => {});
+  press("Compare versions", obsidian.notices.pop());
+  await expect.poll(() => texts(".modal mark")).toHaveLength(2);
 
   laptop.write({ [FACT]: fact("oak") });
   press("Keep desk's version");

@@ -16,6 +16,8 @@ interface Version {
   lines: string[];
   /** Line numbers, from 1. */
   differing: number[];
+  /** The words that differ in those lines, counted in code points. */
+  words: [line: number, start: number, end: number][];
 }
 
 interface Conflict {
@@ -138,8 +140,8 @@ class ConflictDialog extends Modal {
     const columns = this.choicesEl.createDiv("vaultkit-versions");
     for (const version of versions) this.drawVersion(columns, version);
     if (is_removed) {
-      const column = drawColumn(columns, "Removed", "The other side pruned or deleted this fact.");
-      column.createDiv({ cls: "vaultkit-lines vaultkit-muted", text: "No text" });
+      const column = drawColumn(columns, "Removed", "One side pruned or deleted this fact.");
+      column.createDiv("vaultkit-lines").createDiv({ cls: "vaultkit-muted", text: "No text" });
       button(column, "Leave it removed", () => this.keep("mirror", "The fact stays removed."));
     }
     const agents = reaches_agent
@@ -158,7 +160,8 @@ class ConflictDialog extends Modal {
     }
     button(buttons, "Cancel", () => this.close());
     for (const text of columns.querySelectorAll<HTMLElement>(".vaultkit-lines")) {
-      text.scrollTop = (text.querySelector("mark")?.offsetTop ?? 0) - text.clientHeight / 3;
+      const first = text.querySelector("mark")?.offsetTop ?? 0;
+      if (first > text.clientHeight * 0.75) text.scrollTop = first - text.clientHeight / 4;
     }
   }
 
@@ -174,9 +177,15 @@ class ConflictDialog extends Modal {
     const text = column.createDiv({ cls: "vaultkit-lines", attr: { tabindex: 0 } });
     if (!is_text) text.createDiv({ cls: "vaultkit-muted", text: "This file is not text." });
     const differing = new Set(version.differing);
-    lines.forEach((line, at) =>
-      text.createEl(differing.has(at + 1) ? "mark" : "div", { text: line }),
-    );
+    lines.forEach((line, at) => {
+      if (!differing.has(at + 1)) text.createDiv({ text: line });
+      else
+        drawDiffering(
+          text,
+          line,
+          version.words.filter(([number]) => number === at + 1),
+        );
+    });
     const whose = `${machines.length ? keep : "the vault"}'s version`;
     button(column, `Keep ${whose}`, () => this.keep(keep, `Kept ${whose}.`));
   }
@@ -216,4 +225,15 @@ function drawColumn(parent: HTMLElement, title: string, detail: string): HTMLEle
   heading.createEl("strong", { text: title });
   heading.createDiv({ cls: "vaultkit-muted", text: detail });
   return column;
+}
+
+function drawDiffering(parent: HTMLElement, line: string, words: Version["words"]): void {
+  const [mark, characters] = [parent.createEl("mark"), [...line]];
+  let done = 0;
+  for (const [, start, end] of words) {
+    mark.appendText(characters.slice(done, start).join(""));
+    mark.createEl("b", { text: characters.slice(start, end).join("") });
+    done = end;
+  }
+  mark.appendText(characters.slice(done).join(""));
 }

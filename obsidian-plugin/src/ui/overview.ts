@@ -10,10 +10,11 @@ import type {
 } from "../backend/replies";
 import type { Host } from "../host";
 import { showPane } from "../pane";
+import { reviewMemory } from "../review";
 import { plural } from "../wording";
 import { askForText } from "./answer";
 import { drawProposal } from "./decisions";
-import { button, group, pagedList } from "./elements";
+import { button, group, iconButton, pagedList } from "./elements";
 import { drawFinding, summarize } from "./findings";
 import { noteLink } from "./links";
 import "./overview.css";
@@ -46,6 +47,10 @@ interface RepeatedFact {
 interface AgedThread extends Thread {
   /** Later commits that touch what its next step names, but may hold only its own work. */
   maybe_overtaken_by?: string[];
+}
+
+interface Unread extends ProjectCoverage {
+  repo?: string | null;
 }
 
 interface WholeOverview extends Overview {
@@ -209,9 +214,11 @@ function drawHealth(row: HTMLElement, host: Host, { project, findings }: Health)
   drawProject(row, host, project, summarize(findings));
 }
 
-function drawUnread(row: HTMLElement, host: Host, { project, coverage }: ProjectCoverage): void {
+function drawUnread(row: HTMLElement, host: Host, { project, coverage, repo }: Unread): void {
   const counts = (["due", "unreviewed"] as const).filter((state) => coverage[state] > 0);
   drawProject(row, host, project, counts.map((state) => `${coverage[state]} ${state}`).join(", "));
+  if (repo)
+    iconButton(row, "book-open-check", `Review ${project}`, () => reviewMemory(host, { repo }));
 }
 
 /** One line, which leads to the project's findings. */

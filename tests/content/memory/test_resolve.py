@@ -1,6 +1,6 @@
 import pytest
 
-from tests.content.memory.story import LOG, MIRROR, assert_settled
+from tests.content.memory.story import LOG, MIRROR, assert_settled, third_machine
 from tests.support import snapshot, write
 from tests.tokens import fake_token
 from vaultkit import VaultkitError
@@ -113,3 +113,21 @@ def test_a_fact_that_one_side_removed_can_stay_removed(desk, laptop, conflict):
     assert_settled(laptop, desk)
     assert laptop.loads("tea") is None and "tea.md" not in laptop.loads("MEMORY")
     assert "white, loose\n" in desk.archived() and desk.told() == laptop.told() == []
+
+
+def test_a_machine_that_is_only_behind_is_credited_with_no_version(desk, laptop, shared, tmp_path):
+    tablet = third_machine(tmp_path)
+    tablet.do("restore")
+    for agent, text in ((desk, "black tea\n"), (laptop, "white tea\n")):
+        agent.learn(tea=text)
+        agent.sync()
+    tablet.sync()
+    shown = tablet.do("resolve", "tea").conflict
+    assert [version.machines for version in shown.versions] == [("desk",), ("laptop",)]
+    tablet.learn(tea="Hot\nred tea\n")
+    shown = tablet.do("resolve", "tea").conflict
+    assert shown.choices == ("desk", "laptop", "tablet", "both")
+    assert shown.versions[2].words == ((1, 0, 3), (2, 0, 3))
+    tablet.do("resolve", "tea", "laptop", shown=shown.id)
+    assert tablet.loads("tea") == "white tea\n"
+    assert sorted(tablet.archived()) == ["Hot\nred tea\n", "black tea\n"]

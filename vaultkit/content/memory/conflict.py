@@ -1,8 +1,10 @@
 """The versions of a fact in conflict, as a person sees them before choosing."""
 
 import datetime
+import re
 from collections.abc import Mapping
 from difflib import SequenceMatcher
+from itertools import combinations
 
 from vaultkit.content.memory.entry_lines import lines_of
 from vaultkit.content.memory.layout import conflict_copy
@@ -16,6 +18,8 @@ from vaultkit.core.secrets.masker import Masker
 
 BOTH, MIRROR = "both", "mirror"
 _ID_LENGTH = 12
+_WORD = re.compile(r"\w+|\S")
+_MOST_COMPARED_EXACTLY = 2_000  # lines or words, since the time grows with their square
 
 
 def version_paths(survey: SourceSurvey, name: str) -> dict[str, str]:
@@ -50,10 +54,11 @@ def describe_conflict(mirror: Mirror, survey: SourceSurvey, name: str) -> Confli
     # The real lines may differ in a secret alone. They are no use if a mask has joined some.
     real = {path: lines_of(data) for path, data in whole.items()}
     compared = real if all(len(real[path]) == len(shown[path]) for path in texts) else shown
+    differing = _differing(compared)
+    words = _differing_words({p: {n: shown[p][n - 1] for n in differing[p]} for p in texts})
     versions = []
     for path, data in texts.items():
         time = survey.versions.committed_at((fact, path), digest(data))
-        others = [lines for other, lines in compared.items() if other != path]
         versions.append(
             FactVersion(
                 keep=next(iter(owners[path]), MIRROR),
@@ -62,7 +67,8 @@ def describe_conflict(mirror: Mirror, survey: SourceSurvey, name: str) -> Confli
                 committed=datetime.datetime.fromtimestamp(time).astimezone() if time else None,
                 is_text=is_text(data),
                 lines=tuple(shown[path]),
-                differing=_differing(compared[path], others),
+                differing=tuple(differing[path]),
+                words=words[path],
             )
         )
     choices = [version.keep for version in versions]
@@ -78,11 +84,31 @@ def describe_conflict(mirror: Mirror, survey: SourceSurvey, name: str) -> Confli
     )
 
 
-def _differing(lines: list[str], others: list[list[str]]) -> tuple[int, ...]:
-    """Number, from 1, the lines that some other version lacks."""
-    found: set[int] = set()
-    for other in others:
-        for kind, start, end, _, _ in SequenceMatcher(None, lines, other).get_opcodes():
+def _differing(versions: dict[str, list[str]]) -> dict[str, list[int]]:
+    """Number, from 1, the items of each version that some other version lacks."""
+    found: dict[str, set[int]] = {path: set() for path in versions}
+    for first, second in combinations(versions, 2):
+        is_long = len(versions[second]) > _MOST_COMPARED_EXACTLY
+        matcher = SequenceMatcher(None, versions[first], versions[second], autojunk=is_long)
+        for kind, start, end, other_start, other_end in matcher.get_opcodes():
             if kind != "equal":
-                found.update(range(start + 1, end + 1))
-    return tuple(sorted(found))
+                found[first].update(range(start + 1, end + 1))
+                found[second].update(range(other_start + 1, other_end + 1))
+    return {path: sorted(numbers) for path, numbers in found.items()}
+
+
+def _differing_words(
+    versions: dict[str, dict[int, str]],
+) -> dict[str, tuple[tuple[int, int, int], ...]]:
+    """Find the words that differ in each version's numbered lines, unless those are very long."""
+    words = {
+        path: [(number, word) for number, line in lines.items() for word in _WORD.finditer(line)]
+        for path, lines in versions.items()
+    }
+    if any(len(own) > _MOST_COMPARED_EXACTLY for own in words.values()):
+        return dict.fromkeys(versions, ())
+    differing = _differing({path: [word[0] for _, word in own] for path, own in words.items()})
+    return {
+        path: tuple((own[n - 1][0], *own[n - 1][1].span()) for n in differing[path])
+        for path, own in words.items()
+    }

@@ -245,7 +245,7 @@ def _show_resolved(result: "ResolveResult") -> None:
             say(f"{'!' if differs else ' '} {line}", color="yellow" if differs else None)
         say()
     if conflict.is_removed:
-        say("The fact was removed on the other side. The choice `mirror` leaves it removed.")
+        say("The fact was removed on one side. The choice `mirror` leaves it removed.")
     command = f"vaultkit resolve {shlex.quote(conflict.path)} --shown {conflict.id} --keep CHOICE"
     say(f"Run `{command}`, with one of: {', '.join(conflict.choices)}.")
 

@@ -81,7 +81,8 @@ class FactVersion:
     """One version in a conflict. `keep` is the choice that keeps it.
 
     `machines` is empty if no agent has this text, and `committed` is None unless git has it.
-    `differing` numbers, from 1, those of its `lines` that another version lacks.
+    `differing` numbers, from 1, those of its `lines` that another version lacks. `words` has
+    the differing words in those, each as its line's number and a slice of that line.
     """
 
     keep: str
@@ -91,6 +92,7 @@ class FactVersion:
     is_text: bool
     lines: tuple[str, ...] = field(metadata=ALREADY_MASKED)
     differing: tuple[int, ...]
+    words: tuple[tuple[int, int, int], ...]
 
 
 @dataclass(frozen=True, kw_only=True)
