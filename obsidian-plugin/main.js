@@ -26,7 +26,7 @@ __export(main_exports, {
   default: () => VaultkitPlugin
 });
 module.exports = __toCommonJS(main_exports);
-var import_obsidian30 = require("obsidian");
+var import_obsidian33 = require("obsidian");
 
 // src/backend/backend.ts
 var import_promises2 = require("node:fs/promises");
@@ -1276,8 +1276,12 @@ var ChangeWatcher = class extends import_obsidian16.Component {
   }
 };
 
+// src/editor/index.ts
+var import_view2 = require("@codemirror/view");
+var import_obsidian20 = require("obsidian");
+
 // src/editor/banner.ts
-var import_obsidian17 = require("obsidian");
+var import_obsidian18 = require("obsidian");
 
 // src/ui/findings.ts
 var UNLINKED = "unlinked-session";
@@ -1332,72 +1336,519 @@ function actionFor(host, finding) {
   };
 }
 
-// src/editor/banner.ts
-var NoteFindings = class extends import_obsidian17.Component {
+// src/editor/readings.ts
+var import_obsidian17 = require("obsidian");
+var ORDINARY_MS = 6e4;
+var Readings = class extends import_obsidian17.Component {
   constructor(host) {
     super();
     __publicField(this, "host", host);
-    __publicField(this, "bannerEl", createDiv("vaultkit-pane vaultkit-banner"));
+    __publicField(this, "events", new import_obsidian17.Events());
+    __publicField(this, "readings", /* @__PURE__ */ new WeakMap());
+    __publicField(this, "changedAt", /* @__PURE__ */ new WeakMap());
+    __publicField(this, "open", /* @__PURE__ */ new Set());
   }
   onload() {
     const { app, check } = this.host;
-    this.registerEvent(app.workspace.on("file-open", () => this.refresh()));
-    this.registerEvent(check.on("answered", () => this.draw()));
-    this.registerEvent(
-      this.host.on("changed", () => this.bannerEl.parentElement && this.refresh())
-    );
-    this.refresh();
+    this.registerEvent(app.workspace.on("file-open", () => this.followViews(true)));
+    this.registerEvent(app.workspace.on("layout-change", () => this.followViews()));
+    this.registerEvent(app.vault.on("create", (file) => this.noteChange(file)));
+    this.registerEvent(app.vault.on("modify", (file) => this.noteChange(file)));
+    this.registerEvent(app.vault.on("rename", (file) => this.noteRename(file)));
+    this.registerEvent(check.on("answered", () => void this.read()));
+    this.registerEvent(this.host.on("changed", (paths) => this.checkAgain(paths)));
+    this.followViews();
   }
-  onunload() {
-    this.bannerEl.remove();
+  views() {
+    const views = this.host.app.workspace.getLeavesOfType("markdown").map(({ view }) => view);
+    return views.filter((view) => view instanceof import_obsidian17.MarkdownView);
   }
-  refresh() {
-    this.draw();
-    if (this.view()) void this.host.check.update();
+  /** An answer that may have read another text gives no reading, so the one before it stays. */
+  of(file) {
+    return file ? this.readings.get(file) : void 0;
   }
-  draw() {
-    const view = this.view();
-    const findings = this.host.check.reply?.findings.filter(isWorthShowing) ?? [];
-    const own = findings.filter(({ path }) => path?.normalize() === view?.file?.path);
-    this.bannerEl.remove();
-    if (!view || own.length === 0) return;
-    this.bannerEl.empty();
-    drawFindings(this.bannerEl, this.host, own);
-    view.contentEl.before(this.bannerEl);
+  findings(file) {
+    const all = this.host.check.reply?.findings ?? [];
+    return all.filter((finding) => isOf(file, finding) && isWorthShowing(finding));
   }
-  view() {
-    const view = this.host.app.workspace.getMostRecentLeaf()?.view;
-    return view instanceof import_obsidian17.MarkdownView && view.file ? view : null;
+  /** Undefined unless an agent loads this note. */
+  memory(file) {
+    return this.host.check.reply?.notes?.find((note) => isOf(file, note));
+  }
+  /** Whether the file has stayed as it was since the latest answer was asked for. */
+  isAnswered(file) {
+    return (this.changedAt.get(file) ?? 0) < this.host.check.answersFor;
+  }
+  isOpen(file) {
+    return file instanceof import_obsidian17.TFile && this.open.has(file);
+  }
+  followViews(isOpening = false) {
+    const before = this.open;
+    this.open = new Set(this.views().flatMap(({ file }) => file ?? []));
+    if ([...this.open].some((file) => isOpening || !before.has(file))) {
+      void this.host.check.update();
+    }
+    void this.read();
+  }
+  noteChange(file) {
+    this.changedAt.set(file, Date.now());
+    if (this.isOpen(file)) this.events.trigger("changed");
+  }
+  /** The buttons of its findings name the old path. */
+  noteRename(file) {
+    this.readings.delete(file);
+    this.noteChange(file);
+    this.host.outdate();
+    if (this.isOpen(file)) void this.host.check.update();
+  }
+  /** A pause in an ordinary note starts a check only if it has findings, and once a minute. */
+  checkAgain(paths) {
+    const { check } = this.host;
+    const isDue = paths.length === 0 || Date.now() - check.answersFor > ORDINARY_MS;
+    const isWanted = (file) => this.memory(file) ? isDue || paths.includes(file.path) : isDue && (!check.reply || this.findings(file).length > 0);
+    const isFirst = check.isRunning && check.answersFor === 0 && this.open.size > 0;
+    if (isFirst || [...this.open].some(isWanted)) void check.update();
+  }
+  async read() {
+    const { app, check } = this.host;
+    for (const file of this.open) {
+      const text = await app.vault.read(file).catch(() => null);
+      if (text === null || !check.reply || !this.isAnswered(file)) continue;
+      const reading = { text: plain(text), findings: this.findings(file) };
+      const isNew = JSON.stringify(reading) !== JSON.stringify(this.readings.get(file));
+      if (isNew) this.readings.set(file, reading);
+    }
+    this.events.trigger("changed");
   }
 };
+function plain(text) {
+  return text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
+}
+function isOf(file, { path }) {
+  return path?.normalize() === file.path.normalize();
+}
 function isWorthShowing({ severity, code }) {
   return severity !== "info" || code === "needs-review";
 }
 
+// src/editor/verified.ts
+var DOUBTS = ["false", "due", "unreviewed", "uncheckable"];
+function describeReview({ coverage, reviewed }, hasClaims) {
+  const doubts = DOUBTS.filter((state) => coverage[state] > 0);
+  const counts = doubts.map((state) => plural(coverage[state], `${state} passage`)).join(", ");
+  if (!reviewed) {
+    const isUnread = doubts.every((state) => state === "unreviewed") && coverage.verified === 0;
+    return isUnread ? "Not reviewed yet" : counts || "Not verified";
+  }
+  const word = coverage.verified > 0 && !counts && !hasClaims ? "Verified" : "Reviewed";
+  const against = reviewed.commit ? ` against commit ${reviewed.commit.slice(0, 8)}` : "";
+  return `${word} on ${reviewed.date}${against}${counts && `: ${counts}`}`;
+}
+
+// src/editor/banner.ts
+var Banners = class extends import_obsidian18.Component {
+  constructor(host, readings) {
+    super();
+    __publicField(this, "host", host);
+    __publicField(this, "readings", readings);
+    __publicField(this, "banners", /* @__PURE__ */ new Map());
+  }
+  onload() {
+    const { workspace } = this.host.app;
+    this.registerEvent(this.readings.events.on("changed", () => this.draw()));
+    this.registerEvent(workspace.on("file-open", () => this.draw()));
+    this.registerEvent(
+      workspace.on("editor-change", (_editor, { file }) => {
+        for (const [view, banner] of this.banners) if (view.file === file) banner.drawReview();
+      })
+    );
+  }
+  onunload() {
+    this.keep([]);
+  }
+  draw() {
+    const views = this.readings.views();
+    this.keep(views);
+    for (const view of views) {
+      const banner = this.banners.get(view) ?? new Banner(view, this.host, this.readings);
+      this.banners.set(view, banner);
+      banner.draw();
+    }
+  }
+  keep(views) {
+    for (const [view, banner] of this.banners) {
+      if (views.includes(view)) continue;
+      banner.element.remove();
+      this.banners.delete(view);
+    }
+  }
+};
+var Banner = class {
+  constructor(view, host, readings) {
+    __publicField(this, "view", view);
+    __publicField(this, "host", host);
+    __publicField(this, "readings", readings);
+    __publicField(this, "element", createDiv("vaultkit-banner"));
+    __publicField(this, "lineEl", this.element.createDiv("vaultkit-banner-line"));
+    __publicField(this, "toggleEl", button(this.lineEl, "", () => this.unfold(!this.isUnfolded)));
+    __publicField(this, "actionsEl", this.lineEl.createSpan("vaultkit-banner-actions"));
+    __publicField(this, "reviewEl", this.lineEl.createSpan("vaultkit-banner-review"));
+    __publicField(this, "cardsEl", this.element.createDiv("vaultkit-banner-cards"));
+    __publicField(this, "file", null);
+    __publicField(this, "findings", []);
+    __publicField(this, "isUnfolded", false);
+  }
+  draw() {
+    const { file, contentEl } = this.view;
+    const isSame = file === this.file;
+    const findings = file ? this.readings.findings(file) : [];
+    const hasFailed = isSame && this.element.parentElement && this.host.check.problem;
+    if (!isSame || JSON.stringify(findings) !== JSON.stringify(this.findings)) {
+      [this.file, this.findings] = [file, findings];
+      this.drawCounts();
+      this.unfold(isSame && this.isUnfolded);
+    }
+    this.drawReview();
+    if (!(file && (findings.length || this.readings.memory(file) || hasFailed))) {
+      this.element.remove();
+    } else if (!this.element.parentElement) {
+      contentEl.before(this.element);
+    }
+  }
+  drawReview() {
+    this.reviewEl.setText(this.file ? this.review(this.file) : "");
+  }
+  review(file) {
+    const { problem } = this.host.check;
+    if (problem) return `Not checked. ${problem}`;
+    const note = this.readings.memory(file);
+    if (!note) return "";
+    const isAsChecked = this.readings.isAnswered(file) && this.readings.of(file)?.text === plain(this.view.getViewData());
+    if (!isAsChecked) return "Changed since the last check";
+    return describeReview(
+      note,
+      this.findings.some(({ places }) => places?.length)
+    );
+  }
+  drawCounts() {
+    const { toggleEl, actionsEl, host, findings } = this;
+    const isError = findings.some(({ severity }) => severity === "error");
+    toggleEl.className = `clickable-icon vaultkit-banner-toggle${isError ? " is-error" : ""}`;
+    toggleEl.toggle(findings.length > 0);
+    toggleEl.empty();
+    (0, import_obsidian18.setIcon)(toggleEl, "chevron-right");
+    toggleEl.createSpan({ text: summarize2(findings) });
+    actionsEl.empty();
+    if (findings.some(isMendable)) {
+      button(actionsEl, "Fix all in this note", () => fixAll(host, findings));
+    }
+  }
+  unfold(isUnfolded) {
+    const { cardsEl, findings } = this;
+    const { scrollTop } = cardsEl;
+    const hadFocus = cardsEl.contains(cardsEl.doc.activeElement);
+    this.isUnfolded = isUnfolded && findings.length > 0;
+    this.toggleEl.setAttr("aria-expanded", String(this.isUnfolded));
+    cardsEl.empty();
+    if (this.isUnfolded) drawFindings(cardsEl, this.host, findings);
+    cardsEl.scrollTop = scrollTop;
+    if (hadFocus) this.toggleEl.focus();
+  }
+};
+
+// src/editor/underlines.ts
+var import_state2 = require("@codemirror/state");
+var import_view = require("@codemirror/view");
+var import_obsidian19 = require("obsidian");
+
+// src/editor/marks.ts
+var import_state = require("@codemirror/state");
+var LETTER = /[\p{L}\p{N}_]/u;
+var Marks = class {
+  /** `doc` may have been edited since the reading, or be a part of the note. */
+  constructor({ text, findings }, doc) {
+    __publicField(this, "doc", doc);
+    __publicField(this, "checked");
+    __publicField(this, "checkedLines");
+    __publicField(this, "claims", []);
+    this.checked = import_state.Text.of(text.split("\n"));
+    this.checkedLines = lineStarts(this.checked);
+    for (const finding of findings) {
+      for (const place2 of finding.places ?? []) {
+        const from = find(this.checked, place2);
+        if (from === null) continue;
+        const claim = { finding, words: place2.text, origin: from, from, homes: /* @__PURE__ */ new Map() };
+        this.remember(claim, this.checked);
+        this.claims.push(claim);
+      }
+    }
+    const { length } = this.checked;
+    this.doc = this.checked;
+    this.follow(import_state.ChangeSet.of({ from: 0, to: length, insert: doc }, length), doc);
+  }
+  /** In the order of the text. */
+  all() {
+    return this.claims.flatMap(
+      ({ finding, words, from }) => from === null ? [] : [{ finding, from, to: from + words.length }]
+    ).sort((one, other) => one.from - other.from);
+  }
+  follow(changes, doc) {
+    const before = this.doc;
+    this.doc = doc;
+    if (this.claims.length === 0) return;
+    const isAsChecked = doc.eq(this.checked);
+    const narrow = narrowed(changes, before);
+    let starts;
+    for (const claim of this.claims) {
+      if (isAsChecked) {
+        claim.from = claim.origin;
+        continue;
+      }
+      const moved = move(claim, narrow, before, doc);
+      if (moved === null) this.remember(claim, before);
+      claim.from = moved ?? findHome(claim, doc, starts ??= lineStarts(doc));
+    }
+  }
+  remember({ from, origin, homes }, doc) {
+    if (from === null || this.checkedLines.get(this.checked.lineAt(origin).text) === null) return;
+    const line = doc.lineAt(from);
+    homes.set(line.text, from - line.from);
+  }
+};
+function find(doc, { line, column, text }) {
+  if (!text || line < 1 || line > doc.lines) return null;
+  const { from, text: whole } = doc.line(line);
+  const start = from + [...whole].slice(0, column - 1).join("").length;
+  return holds(doc, start, text) ? start : null;
+}
+function holds(doc, from, words) {
+  return doc.sliceString(from, from + words.length) === words;
+}
+function move({ from, words }, changes, before, doc) {
+  if (from === null) return null;
+  const to = from + words.length;
+  const [start, end] = [changes.mapPos(from, 1), changes.mapPos(to, -1)];
+  if (!changes.touchesRange(from, to)) return start;
+  const isJoined = (old, now) => isLetter(doc, now) && !isLetter(before, old);
+  if (isJoined(from - 1, start - 1) || isJoined(to, end)) return null;
+  return end - start === words.length && holds(doc, start, words) ? start : null;
+}
+function isLetter(doc, position) {
+  return position >= 0 && LETTER.test(doc.sliceString(position, position + 1));
+}
+function findHome(claim, doc, starts) {
+  for (const [line, offset] of claim.homes) {
+    const start = starts.get(line) ?? null;
+    if (start !== null && holds(doc, start + offset, claim.words)) return start + offset;
+  }
+  return null;
+}
+function lineStarts(doc) {
+  const starts = /* @__PURE__ */ new Map();
+  let position = 0;
+  for (const line of doc.iterLines()) {
+    starts.set(line, starts.has(line) ? null : position);
+    position += line.length + 1;
+  }
+  return starts;
+}
+function narrowed(changes, before) {
+  const parts = [];
+  changes.iterChanges((from, to, _start, _end, inserted) => {
+    const [old, now] = [before.sliceString(from, to), inserted.toString()];
+    const most = Math.min(old.length, now.length);
+    let [head, tail] = [0, 0];
+    while (head < most && old[head] === now[head]) head++;
+    while (head + tail < most && old[old.length - 1 - tail] === now[now.length - 1 - tail]) tail++;
+    parts.push({ from: from + head, to: to - tail, insert: now.slice(head, now.length - tail) });
+  });
+  return import_state.ChangeSet.of(parts, before.length);
+}
+
+// src/editor/underlines.ts
+var KINDS = {
+  "false-claim": "false",
+  contradiction: "false",
+  "evidence-changed": "due",
+  "needs-review": "due"
+};
+var BELOW_THE_LINE = { x: 0, y: 6 };
+var pin = import_state2.StateEffect.define();
+var CLOSE = { effects: [pin.of(null), import_view.closeHoverTooltips] };
+var pinned = import_state2.StateField.define({
+  create: () => null,
+  update(card, { effects, docChanged, selection }) {
+    for (const effect of effects) if (effect.is(pin)) return effect.value;
+    return docChanged || selection ? null : card;
+  },
+  provide: (field) => import_view.showTooltip.from(field)
+});
+var Underliner = class {
+  constructor(view, readings) {
+    __publicField(this, "view", view);
+    __publicField(this, "readings", readings);
+    __publicField(this, "decorations", import_view.Decoration.none);
+    __publicField(this, "marks", []);
+    __publicField(this, "reading");
+    __publicField(this, "tracked");
+    __publicField(this, "listener");
+    this.listener = readings.events.on("changed", () => {
+      if (this.latest() !== this.reading) view.dispatch(CLOSE);
+    });
+    this.place();
+  }
+  update({ docChanged, changes, state }) {
+    if (this.latest() !== this.reading) this.place();
+    else if (docChanged) {
+      this.tracked?.follow(changes, state.doc);
+      this.draw();
+    }
+  }
+  destroy() {
+    this.readings.events.offref(this.listener);
+  }
+  latest() {
+    return this.readings.of(this.view.state.field(import_obsidian19.editorInfoField, false)?.file);
+  }
+  place() {
+    this.reading = this.latest();
+    this.tracked = this.reading?.findings.length ? new Marks(this.reading, this.view.state.doc) : void 0;
+    this.draw();
+  }
+  draw() {
+    this.marks = this.tracked?.all() ?? [];
+    const ranges = this.marks.map(({ finding, from, to }) => {
+      const kind = KINDS[finding.code] ?? "stale";
+      return import_view.Decoration.mark({ class: `vaultkit-claim vaultkit-claim-${kind}` }).range(from, to);
+    });
+    this.decorations = import_view.Decoration.set(ranges, true);
+  }
+};
+var Underlines = class {
+  constructor(host, readings) {
+    __publicField(this, "host", host);
+    __publicField(this, "extension");
+    __publicField(this, "underliner");
+    this.underliner = import_view.ViewPlugin.define((view) => new Underliner(view, readings), {
+      decorations: ({ decorations }) => decorations
+    });
+    this.extension = [
+      this.underliner,
+      pinned,
+      (0, import_view.hoverTooltip)((view, position, side) => this.hover(view, position, side), {
+        hideOnChange: true
+      }),
+      // A leaf cuts off what sticks out of it.
+      import_state2.Prec.low((0, import_view.tooltips)({ tooltipSpace: ({ dom }) => room(dom) })),
+      import_state2.Prec.high(import_view.keymap.of([{ key: "Escape", run: unpin }]))
+    ];
+  }
+  marks(view) {
+    return view.plugin(this.underliner)?.marks ?? [];
+  }
+  atCursor(view) {
+    const { head } = view.state.selection.main;
+    return this.marks(view).filter(({ from, to }) => from <= head && head <= to);
+  }
+  /** Move the cursor to the next mark or the one before, around the note's end, and open its card. */
+  step(view, direction) {
+    const { head } = view.state.selection.main;
+    const starts = this.marks(view).map(({ from }) => from);
+    if (direction < 0) starts.reverse();
+    const anchor = starts.find((from) => (from - head) * direction > 0) ?? starts[0];
+    if (anchor === void 0) return;
+    view.dispatch({ selection: { anchor }, scrollIntoView: true });
+    view.focus();
+    this.open(view, false);
+  }
+  open(view, takesFocus) {
+    const card = this.card(this.atCursor(view), takesFocus);
+    view.dispatch({ effects: [pin.of(card), import_view.closeHoverTooltips] });
+  }
+  hover(view, position, side) {
+    const point = position + side / 2;
+    const card = this.card(this.marks(view).filter(({ from, to }) => from < point && point < to));
+    return card?.pos === view.state.field(pinned)?.pos ? null : card;
+  }
+  card(marks, takesFocus = false) {
+    if (marks.length === 0) return null;
+    const create = (view) => {
+      const attr = { tabindex: -1 };
+      const dom = createDiv({ cls: "vaultkit-hover", attr });
+      drawFindings(dom, this.host, [...new Set(marks.map(({ finding }) => finding))]);
+      const close = () => {
+        view.dispatch(CLOSE);
+        view.focus();
+      };
+      dom.addEventListener("keydown", ({ key }) => key === "Escape" && close());
+      dom.querySelectorAll("button").forEach((button2) => button2.addEventListener("click", close));
+      const focus = () => (dom.querySelector("button") ?? dom).focus({ preventScroll: true });
+      return { dom, offset: BELOW_THE_LINE, mount: takesFocus ? focus : void 0 };
+    };
+    const pos = Math.max(...marks.map(({ from }) => from));
+    return { pos, end: Math.min(...marks.map(({ to }) => to)), create };
+  }
+};
+function unpin(view) {
+  const isOpen = view.state.field(pinned) !== null;
+  if (isOpen) view.dispatch(CLOSE);
+  return isOpen;
+}
+function room(editor) {
+  return (editor.closest(".view-content") ?? editor.doc.body).getBoundingClientRect();
+}
+
 // src/editor/index.ts
 function addToEditors(plugin, host) {
-  plugin.app.workspace.onLayoutReady(() => plugin.addChild(new NoteFindings(host)));
+  const { workspace } = plugin.app;
+  const readings = new Readings(host);
+  const underlines = new Underlines(host, readings);
+  plugin.registerEditorExtension(underlines.extension);
+  workspace.onLayoutReady(() => {
+    plugin.addChild(new Banners(host, readings));
+    plugin.addChild(readings);
+  });
+  const add = (id, name, marks, act) => plugin.addCommand({
+    id,
+    name,
+    checkCallback: (checking) => {
+      const view = workspace.getActiveViewOfType(import_obsidian20.MarkdownView);
+      const editor = view?.getMode() === "source" && import_view2.EditorView.findFromDOM(view.contentEl);
+      if (!editor || marks(editor).length === 0) return false;
+      if (!checking) act(editor);
+      return true;
+    }
+  });
+  const all = (editor) => underlines.marks(editor);
+  add("next-finding", "Go to next finding", all, (editor) => underlines.step(editor, 1));
+  add("previous-finding", "Go to previous finding", all, (editor) => underlines.step(editor, -1));
+  add(
+    "show-finding",
+    "Show finding at the cursor",
+    (editor) => underlines.atCursor(editor),
+    (editor) => underlines.open(editor, true)
+  );
 }
 
 // src/pane/index.ts
-var import_obsidian24 = require("obsidian");
+var import_obsidian27 = require("obsidian");
 
 // src/pane/view.ts
-var import_obsidian23 = require("obsidian");
+var import_obsidian26 = require("obsidian");
 
 // src/ui/overview.ts
-var import_obsidian22 = require("obsidian");
+var import_obsidian25 = require("obsidian");
 
 // src/ui/decisions.ts
-var import_obsidian18 = require("obsidian");
+var import_obsidian21 = require("obsidian");
 function reviewDecisions(host) {
   return host.attempt("Reading proposed decisions", async () => {
     const { proposals, warnings } = await host.read(["decisions"]);
     if (proposals.length === 0) {
-      new import_obsidian18.Notice(["Found no proposed decision.", ...warnings].join("\n"));
+      new import_obsidian21.Notice(["Found no proposed decision.", ...warnings].join("\n"));
       return;
     }
-    const modal = new import_obsidian18.Modal(host.app).setTitle("Proposed decisions");
+    const modal = new import_obsidian21.Modal(host.app).setTitle("Proposed decisions");
     modal.contentEl.createEl("p", {
       text: "Agents treat a decision as a rule once you confirm it.",
       cls: "vaultkit-muted"
@@ -1431,7 +1882,7 @@ function drawProposal(row, host, proposal) {
 }
 
 // src/review/corrections.ts
-var import_obsidian19 = require("obsidian");
+var import_obsidian22 = require("obsidian");
 
 // src/review/outcome.ts
 function drawOutcome(dialog, client, outcome, waiting) {
@@ -1503,12 +1954,12 @@ async function falseClaims(host, { notes = [], repo }, sent = []) {
   const others = notes.length ? [] : findings.filter((one) => !isOwn(one));
   return [...findings.filter(isOwn), ...others];
 }
-var CorrectionsDialog = class extends import_obsidian19.Modal {
+var CorrectionsDialog = class extends import_obsidian22.Modal {
   /** `claims` is null if they could not be read. `find` reads them again. */
-  constructor(host, claims2, find) {
+  constructor(host, claims2, find2) {
     super(host.app);
     __publicField(this, "host", host);
-    __publicField(this, "find", find);
+    __publicField(this, "find", find2);
     /** Where each claim that has not been accepted is quoted. */
     __publicField(this, "quotes", /* @__PURE__ */ new Map());
     __publicField(this, "done");
@@ -1595,7 +2046,7 @@ function describe2({ corrected = [], to_commit = [] }) {
 }
 
 // src/review/running.ts
-var import_obsidian20 = require("obsidian");
+var import_obsidian23 = require("obsidian");
 var RunningReview = class {
   /** `badge` is an item of the status bar. `onOver` is called once the result has been shown. */
   constructor(host, plan, badge, onOver) {
@@ -1611,7 +2062,7 @@ var RunningReview = class {
     __publicField(this, "progress", null);
     __publicField(this, "result", null);
     __publicField(this, "isAbandoned", false);
-    this.dialog = new import_obsidian20.Modal(host.app).setTitle(`Reviewing with ${CLIENTS[plan.client]}`);
+    this.dialog = new import_obsidian23.Modal(host.app).setTitle(`Reviewing with ${CLIENTS[plan.client]}`);
     const content = this.dialog.contentEl.createDiv("vaultkit-review");
     this.bar = content.createEl("progress", { attr: { "aria-label": "Passages reviewed" } });
     this.doing = content.createDiv({ attr: { role: "status" } });
@@ -1656,19 +2107,19 @@ var RunningReview = class {
     const scope = { repo: plan.scope.repo };
     const listing = ["review", "--limit=1", ...argumentsFor(host, scope)];
     const sent = (outcome.reply ?? plan).passages.map(({ note }) => note);
-    const find = () => falseClaims(host, plan.scope, sent);
+    const find2 = () => falseClaims(host, plan.scope, sent);
     const failed = (error) => void outcome.problems.push(explain(error));
     const [claims2, listed] = await Promise.all([
-      find().catch(failed),
+      find2().catch(failed),
       outcome.reply ?? host.backend.run(listing).catch(failed)
     ]);
     if (this.isAbandoned) return;
-    const result = new CorrectionsDialog(host, claims2 ?? null, find);
+    const result = new CorrectionsDialog(host, claims2 ?? null, find2);
     drawOutcome(result, CLIENTS[plan.client], outcome, listed?.waiting);
     this.result = result;
     if (this.dialog.containerEl.isConnected) return this.show();
     this.badge.setText("Review ended: see the result");
-    new import_obsidian20.Notice("The review has ended. Click it in the status bar to see the result.");
+    new import_obsidian23.Notice("The review has ended. Click it in the status bar to see the result.");
   }
   async review() {
     const { host, plan, stopping } = this;
@@ -1706,12 +2157,12 @@ var RunningReview = class {
 };
 
 // src/review/start.ts
-var import_obsidian21 = require("obsidian");
+var import_obsidian24 = require("obsidian");
 var CLIENT_KEY = "vaultkit-client";
 var LIMITS = [5, 10, 20, 50, 100, 250];
 var DEFAULT_LIMIT = 20;
 var READS = { claude: "the files of their projects", codex: "any file that you can" };
-var StartDialog = class extends import_obsidian21.Modal {
+var StartDialog = class extends import_obsidian24.Modal {
   constructor(host, covered, onStart) {
     super(host.app);
     __publicField(this, "host", host);
@@ -1838,8 +2289,8 @@ function addReviewCommands(plugin, host) {
     id: "show-corrections",
     name: "Show corrections",
     callback: () => host.attempt("Looking for corrections", async () => {
-      const find = () => falseClaims(host, {});
-      host.show(new CorrectionsDialog(host, await find(), find));
+      const find2 = () => falseClaims(host, {});
+      host.show(new CorrectionsDialog(host, await find2(), find2));
     })
   });
   plugin.addCommand({
@@ -2013,7 +2464,7 @@ function drawRepeated(row, host, fact) {
     "Copy the command",
     () => host.attempt("Copying", async () => {
       await row.win.navigator.clipboard.writeText(command);
-      new import_obsidian22.Notice("Copied. Read the notes before you run it.");
+      new import_obsidian25.Notice("Copied. Read the notes before you run it.");
     })
   );
 }
@@ -2284,7 +2735,7 @@ function drawCoverage(parent, coverage) {
 var PANE = "vaultkit-findings";
 var TABS = { findings: "Findings", overview: "Overview" };
 var SAVE_MS = 300;
-var Pane = class extends import_obsidian23.ItemView {
+var Pane = class extends import_obsidian26.ItemView {
   constructor(leaf, host) {
     super(leaf);
     __publicField(this, "host", host);
@@ -2297,7 +2748,7 @@ var Pane = class extends import_obsidian23.ItemView {
       attr: { placeholder: "Filter by note, project or words", "aria-label": "Filter" }
     }));
     __publicField(this, "listEl", createDiv("vaultkit-scroller"));
-    __publicField(this, "saveSoon", (0, import_obsidian23.debounce)(() => this.position.save(), SAVE_MS, true));
+    __publicField(this, "saveSoon", (0, import_obsidian26.debounce)(() => this.position.save(), SAVE_MS, true));
     /** What the list was drawn from. An equal answer leaves it, and the user's selection, alone. */
     __publicField(this, "drawn", "");
     __publicField(this, "wasShown", false);
@@ -2382,7 +2833,7 @@ var Pane = class extends import_obsidian23.ItemView {
       "vaultkit-again"
     );
     iconButton(toolbar, "more-horizontal", "More actions", (event) => {
-      const menu = new import_obsidian23.Menu();
+      const menu = new import_obsidian26.Menu();
       const add = (title, icon, act) => menu.addItem((item) => item.setTitle(title).setIcon(icon).onClick(act));
       add("Show unlinked sessions", "git-fork", () => showGraph(this.host));
       add("Fix all in the vault\u2026", "wrench", () => mend(this.host, ["fix"]));
@@ -2449,7 +2900,7 @@ function addPane(plugin, host) {
       tab === "overview" ? "Reading the overview" : "Checking the vault",
       async () => {
         const pane = await showPane(host, tab);
-        if (pane) new import_obsidian24.Notice(pane.outcome());
+        if (pane) new import_obsidian27.Notice(pane.outcome());
       }
     )
   });
@@ -2501,8 +2952,8 @@ var Preferences = class {
 };
 
 // src/ui/settings.ts
-var import_obsidian25 = require("obsidian");
-var SettingsTab = class extends import_obsidian25.PluginSettingTab {
+var import_obsidian28 = require("obsidian");
+var SettingsTab = class extends import_obsidian28.PluginSettingTab {
   constructor(plugin, preferences, backend, onTested) {
     super(plugin.app, plugin);
     __publicField(this, "preferences", preferences);
@@ -2532,7 +2983,7 @@ var SettingsTab = class extends import_obsidian25.PluginSettingTab {
   display() {
     this.containerEl.empty();
     for (const { name, desc, render } of this.getSettingDefinitions()) {
-      render(new import_obsidian25.Setting(this.containerEl).setName(name).setDesc(desc));
+      render(new import_obsidian28.Setting(this.containerEl).setName(name).setDesc(desc));
     }
   }
   drawPath(setting) {
@@ -2567,10 +3018,10 @@ var SettingsTab = class extends import_obsidian25.PluginSettingTab {
 };
 
 // src/ui/status-bar.ts
-var import_obsidian27 = require("obsidian");
+var import_obsidian30 = require("obsidian");
 
 // src/ui/conflict.ts
-var import_obsidian26 = require("obsidian");
+var import_obsidian29 = require("obsidian");
 function addConflicts(plugin, host) {
   plugin.addCommand({
     id: "settle-conflict",
@@ -2592,7 +3043,7 @@ function addConflicts(plugin, host) {
         "Compare versions",
         () => settleConflict(host, { path })
       );
-      offer = new import_obsidian26.Notice(text, 0);
+      offer = new import_obsidian29.Notice(text, 0);
     })
   );
 }
@@ -2600,7 +3051,7 @@ function chooseConflict(host) {
   return host.attempt("Looking for conflicts", async () => {
     const { conflicts } = await host.read(["status"]);
     const [path] = conflicts;
-    if (!path) new import_obsidian26.Notice("No fact was in conflict at the last sync.");
+    if (!path) new import_obsidian29.Notice("No fact was in conflict at the last sync.");
     else if (conflicts.length === 1) await settleConflict(host, { path });
     else host.show(new ConflictPicker(host, conflicts));
   });
@@ -2614,7 +3065,7 @@ async function readConflict(host, path) {
   const args = ["resolve", "--", host.backend.absolute(path)];
   return (await host.read(args)).conflict;
 }
-var ConflictPicker = class extends import_obsidian26.FuzzySuggestModal {
+var ConflictPicker = class extends import_obsidian29.FuzzySuggestModal {
   constructor(host, paths) {
     super(host.app);
     __publicField(this, "host", host);
@@ -2631,7 +3082,7 @@ var ConflictPicker = class extends import_obsidian26.FuzzySuggestModal {
     void settleConflict(this.host, { path });
   }
 };
-var ConflictDialog = class extends import_obsidian26.Modal {
+var ConflictDialog = class extends import_obsidian29.Modal {
   constructor(host, conflict) {
     super(host.app);
     __publicField(this, "host", host);
@@ -2774,7 +3225,7 @@ function draw(item, host) {
     if (position) item.appendText(", ");
     const part = item.createSpan({ text, attr: { role: "button", tabindex: 0 } });
     part.toggleClass("vaultkit-attention", position < alarms);
-    (0, import_obsidian27.setTooltip)(part, tip, { placement: "top" });
+    (0, import_obsidian30.setTooltip)(part, tip, { placement: "top" });
     part.addEventListener("click", act);
     part.addEventListener("keydown", ({ key }) => ["Enter", " "].includes(key) && act());
     if (text === focused) part.focus();
@@ -2810,7 +3261,7 @@ function concerns(host, status) {
     [counted(coverage?.false ?? 0, "false"), findings("false-claim"), describeCoverage(coverage)],
     [counted(coverage?.due ?? 0, "due"), overview, describeCoverage(coverage)],
     [counted(unlinked.length, "unlinked"), findings(UNLINKED), "Sessions that the index lacks."],
-    [some(warnings, "warning"), () => new import_obsidian27.Notice(warnings.join("\n\n"), 0), warnings.join("\n")]
+    [some(warnings, "warning"), () => new import_obsidian30.Notice(warnings.join("\n\n"), 0), warnings.join("\n")]
   ];
   return parts.filter(([text]) => text);
 }
@@ -2830,10 +3281,10 @@ function notSent({ is_git, branch, remote, unpushed }) {
 }
 
 // src/ui/update-form.ts
-var import_obsidian29 = require("obsidian");
+var import_obsidian32 = require("obsidian");
 
 // src/ui/completion.ts
-var import_obsidian28 = require("obsidian");
+var import_obsidian31 = require("obsidian");
 var MOST_SHOWN = 20;
 var UNLINKABLE = /[#^[\]|]/;
 var LINK_START = /\[\[(?!\s)([^[\]|#^\n]*)$/;
@@ -2860,7 +3311,7 @@ var Completion = class {
     field.addEventListener("input", () => this.update());
     field.addEventListener("blur", () => this.close());
     field.addEventListener("click", () => selectsFirst ? this.close() : this.update());
-    this.scope = new import_obsidian28.Scope(dialog.scope);
+    this.scope = new import_obsidian31.Scope(dialog.scope);
     const onKey = (key, act) => this.scope.register([], key, (event) => event.isComposing || act());
     onKey("ArrowDown", () => this.select((this.selected + 1) % this.shown.length));
     onKey(
@@ -2881,9 +3332,9 @@ var Completion = class {
     this.show(this.suggest().slice(0, MOST_SHOWN));
   }
   show(suggestions) {
-    const { keymap } = this.dialog.app;
-    if (suggestions.length && !this.shown.length) keymap.pushScope(this.scope);
-    if (!suggestions.length && this.shown.length) keymap.popScope(this.scope);
+    const { keymap: keymap2 } = this.dialog.app;
+    if (suggestions.length && !this.shown.length) keymap2.pushScope(this.scope);
+    if (!suggestions.length && this.shown.length) keymap2.popScope(this.scope);
     this.shown = suggestions;
     this.listEl.empty();
     suggestions.forEach(({ title, detail }, position) => {
@@ -2938,7 +3389,7 @@ function namesFor(names, field) {
 }
 function matching(typed, items, textOf) {
   if (!typed) return items;
-  const search = (0, import_obsidian28.prepareFuzzySearch)(typed);
+  const search = (0, import_obsidian31.prepareFuzzySearch)(typed);
   return items.flatMap((item) => {
     const match = search(textOf(item));
     return match ? [{ item, score: match.score }] : [];
@@ -2946,7 +3397,7 @@ function matching(typed, items, textOf) {
 }
 
 // src/ui/update-form.ts
-var UpdateForm = class extends import_obsidian29.Modal {
+var UpdateForm = class extends import_obsidian32.Modal {
   constructor(host) {
     super(host.app);
     __publicField(this, "host", host);
@@ -3035,7 +3486,7 @@ ${selected}` : selected;
 };
 
 // src/main.ts
-var VaultkitPlugin = class extends import_obsidian30.Plugin {
+var VaultkitPlugin = class extends import_obsidian33.Plugin {
   onload() {
     const { workspace } = this.app;
     const preferences = new Preferences(this.app);

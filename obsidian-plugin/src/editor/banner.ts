@@ -1,56 +1,139 @@
-import { Component, MarkdownView } from "obsidian";
+import { Component, type MarkdownView, type TFile, setIcon } from "obsidian";
 
 import type { Finding } from "../backend/replies";
 import type { Host } from "../host";
-import { drawFindings } from "../ui/findings";
+import { fixAll, isMendable } from "../mending";
+import { button } from "../ui/elements";
+import { drawFindings, summarize } from "../ui/findings";
 import "./banner.css";
+import { type Readings, plain } from "./readings";
+import { describeReview } from "./verified";
 
-/** Shows the open note's own findings above its text. It only reads, and saves no editor. */
-export class NoteFindings extends Component {
-  private readonly bannerEl = createDiv("vaultkit-pane vaultkit-banner");
+/** Gives each open Markdown view its banner. */
+export class Banners extends Component {
+  private readonly banners = new Map<MarkdownView, Banner>();
 
-  constructor(private readonly host: Host) {
+  constructor(
+    private readonly host: Host,
+    private readonly readings: Readings,
+  ) {
     super();
   }
 
   override onload(): void {
-    const { app, check } = this.host;
-    this.registerEvent(app.workspace.on("file-open", () => this.refresh()));
-    this.registerEvent(check.on("answered", () => this.draw()));
-    // A note that shows no finding is checked again when it is next opened, not at every pause.
+    const { workspace } = this.host.app;
+    this.registerEvent(this.readings.events.on("changed", () => this.draw()));
+    this.registerEvent(workspace.on("file-open", () => this.draw()));
     this.registerEvent(
-      this.host.on("changed", () => this.bannerEl.parentElement && this.refresh()),
+      workspace.on("editor-change", (_editor, { file }) => {
+        for (const [view, banner] of this.banners) if (view.file === file) banner.drawReview();
+      }),
     );
-    this.refresh();
   }
 
   override onunload(): void {
-    this.bannerEl.remove();
-  }
-
-  private refresh(): void {
-    this.draw();
-    if (this.view()) void this.host.check.update();
+    this.keep([]);
   }
 
   private draw(): void {
-    const view = this.view();
-    const findings = this.host.check.reply?.findings.filter(isWorthShowing) ?? [];
-    const own = findings.filter(({ path }) => path?.normalize() === view?.file?.path);
-    this.bannerEl.remove();
-    if (!view || own.length === 0) return;
-    this.bannerEl.empty();
-    drawFindings(this.bannerEl, this.host, own);
-    view.contentEl.before(this.bannerEl);
+    const views = this.readings.views();
+    this.keep(views);
+    for (const view of views) {
+      const banner = this.banners.get(view) ?? new Banner(view, this.host, this.readings);
+      this.banners.set(view, banner);
+      banner.draw();
+    }
   }
 
-  private view(): MarkdownView | null {
-    const view = this.host.app.workspace.getMostRecentLeaf()?.view;
-    return view instanceof MarkdownView && view.file ? view : null;
+  private keep(views: MarkdownView[]): void {
+    for (const [view, banner] of this.banners) {
+      if (views.includes(view)) continue;
+      banner.element.remove();
+      this.banners.delete(view);
+    }
   }
 }
 
-/** Obsidian shows broken links itself, and a hint on every note would hide the real warnings. */
-function isWorthShowing({ severity, code }: Finding): boolean {
-  return severity !== "info" || code === "needs-review";
+/** One line above a note: its findings' counts, which unfold to their cards, and its last review. */
+class Banner {
+  readonly element = createDiv("vaultkit-banner");
+  private readonly lineEl = this.element.createDiv("vaultkit-banner-line");
+  private readonly toggleEl = button(this.lineEl, "", () => this.unfold(!this.isUnfolded));
+  private readonly actionsEl = this.lineEl.createSpan("vaultkit-banner-actions");
+  private readonly reviewEl = this.lineEl.createSpan("vaultkit-banner-review");
+  private readonly cardsEl = this.element.createDiv("vaultkit-banner-cards");
+  private file: TFile | null = null;
+  private findings: Finding[] = [];
+  private isUnfolded = false;
+
+  constructor(
+    private readonly view: MarkdownView,
+    private readonly host: Host,
+    private readonly readings: Readings,
+  ) {}
+
+  draw(): void {
+    const { file, contentEl } = this.view;
+    const isSame = file === this.file;
+    const findings = file ? this.readings.findings(file) : [];
+    // A banner whose check has failed stays to say so.
+    const hasFailed = isSame && this.element.parentElement && this.host.check.problem;
+    // Drawing the same cards again would lose the reader's place and focus.
+    if (!isSame || JSON.stringify(findings) !== JSON.stringify(this.findings)) {
+      [this.file, this.findings] = [file, findings];
+      this.drawCounts();
+      this.unfold(isSame && this.isUnfolded);
+    }
+    this.drawReview();
+    if (!(file && (findings.length || this.readings.memory(file) || hasFailed))) {
+      this.element.remove();
+    } else if (!this.element.parentElement) {
+      contentEl.before(this.element);
+    }
+  }
+
+  drawReview(): void {
+    this.reviewEl.setText(this.file ? this.review(this.file) : "");
+  }
+
+  private review(file: TFile): string {
+    const { problem } = this.host.check;
+    if (problem) return `Not checked. ${problem}`;
+    const note = this.readings.memory(file);
+    if (!note) return "";
+    const isAsChecked =
+      this.readings.isAnswered(file) &&
+      this.readings.of(file)?.text === plain(this.view.getViewData());
+    if (!isAsChecked) return "Changed since the last check";
+    return describeReview(
+      note,
+      this.findings.some(({ places }) => places?.length),
+    );
+  }
+
+  private drawCounts(): void {
+    const { toggleEl, actionsEl, host, findings } = this;
+    const isError = findings.some(({ severity }) => severity === "error");
+    toggleEl.className = `clickable-icon vaultkit-banner-toggle${isError ? " is-error" : ""}`;
+    toggleEl.toggle(findings.length > 0);
+    toggleEl.empty();
+    setIcon(toggleEl, "chevron-right");
+    toggleEl.createSpan({ text: summarize(findings) });
+    actionsEl.empty();
+    if (findings.some(isMendable)) {
+      button(actionsEl, "Fix all in this note", () => fixAll(host, findings));
+    }
+  }
+
+  private unfold(isUnfolded: boolean): void {
+    const { cardsEl, findings } = this;
+    const { scrollTop } = cardsEl;
+    const hadFocus = cardsEl.contains(cardsEl.doc.activeElement);
+    this.isUnfolded = isUnfolded && findings.length > 0;
+    this.toggleEl.setAttr("aria-expanded", String(this.isUnfolded));
+    cardsEl.empty();
+    if (this.isUnfolded) drawFindings(cardsEl, this.host, findings);
+    cardsEl.scrollTop = scrollTop;
+    if (hadFocus) this.toggleEl.focus();
+  }
 }
