@@ -137,6 +137,11 @@ test("the form completes links and projects, and every key keeps its use", async
   await keyboard.press("Control+Enter");
   expect(await saved(/^Saved .*labels/)).toMatch(/\[\[top$/);
   expect(await page.evaluate("scopes.length")).toBe(0);
+
+  await page.evaluate(() => (window.obsidian.requireApiVersion = () => false));
+  await obsidian.run("Show tables of sessions and facts");
+  await obsidian.notice(/^This Obsidian is too old for Bases/);
+  expect(computer.git("status", "--porcelain")).toBe("");
 });
 
 test("the tables are for the vault's own folders, and are never made twice", async () => {
