@@ -136,8 +136,8 @@ test.for([
 
   expect(await obsidian.notice(advice)).toMatch(/^Nothing was written/);
   expect(computer.git("status", "--short") + computer.git("log", "--format=%s")).toBe("Start");
-  await expect.poll(() => obsidian.statusItem.getAttribute("aria-label")).toMatch(advice);
-  expect(obsidian.statusItem.textContent).toBe(`Vaultkit: upgrade the ${part}`);
+  await expect.poll(() => obsidian.statusItem.textContent).toBe(`Vaultkit: upgrade the ${part}`);
+  expect(obsidian.statusItem.querySelector("span").getAttribute("aria-label")).toMatch(advice);
 });
 
 test.for(["vaultkit", "./vaultkit", "~/missing", "~/.gitconfig", "/"])(
