@@ -40,6 +40,10 @@ def test_a_hit_has_the_line_of_its_match(make):
         "property.md": ("---\nproject: shop\ntags:\n  - wombat\n---\nOne\nTwo", 4),
         "only properties.md": ("---\nproject: shop\nkind: wombat\n---\n", 3),
         "address.md": ("One\n\n[Two](https://example.org/wombat/1)\n", 3),
+        "parts.md": (
+            "".join(f"[Line](https://a.org) {n} 语\n" for n in range(9000)) + "wombat",
+            9001,
+        ),
         "masked.md": (f"One\n{secret}\n\nThe wombat\n", 4),
     }
     vault = make({name: text.encode() for name, (text, _) in notes.items()})

@@ -14,7 +14,7 @@ from vaultkit.services import checks
 from vaultkit.services.checks.doubts import DUE, changed_passages, doubt_text
 from vaultkit.services.checks.finding import rules_in
 from vaultkit.services.checks.scope import CheckScope
-from vaultkit.services.search.fulltext import ASIDE
+from vaultkit.services.search.fulltext import ASIDE, PART_CHARS
 from vaultkit.services.search.ranking import Excerpt, Ranked, quote
 from vaultkit.services.search.searchable import SET_ASIDE, Searchable, document_of
 from vaultkit.services.search.tokens import GAP, normalized
@@ -116,15 +116,16 @@ def _hits(notes: Searchable, ranked: list[Ranked], stale: dict[str, str]) -> tup
             archived=is_archived(notes, path),
             stale=stale.get(path),
             origin=notes.origin(path),
-            line=_line_of(excerpt, decode(data or b"")),
+            line=_line_of(notes, path, data or b"", excerpt),
         )
         hits.append(hit)
     masker.save()
     return tuple(hits)
 
 
-def _line_of(excerpt: Excerpt, text: str) -> int:
-    """Return the line of the note's text that an excerpt points at, counting from 1."""
+def _line_of(notes: Searchable, path: str, data: bytes, excerpt: Excerpt) -> int:
+    """Return the line of a note that an excerpt points at, counting from 1."""
+    text = decode(data)
     if excerpt.is_aside:  # which keeps no lines, so the word is looked for
         word = "".join(excerpt.text[excerpt.offset :].replace(GAP, "").split(maxsplit=1)[:1])
         lines = enumerate(split_lines(text), 1)
@@ -133,8 +134,12 @@ def _line_of(excerpt: Excerpt, text: str) -> int:
     if not (stripped := body.lstrip()):
         return 1
     # The indexed text has the body's lines, from the first that is not blank.
-    skipped = body.count("\n", 0, len(body) - len(stripped))
-    return line + skipped + excerpt.text.count("\n", 0, excerpt.offset)
+    line += body.count("\n", 0, len(body) - len(stripped))
+    if len(text) > PART_CHARS:  # the excerpt may be of a later part
+        whole = normalized(document_of(path, notes.note(path), data).body)
+        start = whole.find(normalized(excerpt.text.replace(GAP, "")))
+        line += whole.count("\n", 0, max(start, 0))
+    return line + excerpt.text.count("\n", 0, excerpt.offset)
 
 
 def _stale_reasons(notes: Searchable, ranked: list[Ranked]) -> dict[str, str]:
