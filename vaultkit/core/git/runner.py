@@ -2,6 +2,7 @@
 
 import logging
 import os
+import selectors
 import shlex
 import shutil
 import signal
@@ -20,6 +21,9 @@ from vaultkit.core.git.errors import quotable
 
 LOCAL_SECONDS = 120.0
 _LOGGED_CHARS = 2_000
+_LARGEST_PIPE = 1 << 20
+# Windows needs a thread for each pipe. Elsewhere those would add a quarter to a short command.
+_CAN_WATCH_PIPES = sys.platform != "win32"
 _log = logging.getLogger("vaultkit.git")
 
 # Git sets these for its hooks. Obeying them would aim vaultkit at the caller's repository.
@@ -78,21 +82,29 @@ class Git:
         self, *args: str, stdin: bytes = b"", check: bool = True, seconds: float = LOCAL_SECONDS
     ) -> Output:
         """Run git to its end. With `check`, raise GitError if it fails."""
-        with (
-            closing(_Collector()) as data,
-            closing(_Collector()) as errors,
-            self.started(*args, stdout=data.inlet, stderr=errors.inlet) as process,
-        ):
-            try:
-                within(seconds, lambda: process.communicate(stdin))
-            except TimeoutError:
-                raise GitTimeout(f"git gave no answer in {seconds:g} s") from None
-        output = Output(process.returncode, data.collected, errors.text)
+        try:
+            output = self._run_to_end(args, stdin, seconds)
+        except TimeoutError:
+            raise GitTimeout(f"git gave no answer in {seconds:g} s") from None
         if output.errors:
             _log.debug("  git said: %s", quotable(output.errors, _LOGGED_CHARS))
         if check and output.code:
             raise GitError(output.errors or output.text or f"git exited with {output.code}")
         return output
+
+    def _run_to_end(self, args: tuple[str, ...], stdin: bytes, seconds: float) -> Output:
+        if _CAN_WATCH_PIPES:
+            with self.started(*args) as process:
+                data, errors = _serve_pipes(process, stdin, seconds)
+        else:
+            with (
+                closing(_Collector()) as out,
+                closing(_Collector()) as err,
+                self.started(*args, stdout=out.inlet, stderr=err.inlet) as process,
+            ):
+                within(seconds, lambda: process.communicate(stdin))
+            data, errors = out.collected, err.collected
+        return Output(process.returncode, data, errors.decode(errors="replace").strip())
 
     def value(self, *args: str) -> str | None:
         """Return what a query prints, or None when git has no answer."""
@@ -175,6 +187,46 @@ def _launcher() -> Callable[..., "subprocess.Popen[bytes]"]:
     return subprocess.Popen
 
 
+def _serve_pipes(
+    process: "subprocess.Popen[bytes]", stdin: bytes, seconds: float
+) -> tuple[bytes, bytes]:
+    """Feed git its input and return its output and errors once it ends, or raise TimeoutError.
+
+    Unlike `communicate`, it does not wait for a hook's background job that keeps a pipe open.
+    """
+    assert process.stdin and process.stdout and process.stderr
+    deadline, unsent = time.monotonic() + seconds, memoryview(stdin)
+    data, errors = bytearray(), bytearray()
+    os.set_blocking(process.stdin.fileno(), False)
+    with selectors.DefaultSelector() as pipes:
+        pipes.register(process.stdin, selectors.EVENT_WRITE)
+        pipes.register(process.stdout, selectors.EVENT_READ, data)
+        pipes.register(process.stderr, selectors.EVENT_READ, errors)
+        while process.poll() is None:
+            if time.monotonic() > deadline:
+                raise TimeoutError
+            if not pipes.get_map():  # git is about to end
+                time.sleep(0.0001)
+                continue
+            for pipe, _ in pipes.select(0.02):
+                if pipe.fileobj is process.stdin:
+                    try:
+                        unsent = unsent[os.write(pipe.fd, unsent) :]
+                    except BrokenPipeError:
+                        unsent = unsent[:0]
+                    if not unsent:
+                        pipes.unregister(process.stdin)
+                        process.stdin.close()
+                elif chunk := os.read(pipe.fd, 65_536):
+                    pipe.data.extend(chunk)
+                else:
+                    pipes.unregister(pipe.fd)
+        for pipe, _ in pipes.select(0):
+            if pipe.fileobj is not process.stdin:
+                pipe.data.extend(os.read(pipe.fd, _LARGEST_PIPE))
+    return bytes(data), bytes(errors)
+
+
 class _Collector:
     """Gathers what git writes to a pipe, up to the moment when it is closed.
 
@@ -188,10 +240,6 @@ class _Collector:
         self._mark = os.urandom(16)
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
-
-    @property
-    def text(self) -> str:
-        return self.collected.decode(errors="replace").strip()
 
     def close(self) -> None:
         os.write(self.inlet, self._mark)
