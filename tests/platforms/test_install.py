@@ -13,7 +13,7 @@ from tests.support import PROJECT, write
 
 # Read before the throwaway home hides the user's settings for a package index.
 USERS_ENVIRONMENT = dict(os.environ)
-OLDEST, NEWEST = "3.11", "3.15"
+OLDEST, NEWEST = "3.11.5", "3.15"
 PLATFORMS = (
     "x86_64-apple-darwin",
     "aarch64-apple-darwin",
@@ -60,8 +60,8 @@ def test_musl_is_a_limit_and_the_readme_says_so():
 def test_make_names_a_python_that_is_too_old_and_leaves_nothing_in_the_way(tmp_path):
     for name in ("Makefile", "pyproject.toml"):
         shutil.copy(PROJECT / name, tmp_path)
-    # The real interpreter, made to give its version as 3.9.
-    old = "import sys; sys.version_info = (3, 9, 18); sys.version = '3.9.18'\n"
+    # The real interpreter, made to give its version as Debian 12's.
+    old = "import sys; sys.version_info = (3, 11, 2); sys.version = '3.11.2'\n"
     write(tmp_path, {"old/sitecustomize.py": old})
     done = subprocess.run(
         ["make", "demo", f"PYTHON={sys.executable}"],
@@ -71,5 +71,5 @@ def test_make_names_a_python_that_is_too_old_and_leaves_nothing_in_the_way(tmp_p
         text=True,
     )
     assert done.returncode != 0
-    assert "needs Python 3.11" in done.stderr and "3.9.18" in done.stderr
+    assert "needs Python 3.11.5" in done.stderr and "3.11.2" in done.stderr
     assert not (tmp_path / ".venv").exists()
