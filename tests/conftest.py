@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 
@@ -16,6 +17,8 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+# NumPy's idle threads spin, on cores that the other workers need.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def pytest_sessionstart(session):
@@ -24,6 +27,11 @@ def pytest_sessionstart(session):
         for folder in session.config.cache.mkdir("user-cache").glob("vaultkit/*"):
             if folder.name != "secret-rules":
                 shutil.rmtree(folder, ignore_errors=True)
+
+
+def pytest_collection_finish():
+    """Keep the garbage collector from walking every test and module again and again."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

@@ -30,6 +30,11 @@ name = Test Person
 email = test@example.invalid
 [init]
 defaultBranch = main
+# Or each commit, fetch and push starts one more git, to find that there is nothing to pack.
+[maintenance]
+auto = false
+[receive]
+autogc = false
 """
 STARTER = {
     "Index.md": "# Index\n\n## Sessions\n\n- [[2026-01-05-first]]\n\n## Topics\n\n- [[Topic]]\n",
@@ -140,6 +145,16 @@ def share_cache(home):
         link.parent.mkdir(parents=True, exist_ok=True)
         # A junction, since a symlink needs a privilege.
         subprocess.run(["cmd", "/c", "mklink", "/J", link, shared], check=True, capture_output=True)
+
+
+def cache_without_models(folder):
+    """Return a new cache folder that shares the run's secret rules, which take seconds to make."""
+    (folder / "vaultkit").mkdir(parents=True)
+    for name in ("secret-rules", "folders") if os.name == "posix" else ():
+        shared = Path(os.environ["XDG_CACHE_HOME"], "vaultkit", name)
+        shared.mkdir(parents=True, exist_ok=True)
+        (folder / "vaultkit" / name).symlink_to(shared)
+    return folder
 
 
 @dataclass

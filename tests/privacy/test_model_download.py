@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from tests.support import write
+from tests.support import cache_without_models, write
 
 pytest.importorskip("huggingface_hub")
 model = pytest.importorskip("vaultkit.services.search.model")
@@ -57,7 +57,7 @@ def test_only_the_files_are_asked_for_and_nobody_is_named(hub, home, before):
     env |= {
         "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}",
         "no_proxy": "127.0.0.1",
-        "XDG_CACHE_HOME": str(home / "empty-cache"),
+        "XDG_CACHE_HOME": str(cache_without_models(home / "cache")),
         "HF_TOKEN": "my-own-token",
         "CLAUDECODE": "1",
     }

@@ -9,7 +9,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.support import cli, snapshot, write
+from tests.support import cache_without_models, cli, snapshot, write
 from vaultkit.core.base.machine import cache_folder
 from vaultkit.services.search.fulltext import database_path
 
@@ -150,7 +150,7 @@ def test_odd_notes_and_questions(make):
 def test_a_model_in_a_folder_needs_no_network_and_leaves_no_trace(make, tmp_path, home):
     model.load_model(None)
     folder = shutil.copytree(cache_folder() / "models" / model.REVISION, tmp_path / "model")
-    cache = tmp_path / "cache"
+    cache = cache_without_models(tmp_path / "cache")
     env = {"VAULTKIT_MODEL": str(folder), "HF_HUB_OFFLINE": "1", "XDG_CACHE_HOME": str(cache)}
     root, before = make(NOTES).path, snapshot(home)
     ran = cli("search", "haze", "--semantic", "--json", "--vault", root, env=env)
@@ -187,7 +187,7 @@ def test_without_the_extra_it_says_how_to_install_it(make, monkeypatch):
 def test_offline_it_says_how_to_get_the_model(make, tmp_path):
     env = {
         "HF_HUB_OFFLINE": "1",
-        "XDG_CACHE_HOME": str(tmp_path / "cache"),
+        "XDG_CACHE_HOME": str(cache_without_models(tmp_path / "cache")),
         "HF_HOME": str(tmp_path),
     }
     ran = cli("search", "fog", "--semantic", "--vault", make(NOTES).path, env=env)
