@@ -15,11 +15,12 @@ DISK_TESTS = tests/platforms/test_disks.py tests/content/sessions/test_link.py \
 DISK_ONLY = $(shell grep -rlE --include='test_*.py' 'needs.*"(ignores_|eviction)' tests)
 
 .PHONY: demo test test-python test-plugin test-clients test-old-git test-platforms \
-	test-platforms-quick test-platforms-all test-install coverage release-fixtures soak bench lint lint-windows lint-workflow
+	test-platforms-quick test-platforms-all test-install coverage release-fixtures soak bench \
+	lint lint-plugin lint-windows lint-workflow
 
 # The version is checked first, so that an old Python leaves no environment for the next try.
 $(BIN)/uv:
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("vaultkit needs Python 3.11 or later, and $(PYTHON) is " + sys.version.split()[0] + ". Name a newer one, as in: make $(MAKECMDGOALS) PYTHON=python3.12")'
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11, 5) or sys.exit("vaultkit needs Python 3.11.5 or later, and $(PYTHON) is " + sys.version.split()[0] + ". Name a newer one, as in: make $(MAKECMDGOALS) PYTHON=python3.12")'
 	$(PYTHON) -m venv --clear .venv
 	$(BIN)/python -m pip install --quiet uv==0.13.15
 
@@ -42,8 +43,8 @@ test: test-python test-plugin
 test-python: .venv/ready
 	$(BIN)/pytest -q -n auto --dist worksteal
 
-test-plugin: .venv/ready $(PLUGIN)/node_modules/.package-lock.json
-	cd $(PLUGIN) && npm run --silent check && npm test --silent
+test-plugin: .venv/ready lint-plugin
+	cd $(PLUGIN) && npm test --silent
 
 test-clients: .venv/ready
 	npm install --silent --prefix .clients --no-save \
@@ -117,6 +118,9 @@ lint: .venv/ready
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+
+lint-plugin: $(PLUGIN)/node_modules/.package-lock.json
+	cd $(PLUGIN) && npm run --silent check
 
 # Finds calls that Windows lacks.
 lint-windows: .venv/ready
