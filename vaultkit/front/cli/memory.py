@@ -2,6 +2,7 @@
 
 import shlex
 from collections import Counter
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -40,6 +41,9 @@ def fix(
     only: Annotated[
         list[str] | None, typer.Option(metavar="CODE,...", help="Fix these finding codes alone.")
     ] = None,
+    target: Annotated[
+        list[str] | None, typer.Option(metavar="WORDS", help="Fix these words alone.")
+    ] = None,
     repo: OneProjectOption = None,
     no_push: NoPushOption = False,
     dry_run: DryRunOption = False,
@@ -54,12 +58,11 @@ def fix(
     \b
     vaultkit fix --repo . --dry-run
     """
-    push = not no_push
     if repo is not None and vault is None:
-        result = Vault.fix_repo(repo, notes or (), only=only, push=push, dry_run=dry_run)
+        command = partial(Vault.fix_repo, repo)
     else:
-        chosen = whole_vault(vault)
-        result = chosen.fix(notes or (), only=only, repo=repo, push=push, dry_run=dry_run)
+        command = partial(whole_vault(vault).fix, repo=repo)
+    result = command(notes or (), only=only, target=target or (), push=not no_push, dry_run=dry_run)
     finish(result, as_json, lambda fixed: _show_fix(fixed, repo))
 
 

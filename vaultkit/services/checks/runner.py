@@ -56,7 +56,7 @@ def run(
     failures = scope.failures
     if not keep_dismissed:
         scope.failures = [
-            f for f in failures if not _is_dismissed(scope, "not-checked", f.subject, f.target)
+            f for f in failures if not is_dismissed(scope, "not-checked", f.subject, f.target)
         ]
     if strict:
         found += (
@@ -65,9 +65,7 @@ def run(
     else:
         scope.not_checked += (f"{failure.message} {failure.fix}" for failure in scope.failures)
     found = in_order([item for item in found if not _is_settled(scope, item)])
-    kept = [
-        x for x in found if keep_dismissed or not _is_dismissed(scope, x.code, x.path, x.target)
-    ]
+    kept = [x for x in found if keep_dismissed or not is_dismissed(scope, x.code, x.path, x.target)]
     counts = Counter(item.severity for item in kept)
     return CheckResult(
         tuple(kept),
@@ -123,7 +121,7 @@ def _is_settled(scope: CheckScope, item: Finding) -> bool:
     )
 
 
-def _is_dismissed(scope: CheckScope, code: str, *subjects: str | None) -> bool:
+def is_dismissed(scope: CheckScope, code: str, *subjects: str | None) -> bool:
     if scope.context is None or not scope.context.settings.dismissed:
         return False
     return any(scope.context.settings.is_dismissed(code, subject) for subject in subjects)

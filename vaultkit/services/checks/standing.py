@@ -341,15 +341,13 @@ class StandingNotes:
         lacks_index = bool(survey.doubts) and not survey.has_index
         return {*survey.doubts, *survey.damaged(), *[INDEX_NAME] * lacks_index}
 
-    def fix_for(
-        self, label: str, code: str, target: str | None = None
-    ) -> tuple[str, tuple[str, ...]]:
+    def fix_for(self, label: str, code: str, *targets: str | None) -> tuple[str, tuple[str, ...]]:
         """Return the `fix` that covers a note, as a message gives it, and that for one finding."""
         # Plain `fix` leaves a project that is not mirrored.
         project = self.visited.project if self.visited and label in self.visited_notes else None
         where = ("--repo", home_relative(project)) if project else self.command()
         advice = shlex.join(("vaultkit", "fix", *where))
-        words = [f"--target={target}"] if target else []
+        words = [f"--target={target}" for target in targets if target]
         return f"`{advice}`", ("fix", label, "--only", code, *words, *where)
 
     def command(self, *arguments: str) -> tuple[str, ...]:

@@ -142,6 +142,14 @@ def test_fix_changes_only_the_named_words_of_the_named_note(shop):
     shop.move(9, "src/cart.py", "lib/cart.py")
     shop.move(8, "src/net.py", "lib/net.py")
 
+    # In a note of unknown age, the new name would excuse the spelling that was left.
+    shop.remember(0, {"new.md": "Use `src/cart.py`.\n\nSee `./src/cart.py`.\n"})
+    targets = {
+        (item.path.rpartition("/")[2], item.target): item.command[4:-2] for item in shop.check()
+    }
+    assert targets["fact.md", "src/cart.py"] == ("--target=src/cart.py",)
+    assert targets["new.md", "src/cart.py"] == ("--target=src/cart.py", "--target=./src/cart.py")
+
     with pytest.raises(VaultkitError, match="nothing to correct for “cart”"):
         Vault.fix_repo(shop.root, ["fact.md"], target=["src/cart.py", "cart"])
     Vault.fix_repo(shop.root, ["fact.md"], target="src/cart.py")

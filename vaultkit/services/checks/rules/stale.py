@@ -18,6 +18,7 @@ from vaultkit.core.git.runner import GitError
 from vaultkit.core.projects.project import Project
 from vaultkit.services.checks.finding import Rule, check, finding, run_text
 from vaultkit.services.checks.loaded import UNREADABLE, LoadedFile, is_note_path
+from vaultkit.services.checks.runner import is_dismissed
 from vaultkit.services.checks.scope import CheckFailure, CheckScope
 from vaultkit.services.checks.staleness.findings import RepoFinding, RepoFindings
 from vaultkit.services.checks.staleness.repo_check import RepoCheck, ranked
@@ -46,7 +47,13 @@ def against_the_code(scope: CheckScope) -> Iterator[Finding]:
     for item in found if scope.with_places else ():
         key, own = (item.code, item.file, item.target), (Words(item.line, *x) for x in item.words)
         places[key] = (*places.get(key, ()), *own)
+    mendable = {
+        (x.file, x.target)
+        for x in found
+        if x.replacement and not is_dismissed(scope, x.code, x.target)
+    }
     for item in ranked(RepoFindings(found)).found:
+        item = item._replace(tied=tuple(x for x in item.tied if (item.file, x) in mendable))
         is_manual = item.replacement and not standing.is_editable(item.file)
         shown = item._replace(replacement=None) if is_manual else item
         yield _as_finding(standing, shown, places.get((item.code, item.file, item.target)))
@@ -254,7 +261,7 @@ def _as_finding(
 ) -> Finding:
     fix, command = item.fix, None
     if item.replacement:
-        advice, command = standing.fix_for(item.file, item.code)
+        advice, command = standing.fix_for(item.file, item.code, item.target, *item.tied)
         fix = f"Run {advice}, which writes {item.replacement}."
     result = finding(
         item.code,

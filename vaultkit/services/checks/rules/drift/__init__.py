@@ -138,7 +138,7 @@ def _may_be_for_others(item: Finding, file: LoadedFile) -> bool:
 def _with_command(standing: StandingNotes, item: Finding) -> Finding:
     if not standing.is_editable(item.path or ""):
         return replace(item, replacement=None)
-    advice, command = standing.fix_for(item.path or "", item.code)
+    advice, command = standing.fix_for(item.path or "", item.code, item.target)
     return replace(item, fix=f"{item.fix} {advice} does the first.", command=command)
 
 
