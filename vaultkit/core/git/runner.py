@@ -132,7 +132,8 @@ class Git:
             start_new_session=True,
         )
         try:
-            yield process
+            with _interruptible(process):
+                yield process
         finally:
             _stop(process)
             if _log.isEnabledFor(logging.DEBUG):
@@ -265,6 +266,34 @@ def stop_with_children(process: "subprocess.Popen[bytes]") -> None:
                 process.wait(2)
     elif process.poll() is None:
         subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+
+
+_in_other_threads: set["subprocess.Popen[bytes]"] = set()
+_interrupted = threading.Event()
+
+
+def interrupt_threads() -> None:
+    """Pass Ctrl-C on to each other thread that runs git, now or later. Python tells only one."""
+    _interrupted.set()
+    for process in _in_other_threads.copy():
+        stop_with_children(process)
+
+
+@contextmanager
+def _interruptible(process: "subprocess.Popen[bytes]") -> Iterator[None]:
+    """After `interrupt_threads`, raise, so that nobody takes a stopped git for an answer."""
+    if threading.current_thread() is threading.main_thread():
+        yield
+        return
+    _in_other_threads.add(process)
+    try:
+        if _interrupted.is_set():
+            raise KeyboardInterrupt
+        yield
+    finally:
+        _in_other_threads.discard(process)
+        if _interrupted.is_set() and process.poll() != 0:
+            raise KeyboardInterrupt
 
 
 def _stop(process: "subprocess.Popen[bytes]") -> None:
