@@ -497,7 +497,7 @@ function projectOfOpenNote({ workspace, metadataCache }) {
 }
 
 // src/ui/compare.ts
-var import_obsidian12 = require("obsidian");
+var import_obsidian16 = require("obsidian");
 
 // src/comparison.ts
 function compare(graph, resolved) {
@@ -549,7 +549,7 @@ function place(path, line) {
 }
 
 // src/ui/links.ts
-var import_obsidian11 = require("obsidian");
+var import_obsidian15 = require("obsidian");
 
 // src/mending.ts
 var import_obsidian10 = require("obsidian");
@@ -800,7 +800,7 @@ function prune(host, path) {
 function dismiss(host, { code, title, path }) {
   if (!path) return;
   ask(host, {
-    title: `Dismiss \u201C${title ?? code}\u201D in this note?`,
+    title: `Dismiss \u201C${title}\u201D in this note?`,
     lists: { "Later findings of this kind are hidden too, until you edit vaultkit.toml": [path] },
     yes: "Dismiss",
     onYes: () => host.attempt(
@@ -818,11 +818,472 @@ function describe({ path, line, before, after }) {
   return `${place(path, line)}: ${before ? `${before} \u2192 ${after}` : after}`;
 }
 
+// src/ui/decisions.ts
+var import_obsidian11 = require("obsidian");
+function reviewDecisions(host) {
+  return host.attempt("Reading proposed decisions", async () => {
+    const { proposals, warnings } = await host.read(["decisions"]);
+    if (proposals.length === 0) {
+      new import_obsidian11.Notice(["Found no proposed decision.", ...warnings].join("\n"));
+      return;
+    }
+    const modal = new import_obsidian11.Modal(host.app).setTitle("Proposed decisions");
+    modal.contentEl.createEl("p", {
+      text: "Agents treat a decision as a rule once you confirm it.",
+      cls: "vaultkit-muted"
+    });
+    problemBox(modal.contentEl, warnings.join("\n"));
+    pagedList(modal.contentEl, proposals, (row, proposal) => drawProposal(row, host, proposal));
+    host.show(modal);
+  });
+}
+function drawProposal(row, host, proposal) {
+  const { id, title, why, consequence, date, project, repo } = proposal;
+  row.createEl("strong", { text: title });
+  row.createDiv({ text: `Why: ${why}` });
+  row.createDiv({ text: `Consequence: ${consequence}` });
+  row.createDiv({
+    text: [date ?? "undated", project, repo && `goes into ${repo}`].filter(Boolean).join(" \xB7 "),
+    cls: "vaultkit-muted"
+  });
+  const confirm = button(
+    row,
+    "Confirm",
+    () => host.attempt(`Confirming ${id}`, async () => {
+      await host.write(
+        ["confirm", "--yes", "--", id],
+        ({ path }) => `Recorded in ${path}.`
+      );
+      confirm.setText("Confirmed");
+      confirm.disabled = true;
+    })
+  );
+}
+
+// src/review/corrections.ts
+var import_obsidian12 = require("obsidian");
+
+// src/review/outcome.ts
+function drawOutcome(dialog, client, outcome, waiting) {
+  const { reply, last, isCancelled, problems } = outcome;
+  const unfinished = isCancelled ? "Review cancelled" : "Review not finished";
+  dialog.setTitle(reply?.finished ? "Review finished" : unfinished);
+  const summary = createDiv("vaultkit-review vaultkit-review-summary");
+  dialog.contentEl.prepend(summary);
+  const box = problemBox(summary);
+  for (const problem of problems) sentence(box, problem);
+  const lines = reply ? ofReply(client, reply) : last ? ofStopped(client, last) : [];
+  if (waiting) lines.push(`Still waiting for a review: ${plural(waiting, "passage")}.`);
+  if (waiting === 0) lines.push("No passage is waiting for a review.");
+  const text = summary.createDiv();
+  for (const line of lines) text.createDiv({ text: line });
+  if (!reply?.rejected.length) return;
+  const rejected = group(summary, "Rejected claims", reply.rejected.length, "warning");
+  pagedList(rejected, reply.rejected, (row, { note, says, why }) => {
+    row.createDiv({ text: note, cls: "vaultkit-path" });
+    sentence(row, says ? `\u201C${says}\u201D: ${why}` : why);
+  });
+}
+function leftToCommit(paths) {
+  if (paths.length === 0) return [];
+  return [`Changed in the project, and left for you to commit: ${paths.join(", ")}.`];
+}
+function ofReply(client, reply) {
+  const { passages, accepted, rejected, calls, spent, to_commit } = reply;
+  if (calls === 0) return [`Nothing was sent to ${client}.`];
+  return [
+    `${client} was given ${plural(passages.length, "passage")}: ${claims(accepted, rejected.length)}.`,
+    cost(spent),
+    ...leftToCommit(to_commit)
+  ];
+}
+function ofStopped(client, { done, total, accepted, rejected, spent }) {
+  return [
+    `${client} got through ${done} of ${plural(total, "passage")}: ${claims(accepted, rejected)}.`,
+    cost(spent) + (done < total ? " What the unfinished call cost is unknown." : ""),
+    ...done || accepted ? ["The verdicts so far are kept. Sync takes them to the vault."] : []
+  ];
+}
+function claims(accepted, rejected) {
+  return `${plural(accepted, "claim")} accepted, ${rejected} rejected`;
+}
+function cost({ cost_usd, input_tokens, output_tokens }) {
+  const figures = [
+    cost_usd !== void 0 && `$${cost_usd.toFixed(2)}`,
+    input_tokens !== void 0 && plural(input_tokens, "input token"),
+    output_tokens !== void 0 && plural(output_tokens, "output token")
+  ].filter(Boolean);
+  return figures.length ? `It says that it spent ${figures.join(", ")}.` : "It gave no cost.";
+}
+
+// src/review/scope.ts
+var import_node_path3 = require("node:path");
+var CLIENTS = { claude: "Claude Code", codex: "Codex" };
+function argumentsFor(host, { notes = [], repo }) {
+  const whole = (path) => path.startsWith("~/") || (0, import_node_path3.isAbsolute)(path) ? path : host.backend.absolute(path);
+  return [...repo ? [`--repo=${repo}`] : [], ...notes.map(whole)];
+}
+
+// src/review/corrections.ts
+async function falseClaims(host, { notes = [], repo }, sent = []) {
+  const args = ["check", "--notes", "--only=false-claim", ...argumentsFor(host, { repo })];
+  const { findings } = await host.read(args);
+  const own = /* @__PURE__ */ new Set([...notes, ...sent]);
+  const isOwn = ({ path, command }) => [path ?? "", ...command ?? []].some((name) => own.has(name));
+  const others = notes.length ? [] : findings.filter((one) => !isOwn(one));
+  return [...findings.filter(isOwn), ...others];
+}
+var CorrectionsDialog = class extends import_obsidian12.Modal {
+  /** `claims` is null if they could not be read. `find` reads them again. */
+  constructor(host, claims2, find2) {
+    super(host.app);
+    __publicField(this, "host", host);
+    __publicField(this, "find", find2);
+    /** Where each claim that has not been accepted is quoted. */
+    __publicField(this, "quotes", /* @__PURE__ */ new Map());
+    __publicField(this, "done");
+    // Two corrections of one note must not be written at once.
+    __publicField(this, "writing", Promise.resolve());
+    this.setTitle("Corrections");
+    const content = this.contentEl.createDiv("vaultkit-review");
+    if (claims2?.length) {
+      const intro = content.createDiv();
+      intro.createEl("strong", { text: `${plural(claims2.length, "false claim")}.` });
+      intro.appendText(" Read each proof before you accept. What you skip stays a finding.");
+      pagedList(content, claims2, (row, claim) => this.draw(row, claim));
+    } else if (claims2) {
+      content.createDiv({ text: "There is no false claim to correct." });
+    }
+    const buttons = this.contentEl.createDiv("modal-button-container");
+    this.done = button(buttons, "Close", () => this.close());
+  }
+  draw(row, claim) {
+    const card = row.createDiv("vaultkit-card vaultkit-correction");
+    card.tabIndex = 0;
+    const quote = card.createDiv();
+    this.quote(quote, claim);
+    this.quotes.set(claim, quote);
+    sentence(card, claim.message, "vaultkit-muted");
+    const { command } = claim;
+    if (!command) return sentence(card, claim.fix);
+    const result = card.createDiv({ attr: { role: "status" } });
+    const actions = card.createDiv("vaultkit-row");
+    const answer = (text) => {
+      actions.detach();
+      result.setText(text);
+      this.focusAfter(row);
+    };
+    button(actions, "Accept", () => {
+      answer("Correcting\u2026");
+      this.writing = this.writing.then(async () => {
+        if (await this.accept(command, result)) await this.requote(claim);
+        else card.append(actions);
+      });
+    }).addClass("mod-cta");
+    button(actions, "Skip", () => {
+      answer("Skipped. It stays a finding.");
+      card.addClass("vaultkit-muted");
+    });
+  }
+  quote(parent, { path, line, target, replacement, around }) {
+    parent.empty();
+    if (path) noteLink(parent, this.host, path, line);
+    const text = parent.createDiv({ cls: "vaultkit-sentence", text: around?.[0] });
+    text.createEl(replacement === void 0 ? "mark" : "del", { text: target ?? "" });
+    if (replacement) text.createEl("ins", { text: replacement });
+    text.appendText(around?.[1] ?? "");
+  }
+  /** Write a correction and show what happened. Says whether the words were changed. */
+  async accept(command, result) {
+    const reply = await this.host.write(command, describe2).catch((error) => ({ warnings: [explain(error)] }));
+    const isCorrected = Boolean(reply.corrected?.length);
+    result.empty();
+    if (reply.corrected) result.createDiv({ text: describe2(reply) });
+    result.toggleClass("vaultkit-corrected", isCorrected);
+    const box = problemBox(result);
+    for (const warning of reply.warnings) sentence(box, warning);
+    return isCorrected;
+  }
+  /** A correction may change the sentence and the line of another claim in its note. */
+  async requote(corrected) {
+    this.quotes.delete(corrected);
+    const others = [...this.quotes].filter(([claim]) => claim.path === corrected.path);
+    const fresh = others.length ? await this.find().catch(() => []) : [];
+    for (const [{ path, target }, quote] of others) {
+      const same = fresh.filter((one) => one.path === path && one.target === target);
+      if (same.length === 1 && same[0]) this.quote(quote, same[0]);
+    }
+  }
+  /** Focus goes to the card, not to its Accept, so that a held key accepts nothing unread. */
+  focusAfter(row) {
+    (row.nextElementSibling?.querySelector(".vaultkit-card") ?? this.done).focus();
+  }
+};
+function describe2({ corrected = [], to_commit = [] }) {
+  if (corrected.length === 0) return "Not corrected. The false words are still there.";
+  return ["Corrected.", ...leftToCommit(to_commit)].join(" ");
+}
+
+// src/review/running.ts
+var import_obsidian13 = require("obsidian");
+var RunningReview = class {
+  /** `badge` is an item of the status bar. `onOver` is called once the result has been shown. */
+  constructor(host, plan, badge, onOver) {
+    __publicField(this, "host", host);
+    __publicField(this, "plan", plan);
+    __publicField(this, "badge", badge);
+    __publicField(this, "onOver", onOver);
+    __publicField(this, "stopping", new AbortController());
+    __publicField(this, "dialog");
+    __publicField(this, "bar");
+    __publicField(this, "doing");
+    __publicField(this, "cancel");
+    __publicField(this, "progress", null);
+    __publicField(this, "result", null);
+    __publicField(this, "isAbandoned", false);
+    this.dialog = new import_obsidian13.Modal(host.app).setTitle(`Reviewing with ${CLIENTS[plan.client]}`);
+    const content = this.dialog.contentEl.createDiv("vaultkit-review");
+    this.bar = content.createEl("progress", { attr: { "aria-label": "Passages reviewed" } });
+    this.doing = content.createDiv({ attr: { role: "status" } });
+    content.createDiv({
+      text: "If you close this, the review goes on in the status bar.",
+      cls: "vaultkit-muted"
+    });
+    const buttons = this.dialog.contentEl.createDiv("modal-button-container");
+    button(buttons, "Hide", () => this.dialog.close());
+    this.cancel = button(buttons, "Cancel review", () => {
+      this.stopping.abort();
+      this.say("Stopping the review\u2026");
+    });
+    badge.addClass("mod-clickable");
+    badge.addEventListener("click", () => this.show());
+  }
+  /** Show its progress, or its result if it ended while it was hidden. */
+  show() {
+    if (this.result) {
+      this.dialog.close();
+      this.badge.remove();
+      this.onOver();
+      this.host.show(this.result);
+    } else if (!this.dialog.containerEl.isConnected) {
+      this.host.show(this.dialog);
+    }
+  }
+  /** Stop it and show nothing more. Its verdicts so far are findings at the next start. */
+  abandon() {
+    this.isAbandoned = true;
+    this.stopping.abort();
+  }
+  async run() {
+    const { host, plan } = this;
+    this.say("Starting the review\u2026");
+    this.show();
+    const outcome = await this.review();
+    if (this.isAbandoned) return;
+    this.say("Looking for corrections\u2026");
+    host.outdate();
+    host.trigger("changed", []);
+    const scope = { repo: plan.scope.repo };
+    const listing = ["review", "--limit=1", ...argumentsFor(host, scope)];
+    const sent = (outcome.reply ?? plan).passages.map(({ note }) => note);
+    const find2 = () => falseClaims(host, plan.scope, sent);
+    const failed = (error) => void outcome.problems.push(explain(error));
+    const [claims2, listed] = await Promise.all([
+      find2().catch(failed),
+      outcome.reply ?? host.backend.run(listing).catch(failed)
+    ]);
+    if (this.isAbandoned) return;
+    const result = new CorrectionsDialog(host, claims2 ?? null, find2);
+    drawOutcome(result, CLIENTS[plan.client], outcome, listed?.waiting);
+    this.result = result;
+    if (this.dialog.containerEl.isConnected) return this.show();
+    this.badge.setText("Review ended: see the result");
+    new import_obsidian13.Notice("The review has ended. Click it in the status bar to see the result.");
+  }
+  async review() {
+    const { host, plan, stopping } = this;
+    const args = ["review", `--agent=${plan.client}`, `--limit=${plan.passages.length}`];
+    const watch = { signal: stopping.signal, onLine: (line) => this.hear(line) };
+    try {
+      await saveEditors(host.app);
+      const all = [...args, ...argumentsFor(host, plan.scope)];
+      const reply = await host.backend.run(all, "", watch);
+      return { reply, problems: [...reply.warnings] };
+    } catch (error) {
+      const isCancelled = stopping.signal.aborted;
+      return { last: this.progress, isCancelled, problems: isCancelled ? [] : [explain(error)] };
+    } finally {
+      stopping.abort();
+    }
+  }
+  hear(line) {
+    let progress;
+    try {
+      ({ progress } = JSON.parse(line));
+    } catch {
+    }
+    if (!progress) return;
+    this.progress = progress;
+    if (!this.stopping.signal.aborted) this.say(progress.text);
+  }
+  say(text) {
+    const { done, total } = this.progress ?? { done: 0, total: this.plan.passages.length };
+    if (done) Object.assign(this.bar, { max: total, value: done });
+    this.doing.setText(`${done} of ${total} done. ${text}`);
+    this.badge.setText(`Reviewing: ${done} of ${total}`);
+    this.cancel.disabled = this.stopping.signal.aborted;
+  }
+};
+
+// src/review/start.ts
+var import_obsidian14 = require("obsidian");
+var CLIENT_KEY = "vaultkit-client";
+var LIMITS = [5, 10, 20, 50, 100, 250];
+var DEFAULT_LIMIT = 20;
+var READS = { claude: "the files of their projects", codex: "any file that you can" };
+var StartDialog = class extends import_obsidian14.Modal {
+  constructor(host, covered, onStart) {
+    super(host.app);
+    __publicField(this, "host", host);
+    __publicField(this, "covered", covered);
+    __publicField(this, "client");
+    __publicField(this, "limit");
+    __publicField(this, "terms");
+    __publicField(this, "sending");
+    __publicField(this, "start");
+    __publicField(this, "plan", null);
+    __publicField(this, "isAsking", false);
+    this.setTitle("Review memory");
+    const content = this.contentEl.createDiv("vaultkit-review");
+    this.terms = content.createDiv();
+    const choices = content.createDiv("vaultkit-review-choices");
+    const client = host.app.loadLocalStorage(CLIENT_KEY) === "codex" ? "codex" : "claude";
+    this.client = this.choice(choices, "Client", Object.entries(CLIENTS), client);
+    const limits = LIMITS.map((limit) => [`${limit}`, plural(limit, "passage")]);
+    this.limit = this.choice(choices, "At most", limits, `${DEFAULT_LIMIT}`);
+    this.sending = content.createDiv({ cls: "vaultkit-review-plan", attr: { role: "status" } });
+    const buttons = this.contentEl.createDiv("modal-button-container");
+    this.start = button(buttons, "Start review", () => {
+      if (!this.plan) return;
+      host.app.saveLocalStorage(CLIENT_KEY, this.plan.client);
+      this.close();
+      onStart(this.plan);
+    });
+    this.start.addClass("mod-cta");
+    button(buttons, "Cancel", () => this.close());
+  }
+  onOpen() {
+    void this.rehearse();
+  }
+  choice(parent, text, options, chosen) {
+    const select = parent.createEl("label", { text }).createEl("select", "dropdown");
+    for (const [value, name] of options) select.createEl("option", { value, text: name });
+    select.value = chosen;
+    select.addEventListener("change", () => void this.rehearse());
+    return select;
+  }
+  /** Start stays off until the dry run of the present choices is on show. */
+  async rehearse() {
+    const [client, limit] = [this.client.value, this.limit.value];
+    this.terms.setText(
+      `This runs your own ${CLIENTS[client]}, with your login and at your cost. Its provider gets the passages below and whatever it opens: it can read ${READS[client]}. No note changes until you accept a correction.`
+    );
+    this.plan = null;
+    this.start.disabled = true;
+    this.sending.setText("Looking for what needs a reader\u2026");
+    if (this.isAsking) return;
+    this.isAsking = true;
+    const args = ["review", `--agent=${client}`, `--limit=${limit}`, "--dry-run"];
+    const answer = await this.host.read([...args, ...argumentsFor(this.host, this.covered)]).catch((error) => whyNot(error, client));
+    this.isAsking = false;
+    if (client !== this.client.value || limit !== this.limit.value) return this.rehearse();
+    this.sending.empty();
+    if (typeof answer === "string") return sentence(problemBox(this.sending), answer);
+    this.draw(answer);
+    if (answer.passages.length === 0) return;
+    this.plan = { scope: this.covered, client, passages: answer.passages };
+    this.start.disabled = false;
+  }
+  draw({ passages, waiting, warnings }) {
+    const { notes = [] } = this.covered;
+    const count = plural(passages.length, "passage");
+    let text = `${count} will be sent, of ${waiting.toLocaleString("en")} waiting.`;
+    if (notes.length) text = `${count} of ${notes.join(", ")} will be sent.`;
+    if (passages.length === 0) {
+      text = warnings.length ? "No passage can be sent." : "No passage is waiting for a review.";
+    }
+    this.sending.createEl("strong", { text });
+    const counts = /* @__PURE__ */ new Map();
+    for (const { repo } of passages) counts.set(repo, (counts.get(repo) ?? 0) + 1);
+    pagedList(this.sending.createDiv("vaultkit-scroll"), [...counts], (row, [repo, sent]) => {
+      row.createSpan({ text: repo ?? "Memory that names no project" });
+      row.createSpan({ text: String(sent), cls: "vaultkit-count" });
+    });
+    const box = problemBox(this.sending);
+    for (const warning of warnings) sentence(box, warning);
+  }
+};
+function whyNot(error, client) {
+  const code = error instanceof Refusal && error.code;
+  if (code === "no-note") return "No agent loads this note, so it has nothing to review.";
+  if (code !== "no-client") return explain(error);
+  return `${CLIENTS[client]} was not found on this computer. Choose the other client, or install it. Already installed? Add the folder of \`${client}\` to PATH in your shell's profile, and press Test under Settings > Vaultkit.`;
+}
+
+// src/review/index.ts
+var openers = /* @__PURE__ */ new WeakMap();
+function reviewMemory(host, scope = {}) {
+  openers.get(host)?.(scope);
+}
+function addReviewCommands(plugin, host) {
+  const { workspace } = host.app;
+  let running = null;
+  const start = (plan) => {
+    if (running) return running.show();
+    running = new RunningReview(host, plan, plugin.addStatusBarItem(), () => running = null);
+    void running.run();
+  };
+  openers.set(host, (scope) => {
+    if (running) running.show();
+    else host.show(new StartDialog(host, scope, start));
+  });
+  plugin.register(() => running?.abandon());
+  plugin.registerEvent(workspace.on("quit", () => running?.abandon()));
+  plugin.addCommand({
+    id: "review-memory",
+    name: "Review memory",
+    callback: () => reviewMemory(host)
+  });
+  plugin.addCommand({
+    id: "review-note",
+    name: "Review this note",
+    checkCallback: (checking) => {
+      const file = workspace.getActiveFile();
+      if (file?.extension !== "md") return false;
+      if (!checking) reviewMemory(host, { notes: [file.path] });
+      return true;
+    }
+  });
+  plugin.addCommand({
+    id: "show-corrections",
+    name: "Show corrections",
+    callback: () => host.attempt("Looking for corrections", async () => {
+      const find2 = () => falseClaims(host, {});
+      host.show(new CorrectionsDialog(host, await find2(), find2));
+    })
+  });
+  plugin.addCommand({
+    id: "review-decisions",
+    name: "Review proposed decisions",
+    callback: () => reviewDecisions(host)
+  });
+}
+
 // src/ui/note-actions.ts
 function addNoteActions(menu, host, path) {
   const isThisNote = (other) => other.path?.normalize() === path.normalize();
   const findings = host.check.reply?.findings.filter(isThisNote) ?? [];
-  const note = host.check.reply?.notes?.find(isThisNote);
+  const note = host.check.reply?.notes.find(isThisNote);
   const add = (title, icon, act, more) => menu.addItem((item) => {
     item.setTitle(title).setIcon(icon).setSection("vaultkit").onClick(act);
     more?.(item);
@@ -830,9 +1291,12 @@ function addNoteActions(menu, host, path) {
   if (findings.some(isMendable)) {
     add("Fix all in this note\u2026", "wrench", () => fixAll(host, findings));
   }
+  if (note) {
+    add("Review with your agent\u2026", "bot", () => reviewMemory(host, { notes: [note.path] }));
+  }
   if (note?.is_fact) add("Record a recheck\u2026", "check", () => recheck(host, note.path));
   for (const finding of new Map(findings.map((one) => [one.code, one])).values()) {
-    add(`Dismiss \u201C${finding.title ?? finding.code}\u201D\u2026`, "eye-off", () => dismiss(host, finding));
+    add(`Dismiss \u201C${finding.title}\u201D\u2026`, "eye-off", () => dismiss(host, finding));
   }
   if (note?.is_fact) {
     const warn = (item) => item.setWarning(true);
@@ -866,7 +1330,7 @@ function actAsLink(element, host, path, line = null) {
   const on = (type, act) => element.addEventListener(type, (event) => act(event));
   const follow = (event) => {
     event.preventDefault();
-    open(element, host, path, line, import_obsidian11.Keymap.isModEvent(event));
+    open(element, host, path, line, import_obsidian15.Keymap.isModEvent(event));
   };
   on("click", follow);
   on("auxclick", (event) => event.button === MIDDLE_BUTTON && follow(event));
@@ -879,7 +1343,7 @@ function actAsLink(element, host, path, line = null) {
       source: SOURCE,
       hoverParent,
       targetEl: element,
-      linktext: (0, import_obsidian11.normalizePath)(path),
+      linktext: (0, import_obsidian15.normalizePath)(path),
       sourcePath: "",
       ...line && { state: { scroll: line - 1 } }
     });
@@ -887,7 +1351,7 @@ function actAsLink(element, host, path, line = null) {
 }
 function showNoteMenu(event, host, path, line = null) {
   event.preventDefault();
-  const [menu, file, target] = [new import_obsidian11.Menu(), fileAt(host, path), event.target];
+  const [menu, file, target] = [new import_obsidian15.Menu(), fileAt(host, path), event.target];
   if (file) {
     for (const [where, title, icon] of OPENINGS) {
       menu.addItem((item) => {
@@ -911,7 +1375,7 @@ function open(from, host, path, line, where) {
   void openNote(host.app, path, line, where);
 }
 function fileAt({ app }, path) {
-  return app.vault.getFileByPath((0, import_obsidian11.normalizePath)(path));
+  return app.vault.getFileByPath((0, import_obsidian15.normalizePath)(path));
 }
 
 // src/ui/compare.ts
@@ -920,7 +1384,7 @@ function showComparison(host) {
     const { app } = host;
     const graph = await host.read(["graph", "--format=json"]);
     const result = compare(graph, app.metadataCache.resolvedLinks);
-    const modal = new import_obsidian12.Modal(app).setTitle("Links compared with Obsidian's");
+    const modal = new import_obsidian16.Modal(app).setTitle("Links compared with Obsidian's");
     const content = modal.contentEl;
     const count = result.differences.length + result.onlyOurs.length + result.onlyTheirs.length;
     content.createEl("p", {
@@ -945,10 +1409,10 @@ function showComparison(host) {
 }
 
 // src/ui/graph.ts
-var import_obsidian14 = require("obsidian");
+var import_obsidian18 = require("obsidian");
 
 // src/writes.ts
-var import_obsidian13 = require("obsidian");
+var import_obsidian17 = require("obsidian");
 var MAX_ARGUMENT_CHARS = 24e3;
 function addSavingCommands(plugin, host) {
   plugin.addCommand({ id: "sync", name: "Sync", callback: () => sync(host) });
@@ -993,7 +1457,7 @@ function commitMyNotes(host) {
       "--dry-run"
     ]);
     if (included.length === 0) {
-      new import_obsidian13.Notice(["Found no changed note to commit.", ...warnings].join("\n"));
+      new import_obsidian17.Notice(["Found no changed note to commit.", ...warnings].join("\n"));
       return;
     }
     const mine = new Set(included);
@@ -1038,7 +1502,7 @@ function quoted(arg) {
 var GRAPH = "vaultkit-graph";
 var ZOOM_STEP = 0.25;
 var MOST_ZOOM = 3;
-var GraphView = class extends import_obsidian14.ItemView {
+var GraphView = class extends import_obsidian18.ItemView {
   constructor(leaf, host) {
     super(leaf);
     __publicField(this, "host", host);
@@ -1129,7 +1593,7 @@ var GraphView = class extends import_obsidian14.ItemView {
     return list;
   }
   pictureOf(svg) {
-    const picture = (0, import_obsidian14.sanitizeHTMLToDom)(svg);
+    const picture = (0, import_obsidian18.sanitizeHTMLToDom)(svg);
     picture.querySelector("svg")?.removeAttribute("aria-label");
     picture.querySelectorAll("[data-path]").forEach((node) => {
       node.setAttribute("href", "#");
@@ -1156,11 +1620,11 @@ async function showGraph({ app: { workspace } }) {
 }
 
 // src/ui/search.ts
-var import_obsidian15 = require("obsidian");
+var import_obsidian19 = require("obsidian");
 var TYPING_MS = 250;
 var FILTER = /(?:^|\s)(project|kind|since|until):(?:"([^"]+)"|(\S+))/g;
 var OPENING_KEYS = [["Mod"], ["Mod", "Alt"], ["Mod", "Alt", "Shift"]];
-var Search = class extends import_obsidian15.SuggestModal {
+var Search = class extends import_obsidian19.SuggestModal {
   constructor(host) {
     super(host.app);
     __publicField(this, "host", host);
@@ -1198,7 +1662,7 @@ var Search = class extends import_obsidian15.SuggestModal {
     row.createDiv({ text: labels.filter(Boolean).join(" \xB7 "), cls: "vaultkit-muted" });
   }
   onChooseSuggestion(hit, event) {
-    void openNote(this.app, hit.path, hit.line, import_obsidian15.Keymap.isModEvent(event));
+    void openNote(this.app, hit.path, hit.line, import_obsidian19.Keymap.isModEvent(event));
   }
   async searchWhenSettled() {
     for (; ; ) {
@@ -1241,15 +1705,15 @@ function addBrowsing(plugin, host) {
 }
 
 // src/changes.ts
-var import_obsidian16 = require("obsidian");
+var import_obsidian20 = require("obsidian");
 var QUIET_MS = 3e3;
 var POLL_MS = 5 * 6e4;
-var ChangeWatcher = class extends import_obsidian16.Component {
+var ChangeWatcher = class extends import_obsidian20.Component {
   constructor(host) {
     super();
     __publicField(this, "host", host);
     __publicField(this, "paths", /* @__PURE__ */ new Set());
-    __publicField(this, "soon", (0, import_obsidian16.debounce)(() => this.report(), QUIET_MS, true));
+    __publicField(this, "soon", (0, import_obsidian20.debounce)(() => this.report(), QUIET_MS, true));
   }
   onload() {
     const { vault } = this.host.app;
@@ -1278,10 +1742,188 @@ var ChangeWatcher = class extends import_obsidian16.Component {
 
 // src/editor/index.ts
 var import_view2 = require("@codemirror/view");
-var import_obsidian20 = require("obsidian");
+var import_obsidian25 = require("obsidian");
 
 // src/editor/banner.ts
-var import_obsidian18 = require("obsidian");
+var import_obsidian23 = require("obsidian");
+
+// src/ui/conflict.ts
+var import_obsidian21 = require("obsidian");
+function addConflicts(plugin, host) {
+  plugin.addCommand({
+    id: "settle-conflict",
+    name: "Settle a conflict",
+    callback: () => chooseConflict(host)
+  });
+  let offer;
+  plugin.register(() => offer?.hide());
+  plugin.registerEvent(
+    host.app.workspace.on("file-open", (file) => {
+      offer?.hide();
+      const copies = host.status.reply?.conflict_copies;
+      const path = copies?.find((copy) => copy.normalize() === file?.path.normalize());
+      if (!path) return;
+      const text = createFragment();
+      text.createDiv({ text: "This is one machine's version of a fact in conflict." });
+      button(
+        text.createDiv("vaultkit-offer"),
+        "Compare versions",
+        () => settleConflict(host, { path })
+      );
+      offer = new import_obsidian21.Notice(text, 0);
+    })
+  );
+}
+function chooseConflict(host) {
+  return host.attempt("Looking for conflicts", async () => {
+    const { conflicts } = await host.read(["status"]);
+    const [path] = conflicts;
+    if (!path) new import_obsidian21.Notice("No fact was in conflict at the last sync.");
+    else if (conflicts.length === 1) await settleConflict(host, { path });
+    else host.show(new ConflictPicker(host, conflicts));
+  });
+}
+function settleConflict(host, { path }) {
+  return host.attempt("Reading the versions", async () => {
+    if (path) host.show(new ConflictDialog(host, await readConflict(host, path)));
+  });
+}
+async function readConflict(host, path) {
+  const args = ["resolve", "--", host.backend.absolute(path)];
+  return (await host.read(args)).conflict;
+}
+var ConflictPicker = class extends import_obsidian21.FuzzySuggestModal {
+  constructor(host, paths) {
+    super(host.app);
+    __publicField(this, "host", host);
+    __publicField(this, "paths", paths);
+    this.setPlaceholder("Which conflict?");
+  }
+  getItems() {
+    return this.paths;
+  }
+  getItemText(path) {
+    return path;
+  }
+  onChooseItem(path) {
+    void settleConflict(this.host, { path });
+  }
+};
+var ConflictDialog = class extends import_obsidian21.Modal {
+  constructor(host, conflict) {
+    super(host.app);
+    __publicField(this, "host", host);
+    __publicField(this, "conflict", conflict);
+    __publicField(this, "choicesEl");
+    __publicField(this, "refusalEl");
+    this.setTitle("Which version should stay?");
+    const pathEl = this.contentEl.createDiv({ cls: "vaultkit-muted", text: conflict.path });
+    pathEl.tabIndex = 0;
+    this.refusalEl = problemBox(this.contentEl);
+    this.refusalEl.tabIndex = -1;
+    this.choicesEl = this.contentEl.createEl("fieldset");
+  }
+  onOpen() {
+    this.modalEl.addClass("vaultkit-conflict");
+    this.draw();
+  }
+  draw() {
+    const { versions, choices, is_removed, reaches_agent } = this.conflict;
+    this.choicesEl.empty();
+    const columns = this.choicesEl.createDiv("vaultkit-versions");
+    for (const version of versions) this.drawVersion(columns, version);
+    if (is_removed) {
+      const column = drawColumn(columns, "Removed", "One side pruned or deleted this fact.");
+      column.createDiv("vaultkit-lines").createDiv({ cls: "vaultkit-muted", text: "No text" });
+      button(column, "Leave it removed", () => this.keep("mirror", "The fact stays removed."));
+    }
+    const agents = reaches_agent ? "This machine's agent gets the result now, and the others at their next restore." : "No agent here loads this project. The others get the result at their next restore.";
+    const advice = [
+      versions.length > 1 && "Marked lines differ.",
+      "A text that you do not keep is archived.",
+      agents
+    ];
+    this.choicesEl.createEl("p", { cls: "vaultkit-muted", text: advice.filter(Boolean).join(" ") });
+    const buttons = this.choicesEl.createDiv("modal-button-container");
+    if (choices.includes("both")) {
+      const label = `Keep ${versions.length > 2 ? "all" : "both"} as separate facts`;
+      button(buttons, label, () => this.keep("both", "Kept each version as a fact of its own."));
+    }
+    button(buttons, "Cancel", () => this.close());
+    for (const text of columns.querySelectorAll(".vaultkit-lines")) {
+      const first = text.querySelector("mark")?.offsetTop ?? 0;
+      if (first > text.clientHeight * 0.75) text.scrollTop = first - text.clientHeight / 4;
+    }
+  }
+  drawVersion(parent, version) {
+    const { keep, machines, committed, is_text, lines } = version;
+    const names = machines.map(
+      (name) => name === this.conflict.machine ? `${name} (this machine)` : name
+    );
+    const title = names.join(", ") || "The vault (no agent has this text)";
+    const style = { dateStyle: "medium", timeStyle: "short" };
+    const when = committed && `Committed ${new Date(committed).toLocaleString(void 0, style)}`;
+    const column = drawColumn(parent, title, when ?? "");
+    const text = column.createDiv({ cls: "vaultkit-lines", attr: { tabindex: 0 } });
+    if (!is_text) text.createDiv({ cls: "vaultkit-muted", text: "This file is not text." });
+    const differing = new Set(version.differing);
+    lines.forEach((line, at) => {
+      if (!differing.has(at + 1)) text.createDiv({ text: line });
+      else
+        drawDiffering(
+          text,
+          line,
+          version.words.filter(([number]) => number === at + 1)
+        );
+    });
+    const whose = `${machines.length ? keep : "the vault"}'s version`;
+    button(column, `Keep ${whose}`, () => this.keep(keep, `Kept ${whose}.`));
+  }
+  async keep(choice, done) {
+    const { host, choicesEl, refusalEl } = this;
+    const { path, id } = this.conflict;
+    const args = [
+      "resolve",
+      `--keep=${choice}`,
+      `--shown=${id}`,
+      "--",
+      host.backend.absolute(path)
+    ];
+    choicesEl.disabled = true;
+    refusalEl.empty();
+    try {
+      const { kept, archived, warnings } = await host.write(
+        args,
+        ({ archived: archived2 }) => [done, ...archived2.map((place2) => `Archived ${place2}.`)].join(" ")
+      );
+      if (kept.length + archived.length > 0) return this.close();
+      refusalEl.setText(["The conflict is not settled.", ...warnings ?? []].join("\n"));
+    } catch (error) {
+      refusalEl.setText(explain(error));
+    }
+    this.conflict = await readConflict(host, path).catch(() => this.conflict);
+    this.draw();
+    choicesEl.disabled = false;
+    refusalEl.focus();
+  }
+};
+function drawColumn(parent, title, detail) {
+  const column = parent.createEl("section");
+  const heading = column.createEl("header");
+  heading.createEl("strong", { text: title });
+  heading.createDiv({ cls: "vaultkit-muted", text: detail });
+  return column;
+}
+function drawDiffering(parent, line, words) {
+  const [mark, characters] = [parent.createEl("mark"), [...line]];
+  let done = 0;
+  for (const [, start, end] of words) {
+    mark.appendText(characters.slice(done, start).join(""));
+    mark.createEl("b", { text: characters.slice(start, end).join("") });
+    done = end;
+  }
+  mark.appendText(characters.slice(done).join(""));
+}
 
 // src/ui/findings.ts
 var UNLINKED = "unlinked-session";
@@ -1300,7 +1942,7 @@ function drawFinding(parent, host, finding) {
   const { code, title, severity, path, line, message, fix } = finding;
   const card = parent.createDiv("vaultkit-card");
   const heading = card.createDiv(`vaultkit-kind vaultkit-${severity}`);
-  heading.createSpan({ text: title ?? code, attr: { "aria-label": code } });
+  heading.createSpan({ text: title, attr: { "aria-label": code } });
   if (path && line) noteLink(heading, host, path, line).setText(`Line ${line}`);
   sentence(card, message);
   drawProof(card, finding);
@@ -1323,7 +1965,11 @@ function drawProof(card, { evidence, message, target, replacement }) {
   }
 }
 function actionFor(host, finding) {
-  const { command, replacement } = finding;
+  const { code, command, replacement } = finding;
+  if (code === "mirror-conflict") {
+    const run = () => settleConflict(host, finding);
+    return { label: "Compare versions", run, isAllOfTheAdvice: true };
+  }
   if (!command?.[0] || command[0] === "prune") return null;
   if (replacement !== void 0) {
     const label = isMendable(finding) ? "Fix" : "Correct";
@@ -1332,18 +1978,18 @@ function actionFor(host, finding) {
   return {
     label: command[0].replace(/^./, (letter) => letter.toUpperCase()),
     run: () => (command[0] === "fix" ? mend : applyFix)(host, command),
-    isAllOfTheAdvice: finding.code === UNLINKED
+    isAllOfTheAdvice: code === UNLINKED
   };
 }
 
 // src/editor/readings.ts
-var import_obsidian17 = require("obsidian");
+var import_obsidian22 = require("obsidian");
 var ORDINARY_MS = 6e4;
-var Readings = class extends import_obsidian17.Component {
+var Readings = class extends import_obsidian22.Component {
   constructor(host) {
     super();
     __publicField(this, "host", host);
-    __publicField(this, "events", new import_obsidian17.Events());
+    __publicField(this, "events", new import_obsidian22.Events());
     __publicField(this, "readings", /* @__PURE__ */ new WeakMap());
     __publicField(this, "changedAt", /* @__PURE__ */ new WeakMap());
     __publicField(this, "open", /* @__PURE__ */ new Set());
@@ -1361,7 +2007,7 @@ var Readings = class extends import_obsidian17.Component {
   }
   views() {
     const views = this.host.app.workspace.getLeavesOfType("markdown").map(({ view }) => view);
-    return views.filter((view) => view instanceof import_obsidian17.MarkdownView);
+    return views.filter((view) => view instanceof import_obsidian22.MarkdownView);
   }
   /** An answer that may have read another text gives no reading, so the one before it stays. */
   of(file) {
@@ -1380,7 +2026,7 @@ var Readings = class extends import_obsidian17.Component {
     return (this.changedAt.get(file) ?? 0) < this.host.check.answersFor;
   }
   isOpen(file) {
-    return file instanceof import_obsidian17.TFile && this.open.has(file);
+    return file instanceof import_obsidian22.TFile && this.open.has(file);
   }
   followViews(isOpening = false) {
     const before = this.open;
@@ -1446,7 +2092,7 @@ function describeReview({ coverage, reviewed }, hasClaims) {
 }
 
 // src/editor/banner.ts
-var Banners = class extends import_obsidian18.Component {
+var Banners = class extends import_obsidian23.Component {
   constructor(host, readings) {
     super();
     __publicField(this, "host", host);
@@ -1536,7 +2182,7 @@ var Banner = class {
     toggleEl.className = `clickable-icon vaultkit-banner-toggle${isError ? " is-error" : ""}`;
     toggleEl.toggle(findings.length > 0);
     toggleEl.empty();
-    (0, import_obsidian18.setIcon)(toggleEl, "chevron-right");
+    (0, import_obsidian23.setIcon)(toggleEl, "chevron-right");
     toggleEl.createSpan({ text: summarize2(findings) });
     actionsEl.empty();
     if (findings.some(isMendable)) {
@@ -1559,7 +2205,7 @@ var Banner = class {
 // src/editor/underlines.ts
 var import_state2 = require("@codemirror/state");
 var import_view = require("@codemirror/view");
-var import_obsidian19 = require("obsidian");
+var import_obsidian24 = require("obsidian");
 
 // src/editor/marks.ts
 var import_state = require("@codemirror/state");
@@ -1708,7 +2354,7 @@ var Underliner = class {
     this.readings.events.offref(this.listener);
   }
   latest() {
-    return this.readings.of(this.view.state.field(import_obsidian19.editorInfoField, false)?.file);
+    return this.readings.of(this.view.state.field(import_obsidian24.editorInfoField, false)?.file);
   }
   place() {
     this.reading = this.latest();
@@ -1812,7 +2458,7 @@ function addToEditors(plugin, host) {
     id,
     name,
     checkCallback: (checking) => {
-      const view = workspace.getActiveViewOfType(import_obsidian20.MarkdownView);
+      const view = workspace.getActiveViewOfType(import_obsidian25.MarkdownView);
       const editor = view?.getMode() === "source" && import_view2.EditorView.findFromDOM(view.contentEl);
       if (!editor || marks(editor).length === 0) return false;
       if (!checking) act(editor);
@@ -1831,476 +2477,13 @@ function addToEditors(plugin, host) {
 }
 
 // src/pane/index.ts
-var import_obsidian27 = require("obsidian");
+var import_obsidian28 = require("obsidian");
 
 // src/pane/view.ts
+var import_obsidian27 = require("obsidian");
+
+// src/ui/overview.ts
 var import_obsidian26 = require("obsidian");
-
-// src/ui/overview.ts
-var import_obsidian25 = require("obsidian");
-
-// src/ui/decisions.ts
-var import_obsidian21 = require("obsidian");
-function reviewDecisions(host) {
-  return host.attempt("Reading proposed decisions", async () => {
-    const { proposals, warnings } = await host.read(["decisions"]);
-    if (proposals.length === 0) {
-      new import_obsidian21.Notice(["Found no proposed decision.", ...warnings].join("\n"));
-      return;
-    }
-    const modal = new import_obsidian21.Modal(host.app).setTitle("Proposed decisions");
-    modal.contentEl.createEl("p", {
-      text: "Agents treat a decision as a rule once you confirm it.",
-      cls: "vaultkit-muted"
-    });
-    problemBox(modal.contentEl, warnings.join("\n"));
-    pagedList(modal.contentEl, proposals, (row, proposal) => drawProposal(row, host, proposal));
-    host.show(modal);
-  });
-}
-function drawProposal(row, host, proposal) {
-  const { id, title, why, consequence, date, project, repo } = proposal;
-  row.createEl("strong", { text: title });
-  row.createDiv({ text: `Why: ${why}` });
-  row.createDiv({ text: `Consequence: ${consequence}` });
-  row.createDiv({
-    text: [date ?? "undated", project, repo && `goes into ${repo}`].filter(Boolean).join(" \xB7 "),
-    cls: "vaultkit-muted"
-  });
-  const confirm = button(
-    row,
-    "Confirm",
-    () => host.attempt(`Confirming ${id}`, async () => {
-      await host.write(
-        ["confirm", "--yes", "--", id],
-        ({ path }) => `Recorded in ${path}.`
-      );
-      confirm.setText("Confirmed");
-      confirm.disabled = true;
-    })
-  );
-}
-
-// src/review/corrections.ts
-var import_obsidian22 = require("obsidian");
-
-// src/review/outcome.ts
-function drawOutcome(dialog, client, outcome, waiting) {
-  const { reply, last, isCancelled, problems } = outcome;
-  const unfinished = isCancelled ? "Review cancelled" : "Review not finished";
-  dialog.setTitle(reply?.finished ? "Review finished" : unfinished);
-  const summary = createDiv("vaultkit-review vaultkit-review-summary");
-  dialog.contentEl.prepend(summary);
-  const box = problemBox(summary);
-  for (const problem of problems) sentence(box, problem);
-  const lines = reply ? ofReply(client, reply) : last ? ofStopped(client, last) : [];
-  if (waiting) lines.push(`Still waiting for a review: ${plural(waiting, "passage")}.`);
-  if (waiting === 0) lines.push("No passage is waiting for a review.");
-  const text = summary.createDiv();
-  for (const line of lines) text.createDiv({ text: line });
-  if (!reply?.rejected.length) return;
-  const rejected = group(summary, "Rejected claims", reply.rejected.length, "warning");
-  pagedList(rejected, reply.rejected, (row, { note, says, why }) => {
-    row.createDiv({ text: note, cls: "vaultkit-path" });
-    sentence(row, says ? `\u201C${says}\u201D: ${why}` : why);
-  });
-}
-function leftToCommit(paths) {
-  if (paths.length === 0) return [];
-  return [`Changed in the project, and left for you to commit: ${paths.join(", ")}.`];
-}
-function ofReply(client, reply) {
-  const { passages, accepted, rejected, calls, spent, to_commit } = reply;
-  if (calls === 0) return [`Nothing was sent to ${client}.`];
-  return [
-    `${client} was given ${plural(passages.length, "passage")}: ${claims(accepted, rejected.length)}.`,
-    cost(spent),
-    ...leftToCommit(to_commit)
-  ];
-}
-function ofStopped(client, { done, total, accepted, rejected, spent }) {
-  return [
-    `${client} got through ${done} of ${plural(total, "passage")}: ${claims(accepted, rejected)}.`,
-    cost(spent) + (done < total ? " What the unfinished call cost is unknown." : ""),
-    ...done || accepted ? ["The verdicts so far are kept. Sync takes them to the vault."] : []
-  ];
-}
-function claims(accepted, rejected) {
-  return `${plural(accepted, "claim")} accepted, ${rejected} rejected`;
-}
-function cost({ cost_usd, input_tokens, output_tokens }) {
-  const figures = [
-    cost_usd !== void 0 && `$${cost_usd.toFixed(2)}`,
-    input_tokens !== void 0 && plural(input_tokens, "input token"),
-    output_tokens !== void 0 && plural(output_tokens, "output token")
-  ].filter(Boolean);
-  return figures.length ? `It says that it spent ${figures.join(", ")}.` : "It gave no cost.";
-}
-
-// src/review/scope.ts
-var import_node_path3 = require("node:path");
-var CLIENTS = { claude: "Claude Code", codex: "Codex" };
-function argumentsFor(host, { notes = [], repo }) {
-  const whole = (path) => path.startsWith("~/") || (0, import_node_path3.isAbsolute)(path) ? path : host.backend.absolute(path);
-  return [...repo ? [`--repo=${repo}`] : [], ...notes.map(whole)];
-}
-
-// src/review/corrections.ts
-async function falseClaims(host, { notes = [], repo }, sent = []) {
-  const args = ["check", "--notes", "--only=false-claim", ...argumentsFor(host, { repo })];
-  const { findings } = await host.read(args);
-  const own = /* @__PURE__ */ new Set([...notes, ...sent]);
-  const isOwn = ({ path, command }) => [path ?? "", ...command ?? []].some((name) => own.has(name));
-  const others = notes.length ? [] : findings.filter((one) => !isOwn(one));
-  return [...findings.filter(isOwn), ...others];
-}
-var CorrectionsDialog = class extends import_obsidian22.Modal {
-  /** `claims` is null if they could not be read. `find` reads them again. */
-  constructor(host, claims2, find2) {
-    super(host.app);
-    __publicField(this, "host", host);
-    __publicField(this, "find", find2);
-    /** Where each claim that has not been accepted is quoted. */
-    __publicField(this, "quotes", /* @__PURE__ */ new Map());
-    __publicField(this, "done");
-    // Two corrections of one note must not be written at once.
-    __publicField(this, "writing", Promise.resolve());
-    this.setTitle("Corrections");
-    const content = this.contentEl.createDiv("vaultkit-review");
-    if (claims2?.length) {
-      const intro = content.createDiv();
-      intro.createEl("strong", { text: `${plural(claims2.length, "false claim")}.` });
-      intro.appendText(" Read each proof before you accept. What you skip stays a finding.");
-      pagedList(content, claims2, (row, claim) => this.draw(row, claim));
-    } else if (claims2) {
-      content.createDiv({ text: "There is no false claim to correct." });
-    }
-    const buttons = this.contentEl.createDiv("modal-button-container");
-    this.done = button(buttons, "Close", () => this.close());
-  }
-  draw(row, claim) {
-    const card = row.createDiv("vaultkit-card vaultkit-correction");
-    card.tabIndex = 0;
-    const quote = card.createDiv();
-    this.quote(quote, claim);
-    this.quotes.set(claim, quote);
-    sentence(card, claim.message, "vaultkit-muted");
-    const { command } = claim;
-    if (!command) return sentence(card, claim.fix);
-    const result = card.createDiv({ attr: { role: "status" } });
-    const actions = card.createDiv("vaultkit-row");
-    const answer = (text) => {
-      actions.detach();
-      result.setText(text);
-      this.focusAfter(row);
-    };
-    button(actions, "Accept", () => {
-      answer("Correcting\u2026");
-      this.writing = this.writing.then(async () => {
-        if (await this.accept(command, result)) await this.requote(claim);
-        else card.append(actions);
-      });
-    }).addClass("mod-cta");
-    button(actions, "Skip", () => {
-      answer("Skipped. It stays a finding.");
-      card.addClass("vaultkit-muted");
-    });
-  }
-  quote(parent, { path, line, target, replacement, around }) {
-    parent.empty();
-    if (path) noteLink(parent, this.host, path, line);
-    const text = parent.createDiv({ cls: "vaultkit-sentence", text: around?.[0] });
-    text.createEl(replacement === void 0 ? "mark" : "del", { text: target ?? "" });
-    if (replacement) text.createEl("ins", { text: replacement });
-    text.appendText(around?.[1] ?? "");
-  }
-  /** Write a correction and show what happened. Says whether the words were changed. */
-  async accept(command, result) {
-    const reply = await this.host.write(command, describe2).catch((error) => ({ warnings: [explain(error)] }));
-    const isCorrected = Boolean(reply.corrected?.length);
-    result.empty();
-    if (reply.corrected) result.createDiv({ text: describe2(reply) });
-    result.toggleClass("vaultkit-corrected", isCorrected);
-    const box = problemBox(result);
-    for (const warning of reply.warnings) sentence(box, warning);
-    return isCorrected;
-  }
-  /** A correction may change the sentence and the line of another claim in its note. */
-  async requote(corrected) {
-    this.quotes.delete(corrected);
-    const others = [...this.quotes].filter(([claim]) => claim.path === corrected.path);
-    const fresh = others.length ? await this.find().catch(() => []) : [];
-    for (const [{ path, target }, quote] of others) {
-      const same = fresh.filter((one) => one.path === path && one.target === target);
-      if (same.length === 1 && same[0]) this.quote(quote, same[0]);
-    }
-  }
-  /** Focus goes to the card, not to its Accept, so that a held key accepts nothing unread. */
-  focusAfter(row) {
-    (row.nextElementSibling?.querySelector(".vaultkit-card") ?? this.done).focus();
-  }
-};
-function describe2({ corrected = [], to_commit = [] }) {
-  if (corrected.length === 0) return "Not corrected. The false words are still there.";
-  return ["Corrected.", ...leftToCommit(to_commit)].join(" ");
-}
-
-// src/review/running.ts
-var import_obsidian23 = require("obsidian");
-var RunningReview = class {
-  /** `badge` is an item of the status bar. `onOver` is called once the result has been shown. */
-  constructor(host, plan, badge, onOver) {
-    __publicField(this, "host", host);
-    __publicField(this, "plan", plan);
-    __publicField(this, "badge", badge);
-    __publicField(this, "onOver", onOver);
-    __publicField(this, "stopping", new AbortController());
-    __publicField(this, "dialog");
-    __publicField(this, "bar");
-    __publicField(this, "doing");
-    __publicField(this, "cancel");
-    __publicField(this, "progress", null);
-    __publicField(this, "result", null);
-    __publicField(this, "isAbandoned", false);
-    this.dialog = new import_obsidian23.Modal(host.app).setTitle(`Reviewing with ${CLIENTS[plan.client]}`);
-    const content = this.dialog.contentEl.createDiv("vaultkit-review");
-    this.bar = content.createEl("progress", { attr: { "aria-label": "Passages reviewed" } });
-    this.doing = content.createDiv({ attr: { role: "status" } });
-    content.createDiv({
-      text: "If you close this, the review goes on in the status bar.",
-      cls: "vaultkit-muted"
-    });
-    const buttons = this.dialog.contentEl.createDiv("modal-button-container");
-    button(buttons, "Hide", () => this.dialog.close());
-    this.cancel = button(buttons, "Cancel review", () => {
-      this.stopping.abort();
-      this.say("Stopping the review\u2026");
-    });
-    badge.addClass("mod-clickable");
-    badge.addEventListener("click", () => this.show());
-  }
-  /** Show its progress, or its result if it ended while it was hidden. */
-  show() {
-    if (this.result) {
-      this.dialog.close();
-      this.badge.remove();
-      this.onOver();
-      this.host.show(this.result);
-    } else if (!this.dialog.containerEl.isConnected) {
-      this.host.show(this.dialog);
-    }
-  }
-  /** Stop it and show nothing more. Its verdicts so far are findings at the next start. */
-  abandon() {
-    this.isAbandoned = true;
-    this.stopping.abort();
-  }
-  async run() {
-    const { host, plan } = this;
-    this.say("Starting the review\u2026");
-    this.show();
-    const outcome = await this.review();
-    if (this.isAbandoned) return;
-    this.say("Looking for corrections\u2026");
-    host.outdate();
-    host.trigger("changed", []);
-    const scope = { repo: plan.scope.repo };
-    const listing = ["review", "--limit=1", ...argumentsFor(host, scope)];
-    const sent = (outcome.reply ?? plan).passages.map(({ note }) => note);
-    const find2 = () => falseClaims(host, plan.scope, sent);
-    const failed = (error) => void outcome.problems.push(explain(error));
-    const [claims2, listed] = await Promise.all([
-      find2().catch(failed),
-      outcome.reply ?? host.backend.run(listing).catch(failed)
-    ]);
-    if (this.isAbandoned) return;
-    const result = new CorrectionsDialog(host, claims2 ?? null, find2);
-    drawOutcome(result, CLIENTS[plan.client], outcome, listed?.waiting);
-    this.result = result;
-    if (this.dialog.containerEl.isConnected) return this.show();
-    this.badge.setText("Review ended: see the result");
-    new import_obsidian23.Notice("The review has ended. Click it in the status bar to see the result.");
-  }
-  async review() {
-    const { host, plan, stopping } = this;
-    const args = ["review", `--agent=${plan.client}`, `--limit=${plan.passages.length}`];
-    const watch = { signal: stopping.signal, onLine: (line) => this.hear(line) };
-    try {
-      await saveEditors(host.app);
-      const all = [...args, ...argumentsFor(host, plan.scope)];
-      const reply = await host.backend.run(all, "", watch);
-      return { reply, problems: [...reply.warnings] };
-    } catch (error) {
-      const isCancelled = stopping.signal.aborted;
-      return { last: this.progress, isCancelled, problems: isCancelled ? [] : [explain(error)] };
-    } finally {
-      stopping.abort();
-    }
-  }
-  hear(line) {
-    let progress;
-    try {
-      ({ progress } = JSON.parse(line));
-    } catch {
-    }
-    if (!progress) return;
-    this.progress = progress;
-    if (!this.stopping.signal.aborted) this.say(progress.text);
-  }
-  say(text) {
-    const { done, total } = this.progress ?? { done: 0, total: this.plan.passages.length };
-    if (done) Object.assign(this.bar, { max: total, value: done });
-    this.doing.setText(`${done} of ${total} done. ${text}`);
-    this.badge.setText(`Reviewing: ${done} of ${total}`);
-    this.cancel.disabled = this.stopping.signal.aborted;
-  }
-};
-
-// src/review/start.ts
-var import_obsidian24 = require("obsidian");
-var CLIENT_KEY = "vaultkit-client";
-var LIMITS = [5, 10, 20, 50, 100, 250];
-var DEFAULT_LIMIT = 20;
-var READS = { claude: "the files of their projects", codex: "any file that you can" };
-var StartDialog = class extends import_obsidian24.Modal {
-  constructor(host, covered, onStart) {
-    super(host.app);
-    __publicField(this, "host", host);
-    __publicField(this, "covered", covered);
-    __publicField(this, "client");
-    __publicField(this, "limit");
-    __publicField(this, "terms");
-    __publicField(this, "sending");
-    __publicField(this, "start");
-    __publicField(this, "plan", null);
-    __publicField(this, "isAsking", false);
-    this.setTitle("Review memory");
-    const content = this.contentEl.createDiv("vaultkit-review");
-    this.terms = content.createDiv();
-    const choices = content.createDiv("vaultkit-review-choices");
-    const client = host.app.loadLocalStorage(CLIENT_KEY) === "codex" ? "codex" : "claude";
-    this.client = this.choice(choices, "Client", Object.entries(CLIENTS), client);
-    const limits = LIMITS.map((limit) => [`${limit}`, plural(limit, "passage")]);
-    this.limit = this.choice(choices, "At most", limits, `${DEFAULT_LIMIT}`);
-    this.sending = content.createDiv({ cls: "vaultkit-review-plan", attr: { role: "status" } });
-    const buttons = this.contentEl.createDiv("modal-button-container");
-    this.start = button(buttons, "Start review", () => {
-      if (!this.plan) return;
-      host.app.saveLocalStorage(CLIENT_KEY, this.plan.client);
-      this.close();
-      onStart(this.plan);
-    });
-    this.start.addClass("mod-cta");
-    button(buttons, "Cancel", () => this.close());
-  }
-  onOpen() {
-    void this.rehearse();
-  }
-  choice(parent, text, options, chosen) {
-    const select = parent.createEl("label", { text }).createEl("select", "dropdown");
-    for (const [value, name] of options) select.createEl("option", { value, text: name });
-    select.value = chosen;
-    select.addEventListener("change", () => void this.rehearse());
-    return select;
-  }
-  /** Start stays off until the dry run of the present choices is on show. */
-  async rehearse() {
-    const [client, limit] = [this.client.value, this.limit.value];
-    this.terms.setText(
-      `This runs your own ${CLIENTS[client]}, with your login and at your cost. Its provider gets the passages below and whatever it opens: it can read ${READS[client]}. No note changes until you accept a correction.`
-    );
-    this.plan = null;
-    this.start.disabled = true;
-    this.sending.setText("Looking for what needs a reader\u2026");
-    if (this.isAsking) return;
-    this.isAsking = true;
-    const args = ["review", `--agent=${client}`, `--limit=${limit}`, "--dry-run"];
-    const answer = await this.host.read([...args, ...argumentsFor(this.host, this.covered)]).catch((error) => whyNot(error, client));
-    this.isAsking = false;
-    if (client !== this.client.value || limit !== this.limit.value) return this.rehearse();
-    this.sending.empty();
-    if (typeof answer === "string") return sentence(problemBox(this.sending), answer);
-    this.draw(answer);
-    if (answer.passages.length === 0) return;
-    this.plan = { scope: this.covered, client, passages: answer.passages };
-    this.start.disabled = false;
-  }
-  draw({ passages, waiting, warnings }) {
-    const { notes = [] } = this.covered;
-    const count = plural(passages.length, "passage");
-    let text = `${count} will be sent, of ${waiting.toLocaleString("en")} waiting.`;
-    if (notes.length) text = `${count} of ${notes.join(", ")} will be sent.`;
-    if (passages.length === 0) {
-      text = warnings.length ? "No passage can be sent." : "No passage is waiting for a review.";
-    }
-    this.sending.createEl("strong", { text });
-    const counts = /* @__PURE__ */ new Map();
-    for (const { repo } of passages) counts.set(repo, (counts.get(repo) ?? 0) + 1);
-    pagedList(this.sending.createDiv("vaultkit-scroll"), [...counts], (row, [repo, sent]) => {
-      row.createSpan({ text: repo ?? "Memory that names no project" });
-      row.createSpan({ text: String(sent), cls: "vaultkit-count" });
-    });
-    const box = problemBox(this.sending);
-    for (const warning of warnings) sentence(box, warning);
-  }
-};
-function whyNot(error, client) {
-  const code = error instanceof Refusal && error.code;
-  if (code === "no-note") return "No agent loads this note, so it has nothing to review.";
-  if (code !== "no-client") return explain(error);
-  return `${CLIENTS[client]} was not found on this computer. Choose the other client, or install it. Already installed? Add the folder of \`${client}\` to PATH in your shell's profile, and press Test under Settings > Vaultkit.`;
-}
-
-// src/review/index.ts
-var openers = /* @__PURE__ */ new WeakMap();
-function reviewMemory(host, scope = {}) {
-  openers.get(host)?.(scope);
-}
-function addReviewCommands(plugin, host) {
-  const { workspace } = host.app;
-  let running = null;
-  const start = (plan) => {
-    if (running) return running.show();
-    running = new RunningReview(host, plan, plugin.addStatusBarItem(), () => running = null);
-    void running.run();
-  };
-  openers.set(host, (scope) => {
-    if (running) running.show();
-    else host.show(new StartDialog(host, scope, start));
-  });
-  plugin.register(() => running?.abandon());
-  plugin.registerEvent(workspace.on("quit", () => running?.abandon()));
-  plugin.addCommand({
-    id: "review-memory",
-    name: "Review memory",
-    callback: () => reviewMemory(host)
-  });
-  plugin.addCommand({
-    id: "review-note",
-    name: "Review this note",
-    checkCallback: (checking) => {
-      const file = workspace.getActiveFile();
-      if (file?.extension !== "md") return false;
-      if (!checking) reviewMemory(host, { notes: [file.path] });
-      return true;
-    }
-  });
-  plugin.addCommand({
-    id: "show-corrections",
-    name: "Show corrections",
-    callback: () => host.attempt("Looking for corrections", async () => {
-      const find2 = () => falseClaims(host, {});
-      host.show(new CorrectionsDialog(host, await find2(), find2));
-    })
-  });
-  plugin.addCommand({
-    id: "review-decisions",
-    name: "Review proposed decisions",
-    callback: () => reviewDecisions(host)
-  });
-}
-
-// src/ui/overview.ts
 var FIRST_ROWS = 5;
 function summarizeOverview(overview) {
   const { threads, questions, proposals, findings, repositories } = overview;
@@ -2464,7 +2647,7 @@ function drawRepeated(row, host, fact) {
     "Copy the command",
     () => host.attempt("Copying", async () => {
       await row.win.navigator.clipboard.writeText(command);
-      new import_obsidian25.Notice("Copied. Read the notes before you run it.");
+      new import_obsidian26.Notice("Copied. Read the notes before you run it.");
     })
   );
 }
@@ -2542,7 +2725,7 @@ function anchors(list) {
 }
 
 // src/pane/grouping.ts
-function groupFindings({ findings, memory = [] }, filter) {
+function groupFindings({ findings, memory }, filter) {
   const words = fold(filter).split(/\s+/).filter(Boolean);
   const matches = (...parts) => {
     const text = fold(parts.join("\n"));
@@ -2646,6 +2829,10 @@ var ProjectList = class {
       }
       const tools = body.createDiv("vaultkit-row vaultkit-tools");
       this.drawFixAll(tools, findings, project ? "in this project" : "in these notes");
+      if (memory?.repo && memory.coverage.due + memory.coverage.unreviewed > 0) {
+        const { repo } = memory;
+        button(tools, "Review\u2026", () => reviewMemory(this.host, { repo }));
+      }
       if (!this.position.filter && findings.filter(({ code }) => code === UNLINKED).length > 1) {
         button(tools, "Link all", () => link(this.host));
       }
@@ -2659,7 +2846,7 @@ var ProjectList = class {
     const heading = element.createEl("summary", { attr: { "data-focus": key } });
     const line = heading.createDiv("vaultkit-heading");
     const name = line.createSpan("vaultkit-name");
-    const title = first.title ?? first.code;
+    const { title } = first;
     if (path) {
       const shown = noteLink(name, this.host, path, first.line);
       shown.setText(path.replace(/^.*\/|\.md$/g, ""));
@@ -2735,7 +2922,7 @@ function drawCoverage(parent, coverage) {
 var PANE = "vaultkit-findings";
 var TABS = { findings: "Findings", overview: "Overview" };
 var SAVE_MS = 300;
-var Pane = class extends import_obsidian26.ItemView {
+var Pane = class extends import_obsidian27.ItemView {
   constructor(leaf, host) {
     super(leaf);
     __publicField(this, "host", host);
@@ -2748,7 +2935,7 @@ var Pane = class extends import_obsidian26.ItemView {
       attr: { placeholder: "Filter by note, project or words", "aria-label": "Filter" }
     }));
     __publicField(this, "listEl", createDiv("vaultkit-scroller"));
-    __publicField(this, "saveSoon", (0, import_obsidian26.debounce)(() => this.position.save(), SAVE_MS, true));
+    __publicField(this, "saveSoon", (0, import_obsidian27.debounce)(() => this.position.save(), SAVE_MS, true));
     /** What the list was drawn from. An equal answer leaves it, and the user's selection, alone. */
     __publicField(this, "drawn", "");
     __publicField(this, "wasShown", false);
@@ -2833,8 +3020,9 @@ var Pane = class extends import_obsidian26.ItemView {
       "vaultkit-again"
     );
     iconButton(toolbar, "more-horizontal", "More actions", (event) => {
-      const menu = new import_obsidian26.Menu();
+      const menu = new import_obsidian27.Menu();
       const add = (title, icon, act) => menu.addItem((item) => item.setTitle(title).setIcon(icon).onClick(act));
+      add("Review memory with your agent\u2026", "bot", () => reviewMemory(this.host, {}));
       add("Show unlinked sessions", "git-fork", () => showGraph(this.host));
       add("Fix all in the vault\u2026", "wrench", () => mend(this.host, ["fix"]));
       add("Fold all", "chevrons-down-up", () => {
@@ -2900,7 +3088,7 @@ function addPane(plugin, host) {
       tab === "overview" ? "Reading the overview" : "Checking the vault",
       async () => {
         const pane = await showPane(host, tab);
-        if (pane) new import_obsidian27.Notice(pane.outcome());
+        if (pane) new import_obsidian28.Notice(pane.outcome());
       }
     )
   });
@@ -2952,8 +3140,8 @@ var Preferences = class {
 };
 
 // src/ui/settings.ts
-var import_obsidian28 = require("obsidian");
-var SettingsTab = class extends import_obsidian28.PluginSettingTab {
+var import_obsidian29 = require("obsidian");
+var SettingsTab = class extends import_obsidian29.PluginSettingTab {
   constructor(plugin, preferences, backend, onTested) {
     super(plugin.app, plugin);
     __publicField(this, "preferences", preferences);
@@ -2983,7 +3171,7 @@ var SettingsTab = class extends import_obsidian28.PluginSettingTab {
   display() {
     this.containerEl.empty();
     for (const { name, desc, render } of this.getSettingDefinitions()) {
-      render(new import_obsidian28.Setting(this.containerEl).setName(name).setDesc(desc));
+      render(new import_obsidian29.Setting(this.containerEl).setName(name).setDesc(desc));
     }
   }
   drawPath(setting) {
@@ -3019,186 +3207,6 @@ var SettingsTab = class extends import_obsidian28.PluginSettingTab {
 
 // src/ui/status-bar.ts
 var import_obsidian30 = require("obsidian");
-
-// src/ui/conflict.ts
-var import_obsidian29 = require("obsidian");
-function addConflicts(plugin, host) {
-  plugin.addCommand({
-    id: "settle-conflict",
-    name: "Settle a conflict",
-    callback: () => chooseConflict(host)
-  });
-  let offer;
-  plugin.register(() => offer?.hide());
-  plugin.registerEvent(
-    host.app.workspace.on("file-open", (file) => {
-      offer?.hide();
-      const copies = host.status.reply?.conflict_copies;
-      const path = copies?.find((copy) => copy.normalize() === file?.path.normalize());
-      if (!path) return;
-      const text = createFragment();
-      text.createDiv({ text: "This is one machine's version of a fact in conflict." });
-      button(
-        text.createDiv("vaultkit-offer"),
-        "Compare versions",
-        () => settleConflict(host, { path })
-      );
-      offer = new import_obsidian29.Notice(text, 0);
-    })
-  );
-}
-function chooseConflict(host) {
-  return host.attempt("Looking for conflicts", async () => {
-    const { conflicts } = await host.read(["status"]);
-    const [path] = conflicts;
-    if (!path) new import_obsidian29.Notice("No fact was in conflict at the last sync.");
-    else if (conflicts.length === 1) await settleConflict(host, { path });
-    else host.show(new ConflictPicker(host, conflicts));
-  });
-}
-function settleConflict(host, { path }) {
-  return host.attempt("Reading the versions", async () => {
-    if (path) host.show(new ConflictDialog(host, await readConflict(host, path)));
-  });
-}
-async function readConflict(host, path) {
-  const args = ["resolve", "--", host.backend.absolute(path)];
-  return (await host.read(args)).conflict;
-}
-var ConflictPicker = class extends import_obsidian29.FuzzySuggestModal {
-  constructor(host, paths) {
-    super(host.app);
-    __publicField(this, "host", host);
-    __publicField(this, "paths", paths);
-    this.setPlaceholder("Which conflict?");
-  }
-  getItems() {
-    return this.paths;
-  }
-  getItemText(path) {
-    return path;
-  }
-  onChooseItem(path) {
-    void settleConflict(this.host, { path });
-  }
-};
-var ConflictDialog = class extends import_obsidian29.Modal {
-  constructor(host, conflict) {
-    super(host.app);
-    __publicField(this, "host", host);
-    __publicField(this, "conflict", conflict);
-    __publicField(this, "choicesEl");
-    __publicField(this, "refusalEl");
-    this.setTitle("Which version should stay?");
-    const pathEl = this.contentEl.createDiv({ cls: "vaultkit-muted", text: conflict.path });
-    pathEl.tabIndex = 0;
-    this.refusalEl = problemBox(this.contentEl);
-    this.refusalEl.tabIndex = -1;
-    this.choicesEl = this.contentEl.createEl("fieldset");
-  }
-  onOpen() {
-    this.modalEl.addClass("vaultkit-conflict");
-    this.draw();
-  }
-  draw() {
-    const { versions, choices, is_removed, reaches_agent } = this.conflict;
-    this.choicesEl.empty();
-    const columns = this.choicesEl.createDiv("vaultkit-versions");
-    for (const version of versions) this.drawVersion(columns, version);
-    if (is_removed) {
-      const column = drawColumn(columns, "Removed", "One side pruned or deleted this fact.");
-      column.createDiv("vaultkit-lines").createDiv({ cls: "vaultkit-muted", text: "No text" });
-      button(column, "Leave it removed", () => this.keep("mirror", "The fact stays removed."));
-    }
-    const agents = reaches_agent ? "This machine's agent gets the result now, and the others at their next restore." : "No agent here loads this project. The others get the result at their next restore.";
-    const advice = [
-      versions.length > 1 && "Marked lines differ.",
-      "A text that you do not keep is archived.",
-      agents
-    ];
-    this.choicesEl.createEl("p", { cls: "vaultkit-muted", text: advice.filter(Boolean).join(" ") });
-    const buttons = this.choicesEl.createDiv("modal-button-container");
-    if (choices.includes("both")) {
-      const label = `Keep ${versions.length > 2 ? "all" : "both"} as separate facts`;
-      button(buttons, label, () => this.keep("both", "Kept each version as a fact of its own."));
-    }
-    button(buttons, "Cancel", () => this.close());
-    for (const text of columns.querySelectorAll(".vaultkit-lines")) {
-      const first = text.querySelector("mark")?.offsetTop ?? 0;
-      if (first > text.clientHeight * 0.75) text.scrollTop = first - text.clientHeight / 4;
-    }
-  }
-  drawVersion(parent, version) {
-    const { keep, machines, committed, is_text, lines } = version;
-    const names = machines.map(
-      (name) => name === this.conflict.machine ? `${name} (this machine)` : name
-    );
-    const title = names.join(", ") || "The vault (no agent has this text)";
-    const style = { dateStyle: "medium", timeStyle: "short" };
-    const when = committed && `Committed ${new Date(committed).toLocaleString(void 0, style)}`;
-    const column = drawColumn(parent, title, when ?? "");
-    const text = column.createDiv({ cls: "vaultkit-lines", attr: { tabindex: 0 } });
-    if (!is_text) text.createDiv({ cls: "vaultkit-muted", text: "This file is not text." });
-    const differing = new Set(version.differing);
-    lines.forEach((line, at) => {
-      if (!differing.has(at + 1)) text.createDiv({ text: line });
-      else
-        drawDiffering(
-          text,
-          line,
-          version.words.filter(([number]) => number === at + 1)
-        );
-    });
-    const whose = `${machines.length ? keep : "the vault"}'s version`;
-    button(column, `Keep ${whose}`, () => this.keep(keep, `Kept ${whose}.`));
-  }
-  async keep(choice, done) {
-    const { host, choicesEl, refusalEl } = this;
-    const { path, id } = this.conflict;
-    const args = [
-      "resolve",
-      `--keep=${choice}`,
-      `--shown=${id}`,
-      "--",
-      host.backend.absolute(path)
-    ];
-    choicesEl.disabled = true;
-    refusalEl.empty();
-    try {
-      const { kept, archived, warnings } = await host.write(
-        args,
-        ({ archived: archived2 }) => [done, ...archived2.map((place2) => `Archived ${place2}.`)].join(" ")
-      );
-      if (kept.length + archived.length > 0) return this.close();
-      refusalEl.setText(["The conflict is not settled.", ...warnings ?? []].join("\n"));
-    } catch (error) {
-      refusalEl.setText(explain(error));
-    }
-    this.conflict = await readConflict(host, path).catch(() => this.conflict);
-    this.draw();
-    choicesEl.disabled = false;
-    refusalEl.focus();
-  }
-};
-function drawColumn(parent, title, detail) {
-  const column = parent.createEl("section");
-  const heading = column.createEl("header");
-  heading.createEl("strong", { text: title });
-  heading.createDiv({ cls: "vaultkit-muted", text: detail });
-  return column;
-}
-function drawDiffering(parent, line, words) {
-  const [mark, characters] = [parent.createEl("mark"), [...line]];
-  let done = 0;
-  for (const [, start, end] of words) {
-    mark.appendText(characters.slice(done, start).join(""));
-    mark.createEl("b", { text: characters.slice(start, end).join("") });
-    done = end;
-  }
-  mark.appendText(characters.slice(done).join(""));
-}
-
-// src/ui/status-bar.ts
 function addStatusBar(plugin, host) {
   const item = plugin.addStatusBarItem();
   item.addClass("vaultkit-status");

@@ -72,7 +72,7 @@ export function prune(host: Host, path: string): void {
 export function dismiss(host: Host, { code, title, path }: Finding): void {
   if (!path) return;
   ask(host, {
-    title: `Dismiss “${title ?? code}” in this note?`,
+    title: `Dismiss “${title}” in this note?`,
     lists: { "Later findings of this kind are hidden too, until you edit vaultkit.toml": [path] },
     yes: "Dismiss",
     onYes: () =>

@@ -36,14 +36,14 @@ export interface Status {
   parked: string[];
   unlinked: string[];
   mirror_stale: boolean;
-  waiting?: Record<string, number>;
-  coverage?: Coverage;
+  waiting: Record<string, number>;
+  coverage: Coverage;
   warnings: string[];
 }
 
 export interface Finding {
   code: string;
-  title?: string;
+  title: string;
   severity: string;
   path: string | null;
   line: number | null;
@@ -91,9 +91,9 @@ export interface Mended extends Written {
 
 export interface Checked {
   findings: Finding[];
-  coverage?: Coverage | null;
-  notes?: MemoryNote[];
-  memory?: ProjectCoverage[];
+  coverage: Coverage | null;
+  notes: MemoryNote[];
+  memory: ProjectCoverage[];
   warnings: string[];
 }
 
@@ -108,7 +108,7 @@ export interface Hit {
   snippet: string;
   superseded: boolean;
   archived: boolean;
-  stale?: string | null;
+  stale: string | null;
 }
 
 export interface Brief {
@@ -146,7 +146,7 @@ export interface Thread {
   blockers: string;
   is_blocked: boolean;
   /** Later commits that probably did its next step, each as its id and subject. */
-  overtaken_by?: string[];
+  overtaken_by: string[];
 }
 
 export interface OpenQuestion {
@@ -155,7 +155,7 @@ export interface OpenQuestion {
   id: string;
   text: string;
   date: string | null;
-  machine?: string;
+  machine: string;
 }
 
 export interface Session {
@@ -183,8 +183,8 @@ export interface Overview {
   proposals: Proposal[];
   sessions: Session[];
   projects: Health[];
-  findings?: Finding[];
-  memory?: ProjectCoverage[];
-  coverage?: Coverage;
+  findings: Finding[];
+  memory: ProjectCoverage[];
+  coverage: Coverage;
   warnings: string[];
 }

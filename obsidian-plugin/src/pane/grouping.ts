@@ -16,7 +16,7 @@ export interface Group {
 }
 
 /** A row for each note that matches the filter, and a group for each project. */
-export function groupFindings({ findings, memory = [] }: Checked, filter: string): Group[] {
+export function groupFindings({ findings, memory }: Checked, filter: string): Group[] {
   const words = fold(filter).split(/\s+/).filter(Boolean);
   const matches = (...parts: (string | null | undefined)[]) => {
     const text = fold(parts.join("\n"));

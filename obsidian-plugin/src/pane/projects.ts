@@ -3,6 +3,7 @@
 import type { Checked, Coverage, Finding } from "../backend/replies";
 import type { Host } from "../host";
 import { fixAll, isMendable } from "../mending";
+import { reviewMemory } from "../review";
 import { button, iconButton, pagedList } from "../ui/elements";
 import { UNLINKED, drawFinding, summarize } from "../ui/findings";
 import { noteLink, showNoteMenu } from "../ui/links";
@@ -55,6 +56,10 @@ export class ProjectList {
       }
       const tools = body.createDiv("vaultkit-row vaultkit-tools");
       this.drawFixAll(tools, findings, project ? "in this project" : "in these notes");
+      if (memory?.repo && memory.coverage.due + memory.coverage.unreviewed > 0) {
+        const { repo } = memory;
+        button(tools, "Review…", () => reviewMemory(this.host, { repo }));
+      }
       if (!this.position.filter && findings.filter(({ code }) => code === UNLINKED).length > 1) {
         button(tools, "Link all", () => link(this.host));
       }
@@ -70,7 +75,7 @@ export class ProjectList {
     const heading = element.createEl("summary", { attr: { "data-focus": key } });
     const line = heading.createDiv("vaultkit-heading");
     const name = line.createSpan("vaultkit-name");
-    const title = first.title ?? first.code;
+    const { title } = first;
     if (path) {
       const shown = noteLink(name, this.host, path, first.line);
       shown.setText(path.replace(/^.*\/|\.md$/g, ""));

@@ -4,6 +4,7 @@ import type { Checked } from "../backend/replies";
 import type { Host } from "../host";
 import { mend } from "../mending";
 import { saveEditors } from "../notes";
+import { reviewMemory } from "../review";
 import { button, iconButton, problemBox } from "../ui/elements";
 import { summarize } from "../ui/findings";
 import { showGraph } from "../ui/graph";
@@ -134,6 +135,7 @@ export class Pane extends ItemView {
       const menu = new Menu();
       const add = (title: string, icon: string, act: () => unknown) =>
         menu.addItem((item) => item.setTitle(title).setIcon(icon).onClick(act));
+      add("Review memory with your agent…", "bot", () => reviewMemory(this.host, {}));
       add("Show unlinked sessions", "git-fork", () => showGraph(this.host));
       add("Fix all in the vault…", "wrench", () => mend(this.host, ["fix"]));
       add("Fold all", "chevrons-down-up", () => {

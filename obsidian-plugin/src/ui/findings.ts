@@ -5,6 +5,7 @@ import type { Host } from "../host";
 import { correct, isMendable, mend } from "../mending";
 import { plural } from "../wording";
 import { applyFix } from "../writes";
+import { settleConflict } from "./conflict";
 import { button, pagedList, sentence } from "./elements";
 import "./findings.css";
 import { noteLink } from "./links";
@@ -30,7 +31,7 @@ export function drawFinding(parent: HTMLElement, host: Host, finding: Finding): 
   const { code, title, severity, path, line, message, fix } = finding;
   const card = parent.createDiv("vaultkit-card");
   const heading = card.createDiv(`vaultkit-kind vaultkit-${severity}`);
-  heading.createSpan({ text: title ?? code, attr: { "aria-label": code } });
+  heading.createSpan({ text: title, attr: { "aria-label": code } });
   if (path && line) noteLink(heading, host, path, line).setText(`Line ${line}`);
   sentence(card, message);
   drawProof(card, finding);
@@ -62,7 +63,11 @@ interface Action {
 }
 
 function actionFor(host: Host, finding: Finding): Action | null {
-  const { command, replacement } = finding;
+  const { code, command, replacement } = finding;
+  if (code === "mirror-conflict") {
+    const run = () => settleConflict(host, finding);
+    return { label: "Compare versions", run, isAllOfTheAdvice: true };
+  }
   // Pruning is in the note's menu.
   if (!command?.[0] || command[0] === "prune") return null;
   if (replacement !== undefined) {
@@ -73,6 +78,6 @@ function actionFor(host: Host, finding: Finding): Action | null {
   return {
     label: command[0].replace(/^./, (letter) => letter.toUpperCase()),
     run: () => (command[0] === "fix" ? mend : applyFix)(host, command),
-    isAllOfTheAdvice: finding.code === UNLINKED,
+    isAllOfTheAdvice: code === UNLINKED,
   };
 }
