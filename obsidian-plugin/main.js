@@ -259,8 +259,8 @@ var Backend = class {
   /** The shell is asked once, and a failure is kept too. */
   async variables() {
     const { readsProfile, seconds } = this.preferences;
-    const given = readsProfile ? await (this.shell ??= shellVariables(seconds)) : import_node_process4.env;
-    return { ...given, PATH: searchFolders(given).join(import_node_path2.delimiter), PYTHONUTF8: "1" };
+    const given2 = readsProfile ? await (this.shell ??= shellVariables(seconds)) : import_node_process4.env;
+    return { ...given2, PATH: searchFolders(given2).join(import_node_path2.delimiter), PYTHONUTF8: "1" };
   }
   async start(program, args, stdin, env3, watch) {
     const cwd = this.absolute("");
@@ -1414,12 +1414,24 @@ var import_obsidian18 = require("obsidian");
 // src/writes.ts
 var import_obsidian17 = require("obsidian");
 var MAX_ARGUMENT_CHARS = 24e3;
+var MOST_NAMED = 3;
 function addSavingCommands(plugin, host) {
   plugin.addCommand({ id: "sync", name: "Sync", callback: () => sync(host) });
   plugin.addCommand({
     id: "commit-my-notes",
     name: "Commit and push my notes",
     callback: () => commitMyNotes(host)
+  });
+  plugin.addCommand({
+    id: "give-to-agent",
+    name: "Save this fact and give it to the agent",
+    checkCallback: (checking) => {
+      const path = host.app.workspace.getActiveFile()?.path;
+      const status = host.status.reply;
+      if (!status?.layout || !path?.startsWith(`${status.layout.mirror}/`)) return false;
+      if (!checking) void giveToAgent(host, [path]);
+      return true;
+    }
   });
   plugin.addCommand({
     id: "link-this",
@@ -1438,7 +1450,33 @@ function addSavingCommands(plugin, host) {
   });
 }
 function sync(host) {
-  return host.attempt("Syncing", () => host.write(["sync"], () => "Synced."));
+  return host.attempt(
+    "Syncing",
+    () => host.write(["sync"], (reply) => lacking(reply) || "Synced.")
+  );
+}
+function giveToAgent(host, paths) {
+  return host.attempt(
+    `Giving ${some(paths)} to the agent`,
+    () => commit(host, paths, ({ included, warnings }) => {
+      if (included.length) return `Saved ${some(included)}.`;
+      return warnings?.length ? "" : "There was no edit to save.";
+    })
+  );
+}
+function given({ restored, retired }) {
+  const paths = [...restored, ...retired];
+  return paths.length ? `The agent now has the changes to ${some(paths)}.` : "";
+}
+function lacking({ undelivered }) {
+  if (undelivered.length === 0) return "";
+  const step = "\u201CSave and give to agent\u201D, in the note or under Check vault";
+  return `The agent still lacks the changes to ${some(undelivered)}. Use ${step}.`;
+}
+function some(paths) {
+  const names = paths.slice(0, MOST_NAMED).map((path) => path.slice(path.lastIndexOf("/") + 1));
+  const more = paths.length - names.length;
+  return names.join(", ") + (more ? ` and ${more.toLocaleString("en")} more` : "");
 }
 function link(host, path) {
   return host.attempt(
@@ -1451,28 +1489,38 @@ function link(host, path) {
 }
 function commitMyNotes(host) {
   return host.attempt("Looking for changed notes", async () => {
-    const { included, changed, warnings } = await host.read([
-      "sync",
-      "--all",
-      "--dry-run"
-    ]);
+    const plan = await host.read(["sync", "--all", "--give", "--dry-run"]);
+    const { included, changed, restored, retired, warnings } = plan;
     if (included.length === 0) {
-      new import_obsidian17.Notice(["Found no changed note to commit.", ...warnings].join("\n"));
+      new import_obsidian17.Notice(
+        ["Found no changed note to commit.", lacking(plan), ...warnings].filter(Boolean).join("\n")
+      );
       return;
     }
     const mine = new Set(included);
     const others = changed.filter((path) => !mine.has(path));
     ask(host, {
       title: `Commit and push ${plural(included.length, "file")}?`,
-      lists: { "Your changes": included, "Vaultkit also writes": others, Warnings: warnings },
+      lists: {
+        "Your changes": included,
+        "The agent also gets the changes to": [...restored, ...retired],
+        "Vaultkit also writes": others,
+        Warnings: warnings
+      },
       yes: "Commit and push",
-      onYes: () => host.attempt("Committing", () => commit(host, included))
+      onYes: () => host.attempt(
+        "Committing",
+        () => commit(host, included, (reply) => `Committed ${plural(reply.included.length, "file")}.`)
+      )
     });
   });
 }
-async function commit(host, paths) {
+async function commit(host, paths, describe3) {
   for (const batch of batches(paths.map((path) => `--include=${host.backend.absolute(path)}`))) {
-    await host.write(["sync", ...batch], () => `Committed ${plural(batch.length, "file")}.`);
+    await host.write(
+      ["sync", "--give", ...batch],
+      (reply) => [describe3(reply), given(reply), lacking(reply)].filter(Boolean).join(" ")
+    );
   }
 }
 function* batches(args) {
@@ -1491,7 +1539,8 @@ function* batches(args) {
 function applyFix(host, command) {
   const shown = ["vaultkit", ...command.map(quoted)].join(" ");
   const run = () => host.attempt(`Running ${shown}`, () => host.write(command, () => `Ran ${shown}.`));
-  if (command[0] === "link" || command[0] === "sync") void run();
+  if (command.join(" ") === "sync") void sync(host);
+  else if (command[0] === "link" || command[0] === "sync") void run();
   else ask(host, { title: "Run this fix?", lists: { Command: [shown] }, yes: "Run", onYes: run });
 }
 function quoted(arg) {
@@ -3245,15 +3294,15 @@ function concerns(host, status) {
   const findings = (filter) => () => showPane(host, "findings", filter);
   const about = ([first = "", ...more], all) => findings(more.length ? all : first);
   const counted = (count, state) => count > 0 ? `${count} ${state}` : "";
-  const some = ({ length }, noun) => length ? plural(length, noun) : "";
+  const some2 = ({ length }, noun) => length ? plural(length, noun) : "";
   const visible = status.uncommitted.filter((path) => !/(^|\/)\./.test(path));
   const waiting = Object.values(status.waiting ?? {}).reduce((sum, count) => sum + count, 0);
   const deliver = () => offerSync(host, status);
   const parts = [
-    [some(conflicts, "conflict"), () => chooseConflict(host), "Click to compare the versions."],
+    [some2(conflicts, "conflict"), () => chooseConflict(host), "Click to compare the versions."],
     [counted(waiting, "waiting"), overview, "Blocked threads, questions and proposals."],
     [
-      undelivered.length ? `agent lacks ${some(undelivered, "change")}` : "",
+      undelivered.length ? `agent lacks ${some2(undelivered, "change")}` : "",
       about(undelivered, "memory-"),
       "This machine's agent still loads an old text, or lacks a fact."
     ],
@@ -3269,7 +3318,7 @@ function concerns(host, status) {
     [counted(coverage?.false ?? 0, "false"), findings("false-claim"), describeCoverage(coverage)],
     [counted(coverage?.due ?? 0, "due"), overview, describeCoverage(coverage)],
     [counted(unlinked.length, "unlinked"), findings(UNLINKED), "Sessions that the index lacks."],
-    [some(warnings, "warning"), () => new import_obsidian30.Notice(warnings.join("\n\n"), 0), warnings.join("\n")]
+    [some2(warnings, "warning"), () => new import_obsidian30.Notice(warnings.join("\n\n"), 0), warnings.join("\n")]
   ];
   return parts.filter(([text]) => text);
 }

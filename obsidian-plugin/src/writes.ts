@@ -2,13 +2,26 @@
 
 import { Notice, type Plugin } from "obsidian";
 
-import type { Linked, Planned } from "./backend/replies";
+import type { Finding, Linked, Planned, Status, Written } from "./backend/replies";
 import type { Host } from "./host";
 import { ask } from "./ui/question";
 import { plural } from "./wording";
 
 // Windows allows 32,767 characters in a command line.
 const MAX_ARGUMENT_CHARS = 24_000;
+const MOST_NAMED = 3;
+
+interface Synced extends Written {
+  included: string[];
+  restored: string[];
+  retired: string[];
+  /** The facts whose changes this machine's agent still lacks. */
+  undelivered: string[];
+}
+
+interface LaidOut extends Status {
+  layout?: { mirror: string };
+}
 
 export function addSavingCommands(plugin: Plugin, host: Host): void {
   plugin.addCommand({ id: "sync", name: "Sync", callback: () => sync(host) });
@@ -16,6 +29,17 @@ export function addSavingCommands(plugin: Plugin, host: Host): void {
     id: "commit-my-notes",
     name: "Commit and push my notes",
     callback: () => commitMyNotes(host),
+  });
+  plugin.addCommand({
+    id: "give-to-agent",
+    name: "Save this fact and give it to the agent",
+    checkCallback: (checking) => {
+      const path = host.app.workspace.getActiveFile()?.path;
+      const status: LaidOut | null = host.status.reply;
+      if (!status?.layout || !path?.startsWith(`${status.layout.mirror}/`)) return false;
+      if (!checking) void giveToAgent(host, [path]);
+      return true;
+    },
   });
   plugin.addCommand({
     id: "link-this",
@@ -35,7 +59,41 @@ export function addSavingCommands(plugin: Plugin, host: Host): void {
 }
 
 function sync(host: Host): Promise<void> {
-  return host.attempt("Syncing", () => host.write(["sync"], () => "Synced."));
+  return host.attempt("Syncing", () =>
+    host.write<Synced>(["sync"], (reply) => lacking(reply) || "Synced."),
+  );
+}
+
+/** Whether a finding is about a note whose text the agent lacks, which `giveToAgent` settles. */
+export function awaitsAgent({ code, command }: Finding): boolean {
+  return code === "memory-behind" || (command ?? []).includes("--give");
+}
+
+/** Commit and push these facts, and give just them to this machine's agent. */
+export function giveToAgent(host: Host, paths: string[]): Promise<void> {
+  return host.attempt(`Giving ${some(paths)} to the agent`, () =>
+    commit(host, paths, ({ included, warnings }) => {
+      if (included.length) return `Saved ${some(included)}.`;
+      return warnings?.length ? "" : "There was no edit to save.";
+    }),
+  );
+}
+
+function given({ restored, retired }: Synced): string {
+  const paths = [...restored, ...retired];
+  return paths.length ? `The agent now has the changes to ${some(paths)}.` : "";
+}
+
+function lacking({ undelivered }: Synced): string {
+  if (undelivered.length === 0) return "";
+  const step = "“Save and give to agent”, in the note or under Check vault";
+  return `The agent still lacks the changes to ${some(undelivered)}. Use ${step}.`;
+}
+
+function some(paths: string[]): string {
+  const names = paths.slice(0, MOST_NAMED).map((path) => path.slice(path.lastIndexOf("/") + 1));
+  const more = paths.length - names.length;
+  return names.join(", ") + (more ? ` and ${more.toLocaleString("en")} more` : "");
 }
 
 /** With no path, every unlinked session. */
@@ -48,32 +106,45 @@ export function link(host: Host, path?: string): Promise<void> {
   );
 }
 
-function commitMyNotes(host: Host): Promise<void> {
+export function commitMyNotes(host: Host): Promise<void> {
   return host.attempt("Looking for changed notes", async () => {
-    const { included, changed, warnings } = await host.read<Planned>([
-      "sync",
-      "--all",
-      "--dry-run",
-    ]);
+    const plan = await host.read<Planned & Synced>(["sync", "--all", "--give", "--dry-run"]);
+    const { included, changed, restored, retired, warnings } = plan;
     if (included.length === 0) {
-      new Notice(["Found no changed note to commit.", ...warnings].join("\n"));
+      new Notice(
+        ["Found no changed note to commit.", lacking(plan), ...warnings].filter(Boolean).join("\n"),
+      );
       return;
     }
     const mine = new Set(included);
     const others = changed.filter((path) => !mine.has(path));
     ask(host, {
       title: `Commit and push ${plural(included.length, "file")}?`,
-      lists: { "Your changes": included, "Vaultkit also writes": others, Warnings: warnings },
+      lists: {
+        "Your changes": included,
+        "The agent also gets the changes to": [...restored, ...retired],
+        "Vaultkit also writes": others,
+        Warnings: warnings,
+      },
       yes: "Commit and push",
-      onYes: () => host.attempt("Committing", () => commit(host, included)),
+      onYes: () =>
+        host.attempt("Committing", () =>
+          commit(host, included, (reply) => `Committed ${plural(reply.included.length, "file")}.`),
+        ),
     });
   });
 }
 
 /** Named one by one, so that a file changed since the list was shown stays out. */
-async function commit(host: Host, paths: string[]): Promise<void> {
+async function commit(
+  host: Host,
+  paths: string[],
+  describe: (reply: Synced) => string,
+): Promise<void> {
   for (const batch of batches(paths.map((path) => `--include=${host.backend.absolute(path)}`))) {
-    await host.write(["sync", ...batch], () => `Committed ${plural(batch.length, "file")}.`);
+    await host.write<Synced>(["sync", "--give", ...batch], (reply) =>
+      [describe(reply), given(reply), lacking(reply)].filter(Boolean).join(" "),
+    );
   }
 }
 
@@ -96,7 +167,8 @@ export function applyFix(host: Host, command: string[]): void {
   const shown = ["vaultkit", ...command.map(quoted)].join(" ");
   const run = () =>
     host.attempt(`Running ${shown}`, () => host.write(command, () => `Ran ${shown}.`));
-  if (command[0] === "link" || command[0] === "sync") void run();
+  if (command.join(" ") === "sync") void sync(host);
+  else if (command[0] === "link" || command[0] === "sync") void run();
   else ask(host, { title: "Run this fix?", lists: { Command: [shown] }, yes: "Run", onYes: run });
 }
 

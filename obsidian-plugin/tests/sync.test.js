@@ -1,8 +1,8 @@
-import { rmSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 
-import { makeComputer } from "./support/computer.js";
+import { makeComputer, write } from "./support/computer.js";
 import { startObsidian } from "./support/obsidian.js";
 import { find, press, texts } from "./support/page.js";
 
@@ -44,6 +44,39 @@ test("my notes are saved, listed, and committed only as listed", async () => {
   expect(computer.pushed("Topic.md")).toBe("just typed");
   expect(computer.pushedFiles()).toEqual(expect.arrayContaining(odd));
   expect(computer.git("status", "--porcelain")).toBe('?? "a later.md"');
+});
+
+test("an edited fact is not called synced until one step has given it to the agent", async () => {
+  const computer = makeComputer({ "vaultkit.toml": 'format = 1\nsources = ["~"]\n' });
+  const slug = computer.home.replace(/[^A-Za-z0-9]/g, "-");
+  const memory = join(computer.home, ".claude/projects", slug, "memory");
+  write(memory, { "MEMORY.md": "- tea.md\n- port.md\n", "tea.md": "green\n", "port.md": "80\n" });
+  computer.vaultkit("init", "--memory", "~");
+  computer.vaultkit("sync");
+  const loaded = () => ["tea.md", "port.md"].map((one) => readFileSync(join(memory, one), "utf8"));
+  const [tea, port] = ["tea", "port"].map((name) => `04-Memory/claude-memory/${name}.md`);
+  const obsidian = await startObsidian(computer);
+  const give = () => obsidian.run("Save this fact and give it to the agent");
+  computer.write({ [port]: "443\n" });
+  await obsidian.edit(tea, async () => computer.write({ [tea]: "black\n" }));
+
+  await obsidian.run("Sync");
+  await obsidian.notice(/^The agent still lacks the changes to port\.md, tea\.md\. Use “Save and/);
+
+  await expect.poll(give).toBe(true);
+  await obsidian.notice(/^Saved tea\.md\. The agent now has .* tea\.md\. .* lacks .* port\.md\./);
+  expect([loaded(), computer.pushed(tea)]).toEqual([["black\n", "80\n"], "black"]);
+
+  await obsidian.run("Commit and push my notes");
+  expect(texts(".modal h4")).toContain("The agent also gets the changes to");
+  press("Commit and push");
+  await obsidian.notice(
+    /^Committed 1 file\. The agent now has the changes to port\.md\. The remote/,
+  );
+  expect(loaded()).toEqual(["black\n", "443\n"]);
+
+  await obsidian.edit("Topic.md", async () => {});
+  expect(give()).toBe(false);
 });
 
 test("a list too long for one Windows command line is still all committed", async () => {

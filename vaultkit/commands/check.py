@@ -68,7 +68,7 @@ def _check_project(
             f"{others[0]} is a finding about a vault, and --repo checks a project.",
             f"Leave out --repo, or use one of: {', '.join(sorted(possible))}.",
         )
-    scope = CheckScope.of_project(context, existing_folder(repo), progress)
+    scope = CheckScope.of_project(context, existing_folder(repo), progress, as_loaded=True)
     return _run(scope, codes, notes)
 
 
@@ -78,5 +78,7 @@ def _run(scope: CheckScope, codes: set[str] | None, notes: bool) -> CheckResult:
     if not notes:
         return result
     from vaultkit.services.views.notes import with_notes  # slow to import
+    from vaultkit.services.views.outdated_copies import with_outdated_copies
 
-    return with_notes(scope, result)
+    result = with_notes(scope, result)
+    return with_outdated_copies(scope, result) if scope.kind == "vault" else result

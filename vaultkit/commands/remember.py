@@ -91,7 +91,7 @@ def remember(
         result = _store_everywhere(run, fact, replaces, force)
         return result if claims is None else _with_claims(run, result, fact, project, claims)
     memory = _usable_memory(project, fact)
-    standing = StandingNotes(run.context, project)
+    standing = StandingNotes(run.context, project, as_loaded=True)
     place = standing.place_of(memory.path)
     old = None
     if replaces:

@@ -6,10 +6,12 @@ from pathlib import Path
 from vaultkit.commands.start import start_run
 from vaultkit.content.memory.record import WorkReading
 from vaultkit.core.base.arguments import PathLike, paths_of
+from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import is_hidden
 from vaultkit.core.base.results.sessions import SyncResult
 from vaultkit.core.base.text import plural
 from vaultkit.core.git.change import Change
+from vaultkit.services.saving import giving
 from vaultkit.services.saving.background import clear_failure
 from vaultkit.services.saving.continuity import deliver_parked
 from vaultkit.services.saving.include import Includes
@@ -25,21 +27,31 @@ def sync(
     *,
     include: Sequence[PathLike] = (),
     all: bool = False,
+    give: bool = False,
     push: bool = True,
     dry_run: bool = False,
     progress: Callable[[int, int], None] | None = None,
 ) -> SyncResult:
     """Finish queued work, deliver parked handoffs, refresh the mirror, pull and push.
 
-    It also records how much work each accepted project holds unpushed and uncommitted. `progress`
-    is told the repositories read, and their total.
+    It also records how much work each accepted project holds unpushed and uncommitted. With
+    `give`, this machine's agent gets the facts that are included. `progress` is told the
+    repositories read, and their total.
     """
+    if give and not (include or all):
+        fix = "Name them with --include, or run `vaultkit restore` to give it everything."
+        raise VaultkitError("usage", "--give needs the facts that the agent is to get.", fix)
     run = start_run(vault, push, dry_run)
-    includes = Includes(run)
-    includes.add_named(paths_of(include))
+    includes, copies = Includes(run), []
+    if give:
+        copies = includes.add_copies(paths_of(include))
+    else:
+        includes.add_named(paths_of(include))
     if all:
         includes.add_all()
-    return _sync(run, includes, _read_work(run, progress))
+    if give:
+        copies += filter(run.context.settings.is_mirrored, includes.edits)
+    return _sync(run, includes, _read_work(run, progress), list(dict.fromkeys(copies)))
 
 
 def sync_unattended(vault: Path, after_pull: Callable[[], None] | None = None) -> SyncResult:
@@ -66,12 +78,15 @@ def _read_work(run: Run, progress: Progress | None = None) -> WorkReading:
     return reading
 
 
-def _sync(run: Run, includes: Includes, reading: WorkReading | None) -> SyncResult:
+def _sync(
+    run: Run, includes: Includes, reading: WorkReading | None, to_give: Sequence[str] = ()
+) -> SyncResult:
     edits = tuple(includes.edits.values())
     change = Change(_message(includes), edits=edits) if edits else None
-    mirror = MirrorJob(run, reading=reading)
+    mirror = MirrorJob(run, reading=reading, undelivered=None if run.is_unattended else [])
     saved = run.save(change, jobs=[mirror], after_pull=mirror)
-    arrived = mirror.finish()
+    given, arrived = giving.give(mirror, to_give), mirror.finish()
+    restored, retired = given.restored + arrived.restored, given.retired + arrived.retired
     delivery = deliver_parked(run)
     if saved.left_over or delivery.waiting:
         run.leave_unfinished()
@@ -85,8 +100,11 @@ def _sync(run: Run, includes: Includes, reading: WorkReading | None) -> SyncResu
         delivered=delivery.delivered,
         mirrored=run.mirrored,
         retracted=tuple(sorted(mirror.retracted)),
-        restored=tuple(arrived.restored),
-        retired=tuple(arrived.retired),
+        restored=tuple(dict.fromkeys(restored)),
+        retired=tuple(dict.fromkeys(retired)),
+        undelivered=tuple(
+            x for x in mirror.undelivered or () if not (run.dry_run and x in restored + retired)
+        ),
     )
 
 

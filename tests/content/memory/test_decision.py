@@ -24,6 +24,7 @@ TABLE = [
     (FactState("a", "b", "a"), Action.SEND),
     (FactState("a", "a", "b"), Action.GIVE),
     (FactState("a", "a", "nul", is_copy_damaged=True), Action.ASK),
+    (FactState("a", "b", "c", can_merge=True), Action.MERGE),
     (FactState("a", "b", "c"), Action.CONFLICT),
     (FactState(None, "a", "b"), Action.CONFLICT),
 ]
@@ -45,7 +46,7 @@ def test_a_text_is_one_in_any_encoding(encoding):
 
 
 def test_no_text_goes_unless_somebody_meant_that():
-    sides, flags = [[None, "a", "b", "c"]] * 3, [[False, True]] * 5
+    sides, flags = [[None, "a", "b", "c"]] * 3, [[False, True]] * 6
     for fact in map(FactState._make, product(*sides, [None, *Loss], *flags)):
         action = decide(fact)
         if action is Action.DELETE:

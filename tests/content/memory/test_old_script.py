@@ -30,7 +30,8 @@ def test_the_mirror_is_adopted_without_loss(desk, laptop):
     assert result.finished and "differed from its source" in said(result)
     assert (desk.copy("differs"), desk.archived()) == ("new\n", ["old\n"])
     assert desk.copy("MEMORY") == laptop.loads("MEMORY")
-    (orphan,) = desk.findings()
+    prose, orphan = desk.findings()
+    assert (prose.code, prose.path) == ("memory-behind", f"{MIRROR}/MEMORY.md")
     assert (orphan.code, orphan.severity) == ("mirror-orphan", "info")
     assert "inherited" in orphan.message and desk.copy("theirs") == "laptop only\n"
     laptop.sync()
@@ -66,7 +67,7 @@ def test_the_script_still_runs_on_the_other_machine(desk, laptop, mirrored):
         assert set(agent.loads("MEMORY").splitlines()) <= set(desk.copy("MEMORY").splitlines())
 
     # The script's version may be the worse one, so the text that it displaces is archived.
-    assert "a script" in desk.findings("memory-behind")[0].message
+    assert "changed in the vault" in desk.findings("memory-behind")[0].message
     desk.do("restore")
     assert (desk.loads("port"), desk.archived()) == ("6543\n", ["5432\n"])
 

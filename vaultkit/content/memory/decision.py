@@ -10,6 +10,7 @@ from typing import NamedTuple
 class Action(Enum):
     NOTHING = auto()
     SEND = auto()  # `sync` copies the agent's text to the mirror
+    MERGE = auto()  # `sync` brings the agent's changes into a copy that a person has edited
     CONFLICT = auto()  # `sync` keeps the agent's text beside the mirror's
     DELETE = auto()  # `sync` archives the copy, and leaves a tombstone
     PUT_BACK = auto()  # `sync` repairs the copy
@@ -38,6 +39,7 @@ class FactState(NamedTuple):
     is_displaced: bool = False  # something else removed the copy, or put an earlier text over it
     is_committed: bool = True  # false while only the checkout has the mirror's text
     is_copy_damaged: bool = False
+    can_merge: bool = False  # a person edited the copy, in other lines than the agent did
 
 
 def decide(fact: FactState) -> Action:
@@ -57,7 +59,7 @@ def decide(fact: FactState) -> Action:
         return Action.SEND
     if agent == base:
         return _follow_mirror(fact)
-    return Action.CONFLICT
+    return Action.MERGE if fact.can_merge else Action.CONFLICT
 
 
 def _follow_mirror(fact: FactState) -> Action:

@@ -75,7 +75,7 @@ def publish_receipts(context: Context, survey: SourceSurvey) -> list[str]:
         place.is_home,
         guards=[place.folder],
         withheld=survey.own.withheld,
-        copy=survey.copy,
+        copy=lambda name: survey.draft.read(survey.path(name)),  # without uncommitted edits
         origin=survey.origin,
     )
     return _publish(context, notes)

@@ -45,7 +45,7 @@ from vaultkit.core.git.draft import Origin, digest, writable
 from vaultkit.core.git.privacy import Privacy
 from vaultkit.core.projects.project import Project
 
-_WRITES = (Action.SEND, Action.CONFLICT, Action.PUT_BACK)
+_WRITES = (Action.SEND, Action.MERGE, Action.CONFLICT, Action.PUT_BACK)
 
 
 @dataclass
@@ -55,6 +55,7 @@ class Refreshed(Report):
     absences: Report = field(default_factory=Report)
     questions: list[str] = field(default_factory=list)
     deleted: list[str] = field(default_factory=list)  # by the agent, as the mirror's paths
+    merged: list[str] = field(default_factory=list)  # copies whose edit the agent still lacks
 
 
 def refresh(mirror: Mirror, reading: WorkReading | None = None) -> Refreshed:
@@ -299,12 +300,35 @@ class _SourceCopier:
             self._withdraw_conflict(name, "now agrees with the mirror")
         if action is Action.DELETE:
             self._delete(name)
-        elif action in (Action.SEND, Action.CONFLICT):
+        elif action in (Action.SEND, Action.MERGE, Action.CONFLICT):
             if not self._admitted(name, survey.memory.files[name]):
                 return
-            self._copy(name, action)
+            if action is Action.MERGE:
+                self._merge(name)
+            else:
+                self._copy(name, action)
         base.agree(name, ours)
         survey.own.withheld.pop(name, None)
+
+    def _merge(self, name: str) -> None:
+        """Commit the agent's changes. An uncommitted edit is merged with them as they land."""
+        survey, path = self.survey, self.survey.path(name)
+        ours, merged = survey.memory.files[name], survey.merged(name, survey.committed_copy(name))
+        assert merged, "`decide` has seen it merge"
+        origin = survey.origin(name)
+        if digest(merged) != digest(ours):  # it is the base now, which a later merge must find
+            why = f"{survey.machine}'s agent had this text when it was merged with an edit."
+            archive(
+                survey.draft,
+                survey.settings,
+                path,
+                ours,
+                why,
+                replaced=True,
+                project=origin.project,
+            )
+        survey.draft.write(path, merged, origin)
+        self.report.merged.append(path)
 
     def _copy(self, name: str, action: Action) -> None:
         survey, path = self.survey, self.survey.path(name)

@@ -64,6 +64,21 @@ def plan(
     return steps
 
 
+def plan_edits(survey: SourceSurvey, names: set[str]) -> list[Restoration]:
+    """List the writes that give the agent these copies. A rename comes whole, by either name.
+
+    MEMORY.md follows only if it is among them, or a fact comes or goes.
+    """
+    moves = (
+        {found.name, found.archived.removeprefix(f"{survey.folder}/")}
+        for found in survey.tombstones.values()
+    )
+    steps = _fact_steps(survey, names.union(*(both for both in moves if both & names)))
+    if INDEX_NAME in names or any(None in (step.old, step.new) for step in steps):
+        steps += _index_steps(survey, steps)
+    return steps
+
+
 def news_for_agent(survey: SourceSurvey) -> list[Restoration]:
     """List the facts that the agent lacks, or loads in an outdated form, by what they say.
 
@@ -71,10 +86,33 @@ def news_for_agent(survey: SourceSurvey) -> list[Restoration]:
     """
     return [
         step
-        for step in _fact_steps(survey)
+        for step in _fact_steps(survey, with_merges=True)
         if not say_the_same(step.old, step.new)
         and (step.old is not None or any(step.name in held for held in survey.claims.values()))
     ]
+
+
+def has_index_news(survey: SourceSurvey) -> bool:
+    """Say whether the copy of MEMORY.md has changes for the agent, apart from facts that come."""
+    try:
+        steps = _index_steps(survey, []) if survey.has_index else []
+    except OSError:  # `sync` and `check` report a copy that cannot be read
+        return False
+    return any(_worded(step.old) != _worded(step.new) for step in steps)
+
+
+def is_copy_newer(survey: SourceSurvey, name: str) -> bool:
+    """Say whether a copy has changes that the agent's own file lacks, and that it is to get."""
+    if name == INDEX_NAME:
+        return has_index_news(survey) and not _has_news(survey)
+    action = survey.action(name)
+    if action is Action.CONFLICT and not survey.has_own_conflict(name):
+        return not survey.claimants(name, survey.copy_hash(name))
+    return action in (Action.GIVE, Action.MERGE) and not survey.has_own_conflict(name)
+
+
+def _worded(index: bytes | None) -> set[str]:
+    return {line.strip() for line in lines_of(index or b"")} - {""}
 
 
 def keep_replaced_texts(survey: SourceSurvey, steps: list[Restoration]) -> None:
@@ -87,7 +125,7 @@ def keep_replaced_texts(survey: SourceSurvey, steps: list[Restoration]) -> None:
         else:
             is_archived = survey.is_pruned(step.name, digest(step.old))
             is_safe = is_archived or bool(survey.claimants(step.name, digest(step.new)))
-        if not is_safe:
+        if not (is_safe or survey.archived(step.name, digest(step.old))):
             why = f"`restore` replaced it in {survey.machine}'s agent memory."
             path, project = survey.origin(step.name)
             archive(
@@ -111,7 +149,10 @@ def _may_restore(survey: SourceSurvey, presence: Presence, is_automatic: bool) -
 
 
 def _fact_steps(
-    survey: SourceSurvey, only: Container[str] | None = None, named: Container[str] = ()
+    survey: SourceSurvey,
+    only: Container[str] | None = None,
+    named: Container[str] = (),
+    with_merges: bool = False,  # those that wait for a sync, which a restore starts with
 ) -> list[Restoration]:
     steps = []
     for name in survey.names:
@@ -123,6 +164,8 @@ def _fact_steps(
             action, old = survey.action(name, name in named), survey.memory.files.get(name)
             if action is Action.GIVE:
                 steps.append(Restoration(name, old, survey.offered(name)))
+            elif action is Action.MERGE and with_merges:
+                steps.append(Restoration(name, old, survey.merged(name, survey.copy(name))))
             elif action is Action.REMOVE:
                 steps.append(Restoration(name, old, None))
     # Where the disk ignores case, an old spelling must go before the new one comes.

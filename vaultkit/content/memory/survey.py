@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from posixpath import splitext
 
 from vaultkit.content.memory.comparing import body_of, has_text, say_the_same
 from vaultkit.content.memory.copies import Copies
@@ -18,6 +19,7 @@ from vaultkit.core.base.text import StandIn, decode, stand_in
 from vaultkit.core.git.draft import blob_id, digest
 from vaultkit.core.git.history import Versions
 from vaultkit.core.notes.conflicts import conflict_marker_line
+from vaultkit.core.notes.merge import merge_lines
 
 
 @dataclass
@@ -48,7 +50,7 @@ class SourceSurvey(Copies):
         is_withheld = is_foreign and (agent is None or is_deleted or loss is not None)
         mirror = None if offered is None or is_withheld else digest(offered)
         base = self._ancestor(name, agent, mirror, offered)
-        return FactState(
+        fact = FactState(
             None if is_foreign and base == agent else base,
             agent,
             mirror,
@@ -59,6 +61,21 @@ class SourceSurvey(Copies):
             is_committed=agent != mirror or self._is_committed(name),
             is_copy_damaged=agent != mirror and self.is_copy_damaged(name, offered),
         )
+        may_merge = decide(fact) is Action.CONFLICT and not (is_foreign or fact.is_copy_damaged)
+        return fact._replace(can_merge=may_merge and self._can_merge(name))
+
+    def merged(self, name: str, copy: bytes | None) -> bytes | None:
+        """Bring the agent's changes into a text of the copy, unless both changed one line."""
+        version = self.base.facts.get(name)
+        base = self.claimed_text(name) or (version and self.archived(name, version))
+        return merge_lines(base, copy, self.memory.files[name]) if base and copy else None
+
+    def archived(self, name: str, version: str) -> bytes | None:
+        """Return a text of a fact from the archive, where its name may have gained a date."""
+        start = splitext(f"{self.settings.archive}/{self.path(name)}")[0]
+        paths = (x for x in self.draft.listing(start.rpartition("/")[0]) if x.startswith(start))
+        texts = filter(None, map(self.draft.read, paths))
+        return next((text for text in texts if digest(text) == version), None)
 
     @cached_property
     def hashes(self) -> dict[str, str]:
@@ -286,6 +303,17 @@ class SourceSurvey(Copies):
         if name in self.base.facts or name in self.on_disk or not name.endswith(".md"):
             return False
         return bool(data.strip()) and not has_text(data)
+
+    def _can_merge(self, name: str) -> bool:
+        """Say whether a person's edit merges. Another machine's version never does."""
+        if name in self.conflicts or name in self.base.lost:
+            return False
+        copies = {self.copy(name), self._last_copy(name)}
+        is_claimed = any(
+            digest(copy) != self.base.facts.get(name) and self.claimants(name, digest(copy))
+            for copy in filter(None, copies)
+        )
+        return not is_claimed and all(self.merged(name, copy) for copy in copies)
 
     def _last_copy(self, name: str) -> bytes | None:
         # Where git ignores case, the path alone could lead to another fact's copy.

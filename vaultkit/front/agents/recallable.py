@@ -81,7 +81,7 @@ def watched(vault: str) -> list[Path]:
     """Return the files and folders in which a change outdates the index."""
     paths = [memory_folder(Path.cwd()), (checkout_top(Path.cwd()) or Path.cwd()) / REPO_DECISIONS]
     context = context_or_none(vault)
-    paths += map(Path, _receipt_folders(StandingNotes(context, Path.cwd())))
+    paths += map(Path, _receipt_folders(StandingNotes(context, Path.cwd(), as_loaded=True)))
     if context:
         paths += (context.root / CONFIG_NAME, context.root / context.settings.sessions)
         paths.append(private_drive().root / HANDOFFS)
@@ -93,7 +93,7 @@ def watched(vault: str) -> list[Path]:
 def prepare(vault: str) -> tuple[str, dict[str, Any]]:
     """Update the working folder's index. Return its file, and each document's `Entry` by key."""
     context = context_or_none(vault)
-    scope = CheckScope("project", StandingNotes(context, Path.cwd()), None)
+    scope = CheckScope("project", StandingNotes(context, Path.cwd(), as_loaded=True), None)
     receipts = _receipt_folders(scope.standing)
     sources = list(_facts(receipts))
     doubts = _doubts(scope)

@@ -1,6 +1,7 @@
 """The commands that show where things stand, and `sync`, which brings them up to date."""
 
 import datetime
+import shlex
 import shutil
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -352,6 +353,9 @@ def sync(
     everything: Annotated[
         bool, typer.Option("--all", help="Also commit your own changed notes and attachments.")
     ] = False,
+    give: Annotated[
+        bool, typer.Option("--give", help="Give the included facts to this machine's agent.")
+    ] = False,
     no_push: NoPushOption = False,
     dry_run: DryRunOption = False,
     vault: VaultOption = None,
@@ -361,11 +365,13 @@ def sync(
 
     \b
     vaultkit sync --all --dry-run
+    vaultkit sync --include 04-Memory/claude-memory/tea.md --give
     """
     with progress_bar("repositories") as progress:
         result = Vault(vault).sync(
             include=include or (),
             all=everything,
+            give=give,
             push=not no_push,
             dry_run=dry_run,
             progress=progress,
@@ -392,3 +398,10 @@ def show_sync(result: "SyncResult") -> None:
         say("Nothing to commit.")
     if not (result.dry_run and result.delivered and not result.changed):
         say_written(result)
+    if paths := result.undelivered:
+        named = "".join(f" --include {shlex.quote(path)}" for path in paths)
+        step = "vaultkit restore" if paths[3:] else f"vaultkit sync{named} --give"
+        say(
+            f"This machine's agent lacks the changes to {some(paths)}. Run `{step}`.",
+            color="yellow",
+        )

@@ -29,6 +29,7 @@ class LoadedFile(NamedTuple):
     modified: float
     is_memory: bool  # a fact or its index, as opposed to an instruction file
     is_on_demand: bool = False  # a skill, a command or a subagent, which is loaded when it is used
+    source: Path | None = None  # of a fact's copy: the agent's file, which dates what they share
 
 
 def is_note_path(relative: str) -> bool:

@@ -75,10 +75,15 @@ class CheckScope:
 
     @classmethod
     def of_project(
-        cls, context: Context | None, folder: Path, progress: Progress | None = None
+        cls,
+        context: Context | None,
+        folder: Path,
+        progress: Progress | None = None,
+        *,
+        as_loaded: bool = False,
     ) -> CheckScope:
         """Cover what an agent loads in a folder. A vault adds its dismissals and its mirror."""
-        standing = StandingNotes(context, folder)
+        standing = StandingNotes(context, folder, as_loaded=as_loaded)
         scope = cls("project", standing, VaultSurvey(context) if context else None, progress)
         (own,) = standing.memories
         if not (own.texts or standing.project_instructions.get(own.project) or standing.home_facts):

@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import os
 import shlex
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -51,6 +52,7 @@ class MemoryTexts:
     mirrored: dict[str, str]
     restoring: frozenset[str] = frozenset()  # in `loaded` as `fix` is about to restore them
     is_everywhere: bool = False  # the facts for every project, whose folder is the `project`
+    newer: frozenset[str] = frozenset()  # in `loaded` as their copies, which the agent is to get
 
     @property
     def texts(self) -> dict[str, str]:
@@ -72,12 +74,14 @@ class StandingNotes:
     """The notes of every project that a vault mirrors, or of the project at `start`.
 
     With `files`, it holds only those facts, of whichever project, and no instruction file.
+    Otherwise a copy that is newer than the agent's file stands for the fact, unless `as_loaded`.
     """
 
     context: Context | None
     start: Path | None = None  # where the agent works, which need not be its project's top
     files: tuple[Path, ...] | None = None
     here: PathLike | None = None  # a folder whose project is covered too, mirrored or not
+    as_loaded: bool = False
 
     @cached_property
     def project(self) -> Path | None:
@@ -391,7 +395,23 @@ class StandingNotes:
             if other.folder.startswith(f"{place.folder}/")
         )
         mirrored = read_memory(self.file_at(place.folder), inner)
-        return MemoryTexts(project, folder, loaded, place.key, place.folder, mirrored)
+        memory = MemoryTexts(project, folder, loaded, place.key, place.folder, mirrored)
+        newer = {} if self.as_loaded else self._newer_copies(memory, place)
+        return replace(memory, loaded=loaded | newer, newer=frozenset(newer))
+
+    def _newer_copies(self, memory: MemoryTexts, place: Place) -> dict[str, str]:
+        copies = memory.mirrored
+        differing = [name for name, text in memory.loaded.items() if copies.get(name, text) != text]
+        if not differing or self.mirror.ownership.is_twin or self.mirror.survey(place).locked:
+            return {}
+        from vaultkit.content.memory.restoring import is_copy_newer  # slow to import
+
+        newer = {}
+        for name in differing:
+            with suppress(OSError):  # the mirror's findings tell of a copy that cannot be read
+                if is_copy_newer(self.mirror.survey(place), name):
+                    newer[name] = copies[name]
+        return newer
 
     def _in_agent_memory(self, file: Path) -> tuple[MemoryTexts, str] | None:
         """Read one of an agent's own files, and its copy in the mirror."""

@@ -73,6 +73,21 @@ class Includes:
             elif self.repo:
                 self._explain_unchanged(self.repo, path)
 
+    def add_copies(self, names: Sequence[str | os.PathLike[str]]) -> list[str]:
+        """Like `add_named`, but the mirror's files need no change, and their paths are returned."""
+        paths = {name: self._locate(name) for name in names}
+        is_copy = self.context.settings.is_mirrored
+        copies = [
+            path
+            for path in paths.values()
+            if is_copy(path) and not (self.context.root / path).is_dir()
+        ]
+        self.add_named([name for name in names if paths[name] not in copies])
+        for path in copies:
+            writable(self.context.root, path)
+            self.add(self._changed_at(path))
+        return copies
+
     def add_all(self) -> None:
         """Include the notes and attachments that Obsidian shows, so not its settings or trash."""
         if problem := self.repo and why_blocked(self.repo):

@@ -1,6 +1,6 @@
 """Mirroring and restoring agent memory, as jobs of the write path."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 
 from vaultkit.content.memory import restoring
@@ -41,6 +41,8 @@ class MirrorJob:
     has_announcement: bool = False
     notices: list[str] = field(default_factory=list)  # of what waits for consent
     retracted: set[str] = field(default_factory=set)  # mirror paths, newly deleted by the agent
+    # The mirror's paths whose changes the agent lacks. They are looked for if this is a list.
+    undelivered: list[str] | None = None
 
     def __call__(self, draft: Draft) -> str:
         context = self.run.latest_context()
@@ -64,6 +66,8 @@ class MirrorJob:
         self.retracted.update(refreshed.deleted)
         self.absences, self.questions = refreshed.absences, refreshed.questions
         tell(self.run, refreshed)
+        if self.undelivered is not None:
+            self.undelivered = sorted({*refreshed.merged, *_undelivered(mirror)})
         self.has_announcement = bool(mirror.ledger.unannounced)
         if self.run.dry_run and self.has_announcement:
             self.run.warn(announcement(mirror.ledger.unannounced))
@@ -100,6 +104,7 @@ class RestoreJob:
     is_automatic: bool = False
     only: Container[str] | None = None  # copies, or whole sources by their folders
     named: Container[str] = ()  # copies that were asked for, even if they are another machine's
+    is_edit: bool = False  # `only` has edited copies, and nothing else is to come with them
     restored: list[str] = field(default_factory=list)
     retired: list[str] = field(default_factory=list)
     elsewhere: list[str] = field(default_factory=list)  # sources that are not on this machine
@@ -149,7 +154,11 @@ class RestoreJob:
         for survey in restoring.restorable(mirror, is_automatic=self.is_automatic):
             is_whole = self.only is None or survey.folder in self.only
             names = None if is_whole else _names_among(survey, self.only or ())
-            if steps := restoring.plan(survey, names, _names_among(survey, self.named)):
+            if self.is_edit:
+                steps = restoring.plan_edits(survey, names or set())
+            else:
+                steps = restoring.plan(survey, names, _names_among(survey, self.named))
+            if steps:
                 plans.append((survey, steps))
         return plans
 
@@ -182,6 +191,14 @@ def tell(run: Run, report: Report) -> None:
     run.warn(*report.warnings)
     if not report.complete:
         run.leave_unfinished()
+
+
+def _undelivered(mirror: Mirror) -> Iterator[str]:
+    for survey in () if mirror.ownership.is_twin else mirror.surveys:
+        if presence_of(mirror, survey) in (Presence.HERE, Presence.AWAITED):
+            yield from (survey.path(step.name) for step in restoring.news_for_agent(survey))
+            if restoring.has_index_news(survey):
+                yield survey.path(INDEX_NAME)
 
 
 def _is_restore_due(mirror: Mirror) -> bool:

@@ -243,8 +243,6 @@ def test_a_hand_edit_in_the_vault_and_the_correction_both_reach_the_agent(vault,
         ("stale-reference", 3),
     ]
     assert shop.fact("other.md") == said.format("src/cart.py")
-    with pytest.raises(VaultkitError, match="older text"):
-        vault.do("recheck", "other", verified="read it", repo=shop.root)
     as_previewed(vault)
     both = "By hand.\n\n" + said.format("lib/cart.py")
     for name, text in {

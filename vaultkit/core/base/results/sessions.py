@@ -20,8 +20,9 @@ class SyncResult(WriteResult):
     delivered: tuple[str, ...] = ()
     mirrored: tuple[str, ...] = ()
     retracted: tuple[str, ...] = ()  # the facts whose deletion by this machine's agent was recorded
-    restored: tuple[str, ...] = ()  # with auto-sync, as in `RestoreResult`
+    restored: tuple[str, ...] = ()  # with auto-sync or `give`, as in `RestoreResult`
     retired: tuple[str, ...] = ()
+    undelivered: tuple[str, ...] = ()  # the mirror's files whose changes this machine's agent lacks
 
 
 @dataclass(frozen=True, kw_only=True)

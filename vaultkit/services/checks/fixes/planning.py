@@ -126,7 +126,7 @@ class Planner:
         return {
             path: item
             for item in found
-            if item.command == ("restore",)
+            if item.command
             for path in self._files_under(plan.standing, item.path or "")
         }
 
@@ -182,13 +182,15 @@ def _is_about(item: Finding, target: str) -> bool:
 
 def _as_restored(own: MemoryTexts, restored: Container[str], draft: Draft) -> MemoryTexts:
     names = [name for name in own.mirrored if f"{own.mirror}/{name}" in restored]
-    loaded = own.loaded | {name: own.mirrored[name] for name in names}
-    if INDEX_NAME in names:  # the draft's has the agent's own new lines merged in
-        path = f"{own.mirror}/{INDEX_NAME}"
-        index = draft.working(path) or b""
-        index = only_entries_of(index, loaded, own.mirrored.keys() - loaded.keys())
-        loaded[INDEX_NAME] = readable(decode(index))
-    return replace(own, loaded=loaded, restoring=frozenset(names))
+    # The draft's copies have the agent's own changes merged in.
+    copies = {name: draft.working(f"{own.mirror}/{name}") or b"" for name in names}
+    held = {*own.loaded, *names}
+    if INDEX_NAME in names:
+        copies[INDEX_NAME] = only_entries_of(copies[INDEX_NAME], held, own.mirrored.keys() - held)
+    texts = {name: readable(decode(data)) for name, data in copies.items()}
+    return replace(
+        own, loaded=own.loaded | texts, restoring=frozenset(names), newer=own.newer - set(names)
+    )
 
 
 def chosen_note(standing: StandingNotes, typed: str) -> str:

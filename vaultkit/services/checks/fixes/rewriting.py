@@ -1,8 +1,8 @@
 """Writes a corrected note where it lives: in agent memory, in the vault, or in a project.
 
-A fact is corrected in the agent's own file, and the mirror then follows it. A project's file is
-only edited: committing it is for the project's owner. An old text that git lacks is kept on this
-machine.
+A fact is corrected in the agent's own file, and the mirror then follows it. If its copy is newer,
+that is corrected, saved and given to the agent. A project's file is only edited: committing it is
+for the project's owner. An old text that git lacks is kept on this machine.
 """
 
 import os
@@ -12,7 +12,10 @@ from functools import cached_property
 from pathlib import Path
 
 from vaultkit.content.memory.agent import keep_locally, writing_memory
+from vaultkit.content.memory.decision import Action
 from vaultkit.content.memory.folder import MemoryFolder
+from vaultkit.content.memory.index import INDEX_NAME
+from vaultkit.content.memory.survey import SourceSurvey
 from vaultkit.core.base.checkouts import checkout_top
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import explain, home_relative, read_note, write_atomic
@@ -23,9 +26,11 @@ from vaultkit.core.git.objects import ignored_paths
 from vaultkit.core.git.project_history import ProjectHistory
 from vaultkit.core.git.runner import GitError
 from vaultkit.core.git.status import uncommitted_paths
-from vaultkit.services import checks
-from vaultkit.services.checks.scope import CheckScope
+from vaultkit.services.checks.finding import run_text
+from vaultkit.services.checks.rules.mirror import give_command
 from vaultkit.services.checks.standing import MemoryTexts, StandingNotes
+from vaultkit.services.saving.giving import give
+from vaultkit.services.saving.include import Includes
 from vaultkit.services.saving.mirroring import MirrorJob
 from vaultkit.services.saving.run import Run
 
@@ -43,6 +48,7 @@ class Rewriter:
     in_place: list[str] = field(default_factory=list)  # the notes that their owner is to commit
     _edits: list[Edit] = field(default_factory=list)
     _mirrored: list[str] = field(default_factory=list)
+    _given: list[str] = field(default_factory=list)  # the corrected copies
     _blobs: dict[Path, set[str]] = field(default_factory=dict)  # of each checkout's last commit
 
     def file_of(self, label: str) -> Path:
@@ -65,25 +71,21 @@ class Rewriter:
             raise _refusal(label, *explain(error)) from error
 
     def refuse_if_behind(self, label: str) -> None:
-        """Refuse to change the agent's older text, which would then conflict with the vault's."""
-        context, fact = self.standing.context, self._loaded_fact(label)
-        if not (context and fact and fact[0].mirror):
-            return
-        memory, name = fact
-        if memory.loaded[name] == memory.mirrored.get(name):
-            return
-        path, scope = f"{memory.mirror}/{name}", CheckScope.of_project(context, memory.project)
-        if any(f.path == path for f in checks.run(scope, {"memory-behind"}, keep_dismissed=True)):
+        """Refuse to vouch for another machine's text, which this machine's agent has not seen."""
+        survey, name = self._newer_copy(label) or (None, "")
+        if survey and (machines := survey.claimants(name, survey.copy_hash(name))):
             raise VaultkitError(
                 "cannot-write",
-                f"{path} was changed in the vault, and this machine's agent has the older text.",
+                f"{label} was changed by {machines[0]}, and this machine's agent has the old text.",
                 "Run `vaultkit restore`, read the fact again, and then recheck it.",
             )
 
     def write(self, label: str, before: bytes, after: bytes) -> None:
         """Replace a note's text. Raises VaultkitError, with the note as it was, if that fails."""
         try:
-            if fact := self._loaded_fact(label):
+            if copy := self._newer_copy(label):
+                self._write_copy(*copy, before, after)
+            elif fact := self._loaded_fact(label):
                 self._write_fact(*fact, before, after)
             elif self._is_committed_in_the_vault(label):
                 self.run.refuse_secret_files({label: after})
@@ -99,16 +101,21 @@ class Rewriter:
     def finish(self, message: str, *, has_receipts: bool = False) -> set[str]:
         """Commit the vault's notes and refresh the mirror. Return the notes left unchanged."""
         run, refreshes = self.run, has_receipts or bool(self._mirrored)
+        edits, includes = tuple(self._edits), Includes(run) if self._given else None
+        if includes:
+            includes.add_copies([self.standing.file_at(path) for path in self._given])
+            edits += tuple(includes.edits.values())
         if not (self._edits or refreshes):
             return set()
         mirroring = MirrorJob(run)
-        change = Change(message, edits=tuple(self._edits)) if self._edits else None
+        change = Change(message, edits=edits) if edits else None
 
         def job(draft: Draft) -> str:
             mirror_message = mirroring(draft)
             return message if has_receipts else mirror_message
 
         run.save(change, jobs=[job] if refreshes else [])
+        give(mirroring, self._given)
         mirroring.report()
         if run.dry_run:  # the agent's files are as they were, so the rehearsal saw no change
             run.add(WriteResult(changed=tuple(self._mirrored)))
@@ -116,7 +123,29 @@ class Rewriter:
 
     def _loaded_fact(self, label: str) -> tuple[MemoryTexts, str] | None:
         fact = self.standing.fact_at(label)
-        return fact if fact and fact[1] in fact[0].loaded else None
+        return fact if fact and fact[1] in fact[0].loaded.keys() - fact[0].newer else None
+
+    def _newer_copy(self, label: str) -> tuple[SourceSurvey, str] | None:
+        fact = self.standing.fact_at(label)
+        if not (fact and fact[1] in fact[0].newer):
+            return None
+        mirror = self.standing.mirror
+        place = mirror.place_in(fact[0].mirror or "")
+        return (mirror.survey(place), fact[1]) if place else None
+
+    def _write_copy(self, survey: SourceSurvey, name: str, before: bytes, after: bytes) -> None:
+        path = survey.path(name)
+        has_two_edits = name != INDEX_NAME and survey.action(name) is not Action.GIVE
+        if has_two_edits and survey.action(name) is Action.CONFLICT:
+            fix = "Run `vaultkit sync`, and choose with `vaultkit resolve`."
+            raise _refusal(path, "The agent's own file has changed too.", fix)
+        if has_two_edits and not survey.merged(name, after):
+            fix = f"Run {run_text(*give_command(path))} first."
+            raise _refusal(path, "The agent has changed the same line.", fix)
+        self.run.refuse_secret_files({path: after})
+        self._write_file(path, before, after)
+        self._given.append(path)
+        self._mirrored.append(path)
 
     def _write_fact(self, memory: MemoryTexts, name: str, before: bytes, after: bytes) -> None:
         assert memory.folder

@@ -117,9 +117,10 @@ def _dead_entries(standing: StandingNotes, memory: MemoryTexts) -> Iterator[Find
     places = (memory.project, standing.context.root if standing.context else None)
     records = standing.records.of_source(memory.source) if memory.source else {}
     index = standing.label_of(memory, INDEX_NAME)
-    dead = [(index, entry) for entry in _leading_nowhere(memory.loaded, *places)]
-    if memory.mirrored.get(INDEX_NAME) != memory.loaded.get(INDEX_NAME):
-        known = {entry.target for entry in entries(memory.loaded.get(INDEX_NAME, ""))}
+    loaded = {} if INDEX_NAME in memory.newer else memory.loaded  # a copy lists others' facts too
+    dead = [(index, entry) for entry in _leading_nowhere(loaded, *places)]
+    if memory.mirrored.get(INDEX_NAME) != loaded.get(INDEX_NAME):
+        known = {entry.target for entry in entries(loaded.get(INDEX_NAME, ""))}
         # A fact that another machine withholds does exist, and its entry is right.
         known.update(*(record.withheld for record in records.values()))
         dead += [

@@ -25,7 +25,7 @@ from vaultkit.content.memory.mirror import (
 from vaultkit.content.memory.places import Place
 from vaultkit.content.memory.publishing import merged_index, secret_in, secret_name_message
 from vaultkit.content.memory.record import Record, as_day, is_ahead, record_path
-from vaultkit.content.memory.restoring import Restoration, news_for_agent
+from vaultkit.content.memory.restoring import Restoration, has_index_news, news_for_agent
 from vaultkit.content.memory.survey import SourceSurvey
 from vaultkit.content.memory.tombstones import Tombstone, times_pruned, topic_of
 from vaultkit.core.base.errors import VaultkitError
@@ -87,6 +87,11 @@ def _places(scope: CheckScope) -> list[Place]:
     own = standing.mirror.place_of(standing.start) if standing.start else None
     home = [place for place in in_use if scope.is_brief and place.is_home and place is not own]
     return [*home, own] if own else home
+
+
+def give_command(path: str) -> tuple[str, ...]:
+    """Return the step that saves a copy's edit, and gives it to this machine's agent."""
+    return ("sync", "--include", path, "--give")
 
 
 def is_question(item: Finding) -> bool:
@@ -241,8 +246,18 @@ class _Facts:
                     f"Run `vaultkit restore` to drop it here too, or {keep} to keep it everywhere.",
                     RESTORE,
                 )
+            elif why := self._why(step):
+                yield self._about(step.name, "memory-behind", why, command=RESTORE)
             else:
-                yield self._about(step.name, "memory-behind", self._why(step), command=RESTORE)
+                yield self._edited(step.name)
+        if has_index_news(survey):
+            yield self._edited(INDEX_NAME)
+
+    def _edited(self, name: str) -> Finding:
+        message = "This note was changed in the vault, and this machine's agent has the old text."
+        return self._about(
+            name, "memory-behind", message, command=give_command(self.survey.path(name))
+        )
 
     def conflicts(self) -> Iterator[Finding]:
         """Report each fact with several versions, except where each is about its own machine."""
@@ -278,7 +293,8 @@ class _Facts:
             return "they differ only in a secret"
         return difference(first, second)
 
-    def _why(self, step: Restoration) -> str:
+    def _why(self, step: Restoration) -> str | None:
+        """Say why the agent is behind, unless the copy was edited in the vault."""
         survey, name = self.survey, step.name
         holders = " and ".join(survey.claimants(name, survey.copy_hash(name)))
         if step.old is None:
@@ -287,8 +303,8 @@ class _Facts:
             return "This fact was pruned or renamed, and this machine's agent still loads it."
         if name in survey.gone_back:
             return "This machine's agent loads an older text, which came back as from a backup."
-        by = holders or "a hand or a script"
-        return f"The copy was changed by {by}, and this machine's agent loads the old text."
+        changed = f"The copy was changed by {holders}, and this machine's agent loads the old text."
+        return changed if holders else None
 
     def _fact(self, name: str) -> Iterator[Finding]:
         survey = self.survey
@@ -302,7 +318,7 @@ class _Facts:
             )
             fix = "Put its text back in the vault, from git or from the agent's own file."
             yield self._about(name, "memory-damaged", message, fix)
-        if action not in (Action.SEND, Action.CONFLICT, Action.PUT_BACK):
+        if action not in (Action.SEND, Action.MERGE, Action.CONFLICT, Action.PUT_BACK):
             return
         if why := survey.obstacle(name):
             message = f"This fact is not mirrored: {why}."
@@ -321,8 +337,10 @@ class _Facts:
             return "Its source has changed again since the conflict"
         if action is Action.CONFLICT:
             return "Its source and this copy have both changed, so sync will keep both"
+        if action is Action.MERGE:
+            return "Its source has changed in other lines, which sync will bring into this copy"
         if name in self.survey.base.facts:
-            return "Its source has changed"
+            return "Its source has changed, so this copy is outdated"
         return "This copy is older than any record, and its source differs"
 
     def _index(self) -> Iterator[Finding]:
@@ -374,11 +392,15 @@ class _Facts:
                 yield self._about(name, "mirror-orphan", message, fix, prune)
             else:
                 message = (
-                    "No machine claims this copy: it was inherited from before any record, or put "
-                    "there by hand, and is perhaps the other machine's."
+                    "No agent has this fact. It was written in the vault, or inherited from before "
+                    "any record, and is then perhaps the other machine's."
                 )
-                fix = "Run `vaultkit sync` there, or `restore` or `prune` it here."
-                yield self._about(name, "mirror-orphan", message, fix, severity="info")
+                give = give_command(survey.path(name))
+                fix = (
+                    f"Run {run_text(*give)} to give it to this machine's agent. Or run "
+                    "`vaultkit sync` there, or `prune` it here."
+                )
+                yield self._about(name, "mirror-orphan", message, fix, give, "info")
 
     def _graduates(self) -> Iterator[Finding]:
         survey = self.survey

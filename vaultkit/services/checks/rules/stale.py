@@ -281,10 +281,10 @@ def _as_finding(
 def _memory_files(
     scope: CheckScope, memory: MemoryTexts, names: list[str]
 ) -> Iterator[tuple[str, LoadedFile]]:
-    """Yield the agent's own files, and the mirror's copies of those that the agent lacks."""
-    standing, paths = scope.standing, {}
+    """Yield the agent's own files, and the copies of those that it lacks or has an old text of."""
+    standing, paths, copies = scope.standing, {}, memory.restoring | memory.newer
     for name in names:
-        if memory.folder and name in memory.loaded and name not in memory.restoring:
+        if memory.folder and name in memory.loaded and name not in copies:
             paths[name] = memory.folder / name
         else:
             paths[name] = standing.file_at(f"{memory.mirror}/{name}")
@@ -293,6 +293,8 @@ def _memory_files(
         label = standing.label_of(memory, name)
         text = memory.loaded[name] if name in memory.loaded else memory.mirrored[name]
         if path in times and UNREADABLE not in text:
-            yield label, LoadedFile(path, text, times[path], is_memory=True)
+            own = memory.folder and memory.folder / name
+            source = None if own == path else own
+            yield label, LoadedFile(path, text, times[path], is_memory=True, source=source)
         else:
             _note_unreadable(scope, label)

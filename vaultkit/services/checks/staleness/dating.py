@@ -25,7 +25,7 @@ from vaultkit.content.memory.ages import (
 from vaultkit.core.base.dates import written_date
 from vaultkit.core.base.text import split_lines
 from vaultkit.core.git.project_history import ProjectHistory, added_lines
-from vaultkit.services.checks.loaded import LoadedFile, is_note_path
+from vaultkit.services.checks.loaded import LoadedFile, is_note_path, read_loaded
 from vaultkit.services.checks.prose import Prose, ProseLine, Span, Stance
 from vaultkit.services.checks.staleness.findings import iso_day
 from vaultkit.services.checks.staleness.mentions import Mention, mentions_in
@@ -72,7 +72,12 @@ class DatedNote:
         self._recorded = earliest(file.text, recorded)
         self._seen = {}
         if not all(line in tracked.times for line in self._lines):
-            self._seen = sightings.see(file.path, file.text, file.modified, self._recorded)
+            known = [self._recorded]
+            if own := file.source and read_loaded(file.source, is_memory=True):
+                known.append(
+                    sightings.see(own.path, own.text, own.modified, earliest(own.text, recorded))
+                )
+            self._seen = sightings.see(file.path, file.text, file.modified, *known)
 
     @cached_property
     def mentions(self) -> list[Mention]:

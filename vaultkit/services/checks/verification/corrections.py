@@ -110,7 +110,6 @@ def _editable(note: LoadedNote, rewriter: Rewriter) -> bytes:
         raise _left("Another program has just changed the note.", "Run the command again.")
     if is_generated(note.text):
         raise _left("The note says that it is generated.", "Correct what it is made from.")
-    rewriter.refuse_if_behind(note.label)
     return before
 
 

@@ -179,7 +179,8 @@ class ProjectNotes:
         for name, text in memory.texts.items():
             if UNREADABLE not in text:
                 label = self.standing.label_of(memory, name)
-                own = memory.folder / name if memory.folder and name in memory.loaded else None
+                is_own = name in memory.loaded and name not in memory.newer
+                own = memory.folder / name if memory.folder and is_own else None
                 file = own or self.standing.file_at(label)
                 notes[name] = self._note(label, file, text, IN_MEMORY + name)
         return notes

@@ -115,7 +115,7 @@ def add_stale_memory(
 def _scope(context: Context, history: WorkHistory, quoted: dict[str, str]) -> CheckScope:
     folder = history.audited_folder
     # A project that is not on this machine has no files to check.
-    notes = StandingNotes(context, folder) if folder else StandingNotes(context, files=())
+    notes = StandingNotes(context, folder, files=None if folder else (), as_loaded=True)
     notes.mirror = history.mirror
     scope = CheckScope("project", notes, VaultSurvey(context), is_brief=True)
     if history.catalog:
