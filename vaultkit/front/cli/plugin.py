@@ -5,8 +5,10 @@ option refuses it as unknown, so a plugin never gets an answer that it would mis
 """
 
 import os
+import signal
 from contextlib import suppress
 from pathlib import Path
+from typing import NoReturn
 
 import vaultkit
 from vaultkit.content.memory.claude.settings import config_folder, expand
@@ -16,6 +18,7 @@ from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import home_relative
 from vaultkit.core.base.machine import codex_folder, load_machine
 from vaultkit.core.context import Context, find_vault
+from vaultkit.core.git.runner import interrupt_threads
 
 # Raise the end, with `LEVEL` in the plugin's backend.ts, when the plugin comes to need something
 # new. Raise the start when something that an older plugin needs is taken away.
@@ -29,6 +32,7 @@ def start_for_plugin(level: str, vault: str | None) -> None:
     if int(level) not in LEVELS:
         older = "plugin" if int(level) < LEVELS.start else "command"
         raise VaultkitError(f"old-{older}", f"The {older} is too old.", f"Upgrade the {older}.")
+    signal.signal(signal.SIGINT, _interrupt)
     # What is wrong with the vault or the ledger is for the command to report.
     with suppress(VaultkitError, OSError):
         _follow_ledger(find_vault(vault))
@@ -43,6 +47,12 @@ def identity() -> dict[str, str | None]:
         "claude": home_relative(config_folder()),
         "codex": home_relative(codex_folder()),
     }
+
+
+def _interrupt(*_: object) -> NoReturn:
+    """End at once, with no git left. The plugin kills a command that takes long to do so."""
+    interrupt_threads()
+    raise KeyboardInterrupt
 
 
 def _follow_ledger(vault: Path) -> None:
