@@ -878,7 +878,7 @@ function drawOutcome(dialog, client, outcome, waiting) {
   const text = summary.createDiv();
   for (const line of lines) text.createDiv({ text: line });
   if (!reply?.rejected.length) return;
-  const rejected = group(summary, "Rejected claims", reply.rejected.length, "warning");
+  const rejected = group(summary, "Rejected verdicts", reply.rejected.length, "warning");
   pagedList(rejected, reply.rejected, (row, { note, says, why }) => {
     row.createDiv({ text: note, cls: "vaultkit-path" });
     sentence(row, says ? `\u201C${says}\u201D: ${why}` : why);
@@ -892,20 +892,25 @@ function ofReply(client, reply) {
   const { passages, accepted, rejected, calls, spent, to_commit } = reply;
   if (calls === 0) return [`Nothing was sent to ${client}.`];
   return [
-    `${client} was given ${plural(passages.length, "passage")}: ${claims(accepted, rejected.length)}.`,
+    `${client} was given ${plural(passages.length, "passage")}: ${verdicts(accepted, rejected.length)}.`,
     cost(spent),
     ...leftToCommit(to_commit)
   ];
 }
 function ofStopped(client, { done, total, accepted, rejected, spent }) {
+  const unknown = done < total ? ["What the unfinished call cost is unknown."] : [];
+  if (!done && !accepted && Object.keys(spent).length === 0) {
+    return [`${client} had not answered yet.`, ...unknown];
+  }
   return [
-    `${client} got through ${done} of ${plural(total, "passage")}: ${claims(accepted, rejected)}.`,
-    cost(spent) + (done < total ? " What the unfinished call cost is unknown." : ""),
-    ...done || accepted ? ["The verdicts so far are kept. Sync takes them to the vault."] : []
+    `${client} got through ${done} of ${plural(total, "passage")}: ${verdicts(accepted, rejected)}.`,
+    cost(spent),
+    ...unknown,
+    "The verdicts so far are saved on this computer, and Sync takes them to the vault."
   ];
 }
-function claims(accepted, rejected) {
-  return `${plural(accepted, "claim")} accepted, ${rejected} rejected`;
+function verdicts(accepted, rejected) {
+  return `${plural(accepted, "verdict")} kept, ${rejected} rejected`;
 }
 function cost({ cost_usd, input_tokens, output_tokens }) {
   const figures = [
@@ -935,7 +940,7 @@ async function falseClaims(host, { notes = [], repo }, sent = []) {
 }
 var CorrectionsDialog = class extends import_obsidian12.Modal {
   /** `claims` is null if they could not be read. `find` reads them again. */
-  constructor(host, claims2, find2) {
+  constructor(host, claims, find2) {
     super(host.app);
     __publicField(this, "host", host);
     __publicField(this, "find", find2);
@@ -946,12 +951,12 @@ var CorrectionsDialog = class extends import_obsidian12.Modal {
     __publicField(this, "writing", Promise.resolve());
     this.setTitle("Corrections");
     const content = this.contentEl.createDiv("vaultkit-review");
-    if (claims2?.length) {
+    if (claims?.length) {
       const intro = content.createDiv();
-      intro.createEl("strong", { text: `${plural(claims2.length, "false claim")}.` });
+      intro.createEl("strong", { text: `${plural(claims.length, "false claim")}.` });
       intro.appendText(" Read each proof before you accept. What you skip stays a finding.");
-      pagedList(content, claims2, (row, claim) => this.draw(row, claim));
-    } else if (claims2) {
+      pagedList(content, claims, (row, claim) => this.draw(row, claim));
+    } else if (claims) {
       content.createDiv({ text: "There is no false claim to correct." });
     }
     const buttons = this.contentEl.createDiv("modal-button-container");
@@ -1088,12 +1093,12 @@ var RunningReview = class {
     const sent = (outcome.reply ?? plan).passages.map(({ note }) => note);
     const find2 = () => falseClaims(host, plan.scope, sent);
     const failed = (error) => void outcome.problems.push(explain(error));
-    const [claims2, listed] = await Promise.all([
+    const [claims, listed] = await Promise.all([
       find2().catch(failed),
       outcome.reply ?? host.backend.run(listing).catch(failed)
     ]);
     if (this.isAbandoned) return;
-    const result = new CorrectionsDialog(host, claims2 ?? null, find2);
+    const result = new CorrectionsDialog(host, claims ?? null, find2);
     drawOutcome(result, CLIENTS[plan.client], outcome, listed?.waiting);
     this.result = result;
     if (this.dialog.containerEl.isConnected) return this.show();
@@ -1140,7 +1145,7 @@ var import_obsidian14 = require("obsidian");
 var CLIENT_KEY = "vaultkit-client";
 var LIMITS = [5, 10, 20, 50, 100, 250];
 var DEFAULT_LIMIT = 20;
-var READS = { claude: "the files of their projects", codex: "any file that you can" };
+var READS = { claude: "the files of these projects", codex: "any file that you can" };
 var StartDialog = class extends import_obsidian14.Modal {
   constructor(host, covered, onStart) {
     super(host.app);
@@ -1186,7 +1191,7 @@ var StartDialog = class extends import_obsidian14.Modal {
   async rehearse() {
     const [client, limit] = [this.client.value, this.limit.value];
     this.terms.setText(
-      `This runs your own ${CLIENTS[client]}, with your login and at your cost. Its provider gets the passages below and whatever it opens: it can read ${READS[client]}. No note changes until you accept a correction.`
+      `This runs your own ${CLIENTS[client]}, with your login and at your cost. Its provider gets the passages below, the first words of similar notes, and whatever it opens. It can read ${READS[client]}. No note changes until you accept a correction.`
     );
     this.plan = null;
     this.start.disabled = true;

@@ -34,7 +34,7 @@ function scene(facts, files, ...plan) {
   vi.stubEnv("SHELL", undefined);
   const read = (...path) => fs.readFileSync(join(...path), "utf8");
   const calls = () => read(bin, "calls.jsonl").split("\n").slice(0, -1).map(JSON.parse);
-  return { computer, shop, memory, read, calls };
+  return { computer, shop, bin, memory, read, calls };
 }
 
 const shown = () => find(".modal")?.textContent;
@@ -67,7 +67,7 @@ test("a review is agreed to first, and writes only the corrections that are acce
   press("Start review");
 
   await until("Review finished");
-  expect(shown()).toContain("given 4 passages: 4 claims accepted, 0 rejected.");
+  expect(shown()).toContain("given 4 passages: 4 verdicts kept, 0 rejected.");
   expect(shown()).toContain("spent $0.25, 100 input tokens, 10 output tokens.");
   expect(card("net.md").querySelector(".vaultkit-sentence").innerHTML).toBe(
     "On a timeout it <del>retries three times</del><ins>retries five times</ins>, and stops.",
@@ -87,6 +87,10 @@ test("a review is agreed to first, and writes only the corrections that are acce
   press("Close");
   await obsidian.run("Show corrections");
   expect(texts(".modal li a")).toEqual([`${MIRROR}/skipped.md`, `${MIRROR}/twice.md`]);
+  press("Close");
+  obsidian.run("Review memory");
+  await until("No passage is waiting for a review.");
+  expect(find(".modal .mod-cta").disabled).toBe(true);
   expect(calls()).toHaveLength(1);
 });
 
@@ -113,7 +117,7 @@ test("a hidden review stays in sight, and neither Cancel nor unloading leaves a 
   press("Cancel review");
   await until("Review cancelled");
   expect(living()).toEqual([]);
-  expect(shown()).toMatch(/5 of 6 passages: 5 claims accepted.*\$0\.25.*review: 1 passage\./);
+  expect(shown()).toMatch(/5 of 6 passages: 5 verdicts kept.*\$0\.25.*review: 1 passage\./);
   expect(texts(".modal .mod-cta")).toEqual(Array(5).fill("Accept"));
 
   press("Close");
@@ -154,21 +158,27 @@ test("one note is reviewed alone, and what stands in the way is said plainly", a
   expect(obsidian.app.loadLocalStorage("vaultkit-client")).toBe("claude");
 });
 
-test("the time limit also stops the git under a command, and its hook", async () => {
-  const computer = makeComputer();
-  const pids = join(computer.home, "pids");
-  const hook = `#!/bin/sh\necho $PPID $$ > "${pids}.new"\nmv "${pids}.new" "${pids}"\nexec sleep 90\n`;
-  write(computer.remote, { "hooks/pre-receive": hook }, 0o755);
-  computer.git("commit", "--allow-empty", "-m", "To push");
+test("the time limit leaves no git running, whichever thread started it", async () => {
+  const { computer, bin, read } = scene({ "net.md": WRONG }, {});
+  const git = execFileSync("sh", ["-c", "command -v git"], { encoding: "utf8" }).trim();
   const obsidian = await startObsidian(computer);
   const timers = vi.spyOn(window, "setTimeout");
-  void obsidian.run("Sync");
-  await expect.poll(() => fs.existsSync(pids), { timeout: 60_000 }).toBe(true);
-  const living = () => fs.readFileSync(pids, "utf8").trim().split(" ").filter(isAlive);
-  expect(living()).toHaveLength(2);
+  const living = () => read(bin, "pids").split(/\s+/).filter(Boolean).filter(isAlive);
 
-  timers.mock.calls.findLast(([, ms]) => ms === 180_000)[0]();
+  for (const stuck of ["*/shop*\\ status\\ *", "*\\ fetch\\ *"]) {
+    const hang = `sleep 90 & echo $$ $! >> "${bin}/pids"; wait`;
+    const script = `#!/bin/sh\ncase "$PWD $*" in ${stuck}) ${hang};; esac\nexec ${git} "$@"\n`;
+    write(bin, { git: script, pids: "" }, 0o755);
+    const syncing = obsidian.run("Sync");
+    await expect.poll(living, { timeout: 60_000 }).not.toEqual([]);
 
+    timers.mock.calls.findLast(([, ms]) => ms === 180_000)[0]();
+
+    await syncing;
+    await expect.poll(living).toEqual([]);
+    await expect.poll(obsidian.idle).toBe(true);
+  }
+  const syncs = obsidian.processes.filter(({ args }) => args[0] === "sync");
+  expect(syncs.map(({ child }) => child.exitCode)).toEqual([130, 130]);
   await obsidian.notice(/stopped after 180 s/);
-  await expect.poll(living).toEqual([]);
 });

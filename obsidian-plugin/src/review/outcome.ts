@@ -30,7 +30,7 @@ export function drawOutcome(dialog: Modal, client: string, outcome: Outcome, wai
   for (const line of lines) text.createDiv({ text: line });
 
   if (!reply?.rejected.length) return;
-  const rejected = group(summary, "Rejected claims", reply.rejected.length, "warning");
+  const rejected = group(summary, "Rejected verdicts", reply.rejected.length, "warning");
   pagedList(rejected, reply.rejected, (row, { note, says, why }) => {
     row.createDiv({ text: note, cls: "vaultkit-path" });
     sentence(row, says ? `“${says}”: ${why}` : why);
@@ -46,22 +46,27 @@ function ofReply(client: string, reply: Reviewed): string[] {
   const { passages, accepted, rejected, calls, spent, to_commit } = reply;
   if (calls === 0) return [`Nothing was sent to ${client}.`];
   return [
-    `${client} was given ${plural(passages.length, "passage")}: ${claims(accepted, rejected.length)}.`,
+    `${client} was given ${plural(passages.length, "passage")}: ${verdicts(accepted, rejected.length)}.`,
     cost(spent),
     ...leftToCommit(to_commit),
   ];
 }
 
 function ofStopped(client: string, { done, total, accepted, rejected, spent }: Progress): string[] {
+  const unknown = done < total ? ["What the unfinished call cost is unknown."] : [];
+  if (!done && !accepted && Object.keys(spent).length === 0) {
+    return [`${client} had not answered yet.`, ...unknown];
+  }
   return [
-    `${client} got through ${done} of ${plural(total, "passage")}: ${claims(accepted, rejected)}.`,
-    cost(spent) + (done < total ? " What the unfinished call cost is unknown." : ""),
-    ...(done || accepted ? ["The verdicts so far are kept. Sync takes them to the vault."] : []),
+    `${client} got through ${done} of ${plural(total, "passage")}: ${verdicts(accepted, rejected)}.`,
+    cost(spent),
+    ...unknown,
+    "The verdicts so far are saved on this computer, and Sync takes them to the vault.",
   ];
 }
 
-function claims(accepted: number, rejected: number): string {
-  return `${plural(accepted, "claim")} accepted, ${rejected} rejected`;
+function verdicts(accepted: number, rejected: number): string {
+  return `${plural(accepted, "verdict")} kept, ${rejected} rejected`;
 }
 
 function cost({ cost_usd, input_tokens, output_tokens }: Spent): string {

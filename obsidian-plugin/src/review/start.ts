@@ -11,7 +11,7 @@ import { CLIENTS, type Client, type Reviewed, type Scope, argumentsFor } from ".
 const CLIENT_KEY = "vaultkit-client";
 const LIMITS = [5, 10, 20, 50, 100, 250];
 const DEFAULT_LIMIT = 20;
-const READS = { claude: "the files of their projects", codex: "any file that you can" };
+const READS = { claude: "the files of these projects", codex: "any file that you can" };
 
 /** What the user agreed to. */
 export interface Plan {
@@ -73,7 +73,8 @@ export class StartDialog extends Modal {
     const [client, limit] = [this.client.value as Client, this.limit.value];
     this.terms.setText(
       `This runs your own ${CLIENTS[client]}, with your login and at your cost. Its provider gets ` +
-        `the passages below and whatever it opens: it can read ${READS[client]}. ` +
+        "the passages below, the first words of similar notes, and whatever it opens. " +
+        `It can read ${READS[client]}. ` +
         "No note changes until you accept a correction.",
     );
     this.plan = null;
