@@ -2543,7 +2543,7 @@ function summarizeOverview(overview) {
   const { threads, questions, proposals, findings, repositories } = overview;
   const held = repositories.filter((work) => work.unpushed || work.uncommitted);
   const counts = {
-    "sync problem": findings?.length,
+    "sync problem": findings.length,
     "stranded checkout": held.length,
     "open thread": threads.length,
     question: questions.length,
@@ -2574,8 +2574,8 @@ function drawOverview(pane, host, overview) {
   );
   const blocked = threads.filter((thread) => thread.is_blocked);
   const others = threads.filter((thread) => !thread.is_blocked);
-  const unread = overview.memory?.filter(({ coverage }) => coverage.due + coverage.unreviewed > 0);
-  section("The vault", "warning", overview.findings ?? [], drawFinding);
+  const unread = overview.memory.filter(({ coverage }) => coverage.due + coverage.unreviewed > 0);
+  section("The vault", "warning", overview.findings, drawFinding);
   const elsewhere = stranded.filter((work) => !work.is_here);
   for (const machine of new Set(elsewhere.map((work) => work.machine))) {
     const held = elsewhere.filter((work) => work.machine === machine);
@@ -2588,7 +2588,7 @@ function drawOverview(pane, host, overview) {
   section("Proposals to confirm", "warning", proposals, drawProposal);
   section("Open threads", "info", others, drawThread);
   section("Memory that needs attention", "warning", projects, drawHealth);
-  section("Memory that needs a reader", "info", unread ?? [], drawUnread);
+  section("Memory that needs a reader", "info", unread, drawUnread);
   section("Recent sessions", "info", sessions, drawSession, false);
   section("Facts that projects seem to repeat", "info", repeated, drawRepeated, false);
   drawDetails(parent, [describeReading(repositories)]);
@@ -3297,35 +3297,46 @@ function concerns(host, status) {
   const { conflicts, undelivered, outdated, queued, parked, unlinked, warnings, coverage } = status;
   const overview = () => showPane(host, "overview");
   const findings = (filter) => () => showPane(host, "findings", filter);
-  const about = ([first = "", ...more], all) => findings(more.length ? all : first);
   const counted = (count, state) => count > 0 ? `${count} ${state}` : "";
   const some2 = ({ length }, noun) => length ? plural(length, noun) : "";
   const visible = status.uncommitted.filter((path) => !/(^|\/)\./.test(path));
-  const waiting = Object.values(status.waiting ?? {}).reduce((sum, count) => sum + count, 0);
+  const waiting = Object.values(status.waiting).reduce((sum, count) => sum + count, 0);
   const deliver = () => offerSync(host, status);
   const parts = [
     [some2(conflicts, "conflict"), () => chooseConflict(host), "Click to compare the versions."],
     [counted(waiting, "waiting"), overview, "Blocked threads, questions and proposals."],
     [
       undelivered.length ? `agent lacks ${some2(undelivered, "change")}` : "",
-      about(undelivered, "memory-"),
+      () => offerToGive(host, undelivered),
       "This machine's agent still loads an old text, or lacks a fact."
     ],
     [
       counted(visible.length, "uncommitted"),
-      findings(""),
-      "Changed files that git does not have yet."
+      () => commitMyNotes(host),
+      "Click to list them, and to commit them if you agree."
     ],
     [counted(queued.length + parked.length, "queued"), deliver, [...queued, ...parked].join("\n")],
     [notSent(status), overview, "The vault has work with no second copy."],
     [counted(status.behind, "behind"), overview, "Commits to pull, as of the last fetch."],
-    [outdated.length ? "mirror outdated" : "", about(outdated, ""), "Click for the cause."],
-    [counted(coverage?.false ?? 0, "false"), findings("false-claim"), describeCoverage(coverage)],
-    [counted(coverage?.due ?? 0, "due"), overview, describeCoverage(coverage)],
+    [
+      outdated.length ? "mirror outdated" : "",
+      findings(outdated.length === 1 ? outdated.join() : ""),
+      "Click for the cause."
+    ],
+    [counted(coverage.false, "false"), findings("false-claim"), describeCoverage(coverage)],
+    [counted(coverage.due, "due"), overview, describeCoverage(coverage)],
     [counted(unlinked.length, "unlinked"), findings(UNLINKED), "Sessions that the index lacks."],
     [some2(warnings, "warning"), () => new import_obsidian30.Notice(warnings.join("\n\n"), 0), warnings.join("\n")]
   ];
   return parts.filter(([text]) => text);
+}
+function offerToGive(host, paths) {
+  ask(host, {
+    title: "Give these changes to this machine's agent?",
+    lists: { "Your edits to these are also committed and pushed": paths },
+    yes: "Save and give to agent",
+    onYes: () => giveToAgent(host, paths)
+  });
 }
 function offerSync(host, { queued, parked }) {
   ask(host, {

@@ -63,4 +63,13 @@ test("a conflict is settled from the status bar, and only as it was shown", asyn
   await expect.poll(() => find(".modal")).toBeNull();
   expect([laptop.loads(), `${desk.pushed(FACT)}\n`]).toEqual([fact("oak"), fact("oak")]);
   await expect.poll(() => obsidian.statusItem.textContent).toMatch(/^Vaultkit: in sync/);
+
+  laptop.write({ [FACT]: fact("elm") });
+  laptop.git("commit", "-am", "By hand");
+  await obsidian.run("Sync");
+  await expect.poll(() => obsidian.statusItem.textContent).toMatch(/^Vaultkit: agent lacks 1 /);
+  obsidian.statusItem.querySelector("span").click();
+  press("Save and give to agent", find(".modal"));
+  await expect.poll(() => obsidian.statusItem.textContent).toMatch(/^Vaultkit: in sync/);
+  expect(laptop.loads()).toBe(fact("elm"));
 });

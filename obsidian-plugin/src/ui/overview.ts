@@ -49,10 +49,6 @@ interface AgedThread extends Thread {
   maybe_overtaken_by?: string[];
 }
 
-interface Unread extends ProjectCoverage {
-  repo?: string | null;
-}
-
 interface WholeOverview extends Overview {
   repositories: Work[];
   repeated: RepeatedFact[];
@@ -65,7 +61,7 @@ export function summarizeOverview(overview: Overview): string {
   const { threads, questions, proposals, findings, repositories } = overview as WholeOverview;
   const held = repositories.filter((work) => work.unpushed || work.uncommitted);
   const counts = {
-    "sync problem": findings?.length,
+    "sync problem": findings.length,
     "stranded checkout": held.length,
     "open thread": threads.length,
     question: questions.length,
@@ -104,8 +100,8 @@ export function drawOverview(pane: HTMLElement, host: Host, overview: Overview):
   );
   const blocked = threads.filter((thread) => thread.is_blocked);
   const others = threads.filter((thread) => !thread.is_blocked);
-  const unread = overview.memory?.filter(({ coverage }) => coverage.due + coverage.unreviewed > 0);
-  section("The vault", "warning", overview.findings ?? [], drawFinding);
+  const unread = overview.memory.filter(({ coverage }) => coverage.due + coverage.unreviewed > 0);
+  section("The vault", "warning", overview.findings, drawFinding);
   const elsewhere = stranded.filter((work) => !work.is_here);
   for (const machine of new Set(elsewhere.map((work) => work.machine))) {
     const held = elsewhere.filter((work) => work.machine === machine);
@@ -118,7 +114,7 @@ export function drawOverview(pane: HTMLElement, host: Host, overview: Overview):
   section("Proposals to confirm", "warning", proposals, drawProposal);
   section("Open threads", "info", others, drawThread);
   section("Memory that needs attention", "warning", projects, drawHealth);
-  section("Memory that needs a reader", "info", unread ?? [], drawUnread);
+  section("Memory that needs a reader", "info", unread, drawUnread);
   section("Recent sessions", "info", sessions, drawSession, false);
   section("Facts that projects seem to repeat", "info", repeated, drawRepeated, false);
   drawDetails(parent, [describeReading(repositories)]);
@@ -214,7 +210,11 @@ function drawHealth(row: HTMLElement, host: Host, { project, findings }: Health)
   drawProject(row, host, project, summarize(findings));
 }
 
-function drawUnread(row: HTMLElement, host: Host, { project, coverage, repo }: Unread): void {
+function drawUnread(
+  row: HTMLElement,
+  host: Host,
+  { project, coverage, repo }: ProjectCoverage,
+): void {
   const counts = (["due", "unreviewed"] as const).filter((state) => coverage[state] > 0);
   drawProject(row, host, project, counts.map((state) => `${coverage[state]} ${state}`).join(", "));
   if (repo)

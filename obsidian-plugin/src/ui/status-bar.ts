@@ -4,7 +4,7 @@ import type { Status } from "../backend/replies";
 import type { Host } from "../host";
 import { showPane } from "../pane";
 import { describeCoverage, plural } from "../wording";
-import { applyFix } from "../writes";
+import { applyFix, commitMyNotes, giveToAgent } from "../writes";
 import { type Conflicts, addConflicts, chooseConflict } from "./conflict";
 import { UNLINKED } from "./findings";
 import { ask } from "./question";
@@ -60,37 +60,48 @@ function concerns(host: Host, status: MirrorStatus): Part[] {
   const { conflicts, undelivered, outdated, queued, parked, unlinked, warnings, coverage } = status;
   const overview = () => showPane(host, "overview");
   const findings = (filter: string) => () => showPane(host, "findings", filter);
-  const about = ([first = "", ...more]: string[], all: string) =>
-    findings(more.length ? all : first);
   const counted = (count: number, state: string) => (count > 0 ? `${count} ${state}` : "");
   const some = ({ length }: string[], noun: string) => (length ? plural(length, noun) : "");
   // Obsidian keeps rewriting its own hidden files, and the user cannot commit them from here.
   const visible = status.uncommitted.filter((path) => !/(^|\/)\./.test(path));
-  const waiting = Object.values(status.waiting ?? {}).reduce((sum, count) => sum + count, 0);
+  const waiting = Object.values(status.waiting).reduce((sum, count) => sum + count, 0);
   const deliver = () => offerSync(host, status);
   const parts: Part[] = [
     [some(conflicts, "conflict"), () => chooseConflict(host), "Click to compare the versions."],
     [counted(waiting, "waiting"), overview, "Blocked threads, questions and proposals."],
     [
       undelivered.length ? `agent lacks ${some(undelivered, "change")}` : "",
-      about(undelivered, "memory-"),
+      () => offerToGive(host, undelivered),
       "This machine's agent still loads an old text, or lacks a fact.",
     ],
     [
       counted(visible.length, "uncommitted"),
-      findings(""),
-      "Changed files that git does not have yet.",
+      () => commitMyNotes(host),
+      "Click to list them, and to commit them if you agree.",
     ],
     [counted(queued.length + parked.length, "queued"), deliver, [...queued, ...parked].join("\n")],
     [notSent(status), overview, "The vault has work with no second copy."],
     [counted(status.behind, "behind"), overview, "Commits to pull, as of the last fetch."],
-    [outdated.length ? "mirror outdated" : "", about(outdated, ""), "Click for the cause."],
-    [counted(coverage?.false ?? 0, "false"), findings("false-claim"), describeCoverage(coverage)],
-    [counted(coverage?.due ?? 0, "due"), overview, describeCoverage(coverage)],
+    [
+      outdated.length ? "mirror outdated" : "",
+      findings(outdated.length === 1 ? outdated.join() : ""),
+      "Click for the cause.",
+    ],
+    [counted(coverage.false, "false"), findings("false-claim"), describeCoverage(coverage)],
+    [counted(coverage.due, "due"), overview, describeCoverage(coverage)],
     [counted(unlinked.length, "unlinked"), findings(UNLINKED), "Sessions that the index lacks."],
     [some(warnings, "warning"), () => new Notice(warnings.join("\n\n"), 0), warnings.join("\n")],
   ];
   return parts.filter(([text]) => text);
+}
+
+function offerToGive(host: Host, paths: string[]): void {
+  ask(host, {
+    title: "Give these changes to this machine's agent?",
+    lists: { "Your edits to these are also committed and pushed": paths },
+    yes: "Save and give to agent",
+    onYes: () => giveToAgent(host, paths),
+  });
 }
 
 function offerSync(host: Host, { queued, parked }: Status): void {
