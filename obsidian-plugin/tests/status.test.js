@@ -16,6 +16,11 @@ test("it follows the vault, one process at a time, and writes nothing", async ()
   const obsidian = await startObsidian(computer);
   const save = vi.fn(async () => {});
   await obsidian.edit("Topic.md", save);
+  // The mock's leaf does not take its type from its view.
+  const { workspace } = obsidian.app;
+  const leavesOfType = workspace.getLeavesOfType.bind(workspace);
+  const leaf = workspace.activeLeaf;
+  workspace.getLeavesOfType = (type) => (type === "markdown" ? [leaf] : leavesOfType(type));
   vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
   onTestFinished(() => vi.useRealTimers());
   const type = () => {
