@@ -36,7 +36,12 @@ def test_each_stale_mention_has_its_place_and_no_other_does(shop):
         "- [Gone](gone%20by.md) — x\n- [Fact](fact.md) and [Net](net.md)\n- [It](<gone by.md>)\n"
     )
     shop.remember(
-        50, {"fact.md": text, "MEMORY.md": index, "net.md": "---\nexpires: 2020-01-01\n---\nA.\n"}
+        50,
+        {
+            "fact.md": text,
+            "MEMORY.md": index,
+            "net.md": "---\nexpires: 2020-01-01\n---\nRead /Users/grace/plan.txt first.\n",
+        },
     )
     write(shop.root.parents[1], {"notes/a.txt.bak": ""})
     shop.commit(
@@ -61,6 +66,7 @@ def test_each_stale_mention_has_its_place_and_no_other_does(shop):
             (3, 3, "[It](<gone by.md>)"),
         ],
         ("dead-import", "@a.md"): [(1, 12, "@a.md"), (3, 1, "@a.md")],
+        ("foreign-home", "/Users/grace/plan.txt"): [(4, 6, "/Users/grace/plan.txt")],
         ("expired", None): [(2, 1, "expires: 2020-01-01")],
     }
     assert {item.project for item in result} == {"shop"}
