@@ -73,11 +73,12 @@ class _Note:
         if self._shown is not None:
             return None
         text = "\n".join(self._lines)
+        text = re.sub(r"(?m)^(#{1,6} .*)\n", "\\1\r", text)  # no heading goes on in the next line
         start = sum(len(line) + 1 for line in self._lines[: words.line - 1]) + words.column - 1
         end = start + len(words.text)
         # The words' own first and last characters show whether a line or a sentence goes on.
-        before = re.sub(_WRAPPED, " ", text[max(start - _AROUND, 0) : start + 1])[:-1]
-        after = re.sub(_WRAPPED, " ", text[end - 1 : end + _AROUND]).partition("\n")[0]
+        before = _unwrapped(text[max(start - _AROUND, 0) : start + 1])[:-1]
+        after = _unwrapped(text[end - 1 : end + _AROUND]).partition("\n")[0]
         stop = SENTENCE_END.search(after)
         before = SENTENCE_END.split(before.rpartition("\n")[2])[-1]
         return before.lstrip(), after[1 : stop.end() if stop else None].rstrip()
@@ -99,6 +100,10 @@ class _Note:
         for link in scan_links(self._text):
             by_line.setdefault(link.line, []).append(link)
         return by_line
+
+
+def _unwrapped(text: str) -> str:
+    return re.sub(_WRAPPED, " ", text).replace("\r", "\n")
 
 
 def _targets(link: Link) -> tuple[str, ...]:

@@ -141,6 +141,17 @@ def test_a_skipped_correction_on_the_same_line_can_be_applied_later(shop):
         Vault.recheck_repo(shop.root, "fact.md", apply=True, target="--tries 3")
 
 
+def test_a_claim_whose_line_has_changed_says_why_it_has_no_command(shop):
+    shop.remember(50, "# Net\nIt retries three times.\n")
+    judge(shop, "fact.md", false())
+    shop.remember(0, "# Net\nNow it retries three times.\n")
+
+    (item,) = Vault.check_repo(shop.root, "false-claim", notes=True)
+
+    assert (item.command, item.around) == (None, ("Now it ", "."))
+    assert "“retries five times” is held back. Its line has changed" in item.fix
+
+
 def test_fix_changes_only_the_named_words_of_the_named_note(shop):
     shop.commit(90, "Add", {"src/cart.py": CART})
     text = "Use `src/cart.py` and `src/net.py`.\n\nSee `src/cart.py`.\n"

@@ -49,8 +49,11 @@ def _false_claim(scope: CheckScope, one: "ReviewedPassage", claim: Claim) -> lis
     from vaultkit.services.checks.verification.proofs import describe
 
     message = f"{_quoted(claim.says)} is false: {'; '.join(map(describe, claim.proofs))}."
-    if claim.correction is None or one.why_not_to_correct(claim):
+    why_not = one.why_not_to_correct(claim)
+    if claim.correction is None or why_not:
         fix = "Correct those words, or prune the note if none of it holds."
+        if claim.correction and why_not:
+            fix += f" The correction {_quoted(claim.correction)} is held back. {why_not.cause}"
         return _about(scope, one, claim, "false-claim", message, fix)
     whole = scope.standing.command("recheck", one.note, "--apply")
     command = scope.standing.command("recheck", one.note, "--apply", f"--target={claim.says}")
