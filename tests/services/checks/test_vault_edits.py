@@ -65,6 +65,8 @@ def test_an_edit_keeps_the_other_findings_until_one_step_gives_it(agent, shop, i
     assert [(x.path, x.line) for x in agent.findings("false-claim")] == [(COPY, 9)]
     assert len(stale(agent, repo=shop.root)) == 3
     assert "src/cart.py" in agent.run("brief", "--repo", shop.root).out
+    status = agent.run("status").out
+    assert f"--include {COPY} --give" in status and "in sync" not in status
     ran = agent.run("sync")
     assert f"agent lacks the changes to {COPY}" in ran.out and agent.loads("fact") == FACT
 
@@ -117,8 +119,10 @@ def test_a_plain_sync_merges_other_lines_and_leaves_the_agent_alone(agent, is_co
         assert (agent.read(COPY), agent.loads("fact")) == (MINE + FACT + theirs, FACT + theirs)
         assert (MINE in agent.git("show", f"origin/main:{COPY}")) == is_committed
 
-    agent.sync(include=[COPY], give=True)
-    assert_everywhere(agent, MINE + FACT + theirs)
+    agent.do("init", auto_sync=True)
+    write(agent.memory, {"fact.md": FACT + AGENTS})
+    assert agent.sync().undelivered == ()
+    assert_everywhere(agent, MINE + FACT + AGENTS)
 
 
 def test_a_clash_is_not_corrected_or_given_and_stays_visible(agent):
@@ -149,6 +153,7 @@ def test_the_step_takes_only_the_named_fact_and_no_secret(agent):
     assert agent.sync(include=[INDEX], give=True).restored == (INDEX,)
     assert "[Files]" in agent.loads("MEMORY") and agent.loads("other") is None
     assert agent.run("sync", "--give").code == 2
+    assert "does not exist" in agent.run("sync", "--include", f"{FOLDER}/typo.md", "--give").err
 
 
 def test_a_new_fact_and_a_rename_reach_the_agent(agent):
@@ -158,7 +163,8 @@ def test_a_new_fact_and_a_rename_reach_the_agent(agent):
 
     planned = agent.sync(all=True, give=True, dry_run=True)
     assert (set(planned.restored), planned.retired) == ({new, renamed, INDEX}, (COPY,))
-    for path in (renamed, new):
+    agent.sync()
+    for path in (COPY, new):  # the finding about a rename has the old name
         assert agent.sync(include=[path], give=True).finished
 
     assert agent.facts() == {"files": FACT, "new": "Coffee.\n", "other": "Tea.\n"}

@@ -314,10 +314,8 @@ def _mirror_row(status: "Status") -> str:
 
 def _show_projects(status: "Status") -> None:
     """Sum the projects up in a line for each state, however many there are."""
-    if behind := [project for project in status.projects if project.behind]:
-        facts = plural(sum(len(project.behind) for project in behind), "fact")
-        where = some([project.source for project in behind])
-        say_row("behind", f"{facts} in {where} (`vaultkit restore`)")
+    if paths := status.undelivered:
+        say_row("behind", f"the agent lacks the changes to {some(paths)} ({_giving_step(paths)})")
     labels = {
         "missing": "missing",
         "elsewhere": "not here",
@@ -338,7 +336,8 @@ def _branch_row(status: "Status") -> str:
         return f"{status.branch}, with no remote"
     counts = {"unpushed": status.unpushed, "behind": status.behind}
     gaps = [f"{count} {what}" for what, count in counts.items() if count]
-    return f"{status.branch} → {status.remote}, {' and '.join(gaps) or 'in sync'}"
+    level = "nothing to push or pull" if status.undelivered else "in sync"
+    return f"{status.branch} → {status.remote}, {' and '.join(gaps) or level}"
 
 
 def _ago(day: datetime.date | None) -> str:
@@ -399,9 +398,10 @@ def show_sync(result: "SyncResult") -> None:
     if not (result.dry_run and result.delivered and not result.changed):
         say_written(result)
     if paths := result.undelivered:
-        named = "".join(f" --include {shlex.quote(path)}" for path in paths)
-        step = "vaultkit restore" if paths[3:] else f"vaultkit sync{named} --give"
-        say(
-            f"This machine's agent lacks the changes to {some(paths)}. Run `{step}`.",
-            color="yellow",
-        )
+        told = f"This machine's agent lacks the changes to {some(paths)}."
+        say(f"{told} Run {_giving_step(paths)}.", color="yellow")
+
+
+def _giving_step(paths: tuple[str, ...]) -> str:
+    named = "".join(f" --include {shlex.quote(path)}" for path in paths)
+    return "`vaultkit restore`" if paths[3:] else f"`vaultkit sync{named} --give`"

@@ -19,6 +19,7 @@ from vaultkit.core.base.files import (
 from vaultkit.core.base.text import caseless, decode, some
 from vaultkit.core.git.change import Edit
 from vaultkit.core.git.draft import FolderTree, writable
+from vaultkit.core.git.history import Versions
 from vaultkit.core.git.objects import (
     EXECUTABLE,
     SUBMODULE,
@@ -76,11 +77,12 @@ class Includes:
     def add_copies(self, names: Sequence[str | os.PathLike[str]]) -> list[str]:
         """Like `add_named`, but the mirror's files need no change, and their paths are returned."""
         paths = {name: self._locate(name) for name in names}
-        is_copy = self.context.settings.is_mirrored
+        root, versions = self.context.root, Versions(self.context.root)
+        mirrored = filter(self.context.settings.is_mirrored, paths.values())
         copies = [
-            path
-            for path in paths.values()
-            if is_copy(path) and not (self.context.root / path).is_dir()
+            x
+            for x in mirrored
+            if (root / x).is_file() or (not (root / x).exists() and versions.last_text(x))
         ]
         self.add_named([name for name in names if paths[name] not in copies])
         for path in copies:

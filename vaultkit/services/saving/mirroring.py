@@ -50,18 +50,19 @@ class MirrorJob:
             with changing(context, draft, self.run.dry_run, self.answer) as mirror:
                 if is_first_profile(mirror.ledger):
                     join_new_projects(mirror)
-                self.refresh(mirror)
+                has_merged = self.refresh(mirror)
                 self.run.warn(*exchange_questions(mirror, self.run.dry_run))
-                self.is_restore_due = _is_restore_due(mirror)
+                self.is_restore_due = _is_restore_due(mirror, has_merged)
                 self.notices = (
                     [] if context.remote_problem and self.run.push else consent_notices(mirror)
                 )
         self.run.warn(*publish_everywhere_receipts(context, draft))
         return f"vaultkit: mirror agent memory from {self.run.machine}"
 
-    def refresh(self, mirror: Mirror) -> None:
+    def refresh(self, mirror: Mirror) -> bool:
+        """Say whether it merged a copy, whose uncommitted edit the draft does not show."""
         if mirror.is_waiting:
-            return
+            return False
         refreshed = refresh(mirror, self.reading)
         self.retracted.update(refreshed.deleted)
         self.absences, self.questions = refreshed.absences, refreshed.questions
@@ -71,6 +72,7 @@ class MirrorJob:
         self.has_announcement = bool(mirror.ledger.unannounced)
         if self.run.dry_run and self.has_announcement:
             self.run.warn(announcement(mirror.ledger.unannounced))
+        return bool(refreshed.merged)
 
     def finish(self) -> "RestoreJob":
         """Restore, if this machine has chosen auto-sync, and then report what is still missing."""
@@ -201,11 +203,11 @@ def _undelivered(mirror: Mirror) -> Iterator[str]:
                 yield survey.path(INDEX_NAME)
 
 
-def _is_restore_due(mirror: Mirror) -> bool:
+def _is_restore_due(mirror: Mirror, has_merged: bool) -> bool:
     if mirror.is_waiting or not mirror.context.consent.auto_sync:
         return False
     try:
         surveys = restoring.restorable(mirror, is_automatic=True)
     except VaultkitError:  # the refresh has just reported it
         return False
-    return any(map(restoring.plan, surveys))
+    return has_merged or any(map(restoring.plan, surveys))
