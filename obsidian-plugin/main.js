@@ -760,15 +760,18 @@ async function fixAll(host, findings) {
   if (paths.size > 0) await mend(host, ["fix", `--only=${[...codes].join(",")}`, "--", ...paths]);
 }
 function correct(host, command) {
+  const isSame = (other) => other.command?.join("\0") === command.join("\0");
+  if (host.check.reply?.findings.filter(isSame)[1]) return mend(host, command);
   return host.attempt("Correcting", () => host.write(command, countChanges), command.join(" "));
 }
 function mend(host, command) {
   return host.attempt("Looking for what can be mended", async () => {
-    const { fixed, warnings } = await host.read([
-      "fix",
+    const plan = await host.read([
+      ...command.slice(0, 1),
       "--dry-run",
       ...command.slice(1)
     ]);
+    const [fixed, { warnings }] = [plan.fixed ?? plan.corrected ?? [], plan];
     if (fixed.length === 0) {
       new import_obsidian10.Notice(["Nothing can be mended without judgement.", ...warnings].join("\n"));
       return;
@@ -1460,6 +1463,9 @@ function sync(host) {
     () => host.write(["sync"], (reply) => lacking(reply) || "Synced.")
   );
 }
+function awaitsAgent({ code, command }) {
+  return code === "memory-behind" || (command ?? []).includes("--give");
+}
 function giveToAgent(host, paths) {
   return host.attempt(
     `Giving ${some(paths)} to the agent`,
@@ -2019,10 +2025,14 @@ function drawProof(card, { evidence, message, target, replacement }) {
   }
 }
 function actionFor(host, finding) {
-  const { code, command, replacement } = finding;
+  const { code, path, command, replacement } = finding;
   if (code === "mirror-conflict") {
     const run = () => settleConflict(host, finding);
     return { label: "Compare versions", run, isAllOfTheAdvice: true };
+  }
+  if (path && awaitsAgent(finding)) {
+    const run = () => giveToAgent(host, [path]);
+    return { label: "Save and give to agent", run, isAllOfTheAdvice: true };
   }
   if (!command?.[0] || command[0] === "prune") return null;
   if (replacement !== void 0) {

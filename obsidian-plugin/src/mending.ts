@@ -22,19 +22,23 @@ export async function fixAll(host: Host, findings: Finding[]): Promise<void> {
   if (paths.size > 0) await mend(host, ["fix", `--only=${[...codes].join(",")}`, "--", ...paths]);
 }
 
-/** Run one finding's `fix` or `recheck --apply`, whose change the user has before them. */
+/** Run one finding's `fix` or `recheck --apply`. Its card shows the change, so nothing is asked. */
 export function correct(host: Host, command: string[]): Promise<void> {
+  const isSame = (other: Finding) => other.command?.join("\0") === command.join("\0");
+  // The same words can be false twice in a note, and one card then shows half of the change.
+  if (host.check.reply?.findings.filter(isSame)[1]) return mend(host, command);
   return host.attempt("Correcting", () => host.write(command, countChanges), command.join(" "));
 }
 
-/** Show what a `fix` command would change, and run it if the user agrees. */
+/** Show what `fix` or `recheck --apply` would change, and run it if the user agrees. */
 export function mend(host: Host, command: string[]): Promise<void> {
   return host.attempt("Looking for what can be mended", async () => {
-    const { fixed, warnings } = await host.read<Required<Mended>>([
-      "fix",
+    const plan = await host.read<Mended>([
+      ...command.slice(0, 1),
       "--dry-run",
       ...command.slice(1),
     ]);
+    const [fixed, { warnings }] = [plan.fixed ?? plan.corrected ?? [], plan];
     if (fixed.length === 0) {
       new Notice(["Nothing can be mended without judgement.", ...warnings].join("\n"));
       return;

@@ -4,7 +4,7 @@ import type { Finding } from "../backend/replies";
 import type { Host } from "../host";
 import { correct, isMendable, mend } from "../mending";
 import { plural } from "../wording";
-import { applyFix } from "../writes";
+import { applyFix, awaitsAgent, giveToAgent } from "../writes";
 import { settleConflict } from "./conflict";
 import { button, pagedList, sentence } from "./elements";
 import "./findings.css";
@@ -63,15 +63,18 @@ interface Action {
 }
 
 function actionFor(host: Host, finding: Finding): Action | null {
-  const { code, command, replacement } = finding;
+  const { code, path, command, replacement } = finding;
   if (code === "mirror-conflict") {
     const run = () => settleConflict(host, finding);
     return { label: "Compare versions", run, isAllOfTheAdvice: true };
   }
+  if (path && awaitsAgent(finding)) {
+    const run = () => giveToAgent(host, [path]);
+    return { label: "Save and give to agent", run, isAllOfTheAdvice: true };
+  }
   // Pruning is in the note's menu.
   if (!command?.[0] || command[0] === "prune") return null;
   if (replacement !== undefined) {
-    // The card shows the whole change, so nothing is left to ask.
     const label = isMendable(finding) ? "Fix" : "Correct";
     return { label, run: () => correct(host, command), isAllOfTheAdvice: true };
   }
