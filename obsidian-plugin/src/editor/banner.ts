@@ -25,8 +25,9 @@ export class Banners extends Component {
     this.registerEvent(this.readings.events.on("changed", () => this.draw()));
     this.registerEvent(workspace.on("file-open", () => this.draw()));
     this.registerEvent(
-      workspace.on("editor-change", (_editor, { file }) => {
-        for (const [view, banner] of this.banners) if (view.file === file) banner.drawReview();
+      workspace.on("editor-change", (editor, { file }) => {
+        // Another view of the note gets this text a moment later.
+        for (const [view, banner] of this.banners) if (view.file === file) banner.drawReview(editor.getValue());
       }),
     );
   }
@@ -84,7 +85,7 @@ class Banner {
       this.drawCounts();
       this.unfold(isSame && this.isUnfolded);
     }
-    this.drawReview();
+    this.drawReview(this.view.getViewData());
     if (!(file && (findings.length || this.readings.memory(file) || hasFailed))) {
       this.element.remove();
     } else if (!this.element.parentElement) {
@@ -92,18 +93,18 @@ class Banner {
     }
   }
 
-  drawReview(): void {
-    this.reviewEl.setText(this.file ? this.review(this.file) : "");
+  drawReview(text: string): void {
+    this.reviewEl.setText(this.file ? this.review(this.file, text) : "");
   }
 
-  private review(file: TFile): string {
+  private review(file: TFile, text: string): string {
     const { problem } = this.host.check;
     if (problem) return `Not checked. ${problem}`;
     const note = this.readings.memory(file);
     if (!note) return "";
     const isAsChecked =
       this.readings.isAnswered(file) &&
-      this.readings.of(file)?.text === plain(this.view.getViewData());
+      this.readings.of(file)?.text === plain(text);
     if (!isAsChecked) return "Changed since the last check";
     return describeReview(
       note,

@@ -59,7 +59,7 @@ export class Readings extends Component {
 
   /** Whether the file has stayed as it was since the latest answer was asked for. */
   isAnswered(file: TFile): boolean {
-    return (this.changedAt.get(file) ?? 0) < this.host.check.answersFor;
+    return (this.changedAt.get(file) ?? 0) <= this.host.check.answersFor;
   }
 
   private isOpen(file: TAbstractFile): boolean {

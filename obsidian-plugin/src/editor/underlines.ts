@@ -58,7 +58,7 @@ class Underliner {
     private readonly readings: Readings,
   ) {
     this.listener = readings.events.on("changed", () => {
-      if (this.latest() !== this.reading) view.dispatch(CLOSE);
+      if (this.latest() !== this.reading) view.dispatch({});
     });
     this.place();
   }

@@ -25,6 +25,12 @@ function spawn(program, args, options) {
   return child;
 }
 
+function createInterface({ input }) {
+  const lines = emitter();
+  input.on("data", (text) => text.match(/.+/g)?.forEach((line) => lines.emit("line", line)));
+  return lines;
+}
+
 export function nodeModules(env) {
   return {
     "node:buffer": { Buffer: { concat: (chunks) => chunks.join("") } },
@@ -40,6 +46,7 @@ export function nodeModules(env) {
       isAbsolute: (path) => path.startsWith("/"),
       join: (...parts) => parts.filter(Boolean).join("/"),
     },
+    "node:readline": { createInterface },
     "node:process": { env, platform: "linux" },
   };
 }
