@@ -5,6 +5,7 @@ import type { Host } from "../host";
 import { fixAll, isMendable } from "../mending";
 import { button } from "../ui/elements";
 import { drawFindings, summarize } from "../ui/findings";
+import { awaitsAgent, giveToAgent } from "../writes";
 import "./banner.css";
 import { type Readings, plain } from "./readings";
 import { describeReview } from "./verified";
@@ -121,6 +122,10 @@ class Banner {
     setIcon(toggleEl, "chevron-right");
     toggleEl.createSpan({ text: summarize(findings) });
     actionsEl.empty();
+    const path = findings.find(awaitsAgent)?.path;
+    if (path) {
+      button(actionsEl, "Save and give to agent", () => giveToAgent(host, [path])).addClass("mod-cta");
+    }
     if (findings.some(isMendable)) {
       button(actionsEl, "Fix all in this note", () => fixAll(host, findings));
     }
