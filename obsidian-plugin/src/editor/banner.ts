@@ -28,7 +28,8 @@ export class Banners extends Component {
     this.registerEvent(
       workspace.on("editor-change", (editor, { file }) => {
         // Another view of the note gets this text a moment later.
-        for (const [view, banner] of this.banners) if (view.file === file) banner.drawReview(editor.getValue());
+        for (const [view, banner] of this.banners)
+          if (view.file === file) banner.drawReview(editor.getValue());
       }),
     );
   }
@@ -104,8 +105,7 @@ class Banner {
     const note = this.readings.memory(file);
     if (!note) return "";
     const isAsChecked =
-      this.readings.isAnswered(file) &&
-      this.readings.of(file)?.text === plain(text);
+      this.readings.isAnswered(file) && this.readings.of(file)?.text === plain(text);
     if (!isAsChecked) return "Changed since the last check";
     return describeReview(
       note,
@@ -124,7 +124,9 @@ class Banner {
     actionsEl.empty();
     const path = findings.find(awaitsAgent)?.path;
     if (path) {
-      button(actionsEl, "Save and give to agent", () => giveToAgent(host, [path])).addClass("mod-cta");
+      button(actionsEl, "Save and give to agent", () => giveToAgent(host, [path])).addClass(
+        "mod-cta",
+      );
     }
     if (findings.some(isMendable)) {
       button(actionsEl, "Fix all in this note", () => fixAll(host, findings));

@@ -30,7 +30,8 @@ const KINDS: Record<string, string> = {
   "needs-review": "due",
 };
 
-const BELOW_THE_LINE = { x: 0, y: 6 };
+// Across a wider gap, CodeMirror would close the card before the pointer reached it.
+const BELOW_THE_LINE = { x: 0, y: 4 };
 
 const pin = StateEffect.define<Tooltip | null>();
 const CLOSE = { effects: [pin.of(null), closeHoverTooltips] };

@@ -151,7 +151,7 @@ function addWorkspace(workspace) {
   };
   const popOut = () => {
     const popup = window.open("", "", `width=${innerWidth},height=${innerHeight}`).document;
-    popup.write(`<!doctype html>${document.querySelector("style").outerHTML}<body>`);
+    popup.write(`<!doctype html>${document.querySelector("#theme").outerHTML}<body>`);
     popup.close();
     return drawWindow(popup).createDiv("mod-root");
   };

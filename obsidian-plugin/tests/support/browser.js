@@ -84,7 +84,7 @@ export async function startBrowser({ root }, { width = 900, height = 600, answer
   });
 
   const styles = ["tests/support/theme.css", "tests/support/browser.css", "styles.css"].map(read);
-  await page.setContent(`<!doctype html><style>${styles.join("\n")}</style>`);
+  await page.setContent(`<!doctype html><style id=theme>${styles.join("\n")}</style>`);
   await page.addScriptTag({ content: bundle });
   await call("start", {
     root,
