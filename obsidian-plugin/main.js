@@ -2087,7 +2087,7 @@ var Readings = class extends import_obsidian22.Component {
   }
   /** Whether the file has stayed as it was since the latest answer was asked for. */
   isAnswered(file) {
-    return (this.changedAt.get(file) ?? 0) < this.host.check.answersFor;
+    return (this.changedAt.get(file) ?? 0) <= this.host.check.answersFor;
   }
   isOpen(file) {
     return file instanceof import_obsidian22.TFile && this.open.has(file);
@@ -2168,8 +2168,9 @@ var Banners = class extends import_obsidian23.Component {
     this.registerEvent(this.readings.events.on("changed", () => this.draw()));
     this.registerEvent(workspace.on("file-open", () => this.draw()));
     this.registerEvent(
-      workspace.on("editor-change", (_editor, { file }) => {
-        for (const [view, banner] of this.banners) if (view.file === file) banner.drawReview();
+      workspace.on("editor-change", (editor, { file }) => {
+        for (const [view, banner] of this.banners)
+          if (view.file === file) banner.drawReview(editor.getValue());
       })
     );
   }
@@ -2218,22 +2219,22 @@ var Banner = class {
       this.drawCounts();
       this.unfold(isSame && this.isUnfolded);
     }
-    this.drawReview();
+    this.drawReview(this.view.getViewData());
     if (!(file && (findings.length || this.readings.memory(file) || hasFailed))) {
       this.element.remove();
     } else if (!this.element.parentElement) {
       contentEl.before(this.element);
     }
   }
-  drawReview() {
-    this.reviewEl.setText(this.file ? this.review(this.file) : "");
+  drawReview(text) {
+    this.reviewEl.setText(this.file ? this.review(this.file, text) : "");
   }
-  review(file) {
+  review(file, text) {
     const { problem } = this.host.check;
     if (problem) return `Not checked. ${problem}`;
     const note = this.readings.memory(file);
     if (!note) return "";
-    const isAsChecked = this.readings.isAnswered(file) && this.readings.of(file)?.text === plain(this.view.getViewData());
+    const isAsChecked = this.readings.isAnswered(file) && this.readings.of(file)?.text === plain(text);
     if (!isAsChecked) return "Changed since the last check";
     return describeReview(
       note,
@@ -2249,6 +2250,12 @@ var Banner = class {
     (0, import_obsidian23.setIcon)(toggleEl, "chevron-right");
     toggleEl.createSpan({ text: summarize2(findings) });
     actionsEl.empty();
+    const path = findings.find(awaitsAgent)?.path;
+    if (path) {
+      button(actionsEl, "Save and give to agent", () => giveToAgent(host, [path])).addClass(
+        "mod-cta"
+      );
+    }
     if (findings.some(isMendable)) {
       button(actionsEl, "Fix all in this note", () => fixAll(host, findings));
     }
@@ -2382,7 +2389,7 @@ var KINDS = {
   "evidence-changed": "due",
   "needs-review": "due"
 };
-var BELOW_THE_LINE = { x: 0, y: 6 };
+var BELOW_THE_LINE = { x: 0, y: 4 };
 var pin = import_state2.StateEffect.define();
 var CLOSE = { effects: [pin.of(null), import_view.closeHoverTooltips] };
 var pinned = import_state2.StateField.define({
@@ -2403,7 +2410,7 @@ var Underliner = class {
     __publicField(this, "tracked");
     __publicField(this, "listener");
     this.listener = readings.events.on("changed", () => {
-      if (this.latest() !== this.reading) view.dispatch(CLOSE);
+      if (this.latest() !== this.reading) view.dispatch({});
     });
     this.place();
   }
