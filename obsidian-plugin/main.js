@@ -958,22 +958,25 @@ var CorrectionsDialog = class extends import_obsidian12.Modal {
       const intro = content.createDiv();
       intro.createEl("strong", { text: `${plural(claims.length, "false claim")}.` });
       intro.appendText(" Read each proof before you accept. What you skip stays a finding.");
-      pagedList(content, claims, (row, claim) => this.draw(row, claim));
+      pagedList(content, byCommand(claims), (row, group2) => this.draw(row, group2));
     } else if (claims) {
       content.createDiv({ text: "There is no false claim to correct." });
     }
     const buttons = this.contentEl.createDiv("modal-button-container");
     this.done = button(buttons, "Close", () => this.close());
   }
-  draw(row, claim) {
+  draw(row, claims) {
     const card = row.createDiv("vaultkit-card vaultkit-correction");
     card.tabIndex = 0;
-    const quote = card.createDiv();
-    this.quote(quote, claim);
-    this.quotes.set(claim, quote);
-    sentence(card, claim.message, "vaultkit-muted");
-    const { command } = claim;
-    if (!command) return sentence(card, claim.fix);
+    for (const claim of claims) {
+      const quote = card.createDiv();
+      this.quote(quote, claim);
+      this.quotes.set(claim, quote);
+      sentence(card, claim.message, "vaultkit-muted");
+      if (!claim.command) sentence(card, claim.fix);
+    }
+    const command = claims[0]?.command;
+    if (!command) return;
     const result = card.createDiv({ attr: { role: "status" } });
     const actions = card.createDiv("vaultkit-row");
     const answer = (text) => {
@@ -981,10 +984,10 @@ var CorrectionsDialog = class extends import_obsidian12.Modal {
       result.setText(text);
       this.focusAfter(row);
     };
-    button(actions, "Accept", () => {
+    button(actions, claims.length > 1 ? `Accept all ${claims.length}` : "Accept", () => {
       answer("Correcting\u2026");
       this.writing = this.writing.then(async () => {
-        if (await this.accept(command, result)) await this.requote(claim);
+        if (await this.accept(command, result)) await this.requote(claims);
         else card.append(actions);
       });
     }).addClass("mod-cta");
@@ -1007,15 +1010,17 @@ var CorrectionsDialog = class extends import_obsidian12.Modal {
     const isCorrected = Boolean(reply.corrected?.length);
     result.empty();
     if (reply.corrected) result.createDiv({ text: describe2(reply) });
-    result.toggleClass("vaultkit-corrected", isCorrected);
+    result.toggleClass("vaultkit-corrected", isCorrected && reply.finished === true);
     const box = problemBox(result);
     for (const warning of reply.warnings) sentence(box, warning);
     return isCorrected;
   }
   /** A correction may change the sentence and the line of another claim in its note. */
   async requote(corrected) {
-    this.quotes.delete(corrected);
-    const others = [...this.quotes].filter(([claim]) => claim.path === corrected.path);
+    for (const claim of corrected) this.quotes.delete(claim);
+    const others = [...this.quotes].filter(
+      ([{ path }]) => corrected.some((one) => one.path === path)
+    );
     const fresh = others.length ? await this.find().catch(() => []) : [];
     for (const [{ path, target }, quote] of others) {
       const same = fresh.filter((one) => one.path === path && one.target === target);
@@ -1027,9 +1032,17 @@ var CorrectionsDialog = class extends import_obsidian12.Modal {
     (row.nextElementSibling?.querySelector(".vaultkit-card") ?? this.done).focus();
   }
 };
+function byCommand(claims) {
+  const groups = /* @__PURE__ */ new Map();
+  for (const claim of claims) {
+    const key = claim.command ? JSON.stringify(claim.command) : claim;
+    groups.set(key, [...groups.get(key) ?? [], claim]);
+  }
+  return [...groups.values()];
+}
 function describe2({ corrected = [], to_commit = [] }) {
   if (corrected.length === 0) return "Not corrected. The false words are still there.";
-  return ["Corrected.", ...leftToCommit(to_commit)].join(" ");
+  return [`Corrected ${plural(corrected.length, "place")}.`, ...leftToCommit(to_commit)].join(" ");
 }
 
 // src/review/running.ts

@@ -55,19 +55,19 @@ test("a review is agreed to first, and writes only the corrections that are acce
     "skipped.md": WRONG,
     "twice.md": `${WRONG}Mind that it retries three times.\n`,
   };
-  const files = { "AGENTS.md": `# Net\n${WRONG}` };
+  const files = { "AGENTS.md": `# Net\n${WRONG}# Jobs\nA job retries three times.\n` };
   const { computer, shop, memory, read, calls } = scene(facts, files, "honest");
   const obsidian = await startObsidian(computer);
 
   obsidian.run("Review memory");
-  await until("4 passages will be sent, of 4 waiting.");
+  await until("5 passages will be sent, of 5 waiting.");
   expect(shown()).toContain("your own Claude Code, with your login and at your cost");
-  expect(texts(".modal li")).toEqual([`${shop}4`]);
+  expect(texts(".modal li")).toEqual([`${shop}5`]);
   expect(calls()).toEqual([]);
   press("Start review");
 
   await until("Review finished");
-  expect(shown()).toContain("given 4 passages: 4 verdicts kept, 0 rejected.");
+  expect(shown()).toContain("given 5 passages: 5 verdicts kept, 0 rejected.");
   expect(shown()).toContain("spent $0.25, 100 input tokens, 10 output tokens.");
   expect(card("net.md").querySelector(".vaultkit-sentence").innerHTML).toBe(
     "On a timeout it <del>retries three times</del><ins>retries five times</ins>, and stops.",
@@ -76,9 +76,12 @@ test("a review is agreed to first, and writes only the corrections that are acce
   expect(read(memory, "net.md")).toBe(facts["net.md"]);
 
   press("Skip", card("skipped.md"));
-  for (const name of ["net.md", "twice.md", "AGENTS.md"]) press("Accept", card(name));
-  await until("Corrected. Changed in the project, and left for you to commit: ~/shop/AGENTS.md.");
-  expect(read(shop, "AGENTS.md")).toContain("retries five times");
+  for (const name of ["net.md", "twice.md"]) press("Accept", card(name));
+  press("Accept all 2", card("AGENTS.md"));
+  await until(
+    "Corrected 2 places. Changed in the project, and left for you to commit: ~/shop/AGENTS.md.",
+  );
+  expect(read(shop, "AGENTS.md")).toBe(files["AGENTS.md"].replaceAll("three", "five"));
   expect(computer.pushed(`${MIRROR}/net.md`)).toContain("retries five times");
   expect(card("twice.md").textContent).toMatch(/Not corrected\..*more than once/);
   expect(texts(".vaultkit-corrected")).toHaveLength(2);

@@ -52,7 +52,7 @@ export class CorrectionsDialog extends Modal {
       const intro = content.createDiv();
       intro.createEl("strong", { text: `${plural(claims.length, "false claim")}.` });
       intro.appendText(" Read each proof before you accept. What you skip stays a finding.");
-      pagedList(content, claims, (row, claim) => this.draw(row, claim));
+      pagedList(content, byCommand(claims), (row, group) => this.draw(row, group));
     } else if (claims) {
       content.createDiv({ text: "There is no false claim to correct." });
     }
@@ -60,15 +60,18 @@ export class CorrectionsDialog extends Modal {
     this.done = button(buttons, "Close", () => this.close());
   }
 
-  private draw(row: HTMLElement, claim: FalseClaim): void {
+  private draw(row: HTMLElement, claims: FalseClaim[]): void {
     const card = row.createDiv("vaultkit-card vaultkit-correction");
     card.tabIndex = 0; // a dialog focuses its first stop, which must not be Accept
-    const quote = card.createDiv();
-    this.quote(quote, claim);
-    this.quotes.set(claim, quote);
-    sentence(card, claim.message, "vaultkit-muted");
-    const { command } = claim;
-    if (!command) return sentence(card, claim.fix);
+    for (const claim of claims) {
+      const quote = card.createDiv();
+      this.quote(quote, claim);
+      this.quotes.set(claim, quote);
+      sentence(card, claim.message, "vaultkit-muted");
+      if (!claim.command) sentence(card, claim.fix);
+    }
+    const command = claims[0]?.command;
+    if (!command) return;
 
     const result = card.createDiv({ attr: { role: "status" } });
     const actions = card.createDiv("vaultkit-row");
@@ -77,10 +80,10 @@ export class CorrectionsDialog extends Modal {
       result.setText(text);
       this.focusAfter(row);
     };
-    button(actions, "Accept", () => {
+    button(actions, claims.length > 1 ? `Accept all ${claims.length}` : "Accept", () => {
       answer("Correcting…");
       this.writing = this.writing.then(async () => {
-        if (await this.accept(command, result)) await this.requote(claim);
+        if (await this.accept(command, result)) await this.requote(claims);
         else card.append(actions);
       });
     }).addClass("mod-cta");
@@ -107,16 +110,18 @@ export class CorrectionsDialog extends Modal {
     const isCorrected = Boolean(reply.corrected?.length);
     result.empty();
     if (reply.corrected) result.createDiv({ text: describe(reply) });
-    result.toggleClass("vaultkit-corrected", isCorrected);
+    result.toggleClass("vaultkit-corrected", isCorrected && reply.finished === true);
     const box = problemBox(result);
     for (const warning of reply.warnings) sentence(box, warning);
     return isCorrected;
   }
 
   /** A correction may change the sentence and the line of another claim in its note. */
-  private async requote(corrected: FalseClaim): Promise<void> {
-    this.quotes.delete(corrected);
-    const others = [...this.quotes].filter(([claim]) => claim.path === corrected.path);
+  private async requote(corrected: FalseClaim[]): Promise<void> {
+    for (const claim of corrected) this.quotes.delete(claim);
+    const others = [...this.quotes].filter(([{ path }]) =>
+      corrected.some((one) => one.path === path),
+    );
     const fresh = others.length ? await this.find().catch(() => []) : [];
     for (const [{ path, target }, quote] of others) {
       const same = fresh.filter((one) => one.path === path && one.target === target);
@@ -130,7 +135,17 @@ export class CorrectionsDialog extends Modal {
   }
 }
 
+/** One command corrects the same words in every section of a note, so those are offered together. */
+function byCommand(claims: FalseClaim[]): FalseClaim[][] {
+  const groups = new Map<unknown, FalseClaim[]>();
+  for (const claim of claims) {
+    const key = claim.command ? JSON.stringify(claim.command) : claim;
+    groups.set(key, [...(groups.get(key) ?? []), claim]);
+  }
+  return [...groups.values()];
+}
+
 function describe({ corrected = [], to_commit = [] }: Mended): string {
   if (corrected.length === 0) return "Not corrected. The false words are still there.";
-  return ["Corrected.", ...leftToCommit(to_commit)].join(" ");
+  return [`Corrected ${plural(corrected.length, "place")}.`, ...leftToCommit(to_commit)].join(" ");
 }
