@@ -198,7 +198,8 @@ def _serve_pipes(
     assert process.stdin and process.stdout and process.stderr
     deadline, unsent = time.monotonic() + seconds, memoryview(stdin)
     data, errors = bytearray(), bytearray()
-    os.set_blocking(process.stdin.fileno(), False)
+    if sys.platform != "win32":  # for mypy, since Windows never comes here
+        os.set_blocking(process.stdin.fileno(), False)
     with selectors.DefaultSelector() as pipes:
         pipes.register(process.stdin, selectors.EVENT_WRITE)
         pipes.register(process.stdout, selectors.EVENT_READ, data)
