@@ -63,7 +63,7 @@ function edit(leaf, old, insert) {
 
 test("claims are underlined in every view of a note, and fixed from their cards", async () => {
   const { computer, reviewed, agentHas } = makeShop();
-  const obsidian = await startBrowser(computer, { width: 760, height: 400 });
+  const obsidian = await startBrowser(computer, { width: 760, height: 400, once: ["status"] });
   const { page } = obsidian;
   const left = await obsidian.open(CART);
   await expect.poll(() => marks(left)).toEqual(CLAIMS);
@@ -142,7 +142,10 @@ test("claims are underlined in every view of a note, and fixed from their cards"
 test("marks follow the text, and an answer about another text is not drawn", async () => {
   const { computer, agentHas } = makeShop();
   let answer;
-  const obsidian = await startBrowser(computer, { answer: (...given) => answer?.(...given) });
+  const obsidian = await startBrowser(computer, {
+    answer: (...given) => answer?.(...given),
+    once: ["status"],
+  });
   const { page } = obsidian;
   const save = () => page.evaluate(() => app.workspace.activeEditor.save());
   /** Keeps back the next answer of `check`. Resolves once there is one, with a way to let it go. */
@@ -221,7 +224,7 @@ test("marks follow the text, and an answer about another text is not drawn", asy
 test("2,000 marks follow typing and a rename, and an ordinary note starts no check", async () => {
   const lines = Array.from({ length: 2000 }, (_, n) => `Part ${n} is in src/old${n}.py today.`);
   const computer = makeComputer({ "Parts.md": lines.join("\n") });
-  let path = "Parts.md";
+  let [path, isBroken] = ["Parts.md", false];
   const finding = (line, n) => ({
     ...{
       code: "stale-reference",
@@ -234,11 +237,11 @@ test("2,000 marks follow typing and a rename, and an ordinary note starts no che
     ...{ message: `Number ${n} is gone.`, fix: "Correct it.", target: null },
     places: [{ line: n + 1, column: line.indexOf("src") + 1, text: `src/old${n}.py` }],
   });
-  const answer = ([command], stdout) =>
-    command === "check"
-      ? JSON.stringify({ ...JSON.parse(stdout), findings: lines.map(finding) })
-      : stdout;
-  const obsidian = await startBrowser(computer, { width: 300, answer });
+  const answer = ([command], stdout) => {
+    if (command !== "check") return stdout;
+    return isBroken ? "" : JSON.stringify({ ...JSON.parse(stdout), findings: lines.map(finding) });
+  };
+  const obsidian = await startBrowser(computer, { width: 300, answer, once: ["status", "check"] });
   const leaf = await obsidian.open(path);
   await press(leaf, "2,000 warnings");
   await obsidian.screenshot("plugin-editor-narrow");
@@ -260,4 +263,8 @@ test("2,000 marks follow typing and a rename, and an ordinary note starts no che
   await obsidian.page.evaluate(() => app.vault.rename(app.workspace.getActiveFile(), "Pieces.md"));
   await expect.poll(() => checks(obsidian)).toBe(2);
   await expect.poll(async () => (await marks(leaf)).at(-1)).toBe("src/old1999.py");
+
+  isBroken = true;
+  await obsidian.run("Check vault");
+  await expect.poll(() => review(leaf)).toMatch(/^Not checked\. /);
 });

@@ -38,9 +38,13 @@ export function useChromium() {
 
 /**
  * `answer(args, stdout)` may delay or replace what the backend printed.
+ * The commands in `once` run once, and their answer is given again, to save time.
  * In `page.evaluate`, the globals are `app`, `plugin`, `obsidian` and `harness`.
  */
-export async function startBrowser({ root }, { width = 900, height = 600, answer } = {}) {
+export async function startBrowser(
+  { root },
+  { width = 900, height = 600, answer, once = [] } = {},
+) {
   const context = await browser.newContext({ viewport: { width, height } });
   context.setDefaultTimeout(20_000);
   const page = await context.newPage();
@@ -61,15 +65,11 @@ export async function startBrowser({ root }, { width = 900, height = 600, answer
     notice: (text) => void notices.push(text),
     kill: (id, signal) => processes.find((one) => one.id === id).child.kill(signal),
     async run(id, program, args, options, stdin) {
-      const child = spawn(program, args, options);
-      const record = { id, args, child, ended: false };
+      const earlier = once.includes(args[0]) && processes.find((one) => one.args[0] === args[0]);
+      const { child, result } = earlier || start(program, args, options, stdin);
+      const record = { id, args, child, result, ended: false };
       processes.push(record);
-      child.stdin.on("error", () => {}).end(stdin);
-      record.closed = new Promise((done) => child.on("close", (...how) => done(how)));
-      const [stdout, stderr] = await Promise.all(
-        [child.stdout, child.stderr].map(async (out) => `${Buffer.concat(await out.toArray())}`),
-      );
-      const how = await record.closed;
+      const { stdout, stderr, how } = await result;
       await rescan();
       const shown = (await answer?.(args, stdout)) ?? stdout;
       record.ended = true;
@@ -79,7 +79,7 @@ export async function startBrowser({ root }, { width = 900, height = 600, answer
   await page.exposeFunction("node", (name, ...args) => node[name](...args));
   onTestFinished(async () => {
     await context.close();
-    await Promise.all(processes.map(({ closed }) => closed));
+    await Promise.all(processes.map(({ result }) => result));
     expect(errors, "errors in the page").toEqual([]);
   });
 
@@ -127,6 +127,15 @@ export async function startBrowser({ root }, { width = 900, height = 600, answer
       expect(await shown.evaluate("document.documentElement.scrollWidth - innerWidth")).toBe(0);
     },
   };
+}
+
+function start(program, args, options, stdin) {
+  const child = spawn(program, args, options);
+  child.stdin.on("error", () => {}).end(stdin);
+  const closed = new Promise((done) => child.on("close", (...how) => done(how)));
+  const text = async (stream) => Buffer.concat(await stream.toArray()).toString();
+  const parts = Promise.all([text(child.stdout), text(child.stderr), closed]);
+  return { child, result: parts.then(([stdout, stderr, how]) => ({ stdout, stderr, how })) };
 }
 
 function readVault(root) {
