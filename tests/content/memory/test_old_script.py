@@ -30,8 +30,7 @@ def test_the_mirror_is_adopted_without_loss(desk, laptop):
     assert result.finished and "differed from its source" in said(result)
     assert (desk.copy("differs"), desk.archived()) == ("new\n", ["old\n"])
     assert desk.copy("MEMORY") == laptop.loads("MEMORY")
-    prose, orphan = desk.findings()
-    assert (prose.code, prose.path) == ("memory-behind", f"{MIRROR}/MEMORY.md")
+    (orphan,) = desk.findings()
     assert (orphan.code, orphan.severity) == ("mirror-orphan", "info")
     assert "inherited" in orphan.message and desk.copy("theirs") == "laptop only\n"
     laptop.sync()

@@ -85,7 +85,7 @@ def test_an_outdated_copy_shows_what_is_true_of_its_own_text(agent):
     assert "this copy is outdated" in agent.findings("mirror-stale")[0].message
 
 
-@pytest.mark.parametrize("theirs", ["", AGENTS])
+@pytest.mark.parametrize("theirs", ["", AGENTS], ids=["one edit", "two"])
 def test_every_correction_keeps_the_edit(agent, theirs):
     text = FACT
 
@@ -149,6 +149,8 @@ def test_the_step_takes_only_the_named_fact_and_no_secret(agent):
     result = agent.sync(include=[COPY], give=True)
 
     assert (result.restored, result.undelivered) == ((COPY,), (INDEX,))
+    write(agent.memory, {"MEMORY.md": agent.loads("MEMORY") + "Be brief.\n"})
+    assert agent.sync().undelivered == agent.sync(all=True).undelivered == (INDEX,)
     assert agent.told() == [("memory-behind", "MEMORY.md"), ("mirror-source-missing", "code-shop")]
     assert agent.sync(include=[INDEX], give=True).restored == (INDEX,)
     assert "[Files]" in agent.loads("MEMORY") and agent.loads("other") is None

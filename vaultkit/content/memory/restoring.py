@@ -30,6 +30,7 @@ from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import explain
 from vaultkit.core.base.text import decode, encode, some
 from vaultkit.core.git.draft import digest
+from vaultkit.core.git.hand_edits import hand_edits
 
 
 @dataclass(frozen=True)
@@ -93,12 +94,19 @@ def news_for_agent(survey: SourceSurvey) -> list[Restoration]:
 
 
 def has_index_news(survey: SourceSurvey) -> bool:
-    """Say whether the copy of MEMORY.md has changes for the agent, apart from facts that come."""
+    """Say whether the agent lacks a change that a person made to the copy of MEMORY.md."""
+    path, draft = survey.path(INDEX_NAME), survey.draft
+    if not survey.has_index:
+        return False
     try:
-        steps = _index_steps(survey, []) if survey.has_index else []
+        steps, edited = _index_steps(survey, []), draft.disk.read(path)
     except OSError:  # `sync` and `check` report a copy that cannot be read
         return False
-    return any(_worded(step.old) != _worded(step.new) for step in steps)
+    lines = {line for step in steps for line in _worded(step.old) ^ _worded(step.new)}
+    if path in draft.files and path in survey.versions.edited:  # the draft lacks that edit
+        lines |= _worded(edited) ^ _worded(survey.memory.files[INDEX_NAME])
+    edits = hand_edits(draft.root, path, edited or b"") if lines else ()
+    return any(lines & (_worded(old) ^ _worded(new)) for old, new in edits)
 
 
 def is_copy_newer(survey: SourceSurvey, name: str) -> bool:
