@@ -55,13 +55,12 @@ def assert_everywhere(agent, text):
     assert (agent.git("status", "--porcelain"), agent.told()) == ("", [])
 
 
-@pytest.mark.parametrize("is_committed", [False, True])
-def test_an_edit_keeps_the_other_findings_until_one_step_gives_it(agent, shop, is_committed):
+def test_an_edit_keeps_the_other_findings_until_one_step_gives_it(agent, shop):
     agent.do("recheck", verdicts=[{"note": COPY, "claims": [WAITS, false()]}])
-    edit(agent, EDITED, is_committed)
-
     left = [(COPY, 5, "src/till.py"), (COPY, 7, "src/shelf.py")]
-    assert stale(agent) == left
+    for is_committed in (False, True):
+        edit(agent, EDITED, is_committed)
+        assert stale(agent) == left
     assert [(x.path, x.line) for x in agent.findings("false-claim")] == [(COPY, 9)]
     assert len(stale(agent, repo=shop.root)) == 3
     assert "src/cart.py" in agent.run("brief", "--repo", shop.root).out
@@ -85,11 +84,10 @@ def test_an_outdated_copy_shows_what_is_true_of_its_own_text(agent):
     assert "this copy is outdated" in agent.findings("mirror-stale")[0].message
 
 
-@pytest.mark.parametrize("theirs", ["", AGENTS], ids=["one edit", "two"])
-def test_every_correction_keeps_the_edit(agent, theirs):
+def test_every_correction_keeps_the_edit(agent):
     text = FACT
 
-    def both_edit(step):
+    def both_edit(step, theirs=AGENTS):
         nonlocal text
         edit(agent, f"{step} by hand.\n\n{text}", is_committed=step == "Fix")
         write(agent.memory, {"fact.md": text + theirs.replace("It", step)})
@@ -100,7 +98,7 @@ def test_every_correction_keeps_the_edit(agent, theirs):
     assert agent.do("fix", [COPY], only="stale-reference").fixed == planned
     assert_everywhere(agent, text := text.replace("src/", "lib/"))
 
-    both_edit("Apply")
+    both_edit("Apply", theirs="")
     agent.do("recheck", verdicts=[{"note": COPY, "claims": [false()]}], apply=True)
     assert_everywhere(agent, text := text.replace("three", "five"))
 
