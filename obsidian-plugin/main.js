@@ -2779,7 +2779,9 @@ var Position = class {
   }
   recordScroll(list) {
     const { top, bottom } = list.getBoundingClientRect();
-    const rows = [...anchors(list)].flatMap(([key, row]) => {
+    const rank = (row) => row.querySelector("[data-anchor]") ? 2 : Number(!row.hasAttribute("open"));
+    const ranked = [...anchors(list)].sort(([, one], [, other]) => rank(one) - rank(other));
+    const rows = ranked.flatMap(([key, row]) => {
       const box = row.getBoundingClientRect();
       const isInSight = box.height > 0 && box.bottom > top && box.top < bottom;
       return isInSight ? [[key, box.top - top]] : [];

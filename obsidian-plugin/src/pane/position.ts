@@ -8,7 +8,7 @@ export type Tab = "findings" | "overview";
 
 interface Scroll {
   top: number;
-  /** The rows that were in sight, each with its distance from the top of the list. */
+  /** The rows that were in sight, the best anchor first, each with its distance from the top of the list. */
   rows: [string, number][];
 }
 
@@ -65,7 +65,11 @@ export class Position {
 
   recordScroll(list: HTMLElement): void {
     const { top, bottom } = list.getBoundingClientRect();
-    const rows = [...anchors(list)].flatMap(([key, row]): Scroll["rows"] => {
+    // The row that is unfolded is the one being read, and a group is vaguer than its rows.
+    const rank = (row: HTMLElement) =>
+      row.querySelector("[data-anchor]") ? 2 : Number(!row.hasAttribute("open"));
+    const ranked = [...anchors(list)].sort(([, one], [, other]) => rank(one) - rank(other));
+    const rows = ranked.flatMap(([key, row]): Scroll["rows"] => {
       const box = row.getBoundingClientRect();
       const isInSight = box.height > 0 && box.bottom > top && box.top < bottom;
       return isInSight ? [[key, box.top - top]] : [];
