@@ -330,9 +330,12 @@ var WATCHER_DELAY_MS = 3e3;
 async function saveEditors(app) {
   const saves = [];
   app.workspace.iterateAllLeaves(({ view }) => {
-    if (view instanceof import_obsidian2.TextFileView) saves.push(view.save());
+    if (view instanceof import_obsidian2.MarkdownView && !view.data?.includes("\r")) saves.push(view.save());
   });
   await Promise.all(saves);
+}
+function isSamePath(one, other) {
+  return !!one && one.normalize() === other?.normalize();
 }
 async function openNote(app, path, line = null, where = false) {
   const file = await whenKnown(app, (0, import_obsidian2.normalizePath)(path));
@@ -430,6 +433,18 @@ function iconButton(parent, icon, label, act) {
   (0, import_obsidian4.setIcon)(element, icon);
   element.addEventListener("click", act);
   return element;
+}
+function showMenu(menu, event) {
+  if (event.type === "click" && event.detail === 0) {
+    const target = event.target;
+    const { left, bottom } = target.getBoundingClientRect();
+    menu.showAtPosition({ x: left, y: bottom }, target.doc);
+  } else {
+    menu.showAtMouseEvent(event);
+  }
+}
+function closeIfOpen(dialog) {
+  if (dialog.containerEl.isConnected) dialog.close();
 }
 function sentence(parent, text, cls) {
   const line = parent.createDiv({ cls });
@@ -649,7 +664,7 @@ var Host = class extends import_obsidian7.Events {
   close() {
     this.isClosed = true;
     this.backend.close();
-    for (const dialog of this.dialogs) if (dialog.containerEl.isConnected) dialog.close();
+    this.dialogs.forEach(closeIfOpen);
   }
   /** Run a command that the user asked for, on the text that they see. */
   async read(args, stdin) {
@@ -712,7 +727,7 @@ function askForText(host, { title, label, yes, onYes }) {
     submit.disabled = input.disabled = true;
     try {
       await onYes(input.value.trim());
-      modal.close();
+      closeIfOpen(modal);
     } catch (error) {
       refusal.setText(complain(error));
       submit.disabled = input.disabled = false;
@@ -734,6 +749,7 @@ function askForText(host, { title, label, yes, onYes }) {
 var import_obsidian9 = require("obsidian");
 function ask(host, { title, lists, yes, onYes }) {
   const modal = new import_obsidian9.Modal(host.app).setTitle(title);
+  modal.titleEl.tabIndex = 0;
   for (const [heading, items] of Object.entries(lists)) {
     if (items.length === 0) continue;
     const section = modal.contentEl.createDiv("vaultkit-scroll");
@@ -831,6 +847,7 @@ function reviewDecisions(host) {
       return;
     }
     const modal = new import_obsidian11.Modal(host.app).setTitle("Proposed decisions");
+    modal.titleEl.tabIndex = 0;
     modal.contentEl.createEl("p", {
       text: "Agents treat a decision as a rule once you confirm it.",
       cls: "vaultkit-muted"
@@ -1302,7 +1319,7 @@ function addReviewCommands(plugin, host) {
 
 // src/ui/note-actions.ts
 function addNoteActions(menu, host, path) {
-  const isThisNote = (other) => other.path?.normalize() === path.normalize();
+  const isThisNote = (other) => isSamePath(path, other.path);
   const findings = host.check.reply?.findings.filter(isThisNote) ?? [];
   const note = host.check.reply?.notes.find(isThisNote);
   const add = (title, icon, act, more) => menu.addItem((item) => {
@@ -1330,8 +1347,7 @@ var SOURCE = "vaultkit";
 var MIDDLE_BUTTON = 1;
 var OPENINGS = [
   ["tab", "Open in new tab", "file-plus"],
-  ["split", "Open to the right", "separator-vertical"],
-  ["window", "Open in new window", "picture-in-picture-2"]
+  ["split", "Open to the right", "separator-vertical"]
 ];
 var hoverParent = { hoverPopover: null };
 function addLinkHabits(plugin, host) {
@@ -1359,6 +1375,7 @@ function actAsLink(element, host, path, line = null) {
   on("contextmenu", (event) => showNoteMenu(event, host, path, line));
   on("mouseover", (event) => {
     if (path.includes("#") || !fileAt(host, path)) return;
+    if (element.closest(".modal")) return;
     host.app.workspace.trigger("hover-link", {
       event,
       source: SOURCE,
@@ -1384,12 +1401,7 @@ function showNoteMenu(event, host, path, line = null) {
   } else {
     addNoteActions(menu, host, path);
   }
-  if (event.type === "click" && event.detail === 0) {
-    const { left, bottom } = target.getBoundingClientRect();
-    menu.showAtPosition({ x: left, y: bottom }, target.doc);
-  } else {
-    menu.showAtMouseEvent(event);
-  }
+  showMenu(menu, event);
 }
 function open(from, host, path, line, where) {
   if (where !== "window") host.closeAround(from);
@@ -1449,7 +1461,7 @@ function addSavingCommands(plugin, host) {
     checkCallback: (checking) => {
       const path = host.app.workspace.getActiveFile()?.path;
       const status = host.status.reply;
-      if (!status?.layout || !path?.startsWith(`${status.layout.mirror}/`)) return false;
+      if (!status || !path?.startsWith(`${status.layout.mirror}/`)) return false;
       if (!checking) void giveToAgent(host, [path]);
       return true;
     }
@@ -1593,6 +1605,8 @@ var GraphView = class extends import_obsidian18.ItemView {
     __publicField(this, "drawn", "");
     __publicField(this, "rowsShown");
     __publicField(this, "zoom", 1);
+    this.scope = new import_obsidian18.Scope(this.app.scope);
+    this.scope.register([], "Escape", () => false);
     this.report = new Live(host.backend, ["report", "--format=svg"]);
   }
   getViewType() {
@@ -1834,7 +1848,7 @@ function addConflicts(plugin, host) {
     host.app.workspace.on("file-open", (file) => {
       offer?.hide();
       const copies = host.status.reply?.conflict_copies;
-      const path = copies?.find((copy) => copy.normalize() === file?.path.normalize());
+      const path = copies?.find((copy) => isSamePath(copy, file?.path));
       if (!path) return;
       const text = createFragment();
       text.createDiv({ text: "This is one machine's version of a fact in conflict." });
@@ -1969,7 +1983,7 @@ var ConflictDialog = class extends import_obsidian21.Modal {
         args,
         ({ archived: archived2 }) => [done, ...archived2.map((place2) => `Archived ${place2}.`)].join(" ")
       );
-      if (kept.length + archived.length > 0) return this.close();
+      if (kept.length + archived.length > 0) return closeIfOpen(this);
       refusalEl.setText(["The conflict is not settled.", ...warnings ?? []].join("\n"));
     } catch (error) {
       refusalEl.setText(explain(error));
@@ -2012,10 +2026,10 @@ function drawFindings(parent, host, findings) {
   pagedList(parent, findings, (item, finding) => drawFinding(item, host, finding));
 }
 function drawFinding(parent, host, finding) {
-  const { code, title, severity, path, line, message, fix } = finding;
+  const { title, severity, path, line, message, fix } = finding;
   const card = parent.createDiv("vaultkit-card");
   const heading = card.createDiv(`vaultkit-kind vaultkit-${severity}`);
-  heading.createSpan({ text: title, attr: { "aria-label": code } });
+  heading.createSpan({ text: title });
   if (path && line) noteLink(heading, host, path, line).setText(`Line ${line}`);
   sentence(card, message);
   drawProof(card, finding);
@@ -2092,11 +2106,11 @@ var Readings = class extends import_obsidian22.Component {
   }
   findings(file) {
     const all = this.host.check.reply?.findings ?? [];
-    return all.filter((finding) => isOf(file, finding) && isWorthShowing(finding));
+    return all.filter((finding) => isSamePath(file.path, finding.path) && isWorthShowing(finding));
   }
   /** Undefined unless an agent loads this note. */
   memory(file) {
-    return this.host.check.reply?.notes?.find((note) => isOf(file, note));
+    return this.host.check.reply?.notes?.find((note) => isSamePath(file.path, note.path));
   }
   /** Whether the file has stayed as it was since the latest answer was asked for. */
   isAnswered(file) {
@@ -2146,9 +2160,6 @@ var Readings = class extends import_obsidian22.Component {
 };
 function plain(text) {
   return text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
-}
-function isOf(file, { path }) {
-  return path?.normalize() === file.path.normalize();
 }
 function isWorthShowing({ severity, code }) {
   return severity !== "info" || code === "needs-review";
@@ -2584,21 +2595,15 @@ function summarizeOverview(overview) {
   if (overview.warnings.length) return "Not everything was read. In the rest, nothing is open.";
   return "Nothing is open or waiting.";
 }
-function drawOverview(pane, host, overview) {
+function drawOverview(pane, host, overview, paging) {
   const parent = pane.createDiv("vaultkit-overview");
   const section = (title, severity, items, draw2, isOpen = true) => {
     if (items.length === 0) return;
     const element = group(parent, title, items.length, severity);
     element.open = isOpen;
-    const lengths = shownRows.get(pane) ?? /* @__PURE__ */ new Map();
-    shownRows.set(pane, lengths);
-    pagedList(element, items, (row, item) => draw2(row, host, item), {
-      first: lengths.get(title) ?? FIRST_ROWS,
-      onMore: (length) => lengths.set(title, length)
-    });
+    pagedList(element, items, (row, item) => draw2(row, host, item), paging(title, FIRST_ROWS));
   };
-  const { threads, questions, proposals, sessions, projects } = overview;
-  const { repositories, repeated } = overview;
+  const { threads, questions, proposals, sessions, projects, repositories, repeated } = overview;
   const stranded = repositories.filter(
     (work) => work.uncommitted > 0 || work.unpushed !== 0 && !work.is_kept_local
   );
@@ -2623,7 +2628,6 @@ function drawOverview(pane, host, overview) {
   section("Facts that projects seem to repeat", "info", repeated, drawRepeated, false);
   drawDetails(parent, [describeReading(repositories)]);
 }
-var shownRows = /* @__PURE__ */ new WeakMap();
 function drawWork(row, _, work) {
   const { project, machine, branch, unpushed, uncommitted, path, committed, seen } = work;
   row.dataset.anchor = JSON.stringify([machine, path, branch]);
@@ -2665,10 +2669,10 @@ function drawThread(row, host, thread) {
   row.dataset.anchor = path;
   noteLink(row, host, path).setText(task);
   if (thread.is_blocked) row.createDiv({ text: `Blocked by: ${blockers}` });
-  const [commit2] = thread.overtaken_by ?? [];
+  const [commit2] = thread.overtaken_by;
   if (commit2) row.createDiv({ text: `Probably overtaken: \u201C${next}\u201D (${commit2})` });
   else if (next) row.createDiv({ text: `Next: ${next}` });
-  const [perhaps] = thread.maybe_overtaken_by ?? [];
+  const [perhaps] = thread.maybe_overtaken_by;
   const doubt = `Whether that still stands is unknown: what it names was changed by ${perhaps}`;
   if (perhaps) row.createDiv({ text: doubt });
   drawDetails(row, [project, date, branch, machine]);
@@ -2714,6 +2718,7 @@ function drawUnread(row, host, { project, coverage, repo }) {
 function drawProject(row, host, project, counts) {
   row.addClass("vaultkit-tally");
   const link2 = row.createEl("a", { text: project, href: "#", cls: "vaultkit-path" });
+  link2.addEventListener("auxclick", (event) => event.preventDefault());
   link2.addEventListener("click", (event) => {
     event.preventDefault();
     void showPane(host, "findings", project);
@@ -2742,6 +2747,7 @@ function drawDetails(row, details) {
 // src/pane/position.ts
 var KEY = "vaultkit-pane";
 var MAX_ENTRIES = 500;
+var PAGE2 = 20;
 var Position = class {
   constructor(app) {
     __publicField(this, "app", app);
@@ -2776,6 +2782,14 @@ var Position = class {
       this.folds.set(key, wasOpen = element.open);
       this.save();
     });
+  }
+  /** Give a list the length that the user left it at, or else `first`. */
+  paging(key, first) {
+    const onMore = (length) => {
+      this.lengths.set(key, length);
+      this.save();
+    };
+    return { page: PAGE2, first: this.lengths.get(key) ?? first, onMore };
   }
   recordScroll(list) {
     const { top, bottom } = list.getBoundingClientRect();
@@ -2878,7 +2892,6 @@ function fold(text) {
 
 // src/pane/projects.ts
 var OPEN_GROUPS = 3;
-var PAGE2 = 20;
 var STATES = ["verified", "false", "due", "unreviewed", "uncheckable"];
 var ProjectList = class {
   constructor(host, position) {
@@ -2922,7 +2935,12 @@ var ProjectList = class {
       if (!this.position.filter && findings.filter(({ code }) => code === UNLINKED).length > 1) {
         button(tools, "Link all", () => link(this.host));
       }
-      this.drawList(body, key, rows, (item, row) => this.drawRow(item, row));
+      pagedList(
+        body,
+        rows,
+        (item, row) => this.drawRow(item, row),
+        this.position.paging(key, PAGE2)
+      );
     });
   }
   drawRow(item, { key, path, findings }) {
@@ -2952,23 +2970,13 @@ var ProjectList = class {
     this.whenOpen(element, key, false, (body) => {
       if (path) body.createDiv({ text: path, cls: "vaultkit-muted vaultkit-whole-path" });
       this.drawFixAll(body.createDiv("vaultkit-row vaultkit-tools"), findings, "in this note");
-      this.drawList(body, key, findings, (card, one) => drawFinding(card, this.host, one));
+      const paging = this.position.paging(key, PAGE2);
+      pagedList(body, findings, (card, one) => drawFinding(card, this.host, one), paging);
     });
   }
   drawFixAll(parent, findings, where) {
     if (findings.filter(isMendable).length < 2) return;
     button(parent, `Fix all ${where}`, () => fixAll(this.host, findings));
-  }
-  drawList(parent, key, items, draw2) {
-    const { position } = this;
-    pagedList(parent, items, draw2, {
-      page: PAGE2,
-      first: position.lengths.get(key),
-      onMore: (length) => {
-        position.lengths.set(key, length);
-        position.save();
-      }
-    });
   }
   /** What is folded is not drawn, so thousands of findings cost no more than a screen of them. */
   whenOpen(element, key, isOpenAtFirst, draw2) {
@@ -3114,7 +3122,7 @@ var Pane = class extends import_obsidian27.ItemView {
       add("Fold all", "chevrons-down-up", () => {
         for (const element of this.listEl.querySelectorAll("details")) element.open = false;
       });
-      menu.showAtMouseEvent(event);
+      showMenu(menu, event);
     });
   }
   summary() {
@@ -3141,7 +3149,7 @@ var Pane = class extends import_obsidian27.ItemView {
     if (position.tab === "findings") {
       if (host.check.reply) this.projects.draw(listEl, host.check.reply);
     } else if (host.overview.reply) {
-      drawOverview(listEl, host, host.overview.reply);
+      drawOverview(listEl, host, host.overview.reply, (key, first) => position.paging(key, first));
       for (const group2 of listEl.querySelectorAll("details[data-anchor]")) {
         position.keepFold(group2, group2.dataset.anchor ?? "", group2.open);
       }

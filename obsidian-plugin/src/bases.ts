@@ -2,6 +2,7 @@
 
 import { type BasesConfigFile, Notice, requireApiVersion, stringifyYaml } from "obsidian";
 
+import type { Layout, Status } from "./backend/replies";
 import type { Host } from "./host";
 import { openNote } from "./notes";
 import { Problem } from "./problem";
@@ -15,15 +16,6 @@ const OF_A_SESSION = ["date", "title", "project", "machine", "agent", "verified"
 // In the names of conflict copies: vaultkit's, Syncthing's, and those of Dropbox and Obsidian Sync.
 const COPY_MARKS = [".conflict-", ".sync-conflict-", "conflicted copy"];
 
-interface Layout {
-  sessions: string;
-  mirror: string;
-  everywhere: string;
-  archive: string;
-  /** The indexes and the template. */
-  lists: string[];
-}
-
 export function showTables(host: Host): Promise<void> {
   return host.attempt("Opening the tables", async () => {
     if (!requireApiVersion(FIRST_WITH_BASES)) {
@@ -36,7 +28,7 @@ export function showTables(host: Host): Promise<void> {
     // The user may have moved it, and to a Mac or to Windows another letter case is the same name.
     const existing = vault.getFiles().find(({ name }) => name.toLowerCase() === FILE.toLowerCase());
     if (!existing && !(await vault.adapter.exists(FILE))) {
-      const { layout } = await host.read<{ layout: Layout }>(["status"]);
+      const { layout } = await host.read<Status>(["status"]);
       await vault.create(FILE, stringifyYaml(tablesFor(layout)));
       new Notice(`Created ${FILE}, which is yours to edit. It needs the core plugin Bases.`);
     }

@@ -5,6 +5,7 @@ import type { Checked, Mended, Overview, Status, Written } from "./backend/repli
 import { Live } from "./live";
 import { saveEditors } from "./notes";
 import { Refusal, explain } from "./problem";
+import { closeIfOpen } from "./ui/elements";
 
 const UNTIL_DISMISSED = 0;
 const PROBLEM_MS = 20_000;
@@ -53,7 +54,7 @@ export class Host extends Events {
   close(): void {
     this.isClosed = true;
     this.backend.close();
-    for (const dialog of this.dialogs) if (dialog.containerEl.isConnected) dialog.close();
+    this.dialogs.forEach(closeIfOpen);
   }
 
   /** Run a command that the user asked for, on the text that they see. */

@@ -1,4 +1,4 @@
-import { type App, Notice, type PaneType, type TFile, TextFileView, normalizePath } from "obsidian";
+import { type App, MarkdownView, Notice, type PaneType, type TFile, normalizePath } from "obsidian";
 
 const WATCHER_DELAY_MS = 3000;
 
@@ -6,9 +6,15 @@ const WATCHER_DELAY_MS = 3000;
 export async function saveEditors(app: App): Promise<void> {
   const saves: Promise<void>[] = [];
   app.workspace.iterateAllLeaves(({ view }) => {
-    if (view instanceof TextFileView) saves.push(view.save());
+    // Saving rewrites a Bases file or a canvas, and a note that still has its CRLF is unedited.
+    if (view instanceof MarkdownView && !view.data?.includes("\r")) saves.push(view.save());
   });
   await Promise.all(saves);
+}
+
+/** Obsidian and the disk may write one accented name in two ways. */
+export function isSamePath(one?: string | null, other?: string | null): boolean {
+  return !!one && one.normalize() === other?.normalize();
 }
 
 /** `line` counts from 1, as the backend does. `where` is as for `Workspace.getLeaf`. */

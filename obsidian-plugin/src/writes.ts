@@ -2,7 +2,7 @@
 
 import { Notice, type Plugin } from "obsidian";
 
-import type { Finding, Linked, Planned, Status, Written } from "./backend/replies";
+import type { Finding, Linked, Planned, Written } from "./backend/replies";
 import type { Host } from "./host";
 import { ask } from "./ui/question";
 import { plural } from "./wording";
@@ -19,10 +19,6 @@ interface Synced extends Written {
   undelivered: string[];
 }
 
-interface LaidOut extends Status {
-  layout?: { mirror: string };
-}
-
 export function addSavingCommands(plugin: Plugin, host: Host): void {
   plugin.addCommand({ id: "sync", name: "Sync", callback: () => sync(host) });
   plugin.addCommand({
@@ -35,8 +31,8 @@ export function addSavingCommands(plugin: Plugin, host: Host): void {
     name: "Save this fact and give it to the agent",
     checkCallback: (checking) => {
       const path = host.app.workspace.getActiveFile()?.path;
-      const status: LaidOut | null = host.status.reply;
-      if (!status?.layout || !path?.startsWith(`${status.layout.mirror}/`)) return false;
+      const status = host.status.reply;
+      if (!status || !path?.startsWith(`${status.layout.mirror}/`)) return false;
       if (!checking) void giveToAgent(host, [path]);
       return true;
     },

@@ -21,8 +21,7 @@ test("a link takes modifiers, previews, has a menu, and closes its dialog", asyn
   workspace.on("file-menu", (menu, file) => menu.addItem((item) => item.setTitle(file.path)));
 
   send("mouseover");
-  expect(hovers).toMatchObject([{ linktext: "Index.md", targetEl: link, state: { scroll: 8 } }]);
-  expect(obsidian.plugin.hoverLinkSources__.has(hovers[0].source)).toBe(true);
+  expect(hovers, "a preview would open behind the dialog").toEqual([]);
 
   send("auxclick", { button: 2 });
   send("click", { ctrlKey: true, altKey: true, shiftKey: true });
@@ -39,6 +38,10 @@ test("a link takes modifiers, previews, has a menu, and closes its dialog", asyn
   expect(titles(obsidian.menus[0]), "another plugin's item").toContain("Index.md");
 
   await obsidian.run("Check vault");
+  const targetEl = find(".vaultkit-note a");
+  targetEl.dispatchEvent(new MouseEvent("mouseover"));
+  expect(hovers).toMatchObject([{ linktext: "Topic.md", targetEl, state: { scroll: 0 } }]);
+  expect(obsidian.plugin.hoverLinkSources__.has(hovers[0].source)).toBe(true);
   const inExplorer = new Menu();
   workspace.trigger("file-menu", inExplorer, vault.getFileByPath("Topic.md"), "file-explorer");
   expect(titles(inExplorer)).toContainEqual(expect.stringMatching(/^Dismiss/));

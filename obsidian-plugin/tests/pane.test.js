@@ -63,6 +63,7 @@ test("a dialog that is open when the plugin is turned off closes, and writes not
   const obsidian = await startObsidian(computer);
   await obsidian.run("Commit and push my notes");
   const yes = find(".modal .mod-cta");
+  expect(document.activeElement, "a stray key agrees to nothing").toBe(find(".modal-title"));
 
   obsidian.plugin.unload();
 

@@ -1,6 +1,7 @@
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { TextFileView } from "obsidian";
+import { expect, test, vi } from "vitest";
 
 import { makeComputer, write } from "./support/computer.js";
 import { startObsidian } from "./support/obsidian.js";
@@ -98,6 +99,20 @@ test("a list too long for one Windows command line is still all committed", asyn
   expect(Math.max(...obsidian.processes.map(({ args }) => args.join(" ").length))).toBeLessThan(
     32_000,
   );
+});
+
+test("a Bases file and an unedited CRLF note are not saved, which would rewrite them", async () => {
+  const obsidian = await startObsidian(makeComputer());
+  const save = vi.fn(async () => {});
+  await obsidian.edit("Topic.md", save);
+  const { workspace } = obsidian.app;
+  workspace.getMostRecentLeaf().view.data = "# Topic\r\n";
+  const leaf = workspace.getLeaf(true);
+  await leaf.open(Object.assign(new (class extends TextFileView {})(leaf), { save }));
+
+  await obsidian.run("Commit and push my notes");
+
+  expect(save).not.toHaveBeenCalled();
 });
 
 test("with no changes there is nothing to confirm", async () => {

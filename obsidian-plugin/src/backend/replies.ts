@@ -25,6 +25,15 @@ export interface Planned {
 /** How many passages of memory are in each state. */
 export type Coverage = Record<"verified" | "false" | "due" | "unreviewed" | "uncheckable", number>;
 
+export interface Layout {
+  sessions: string;
+  mirror: string;
+  everywhere: string;
+  archive: string;
+  /** The indexes and the template. */
+  lists: string[];
+}
+
 export interface Status {
   is_git: boolean;
   branch: string | null;
@@ -35,7 +44,13 @@ export interface Status {
   queued: string[];
   parked: string[];
   unlinked: string[];
-  mirror_stale: boolean;
+  /** The facts in conflict, and the files that hold their other versions. */
+  conflicts: string[];
+  conflict_copies: string[];
+  undelivered: string[];
+  outdated: string[];
+  project_names: string[];
+  layout: Layout;
   waiting: Record<string, number>;
   coverage: Coverage;
   warnings: string[];
@@ -55,6 +70,8 @@ export interface Finding {
   replacement?: string;
   project?: string;
   places?: Place[];
+  /** The rest of a false claim's sentence, before and after its words. */
+  around?: [string, string];
 }
 
 /** Where a finding's words stand in its note. Both count from 1, and `column` counts code points. */
@@ -104,6 +121,7 @@ export interface Graph {
 
 export interface Hit {
   path: string;
+  line: number;
   date: string | null;
   snippet: string;
   superseded: boolean;
@@ -147,6 +165,8 @@ export interface Thread {
   is_blocked: boolean;
   /** Later commits that probably did its next step, each as its id and subject. */
   overtaken_by: string[];
+  /** Later commits that touch what its next step names, but may hold only its own work. */
+  maybe_overtaken_by: string[];
 }
 
 export interface OpenQuestion {
@@ -176,8 +196,34 @@ export interface ProjectCoverage {
   coverage: Coverage;
 }
 
+/** A checkout on one machine, or a branch there that is unpushed and checked out nowhere. */
+export interface Work {
+  project: string;
+  machine: string;
+  branch: string;
+  /** Null if git cannot count them, or they are kept local. */
+  unpushed: number | null;
+  uncommitted: number;
+  seen: string;
+  committed: string | null;
+  path: string;
+  has_remote: boolean;
+  is_here: boolean;
+  is_checked_out: boolean;
+  is_kept_local: boolean;
+}
+
+export interface RepeatedFact {
+  title: string;
+  projects: string[];
+  notes: string[];
+  command: string;
+  taken_from: string;
+}
+
 export interface Overview {
-  since: string;
+  repositories: Work[];
+  repeated: RepeatedFact[];
   threads: Thread[];
   questions: OpenQuestion[];
   proposals: Proposal[];

@@ -2,6 +2,7 @@ import { Component, Events, MarkdownView, type TAbstractFile, TFile } from "obsi
 
 import type { Finding, MemoryNote } from "../backend/replies";
 import type { Host } from "../host";
+import { isSamePath } from "../notes";
 
 const ORDINARY_MS = 60_000;
 
@@ -49,12 +50,12 @@ export class Readings extends Component {
 
   findings(file: TFile): Finding[] {
     const all = this.host.check.reply?.findings ?? [];
-    return all.filter((finding) => isOf(file, finding) && isWorthShowing(finding));
+    return all.filter((finding) => isSamePath(file.path, finding.path) && isWorthShowing(finding));
   }
 
   /** Undefined unless an agent loads this note. */
   memory(file: TFile): MemoryNote | undefined {
-    return this.host.check.reply?.notes?.find((note) => isOf(file, note));
+    return this.host.check.reply?.notes?.find((note) => isSamePath(file.path, note.path));
   }
 
   /** Whether the file has stayed as it was since the latest answer was asked for. */
@@ -118,10 +119,6 @@ export class Readings extends Component {
 /** The text as an editor holds it. */
 export function plain(text: string): string {
   return text.replace(/^\uFEFF/, "").replace(/\r\n?/g, "\n");
-}
-
-function isOf(file: TFile, { path }: { path: string | null }): boolean {
-  return path?.normalize() === file.path.normalize();
 }
 
 /** Obsidian shows broken links itself, and a hint on every note would hide the real warnings. */

@@ -1,8 +1,11 @@
 import type { App } from "obsidian";
 
+import type { Paging } from "../ui/elements";
+
 const KEY = "vaultkit-pane";
 // A note that is gone leaves its entry behind, so only the latest entries are kept.
 const MAX_ENTRIES = 500;
+export const PAGE = 20;
 
 export type Tab = "findings" | "overview";
 
@@ -31,7 +34,7 @@ export class Position {
   /** Whether each group or row is open. */
   readonly folds: Map<string, boolean>;
   /** How many items each list shows, if "Show more" was pressed. */
-  readonly lengths: Map<string, number>;
+  private readonly lengths: Map<string, number>;
   private readonly scrolls: Stored["scrolls"];
 
   constructor(private readonly app: App) {
@@ -61,6 +64,15 @@ export class Position {
       this.folds.set(key, (wasOpen = element.open));
       this.save();
     });
+  }
+
+  /** Give a list the length that the user left it at, or else `first`. */
+  paging(key: string, first: number): Paging {
+    const onMore = (length: number) => {
+      this.lengths.set(key, length);
+      this.save();
+    };
+    return { page: PAGE, first: this.lengths.get(key) ?? first, onMore };
   }
 
   recordScroll(list: HTMLElement): void {

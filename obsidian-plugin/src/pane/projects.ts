@@ -10,10 +10,9 @@ import { noteLink, showNoteMenu } from "../ui/links";
 import { describeCoverage } from "../wording";
 import { link } from "../writes";
 import { type Group, type Row, Urgency, findingsOf, groupFindings } from "./grouping";
-import type { Position } from "./position";
+import { PAGE, type Position } from "./position";
 
 const OPEN_GROUPS = 3;
-const PAGE = 20;
 const STATES = ["verified", "false", "due", "unreviewed", "uncheckable"] as const;
 
 export class ProjectList {
@@ -63,7 +62,12 @@ export class ProjectList {
       if (!this.position.filter && findings.filter(({ code }) => code === UNLINKED).length > 1) {
         button(tools, "Link all", () => link(this.host));
       }
-      this.drawList(body, key, rows, (item, row) => this.drawRow(item, row));
+      pagedList(
+        body,
+        rows,
+        (item, row) => this.drawRow(item, row),
+        this.position.paging(key, PAGE),
+      );
     });
   }
 
@@ -92,30 +96,14 @@ export class ProjectList {
     this.whenOpen(element, key, false, (body) => {
       if (path) body.createDiv({ text: path, cls: "vaultkit-muted vaultkit-whole-path" });
       this.drawFixAll(body.createDiv("vaultkit-row vaultkit-tools"), findings, "in this note");
-      this.drawList(body, key, findings, (card, one) => drawFinding(card, this.host, one));
+      const paging = this.position.paging(key, PAGE);
+      pagedList(body, findings, (card, one) => drawFinding(card, this.host, one), paging);
     });
   }
 
   private drawFixAll(parent: HTMLElement, findings: Finding[], where: string): void {
     if (findings.filter(isMendable).length < 2) return;
     button(parent, `Fix all ${where}`, () => fixAll(this.host, findings));
-  }
-
-  private drawList<Item>(
-    parent: HTMLElement,
-    key: string,
-    items: Item[],
-    draw: (element: HTMLElement, item: Item) => void,
-  ): void {
-    const { position } = this;
-    pagedList(parent, items, draw, {
-      page: PAGE,
-      first: position.lengths.get(key),
-      onMore: (length) => {
-        position.lengths.set(key, length);
-        position.save();
-      },
-    });
   }
 
   /** What is folded is not drawn, so thousands of findings cost no more than a screen of them. */
@@ -133,7 +121,7 @@ export class ProjectList {
   }
 }
 
-/** Counts the findings of the most urgent severity. Its label has the others too. */
+/** Counts the errors and warnings, or the hints if there are only those. */
 function drawCounts(parent: HTMLElement, findings: Finding[]): void {
   const severity = findings[0]?.severity;
   if (!severity) return;

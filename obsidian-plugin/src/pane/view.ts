@@ -5,7 +5,7 @@ import type { Host } from "../host";
 import { mend } from "../mending";
 import { saveEditors } from "../notes";
 import { reviewMemory } from "../review";
-import { button, iconButton, problemBox } from "../ui/elements";
+import { button, iconButton, problemBox, showMenu } from "../ui/elements";
 import { summarize } from "../ui/findings";
 import { showGraph } from "../ui/graph";
 import { drawOverview, summarizeOverview } from "../ui/overview";
@@ -141,7 +141,7 @@ export class Pane extends ItemView {
       add("Fold all", "chevrons-down-up", () => {
         for (const element of this.listEl.querySelectorAll("details")) element.open = false;
       });
-      menu.showAtMouseEvent(event);
+      showMenu(menu, event);
     });
   }
 
@@ -173,7 +173,7 @@ export class Pane extends ItemView {
     if (position.tab === "findings") {
       if (host.check.reply) this.projects.draw(listEl, host.check.reply);
     } else if (host.overview.reply) {
-      drawOverview(listEl, host, host.overview.reply);
+      drawOverview(listEl, host, host.overview.reply, (key, first) => position.paging(key, first));
       for (const group of listEl.querySelectorAll<HTMLDetailsElement>("details[data-anchor]")) {
         position.keepFold(group, group.dataset.anchor ?? "", group.open);
       }

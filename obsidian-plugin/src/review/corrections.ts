@@ -11,17 +11,12 @@ import { plural } from "../wording";
 import { leftToCommit } from "./outcome";
 import { type Scope, argumentsFor } from "./scope";
 
-interface FalseClaim extends Finding {
-  /** The rest of its sentence, before and after the false words. */
-  around?: [string, string];
-}
-
 /** The false claims of a scope. Those in the notes that were just `sent` come first. */
 export async function falseClaims(
   host: Host,
   { notes = [], repo }: Scope,
   sent: string[] = [],
-): Promise<FalseClaim[]> {
+): Promise<Finding[]> {
   const args = ["check", "--notes", "--only=false-claim", ...argumentsFor(host, { repo })];
   const { findings } = await host.read<Checked>(args);
   const own = new Set([...notes, ...sent]);
@@ -34,7 +29,7 @@ export async function falseClaims(
 
 export class CorrectionsDialog extends Modal {
   /** Where each claim that has not been accepted is quoted. */
-  private readonly quotes = new Map<FalseClaim, HTMLElement>();
+  private readonly quotes = new Map<Finding, HTMLElement>();
   private readonly done: HTMLButtonElement;
   // Two corrections of one note must not be written at once.
   private writing = Promise.resolve();
@@ -42,8 +37,8 @@ export class CorrectionsDialog extends Modal {
   /** `claims` is null if they could not be read. `find` reads them again. */
   constructor(
     private readonly host: Host,
-    claims: FalseClaim[] | null,
-    private readonly find: () => Promise<FalseClaim[]>,
+    claims: Finding[] | null,
+    private readonly find: () => Promise<Finding[]>,
   ) {
     super(host.app);
     this.setTitle("Corrections");
@@ -60,7 +55,7 @@ export class CorrectionsDialog extends Modal {
     this.done = button(buttons, "Close", () => this.close());
   }
 
-  private draw(row: HTMLElement, claims: FalseClaim[]): void {
+  private draw(row: HTMLElement, claims: Finding[]): void {
     const card = row.createDiv("vaultkit-card vaultkit-correction");
     card.tabIndex = 0; // a dialog focuses its first stop, which must not be Accept
     for (const claim of claims) {
@@ -93,7 +88,7 @@ export class CorrectionsDialog extends Modal {
     });
   }
 
-  private quote(parent: HTMLElement, { path, line, target, replacement, around }: FalseClaim) {
+  private quote(parent: HTMLElement, { path, line, target, replacement, around }: Finding) {
     parent.empty();
     if (path) noteLink(parent, this.host, path, line);
     const text = parent.createDiv({ cls: "vaultkit-sentence", text: around?.[0] });
@@ -117,7 +112,7 @@ export class CorrectionsDialog extends Modal {
   }
 
   /** A correction may change the sentence and the line of another claim in its note. */
-  private async requote(corrected: FalseClaim[]): Promise<void> {
+  private async requote(corrected: Finding[]): Promise<void> {
     for (const claim of corrected) this.quotes.delete(claim);
     const others = [...this.quotes].filter(([{ path }]) =>
       corrected.some((one) => one.path === path),
@@ -136,8 +131,8 @@ export class CorrectionsDialog extends Modal {
 }
 
 /** One command corrects the same words in every section of a note, so those are offered together. */
-function byCommand(claims: FalseClaim[]): FalseClaim[][] {
-  const groups = new Map<unknown, FalseClaim[]>();
+function byCommand(claims: Finding[]): Finding[][] {
+  const groups = new Map<unknown, Finding[]>();
   for (const claim of claims) {
     const key = claim.command ? JSON.stringify(claim.command) : claim;
     groups.set(key, [...(groups.get(key) ?? []), claim]);

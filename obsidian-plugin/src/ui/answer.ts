@@ -1,7 +1,7 @@
 import { Modal } from "obsidian";
 
 import { type Host, complain } from "../host";
-import { button, problemBox } from "./elements";
+import { button, closeIfOpen, problemBox } from "./elements";
 
 interface Prompt {
   title: string;
@@ -22,7 +22,7 @@ export function askForText(host: Host, { title, label, yes, onYes }: Prompt): vo
     submit.disabled = input.disabled = true;
     try {
       await onYes(input.value.trim());
-      modal.close();
+      closeIfOpen(modal);
     } catch (error) {
       refusal.setText(complain(error));
       submit.disabled = input.disabled = false;

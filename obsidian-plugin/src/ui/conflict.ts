@@ -4,9 +4,10 @@ import { FuzzySuggestModal, Modal, Notice, type Plugin } from "obsidian";
 
 import type { Status, Written } from "../backend/replies";
 import type { Host } from "../host";
+import { isSamePath } from "../notes";
 import { explain } from "../problem";
 import "./conflict.css";
-import { button, problemBox } from "./elements";
+import { button, closeIfOpen, problemBox } from "./elements";
 
 interface Version {
   keep: string;
@@ -36,12 +37,6 @@ interface Resolved extends Written {
   archived: string[];
 }
 
-/** The facts in conflict, and the files that hold their other versions. */
-export interface Conflicts extends Status {
-  conflicts: string[];
-  conflict_copies: string[];
-}
-
 export function addConflicts(plugin: Plugin, host: Host): void {
   plugin.addCommand({
     id: "settle-conflict",
@@ -53,8 +48,8 @@ export function addConflicts(plugin: Plugin, host: Host): void {
   plugin.registerEvent(
     host.app.workspace.on("file-open", (file) => {
       offer?.hide();
-      const copies = (host.status.reply as Conflicts | null)?.conflict_copies;
-      const path = copies?.find((copy) => copy.normalize() === file?.path.normalize());
+      const copies = host.status.reply?.conflict_copies;
+      const path = copies?.find((copy) => isSamePath(copy, file?.path));
       if (!path) return;
       const text = createFragment();
       text.createDiv({ text: "This is one machine's version of a fact in conflict." });
@@ -69,7 +64,7 @@ export function addConflicts(plugin: Plugin, host: Host): void {
 /** Open the only conflict, or ask which. */
 export function chooseConflict(host: Host): Promise<void> {
   return host.attempt("Looking for conflicts", async () => {
-    const { conflicts } = await host.read<Conflicts>(["status"]);
+    const { conflicts } = await host.read<Status>(["status"]);
     const [path] = conflicts;
     if (!path) new Notice("No fact was in conflict at the last sync.");
     else if (conflicts.length === 1) await settleConflict(host, { path });
@@ -206,7 +201,7 @@ class ConflictDialog extends Modal {
       const { kept, archived, warnings } = await host.write<Resolved>(args, ({ archived }) =>
         [done, ...archived.map((place) => `Archived ${place}.`)].join(" "),
       );
-      if (kept.length + archived.length > 0) return this.close();
+      if (kept.length + archived.length > 0) return closeIfOpen(this);
       refusalEl.setText(["The conflict is not settled.", ...(warnings ?? [])].join("\n"));
     } catch (error) {
       refusalEl.setText(explain(error));

@@ -12,6 +12,8 @@ export function reviewDecisions(host: Host): Promise<void> {
       return;
     }
     const modal = new Modal(host.app).setTitle("Proposed decisions");
+    // Obsidian focuses a dialog's first control, and a stray key must not agree to anything.
+    modal.titleEl.tabIndex = 0;
     modal.contentEl.createEl("p", {
       text: "Agents treat a decision as a rule once you confirm it.",
       cls: "vaultkit-muted",

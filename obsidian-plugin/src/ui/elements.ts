@@ -1,4 +1,4 @@
-import { setIcon } from "obsidian";
+import { type Menu, type Modal, setIcon } from "obsidian";
 
 import "./elements.css";
 
@@ -21,6 +21,22 @@ export function iconButton(
   setIcon(element, icon);
   element.addEventListener("click", act);
   return element;
+}
+
+export function showMenu(menu: Menu, event: MouseEvent): void {
+  // A button that was pressed by a key has no pointer to put the menu at.
+  if (event.type === "click" && event.detail === 0) {
+    const target = event.target as Element;
+    const { left, bottom } = target.getBoundingClientRect();
+    menu.showAtPosition({ x: left, y: bottom }, target.doc);
+  } else {
+    menu.showAtMouseEvent(event);
+  }
+}
+
+/** Closing a dialog a second time would take the focus from wherever the user has gone. */
+export function closeIfOpen(dialog: Modal): void {
+  if (dialog.containerEl.isConnected) dialog.close();
 }
 
 /** The backend's sentences mark commands with backticks. */
@@ -47,7 +63,7 @@ export function group(
   return element;
 }
 
-interface Paging {
+export interface Paging {
   page?: number;
   /** How many items to draw at first, if more than a page. */
   first?: number;

@@ -28,10 +28,10 @@ export function drawFindings(parent: HTMLElement, host: Host, findings: Finding[
 
 /** What is wrong, its proof, and a button that fixes it or else the advice. */
 export function drawFinding(parent: HTMLElement, host: Host, finding: Finding): void {
-  const { code, title, severity, path, line, message, fix } = finding;
+  const { title, severity, path, line, message, fix } = finding;
   const card = parent.createDiv("vaultkit-card");
   const heading = card.createDiv(`vaultkit-kind vaultkit-${severity}`);
-  heading.createSpan({ text: title, attr: { "aria-label": code } });
+  heading.createSpan({ text: title });
   if (path && line) noteLink(heading, host, path, line).setText(`Line ${line}`);
   sentence(card, message);
   drawProof(card, finding);

@@ -1,4 +1,4 @@
-import { ItemView, type WorkspaceLeaf, sanitizeHTMLToDom } from "obsidian";
+import { ItemView, Scope, type WorkspaceLeaf, sanitizeHTMLToDom } from "obsidian";
 
 import type { Host } from "../host";
 import { Live } from "../live";
@@ -49,6 +49,9 @@ export class GraphView extends ItemView {
     private readonly host: Host,
   ) {
     super(leaf);
+    // Obsidian would otherwise take Escape to mean going back to a note.
+    this.scope = new Scope(this.app.scope);
+    this.scope.register([], "Escape", () => false);
     this.report = new Live(host.backend, ["report", "--format=svg"]);
   }
 

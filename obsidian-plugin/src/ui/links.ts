@@ -13,14 +13,15 @@ import {
 import type { Host } from "../host";
 import { openNote } from "../notes";
 import { place } from "../wording";
+import { showMenu } from "./elements";
 import { addNoteActions } from "./note-actions";
 
 const SOURCE = "vaultkit";
 const MIDDLE_BUTTON = 1;
+// Obsidian adds "Open in new window" itself.
 const OPENINGS: [PaneType, title: string, icon: string][] = [
   ["tab", "Open in new tab", "file-plus"],
   ["split", "Open to the right", "separator-vertical"],
-  ["window", "Open in new window", "picture-in-picture-2"],
 ];
 // With one parent for every link, a new preview replaces the last.
 const hoverParent: HoverParent = { hoverPopover: null };
@@ -67,6 +68,7 @@ export function actAsLink(
   on("mouseover", (event) => {
     // In a link's text, # starts a heading, so the preview would be of another note.
     if (path.includes("#") || !fileAt(host, path)) return;
+    if (element.closest(".modal")) return; // the preview would open behind the dialog
     host.app.workspace.trigger("hover-link", {
       event,
       source: SOURCE,
@@ -99,13 +101,7 @@ export function showNoteMenu(
   } else {
     addNoteActions(menu, host, path);
   }
-  // A button that was pressed by a key has no pointer to put the menu at.
-  if (event.type === "click" && event.detail === 0) {
-    const { left, bottom } = target.getBoundingClientRect();
-    menu.showAtPosition({ x: left, y: bottom }, target.doc);
-  } else {
-    menu.showAtMouseEvent(event);
-  }
+  showMenu(menu, event);
 }
 
 function open(

@@ -2,12 +2,12 @@ import type { Menu, MenuItem } from "obsidian";
 
 import type { Host } from "../host";
 import { dismiss, fixAll, isMendable, prune, recheck } from "../mending";
+import { isSamePath } from "../notes";
 import { reviewMemory } from "../review";
 
 /** Add what vaultkit can do with a note to its menu, going by the last check. */
 export function addNoteActions(menu: Menu, host: Host, path: string): void {
-  const isThisNote = (other: { path: string | null }) =>
-    other.path?.normalize() === path.normalize();
+  const isThisNote = (other: { path: string | null }) => isSamePath(path, other.path);
   const findings = host.check.reply?.findings.filter(isThisNote) ?? [];
   const note = host.check.reply?.notes.find(isThisNote);
   const add = (title: string, icon: string, act: () => unknown, more?: (item: MenuItem) => void) =>

@@ -5,8 +5,10 @@ import type {
   OpenQuestion,
   Overview,
   ProjectCoverage,
+  RepeatedFact,
   Session,
   Thread,
+  Work,
 } from "../backend/replies";
 import type { Host } from "../host";
 import { showPane } from "../pane";
@@ -14,51 +16,16 @@ import { reviewMemory } from "../review";
 import { plural } from "../wording";
 import { askForText } from "./answer";
 import { drawProposal } from "./decisions";
-import { button, group, iconButton, pagedList } from "./elements";
+import { type Paging, button, group, iconButton, pagedList } from "./elements";
 import { drawFinding, summarize } from "./findings";
 import { noteLink } from "./links";
 import "./overview.css";
-
-/** A checkout on one machine, or a branch there that is unpushed and checked out nowhere. */
-interface Work {
-  project: string;
-  machine: string;
-  branch: string;
-  /** Null if git cannot count them, or they are kept local. */
-  unpushed: number | null;
-  uncommitted: number;
-  seen: string;
-  committed: string | null;
-  path: string;
-  has_remote: boolean;
-  is_here: boolean;
-  is_checked_out: boolean;
-  is_kept_local: boolean;
-}
-
-interface RepeatedFact {
-  title: string;
-  projects: string[];
-  notes: string[];
-  command: string;
-  taken_from: string;
-}
-
-interface AgedThread extends Thread {
-  /** Later commits that touch what its next step names, but may hold only its own work. */
-  maybe_overtaken_by?: string[];
-}
-
-interface WholeOverview extends Overview {
-  repositories: Work[];
-  repeated: RepeatedFact[];
-}
 
 // With fifty projects, no section may push the others out of reach.
 const FIRST_ROWS = 5;
 
 export function summarizeOverview(overview: Overview): string {
-  const { threads, questions, proposals, findings, repositories } = overview as WholeOverview;
+  const { threads, questions, proposals, findings, repositories } = overview;
   const held = repositories.filter((work) => work.unpushed || work.uncommitted);
   const counts = {
     "sync problem": findings.length,
@@ -74,7 +41,12 @@ export function summarizeOverview(overview: Overview): string {
 }
 
 /** What is open and waiting in all projects, the most urgent first. */
-export function drawOverview(pane: HTMLElement, host: Host, overview: Overview): void {
+export function drawOverview(
+  pane: HTMLElement,
+  host: Host,
+  overview: Overview,
+  paging: (key: string, first: number) => Paging,
+): void {
   const parent = pane.createDiv("vaultkit-overview");
   const section = <Item>(
     title: string,
@@ -86,15 +58,9 @@ export function drawOverview(pane: HTMLElement, host: Host, overview: Overview):
     if (items.length === 0) return;
     const element = group(parent, title, items.length, severity);
     element.open = isOpen;
-    const lengths = shownRows.get(pane) ?? new Map<string, number>();
-    shownRows.set(pane, lengths);
-    pagedList(element, items, (row, item) => draw(row, host, item), {
-      first: lengths.get(title) ?? FIRST_ROWS,
-      onMore: (length) => lengths.set(title, length),
-    });
+    pagedList(element, items, (row, item) => draw(row, host, item), paging(title, FIRST_ROWS));
   };
-  const { threads, questions, proposals, sessions, projects } = overview;
-  const { repositories, repeated } = overview as WholeOverview;
+  const { threads, questions, proposals, sessions, projects, repositories, repeated } = overview;
   const stranded = repositories.filter(
     (work) => work.uncommitted > 0 || (work.unpushed !== 0 && !work.is_kept_local),
   );
@@ -119,9 +85,6 @@ export function drawOverview(pane: HTMLElement, host: Host, overview: Overview):
   section("Facts that projects seem to repeat", "info", repeated, drawRepeated, false);
   drawDetails(parent, [describeReading(repositories)]);
 }
-
-/** How far each section of a pane was extended, so that a redraw does not shorten it. */
-const shownRows = new WeakMap<HTMLElement, Map<string, number>>();
 
 function drawWork(row: HTMLElement, _: Host, work: Work): void {
   const { project, machine, branch, unpushed, uncommitted, path, committed, seen } = work;
@@ -163,15 +126,15 @@ function ago(time: string | number): string {
   return `${hours < 48 ? plural(hours, "hour") : plural(Math.floor(hours / 24), "day")} ago`;
 }
 
-function drawThread(row: HTMLElement, host: Host, thread: AgedThread): void {
+function drawThread(row: HTMLElement, host: Host, thread: Thread): void {
   const { project, path, task, date, branch, machine, next, blockers } = thread;
   row.dataset.anchor = path;
   noteLink(row, host, path).setText(task);
   if (thread.is_blocked) row.createDiv({ text: `Blocked by: ${blockers}` });
-  const [commit] = thread.overtaken_by ?? [];
+  const [commit] = thread.overtaken_by;
   if (commit) row.createDiv({ text: `Probably overtaken: “${next}” (${commit})` });
   else if (next) row.createDiv({ text: `Next: ${next}` });
-  const [perhaps] = thread.maybe_overtaken_by ?? [];
+  const [perhaps] = thread.maybe_overtaken_by;
   const doubt = `Whether that still stands is unknown: what it names was changed by ${perhaps}`;
   if (perhaps) row.createDiv({ text: doubt });
   drawDetails(row, [project, date, branch, machine]);
@@ -225,6 +188,7 @@ function drawUnread(
 function drawProject(row: HTMLElement, host: Host, project: string, counts: string): void {
   row.addClass("vaultkit-tally");
   const link = row.createEl("a", { text: project, href: "#", cls: "vaultkit-path" });
+  link.addEventListener("auxclick", (event) => event.preventDefault());
   link.addEventListener("click", (event) => {
     event.preventDefault();
     void showPane(host, "findings", project);

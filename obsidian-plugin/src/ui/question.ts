@@ -13,6 +13,8 @@ interface Question {
 
 export function ask(host: Host, { title, lists, yes, onYes }: Question): void {
   const modal = new Modal(host.app).setTitle(title);
+  // Obsidian focuses a dialog's first control, and a stray key must not agree to anything.
+  modal.titleEl.tabIndex = 0;
   for (const [heading, items] of Object.entries(lists)) {
     if (items.length === 0) continue;
     const section = modal.contentEl.createDiv("vaultkit-scroll");

@@ -1,6 +1,6 @@
 import { Keymap, type Modifier, SuggestModal } from "obsidian";
 
-import type { Hit as Found } from "../backend/replies";
+import type { Hit } from "../backend/replies";
 import type { Host } from "../host";
 import { openNote } from "../notes";
 import { explain } from "../problem";
@@ -10,10 +10,6 @@ const TYPING_MS = 250;
 const FILTER = /(?:^|\s)(project|kind|since|until):(?:"([^"]+)"|(\S+))/g;
 // With Enter, these open a hit in a new tab, to the right, and in a new window.
 const OPENING_KEYS: Modifier[][] = [["Mod"], ["Mod", "Alt"], ["Mod", "Alt", "Shift"]];
-
-interface Hit extends Found {
-  line: number;
-}
 
 export class Search extends SuggestModal<Hit> {
   private wanted = "";

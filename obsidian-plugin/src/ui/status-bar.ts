@@ -5,15 +5,10 @@ import type { Host } from "../host";
 import { showPane } from "../pane";
 import { describeCoverage, plural } from "../wording";
 import { applyFix, commitMyNotes, giveToAgent } from "../writes";
-import { type Conflicts, addConflicts, chooseConflict } from "./conflict";
+import { addConflicts, chooseConflict } from "./conflict";
 import { UNLINKED } from "./findings";
 import { ask } from "./question";
 import "./status-bar.css";
-
-interface MirrorStatus extends Conflicts {
-  undelivered: string[];
-  outdated: string[];
-}
 
 /** Some words of the bar, what a click on them does, and their tooltip. */
 type Part = [text: string, act: () => unknown, tip: string];
@@ -33,7 +28,7 @@ function draw(item: HTMLElement, host: Host): void {
   const everything = () => showPane(host, "findings", "");
   const { toUpgrade } = host.backend;
   const parts: Part[] = reply
-    ? concerns(host, reply as MirrorStatus)
+    ? concerns(host, reply)
     : [[toUpgrade ? `upgrade the ${toUpgrade}` : "unavailable", everything, problem]];
   const alarms = parts.length;
   if (alarms === 0) parts.push(["in sync", everything, "Click to check the vault."]);
@@ -56,7 +51,7 @@ function draw(item: HTMLElement, host: Host): void {
   });
 }
 
-function concerns(host: Host, status: MirrorStatus): Part[] {
+function concerns(host: Host, status: Status): Part[] {
   const { conflicts, undelivered, outdated, queued, parked, unlinked, warnings, coverage } = status;
   const overview = () => showPane(host, "overview");
   const findings = (filter: string) => () => showPane(host, "findings", filter);

@@ -1,15 +1,11 @@
 import { Modal } from "obsidian";
 
-import type { Status, Updated } from "../backend/replies";
+import type { Updated } from "../backend/replies";
 import { type Host, complain } from "../host";
 import { openNote } from "../notes";
 import { Completion, linksFor, namesFor } from "./completion";
 import { button, problemBox } from "./elements";
 import "./update-form.css";
-
-interface WithProjects extends Status {
-  project_names: string[];
-}
 
 /**
  * One form serves the whole run of the app and is cleared only once its note is saved, so text
@@ -38,7 +34,7 @@ export class UpdateForm extends Modal {
     this.setTitle("Update second brain");
     this.inputs.title.required = true;
     const { body, project } = this.inputs;
-    const projects = () => (host.status.reply as WithProjects | null)?.project_names ?? [];
+    const projects = () => host.status.reply?.project_names ?? [];
     this.completions = [
       new Completion(this, body, () => linksFor(this.app, body), true),
       new Completion(this, project, () => namesFor(projects(), project), false),

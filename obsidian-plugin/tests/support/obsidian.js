@@ -130,6 +130,9 @@ function recordWindows(app, { notices, opened, modals, menus }) {
     document.body.append(this.containerEl);
     modals.push(this);
     this.onOpen();
+    if (!this.modalEl.contains(document.activeElement)) {
+      this.modalEl.querySelector("a, button, input, [tabindex]")?.focus();
+    }
   });
   vi.spyOn(mocks.Modal.prototype, "close").mockImplementation(function () {
     this.containerEl.remove();
