@@ -105,6 +105,7 @@ def _sync(
         undelivered=tuple(
             x for x in mirror.undelivered or () if not (run.dry_run and x in restored + retired)
         ),
+        conflicts=tuple(mirror.conflicts),
     )
 
 

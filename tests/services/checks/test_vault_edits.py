@@ -133,6 +133,7 @@ def test_a_clash_is_not_corrected_or_given_and_stays_visible(agent):
     assert f"{COPY} was not given to the agent: the agent has changed" in result.warnings[-1]
     assert (agent.read(COPY), agent.loads("fact")) == (FACT.replace("30", "40"), theirs)
     assert agent.told() == [("mirror-conflict", "fact.md")]
+    assert result.conflicts == agent.sync().conflicts == (COPY,)
 
 
 def test_the_step_takes_only_the_named_fact_and_no_secret(agent):

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from vaultkit.content.memory import restoring
 from vaultkit.content.memory.accidents import LossAnswer, questions_about
 from vaultkit.content.memory.choosing import join_new_projects
+from vaultkit.content.memory.fact import is_about_one_machine
 from vaultkit.content.memory.index import INDEX_NAME
+from vaultkit.content.memory.layout import conflict_copy
 from vaultkit.content.memory.ledger import open_ledger, read_ledger
 from vaultkit.content.memory.mirror import Mirror, Presence, changing, presence_of
 from vaultkit.content.memory.places import is_first_profile
@@ -43,6 +45,7 @@ class MirrorJob:
     retracted: set[str] = field(default_factory=set)  # mirror paths, newly deleted by the agent
     # The mirror's paths whose changes the agent lacks. They are looked for if this is a list.
     undelivered: list[str] | None = None
+    conflicts: list[str] = field(default_factory=list)  # the facts that wait for `resolve`
 
     def __call__(self, draft: Draft) -> str:
         context = self.run.latest_context()
@@ -69,6 +72,7 @@ class MirrorJob:
         tell(self.run, refreshed)
         if self.undelivered is not None:
             self.undelivered = sorted({*refreshed.merged, *_undelivered(mirror)})
+            self.conflicts = sorted(_conflicts(mirror))
         self.has_announcement = bool(mirror.ledger.unannounced)
         if self.run.dry_run and self.has_announcement:
             self.run.warn(announcement(mirror.ledger.unannounced))
@@ -201,6 +205,16 @@ def _undelivered(mirror: Mirror) -> Iterator[str]:
             yield from (survey.path(step.name) for step in restoring.news_for_agent(survey))
             if restoring.has_index_news(survey):
                 yield survey.path(INDEX_NAME)
+
+
+def _conflicts(mirror: Mirror) -> Iterator[str]:
+    for survey in mirror.surveys:
+        if presence_of(mirror, survey) in (Presence.HERE, Presence.AWAITED):
+            survey.list_again()  # the refresh may have added a conflict copy
+            for name, machines in survey.conflicts.items():
+                copies = (name, *(conflict_copy(name, machine) for machine in machines))
+                if not all(is_about_one_machine(name, survey.copy(x) or b"") for x in copies):
+                    yield survey.path(name)
 
 
 def _is_restore_due(mirror: Mirror, has_merged: bool) -> bool:

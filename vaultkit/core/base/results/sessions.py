@@ -23,6 +23,7 @@ class SyncResult(WriteResult):
     restored: tuple[str, ...] = ()  # with auto-sync or `give`, as in `RestoreResult`
     retired: tuple[str, ...] = ()
     undelivered: tuple[str, ...] = ()  # the mirror's files whose changes this machine's agent lacks
+    conflicts: tuple[str, ...] = ()  # the facts of this machine's projects that `resolve` is for
 
 
 @dataclass(frozen=True, kw_only=True)
