@@ -1,6 +1,6 @@
 import pytest
 
-from tests.services.checks.staleness.scene import CART, Project, day
+from tests.services.checks.staleness.scene import CART, STALE, Project, day
 from tests.support import cli, write
 from vaultkit.services.checks.staleness.source_files import defines
 
@@ -104,6 +104,14 @@ def test_what_the_working_tree_has_or_git_ignores_is_not_gone(shop):
     assert shop.targets() == ["src/cart.py", "total_price"]
     write(shop.root, {"src/cart.py": CART})
     assert shop.targets() == []
+
+
+def test_what_is_beside_the_note_is_not_gone(shop):
+    shop.commit(90, "Share", {".claude/memory/tax.md": "Tax.\n", "docs/post.md": "Post.\n"})
+    index = "- [Tax](tax.md), or `tax.md`\n- [Post](post.md)\n"
+    shop.remember(50, {"MEMORY.md": index, "tax.md": "Tax.\n"})
+    shop.commit(10, "Drop", {".claude/memory/tax.md": None, "docs/post.md": None})
+    assert shop.targets(f"{STALE},needs-review") == ["post.md"]
 
 
 def test_an_uncommitted_deletion_proves_nothing(shop):

@@ -83,6 +83,8 @@ class LostPaths:
             return None
         if any(self._past.has_path(path) for path, _ in readings):
             return None
+        if not is_absolute(mention.key) and os.path.lexists(note.parent / ending):
+            return None  # as when one fact links to another
         alike = self.alike(ending)
         if exact:
             lost = self._lost(*exact[0])
