@@ -71,7 +71,11 @@ def _fix(
     found = planner.left(wanted)
     left = fixing.unanswered(found) if run.dry_run else found
     return run.result(
-        FixResult, fixed=tuple(fixing.fixed), left=tuple(left), kept=tuple(fixing.kept)
+        FixResult,
+        fixed=tuple(fixing.fixed),
+        left=tuple(left),
+        kept=tuple(fixing.kept),
+        to_commit=tuple(fixing.to_commit),
     )
 
 
@@ -87,13 +91,14 @@ def _fixable(codes: set[str]) -> set[str]:
 
 
 def _named_paths(standing: StandingNotes, notes: Sequence[str]) -> set[str]:
-    """Return each note's path. A fact has two, since findings may give the mirror's copy."""
+    """Return each note's path. A fact's are also those of its copies in mirror and project."""
     paths = {chosen_note(standing, note) for note in notes}
     for memory, name in filter(None, map(standing.fact_at, list(paths))):
         if memory.mirror:
             paths.add(f"{memory.mirror}/{name}")
         if memory.folder:
             paths.add(standing.label(memory.folder / name))
+        paths.update(copy for copy, of in standing.project_copies(memory).items() if of == name)
     return paths
 
 
@@ -107,6 +112,7 @@ class _Fixing:
         self._restored: set[str] = set()
         self.fixed: list[Fixed] = []
         self.kept: list[str] = []
+        self.to_commit: list[str] = []
 
     def restore(self) -> None:
         restores = self._plan.restores
@@ -137,7 +143,7 @@ class _Fixing:
         for mend, account in done:
             if mend.path not in unchanged:
                 self._record(mend.answers, account)
-        self.kept = rewriter.kept
+        self.kept, self.to_commit = rewriter.kept, rewriter.in_place
 
     def link_sessions(self) -> None:
         sessions = self._plan.sessions

@@ -79,6 +79,8 @@ def _show_fix(result: "FixResult", repo: str | None) -> None:
     else:
         say(f"Made {plural(len(result.fixed), 'change')}.")
         say_written(result)
+        if result.to_commit:
+            say(f"Changed in place, for you to commit: {some(result.to_commit, 8)}")
     if result.kept:
         say(f"The old text is kept in {some(result.kept, 2)}.")
     if result.left:

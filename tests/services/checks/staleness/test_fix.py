@@ -63,6 +63,22 @@ def test_the_correction_reaches_the_agent_and_the_mirror_in_one_step(vault, move
     ]
 
 
+def test_a_fact_and_the_projects_copy_are_reported_once_and_mended_together(shop):
+    text, copy = f"# Totals\n\n{SAID}", ".claude/memory/fact.md"
+    shop.commit(50, "Share the memory", {copy: text})
+    shop.remember(50, text)
+    shop.move(30, "src/cart.py", "lib/cart.py")
+    shop.commit(20, "Drop the app", {"src/app.py": None})
+    shop.check()
+    shop.remember(0, f"Mine.\n{text}")
+    assert ["project's copy" in item.message for item in shop.check()] == [True, True]
+    assert Vault.fix_repo(shop.root, dry_run=True).to_commit == (f"~/code/shop/{copy}",)
+    done = cli("fix", shop.memory / "fact.md", "--repo", shop.root)
+    assert f"for you to commit: ~/code/shop/{copy}" in done.out
+    assert shop.fact().endswith(MENDED) and (shop.root / copy).read_text().endswith(MENDED)
+    assert shop.targets() == ["src/app.py"]
+
+
 def test_a_new_index_line_does_not_repeat_the_path_that_is_mended(shop):
     shop.remember(50, {"fact.md": "Totals are in src/cart.py now.\n", "MEMORY.md": "# Memory\n"})
     shop.move(30, "src/cart.py", "lib/cart.py")

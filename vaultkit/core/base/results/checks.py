@@ -128,11 +128,15 @@ class Fixed:
 
 @dataclass(frozen=True, kw_only=True)
 class FixResult(WriteResult):
-    """`left` still needs action. `kept` has local copies of the old texts that git lacks."""
+    """`left` still needs action. `kept` has local copies of the old texts that git lacks.
+
+    `to_commit` has the files that were edited in place, which vaultkit does not commit.
+    """
 
     fixed: tuple[Fixed, ...]
     left: tuple[Finding, ...]
     kept: tuple[str, ...]
+    to_commit: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

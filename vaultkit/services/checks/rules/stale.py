@@ -105,7 +105,7 @@ def _in_project(
     shared = _by_label(standing, users)
     files = facts | own | shared
     found = _findings(scope, checkout, files)
-    for item in found if scope.every_mention else _without_copies(found, facts, own):
+    for item in found if scope.every_mention else _without_copies(found, standing, memory):
         path = files[item.file].path
         is_above = not path.is_relative_to(memory.project) and is_note_path(path.as_posix())
         if item.file in shared or (item.file in own and is_above):
@@ -115,15 +115,18 @@ def _in_project(
 
 
 def _without_copies(
-    found: list[RepoFinding], facts: dict[str, LoadedFile], own: dict[str, LoadedFile]
-) -> list[RepoFinding]:
-    """Report a line once where the repository tracks an exact copy of the agent's fact."""
-
-    def said(item: RepoFinding, file: LoadedFile) -> tuple[object, ...]:
-        return file.path.name, file.text, item.line, item.target
-
-    told = {said(x, facts[x.file]) for x in found if x.file in facts}
-    return [x for x in found if x.file not in own or said(x, own[x.file]) not in told]
+    found: list[RepoFinding], standing: StandingNotes, memory: MemoryTexts
+) -> Iterator[RepoFinding]:
+    """Report once what a fact and the project's copy of it both say. `fix` mends the two."""
+    copies = standing.project_copies(memory)
+    facts = {copy: standing.label_of(memory, name) for copy, name in copies.items()}
+    in_copies = {(facts[x.file], x.target) for x in found if x.file in facts and x.target}
+    told = {(x.file, x.target or x.line) for x in found}
+    for item in found:
+        if (item.file, item.target) in in_copies:
+            yield item._replace(message=f"{item.message} The project's copy names it too.")
+        elif (facts.get(item.file), item.target or item.line) not in told:
+            yield item
 
 
 def _in_shared_file(item: RepoFinding, file: LoadedFile, top: Path) -> Iterator[RepoFinding]:
