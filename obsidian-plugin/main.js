@@ -562,6 +562,10 @@ function plural(count, noun) {
 function place(path, line) {
   return line && line > 1 ? `${path}:${line}` : path;
 }
+function leftToCommit(paths) {
+  if (paths.length === 0) return [];
+  return [`Changed in the project, and left for you to commit: ${paths.join(", ")}.`];
+}
 
 // src/ui/links.ts
 var import_obsidian15 = require("obsidian");
@@ -671,10 +675,10 @@ var Host = class extends import_obsidian7.Events {
     await saveEditors(this.app);
     return this.backend.run(args, stdin);
   }
-  async write(args, describe3, stdin) {
+  async write(args, describe2, stdin) {
     try {
       const reply = await this.read(args, stdin);
-      announce(reply, describe3(reply));
+      announce(reply, describe2(reply));
       return reply;
     } catch (error) {
       if (error instanceof Refusal) error.message = `Nothing was written. ${error.message}`;
@@ -750,11 +754,11 @@ var import_obsidian9 = require("obsidian");
 function ask(host, { title, lists, yes, onYes }) {
   const modal = new import_obsidian9.Modal(host.app).setTitle(title);
   modal.titleEl.tabIndex = 0;
+  const scroller = modal.contentEl.createDiv("vaultkit-scroll vaultkit-question");
   for (const [heading, items] of Object.entries(lists)) {
     if (items.length === 0) continue;
-    const section = modal.contentEl.createDiv("vaultkit-scroll");
-    section.createEl("h4", { text: heading });
-    pagedList(section, items, (row, text) => row.createSpan({ text, cls: "vaultkit-path" }));
+    scroller.createEl("h4", { text: heading });
+    pagedList(scroller, items, (row, item) => row.append(item));
   }
   const buttons = modal.contentEl.createDiv("modal-button-container");
   button(buttons, yes, () => {
@@ -794,9 +798,9 @@ function mend(host, command) {
     }
     ask(host, {
       title: `Make ${plural(fixed.length, "change")}?`,
-      lists: { Changes: fixed.map(describe), Warnings: warnings },
-      yes: "Mend",
-      onYes: () => host.attempt("Mending", () => host.write(command, countChanges), command.join(" "))
+      lists: { Warnings: warnings, ...byNote(fixed) },
+      yes: "Fix",
+      onYes: () => host.attempt("Fixing", () => host.write(command, countChanges), command.join(" "))
     });
   });
 }
@@ -830,11 +834,22 @@ function dismiss(host, { code, title, path }) {
 }
 function countChanges({ fixed, corrected, to_commit = [] }) {
   const { length } = fixed ?? corrected ?? [];
-  const left = to_commit.length ? ` Commit ${to_commit.join(", ")} yourself.` : "";
-  return length ? `Made ${plural(length, "change")}.${left}` : "Nothing was changed.";
+  if (length === 0) return "Nothing was changed.";
+  return [`Made ${plural(length, "change")}.`, ...leftToCommit(to_commit)].join(" ");
 }
-function describe({ path, line, before, after }) {
-  return `${place(path, line)}: ${before ? `${before} \u2192 ${after}` : after}`;
+function drawChange(parent, before, after) {
+  if (before) parent.createEl("del", { text: before });
+  if (before && after) parent.appendText(" \u2192 ");
+  if (after) parent.createEl("ins", { text: after });
+}
+function byNote(changes) {
+  const lists = {};
+  for (const { path, line, before, after } of changes) {
+    const item = createDiv({ cls: "vaultkit-proof", text: line ? `Line ${line}: ` : "" });
+    drawChange(item, before, after);
+    (lists[path] ??= []).push(item);
+  }
+  return lists;
 }
 
 // src/ui/decisions.ts
@@ -882,64 +897,6 @@ function drawProposal(row, host, proposal) {
 
 // src/review/corrections.ts
 var import_obsidian12 = require("obsidian");
-
-// src/review/outcome.ts
-function drawOutcome(dialog, client, outcome, waiting) {
-  const { reply, last, isCancelled, problems } = outcome;
-  const unfinished = isCancelled ? "Review cancelled" : "Review not finished";
-  dialog.setTitle(reply?.finished ? "Review finished" : unfinished);
-  const summary = createDiv("vaultkit-review vaultkit-review-summary");
-  dialog.contentEl.prepend(summary);
-  const box = problemBox(summary);
-  for (const problem of problems) sentence(box, problem);
-  const lines = reply ? ofReply(client, reply) : last ? ofStopped(client, last) : [];
-  if (waiting) lines.push(`Still waiting for a review: ${plural(waiting, "passage")}.`);
-  if (waiting === 0) lines.push("No passage is waiting for a review.");
-  const text = summary.createDiv();
-  for (const line of lines) text.createDiv({ text: line });
-  if (!reply?.rejected.length) return;
-  const rejected = group(summary, "Rejected verdicts", reply.rejected.length, "warning");
-  pagedList(rejected, reply.rejected, (row, { note, says, why }) => {
-    row.createDiv({ text: note, cls: "vaultkit-path" });
-    sentence(row, says ? `\u201C${says}\u201D: ${why}` : why);
-  });
-}
-function leftToCommit(paths) {
-  if (paths.length === 0) return [];
-  return [`Changed in the project, and left for you to commit: ${paths.join(", ")}.`];
-}
-function ofReply(client, reply) {
-  const { passages, accepted, rejected, calls, spent, to_commit } = reply;
-  if (calls === 0) return [`Nothing was sent to ${client}.`];
-  return [
-    `${client} was given ${plural(passages.length, "passage")}: ${verdicts(accepted, rejected.length)}.`,
-    cost(spent),
-    ...leftToCommit(to_commit)
-  ];
-}
-function ofStopped(client, { done, total, accepted, rejected, spent }) {
-  const unknown = done < total ? ["What the unfinished call cost is unknown."] : [];
-  if (!done && !accepted && Object.keys(spent).length === 0) {
-    return [`${client} had not answered yet.`, ...unknown];
-  }
-  return [
-    `${client} got through ${done} of ${plural(total, "passage")}: ${verdicts(accepted, rejected)}.`,
-    cost(spent),
-    ...unknown,
-    "The verdicts so far are saved on this computer, and Sync takes them to the vault."
-  ];
-}
-function verdicts(accepted, rejected) {
-  return `${plural(accepted, "verdict")} kept, ${rejected} rejected`;
-}
-function cost({ cost_usd, input_tokens, output_tokens }) {
-  const figures = [
-    cost_usd !== void 0 && `$${cost_usd.toFixed(2)}`,
-    input_tokens !== void 0 && plural(input_tokens, "input token"),
-    output_tokens !== void 0 && plural(output_tokens, "output token")
-  ].filter(Boolean);
-  return figures.length ? `It says that it spent ${figures.join(", ")}.` : "It gave no cost.";
-}
 
 // src/review/scope.ts
 var import_node_path3 = require("node:path");
@@ -1023,10 +980,10 @@ var CorrectionsDialog = class extends import_obsidian12.Modal {
   }
   /** Write a correction and show what happened. Says whether the words were changed. */
   async accept(command, result) {
-    const reply = await this.host.write(command, describe2).catch((error) => ({ warnings: [explain(error)] }));
+    const reply = await this.host.write(command, describe).catch((error) => ({ warnings: [explain(error)] }));
     const isCorrected = Boolean(reply.corrected?.length);
     result.empty();
-    if (reply.corrected) result.createDiv({ text: describe2(reply) });
+    if (reply.corrected) result.createDiv({ text: describe(reply) });
     result.toggleClass("vaultkit-corrected", isCorrected && reply.finished === true);
     const box = problemBox(result);
     for (const warning of reply.warnings) sentence(box, warning);
@@ -1057,13 +1014,69 @@ function byCommand(claims) {
   }
   return [...groups.values()];
 }
-function describe2({ corrected = [], to_commit = [] }) {
+function describe({ corrected = [], to_commit = [] }) {
   if (corrected.length === 0) return "Not corrected. The false words are still there.";
   return [`Corrected ${plural(corrected.length, "place")}.`, ...leftToCommit(to_commit)].join(" ");
 }
 
 // src/review/running.ts
 var import_obsidian13 = require("obsidian");
+
+// src/review/outcome.ts
+function drawOutcome(dialog, client, outcome, waiting) {
+  const { reply, last, isCancelled, problems } = outcome;
+  const unfinished = isCancelled ? "Review cancelled" : "Review not finished";
+  dialog.setTitle(reply?.finished ? "Review finished" : unfinished);
+  const summary = createDiv("vaultkit-review vaultkit-review-summary");
+  dialog.contentEl.prepend(summary);
+  const box = problemBox(summary);
+  for (const problem of problems) sentence(box, problem);
+  const lines = reply ? ofReply(client, reply) : last ? ofStopped(client, last) : [];
+  if (waiting) lines.push(`Still waiting for a review: ${plural(waiting, "passage")}.`);
+  if (waiting === 0) lines.push("No passage is waiting for a review.");
+  const text = summary.createDiv();
+  for (const line of lines) text.createDiv({ text: line });
+  if (!reply?.rejected.length) return;
+  const rejected = group(summary, "Rejected verdicts", reply.rejected.length, "warning");
+  pagedList(rejected, reply.rejected, (row, { note, says, why }) => {
+    row.createDiv({ text: note, cls: "vaultkit-path" });
+    sentence(row, says ? `\u201C${says}\u201D: ${why}` : why);
+  });
+}
+function ofReply(client, reply) {
+  const { passages, accepted, rejected, calls, spent, to_commit } = reply;
+  if (calls === 0) return [`Nothing was sent to ${client}.`];
+  return [
+    `${client} was given ${plural(passages.length, "passage")}: ${verdicts(accepted, rejected.length)}.`,
+    cost(spent),
+    ...leftToCommit(to_commit)
+  ];
+}
+function ofStopped(client, { done, total, accepted, rejected, spent }) {
+  const unknown = done < total ? ["What the unfinished call cost is unknown."] : [];
+  if (!done && !accepted && Object.keys(spent).length === 0) {
+    return [`${client} had not answered yet.`, ...unknown];
+  }
+  return [
+    `${client} got through ${done} of ${plural(total, "passage")}: ${verdicts(accepted, rejected)}.`,
+    cost(spent),
+    ...unknown,
+    "The verdicts so far are saved on this computer, and Sync takes them to the vault."
+  ];
+}
+function verdicts(accepted, rejected) {
+  return `${plural(accepted, "verdict")} kept, ${rejected} rejected`;
+}
+function cost({ cost_usd, input_tokens, output_tokens }) {
+  const figures = [
+    cost_usd !== void 0 && `$${cost_usd.toFixed(2)}`,
+    input_tokens !== void 0 && plural(input_tokens, "input token"),
+    output_tokens !== void 0 && plural(output_tokens, "output token")
+  ].filter(Boolean);
+  return figures.length ? `It says that it spent ${figures.join(", ")}.` : "It gave no cost.";
+}
+
+// src/review/running.ts
 var RunningReview = class {
   /** `badge` is an item of the status bar. `onOver` is called once the result has been shown. */
   constructor(host, plan, badge, onOver) {
@@ -1538,10 +1551,10 @@ function commitMyNotes(host) {
     ask(host, {
       title: `Commit and push ${plural(included.length, "file")}?`,
       lists: {
-        "Your changes": included,
+        Warnings: warnings,
         "The agent also gets the changes to": [...restored, ...retired],
-        "Vaultkit also writes": others,
-        Warnings: warnings
+        "Your changes": included,
+        "Vaultkit also writes": others
       },
       yes: "Commit and push",
       onYes: () => host.attempt(
@@ -1551,11 +1564,11 @@ function commitMyNotes(host) {
     });
   });
 }
-async function commit(host, paths, describe3) {
+async function commit(host, paths, describe2) {
   for (const batch of batches(paths.map((path) => `--include=${host.backend.absolute(path)}`))) {
     await host.write(
       ["sync", "--give", ...batch],
-      (reply) => [describe3(reply), given(reply), lacking(reply)].filter(Boolean).join(" ")
+      (reply) => [describe2(reply), given(reply), lacking(reply)].filter(Boolean).join(" ")
     );
   }
 }
@@ -2014,7 +2027,12 @@ function drawDiffering(parent, line, words) {
 
 // src/ui/findings.ts
 var UNLINKED = "unlinked-session";
-var SEVERITIES = { error: "error", warning: "warning", info: "hint" };
+var CONFLICT = "mirror-conflict";
+var SEVERITIES = {
+  error: "error",
+  warning: "warning",
+  info: "hint"
+};
 function summarize2(findings) {
   const counts = Object.entries(SEVERITIES).flatMap(([severity, noun]) => {
     const count = findings.filter((finding) => finding.severity === severity).length;
@@ -2025,41 +2043,37 @@ function summarize2(findings) {
 function drawFindings(parent, host, findings) {
   pagedList(parent, findings, (item, finding) => drawFinding(item, host, finding));
 }
-function drawFinding(parent, host, finding) {
-  const { title, severity, path, line, message, fix } = finding;
+function drawFinding(parent, host, finding, heading) {
+  const { title, severity, path, line, message, fix, evidence, target, replacement } = finding;
   const card = parent.createDiv("vaultkit-card");
-  const heading = card.createDiv(`vaultkit-kind vaultkit-${severity}`);
-  heading.createSpan({ text: title });
-  if (path && line) noteLink(heading, host, path, line).setText(`Line ${line}`);
-  sentence(card, message);
-  drawProof(card, finding);
+  if (title !== heading) card.createDiv({ text: title, cls: `vaultkit-kind vaultkit-${severity}` });
+  const said = heading && evidence && isMendable(finding) ? "" : message;
+  if (said) sentence(card, said);
+  if (target && replacement !== void 0) {
+    drawChange(card.createDiv("vaultkit-proof"), target, replacement);
+  }
   const action = actionFor(host, finding);
   if (!action?.isAllOfTheAdvice) sentence(card, fix, "vaultkit-muted");
-  if (action) button(card, action.label, action.run);
-}
-function drawProof(card, { evidence, message, target, replacement }) {
-  if (evidence && !message.includes(evidence.commit.slice(0, 8))) {
-    const proof = card.createDiv("vaultkit-proof");
-    proof.appendText("Commit ");
-    proof.createEl("code", { text: evidence.commit.slice(0, 8), title: evidence.commit });
-    proof.appendText(` of ${evidence.date}`);
+  const foot = card.createDiv("vaultkit-foot");
+  if (action) button(foot, action.label, action.run);
+  const commit2 = evidence?.commit.slice(0, 8);
+  if (commit2 && !said.includes(commit2)) {
+    foot.createSpan({ text: `${commit2}, ${evidence?.date}`, attr: { "aria-label": message } });
   }
-  if (target && replacement !== void 0) {
-    const change = card.createDiv("vaultkit-proof");
-    change.createEl("del", { text: target });
-    if (replacement) change.appendText(" \u2192 ");
-    if (replacement) change.createEl("ins", { text: replacement });
-  }
+  if (path && line) noteLink(foot, host, path, line).setText(`Line ${line}`);
 }
 function actionFor(host, finding) {
   const { code, path, command, replacement } = finding;
-  if (code === "mirror-conflict") {
+  if (code === CONFLICT) {
     const run = () => settleConflict(host, finding);
     return { label: "Compare versions", run, isAllOfTheAdvice: true };
   }
   if (path && awaitsAgent(finding)) {
     const run = () => giveToAgent(host, [path]);
     return { label: "Save and give to agent", run, isAllOfTheAdvice: true };
+  }
+  if (path && code === UNLINKED) {
+    return { label: "Link", run: () => link(host, path), isAllOfTheAdvice: true };
   }
   if (!command?.[0] || command[0] === "prune") return null;
   if (replacement !== void 0) {
@@ -2068,8 +2082,7 @@ function actionFor(host, finding) {
   }
   return {
     label: command[0].replace(/^./, (letter) => letter.toUpperCase()),
-    run: () => (command[0] === "fix" ? mend : applyFix)(host, command),
-    isAllOfTheAdvice: code === UNLINKED
+    run: () => (command[0] === "fix" ? mend : applyFix)(host, command)
   };
 }
 
@@ -2269,11 +2282,18 @@ var Banner = class {
     const { toggleEl, actionsEl, host, findings } = this;
     const isError = findings.some(({ severity }) => severity === "error");
     toggleEl.className = `clickable-icon vaultkit-banner-toggle${isError ? " is-error" : ""}`;
+    const faults = findings.filter((one) => !awaitsAgent(one));
     toggleEl.toggle(findings.length > 0);
     toggleEl.empty();
     (0, import_obsidian23.setIcon)(toggleEl, "chevron-right");
-    toggleEl.createSpan({ text: summarize2(findings) });
+    toggleEl.createSpan({ text: summarize2(faults) || "The agent lacks this text" });
     actionsEl.empty();
+    const conflict = findings.find(({ code }) => code === CONFLICT);
+    if (conflict) {
+      button(actionsEl, "Compare versions", () => settleConflict(host, conflict)).addClass(
+        "mod-cta"
+      );
+    }
     const path = findings.find(awaitsAgent)?.path;
     if (path) {
       button(actionsEl, "Save and give to agent", () => giveToAgent(host, [path])).addClass(
@@ -2766,6 +2786,9 @@ var Position = class {
     this.lengths = new Map(stored?.lengths);
     this.scrolls = stored?.scrolls ?? {};
   }
+  get list() {
+    return this.tab === "findings" && this.filter ? "filtered" : this.tab;
+  }
   save() {
     const { tab, filter, scrolls } = this;
     const folds = [...this.folds].slice(-MAX_ENTRIES);
@@ -2800,14 +2823,16 @@ var Position = class {
       const isInSight = box.height > 0 && box.bottom > top && box.top < bottom;
       return isInSight ? [[key, box.top - top]] : [];
     });
-    this.scrolls[this.tab] = { top: list.scrollTop, rows };
+    this.scrolls[this.list] = { top: list.scrollTop, rows };
   }
-  forgetScroll() {
-    delete this.scrolls[this.tab];
+  /** A new filter starts at the top, and clearing it returns to the place before. */
+  setFilter(filter) {
+    if (filter !== this.filter) delete this.scrolls.filtered;
+    this.filter = filter;
   }
   /** Put the first row that is still there where it was, whatever came or went above it. */
   restoreScroll(list) {
-    const { top = 0, rows = [] } = this.scrolls[this.tab] ?? {};
+    const { top = 0, rows = [] } = this.scrolls[this.list] ?? {};
     const present = anchors(list);
     list.scrollTop = top;
     for (const [key, offset] of top > 0 ? rows : []) {
@@ -2825,6 +2850,7 @@ function anchors(list) {
 }
 
 // src/pane/grouping.ts
+var FEW = 3;
 function groupFindings({ findings, memory }, filter) {
   const words = fold(filter).split(/\s+/).filter(Boolean);
   const matches = (...parts) => {
@@ -2838,9 +2864,12 @@ function groupFindings({ findings, memory }, filter) {
     return group2;
   };
   const rows = /* @__PURE__ */ new Map();
+  const isShared = !words.length && findings.filter(({ code }) => code === UNLINKED).length > FEW;
   for (const finding of findings) {
-    const { project = "", path, code, title, severity, message, target } = finding;
-    if (words.length && !matches(project, path, code, title, severity, message, target)) continue;
+    const { project = "", code, title, severity, message, target } = finding;
+    const texts = [project, finding.path, code, title, SEVERITIES[severity], message, target];
+    if (words.length && !matches(...texts)) continue;
+    const path = isShared && code === UNLINKED ? null : finding.path;
     const key = JSON.stringify([project, path ?? code]);
     const known = rows.get(key);
     if (known) {
@@ -2866,7 +2895,7 @@ var Urgency = class {
     const sort = (items, keyOf, of) => {
       const ranked = items.map((item) => {
         const [key, own] = [keyOf(item), of(item)];
-        const urgent = own.filter(({ severity }) => severity !== "info").length;
+        const urgent = own.filter(isUrgent).length;
         const count = Math.max(urgent, this.highest.get(key) ?? 0);
         this.highest.set(key, count);
         return { item, kind: kinds.indexOf(kindOf(own[0])), count };
@@ -2883,6 +2912,9 @@ var Urgency = class {
       );
   }
 };
+function isUrgent({ severity }) {
+  return severity !== "info";
+}
 function findingsOf({ rows }) {
   return rows.flatMap((row) => row.findings);
 }
@@ -2927,7 +2959,11 @@ var ProjectList = class {
         body.createDiv({ text: "The rules found nothing.", cls: "vaultkit-empty" });
       }
       const tools = body.createDiv("vaultkit-row vaultkit-tools");
-      this.drawFixAll(tools, findings, project ? "in this project" : "in these notes");
+      this.drawFixAll(
+        tools,
+        findings,
+        project && !this.position.filter ? "in this project" : "in these notes"
+      );
       if (memory?.repo && memory.coverage.due + memory.coverage.unreviewed > 0) {
         const { repo } = memory;
         button(tools, "Review\u2026", () => reviewMemory(this.host, { repo }));
@@ -2935,15 +2971,11 @@ var ProjectList = class {
       if (!this.position.filter && findings.filter(({ code }) => code === UNLINKED).length > 1) {
         button(tools, "Link all", () => link(this.host));
       }
-      pagedList(
-        body,
-        rows,
-        (item, row) => this.drawRow(item, row),
-        this.position.paging(key, PAGE2)
-      );
+      const draw2 = (item, row) => this.drawRow(item, row, rows);
+      pagedList(body, rows, draw2, this.position.paging(key, PAGE2));
     });
   }
-  drawRow(item, { key, path, findings }) {
+  drawRow(item, { key, path, findings }, rows) {
     const [first] = findings;
     const anchor = { "data-anchor": `${key} ${first.code}` };
     const element = item.createEl("details", { cls: "vaultkit-note", attr: anchor });
@@ -2953,7 +2985,10 @@ var ProjectList = class {
     const { title } = first;
     if (path) {
       const shown = noteLink(name, this.host, path, first.line);
-      shown.setText(path.replace(/^.*\/|\.md$/g, ""));
+      const hasTwin = rows.some(
+        (row) => row.key !== key && ending(row.path, 1) === ending(path, 1)
+      );
+      shown.setText(ending(path, hasTwin ? 2 : 1));
       name.createSpan({ text: title, cls: "vaultkit-reason" });
     } else {
       name.createSpan({ text: title, cls: "vaultkit-path" });
@@ -2970,8 +3005,12 @@ var ProjectList = class {
     this.whenOpen(element, key, false, (body) => {
       if (path) body.createDiv({ text: path, cls: "vaultkit-muted vaultkit-whole-path" });
       this.drawFixAll(body.createDiv("vaultkit-row vaultkit-tools"), findings, "in this note");
-      const paging = this.position.paging(key, PAGE2);
-      pagedList(body, findings, (card, one) => drawFinding(card, this.host, one), paging);
+      const draw2 = (card, one) => {
+        if (one.path && !path) noteLink(card, this.host, one.path).setText(ending(one.path, 1));
+        drawFinding(card, this.host, one, title);
+      };
+      const shown = Math.min(findings.filter(isUrgent).length || PAGE2, PAGE2);
+      pagedList(body, findings, draw2, this.position.paging(key, shown));
     });
   }
   drawFixAll(parent, findings, where) {
@@ -2987,10 +3026,13 @@ var ProjectList = class {
     fill();
   }
 };
+function ending(path, parts) {
+  return path?.replace(/\.md$/, "").split("/").slice(-parts).join("/") ?? "";
+}
 function drawCounts(parent, findings) {
   const severity = findings[0]?.severity;
   if (!severity) return;
-  const urgent = findings.filter((one) => one.severity !== "info");
+  const urgent = findings.filter(isUrgent);
   parent.createSpan({
     text: (urgent.length || findings.length).toLocaleString("en"),
     cls: `vaultkit-badge vaultkit-${severity}`,
@@ -3081,8 +3123,8 @@ var Pane = class extends import_obsidian27.ItemView {
   turnTo(tab, filter = this.position.filter) {
     const { position } = this;
     position.tab = tab;
-    if (filter !== position.filter) position.forgetScroll();
-    position.filter = this.filterEl.value = filter;
+    position.setFilter(filter);
+    this.filterEl.value = filter;
     this.saveSoon();
     this.draw();
   }
@@ -3488,8 +3530,8 @@ function linksFor({ vault, metadataCache }, field) {
     insert() {
       const [name, caret] = [typedIn(), field.selectionEnd ?? 0];
       if (name === void 0) return;
-      const [replaced = "", ending = "]]"] = LINK_END.exec(field.value.slice(caret)) ?? [];
-      const text = metadataCache.fileToLinktext(note, "", true) + ending;
+      const [replaced = "", ending2 = "]]"] = LINK_END.exec(field.value.slice(caret)) ?? [];
+      const text = metadataCache.fileToLinktext(note, "", true) + ending2;
       field.setRangeText(text, caret - name.length, caret + replaced.length, "end");
     }
   }));

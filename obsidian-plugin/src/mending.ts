@@ -6,7 +6,7 @@ import type { Finding, Fixed, Mended } from "./backend/replies";
 import type { Host } from "./host";
 import { askForText } from "./ui/answer";
 import { ask } from "./ui/question";
-import { place, plural } from "./wording";
+import { leftToCommit, plural } from "./wording";
 
 /** A false claim has a replacement too, which is a reviewer's, and which `fix` never writes. */
 export function isMendable({ command, replacement }: Finding): boolean {
@@ -45,10 +45,10 @@ export function mend(host: Host, command: string[]): Promise<void> {
     }
     ask(host, {
       title: `Make ${plural(fixed.length, "change")}?`,
-      lists: { Changes: fixed.map(describe), Warnings: warnings },
-      yes: "Mend",
+      lists: { Warnings: warnings, ...byNote(fixed) },
+      yes: "Fix",
       onYes: () =>
-        host.attempt("Mending", () => host.write(command, countChanges), command.join(" ")),
+        host.attempt("Fixing", () => host.write(command, countChanges), command.join(" ")),
     });
   });
 }
@@ -88,10 +88,22 @@ export function dismiss(host: Host, { code, title, path }: Finding): void {
 
 function countChanges({ fixed, corrected, to_commit = [] }: Mended): string {
   const { length } = fixed ?? corrected ?? [];
-  const left = to_commit.length ? ` Commit ${to_commit.join(", ")} yourself.` : "";
-  return length ? `Made ${plural(length, "change")}.${left}` : "Nothing was changed.";
+  if (length === 0) return "Nothing was changed.";
+  return [`Made ${plural(length, "change")}.`, ...leftToCommit(to_commit)].join(" ");
 }
 
-function describe({ path, line, before, after }: Fixed): string {
-  return `${place(path, line)}: ${before ? `${before} → ${after}` : after}`;
+export function drawChange(parent: HTMLElement, before: string, after: string): void {
+  if (before) parent.createEl("del", { text: before });
+  if (before && after) parent.appendText(" → ");
+  if (after) parent.createEl("ins", { text: after });
+}
+
+function byNote(changes: Fixed[]): Record<string, HTMLElement[]> {
+  const lists: Record<string, HTMLElement[]> = {};
+  for (const { path, line, before, after } of changes) {
+    const item = createDiv({ cls: "vaultkit-proof", text: line ? `Line ${line}: ` : "" });
+    drawChange(item, before, after);
+    (lists[path] ??= []).push(item);
+  }
+  return lists;
 }

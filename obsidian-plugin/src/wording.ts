@@ -16,3 +16,8 @@ export function plural(count: number, noun: string): string {
 export function place(path: string, line: number | null): string {
   return line && line > 1 ? `${path}:${line}` : path;
 }
+
+export function leftToCommit(paths: string[]): string[] {
+  if (paths.length === 0) return [];
+  return [`Changed in the project, and left for you to commit: ${paths.join(", ")}.`];
+}

@@ -117,10 +117,10 @@ export function commitMyNotes(host: Host): Promise<void> {
     ask(host, {
       title: `Commit and push ${plural(included.length, "file")}?`,
       lists: {
-        "Your changes": included,
-        "The agent also gets the changes to": [...restored, ...retired],
-        "Vaultkit also writes": others,
         Warnings: warnings,
+        "The agent also gets the changes to": [...restored, ...retired],
+        "Your changes": included,
+        "Vaultkit also writes": others,
       },
       yes: "Commit and push",
       onYes: () =>

@@ -132,7 +132,7 @@ test("claims are underlined in every view of a note, and fixed from their cards"
   await page.evaluate(() => app.workspace.activeLeaf.view.setState({ mode: "preview" }));
   expect(await obsidian.run("Go to next finding")).toBe(false);
   await press(popped, "Fix all in this note");
-  await press(page, "Mend");
+  await press(page.locator(".modal"), "Fix");
   await expect.poll(() => agentHas("cart.md")).toContain("lib/cart.py");
 
   await page.evaluate(() => plugin.unload());

@@ -52,7 +52,7 @@ test("it keeps its folds, filter and place across writes and a restart", async (
 
   // Meanwhile a more urgent row comes in above the place that the user is looking at.
   computer.write({ "05-Sessions/2026-01-06-lost.md": "# Lost\n" });
-  await page.getByRole("button", { name: "Mend" }).click();
+  await page.locator(".modal .mod-cta").click();
   await page.getByText(/^Found 1 error, 140 warnings/).waitFor();
   expect(blog.agentHas("seed-rules-100.md")).not.toContain("src/");
   expect(shop.agentHas("seed-rules-100.md")).not.toContain("lib/");

@@ -12,21 +12,32 @@ const FAULTS = {
 };
 
 test("each note has one row, the most urgent first, which leads to its line", async () => {
-  const computer = makeComputer({ ...FAULTS, "05-Sessions/2026-01-08-fourth.md": "# Fourth\n" });
+  const computer = makeComputer({
+    ...FAULTS,
+    "05-Sessions/2026-01-08-fourth.md": "# Fourth\n",
+    "05-Sessions/old/2026-01-08-fourth.md": "# Again\n",
+  });
   const obsidian = await startObsidian(computer);
 
   await obsidian.run("Check vault");
 
-  await obsidian.notice(/^Found 3 errors, 1 warning, \d hints?\.$/);
+  await obsidian.notice(/^Found 4 errors, 1 warning, \d hints?\.$/);
   const lost = "2026-01-06-a&b <img src=x>";
-  expect(rows()).toEqual([lost, "2026-01-07-third", "2026-01-08-fourth", "Topic"]);
+  const many = "Sessions missing from the index";
+  expect(rows()).toEqual([many, lost, "Topic"]);
+  const filter = (value) =>
+    Object.assign(find("input[type=search]"), { value }).dispatchEvent(new Event("input"));
+  filter("hint nowhere");
+  expect(rows()).toEqual(["Topic"]);
+  filter("");
   expect((await unfold(lost)).textContent).toContain("Names that another computer cannot hold");
   expect(find("img")).toBeNull();
   press("Line 3", await unfold("Topic"));
   await expect.poll(() => obsidian.opened).toEqual([{ path: "Topic.md", line: 2 }]);
 
-  press("Link", await unfold("2026-01-07-third"));
-  await expect.poll(rows).not.toContain("2026-01-07-third");
+  press("Link", (await unfold(many)).querySelector("li:nth-child(2)"));
+  const twins = ["05-Sessions/2026-01-08-fourth", "old/2026-01-08-fourth"];
+  await expect.poll(rows).toEqual([lost, ...twins, "Topic"]);
   expect(computer.pushed("Index.md")).toContain("first]]\n- [[2026-01-07-third]]\n\n");
   press("Link all");
   await expect.poll(rows).toEqual([lost, "Topic"]);

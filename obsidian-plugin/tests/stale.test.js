@@ -21,13 +21,14 @@ test("a note's stale paths show their proof, and Fix all mends that note alone",
 
   press("Fix all in this note");
   await expect
-    .poll(() => texts(".modal li"))
+    .poll(() => texts(".modal h4, .modal li"))
     .toEqual([
-      expect.stringMatching(/totals\.md: src\/cart\.py → lib\/cart\.py$/),
-      expect.stringMatching(/totals\.md:2: src\/stock\.py → lib\/stock\.py$/),
+      "04-Memory/claude-memory/shop/totals.md",
+      "Line 1: src/cart.py → lib/cart.py",
+      "Line 2: src/stock.py → lib/stock.py",
     ]);
   expect(shop.agentHas("totals.md")).toBe(text);
-  press("Mend");
+  press("Fix", find(".modal"));
 
   await obsidian.notice(/^Made 2 changes\./);
   expect(shop.agentHas("totals.md")).toBe(text.replaceAll("src/", "lib/"));

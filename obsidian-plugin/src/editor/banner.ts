@@ -4,7 +4,8 @@ import type { Finding } from "../backend/replies";
 import type { Host } from "../host";
 import { fixAll, isMendable } from "../mending";
 import { button } from "../ui/elements";
-import { drawFindings, summarize } from "../ui/findings";
+import { settleConflict } from "../ui/conflict";
+import { CONFLICT, drawFindings, summarize } from "../ui/findings";
 import { awaitsAgent, giveToAgent } from "../writes";
 import "./banner.css";
 import { type Readings, plain } from "./readings";
@@ -117,11 +118,19 @@ class Banner {
     const { toggleEl, actionsEl, host, findings } = this;
     const isError = findings.some(({ severity }) => severity === "error");
     toggleEl.className = `clickable-icon vaultkit-banner-toggle${isError ? " is-error" : ""}`;
+    // An edit that waits for the agent has its button, and is no further fault of the note.
+    const faults = findings.filter((one) => !awaitsAgent(one));
     toggleEl.toggle(findings.length > 0);
     toggleEl.empty();
     setIcon(toggleEl, "chevron-right");
-    toggleEl.createSpan({ text: summarize(findings) });
+    toggleEl.createSpan({ text: summarize(faults) || "The agent lacks this text" });
     actionsEl.empty();
+    const conflict = findings.find(({ code }) => code === CONFLICT);
+    if (conflict) {
+      button(actionsEl, "Compare versions", () => settleConflict(host, conflict)).addClass(
+        "mod-cta",
+      );
+    }
     const path = findings.find(awaitsAgent)?.path;
     if (path) {
       button(actionsEl, "Save and give to agent", () => giveToAgent(host, [path])).addClass(

@@ -1,8 +1,12 @@
 import type { Checked, Finding, ProjectCoverage } from "../backend/replies";
+import { SEVERITIES, UNLINKED } from "../ui/findings";
+
+// More unlinked sessions than this share one row, or they would push memory out of sight.
+const FEW = 3;
 
 export interface Row {
   key: string;
-  /** Null for findings that are about no file, which have a row for each code. */
+  /** Null for findings that are about no file, which have a row for each code, and for many unlinked sessions. */
   path: string | null;
   findings: [Finding, ...Finding[]];
 }
@@ -29,9 +33,12 @@ export function groupFindings({ findings, memory }: Checked, filter: string): Gr
     return group;
   };
   const rows = new Map<string, Row>();
+  const isShared = !words.length && findings.filter(({ code }) => code === UNLINKED).length > FEW;
   for (const finding of findings) {
-    const { project = "", path, code, title, severity, message, target } = finding;
-    if (words.length && !matches(project, path, code, title, severity, message, target)) continue;
+    const { project = "", code, title, severity, message, target } = finding;
+    const texts = [project, finding.path, code, title, SEVERITIES[severity], message, target];
+    if (words.length && !matches(...texts)) continue;
+    const path = isShared && code === UNLINKED ? null : finding.path;
     const key = JSON.stringify([project, path ?? code]);
     const known = rows.get(key);
     if (known) {
@@ -65,7 +72,7 @@ export class Urgency {
     ) => {
       const ranked = items.map((item) => {
         const [key, own] = [keyOf(item), of(item)];
-        const urgent = own.filter(({ severity }) => severity !== "info").length;
+        const urgent = own.filter(isUrgent).length;
         const count = Math.max(urgent, this.highest.get(key) ?? 0);
         this.highest.set(key, count);
         return { item, kind: kinds.indexOf(kindOf(own[0])), count };
@@ -81,6 +88,10 @@ export class Urgency {
         (row) => row.findings,
       );
   }
+}
+
+export function isUrgent({ severity }: Finding): boolean {
+  return severity !== "info";
 }
 
 export function findingsOf({ rows }: Group): Finding[] {

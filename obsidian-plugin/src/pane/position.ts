@@ -21,7 +21,7 @@ interface Stored {
   filter: string;
   folds: [string, boolean][];
   lengths: [string, number][];
-  scrolls: Partial<Record<Tab, Scroll>>;
+  scrolls: Partial<Record<Tab | "filtered", Scroll>>;
 }
 
 /**
@@ -45,6 +45,10 @@ export class Position {
     this.folds = new Map(stored?.folds);
     this.lengths = new Map(stored?.lengths);
     this.scrolls = stored?.scrolls ?? {};
+  }
+
+  private get list(): Tab | "filtered" {
+    return this.tab === "findings" && this.filter ? "filtered" : this.tab;
   }
 
   save(): void {
@@ -86,16 +90,18 @@ export class Position {
       const isInSight = box.height > 0 && box.bottom > top && box.top < bottom;
       return isInSight ? [[key, box.top - top]] : [];
     });
-    this.scrolls[this.tab] = { top: list.scrollTop, rows };
+    this.scrolls[this.list] = { top: list.scrollTop, rows };
   }
 
-  forgetScroll(): void {
-    delete this.scrolls[this.tab];
+  /** A new filter starts at the top, and clearing it returns to the place before. */
+  setFilter(filter: string): void {
+    if (filter !== this.filter) delete this.scrolls.filtered;
+    this.filter = filter;
   }
 
   /** Put the first row that is still there where it was, whatever came or went above it. */
   restoreScroll(list: HTMLElement): void {
-    const { top = 0, rows = [] } = this.scrolls[this.tab] ?? {};
+    const { top = 0, rows = [] } = this.scrolls[this.list] ?? {};
     const present = anchors(list);
     list.scrollTop = top;
     for (const [key, offset] of top > 0 ? rows : []) {

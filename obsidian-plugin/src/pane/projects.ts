@@ -9,7 +9,7 @@ import { UNLINKED, drawFinding, summarize } from "../ui/findings";
 import { noteLink, showNoteMenu } from "../ui/links";
 import { describeCoverage } from "../wording";
 import { link } from "../writes";
-import { type Group, type Row, Urgency, findingsOf, groupFindings } from "./grouping";
+import { type Group, type Row, Urgency, findingsOf, groupFindings, isUrgent } from "./grouping";
 import { PAGE, type Position } from "./position";
 
 const OPEN_GROUPS = 3;
@@ -54,7 +54,11 @@ export class ProjectList {
         body.createDiv({ text: "The rules found nothing.", cls: "vaultkit-empty" });
       }
       const tools = body.createDiv("vaultkit-row vaultkit-tools");
-      this.drawFixAll(tools, findings, project ? "in this project" : "in these notes");
+      this.drawFixAll(
+        tools,
+        findings,
+        project && !this.position.filter ? "in this project" : "in these notes",
+      );
       if (memory?.repo && memory.coverage.due + memory.coverage.unreviewed > 0) {
         const { repo } = memory;
         button(tools, "Review…", () => reviewMemory(this.host, { repo }));
@@ -62,16 +66,12 @@ export class ProjectList {
       if (!this.position.filter && findings.filter(({ code }) => code === UNLINKED).length > 1) {
         button(tools, "Link all", () => link(this.host));
       }
-      pagedList(
-        body,
-        rows,
-        (item, row) => this.drawRow(item, row),
-        this.position.paging(key, PAGE),
-      );
+      const draw = (item: HTMLElement, row: Row) => this.drawRow(item, row, rows);
+      pagedList(body, rows, draw, this.position.paging(key, PAGE));
     });
   }
 
-  private drawRow(item: HTMLElement, { key, path, findings }: Row): void {
+  private drawRow(item: HTMLElement, { key, path, findings }: Row, rows: Row[]): void {
     const [first] = findings;
     // A row that moves, because its most urgent kind was mended, must not take the view along.
     const anchor = { "data-anchor": `${key} ${first.code}` };
@@ -82,7 +82,10 @@ export class ProjectList {
     const { title } = first;
     if (path) {
       const shown = noteLink(name, this.host, path, first.line);
-      shown.setText(path.replace(/^.*\/|\.md$/g, ""));
+      const hasTwin = rows.some(
+        (row) => row.key !== key && ending(row.path, 1) === ending(path, 1),
+      );
+      shown.setText(ending(path, hasTwin ? 2 : 1));
       name.createSpan({ text: title, cls: "vaultkit-reason" });
     } else {
       name.createSpan({ text: title, cls: "vaultkit-path" });
@@ -96,8 +99,13 @@ export class ProjectList {
     this.whenOpen(element, key, false, (body) => {
       if (path) body.createDiv({ text: path, cls: "vaultkit-muted vaultkit-whole-path" });
       this.drawFixAll(body.createDiv("vaultkit-row vaultkit-tools"), findings, "in this note");
-      const paging = this.position.paging(key, PAGE);
-      pagedList(body, findings, (card, one) => drawFinding(card, this.host, one), paging);
+      const draw = (card: HTMLElement, one: Finding) => {
+        if (one.path && !path) noteLink(card, this.host, one.path).setText(ending(one.path, 1));
+        drawFinding(card, this.host, one, title);
+      };
+      // Hints wait behind "Show more" while there is anything worse.
+      const shown = Math.min(findings.filter(isUrgent).length || PAGE, PAGE);
+      pagedList(body, findings, draw, this.position.paging(key, shown));
     });
   }
 
@@ -121,11 +129,16 @@ export class ProjectList {
   }
 }
 
+/** The last parts of a note's path, without its extension. */
+function ending(path: string | null, parts: number): string {
+  return path?.replace(/\.md$/, "").split("/").slice(-parts).join("/") ?? "";
+}
+
 /** Counts the errors and warnings, or the hints if there are only those. */
 function drawCounts(parent: HTMLElement, findings: Finding[]): void {
   const severity = findings[0]?.severity;
   if (!severity) return;
-  const urgent = findings.filter((one) => one.severity !== "info");
+  const urgent = findings.filter(isUrgent);
   parent.createSpan({
     text: (urgent.length || findings.length).toLocaleString("en"),
     cls: `vaultkit-badge vaultkit-${severity}`,

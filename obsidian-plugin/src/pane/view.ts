@@ -94,8 +94,8 @@ export class Pane extends ItemView {
   turnTo(tab: Tab, filter = this.position.filter): void {
     const { position } = this;
     position.tab = tab;
-    if (filter !== position.filter) position.forgetScroll();
-    position.filter = this.filterEl.value = filter;
+    position.setFilter(filter);
+    this.filterEl.value = filter;
     this.saveSoon();
     this.draw();
   }

@@ -7,8 +7,7 @@ import type { Host } from "../host";
 import { explain } from "../problem";
 import { button, pagedList, problemBox, sentence } from "../ui/elements";
 import { noteLink } from "../ui/links";
-import { plural } from "../wording";
-import { leftToCommit } from "./outcome";
+import { leftToCommit, plural } from "../wording";
 import { type Scope, argumentsFor } from "./scope";
 
 /** The false claims of a scope. Those in the notes that were just `sent` come first. */

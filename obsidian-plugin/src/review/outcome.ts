@@ -3,7 +3,7 @@
 import type { Modal } from "obsidian";
 
 import { group, pagedList, problemBox, sentence } from "../ui/elements";
-import { plural } from "../wording";
+import { leftToCommit, plural } from "../wording";
 import type { Progress, Reviewed, Spent } from "./scope";
 
 /** A review that was cancelled or crashed has no `reply`, but only its `last` progress. */
@@ -35,11 +35,6 @@ export function drawOutcome(dialog: Modal, client: string, outcome: Outcome, wai
     row.createDiv({ text: note, cls: "vaultkit-path" });
     sentence(row, says ? `“${says}”: ${why}` : why);
   });
-}
-
-export function leftToCommit(paths: string[]): string[] {
-  if (paths.length === 0) return [];
-  return [`Changed in the project, and left for you to commit: ${paths.join(", ")}.`];
 }
 
 function ofReply(client: string, reply: Reviewed): string[] {

@@ -94,7 +94,7 @@ export function addMovedProject(computer, name, modules, facts) {
   const memory = join(computer.home, ".claude/projects", slug, "memory");
   const index = Object.keys(facts).map((file) => `- [${file.slice(0, -3)}](${file})\n`);
   write(memory, { "MEMORY.md": index.join(""), ...facts });
-  execFileSync(BACKEND, ["init", computer.root, `--memory=${repo}`], { stdio: "pipe" });
+  execFileSync(BACKEND, ["init", computer.root, `--memory=${repo}`], { cwd: repo });
   computer.vaultkit("sync");
   git(repo, "mv", "src", "lib");
   git(repo, "commit", "-m", "Move the code");
