@@ -93,7 +93,7 @@ def _restore_all(mirroring: MirrorJob) -> RestoreResult:
         )
     Mirror.read(context).own_record()  # refuses for a twin, and for a newer vaultkit's record
     mirroring.answer = LossAnswer(Loss.ACCIDENT)
-    job = RestoreJob(mirroring)
+    job = RestoreJob(mirroring, drafts=None)
     job.save(mirroring)
     mirroring.report()
     return run.result(
@@ -111,7 +111,7 @@ def _restore_named(mirroring: MirrorJob, mirror: Mirror, wanted: list[Pruned]) -
     copies = [found.path for found in wanted if mirror.holding(found.path)]
     folders = [found.path for found in wanted if mirror.place_in(found.path)]
     mirroring.answer = LossAnswer(Loss.ACCIDENT, [*copies, *folders])
-    job = RestoreJob(mirroring, only=[*copies, *folders], named=copies)
+    job = RestoreJob(mirroring, only=[*copies, *folders], named=copies, drafts=copies)
     if copies or folders:
         mirror.own_record()
         job.save(unpruning)

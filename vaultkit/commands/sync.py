@@ -49,6 +49,7 @@ def sync(
         includes.add_named(paths_of(include))
     if all:
         includes.add_all()
+    giving.screen(includes, copies, give)
     if give:
         copies += filter(run.context.settings.is_mirrored, includes.edits)
     return _sync(run, includes, _read_work(run, progress), list(dict.fromkeys(copies)))
@@ -87,6 +88,7 @@ def _sync(
     saved = run.save(change, jobs=[mirror], after_pull=mirror)
     given, arrived = giving.give(mirror, to_give), mirror.finish()
     restored, retired = given.restored + arrived.restored, given.retired + arrived.retired
+    rehearsed = given.delivered | arrived.delivered if run.dry_run else set()
     delivery = deliver_parked(run)
     if saved.left_over or delivery.waiting:
         run.leave_unfinished()
@@ -102,9 +104,7 @@ def _sync(
         retracted=tuple(sorted(mirror.retracted)),
         restored=tuple(dict.fromkeys(restored)),
         retired=tuple(dict.fromkeys(retired)),
-        undelivered=tuple(
-            x for x in mirror.undelivered or () if not (run.dry_run and x in restored + retired)
-        ),
+        undelivered=tuple(x for x in mirror.undelivered or () if x not in rehearsed),
         conflicts=tuple(mirror.conflicts),
     )
 

@@ -1,11 +1,15 @@
 """A fact that a person edits in the vault: its findings, corrections and way to the agent."""
 
+import shutil
+
 import pytest
 
 from tests.content.memory.story import Agent
 from tests.services.checks.staleness.scene import Project
 from tests.services.checks.verification.scene import NET, WAITS, false
 from tests.support import git, write
+from vaultkit.core.context import Context
+from vaultkit.services.saving.auto_sync import restore_from_checkout
 
 FOLDER = "04-Memory/claude-memory/code-shop"
 COPY, INDEX, OTHER = (f"{FOLDER}/{name}.md" for name in ("fact", "MEMORY", "other"))
@@ -103,6 +107,7 @@ def test_every_correction_keeps_the_edit(agent):
     assert_everywhere(agent, text := text.replace("three", "five"))
 
     both_edit("Stamp")
+    agent.sync()
     agent.do("recheck", COPY, verified="read it")
     assert "read it" in agent.loads("fact") and agent.loads("fact").endswith(text)
     assert_everywhere(agent, agent.loads("fact"))
@@ -117,10 +122,64 @@ def test_a_plain_sync_merges_other_lines_and_leaves_the_agent_alone(agent, is_co
         assert (agent.read(COPY), agent.loads("fact")) == (MINE + FACT + theirs, FACT + theirs)
         assert (MINE in agent.git("show", f"origin/main:{COPY}")) == is_committed
 
-    agent.do("init", auto_sync=True)
     write(agent.memory, {"fact.md": FACT + AGENTS})
-    assert agent.sync().undelivered == ()
+    planned = agent.sync(include=[COPY], give=True, dry_run=True)
+    assert (planned.restored, planned.warnings) == ((COPY,), ())
+    agent.do("init", auto_sync=True)
+    assert agent.sync(include=[] if is_committed else [COPY]).undelivered == ()
     assert_everywhere(agent, MINE + FACT + AGENTS)
+
+
+def test_auto_sync_and_giving_one_fact_leave_the_other_drafts(agent):
+    new, untitled, entry = f"{FOLDER}/new.md", f"{FOLDER}/Untitled.md", "- [New](new.md)\n"
+    index = agent.read(INDEX)
+    agent.do("init", auto_sync=True)
+    drafts = {COPY: f"DRAFT\n\n{FACT}", untitled: "DRAFT\n", INDEX: f"{index}{entry}DRAFT\n"}
+    write(agent.root, drafts | {new: "Coffee.\n"})
+    write(agent.memory, {"fact.md": FACT + AGENTS})
+    with agent.active():
+        assert restore_from_checkout(Context.load(agent.root)) == []
+    assert agent.loads("new") is None
+
+    for dry_run in (True, False):
+        result = agent.sync(include=[new], give=True, dry_run=dry_run)
+        assert (result.restored, result.undelivered) == ((new, INDEX), (INDEX, untitled, COPY))
+
+    assert agent.facts() == {"fact": FACT + AGENTS, "new": "Coffee.\n", "other": "Tea.\n"}
+    assert (agent.loads("MEMORY"), agent.read(INDEX)) == (index + entry, drafts[INDEX])
+    shutil.rmtree(agent.memory)
+    agent.sync()
+    assert (agent.loads("fact"), agent.loads("MEMORY")) == (FACT + AGENTS, index + entry)
+    assert agent.git("log", "--all", "-SDRAFT") == ""
+
+
+def test_no_restore_gives_a_secret_or_an_ignored_note(agent):
+    private = f"{FOLDER}/private.md"
+    secret = f"{FACT}token: ghp_{'aB3dE6gH9' * 4}\n"
+    write(agent.root, {COPY: secret, OTHER: "Mint.\n", private: "Mine.\n"})
+    write(agent.root, {".git/info/exclude": "private.md\n"})
+
+    assert "git ignores" in agent.run("sync", "--include", private, "--give").err
+    assert not agent.do("fix", [COPY], only="stale-reference").finished
+    result = agent.do("restore")
+
+    assert (result.restored, result.finished) == ((OTHER,), False)
+    assert "line 8 holds a secret" in result.warnings[0]
+    assert (agent.facts(), agent.read(COPY)) == ({"fact": FACT, "other": "Mint.\n"}, secret)
+
+
+def test_a_removal_in_the_vault_is_not_reported_as_done(agent):
+    (agent.root / OTHER).unlink()
+    write(agent.root, {COPY: "", INDEX: "- [Other](other.md)\n"})
+    assert "cannot be given" in agent.run("sync", "--include", COPY, "--give").err
+
+    result = agent.sync(all=True, give=True)
+
+    assert (result.included, result.deleted) == ((INDEX,), ())
+    stays, empty, deleted = result.warnings
+    assert "entry of fact.md stays" in stays and "was left out" in empty
+    assert f"prune {COPY}" in stays and f"prune {OTHER}" in deleted
+    assert agent.git("show", f"origin/main:{COPY}") == FACT.strip()
 
 
 def test_a_clash_is_not_corrected_or_given_and_stays_visible(agent):

@@ -92,9 +92,7 @@ def _follow_rename(survey: SourceSurvey, old: str, unclaimed: list[str]) -> list
     lift_tombstones(survey, new, digest(data))  # it may have been renamed back
     record_removal(survey, old, [digest(last)], survey.path(new), replaced=True)
     survey.list_again()
-    return [
-        f"{old_path} was renamed to {new} in the vault. Agent memory follows at its next restore."
-    ]
+    return [f"{old_path} was renamed to {new} in the vault."]
 
 
 def _ever_said(survey: SourceSurvey, name: str, body: str) -> bool:

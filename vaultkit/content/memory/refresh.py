@@ -1,6 +1,7 @@
 """Brings the mirror up to date with this machine's agent memory, in a draft."""
 
 import datetime
+import shlex
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -377,12 +378,13 @@ class _SourceCopier:
         survey, path = self.survey, self.survey.path(name)
         text, present = survey.displaced(name), survey.draft.working(path)
         if present is None:
-            what, instead = "had vanished", "to remove a fact for good, use `vaultkit prune`"
+            what = "had vanished"
+            instead = f"To remove it, run `vaultkit prune {shlex.quote(path)} --reason WHY`"
         else:
-            what, instead = "had an earlier text", "to go back on purpose, edit the agent's file"
+            what, instead = "had an earlier text", "To go back on purpose, edit the agent's file"
         self.report.warnings.append(
-            f"{path} {what} in the mirror, and was put back. An old mirror script may still be "
-            f"running; {instead}."
+            f"{path} {what} in the mirror, and was put back. {instead}. If you did not do this, "
+            "an old mirror script may still be running."
         )
         survey.draft.write(path, text, Origin(path), replaces=present)
         survey.on_disk[name] = ""

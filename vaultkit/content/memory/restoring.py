@@ -1,8 +1,8 @@
 """Brings an agent's memory up to date from the mirror. It drops only text that the vault holds."""
 
-from collections.abc import Collection, Container
+from collections.abc import Callable, Collection, Container
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from vaultkit.content.memory.agent import AgentMemory, writing_memory
@@ -12,6 +12,7 @@ from vaultkit.content.memory.decision import Action
 from vaultkit.content.memory.entry_lines import (
     entry_lines,
     lines_of,
+    listed,
     merge_both,
     merge_index,
     only_entries_of,
@@ -22,15 +23,17 @@ from vaultkit.content.memory.entry_lines import (
 )
 from vaultkit.content.memory.folder import times_of
 from vaultkit.content.memory.index import INDEX_NAME
+from vaultkit.content.memory.layout import conflict_copy
 from vaultkit.content.memory.ledger import keep_change, untold_change
 from vaultkit.content.memory.mirror import Mirror, Presence, presence_of
-from vaultkit.content.memory.publishing import Report, merged_index
+from vaultkit.content.memory.publishing import Report, merged_index, secret_in
 from vaultkit.content.memory.survey import SourceSurvey
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.base.files import explain
 from vaultkit.core.base.text import decode, encode, some
 from vaultkit.core.git.draft import digest
 from vaultkit.core.git.hand_edits import hand_edits
+from vaultkit.core.index.resolve import fold
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,7 @@ class Restoration:
 
 
 Plan = tuple[SourceSurvey, list[Restoration]]
+Takes = Callable[[str], bool]  # says whether the uncommitted copy of this name may be given
 
 
 def restorable(mirror: Mirror, *, is_automatic: bool) -> list[SourceSurvey]:
@@ -53,19 +57,22 @@ def restorable(mirror: Mirror, *, is_automatic: bool) -> list[SourceSurvey]:
 
 
 def plan(
-    survey: SourceSurvey, only: Container[str] | None = None, named: Container[str] = ()
+    survey: SourceSurvey,
+    only: Container[str] | None = None,
+    named: Container[str] = (),
+    takes: Takes = lambda name: False,
 ) -> list[Restoration]:
     """List the facts to write, and then MEMORY.md.
 
     A `named` fact comes even if it is about another machine.
     """
-    steps = _fact_steps(survey, only, named)
+    steps = _without_drafts(survey, _fact_steps(survey, only, named), takes)
     if only is None or steps or any(name in only for name in (*survey.hashes, INDEX_NAME)):
-        steps += _index_steps(survey, steps)
+        steps += _index_steps(survey, steps, takes, named)
     return steps
 
 
-def plan_edits(survey: SourceSurvey, names: set[str]) -> list[Restoration]:
+def plan_edits(survey: SourceSurvey, names: set[str], takes: Takes) -> list[Restoration]:
     """List the writes that give the agent these copies. A rename comes whole, by either name.
 
     MEMORY.md follows only if it is among them, or a fact comes or goes.
@@ -75,9 +82,56 @@ def plan_edits(survey: SourceSurvey, names: set[str]) -> list[Restoration]:
         for found in survey.tombstones.values()
     )
     steps = _fact_steps(survey, names.union(*(both for both in moves if both & names)))
+    steps = _without_drafts(survey, steps, takes)
     if INDEX_NAME in names or any(None in (step.old, step.new) for step in steps):
-        steps += _index_steps(survey, steps)
+        steps += _index_steps(survey, steps, takes, names)
     return steps
+
+
+def is_draft(survey: SourceSurvey, name: str) -> bool:
+    """Say whether a person has left an uncommitted text in the file that this agent follows."""
+    is_own_side = survey.has_own_conflict(name)
+    path = survey.path(conflict_copy(name, survey.machine) if is_own_side else name)
+    text = survey.draft.disk.read(path)
+    if text is None or text == survey.draft.replaces.get(path):  # a dry run has "committed" it
+        return False
+    return survey.versions.is_uncommitted(path, text)
+
+
+def new_drafts(survey: SourceSurvey) -> list[str]:
+    """List the uncommitted new notes that the agent could be given."""
+    new = [x.name for x in _fact_steps(survey) if x.old is None and is_draft(survey, x.name)]
+    return [name for name in new if not is_ignored(survey, name)]
+
+
+def is_ignored(survey: SourceSurvey, name: str) -> bool:
+    head = survey.versions.head
+    return bool(head and head.ignored([survey.path(name)]))
+
+
+def _without_drafts(
+    survey: SourceSurvey, steps: list[Restoration], takes: Takes
+) -> list[Restoration]:
+    """Leave out what is uncommitted, since the next sync publishes whatever the agent has."""
+    kept = []
+    for step in steps:
+        if step.new is None or not is_draft(survey, step.name) or takes(step.name):
+            kept.append(step)
+        elif not has_text(step.old or b""):  # the agent lost it, and gets back what it had
+            had = survey.claimed_text(step.name)
+            if had and not survey.is_pruned(step.name, digest(had)):
+                kept.append(replace(step, new=had))
+    return kept
+
+
+def _saved_index(survey: SourceSurvey) -> bytes:
+    """Return the copy of MEMORY.md without its uncommitted edits."""
+    draft, path, head = survey.draft, survey.path(INDEX_NAME), survey.versions.head
+    index = survey.committed_copy(INDEX_NAME) or b""
+    if head and draft.tree is draft.disk:  # outside a commit, the checkout stands for the last one
+        saved = head.read(path) or b""
+        return merge_both(draft.disk.read(path) or b"", saved, index) or saved
+    return index
 
 
 def news_for_agent(survey: SourceSurvey) -> list[Restoration]:
@@ -89,6 +143,7 @@ def news_for_agent(survey: SourceSurvey) -> list[Restoration]:
         step
         for step in _fact_steps(survey, with_merges=True)
         if not say_the_same(step.old, step.new)
+        and not (step.old and survey.has_own_conflict(step.name))
         and (step.old is not None or any(step.name in held for held in survey.claims.values()))
     ]
 
@@ -99,7 +154,7 @@ def has_index_news(survey: SourceSurvey) -> bool:
     if not survey.has_index:
         return False
     try:
-        steps, edited = _index_steps(survey, []), draft.disk.read(path)
+        steps, edited = _index_steps(survey, [], None), draft.disk.read(path)
     except OSError:  # `sync` and `check` report a copy that cannot be read
         return False
     lines = {line for step in steps for line in _worded(step.old) ^ _worded(step.new)}
@@ -180,7 +235,13 @@ def _fact_steps(
     return sorted(steps, key=lambda step: step.new is not None)
 
 
-def _index_steps(survey: SourceSurvey, facts: list[Restoration]) -> list[Restoration]:
+def _index_steps(
+    survey: SourceSurvey, facts: list[Restoration], takes: Takes | None, named: Container[str] = ()
+) -> list[Restoration]:
+    """Plan MEMORY.md. Without `takes`, the copy counts as it stands, committed or not.
+
+    From a draft that is not taken, only the entries of the `named` new facts come.
+    """
     old = survey.memory.files.get(INDEX_NAME)
     if survey.memory.was_skipped(INDEX_NAME) or (old and INDEX_NAME in survey.own.withheld):
         return []
@@ -197,6 +258,13 @@ def _index_steps(survey: SourceSurvey, facts: list[Restoration]) -> list[Restora
     index = survey.copy(INDEX_NAME)
     if index is None or (index and survey.is_copy_damaged(INDEX_NAME, index)):
         return []
+    committed = survey.committed_copy(INDEX_NAME) or b""
+    if takes and is_draft(survey, INDEX_NAME) and not takes(INDEX_NAME):
+        edited, index = index, (committed := _saved_index(survey))
+        for name in (step.name for step in facts if step.old is None and step.name in named):
+            longer = with_entry(index, name, [edited])
+            if fold(name) in listed(edited) and not secret_in(survey, INDEX_NAME, longer):
+                index = longer
     if _has_news(survey):
         try:
             index = merged_index(survey, index)
@@ -209,8 +277,7 @@ def _index_steps(survey: SourceSurvey, facts: list[Restoration]) -> list[Restora
     new = _for_this_agent(survey, index, held)
     if digest(new) == digest(old or b"") or (not index and _prose(old or b"")):
         return []
-    base = _for_this_agent(survey, survey.committed_copy(INDEX_NAME) or b"", held)
-    return [Restoration(INDEX_NAME, old, new, base)]
+    return [Restoration(INDEX_NAME, old, new, _for_this_agent(survey, committed, held))]
 
 
 def _has_news(survey: SourceSurvey) -> bool:

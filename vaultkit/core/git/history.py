@@ -9,7 +9,14 @@ from pathlib import Path
 
 from vaultkit.core.git import reader
 from vaultkit.core.git.draft import digest
-from vaultkit.core.git.objects import REGULAR, TreeEntry, last_text, read_blob
+from vaultkit.core.git.objects import (
+    REGULAR,
+    CommitTree,
+    TreeEntry,
+    is_stored_as,
+    last_text,
+    read_blob,
+)
 from vaultkit.core.git.reader import Commit
 from vaultkit.core.git.repo import Repo
 from vaultkit.core.git.runner import GitError
@@ -115,6 +122,17 @@ class Versions:
             return set()
         changes = reader.diff(self._repo.git, "diff-index", _relative(self._repo), "HEAD")
         return {change.path for change in changes}
+
+    @cached_property
+    def head(self) -> CommitTree | None:
+        """The files of the last commit."""
+        return CommitTree(self._repo, self._repo.commit_at("HEAD")) if self._repo else None
+
+    def is_uncommitted(self, path: str, data: bytes) -> bool:
+        """Say whether git would call a file with these bytes new or changed."""
+        if not (head := self.head):
+            return False
+        return not is_stored_as(head.repo, head.repo.prefix + path, data, head.entry(path))
 
     def last_edit(self, path: str) -> datetime.date | None:
         """Return the day of the last commit that changed the file, other than by adding it."""

@@ -72,7 +72,7 @@ class Includes:
             elif not (self.context.root / path).exists():
                 raise VaultkitError("bad-file", f"{name} does not exist.", "Check the path.")
             elif self.repo:
-                self._explain_unchanged(self.repo, path)
+                self._explain_unchanged(path)
 
     def add_copies(self, names: Sequence[str | os.PathLike[str]]) -> list[str]:
         """Like `add_named`, but the mirror's files need no change, and their paths are returned."""
@@ -87,6 +87,7 @@ class Includes:
         self.add_named([name for name in names if paths[name] not in copies])
         for path in copies:
             writable(self.context.root, path)
+            self._refuse_ignored(path)
             self.add(self._changed_at(path))
         return copies
 
@@ -162,13 +163,16 @@ class Includes:
                 found.append(path)
         return found
 
-    def _explain_unchanged(self, repo: Repo, path: str) -> None:
-        if ignored_paths(repo, [path]):
+    def _refuse_ignored(self, path: str) -> None:
+        if self.repo and ignored_paths(self.repo, [path]):
             raise VaultkitError(
                 "ignored",
                 f"git ignores {path}, so it cannot be included.",
                 "Leave it out, or take its rule out of .gitignore or .git/info/exclude.",
             )
+
+    def _explain_unchanged(self, path: str) -> None:
+        self._refuse_ignored(path)
         self._tree.refuse_submodule(path)
         self.run.warn(f"{path} has no uncommitted changes to include.")
 

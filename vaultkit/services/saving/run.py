@@ -40,6 +40,9 @@ class Run:
         self.is_unattended = False  # nobody reads the result, as after a session
         self.today = datetime.date.today()
         self.outcome = WriteResult(dry_run=dry_run)
+        self.included: set[str] = set()  # the person's own files that it was told to commit
+        # Set by a command that also corrects notes which nobody named: those that were named.
+        self.named: set[str] | None = None
         self._jobs_landed = True
 
     @property
@@ -125,6 +128,7 @@ class Run:
         from vaultkit.services.saving.save import save
 
         saved = save(self, change, typed or {}, jobs, after_pull)
+        self.included.update(x.path for x in (change.edits if change else ()) if x.included)
         self.add(saved.result)
         self._jobs_landed = saved.landed
         return saved
