@@ -1,19 +1,20 @@
 """How old each part of a note is, which a file's time stops showing after an edit or a restore.
 
 A sentence's parts are its words, taken together, and each path or piece of code among them. So
-correcting a path or adding a sentence leaves the age of all else on its line. This machine keeps
-the ages that it has seen in the state folder, and `sync` records those of mirrored texts.
+correcting a path or adding a sentence leaves the age of all else on its line. When a sentence is
+reworded, each name in it keeps its age if its own clause is as it was. This machine keeps the ages
+that it has seen in the state folder, and `sync` records those of mirrored texts.
 """
 
 import os
 import re
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache, lru_cache
 from itertools import filterfalse, groupby
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from vaultkit.content.memory.index import INDEX_NAME
 from vaultkit.content.memory.record import FOLDER, read_records
@@ -35,6 +36,9 @@ _PATH_SIGN = re.compile(r"[/\\]|\.\w|-Users-|-home-|(?<![\w~])~(?![\w~])")
 _MARKERS = re.compile(r"(?:[\s>]|(?:[-*+]|\d+[.)])\s)*")
 _CODE_OR_END = re.compile(r"`[^`]+`|(?<!e\.g)(?<!i\.e)([.!?;])[*_)]*(?:\s+|$)|([。；])")
 _PIECE = re.compile(r"[\w./-]+")
+_TOKEN = re.compile(rf"{_SPAN_OR_WIKILINK.pattern}|[-=]>|[\w./-]+|[^\s,;:*`'\"\[\]]")
+_MAX_TOKENS = 300  # a longer sentence is dated as a whole
+_CLAUSE_WORDS = 3  # on each side of a name, at least
 _RUN = re.compile(r"\b([0-9]{1,10})x([0-9]{1,6})\b")
 _SEEN = re.compile(r"\b([0-9]{1,10}):(\S+)")
 
@@ -72,20 +76,81 @@ def _parts(sentence: str) -> dict[str, str]:
     return {piece: f"{zlib.crc32(piece.encode(), start):x}" for piece in pieces}
 
 
+class Clause(NamedTuple):
+    """A path or a piece of code, with the words of its sentence that are about it."""
+
+    opening: str  # the sentence's first word, which may govern all of it
+    before: str
+    name: str
+    after: str
+
+
+@lru_cache(maxsize=20_000)
+def clauses_in(sentence: str) -> tuple[Clause, ...]:
+    """Give each name the words up to its neighbours. Brackets after a name are only about that."""
+    tokens = [x for x in _TOKEN.findall(sentence) if x.strip("./-")]
+    names = {n for n, x in enumerate(tokens) if x[0] in "`[" or _PATH_SIGN.search(x)}
+    if not names or len(tokens) > _MAX_TOKENS:
+        return ()
+    opened: list[int] = []
+    owners = []  # of each token: the names in whose brackets it stands
+    for n, token in enumerate(tokens):
+        opened = [*opened, n - 1] if token == "(" else opened[:-1] if token == ")" else opened
+        owners.append(names.intersection(opened))
+
+    def words(name: int, places: Iterable[int], enough: int = _CLAUSE_WORDS) -> list[str]:
+        found: list[str] = []
+        own = {name, *owners[name]}
+        for n in places:
+            if n in names and len(found) >= enough:
+                break
+            if n not in names and tokens[n] not in "()" and owners[n] <= own:
+                found.append(tokens[n])
+        return found
+
+    return tuple(
+        Clause(
+            "".join(words(n, range(n), 1)[:1]),
+            " ".join(reversed(words(n, reversed(range(n))))),
+            tokens[n],
+            " ".join(words(n, range(n, len(tokens)))),
+        )
+        for n in sorted(names)
+    )
+
+
+def _sentences(text: str) -> Iterator[str]:
+    for line in split_lines(text)[:MAX_LINES]:
+        yield from sentences_in(line.rstrip("\r\n"))
+
+
 def _checksums(text: str) -> list[str]:
-    lines = (line.rstrip("\r\n") for line in split_lines(text)[:MAX_LINES])
-    sentences = (sentence for line in lines for sentence in sentences_in(line))
-    return list(dict.fromkeys(part for each in sentences for part in _parts(each).values()))
+    return list(dict.fromkeys(part for each in _sentences(text) for part in _parts(each).values()))
+
+
+def _with_clauses(text: str, ages: Ages, *earlier: Ages) -> Ages:
+    """Give each name the earlier age of its clause, and add the clauses' ages for the next edit."""
+    ages = dict(ages)
+    for sentence in _sentences(text):
+        parts = _parts(sentence)
+        for clause in clauses_in(sentence):
+            key = f"{zlib.crc32(ascii(tuple(clause)).encode()):x}"
+            own = [parts[x] for x in _PIECE.findall(clause.name) if parts.get(x) in ages]
+            if own:
+                times = (each[key] for each in (ages, *earlier) if key in each)
+                ages[key] = min([max(ages[part] for part in own), *times])
+                ages |= {part: min(ages[part], ages[key]) for part in own}
+    return ages
 
 
 def age_in(ages: Ages, sentence: str, mention: str, unknown: float) -> float:
     """Return the age of a sentence's words, or that of a mention's newest piece."""
     times = {piece: ages.get(part, unknown) for piece, part in _parts(sentence).items()}
     of_pieces = (
-        min((time for piece, time in times.items() if wanted in piece), default=times[""])
+        [time for piece, time in times.items() if wanted in piece]
         for wanted in _PIECE.findall(mention)
     )
-    return max(of_pieces, default=times[""])
+    return max(map(min, filter(None, of_pieces)), default=times[""])
 
 
 def recorded_above(mirror: Path | None) -> Recorded:
@@ -122,7 +187,7 @@ def earliest(text: str, recorded: Recorded) -> Ages:
         times = (int(time) for time, count in _RUN.findall(runs) for _ in range(int(count)))
         for part, time in zip(_checksums(text), times, strict=False):
             ages[part] = min(time, ages.get(part, time))
-    return ages
+    return ages and _with_clauses(text, ages)
 
 
 def record_ages(survey: "SourceSurvey") -> None:
@@ -142,7 +207,8 @@ def record_ages(survey: "SourceSurvey") -> None:
             text = readable(decode(memory.files[name]))
             before = readable(decode(survey.draft.disk.read(survey.path(name)) or b""))
             known = (earliest(each, recorded()) for each in {text, before})
-            times = groupby(sightings.see(memory.path / name, text, modified, *known).values())
+            seen = sightings.see(memory.path / name, text, modified, *known)
+            times = groupby(seen[part] for part in _checksums(text))
             # Only the times, since a part's checksum could give its words away.
             entries[_hash_of(text)] = " ".join(f"{time}x{len(list(run))}" for time, run in times)
     own.ages = entries
@@ -162,7 +228,7 @@ class Sightings:
         self._changed: dict[Path, dict[str, str]] = {}
 
     def see(self, file: Path, text: str, modified: float, *known: Ages) -> Ages:
-        """Return the ages of a file's parts, in their order, and note them for `save`."""
+        """Return the ages of a file's parts and clauses, and note them for `save`."""
         folder = file.parent
         seen = _ages(self._stored(folder).get(file.name, ""))
         # A note that is new here may have been renamed, or moved down into this folder.
@@ -170,6 +236,7 @@ class Sightings:
         ages = dict.fromkeys(_checksums(text), max(int(modified), 0))
         for earlier in (seen, *former, *known):
             ages = {part: min(time, earlier.get(part, time)) for part, time in ages.items()}
+        ages = _with_clauses(text, ages, seen, *former, *known)
         if ages != seen:
             runs = groupby(ages, ages.__getitem__)
             written = " ".join(f"{time}:{','.join(run)}" for time, run in runs)

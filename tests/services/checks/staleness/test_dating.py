@@ -1,6 +1,8 @@
 import os
 import shutil
 
+import pytest
+
 from tests.services.checks.staleness.scene import STALE, commit_in, day
 from vaultkit.core.base.machine import cache_folder
 
@@ -89,3 +91,45 @@ def test_a_harmless_edit_or_a_rename_keeps_a_proof_and_saying_that_it_went_ends_
     shop.commit(5, "Rename", {"AGENTS.md": f"- {SAID.strip()} Be kind.\n"})
     shop.remember(0, {"topics/new.md": f"{SAID}More.\n"})
     assert shop.by_note().keys() == {"AGENTS.md", "listed.md", "longer.md", "new.md"}
+
+
+@pytest.mark.parametrize("place", ["fact", "committed", "mirror"])
+def test_correcting_one_name_by_hand_leaves_the_others_on_its_line(place, shop, request):
+    text = (
+        "Seed it with `npm run seed`. Sums use `TAX_RATE`/`total_price` for each item, "
+        "and all live in `src/cart.py` for now; start with `src/app.py`.\n"
+    )
+    edits = [
+        ("`TAX_RATE`", "`TAX_RATE` (removed)", "TAX_RATE"),
+        ("`src/cart.py`", "`src/never.py`", "src/cart.py"),
+        ("`src/app.py`.", "`src/app.py`. That file was deleted.", "src/app.py"),
+        ("`total_price`", "`total_price` (se on poistettu)", "total_price"),
+    ]
+    vault = request.getfixturevalue("vault") if place == "mirror" else None
+    shop.commit(50, "Instruct", {"AGENTS.md": text} if place == "committed" else {})
+    shop.remember(50, {} if place == "committed" else text)
+    shop.commit(30, "Drop", DROP | {"src/app.py": None, "package.json": "{}"})
+    if vault:
+        vault.do("sync")
+    left = {"npm run seed", *(name for _, _, name in edits)}
+    assert set(shop.targets()) == left
+    for days, (old, new, name) in enumerate(edits):
+        text = text.replace(old, new)
+        if place == "committed":
+            shop.commit(9 - days, "Correct", {"AGENTS.md": text})
+        elif vault:
+            next(vault.root.rglob("fact.md")).write_text(text)
+        else:
+            shop.remember(9 - days, text)
+        left.remove(name)
+        found = vault.do("check", STALE) if vault else shop.check()
+        assert {item.target for item in found} == left
+
+
+def test_a_correction_on_a_wrapped_line_leaves_the_name_on_the_line_above(shop):
+    text = "Sums use `TAX_RATE` and\n`total_price`{} for each item.\n"
+    shop.remember(50, text.format(""))
+    shop.commit(30, "Drop the cart", DROP)
+    assert len(shop.targets()) == 2
+    shop.remember(0, text.format(" (removed)"))
+    assert shop.targets() == ["TAX_RATE"]

@@ -8,15 +8,18 @@ they do not count for a line that the project has committed, and `sync` shares t
 import datetime
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from math import inf
 from pathlib import Path
 
 from vaultkit.content.memory.ages import (
     MAX_LINES,
+    Clause,
     Recorded,
     Sightings,
     age_in,
+    clauses_in,
     earliest,
     recorded_above,
     sentences_in,
@@ -42,6 +45,7 @@ class LineDates:
 
     def __init__(self, lines: Iterable[tuple[int, str]] = ()) -> None:
         self.times = {text.rstrip("\r\n"): time for time, text in sorted(lines, reverse=True)}
+        self._start = min(self.times.values(), default=inf)
         self._by_words: dict[str, list[tuple[int, str]]] = {}
         for time, text in sorted((time, text) for text, time in self.times.items()):
             for sentence in sentences_in(text):
@@ -50,7 +54,15 @@ class LineDates:
     def first(self, sentence: str, mention: str) -> float:
         """Return when these words first stood with a mention, whatever their other paths."""
         versions = self._by_words.get(without_paths(sentence), ())
-        return next((time for time, text in versions if mention in text), inf)
+        whole = next((time for time, text in versions if mention in text), inf)
+        if whole == self._start:
+            return whole
+        return min([whole, *(self._by_clause.get(x, inf) for x in _clauses_of(mention, sentence))])
+
+    @cached_property
+    def _by_clause(self) -> dict[Clause, int]:
+        said = sorted((each for own in self._by_words.values() for each in own), reverse=True)
+        return {clause: time for time, sentence in said for clause in clauses_in(sentence)}
 
 
 class DatedNote:
@@ -112,14 +124,36 @@ class DatedNote:
     def first_seen(self, line: ProseLine, mention: str = "") -> float:
         """Return the earliest time at which a whole line, or a mention in it, is known to exist.
 
-        A mention is as old as its own sentence, unless a later one on its line tells of a loss.
+        A mention is as old as its own clause, unless a later sentence tells of its loss.
         """
         sentences = sentences_in(self._lines[line.number - 1])
-        own = [self._age(each, mention) for each in sentences if mention and mention in each]
+        own = {
+            n: self._age(x, mention) for n, x in enumerate(sentences) if mention and mention in x
+        }
         if not own:
             return max(map(self._age, sentences))
-        later = (each for each in sentences if self._age(each) > min(own))
-        return max(map(self._age, filter(_tells_of_a_loss, later)), default=min(own))
+        age = min(own.values())
+        later = (n for n, each in enumerate(sentences) if n not in own and self._age(each) > age)
+        losses = (sentences[n] for n in later if _tells_of_a_loss(sentences, n, max(own)))
+        return max(map(self._age, losses), default=age)
+
+    def stance(self, mention: Mention) -> Stance:
+        """Return how a mention is presented, but not by what was since said of its neighbours."""
+        stance, line, name = mention.stance, mention.line, mention.written
+        if stance is Stance.CURRENT:
+            return stance
+        wrapped = list(filter(None, (line.above, line.source, line.below)))
+        whole = [each for each in sentences_in(" ".join(wrapped)) if name in each]
+        parts = (x for each in wrapped for x in sentences_in(each) if any(x in y for y in whole))
+        if self.first_seen(line, name) >= max(map(self._last_worded, parts), default=0):
+            return stance
+        own = {_stance_in(clause, line) for each in whole for clause in _clauses_of(name, each)}
+        return own.pop() if len(own) == 1 else stance
+
+    def _last_worded(self, sentence: str) -> float:
+        """Return the age of a sentence's newest word, even one that is joined to a path."""
+        words = {word for x in clauses_in(sentence) for word in x.after.split() if word.isalpha()}
+        return max(self._age(sentence, word) for word in ("", *words))
 
     def _age(self, text: str, mention: str = "") -> float:
         own = self._tracked.first(text, mention)
@@ -146,9 +180,29 @@ class DatedNote:
         return max(filter(None, times), default=None)
 
 
-def _tells_of_a_loss(sentence: str) -> bool:
-    """Read a sentence as said of what came before it, or of its first word, such as "That"."""
+def _clauses_of(mention: str, sentence: str) -> list[Clause]:
+    return [x for x in clauses_in(sentence) if mention in x.name] if mention else []
+
+
+def _stance_in(clause: Clause, line: ProseLine) -> Stance:
+    before = f"{clause.opening} {clause.before} "
+    alone = replace(line, text=f"{before}`` {clause.after}", above="", below="")
+    return Span(alone, len(before), len(before) + 2).stance
+
+
+def _tells_of_a_loss(sentences: tuple[str, ...], index: int, about: int) -> bool:
+    """Say whether one sentence of a line says that what another names is gone.
+
+    It speaks of its own names, or else of the last that came before it, or else of the whole line.
+    It is read as said of those, or of its first word, such as "That".
+    """
+    sentence = sentences[index]
+    if any(map(clauses_in, sentences[about + 1 if about < index else 0 : index])):
+        return False
     line = ProseLine(0, "", f"It {sentence}")
+    named = ((line.text.index(x.name), len(x.name)) for x in clauses_in(sentence))
+    if any(Span(line, start, start + size).stance is Stance.GONE for start, size in named):
+        return False
     ends = (len("It"), len(f"It {sentence.partition(' ')[0]}"))
     return any(Span(line, 0, end).stance is Stance.GONE for end in ends)
 

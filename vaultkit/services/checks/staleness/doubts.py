@@ -5,7 +5,7 @@ note's structure and the repository's history, so they hold in any language.
 """
 
 import re
-from functools import cached_property
+from functools import cached_property, partial
 
 from vaultkit.content.memory.index import INDEX_NAME
 from vaultkit.services.checks.loaded import INSTRUCTION_NAMES, is_note_path
@@ -130,7 +130,11 @@ class Doubts:
     def _about_its_sentence(self, mention: Mention) -> str | None:
         line = mention.line
         files = (x for x in self._marked_paths if x.line is line and can_define(x.key))
-        is_among_made_up = not all(map(self._paths.ever_had, files))
+        # A path that was written in later says nothing of the names that stood there already.
+        seen = partial(self._note.first_seen, line)
+        is_among_made_up = any(
+            not self._paths.ever_had(x) and seen(x.written) <= seen(mention.written) for x in files
+        )
         if (
             self._note.file.is_on_demand
             or mention.stance is Stance.HYPOTHETICAL

@@ -70,7 +70,7 @@ class References:
                 found.append((mention, lost))
         if not found:
             return []
-        known_gone = {_identity(*each) for each in found if each[0].stance is Stance.GONE}
+        known_gone = {_identity(*each) for each in found if note.stance(each[0]) is Stance.GONE}
         known_gone |= self._on_branches(found, self._branches_named_in(note.file.text))
         doubts = Doubts(note, self.paths)
         return [
@@ -186,7 +186,7 @@ class References:
     def _doubt(self, note: DatedNote, mention: Mention, lost: LostPath | LostName) -> str | None:
         """Say why git does not prove that the line was written of this thing, before it went."""
         # Git shows that the thing did exist, so a condition or a plan that names it is stale too.
-        if mention.stance not in (Stance.CURRENT, Stance.HYPOTHETICAL):
+        if note.stance(mention) not in (Stance.CURRENT, Stance.HYPOTHETICAL):
             return "the line may only tell of it"
         is_whole = isinstance(lost, LostPath) and lost.base is not None
         is_older = _has_outlived(note, mention, lost) or (
