@@ -7,6 +7,7 @@ from vaultkit.commands.link import link_sessions
 from vaultkit.commands.start import start_run
 from vaultkit.core.base.arguments import PathLike, existing_folder, paths_of
 from vaultkit.core.base.errors import VaultkitError
+from vaultkit.core.base.files import home_relative
 from vaultkit.core.base.results.checks import Finding, Fixed, FixResult
 from vaultkit.core.context import optional_vault
 from vaultkit.services.checks.finding import registry
@@ -15,6 +16,10 @@ from vaultkit.services.checks.fixes.planning import FixPlan, Planner, chosen_not
 from vaultkit.services.checks.fixes.rewriting import Rewriter
 from vaultkit.services.checks.runner import known_codes
 from vaultkit.services.checks.standing import StandingNotes
+from vaultkit.services.checks.verification.corrections import keep_correctable
+from vaultkit.services.checks.verification.recording import Recorder
+from vaultkit.services.checks.verification.states import ReviewedPassage
+from vaultkit.services.checks.verification.watching import Verification
 from vaultkit.services.saving.mirroring import MirrorJob, RestoreJob
 from vaultkit.services.saving.run import Run
 
@@ -110,6 +115,7 @@ class _Fixing:
         self._plan = plan
         self._answered: list[Finding] = []
         self._restored: set[str] = set()
+        self._mended: dict[str, tuple[bytes, bytes]] = {}
         self.fixed: list[Fixed] = []
         self.kept: list[str] = []
         self.to_commit: list[str] = []
@@ -134,16 +140,24 @@ class _Fixing:
             by_note.setdefault(mend.path, []).append(mend)
         rewriter = Rewriter(self._run, self._plan.standing)
         done: list[tuple[mends.Mend, Fixed]] = []
+        false = [] if self._run.dry_run or not by_note else self._false_passages()
         for path, own in sorted(by_note.items()):
             try:
                 done += self._mend_note(rewriter, path, own)
             except VaultkitError as error:
                 self._run.leave_unfinished(f"{error.message} {error.fix}")
-        unchanged = rewriter.finish("vaultkit: mend renamed paths and links")
+        recorder = Recorder()
+        keep_correctable(false, self._mended, recorder)
+        try:
+            self.to_commit += map(home_relative, recorder.save())
+        except VaultkitError as error:
+            self._run.leave_unfinished(f"{error.message} {error.fix}")
+        message = "vaultkit: mend renamed paths and links"
+        unchanged = rewriter.finish(message, has_receipts=recorder.has_mirrored)
         for mend, account in done:
             if mend.path not in unchanged:
                 self._record(mend.answers, account)
-        self.kept, self.to_commit = rewriter.kept, rewriter.in_place
+        self.kept, self.to_commit = rewriter.kept, rewriter.in_place + self.to_commit
 
     def link_sessions(self) -> None:
         sessions = self._plan.sessions
@@ -163,6 +177,11 @@ class _Fixing:
         )
         return [item for item in left if item]
 
+    def _false_passages(self) -> list[ReviewedPassage]:
+        scope = Verification(self._plan.standing)
+        reviewed = (notes for notes in scope.projects if notes.reviews)
+        return [one for notes in reviewed for one in scope.passages_of(notes) if one.false_claims]
+
     def _mend_note(
         self, rewriter: Rewriter, path: str, own: list[mends.Mend]
     ) -> list[tuple[mends.Mend, Fixed]]:
@@ -179,6 +198,7 @@ class _Fixing:
         after, applied = mends.apply(before, own)
         if applied:
             rewriter.write(path, before, after)
+            self._mended[path] = before, after
         return applied
 
     def _subject(self, item: Finding) -> tuple[object, ...]:

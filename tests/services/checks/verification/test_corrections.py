@@ -50,6 +50,17 @@ def test_a_projects_file_is_edited_later_and_never_committed(shop):
     assert result.to_commit == (item.path,) and shop.git("rev-parse", "HEAD") == head
 
 
+def test_a_path_that_fix_mends_on_its_line_leaves_a_claim_correctable(vault, shop):
+    shop.commit(60, "Add the cart", {"src/cart.py": "def total(): ...\n"})
+    shop.remember(50, {"cart.md": "It retries three times, says `src/cart.py`.\n"})
+    shop.move(30, "src/cart.py", "lib/cart.py")
+    judge(shop, "cart", false())
+    assert [item.after for item in vault.do("fix", only="stale-reference").fixed] == ["lib/cart.py"]
+    assert Vault.recheck_repo(shop.root, "cart", apply=True).corrected
+    assert shop.fact("cart.md") == "It retries five times, says `lib/cart.py`.\n"
+    assert "verified" not in states(shop)
+
+
 def test_a_correction_stays_text(shop):
     words = 'retries: "5" times # \\1, not retries three times'
     judge(shop, "net", false(correction=words), apply=True)

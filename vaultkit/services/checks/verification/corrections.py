@@ -57,6 +57,20 @@ def correct(
     return [fixed for label in written for fixed in drafts[label].fixed]
 
 
+def keep_correctable(
+    false: list[ReviewedPassage], mended: Mapping[str, tuple[bytes, bytes]], recorder: Recorder
+) -> None:
+    """Carry false claims over what `fix` changed beside them. `mended` has old and new texts."""
+    for one in false:
+        written = {
+            note.label: readable(decode(mended[note.label][1]))
+            for note, _, _ in one.passage.excerpts
+            if note.label in mended and readable(decode(mended[note.label][0])) == note.text
+        }
+        if written:
+            _follow({one: []}, written, recorder)
+
+
 class _Draft:
     """One note with the corrections so far. Their places are those in its text before them."""
 
@@ -184,7 +198,7 @@ def _follow(
         old, new = before[one.note], after.get(one.note, [])
         if len(old) != len(new):  # a correction added or removed a section, which is now due
             continue
-        was_read = one.is_read
+        was_read = one.is_read and bool(claims)  # no reviewer has read what `fix` wrote
         skipped = _skipped(one, claims)
         one.become(next(b for a, b in zip(old, new, strict=True) if a is one.passage))
         corrected = [
@@ -199,7 +213,8 @@ def _follow(
             if len(places := one.places(claim)) == skipped.get(claim.says)
             and not one.is_as_judged(claim)
         ]
-        recorder.record(one, [*corrected, *kept], was_read)
+        if claims or kept:
+            recorder.record(one, [*corrected, *kept], was_read)
 
 
 def _skipped(one: ReviewedPassage, corrected: list[Claim]) -> dict[str, int]:
