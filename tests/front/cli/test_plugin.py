@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.content.memory.story import SETTINGS, Agent
-from tests.support import snapshot
+from tests.support import snapshot, write
 from vaultkit.front.cli.main import run
 from vaultkit.front.cli.plugin import LEVELS
 
@@ -98,3 +98,23 @@ def test_a_plugin_that_does_not_fit_is_refused_before_any_write(desk, level, cod
 
     assert (ran.code, ran.json["error"]["code"], ran.json["plugin"]) == (2, code, str(level))
     assert "Topic.md" in desk.git("status", "--short")
+
+
+def test_a_moved_profile_is_followed_and_the_former_one_is_left_alone(shell, who):
+    (shell.home / "work").rename(shell.home / "moved")
+    shell.in_profile("moved").init(memory=["~"])
+
+    assert who(started(shell))[1] == "~/moved"
+    assert "mirrored from the profile ~/moved" in shell.run("restore").err
+    assert not (shell.home / "work").exists()
+
+
+def test_profiles_that_share_a_memory_folder_both_mirror_it(shell):
+    for profile in ("work", "other"):
+        settings = json.dumps({"autoMemoryDirectory": str(shell.memory)})
+        write(shell.home / profile, {"settings.json": settings})
+    shell.learn(coffee="black\n")
+
+    shell.in_profile("other").sync()
+
+    assert shell.copy("coffee") == "black\n"

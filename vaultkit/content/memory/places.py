@@ -265,8 +265,10 @@ def in_other_profiles(ledger: Ledger, places: Iterable[Place]) -> dict[str, str]
         accepted = ledger.profiles.get(place.source) or ledger.profiles.get(ALL_SOURCES, "")
         if accepted not in others or place.failure or place.is_stopped:
             continue
-        # `autoMemoryDirectory` can give several profiles one folder.
-        if str(memory_folder(place.root)) != ledger.bases.get(place.key, {}).get("folder"):
+        # `autoMemoryDirectory` can give several profiles one folder. The base alone does not
+        # prove that, since it names the former profile's until the first sync in the new one.
+        folders = {str(memory_folder(place.root, one)) for one in (None, expand(accepted))}
+        if folders != {ledger.bases.get(place.key, {}).get("folder")}:
             found[place.source] = accepted
     return found
 

@@ -67,7 +67,8 @@ def _follow_ledger(vault: Path) -> None:
     if ledger.machine and not (is_known or ledger.former_name):
         os.environ["VAULTKIT_MACHINE"] = ledger.machine
     profiles = set(map(expand, ledger.profiles.values()))
-    # Claude Code makes `projects` in each profile that it runs in.
+    # Claude Code makes `projects` in each profile that it runs in, so one without it has moved.
+    profiles = {one for one in profiles if (one / "projects").exists()} or profiles
     is_chosen = os.getenv("CLAUDE_CONFIG_DIR") or (config_folder() / "projects").exists()
     if len(profiles) == 1 and config_folder() not in profiles and not is_chosen:
         os.environ["CLAUDE_CONFIG_DIR"] = str(profiles.pop())

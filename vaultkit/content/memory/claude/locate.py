@@ -72,13 +72,16 @@ def starting_folder(real: Path) -> Path:
     return next(chain(started, filter(has_settings, nearest)), top)
 
 
-def memory_folder(project: Path) -> Path:
-    """Return the memory folder of an agent that works in a folder. Neither of them need exist."""
+def memory_folder(project: Path, profile: Path | None = None) -> Path:
+    """Return the memory folder of an agent that works in a folder. Neither of them need exist.
+
+    `profile` takes the place of the one in use.
+    """
     real = Path(os.path.realpath(project))
     root = _root_of(real)
-    if chosen := chosen_memory_folder(root, starting_folder(real)):
+    if chosen := chosen_memory_folder(root, starting_folder(real), profile):
         return chosen
-    projects = config_folder() / "projects"
+    projects = (profile or config_folder()) / "projects"
     fixed = os.environ.get("CLAUDE_CONFIG_DIR") and os.environ.get("CLAUDE_CODE_PROJECT_DIR_NAME")
     if fixed:
         return projects / fixed / "memory"

@@ -41,12 +41,12 @@ def has_settings(folder: Path) -> bool:
     return any(os.path.lexists(folder / name) for name in (_LOCAL, _SHARED))
 
 
-def chosen_memory_folder(root: Path, start: Path) -> Path | None:
+def chosen_memory_folder(root: Path, start: Path, profile: Path | None = None) -> Path | None:
     """Return `autoMemoryDirectory`, from the highest scope that gives it a usable value.
 
     `root` is the project's main checkout, and `start` is where the agent was started.
     """
-    for _, value in _values(root, start, "autoMemoryDirectory"):
+    for _, value in _values(root, start, "autoMemoryDirectory", profile):
         if not isinstance(value, str) or "\0" in value:
             continue
         if not value.startswith(("~/", "~\\")) and not Path(value).is_absolute():
@@ -90,7 +90,9 @@ def read_object(path: Path) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def _values(root: Path, start: Path, key: str) -> Iterator[tuple[Path, object]]:
+def _values(
+    root: Path, start: Path, key: str, profile: Path | None = None
+) -> Iterator[tuple[Path, object]]:
     """Yield each settings file that sets a key, with the value, from the highest scope down."""
     # Of the main checkout's settings, only the local ones hold in its subfolders and worktrees.
     scopes = {
@@ -98,7 +100,7 @@ def _values(root: Path, start: Path, key: str) -> Iterator[tuple[Path, object]]:
         f"{root}/{_LOCAL}": True,
         f"{start}/{_LOCAL}": True,
         f"{start}/{_SHARED}": True,
-        f"{config_folder()}/settings.json": False,
+        f"{profile or config_folder()}/settings.json": False,
     }
     for file, needs_trust in scopes.items():
         settings = _settings(file)
