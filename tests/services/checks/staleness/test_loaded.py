@@ -131,3 +131,10 @@ def test_a_note_that_is_not_text_is_not_checked(shop):
     assert [(item.code, item.target) for item in shop.check()] == [
         ("not-checked", "~/code/shop/CLAUDE.md")
     ]
+
+
+def test_a_long_file_comes_after_a_stale_reference(shop):
+    text = "See `src/long.py`.\n" + "Be brief.\n" * 201
+    shop.commit(50, "Explain", {"CLAUDE.md": text, "src/long.py": "LONG = 'a long name'\n"})
+    shop.move(20, "src/long.py", "lib/long.py")
+    assert [item.code for item in shop.check()] == ["stale-reference", "over-budget"]

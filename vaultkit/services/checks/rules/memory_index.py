@@ -58,7 +58,7 @@ def dead_entries(scope: CheckScope) -> Iterator[Finding]:
         yield from dict.fromkeys(_dead_entries(scope.standing, memory))
 
 
-@check(Rule("over-budget", "warning", "Notes too long to load", "project", 20))
+@check(Rule("over-budget", "warning", "Notes over the size budget", "project", 32))
 def too_long(scope: CheckScope) -> Iterator[Finding]:
     yield from _long_instructions(scope.standing)
     for memory in scope.standing.memories:
