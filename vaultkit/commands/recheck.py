@@ -108,6 +108,7 @@ def _stamp(run: Run, notes: list[str], verified: str, repo: PathLike | None) -> 
     edits = {}
     for note in notes:
         standing, label = _find(context, note, repo)
+        _refuse_outdated_copy(standing, label, note)
         rewriter = rewriters.setdefault(standing.project, Rewriter(run, standing))
         edits[label] = rewriter, *_stamped(rewriter, label, verified)
     for label, (rewriter, before, after) in edits.items():
@@ -116,6 +117,18 @@ def _stamp(run: Run, notes: list[str], verified: str, repo: PathLike | None) -> 
     for rewriter in rewriters.values():
         rewriter.finish(f"vaultkit: recheck {some([Path(label).name for label in edits])}")
     return run.result(RecheckResult, path=next(iter(edits)), paths=tuple(edits))
+
+
+def _refuse_outdated_copy(standing: StandingNotes, label: str, typed: str) -> None:
+    """Whoever names a copy has read that, and not the agent's later text."""
+    memory, name = standing.fact_at(label) or (None, "")
+    copy = f"{memory.mirror}/{name}" if memory and name in memory.mirrored else label
+    if copy != label and Path(typed).as_posix().endswith(copy):
+        raise VaultkitError(
+            "cannot-write",
+            f"{copy} was not changed. The agent's own file has another text.",
+            f"Read {label} and name that, or run `vaultkit sync` and read the copy again.",
+        )
 
 
 def _stamped(rewriter: Rewriter, label: str, verified: str) -> tuple[bytes, bytes]:

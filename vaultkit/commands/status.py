@@ -18,6 +18,7 @@ from vaultkit.core.git.repo import Repo, why_blocked
 from vaultkit.core.git.status import uncommitted_work
 from vaultkit.services import checks
 from vaultkit.services.checks.finding import codes_of
+from vaultkit.services.checks.rules.mirror import give_command
 from vaultkit.services.checks.rules.sessions import unlinked_sessions
 from vaultkit.services.checks.scope import CheckScope
 from vaultkit.services.checks.survey import VaultSurvey
@@ -55,7 +56,9 @@ def status(vault: Path) -> Status:
     problems = [f for f in checked if f.code != "setup-broken"]
     paths: dict[str, dict[str, None]] = {"conflicts": {}, "undelivered": {}, "outdated": {}}
     for problem in (f for f in problems if f.severity != "info"):
-        paths[_KINDS.get(problem.code, "outdated")][problem.path or ""] = None
+        path = problem.path or ""
+        other = "undelivered" if problem.command == give_command(path) else "outdated"
+        paths[_KINDS.get(problem.code, other)][path] = None
     missing = [f"{f.message} {f.fix}" for f in problems if f.code == "mirror-source-missing"]
     warnings += missing[:_MISSING_NAMED]
     if mirror.ownership.is_twin:

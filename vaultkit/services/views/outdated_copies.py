@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from vaultkit.core.base.results.checks import CheckResult
+from vaultkit.core.base.results.checks import CheckResult, MemoryNote
 from vaultkit.services import checks
 from vaultkit.services.checks.finding import codes_of
 from vaultkit.services.checks.runner import in_order
@@ -13,6 +13,7 @@ from vaultkit.services.views.notes import with_notes
 def with_outdated_copies(scope: CheckScope, result: CheckResult) -> CheckResult:
     """Add what is true of each such copy. What both texts share is told of the copy alone."""
     standing = scope.standing
+    result = replace(result, notes=(*(result.notes or ()), *_without_copies(scope, result)))
     copies = {
         label: f"{memory.mirror}/{name}"
         for memory in standing.memories
@@ -36,3 +37,17 @@ def with_outdated_copies(scope: CheckScope, result: CheckResult) -> CheckResult:
         counts={level: sum(x.severity == level for x in found) for level in result.counts},
         notes=(*(result.notes or ()), *(note for note in older.notes or () if note.path in paths)),
     )
+
+
+def _without_copies(scope: CheckScope, result: CheckResult) -> list[MemoryNote]:
+    """List a fact that has no copy under the copy's path too, since its finding is there."""
+    standing, missing = scope.standing, {x.path for x in result if x.code == "mirror-missing"}
+    paths = {
+        standing.label_of(memory, name): path
+        for memory in standing.memories
+        for name in memory.loaded.keys() - memory.mirrored.keys()
+        if (path := f"{memory.mirror}/{name}") in missing
+    }
+    return [
+        replace(note, path=paths[note.path]) for note in result.notes or () if note.path in paths
+    ]

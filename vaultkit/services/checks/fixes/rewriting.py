@@ -71,7 +71,7 @@ class Rewriter:
             raise _refusal(label, *explain(error)) from error
 
     def refuse_if_behind(self, label: str) -> None:
-        """Refuse to vouch for another machine's text, which this machine's agent has not seen."""
+        """Refuse to vouch for another machine's text, or for lines that a save would merge in."""
         survey, name = self._newer_copy(label) or (None, "")
         if survey and (machines := survey.claimants(name, survey.copy_hash(name))):
             raise VaultkitError(
@@ -79,6 +79,10 @@ class Rewriter:
                 f"{label} was changed by {machines[0]}, and this machine's agent has the old text.",
                 "Run `vaultkit restore`, read the fact again, and then recheck it.",
             )
+        if survey and survey.action(name) is Action.MERGE:
+            cause = "The agent has changed other lines, which this copy does not show yet."
+            fix = "Run `vaultkit sync`, read the fact again, and then recheck it."
+            raise _refusal(label, cause, fix)
 
     def write(self, label: str, before: bytes, after: bytes) -> None:
         """Replace a note's text. Raises VaultkitError, with the note as it was, if that fails."""

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 from vaultkit.content.memory.accidents import WAS_THAT_MEANT, damage_question, missing_question
-from vaultkit.content.memory.comparing import difference, say_the_same
+from vaultkit.content.memory.comparing import body_of, difference, say_the_same
 from vaultkit.content.memory.decision import Action, decide
 from vaultkit.content.memory.fact import is_about_one_machine
 from vaultkit.content.memory.index import INDEX_NAME
@@ -25,7 +25,12 @@ from vaultkit.content.memory.mirror import (
 from vaultkit.content.memory.places import Place
 from vaultkit.content.memory.publishing import merged_index, secret_in, secret_name_message
 from vaultkit.content.memory.record import Record, as_day, is_ahead, record_path
-from vaultkit.content.memory.restoring import Restoration, has_index_news, news_for_agent
+from vaultkit.content.memory.restoring import (
+    Restoration,
+    has_index_news,
+    is_copy_newer,
+    news_for_agent,
+)
 from vaultkit.content.memory.survey import SourceSurvey
 from vaultkit.content.memory.tombstones import Tombstone, times_pruned, topic_of
 from vaultkit.core.base.errors import VaultkitError
@@ -324,13 +329,52 @@ class _Facts:
             message = f"This fact is not mirrored: {why}."
             yield self._about(name, "mirror-withheld", message, "Correct that, then sync.")
         elif action is Action.PUT_BACK and fact.mirror is None:
-            message = "This copy was renamed or has vanished; an old mirror script may be running."
-            yield self._about(name, "mirror-missing", message, command=SYNC)
+            yield self._vanished(name)
         elif action is Action.PUT_BACK:
             message = "An earlier text was put over this copy; an old mirror script may be running."
             yield self._about(name, "mirror-stale", message, command=SYNC)
         else:
-            yield self._not_copied(name, self._why_stale(name, action) if fact.mirror else None)
+            found = self._not_copied(name, self._why_stale(name, action) if fact.mirror else None)
+            is_clash = action is Action.CONFLICT and not fact.is_copy_damaged
+            is_edit = is_clash and found.code == "mirror-stale" and self._is_edited(name)
+            yield self._edited_by_both(name) if is_edit else found
+
+    def _vanished(self, name: str) -> Finding:
+        survey, path = self.survey, self.survey.path(name)
+        if name in survey.on_disk or path not in survey.versions.edited:
+            message = "This copy was renamed or has vanished; an old mirror script may be running."
+            return self._about(name, "mirror-missing", message, command=SYNC)
+        body = body_of(survey.displaced(name) or b"")
+        new = (n for n in survey.on_disk.keys() - survey.hashes.keys() if not survey.claimants(n))
+        renamed = [n for n in new if body and body_of(survey.copy(n) or b"") == body]
+        if len(renamed) == 1:
+            what, command = f"renamed to {renamed[0]}", give_command(path)
+            fix = f"Run {run_text(*command)} to rename the agent's file too, or rename it back."
+        else:
+            what, command = "deleted or moved", SYNC
+            prune = run_text("prune", path, "--reason", "WHY")
+            fix = f"Run {prune} to remove the fact, or `vaultkit sync` to put its copy back."
+        message = (
+            f"This copy was {what} in this checkout, and that is not committed. This machine's "
+            f"agent still loads {name}."
+        )
+        return self._about(name, "mirror-missing", message, fix, command)
+
+    def _is_edited(self, name: str) -> bool:
+        """Say whether the copy has a text that no machine's agent gave it."""
+        survey = self.survey
+        return survey.copy_hash(name) != survey.base.facts.get(name) and is_copy_newer(survey, name)
+
+    def _edited_by_both(self, name: str) -> Finding:
+        """It has no command, since none gives the agent this edit before somebody has chosen."""
+        path = self.survey.path(name)
+        return self._about(
+            name,
+            "memory-behind",
+            "This note was changed in the vault, and this machine's agent has changed the same "
+            "lines. Saving it will keep both versions, which you can then compare.",
+            f"Run {run_text(*give_command(path))}, and then {run_text('resolve', path)}.",
+        )
 
     def _why_stale(self, name: str, action: Action) -> str:
         if self.survey.has_own_conflict(name):

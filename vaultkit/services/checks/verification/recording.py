@@ -7,6 +7,8 @@ from functools import cache
 from pathlib import Path
 
 from vaultkit.content.memory.receipts import (
+    FALSE,
+    IN_MEMORY,
     TEAM_FOLDER,
     Claim,
     ReceiptFile,
@@ -21,7 +23,8 @@ from vaultkit.core.base.machine import load_machine, state_folder
 from vaultkit.core.base.statefile import Damaged
 from vaultkit.core.git.draft import writable
 from vaultkit.core.projects.project import Project
-from vaultkit.services.checks.verification.passages import line_digest
+from vaultkit.services.checks.loaded import read_texts
+from vaultkit.services.checks.verification.passages import line_digest, spans_of
 from vaultkit.services.checks.verification.project_notes import (
     StoredReview,
     unreadable_receipts,
@@ -37,7 +40,7 @@ class Recorder:
     """Collects reviews, which count at once for their passages. `save` then writes them."""
 
     has_mirrored: bool = False  # a saved review is of a project that the vault mirrors
-    _reviews: dict[ReviewedPassage, StoredReview] = field(default_factory=dict)
+    _reviews: dict[ReviewedPassage, list[StoredReview]] = field(default_factory=dict)
 
     def record(self, one: ReviewedPassage, claims: Iterable[Claim], is_whole: bool) -> None:
         """Add verdicts to a passage's earlier ones, and note that its present text was read."""
@@ -56,11 +59,18 @@ class Recorder:
             claims=[*kept, *new.values()],
         )
         # It takes the place of an earlier review, unless another section may need that one too.
-        ids = (stored.id for stored in one.latest if stored.id not in one.shared_ids)
-        is_team = one.notes.is_for_team(passage.note.address, review)
-        stored = StoredReview(min(ids, default=review.stamp), review, is_team)
-        self._reviews[one] = stored
-        one.add(stored)
+        ids = iter(sorted({stored.id for stored in one.latest} - one.shared_ids))
+        reviews = [review]
+        if false := _still_loaded(one):
+            # These stay apart, since a review with words that the copy lacks is not mirrored.
+            stamp = os.urandom(4).hex()
+            reviews.append(review._replace(stamp=stamp, is_whole=False, claims=[*kept, *false]))
+        self._reviews[one] = []
+        for each in reviews:
+            is_team = one.notes.is_for_team(passage.note.address, each)
+            stored = StoredReview(next(ids, each.stamp), each, is_team)
+            self._reviews[one].append(stored)
+            one.add(stored)
 
     def save(self) -> list[Path]:
         """Write the reviews, and return the files that changed in a team's repository."""
@@ -69,7 +79,8 @@ class Recorder:
         by_file: dict[Path, ReceiptFile] = {}
         team = set()
         remote_of, machine = cache(lambda root: Project.at(root).remote), load_machine().name
-        for one, stored in self._reviews.items():
+        made = [(one, stored) for one, own in self._reviews.items() for stored in own]
+        for one, stored in made:
             address = one.passage.note.address
             root = one.notes.root
             if stored.is_team:
@@ -86,11 +97,24 @@ class Recorder:
                     write_atomic(file, data)
         except OSError as error:
             raise file_error("cannot-write", "The receipts cannot be saved.", error) from error
-        self.has_mirrored |= any(
-            one.notes.memory.mirror and not stored.is_team for one, stored in self._reviews.items()
-        )
+        self.has_mirrored |= any(one.notes.memory.mirror and not s.is_team for one, s in made)
         self._reviews.clear()
         return sorted(team)
+
+
+def _still_loaded(one: ReviewedPassage) -> list[Claim]:
+    """Return the false claims whose words have left a copy, and are in the agent's own file."""
+    claims = {c.says: c for s in one.latest for c in s.review.claims if c.verdict == FALSE}
+    gone = claims.keys() - {claim.says for claim in one.claims}
+    if not (gone and (folder := one.notes.memory.folder)):
+        return []
+    copies = {
+        folder / note.address.removeprefix(IN_MEMORY): note.text
+        for note, _, _ in one.passage.excerpts
+        if note.address.startswith(IN_MEMORY)
+    }
+    loaded = [text for file, text in read_texts(copies).items() if text != copies[file]]
+    return [claims[says] for says in sorted(gone) if any(spans_of(says, text) for text in loaded)]
 
 
 def _replaces(one: ReviewedPassage, new: Claim, old: Claim) -> bool:
