@@ -96,6 +96,7 @@ def _recheck(
     finder = PassageFinder(run.optional_context, existing_folder(repo), repo is not None)
     if verdicts is not None:
         return settle(run, finder, VerdictChecker(finder).check(read_batch(verdicts)), apply)
+    run.named = None if notes else set()
     named = [one for note in notes for one in finder.passages(note)]
     chosen = named if notes else finder.whole.verification.reviewed_notes
     return settle(run, finder, CheckedBatch({}, []), True, chosen, targets=targets)

@@ -137,4 +137,5 @@ def test_a_long_file_comes_after_a_stale_reference(shop):
     text = "See `src/long.py`.\n" + "Be brief.\n" * 201
     shop.commit(50, "Explain", {"CLAUDE.md": text, "src/long.py": "LONG = 'a long name'\n"})
     shop.move(20, "src/long.py", "lib/long.py")
-    assert [item.code for item in shop.check()] == ["stale-reference", "over-budget"]
+    found = shop.check("over-budget,stale-reference")
+    assert [item.code for item in found] == ["stale-reference", "over-budget"]

@@ -15,6 +15,7 @@ from vaultkit.content.memory.agent import keep_locally, writing_memory
 from vaultkit.content.memory.decision import Action
 from vaultkit.content.memory.folder import MemoryFolder
 from vaultkit.content.memory.index import INDEX_NAME
+from vaultkit.content.memory.restoring import is_draft, is_ignored
 from vaultkit.content.memory.survey import SourceSurvey
 from vaultkit.core.base.checkouts import checkout_top
 from vaultkit.core.base.errors import VaultkitError
@@ -147,9 +148,14 @@ class Rewriter:
             fix = f"Run {run_text(*give_command(path))} first."
             raise _refusal(path, "The agent has changed the same line.", fix)
         self.run.refuse_secret_files({path: after})
+        is_named = self.run.named is None or path in self.run.named
+        stays = is_draft(survey, name) and (not is_named or is_ignored(survey, name))
         self._write_file(path, before, after)
-        self._given.append(path)
-        self._mirrored.append(path)
+        if stays:
+            self.in_place.append(path)
+        else:
+            self._given.append(path)
+            self._mirrored.append(path)
 
     def _write_fact(self, memory: MemoryTexts, name: str, before: bytes, after: bytes) -> None:
         assert memory.folder
