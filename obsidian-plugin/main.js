@@ -1455,400 +1455,13 @@ function showComparison(host) {
 }
 
 // src/ui/graph.ts
-var import_obsidian18 = require("obsidian");
+var import_obsidian19 = require("obsidian");
 
 // src/writes.ts
-var import_obsidian17 = require("obsidian");
-var MAX_ARGUMENT_CHARS = 24e3;
-var MOST_NAMED = 3;
-function addSavingCommands(plugin, host) {
-  plugin.addCommand({ id: "sync", name: "Sync", callback: () => sync(host) });
-  plugin.addCommand({
-    id: "commit-my-notes",
-    name: "Commit and push my notes",
-    callback: () => commitMyNotes(host)
-  });
-  plugin.addCommand({
-    id: "give-to-agent",
-    name: "Save this fact and give it to the agent",
-    checkCallback: (checking) => {
-      const path = host.app.workspace.getActiveFile()?.path;
-      const status = host.status.reply;
-      if (!status || !path?.startsWith(`${status.layout.mirror}/`)) return false;
-      if (!checking) void giveToAgent(host, [path]);
-      return true;
-    }
-  });
-  plugin.addCommand({
-    id: "link-this",
-    name: "Link this session from the index",
-    checkCallback: (checking) => {
-      const file = host.app.workspace.getActiveFile();
-      if (file?.extension !== "md") return false;
-      if (!checking) void link(host, file.path);
-      return true;
-    }
-  });
-  plugin.addCommand({
-    id: "link-all",
-    name: "Link all unlinked sessions",
-    callback: () => link(host)
-  });
-}
-function sync(host) {
-  return host.attempt(
-    "Syncing",
-    () => host.write(["sync"], (reply) => lacking(reply) || "Synced.")
-  );
-}
-function awaitsAgent({ code, command }) {
-  return code === "memory-behind" || (command ?? []).includes("--give");
-}
-function giveToAgent(host, paths) {
-  return host.attempt(
-    `Giving ${some(paths)} to the agent`,
-    () => commit(host, paths, ({ included, warnings }) => {
-      if (included.length) return `Saved ${some(included)}.`;
-      return warnings?.length ? "" : "There was no edit to save.";
-    })
-  );
-}
-function given({ restored, retired }) {
-  const paths = [...restored, ...retired];
-  return paths.length ? `The agent now has the changes to ${some(paths)}.` : "";
-}
-function lacking({ undelivered }) {
-  if (undelivered.length === 0) return "";
-  const step = "\u201CSave and give to agent\u201D, in the note or under Check vault";
-  return `The agent still lacks the changes to ${some(undelivered)}. Use ${step}.`;
-}
-function some(paths) {
-  const names = paths.slice(0, MOST_NAMED).map((path) => path.slice(path.lastIndexOf("/") + 1));
-  const more = paths.length - names.length;
-  return names.join(", ") + (more ? ` and ${more.toLocaleString("en")} more` : "");
-}
-function link(host, path) {
-  return host.attempt(
-    `Linking ${path ?? "sessions"}`,
-    () => host.write(["link", ...path ? [host.backend.absolute(path)] : []], ({ linked }) => {
-      if (linked.length) return `Linked ${plural(linked.length, "session")} from the index.`;
-      return `The index already links ${path ?? "every session"}.`;
-    })
-  );
-}
-function commitMyNotes(host) {
-  return host.attempt("Looking for changed notes", async () => {
-    const plan = await host.read(["sync", "--all", "--give", "--dry-run"]);
-    const { included, changed, restored, retired, warnings } = plan;
-    if (included.length === 0) {
-      new import_obsidian17.Notice(
-        ["Found no changed note to commit.", lacking(plan), ...warnings].filter(Boolean).join("\n")
-      );
-      return;
-    }
-    const mine = new Set(included);
-    const others = changed.filter((path) => !mine.has(path));
-    ask(host, {
-      title: `Commit and push ${plural(included.length, "file")}?`,
-      lists: {
-        Warnings: warnings,
-        "The agent also gets the changes to": [...restored, ...retired],
-        "Your changes": included,
-        "Vaultkit also writes": others
-      },
-      yes: "Commit and push",
-      onYes: () => host.attempt(
-        "Committing",
-        () => commit(host, included, (reply) => `Committed ${plural(reply.included.length, "file")}.`)
-      )
-    });
-  });
-}
-async function commit(host, paths, describe2) {
-  for (const batch of batches(paths.map((path) => `--include=${host.backend.absolute(path)}`))) {
-    await host.write(
-      ["sync", "--give", ...batch],
-      (reply) => [describe2(reply), given(reply), lacking(reply)].filter(Boolean).join(" ")
-    );
-  }
-}
-function* batches(args) {
-  let batch = [];
-  let size = 0;
-  for (const arg of args) {
-    size += arg.length;
-    batch.push(arg);
-    if (size > MAX_ARGUMENT_CHARS) {
-      yield batch;
-      [batch, size] = [[], 0];
-    }
-  }
-  if (batch.length) yield batch;
-}
-function applyFix(host, command) {
-  const shown = ["vaultkit", ...command.map(quoted)].join(" ");
-  const run = () => host.attempt(`Running ${shown}`, () => host.write(command, () => `Ran ${shown}.`));
-  if (command.join(" ") === "sync") void sync(host);
-  else if (command[0] === "link" || command[0] === "sync") void run();
-  else ask(host, { title: "Run this fix?", lists: { Command: [shown] }, yes: "Run", onYes: run });
-}
-function quoted(arg) {
-  return /^[\w./=-]+$/.test(arg) ? arg : JSON.stringify(arg);
-}
-
-// src/ui/graph.ts
-var GRAPH = "vaultkit-graph";
-var ZOOM_STEP = 0.25;
-var MOST_ZOOM = 3;
-var GraphView = class extends import_obsidian18.ItemView {
-  constructor(leaf, host) {
-    super(leaf);
-    __publicField(this, "host", host);
-    __publicField(this, "report");
-    __publicField(this, "bar", this.contentEl.createDiv("vaultkit-graph-bar"));
-    __publicField(this, "summaryEl", this.bar.createDiv({ attr: { role: "status" } }));
-    __publicField(this, "problemEl", problemBox(this.contentEl));
-    __publicField(this, "body", this.contentEl.createDiv("vaultkit-graph-body"));
-    __publicField(this, "listEl", this.body.createDiv("vaultkit-unlinked"));
-    __publicField(this, "pictureEl", this.body.createDiv({
-      cls: "vaultkit-picture",
-      attr: { tabindex: 0 }
-    }));
-    __publicField(this, "linkAll", button(this.bar, "Link all", () => link(this.host)));
-    __publicField(this, "drawn", "");
-    __publicField(this, "rowsShown");
-    __publicField(this, "zoom", 1);
-    this.scope = new import_obsidian18.Scope(this.app.scope);
-    this.scope.register([], "Escape", () => false);
-    this.report = new Live(host.backend, ["report", "--format=svg"]);
-  }
-  getViewType() {
-    return GRAPH;
-  }
-  getDisplayText() {
-    return "Unlinked sessions";
-  }
-  getIcon() {
-    return "git-fork";
-  }
-  onOpen() {
-    this.contentEl.addClass("vaultkit-graph");
-    this.summaryEl.setText("Reading the sessions\u2026");
-    this.linkAll.addClass("mod-cta");
-    this.linkAll.hide();
-    iconButton(this.bar, "zoom-out", "Zoom out", () => this.zoomBy(-ZOOM_STEP));
-    iconButton(this.bar, "zoom-in", "Zoom in", () => this.zoomBy(ZOOM_STEP));
-    iconButton(this.bar, "refresh-cw", "Refresh", () => this.refresh());
-    this.registerEvent(this.report.on("answered", () => this.draw()));
-    this.registerEvent(
-      this.host.on("changed", () => {
-        this.report.outdate();
-        this.catchUp();
-      })
-    );
-    this.app.workspace.onLayoutReady(() => void this.report.update());
-    return Promise.resolve();
-  }
-  /** Obsidian also calls this when the tab comes to the front. */
-  onResize() {
-    this.catchUp();
-  }
-  async refresh() {
-    await saveEditors(this.app);
-    await this.report.refresh();
-  }
-  /** A tab that is behind another starts no process. */
-  catchUp() {
-    if (this.contentEl.isShown()) void this.report.update();
-  }
-  /** The picture is never drawn smaller than its labels were made for. */
-  zoomBy(step) {
-    this.zoom = Math.min(Math.max(this.zoom + step, 1), MOST_ZOOM);
-    this.pictureEl.setCssProps({ "--vaultkit-zoom": String(this.zoom) });
-  }
-  draw() {
-    const { reply, problem } = this.report;
-    const answer = JSON.stringify([reply, problem]);
-    if (answer === this.drawn) return;
-    this.drawn = answer;
-    const hadFocus = this.body.contains(this.body.doc.activeElement);
-    this.summaryEl.setText(reply ? summarize(reply) : "");
-    this.problemEl.setText(reply ? reply.warnings.join("\n") : problem);
-    this.linkAll.toggle(Boolean(reply?.unlinked.length));
-    this.listEl.replaceChildren(...reply?.unlinked.length ? [this.listOf(reply.unlinked)] : []);
-    this.pictureEl.replaceChildren(reply ? this.pictureOf(reply.svg) : "");
-    if (hadFocus)
-      (this.listEl.querySelector("button") ?? this.pictureEl).focus({ preventScroll: true });
-  }
-  listOf(oldestFirst) {
-    const list = createDiv();
-    const drawRow = (row, { path, date, title, command }) => {
-      row.createSpan({ text: date ?? "undated", cls: "vaultkit-muted" });
-      noteLink(row, this.host, path).setText(title);
-      if (command[0] === "sync") button(row, "Sync", () => applyFix(this.host, command));
-      else button(row, "Link", () => link(this.host, path));
-    };
-    const paging = { first: this.rowsShown, onMore: (rows) => this.rowsShown = rows };
-    pagedList(list, [...oldestFirst].reverse(), drawRow, paging);
-    return list;
-  }
-  pictureOf(svg) {
-    const picture = (0, import_obsidian18.sanitizeHTMLToDom)(svg);
-    picture.querySelector("svg")?.removeAttribute("aria-label");
-    picture.querySelectorAll("[data-path]").forEach((node) => {
-      node.setAttribute("href", "#");
-      actAsLink(node, this.host, node.dataset.path ?? "");
-    });
-    return picture;
-  }
-};
-function summarize({ sessions, unlinked: { length }, warnings }) {
-  const all = plural(sessions, "session");
-  if (length) {
-    return `${length.toLocaleString("en")} of ${all} ${length === 1 ? "has" : "have"} no link from the index.`;
-  }
-  return warnings.length ? "Not everything was checked." : `Found no unlinked session among ${all}.`;
-}
-async function showGraph({ app: { workspace } }) {
-  let [leaf] = workspace.getLeavesOfType(GRAPH);
-  if (!leaf) {
-    leaf = workspace.getLeaf("tab");
-    await leaf.setViewState({ type: GRAPH, active: true });
-  }
-  await workspace.revealLeaf(leaf);
-  if (leaf.view instanceof GraphView) await leaf.view.refresh();
-}
-
-// src/ui/search.ts
-var import_obsidian19 = require("obsidian");
-var TYPING_MS = 250;
-var FILTER = /(?:^|\s)(project|kind|since|until):(?:"([^"]+)"|(\S+))/g;
-var OPENING_KEYS = [["Mod"], ["Mod", "Alt"], ["Mod", "Alt", "Shift"]];
-var Search = class extends import_obsidian19.SuggestModal {
-  constructor(host) {
-    super(host.app);
-    __publicField(this, "host", host);
-    __publicField(this, "wanted", "");
-    __publicField(this, "searching", null);
-    this.setPlaceholder("Search notes, agent memory and handoffs");
-    this.emptyStateText = "Type a question or a few words.";
-    this.setInstructions([
-      { command: "project:shop", purpose: "one project" },
-      { command: "kind:fact", purpose: "or session, handoff, decision, note" },
-      { command: "since:2030-01-31", purpose: "or until:" }
-    ]);
-    for (const modifiers of OPENING_KEYS) {
-      this.scope.register(modifiers, "Enter", (event) => {
-        this.selectActiveSuggestion(event);
-        return false;
-      });
-    }
-  }
-  /** Keys typed during a search share its answer, which is always for the newest text. */
-  getSuggestions(query) {
-    this.wanted = query.trim();
-    this.searching ??= this.searchWhenSettled().finally(() => this.searching = null);
-    return this.searching;
-  }
-  renderSuggestion(hit, row) {
-    const labels = [
-      hit.date ?? "undated",
-      hit.superseded && "superseded",
-      hit.stale && "stale",
-      hit.archived && "archived"
-    ];
-    row.createDiv({ text: hit.path, cls: "vaultkit-path" });
-    row.createDiv({ text: hit.snippet });
-    row.createDiv({ text: labels.filter(Boolean).join(" \xB7 "), cls: "vaultkit-muted" });
-  }
-  onChooseSuggestion(hit, event) {
-    void openNote(this.app, hit.path, hit.line, import_obsidian19.Keymap.isModEvent(event));
-  }
-  async searchWhenSettled() {
-    for (; ; ) {
-      const query = this.wanted;
-      await sleep(TYPING_MS);
-      if (query !== this.wanted) continue;
-      const hits = query ? await this.searchFor(query) : [];
-      if (query === this.wanted) return hits;
-    }
-  }
-  async searchFor(query) {
-    try {
-      const { hits } = await this.host.read(searchArguments(query));
-      this.emptyStateText = "Nothing matches.";
-      return hits;
-    } catch (error) {
-      this.emptyStateText = explain(error);
-      return [];
-    }
-  }
-};
-function searchArguments(typed) {
-  const filters = [...typed.matchAll(FILTER)].map(
-    ([, name, quoted2, bare]) => `--${name}=${quoted2 ?? bare}`
-  );
-  const words = typed.replace(FILTER, "").trim();
-  return ["search", "--limit=20", ...filters, ...words ? ["--", words] : []];
-}
-
-// src/browsing.ts
-function addBrowsing(plugin, host) {
-  addLinkHabits(plugin, host);
-  plugin.registerView(GRAPH, (leaf) => new GraphView(leaf, host));
-  const add = (id, name, callback) => plugin.addCommand({ id, name, callback });
-  add("show-unlinked", "Show unlinked sessions", () => showGraph(host));
-  add("show-tables", "Show tables of sessions and facts", () => showTables(host));
-  add("compare-links", "Compare with Obsidian's links", () => showComparison(host));
-  add("brief", "Show brief", () => showBrief(host));
-  add("search", "Search", () => host.show(new Search(host)));
-}
-
-// src/changes.ts
-var import_obsidian20 = require("obsidian");
-var QUIET_MS = 3e3;
-var POLL_MS = 5 * 6e4;
-var ChangeWatcher = class extends import_obsidian20.Component {
-  constructor(host) {
-    super();
-    __publicField(this, "host", host);
-    __publicField(this, "paths", /* @__PURE__ */ new Set());
-    __publicField(this, "soon", (0, import_obsidian20.debounce)(() => this.report(), QUIET_MS, true));
-  }
-  onload() {
-    const { vault } = this.host.app;
-    const changed = ({ path }) => this.note(path);
-    this.registerEvent(vault.on("create", changed));
-    this.registerEvent(vault.on("modify", changed));
-    this.registerEvent(vault.on("delete", changed));
-    this.registerEvent(vault.on("rename", changed));
-    this.registerDomEvent(window, "focus", () => this.note());
-    this.registerInterval(window.setInterval(() => this.note(), POLL_MS));
-  }
-  onunload() {
-    this.soon.cancel();
-  }
-  note(path) {
-    if (path) this.paths.add(path);
-    this.host.outdate();
-    this.soon();
-  }
-  report() {
-    const paths = [...this.paths];
-    this.paths.clear();
-    this.host.trigger("changed", paths);
-  }
-};
-
-// src/editor/index.ts
-var import_view2 = require("@codemirror/view");
-var import_obsidian25 = require("obsidian");
-
-// src/editor/banner.ts
-var import_obsidian23 = require("obsidian");
+var import_obsidian18 = require("obsidian");
 
 // src/ui/conflict.ts
-var import_obsidian21 = require("obsidian");
+var import_obsidian17 = require("obsidian");
 function addConflicts(plugin, host) {
   plugin.addCommand({
     id: "settle-conflict",
@@ -1870,7 +1483,7 @@ function addConflicts(plugin, host) {
         "Compare versions",
         () => settleConflict(host, { path })
       );
-      offer = new import_obsidian21.Notice(text, 0);
+      offer = new import_obsidian17.Notice(text, 0);
     })
   );
 }
@@ -1878,7 +1491,7 @@ function chooseConflict(host) {
   return host.attempt("Looking for conflicts", async () => {
     const { conflicts } = await host.read(["status"]);
     const [path] = conflicts;
-    if (!path) new import_obsidian21.Notice("No fact was in conflict at the last sync.");
+    if (!path) new import_obsidian17.Notice("No fact was in conflict at the last sync.");
     else if (conflicts.length === 1) await settleConflict(host, { path });
     else host.show(new ConflictPicker(host, conflicts));
   });
@@ -1892,7 +1505,7 @@ async function readConflict(host, path) {
   const args = ["resolve", "--", host.backend.absolute(path)];
   return (await host.read(args)).conflict;
 }
-var ConflictPicker = class extends import_obsidian21.FuzzySuggestModal {
+var ConflictPicker = class extends import_obsidian17.FuzzySuggestModal {
   constructor(host, paths) {
     super(host.app);
     __publicField(this, "host", host);
@@ -1909,7 +1522,7 @@ var ConflictPicker = class extends import_obsidian21.FuzzySuggestModal {
     void settleConflict(this.host, { path });
   }
 };
-var ConflictDialog = class extends import_obsidian21.Modal {
+var ConflictDialog = class extends import_obsidian17.Modal {
   constructor(host, conflict) {
     super(host.app);
     __publicField(this, "host", host);
@@ -2024,6 +1637,400 @@ function drawDiffering(parent, line, words) {
   }
   mark.appendText(characters.slice(done).join(""));
 }
+
+// src/writes.ts
+var MAX_ARGUMENT_CHARS = 24e3;
+var MOST_NAMED = 3;
+function addSavingCommands(plugin, host) {
+  plugin.addCommand({ id: "sync", name: "Sync", callback: () => sync(host) });
+  plugin.addCommand({
+    id: "commit-my-notes",
+    name: "Commit and push my notes",
+    callback: () => commitMyNotes(host)
+  });
+  plugin.addCommand({
+    id: "give-to-agent",
+    name: "Save this fact and give it to the agent",
+    checkCallback: (checking) => {
+      const path = host.app.workspace.getActiveFile()?.path;
+      const status = host.status.reply;
+      if (!status || !path?.startsWith(`${status.layout.mirror}/`)) return false;
+      if (!checking) void giveToAgent(host, [path]);
+      return true;
+    }
+  });
+  plugin.addCommand({
+    id: "link-this",
+    name: "Link this session from the index",
+    checkCallback: (checking) => {
+      const file = host.app.workspace.getActiveFile();
+      if (file?.extension !== "md") return false;
+      if (!checking) void link(host, file.path);
+      return true;
+    }
+  });
+  plugin.addCommand({
+    id: "link-all",
+    name: "Link all unlinked sessions",
+    callback: () => link(host)
+  });
+}
+function sync(host) {
+  return host.attempt(
+    "Syncing",
+    () => host.write(["sync"], (reply) => lacking(reply) || "Synced.")
+  );
+}
+function awaitsAgent({ code, command }) {
+  return code === "memory-behind" || (command ?? []).includes("--give");
+}
+function giveToAgent(host, paths) {
+  return host.attempt(
+    `Giving ${some(paths)} to the agent`,
+    () => commit(host, paths, ({ included, warnings }) => {
+      if (included.length) return `Saved ${some(included)}.`;
+      return warnings?.length ? "" : "There was no edit to save.";
+    })
+  );
+}
+function given({ restored, retired }) {
+  const paths = [...restored, ...retired];
+  return paths.length ? `The agent now has the changes to ${some(paths)}.` : "";
+}
+function lacking({ undelivered, conflicts }) {
+  const step = "\u201CSave and give to agent\u201D, in the note or under Check vault";
+  const sentences = [
+    undelivered.length && `The agent still lacks the changes to ${some(undelivered)}. Use ${step}.`,
+    conflicts.length && `There are two versions of ${some(conflicts)}. Use \u201CSettle a conflict\u201D.`
+  ];
+  return sentences.filter(Boolean).join(" ");
+}
+function some(paths) {
+  const names = paths.slice(0, MOST_NAMED).map((path) => path.slice(path.lastIndexOf("/") + 1));
+  const more = paths.length - names.length;
+  return names.join(", ") + (more ? ` and ${more.toLocaleString("en")} more` : "");
+}
+function link(host, path) {
+  return host.attempt(
+    `Linking ${path ?? "sessions"}`,
+    () => host.write(["link", ...path ? [host.backend.absolute(path)] : []], ({ linked }) => {
+      if (linked.length) return `Linked ${plural(linked.length, "session")} from the index.`;
+      return `The index already links ${path ?? "every session"}.`;
+    })
+  );
+}
+function commitMyNotes(host) {
+  return host.attempt("Looking for changed notes", async () => {
+    const plan = await host.read(["sync", "--all", "--give", "--dry-run"]);
+    const { included, changed, restored, retired, warnings } = plan;
+    if (included.length === 0) {
+      new import_obsidian18.Notice(
+        ["Found no changed note to commit.", lacking(plan), ...warnings].filter(Boolean).join("\n")
+      );
+      return;
+    }
+    const mine = new Set(included);
+    const others = changed.filter((path) => !mine.has(path));
+    ask(host, {
+      title: `Commit and push ${plural(included.length, "file")}?`,
+      lists: {
+        Warnings: warnings,
+        "The agent also gets the changes to": [...restored, ...retired],
+        "Your changes": included,
+        "Vaultkit also writes": others
+      },
+      yes: "Commit and push",
+      onYes: () => host.attempt(
+        "Committing",
+        () => commit(host, included, (reply) => `Committed ${plural(reply.included.length, "file")}.`)
+      )
+    });
+  });
+}
+async function commit(host, paths, describe2) {
+  for (const batch of batches(paths.map((path) => `--include=${host.backend.absolute(path)}`))) {
+    const { conflicts } = await host.write(
+      ["sync", "--give", ...batch],
+      (reply) => [describe2(reply), given(reply), lacking(reply)].filter(Boolean).join(" ")
+    );
+    const path = conflicts.find((one) => paths.some((saved) => isSamePath(one, saved)));
+    if (path) await settleConflict(host, { path });
+  }
+}
+function* batches(args) {
+  let batch = [];
+  let size = 0;
+  for (const arg of args) {
+    size += arg.length;
+    batch.push(arg);
+    if (size > MAX_ARGUMENT_CHARS) {
+      yield batch;
+      [batch, size] = [[], 0];
+    }
+  }
+  if (batch.length) yield batch;
+}
+function applyFix(host, command) {
+  const shown = ["vaultkit", ...command.map(quoted)].join(" ");
+  const run = () => host.attempt(`Running ${shown}`, () => host.write(command, () => `Ran ${shown}.`));
+  if (command.join(" ") === "sync") void sync(host);
+  else if (command[0] === "link" || command[0] === "sync") void run();
+  else ask(host, { title: "Run this fix?", lists: { Command: [shown] }, yes: "Run", onYes: run });
+}
+function quoted(arg) {
+  return /^[\w./=-]+$/.test(arg) ? arg : JSON.stringify(arg);
+}
+
+// src/ui/graph.ts
+var GRAPH = "vaultkit-graph";
+var ZOOM_STEP = 0.25;
+var MOST_ZOOM = 3;
+var GraphView = class extends import_obsidian19.ItemView {
+  constructor(leaf, host) {
+    super(leaf);
+    __publicField(this, "host", host);
+    __publicField(this, "report");
+    __publicField(this, "bar", this.contentEl.createDiv("vaultkit-graph-bar"));
+    __publicField(this, "summaryEl", this.bar.createDiv({ attr: { role: "status" } }));
+    __publicField(this, "problemEl", problemBox(this.contentEl));
+    __publicField(this, "body", this.contentEl.createDiv("vaultkit-graph-body"));
+    __publicField(this, "listEl", this.body.createDiv("vaultkit-unlinked"));
+    __publicField(this, "pictureEl", this.body.createDiv({
+      cls: "vaultkit-picture",
+      attr: { tabindex: 0 }
+    }));
+    __publicField(this, "linkAll", button(this.bar, "Link all", () => link(this.host)));
+    __publicField(this, "drawn", "");
+    __publicField(this, "rowsShown");
+    __publicField(this, "zoom", 1);
+    this.scope = new import_obsidian19.Scope(this.app.scope);
+    this.scope.register([], "Escape", () => false);
+    this.report = new Live(host.backend, ["report", "--format=svg"]);
+  }
+  getViewType() {
+    return GRAPH;
+  }
+  getDisplayText() {
+    return "Unlinked sessions";
+  }
+  getIcon() {
+    return "git-fork";
+  }
+  onOpen() {
+    this.contentEl.addClass("vaultkit-graph");
+    this.summaryEl.setText("Reading the sessions\u2026");
+    this.linkAll.addClass("mod-cta");
+    this.linkAll.hide();
+    iconButton(this.bar, "zoom-out", "Zoom out", () => this.zoomBy(-ZOOM_STEP));
+    iconButton(this.bar, "zoom-in", "Zoom in", () => this.zoomBy(ZOOM_STEP));
+    iconButton(this.bar, "refresh-cw", "Refresh", () => this.refresh());
+    this.registerEvent(this.report.on("answered", () => this.draw()));
+    this.registerEvent(
+      this.host.on("changed", () => {
+        this.report.outdate();
+        this.catchUp();
+      })
+    );
+    this.app.workspace.onLayoutReady(() => void this.report.update());
+    return Promise.resolve();
+  }
+  /** Obsidian also calls this when the tab comes to the front. */
+  onResize() {
+    this.catchUp();
+  }
+  async refresh() {
+    await saveEditors(this.app);
+    await this.report.refresh();
+  }
+  /** A tab that is behind another starts no process. */
+  catchUp() {
+    if (this.contentEl.isShown()) void this.report.update();
+  }
+  /** The picture is never drawn smaller than its labels were made for. */
+  zoomBy(step) {
+    this.zoom = Math.min(Math.max(this.zoom + step, 1), MOST_ZOOM);
+    this.pictureEl.setCssProps({ "--vaultkit-zoom": String(this.zoom) });
+  }
+  draw() {
+    const { reply, problem } = this.report;
+    const answer = JSON.stringify([reply, problem]);
+    if (answer === this.drawn) return;
+    this.drawn = answer;
+    const hadFocus = this.body.contains(this.body.doc.activeElement);
+    this.summaryEl.setText(reply ? summarize(reply) : "");
+    this.problemEl.setText(reply ? reply.warnings.join("\n") : problem);
+    this.linkAll.toggle(Boolean(reply?.unlinked.length));
+    this.listEl.replaceChildren(...reply?.unlinked.length ? [this.listOf(reply.unlinked)] : []);
+    this.pictureEl.replaceChildren(reply ? this.pictureOf(reply.svg) : "");
+    if (hadFocus)
+      (this.listEl.querySelector("button") ?? this.pictureEl).focus({ preventScroll: true });
+  }
+  listOf(oldestFirst) {
+    const list = createDiv();
+    const drawRow = (row, { path, date, title, command }) => {
+      row.createSpan({ text: date ?? "undated", cls: "vaultkit-muted" });
+      noteLink(row, this.host, path).setText(title);
+      if (command[0] === "sync") button(row, "Sync", () => applyFix(this.host, command));
+      else button(row, "Link", () => link(this.host, path));
+    };
+    const paging = { first: this.rowsShown, onMore: (rows) => this.rowsShown = rows };
+    pagedList(list, [...oldestFirst].reverse(), drawRow, paging);
+    return list;
+  }
+  pictureOf(svg) {
+    const picture = (0, import_obsidian19.sanitizeHTMLToDom)(svg);
+    picture.querySelector("svg")?.removeAttribute("aria-label");
+    picture.querySelectorAll("[data-path]").forEach((node) => {
+      node.setAttribute("href", "#");
+      actAsLink(node, this.host, node.dataset.path ?? "");
+    });
+    return picture;
+  }
+};
+function summarize({ sessions, unlinked: { length }, warnings }) {
+  const all = plural(sessions, "session");
+  if (length) {
+    return `${length.toLocaleString("en")} of ${all} ${length === 1 ? "has" : "have"} no link from the index.`;
+  }
+  return warnings.length ? "Not everything was checked." : `Found no unlinked session among ${all}.`;
+}
+async function showGraph({ app: { workspace } }) {
+  let [leaf] = workspace.getLeavesOfType(GRAPH);
+  if (!leaf) {
+    leaf = workspace.getLeaf("tab");
+    await leaf.setViewState({ type: GRAPH, active: true });
+  }
+  await workspace.revealLeaf(leaf);
+  if (leaf.view instanceof GraphView) await leaf.view.refresh();
+}
+
+// src/ui/search.ts
+var import_obsidian20 = require("obsidian");
+var TYPING_MS = 250;
+var FILTER = /(?:^|\s)(project|kind|since|until):(?:"([^"]+)"|(\S+))/g;
+var OPENING_KEYS = [["Mod"], ["Mod", "Alt"], ["Mod", "Alt", "Shift"]];
+var Search = class extends import_obsidian20.SuggestModal {
+  constructor(host) {
+    super(host.app);
+    __publicField(this, "host", host);
+    __publicField(this, "wanted", "");
+    __publicField(this, "searching", null);
+    this.setPlaceholder("Search notes, agent memory and handoffs");
+    this.emptyStateText = "Type a question or a few words.";
+    this.setInstructions([
+      { command: "project:shop", purpose: "one project" },
+      { command: "kind:fact", purpose: "or session, handoff, decision, note" },
+      { command: "since:2030-01-31", purpose: "or until:" }
+    ]);
+    for (const modifiers of OPENING_KEYS) {
+      this.scope.register(modifiers, "Enter", (event) => {
+        this.selectActiveSuggestion(event);
+        return false;
+      });
+    }
+  }
+  /** Keys typed during a search share its answer, which is always for the newest text. */
+  getSuggestions(query) {
+    this.wanted = query.trim();
+    this.searching ??= this.searchWhenSettled().finally(() => this.searching = null);
+    return this.searching;
+  }
+  renderSuggestion(hit, row) {
+    const labels = [
+      hit.date ?? "undated",
+      hit.superseded && "superseded",
+      hit.stale && "stale",
+      hit.archived && "archived"
+    ];
+    row.createDiv({ text: hit.path, cls: "vaultkit-path" });
+    row.createDiv({ text: hit.snippet });
+    row.createDiv({ text: labels.filter(Boolean).join(" \xB7 "), cls: "vaultkit-muted" });
+  }
+  onChooseSuggestion(hit, event) {
+    void openNote(this.app, hit.path, hit.line, import_obsidian20.Keymap.isModEvent(event));
+  }
+  async searchWhenSettled() {
+    for (; ; ) {
+      const query = this.wanted;
+      await sleep(TYPING_MS);
+      if (query !== this.wanted) continue;
+      const hits = query ? await this.searchFor(query) : [];
+      if (query === this.wanted) return hits;
+    }
+  }
+  async searchFor(query) {
+    try {
+      const { hits } = await this.host.read(searchArguments(query));
+      this.emptyStateText = "Nothing matches.";
+      return hits;
+    } catch (error) {
+      this.emptyStateText = explain(error);
+      return [];
+    }
+  }
+};
+function searchArguments(typed) {
+  const filters = [...typed.matchAll(FILTER)].map(
+    ([, name, quoted2, bare]) => `--${name}=${quoted2 ?? bare}`
+  );
+  const words = typed.replace(FILTER, "").trim();
+  return ["search", "--limit=20", ...filters, ...words ? ["--", words] : []];
+}
+
+// src/browsing.ts
+function addBrowsing(plugin, host) {
+  addLinkHabits(plugin, host);
+  plugin.registerView(GRAPH, (leaf) => new GraphView(leaf, host));
+  const add = (id, name, callback) => plugin.addCommand({ id, name, callback });
+  add("show-unlinked", "Show unlinked sessions", () => showGraph(host));
+  add("show-tables", "Show tables of sessions and facts", () => showTables(host));
+  add("compare-links", "Compare with Obsidian's links", () => showComparison(host));
+  add("brief", "Show brief", () => showBrief(host));
+  add("search", "Search", () => host.show(new Search(host)));
+}
+
+// src/changes.ts
+var import_obsidian21 = require("obsidian");
+var QUIET_MS = 3e3;
+var POLL_MS = 5 * 6e4;
+var ChangeWatcher = class extends import_obsidian21.Component {
+  constructor(host) {
+    super();
+    __publicField(this, "host", host);
+    __publicField(this, "paths", /* @__PURE__ */ new Set());
+    __publicField(this, "soon", (0, import_obsidian21.debounce)(() => this.report(), QUIET_MS, true));
+  }
+  onload() {
+    const { vault } = this.host.app;
+    const changed = ({ path }) => this.note(path);
+    this.registerEvent(vault.on("create", changed));
+    this.registerEvent(vault.on("modify", changed));
+    this.registerEvent(vault.on("delete", changed));
+    this.registerEvent(vault.on("rename", changed));
+    this.registerDomEvent(window, "focus", () => this.note());
+    this.registerInterval(window.setInterval(() => this.note(), POLL_MS));
+  }
+  onunload() {
+    this.soon.cancel();
+  }
+  note(path) {
+    if (path) this.paths.add(path);
+    this.host.outdate();
+    this.soon();
+  }
+  report() {
+    const paths = [...this.paths];
+    this.paths.clear();
+    this.host.trigger("changed", paths);
+  }
+};
+
+// src/editor/index.ts
+var import_view2 = require("@codemirror/view");
+var import_obsidian25 = require("obsidian");
+
+// src/editor/banner.ts
+var import_obsidian23 = require("obsidian");
 
 // src/ui/findings.ts
 var UNLINKED = "unlinked-session";

@@ -4,6 +4,8 @@ import { Notice, type Plugin } from "obsidian";
 
 import type { Finding, Linked, Planned, Written } from "./backend/replies";
 import type { Host } from "./host";
+import { isSamePath } from "./notes";
+import { settleConflict } from "./ui/conflict";
 import { ask } from "./ui/question";
 import { plural } from "./wording";
 
@@ -17,6 +19,7 @@ interface Synced extends Written {
   retired: string[];
   /** The facts whose changes this machine's agent still lacks. */
   undelivered: string[];
+  conflicts: string[];
 }
 
 export function addSavingCommands(plugin: Plugin, host: Host): void {
@@ -80,10 +83,14 @@ function given({ restored, retired }: Synced): string {
   return paths.length ? `The agent now has the changes to ${some(paths)}.` : "";
 }
 
-function lacking({ undelivered }: Synced): string {
-  if (undelivered.length === 0) return "";
+/** Say what keeps the agent and the vault apart, if anything does. */
+function lacking({ undelivered, conflicts }: Synced): string {
   const step = "“Save and give to agent”, in the note or under Check vault";
-  return `The agent still lacks the changes to ${some(undelivered)}. Use ${step}.`;
+  const sentences = [
+    undelivered.length && `The agent still lacks the changes to ${some(undelivered)}. Use ${step}.`,
+    conflicts.length && `There are two versions of ${some(conflicts)}. Use “Settle a conflict”.`,
+  ];
+  return sentences.filter(Boolean).join(" ");
 }
 
 function some(paths: string[]): string {
@@ -138,9 +145,11 @@ async function commit(
   describe: (reply: Synced) => string,
 ): Promise<void> {
   for (const batch of batches(paths.map((path) => `--include=${host.backend.absolute(path)}`))) {
-    await host.write<Synced>(["sync", "--give", ...batch], (reply) =>
+    const { conflicts } = await host.write<Synced>(["sync", "--give", ...batch], (reply) =>
       [describe(reply), given(reply), lacking(reply)].filter(Boolean).join(" "),
     );
+    const path = conflicts.find((one) => paths.some((saved) => isSamePath(one, saved)));
+    if (path) await settleConflict(host, { path });
   }
 }
 

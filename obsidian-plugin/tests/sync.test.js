@@ -59,7 +59,8 @@ test("an edited fact is not called synced until one step has given it to the age
   const obsidian = await startObsidian(computer);
   const give = () => obsidian.run("Save this fact and give it to the agent");
   computer.write({ [port]: "443\n" });
-  await obsidian.edit(tea, async () => computer.write({ [tea]: "black\n" }));
+  let typed = "black\n";
+  await obsidian.edit(tea, async () => computer.write({ [tea]: typed }));
 
   await obsidian.run("Sync");
   await obsidian.notice(/^The agent still lacks the changes to port\.md, tea\.md\. Use “Save and/);
@@ -75,6 +76,14 @@ test("an edited fact is not called synced until one step has given it to the age
     /^Committed 1 file\. The agent now has the changes to port\.md\. The remote/,
   );
   expect(loaded()).toEqual(["black\n", "443\n"]);
+
+  write(memory, { "tea.md": "oolong\n" });
+  typed = "white\n";
+  give();
+  await expect.poll(() => texts(".vaultkit-lines").sort()).toEqual(["oolong", "white"]);
+  press("Cancel");
+  await obsidian.run("Sync");
+  await obsidian.notice(/^There are two versions of tea\.md\./);
 
   await obsidian.edit("Topic.md", async () => {});
   expect(give()).toBe(false);
