@@ -84,6 +84,7 @@ def test_a_fact_that_git_ignores_leaves_no_tombstone_on_the_remote(me):
     assert not has_left(me, "zebra") and not has_left(me, "okapi")
     me.do("restore", ["zebra"])
     assert me.loads("zebra") == "It is okapi fever.\n" and not has_left(me, "okapi")
+    assert not has_left(me, "zebra")
 
 
 @needs_crypt

@@ -23,6 +23,7 @@ from vaultkit.content.memory.pruning import (
     revive_fact,
     with_line_back,
 )
+from vaultkit.content.memory.restoring import is_ignored
 from vaultkit.content.memory.survey import SourceSurvey
 from vaultkit.core.base.arguments import PathLike, paths_of
 from vaultkit.core.base.errors import VaultkitError
@@ -112,6 +113,7 @@ def _restore_named(mirroring: MirrorJob, mirror: Mirror, wanted: list[Pruned]) -
     folders = [found.path for found in wanted if mirror.place_in(found.path)]
     mirroring.answer = LossAnswer(Loss.ACCIDENT, [*copies, *folders])
     job = RestoreJob(mirroring, only=[*copies, *folders], named=copies, drafts=copies)
+    job.unpruned = unpruning.brought_back
     if copies or folders:
         mirror.own_record()
         job.save(unpruning)
@@ -172,8 +174,11 @@ class _Unpruning:
             mirror = Mirror(context, draft, read_ledger(context))
             if found.archived:
                 self._bring_back(mirror, found)
-            if held := mirror.holding(found.path):
-                revive_fact(*held, found.lines)
+            survey, name = mirror.holding(found.path) or (None, "")
+            if survey and not found.lines and is_ignored(survey, name):
+                lift_tombstones(survey, name, survey.copy_hash(name))  # an entry would name it
+            elif survey:
+                revive_fact(survey, name, found.lines)
         return f"vaultkit: bring back {some([found.path for found in self.wanted])}"
 
     def _bring_back(self, mirror: Mirror, found: Pruned) -> None:

@@ -44,6 +44,7 @@ class Restoration:
     old: bytes | None
     new: bytes | None  # None retires a pruned or deleted fact
     base: bytes | None = None  # for MEMORY.md: the part of it that the mirror has committed
+    is_private: bool = False  # git ignores its copy, so this machine's record must not name it
 
 
 Plan = tuple[SourceSurvey, list[Restoration]]
@@ -115,8 +116,10 @@ def _without_drafts(
     """Leave out what is uncommitted, since the next sync publishes whatever the agent has."""
     kept = []
     for step in steps:
-        if step.new is None or not is_draft(survey, step.name) or takes(step.name):
+        if step.new is None or not is_draft(survey, step.name):
             kept.append(step)
+        elif takes(step.name):
+            kept.append(replace(step, is_private=is_ignored(survey, step.name)))
         elif not has_text(step.old or b""):  # the agent lost it, and gets back what it had
             had = survey.claimed_text(step.name)
             if had and not survey.is_pruned(step.name, digest(had)):
@@ -353,6 +356,8 @@ def _write_step(
             memory.edit_index(partial(_with_step, step))
             base.index = decode(step.base or b"")
         elif memory.replace(step.name, step.old, step.new):
+            if step.is_private:
+                return True
             base.agree(step.name, None if step.new is None else digest(step.new))
         else:
             raise VaultkitError("cannot-write", "The agent has just changed it.", "Let it finish.")

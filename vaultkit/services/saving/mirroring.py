@@ -133,6 +133,7 @@ class RestoreJob:
     is_edit: bool = False  # `only` has edited copies, and nothing else is to come with them
     # The uncommitted copies that the command names, and so may give. None stands for all of them.
     drafts: Container[str] | None = ()
+    unpruned: Container[str] = ()  # these go back to the agent even if git ignores them
     restored: list[str] = field(default_factory=list)
     retired: list[str] = field(default_factory=list)
     elsewhere: list[str] = field(default_factory=list)  # sources that are not on this machine
@@ -207,7 +208,7 @@ class RestoreJob:
         if self.drafts is not None and path not in self.drafts:
             self._left.add(path)
             return False
-        if restoring.is_ignored(survey, name):
+        if path not in self.unpruned and restoring.is_ignored(survey, name):
             if self.drafts is not None:
                 run.leave_unfinished(f"{path} was not given to the agent: git ignores it.")
             return False
