@@ -140,7 +140,7 @@ def test_an_outdated_copy_is_marked_and_its_source_is_not(desk, shop):
     vault.sync()
     remember(shop, "Wombat prices are in cents.\n")
     marks = {hit.origin: hit.stale for hit in vault.search("wombat")}
-    assert marks == {"memory": None, "vault": "Its source has changed."}
+    assert marks == {"memory": None, "vault": "Its source has changed, so this copy is outdated."}
 
 
 def test_only_the_rules_that_run_are_imported():

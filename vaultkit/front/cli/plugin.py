@@ -30,8 +30,9 @@ def start_for_plugin(level: str, vault: str | None) -> None:
     if not level.isdecimal():
         raise VaultkitError("usage", "--plugin takes a number.", "Leave it out.")
     if int(level) not in LEVELS:
-        older = "plugin" if int(level) < LEVELS.start else "command"
-        raise VaultkitError(f"old-{older}", f"The {older} is too old.", f"Upgrade the {older}.")
+        code = "old-plugin" if int(level) < LEVELS.start else "old-command"
+        older = code.removeprefix("old-")
+        raise VaultkitError(code, f"The {older} is too old.", f"Upgrade the {older}.")
     signal.signal(signal.SIGINT, _interrupt)
     # What is wrong with the vault or the ledger is for the command to report.
     with suppress(VaultkitError, OSError):
