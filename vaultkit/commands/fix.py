@@ -67,6 +67,7 @@ def _fix(
     planner.targets = {target} if isinstance(target, str) else set(target)
     if notes:
         planner.paths = _named_paths(planner.standing(), notes)
+    run.named = planner.paths or set()
     fixing = _Fixing(run, planner.plan())
     fixing.restore()
     fixing.mend_text()
@@ -126,7 +127,7 @@ class _Fixing:
             return
         mirroring = MirrorJob(self._run)
         self._run.save(jobs=[mirroring], after_pull=mirroring)
-        job = RestoreJob(mirroring, only=restores)
+        job = RestoreJob(mirroring, only=restores, drafts=self._run.named or ())
         job.save(mirroring)
         mirroring.report()
         self._restored.update(job.restored)

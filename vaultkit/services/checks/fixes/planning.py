@@ -146,7 +146,7 @@ class Planner:
             return ""
 
         mirroring = MirrorJob(Run(self.run.context, push=False, dry_run=True))
-        job = RestoreJob(mirroring, only=waiting)
+        job = RestoreJob(mirroring, only=waiting, drafts=self.paths or ())
         job.save(mirroring, keep_draft)
         first = next(iter(waiting.values()))  # it answers for MEMORY.md
         plan.restores = {path: waiting.get(path, first) for path in job.restored}
