@@ -150,6 +150,7 @@ def test_auto_sync_and_giving_one_fact_leave_the_other_drafts(agent):
     shutil.rmtree(agent.memory)
     agent.sync()
     assert (agent.loads("fact"), agent.loads("MEMORY")) == (FACT + AGENTS, index + entry)
+    assert COPY in agent.do("fix").to_commit and "lib/cart.py" in agent.read(COPY)
     assert agent.git("log", "--all", "-SDRAFT") == ""
 
 
