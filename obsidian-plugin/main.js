@@ -549,6 +549,7 @@ function canonical(path) {
 }
 
 // src/wording.ts
+var MOST_NAMED = 3;
 function describeCoverage(coverage) {
   const states = Object.entries(coverage ?? {}).filter(([, count]) => count > 0);
   if (!coverage || states.length === 0) return "";
@@ -564,7 +565,12 @@ function place(path, line) {
 }
 function leftToCommit(paths) {
   if (paths.length === 0) return [];
-  return [`Changed in the project, and left for you to commit: ${paths.join(", ")}.`];
+  return [`Changed in the project, and left for you to commit: ${some(paths)}.`];
+}
+function some(names) {
+  const more = names.length - MOST_NAMED;
+  const rest = more > 0 ? ` and ${more.toLocaleString("en")} more` : "";
+  return names.slice(0, MOST_NAMED).join(", ") + rest;
 }
 
 // src/ui/links.ts
@@ -1640,7 +1646,6 @@ function drawDiffering(parent, line, words) {
 
 // src/writes.ts
 var MAX_ARGUMENT_CHARS = 24e3;
-var MOST_NAMED = 3;
 function addSavingCommands(plugin, host) {
   plugin.addCommand({ id: "sync", name: "Sync", callback: () => sync(host) });
   plugin.addCommand({
@@ -1686,29 +1691,27 @@ function awaitsAgent({ code, command }) {
 }
 function giveToAgent(host, paths) {
   return host.attempt(
-    `Giving ${some(paths)} to the agent`,
+    `Giving ${named(paths)} to the agent`,
     () => commit(host, paths, ({ included, warnings }) => {
-      if (included.length) return `Saved ${some(included)}.`;
+      if (included.length) return `Saved ${named(included)}.`;
       return warnings?.length ? "" : "There was no edit to save.";
     })
   );
 }
 function given({ restored, retired }) {
   const paths = [...restored, ...retired];
-  return paths.length ? `The agent now has the changes to ${some(paths)}.` : "";
+  return paths.length ? `The agent now has the changes to ${named(paths)}.` : "";
 }
 function lacking({ undelivered, conflicts }) {
   const step = "\u201CSave and give to agent\u201D, in the note or under Check vault";
   const sentences = [
-    undelivered.length && `The agent still lacks the changes to ${some(undelivered)}. Use ${step}.`,
-    conflicts.length && `There are two versions of ${some(conflicts)}. Use \u201CSettle a conflict\u201D.`
+    undelivered.length && `The agent still lacks the changes to ${named(undelivered)}. Use ${step}.`,
+    conflicts.length && `There are two versions of ${named(conflicts)}. Use \u201CSettle a conflict\u201D.`
   ];
   return sentences.filter(Boolean).join(" ");
 }
-function some(paths) {
-  const names = paths.slice(0, MOST_NAMED).map((path) => path.slice(path.lastIndexOf("/") + 1));
-  const more = paths.length - names.length;
-  return names.join(", ") + (more ? ` and ${more.toLocaleString("en")} more` : "");
+function named(paths) {
+  return some(paths.map((path) => path.slice(path.lastIndexOf("/") + 1)));
 }
 function link(host, path) {
   return host.attempt(

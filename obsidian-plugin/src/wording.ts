@@ -1,5 +1,7 @@
 import type { Coverage } from "./backend/replies";
 
+const MOST_NAMED = 3;
+
 /** Says how much of memory has been held against the code, or "" if there is no memory. */
 export function describeCoverage(coverage: Coverage | null | undefined): string {
   const states = Object.entries(coverage ?? {}).filter(([, count]) => count > 0);
@@ -19,5 +21,12 @@ export function place(path: string, line: number | null): string {
 
 export function leftToCommit(paths: string[]): string[] {
   if (paths.length === 0) return [];
-  return [`Changed in the project, and left for you to commit: ${paths.join(", ")}.`];
+  return [`Changed in the project, and left for you to commit: ${some(paths)}.`];
+}
+
+/** Name the first few, and count the rest. */
+export function some(names: string[]): string {
+  const more = names.length - MOST_NAMED;
+  const rest = more > 0 ? ` and ${more.toLocaleString("en")} more` : "";
+  return names.slice(0, MOST_NAMED).join(", ") + rest;
 }

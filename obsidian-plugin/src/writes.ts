@@ -7,11 +7,10 @@ import type { Host } from "./host";
 import { isSamePath } from "./notes";
 import { settleConflict } from "./ui/conflict";
 import { ask } from "./ui/question";
-import { plural } from "./wording";
+import { plural, some } from "./wording";
 
 // Windows allows 32,767 characters in a command line.
 const MAX_ARGUMENT_CHARS = 24_000;
-const MOST_NAMED = 3;
 
 interface Synced extends Written {
   included: string[];
@@ -70,9 +69,9 @@ export function awaitsAgent({ code, command }: Finding): boolean {
 
 /** Commit and push these facts, and give just them to this machine's agent. */
 export function giveToAgent(host: Host, paths: string[]): Promise<void> {
-  return host.attempt(`Giving ${some(paths)} to the agent`, () =>
+  return host.attempt(`Giving ${named(paths)} to the agent`, () =>
     commit(host, paths, ({ included, warnings }) => {
-      if (included.length) return `Saved ${some(included)}.`;
+      if (included.length) return `Saved ${named(included)}.`;
       return warnings?.length ? "" : "There was no edit to save.";
     }),
   );
@@ -80,23 +79,22 @@ export function giveToAgent(host: Host, paths: string[]): Promise<void> {
 
 function given({ restored, retired }: Synced): string {
   const paths = [...restored, ...retired];
-  return paths.length ? `The agent now has the changes to ${some(paths)}.` : "";
+  return paths.length ? `The agent now has the changes to ${named(paths)}.` : "";
 }
 
 /** Say what keeps the agent and the vault apart, if anything does. */
 function lacking({ undelivered, conflicts }: Synced): string {
   const step = "“Save and give to agent”, in the note or under Check vault";
   const sentences = [
-    undelivered.length && `The agent still lacks the changes to ${some(undelivered)}. Use ${step}.`,
-    conflicts.length && `There are two versions of ${some(conflicts)}. Use “Settle a conflict”.`,
+    undelivered.length &&
+      `The agent still lacks the changes to ${named(undelivered)}. Use ${step}.`,
+    conflicts.length && `There are two versions of ${named(conflicts)}. Use “Settle a conflict”.`,
   ];
   return sentences.filter(Boolean).join(" ");
 }
 
-function some(paths: string[]): string {
-  const names = paths.slice(0, MOST_NAMED).map((path) => path.slice(path.lastIndexOf("/") + 1));
-  const more = paths.length - names.length;
-  return names.join(", ") + (more ? ` and ${more.toLocaleString("en")} more` : "");
+function named(paths: string[]): string {
+  return some(paths.map((path) => path.slice(path.lastIndexOf("/") + 1)));
 }
 
 /** With no path, every unlinked session. */
