@@ -104,7 +104,10 @@ def _named_paths(standing: StandingNotes, notes: Sequence[str]) -> set[str]:
             paths.add(f"{memory.mirror}/{name}")
         if memory.folder:
             paths.add(standing.label(memory.folder / name))
-        paths.update(copy for copy, of in standing.project_copies(memory).items() if of == name)
+        # Only the same text proves a copy. A file that is merely alike was not named.
+        for file in standing.project_instructions.get(memory.project, []):
+            if (file.path.name, file.text) == (name, memory.texts[name]):
+                paths.add(standing.label(file.path))
     return paths
 
 

@@ -325,19 +325,6 @@ class StandingNotes:
         """Return the memory and the name of a note, given the agent's file or the mirror's."""
         return self._by_label.get(label)
 
-    def project_copies(self, memory: MemoryTexts) -> dict[str, str]:
-        """Map each copy that a project keeps of a fact to the fact's name.
-
-        A copy has the fact's file name and half of its lines, so an edit to one does not part them.
-        """
-        texts, copies = memory.texts, {}
-        for file in self.project_instructions.get(memory.project, []):
-            if (name := file.path.name) in texts:
-                own, other = (set(filter(None, x.splitlines())) for x in (texts[name], file.text))
-                if 2 * len(own & other) >= max(len(own), len(other)):
-                    copies[self.label(file.path)] = name
-        return copies
-
     def is_editable(self, label: str) -> bool:
         """Say whether `fix` may edit a note. `check` offers no fix in any other.
 

@@ -73,6 +73,8 @@ def test_a_fact_and_the_projects_copy_are_reported_once_and_mended_together(shop
     shop.remember(0, f"Mine.\n{text}")
     assert ["project's copy" in item.message for item in shop.check()] == [True, True]
     assert Vault.fix_repo(shop.root, dry_run=True).to_commit == (f"~/code/shop/{copy}",)
+    assert Vault.fix_repo(shop.root, [shop.memory / "fact.md"], dry_run=True).to_commit == ()
+    shop.remember(0, text)
     done = cli("fix", shop.memory / "fact.md", "--repo", shop.root)
     assert f"for you to commit: ~/code/shop/{copy}" in done.out
     assert shop.fact().endswith(MENDED) and (shop.root / copy).read_text().endswith(MENDED)

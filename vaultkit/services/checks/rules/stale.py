@@ -117,9 +117,16 @@ def _in_project(
 def _without_copies(
     found: list[RepoFinding], standing: StandingNotes, memory: MemoryTexts
 ) -> Iterator[RepoFinding]:
-    """Report once what a fact and the project's copy of it both say. `fix` mends the two."""
-    copies = standing.project_copies(memory)
-    facts = {copy: standing.label_of(memory, name) for copy, name in copies.items()}
+    """Report once what a fact and the project's copy of it both say.
+
+    A copy has the fact's file name and half of its lines, so an edit to one does not part them.
+    """
+    texts, facts = memory.texts, {}
+    for file in standing.project_instructions.get(memory.project, []):
+        if (name := file.path.name) in texts:
+            own, other = (set(filter(None, x.splitlines())) for x in (texts[name], file.text))
+            if 2 * len(own & other) >= max(len(own), len(other)):
+                facts[standing.label(file.path)] = standing.label_of(memory, name)
     in_copies = {(facts[x.file], x.target) for x in found if x.file in facts and x.target}
     told = {(x.file, x.target or x.line) for x in found}
     for item in found:
