@@ -9,7 +9,7 @@ from itertools import combinations
 from vaultkit.content.memory.entry_lines import lines_of
 from vaultkit.content.memory.layout import conflict_copy
 from vaultkit.content.memory.mirror import Mirror
-from vaultkit.content.memory.restoring import restorable
+from vaultkit.content.memory.restoring import reaches_agent
 from vaultkit.content.memory.survey import SourceSurvey
 from vaultkit.core.base.results.memory import Conflict, FactVersion
 from vaultkit.core.base.text import decode, readable
@@ -80,7 +80,7 @@ def describe_conflict(mirror: Mirror, survey: SourceSurvey, name: str) -> Confli
         versions=tuple(versions),
         choices=tuple(choices),
         is_removed=fact not in texts,
-        reaches_agent=any(one is survey for one in restorable(mirror, is_automatic=False)),
+        reaches_agent=reaches_agent(mirror, survey),
     )
 
 

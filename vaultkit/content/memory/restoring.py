@@ -57,6 +57,11 @@ def restorable(mirror: Mirror, *, is_automatic: bool) -> list[SourceSurvey]:
     return [s for s in mirror.surveys if _may_restore(s, presence_of(mirror, s), is_automatic)]
 
 
+def reaches_agent(mirror: Mirror, survey: SourceSurvey) -> bool:
+    """Say whether a restore that a person runs writes this source's memory here."""
+    return any(one is survey for one in restorable(mirror, is_automatic=False))
+
+
 def plan(
     survey: SourceSurvey,
     only: Container[str] | None = None,

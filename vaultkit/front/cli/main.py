@@ -56,9 +56,8 @@ def run(args: list[str]) -> int:
     # After `--` everything is the user's text.
     flags = args[: args.index("--")] if "--" in args else args
     level = _value("--plugin", flags)
-    args = [arg for arg in flags if arg not in ("--debug", f"--plugin={level}")] + args[
-        len(flags) :
-    ]
+    handled = ("--debug", f"--plugin={level}")
+    args = [arg for arg in flags if arg not in handled] + args[len(flags) :]
     if "--debug" in flags:
         _show_log()
     try:

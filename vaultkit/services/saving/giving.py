@@ -9,7 +9,7 @@ from vaultkit.content.memory.entry_lines import listed
 from vaultkit.content.memory.index import INDEX_NAME
 from vaultkit.content.memory.mirror import Mirror
 from vaultkit.content.memory.moves import follow_renames
-from vaultkit.content.memory.restoring import restorable
+from vaultkit.content.memory.restoring import reaches_agent
 from vaultkit.content.memory.survey import SourceSurvey
 from vaultkit.core.base.errors import VaultkitError
 from vaultkit.core.index.resolve import fold
@@ -86,7 +86,7 @@ def _why_not_given(mirror: Mirror, path: str) -> str | None:
         return None
     if profile := mirror.other_profiles.get(survey.place.source):
         return f"its project's memory is in the profile {profile}."
-    if not any(one is survey for one in restorable(mirror, is_automatic=False)):
+    if not reaches_agent(mirror, survey):
         return "its project's memory is not kept on this machine."
     if survey.has_own_conflict(name) or survey.action(name) is Action.CONFLICT:
         return "the agent has changed the same lines. `vaultkit resolve` shows both versions."
