@@ -2808,11 +2808,10 @@ var Position = class {
   }
   /** Open or close an element as the user left it, and remember what they do with it. */
   keepFold(element, key, isOpenAtFirst) {
-    let wasOpen = element.open = this.folds.get(key) ?? isOpenAtFirst;
-    element.addEventListener("toggle", () => {
-      if (element.open === wasOpen) return;
+    element.open = this.folds.get(key) ?? isOpenAtFirst;
+    onFold(element, () => {
       this.folds.delete(key);
-      this.folds.set(key, wasOpen = element.open);
+      this.folds.set(key, element.open);
       this.save();
     });
   }
@@ -2853,6 +2852,9 @@ var Position = class {
     }
   }
 };
+function onFold(element, act) {
+  new MutationObserver(act).observe(element, { attributeFilter: ["open"] });
+}
 function anchors(list) {
   const rows = [...list.querySelectorAll("[data-anchor]")];
   const shown = rows.filter((row) => !row.parentElement?.closest("details:not([open])"));
@@ -3032,7 +3034,7 @@ var ProjectList = class {
     const body = element.createDiv("vaultkit-body");
     const fill = () => element.open && body.childElementCount === 0 && draw2(body);
     this.position.keepFold(element, key, isOpenAtFirst);
-    element.addEventListener("toggle", fill);
+    onFold(element, fill);
     fill();
   }
 };
@@ -3109,7 +3111,12 @@ var Pane = class extends import_obsidian27.ItemView {
     this.registerDomEvent(listEl, "scroll", () => this.recordScroll());
     for (const live of [host.check, host.overview]) {
       this.registerEvent(live.on("asked", () => this.contentEl.addClass("vaultkit-busy")));
-      this.registerEvent(live.on("answered", () => this.draw()));
+      this.registerEvent(
+        live.on("answered", () => {
+          this.keepPlace();
+          this.draw();
+        })
+      );
     }
     this.registerEvent(host.on("changed", () => this.follow()));
     this.draw();
@@ -3117,6 +3124,7 @@ var Pane = class extends import_obsidian27.ItemView {
     return Promise.resolve();
   }
   onClose() {
+    this.keepPlace();
     this.saveSoon.cancel();
     this.position.save();
     return Promise.resolve();
@@ -3132,6 +3140,7 @@ var Pane = class extends import_obsidian27.ItemView {
   }
   turnTo(tab, filter = this.position.filter) {
     const { position } = this;
+    this.keepPlace();
     position.tab = tab;
     position.setFilter(filter);
     this.filterEl.value = filter;
@@ -3210,6 +3219,10 @@ var Pane = class extends import_obsidian27.ItemView {
     for (const heading of focus === void 0 ? [] : listEl.querySelectorAll("summary")) {
       if (heading.dataset.focus === focus) heading.focus({ preventScroll: true });
     }
+  }
+  /** Call before the list goes. A scroll is reported a frame late, and a fold moves rows too. */
+  keepPlace() {
+    if (this.listEl.scrollTop > 0) this.recordScroll();
   }
   /** A list that is hidden, or empty for the moment, scrolls to its top by itself. */
   recordScroll() {

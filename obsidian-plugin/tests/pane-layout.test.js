@@ -76,6 +76,49 @@ test("it keeps its folds, filter and place across writes and a restart", async (
   expect(await page.getByLabel("Filter").inputValue()).toBe("RULES-12 postage");
 });
 
+test("a redraw or a quit loses no fold or scroll, however soon it follows", async () => {
+  const computer = makeComputer();
+  addProject(computer, "shop", 20);
+  const obsidian = await startBrowser(computer, { width: 300, height: 400 });
+  const { page } = obsidian;
+  const { list, row, unfold } = parts(obsidian);
+  await obsidian.run("Check vault");
+  // The browser tells of a fold or a scroll in a later task, and these run before that.
+  await page.evaluate(() => {
+    window.redraw = () => {
+      const { check } = app.workspace.getLeavesOfType("vaultkit-findings")[0].view.host;
+      check.reply = { ...check.reply, serial: (check.reply.serial ?? 0) + 1 };
+      check.trigger("answered");
+    };
+    window.quit = () => harness.restart();
+  });
+  const unfoldThen = (name, next) =>
+    row(name).evaluate(async (element, next) => {
+      element.querySelector("summary").click();
+      await Promise.resolve(); // microtasks run after a real click too
+      await window[next]();
+    }, next);
+  const cards = (name) => row(name).locator(".vaultkit-card").count();
+
+  await unfoldThen("seed-rules-118", "quit");
+  await row("seed-rules-118").waitFor();
+  expect(await cards("seed-rules-118")).toBe(5);
+  await unfoldThen("seed-rules-108", "redraw");
+  expect(await cards("seed-rules-108")).toBe(5);
+
+  await list.evaluate((element) => {
+    element.scrollTop = 200;
+    redraw();
+  });
+  expect(await list.evaluate((element) => element.scrollTop)).toBe(200);
+
+  // Unfolding a row moves the open one below it, with no scroll to tell of that.
+  await unfold(row("seed-rules-106"));
+  const before = await row("seed-rules-106").boundingBox();
+  await page.evaluate("redraw()");
+  expect(await row("seed-rules-106").boundingBox()).toEqual(before);
+});
+
 test.for([
   ["10", 2],
   ["2,001", 400], // an index of that length is a finding too

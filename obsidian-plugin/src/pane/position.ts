@@ -61,11 +61,10 @@ export class Position {
 
   /** Open or close an element as the user left it, and remember what they do with it. */
   keepFold(element: HTMLDetailsElement, key: string, isOpenAtFirst: boolean): void {
-    let wasOpen = (element.open = this.folds.get(key) ?? isOpenAtFirst);
-    element.addEventListener("toggle", () => {
-      if (element.open === wasOpen) return;
+    element.open = this.folds.get(key) ?? isOpenAtFirst;
+    onFold(element, () => {
       this.folds.delete(key);
-      this.folds.set(key, (wasOpen = element.open));
+      this.folds.set(key, element.open);
       this.save();
     });
   }
@@ -111,6 +110,11 @@ export class Position {
       return;
     }
   }
+}
+
+/** Call `act` as the element opens or closes. Its "toggle" event can come after a redraw. */
+export function onFold(element: HTMLDetailsElement, act: () => unknown): void {
+  new MutationObserver(act).observe(element, { attributeFilter: ["open"] });
 }
 
 function anchors(list: HTMLElement): Map<string, HTMLElement> {

@@ -10,7 +10,7 @@ import { noteLink, showNoteMenu } from "../ui/links";
 import { describeCoverage } from "../wording";
 import { link } from "../writes";
 import { type Group, type Row, Urgency, findingsOf, groupFindings, isUrgent } from "./grouping";
-import { PAGE, type Position } from "./position";
+import { PAGE, type Position, onFold } from "./position";
 
 const OPEN_GROUPS = 3;
 const STATES = ["verified", "false", "due", "unreviewed", "uncheckable"] as const;
@@ -124,7 +124,7 @@ export class ProjectList {
     const body = element.createDiv("vaultkit-body");
     const fill = () => element.open && body.childElementCount === 0 && draw(body);
     this.position.keepFold(element, key, isOpenAtFirst);
-    element.addEventListener("toggle", fill);
+    onFold(element, fill);
     fill();
   }
 }

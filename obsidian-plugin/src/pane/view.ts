@@ -67,7 +67,12 @@ export class Pane extends ItemView {
     this.registerDomEvent(listEl, "scroll", () => this.recordScroll());
     for (const live of [host.check, host.overview]) {
       this.registerEvent(live.on("asked", () => this.contentEl.addClass("vaultkit-busy")));
-      this.registerEvent(live.on("answered", () => this.draw()));
+      this.registerEvent(
+        live.on("answered", () => {
+          this.keepPlace();
+          this.draw();
+        }),
+      );
     }
     this.registerEvent(host.on("changed", () => this.follow()));
     this.draw();
@@ -76,6 +81,7 @@ export class Pane extends ItemView {
   }
 
   override onClose(): Promise<void> {
+    this.keepPlace();
     this.saveSoon.cancel();
     this.position.save();
     return Promise.resolve();
@@ -93,6 +99,7 @@ export class Pane extends ItemView {
 
   turnTo(tab: Tab, filter = this.position.filter): void {
     const { position } = this;
+    this.keepPlace();
     position.tab = tab;
     position.setFilter(filter);
     this.filterEl.value = filter;
@@ -182,6 +189,11 @@ export class Pane extends ItemView {
     for (const heading of focus === undefined ? [] : listEl.querySelectorAll("summary")) {
       if (heading.dataset.focus === focus) heading.focus({ preventScroll: true });
     }
+  }
+
+  /** Call before the list goes. A scroll is reported a frame late, and a fold moves rows too. */
+  private keepPlace(): void {
+    if (this.listEl.scrollTop > 0) this.recordScroll();
   }
 
   /** A list that is hidden, or empty for the moment, scrolls to its top by itself. */
