@@ -81,6 +81,36 @@ def test_a_fact_and_the_projects_copy_are_reported_once_and_mended_together(shop
     assert shop.targets() == ["src/app.py"]
 
 
+def test_a_fact_that_was_just_copied_is_as_old_as_the_projects_copy(shop):
+    text = f"# Totals\n\n{SAID}"
+    shop.commit(50, "Share the memory", {".claude/memory/fact.md": text})
+    shop.commit(20, "Drop the app", {"src/app.py": None})
+    shop.remember(0, {"fact.md": text, "other.md": text})
+    [found] = shop.check()
+    assert found.path.endswith("/memory/fact.md") and ".claude/projects" in found.path
+    assert "The project's copy names it too" in found.message
+
+
+def test_a_hint_on_a_fact_does_not_hide_a_warning_on_the_projects_copy(shop):
+    text = f"# Totals\n\n{SAID}"
+    shop.commit(50, "Share the memory", {".claude/rules/fact.md": text})
+    shop.commit(20, "Drop the app", {"src/app.py": None})
+    shop.remember(0, text)
+    assert [(x.path, x.target) for x in shop.check()] == [
+        ("~/code/shop/.claude/rules/fact.md", "src/app.py")
+    ]
+
+
+def test_a_copy_that_was_committed_late_does_not_make_its_fact_look_new(shop):
+    text = f"# Totals\n\n{SAID}"
+    shop.remember(50, text)
+    shop.commit(20, "Drop the app", {"src/app.py": None})
+    shop.commit(10, "Share the memory", {".claude/memory/fact.md": text})
+    assert [(".claude/projects" in x.path, x.target) for x in shop.check()] == [
+        (True, "src/app.py")
+    ]
+
+
 def test_a_new_index_line_does_not_repeat_the_path_that_is_mended(shop):
     shop.remember(50, {"fact.md": "Totals are in src/cart.py now.\n", "MEMORY.md": "# Memory\n"})
     shop.move(30, "src/cart.py", "lib/cart.py")

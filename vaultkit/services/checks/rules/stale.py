@@ -120,6 +120,7 @@ def _without_copies(
     """Report once what a fact and the project's copy of it both say.
 
     A copy has the fact's file name and half of its lines, so an edit to one does not part them.
+    The code is compared too, so that a hint on the fact cannot hide a warning on the copy.
     """
     texts, facts = memory.texts, {}
     for file in standing.project_instructions.get(memory.project, []):
@@ -127,12 +128,12 @@ def _without_copies(
             own, other = (set(filter(None, x.splitlines())) for x in (texts[name], file.text))
             if 2 * len(own & other) >= max(len(own), len(other)):
                 facts[standing.label(file.path)] = standing.label_of(memory, name)
-    in_copies = {(facts[x.file], x.target) for x in found if x.file in facts and x.target}
-    told = {(x.file, x.target or x.line) for x in found}
+    in_copies = {(facts[x.file], x.code, x.target) for x in found if x.file in facts and x.target}
+    told = {(x.file, x.code, x.target or x.line) for x in found}
     for item in found:
-        if (item.file, item.target) in in_copies:
+        if (item.file, item.code, item.target) in in_copies:
             yield item._replace(message=f"{item.message} The project's copy names it too.")
-        elif (facts.get(item.file), item.target or item.line) not in told:
+        elif (facts.get(item.file), item.code, item.target or item.line) not in told:
             yield item
 
 

@@ -72,7 +72,7 @@ class DatedNote:
         self,
         file: LoadedFile,
         tracked: LineDates,
-        mirrored: LineDates,
+        copies: list[LineDates],
         recorded: Recorded,
         sightings: Sightings,
     ) -> None:
@@ -80,7 +80,7 @@ class DatedNote:
         lines = split_lines(file.text)[:MAX_LINES]
         self.prose = Prose(file.path.name, "".join(lines))
         self._lines = [line.rstrip("\r\n") for line in lines]
-        self._tracked, self._mirrored = tracked, mirrored
+        self._tracked, self._copies = tracked, copies
         self._recorded = earliest(file.text, recorded)
         self._seen = {}
         if not all(line in tracked.times for line in self._lines):
@@ -161,7 +161,7 @@ class DatedNote:
             own = age_in(self._seen, text, mention, self.file.modified)
         if self._recorded:
             own = min(own, age_in(self._recorded, text, mention, inf))
-        return min(own, self._mirrored.first(text, mention))
+        return min([own, *(copy.first(text, mention) for copy in self._copies)])
 
     @cached_property
     def _oldest(self) -> float:
@@ -215,6 +215,19 @@ def tracked_lines(past: ProjectHistory, files: list[LoadedFile]) -> LineDates:
     return LineDates(added_lines(top, [*inside, *former], check=True))
 
 
+def committed_copies(past: ProjectHistory, files: list[LoadedFile]) -> dict[str, LineDates]:
+    """Date the project's own copies of these facts, by file name. A copy is in a memory folder."""
+    outside = (file for file in files if not file.path.resolve().is_relative_to(past.top))
+    names = (file.path.name for file in outside if file.is_memory)
+    folders = {
+        name: path.rpartition("/")[0]
+        for name in names
+        for path in past.index.ending_in(f"memory/{name}")
+    }
+    lines = {x: LineDates(added_lines(past.top, [x], check=True)) for x in set(folders.values())}
+    return {name: lines[folder] for name, folder in folders.items()}
+
+
 def _former_paths(past: ProjectHistory, paths: set[str]) -> list[str]:
     """List the notes that may have become these: each went as one came, or with the same text."""
     former = dict.fromkeys(
@@ -234,7 +247,11 @@ def _former_paths(past: ProjectHistory, paths: set[str]) -> list[str]:
 
 
 def dated_notes(
-    top: Path, tracked: LineDates, files: list[LoadedFile], mirror: Path | None
+    top: Path,
+    tracked: LineDates,
+    copies: dict[str, LineDates],
+    files: list[LoadedFile],
+    mirror: Path | None,
 ) -> list[DatedNote]:
     """Date the lines of each file, and remember those dates for when the file has been edited."""
     mirrored = unknown = LineDates()
@@ -243,7 +260,8 @@ def dated_notes(
     recorded, sightings, notes = recorded_above(mirror), Sightings(), []
     for file in files:
         own = tracked if file.path.resolve().is_relative_to(top) else unknown
-        shared = (mirrored, recorded) if file.is_memory else (unknown, {})
+        in_copies = [mirrored, copies.get(file.path.name, unknown)]
+        shared = (in_copies, recorded) if file.is_memory else ([], {})
         notes.append(DatedNote(file, own, *shared, sightings))
     sightings.save()
     return notes

@@ -13,6 +13,7 @@ from vaultkit.services.checks.loaded import LoadedFile
 from vaultkit.services.checks.staleness.dating import (
     DatedNote,
     LineDates,
+    committed_copies,
     dated_notes,
     tracked_lines,
 )
@@ -44,11 +45,12 @@ def judge(
     A line may have moved here from any of `all_files`, so the history of each can date it.
     Without a repository, or before its first commit, facts can only be raised for review.
     """
-    name, tracked, gaps = home_relative(project), LineDates(), []
+    name, tracked, copies, gaps = home_relative(project), LineDates(), {}, []
     if past and past.head:
         past.start_reading_commits()
         try:
             tracked = tracked_lines(past, all_files)
+            copies = committed_copies(past, files)
         except GitTimeout:
             raise
         except GitError:
@@ -56,7 +58,7 @@ def judge(
             gaps.append(
                 Gap(f"{message}so what went since they were written was not checked.", _CLONE_WHOLE)
             )
-    notes = dated_notes(project, tracked, files, mirror)
+    notes = dated_notes(project, tracked, copies, files, mirror)
     if past is None or past.head is None:
         if past:
             message = f"{name} was not checked against its code: it has no commit."
